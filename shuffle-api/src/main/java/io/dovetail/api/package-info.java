@@ -1,0 +1,2 @@
+/** Internal, like every package below it: ids and addresses that the plugin and the worker share. */
+package io.dovetail.api;

@@ -1,0 +1,21 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.dovetail</groupId>
+    <artifactId>dovetail</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>shuffle-it</artifactId>
+  <description>The test harness, integration tests, benchmarks and the demo</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.dovetail</groupId>
+      <artifactId>shuffle-worker</artifactId>
+    </dependency>
+  </dependencies>
+</project>
