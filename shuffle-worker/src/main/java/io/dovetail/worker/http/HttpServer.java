@@ -1,0 +1,115 @@
+package io.dovetail.worker.http;
+
+import com.google.common.base.Throwables;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.group.ChannelGroup;
+import io.netty.channel.group.DefaultChannelGroup;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.SocketChannel;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.handler.codec.http.HttpDecoderConfig;
+import io.netty.handler.codec.http.HttpServerCodec;
+import io.netty.handler.codec.http.HttpServerExpectContinueHandler;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+
+/** Serves routes over HTTP/1.1, on threads of its own so that no client can slow the data port. */
+public final class HttpServer implements AutoCloseable {
+    static final int MAX_CONNECTIONS = 256;
+
+    private static final int HANDLER_THREADS = 4;
+    private static final Duration CONNECTION_TIME_LIMIT = Duration.ofSeconds(30);
+
+    private final EventLoopGroup eventLoop;
+    private final ExecutorService handlers;
+    private final int port;
+
+    private HttpServer(EventLoopGroup eventLoop, ExecutorService handlers, int port) {
+        this.eventLoop = eventLoop;
+        this.handlers = handlers;
+        this.port = port;
+    }
+
+    /**
+     * Listens on the address, where port 0 means any free port.
+     *
+     * @throws java.net.BindException if the port is in use or the address is not this host's
+     */
+    public static HttpServer start(InetSocketAddress address, List<Route> routes) throws IOException {
+        return start(address, routes, CONNECTION_TIME_LIMIT);
+    }
+
+    static HttpServer start(InetSocketAddress address, List<Route> routes, Duration timeLimit) throws IOException {
+        EventLoopGroup eventLoop = new MultiThreadIoEventLoopGroup(
+                1, new DefaultThreadFactory("dovetail-http", true), NioIoHandler.newFactory());
+        ExecutorService handlers = new ThreadPoolExecutor(
+                HANDLER_THREADS,
+                HANDLER_THREADS,
+                0,
+                TimeUnit.SECONDS,
+                new ArrayBlockingQueue<>(MAX_CONNECTIONS),
+                new DefaultThreadFactory("dovetail-http-handler", true));
+        Router router = new Router(routes);
+        ChannelGroup connections = new DefaultChannelGroup(eventLoop.next());
+        HttpDecoderConfig limits = new HttpDecoderConfig()
+                .setMaxInitialLineLength(Exchange.MAX_LINE_BYTES)
+                .setMaxHeaderSize(Exchange.MAX_HEADER_BYTES);
+
+        ChannelFuture bound = new ServerBootstrap()
+                .group(eventLoop)
+                .channel(NioServerSocketChannel.class)
+                .option(ChannelOption.SO_REUSEADDR, true)
+                .childOption(ChannelOption.ALLOW_HALF_CLOSURE, true)
+                .childHandler(new ChannelInitializer<SocketChannel>() {
+                    @Override
+                    protected void initChannel(SocketChannel channel) {
+                        if (connections.size() >= MAX_CONNECTIONS) {
+                            channel.close();
+                            return;
+                        }
+                        connections.add(channel);
+                        channel.pipeline()
+                                .addLast(new HttpServerCodec(limits))
+                                .addLast(new HttpServerExpectContinueHandler())
+                                .addLast(new Exchange(router, handlers, timeLimit));
+                    }
+                })
+                .bind(address)
+                .awaitUninterruptibly();
+        if (!bound.isSuccess()) {
+            stop(eventLoop, handlers);
+            Throwables.throwIfInstanceOf(bound.cause(), IOException.class);
+            throw new IOException("Cannot listen on " + address + ": " + bound.cause(), bound.cause());
+        }
+        int port = ((InetSocketAddress) bound.channel().localAddress()).getPort();
+        return new HttpServer(eventLoop, handlers, port);
+    }
+
+    public int port() {
+        return port;
+    }
+
+    /** Closes every connection, and returns once the port is free. May be called twice. */
+    @Override
+    public void close() {
+        stop(eventLoop, handlers);
+    }
+
+    private static void stop(EventLoopGroup eventLoop, ExecutorService handlers) {
+        // Handlers are not interrupted, since that would close any file channel that they are reading.
+        handlers.shutdown();
+        eventLoop.shutdownGracefully(0, 5, TimeUnit.SECONDS).awaitUninterruptibly();
+    }
+}

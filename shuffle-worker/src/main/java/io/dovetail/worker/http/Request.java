@@ -1,0 +1,29 @@
+package io.dovetail.worker.http;
+
+import io.netty.handler.codec.http.HttpHeaders;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * A whole request, copied out of Netty's buffers so that a handler has nothing to release.
+ *
+ * @param pathParameters the decoded values of the route's {@code {name}} segments
+ */
+public record Request(
+        Map<String, String> pathParameters, Map<String, List<String>> query, HttpHeaders headers, byte[] body) {
+
+    /** Returns the value of a {@code {name}} segment of the route's path. */
+    public String pathParameter(String name) {
+        String value = pathParameters.get(name);
+        if (value == null) {
+            throw new IllegalArgumentException("The route has no segment {" + name + "}");
+        }
+        return value;
+    }
+
+    /** Returns the first value of a query parameter. */
+    public Optional<String> queryParameter(String name) {
+        return query.getOrDefault(name, List.of()).stream().findFirst();
+    }
+}

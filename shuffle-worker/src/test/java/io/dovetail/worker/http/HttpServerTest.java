@@ -1,0 +1,168 @@
+package io.dovetail.worker.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import java.io.IOException;
+import java.net.BindException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+@Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+class HttpServerTest {
+    private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
+    private static final InetSocketAddress ANY_PORT = new InetSocketAddress(LOOPBACK, 0);
+
+    private final AtomicBoolean serving = new AtomicBoolean(true);
+    private final CompletableFuture<Void> slowEntered = new CompletableFuture<>();
+    private final CompletableFuture<Response> slowAnswer = new CompletableFuture<>();
+    private HttpServer server;
+
+    @BeforeEach
+    void start() throws IOException {
+        server = HttpServer.start(
+                ANY_PORT,
+                List.of(
+                        Route.health(serving::get),
+                        Route.get(
+                                "/jobs/{id}",
+                                request -> Response.json(
+                                        200,
+                                        List.of(
+                                                request.pathParameter("id"),
+                                                request.queryParameter("q").orElse("none")))),
+                        Route.post("/length", request -> Response.json(200, request.body().length)),
+                        Route.get("/slow", request -> {
+                            slowEntered.complete(null);
+                            return slowAnswer.join();
+                        }),
+                        Route.get("/broken", request -> {
+                            throw new IOException("a private detail");
+                        })));
+    }
+
+    @AfterEach
+    void stop() {
+        server.close();
+    }
+
+    @Test
+    void healthFollowsTheWorker() throws IOException {
+        assertThat(get("/health")).startsWith("HTTP/1.1 200").endsWith("{\"status\":\"serving\"}");
+        assertThat(send("HEAD /health HTTP/1.1\r\n\r\n"))
+                .startsWith("HTTP/1.1 200")
+                .endsWith("\r\n\r\n");
+        serving.set(false);
+        assertThat(get("/health")).startsWith("HTTP/1.1 503").endsWith("{\"errors\":[\"The worker is not serving.\"]}");
+    }
+
+    @Test
+    void decodesParametersAndKeepsThemText() throws IOException {
+        assertThat(get("/jobs/a%2Fb+%22?q=x%20y")).endsWith("[\"a/b+\\\"\",\"x y\"]");
+        assertThat(get("/jobs/7/")).endsWith("[\"7\",\"none\"]");
+    }
+
+    @Test
+    void explainsWhatItCannotAnswer() throws IOException {
+        assertThat(get("/nothing")).startsWith("HTTP/1.1 404").endsWith("{\"errors\":[\"Not found: /nothing\"]}");
+        assertThat(get("/length")).startsWith("HTTP/1.1 405").contains("allow: POST");
+        assertThat(get("/jobs/%zz")).startsWith("HTTP/1.1 400");
+        assertThat(send("not http at all\r\n\r\n")).startsWith("HTTP/1.1 400");
+        assertThat(get("/broken")).startsWith("HTTP/1.1 500").doesNotContain("private");
+    }
+
+    @Test
+    void refusesWhatIsOverALimit() throws IOException {
+        int most = Exchange.MAX_BODY_BYTES;
+        assertThat(post(most)).endsWith("\r\n" + most);
+        assertThat(post(most + 1)).startsWith("HTTP/1.1 413").contains(most + " bytes");
+        assertThat(post(100 * most)).startsWith("HTTP/1.1 413");
+        String chunk = Integer.toHexString(most) + "\r\n" + "x".repeat(most) + "\r\n";
+        assertThat(send("POST /length HTTP/1.1\r\ntransfer-encoding: chunked\r\n\r\n" + chunk + chunk))
+                .startsWith("HTTP/1.1 413");
+        assertThat(get("/" + "x".repeat(Exchange.MAX_LINE_BYTES))).startsWith("HTTP/1.1 414");
+        assertThat(send("GET / HTTP/1.1\r\na: " + "x".repeat(Exchange.MAX_HEADER_BYTES) + "\r\n\r\n"))
+                .startsWith("HTTP/1.1 431");
+    }
+
+    @Test
+    void aSlowHandlerDelaysNoOtherRequestAndAnswersAHalfClosedClient() throws IOException {
+        try (Socket slow = new Socket(LOOPBACK, server.port())) {
+            slow.getOutputStream().write("GET /slow HTTP/1.1\r\n\r\n".getBytes(UTF_8));
+            slow.shutdownOutput();
+            slowEntered.join();
+            assertThat(get("/health")).startsWith("HTTP/1.1 200");
+            slowAnswer.complete(Response.json(200, "late"));
+            assertThat(new String(slow.getInputStream().readAllBytes(), UTF_8)).endsWith("\"late\"");
+        }
+    }
+
+    @Test
+    void closesAConnectionThatNeverFinishesItsRequest() throws IOException {
+        try (HttpServer impatient = HttpServer.start(ANY_PORT, List.of(), Duration.ofMillis(200));
+                Socket idle = new Socket(LOOPBACK, impatient.port())) {
+            idle.getOutputStream().write("GET /hea".getBytes(UTF_8));
+            idle.setSoTimeout(10_000);
+            assertThat(idle.getInputStream().read()).isEqualTo(-1);
+        }
+    }
+
+    @Test
+    void boundsOpenConnectionsAndFreesFinishedOnes() throws IOException {
+        List<Socket> idle = new ArrayList<>();
+        try {
+            for (int i = 0; i <= HttpServer.MAX_CONNECTIONS; i++) {
+                idle.add(new Socket(LOOPBACK, server.port()));
+            }
+            Socket oneTooMany = idle.get(HttpServer.MAX_CONNECTIONS);
+            oneTooMany.setSoTimeout(10_000);
+            assertThat(oneTooMany.getInputStream().read()).isEqualTo(-1);
+        } finally {
+            for (Socket socket : idle) {
+                socket.close();
+            }
+        }
+        await().ignoreExceptions().until(() -> get("/health").startsWith("HTTP/1.1 200"));
+        for (int i = 0; i <= HttpServer.MAX_CONNECTIONS; i++) {
+            assertThat(get("/health")).startsWith("HTTP/1.1 200");
+        }
+    }
+
+    @Test
+    void aPortIsInUseUntilTheServerCloses() throws IOException {
+        InetSocketAddress taken = new InetSocketAddress(LOOPBACK, server.port());
+        assertThatThrownBy(() -> HttpServer.start(taken, List.of())).isInstanceOf(BindException.class);
+        server.close();
+        try (HttpServer next = HttpServer.start(taken, List.of())) {
+            assertThat(next.port()).isEqualTo(taken.getPort());
+        }
+    }
+
+    private String get(String target) throws IOException {
+        return send("GET " + target + " HTTP/1.1\r\n\r\n");
+    }
+
+    private String post(int bytes) throws IOException {
+        return send("POST /length HTTP/1.1\r\ncontent-length: " + bytes + "\r\n\r\n" + "x".repeat(bytes));
+    }
+
+    private String send(String request) throws IOException {
+        try (Socket socket = new Socket(LOOPBACK, server.port())) {
+            socket.setSoTimeout(10_000);
+            socket.getOutputStream().write(request.getBytes(UTF_8));
+            return new String(socket.getInputStream().readAllBytes(), UTF_8);
+        }
+    }
+}
