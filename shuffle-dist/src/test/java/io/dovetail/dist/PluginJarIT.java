@@ -1,0 +1,121 @@
+package io.dovetail.dist;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.ValueSource;
+
+@ParameterizedClass
+@ValueSource(strings = {"dovetail-flink-2.jar", "dovetail-flink-1.20.jar"})
+class PluginJarIT {
+    private static final String ISOLATED = "META-INF/dovetail/isolated/";
+
+    private final Path jar;
+
+    PluginJarIT(String name) {
+        jar = Distribution.HOME.resolve("flink").resolve(name);
+    }
+
+    @Test
+    void holdsNothingThatCouldClashInFlinksLibFolder() throws IOException {
+        Pattern ours = Pattern.compile("io/dovetail/.*"
+                + "|org/apache/flink/runtime/io/network/partition/consumer/[^/]*"
+                + "|META-INF/(MANIFEST.MF|LICENSE|NOTICE|licenses/.*|dovetail/.*|native/libio_dovetail_shaded_.*)"
+                + "|META-INF/services/(io\\.dovetail|org\\.apache\\.flink)\\..*");
+        assertThat(files(jar))
+                .filteredOn(name -> !ours.matcher(name).matches() || name.startsWith("io/dovetail/worker/"))
+                .isEmpty();
+    }
+
+    @Test
+    void refersToNoLibraryByItsOriginalName() throws IOException {
+        Pattern original = Pattern.compile("(?<!/)(io/netty|com/google|org/roaringbitmap)/");
+        try (ZipFile zip = new ZipFile(jar.toFile())) {
+            for (String name : files(jar)) {
+                if (name.endsWith(".class")) {
+                    String constants = new String(read(zip, name), ISO_8859_1);
+                    assertThat(original.matcher(constants).find()).as(name).isFalse();
+                }
+            }
+        }
+    }
+
+    @Test
+    void holdsTheLibrariesAndTheirNotices() throws IOException {
+        assertThat(files(jar))
+                .contains(
+                        "io/dovetail/shaded/com/google/common/util/concurrent/internal/InternalFutures.class",
+                        "io/dovetail/shaded/com/google/common/net/HostAndPort.class",
+                        "io/dovetail/shaded/org/roaringbitmap/RoaringBitmap.class",
+                        "META-INF/native/libio_dovetail_shaded_netty_transport_native_epoll_x86_64.so",
+                        "META-INF/native/libio_dovetail_shaded_netty_transport_native_epoll_aarch_64.so",
+                        ISOLATED + "net/jpountz/util/linux/amd64/liblz4-java.so",
+                        ISOLATED + "net/jpountz/util/linux/aarch64/liblz4-java.so",
+                        "META-INF/LICENSE",
+                        "META-INF/NOTICE",
+                        "META-INF/licenses/lz4.txt");
+    }
+
+    @Test
+    void holdsLz4Unchanged() throws IOException {
+        Path lz4 = Distribution.library("lz4-java");
+        try (ZipFile plugin = new ZipFile(jar.toFile());
+                ZipFile original = new ZipFile(lz4.toFile())) {
+            List<String> names =
+                    files(lz4).stream().filter(name -> name.startsWith("net/")).toList();
+            assertThat(names).isNotEmpty();
+            for (String name : names) {
+                assertThat(read(plugin, ISOLATED + name)).as(name).isEqualTo(read(original, name));
+            }
+        }
+    }
+
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void epollLoads() throws Exception {
+        try (URLClassLoader loader = loaderOf(jar.toUri().toURL())) {
+            loader.loadClass("io.dovetail.shaded.io.netty.channel.epoll.Epoll")
+                    .getMethod("ensureAvailability")
+                    .invoke(null);
+        }
+    }
+
+    @Test
+    void nativeLz4Loads() throws Exception {
+        try (URLClassLoader loader = loaderOf(new URL("jar:" + jar.toUri() + "!/" + ISOLATED))) {
+            Object factory = loader.loadClass("net.jpountz.lz4.LZ4Factory")
+                    .getMethod("nativeInstance")
+                    .invoke(null);
+            assertThat(factory).hasToString("LZ4Factory:JNI");
+        }
+    }
+
+    private static URLClassLoader loaderOf(URL... urls) {
+        return new URLClassLoader(urls, ClassLoader.getPlatformClassLoader());
+    }
+
+    private static List<String> files(Path jar) throws IOException {
+        try (ZipFile zip = new ZipFile(jar.toFile())) {
+            return zip.stream()
+                    .filter(entry -> !entry.isDirectory())
+                    .map(ZipEntry::getName)
+                    .toList();
+        }
+    }
+
+    private static byte[] read(ZipFile zip, String name) throws IOException {
+        return zip.getInputStream(zip.getEntry(name)).readAllBytes();
+    }
+}

@@ -1,0 +1,75 @@
+package io.dovetail.dist;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class TarballIT {
+    @TempDir
+    static Path scratch;
+
+    private static Path target;
+    private static Path home;
+
+    @BeforeAll
+    static void unpack() throws Exception {
+        target = Files.createDirectory(scratch.resolve("with some spaces"));
+        ProcessBuilder tar = new ProcessBuilder("tar", "-xpzf", Distribution.TARBALL.toString());
+        assertThat(Outcome.of(tar.directory(target.toFile())).status()).isZero();
+        home = target.resolve("dovetail-" + Distribution.VERSION);
+    }
+
+    @Test
+    void holdsTheDistributionInOneTopFolder() throws IOException {
+        assertThat(target.toFile().list()).containsExactly("dovetail-" + Distribution.VERSION);
+        assertThat(contents(home))
+                .isEqualTo(contents(Distribution.HOME))
+                .contains("LICENSE", "NOTICE", "licenses/slf4j.txt", "bin/dovetail")
+                .contains("flink/dovetail-flink-2.jar", "flink/dovetail-flink-1.20.jar");
+    }
+
+    @Test
+    void anyUserCanReadItAndOnlyTheOwnerCanChangeIt() throws IOException {
+        for (String name : contents(home)) {
+            Path path = home.resolve(name);
+            assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(path)))
+                    .as(name)
+                    .isEqualTo(Files.isDirectory(path) || name.startsWith("bin/") ? "rwxr-xr-x" : "rw-r--r--");
+        }
+    }
+
+    @Test
+    void theNoticeNamesEveryLibrary() throws IOException {
+        String notice = Files.readString(home.resolve("NOTICE"));
+        assertThat(Distribution.libraries())
+                .map(jar -> jar.getFileName().toString().replaceFirst("\\.[^.]*-\\d.*", ""))
+                .filteredOn(group -> !group.equals("io.dovetail"))
+                .isNotEmpty()
+                .allSatisfy(group -> assertThat(notice).contains("(" + group + ")"));
+    }
+
+    @Test
+    void theWorkerComesWithoutFlink() throws IOException {
+        assertThat(Distribution.libraries())
+                .map(jar -> jar.getFileName().toString())
+                .noneMatch(name -> name.contains("flink") || name.contains("master"));
+    }
+
+    /** Lists what is below a folder. */
+    private static List<String> contents(Path folder) throws IOException {
+        try (Stream<Path> paths = Files.walk(folder)) {
+            return paths.skip(1)
+                    .map(path -> folder.relativize(path).toString())
+                    .sorted()
+                    .toList();
+        }
+    }
+}
