@@ -24,6 +24,7 @@
     <module>shuffle-flink-1.20</module>
     <module>shuffle-worker</module>
     <module>shuffle-dist</module>
+    <module>shuffle-it/flink</module>
     <module>shuffle-it</module>
   </modules>
 
@@ -32,6 +33,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <flink.version>2.2.1</flink.version>
     <flink1.version>1.20.5</flink1.version>
+    <!-- The Flink that integration tests start as processes, with the built plugin jar. -->
+    <tested.flink.version>${flink.version}</tested.flink.version>
     <slf4j.version>2.0.20</slf4j.version>
     <test.jvm.flags>
       -Dio.netty.leakDetection.level=paranoid -XX:+EnableDynamicAgentLoading

@@ -1,0 +1,77 @@
+package io.dovetail.testing;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/** A worker that runs through {@code bin/dovetail}. */
+public final class WorkerProcess extends ChildProcess {
+    private final Path folder;
+    private final int port;
+    private final int httpPort;
+
+    private WorkerProcess(Path logFile, ProcessBuilder command, Path folder, int port, int httpPort) {
+        super(logFile, run -> command, run -> Loopback.request("GET", httpPort, "/health"));
+        this.folder = folder;
+        this.port = port;
+        this.httpPort = httpPort;
+    }
+
+    static WorkerProcess create(ProcessGroup group, Path dovetailHome, List<String> flags, List<String> jvmFlags) {
+        String name = group.nextName("worker");
+        Path folder = group.folder().resolve(name);
+        int port = Loopback.freePort();
+        int httpPort = Loopback.freePort();
+        List<String> words = new ArrayList<>();
+        words.addAll(List.of(dovetailHome.resolve("bin/dovetail").toString(), "worker", "--dir", folder.toString()));
+        words.addAll(List.of("--bind", Loopback.HOST, "--port", "" + port, "--http-port", "" + httpPort));
+        words.addAll(flags);
+        ProcessBuilder command = new ProcessBuilder(words);
+        command.environment().put("JAVA_HOME", System.getProperty("java.home"));
+        command.environment().put("DOVETAIL_JAVA_OPTS", String.join(" ", jvmFlags));
+        return new WorkerProcess(group.logFile(name), command, folder, port, httpPort);
+    }
+
+    /** Returns the address of the data port, as {@code dovetail.workers} takes it. */
+    public String address() {
+        return Loopback.HOST + ":" + port;
+    }
+
+    public int port() {
+        return port;
+    }
+
+    public int httpPort() {
+        return httpPort;
+    }
+
+    public Path folder() {
+        return folder;
+    }
+
+    /** Returns the length of all files in the worker's folder. */
+    public long bytesOnDisk() {
+        return bytesIn(folder.toFile());
+    }
+
+    /** Sends a request without a body to the HTTP port, and returns the answer. Throws on an error status. */
+    public String http(String method, String path) {
+        try {
+            return Loopback.request(method, httpPort, path);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    // Unlike Files.walk, File takes what is deleted meanwhile as empty.
+    private static long bytesIn(File file) {
+        File[] children = file.listFiles();
+        return children == null
+                ? file.length()
+                : Arrays.stream(children).mapToLong(WorkerProcess::bytesIn).sum();
+    }
+}

@@ -1,0 +1,87 @@
+package io.dovetail.testing.internal;
+
+import io.dovetail.testing.internal.Board.Event;
+import java.io.File;
+import java.util.List;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.common.functions.OpenContext;
+import org.apache.flink.api.common.functions.RichMapFunction;
+import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.java.functions.KeySelector;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+
+/** The part of a {@link SelfCheckingJob} that runs in Flink. It calls only what Flink 1.20 and 2 have in common. */
+public final class SelfCheckingPipeline {
+    private SelfCheckingPipeline() {}
+
+    /** Adds the job to an environment in this JVM, for the caller to execute. */
+    public static void addTo(StreamExecutionEnvironment environment, SelfCheckingJob job) {
+        addTo(environment, job.shape(), job.board());
+    }
+
+    private static void addTo(StreamExecutionEnvironment environment, Shape shape, Board board) {
+        TypeInformation<byte[]> bytes = PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO;
+        DataStream<byte[]> stream = environment
+                .fromSource(new NumberedSource(shape, board), WatermarkStrategy.noWatermarks(), "producer", bytes)
+                .setParallelism(shape.producers());
+        if (shape.relays() > 0) {
+            stream = byHash(stream).map(new Relay(board), bytes).name("relay").setParallelism(shape.relays());
+        }
+        DataStream<byte[]> dealt = switch (shape.exchange()) {
+            case HASH -> byHash(stream);
+            case REBALANCE -> stream.rebalance();
+            case RESCALE -> stream.rescale();
+            case BROADCAST -> stream.broadcast();
+        };
+        dealt.sinkTo(new TallySink(shape, board)).name("consumer").setParallelism(shape.consumers());
+    }
+
+    // Not keyBy, which in batch mode sorts each consumer's whole input before the first record arrives.
+    private static DataStream<byte[]> byHash(DataStream<byte[]> stream) {
+        KeySelector<byte[], Long> number = Payload::number;
+        return stream.partitionCustom((key, channels) -> Math.floorMod(Payload.scramble(key), channels), number);
+    }
+
+    /** The entry point for {@code flink run}, apart so that naming it needs no Flink on the class path. */
+    public static final class Main {
+        private Main() {}
+
+        public static void main(String[] arguments) throws Exception {
+            StreamExecutionEnvironment environment = StreamExecutionEnvironment.getExecutionEnvironment();
+            Shape shape = Shape.fromArguments(List.of(arguments).subList(1, arguments.length));
+            addTo(environment, shape, new Board(new File(arguments[0])));
+            environment.execute("self-checking job");
+        }
+    }
+
+    private static final class Relay extends RichMapFunction<byte[], byte[]> {
+        private static final long serialVersionUID = 1;
+
+        private final Board board;
+        private transient boolean passedHold;
+
+        Relay(Board board) {
+            this.board = board;
+        }
+
+        @Override
+        public void open(OpenContext context) {
+            board.report(Event.STARTED, Stage.RELAY, subtask());
+        }
+
+        @Override
+        public byte[] map(byte[] record) {
+            if (!passedHold) {
+                board.passHold(Stage.RELAY, subtask());
+                passedHold = true;
+            }
+            return record;
+        }
+
+        private int subtask() {
+            return getRuntimeContext().getTaskInfo().getIndexOfThisSubtask();
+        }
+    }
+}
