@@ -1,0 +1,31 @@
+package io.dovetail.api;
+
+import java.security.SecureRandom;
+import java.util.HexFormat;
+import java.util.OptionalLong;
+
+/** Epochs and worker ids: random 64-bit numbers, shown as 16 hexadecimal digits. */
+public final class Ids {
+    private static final SecureRandom RANDOM = new SecureRandom();
+
+    private Ids() {}
+
+    public static long random() {
+        return RANDOM.nextLong();
+    }
+
+    public static String format(long id) {
+        return HexFormat.of().toHexDigits(id);
+    }
+
+    /** Returns nothing unless the text is what {@link #format} makes. */
+    public static OptionalLong parse(String text) {
+        return text.matches("[0-9a-f]{16}")
+                ? OptionalLong.of(HexFormat.fromHexDigitsToLong(text))
+                : OptionalLong.empty();
+    }
+
+    public static String describePartition(long epoch, int number) {
+        return "partition " + format(epoch) + "/" + number;
+    }
+}

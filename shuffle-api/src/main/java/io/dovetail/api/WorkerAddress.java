@@ -1,0 +1,78 @@
+package io.dovetail.api;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import com.google.common.base.CharMatcher;
+import com.google.common.base.Splitter;
+import com.google.common.net.HostAndPort;
+import com.google.common.net.InetAddresses;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Pattern;
+
+/** A worker as the operator names it. The host may stand for many machines. */
+public record WorkerAddress(String host, int port) {
+    public static final int DEFAULT_PORT = 7470;
+
+    public static final String EXPECTED_FORM = "host, host:port or [IPv6]:port, separated by commas";
+
+    private static final Splitter ENTRIES =
+            Splitter.on(CharMatcher.anyOf(",;").or(CharMatcher.whitespace())).omitEmptyStrings();
+    private static final Pattern SPACED_PORT = Pattern.compile("\\s*+:\\s++(?=\\d++(?:[\\s,;]|$))|\\s++:(?=\\d)");
+    private static final Pattern HOST_NAME = Pattern.compile("[a-z0-9_][a-z0-9_.-]{0,253}");
+    private static final Pattern ONLY_NUMBERS = Pattern.compile("[0-9.]+");
+
+    /**
+     * Parses a list as people write it, dropping repeats.
+     *
+     * @throws IllegalArgumentException naming the entry that is wrong
+     */
+    public static List<WorkerAddress> parseList(String text) {
+        String bare = unwrapList(CharMatcher.anyOf("\"'").removeFrom(text).strip());
+        List<WorkerAddress> addresses = ENTRIES.splitToStream(
+                        SPACED_PORT.matcher(bare).replaceAll(":"))
+                .map(WorkerAddress::parse)
+                .distinct()
+                .toList();
+        checkArgument(!addresses.isEmpty(), "it names no worker");
+        return addresses;
+    }
+
+    /** A YAML list that was passed as one string keeps its brackets, which must not be taken for an IPv6 host's. */
+    private static String unwrapList(String text) {
+        if (!text.startsWith("[") || !text.endsWith("]")) {
+            return text;
+        }
+        String first = text.substring(1, text.indexOf(']'));
+        boolean startsWithIpv6 = first.contains(":") && isIpLiteral(first);
+        return startsWithIpv6 ? text : text.substring(1, text.length() - 1);
+    }
+
+    private static WorkerAddress parse(String entry) {
+        checkArgument(!entry.contains("/"), "'%s' is a URL or a path, not an address", entry);
+        HostAndPort parsed;
+        try {
+            parsed = HostAndPort.fromString(entry.toLowerCase(Locale.ROOT)).withDefaultPort(DEFAULT_PORT);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException("'" + entry + "' has a bad port or bracket", e);
+        }
+        String host = parsed.getHost();
+        checkArgument(parsed.getPort() > 0, "'%s' has port 0", entry);
+        checkArgument(!entry.endsWith(":") || isIpLiteral(host), "'%s' has no port after the colon", entry);
+        boolean isName =
+                HOST_NAME.matcher(host).matches() && !ONLY_NUMBERS.matcher(host).matches();
+        checkArgument(isName || isIpLiteral(host), "'%s' has no valid host name or IP address", entry);
+        return new WorkerAddress(host, parsed.getPort());
+    }
+
+    private static boolean isIpLiteral(String host) {
+        // The zone names an interface, which need not exist on the machine that only checks the spelling.
+        int zone = host.contains(":") ? host.indexOf('%') : -1;
+        return InetAddresses.isInetAddress(zone < 0 ? host : host.substring(0, zone));
+    }
+
+    @Override
+    public String toString() {
+        return HostAndPort.fromParts(host, port).toString();
+    }
+}

@@ -1,0 +1,71 @@
+package io.dovetail.api.block;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.base.Preconditions.checkState;
+
+import io.netty.buffer.ByteBuf;
+import java.nio.ByteBuffer;
+
+/** Makes the blocks of one partition, numbering them as it goes. For one thread. */
+public final class BlockEncoder {
+    /** Below this, the call into the codec costs more than the bytes that it could save. */
+    private static final int MIN_BYTES_TO_COMPRESS = 512;
+
+    private static final int MAX_BLOCKS_TO_SKIP = 32;
+
+    private final long epoch;
+    private final int partition;
+    private final Codec codec;
+    private int nextNumber;
+    private int blocksToSkip;
+    private int failuresInARow;
+
+    public BlockEncoder(long epoch, int partition, Codec codec) {
+        this.epoch = epoch;
+        this.partition = partition;
+        this.codec = codec;
+    }
+
+    /** The room that {@link #append} needs for content of this length. */
+    public static int roomFor(int contentLength) {
+        return Block.HEADER_BYTES + contentLength + Compressor.SLACK_BYTES;
+    }
+
+    /** Appends one block to {@code out}. The content's position does not move. */
+    public void append(ByteBuf out, int subpartition, boolean event, ByteBuffer content) {
+        int length = content.remaining();
+        checkArgument(length > 0 && length <= Block.MAX_CONTENT_BYTES, "a block cannot hold %s bytes", length);
+        checkState(nextNumber < Integer.MAX_VALUE, "a partition is limited to 2^31 blocks");
+        int at = out.writerIndex();
+        ByteBuffer target = out.nioBuffer(at + Block.HEADER_BYTES, length + Compressor.SLACK_BYTES);
+        int stored = tryToCompress(content, target);
+        Codec used = stored < length ? codec : Codec.NONE;
+        if (used == Codec.NONE) {
+            stored = used.compressor().compress(content, target);
+        }
+        Block.setIdentity(out, at, partition, subpartition, nextNumber++);
+        Block.setContent(out, at, event, used, stored, length);
+        Block.seal(out, at, epoch);
+        out.writerIndex(at + Block.HEADER_BYTES + stored);
+    }
+
+    /** Returns the content's own length where compression does not pay. Data that keeps failing is tried seldom. */
+    private int tryToCompress(ByteBuffer content, ByteBuffer target) {
+        int length = content.remaining();
+        if (codec == Codec.NONE || length < MIN_BYTES_TO_COMPRESS) {
+            return length;
+        }
+        if (blocksToSkip > 0) {
+            blocksToSkip--;
+            return length;
+        }
+        int stored = codec.compressor().compress(content, target);
+        if (stored <= length - length / 16) {
+            failuresInARow = 0;
+            return stored;
+        }
+        blocksToSkip = failuresInARow;
+        failuresInARow = Math.min(failuresInARow + 1, MAX_BLOCKS_TO_SKIP);
+        return length;
+    }
+}

@@ -1,0 +1,2 @@
+/** Internal: the block format, and the codecs that fill it. */
+package io.dovetail.api.block;

@@ -1,0 +1,74 @@
+package io.dovetail.api.client;
+
+import io.dovetail.api.Endpoint;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Chooses where a writer tries its next copy, and remembers how each try went. For the loop only. */
+final class Candidates {
+    private final ShuffleClient client;
+    private final JobView job;
+    private final int partition;
+    private final List<Endpoint> planned;
+    private final Map<Endpoint, Long> failedAt = new HashMap<>();
+    private final Map<Object, String> problems = new LinkedHashMap<>();
+
+    Candidates(ShuffleClient client, JobView job, int partition, List<Endpoint> planned) {
+        this.client = client;
+        this.job = job;
+        this.partition = partition;
+        this.planned = planned;
+    }
+
+    void onFailure(Endpoint worker, Throwable cause) {
+        failedAt.put(worker, client.loop().millis());
+        problems.put(worker, Failures.describe(cause));
+    }
+
+    boolean hasFailed(Endpoint worker) {
+        return failedAt.containsKey(worker);
+    }
+
+    boolean hasRested(Endpoint worker, long restMillis) {
+        Long at = failedAt.get(worker);
+        return at == null || client.loop().millis() - at >= restMillis;
+    }
+
+    /** The master's choice while it is untried; then the worker that has failed least lately, on another host. */
+    Optional<Endpoint> next(Set<Endpoint> inUse, long restMillis) {
+        Optional<Endpoint> asPlanned = planned.stream()
+                .filter(worker -> !inUse.contains(worker) && !hasFailed(worker))
+                .findFirst();
+        if (asPlanned.isPresent()) {
+            return asPlanned;
+        }
+        // A job that has fewer workers than copies would find only the ones it has; the master adds any new one.
+        boolean lookFurther = inUse.isEmpty() || !failedAt.isEmpty();
+        List<Endpoint> others = new ArrayList<>(lookFurther ? client.directory().workersOf(job) : job.roster());
+        planned.stream().filter(worker -> !others.contains(worker)).forEach(others::add);
+        Collections.rotate(others, partition);
+        Set<String> hostsInUse = inUse.stream().map(Endpoint::ip).collect(Collectors.toSet());
+        Set<Endpoint> roster = Set.copyOf(job.roster());
+        return others.stream()
+                .filter(worker -> !inUse.contains(worker) && hasRested(worker, restMillis))
+                .min(Comparator.<Endpoint>comparingLong(worker -> failedAt.getOrDefault(worker, Long.MIN_VALUE))
+                        .thenComparing(client::isSuspect)
+                        .thenComparing(worker -> hostsInUse.contains(worker.ip()))
+                        .thenComparing(worker -> !roster.contains(worker)));
+    }
+
+    /** Every address that was tried, with what went wrong. */
+    String describeFailures() {
+        Map<Object, String> all = new LinkedHashMap<>(problems);
+        all.putAll(client.directory().unresolved(job));
+        return Failures.list(all);
+    }
+}

@@ -1,0 +1,209 @@
+package io.dovetail.api.client;
+
+import static com.google.common.base.Preconditions.checkState;
+import static java.util.Objects.requireNonNull;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.net.Loop;
+import io.dovetail.api.net.Network;
+import io.dovetail.api.wire.Link;
+import io.dovetail.api.wire.Message;
+import io.dovetail.api.wire.Protocol;
+import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.Cancel;
+import io.dovetail.api.wire.SessionMessages.Done;
+import io.dovetail.api.wire.SessionMessages.Hello;
+import io.dovetail.api.wire.SessionMessages.Refusal;
+import io.dovetail.api.wire.SessionMessages.Welcome;
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/** A connection to one worker, shared by many streams. For the loop only. */
+public final class Connection {
+    /** Seven missed heartbeats. */
+    private static final long SILENCE_MILLIS = 20_000;
+
+    private static final int IDLE_SECONDS = 120;
+
+    private final Link link;
+    private final CompletableFuture<Connection> ready = new CompletableFuture<>();
+    private final CompletableFuture<Throwable> closed = new CompletableFuture<>();
+    private final Map<Integer, StreamHandler> streams = new LinkedHashMap<>();
+    private int lastStream;
+    private int idleSeconds;
+    private long workerId;
+    private boolean closedAsIdle;
+
+    Connection(Loop loop) {
+        link = new Link(loop, SILENCE_MILLIS, new Inbound());
+    }
+
+    void connect(Network network, Endpoint endpoint) {
+        try {
+            network.connect(endpoint, link).addListener(connected -> {
+                if (!connected.isSuccess()) {
+                    link.close(connected.cause());
+                }
+            });
+        } catch (IllegalArgumentException badAddress) {
+            link.close(badAddress);
+        }
+    }
+
+    public long workerId() {
+        return workerId;
+    }
+
+    /** Completes with the cause once the connection is gone. */
+    public CompletableFuture<Throwable> closed() {
+        return closed;
+    }
+
+    CompletableFuture<Connection> ready() {
+        return ready;
+    }
+
+    boolean isClosed() {
+        return link.isClosed();
+    }
+
+    boolean wasClosedAsIdle() {
+        return closedAsIdle;
+    }
+
+    /** Sends the message that starts a stream. The handler is first called from a later task. */
+    public Stream open(Message first, StreamHandler handler) {
+        checkState(!closed.isDone(), "the connection is closed");
+        do {
+            lastStream = lastStream == Integer.MAX_VALUE ? 1 : lastStream + 1;
+        } while (streams.containsKey(lastStream));
+        link.send(lastStream, first);
+        streams.put(lastStream, handler);
+        idleSeconds = 0;
+        return new Stream(lastStream);
+    }
+
+    void close(Throwable cause) {
+        link.close(cause);
+    }
+
+    /** One exchange on the connection. It ends when either side says so, or with the connection. */
+    public final class Stream {
+        private final int id;
+
+        private Stream(int id) {
+            this.id = id;
+        }
+
+        public void send(Message message) {
+            link.send(id, message);
+        }
+
+        /** Takes over one reference to the buffer. */
+        public void sendBlocks(ByteBuf blocks) {
+            link.sendBlocks(id, List.of(blocks), blocks.readableBytes(), () -> {});
+        }
+
+        /** Ends the stream without a word to the handler. Harmless once it has ended. */
+        public void cancel() {
+            if (streams.remove(id) != null) {
+                link.send(id, new Cancel());
+            }
+        }
+
+        /** Ends the stream whose last answer has come. */
+        void forget() {
+            streams.remove(id);
+        }
+    }
+
+    private final class Inbound implements Link.Listener {
+        @Override
+        public void onOpen() {
+            link.send(Protocol.CONNECTION_STREAM, new Hello());
+        }
+
+        @Override
+        public void onMessage(int stream, Message message) throws IOException {
+            if (stream == Protocol.CONNECTION_STREAM) {
+                onConnectionMessage(message);
+                return;
+            }
+            boolean isLast = message instanceof Refusal || message instanceof Done;
+            StreamHandler handler = isLast ? streams.remove(stream) : streams.get(stream);
+            if (handler == null) {
+                return;
+            }
+            try {
+                if (message instanceof Refusal refusal) {
+                    throw new RefusedException(refusal.reason(), refusal.text());
+                }
+                handler.onMessage(message);
+            } catch (IOException | RuntimeException e) {
+                new Stream(stream).cancel();
+                handler.onFailure(e);
+            }
+        }
+
+        private void onConnectionMessage(Message message) throws IOException {
+            if (message instanceof Welcome welcome && !ready.isDone()) {
+                workerId = welcome.workerId();
+                ready.complete(Connection.this);
+            } else if (message instanceof Refusal refusal) {
+                throw new RefusedException(refusal.reason(), refusal.text());
+            } else {
+                throw new ProtocolException(
+                        "the worker sent an unexpected " + message.getClass().getSimpleName());
+            }
+        }
+
+        @Override
+        public boolean admitBlocks(int stream, int length) throws ProtocolException {
+            StreamHandler handler = streams.get(stream);
+            if (handler != null && !handler.expectsBlocks(length)) {
+                throw new ProtocolException("the worker sent blocks without credit");
+            }
+            return handler != null;
+        }
+
+        @Override
+        public void onBlocks(int stream, ByteBuf blocks) {
+            StreamHandler handler = streams.get(stream);
+            if (handler == null) {
+                blocks.release();
+                return;
+            }
+            try {
+                handler.onBlocks(blocks);
+            } catch (IOException | RuntimeException e) {
+                new Stream(stream).cancel();
+                handler.onFailure(e);
+            }
+        }
+
+        @Override
+        public void onTick() {
+            idleSeconds = streams.isEmpty() ? idleSeconds + 1 : 0;
+            if (idleSeconds > IDLE_SECONDS) {
+                closedAsIdle = ready.isDone();
+                link.close(new IOException("the connection was idle"));
+            }
+        }
+
+        @Override
+        public void onClosed(Throwable cause) {
+            closed.complete(cause);
+            ready.completeExceptionally(cause);
+            // One at a time, since a handler may cancel other streams.
+            while (!streams.isEmpty()) {
+                requireNonNull(streams.remove(streams.keySet().iterator().next()))
+                        .onFailure(cause);
+            }
+        }
+    }
+}

@@ -1,0 +1,38 @@
+package io.dovetail.api.client;
+
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * The direct memory that the writers and readers of a process share. Nobody ever waits for it: each can go on with a
+ * single frame that is not counted here, and what it borrows only makes it faster. Safe for all threads.
+ */
+public final class MemoryBudget {
+    /** Fills a link of 800 MB/s at a round trip of 10 ms. */
+    private static final long MAX_SHARE = 8 << 20;
+
+    private final AtomicLong free;
+    private final long share;
+
+    /** {@code tasks} is how many are expected to run at a time. */
+    public MemoryBudget(long bytes, int tasks) {
+        this.free = new AtomicLong(bytes);
+        this.share = Math.min(MAX_SHARE, bytes / Math.max(1, tasks));
+    }
+
+    public long freeBytes() {
+        return free.get();
+    }
+
+    /** The most that one writer or reader should borrow. */
+    long share() {
+        return share;
+    }
+
+    boolean tryBorrow(long bytes) {
+        return free.getAndUpdate(left -> left >= bytes ? left - bytes : left) >= bytes;
+    }
+
+    void giveBack(long bytes) {
+        free.addAndGet(bytes);
+    }
+}

@@ -1,0 +1,19 @@
+package io.dovetail.api.client;
+
+import java.io.IOException;
+
+/** No worker can serve the partition of a reader's channel, so its producer must run again. */
+public final class PartitionLostException extends IOException {
+    private static final long serialVersionUID = 1L;
+
+    private final int channel;
+
+    public PartitionLostException(int channel, String message) {
+        super(message);
+        this.channel = channel;
+    }
+
+    public int channel() {
+        return channel;
+    }
+}

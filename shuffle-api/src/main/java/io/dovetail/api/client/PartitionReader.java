@@ -1,0 +1,242 @@
+package io.dovetail.api.client;
+
+import static java.util.Objects.requireNonNull;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.net.Ticker;
+import io.dovetail.api.wire.ReadMessages.Mode;
+import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.Reason;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Reads all channels of one consumer, with one request to each worker. Each channel delivers its committed blocks once
+ * and in order, going on from another copy or a later connection where one fails; or the reader fails.
+ *
+ * <p>The public methods are for any thread.
+ */
+public final class PartitionReader implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(PartitionReader.class);
+    private static final long TICK_MILLIS = 100;
+
+    private final ShuffleClient client;
+    private final Runnable onAvailable;
+
+    // Guarded by the queue's lock.
+    private final Deque<Delivery> queue = new ArrayDeque<>();
+    private @Nullable IOException failure;
+
+    private final ReadWindow window;
+    private final Search search;
+    private final Ticker ticker;
+    private final Map<Fetch.Origin, Fetch> waiting = new LinkedHashMap<>();
+    private final Deque<Fetch> running = new ArrayDeque<>();
+    private final Set<Endpoint> sentBadBlocks = new HashSet<>();
+    private int unfinishedChannels;
+    private boolean started;
+    private boolean stopped;
+
+    /** {@code onAvailable} runs, outside any lock, when {@link #poll} has news after it had none. */
+    public PartitionReader(ShuffleClient client, int channels, Runnable onAvailable) {
+        this.client = client;
+        this.unfinishedChannels = channels;
+        this.onAvailable = onAvailable;
+        this.window = new ReadWindow(client.memory());
+        this.search = new Search(client);
+        this.ticker = new Ticker(client.loop(), TICK_MILLIS, this::tick);
+    }
+
+    /** Starts to read these channels. Each channel is given once, in this call or a later one. */
+    public void read(List<Source> sources) {
+        boolean accepted = client.loop().tryExecute(() -> {
+            if (!started && !stopped) {
+                started = true;
+                window.grow();
+                ticker.start();
+            }
+            place(sources.stream().map(Position::new).toList());
+        });
+        if (!accepted) {
+            publishFailure(new IOException("the client is closed"));
+        }
+    }
+
+    /** Returns null if there is nothing yet. Once it has thrown, it always does. */
+    public @Nullable Delivery poll() throws IOException {
+        synchronized (queue) {
+            if (failure != null) {
+                throw failure;
+            }
+            return queue.poll();
+        }
+    }
+
+    /** Whether {@link #poll} would return something or throw. */
+    public boolean hasNews() {
+        synchronized (queue) {
+            return failure != null || !queue.isEmpty();
+        }
+    }
+
+    /** Frees polled blocks, which lets the workers send more. Needed after {@link #close} too. */
+    public void recycle(Delivery.Blocks blocks) {
+        int bytes = blocks.bytes().capacity();
+        blocks.bytes().release();
+        client.loop().execute(() -> {
+            if (!stopped) {
+                window.onConsumed(bytes);
+                advance();
+            }
+        });
+    }
+
+    @Override
+    public void close() {
+        publishFailure(new IOException("the reader is closed"));
+        client.loop().execute(this::stop);
+    }
+
+    void deliver(Delivery delivery) {
+        if (delivery instanceof Delivery.Blocks blocks) {
+            window.onQueued(blocks.bytes().capacity());
+        } else if (delivery instanceof Delivery.Ended ended) {
+            unfinishedChannels -= ended.channels().length;
+        }
+        boolean isNews;
+        synchronized (queue) {
+            if (failure != null) {
+                discard(delivery);
+                return;
+            }
+            isNews = queue.isEmpty();
+            queue.add(delivery);
+        }
+        if (isNews) {
+            onAvailable.run();
+        }
+    }
+
+    void onFetchEnded(Fetch fetch) {
+        running.remove(fetch);
+        if (unfinishedChannels == 0) {
+            ticker.stop();
+        }
+        advance();
+    }
+
+    void onFetchFailed(Fetch fetch, List<Position> unfinished, Throwable cause, boolean sawBadBlock) {
+        Endpoint worker = fetch.origin().worker();
+        running.remove(fetch);
+        if (RefusedException.is(cause, Reason.DENIED)) {
+            fail(new JobCannotRunException("Dovetail worker " + worker + " refused: " + cause.getMessage()));
+        } else if (sawBadBlock && sentBadBlocks.add(worker)) {
+            // The same worker is asked first, since only it can tell which partition is damaged, and drop that copy.
+            LOG.warn("Worker {} sent a block with a bad checksum, and is asked to check its files.", worker);
+            unfinished.forEach(position -> enqueue(position, worker));
+            advance();
+        } else {
+            reroute(unfinished, worker, Failures.describe(cause));
+        }
+    }
+
+    void reroute(List<Position> positions, Endpoint from, String problem) {
+        if (positions.stream().anyMatch(position -> !position.hasFailedAt(from))) {
+            LOG.warn("Worker {} did not serve {} partitions ({}); looking for them.", from, positions.size(), problem);
+        }
+        long now = client.loop().millis();
+        positions.forEach(position -> position.onFailure(from, now, problem));
+        place(positions);
+    }
+
+    /** Starts fetches and grants credit as far as the window allows. */
+    void advance() {
+        if (stopped) {
+            return;
+        }
+        while (!waiting.isEmpty() && running.size() < window.maxFetches()) {
+            Fetch fetch =
+                    requireNonNull(waiting.remove(waiting.keySet().iterator().next()));
+            running.add(fetch);
+            fetch.start(client, sentBadBlocks.contains(fetch.origin().worker()) ? Mode.CHECKED : Mode.FAST);
+        }
+        if (running.size() > 1) {
+            running.add(running.remove());
+        }
+        window.grant(running);
+    }
+
+    private void place(List<Position> positions) {
+        if (stopped) {
+            return;
+        }
+        try {
+            search.place(positions, this::enqueue);
+            advance();
+        } catch (IOException e) {
+            fail(e);
+        } catch (RuntimeException e) {
+            fail(new IOException(e));
+        }
+    }
+
+    private void enqueue(Position position, Endpoint worker) {
+        waiting.computeIfAbsent(
+                        new Fetch.Origin(worker, position.source.job().epoch()), origin -> new Fetch(this, origin))
+                .add(position);
+    }
+
+    private void tick() {
+        List.copyOf(running).forEach(fetch -> fetch.tick(TICK_MILLIS));
+        if (stopped) {
+            return;
+        }
+        try {
+            search.tick(TICK_MILLIS, this::enqueue);
+            advance();
+        } catch (PartitionLostException e) {
+            fail(e);
+        }
+    }
+
+    private void fail(IOException cause) {
+        stop();
+        publishFailure(cause);
+    }
+
+    private void stop() {
+        stopped = true;
+        ticker.stop();
+        running.forEach(Fetch::cancel);
+        running.clear();
+        waiting.clear();
+        window.close();
+    }
+
+    private void publishFailure(IOException cause) {
+        synchronized (queue) {
+            if (failure != null) {
+                return;
+            }
+            failure = cause;
+            queue.forEach(PartitionReader::discard);
+            queue.clear();
+        }
+        onAvailable.run();
+    }
+
+    private static void discard(Delivery delivery) {
+        if (delivery instanceof Delivery.Blocks blocks) {
+            blocks.bytes().release();
+        }
+    }
+}

@@ -1,0 +1,304 @@
+package io.dovetail.api.client;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.Ids;
+import io.dovetail.api.PartitionSpec;
+import io.dovetail.api.net.Ticker;
+import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.Done;
+import io.dovetail.api.wire.SessionMessages.Reason;
+import io.dovetail.api.wire.WriteMessages.Abort;
+import io.dovetail.api.wire.WriteMessages.Commit;
+import io.dovetail.api.wire.WriteMessages.Open;
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Sends one partition to its copies. A frame is kept until each copy has stored it, so a broken connection is resumed
+ * and a worker that refuses at the start is replaced. A copy lost later is made again from one that is left.
+ *
+ * <p>One thread calls {@link #start}, {@link #write} and {@link #commit}, in that order, awaiting each future before
+ * its next call. {@link #abort} and {@link #close} may come from any thread at any time, more than once, and fail the
+ * future that is being awaited.
+ */
+public final class PartitionWriter implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(PartitionWriter.class);
+    private static final long TICK_MILLIS = 250;
+    private static final long REST_WITHOUT_COPY_MILLIS = 500;
+    private static final long REST_WITH_COPY_MILLIS = 5_000;
+
+    private final ShuffleClient client;
+    private final JobView job;
+    private final PartitionSpec spec;
+    private final Backlog backlog;
+    private final Candidates candidates;
+    private final Ticker ticker;
+    private final CompletableFuture<Void> committed = new CompletableFuture<>();
+
+    private final List<Replica> replicas = new ArrayList<>();
+    private final Set<Endpoint> everUsed = new LinkedHashSet<>();
+
+    /** Copies whose connection broke, with the blocks that each had. They matter once no other copy is left. */
+    private final Map<Endpoint, Integer> cutOff = new LinkedHashMap<>();
+
+    private @Nullable Commit commit;
+    private long millisWithoutCopy;
+    private boolean advancing;
+    private boolean advanceAgain;
+
+    /** The copies go to {@code planned} as far as those workers take them, and else to others of the job. */
+    public PartitionWriter(ShuffleClient client, JobView job, PartitionSpec spec, List<Endpoint> planned) {
+        this.client = client;
+        this.job = job;
+        this.spec = spec;
+        this.backlog = new Backlog(client.memory());
+        this.candidates = new Candidates(client, job, spec.number(), planned);
+        this.ticker = new Ticker(client.loop(), TICK_MILLIS, this::tick);
+    }
+
+    public void start() {
+        client.loop().execute(() -> {
+            ticker.start();
+            addCopies();
+        });
+    }
+
+    /**
+     * Takes over the buffer, on failure too. It holds the partition's next blocks, whole, and at most {@link
+     * Protocol#MAX_BLOCKS_BYTES}. The future completes when there is room for more.
+     */
+    public CompletableFuture<Void> write(ByteBuf blocks) {
+        Backlog.Entry entry = backlog.prepare(blocks);
+        boolean accepted = client.loop().tryExecute(() -> {
+            if (committed.isDone()) {
+                backlog.discard(entry, failure());
+            } else {
+                backlog.add(entry);
+                advance();
+            }
+        });
+        if (!accepted) {
+            failAsShutDown();
+            backlog.discard(entry, failure());
+        }
+        return committed.isCompletedExceptionally() ? committed : entry.paid;
+    }
+
+    /** Completes once the whole partition is readable on every copy that kept up, and on one at least. */
+    public CompletableFuture<Void> commit(int endMark, long[] sizes) {
+        checkArgument(sizes.length == spec.subpartitions(), "there must be one size for each subpartition");
+        boolean accepted = client.loop().tryExecute(() -> {
+            commit = new Commit(backlog.end(), endMark, sizes);
+            advance();
+        });
+        if (!accepted) {
+            failAsShutDown();
+        }
+        return committed;
+    }
+
+    /** Deletes the partition, even a committed one. Workers that cannot be reached learn of it from the master. */
+    public void abort() {
+        client.loop().execute(() -> {
+            fail(new IOException("writing " + this + " was aborted"));
+            everUsed.forEach(worker -> client.call(worker, new Abort(job.epoch(), spec.number()), Done.class));
+            everUsed.clear();
+        });
+    }
+
+    /** Stops writing, and deletes nothing. */
+    @Override
+    public void close() {
+        if (!committed.isDone()) {
+            client.loop().execute(() -> fail(new IOException("the writer of " + this + " was closed")));
+        }
+    }
+
+    @Override
+    public String toString() {
+        return Ids.describePartition(job.epoch(), spec.number());
+    }
+
+    long epoch() {
+        return job.epoch();
+    }
+
+    PartitionSpec spec() {
+        return spec;
+    }
+
+    boolean usesWorker(long workerId) {
+        return replicas.stream().anyMatch(replica -> replica.isOn(workerId));
+    }
+
+    @Nullable
+    Replica copyInSync() {
+        return replicas.stream().filter(Replica::isInSync).findFirst().orElse(null);
+    }
+
+    /** Lets every copy go on. A copy that fails meanwhile calls this again, which then only asks for another pass. */
+    void advance() {
+        advanceAgain = true;
+        if (advancing) {
+            return;
+        }
+        advancing = true;
+        try {
+            while (advanceAgain && !committed.isDone()) {
+                advanceAgain = false;
+                List.copyOf(replicas).forEach(replica -> replica.advance(commit));
+                settle();
+            }
+        } finally {
+            advancing = false;
+        }
+    }
+
+    private void settle() {
+        List<Replica> holding = replicas.stream().filter(Replica::holdsBacklog).toList();
+        if (holding.isEmpty()) {
+            return;
+        }
+        backlog.dropBefore(holding.stream().mapToInt(Replica::stored).min().orElseThrow());
+        if (holding.stream().allMatch(Replica::isCommitted)) {
+            if (holding.size() < job.replicas()) {
+                LOG.info(
+                        "Committed {} with {} of {} copies; the master adds more.",
+                        this,
+                        holding.size(),
+                        job.replicas());
+            }
+            stop();
+            committed.complete(null);
+        }
+    }
+
+    void onReplicaFailed(Replica replica, Throwable cause) {
+        Endpoint worker = replica.endpoint();
+        replicas.remove(replica);
+        if (!candidates.hasFailed(worker)) {
+            LOG.warn("Worker {} failed as a copy of {}: {}", worker, this, Failures.describe(cause));
+        }
+        candidates.onFailure(worker, cause);
+        if (RefusedException.is(cause, Reason.DENIED)) {
+            fail(new JobCannotRunException("Dovetail worker " + worker + " refused: " + cause.getMessage()));
+            return;
+        }
+        if (RefusedException.is(cause, Reason.RELEASED)) {
+            fail(new IOException("Dovetail's " + this + " was released while it was being written"));
+            return;
+        }
+        // A worker that refuses connections has no process, and a new one drops what was not committed.
+        if (RefusedException.is(cause, Reason.UNAVAILABLE) || cause instanceof ConnectException) {
+            cutOff.remove(worker);
+        } else if (replica.isInSync()) {
+            cutOff.put(worker, replica.stored());
+        }
+        addCopies();
+        advance();
+    }
+
+    private void addCopies() {
+        if (committed.isDone()) {
+            return;
+        }
+        boolean hasCopy = copyInSync() != null;
+        if (!hasCopy && backlog.start() > 0) {
+            reconnect();
+            return;
+        }
+        while (replicas.size() < job.replicas()) {
+            Optional<Endpoint> next =
+                    candidates.next(inUse(), hasCopy ? REST_WITH_COPY_MILLIS : REST_WITHOUT_COPY_MILLIS);
+            if (next.isEmpty()) {
+                return;
+            }
+            Endpoint worker = next.get();
+            // The producer waits for a copy only if that copy can start from the backlog and is likely to come.
+            boolean isDoubtful = candidates.hasFailed(worker) || client.isSuspect(worker);
+            add(worker, backlog.start() == 0 && !isDoubtful);
+        }
+    }
+
+    private void reconnect() {
+        cutOff.values().removeIf(stored -> stored < backlog.start());
+        if (cutOff.isEmpty()) {
+            failForLostCopies();
+            return;
+        }
+        for (Endpoint worker : cutOff.keySet()) {
+            if (!inUse().contains(worker) && candidates.hasRested(worker, REST_WITHOUT_COPY_MILLIS)) {
+                add(worker, false);
+            }
+        }
+    }
+
+    private Set<Endpoint> inUse() {
+        return replicas.stream().map(Replica::endpoint).collect(Collectors.toSet());
+    }
+
+    private void add(Endpoint worker, boolean holdsBacklog) {
+        Replica replica = new Replica(this, backlog, worker, holdsBacklog);
+        replicas.add(replica);
+        everUsed.add(worker);
+        replica.start(client, new Open(job.epoch(), job.leaseMillis(), spec));
+    }
+
+    private void tick() {
+        List.copyOf(replicas).forEach(replica -> replica.tick(TICK_MILLIS));
+        addCopies();
+        millisWithoutCopy = copyInSync() == null ? millisWithoutCopy + TICK_MILLIS : 0;
+        if (backlog.start() > 0) {
+            if (millisWithoutCopy > job.waitMillis()) {
+                failForLostCopies();
+            }
+        } else if (millisWithoutCopy >= 2 * job.waitMillis() && (commit != null || !backlog.isEmpty())) {
+            replicas.forEach(silent -> candidates.onFailure(silent.endpoint(), new IOException("no answer")));
+            fail(new JobCannotRunException("No Dovetail worker took " + this + " within " + millisWithoutCopy / 1000
+                    + " s. Check that workers run at the addresses in dovetail.workers " + job.seeds()
+                    + " and have free space. Tried: " + candidates.describeFailures()));
+        }
+    }
+
+    private void failForLostCopies() {
+        fail(new IOException("Dovetail lost every copy of " + this + " while it was being written; a higher "
+                + "dovetail.replicas lets a task outlive a worker. Tried: " + candidates.describeFailures()));
+    }
+
+    private void fail(IOException cause) {
+        stop();
+        committed.completeExceptionally(cause);
+        backlog.discardAll(cause);
+    }
+
+    private void stop() {
+        ticker.stop();
+        replicas.forEach(Replica::end);
+        replicas.clear();
+    }
+
+    private void failAsShutDown() {
+        committed.completeExceptionally(new IOException("the client is closed"));
+    }
+
+    private Throwable failure() {
+        return committed
+                .handle((done, cause) -> cause != null ? cause : new IllegalStateException(this + " is committed"))
+                .join();
+    }
+}

@@ -1,0 +1,49 @@
+package io.dovetail.api.client;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.block.Block;
+import java.util.HashMap;
+import java.util.Map;
+
+/** How far a channel has been read, and what has gone wrong with it. It means the same on every copy. */
+final class Position {
+    final Source source;
+
+    /** Every block of this channel before this number has been delivered. */
+    int nextBlock;
+
+    /** Time spent on this channel without progress. Time in which the consumer wanted nothing does not count. */
+    long troubleMillis;
+
+    String lastProblem = "no worker that should have it can be reached";
+
+    private Map<Endpoint, Long> failedAt = Map.of();
+
+    Position(Source source) {
+        this.source = source;
+    }
+
+    void onFailure(Endpoint worker, long now, String problem) {
+        if (failedAt.isEmpty()) {
+            failedAt = new HashMap<>();
+        }
+        failedAt.put(worker, now);
+        lastProblem = "worker " + worker + ": " + problem;
+    }
+
+    boolean hasFailedAt(Endpoint worker) {
+        return failedAt.containsKey(worker);
+    }
+
+    boolean hasFailedSince(Endpoint worker, long time) {
+        Long at = failedAt.get(worker);
+        return at != null && at >= time;
+    }
+
+    /** Whether a sound block is one that this channel should get next. */
+    boolean accepts(int subpartition, int number) {
+        return number >= nextBlock
+                && (subpartition == Block.BROADCAST
+                        || (subpartition >= source.first() && subpartition <= source.last()));
+    }
+}

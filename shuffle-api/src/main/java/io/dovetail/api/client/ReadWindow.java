@@ -1,0 +1,65 @@
+package io.dovetail.api.client;
+
+import io.dovetail.api.block.Block;
+import java.util.Collection;
+
+/**
+ * Shares a reader's memory among its fetches as credit. The first block's worth needs no budget, so every reader can
+ * advance whatever the others hold; the window doubles as the consumer shows that it reads. For the loop only.
+ */
+final class ReadWindow {
+    private static final long FLOOR_BYTES = Block.MAX_BYTES;
+    private static final long FIRST_LOAN_BYTES = 512 * 1024;
+    private static final long MIN_BYTES_PER_FETCH = 128 * 1024;
+    private static final int MAX_FETCHES = 8;
+
+    private final MemoryBudget memory;
+    private long borrowed;
+    private long queued;
+
+    ReadWindow(MemoryBudget memory) {
+        this.memory = memory;
+    }
+
+    void grow() {
+        long loan = Math.min(Math.max(FIRST_LOAN_BYTES, borrowed), memory.share() - borrowed);
+        if (loan > 0 && memory.tryBorrow(loan)) {
+            borrowed += loan;
+        }
+    }
+
+    int maxFetches() {
+        return (int) Math.max(1, Math.min(MAX_FETCHES, borrowed / MIN_BYTES_PER_FETCH));
+    }
+
+    void onQueued(int bytes) {
+        queued += bytes;
+    }
+
+    void onConsumed(int bytes) {
+        queued -= bytes;
+        grow();
+    }
+
+    /** Tops up each fetch to an equal share, in steps large enough to be worth a message. */
+    void grant(Collection<Fetch> fetches) {
+        long size = FLOOR_BYTES + borrowed;
+        long share = size / Math.max(1, fetches.size());
+        long free = size - queued;
+        for (Fetch fetch : fetches) {
+            free -= Math.max(0, fetch.credit());
+        }
+        for (Fetch fetch : fetches) {
+            long step = Math.min(free, share - Math.max(0, fetch.credit()));
+            if (fetch.isOpen() && step > 0 && (step >= share / 4 || (fetch.credit() <= 0 && queued == 0))) {
+                free -= step;
+                fetch.grant(Math.toIntExact(step - Math.min(0, fetch.credit())));
+            }
+        }
+    }
+
+    void close() {
+        memory.giveBack(borrowed);
+        borrowed = 0;
+    }
+}

@@ -1,0 +1,198 @@
+package io.dovetail.api.client;
+
+import static java.util.Objects.requireNonNull;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.wire.Message;
+import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.Credit;
+import io.dovetail.api.wire.SessionMessages.Done;
+import io.dovetail.api.wire.SessionMessages.Reason;
+import io.dovetail.api.wire.WriteMessages.Commit;
+import io.dovetail.api.wire.WriteMessages.Open;
+import io.dovetail.api.wire.WriteMessages.Reserve;
+import io.dovetail.api.wire.WriteMessages.Stored;
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.net.SocketTimeoutException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The stream that feeds one copy of a partition. A copy that starts behind the backlog first catches up from another
+ * copy, through a {@link Relay}. For the loop only.
+ */
+final class Replica implements StreamHandler {
+    /** Longer than a worker takes to notice its own stalled disk. */
+    static final long STALL_MILLIS = 45_000;
+
+    /** After this many rounds of catching up, the producer is held back so that the next round is the last. */
+    private static final int ROUNDS_IN_BACKGROUND = 2;
+
+    private final PartitionWriter writer;
+    private final Backlog backlog;
+    private final Endpoint endpoint;
+
+    /** Frames that wait for credit, each with a reference of its own. */
+    private final Deque<ByteBuf> reserved = new ArrayDeque<>();
+
+    private @Nullable Connection connection;
+    private Connection.@Nullable Stream stream;
+    private @Nullable Relay relay;
+    private boolean opened;
+    private boolean holdsBacklog;
+    private boolean commitSent;
+    private boolean committed;
+    private boolean ended;
+    private int offered;
+    private int stored;
+    private int rounds;
+    private long stalledMillis;
+
+    Replica(PartitionWriter writer, Backlog backlog, Endpoint endpoint, boolean holdsBacklog) {
+        this.writer = writer;
+        this.backlog = backlog;
+        this.endpoint = endpoint;
+        this.holdsBacklog = holdsBacklog;
+    }
+
+    void start(ShuffleClient client, Open open) {
+        client.connect(
+                endpoint,
+                ready -> {
+                    if (ended) {
+                        return;
+                    }
+                    if (writer.usesWorker(ready.workerId())) {
+                        onFailure(new IOException("another address of a worker that has a copy"));
+                        return;
+                    }
+                    connection = ready;
+                    stream = ready.open(open, this);
+                },
+                this::onFailure);
+    }
+
+    Endpoint endpoint() {
+        return endpoint;
+    }
+
+    boolean isOn(long workerId) {
+        return connection != null && connection.workerId() == workerId;
+    }
+
+    int stored() {
+        return stored;
+    }
+
+    /** Whether frames are kept until this copy has them, and the commit waits for it. */
+    boolean holdsBacklog() {
+        return holdsBacklog;
+    }
+
+    /** Whether this copy and the backlog together have every block. */
+    boolean isInSync() {
+        return opened && stored >= backlog.start();
+    }
+
+    boolean isCommitted() {
+        return committed;
+    }
+
+    /** Does whatever has become possible. */
+    void advance(@Nullable Commit commit) {
+        if (!opened || ended || committed || relay != null) {
+            return;
+        }
+        if (offered < backlog.start()) {
+            catchUp();
+            return;
+        }
+        holdsBacklog = true;
+        for (Backlog.Frame next = backlog.frameFrom(offered); next != null; next = backlog.frameFrom(offered)) {
+            offer(new Backlog.Frame(next.bytes().retainedDuplicate(), next.end()));
+        }
+        if (commit != null && reserved.isEmpty() && !commitSent) {
+            commitSent = true;
+            requireNonNull(stream).send(commit);
+        }
+    }
+
+    private void catchUp() {
+        Replica source = writer.copyInSync();
+        if (source == null) {
+            onFailure(new RefusedException(Reason.UNAVAILABLE, "it lacks blocks that were already sent"));
+            return;
+        }
+        holdsBacklog = ++rounds > ROUNDS_IN_BACKGROUND;
+        relay = new Relay(this, writer.epoch(), writer.spec(), offered);
+        relay.start(requireNonNull(source.connection));
+    }
+
+    void onRelayDone() {
+        relay = null;
+        writer.advance();
+    }
+
+    /** Takes over the frame's reference. */
+    void offer(Backlog.Frame frame) {
+        reserved.add(frame.bytes());
+        offered = frame.end();
+        requireNonNull(stream).send(new Reserve(frame.bytes().readableBytes()));
+    }
+
+    @Override
+    public void onMessage(Message message) throws ProtocolException {
+        stalledMillis = 0;
+        if (message instanceof Stored progress) {
+            opened = true;
+            stored = Math.max(stored, progress.blocks());
+            offered = Math.max(offered, stored);
+        } else if (message instanceof Credit credit && isNext(credit)) {
+            requireNonNull(stream).sendBlocks(reserved.remove());
+            if (relay != null) {
+                relay.onForwarded(credit.bytes());
+            }
+        } else if (message instanceof Done && commitSent) {
+            committed = true;
+        } else {
+            throw new ProtocolException(
+                    "the worker sent an unexpected " + message.getClass().getSimpleName());
+        }
+        writer.advance();
+    }
+
+    private boolean isNext(Credit credit) {
+        return !reserved.isEmpty() && reserved.getFirst().readableBytes() == credit.bytes();
+    }
+
+    void tick(long millis) {
+        boolean waiting = !committed && (!opened || stored < offered || commitSent || relay != null);
+        stalledMillis = waiting ? stalledMillis + millis : 0;
+        if (stalledMillis > STALL_MILLIS) {
+            onFailure(new SocketTimeoutException("no progress for " + STALL_MILLIS / 1000 + " s"));
+        }
+    }
+
+    @Override
+    public void onFailure(Throwable cause) {
+        if (!ended) {
+            end();
+            writer.onReplicaFailed(this, cause);
+        }
+    }
+
+    void end() {
+        ended = true;
+        if (stream != null) {
+            stream.cancel();
+        }
+        if (relay != null) {
+            relay.cancel();
+        }
+        reserved.forEach(ByteBuf::release);
+        reserved.clear();
+    }
+}

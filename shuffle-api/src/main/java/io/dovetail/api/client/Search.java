@@ -1,0 +1,129 @@
+package io.dovetail.api.client;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.Ids;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds a worker for each channel of a reader, and decides when one is lost. For the loop only.
+ *
+ * <p>The master should give up on a partition first, because it then tells Flink of all that a worker took with it,
+ * and one failover remakes them all. So a reader fails as soon as it hears the master's verdict, and by its own clock
+ * only somewhat after the master's wait.
+ */
+final class Search {
+    private static final long MAX_GRACE_MILLIS = 10_000;
+
+    private final ShuffleClient client;
+    private final List<Position> homeless = new ArrayList<>();
+
+    Search(ShuffleClient client) {
+        this.client = client;
+    }
+
+    /** Passes on a worker for each position that has one, and keeps the others for {@link #tick}. */
+    void place(List<Position> positions, BiConsumer<Position, Endpoint> onFound) throws PartitionLostException {
+        Map<Long, List<Directory.Answer>> answers = new HashMap<>();
+        Map<Long, JobView> toLookUp = new LinkedHashMap<>();
+        for (Position position : positions) {
+            JobView job = position.source.job();
+            Endpoint worker = untriedPlan(position);
+            if (worker == null) {
+                List<Directory.Answer> known = answers.computeIfAbsent(job.epoch(), client.directory()::answers);
+                worker = holder(position, known);
+                if (worker == null) {
+                    checkHope(position, known);
+                }
+            }
+            if (worker == null) {
+                homeless.add(position);
+                toLookUp.merge(
+                        job.epoch(),
+                        job,
+                        (a, b) -> a.roster().size() >= b.roster().size() ? a : b);
+            } else {
+                onFound.accept(position, worker);
+            }
+        }
+        toLookUp.values().forEach(client.directory()::lookUp);
+    }
+
+    void tick(long millis, BiConsumer<Position, Endpoint> onFound) throws PartitionLostException {
+        if (!homeless.isEmpty()) {
+            List<Position> waiting = List.copyOf(homeless);
+            homeless.clear();
+            waiting.forEach(position -> position.troubleMillis += millis);
+            place(waiting, onFound);
+        }
+    }
+
+    private @Nullable Endpoint untriedPlan(Position position) {
+        List<Endpoint> planned = position.source.planned();
+        for (int i = 0; i < planned.size(); i++) {
+            // Consumers start at different copies, which spreads the reads.
+            Endpoint worker = planned.get((i + position.source.first()) % planned.size());
+            if (!position.hasFailedAt(worker) && !client.isSuspect(worker)) {
+                return worker;
+            }
+        }
+        return null;
+    }
+
+    /** A worker that has not been tried comes first. One that has needs to have answered since, within the wait. */
+    private @Nullable Endpoint holder(Position position, List<Directory.Answer> answers) {
+        Endpoint again = null;
+        for (Directory.Answer answer : answers) {
+            Endpoint worker = answer.worker();
+            if (!answer.located().committed().contains(position.source.partition())) {
+                continue;
+            }
+            if (!position.hasFailedAt(worker)) {
+                return worker;
+            }
+            if (!position.hasFailedSince(worker, answer.askedAt()) && position.troubleMillis <= patience(position)) {
+                again = worker;
+            }
+        }
+        return again;
+    }
+
+    private void checkHope(Position position, List<Directory.Answer> answers) throws PartitionLostException {
+        int partition = position.source.partition();
+        if (answers.stream().anyMatch(answer -> !answer.located().wanted().contains(partition))) {
+            throw lost(position, "the JobManager has given it up");
+        }
+        boolean nobodyHasIt = !answers.isEmpty()
+                && client.directory().isComplete(position.source.job().epoch())
+                && answers.stream()
+                        .noneMatch(answer -> answer.located().committed().contains(partition));
+        if (position.troubleMillis > (nobodyHasIt ? grace(position) : patience(position))) {
+            throw lost(
+                    position,
+                    nobodyHasIt
+                            ? "no worker has it"
+                            : "no worker served it for " + position.troubleMillis / 1000 + " s (dovetail.worker-wait)");
+        }
+    }
+
+    private static long grace(Position position) {
+        return Math.min(MAX_GRACE_MILLIS, 2 * position.source.job().waitMillis());
+    }
+
+    private static long patience(Position position) {
+        return position.source.job().waitMillis() + grace(position);
+    }
+
+    private static PartitionLostException lost(Position position, String verdict) {
+        Source source = position.source;
+        return new PartitionLostException(
+                source.channel(),
+                "Dovetail lost " + Ids.describePartition(source.job().epoch(), source.partition()) + ", placed on "
+                        + source.planned() + ": " + verdict + ". Last problem: " + position.lastProblem);
+    }
+}

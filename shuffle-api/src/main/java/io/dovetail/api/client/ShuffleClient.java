@@ -1,0 +1,110 @@
+package io.dovetail.api.client;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.net.Loop;
+import io.dovetail.api.net.Network;
+import io.dovetail.api.wire.Message;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/** The connections of one loop: at most one to each worker. Only {@link #close} and the getters are for any thread. */
+public final class ShuffleClient implements AutoCloseable {
+    private static final long SUSPICION_MILLIS = 60_000;
+
+    private final Network network;
+    private final Loop loop;
+    private final MemoryBudget memory;
+    private final Directory directory;
+    private final Map<Endpoint, Connection> connections = new HashMap<>();
+    private final Map<Endpoint, Long> failedAt = new HashMap<>();
+    private boolean closed;
+
+    public ShuffleClient(Network network, MemoryBudget memory) {
+        this.network = network;
+        this.loop = network.loop();
+        this.memory = memory;
+        this.directory = new Directory(this, network);
+    }
+
+    public Loop loop() {
+        return loop;
+    }
+
+    public MemoryBudget memory() {
+        return memory;
+    }
+
+    public Network network() {
+        return network;
+    }
+
+    Directory directory() {
+        return directory;
+    }
+
+    /** Exactly one of the callbacks runs, from a later task. Streams can be opened at once in the first. */
+    public void connect(Endpoint endpoint, Consumer<Connection> onReady, Consumer<Throwable> onFailure) {
+        if (closed) {
+            loop.execute(() -> onFailure.accept(new IOException("the client is closed")));
+            return;
+        }
+        Connection connection = connectionTo(endpoint);
+        connection
+                .ready()
+                .whenComplete((ready, failure) -> loop.execute(() -> {
+                    Throwable cause =
+                            failure != null ? failure : connection.closed().getNow(null);
+                    if (cause == null) {
+                        onReady.accept(connection);
+                    } else {
+                        onFailure.accept(cause);
+                    }
+                }));
+    }
+
+    private Connection connectionTo(Endpoint endpoint) {
+        Connection known = connections.get(endpoint);
+        if (known != null && !known.isClosed()) {
+            return known;
+        }
+        Connection connection = new Connection(loop);
+        connections.put(endpoint, connection);
+        connection.ready().thenRun(() -> failedAt.remove(endpoint));
+        connection.closed().thenRun(() -> {
+            connections.remove(endpoint, connection);
+            failedAt.values().removeIf(at -> loop.millis() - at > SUSPICION_MILLIS);
+            if (!connection.wasClosedAsIdle()) {
+                failedAt.put(endpoint, loop.millis());
+            }
+        });
+        connection.connect(network, endpoint);
+        return connection;
+    }
+
+    /** Whether the last attempt to talk to this worker failed, a short while ago. */
+    boolean isSuspect(Endpoint endpoint) {
+        Long at = failedAt.get(endpoint);
+        return at != null && loop.millis() - at <= SUSPICION_MILLIS;
+    }
+
+    /** Sends a request that has a single answer. The future completes on the loop. */
+    public <T extends Message> CompletableFuture<T> call(Endpoint endpoint, Message request, Class<T> answer) {
+        Call<T> call = new Call<>(loop, answer);
+        connect(endpoint, connection -> call.send(connection, request), call::onFailure);
+        return call.answer();
+    }
+
+    /** Fails every open stream, and stops the network. */
+    @Override
+    public void close() {
+        loop.execute(() -> {
+            closed = true;
+            List.copyOf(connections.values()).forEach(each -> each.close(new IOException("the client is closed")));
+        });
+        network.close();
+    }
+}

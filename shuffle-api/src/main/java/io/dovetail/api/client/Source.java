@@ -1,0 +1,11 @@
+package io.dovetail.api.client;
+
+import io.dovetail.api.Endpoint;
+import java.util.List;
+
+/**
+ * One channel of a reader: subpartitions {@code first} to {@code last}, inclusive, of one partition.
+ *
+ * @param planned where the master placed the partition's copies
+ */
+public record Source(int channel, JobView job, int partition, int first, int last, List<Endpoint> planned) {}

@@ -1,0 +1,47 @@
+package io.dovetail.api.net;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.netty.util.concurrent.EventExecutor;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+
+/** A Netty event loop on the system's clock. */
+final class NettyLoop implements Loop {
+    private final EventExecutor executor;
+
+    NettyLoop(EventExecutor executor) {
+        this.executor = executor;
+    }
+
+    @Override
+    public void execute(Runnable task) {
+        tryExecute(task);
+    }
+
+    @Override
+    public boolean tryExecute(Runnable task) {
+        try {
+            executor.execute(task);
+            return true;
+        } catch (RejectedExecutionException shutDown) {
+            return false;
+        }
+    }
+
+    @Override
+    public Runnable schedule(long delayMillis, Runnable task) {
+        try {
+            // Netty would keep a scheduled task's exception to itself; a plain task's is logged.
+            Future<?> scheduled = executor.schedule(() -> execute(task), delayMillis, MILLISECONDS);
+            return () -> scheduled.cancel(false);
+        } catch (RejectedExecutionException shutDown) {
+            return () -> {};
+        }
+    }
+
+    @Override
+    public long millis() {
+        return System.nanoTime() / 1_000_000;
+    }
+}

@@ -1,0 +1,53 @@
+package io.dovetail.api.net;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.PooledByteBufAllocator;
+import io.netty.channel.Channel;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.ServerChannel;
+import io.netty.channel.epoll.Epoll;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.epoll.EpollServerSocketChannel;
+import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.channel.socket.nio.NioSocketChannel;
+import io.netty.util.concurrent.DefaultThreadFactory;
+
+/** Netty on epoll, or on NIO where there is none, and the pool that all buffers come from. */
+public final class Transport {
+    /**
+     * Chunks of 4 MB in two arenas and no thread caches: what the pool holds stays close to what is in use, which the
+     * callers bound.
+     */
+    public static final ByteBufAllocator BUFFERS = new PooledByteBufAllocator(true, 1, 2, 8192, 9, 0, 0, false);
+
+    private Transport() {}
+
+    public static String name() {
+        return Epoll.isAvailable() ? "epoll" : "NIO";
+    }
+
+    public static EventLoopGroup newGroup(String name, int threads) {
+        return new MultiThreadIoEventLoopGroup(
+                threads,
+                new DefaultThreadFactory(name, true),
+                Epoll.isAvailable() ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
+    }
+
+    public static Class<? extends Channel> clientChannel() {
+        return Epoll.isAvailable() ? EpollSocketChannel.class : NioSocketChannel.class;
+    }
+
+    public static Class<? extends ServerChannel> serverChannel() {
+        return Epoll.isAvailable() ? EpollServerSocketChannel.class : NioServerSocketChannel.class;
+    }
+
+    /** Closes the group's channels and waits a few seconds for its threads. */
+    public static void shutDown(EventLoopGroup group) {
+        group.shutdownGracefully(0, 5, SECONDS).awaitUninterruptibly(6, SECONDS);
+    }
+}

@@ -1,0 +1,207 @@
+package io.dovetail.api.wire;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.Fields;
+import io.dovetail.api.PartitionSpec;
+import io.netty.buffer.ByteBuf;
+import java.time.Duration;
+import java.util.List;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Leases and lookups. They carry whole states instead of changes, so that a lost, repeated or late message does no
+ * harm, and a worker that was away catches up with the next one.
+ */
+public final class ControlMessages {
+    public static final Duration MAX_LEASE = Duration.ofDays(7);
+
+    private ControlMessages() {}
+
+    static void checkLease(long millis) {
+        checkArgument(millis > 0 && millis <= MAX_LEASE.toMillis(), "a lease of %s ms is not within 7 days", millis);
+    }
+
+    /** Which partitions an epoch still wants: the {@code live} ones, and any from {@code next} on. */
+    public record Wanted(int next, RoaringBitmap live) {
+        public static Wanted all() {
+            return new Wanted(0, new RoaringBitmap());
+        }
+
+        public boolean contains(int partition) {
+            return partition >= next || live.contains(partition);
+        }
+
+        void writeTo(ByteBuf out) {
+            Fields.writeBitmap(out.writeInt(next), live);
+        }
+
+        static Wanted read(ByteBuf in) {
+            return new Wanted(in.readInt(), Fields.readBitmap(in));
+        }
+    }
+
+    /** Asks a worker to make sure that {@code target} has these partitions too. */
+    public record CopyOrder(Endpoint target, RoaringBitmap partitions) {
+        void writeTo(ByteBuf out) {
+            Fields.writeEndpoint(out, target);
+            Fields.writeBitmap(out, partitions);
+        }
+
+        static CopyOrder read(ByteBuf in) {
+            return new CopyOrder(Fields.readEndpoint(in), Fields.readBitmap(in));
+        }
+    }
+
+    /**
+     * A master's claim on an epoch.
+     *
+     * @param rank 0 for the master that drew the epoch, and higher for each that adopts it; the highest wins
+     * @param version grows with each lease of one master, so that a late one is ignored
+     * @param renew false once the master has let go of the job, and only passes on its last releases
+     */
+    public record Lease(
+            long epoch, long rank, long version, long millis, boolean renew, Wanted wanted, List<CopyOrder> copies) {
+        public Lease {
+            checkLease(millis);
+        }
+
+        void writeTo(ByteBuf out) {
+            out.writeLong(epoch)
+                    .writeLong(rank)
+                    .writeLong(version)
+                    .writeLong(millis)
+                    .writeBoolean(renew);
+            wanted.writeTo(out);
+            Fields.writeList(out, copies, CopyOrder::writeTo);
+        }
+
+        static Lease read(ByteBuf in) {
+            return new Lease(
+                    in.readLong(),
+                    in.readLong(),
+                    in.readLong(),
+                    in.readLong(),
+                    in.readBoolean(),
+                    Wanted.read(in),
+                    Fields.readList(in, CopyOrder::read));
+        }
+    }
+
+    /** All of one master's leases on one worker. Answered by {@link Report}. */
+    public record Sync(List<Lease> leases) implements Message {
+        @Override
+        public void writeTo(ByteBuf out) {
+            Fields.writeList(out, leases, Lease::writeTo);
+        }
+
+        static Sync read(ByteBuf in) {
+            return new Sync(Fields.readList(in, Lease::read));
+        }
+    }
+
+    /**
+     * What placement needs to know of a worker.
+     *
+     * @param obstacle why it takes no new partitions, or empty if it does
+     * @param load its open streams
+     */
+    public record Status(String obstacle, long freeBytes, int load) {
+        void writeTo(ByteBuf out) {
+            Fields.writeString(out, obstacle);
+            out.writeLong(freeBytes).writeInt(load);
+        }
+
+        static Status read(ByteBuf in) {
+            return new Status(Fields.readString(in), in.readLong(), in.readInt());
+        }
+    }
+
+    /** What a worker has of an epoch. A {@code deposed} master's lease was refused, since a successor holds it. */
+    public record Holding(long epoch, boolean deposed, RoaringBitmap committed, RoaringBitmap writing) {
+        void writeTo(ByteBuf out) {
+            Fields.writeBitmap(out.writeLong(epoch).writeBoolean(deposed), committed);
+            Fields.writeBitmap(out, writing);
+        }
+
+        static Holding read(ByteBuf in) {
+            return new Holding(in.readLong(), in.readBoolean(), Fields.readBitmap(in), Fields.readBitmap(in));
+        }
+    }
+
+    /** {@code unclaimed} epochs have data here but no recent lease: that is how a master finds data that moved. */
+    public record Report(Status status, List<Holding> holdings, List<Long> unclaimed) implements Message {
+        @Override
+        public void writeTo(ByteBuf out) {
+            status.writeTo(out);
+            Fields.writeList(out, holdings, Holding::writeTo);
+            Fields.writeLongs(out, unclaimed);
+        }
+
+        static Report read(ByteBuf in) {
+            return new Report(Status.read(in), Fields.readList(in, Holding::read), Fields.readLongs(in));
+        }
+    }
+
+    /** A reader's lookup. Answered by {@link Located}. */
+    public record Locate(long epoch) implements Message {
+        @Override
+        public void writeTo(ByteBuf out) {
+            out.writeLong(epoch);
+        }
+
+        static Locate read(ByteBuf in) {
+            return new Locate(in.readLong());
+        }
+    }
+
+    /** {@code wanted} is the master's last word, by which a reader learns that a partition has been given up. */
+    public record Located(RoaringBitmap committed, Wanted wanted) implements Message {
+        @Override
+        public void writeTo(ByteBuf out) {
+            Fields.writeBitmap(out, committed);
+            wanted.writeTo(out);
+        }
+
+        static Located read(ByteBuf in) {
+            return new Located(Fields.readBitmap(in), Wanted.read(in));
+        }
+    }
+
+    /** Adopts epochs at a rank, and lists their committed partitions in {@link Described} messages, then Done. */
+    public record Describe(List<Long> epochs, long rank) implements Message {
+        @Override
+        public void writeTo(ByteBuf out) {
+            Fields.writeLongs(out, epochs);
+            out.writeLong(rank);
+        }
+
+        static Describe read(ByteBuf in) {
+            return new Describe(Fields.readLongs(in), in.readLong());
+        }
+    }
+
+    /** A committed partition, with its sizes still packed as {@link Fields#writeSizes} does. */
+    public record Description(long epoch, PartitionSpec spec, byte[] packedSizes) {
+        void writeTo(ByteBuf out) {
+            spec.writeTo(out.writeLong(epoch));
+            Fields.writeBytes(out, packedSizes);
+        }
+
+        static Description read(ByteBuf in) {
+            return new Description(in.readLong(), PartitionSpec.read(in), Fields.readBytes(in));
+        }
+    }
+
+    public record Described(List<Description> partitions) implements Message {
+        @Override
+        public void writeTo(ByteBuf out) {
+            Fields.writeList(out, partitions, Description::writeTo);
+        }
+
+        static Described read(ByteBuf in) {
+            return new Described(Fields.readList(in, Description::read));
+        }
+    }
+}

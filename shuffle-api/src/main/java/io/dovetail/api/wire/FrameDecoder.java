@@ -1,0 +1,197 @@
+package io.dovetail.api.wire;
+
+import static java.util.Objects.requireNonNull;
+
+import io.dovetail.api.net.Transport;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.DefaultMaxMessagesRecvByteBufAllocator;
+import io.netty.channel.RecvByteBufAllocator;
+import java.io.IOException;
+import java.net.ProtocolException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Cuts a byte stream into frames. A frame of blocks gets a buffer of its own size, and the socket reads straight into
+ * that, so bulk data is not copied on its way in.
+ */
+final class FrameDecoder {
+    private static final int SCRATCH_BYTES = 16 * 1024;
+
+    /** Told of what is decoded. Any call may close the decoder. */
+    interface Sink {
+        void onGreeting(int version) throws IOException;
+
+        int maxMessageBytes();
+
+        /** Asked before memory is allocated. False skips the frame. */
+        boolean admitBlocks(int stream, int length) throws IOException;
+
+        void onMessage(int stream, Message message) throws IOException;
+
+        /** The sink owns the buffer, also when it throws. */
+        void onBlocks(int stream, ByteBuf blocks) throws IOException;
+    }
+
+    private enum State {
+        GREETING,
+        HEADER,
+        MESSAGE,
+        BLOCKS,
+        SKIP,
+        CLOSED
+    }
+
+    private final Sink sink;
+    private State state = State.GREETING;
+    private int missing = Protocol.GREETING_BYTES;
+
+    /** The greeting, or a header and its message. It grows as bytes arrive, not as a header announces them. */
+    private ByteBuf head = Unpooled.buffer(256);
+
+    private @Nullable ByteBuf blocks;
+
+    /** The part of {@link #blocks} that the socket was last given to read into. */
+    private @Nullable ByteBuf lent;
+
+    FrameDecoder(Sink sink) {
+        this.sink = sink;
+    }
+
+    /** For a channel whose bytes reach this decoder unchanged. */
+    RecvByteBufAllocator inPlaceAllocator() {
+        return new DefaultMaxMessagesRecvByteBufAllocator(16) {
+            @Override
+            @SuppressWarnings("deprecation") // Netty's own signature.
+            public Handle newHandle() {
+                return new MaxMessageHandle() {
+                    @Override
+                    public ByteBuf allocate(ByteBufAllocator allocator) {
+                        if (blocks == null) {
+                            return allocator.ioBuffer(SCRATCH_BYTES);
+                        }
+                        lent = blocks.slice(blocks.writerIndex(), missing)
+                                .clear()
+                                .retain();
+                        return lent;
+                    }
+
+                    @Override
+                    public int guess() {
+                        return SCRATCH_BYTES;
+                    }
+                };
+            }
+        };
+    }
+
+    /** The caller keeps its reference to {@code in}. */
+    @SuppressWarnings("ReferenceEquality")
+    void decode(ByteBuf in) throws IOException {
+        if (in == lent && blocks != null) {
+            lent = null;
+            blocks.writerIndex(blocks.writerIndex() + in.readableBytes());
+            advance(in.readableBytes());
+            return;
+        }
+        while (in.isReadable() && state != State.CLOSED) {
+            int length = Math.min(missing, in.readableBytes());
+            switch (state) {
+                case BLOCKS -> requireNonNull(blocks).writeBytes(in, length);
+                case SKIP -> in.skipBytes(length);
+                default -> head.writeBytes(in, length);
+            }
+            advance(length);
+        }
+    }
+
+    private void advance(int length) throws IOException {
+        missing -= length;
+        if (missing > 0) {
+            return;
+        }
+        switch (state) {
+            case GREETING -> endGreeting();
+            case HEADER -> endHeader();
+            case MESSAGE -> endMessage();
+            case BLOCKS -> endBlocks();
+            default -> expectHeader();
+        }
+    }
+
+    private void endGreeting() throws IOException {
+        if (head.getInt(0) != Protocol.MAGIC) {
+            throw new ProtocolException("the peer does not speak Dovetail's data protocol");
+        }
+        int version = head.getUnsignedShort(Integer.BYTES);
+        expectHeader();
+        sink.onGreeting(version);
+    }
+
+    private void endHeader() throws IOException {
+        int length = head.getUnsignedMedium(Protocol.LENGTH);
+        if (head.getByte(Protocol.TYPE) != Protocol.BLOCKS_TYPE) {
+            checkLength(length, sink.maxMessageBytes());
+            state = State.MESSAGE;
+            missing = length;
+            advance(0);
+            return;
+        }
+        checkChecksum();
+        checkLength(length, Protocol.MAX_BLOCKS_BYTES);
+        if (length == 0) {
+            throw new ProtocolException("a frame of blocks is empty");
+        }
+        boolean admitted = sink.admitBlocks(head.getInt(Protocol.STREAM), length);
+        if (state != State.CLOSED) {
+            blocks = admitted ? Transport.BUFFERS.directBuffer(length, length) : null;
+            state = admitted ? State.BLOCKS : State.SKIP;
+            missing = length;
+        }
+    }
+
+    private void endMessage() throws IOException {
+        checkChecksum();
+        int stream = head.getInt(Protocol.STREAM);
+        Message message =
+                MessageType.decode(head.getUnsignedByte(Protocol.TYPE), head.readerIndex(Protocol.HEADER_BYTES));
+        expectHeader();
+        sink.onMessage(stream, message);
+    }
+
+    private void endBlocks() throws IOException {
+        ByteBuf whole = requireNonNull(blocks);
+        int stream = head.getInt(Protocol.STREAM);
+        blocks = null;
+        lent = null;
+        expectHeader();
+        sink.onBlocks(stream, whole);
+    }
+
+    private void expectHeader() {
+        head = head.capacity() > SCRATCH_BYTES ? Unpooled.buffer(256) : head.clear();
+        state = State.HEADER;
+        missing = Protocol.HEADER_BYTES;
+    }
+
+    private void checkChecksum() throws ProtocolException {
+        if (head.getInt(0) != Protocol.checksum(head)) {
+            throw new ProtocolException("a frame has a bad checksum");
+        }
+    }
+
+    private static void checkLength(int length, int limit) throws ProtocolException {
+        if (length > limit) {
+            throw new ProtocolException("a frame of " + length + " bytes is past the limit of " + limit);
+        }
+    }
+
+    void close() {
+        state = State.CLOSED;
+        if (blocks != null) {
+            blocks.release();
+            blocks = null;
+        }
+    }
+}

@@ -1,0 +1,95 @@
+package io.dovetail.api.wire;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Maps;
+import io.dovetail.api.wire.ControlMessages.Describe;
+import io.dovetail.api.wire.ControlMessages.Described;
+import io.dovetail.api.wire.ControlMessages.Locate;
+import io.dovetail.api.wire.ControlMessages.Located;
+import io.dovetail.api.wire.ControlMessages.Report;
+import io.dovetail.api.wire.ControlMessages.Sync;
+import io.dovetail.api.wire.ReadMessages.Finished;
+import io.dovetail.api.wire.ReadMessages.Missing;
+import io.dovetail.api.wire.ReadMessages.Read;
+import io.dovetail.api.wire.SessionMessages.Cancel;
+import io.dovetail.api.wire.SessionMessages.Credit;
+import io.dovetail.api.wire.SessionMessages.Done;
+import io.dovetail.api.wire.SessionMessages.Hello;
+import io.dovetail.api.wire.SessionMessages.Ping;
+import io.dovetail.api.wire.SessionMessages.Refusal;
+import io.dovetail.api.wire.SessionMessages.Welcome;
+import io.dovetail.api.wire.WriteMessages.Abort;
+import io.dovetail.api.wire.WriteMessages.Commit;
+import io.dovetail.api.wire.WriteMessages.Open;
+import io.dovetail.api.wire.WriteMessages.Reserve;
+import io.dovetail.api.wire.WriteMessages.Stored;
+import io.netty.buffer.ByteBuf;
+import java.net.ProtocolException;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/** The number of each message on the wire. Numbers are never reused; 0 is a frame of blocks. */
+public enum MessageType {
+    HELLO(1, Hello.class, Hello::read),
+    WELCOME(2, Welcome.class, Welcome::read),
+    PING(3, Ping.class, in -> new Ping()),
+    REFUSAL(4, Refusal.class, Refusal::read),
+    CANCEL(5, Cancel.class, in -> new Cancel()),
+    CREDIT(6, Credit.class, Credit::read),
+    DONE(7, Done.class, in -> new Done()),
+
+    OPEN(16, Open.class, Open::read),
+    STORED(17, Stored.class, Stored::read),
+    RESERVE(18, Reserve.class, Reserve::read),
+    COMMIT(19, Commit.class, Commit::read),
+    ABORT(20, Abort.class, Abort::read),
+
+    READ(32, Read.class, Read::read),
+    FINISHED(33, Finished.class, Finished::read),
+    MISSING(34, Missing.class, Missing::read),
+
+    SYNC(48, Sync.class, Sync::read),
+    REPORT(49, Report.class, Report::read),
+    LOCATE(50, Locate.class, Locate::read),
+    LOCATED(51, Located.class, Located::read),
+    DESCRIBE(52, Describe.class, Describe::read),
+    DESCRIBED(53, Described.class, Described::read);
+
+    private static final Map<Class<?>, MessageType> BY_CLASS =
+            Maps.uniqueIndex(List.of(values()), type -> type.messageClass);
+    private static final Map<Integer, MessageType> BY_CODE = Maps.uniqueIndex(List.of(values()), type -> type.code);
+
+    private final int code;
+    private final Class<? extends Message> messageClass;
+
+    @SuppressWarnings("ImmutableEnumChecker") // The decoders are stateless.
+    private final Function<ByteBuf, Message> decoder;
+
+    MessageType(int code, Class<? extends Message> messageClass, Function<ByteBuf, Message> decoder) {
+        this.code = code;
+        this.messageClass = messageClass;
+        this.decoder = decoder;
+    }
+
+    int code() {
+        return code;
+    }
+
+    static MessageType of(Message message) {
+        return requireNonNull(BY_CLASS.get(message.getClass()));
+    }
+
+    public static Message decode(int code, ByteBuf body) throws ProtocolException {
+        MessageType type = BY_CODE.get(code);
+        if (type == null) {
+            throw new ProtocolException("message type " + code + " is unknown");
+        }
+        try {
+            return type.decoder.apply(body);
+        } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
+            throw new ProtocolException("a " + type + " message is malformed: " + e.getMessage());
+        }
+    }
+}

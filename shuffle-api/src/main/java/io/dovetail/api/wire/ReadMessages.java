@@ -1,0 +1,119 @@
+package io.dovetail.api.wire;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import io.dovetail.api.Fields;
+import io.netty.buffer.ByteBuf;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * A read: one {@link Read} for all that a consumer wants from a worker. The worker sends blocks while its credit is
+ * above zero, passing it by less than one block at most. It names each partition once in {@link Finished} or {@link
+ * Missing}, and ends with Done. Partitions may interleave; the blocks of one come in the order they were written.
+ */
+public final class ReadMessages {
+    public static final int MAX_PARTITIONS = 1 << 17;
+
+    private ReadMessages() {}
+
+    /** The same subpartitions, both ends inclusive, of many partitions. Broadcast blocks come too, once. */
+    public record Selection(RoaringBitmap partitions, int first, int last) {
+        public Selection {
+            checkArgument(first >= 0 && first <= last, "subpartitions %s to %s are no range", first, last);
+        }
+
+        void writeTo(ByteBuf out) {
+            Fields.writeBitmap(out, partitions);
+            out.writeInt(first).writeInt(last);
+        }
+
+        static Selection read(ByteBuf in) {
+            return new Selection(Fields.readBitmap(in), in.readInt(), in.readInt());
+        }
+    }
+
+    /** How the worker is to serve a read. */
+    public enum Mode {
+        /** As stored, without looking at the blocks. */
+        FAST(0),
+        /** After a bad checksum: check each block first, and drop a partition that is damaged on disk. */
+        CHECKED(1),
+        /** Checked, and a partition that is still being written is served as far as it has come. For copying. */
+        SO_FAR(2);
+
+        private final int code;
+
+        Mode(int code) {
+            this.code = code;
+        }
+
+        static Mode of(int code) {
+            return Arrays.stream(values())
+                    .filter(mode -> mode.code == code)
+                    .findAny()
+                    .orElseThrow(() -> new IllegalArgumentException("read mode " + code + " is unknown"));
+        }
+    }
+
+    /** Starts with no credit. {@code resumeAt} has the first block number wanted of partitions read in part. */
+    public record Read(long epoch, Mode mode, List<Selection> selections, Map<Integer, Integer> resumeAt)
+            implements Message {
+        public Read {
+            long wanted = selections.stream()
+                    .mapToLong(selection -> selection.partitions().getLongCardinality())
+                    .sum();
+            checkArgument(wanted <= MAX_PARTITIONS, "%s partitions are past the limit of %s", wanted, MAX_PARTITIONS);
+            checkArgument(resumeAt.values().stream().allMatch(block -> block >= 0), "a block number is negative");
+        }
+
+        @Override
+        public void writeTo(ByteBuf out) {
+            out.writeLong(epoch).writeByte(mode.code);
+            Fields.writeList(out, selections, Selection::writeTo);
+            Fields.writeList(
+                    out,
+                    resumeAt.entrySet(),
+                    (at, to) -> to.writeInt(at.getKey()).writeInt(at.getValue()));
+        }
+
+        static Read read(ByteBuf in) {
+            long epoch = in.readLong();
+            Mode mode = Mode.of(in.readByte());
+            List<Selection> selections = Fields.readList(in, Selection::read);
+            Map<Integer, Integer> resumeAt = new HashMap<>();
+            Fields.readList(in, from -> Map.entry(from.readInt(), from.readInt()))
+                    .forEach(at -> resumeAt.put(at.getKey(), at.getValue()));
+            return new Read(epoch, mode, selections, resumeAt);
+        }
+    }
+
+    /** All selected blocks of these partitions have been sent. */
+    public record Finished(RoaringBitmap partitions, int endMark) implements Message {
+        @Override
+        public void writeTo(ByteBuf out) {
+            Fields.writeBitmap(out, partitions);
+            out.writeInt(endMark);
+        }
+
+        static Finished read(ByteBuf in) {
+            return new Finished(Fields.readBitmap(in), in.readInt());
+        }
+    }
+
+    /** This worker cannot serve these partitions, or the rest of them. */
+    public record Missing(RoaringBitmap partitions, String why) implements Message {
+        @Override
+        public void writeTo(ByteBuf out) {
+            Fields.writeBitmap(out, partitions);
+            Fields.writeString(out, why);
+        }
+
+        static Missing read(ByteBuf in) {
+            return new Missing(Fields.readBitmap(in), Fields.readString(in));
+        }
+    }
+}

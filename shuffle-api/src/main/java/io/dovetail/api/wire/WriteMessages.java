@@ -1,0 +1,100 @@
+package io.dovetail.api.wire;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import io.dovetail.api.Fields;
+import io.dovetail.api.PartitionSpec;
+import io.netty.buffer.ByteBuf;
+
+/**
+ * A write: {@link Open}, answered by {@link Stored}; for each frame {@link Reserve}, its credit, the blocks, and
+ * {@link Stored}; then {@link Commit}, answered by Done once all of the partition is readable.
+ */
+public final class WriteMessages {
+    private WriteMessages() {}
+
+    /**
+     * Starts or resumes a partition, taking it over from any earlier stream.
+     *
+     * @param leaseMillis how long to keep the data if the job's master never gets in touch
+     */
+    public record Open(long epoch, long leaseMillis, PartitionSpec spec) implements Message {
+        public Open {
+            ControlMessages.checkLease(leaseMillis);
+        }
+
+        @Override
+        public void writeTo(ByteBuf out) {
+            spec.writeTo(out.writeLong(epoch).writeLong(leaseMillis));
+        }
+
+        static Open read(ByteBuf in) {
+            return new Open(in.readLong(), in.readLong(), PartitionSpec.read(in));
+        }
+    }
+
+    /** The worker has the partition's first {@code blocks} blocks, and skips them if they come again. */
+    public record Stored(int blocks) implements Message {
+        @Override
+        public void writeTo(ByteBuf out) {
+            out.writeInt(blocks);
+        }
+
+        static Stored read(ByteBuf in) {
+            return new Stored(in.readInt());
+        }
+    }
+
+    /** Asks for credit for one frame that is ready, so that an idle writer holds none of the worker's memory. */
+    public record Reserve(int bytes) implements Message {
+        public Reserve {
+            checkArgument(
+                    bytes > 0 && bytes <= Protocol.MAX_BLOCKS_BYTES,
+                    "a frame of %s bytes is outside the limit of %s",
+                    bytes,
+                    Protocol.MAX_BLOCKS_BYTES);
+        }
+
+        @Override
+        public void writeTo(ByteBuf out) {
+            out.writeInt(bytes);
+        }
+
+        static Reserve read(ByteBuf in) {
+            return new Reserve(in.readInt());
+        }
+    }
+
+    /**
+     * Ends a partition.
+     *
+     * @param endMark the producer's word on how it ended, passed to each reader
+     * @param sizes the bytes of each subpartition, as the engine counts them
+     */
+    public record Commit(int blocks, int endMark, long[] sizes) implements Message {
+        @Override
+        public void writeTo(ByteBuf out) {
+            Fields.writeSizes(out.writeInt(blocks).writeInt(endMark), sizes);
+        }
+
+        static Commit read(ByteBuf in) {
+            return new Commit(in.readInt(), in.readInt(), Fields.readSizes(in));
+        }
+    }
+
+    /** The producer failed: drop its partition, committed or not. A request of its own, answered by Done. */
+    public record Abort(long epoch, int partition) implements Message {
+        public Abort {
+            checkArgument(partition >= 0, "partition number %s is negative", partition);
+        }
+
+        @Override
+        public void writeTo(ByteBuf out) {
+            out.writeLong(epoch).writeInt(partition);
+        }
+
+        static Abort read(ByteBuf in) {
+            return new Abort(in.readLong(), in.readInt());
+        }
+    }
+}
