@@ -1,0 +1,170 @@
+package io.dovetail.worker;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import com.google.common.io.Closer;
+import com.google.common.net.HostAndPort;
+import com.google.common.net.InetAddresses;
+import com.google.common.util.concurrent.Uninterruptibles;
+import io.dovetail.api.Ids;
+import io.dovetail.api.client.MemoryBudget;
+import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.net.SocketNetwork;
+import io.dovetail.api.net.Transport;
+import io.dovetail.worker.http.HttpServer;
+import io.dovetail.worker.http.Route;
+import io.dovetail.worker.server.DataServer;
+import io.dovetail.worker.server.Service;
+import io.dovetail.worker.store.DataFolder;
+import io.dovetail.worker.store.Disk;
+import io.dovetail.worker.store.Store;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A running worker: its folders, its threads and its two ports. */
+public final class Worker implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Worker.class);
+    private static final int THREADS_PER_DISK = 4;
+    private static final int MAX_CACHED_FILES = 512;
+    private static final long PEER_MEMORY_BYTES = 8 << 20;
+
+    private final Closer resources;
+    private final Service service;
+    private final DataServer data;
+    private final HttpServer http;
+
+    private Worker(WorkerConfig config, Closer resources) throws StartupException {
+        this.resources = resources;
+        List<DataFolder> folders = new ArrayList<>();
+        for (Path dir : config.dirs()) {
+            DataFolder folder = DataFolder.lock(dir);
+            resources.register(folder::close);
+            folders.add(folder);
+        }
+        long id = DataFolder.identify(folders);
+        Store store = openStore(config, folders, resources);
+        ShuffleClient peers =
+                new ShuffleClient(new SocketNetwork("dovetail-peers"), new MemoryBudget(PEER_MEMORY_BYTES, 4));
+        resources.register(peers::close);
+        service = new Service(id, store, peers);
+        data = listen(config, config.port(), "--port", address -> DataServer.start(address, service));
+        resources.register(data::close);
+        http = listen(
+                config,
+                config.httpPort(),
+                "--http-port",
+                address -> HttpServer.start(address, List.of(Route.health(() -> true))));
+        resources.register(http::close);
+        LOG.info(
+                "Worker {} serves {} partitions from {} on {} ({}), and HTTP on port {}.",
+                Ids.format(id),
+                service.stats().partitions(),
+                config.dirs(),
+                describe(config.bind(), data.port()),
+                Transport.name(),
+                http.port());
+    }
+
+    /** Returns once both ports serve. After a failure nothing is left open. */
+    public static Worker start(WorkerConfig config) throws StartupException {
+        Closer resources = Closer.create();
+        try {
+            return new Worker(config, resources);
+        } catch (StartupException | RuntimeException e) {
+            close(resources);
+            throw e;
+        }
+    }
+
+    private static Store openStore(WorkerConfig config, List<DataFolder> folders, Closer resources)
+            throws StartupException {
+        List<Disk> disks = new ArrayList<>();
+        List<ExecutorService> pools = new ArrayList<>();
+        for (DataFolder folder : folders) {
+            // Work that comes after the shutdown only lets go of things, so it runs where it is.
+            ExecutorService io = new ThreadPoolExecutor(
+                    THREADS_PER_DISK,
+                    THREADS_PER_DISK,
+                    0,
+                    SECONDS,
+                    new LinkedBlockingQueue<>(),
+                    new DefaultThreadFactory("dovetail-disk", true),
+                    (task, pool) -> task.run());
+            pools.add(io);
+            disks.add(new Disk(
+                    folder.path(),
+                    io,
+                    config.fileAccess(),
+                    config.memoryBytes() / folders.size(),
+                    Math.max(16, MAX_CACHED_FILES / folders.size())));
+        }
+        try {
+            Store store = Store.load(disks, Runtime.getRuntime().maxMemory() / 4);
+            resources.register(store::close);
+            return store;
+        } catch (IOException | UncheckedIOException e) {
+            throw new StartupException("Cannot read the folders " + config.dirs() + ": " + e + ".");
+        } finally {
+            resources.register(() -> {
+                pools.forEach(ExecutorService::shutdown);
+                pools.forEach(io -> Uninterruptibles.awaitTerminationUninterruptibly(io, Duration.ofSeconds(5)));
+            });
+        }
+    }
+
+    private interface Listener<T> {
+        T start(InetSocketAddress address) throws IOException;
+    }
+
+    private static <T> T listen(WorkerConfig config, int port, String flag, Listener<T> listener)
+            throws StartupException {
+        try {
+            return listener.start(new InetSocketAddress(config.bind(), port));
+        } catch (IOException e) {
+            throw new StartupException("Cannot listen on " + describe(config.bind(), port) + " (" + e.getMessage()
+                    + "); choose a free " + flag + ", and a --bind address of this machine.");
+        }
+    }
+
+    private static String describe(InetAddress address, int port) {
+        return HostAndPort.fromParts(InetAddresses.toAddrString(address), port).toString();
+    }
+
+    public int port() {
+        return data.port();
+    }
+
+    public int httpPort() {
+        return http.port();
+    }
+
+    public WorkerStats stats() {
+        return service.stats();
+    }
+
+    /** Stops serving. Committed partitions stay in the folders for the next start. */
+    @Override
+    public synchronized void close() {
+        close(resources);
+    }
+
+    private static void close(Closer resources) {
+        try {
+            resources.close();
+        } catch (IOException e) {
+            LOG.warn("The worker did not stop cleanly: {}", e.toString());
+        }
+    }
+}

@@ -1,0 +1,70 @@
+package io.dovetail.worker.server;
+
+import io.dovetail.api.PartitionSpec;
+import io.dovetail.api.wire.ControlMessages.Describe;
+import io.dovetail.api.wire.ControlMessages.Described;
+import io.dovetail.api.wire.ControlMessages.Description;
+import io.dovetail.worker.store.Disk;
+import io.dovetail.worker.store.Store;
+import io.dovetail.worker.store.StoredPartition;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Lists committed partitions with their sizes for a recovering master, as fast as that reads them. */
+final class DescribeStream extends ServerStream {
+    private static final int PAGE_BYTES = 512 * 1024;
+
+    private final Describe request;
+    private final Store store;
+
+    /** Passes between the loop and a disk thread, one page at a time. */
+    private final Deque<StoredPartition> rest = new ArrayDeque<>();
+
+    DescribeStream(Session session, int id, Describe request) {
+        super(session, id);
+        this.request = request;
+        this.store = session.service().store();
+    }
+
+    @Override
+    void start() {
+        request.epochs().stream()
+                .distinct()
+                .flatMap(epoch -> store.adopt(epoch, request.rank()).stream())
+                .sorted(Comparator.comparing(partition -> partition.disk().folder()))
+                .forEach(rest::add);
+        advance();
+    }
+
+    private void advance() {
+        if (rest.isEmpty()) {
+            finish();
+        } else if (!hasEnded()) {
+            Disk disk = rest.getFirst().disk();
+            then(
+                    CompletableFuture.supplyAsync(() -> readPage(disk), disk.io()),
+                    page -> session.link().send(id, page, this::advance));
+        }
+    }
+
+    private Described readPage(Disk disk) {
+        List<Description> page = new ArrayList<>();
+        int bytes = 0;
+        while (bytes < PAGE_BYTES && !rest.isEmpty() && rest.getFirst().disk().equals(disk)) {
+            StoredPartition partition = rest.removeFirst();
+            try {
+                byte[] sizes = partition.readPackedSizes();
+                page.add(new Description(partition.epoch(), partition.spec(), sizes));
+                bytes += sizes.length + PartitionSpec.MAX_NAME_BYTES;
+            } catch (IOException e) {
+                store.onReadFailed(partition, e);
+            }
+        }
+        return new Described(page);
+    }
+}

@@ -1,0 +1,98 @@
+package io.dovetail.worker.server;
+
+import io.dovetail.api.wire.Message;
+import io.dovetail.api.wire.ReadMessages.Read;
+import io.dovetail.api.wire.SessionMessages.Credit;
+import io.dovetail.worker.store.Batch;
+import io.dovetail.worker.store.Disk;
+import io.dovetail.worker.store.Download;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Serves one read request, a batch at a time. It holds memory only between a disk and the socket, never while it waits
+ * for credit, so any number of readers share a small pool and a paused one costs nothing.
+ */
+final class ReadStream extends ServerStream {
+    private final Read read;
+    private @Nullable Download download;
+    private long credit;
+    private boolean busy;
+
+    ReadStream(Session session, int id, Read read) {
+        super(session, id);
+        this.read = read;
+    }
+
+    @Override
+    void start() {
+        then(session.service().store().plan(read), planned -> {
+            download = planned;
+            planned.takeMessages().forEach(this::send);
+            advance();
+        });
+    }
+
+    @Override
+    void onMessage(Message message) throws IOException {
+        if (message instanceof Credit more) {
+            credit += more.bytes();
+            advance();
+        } else {
+            super.onMessage(message);
+        }
+    }
+
+    private void advance() {
+        Download rest = download;
+        if (rest == null || busy || hasEnded()) {
+            return;
+        }
+        Disk disk = rest.nextDisk();
+        if (disk == null) {
+            finish();
+        } else if (credit > 0) {
+            busy = true;
+            int bytes = (int) Math.min(credit, Download.MAX_BATCH_BYTES);
+            Allowance memory = session.allowance(disk.readMemory());
+            int reserved = Download.memoryFor(bytes);
+            memory.acquire(reserved, () -> {
+                if (hasEnded()) {
+                    memory.release(reserved);
+                } else {
+                    disk.io().execute(() -> readBatch(rest, bytes, memory, reserved));
+                }
+            });
+        }
+    }
+
+    /** Runs on a disk thread. */
+    private void readBatch(Download rest, int bytes, Allowance memory, int reserved) {
+        Batch batch;
+        try {
+            batch = rest.next(bytes);
+        } catch (IOException | RuntimeException | OutOfMemoryError e) {
+            memory.release(reserved);
+            session.loop().execute(() -> fail(e));
+            return;
+        }
+        memory.release(reserved - batch.heldBytes());
+        if (!session.loop().tryExecute(() -> sendBatch(batch, () -> memory.release(batch.heldBytes())))) {
+            batch.release();
+        }
+    }
+
+    private void sendBatch(Batch batch, Runnable whenGone) {
+        busy = false;
+        if (hasEnded() || batch.bytes() == 0) {
+            batch.release();
+            whenGone.run();
+        } else {
+            credit -= batch.bytes();
+            session.service().bytesRead.add(batch.bytes());
+            session.link().sendBlocks(id, batch.parts(), batch.bytes(), whenGone);
+        }
+        batch.messages().forEach(this::send);
+        advance();
+    }
+}

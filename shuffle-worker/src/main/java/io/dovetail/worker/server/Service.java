@@ -1,0 +1,78 @@
+package io.dovetail.worker.server;
+
+import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.net.Loop;
+import io.dovetail.api.net.Ticker;
+import io.dovetail.api.wire.ControlMessages.Holding;
+import io.dovetail.api.wire.ControlMessages.Lease;
+import io.dovetail.api.wire.ControlMessages.Report;
+import io.dovetail.api.wire.ControlMessages.Status;
+import io.dovetail.api.wire.ControlMessages.Sync;
+import io.dovetail.worker.WorkerStats;
+import io.dovetail.worker.store.Disk;
+import io.dovetail.worker.store.Epoch;
+import io.dovetail.worker.store.Store;
+import io.netty.channel.ChannelHandler;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.LongAdder;
+
+/** A worker without its sockets and threads: what all of its connections share. */
+public final class Service {
+    private final long workerId;
+    private final Store store;
+    private final Mover mover;
+    final LongAdder bytesWritten = new LongAdder();
+    final LongAdder bytesRead = new LongAdder();
+    final AtomicInteger openStreams = new AtomicInteger();
+
+    /** {@code peers} is for talking to other workers, and its loop keeps this worker's time. */
+    public Service(long workerId, Store store, ShuffleClient peers) {
+        this.workerId = workerId;
+        this.store = store;
+        this.mover = new Mover(store, peers);
+        peers.loop().execute(new Ticker(peers.loop(), 1000, store::tick)::start);
+    }
+
+    /** The handler for a new connection whose channel runs on {@code loop}. */
+    public ChannelHandler accept(Loop loop, String peer) {
+        return new Session(this, loop, peer).link();
+    }
+
+    public long workerId() {
+        return workerId;
+    }
+
+    public Store store() {
+        return store;
+    }
+
+    public WorkerStats stats() {
+        return new WorkerStats(
+                bytesWritten.sum(),
+                bytesRead.sum(),
+                store.epochs().stream().mapToLong(Epoch::storedBytes).sum(),
+                store.epochs().stream().mapToInt(Epoch::partitionCount).sum(),
+                openStreams.get(),
+                store.disks().stream().mapToInt(Disk::openFiles).sum(),
+                store.disks().stream().mapToLong(Disk::reads).sum(),
+                store.disks().stream()
+                        .mapToLong(disk -> disk.readMemory().usedBytes()
+                                + disk.writeMemory().usedBytes())
+                        .sum());
+    }
+
+    Report sync(Sync sync) {
+        List<Holding> holdings = new ArrayList<>();
+        for (Lease lease : sync.leases()) {
+            Holding holding = store.apply(lease);
+            holdings.add(holding);
+            if (!holding.deposed()) {
+                mover.order(lease);
+            }
+        }
+        return new Report(
+                new Status(store.obstacle(), store.freeBytes(), openStreams.get()), holdings, store.unclaimed());
+    }
+}

@@ -1,0 +1,140 @@
+package io.dovetail.worker.server;
+
+import static java.util.Objects.requireNonNull;
+
+import io.dovetail.api.block.Block;
+import io.dovetail.api.wire.Message;
+import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.Credit;
+import io.dovetail.api.wire.SessionMessages.Reason;
+import io.dovetail.api.wire.WriteMessages.Commit;
+import io.dovetail.api.wire.WriteMessages.Open;
+import io.dovetail.api.wire.WriteMessages.Reserve;
+import io.dovetail.api.wire.WriteMessages.Stored;
+import io.dovetail.worker.store.Upload;
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import org.jspecify.annotations.Nullable;
+
+/** Receives a partition. Credit is given only for memory that is held, so a slow disk slows the writer. */
+final class WriteStream extends ServerStream {
+    private static final int MAX_RESERVATIONS = 4096;
+    private static final int UNUSED_CREDIT_SECONDS = 40;
+
+    private final Open open;
+    private final Deque<Integer> asked = new ArrayDeque<>();
+    private final Deque<Integer> granted = new ArrayDeque<>();
+    private @Nullable Upload upload;
+    private int secondsWithUnusedCredit;
+    private boolean committing;
+
+    WriteStream(Session session, int id, Open open) {
+        super(session, id);
+        this.open = open;
+    }
+
+    @Override
+    void start() throws RefusedException {
+        upload = session.service().store().open(open);
+        then(upload.stored(), blocks -> send(new Stored(blocks)));
+    }
+
+    @Override
+    void onMessage(Message message) throws IOException {
+        if (message instanceof Reserve reserve && !committing) {
+            if (asked.size() + granted.size() >= MAX_RESERVATIONS) {
+                throw new RefusedException(
+                        Reason.INVALID, "a stream is limited to " + MAX_RESERVATIONS + " frames ahead");
+            }
+            asked.add(reserve.bytes());
+            if (asked.size() == 1) {
+                acquireNext();
+            }
+        } else if (message instanceof Commit commit && !committing) {
+            committing = true;
+            then(requireNonNull(upload).commit(commit), blocks -> finish());
+        } else {
+            super.onMessage(message);
+        }
+    }
+
+    /** One at a time, which keeps the credits in order and lets other streams in between. */
+    private void acquireNext() {
+        int bytes = asked.getFirst();
+        memory().acquire(bytes, () -> {
+            if (hasEnded()) {
+                memory().release(bytes);
+                return;
+            }
+            granted.add(asked.removeFirst());
+            send(new Credit(bytes));
+            if (!asked.isEmpty()) {
+                acquireNext();
+            }
+        });
+    }
+
+    @Override
+    boolean expectsBlocks(int length) {
+        return !granted.isEmpty() && granted.getFirst() == length;
+    }
+
+    @Override
+    void onBlocks(ByteBuf blocks) throws RefusedException {
+        if (!isInOrderAndSound(blocks)) {
+            blocks.release();
+            throw new RefusedException(Reason.INVALID, "a block arrived with a bad checksum or out of place");
+        }
+        int bytes = granted.removeFirst();
+        Allowance memory = memory();
+        secondsWithUnusedCredit = 0;
+        session.service().bytesWritten.add(bytes);
+        then(
+                requireNonNull(upload).append(blocks).whenComplete((stored, failure) -> memory.release(bytes)),
+                stored -> send(new Stored(stored)));
+    }
+
+    /** The index is built from these headers, so a damaged one would hide its block from the reader who checks it. */
+    private boolean isInOrderAndSound(ByteBuf blocks) {
+        int previous = -1;
+        for (int at = 0; at < blocks.writerIndex(); at += Block.length(blocks, at)) {
+            if (!Block.isSound(blocks, at, open.epoch())) {
+                return false;
+            }
+            int number = Block.number(blocks, at);
+            int subpartition = Block.subpartition(blocks, at);
+            if (Block.partition(blocks, at) != open.spec().number()
+                    || subpartition < Block.BROADCAST
+                    || subpartition >= open.spec().subpartitions()
+                    || number < 0
+                    || number == Integer.MAX_VALUE
+                    || (at > 0 && number != previous + 1)) {
+                return false;
+            }
+            previous = number;
+        }
+        return true;
+    }
+
+    @Override
+    void tick() throws RefusedException {
+        secondsWithUnusedCredit = granted.isEmpty() ? 0 : secondsWithUnusedCredit + 1;
+        if (secondsWithUnusedCredit > UNUSED_CREDIT_SECONDS) {
+            throw new RefusedException(Reason.INVALID, "credit went unused for " + UNUSED_CREDIT_SECONDS + " s");
+        }
+    }
+
+    @Override
+    void onEnd() {
+        if (upload != null) {
+            granted.forEach(memory()::release);
+            upload.detach();
+        }
+    }
+
+    private Allowance memory() {
+        return session.allowance(requireNonNull(upload).disk().writeMemory());
+    }
+}

@@ -1,0 +1,110 @@
+package io.dovetail.worker.store;
+
+import io.dovetail.api.net.Transport;
+import io.dovetail.api.wire.Message;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.DefaultFileRegion;
+import io.netty.util.ReferenceCounted;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Gathers spans into one frame. A large span is sent from its file with no copy, after this thread has brought it into
+ * the page cache so that the event loop will not wait for the disk. Small ones are copied into one buffer.
+ */
+final class BatchBuilder {
+    /** Below this, a system call for each span costs more than a copy. */
+    private static final int MIN_ZERO_COPY_BYTES = 32 * 1024;
+
+    private static final @Nullable FileChannel NULL_DEVICE = openNullDevice();
+
+    private final Disk disk;
+    private final int capacity;
+    private final boolean zeroCopy;
+    private final List<ReferenceCounted> parts = new ArrayList<>();
+    private @Nullable ByteBuf copies;
+    private int bytes;
+    private int regions;
+
+    BatchBuilder(Disk disk, int capacity, boolean zeroCopy) {
+        this.disk = disk;
+        this.capacity = capacity;
+        this.zeroCopy = zeroCopy && disk.allowsZeroCopy();
+    }
+
+    private static @Nullable FileChannel openNullDevice() {
+        try {
+            return FileChannel.open(Path.of("/dev/null"), StandardOpenOption.WRITE);
+        } catch (IOException e) {
+            LoggerFactory.getLogger(BatchBuilder.class).warn("There is no /dev/null, so all reads are copied.");
+            return null;
+        }
+    }
+
+    int bytes() {
+        return bytes;
+    }
+
+    /** A span that fails adds nothing. */
+    void add(Scan.Span span) throws IOException {
+        if (!zeroCopy || NULL_DEVICE == null || span.length() < MIN_ZERO_COPY_BYTES) {
+            addCopy(span, copy -> true);
+            return;
+        }
+        OpenFiles.Handle file = disk.files().forReading(span.file());
+        try {
+            file.prefetch(span.position(), span.length(), NULL_DEVICE);
+        } catch (IOException | RuntimeException e) {
+            file.close();
+            throw e;
+        }
+        cutCopies();
+        parts.add(new DefaultFileRegion(file.channel(), span.position(), span.length()) {
+            @Override
+            protected void deallocate() {
+                file.close();
+            }
+        });
+        regions++;
+        bytes += span.length();
+    }
+
+    void addCopy(Scan.Span span, Predicate<ByteBuf> isSound) throws IOException {
+        if (copies == null) {
+            copies = Transport.BUFFERS.directBuffer(capacity - bytes);
+        }
+        int at = copies.writerIndex();
+        try (OpenFiles.Handle file = disk.files().forReading(span.file())) {
+            file.read(copies.nioBuffer(at, span.length()), span.position());
+        }
+        if (!isSound.test(copies.slice(at, span.length()))) {
+            throw new DamagedFileException(
+                    span.file(), "a block after byte " + span.position() + " has a bad checksum");
+        }
+        copies.writerIndex(at + span.length());
+        bytes += span.length();
+    }
+
+    private void cutCopies() {
+        if (copies != null && copies.isReadable()) {
+            parts.add(copies.readRetainedSlice(copies.readableBytes()));
+        }
+    }
+
+    /** A region holds no memory but does hold a file open, and counting it bounds those. */
+    Batch build(List<Message> messages) {
+        cutCopies();
+        int held = Math.min(capacity, regions * MIN_ZERO_COPY_BYTES + (copies == null ? 0 : copies.capacity()));
+        if (copies != null) {
+            copies.release();
+        }
+        return new Batch(parts, bytes, held, messages);
+    }
+}

@@ -1,0 +1,13 @@
+package io.dovetail.worker.store;
+
+import java.io.IOException;
+import java.nio.file.Path;
+
+/** A stored file does not hold what was written to it. Trying again will not help. */
+final class DamagedFileException extends IOException {
+    private static final long serialVersionUID = 1L;
+
+    DamagedFileException(Path file, String what) {
+        super(file + " is damaged: " + what);
+    }
+}

@@ -1,0 +1,165 @@
+package io.dovetail.worker.store;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.TRUNCATE_EXISTING;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import io.dovetail.api.Ids;
+import io.dovetail.worker.StartupException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.Properties;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A worker's claim on a folder.
+ *
+ * <pre>
+ * dovetail.properties    format=1 and worker=ID; the format's number stands for every file below
+ * lock                   locked while a worker runs
+ * epochs/EPOCH/journal   see Journal
+ * epochs/EPOCH/N.data    see Segment
+ * epochs/EPOCH/N.index
+ * </pre>
+ */
+public final class DataFolder implements AutoCloseable {
+    static final String MARKER = "dovetail.properties";
+    static final String EPOCHS = "epochs";
+    private static final int FORMAT = 1;
+
+    /** Closing any channel of a file drops the process's lock on it, so a second worker in this JVM must not try. */
+    private static final Set<Path> LOCKED_HERE = ConcurrentHashMap.newKeySet();
+
+    private final Path path;
+    private final FileChannel lock;
+
+    private DataFolder(Path path, FileChannel lock) {
+        this.path = path;
+        this.lock = lock;
+    }
+
+    /** Creates the folder if need be, and locks it. */
+    public static DataFolder lock(Path folder) throws StartupException {
+        try {
+            Files.createDirectories(folder);
+            Path real = folder.toRealPath();
+            if (LOCKED_HERE.add(real)) {
+                DataFolder locked = null;
+                try {
+                    locked = tryLock(real);
+                } finally {
+                    if (locked == null) {
+                        LOCKED_HERE.remove(real);
+                    }
+                }
+                if (locked != null) {
+                    return locked;
+                }
+            }
+        } catch (IOException e) {
+            throw unwritable(folder, e);
+        }
+        throw new StartupException("The folder " + folder + " is in use by another worker; give each its own --dir.");
+    }
+
+    private static @Nullable DataFolder tryLock(Path folder) throws IOException {
+        FileChannel channel = FileChannel.open(folder.resolve("lock"), CREATE, WRITE);
+        boolean locked = false;
+        try {
+            locked = channel.tryLock() != null;
+            return locked ? new DataFolder(folder, channel) : null;
+        } finally {
+            if (!locked) {
+                channel.close();
+            }
+        }
+    }
+
+    public Path path() {
+        return path;
+    }
+
+    /** Checks the folders' format, and returns the worker's id: that of the first folder that has one, or a new one. */
+    public static long identify(List<DataFolder> folders) throws StartupException {
+        List<OptionalLong> ids = new ArrayList<>();
+        for (DataFolder folder : folders) {
+            ids.add(folder.readId());
+        }
+        long id = ids.stream().flatMapToLong(OptionalLong::stream).findFirst().orElseGet(Ids::random);
+        for (int i = 0; i < folders.size(); i++) {
+            if (!ids.get(i).equals(OptionalLong.of(id))) {
+                folders.get(i).writeId(id);
+            }
+        }
+        return id;
+    }
+
+    private OptionalLong readId() throws StartupException {
+        Path marker = path.resolve(MARKER);
+        Properties properties = new Properties();
+        try (InputStream in = Files.newInputStream(marker)) {
+            properties.load(in);
+        } catch (NoSuchFileException e) {
+            return OptionalLong.empty();
+        } catch (IOException | IllegalArgumentException e) {
+            throw new StartupException("Cannot read " + marker + ": " + e + ".");
+        }
+        String format = properties.getProperty("format", "");
+        OptionalLong id = Ids.parse(properties.getProperty("worker", ""));
+        if (format.matches("\\d+") && !format.equals(String.valueOf(FORMAT))) {
+            throw new StartupException("The folder " + path + " has disk format version " + format
+                    + ", and this worker reads version " + FORMAT + "; run a newer worker, or use another --dir.");
+        }
+        if (!format.matches("\\d+") || id.isEmpty()) {
+            throw new StartupException(marker + " is damaged; delete it to keep the data under a new worker id.");
+        }
+        return id;
+    }
+
+    private void writeId(long id) throws StartupException {
+        Path draft = path.resolve(MARKER + ".new");
+        try {
+            try (FileChannel out = FileChannel.open(draft, CREATE, WRITE, TRUNCATE_EXISTING)) {
+                ByteBuffer text = UTF_8.encode("format=" + FORMAT + "\nworker=" + Ids.format(id) + "\n");
+                while (text.hasRemaining()) {
+                    out.write(text);
+                }
+                out.force(true);
+            }
+            Files.move(draft, path.resolve(MARKER), StandardCopyOption.ATOMIC_MOVE);
+        } catch (IOException e) {
+            throw unwritable(path, e);
+        }
+    }
+
+    private static StartupException unwritable(Path folder, IOException cause) {
+        String why = cause instanceof AccessDeniedException
+                ? "permission denied"
+                : cause instanceof FileAlreadyExistsException ? "it is not a folder" : cause.getMessage();
+        return new StartupException(
+                "Cannot write to the folder " + folder + " (" + why + "); give --dir one that this user may write to.");
+    }
+
+    @Override
+    public void close() throws IOException {
+        try {
+            lock.close();
+        } finally {
+            LOCKED_HERE.remove(path);
+        }
+    }
+}

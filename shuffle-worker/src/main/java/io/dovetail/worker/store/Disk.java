@@ -1,0 +1,189 @@
+package io.dovetail.worker.store;
+
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One data folder with its own threads, files and memory, so that a slow disk slows no other. A probe every few seconds
+ * decides whether it takes new partitions, so a full or failing disk comes back by itself.
+ */
+public final class Disk {
+    private static final Logger LOG = LoggerFactory.getLogger(Disk.class);
+    private static final int PROBE_SECONDS = 2;
+    private static final int STALLED_SECONDS = 30;
+    private static final int UNREADABLE_PROBES = 3;
+    private static final long MAX_RESERVE_BYTES = 2L << 30;
+
+    private final Path folder;
+    private final Executor io;
+    private final FileAccess access;
+    private final OpenFiles files;
+    private final MemoryPool writeMemory;
+    private final MemoryPool readMemory;
+    private final AtomicInteger writers = new AtomicInteger();
+
+    private volatile FileAccess.Space space = new FileAccess.Space(0, 0);
+    private volatile String writeProblem = "";
+    private volatile int failedReadProbes;
+    private volatile boolean probing;
+    private volatile boolean stalled;
+    private int secondsInProbe;
+    private int secondsSinceProbe;
+    private String loggedObstacle = "";
+
+    /** {@code io} may block, and must never interrupt its threads: that would close files that others share. */
+    public Disk(Path folder, Executor io, FileAccess access, long memoryBytes, int maxOpenFiles) {
+        this.folder = folder;
+        this.io = io;
+        this.access = access;
+        this.files = new OpenFiles(access, io, maxOpenFiles);
+        this.writeMemory = new MemoryPool(memoryBytes / 2);
+        this.readMemory = new MemoryPool(memoryBytes / 2);
+    }
+
+    public Path folder() {
+        return folder;
+    }
+
+    public Executor io() {
+        return io;
+    }
+
+    public MemoryPool writeMemory() {
+        return writeMemory;
+    }
+
+    public MemoryPool readMemory() {
+        return readMemory;
+    }
+
+    public int openFiles() {
+        return files.openCount();
+    }
+
+    /** How many reads the disk has been asked for, whether or not the page cache met them. */
+    public long reads() {
+        return files.reads();
+    }
+
+    public long totalBytes() {
+        return space.totalBytes();
+    }
+
+    /** Free space beyond the reserve, which is kept for partitions that are being written: 5%, or 2 GB at most. */
+    public long freeBytes() {
+        FileAccess.Space now = space;
+        return Math.max(0, now.usableBytes() - Math.min(MAX_RESERVE_BYTES, now.totalBytes() / 20));
+    }
+
+    /** Why the disk takes no new partitions, or empty if it does. */
+    public String obstacle() {
+        String problem = writeProblem;
+        if (!isServing()) {
+            return folder + (stalled ? " has not answered for " + STALLED_SECONDS + " s" : " cannot be read");
+        }
+        if (freeBytes() == 0) {
+            return folder + " is full";
+        }
+        return problem.isEmpty() ? "" : folder + " is failing: " + problem;
+    }
+
+    /** While this is false, the disk's partitions count as absent. */
+    boolean isServing() {
+        return !stalled && failedReadProbes < UNREADABLE_PROBES;
+    }
+
+    OpenFiles files() {
+        return files;
+    }
+
+    boolean allowsZeroCopy() {
+        return access.allowsZeroCopy();
+    }
+
+    AtomicInteger writers() {
+        return writers;
+    }
+
+    void onWriteFailed(IOException cause) {
+        writeProblem = cause.toString();
+    }
+
+    /** Called once a second, by one thread. */
+    void tick() {
+        if (probing) {
+            stalled |= ++secondsInProbe > STALLED_SECONDS;
+        } else if (++secondsSinceProbe >= PROBE_SECONDS) {
+            // A stalled disk stays out until a probe is quick, not merely until one ends.
+            stalled &= secondsInProbe > PROBE_SECONDS;
+            secondsInProbe = 0;
+            secondsSinceProbe = 0;
+            probing = true;
+            io.execute(() -> {
+                try {
+                    probe();
+                } finally {
+                    probing = false;
+                }
+            });
+        }
+        logChange();
+    }
+
+    private void logChange() {
+        String obstacle = obstacle();
+        if (!obstacle.equals(loggedObstacle)) {
+            if (obstacle.isEmpty()) {
+                LOG.info("{} takes new partitions again.", folder);
+            } else {
+                LOG.warn("{}; it takes no new partitions until that ends.", obstacle);
+            }
+            loggedObstacle = obstacle;
+        }
+    }
+
+    synchronized void probe() {
+        try (FileChannel marker = access.open(folder.resolve(DataFolder.MARKER), READ)) {
+            marker.read(ByteBuffer.allocate(1), 0);
+            space = access.space(folder);
+            failedReadProbes = 0;
+        } catch (IOException e) {
+            failedReadProbes = Math.min(UNREADABLE_PROBES, failedReadProbes + 1);
+        }
+        Path probe = folder.resolve("probe");
+        try {
+            try (FileChannel channel = access.open(probe, CREATE, WRITE)) {
+                channel.write(ByteBuffer.allocate(4096), 0);
+            }
+            Files.deleteIfExists(probe);
+            writeProblem = "";
+        } catch (IOException e) {
+            onWriteFailed(e);
+        }
+    }
+
+    /** Deletes in the background. What cannot be deleted now goes with its job's folder, or at the next start. */
+    void deleteLater(List<Path> paths) {
+        io.execute(() -> paths.forEach(this::deleteOrWarn));
+    }
+
+    void deleteOrWarn(Path path) {
+        try {
+            files.delete(path);
+        } catch (IOException e) {
+            LOG.warn("Cannot delete {}: {}", path, e.toString());
+        }
+    }
+}

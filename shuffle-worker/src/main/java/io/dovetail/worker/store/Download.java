@@ -1,0 +1,121 @@
+package io.dovetail.worker.store;
+
+import com.google.common.collect.Iterables;
+import io.dovetail.api.block.Block;
+import io.dovetail.api.client.Failures;
+import io.dovetail.api.wire.Message;
+import io.dovetail.api.wire.ReadMessages.Finished;
+import io.dovetail.api.wire.ReadMessages.Missing;
+import io.dovetail.api.wire.RefusedException;
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+/** The rest of one read request. It passes from thread to thread, and has one user at a time. */
+public final class Download {
+    public static final int MAX_BATCH_BYTES = 512 * 1024;
+
+    /** So that a read of many tiny slices takes turns with the disk's other work. */
+    private static final int MAX_STEPS = 512;
+
+    private final Store store;
+    private final long epoch;
+    private final boolean checked;
+    private final Deque<Scan> scans = new ArrayDeque<>();
+    private final Map<Integer, RoaringBitmap> finishedByEndMark = new TreeMap<>();
+    private final Map<String, RoaringBitmap> missingByReason = new TreeMap<>();
+
+    Download(Store store, long epoch, boolean checked) {
+        this.store = store;
+        this.epoch = epoch;
+        this.checked = checked;
+    }
+
+    void add(Scan scan) {
+        scans.add(scan);
+    }
+
+    void addMissing(int partition, String why) {
+        missingByReason.computeIfAbsent(why, key -> new RoaringBitmap()).add(partition);
+    }
+
+    /** The disk whose thread should make the next batch, or null if nothing is left to read. */
+    public @Nullable Disk nextDisk() {
+        return scans.isEmpty() ? null : scans.getFirst().disk();
+    }
+
+    /** The most memory that {@link #next} needs for this many bytes. */
+    public static int memoryFor(int bytes) {
+        return bytes + Block.MAX_BYTES;
+    }
+
+    /** Reads until it has {@code bytes}, passing that by less than a block. For a thread of {@link #nextDisk}. */
+    public Batch next(int bytes) throws RefusedException {
+        Disk disk = scans.getFirst().disk();
+        BatchBuilder batch = new BatchBuilder(disk, memoryFor(bytes), !checked);
+        try {
+            for (int step = 0; step < MAX_STEPS && batch.bytes() < bytes && disk.equals(nextDisk()); step++) {
+                advance(scans.getFirst(), batch, bytes - batch.bytes());
+            }
+        } catch (RefusedException | RuntimeException | Error e) {
+            batch.build(List.of()).release();
+            throw e;
+        }
+        return batch.build(takeMessages());
+    }
+
+    private void advance(Scan scan, BatchBuilder batch, int bytes) throws RefusedException {
+        try {
+            Scan.Span span = scan.next(bytes);
+            if (span == null) {
+                scans.removeFirst();
+                scan.partitions().forEach(this::addFinished);
+            } else if (checked) {
+                batch.addCopy(span, blocks -> areSound(blocks, scan));
+            } else {
+                batch.add(span);
+            }
+        } catch (RefusedException e) {
+            throw e;
+        } catch (IOException e) {
+            scans.removeFirst();
+            for (StoredPartition partition : scan.partitions()) {
+                store.onReadFailed(partition, e);
+                addMissing(partition.number(), Failures.describe(e));
+            }
+        }
+    }
+
+    private void addFinished(StoredPartition partition) {
+        finishedByEndMark
+                .computeIfAbsent(partition.endMark(), mark -> new RoaringBitmap())
+                .add(partition.number());
+    }
+
+    private boolean areSound(ByteBuf blocks, Scan scan) {
+        int partition = Iterables.getOnlyElement(scan.partitions()).number();
+        for (int at = 0; at < blocks.writerIndex(); at += Block.length(blocks, at)) {
+            if (!Block.isSound(blocks, at, epoch) || Block.partition(blocks, at) != partition) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** What has become known of whole partitions since the last call. */
+    public List<Message> takeMessages() {
+        List<Message> messages = new ArrayList<>();
+        finishedByEndMark.forEach((endMark, partitions) -> messages.add(new Finished(partitions, endMark)));
+        missingByReason.forEach((why, partitions) -> messages.add(new Missing(partitions, why)));
+        finishedByEndMark.clear();
+        missingByReason.clear();
+        return messages;
+    }
+}

@@ -1,0 +1,335 @@
+package io.dovetail.worker.store;
+
+import static java.util.Objects.requireNonNull;
+
+import io.dovetail.api.Ids;
+import io.dovetail.api.PartitionSpec;
+import io.dovetail.api.wire.ControlMessages.Holding;
+import io.dovetail.api.wire.ControlMessages.Lease;
+import io.dovetail.api.wire.ControlMessages.Located;
+import io.dovetail.api.wire.ControlMessages.Wanted;
+import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.Reason;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The catalog of one registration of a job: its partitions, its lease, and what was released. Safe for all threads; no
+ * I/O happens under its lock.
+ */
+public final class Epoch {
+    private static final Logger LOG = LoggerFactory.getLogger(Epoch.class);
+    private static final long UNCLAIMED_AFTER_MILLIS = 10_000;
+
+    /** How long an empty epoch of an ended job stays, to turn away writes that were already on their way. */
+    private static final long LINGER_MILLIS = 5_000;
+
+    private final long id;
+    private final Map<Disk, EpochFolder> folders = new LinkedHashMap<>();
+    private final Map<Integer, StoredPartition> committed = new HashMap<>();
+    private final Map<Disk, RoaringBitmap> committedByDisk = new LinkedHashMap<>();
+    private final Map<Integer, Appender> writing = new HashMap<>();
+    private final List<Segment> spareSegments = new ArrayList<>();
+    private final RoaringBitmap aborted = new RoaringBitmap();
+    private Wanted wanted = Wanted.all();
+    private long committedBytes;
+
+    private long rank;
+    private long version = Long.MIN_VALUE;
+    private long leaseMillis;
+    private long millisLeft;
+    private long millisSinceRenewal = UNCLAIMED_AFTER_MILLIS;
+    private boolean closed;
+
+    Epoch(long id, long leaseMillis) {
+        this.id = id;
+        this.leaseMillis = leaseMillis;
+        this.millisLeft = leaseMillis;
+    }
+
+    public long id() {
+        return id;
+    }
+
+    /** Takes in a folder that was found at start. The lease begins anew, so downtime does not count against it. */
+    synchronized void restore(EpochFolder folder, Journal.Claim claim, Collection<StoredPartition> partitions) {
+        folders.put(folder.disk(), folder);
+        rank = Math.max(rank, claim.rank());
+        leaseMillis = Math.max(leaseMillis, claim.leaseMillis());
+        millisLeft = leaseMillis;
+        partitions.forEach(partition -> partition.segment().users++);
+        for (StoredPartition partition : partitions) {
+            remove(partition.number());
+            add(partition);
+        }
+    }
+
+    synchronized Journal.Claim claim() {
+        return new Journal.Claim(rank, leaseMillis);
+    }
+
+    synchronized Upload open(PartitionSpec spec, DiskChooser disks) throws RefusedException {
+        int number = spec.number();
+        if (closed) {
+            throw new RefusedException(Reason.UNAVAILABLE, "the job's lease has run out");
+        }
+        if (!isWanted(number)) {
+            throw released(number);
+        }
+        StoredPartition whole = committed.get(number);
+        if (whole != null && whole.disk().isServing()) {
+            return Upload.ofCommitted(whole);
+        }
+        Appender appender = writing.get(number);
+        if (appender == null) {
+            Segment segment = takeSegment(disks.choose(), spec.result());
+            remove(number);
+            appender = new Appender(this, spec, segment);
+            writing.put(number, appender);
+        } else if (appender.spec().subpartitions() != spec.subpartitions()) {
+            throw new RefusedException(Reason.INVALID, "the partition was opened with other subpartitions");
+        }
+        return appender.attach();
+    }
+
+    interface DiskChooser {
+        Disk choose() throws RefusedException;
+    }
+
+    private Segment takeSegment(Disk disk, long result) {
+        Segment segment = spareSegments.stream()
+                .filter(spare -> spare.result == result && spare.disk().equals(disk))
+                .findFirst()
+                .orElseGet(() -> folders.computeIfAbsent(disk, key -> new EpochFolder(disk, id))
+                        .newSegment(result));
+        spareSegments.remove(segment);
+        segment.users++;
+        return segment;
+    }
+
+    /** Makes a partition readable, unless it was released meanwhile. Its writer's use of the segment passes to it. */
+    synchronized boolean publish(Appender appender, StoredPartition partition) {
+        if (!writing.remove(partition.number(), appender)) {
+            return false;
+        }
+        add(partition);
+        Segment segment = partition.segment();
+        segment.dataEnd += partition.bytes();
+        segment.indexEnd = partition.entry().sizesStart() + partition.entry().sizesBytes();
+        if (segment.dataEnd < Segment.SHARED_BELOW_BYTES) {
+            spareSegments.add(segment);
+        }
+        return true;
+    }
+
+    synchronized void forget(Appender appender) {
+        writing.remove(appender.spec().number(), appender);
+    }
+
+    synchronized void leave(Segment segment) {
+        if (--segment.users == 0) {
+            spareSegments.remove(segment);
+            segment.deleteLater();
+        }
+    }
+
+    /** Returns null unless the partition is committed and its disk serves. */
+    public synchronized @Nullable StoredPartition find(int number) {
+        StoredPartition partition = committed.get(number);
+        return partition != null && partition.disk().isServing() ? partition : null;
+    }
+
+    synchronized @Nullable Appender findUnfinished(int number) {
+        return writing.get(number);
+    }
+
+    public synchronized List<StoredPartition> partitions() {
+        return committed.values().stream()
+                .filter(partition -> partition.disk().isServing())
+                .toList();
+    }
+
+    /** Forgets a damaged copy. The partition is still wanted, so a sound copy may take its place. */
+    synchronized boolean drop(StoredPartition partition) {
+        boolean isCurrent = partition.equals(committed.get(partition.number()));
+        if (isCurrent) {
+            remove(partition.number());
+            spareSegments.remove(partition.segment());
+        }
+        return isCurrent;
+    }
+
+    /** A producer's own delete. Once a successor has adopted the epoch, only that master decides. */
+    synchronized void abort(int number) {
+        if (rank == 0) {
+            aborted.add(number);
+            releaseUnwanted(RoaringBitmap.bitmapOf(number));
+        }
+    }
+
+    /** Returns false if a master of a higher rank holds the epoch. */
+    synchronized boolean adopt(long newRank) {
+        if (newRank > rank) {
+            rank = newRank;
+            version = Long.MIN_VALUE;
+            millisLeft = leaseMillis;
+            recordClaim();
+        }
+        return newRank == rank;
+    }
+
+    synchronized Holding apply(Lease lease) {
+        if (!adopt(lease.rank())) {
+            return new Holding(id, true, new RoaringBitmap(), new RoaringBitmap());
+        }
+        if (lease.version() > version) {
+            version = lease.version();
+            wanted = lease.wanted();
+            RoaringBitmap present = writingNumbers();
+            committedByDisk.values().forEach(present::or);
+            present.andNot(wanted.live());
+            releaseUnwanted(present);
+            renew(lease);
+        }
+        return new Holding(id, false, readableNumbers(), writingNumbers());
+    }
+
+    private void renew(Lease lease) {
+        if (lease.renew()) {
+            millisLeft = lease.millis();
+            millisSinceRenewal = 0;
+            if (leaseMillis != lease.millis()) {
+                leaseMillis = lease.millis();
+                recordClaim();
+            }
+        } else if (committed.isEmpty() && writing.isEmpty()) {
+            millisLeft = Math.min(millisLeft, LINGER_MILLIS);
+        }
+    }
+
+    private void recordClaim() {
+        for (EpochFolder folder : folders.values()) {
+            folder.disk().io().execute(() -> {
+                try {
+                    folder.record(this::claim);
+                } catch (IOException e) {
+                    LOG.warn("Cannot record the lease in {}: {}", folder.path(), e.toString());
+                }
+            });
+        }
+    }
+
+    synchronized Located locate() {
+        return new Located(readableNumbers(), wanted);
+    }
+
+    synchronized boolean isUnclaimed() {
+        return millisSinceRenewal >= UNCLAIMED_AFTER_MILLIS && !(committed.isEmpty() && writing.isEmpty());
+    }
+
+    /** Counts one second off the lease. Returns true, once, when it has run out. */
+    synchronized boolean tick() {
+        for (Appender appender : List.copyOf(writing.values())) {
+            if (appender.tickAndCheckAbandoned()) {
+                forget(appender);
+                appender.discard(new RefusedException(Reason.UNAVAILABLE, "the writer was away for too long"));
+            }
+        }
+        millisLeft -= 1000;
+        millisSinceRenewal += 1000;
+        boolean expires = !closed && millisLeft < 0;
+        closed |= expires;
+        return expires;
+    }
+
+    /** Deletes everything of an epoch whose lease has run out. */
+    synchronized CompletableFuture<Void> delete() {
+        if (!committed.isEmpty()) {
+            LOG.info("The lease of epoch {} has run out; deleting {} partitions.", Ids.format(id), committed.size());
+        }
+        CompletableFuture<Void> writersGone = CompletableFuture.allOf(writing.values().stream()
+                .map(appender -> appender.discard(released(appender.spec().number())))
+                .toArray(CompletableFuture<?>[]::new));
+        writing.clear();
+        List.copyOf(committed.keySet()).forEach(this::remove);
+        return CompletableFuture.allOf(folders.values().stream()
+                .map(folder ->
+                        writersGone.thenRunAsync(folder::delete, folder.disk().io()))
+                .toArray(CompletableFuture<?>[]::new));
+    }
+
+    /** Committed and unfinished bytes. */
+    public synchronized long storedBytes() {
+        return committedBytes
+                + writing.values().stream().mapToLong(Appender::bytes).sum();
+    }
+
+    /** Committed and unfinished partitions. */
+    public synchronized int partitionCount() {
+        return committed.size() + writing.size();
+    }
+
+    RefusedException released(int number) {
+        return new RefusedException(Reason.RELEASED, Ids.describePartition(id, number) + " was released");
+    }
+
+    private boolean isWanted(int number) {
+        return wanted.contains(number) && !aborted.contains(number);
+    }
+
+    private void releaseUnwanted(RoaringBitmap numbers) {
+        for (int number : numbers) {
+            if (!isWanted(number)) {
+                remove(number);
+                Appender appender = writing.remove(number);
+                if (appender != null) {
+                    appender.discard(released(number));
+                }
+            }
+        }
+    }
+
+    private void add(StoredPartition partition) {
+        committed.put(partition.number(), partition);
+        committedByDisk
+                .computeIfAbsent(partition.disk(), disk -> new RoaringBitmap())
+                .add(partition.number());
+        committedBytes += partition.bytes();
+    }
+
+    private void remove(int number) {
+        StoredPartition partition = committed.remove(number);
+        if (partition != null) {
+            requireNonNull(committedByDisk.get(partition.disk())).remove(number);
+            committedBytes -= partition.bytes();
+            leave(partition.segment());
+        }
+    }
+
+    private RoaringBitmap readableNumbers() {
+        RoaringBitmap numbers = new RoaringBitmap();
+        committedByDisk.forEach((disk, onDisk) -> {
+            if (disk.isServing()) {
+                numbers.or(onDisk);
+            }
+        });
+        numbers.runOptimize();
+        return numbers;
+    }
+
+    private RoaringBitmap writingNumbers() {
+        RoaringBitmap numbers = new RoaringBitmap();
+        writing.keySet().forEach(numbers::add);
+        return numbers;
+    }
+}

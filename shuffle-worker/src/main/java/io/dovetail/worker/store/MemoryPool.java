@@ -1,0 +1,51 @@
+package io.dovetail.worker.store;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.base.Preconditions.checkState;
+
+import io.dovetail.api.wire.Protocol;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+
+/** Hands out a fixed number of bytes, first come first served, without blocking. Safe for all threads. */
+public final class MemoryPool {
+    private record Request(int bytes, Runnable onGranted) {}
+
+    private final long size;
+    private final Deque<Request> waiting = new ArrayDeque<>();
+    private long free;
+
+    /** The pool is never smaller than the largest frame, so every request can be met. */
+    public MemoryPool(long bytes) {
+        size = Math.max(bytes, Protocol.MAX_BLOCKS_BYTES);
+        free = size;
+    }
+
+    /** {@code onGranted} runs on any thread, maybe inside this call. Whoever no longer wants the bytes releases them. */
+    public void acquire(int bytes, Runnable onGranted) {
+        checkArgument(bytes <= size, "%s bytes are more than the pool has", bytes);
+        synchronized (this) {
+            waiting.add(new Request(bytes, onGranted));
+        }
+        release(0);
+    }
+
+    public void release(int bytes) {
+        List<Runnable> granted = new ArrayList<>();
+        synchronized (this) {
+            free += bytes;
+            checkState(free <= size, "more was released than acquired");
+            while (!waiting.isEmpty() && waiting.getFirst().bytes <= free) {
+                free -= waiting.getFirst().bytes;
+                granted.add(waiting.removeFirst().onGranted);
+            }
+        }
+        granted.forEach(Runnable::run);
+    }
+
+    public synchronized long usedBytes() {
+        return size - free;
+    }
+}

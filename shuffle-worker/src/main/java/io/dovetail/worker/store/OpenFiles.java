@@ -1,0 +1,213 @@
+package io.dovetail.worker.store;
+
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.LongAdder;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The open files of one disk. The least recently used are closed beyond a limit. Files in use stay open, and their
+ * number is bounded by the disk's threads and its memory for reads. Only {@link Handle#close} is for event loops.
+ */
+final class OpenFiles implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(OpenFiles.class);
+
+    private record Key(Path file, boolean forWriting) {}
+
+    private final FileAccess access;
+    private final Executor io;
+    private final int limit;
+    private final Map<Key, Handle> handles = new LinkedHashMap<>(16, 0.75f, true);
+    private final AtomicInteger openCount = new AtomicInteger();
+    private final LongAdder reads = new LongAdder();
+
+    OpenFiles(FileAccess access, Executor io, int limit) {
+        this.access = access;
+        this.io = io;
+        this.limit = limit;
+    }
+
+    Handle forReading(Path file) throws IOException {
+        try {
+            return acquire(new Key(file, false));
+        } catch (NoSuchFileException e) {
+            throw new DamagedFileException(file, "it is missing");
+        }
+    }
+
+    /** Creates the file if need be. */
+    Handle forWriting(Path file) throws IOException {
+        return acquire(new Key(file, true));
+    }
+
+    private Handle acquire(Key key) throws IOException {
+        synchronized (this) {
+            Handle known = handles.get(key);
+            if (known != null) {
+                known.users++;
+                return known;
+            }
+        }
+        FileChannel channel = key.forWriting ? access.open(key.file, CREATE, WRITE) : access.open(key.file, READ);
+        openCount.incrementAndGet();
+        Handle handle = new Handle(key.file, channel);
+        List<Handle> evicted = new ArrayList<>();
+        synchronized (this) {
+            if (handles.putIfAbsent(key, handle) == null) {
+                handle.users++;
+            }
+            for (Iterator<Handle> oldest = handles.values().iterator(); handles.size() > limit; ) {
+                evicted.add(oldest.next());
+                oldest.remove();
+            }
+        }
+        evicted.forEach(Handle::closeHere);
+        // A delete that ran between the open and the put would leave the cache holding the file's space.
+        if (!key.forWriting && Files.notExists(key.file)) {
+            forget(key.file);
+        }
+        return handle;
+    }
+
+    /** Needs no free space. Readers that have the file open can finish. */
+    void delete(Path file) throws IOException {
+        try {
+            Files.deleteIfExists(file);
+        } finally {
+            forget(file);
+        }
+    }
+
+    private void forget(Path file) {
+        for (boolean forWriting : new boolean[] {true, false}) {
+            Handle handle;
+            synchronized (this) {
+                handle = handles.remove(new Key(file, forWriting));
+            }
+            if (handle != null) {
+                handle.closeHere();
+            }
+        }
+    }
+
+    int openCount() {
+        return openCount.get();
+    }
+
+    long reads() {
+        return reads.sum();
+    }
+
+    /** Closes every file that is not in use, and the others when they are let go. */
+    @Override
+    public void close() {
+        List<Handle> all;
+        synchronized (this) {
+            all = List.copyOf(handles.values());
+            handles.clear();
+        }
+        all.forEach(Handle::closeHere);
+    }
+
+    /** One use of an open file. The cache counts as a user too. */
+    final class Handle implements AutoCloseable {
+        private final Path file;
+        private final FileChannel channel;
+        private int users = 1;
+
+        private Handle(Path file, FileChannel channel) {
+            this.file = file;
+            this.channel = channel;
+        }
+
+        FileChannel channel() {
+            return channel;
+        }
+
+        void write(ByteBuffer bytes, long position) throws IOException {
+            for (long at = position; bytes.hasRemaining(); ) {
+                at += channel.write(bytes, at);
+            }
+        }
+
+        void read(ByteBuffer target, long position) throws IOException {
+            reads.increment();
+            for (long at = position; target.hasRemaining(); ) {
+                int count = channel.read(target, at);
+                if (count < 0) {
+                    throw tooShort(at);
+                }
+                at += count;
+            }
+        }
+
+        ByteBuf read(long position, int length) throws IOException {
+            byte[] bytes = new byte[length];
+            read(ByteBuffer.wrap(bytes), position);
+            return Unpooled.wrappedBuffer(bytes);
+        }
+
+        /** Brings a range into the page cache without copying it, so that sending it will not wait for the disk. */
+        void prefetch(long position, int length, FileChannel nullDevice) throws IOException {
+            reads.increment();
+            for (long at = position; at < position + length; ) {
+                long count = channel.transferTo(at, position + length - at, nullDevice);
+                if (count <= 0) {
+                    throw tooShort(at);
+                }
+                at += count;
+            }
+        }
+
+        private DamagedFileException tooShort(long at) {
+            return new DamagedFileException(file, "it ends before byte " + at);
+        }
+
+        @Override
+        public void close() {
+            // Closing the last handle of a deleted file frees its blocks, which can take long.
+            if (letGo()) {
+                io.execute(this::closeChannel);
+            }
+        }
+
+        private void closeHere() {
+            if (letGo()) {
+                closeChannel();
+            }
+        }
+
+        private boolean letGo() {
+            synchronized (OpenFiles.this) {
+                return --users == 0;
+            }
+        }
+
+        private void closeChannel() {
+            openCount.decrementAndGet();
+            try {
+                channel.close();
+            } catch (IOException e) {
+                LOG.warn("Cannot close {}: {}", file, e.toString());
+            }
+        }
+    }
+}

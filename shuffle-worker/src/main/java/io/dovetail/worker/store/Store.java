@@ -1,0 +1,214 @@
+package io.dovetail.worker.store;
+
+import io.dovetail.api.Ids;
+import io.dovetail.api.client.Failures;
+import io.dovetail.api.wire.ControlMessages.Holding;
+import io.dovetail.api.wire.ControlMessages.Lease;
+import io.dovetail.api.wire.ControlMessages.Located;
+import io.dovetail.api.wire.ControlMessages.Wanted;
+import io.dovetail.api.wire.ReadMessages.Mode;
+import io.dovetail.api.wire.ReadMessages.Read;
+import io.dovetail.api.wire.ReadMessages.Selection;
+import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.Reason;
+import io.dovetail.api.wire.WriteMessages.Open;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** All partitions of a worker. Safe for all threads; after {@link #load}, no method waits for a disk. */
+public final class Store implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Store.class);
+    private static final int READ_ERRORS_BEFORE_DROP = 3;
+
+    /** For a folder whose journal has lost its claim, and for a delete that comes before any lease. */
+    private static final Journal.Claim DEFAULT_CLAIM =
+            new Journal.Claim(0, Duration.ofMinutes(10).toMillis());
+
+    private final List<Disk> disks;
+    private final IndexCache indexes;
+    private final Map<Long, Epoch> epochs = new ConcurrentHashMap<>();
+
+    private Store(List<Disk> disks, long indexCacheBytes) {
+        this.disks = disks;
+        this.indexes = new IndexCache(indexCacheBytes);
+    }
+
+    /** Finds the committed partitions in the disks' folders, and drops torn ones. */
+    public static Store load(List<Disk> disks, long indexCacheBytes) throws IOException {
+        Store store = new Store(disks, indexCacheBytes);
+        for (Disk disk : disks) {
+            disk.probe();
+            Path root = disk.folder().resolve(DataFolder.EPOCHS);
+            if (Files.exists(root)) {
+                try (Stream<Path> folders = Files.list(root)) {
+                    folders.sorted()
+                            .flatMapToLong(
+                                    folder -> Ids.parse(folder.getFileName().toString()).stream())
+                            .forEach(epoch -> store.restore(new EpochFolder(disk, epoch)));
+                }
+            }
+        }
+        return store;
+    }
+
+    private void restore(EpochFolder folder) {
+        Collection<StoredPartition> partitions;
+        try {
+            partitions = folder.load();
+        } catch (IOException e) {
+            LOG.warn("Cannot read {}, so its partitions count as lost: {}", folder.path(), e.toString());
+            folder.delete();
+            return;
+        }
+        Journal.Claim claim = Objects.requireNonNullElse(folder.recordedClaim(), DEFAULT_CLAIM);
+        epoch(folder.epoch(), claim.leaseMillis()).restore(folder, claim, partitions);
+    }
+
+    public List<Disk> disks() {
+        return disks;
+    }
+
+    public Collection<Epoch> epochs() {
+        return Collections.unmodifiableCollection(epochs.values());
+    }
+
+    public @Nullable StoredPartition find(long epoch, int partition) {
+        Epoch known = epochs.get(epoch);
+        return known == null ? null : known.find(partition);
+    }
+
+    /** The caller detaches the upload when its stream ends. */
+    public Upload open(Open open) throws RefusedException {
+        return epoch(open.epoch(), open.leaseMillis()).open(open.spec(), this::chooseDisk);
+    }
+
+    private Disk chooseDisk() throws RefusedException {
+        return disks.stream()
+                .filter(disk -> disk.obstacle().isEmpty())
+                .min(Comparator.<Disk>comparingInt(disk -> disk.writers().get())
+                        .thenComparingLong(disk -> -disk.freeBytes()))
+                .orElseThrow(() -> new RefusedException(Reason.UNAVAILABLE, obstacle()));
+    }
+
+    /** Why the worker takes no new partitions, or empty if it does. */
+    public String obstacle() {
+        List<String> obstacles = disks.stream().map(Disk::obstacle).toList();
+        return obstacles.contains("") ? "" : String.join("; ", obstacles);
+    }
+
+    public long freeBytes() {
+        return disks.stream()
+                .filter(disk -> disk.obstacle().isEmpty())
+                .mapToLong(Disk::freeBytes)
+                .sum();
+    }
+
+    public void abort(long epoch, int partition) {
+        Epoch known = epochs.get(epoch);
+        if (known != null) {
+            known.abort(partition);
+        }
+    }
+
+    public Holding apply(Lease lease) {
+        Epoch epoch = lease.renew() ? epoch(lease.epoch(), lease.millis()) : epochs.get(lease.epoch());
+        return epoch == null
+                ? new Holding(lease.epoch(), false, new RoaringBitmap(), new RoaringBitmap())
+                : epoch.apply(lease);
+    }
+
+    /** The epoch's committed partitions, or none if a master of a higher rank has adopted it. */
+    public List<StoredPartition> adopt(long epoch, long rank) {
+        Epoch known = epochs.get(epoch);
+        return known != null && known.adopt(rank) ? known.partitions() : List.of();
+    }
+
+    public Located locate(long epoch) {
+        Epoch known = epochs.get(epoch);
+        return known == null ? new Located(new RoaringBitmap(), Wanted.all()) : known.locate();
+    }
+
+    public List<Long> unclaimed() {
+        return epochs.values().stream()
+                .filter(Epoch::isUnclaimed)
+                .map(Epoch::id)
+                .toList();
+    }
+
+    /** Works out what a request has to read. It may complete on a disk thread. */
+    public CompletableFuture<Download> plan(Read read) {
+        Download download = new Download(this, read.epoch(), read.mode() != Mode.FAST);
+        Epoch epoch = epochs.get(read.epoch());
+        CompletableFuture<Download> planned = CompletableFuture.completedFuture(download);
+        List<Scan> scans = new ArrayList<>();
+        for (Selection selection : read.selections()) {
+            for (int number : selection.partitions()) {
+                int from = read.resumeAt().getOrDefault(number, 0);
+                Appender unfinished = epoch != null && read.mode() == Mode.SO_FAR ? epoch.findUnfinished(number) : null;
+                StoredPartition partition = epoch == null ? null : epoch.find(number);
+                if (partition != null) {
+                    scans.add(new PartitionScan(indexes, partition, selection.first(), selection.last(), from));
+                } else if (unfinished != null) {
+                    planned = planned.thenCombine(unfinished.snapshot(), (same, soFar) -> {
+                        same.add(new PartitionScan(indexes, soFar, selection.first(), selection.last(), from));
+                        return same;
+                    });
+                } else {
+                    download.addMissing(number, "it does not have it");
+                }
+            }
+        }
+        return planned.thenApply(same -> {
+            // Disk by disk, since a batch reads from one.
+            disks.forEach(disk ->
+                    scans.stream().filter(scan -> scan.disk().equals(disk)).forEach(same::add));
+            return same;
+        });
+    }
+
+    /** Drops a copy that is damaged or keeps failing, so that the master replaces it or has it made again. */
+    public void onReadFailed(StoredPartition partition, IOException cause) {
+        Epoch epoch = epochs.get(partition.epoch());
+        boolean hopeless =
+                cause instanceof DamagedFileException || partition.countReadError() >= READ_ERRORS_BEFORE_DROP;
+        if (epoch != null && hopeless && epoch.drop(partition)) {
+            LOG.warn("Dropped {}: {}", partition, Failures.describe(cause));
+        }
+    }
+
+    /** Runs leases and disk probes. Call it once a second, from one thread; time without calls does not count. */
+    public void tick() {
+        disks.forEach(Disk::tick);
+        for (Epoch epoch : epochs.values()) {
+            if (epoch.tick()) {
+                epoch.delete().whenComplete((done, failure) -> epochs.remove(epoch.id()));
+            }
+        }
+    }
+
+    private Epoch epoch(long id, long leaseMillis) {
+        return epochs.computeIfAbsent(id, key -> new Epoch(id, leaseMillis));
+    }
+
+    /** Call it once the disks' threads have ended. */
+    @Override
+    public void close() {
+        disks.forEach(disk -> disk.files().close());
+    }
+}

@@ -1,0 +1,166 @@
+package io.dovetail.worker.store;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import io.dovetail.api.Fields;
+import io.dovetail.api.Ids;
+import io.dovetail.api.PartitionSpec;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.io.IOException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** A committed partition, or a view of an unfinished one as far as it has come. Immutable but for its error count. */
+public final class StoredPartition {
+    private static final AtomicLong SERIALS = new AtomicLong();
+
+    /** Where a partition lies in its segment. This is what the journal keeps of it. */
+    record Entry(
+            PartitionSpec spec,
+            int segment,
+            long dataStart,
+            long dataBytes,
+            long indexStart,
+            int blocks,
+            int sizesBytes,
+            int endMark) {
+        private static final int MAX_SIZES_BYTES = PartitionSpec.MAX_SUBPARTITIONS * 10 + 8;
+
+        Entry {
+            checkArgument((segment | dataStart | dataBytes | indexStart | blocks | sizesBytes) >= 0, "negative field");
+            checkArgument(Math.max(dataStart, Math.max(dataBytes, indexStart)) < 1L << 60, "offset too large");
+            checkArgument(sizesBytes <= MAX_SIZES_BYTES, "too many sizes");
+        }
+
+        long sizesStart() {
+            return indexStart + IndexPage.bytesFor(blocks);
+        }
+
+        void writeTo(ByteBuf out) {
+            spec.writeTo(out);
+            out.writeInt(segment).writeLong(dataStart).writeLong(dataBytes).writeLong(indexStart);
+            out.writeInt(blocks).writeInt(sizesBytes).writeInt(endMark);
+        }
+
+        static Entry read(ByteBuf in) {
+            return new Entry(
+                    PartitionSpec.read(in),
+                    in.readInt(),
+                    in.readLong(),
+                    in.readLong(),
+                    in.readLong(),
+                    in.readInt(),
+                    in.readInt(),
+                    in.readInt());
+        }
+    }
+
+    private final long serial = SERIALS.incrementAndGet();
+    private final Segment segment;
+    private final Entry entry;
+
+    /** The last page of an unfinished partition, which is not on disk yet. */
+    private final @Nullable IndexPage openPage;
+
+    private final AtomicInteger readErrors = new AtomicInteger();
+
+    StoredPartition(Segment segment, Entry entry, @Nullable IndexPage openPage) {
+        this.segment = segment;
+        this.entry = entry;
+        this.openPage = openPage;
+    }
+
+    public long epoch() {
+        return segment.folder.epoch();
+    }
+
+    public PartitionSpec spec() {
+        return entry.spec;
+    }
+
+    public int number() {
+        return entry.spec.number();
+    }
+
+    public int blocks() {
+        return entry.blocks;
+    }
+
+    public long bytes() {
+        return entry.dataBytes;
+    }
+
+    public int endMark() {
+        return entry.endMark;
+    }
+
+    public Disk disk() {
+        return segment.disk();
+    }
+
+    Segment segment() {
+        return segment;
+    }
+
+    Entry entry() {
+        return entry;
+    }
+
+    /** Tells this object from any other copy of the same partition that the worker has had. */
+    long serial() {
+        return serial;
+    }
+
+    boolean isCommitted() {
+        return openPage == null;
+    }
+
+    int countReadError() {
+        return readErrors.incrementAndGet();
+    }
+
+    IndexPage readPage(int page) throws IOException {
+        int firstBlock = page * IndexPage.BLOCKS;
+        int count = Math.min(IndexPage.BLOCKS, entry.blocks - firstBlock);
+        if (openPage != null && count < IndexPage.BLOCKS) {
+            return openPage;
+        }
+        ByteBuf bytes = readIndex(entry.indexStart + IndexPage.bytesFor(firstBlock), (int) IndexPage.bytesFor(count));
+        return IndexPage.decode(bytes, number(), page, segment.index);
+    }
+
+    static ByteBuf encodeSizes(int partition, long[] sizes) {
+        ByteBuf bytes = Unpooled.buffer().writeInt(0);
+        Fields.writeSizes(bytes, sizes);
+        return bytes.setInt(0, sizesChecksum(bytes, partition));
+    }
+
+    /** For disk threads. {@link Fields#unpackSizes} decodes the result. */
+    public byte[] readPackedSizes() throws IOException {
+        ByteBuf bytes = readIndex(entry.sizesStart(), entry.sizesBytes);
+        if (entry.sizesBytes < 8
+                || bytes.readInt() != sizesChecksum(bytes, number())
+                || bytes.getInt(Integer.BYTES) != entry.sizesBytes - 8) {
+            throw new DamagedFileException(
+                    segment.index, "the sizes of partition " + number() + " have a bad checksum");
+        }
+        return Fields.readBytes(bytes);
+    }
+
+    private static int sizesChecksum(ByteBuf bytes, int partition) {
+        return Fields.checksum(bytes, Integer.BYTES, bytes.writerIndex() - Integer.BYTES) ^ partition;
+    }
+
+    private ByteBuf readIndex(long position, int length) throws IOException {
+        try (OpenFiles.Handle index = disk().files().forReading(segment.index)) {
+            return index.read(position, length);
+        }
+    }
+
+    @Override
+    public String toString() {
+        return Ids.describePartition(epoch(), number());
+    }
+}
