@@ -119,7 +119,11 @@ public final class Worker implements AutoCloseable {
         } finally {
             resources.register(() -> {
                 pools.forEach(ExecutorService::shutdown);
-                pools.forEach(io -> Uninterruptibles.awaitTerminationUninterruptibly(io, Duration.ofSeconds(5)));
+                for (ExecutorService io : pools) {
+                    if (!Uninterruptibles.awaitTerminationUninterruptibly(io, Duration.ofSeconds(5))) {
+                        LOG.warn("A disk is still busy; stopping without it.");
+                    }
+                }
             });
         }
     }

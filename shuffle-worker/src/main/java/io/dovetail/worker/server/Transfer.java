@@ -1,6 +1,5 @@
 package io.dovetail.worker.server;
 
-import com.google.common.collect.Iterables;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.Fields;
 import io.dovetail.api.block.Codec;
@@ -59,7 +58,7 @@ final class Transfer {
         // A checked read copies everything into one buffer.
         CompletableFuture<Void> written = batch.bytes() == 0
                 ? CompletableFuture.completedFuture(null)
-                : writer.write((ByteBuf) Iterables.getOnlyElement(batch.parts()));
+                : writer.write((ByteBuf) batch.parts().get(0));
         checkNotMissing(batch.messages());
         continueAfter(written, nothing -> copyNext(rest));
     }

@@ -1,6 +1,5 @@
 package io.dovetail.worker.store;
 
-import com.google.common.collect.Iterables;
 import io.dovetail.api.block.Block;
 import io.dovetail.api.client.Failures;
 import io.dovetail.api.wire.Message;
@@ -100,7 +99,7 @@ public final class Download {
     }
 
     private boolean areSound(ByteBuf blocks, Scan scan) {
-        int partition = Iterables.getOnlyElement(scan.partitions()).number();
+        int partition = scan.partitions().get(0).number();
         for (int at = 0; at < blocks.writerIndex(); at += Block.length(blocks, at)) {
             if (!Block.isSound(blocks, at, epoch) || Block.partition(blocks, at) != partition) {
                 return false;

@@ -1,0 +1,78 @@
+package io.dovetail.flink.task;
+
+import static java.util.Objects.requireNonNull;
+
+import io.dovetail.api.block.BlockEncoder;
+import io.dovetail.api.client.PartitionWriter;
+import io.dovetail.api.net.Transport;
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import org.jspecify.annotations.Nullable;
+
+/** Encodes blocks into frames and sends them, waiting while the workers are behind. For the task's thread only. */
+final class BlockOutput implements AutoCloseable {
+    private static final int FRAME_BYTES = 512 * 1024;
+
+    private final PartitionWriter writer;
+    private final BlockEncoder encoder;
+    private @Nullable ByteBuf frame;
+    private long expectedBytes;
+
+    BlockOutput(PartitionWriter writer, BlockEncoder encoder) {
+        this.writer = writer;
+        this.encoder = encoder;
+    }
+
+    /** Says about how much comes before the next {@link #flush}, so that a small frame gets a small buffer. */
+    void expect(long bytes) {
+        expectedBytes = bytes;
+    }
+
+    void add(int subpartition, boolean event, ByteBuffer content) throws IOException {
+        int room = BlockEncoder.roomFor(content.remaining());
+        if (frame != null && frame.writableBytes() < room) {
+            flush();
+        }
+        if (frame == null) {
+            frame = Transport.BUFFERS.directBuffer((int) Math.min(FRAME_BYTES, room + Math.max(0, expectedBytes)));
+        }
+        expectedBytes -= content.remaining();
+        encoder.append(frame, subpartition, event, content);
+    }
+
+    void flush() throws IOException {
+        ByteBuf full = frame;
+        frame = null;
+        if (full != null) {
+            waitFor(writer.write(full));
+        }
+    }
+
+    void commit(Ending ending, long[] sizes) throws IOException {
+        flush();
+        waitFor(writer.commit(ending.mark, sizes));
+    }
+
+    private static void waitFor(CompletableFuture<Void> step) throws IOException {
+        try {
+            step.get();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException("Interrupted while waiting for a Dovetail worker");
+        } catch (ExecutionException e) {
+            throw TaskFailures.of(requireNonNull(e.getCause()));
+        }
+    }
+
+    @Override
+    public void close() {
+        if (frame != null) {
+            frame.release();
+            frame = null;
+        }
+    }
+}

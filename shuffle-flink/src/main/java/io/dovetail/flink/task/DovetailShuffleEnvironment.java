@@ -1,0 +1,209 @@
+package io.dovetail.flink.task;
+
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Multimaps;
+import com.google.common.primitives.Longs;
+import io.dovetail.api.block.Codec;
+import io.dovetail.api.net.Transport;
+import io.dovetail.master.DovetailShuffleDescriptor;
+import io.dovetail.master.Exchanges;
+import io.dovetail.master.Settings;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.runtime.deployment.InputGateDeploymentDescriptor;
+import org.apache.flink.runtime.deployment.ResultPartitionDeploymentDescriptor;
+import org.apache.flink.runtime.deployment.TaskDeploymentDescriptorFactory.ShuffleDescriptorAndIndex;
+import org.apache.flink.runtime.executiongraph.ExecutionAttemptID;
+import org.apache.flink.runtime.executiongraph.PartitionInfo;
+import org.apache.flink.runtime.io.network.NettyShuffleEnvironment;
+import org.apache.flink.runtime.io.network.NettyShuffleServiceFactory;
+import org.apache.flink.runtime.io.network.api.writer.ResultPartitionWriter;
+import org.apache.flink.runtime.io.network.partition.PartitionProducerStateProvider;
+import org.apache.flink.runtime.io.network.partition.ResultPartition;
+import org.apache.flink.runtime.io.network.partition.ResultPartitionID;
+import org.apache.flink.runtime.io.network.partition.ResultPartitionType;
+import org.apache.flink.runtime.io.network.partition.consumer.IndexedInputGate;
+import org.apache.flink.runtime.io.network.partition.consumer.SingleInputGate;
+import org.apache.flink.runtime.jobgraph.IntermediateDataSetID;
+import org.apache.flink.runtime.shuffle.ShuffleEnvironment;
+import org.apache.flink.runtime.shuffle.ShuffleEnvironmentContext;
+import org.apache.flink.runtime.shuffle.ShuffleIOOwnerContext;
+import org.apache.flink.runtime.shuffle.ShuffleMetrics;
+import org.apache.flink.runtime.shuffle.UnknownShuffleDescriptor;
+import org.apache.flink.runtime.util.ConfigurationParserUtils;
+import org.apache.flink.util.IOUtils;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Makes Dovetail's writers and gates for blocking exchanges, and leaves all others to Flink's own network stack. */
+public final class DovetailShuffleEnvironment implements ShuffleEnvironment<ResultPartitionWriter, IndexedInputGate> {
+    private static final Logger LOG = LoggerFactory.getLogger(DovetailShuffleEnvironment.class);
+
+    /** With this much for each subpartition, a consumer's reads are large enough for any disk. */
+    private static final long WRITER_BYTES_PER_SUBPARTITION = 512 * 1024;
+
+    private static final long MIN_USEFUL_WRITER_BYTES = 4 << 20;
+    private static final long MAX_USEFUL_WRITER_BYTES = 64 << 20;
+
+    private record GateKey(ExecutionAttemptID task, IntermediateDataSetID result) {}
+
+    private final NettyShuffleEnvironment local;
+    private final Codec codec;
+    private final int slots;
+    private final int segmentBytes;
+    private final Clients clients;
+    private final ListMultimap<GateKey, DovetailInputGate> gates =
+            Multimaps.synchronizedListMultimap(ArrayListMultimap.create());
+
+    public DovetailShuffleEnvironment(ShuffleEnvironmentContext context) {
+        codec = Settings.from(context.getConfiguration()).codec();
+        local = new NettyShuffleServiceFactory().createShuffleEnvironment(context);
+        slots = Math.max(1, context.getNumberOfSlots());
+        segmentBytes = ConfigurationParserUtils.getPageSize(context.getConfiguration());
+        clients = new Clients(context.getConfiguration(), slots);
+    }
+
+    @Override
+    public int start() throws IOException {
+        // A library that cannot load should stop the TaskManager's start, not some task.
+        String compressor = codec.compressor().getClass().getSimpleName();
+        LOG.info("Blocking exchanges go to Dovetail workers, over {} with {}.", Transport.name(), compressor);
+        return local.start();
+    }
+
+    @Override
+    public ShuffleIOOwnerContext createShuffleIOOwnerContext(String name, ExecutionAttemptID task, MetricGroup parent) {
+        return local.createShuffleIOOwnerContext(name, task, parent);
+    }
+
+    @Override
+    public List<ResultPartitionWriter> createResultPartitionWriters(
+            ShuffleIOOwnerContext owner, List<ResultPartitionDeploymentDescriptor> outputs) {
+        List<ResultPartitionDeploymentDescriptor> localOutputs = outputs.stream()
+                .filter(output -> !(output.getShuffleDescriptor() instanceof DovetailShuffleDescriptor))
+                .toList();
+        Iterator<ResultPartition> localWriters =
+                local.createResultPartitionWriters(owner, localOutputs).iterator();
+        List<ResultPartitionWriter> writers = new ArrayList<>();
+        for (ResultPartitionDeploymentDescriptor output : outputs) {
+            if (output.getShuffleDescriptor() instanceof DovetailShuffleDescriptor) {
+                int maxBuffers = maxBuffers(output.getNumberOfSubpartitions(), outputs.size());
+                writers.add(new DovetailResultPartition(
+                        owner.getOwnerName(),
+                        writers.size(),
+                        output,
+                        clients.next(),
+                        segmentBytes,
+                        () -> local.getNetworkBufferPool().createBufferPool(Exchanges.MIN_WRITER_BUFFERS, maxBuffers)));
+            } else {
+                writers.add(localWriters.next());
+            }
+        }
+        return writers;
+    }
+
+    /** A writer returns buffers only when it spills, so it stays within its slot's share: a new task must find some. */
+    private int maxBuffers(int subpartitions, int outputsOfTask) {
+        long useful = Longs.constrainToRange(
+                subpartitions * WRITER_BYTES_PER_SUBPARTITION, MIN_USEFUL_WRITER_BYTES, MAX_USEFUL_WRITER_BYTES);
+        long share = local.getNetworkBufferPool().getTotalNumberOfMemorySegments() / 2 / slots / outputsOfTask;
+        return (int) Math.max(Exchanges.MIN_WRITER_BUFFERS, Math.min(useful / segmentBytes, share));
+    }
+
+    @Override
+    public List<IndexedInputGate> createInputGates(
+            ShuffleIOOwnerContext owner,
+            PartitionProducerStateProvider producers,
+            List<InputGateDeploymentDescriptor> inputs) {
+        boolean hasLocalInput = inputs.stream().anyMatch(input -> !isOurs(input));
+        // Flink numbers its gates by their place in the list, so ours are replaced, not left out.
+        List<SingleInputGate> localGates = local.createInputGates(
+                owner,
+                producers,
+                hasLocalInput
+                        ? inputs.stream()
+                                .map(input -> isOurs(input) ? placeholder() : input)
+                                .toList()
+                        : List.of());
+        List<IndexedInputGate> all = new ArrayList<>();
+        for (int i = 0; i < inputs.size(); i++) {
+            if (!isOurs(inputs.get(i))) {
+                all.add(localGates.get(i));
+                continue;
+            }
+            if (hasLocalInput) {
+                IOUtils.closeQuietly(localGates.get(i));
+            }
+            all.add(createGate(owner, i, inputs.get(i)));
+        }
+        return all;
+    }
+
+    /** By type, since a blocking input inside a pipelined region starts with unknown descriptors. */
+    private static boolean isOurs(InputGateDeploymentDescriptor input) {
+        return Exchanges.goesToWorkers(input.getConsumedPartitionType());
+    }
+
+    private static InputGateDeploymentDescriptor placeholder() {
+        ShuffleDescriptorAndIndex[] nothing = {
+            new ShuffleDescriptorAndIndex(new UnknownShuffleDescriptor(new ResultPartitionID()), 0)
+        };
+        try {
+            return new InputGateDeploymentDescriptor(
+                    new IntermediateDataSetID(), ResultPartitionType.BLOCKING, 0, nothing);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private DovetailInputGate createGate(ShuffleIOOwnerContext owner, int index, InputGateDeploymentDescriptor input) {
+        Channels channels = new Channels(owner.getOwnerName(), index, input, local.getNetworkBufferPool());
+        DovetailInputGate gate = new DovetailInputGate(index, channels, clients.next());
+        GateKey key = new GateKey(owner.getExecutionAttemptID(), input.getConsumedResultId());
+        gates.put(key, gate);
+        gate.closed().thenRun(() -> gates.remove(key, gate));
+        return gate;
+    }
+
+    @Override
+    public boolean updatePartitionInfo(ExecutionAttemptID task, PartitionInfo update)
+            throws IOException, InterruptedException {
+        if (!(update.getShuffleDescriptor() instanceof DovetailShuffleDescriptor partition)) {
+            return local.updatePartitionInfo(task, update);
+        }
+        List<DovetailInputGate> waiting;
+        synchronized (gates) {
+            waiting = List.copyOf(gates.get(new GateKey(task, update.getIntermediateDataSetID())));
+        }
+        waiting.forEach(gate -> gate.resolve(partition));
+        return !waiting.isEmpty();
+    }
+
+    @Override
+    public void releasePartitionsLocally(Collection<ResultPartitionID> partitions) {
+        local.releasePartitionsLocally(partitions);
+    }
+
+    @Override
+    public Collection<ResultPartitionID> getPartitionsOccupyingLocalResources() {
+        return local.getPartitionsOccupyingLocalResources();
+    }
+
+    @Override
+    public Optional<ShuffleMetrics> getMetricsIfPartitionOccupyingLocalResource(ResultPartitionID partition) {
+        return local.getMetricsIfPartitionOccupyingLocalResource(partition);
+    }
+
+    @Override
+    public void close() {
+        clients.close();
+        local.close();
+    }
+}

@@ -1,0 +1,2 @@
+/** Internal: the TaskManager's side of the plugin. */
+package io.dovetail.flink.task;

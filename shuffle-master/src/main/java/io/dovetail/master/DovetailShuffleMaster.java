@@ -1,0 +1,228 @@
+package io.dovetail.master;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Maps;
+import com.google.common.util.concurrent.Uninterruptibles;
+import io.dovetail.api.client.MemoryBudget;
+import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.net.SocketNetwork;
+import io.dovetail.master.core.Handover;
+import io.dovetail.master.core.Master;
+import io.dovetail.master.core.Policy;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.apache.flink.api.common.JobID;
+import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.runtime.io.network.NettyShuffleServiceFactory;
+import org.apache.flink.runtime.io.network.partition.ResultPartitionID;
+import org.apache.flink.runtime.shuffle.JobShuffleContext;
+import org.apache.flink.runtime.shuffle.PartitionDescriptor;
+import org.apache.flink.runtime.shuffle.PartitionWithMetrics;
+import org.apache.flink.runtime.shuffle.ProducerDescriptor;
+import org.apache.flink.runtime.shuffle.ShuffleDescriptor;
+import org.apache.flink.runtime.shuffle.ShuffleMaster;
+import org.apache.flink.runtime.shuffle.ShuffleMasterContext;
+import org.apache.flink.runtime.shuffle.ShuffleMasterSnapshot;
+import org.apache.flink.runtime.shuffle.TaskInputsOutputsDescriptor;
+import org.apache.flink.runtime.util.ConfigurationParserUtils;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Sends blocking exchanges to the workers and all others to Flink's own master. Each job calls from its own thread,
+ * and no call waits for a worker. The snapshot methods differ between Flink 1.20 and 2, so a subclass declares them.
+ */
+public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDescriptor> {
+    private static final Logger LOG = LoggerFactory.getLogger(DovetailShuffleMaster.class);
+    private static final long FLUSH_SECONDS = 5;
+
+    /** Not thread-safe, so it is its own lock. */
+    private final ShuffleMaster<?> local;
+
+    private final int bufferBytes;
+    private final ShuffleClient client;
+    private final Master master;
+    private final Map<JobID, FlinkJob> jobs = new ConcurrentHashMap<>();
+    private final AtomicBoolean closed = new AtomicBoolean();
+
+    protected DovetailShuffleMaster(ShuffleMasterContext context) {
+        Settings settings = Settings.from(context.getConfiguration());
+        local = new NettyShuffleServiceFactory().createShuffleMaster(context);
+        bufferBytes = ConfigurationParserUtils.getPageSize(context.getConfiguration());
+        client = new ShuffleClient(new SocketNetwork("dovetail-master"), new MemoryBudget(0, 1));
+        master = new Master(
+                client,
+                new Policy(
+                        settings.workers(),
+                        settings.replicas(),
+                        settings.codec(),
+                        settings.lease().toMillis(),
+                        settings.workerWait().toMillis()));
+        LOG.info("Blocking exchanges go to Dovetail: {}", settings);
+    }
+
+    @Override
+    public void start() throws Exception {
+        synchronized (local) {
+            local.start();
+        }
+        master.start();
+    }
+
+    /** Deletes nothing, but gives the releases so far a few seconds: an application cluster exits right after this. */
+    @Override
+    public void close() {
+        if (closed.getAndSet(true)) {
+            return;
+        }
+        try {
+            Uninterruptibles.getUninterruptibly(master.stop(), FLUSH_SECONDS, SECONDS);
+        } catch (TimeoutException | ExecutionException e) {
+            LOG.warn("Some Dovetail workers did not confirm the last releases; their leases will free that data.");
+        }
+        client.close();
+        synchronized (local) {
+            try {
+                local.close();
+            } catch (Exception e) {
+                throw new IllegalStateException("Flink's own shuffle master did not close", e);
+            }
+        }
+    }
+
+    @Override
+    public void registerJob(JobShuffleContext context) {
+        withLocal(flink -> flink.registerJob(context));
+        FlinkJob previous = jobs.put(context.getJobId(), new FlinkJob(master, context));
+        if (previous != null) {
+            previous.end();
+        }
+    }
+
+    @Override
+    public void unregisterJob(JobID jobId) {
+        FlinkJob job = jobs.remove(jobId);
+        if (job != null) {
+            job.end();
+        }
+        withLocal(flink -> flink.unregisterJob(jobId));
+    }
+
+    @Override
+    public CompletableFuture<ShuffleDescriptor> registerPartitionWithProducer(
+            JobID jobId, PartitionDescriptor partition, ProducerDescriptor producer) {
+        if (!Exchanges.goesToWorkers(partition.getPartitionType())) {
+            synchronized (local) {
+                return local.registerPartitionWithProducer(jobId, partition, producer)
+                        .thenApply(descriptor -> descriptor);
+            }
+        }
+        ResultPartitionID id = new ResultPartitionID(partition.getPartitionId(), producer.getProducerExecutionId());
+        return job(jobId).place(id, partition.getTotalNumberOfPartitions());
+    }
+
+    @Override
+    public void releasePartitionExternally(ShuffleDescriptor descriptor) {
+        if (descriptor instanceof DovetailShuffleDescriptor ours) {
+            master.release(ours.job().epoch(), ours.rank(), ours.number());
+        } else {
+            withLocal(flink -> flink.releasePartitionExternally(descriptor));
+        }
+    }
+
+    @Override
+    public MemorySize computeShuffleMemorySizeForTask(TaskInputsOutputsDescriptor task) {
+        long ours = Exchanges.outputsToWorkers(task) * Exchanges.MIN_WRITER_BUFFERS * bufferBytes;
+        synchronized (local) {
+            return local.computeShuffleMemorySizeForTask(Exchanges.localPart(task))
+                    .add(new MemorySize(ours));
+        }
+    }
+
+    @Override
+    public boolean supportsBatchSnapshot() {
+        synchronized (local) {
+            return local.supportsBatchSnapshot();
+        }
+    }
+
+    @Override
+    public void notifyPartitionRecoveryStarted(JobID jobId) {
+        withLocal(flink -> flink.notifyPartitionRecoveryStarted(jobId));
+    }
+
+    @Override
+    public CompletableFuture<Collection<PartitionWithMetrics>> getPartitionWithMetrics(
+            JobID jobId, Duration timeout, Set<ResultPartitionID> expected) {
+        // Flink's own is asked even for nothing, since that ends its hold on the TaskManagers' partitions.
+        return job(jobId).recover(expected, timeout, (rest, timeLeft) -> {
+            synchronized (local) {
+                return local.getPartitionWithMetrics(jobId, timeLeft, rest);
+            }
+        });
+    }
+
+    /** Calls Flink's own master under its lock. */
+    protected final void withLocal(Consumer<ShuffleMaster<?>> call) {
+        synchronized (local) {
+            call.accept(local);
+        }
+    }
+
+    protected final Set<JobID> registeredJobs() {
+        return Set.copyOf(jobs.keySet());
+    }
+
+    /** Wraps the snapshot of Flink's own master. {@code result} always completes, as Flink waits for it for ever. */
+    protected final void snapshotJobs(
+            Set<JobID> jobIds,
+            CompletableFuture<ShuffleMasterSnapshot> localSnapshot,
+            CompletableFuture<ShuffleMasterSnapshot> result) {
+        Map<JobID, CompletableFuture<Handover>> handovers = new HashMap<>();
+        Maps.filterKeys(jobs, jobIds::contains).forEach((jobId, job) -> handovers.put(jobId, job.snapshot()));
+        CompletableFuture.allOf(handovers.values().toArray(CompletableFuture<?>[]::new))
+                .thenCombine(
+                        localSnapshot,
+                        (all, own) ->
+                                new DovetailSnapshot(Maps.transformValues(handovers, CompletableFuture::join), own))
+                .orTimeout(1, TimeUnit.MINUTES)
+                .whenComplete((snapshot, failure) -> {
+                    if (failure == null) {
+                        result.complete(snapshot);
+                    } else {
+                        result.completeExceptionally(failure);
+                    }
+                });
+    }
+
+    /** Returns the snapshots that are for Flink's own master. */
+    protected final List<ShuffleMasterSnapshot> restoreJob(JobID jobId, List<ShuffleMasterSnapshot> snapshots) {
+        if (Iterables.getLast(snapshots, null) instanceof DovetailSnapshot latest) {
+            job(jobId).restore(latest);
+        }
+        return snapshots.stream()
+                .map(snapshot -> snapshot instanceof DovetailSnapshot ours ? ours.local() : snapshot)
+                .toList();
+    }
+
+    private FlinkJob job(JobID jobId) {
+        FlinkJob job = jobs.get(jobId);
+        if (job == null) {
+            throw new IllegalStateException("Job " + jobId + " is not registered with Dovetail's shuffle master");
+        }
+        return job;
+    }
+}

@@ -1,0 +1,152 @@
+package io.dovetail.master;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import com.google.common.collect.MapMaker;
+import io.dovetail.api.Ids;
+import io.dovetail.api.client.JobView;
+import io.dovetail.master.core.Handover;
+import io.dovetail.master.core.Job;
+import io.dovetail.master.core.Master;
+import io.dovetail.master.core.Placed;
+import io.dovetail.master.core.Recovered;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.BiFunction;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.flink.runtime.executiongraph.ResultPartitionBytes;
+import org.apache.flink.runtime.io.network.partition.ResultPartitionID;
+import org.apache.flink.runtime.jobgraph.IntermediateDataSetID;
+import org.apache.flink.runtime.shuffle.DefaultPartitionWithMetrics;
+import org.apache.flink.runtime.shuffle.DefaultShuffleMetrics;
+import org.apache.flink.runtime.shuffle.JobShuffleContext;
+import org.apache.flink.runtime.shuffle.PartitionWithMetrics;
+import org.apache.flink.runtime.shuffle.ShuffleDescriptor;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A registered job: translates between Flink's types and threads and the master's {@link Job}. */
+final class FlinkJob {
+    private static final Logger LOG = LoggerFactory.getLogger(FlinkJob.class);
+
+    /** A JobMaster that has stopped drops what is sent to its main thread. */
+    private static final long MAIN_THREAD_TIMEOUT_SECONDS = 10;
+
+    private final JobShuffleContext context;
+    private final Executor mainThread;
+    private final Job job;
+    private final Map<JobView, DovetailShuffleDescriptor.Shared> sharedParts =
+            new MapMaker().weakKeys().makeMap();
+
+    FlinkJob(Master master, JobShuffleContext context) {
+        this.context = context;
+        this.mainThread = MainThread.of(context);
+        this.job = master.register(Ids.random(), this::untrack);
+        LOG.info("Job {} has Dovetail epoch {}.", context.getJobId(), Ids.format(job.epoch()));
+    }
+
+    CompletableFuture<ShuffleDescriptor> place(ResultPartitionID id, int producers) {
+        return job.place(PartitionNames.encode(id), producers).thenApply(this::describe);
+    }
+
+    private ShuffleDescriptor describe(Placed placed) {
+        return new DovetailShuffleDescriptor(
+                sharedParts.computeIfAbsent(
+                        placed.job(), view -> new DovetailShuffleDescriptor.Shared(view, placed.rank())),
+                placed);
+    }
+
+    /** Flink remakes, in its next failover, every needed partition that it no longer tracks. */
+    private CompletableFuture<?> untrack(List<byte[]> names) {
+        List<ResultPartitionID> ids = names.stream().map(PartitionNames::decode).toList();
+        return onMainThread(() -> context.stopTrackingAndReleasePartitions(ids), 0);
+    }
+
+    CompletableFuture<Handover> snapshot() {
+        return job.snapshot();
+    }
+
+    void restore(DovetailSnapshot snapshot) {
+        try {
+            job.adopt(snapshot.handover(context.getJobId()), System.currentTimeMillis());
+        } catch (IOException e) {
+            LOG.warn(
+                    "Dovetail's snapshot of job {} cannot be used, so its producers run again: {}",
+                    context.getJobId(),
+                    e.getMessage());
+        }
+    }
+
+    /** Asks the workers, and then Flink's own shuffle for what may be its. Never fails, as Flink requires. */
+    CompletableFuture<Collection<PartitionWithMetrics>> recover(
+            Set<ResultPartitionID> expected,
+            Duration timeout,
+            BiFunction<Set<ResultPartitionID>, Duration, CompletableFuture<Collection<PartitionWithMetrics>>>
+                    askLocal) {
+        long start = System.nanoTime();
+        List<byte[]> names = expected.stream().map(PartitionNames::encode).toList();
+        return job.recover(names, timeout.toMillis())
+                .thenApply(found -> found.stream().map(this::withMetrics).toList())
+                .exceptionally(failure -> nothingBecauseOf(failure))
+                .thenCompose(ours -> {
+                    LOG.info(
+                            "Workers have {} of the {} partitions that job {} needs.",
+                            ours.size(),
+                            names.size(),
+                            context.getJobId());
+                    long millisLeft = Math.max(
+                            1, timeout.minusNanos(System.nanoTime() - start).toMillis());
+                    Set<ResultPartitionID> rest = ofOtherResults(expected, ours);
+                    return onMainThread(() -> askLocal.apply(rest, Duration.ofMillis(millisLeft)), millisLeft)
+                            .exceptionally(failure -> nothingBecauseOf(failure))
+                            .thenApply(local ->
+                                    Stream.concat(ours.stream(), local.stream()).toList());
+                });
+    }
+
+    /** Flink's own shuffle waits its whole timeout for a partition that it does not have. */
+    private static Set<ResultPartitionID> ofOtherResults(
+            Set<ResultPartitionID> expected, List<PartitionWithMetrics> ours) {
+        Set<IntermediateDataSetID> ourResults = ours.stream()
+                .map(found -> found.getPartition()
+                        .getResultPartitionID()
+                        .getPartitionId()
+                        .getIntermediateDataSetID())
+                .collect(Collectors.toSet());
+        return expected.stream()
+                .filter(id -> !ourResults.contains(id.getPartitionId().getIntermediateDataSetID()))
+                .collect(Collectors.toSet());
+    }
+
+    private PartitionWithMetrics withMetrics(Recovered found) {
+        return new DefaultPartitionWithMetrics(
+                describe(found.partition()), new DefaultShuffleMetrics(new ResultPartitionBytes(found.sizes())));
+    }
+
+    private List<PartitionWithMetrics> nothingBecauseOf(Throwable failure) {
+        LOG.warn(
+                "Looking for partitions of job {} failed; those not found are made again.",
+                context.getJobId(),
+                failure);
+        return List.of();
+    }
+
+    private <T> CompletableFuture<T> onMainThread(Supplier<CompletableFuture<T>> call, long millisForCall) {
+        return CompletableFuture.completedFuture(call)
+                .thenComposeAsync(Supplier::get, mainThread)
+                .orTimeout(millisForCall + SECONDS.toMillis(MAIN_THREAD_TIMEOUT_SECONDS), MILLISECONDS);
+    }
+
+    void end() {
+        job.end();
+    }
+}

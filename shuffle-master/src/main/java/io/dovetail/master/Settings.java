@@ -1,0 +1,110 @@
+package io.dovetail.master;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import com.google.common.primitives.Ints;
+import io.dovetail.api.Spelling;
+import io.dovetail.api.WorkerAddress;
+import io.dovetail.api.block.Codec;
+import io.dovetail.api.wire.ControlMessages;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Function;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.IllegalConfigurationException;
+import org.apache.flink.util.TimeUtils;
+
+/**
+ * The {@code dovetail.*} settings of a Flink cluster.
+ *
+ * @param lease how long workers keep a job's data without word from its JobManager
+ * @param workerWait how long a worker that went away is waited for
+ */
+public record Settings(List<WorkerAddress> workers, int replicas, Codec codec, Duration lease, Duration workerWait) {
+    public static final String WORKERS = "dovetail.workers";
+    public static final String REPLICAS = "dovetail.replicas";
+    public static final String COMPRESSION = "dovetail.compression";
+    public static final String LEASE = "dovetail.lease";
+    public static final String WORKER_WAIT = "dovetail.worker-wait";
+
+    public static final List<String> KEYS = List.of(WORKERS, REPLICAS, COMPRESSION, LEASE, WORKER_WAIT);
+
+    private static final String PREFIX = "dovetail.";
+    private static final int MAX_REPLICAS = 8;
+
+    /** @throws IllegalConfigurationException naming the key, the value and the form expected */
+    public static Settings from(Configuration configuration) {
+        Map<String, String> all = new TreeMap<>(configuration.toMap());
+        all.keySet().forEach(Settings::checkSpelling);
+        if (!all.containsKey(WORKERS)) {
+            throw new IllegalConfigurationException("The setting " + WORKERS + " is missing. Expected "
+                    + WorkerAddress.EXPECTED_FORM + ", as in '" + WORKERS + ": host1:" + WorkerAddress.DEFAULT_PORT
+                    + ",host2'.");
+        }
+        return new Settings(
+                parse(all, WORKERS, "", WorkerAddress.EXPECTED_FORM, WorkerAddress::parseList),
+                parse(all, REPLICAS, "1", "a whole number from 1 to " + MAX_REPLICAS, Settings::parseReplicas),
+                parse(all, COMPRESSION, "lz4", "one of " + codecNames(), Settings::parseCodec),
+                duration(all, LEASE, "10 min", Duration.ofSeconds(5), ControlMessages.MAX_LEASE),
+                duration(all, WORKER_WAIT, "30 s", Duration.ofSeconds(1), Duration.ofHours(1)));
+    }
+
+    /** The value is left out of the message, since a misspelt key may hold a secret. */
+    private static void checkSpelling(String key) {
+        if (KEYS.contains(key)) {
+            return;
+        }
+        String lowerCase = key.toLowerCase(Locale.ROOT);
+        String nearest = Spelling.nearest(lowerCase, KEYS);
+        if (lowerCase.startsWith(PREFIX) || Spelling.distance(lowerCase, nearest) <= 2) {
+            throw new IllegalConfigurationException("The setting " + key + " is unknown. Did you mean " + nearest
+                    + "? Dovetail's settings are " + String.join(", ", KEYS) + ".");
+        }
+    }
+
+    private static <T> T parse(
+            Map<String, String> all, String key, String byDefault, String expected, Function<String, T> parser) {
+        String value = all.getOrDefault(key, byDefault);
+        try {
+            return parser.apply(value.strip());
+        } catch (IllegalArgumentException | ArithmeticException e) {
+            throw new IllegalConfigurationException("The setting " + key + " has the bad value '" + value + "': "
+                    + e.getMessage() + ". Expected " + expected + ".");
+        }
+    }
+
+    private static int parseReplicas(String text) {
+        Integer replicas = Ints.tryParse(text);
+        if (replicas == null) {
+            throw new IllegalArgumentException("it is not a whole number");
+        }
+        checkArgument(replicas >= 1 && replicas <= MAX_REPLICAS, "it is out of range");
+        return replicas;
+    }
+
+    private static Codec parseCodec(String text) {
+        return Arrays.stream(Codec.values())
+                .filter(codec -> codec.name().equalsIgnoreCase(text))
+                .findAny()
+                .orElseThrow(() -> new IllegalArgumentException("there is no such codec"));
+    }
+
+    private static String codecNames() {
+        return Arrays.toString(Codec.values()).toLowerCase(Locale.ROOT);
+    }
+
+    private static Duration duration(
+            Map<String, String> all, String key, String byDefault, Duration min, Duration max) {
+        String expected = "a number and a unit, from " + TimeUtils.formatWithHighestUnit(min) + " to "
+                + TimeUtils.formatWithHighestUnit(max) + ", such as '" + byDefault + "'";
+        return parse(all, key, byDefault, expected, text -> {
+            Duration duration = TimeUtils.parseDuration(text);
+            checkArgument(duration.compareTo(min) >= 0 && duration.compareTo(max) <= 0, "it is out of range");
+            return duration;
+        });
+    }
+}

@@ -1,0 +1,132 @@
+package io.dovetail.master.core;
+
+import io.dovetail.api.client.Connection;
+import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.client.StreamHandler;
+import io.dovetail.api.net.Ticker;
+import io.dovetail.api.wire.ControlMessages.Describe;
+import io.dovetail.api.wire.ControlMessages.Described;
+import io.dovetail.api.wire.ControlMessages.Description;
+import io.dovetail.api.wire.Message;
+import io.dovetail.api.wire.SessionMessages.Done;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Asks each worker once what it has of adopted epochs, until all that is wanted is found or time runs out. */
+final class Census {
+    private static final long TICK_MILLIS = 50;
+    private static final long RETRY_MILLIS = 500;
+
+    /** A wanted partition, and the workers that have it. */
+    record Finding(Description description, List<Member> holders) {}
+
+    private final ShuffleClient client;
+    private final Fleet fleet;
+    private final Describe request;
+    private final Set<Member> expectedWorkers;
+    private final Set<ByteBuffer> wanted;
+    private final Map<ByteBuffer, Finding> findings = new LinkedHashMap<>();
+    private final Map<Member, Inquiry> inquiries = new LinkedHashMap<>();
+    private final CompletableFuture<Collection<Finding>> result = new CompletableFuture<>();
+
+    Census(ShuffleClient client, Fleet fleet, Describe request, Set<Member> expectedWorkers, Collection<byte[]> names) {
+        this.client = client;
+        this.fleet = fleet;
+        this.request = request;
+        this.expectedWorkers = expectedWorkers;
+        this.wanted = names.stream().map(ByteBuffer::wrap).collect(Collectors.toSet());
+    }
+
+    /** Never fails: at the timeout the answer is what is known by then. */
+    CompletableFuture<Collection<Finding>> run(long timeoutMillis) {
+        Ticker ticker = new Ticker(client.loop(), TICK_MILLIS, this::advance);
+        Runnable cancelTimeout = client.loop().schedule(timeoutMillis, () -> result.complete(findings.values()));
+        result.thenRun(() -> {
+            ticker.stop();
+            cancelTimeout.run();
+            inquiries.values().forEach(Inquiry::cancel);
+        });
+        ticker.start();
+        advance();
+        return result;
+    }
+
+    private void advance() {
+        if (result.isDone()) {
+            return;
+        }
+        // Data may have moved to workers that the last snapshot did not know.
+        fleet.members().stream()
+                .filter(Member::isReachable)
+                .forEach(worker ->
+                        inquiries.computeIfAbsent(worker, Inquiry::new).askIfDue());
+        boolean allAnswered = fleet.hasTriedAll()
+                && inquiries.keySet().containsAll(expectedWorkers)
+                && inquiries.values().stream().allMatch(inquiry -> inquiry.answered);
+        if (allAnswered || findings.size() == wanted.size()) {
+            result.complete(findings.values());
+        }
+    }
+
+    private final class Inquiry implements StreamHandler {
+        final Member worker;
+        Connection.@Nullable Stream stream;
+        long dueAt = Long.MIN_VALUE;
+        boolean answered;
+
+        Inquiry(Member worker) {
+            this.worker = worker;
+        }
+
+        void askIfDue() {
+            if (client.loop().millis() >= dueAt) {
+                dueAt = Long.MAX_VALUE;
+                client.connect(
+                        worker.endpoint,
+                        connection -> stream = result.isDone() ? null : connection.open(request, this),
+                        this::onFailure);
+            }
+        }
+
+        @Override
+        public void onMessage(Message message) {
+            if (message instanceof Described page) {
+                page.partitions().forEach(this::note);
+            }
+            answered = message instanceof Done;
+            if (answered) {
+                advance();
+            }
+        }
+
+        private void note(Description partition) {
+            ByteBuffer name = ByteBuffer.wrap(partition.spec().name());
+            if (wanted.contains(name) && request.epochs().contains(partition.epoch())) {
+                List<Member> holders =
+                        findings.computeIfAbsent(name, key -> new Finding(partition, new ArrayList<>())).holders;
+                if (!holders.contains(worker)) {
+                    holders.add(worker);
+                }
+            }
+        }
+
+        @Override
+        public void onFailure(Throwable cause) {
+            dueAt = client.loop().millis() + RETRY_MILLIS;
+        }
+
+        void cancel() {
+            if (stream != null) {
+                stream.cancel();
+            }
+        }
+    }
+}

@@ -1,0 +1,48 @@
+package io.dovetail.master.core;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.Fields;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * What the next master of a job needs: the epochs that may hold its partitions, and the workers that it used. All else
+ * is asked of the workers. Stored as an int format version, the long rank, a list of long epochs, and a list of
+ * workers, each a long id and an endpoint.
+ */
+public record Handover(long rank, List<Long> epochs, Map<Long, Endpoint> workers) {
+    private static final int FORMAT = 1;
+
+    public byte[] encode() {
+        ByteBuf out = Unpooled.buffer().writeInt(FORMAT).writeLong(rank);
+        Fields.writeLongs(out, epochs);
+        Fields.writeList(
+                out,
+                workers.entrySet(),
+                (worker, to) -> Fields.writeEndpoint(to.writeLong(worker.getKey()), worker.getValue()));
+        return ByteBufUtil.getBytes(out);
+    }
+
+    public static Handover decode(byte[] bytes) throws IOException {
+        try {
+            ByteBuf in = Unpooled.wrappedBuffer(bytes);
+            int format = in.readInt();
+            if (format != FORMAT) {
+                throw new IOException("it has format version " + format + ", and this plugin reads version " + FORMAT);
+            }
+            long rank = in.readLong();
+            List<Long> epochs = Fields.readLongs(in);
+            Map<Long, Endpoint> workers = new LinkedHashMap<>();
+            Fields.readList(in, from -> Map.entry(from.readLong(), Fields.readEndpoint(from)))
+                    .forEach(worker -> workers.put(worker.getKey(), worker.getValue()));
+            return new Handover(rank, epochs, workers);
+        } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
+            throw new IOException("it is malformed: " + e.getMessage());
+        }
+    }
+}

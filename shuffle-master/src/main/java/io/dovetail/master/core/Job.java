@@ -1,0 +1,231 @@
+package io.dovetail.master.core;
+
+import static java.util.Objects.requireNonNull;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.Fields;
+import io.dovetail.api.Ids;
+import io.dovetail.api.PartitionSpec;
+import io.dovetail.api.client.JobView;
+import io.dovetail.api.net.Loop;
+import io.dovetail.api.wire.ControlMessages.Describe;
+import io.dovetail.api.wire.ControlMessages.Description;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One registration of a job: its own epoch, and any that it adopted. The public methods are for any thread. */
+public final class Job {
+    private static final Logger LOG = LoggerFactory.getLogger(Job.class);
+
+    /** The engine's side of a job. */
+    public interface Owner {
+        /** No worker has these partitions any more. Readers are told so once the future completes. */
+        CompletableFuture<?> onLost(List<byte[]> names);
+    }
+
+    private final Master master;
+    private final Fleet fleet;
+    private final Policy policy;
+    private final Loop loop;
+    private final Owner owner;
+    private final Placement placement;
+    private final Ledger own;
+    private final Map<Long, Ledger> adopted = new LinkedHashMap<>();
+    private long rank;
+    private @Nullable JobView view;
+    private long endedAt = -1;
+    private boolean warnedOfTooFewWorkers;
+
+    Job(Master master, Fleet fleet, Policy policy, long epoch, Owner owner) {
+        this.master = master;
+        this.fleet = fleet;
+        this.policy = policy;
+        this.loop = master.client().loop();
+        this.owner = owner;
+        this.placement = new Placement(fleet, policy.replicas());
+        this.own = new Ledger(fleet, policy, epoch, 0);
+    }
+
+    public long epoch() {
+        return own.epoch();
+    }
+
+    /**
+     * Numbers and places a partition of a result with this many producers. With no worker at hand the plan is empty,
+     * and the writer does the waiting, since Flink gives placement only seconds.
+     */
+    public CompletableFuture<Placed> place(byte[] name, int producers) {
+        return master.whenReady().thenApplyAsync(ready -> placeNow(name, producers), loop);
+    }
+
+    private Placed placeNow(byte[] name, int producers) {
+        growRoster(producers);
+        List<Member> chosen = placement.choose();
+        if (chosen.size() < policy.replicas() && !warnedOfTooFewWorkers) {
+            warnedOfTooFewWorkers = true;
+            LOG.warn(
+                    "Only {} of the workers in dovetail.workers {} take partitions, and dovetail.replicas is {}.",
+                    chosen.size(),
+                    policy.workers(),
+                    policy.replicas());
+        }
+        List<Endpoint> roster = endpoints(placement.roster());
+        if (view == null || !view.roster().equals(roster)) {
+            view = policy.view(own.epoch(), roster);
+        }
+        return new Placed(view, own.rank(), own.add(name, chosen), name, endpoints(chosen));
+    }
+
+    private void growRoster(int producers) {
+        int before = placement.roster().size();
+        placement.growFor(producers);
+        if (placement.roster().size() > before) {
+            placement.roster().forEach(this::use);
+        }
+    }
+
+    /** Puts the worker on the roster, so that it gets this job's leases. */
+    void use(Member worker) {
+        placement.add(worker);
+        ledgers().forEach(ledger -> ledger.join(worker));
+    }
+
+    public CompletableFuture<Handover> snapshot() {
+        return CompletableFuture.supplyAsync(
+                () -> {
+                    Map<Long, Endpoint> workers = new LinkedHashMap<>();
+                    placement.roster().forEach(worker -> workers.put(worker.id, worker.endpoint));
+                    List<Long> epochs = ledgers()
+                            .filter(ledger -> !ledger.isSealedAndEmpty())
+                            .map(Ledger::epoch)
+                            .toList();
+                    return new Handover(rank, epochs, workers);
+                },
+                loop);
+    }
+
+    /**
+     * Takes over a predecessor's epochs, keeping all of them until {@link #recover}. The time orders two masters that
+     * start from the same snapshot.
+     */
+    public void adopt(Handover handover, long wallClockMillis) {
+        loop.execute(() -> {
+            rank = Math.max(handover.rank() + 1, wallClockMillis);
+            handover.epochs().forEach(epoch -> adopted.put(epoch, new Ledger(fleet, policy, epoch, rank)));
+            adopted.values().forEach(ledger -> master.index(ledger, this));
+            handover.workers().forEach((id, endpoint) -> use(fleet.member(id, endpoint)));
+        });
+    }
+
+    /** Finds the named partitions in the adopted epochs, and frees all others. */
+    public CompletableFuture<List<Recovered>> recover(Collection<byte[]> names, long timeoutMillis) {
+        return CompletableFuture.completedFuture(names).thenComposeAsync(wanted -> census(wanted, timeoutMillis), loop);
+    }
+
+    private CompletableFuture<List<Recovered>> census(Collection<byte[]> names, long timeoutMillis) {
+        if (adopted.isEmpty()) {
+            return CompletableFuture.completedFuture(List.of());
+        }
+        Describe request = new Describe(List.copyOf(adopted.keySet()), rank);
+        return new Census(master.client(), fleet, request, Set.copyOf(placement.roster()), names)
+                .run(timeoutMillis)
+                .thenApply(this::keep);
+    }
+
+    private List<Recovered> keep(Collection<Census.Finding> findings) {
+        if (endedAt >= 0) {
+            // What this master did not find in time is for its successor to look for.
+            return List.of();
+        }
+        findings.stream()
+                .flatMap(finding -> finding.holders().stream())
+                .distinct()
+                .forEach(this::use);
+        Map<Long, JobView> views = new HashMap<>();
+        List<Recovered> recovered = new ArrayList<>();
+        for (Census.Finding finding : findings) {
+            Description found = finding.description();
+            PartitionSpec spec = found.spec();
+            requireNonNull(adopted.get(found.epoch())).keep(spec.number(), spec.name(), finding.holders());
+            JobView shared =
+                    views.computeIfAbsent(found.epoch(), epoch -> policy.view(epoch, endpoints(placement.roster())));
+            recovered.add(new Recovered(
+                    new Placed(shared, rank, spec.number(), spec.name(), endpoints(finding.holders())),
+                    Fields.unpackSizes(found.packedSizes())));
+        }
+        adopted.values().forEach(Ledger::seal);
+        return recovered;
+    }
+
+    /** Lets go of the job and deletes nothing, since the job may go on under another master. */
+    public void end() {
+        loop.execute(this::endNow);
+    }
+
+    void endNow() {
+        if (endedAt < 0) {
+            endedAt = fleet.now();
+            ledgers().forEach(Ledger::end);
+        }
+    }
+
+    void review() {
+        if (endedAt >= 0) {
+            return;
+        }
+        if (!placement.roster().isEmpty()) {
+            growRoster(0);
+        }
+        ledgers().forEach(ledger -> giveUp(ledger, ledger.review()));
+    }
+
+    private void giveUp(Ledger ledger, RoaringBitmap lost) {
+        if (lost.isEmpty()) {
+            return;
+        }
+        LOG.warn(
+                "No Dovetail worker has {} partitions of epoch {} any more; those still needed will be made again.",
+                lost.getCardinality(),
+                Ids.format(ledger.epoch()));
+        owner.onLost(lost.stream().mapToObj(ledger::name).toList())
+                .whenCompleteAsync(
+                        (done, failure) -> {
+                            if (!ledger.isEnded()) {
+                                lost.forEach((int partition) -> ledger.release(partition));
+                                ledger.syncSoon();
+                            }
+                        },
+                        loop);
+    }
+
+    /** Whether every reachable worker has heard the releases of an ended job. */
+    boolean isFlushed() {
+        return ledgers().allMatch(ledger -> ledger.isConfirmedBy(Member::isReachable));
+    }
+
+    /** An ended job is kept for the workers that are away, until their own lease would have run out. */
+    boolean canBeForgotten() {
+        return endedAt >= 0
+                && (fleet.now() - endedAt > policy.leaseMillis()
+                        || ledgers().allMatch(ledger -> ledger.isConfirmedBy(worker -> true)));
+    }
+
+    Stream<Ledger> ledgers() {
+        return Stream.concat(Stream.of(own), adopted.values().stream());
+    }
+
+    private static List<Endpoint> endpoints(Collection<Member> workers) {
+        return workers.stream().map(worker -> worker.endpoint).toList();
+    }
+}

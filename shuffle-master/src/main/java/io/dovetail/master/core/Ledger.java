@@ -1,0 +1,194 @@
+package io.dovetail.master.core;
+
+import static java.util.Objects.requireNonNull;
+
+import io.dovetail.api.Ids;
+import io.dovetail.api.wire.ControlMessages.CopyOrder;
+import io.dovetail.api.wire.ControlMessages.Holding;
+import io.dovetail.api.wire.ControlMessages.Lease;
+import io.dovetail.api.wire.ControlMessages.Wanted;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.roaringbitmap.RoaringBitmap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One epoch as its master sees it: which partitions are still wanted, and what each worker has of them. */
+final class Ledger {
+    private static final Logger LOG = LoggerFactory.getLogger(Ledger.class);
+
+    /** Releases come one by one; this long a wait gathers them into one message. */
+    private static final long RELEASE_DELAY_MILLIS = 100;
+
+    private final Fleet fleet;
+    private final Policy policy;
+    private final long epoch;
+    private final long rank;
+    private final Map<Member, Tenancy> tenancies = new LinkedHashMap<>();
+    private final Map<Integer, byte[]> names = new HashMap<>();
+    private final RoaringBitmap live = new RoaringBitmap();
+    private final RoaringBitmap everCommitted = new RoaringBitmap();
+    private final Repairs repairs = new Repairs(this);
+    private final Losses losses;
+    private int next;
+    private long version;
+    private long finalVersion = Long.MAX_VALUE;
+    private boolean deposed;
+
+    Ledger(Fleet fleet, Policy policy, long epoch, long rank) {
+        this.fleet = fleet;
+        this.policy = policy;
+        this.epoch = epoch;
+        this.rank = rank;
+        this.losses = new Losses(this, fleet);
+    }
+
+    long epoch() {
+        return epoch;
+    }
+
+    long rank() {
+        return rank;
+    }
+
+    Map<Member, Tenancy> tenancies() {
+        return tenancies;
+    }
+
+    RoaringBitmap live() {
+        return live;
+    }
+
+    RoaringBitmap everCommitted() {
+        return everCommitted;
+    }
+
+    byte[] name(int partition) {
+        return requireNonNull(names.get(partition));
+    }
+
+    Tenancy join(Member worker) {
+        return tenancies.computeIfAbsent(worker, key -> {
+            worker.ledgers.add(this);
+            worker.syncBy(fleet.now());
+            return new Tenancy();
+        });
+    }
+
+    int add(byte[] name, List<Member> planned) {
+        int partition = next;
+        next = Math.incrementExact(next);
+        live.add(partition);
+        names.put(partition, name);
+        planned.forEach(worker -> join(worker).planned.add(partition));
+        return partition;
+    }
+
+    /** Keeps a partition of an adopted epoch. */
+    void keep(int partition, byte[] name, List<Member> holders) {
+        live.add(partition);
+        everCommitted.add(partition);
+        names.put(partition, name);
+        holders.forEach(worker -> join(worker).committed.add(partition));
+    }
+
+    /** Releases all of an adopted epoch that was not kept. */
+    void seal() {
+        next = Integer.MAX_VALUE;
+        syncSoon();
+    }
+
+    boolean isSealedAndEmpty() {
+        return next == Integer.MAX_VALUE && live.isEmpty();
+    }
+
+    void release(int partition) {
+        if (!live.checkedRemove(partition)) {
+            return;
+        }
+        names.remove(partition);
+        everCommitted.remove(partition);
+        if (isEnded()) {
+            end();
+        }
+        tenancies.forEach((worker, tenancy) -> {
+            if (tenancy.mayHold(partition)) {
+                tenancy.planned.remove(partition);
+                worker.syncBy(fleet.now() + RELEASE_DELAY_MILLIS);
+            }
+        });
+    }
+
+    void syncSoon() {
+        tenancies.keySet().forEach(worker -> worker.syncBy(fleet.now()));
+    }
+
+    Lease leaseFor(Member worker) {
+        RoaringBitmap wanted = live.clone();
+        wanted.runOptimize();
+        List<CopyOrder> copies = isEnded() ? List.of() : repairs.ordersFor(worker);
+        return new Lease(epoch, rank, ++version, policy.leaseMillis(), !isEnded(), new Wanted(next, wanted), copies);
+    }
+
+    void onReport(Member worker, Lease lease, Holding holding, long sentAt) {
+        Tenancy tenancy = tenancies.get(worker);
+        if (tenancy == null) {
+            return;
+        }
+        tenancy.confirmedVersion = lease.version();
+        if (holding.deposed()) {
+            if (!deposed && !isEnded()) {
+                LOG.warn("Another JobManager has taken over epoch {}; leaving it alone.", Ids.format(epoch));
+            }
+            deposed = true;
+            return;
+        }
+        tenancy.reportedAt = sentAt;
+        tenancy.committed = holding.committed();
+        tenancy.writing = holding.writing();
+        everCommitted.or(RoaringBitmap.and(holding.committed(), live));
+    }
+
+    /** Whether the worker is reachable, or went away so recently that it is expected back. */
+    boolean countsOn(Member worker) {
+        return worker.isReachable() || fleet.now() - worker.heardAt <= policy.waitMillis();
+    }
+
+    /** Plans the copies that are missing, and returns the partitions that have just proved lost. */
+    RoaringBitmap review() {
+        if (deposed || isEnded()) {
+            return new RoaringBitmap();
+        }
+        RoaringBitmap reported = new RoaringBitmap();
+        tenancies.values().forEach(tenancy -> reported.or(RoaringBitmap.or(tenancy.committed, tenancy.writing)));
+        tenancies.values().forEach(tenancy -> tenancy.planned.andNot(reported));
+        if (policy.replicas() > 1) {
+            repairs.review(policy.replicas(), fleet.now());
+        }
+        return losses.review();
+    }
+
+    /** Stops renewing the lease. The releases so far still go out. */
+    void end() {
+        finalVersion = version + 1;
+        syncSoon();
+    }
+
+    boolean isEnded() {
+        return finalVersion != Long.MAX_VALUE;
+    }
+
+    /** Whether these workers have all heard the last word of an ended ledger. */
+    boolean isConfirmedBy(Predicate<Member> workers) {
+        return tenancies.entrySet().stream()
+                .allMatch(entry -> !workers.test(entry.getKey()) || entry.getValue().confirmedVersion >= finalVersion);
+    }
+
+    void close() {
+        tenancies.keySet().forEach(worker -> worker.ledgers.remove(this));
+        tenancies.clear();
+    }
+}

@@ -1,0 +1,135 @@
+package io.dovetail.master.core;
+
+import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.net.Loop;
+import io.dovetail.api.net.Ticker;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+
+/** Places, leases and releases the partitions of all jobs of one JobManager. The public methods are for any thread. */
+public final class Master {
+    private static final long TICK_MILLIS = 100;
+    private static final long REVIEW_MILLIS = 500;
+
+    /** The first placement waits this long for workers that have neither answered nor failed. */
+    private static final long FIRST_CONTACT_MILLIS = 3_000;
+
+    /** A job that regains leadership in this process adopts its own old epoch, so the rank is part of the key. */
+    private record LedgerKey(long epoch, long rank) {}
+
+    private final ShuffleClient client;
+    private final Loop loop;
+    private final Policy policy;
+    private final Fleet fleet;
+    private final Ticker ticker;
+    private final Set<Job> jobs = new LinkedHashSet<>();
+    private final Map<LedgerKey, Ledger> ledgers = new HashMap<>();
+    private final Map<Long, Job> jobsByEpoch = new HashMap<>();
+    private final CompletableFuture<Void> ready = new CompletableFuture<>();
+    private final CompletableFuture<Void> flushed = new CompletableFuture<>();
+
+    public Master(ShuffleClient client, Policy policy) {
+        this.client = client;
+        this.loop = client.loop();
+        this.policy = policy;
+        this.fleet = new Fleet(client, policy.workers(), new Fleet.Listener() {
+            @Override
+            public void onUnclaimed(Member worker, long epoch) {
+                Job job = jobsByEpoch.get(epoch);
+                if (job != null) {
+                    job.use(worker);
+                }
+            }
+
+            @Override
+            public void onProgress() {
+                checkMilestones();
+            }
+        });
+        this.ticker = new Ticker(loop, TICK_MILLIS, this::tick);
+    }
+
+    /** Never waits for a worker. */
+    public void start() {
+        loop.execute(() -> {
+            ticker.start();
+            fleet.tick(0);
+        });
+    }
+
+    /** {@code epoch} must be random, since it is all that keeps jobs of any cluster apart. */
+    public Job register(long epoch, Job.Owner owner) {
+        Job job = new Job(this, fleet, policy, epoch, owner);
+        loop.execute(() -> {
+            jobs.add(job);
+            job.ledgers().forEach(ledger -> index(ledger, job));
+        });
+        return job;
+    }
+
+    /** Returns at once. Releasing a partition twice, or one of a forgotten job, does nothing. */
+    public void release(long epoch, long rank, int partition) {
+        loop.execute(() -> {
+            Ledger ledger = ledgers.get(new LedgerKey(epoch, rank));
+            if (ledger != null) {
+                ledger.release(partition);
+            }
+        });
+    }
+
+    /** Ends all jobs. Completes when each reachable worker has heard their releases. */
+    public CompletableFuture<Void> stop() {
+        loop.execute(() -> {
+            fleet.stop();
+            jobs.forEach(Job::endNow);
+            fleet.tick(0);
+            checkMilestones();
+        });
+        return flushed;
+    }
+
+    ShuffleClient client() {
+        return client;
+    }
+
+    CompletableFuture<Void> whenReady() {
+        return ready;
+    }
+
+    void index(Ledger ledger, Job job) {
+        ledgers.put(new LedgerKey(ledger.epoch(), ledger.rank()), ledger);
+        jobsByEpoch.put(ledger.epoch(), job);
+    }
+
+    private void tick() {
+        fleet.tick(TICK_MILLIS);
+        if (fleet.now() % REVIEW_MILLIS == 0) {
+            jobs.forEach(Job::review);
+            jobs.stream().filter(Job::canBeForgotten).toList().forEach(this::forget);
+            fleet.forgetUnused();
+        }
+        checkMilestones();
+    }
+
+    private void forget(Job job) {
+        jobs.remove(job);
+        job.ledgers().forEach(ledger -> {
+            ledgers.remove(new LedgerKey(ledger.epoch(), ledger.rank()), ledger);
+            jobsByEpoch.remove(ledger.epoch(), job);
+            ledger.close();
+        });
+    }
+
+    private void checkMilestones() {
+        if (!ready.isDone() && (fleet.now() >= FIRST_CONTACT_MILLIS || fleet.hasTriedAll())) {
+            ready.complete(null);
+        }
+        if (fleet.isStopped() && jobs.stream().allMatch(Job::isFlushed)) {
+            ticker.stop();
+            flushed.complete(null);
+        }
+    }
+}
