@@ -19,7 +19,7 @@ import java.util.concurrent.ThreadLocalRandom;
 final class Loopback {
     static final String HOST = "127.0.0.1";
 
-    private static final InetAddress ADDRESS = InetAddresses.forString(HOST);
+    static final InetAddress ADDRESS = InetAddresses.forString(HOST);
 
     // Below the range that outgoing connections draw from, so that a port stays free while its process restarts.
     private static final int FIRST_PORT = 10_000;

@@ -18,6 +18,8 @@ final class ProcessGroup implements AutoCloseable {
 
     ProcessGroup(Path folder) {
         this.folder = folder.toAbsolutePath();
+        // Tether would kill them too, but only after this JVM has gone, when the folder may already be in deletion.
+        Runtime.getRuntime().addShutdownHook(new Thread(this::close));
     }
 
     Path folder() {

@@ -1,0 +1,107 @@
+package io.dovetail.demo;
+
+import static io.dovetail.testing.internal.Stage.CONSUMER;
+import static io.dovetail.testing.internal.Stage.PRODUCER;
+
+import io.dovetail.testing.ChildProcess;
+import io.dovetail.testing.FlinkJob;
+import io.dovetail.testing.FlinkRuntime;
+import io.dovetail.testing.ProcessCluster;
+import io.dovetail.testing.WorkerProcess;
+import io.dovetail.testing.internal.SelfCheckingJob;
+import io.dovetail.testing.internal.Shape;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+
+/** Runs a job on real processes, kills a TaskManager between its two stages, and shows what that cost. */
+public final class Demo {
+    private static final Shape SHAPE = Shape.of(8, 8, 500_000);
+
+    private final Instant start = Instant.now();
+    private final boolean withDovetail;
+    private String progress = "";
+
+    private Demo(boolean withDovetail) {
+        this.withDovetail = withDovetail;
+    }
+
+    /** Takes a scratch folder, the distribution, Flink's class path file, and {@code dovetail} or {@code flink}. */
+    public static void main(String[] arguments) {
+        // Ctrl-C kills the cluster, and that the job then fails is no news.
+        Thread main = Thread.currentThread();
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> main.setUncaughtExceptionHandler((thread, e) -> {})));
+        Demo demo = new Demo(arguments[3].equals("dovetail"));
+        demo.run(Path.of(arguments[0]), Path.of(arguments[1]), FlinkRuntime.fromClassPathFile(Path.of(arguments[2])));
+    }
+
+    private void run(Path folder, Path home, FlinkRuntime flink) {
+        ProcessCluster.Builder plan =
+                ProcessCluster.in(folder).dovetailHome(home).flink(flink);
+        if (!withDovetail) {
+            plan.withoutDovetail();
+        }
+        say("Starting Flink " + flink.version() + " with 2 TaskManagers and "
+                + (withDovetail ? "2 Dovetail workers" : "its own shuffle"));
+        try (ProcessCluster cluster = plan.start()) {
+            runJob(cluster, new SelfCheckingJob(folder, SHAPE));
+        }
+    }
+
+    private void runJob(ProcessCluster cluster, SelfCheckingJob job) {
+        say("Submitting a job: " + SHAPE.producers() + " producers send " + megabytes(SHAPE.bytes()) + " to "
+                + SHAPE.consumers() + " consumers");
+        job.hold(CONSUMER);
+        FlinkJob run = job.submitTo(cluster);
+        run.await("consumers to start", () -> {
+            showProgress(cluster, job);
+            return job.held(CONSUMER) >= cluster.taskManagers().size();
+        });
+        List<Long> stored =
+                cluster.workers().stream().map(WorkerProcess::bytesOnDisk).toList();
+
+        ChildProcess victim = cluster.taskManagers().get(0);
+        say("The consumers have begun to read. Killing a TaskManager: kill -9 " + victim.pid());
+        victim.kill();
+        job.release(CONSUMER);
+        run.await("the job to end", () -> {
+            showProgress(cluster, job);
+            return !run.isRunning();
+        });
+        run.awaitSuccess();
+        job.verify();
+
+        System.out.println();
+        System.out.println("Answer:               right; all " + SHAPE.records() + " records arrived once and intact");
+        if (withDovetail) {
+            System.out.println("The workers stored:   "
+                    + String.join(" + ", stored.stream().map(Demo::megabytes).toList()) + ", compressed");
+        }
+        System.out.println("Producers run again:  " + job.reruns(PRODUCER) + " of " + SHAPE.producers());
+    }
+
+    private void showProgress(ProcessCluster cluster, SelfCheckingJob job) {
+        String now = "producers " + bar(job.finished(PRODUCER), SHAPE.producers()) + "  consumers "
+                + bar(job.finished(CONSUMER), SHAPE.consumers());
+        if (!now.equals(progress)) {
+            progress = now;
+            long stored = cluster.workers().stream()
+                    .mapToLong(WorkerProcess::bytesOnDisk)
+                    .sum();
+            say("  " + now + (withDovetail ? "  on workers: " + megabytes(stored) : ""));
+        }
+    }
+
+    private void say(String line) {
+        System.out.printf("%3d s  %s%n", Duration.between(start, Instant.now()).toSeconds(), line);
+    }
+
+    private static String bar(int done, int total) {
+        return "[" + "#".repeat(done) + ".".repeat(total - done) + "]";
+    }
+
+    private static String megabytes(long bytes) {
+        return Math.round(bytes / 1e6) + " MB";
+    }
+}
