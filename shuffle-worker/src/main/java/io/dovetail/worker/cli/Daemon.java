@@ -1,0 +1,55 @@
+package io.dovetail.worker.cli;
+
+import io.dovetail.worker.StartupException;
+import io.dovetail.worker.Worker;
+import io.dovetail.worker.WorkerConfig;
+import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Ties a worker to the life of the process. */
+final class Daemon {
+    private static final Logger LOG = LoggerFactory.getLogger(Daemon.class);
+
+    private final CompletableFuture<Void> stopRequested = new CompletableFuture<>();
+    private final CompletableFuture<Integer> exitStatus = new CompletableFuture<>();
+
+    private Daemon() {}
+
+    /** Runs a worker until SIGTERM or SIGINT. A signal that comes during start-up takes effect after it. */
+    static void run(WorkerConfig config) throws StartupException {
+        Thread.setDefaultUncaughtExceptionHandler(Daemon::onUncaught);
+        new Daemon().serve(config);
+    }
+
+    private void serve(WorkerConfig config) throws StartupException {
+        Runtime.getRuntime().addShutdownHook(new Thread(this::onShutdown, "dovetail-shutdown"));
+        try {
+            Worker worker = Worker.start(config);
+            stopRequested.join();
+            LOG.info("Stopping");
+            worker.close();
+            LOG.info("Stopped");
+            exitStatus.complete(0);
+        } finally {
+            exitStatus.complete(1);
+        }
+    }
+
+    private void onShutdown() {
+        stopRequested.complete(null);
+        // Left to itself the JVM reports SIGTERM as status 143, which supervisors count as a failure.
+        Runtime.getRuntime().halt(exitStatus.join());
+    }
+
+    private static void onUncaught(Thread thread, Throwable failure) {
+        try {
+            LOG.error("Thread {} failed", thread.getName(), failure);
+        } finally {
+            // The JVM's flag that exits on OutOfMemoryError does not cover direct memory.
+            if (failure instanceof Error) {
+                Runtime.getRuntime().halt(1);
+            }
+        }
+    }
+}
