@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.lang.reflect.Method;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Path;
@@ -85,7 +86,7 @@ class PluginJarIT {
     @Test
     @EnabledOnOs(OS.LINUX)
     void epollLoads() throws Exception {
-        try (URLClassLoader loader = loaderOf(jar.toUri().toURL())) {
+        try (URLClassLoader loader = asInFlink()) {
             loader.loadClass("io.dovetail.shaded.io.netty.channel.epoll.Epoll")
                     .getMethod("ensureAvailability")
                     .invoke(null);
@@ -93,17 +94,32 @@ class PluginJarIT {
     }
 
     @Test
-    void nativeLz4Loads() throws Exception {
-        try (URLClassLoader loader = loaderOf(new URL("jar:" + jar.toUri() + "!/" + ISOLATED))) {
-            Object factory = loader.loadClass("net.jpountz.lz4.LZ4Factory")
+    void nativeLz4LoadsBesideTheOneThatFlinkShips() throws Exception {
+        try (URLClassLoader loader = asInFlink()) {
+            loader.loadClass("net.jpountz.lz4.LZ4Factory")
                     .getMethod("nativeInstance")
                     .invoke(null);
-            assertThat(factory).hasToString("LZ4Factory:JNI");
+
+            Method load = loader.loadClass("io.dovetail.api.block.NativeLibraryLoader")
+                    .getDeclaredMethod("load", String.class);
+            load.setAccessible(true);
+            assertThat(load.invoke(null, "Lz4Compressor"))
+                    .extracting("compressor")
+                    .satisfies(lz4 -> {
+                        assertThat(lz4.getClass().getSimpleName()).contains("JNI");
+                        assertThat(lz4.getClass().getClassLoader()).isNotSameAs(loader);
+                    });
         }
     }
 
-    private static URLClassLoader loaderOf(URL... urls) {
-        return new URLClassLoader(urls, ClassLoader.getPlatformClassLoader());
+    /** Loads the jar with nothing but the two libraries that Flink has too. */
+    private URLClassLoader asInFlink() throws IOException {
+        URL[] classPath = {
+            Distribution.library("lz4-java").toUri().toURL(),
+            Distribution.library("slf4j-api").toUri().toURL(),
+            jar.toUri().toURL()
+        };
+        return new URLClassLoader(classPath, ClassLoader.getPlatformClassLoader());
     }
 
     private static List<String> files(Path jar) throws IOException {
