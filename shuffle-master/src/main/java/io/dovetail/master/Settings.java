@@ -36,7 +36,7 @@ public record Settings(List<WorkerAddress> workers, int replicas, Codec codec, D
     private static final String PREFIX = "dovetail.";
     private static final int MAX_REPLICAS = 8;
 
-    /** @throws IllegalConfigurationException naming the key, the value and the form expected */
+    /** Throws an {@link IllegalConfigurationException} that names the key, the value and the form expected. */
     public static Settings from(Configuration configuration) {
         Map<String, String> all = new TreeMap<>(configuration.toMap());
         all.keySet().forEach(Settings::checkSpelling);
