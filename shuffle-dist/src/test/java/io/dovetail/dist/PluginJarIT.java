@@ -54,9 +54,11 @@ class PluginJarIT {
     }
 
     @Test
-    void holdsTheLibrariesAndTheirNotices() throws IOException {
+    void holdsThePluginItsLibrariesAndTheirNotices() throws IOException {
         assertThat(files(jar))
                 .contains(
+                        "io/dovetail/flink/DovetailShuffleServiceFactory.class",
+                        "io/dovetail/master/DovetailShuffleMaster.class",
                         "io/dovetail/shaded/com/google/common/util/concurrent/internal/InternalFutures.class",
                         "io/dovetail/shaded/com/google/common/net/HostAndPort.class",
                         "io/dovetail/shaded/org/roaringbitmap/RoaringBitmap.class",

@@ -1,0 +1,45 @@
+package io.dovetail.it;
+
+import static io.dovetail.testing.internal.Stage.CONSUMER;
+import static io.dovetail.testing.internal.Stage.PRODUCER;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.dovetail.testing.ChildProcess;
+import io.dovetail.testing.FlinkJob;
+import io.dovetail.testing.ProcessCluster;
+import io.dovetail.testing.WorkerProcess;
+import io.dovetail.testing.internal.SelfCheckingJob;
+import io.dovetail.testing.internal.Shape;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class TaskManagerLossIT {
+    @Test
+    void noProducerRunsAgainWhenEveryTaskManagerIsKilled(@TempDir Path folder) {
+        try (ProcessCluster cluster = ProcessCluster.in(folder).start()) {
+            Shape shape = Shape.of(6, 4, 100_000);
+            SelfCheckingJob job = new SelfCheckingJob(folder, shape);
+            job.hold(CONSUMER);
+            FlinkJob run = job.submitTo(cluster);
+            run.await("two consumers to be held", () -> job.held(CONSUMER) == 2);
+            assertThat(bytesOnDisk(cluster)).isGreaterThan(shape.bytes() / 2);
+
+            cluster.taskManagers().forEach(ChildProcess::kill);
+            job.release(CONSUMER);
+            cluster.addTaskManagers(1);
+            run.awaitSuccess();
+
+            job.verify();
+            assertThat(job.attempts(PRODUCER)).isEqualTo(shape.producers());
+            assertThat(job.reruns(CONSUMER)).isEqualTo(2);
+            assertThat(run.failovers()).isPositive();
+            await().untilAsserted(() -> assertThat(bytesOnDisk(cluster)).isLessThan(100_000));
+        }
+    }
+
+    private static long bytesOnDisk(ProcessCluster cluster) {
+        return cluster.workers().stream().mapToLong(WorkerProcess::bytesOnDisk).sum();
+    }
+}
