@@ -6,20 +6,37 @@ import io.dovetail.api.WorkerAddress;
 import io.dovetail.worker.store.FileAccess;
 import java.net.InetAddress;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 
 /**
  * How to run a worker. Port 0 means any free port.
  *
  * @param memoryBytes the direct memory for frames on their way to or from the disks
+ * @param peers other workers' data ports, beyond those that masters tell of; the list may include this worker
+ * @param jobStoreCacheBytes the heap for the details of ended jobs
+ * @param jobStoreExpiration how long an ended job is kept
  */
 public record WorkerConfig(
-        InetAddress bind, int port, int httpPort, List<Path> dirs, long memoryBytes, FileAccess fileAccess) {
+        InetAddress bind,
+        int port,
+        int httpPort,
+        List<Path> dirs,
+        long memoryBytes,
+        FileAccess fileAccess,
+        List<WorkerAddress> peers,
+        long jobStoreCacheBytes,
+        Duration jobStoreExpiration) {
     public static final int DEFAULT_HTTP_PORT = 7471;
+    public static final long DEFAULT_JOB_STORE_CACHE_BYTES = 50L << 20;
+    public static final Duration DEFAULT_JOB_STORE_EXPIRATION = Duration.ofHours(1);
 
     public WorkerConfig {
         checkArgument(!dirs.isEmpty(), "a worker needs a folder");
+        checkArgument(jobStoreCacheBytes >= 0, "the job store's cache size is negative");
+        checkArgument(jobStoreExpiration.compareTo(Duration.ZERO) > 0, "the job store's expiration is not positive");
         dirs = List.copyOf(dirs);
+        peers = List.copyOf(peers);
     }
 
     public static Builder builder() {
@@ -37,6 +54,9 @@ public record WorkerConfig(
         private long memoryBytes = Math.min(io.netty.util.internal.PlatformDependent.maxDirectMemory() / 2, 1L << 30);
 
         private FileAccess fileAccess = FileAccess.SYSTEM;
+        private List<WorkerAddress> peers = List.of();
+        private long jobStoreCacheBytes = DEFAULT_JOB_STORE_CACHE_BYTES;
+        private Duration jobStoreExpiration = DEFAULT_JOB_STORE_EXPIRATION;
 
         private Builder() {}
 
@@ -70,8 +90,24 @@ public record WorkerConfig(
             return this;
         }
 
+        public Builder peers(List<WorkerAddress> value) {
+            peers = value;
+            return this;
+        }
+
+        public Builder jobStoreCacheBytes(long value) {
+            jobStoreCacheBytes = value;
+            return this;
+        }
+
+        public Builder jobStoreExpiration(Duration value) {
+            jobStoreExpiration = value;
+            return this;
+        }
+
         public WorkerConfig build() {
-            return new WorkerConfig(bind, port, httpPort, dirs, memoryBytes, fileAccess);
+            return new WorkerConfig(
+                    bind, port, httpPort, dirs, memoryBytes, fileAccess, peers, jobStoreCacheBytes, jobStoreExpiration);
         }
     }
 }
