@@ -26,6 +26,11 @@ public final class FlinkAdapter {
                 .toList();
     }
 
+    /** How often Flink's own shuffle counts a closing event as received: once for each subpartition. */
+    public static int closingEventsCounted(int subpartitions) {
+        return subpartitions;
+    }
+
     public static ShuffleMaster<ShuffleDescriptor> newMaster(ShuffleMasterContext context) {
         return new Master(context);
     }

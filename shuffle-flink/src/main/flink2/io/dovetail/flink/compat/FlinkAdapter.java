@@ -33,6 +33,11 @@ public final class FlinkAdapter {
         return channels;
     }
 
+    /** How often Flink's own shuffle counts a closing event as received: once for a whole range. */
+    public static int closingEventsCounted(int subpartitions) {
+        return 1;
+    }
+
     public static ShuffleMaster<ShuffleDescriptor> newMaster(ShuffleMasterContext masterContext) {
         return new DovetailShuffleMaster(masterContext) {
             @Override

@@ -5,6 +5,7 @@ import io.dovetail.api.block.Block;
 import io.dovetail.api.client.Delivery;
 import io.dovetail.api.client.PartitionLostException;
 import io.dovetail.api.client.PartitionReader;
+import io.dovetail.flink.compat.FlinkAdapter;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -107,12 +108,19 @@ final class Unpacker {
     private BufferOrEvent nextEnd(Delivery.Ended ended) throws IOException {
         InputChannel channel = channels.get(ended.channels()[index]);
         Ending ending = Ending.ofMark(ended.endMark());
+        int copies = FlinkAdapter.closingEventsCounted(
+                channel.getConsumedSubpartitionIndexSet().size());
         if (ending != Ending.SILENT && !sentEndOfData) {
             sentEndOfData = true;
             endsOfData++;
             stopped |= ending == Ending.STOPPED;
             return new BufferOrEvent(
-                    ending.endOfData(), false, channel.getChannelInfo(), true, Ending.END_OF_DATA_BYTES, false);
+                    ending.endOfData(),
+                    false,
+                    channel.getChannelInfo(),
+                    true,
+                    copies * Ending.END_OF_DATA_BYTES,
+                    false);
         }
         sentEndOfData = false;
         endsOfPartition++;
@@ -125,7 +133,7 @@ final class Unpacker {
                 false,
                 channel.getChannelInfo(),
                 true,
-                Ending.END_OF_PARTITION_BYTES,
+                copies * Ending.END_OF_PARTITION_BYTES,
                 false);
     }
 
