@@ -26,6 +26,7 @@
     <module>shuffle-dist</module>
     <module>shuffle-it/flink</module>
     <module>shuffle-it</module>
+    <module>shuffle-conformance</module>
   </modules>
 
   <properties>
@@ -113,6 +114,11 @@
         <groupId>com.fasterxml.jackson.core</groupId>
         <artifactId>jackson-databind</artifactId>
         <version>2.22.4</version>
+      </dependency>
+      <dependency>
+        <groupId>io.trino.tpch</groupId>
+        <artifactId>tpch</artifactId>
+        <version>1.2</version>
       </dependency>
       <dependency>
         <groupId>info.picocli</groupId>

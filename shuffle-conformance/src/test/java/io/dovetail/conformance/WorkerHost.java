@@ -1,0 +1,61 @@
+package io.dovetail.conformance;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.StringJoiner;
+
+/**
+ * Runs a worker for each folder given, from the distribution's jars. Prints their ports, answers each byte of input
+ * with their totals, and ends with its input. It uses reflection because this module compiles without Dovetail.
+ */
+final class WorkerHost {
+    static final String REPLY = "host> ";
+
+    private WorkerHost() {}
+
+    public static void main(String[] folders) throws Exception {
+        List<Object> workers = new ArrayList<>();
+        StringJoiner ports = new StringJoiner(" ");
+        for (String folder : folders) {
+            Object worker = start(Files.createDirectories(Path.of(folder)));
+            workers.add(worker);
+            ports.add(call(worker, "port").toString());
+        }
+        System.out.println(REPLY + ports);
+        while (System.in.read() >= 0) {
+            System.out.println(REPLY + total(workers, "bytesWritten") + " " + total(workers, "storedBytes") + " "
+                    + total(workers, "partitions"));
+        }
+        System.exit(0);
+    }
+
+    private static Object start(Path folder) throws Exception {
+        Object builder = Class.forName("io.dovetail.worker.WorkerConfig")
+                .getMethod("builder")
+                .invoke(null);
+        Object config = call(call(call(call(builder, "port", 0), "httpPort", 0), "dirs", List.of(folder)), "build");
+        return Class.forName("io.dovetail.worker.Worker")
+                .getMethod("start", config.getClass())
+                .invoke(null, config);
+    }
+
+    private static long total(List<Object> workers, String statistic) throws Exception {
+        long total = 0;
+        for (Object worker : workers) {
+            total += ((Number) call(call(worker, "stats"), statistic)).longValue();
+        }
+        return total;
+    }
+
+    private static Object call(Object target, String name, Object... arguments) throws Exception {
+        var method = Arrays.stream(target.getClass().getMethods())
+                .filter(m -> m.getName().equals(name) && m.getParameterCount() == arguments.length)
+                .findFirst()
+                .orElseThrow(() -> new NoSuchMethodException(target.getClass().getName() + "." + name));
+        method.setAccessible(true);
+        return method.invoke(target, arguments);
+    }
+}

@@ -1,0 +1,110 @@
+package io.dovetail.conformance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import java.io.BufferedReader;
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.stream.Collectors;
+import org.apache.flink.util.FileUtils;
+
+/**
+ * Two workers that all tests of a JVM share. They run in a process of their own, so that the plugin jar is all of
+ * Dovetail that Flink sees, and all that uses Flink's memory.
+ */
+final class Workers {
+    private static Workers shared;
+
+    private final Process host;
+    private final BufferedReader replies;
+    private final long[] ports;
+
+    private Workers() throws Exception {
+        Path data = Files.createTempDirectory(Build.OUTPUT, "workers");
+        host = new ProcessBuilder(
+                        Build.JAVA,
+                        "-Xmx512m",
+                        "-XX:TieredStopAtLevel=1",
+                        "-Dio.netty.leakDetection.level=paranoid",
+                        "-cp",
+                        Build.DISTRIBUTION.resolve("lib") + File.separator + "*" + File.pathSeparator
+                                + Build.locationOf(WorkerHost.class),
+                        WorkerHost.class.getName(),
+                        data.resolve("a").toString(),
+                        data.resolve("b").toString())
+                .redirectError(ProcessBuilder.Redirect.appendTo(
+                        Build.OUTPUT.resolve("workers.log").toFile()))
+                .start();
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            host.destroyForcibly().onExit().join();
+            FileUtils.deleteDirectoryQuietly(data.toFile());
+        }));
+        replies = host.inputReader();
+        ports = reply();
+    }
+
+    static synchronized Workers shared() {
+        if (shared == null) {
+            try {
+                shared = new Workers();
+            } catch (Exception e) {
+                throw new IllegalStateException("The workers did not start", e);
+            }
+        }
+        return shared;
+    }
+
+    int firstPort() {
+        return (int) ports[0];
+    }
+
+    String addresses() {
+        return Arrays.stream(ports).mapToObj(port -> "127.0.0.1:" + port).collect(Collectors.joining(","));
+    }
+
+    long bytesWritten() {
+        return totals().bytesWritten();
+    }
+
+    void awaitEmpty() {
+        await("empty workers")
+                .pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofMillis(20))
+                .atMost(Duration.ofSeconds(30))
+                .untilAsserted(() -> {
+                    Totals totals = totals();
+                    assertThat(totals.partitions()).as("partitions").isZero();
+                    assertThat(totals.storedBytes()).as("stored bytes").isZero();
+                });
+    }
+
+    private synchronized Totals totals() {
+        try {
+            host.getOutputStream().write('?');
+            host.getOutputStream().flush();
+            long[] numbers = reply();
+            return new Totals(numbers[0], numbers[1], numbers[2]);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private long[] reply() throws IOException {
+        for (String line = replies.readLine(); line != null; line = replies.readLine()) {
+            if (line.startsWith(WorkerHost.REPLY)) {
+                return Arrays.stream(line.substring(WorkerHost.REPLY.length()).split(" "))
+                        .mapToLong(Long::parseLong)
+                        .toArray();
+            }
+        }
+        throw new IOException("The workers have ended; see workers.log in " + Build.OUTPUT);
+    }
+
+    private record Totals(long bytesWritten, long storedBytes, long partitions) {}
+}
