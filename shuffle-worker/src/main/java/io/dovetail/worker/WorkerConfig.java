@@ -50,7 +50,7 @@ public record WorkerConfig(
         private int httpPort = DEFAULT_HTTP_PORT;
         private List<Path> dirs = List.of();
 
-        /** The other half covers what the buffer pool loses to rounding, and the sockets' own buffers. */
+        /** The other half covers merging, what the buffer pool loses to rounding, and the sockets' buffers. */
         private long memoryBytes = Math.min(io.netty.util.internal.PlatformDependent.maxDirectMemory() / 2, 1L << 30);
 
         private FileAccess fileAccess = FileAccess.SYSTEM;

@@ -10,6 +10,7 @@ import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.ReadMessages.Finished;
 import io.dovetail.api.wire.ReadMessages.Missing;
 import io.dovetail.api.wire.ReadMessages.Mode;
+import io.dovetail.api.wire.ReadMessages.Preparing;
 import io.dovetail.api.wire.ReadMessages.Read;
 import io.dovetail.api.wire.ReadMessages.Selection;
 import io.dovetail.api.wire.SessionMessages.Credit;
@@ -156,6 +157,8 @@ final class Fetch implements StreamHandler {
                 onProgress();
                 reader.deliver(new Delivery.Ended(channels, finished.endMark()));
             }
+        } else if (message instanceof Preparing) {
+            stalledMillis = 0;
         } else if (message instanceof Missing missing) {
             reader.reroute(take(missing.partitions()), origin.worker(), missing.why());
         } else if (message instanceof Done && unfinished.isEmpty()) {

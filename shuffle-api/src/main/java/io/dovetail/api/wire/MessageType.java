@@ -11,6 +11,7 @@ import io.dovetail.api.wire.ControlMessages.Report;
 import io.dovetail.api.wire.ControlMessages.Sync;
 import io.dovetail.api.wire.ReadMessages.Finished;
 import io.dovetail.api.wire.ReadMessages.Missing;
+import io.dovetail.api.wire.ReadMessages.Preparing;
 import io.dovetail.api.wire.ReadMessages.Read;
 import io.dovetail.api.wire.SessionMessages.Cancel;
 import io.dovetail.api.wire.SessionMessages.Credit;
@@ -49,6 +50,7 @@ public enum MessageType {
     READ(32, Read.class, Read::read),
     FINISHED(33, Finished.class, Finished::read),
     MISSING(34, Missing.class, Missing::read),
+    PREPARING(35, Preparing.class, in -> new Preparing()),
 
     SYNC(48, Sync.class, Sync::read),
     REPORT(49, Report.class, Report::read),

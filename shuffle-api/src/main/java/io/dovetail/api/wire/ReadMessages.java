@@ -104,6 +104,9 @@ public final class ReadMessages {
         }
     }
 
+    /** The worker is merging what the stream waits for, and getting on with it. */
+    public record Preparing() implements Message {}
+
     /** This worker cannot serve these partitions, or the rest of them. */
     public record Missing(RoaringBitmap partitions, String why) implements Message {
         @Override

@@ -1,6 +1,9 @@
 package io.dovetail.worker.server;
 
+import static java.util.Objects.requireNonNull;
+
 import io.dovetail.api.wire.Message;
+import io.dovetail.api.wire.ReadMessages.Preparing;
 import io.dovetail.api.wire.ReadMessages.Read;
 import io.dovetail.api.wire.SessionMessages.Credit;
 import io.dovetail.worker.store.Batch;
@@ -18,6 +21,8 @@ final class ReadStream extends ServerStream {
     private @Nullable Download download;
     private long credit;
     private boolean busy;
+    private @Nullable Disk merging;
+    private long mergeSteps;
 
     ReadStream(Session session, int id, Read read) {
         super(session, id);
@@ -48,9 +53,12 @@ final class ReadStream extends ServerStream {
         if (rest == null || busy || hasEnded()) {
             return;
         }
+        Download.Wait wait = rest.nextWait();
         Disk disk = rest.nextDisk();
-        if (disk == null) {
+        if (disk == null && wait == null) {
             finish();
+        } else if (disk == null) {
+            awaitMerge(requireNonNull(wait));
         } else if (credit > 0) {
             busy = true;
             int bytes = (int) Math.min(credit, Download.MAX_BATCH_BYTES);
@@ -63,6 +71,24 @@ final class ReadStream extends ServerStream {
                     disk.io().execute(() -> readBatch(rest, bytes, memory, reserved));
                 }
             });
+        }
+    }
+
+    private void awaitMerge(Download.Wait wait) {
+        busy = true;
+        merging = wait.disk();
+        then(wait.scans(), scans -> {
+            busy = false;
+            merging = null;
+            advance();
+        });
+    }
+
+    @Override
+    void tick() {
+        if (merging != null && merging.mergeSteps() != mergeSteps) {
+            mergeSteps = merging.mergeSteps();
+            send(new Preparing());
         }
     }
 

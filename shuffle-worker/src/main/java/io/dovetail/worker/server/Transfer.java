@@ -44,7 +44,7 @@ final class Transfer {
                 RoaringBitmap.bitmapOf(partition.number()), 0, partition.spec().subpartitions() - 1);
         writer.start();
         done.whenComplete((nothing, failure) -> writer.close());
-        continueAfter(store.plan(new Read(partition.epoch(), Mode.CHECKED, List.of(whole), Map.of())), this::copyNext);
+        continueAfter(store.plan(new Read(partition.epoch(), Mode.SO_FAR, List.of(whole), Map.of())), this::copyNext);
         return done;
     }
 

@@ -9,7 +9,6 @@ import io.dovetail.api.wire.SessionMessages.Reason;
 import io.dovetail.api.wire.WriteMessages.Commit;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -27,14 +26,10 @@ final class Appender implements Upload {
     private final PartitionSpec spec;
     private final Segment segment;
     private final Executor tasks;
-    private final long dataStart;
-    private final long indexStart;
+    private final SegmentWriter writer;
     private final AtomicInteger streams = new AtomicInteger();
     private int secondsWithoutStream;
 
-    private IndexPage.Builder page = new IndexPage.Builder(0);
-    private volatile long bytes;
-    private int blocks;
     private boolean prepared;
     private boolean committed;
     private @Nullable IOException failure;
@@ -44,8 +39,7 @@ final class Appender implements Upload {
         this.spec = spec;
         this.segment = segment;
         this.tasks = MoreExecutors.newSequentialExecutor(segment.disk().io());
-        this.dataStart = segment.dataEnd;
-        this.indexStart = segment.indexEnd;
+        this.writer = new SegmentWriter(segment, spec);
         segment.disk().writers().incrementAndGet();
     }
 
@@ -54,7 +48,7 @@ final class Appender implements Upload {
     }
 
     long bytes() {
-        return bytes;
+        return writer.bytes();
     }
 
     @Override
@@ -80,7 +74,7 @@ final class Appender implements Upload {
 
     @Override
     public CompletableFuture<Integer> stored() {
-        return submit(() -> blocks, () -> {});
+        return submit(writer::blocks, () -> {});
     }
 
     @Override
@@ -95,7 +89,7 @@ final class Appender implements Upload {
 
     /** What has been written so far. */
     CompletableFuture<StoredPartition> snapshot() {
-        return submit(() -> new StoredPartition(segment, entry(0, 0), page.build()), () -> {});
+        return submit(writer::soFar, () -> {});
     }
 
     /** For the epoch, once it has removed this from its catalog. Completes when the files are let go. */
@@ -104,6 +98,7 @@ final class Appender implements Upload {
     }
 
     private int write(ByteBuf frame) throws IOException {
+        int blocks = writer.blocks();
         int from = 0;
         while (from < frame.writerIndex() && Block.number(frame, from) < blocks) {
             from += Block.length(frame, from);
@@ -116,37 +111,24 @@ final class Appender implements Upload {
                     Reason.INVALID,
                     "block " + Block.number(frame, from) + " does not follow the " + blocks + " stored");
         }
-        try (OpenFiles.Handle data = disk().files().forWriting(segment.data)) {
-            data.write(frame.nioBuffer(from, frame.writerIndex() - from), dataStart + bytes);
-        }
-        long end = bytes;
+        writer.write(frame.nioBuffer(from, frame.writerIndex() - from));
         for (int at = from; at < frame.writerIndex(); at += Block.length(frame, at)) {
-            page.add(Block.subpartition(frame, at), Block.length(frame, at));
-            end += Block.length(frame, at);
-            if (++blocks % IndexPage.BLOCKS == 0) {
-                writePage();
-                page = new IndexPage.Builder(end);
-            }
+            writer.index(Block.subpartition(frame, at), Block.length(frame, at));
         }
-        bytes = end;
-        return blocks;
+        return writer.blocks();
     }
 
     private int finish(Commit commit) throws IOException {
+        int blocks = writer.blocks();
         if (commit.blocks() != blocks || commit.sizes().length != spec.subpartitions()) {
             throw wrongCount(commit, blocks);
         }
         if (committed) {
             return blocks;
         }
-        if (blocks % IndexPage.BLOCKS != 0) {
-            writePage();
-        }
-        ByteBuf sizes = StoredPartition.encodeSizes(spec.number(), commit.sizes());
-        StoredPartition.Entry entry = entry(sizes.readableBytes(), commit.endMark());
-        writeIndex(sizes.nioBuffer(), entry.sizesStart());
-        segment.folder.append(Journal.encode(entry));
-        if (!epoch.publish(this, new StoredPartition(segment, entry, null))) {
+        StoredPartition partition = writer.finish(commit.endMark(), commit.sizes());
+        segment.folder.append(Journal.encode(partition.entry()));
+        if (!epoch.publish(this, partition)) {
             throw epoch.released(spec.number());
         }
         committed = true;
@@ -159,22 +141,6 @@ final class Appender implements Upload {
                 Reason.INVALID,
                 "a commit of " + commit.blocks() + " blocks and " + commit.sizes().length
                         + " subpartitions does not fit the partition, which has " + stored + " blocks");
-    }
-
-    private StoredPartition.Entry entry(int sizesBytes, int endMark) {
-        return new StoredPartition.Entry(
-                spec, segment.number, dataStart, bytes, indexStart, blocks, sizesBytes, endMark);
-    }
-
-    private void writePage() throws IOException {
-        int number = (blocks - 1) / IndexPage.BLOCKS;
-        writeIndex(page.encode(spec.number(), number), indexStart + IndexPage.bytesFor(number * IndexPage.BLOCKS));
-    }
-
-    private void writeIndex(ByteBuffer content, long position) throws IOException {
-        try (OpenFiles.Handle index = disk().files().forWriting(segment.index)) {
-            index.write(content, position);
-        }
     }
 
     private <T> CompletableFuture<T> submit(Callable<T> step, Runnable cleanUp) {

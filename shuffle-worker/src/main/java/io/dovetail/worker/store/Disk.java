@@ -4,6 +4,7 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import com.google.common.primitives.Longs;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -12,6 +13,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -32,6 +34,9 @@ public final class Disk {
     private final OpenFiles files;
     private final MemoryPool writeMemory;
     private final MemoryPool readMemory;
+    private final MemoryPool mergeMemory;
+    private final int mergeBytes;
+    private final AtomicLong mergeSteps = new AtomicLong();
     private final AtomicInteger writers = new AtomicInteger();
 
     private volatile FileAccess.Space space = new FileAccess.Space(0, 0);
@@ -51,6 +56,8 @@ public final class Disk {
         this.files = new OpenFiles(access, io, maxOpenFiles);
         this.writeMemory = new MemoryPool(memoryBytes / 2);
         this.readMemory = new MemoryPool(memoryBytes / 2);
+        this.mergeBytes = (int) Longs.constrainToRange(memoryBytes / 8, 1 << 20, 64 << 20);
+        this.mergeMemory = new MemoryPool(mergeBytes);
     }
 
     public Path folder() {
@@ -67,6 +74,23 @@ public final class Disk {
 
     public MemoryPool readMemory() {
         return readMemory;
+    }
+
+    MemoryPool mergeMemory() {
+        return mergeMemory;
+    }
+
+    int mergeBytes() {
+        return mergeBytes;
+    }
+
+    void onMergeStep() {
+        mergeSteps.incrementAndGet();
+    }
+
+    /** Grows for as long as merges get on. */
+    public long mergeSteps() {
+        return mergeSteps.get();
     }
 
     public int openFiles() {

@@ -6,7 +6,6 @@ import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.ReadMessages.Finished;
 import io.dovetail.api.wire.ReadMessages.Missing;
 import io.dovetail.api.wire.RefusedException;
-import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -14,6 +13,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -24,16 +24,20 @@ public final class Download {
     /** So that a read of many tiny slices takes turns with the disk's other work. */
     private static final int MAX_STEPS = 512;
 
+    /** Scans that can begin once a merge on this disk has ended. */
+    public record Wait(Disk disk, CompletableFuture<? extends List<? extends Scan>> scans) {}
+
     private final Store store;
-    private final long epoch;
+
     private final boolean checked;
     private final Deque<Scan> scans = new ArrayDeque<>();
+    private final Deque<Wait> waits = new ArrayDeque<>();
     private final Map<Integer, RoaringBitmap> finishedByEndMark = new TreeMap<>();
     private final Map<String, RoaringBitmap> missingByReason = new TreeMap<>();
 
-    Download(Store store, long epoch, boolean checked) {
+    Download(Store store, boolean checked) {
         this.store = store;
-        this.epoch = epoch;
+
         this.checked = checked;
     }
 
@@ -41,11 +45,23 @@ public final class Download {
         scans.add(scan);
     }
 
+    void addLater(Disk disk, CompletableFuture<? extends List<? extends Scan>> later) {
+        waits.add(new Wait(disk, later));
+    }
+
+    /** Takes in the scans whose merges have ended. Returns the next to wait for, or null if there is none. */
+    public @Nullable Wait nextWait() {
+        while (!waits.isEmpty() && waits.getFirst().scans.isDone()) {
+            scans.addAll(waits.removeFirst().scans.join());
+        }
+        return waits.peekFirst();
+    }
+
     void addMissing(int partition, String why) {
         missingByReason.computeIfAbsent(why, key -> new RoaringBitmap()).add(partition);
     }
 
-    /** The disk whose thread should make the next batch, or null if nothing is left to read. */
+    /** The disk whose thread should make the next batch, or null if nothing can be read now. */
     public @Nullable Disk nextDisk() {
         return scans.isEmpty() ? null : scans.getFirst().disk();
     }
@@ -77,7 +93,7 @@ public final class Download {
                 scans.removeFirst();
                 scan.partitions().forEach(this::addFinished);
             } else if (checked) {
-                batch.addCopy(span, blocks -> areSound(blocks, scan));
+                batch.addCopy(span, scan.partitions().get(0)::isMadeOf);
             } else {
                 batch.add(span);
             }
@@ -85,10 +101,8 @@ public final class Download {
             throw e;
         } catch (IOException e) {
             scans.removeFirst();
-            for (StoredPartition partition : scan.partitions()) {
-                store.onReadFailed(partition, e);
-                addMissing(partition.number(), Failures.describe(e));
-            }
+            scan.onFailure(store, e);
+            scan.partitions().forEach(partition -> addMissing(partition.number(), Failures.describe(e)));
         }
     }
 
@@ -96,16 +110,6 @@ public final class Download {
         finishedByEndMark
                 .computeIfAbsent(partition.endMark(), mark -> new RoaringBitmap())
                 .add(partition.number());
-    }
-
-    private boolean areSound(ByteBuf blocks, Scan scan) {
-        int partition = scan.partitions().get(0).number();
-        for (int at = 0; at < blocks.writerIndex(); at += Block.length(blocks, at)) {
-            if (!Block.isSound(blocks, at, epoch) || Block.partition(blocks, at) != partition) {
-                return false;
-            }
-        }
-        return true;
     }
 
     /** What has become known of whole partitions since the last call. */

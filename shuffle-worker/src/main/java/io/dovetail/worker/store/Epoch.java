@@ -18,6 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
@@ -40,6 +41,7 @@ public final class Epoch {
     private final Map<Disk, RoaringBitmap> committedByDisk = new LinkedHashMap<>();
     private final Map<Integer, Appender> writing = new HashMap<>();
     private final List<Segment> spareSegments = new ArrayList<>();
+    private final Bundles bundles = new Bundles();
     private final RoaringBitmap aborted = new RoaringBitmap();
     private Wanted wanted = Wanted.all();
     private long committedBytes;
@@ -159,6 +161,18 @@ public final class Epoch {
                 .toList();
     }
 
+    synchronized List<Bundle> bundlesCovering(
+            List<StoredPartition> partitions, int width, Function<Bundle, Merge> merges) {
+        List<StoredPartition> current = partitions.stream()
+                .filter(partition -> partition.equals(committed.get(partition.number())))
+                .toList();
+        return bundles.covering(current, width, merges);
+    }
+
+    synchronized void distrustBundleOf(StoredPartition partition) {
+        bundles.distrust(partition);
+    }
+
     /** Forgets a damaged copy. The partition is still wanted, so a sound copy may take its place. */
     synchronized boolean drop(StoredPartition partition) {
         boolean isCurrent = partition.equals(committed.get(partition.number()));
@@ -245,6 +259,7 @@ public final class Epoch {
                 appender.discard(new RefusedException(Reason.UNAVAILABLE, "the writer was away for too long"));
             }
         }
+        bundles.dropFromFullDisks();
         millisLeft -= 1000;
         millisSinceRenewal += 1000;
         boolean expires = !closed && millisLeft < 0;
@@ -312,6 +327,7 @@ public final class Epoch {
         if (partition != null) {
             requireNonNull(committedByDisk.get(partition.disk())).remove(number);
             committedBytes -= partition.bytes();
+            bundles.onRemoved(partition);
             leave(partition.segment());
         }
     }

@@ -33,6 +33,11 @@ final class PartitionScan implements Scan {
     }
 
     @Override
+    public void onFailure(Store store, IOException cause) {
+        store.onReadFailed(partition, cause);
+    }
+
+    @Override
     public @Nullable Span next(int bytes) throws IOException {
         if (last >= partition.spec().subpartitions()) {
             throw new RefusedException(Reason.INVALID, partition + " has no subpartition " + last);

@@ -18,4 +18,7 @@ interface Scan {
     /** Takes blocks until it has {@code bytes} or the next one lies elsewhere. Returns null at the end. */
     @Nullable
     Span next(int bytes) throws IOException;
+
+    /** Tells the store which of its files could not be read. */
+    void onFailure(Store store, IOException cause);
 }

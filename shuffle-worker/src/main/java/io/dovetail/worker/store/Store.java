@@ -6,9 +6,7 @@ import io.dovetail.api.wire.ControlMessages.Holding;
 import io.dovetail.api.wire.ControlMessages.Lease;
 import io.dovetail.api.wire.ControlMessages.Located;
 import io.dovetail.api.wire.ControlMessages.Wanted;
-import io.dovetail.api.wire.ReadMessages.Mode;
 import io.dovetail.api.wire.ReadMessages.Read;
-import io.dovetail.api.wire.ReadMessages.Selection;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Reason;
 import io.dovetail.api.wire.WriteMessages.Open;
@@ -16,7 +14,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
@@ -153,33 +150,20 @@ public final class Store implements AutoCloseable {
 
     /** Works out what a request has to read. It may complete on a disk thread. */
     public CompletableFuture<Download> plan(Read read) {
-        Download download = new Download(this, read.epoch(), read.mode() != Mode.FAST);
-        Epoch epoch = epochs.get(read.epoch());
-        CompletableFuture<Download> planned = CompletableFuture.completedFuture(download);
-        List<Scan> scans = new ArrayList<>();
-        for (Selection selection : read.selections()) {
-            for (int number : selection.partitions()) {
-                int from = read.resumeAt().getOrDefault(number, 0);
-                Appender unfinished = epoch != null && read.mode() == Mode.SO_FAR ? epoch.findUnfinished(number) : null;
-                StoredPartition partition = epoch == null ? null : epoch.find(number);
-                if (partition != null) {
-                    scans.add(new PartitionScan(indexes, partition, selection.first(), selection.last(), from));
-                } else if (unfinished != null) {
-                    planned = planned.thenCombine(unfinished.snapshot(), (same, soFar) -> {
-                        same.add(new PartitionScan(indexes, soFar, selection.first(), selection.last(), from));
-                        return same;
-                    });
-                } else {
-                    download.addMissing(number, "it does not have it");
-                }
-            }
+        return new ReadPlanner(this, indexes, read).plan(epochs.get(read.epoch()));
+    }
+
+    void distrust(Bundle bundle) {
+        if (!bundle.isDropped()) {
+            distrustBundleOf(bundle.members().get(0));
         }
-        return planned.thenApply(same -> {
-            // Disk by disk, since a batch reads from one.
-            disks.forEach(disk ->
-                    scans.stream().filter(scan -> scan.disk().equals(disk)).forEach(same::add));
-            return same;
-        });
+    }
+
+    void distrustBundleOf(StoredPartition partition) {
+        Epoch epoch = epochs.get(partition.epoch());
+        if (epoch != null) {
+            epoch.distrustBundleOf(partition);
+        }
     }
 
     /** Drops a copy that is damaged or keeps failing, so that the master replaces it or has it made again. */

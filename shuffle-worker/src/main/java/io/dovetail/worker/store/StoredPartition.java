@@ -5,6 +5,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import io.dovetail.api.Fields;
 import io.dovetail.api.Ids;
 import io.dovetail.api.PartitionSpec;
+import io.dovetail.api.block.Block;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
@@ -115,6 +116,16 @@ public final class StoredPartition {
 
     boolean isCommitted() {
         return openPage == null;
+    }
+
+    /** Whether these are whole, undamaged blocks of this partition. */
+    boolean isMadeOf(ByteBuf blocks) {
+        for (int at = 0; at < blocks.writerIndex(); at += Block.length(blocks, at)) {
+            if (!Block.isSound(blocks, at, epoch()) || Block.partition(blocks, at) != number()) {
+                return false;
+            }
+        }
+        return true;
     }
 
     int countReadError() {

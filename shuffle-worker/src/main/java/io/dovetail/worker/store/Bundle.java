@@ -1,0 +1,47 @@
+package io.dovetail.worker.store;
+
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * The blocks of several partitions once more, in the order in which consumers want them, so that one read serves a
+ * consumer where there would be one for each partition.
+ *
+ * <p>A bundle is a cache. It lives in a segment that the journal never names, so a restart deletes it, whole or torn;
+ * and whenever it is damaged, in the way or does not fit a request, the partitions' own files serve instead.
+ */
+final class Bundle {
+    private final List<StoredPartition> members;
+    private final Segment segment;
+    private final CompletableFuture<StoredPartition> merged = new CompletableFuture<>();
+    private volatile boolean dropped;
+
+    Bundle(List<StoredPartition> members) {
+        this.members = List.copyOf(members);
+        StoredPartition first = members.get(0);
+        this.segment = first.segment().folder.newSegment(first.spec().result());
+    }
+
+    List<StoredPartition> members() {
+        return members;
+    }
+
+    Segment segment() {
+        return segment;
+    }
+
+    /** Indexed like a partition, except that an entry covers neighbouring blocks of one subpartition. */
+    CompletableFuture<StoredPartition> merged() {
+        return merged;
+    }
+
+    boolean isDropped() {
+        return dropped;
+    }
+
+    /** A merge that is under way stops at its next step, and the files go then. */
+    void drop() {
+        dropped = true;
+        merged.whenComplete((whole, failure) -> segment.deleteLater());
+    }
+}

@@ -1,0 +1,83 @@
+package io.dovetail.worker.store;
+
+import io.dovetail.api.PartitionSpec;
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+
+/** Appends data and its index pages at the end of a segment. For one disk thread at a time. */
+final class SegmentWriter {
+    private final Segment segment;
+    private final PartitionSpec spec;
+    private final long dataStart;
+    private final long indexStart;
+    private IndexPage.Builder page = new IndexPage.Builder(0);
+    private volatile long bytes;
+    private long indexedBytes;
+    private int blocks;
+
+    SegmentWriter(Segment segment, PartitionSpec spec) {
+        this.segment = segment;
+        this.spec = spec;
+        this.dataStart = segment.dataEnd;
+        this.indexStart = segment.indexEnd;
+    }
+
+    /** For any thread. */
+    long bytes() {
+        return bytes;
+    }
+
+    int blocks() {
+        return blocks;
+    }
+
+    /** The caller then indexes these bytes, in order. */
+    void write(ByteBuffer content) throws IOException {
+        long end = bytes + content.remaining();
+        try (OpenFiles.Handle data = segment.disk().files().forWriting(segment.data)) {
+            data.write(content, dataStart + bytes);
+        }
+        bytes = end;
+    }
+
+    void index(int subpartition, int length) throws IOException {
+        page.add(subpartition, length);
+        indexedBytes += length;
+        if (++blocks % IndexPage.BLOCKS == 0) {
+            writePage();
+            page = new IndexPage.Builder(indexedBytes);
+        }
+    }
+
+    StoredPartition soFar() {
+        return new StoredPartition(segment, entry(0, 0), page.build());
+    }
+
+    /** Writes the rest of the index. The result is not in the journal yet. */
+    StoredPartition finish(int endMark, long[] sizes) throws IOException {
+        if (blocks % IndexPage.BLOCKS != 0) {
+            writePage();
+        }
+        ByteBuf encoded = StoredPartition.encodeSizes(spec.number(), sizes);
+        StoredPartition.Entry entry = entry(encoded.readableBytes(), endMark);
+        writeIndex(encoded.nioBuffer(), entry.sizesStart());
+        return new StoredPartition(segment, entry, null);
+    }
+
+    private StoredPartition.Entry entry(int sizesBytes, int endMark) {
+        return new StoredPartition.Entry(
+                spec, segment.number, dataStart, bytes, indexStart, blocks, sizesBytes, endMark);
+    }
+
+    private void writePage() throws IOException {
+        int number = (blocks - 1) / IndexPage.BLOCKS;
+        writeIndex(page.encode(spec.number(), number), indexStart + IndexPage.bytesFor(number * IndexPage.BLOCKS));
+    }
+
+    private void writeIndex(ByteBuffer content, long position) throws IOException {
+        try (OpenFiles.Handle index = segment.disk().files().forWriting(segment.index)) {
+            index.write(content, position);
+        }
+    }
+}
