@@ -2,6 +2,7 @@ package io.dovetail.flink.task;
 
 import com.google.common.primitives.Ints;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.apache.flink.core.memory.MemorySegment;
@@ -48,9 +49,20 @@ final class SortBuffer implements AutoCloseable {
         this.heads = new int[lanes];
         this.tails = new int[lanes];
         Arrays.fill(heads, NONE);
-        pool.reserveSegments(pool.getNumberOfRequiredMemorySegments());
-        for (int i = 0; i < pool.getNumberOfRequiredMemorySegments(); i++) {
-            tryToGrow();
+        boolean ready = false;
+        try {
+            // Not reserveSegments(): the pool does not count those, and would hand out as many again.
+            while (segmentCount < pool.getNumberOfRequiredMemorySegments()) {
+                add(pool.requestMemorySegmentBlocking());
+            }
+            ready = true;
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException("Interrupted while waiting for network buffers");
+        } finally {
+            if (!ready) {
+                shrinkTo(0);
+            }
         }
         choosePageSize();
     }
@@ -114,14 +126,17 @@ final class SortBuffer implements AutoCloseable {
 
     private boolean tryToGrow() {
         MemorySegment segment = pool.requestMemorySegment();
-        if (segment == null) {
-            return false;
+        if (segment != null) {
+            add(segment);
         }
+        return segment != null;
+    }
+
+    private void add(MemorySegment segment) {
         if (segmentCount == segments.length) {
             segments = Arrays.copyOf(segments, 2 * segmentCount);
         }
         segments[segmentCount++] = segment;
-        return true;
     }
 
     boolean isEmpty() {
