@@ -38,7 +38,8 @@
     <tested.flink.version>${flink.version}</tested.flink.version>
     <slf4j.version>2.0.20</slf4j.version>
     <test.jvm.flags>
-      -Dio.netty.leakDetection.level=paranoid -XX:+EnableDynamicAgentLoading
+      -Dio.netty.leakDetection.level=paranoid -Dio.netty.leakDetection.acquireAndReleaseOnly=true
+      -XX:+EnableDynamicAgentLoading
       --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.nio=ALL-UNNAMED
       --add-opens=java.base/java.util=ALL-UNNAMED --add-opens=java.base/java.util.concurrent.atomic=ALL-UNNAMED
     </test.jvm.flags>

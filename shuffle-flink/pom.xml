@@ -51,6 +51,17 @@
               </sources>
             </configuration>
           </execution>
+          <execution>
+            <id>testkit</id>
+            <goals>
+              <goal>add-test-source</goal>
+            </goals>
+            <configuration>
+              <sources>
+                <source>../shuffle-api/src/testkit/java</source>
+              </sources>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
     </plugins>

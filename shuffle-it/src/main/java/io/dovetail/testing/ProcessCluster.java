@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkState;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.dovetail.master.FlinkJob;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -26,7 +27,10 @@ public final class ProcessCluster implements AutoCloseable {
             "-XX:TieredStopAtLevel=1",
             "-XX:+UseSerialGC",
             "-Dio.netty.leakDetection.level=paranoid",
-            "-Dio.dovetail.shaded.io.netty.leakDetection.level=paranoid");
+            "-Dio.dovetail.shaded.io.netty.leakDetection.level=paranoid",
+            // Every buffer is still tracked, but without a stack trace for each read of a header.
+            "-Dio.netty.leakDetection.acquireAndReleaseOnly=true",
+            "-Dio.dovetail.shaded.io.netty.leakDetection.acquireAndReleaseOnly=true");
 
     private final Builder plan;
     private final ProcessGroup group;

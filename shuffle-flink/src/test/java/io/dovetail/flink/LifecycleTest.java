@@ -1,0 +1,194 @@
+package io.dovetail.flink;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.dovetail.api.testkit.NoLeaks;
+import io.dovetail.master.PartitionNames;
+import io.dovetail.worker.Worker;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import org.apache.flink.runtime.executiongraph.ExecutionAttemptID;
+import org.apache.flink.runtime.executiongraph.ExecutionGraphID;
+import org.apache.flink.runtime.executiongraph.PartitionInfo;
+import org.apache.flink.runtime.io.network.partition.PartitionException;
+import org.apache.flink.runtime.io.network.partition.ResultPartition;
+import org.apache.flink.runtime.io.network.partition.ResultPartitionID;
+import org.apache.flink.runtime.io.network.partition.ResultPartitionType;
+import org.apache.flink.runtime.io.network.partition.consumer.IndexedInputGate;
+import org.apache.flink.runtime.jobgraph.IntermediateDataSetID;
+import org.apache.flink.runtime.jobgraph.IntermediateResultPartitionID;
+import org.apache.flink.runtime.jobgraph.JobVertexID;
+import org.apache.flink.runtime.scheduler.strategy.ExecutionVertexID;
+import org.apache.flink.runtime.shuffle.NettyShuffleDescriptor;
+import org.apache.flink.runtime.shuffle.ShuffleDescriptor;
+import org.apache.flink.runtime.shuffle.TaskInputsOutputsDescriptor;
+import org.apache.flink.runtime.shuffle.UnknownShuffleDescriptor;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** What Flink's calls, in the orders in which it really makes them, do to a partition. */
+@ExtendWith(NoLeaks.class)
+class LifecycleTest {
+    private PluginRig rig;
+
+    @BeforeEach
+    void start(@TempDir Path folder) throws Exception {
+        rig = new PluginRig(folder, 2, 1, 16);
+    }
+
+    @AfterEach
+    void stop() throws IOException {
+        rig.close();
+    }
+
+    private PluginRig.Producer committed(int index) throws Exception {
+        PluginRig.Producer producer = rig.produce(index, 2);
+        producer.writer().emitRecord(ByteBuffer.wrap(new byte[] {0, 0, 0, 1, 42}), 0);
+        producer.writer().finish();
+        producer.writer().close();
+        return producer;
+    }
+
+    @Test
+    void closingAWriterOrUnregisteringAJobDeletesNothing() throws Exception {
+        ShuffleDescriptor partition = committed(0).descriptor();
+
+        rig.master.unregisterJob(rig.job);
+        rig.master.close();
+
+        IndexedInputGate gate = rig.consume(ExecutionAttemptID.randomId(), List.of(partition), 0, 0);
+        assertThat(gate.getNext().orElseThrow().getBuffer().getSize()).isEqualTo(5);
+        gate.close();
+    }
+
+    @Test
+    void releasesAreIdempotentAndReachTheWorkersBeforeTheMasterCloses() throws Exception {
+        List<ShuffleDescriptor> partitions =
+                List.of(committed(0).descriptor(), committed(1).descriptor());
+        assertThat(rig.workers).allMatch(worker -> worker.stats().partitions() == 1);
+
+        partitions.forEach(rig.master::releasePartitionExternally);
+        partitions.forEach(rig.master::releasePartitionExternally);
+        rig.master.unregisterJob(rig.job);
+        rig.master.close();
+
+        rig.awaitEmptyWorkers();
+    }
+
+    @Test
+    void aTaskThatFailsAfterItsCommitLeavesNothing() throws Exception {
+        ResultPartition writer = committed(0).writer();
+
+        writer.fail(new IOException("another output failed"));
+        writer.fail(null);
+
+        rig.awaitEmptyWorkers();
+    }
+
+    @Test
+    void failWakesAWriterThatWaitsForWorkersAndItsMemoryComesBack() throws Exception {
+        rig.workers.forEach(Worker::close);
+        ResultPartition writer = rig.produce(0, 2).writer();
+        FutureTask<Void> task = new FutureTask<>(() -> {
+            try (writer) {
+                writer.emitRecord(ByteBuffer.allocate(1000), 0);
+                writer.finish();
+                return null;
+            }
+        });
+        Thread thread = new Thread(task);
+        thread.start();
+        await().atMost(1, TimeUnit.MINUTES).until(() -> thread.getState() == Thread.State.WAITING);
+
+        writer.fail(null);
+
+        assertThatThrownBy(() -> task.get(30, SECONDS)).hasMessageContaining("aborted");
+        // Two more writers take all 16 buffers.
+        List.of(rig.produce(1, 2), rig.produce(2, 2))
+                .forEach(producer -> producer.writer().close());
+    }
+
+    @Test
+    void aPartitionThatIsGoneFailsItsConsumerSoThatFlinkRerunsTheProducer() throws Exception {
+        ShuffleDescriptor kept = committed(0).descriptor();
+        ShuffleDescriptor gone = committed(1).descriptor();
+        rig.master.releasePartitionExternally(gone);
+        await().atMost(1, TimeUnit.MINUTES).until(() -> rig.storedPartitions() == 1);
+        IndexedInputGate gate = rig.consume(ExecutionAttemptID.randomId(), List.of(kept, gone), 1, 1);
+
+        assertThatThrownBy(() -> {
+                    while (gate.getNext().isPresent()) {
+                        assertThat(gate.isFinished()).isFalse();
+                    }
+                })
+                .isInstanceOfSatisfying(
+                        PartitionException.class,
+                        lost -> assertThat(lost.getPartitionId()).isEqualTo(gone.getResultPartitionID()));
+        gate.close();
+    }
+
+    @Test
+    void aChannelThatStartsUnknownIsReadOnceItsProducerHasFinished() throws Exception {
+        ShuffleDescriptor partition = committed(0).descriptor();
+        ExecutionAttemptID task = ExecutionAttemptID.randomId();
+        IndexedInputGate gate =
+                rig.consume(task, List.of(new UnknownShuffleDescriptor(partition.getResultPartitionID())), 0, 0);
+        assertThat(gate.pollNext()).isEmpty();
+        assertThat(gate.getAvailableFuture()).isNotDone();
+
+        assertThat(rig.environment.updatePartitionInfo(task, new PartitionInfo(rig.result, partition)))
+                .isTrue();
+
+        assertThat(gate.getNext().orElseThrow().getBuffer().getSize()).isEqualTo(5);
+        gate.close();
+        assertThat(rig.environment.updatePartitionInfo(task, new PartitionInfo(rig.result, partition)))
+                .isFalse();
+    }
+
+    @Test
+    void aDescriptorKeepsFlinksIdAndClaimsNoTaskManager() throws Exception {
+        ResultPartitionID id = new ResultPartitionID(
+                new IntermediateResultPartitionID(new IntermediateDataSetID(), 7),
+                new ExecutionAttemptID(new ExecutionGraphID(), new ExecutionVertexID(new JobVertexID(), 3), 2));
+
+        assertThat(PartitionNames.decode(PartitionNames.encode(id))).isEqualTo(id);
+        assertThat(committed(0).descriptor().storesLocalResourcesOn()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"PIPELINED", "PIPELINED_BOUNDED", "BLOCKING_PERSISTENT", "HYBRID_FULL"})
+    void otherExchangesStayWithFlink(ResultPartitionType type) throws Exception {
+        assertThat(rig.register(type, 0, 2).getShuffleDescriptor()).isInstanceOf(NettyShuffleDescriptor.class);
+    }
+
+    @Test
+    void aTasksNetworkMemoryIsFlinksForItsEdgesPlusEightBuffersForEachOfOurs() {
+        IntermediateDataSetID input = new IntermediateDataSetID();
+        IntermediateDataSetID ours = new IntermediateDataSetID();
+        IntermediateDataSetID flinks = new IntermediateDataSetID();
+        TaskInputsOutputsDescriptor task = TaskInputsOutputsDescriptor.from(
+                1,
+                Map.of(input, 5000),
+                Map.of(input, 1),
+                Map.of(ours, 5000, flinks, 10),
+                Map.of(input, ResultPartitionType.BLOCKING),
+                Map.of(ours, ResultPartitionType.BLOCKING, flinks, ResultPartitionType.PIPELINED_BOUNDED));
+
+        // Flink takes two buffers for each pipelined subpartition, and eight that float.
+        assertThat(rig.master.computeShuffleMemorySizeForTask(task).getBytes())
+                .isEqualTo((8 + 28) * PluginRig.SEGMENT_BYTES);
+    }
+}

@@ -1,0 +1,199 @@
+package io.dovetail.worker;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import com.google.common.collect.Lists;
+import io.dovetail.api.client.PartitionWriter;
+import io.dovetail.api.testkit.NoLeaks;
+import io.dovetail.api.wire.ControlMessages.Lease;
+import io.dovetail.api.wire.ControlMessages.Report;
+import io.dovetail.api.wire.ControlMessages.Sync;
+import io.dovetail.api.wire.ControlMessages.Wanted;
+import io.dovetail.worker.Shuffler.Piece;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+import org.roaringbitmap.RoaringBitmap;
+
+/** The client against a worker with its least memory. */
+@ExtendWith(NoLeaks.class)
+class DataPathTest {
+    private static final long CLIENT_MEMORY = 8 << 20;
+
+    @TempDir
+    Path folder;
+
+    private final Shuffler shuffler = new Shuffler(1, CLIENT_MEMORY);
+    private Worker worker;
+    private int port;
+
+    @BeforeEach
+    void startWorker() throws IOException {
+        worker = Worker.start(Shuffler.workerIn(folder).memoryBytes(0).build());
+        port = worker.port();
+    }
+
+    @AfterEach
+    void nothingIsStillHeld() {
+        try {
+            await().atMost(1, TimeUnit.MINUTES).untilAsserted(() -> {
+                assertThat(worker.stats().openStreams()).isZero();
+                assertThat(worker.stats().bufferedBytes()).isZero();
+                assertThat(shuffler.client.memory().freeBytes()).isEqualTo(CLIENT_MEMORY);
+            });
+        } finally {
+            shuffler.close();
+            worker.close();
+        }
+    }
+
+    @Test
+    void aThousandOpenReadersAllFinish() throws Exception {
+        List<Piece> pieces = Shuffler.noise(1, 2, 4, 40_000);
+        shuffler.write(port, 0, 2, pieces);
+
+        List<Shuffler.Consumption> readers = Stream.generate(() -> shuffler.startReading(port, 1, 1, 0))
+                .limit(1000)
+                .toList();
+        await().atMost(1, TimeUnit.MINUTES).until(() -> readers.stream().allMatch(each -> each.reader.hasNews()));
+
+        assertThat(worker.stats().openStreams()).isGreaterThan(950);
+        byte[] expected = Shuffler.slice(pieces, 1, 1);
+        for (Shuffler.Consumption reader : Lists.reverse(readers)) {
+            assertThat(reader.finish()).containsExactly(expected);
+        }
+    }
+
+    @Test
+    void streamsThatNobodyReadsDoNotStarveTheOneThatIsNeededFirst() throws Exception {
+        List<Piece> pieces = Shuffler.noise(2, 1, 50, 60_000);
+        shuffler.write(port, 0, 1, pieces);
+        List<Shuffler.Consumption> unread = Stream.generate(() -> shuffler.startReading(port, 0, 0, 0))
+                .limit(20)
+                .toList();
+        await().atMost(1, TimeUnit.MINUTES).until(() -> shuffler.client.memory().freeBytes() == 0);
+
+        shuffler.write(port, 1, 1, pieces);
+
+        assertThat(shuffler.read(port, 0, 0, 1)).containsExactly(Shuffler.slice(pieces, 0, 0));
+        unread.forEach(consumption -> consumption.reader.close());
+    }
+
+    @Test
+    void aConsumerSendsOneRequestForAllItsPartitions() throws Exception {
+        for (int partition = 0; partition < 40; partition++) {
+            shuffler.write(port, partition, 1, Shuffler.noise(partition, 1, 1, 60_000));
+        }
+
+        Shuffler.Consumption consumption =
+                shuffler.startReading(port, 0, 0, IntStream.range(0, 40).toArray());
+        await().atMost(1, TimeUnit.MINUTES).until(consumption.reader::hasNews);
+
+        assertThat(worker.stats().openStreams()).isOne();
+        assertThat(consumption.finish().get(39))
+                .isEqualTo(Shuffler.noise(39, 1, 1, 60_000).get(0).content());
+    }
+
+    @Test
+    void allOfAPartitionIsReadableOnceItsCommitIsAcknowledged() throws Exception {
+        for (int partition = 0; partition < 20; partition++) {
+            List<Piece> pieces = Shuffler.noise(partition, 3, 10, 30_000);
+            try (Shuffler leavesAtOnce = new Shuffler(shuffler.epoch, CLIENT_MEMORY)) {
+                leavesAtOnce.write(port, partition, 3, pieces);
+            }
+
+            assertThat(shuffler.read(port, 0, 2, partition)).containsExactly(Shuffler.slice(pieces, 0, 2));
+        }
+    }
+
+    @Test
+    void memoryIsFlatOverTenThousandStreamsWhetherTheySucceedOrNot() throws Exception {
+        List<Piece> pieces = Shuffler.noise(3, 1, 1, 100);
+        shuffler.write(port, 0, 1, pieces);
+        runStreams(1, 500, pieces);
+        long before = liveHeap();
+
+        runStreams(501, 2500, pieces);
+
+        // An object kept for each stream would show: 10,000 of them take more than this.
+        assertThat(liveHeap() - before).isLessThan(400_000);
+        assertThat(worker.stats().partitions()).isOne();
+    }
+
+    /** Four streams a round: a write that is aborted, the abort, a whole read, and one that is given up. */
+    private void runStreams(int firstPartition, int rounds, List<Piece> pieces) throws Exception {
+        for (int partition = firstPartition; partition < firstPartition + rounds; partition++) {
+            PartitionWriter writer = shuffler.writer(port, partition, 1);
+            shuffler.send(writer, partition, pieces);
+            Shuffler.Consumption givenUp = shuffler.startReading(port, 0, 0, 0);
+            assertThat(shuffler.read(port, 0, 0, 0))
+                    .containsExactly(pieces.get(0).content());
+            givenUp.reader.close();
+            writer.abort();
+        }
+        await().atMost(1, TimeUnit.MINUTES)
+                .until(() -> worker.stats().partitions() == 1 && worker.stats().openStreams() == 0);
+    }
+
+    private static long liveHeap() {
+        System.gc();
+        return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+    }
+
+    @Test
+    void smallPartitionsShareFiles() throws Exception {
+        for (int partition = 0; partition < 100; partition++) {
+            shuffler.write(port, partition, 2, Shuffler.noise(partition, 2, 1, 100));
+        }
+
+        try (Stream<Path> files = Files.walk(folder)) {
+            assertThat(files.filter(file -> file.toString().endsWith(".data"))).hasSize(1);
+        }
+    }
+
+    @Test
+    void openFilesAreBounded() throws Exception {
+        List<Piece> pieces = Shuffler.noise(4, 1, 1, 100);
+        // Partitions that are open at the same time cannot share files.
+        List<PartitionWriter> writers = IntStream.range(0, 600)
+                .mapToObj(i -> shuffler.writer(port, i, 1))
+                .toList();
+        await().atMost(1, TimeUnit.MINUTES).until(() -> worker.stats().partitions() == 600);
+        for (int partition = 0; partition < 600; partition++) {
+            shuffler.send(writers.get(partition), partition, pieces);
+            writers.get(partition).commit(0, new long[1]).get(Shuffler.TIMEOUT_SECONDS, SECONDS);
+        }
+
+        assertThat(shuffler.read(port, 0, 0, IntStream.range(0, 600).toArray()))
+                .containsOnly(pieces.get(0).content());
+        await().until(() -> worker.stats().openFiles() <= 512);
+    }
+
+    @Test
+    void aLateWriteCannotBringBackAReleasedPartition() throws Exception {
+        Lease releaseAll = new Lease(shuffler.epoch, 0, 1, 60_000, true, new Wanted(1, new RoaringBitmap()), List.of());
+        CompletableFuture.supplyAsync(
+                        () -> shuffler.client.call(Shuffler.at(port), new Sync(List.of(releaseAll)), Report.class),
+                        shuffler.client.loop())
+                .thenCompose(report -> report)
+                .get(Shuffler.TIMEOUT_SECONDS, SECONDS);
+
+        assertThatThrownBy(() -> shuffler.write(port, 0, 1, Shuffler.noise(5, 1, 1, 100)))
+                .hasMessageContaining("was released");
+        assertThat(worker.stats().partitions()).isZero();
+    }
+}

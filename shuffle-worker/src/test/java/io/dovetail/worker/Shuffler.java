@@ -1,0 +1,167 @@
+package io.dovetail.worker;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.primitives.Ints;
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.PartitionSpec;
+import io.dovetail.api.block.Block;
+import io.dovetail.api.block.BlockEncoder;
+import io.dovetail.api.block.Codec;
+import io.dovetail.api.client.Delivery;
+import io.dovetail.api.client.JobView;
+import io.dovetail.api.client.MemoryBudget;
+import io.dovetail.api.client.PartitionReader;
+import io.dovetail.api.client.PartitionWriter;
+import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.client.Source;
+import io.dovetail.api.net.SocketNetwork;
+import io.dovetail.api.net.Transport;
+import io.netty.buffer.ByteBuf;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.Semaphore;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Writes and reads partitions on real sockets, as a TaskManager would. */
+final class Shuffler implements AutoCloseable {
+    static final long TIMEOUT_SECONDS = 120;
+
+    /** One block's content. */
+    record Piece(int subpartition, byte[] content) {}
+
+    final long epoch;
+    final ShuffleClient client;
+
+    Shuffler(long epoch, long memoryBytes) {
+        this.epoch = epoch;
+        this.client = new ShuffleClient(new SocketNetwork("dovetail-client"), new MemoryBudget(memoryBytes, 1));
+    }
+
+    static WorkerConfig.Builder workerIn(Path folder) {
+        return WorkerConfig.builder().port(0).httpPort(0).dirs(List.of(folder));
+    }
+
+    static Endpoint at(int port) {
+        return Endpoint.of("127.0.0.1", port);
+    }
+
+    static List<Piece> noise(long seed, int subpartitions, int runs, int bytes) {
+        Random random = new Random(seed);
+        List<Piece> pieces = new ArrayList<>();
+        for (int i = 0; i < runs * subpartitions; i++) {
+            byte[] content = new byte[bytes];
+            random.nextBytes(content);
+            pieces.add(new Piece(i % subpartitions, content));
+        }
+        return pieces;
+    }
+
+    /** What a consumer of these subpartitions must get. */
+    static byte[] slice(List<Piece> pieces, int first, int last) {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        for (Piece piece : pieces) {
+            if (piece.subpartition == Block.BROADCAST || (piece.subpartition >= first && piece.subpartition <= last)) {
+                bytes.writeBytes(piece.content);
+            }
+        }
+        return bytes.toByteArray();
+    }
+
+    JobView job(int port) {
+        return new JobView(epoch, 1, Codec.LZ4, 600_000, 30_000, List.of(at(port)), List.of());
+    }
+
+    PartitionWriter writer(int port, int partition, int subpartitions) {
+        PartitionSpec spec = new PartitionSpec(partition, 1, subpartitions, Ints.toByteArray(partition));
+        PartitionWriter writer = new PartitionWriter(client, job(port), spec, List.of(at(port)));
+        writer.start();
+        return writer;
+    }
+
+    void send(PartitionWriter writer, int partition, List<Piece> pieces) throws Exception {
+        BlockEncoder encoder = new BlockEncoder(epoch, partition, Codec.LZ4);
+        for (int next = 0; next < pieces.size(); ) {
+            ByteBuf frame = Transport.BUFFERS.directBuffer(256 * 1024);
+            while (next < pieces.size()
+                    && frame.writableBytes() >= BlockEncoder.roomFor(pieces.get(next).content.length)) {
+                Piece piece = pieces.get(next++);
+                encoder.append(frame, piece.subpartition, false, ByteBuffer.wrap(piece.content));
+            }
+            writer.write(frame).get(TIMEOUT_SECONDS, SECONDS);
+        }
+    }
+
+    void write(int port, int partition, int subpartitions, List<Piece> pieces) throws Exception {
+        try (PartitionWriter writer = writer(port, partition, subpartitions)) {
+            send(writer, partition, pieces);
+            writer.commit(0, new long[subpartitions]).get(TIMEOUT_SECONDS, SECONDS);
+        }
+    }
+
+    /** Channel i is {@code partitions[i]}. */
+    Consumption startReading(int port, int first, int last, int... partitions) {
+        Consumption consumption = new Consumption(partitions.length);
+        JobView job = job(port);
+        consumption.reader.read(IntStream.range(0, partitions.length)
+                .mapToObj(i -> new Source(i, job, partitions[i], first, last, List.of(at(port))))
+                .toList());
+        return consumption;
+    }
+
+    List<byte[]> read(int port, int first, int last, int... partitions) throws Exception {
+        return startReading(port, first, last, partitions).finish();
+    }
+
+    @Override
+    public void close() {
+        client.close();
+    }
+
+    final class Consumption {
+        private final Semaphore news = new Semaphore(0);
+        private final List<ByteArrayOutputStream> channels;
+        final PartitionReader reader;
+
+        Consumption(int count) {
+            channels = Stream.generate(ByteArrayOutputStream::new).limit(count).toList();
+            reader = new PartitionReader(client, count, news::release);
+        }
+
+        List<byte[]> finish() throws Exception {
+            try (reader) {
+                for (int ended = 0; ended < channels.size(); ) {
+                    Delivery delivery = reader.poll();
+                    if (delivery instanceof Delivery.Blocks blocks) {
+                        unpack(blocks);
+                    } else if (delivery instanceof Delivery.Ended end) {
+                        ended += end.channels().length;
+                    } else {
+                        assertThat(news.tryAcquire(TIMEOUT_SECONDS, SECONDS))
+                                .as("the reader gets on")
+                                .isTrue();
+                    }
+                }
+            }
+            return channels.stream().map(ByteArrayOutputStream::toByteArray).toList();
+        }
+
+        private void unpack(Delivery.Blocks blocks) throws IOException {
+            int at = 0;
+            for (int channel : blocks.channels()) {
+                byte[] content = new byte[Block.contentLength(blocks.bytes(), at)];
+                Block.decode(blocks.bytes(), at, content);
+                channels.get(channel).writeBytes(content);
+                at += Block.length(blocks.bytes(), at);
+            }
+            reader.recycle(blocks);
+        }
+    }
+}

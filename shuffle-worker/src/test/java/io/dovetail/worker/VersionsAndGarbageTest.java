@@ -1,0 +1,129 @@
+package io.dovetail.worker;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import com.google.common.primitives.Bytes;
+import io.dovetail.api.block.Block;
+import io.dovetail.api.testkit.NoLeaks;
+import io.dovetail.worker.Shuffler.Piece;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+
+@ExtendWith(NoLeaks.class)
+class VersionsAndGarbageTest {
+    private static final byte[] GREETING_1 = {'D', 'V', 'T', 'L', 0, 1};
+    private static final byte[] GREETING_7 = {'D', 'V', 'T', 'L', 0, 7};
+
+    @TempDir
+    Path folder;
+
+    /** Returns all that the worker says before it closes the connection. */
+    private static byte[] say(Worker worker, byte[] bytes) throws IOException {
+        try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), worker.port())) {
+            socket.setSoTimeout(30_000);
+            socket.getOutputStream().write(bytes);
+            return socket.getInputStream().readAllBytes();
+        }
+    }
+
+    @Test
+    void garbageClosesItsOwnConnectionAlone() throws Exception {
+        try (Worker worker = Worker.start(Shuffler.workerIn(folder).build());
+                Shuffler shuffler = new Shuffler(1, 0)) {
+            List<Piece> pieces = Shuffler.noise(1, 1, 20, 60_000);
+            shuffler.write(worker.port(), 0, 1, pieces);
+            Shuffler.Consumption underWay = shuffler.startReading(worker.port(), 0, 0, 0);
+            await().atMost(1, TimeUnit.MINUTES).until(underWay.reader::hasNews);
+
+            assertThat(say(worker, "GET / HTTP/1.1\r\n\r\n".getBytes(UTF_8))).isEqualTo(GREETING_1);
+            byte[] tooLong = HexFormat.of().parseHex("00000000" + "00000000" + "01ffffff");
+            assertThat(say(worker, Bytes.concat(GREETING_1, tooLong)))
+                    .asString(UTF_8)
+                    .contains("past the limit");
+            assertThat(say(worker, Bytes.concat(GREETING_1, new byte[12])))
+                    .asString(UTF_8)
+                    .contains("bad checksum");
+
+            assertThat(underWay.finish()).containsExactly(Shuffler.slice(pieces, 0, 0));
+            assertThat(worker.stats().bytesRead())
+                    .as("nothing was sent twice")
+                    .isEqualTo(worker.stats().storedBytes());
+        }
+    }
+
+    @Test
+    void aWorkerTellsAClientOfAnotherVersionItsOwnAndHangsUp() throws Exception {
+        try (Worker worker = Worker.start(Shuffler.workerIn(folder).build())) {
+            assertThat(say(worker, GREETING_7)).isEqualTo(GREETING_1);
+        }
+    }
+
+    @Test
+    void aClientNamesBothVersions() throws Exception {
+        try (ServerSocket newer = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+                Shuffler shuffler = new Shuffler(1, 0)) {
+            CompletableFuture<Throwable> failure = new CompletableFuture<>();
+            shuffler.client
+                    .loop()
+                    .execute(() -> shuffler.client.connect(
+                            Shuffler.at(newer.getLocalPort()),
+                            connection -> failure.complete(null),
+                            failure::complete));
+            try (Socket socket = newer.accept()) {
+                socket.getOutputStream().write(GREETING_7);
+
+                assertThat(failure.get(1, TimeUnit.MINUTES)).hasMessageContainingAll("version 7", "version 1");
+            }
+        }
+    }
+
+    @Test
+    void aFolderOfAnotherFormatIsRefusedAndLeftAlone() throws Exception {
+        Path marker = Files.writeString(folder.resolve("dovetail.properties"), "format=7\n");
+
+        assertThatThrownBy(() -> Worker.start(Shuffler.workerIn(folder).build()))
+                .isInstanceOf(StartupException.class)
+                .hasMessageContainingAll("version 7", "version 1");
+        assertThat(marker).hasContent("format=7");
+    }
+
+    /** The sample was written by the first release, and every later one must read it. */
+    @Test
+    void aFolderOfFormat1OpensWhole() throws Exception {
+        Path sample = Path.of(getClass().getResource("/folder-format-1").toURI());
+        try (Stream<Path> files = Files.walk(sample)) {
+            for (Path file : files.skip(1).toList()) {
+                Files.copy(file, folder.resolve(sample.relativize(file).toString()));
+            }
+        }
+
+        try (Worker worker = Worker.start(Shuffler.workerIn(folder).build());
+                Shuffler shuffler = new Shuffler(0x5a, 0)) {
+            assertThat(shuffler.read(worker.port(), 1, 2, 0, 1))
+                    .containsExactly(Shuffler.slice(samplePieces(0), 1, 2), Shuffler.slice(samplePieces(1), 1, 2));
+        }
+    }
+
+    /** Two index pages, a broadcast, and a compressed block. */
+    static List<Piece> samplePieces(int partition) {
+        List<Piece> pieces = new ArrayList<>(Shuffler.noise(partition, 3, partition == 0 ? 350 : 1, 2));
+        pieces.add(new Piece(Block.BROADCAST, "to all ".repeat(500).getBytes(UTF_8)));
+        return pieces;
+    }
+}
