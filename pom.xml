@@ -97,6 +97,12 @@
         <version>1.6.30</version>
       </dependency>
       <dependency>
+        <groupId>com.github.luben</groupId>
+        <artifactId>zstd-jni</artifactId>
+        <version>1.5.7-28</version>
+        <classifier>cloud</classifier>
+      </dependency>
+      <dependency>
         <groupId>at.yawk.lz4</groupId>
         <artifactId>lz4-java</artifactId>
         <version>1.14.1</version>

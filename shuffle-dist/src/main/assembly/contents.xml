@@ -38,6 +38,8 @@
         <exclude>io.dovetail:shuffle-master</exclude>
         <exclude>io.dovetail:shuffle-flink</exclude>
         <exclude>io.dovetail:shuffle-flink-1.20</exclude>
+        <!-- A worker never looks inside a block. -->
+        <exclude>com.github.luben:*</exclude>
         <!-- Annotations and a placeholder that Guava needs only to compile. -->
         <exclude>com.google.errorprone:*</exclude>
         <exclude>com.google.j2objc:*</exclude>

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.lang.reflect.Method;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -111,6 +112,38 @@ class PluginJarIT {
                         assertThat(lz4.getClass().getSimpleName()).contains("JNI");
                         assertThat(lz4.getClass().getClassLoader()).isNotSameAs(loader);
                     });
+        }
+    }
+
+    @Test
+    void holdsZstandardForBothKindsOfLinuxAndLeavesItOutOfTheWorker() throws IOException {
+        assertThat(files(jar))
+                .contains("META-INF/licenses/zstd.txt", "META-INF/licenses/zstd-jni.txt")
+                .anyMatch(name -> name.startsWith(ISOLATED + "linux/amd64/libzstd-jni"))
+                .anyMatch(name -> name.startsWith(ISOLATED + "linux/aarch64/libzstd-jni"));
+        assertThat(Distribution.libraries())
+                .noneMatch(library -> library.toFile().getName().contains("zstd"));
+    }
+
+    @Test
+    void zstandardWorksFromTheJarAlone() throws Exception {
+        try (URLClassLoader loader = asInFlink()) {
+            Class<?> codec = loader.loadClass("io.dovetail.api.block.Codec");
+            Object zstd =
+                    codec.getMethod("compressor").invoke(codec.getField("ZSTD").get(null));
+            byte[] content = "dovetail ".repeat(1_000).getBytes(ISO_8859_1);
+            ByteBuffer frame = ByteBuffer.allocateDirect(content.length);
+            byte[] restored = new byte[content.length];
+
+            frame.limit((int) zstd.getClass()
+                    .getMethod("compress", ByteBuffer.class, ByteBuffer.class)
+                    .invoke(zstd, ByteBuffer.wrap(content), frame));
+            zstd.getClass()
+                    .getMethod("decompress", ByteBuffer.class, byte[].class, int.class)
+                    .invoke(zstd, frame, restored, restored.length);
+
+            assertThat(frame.remaining()).isLessThan(100);
+            assertThat(restored).isEqualTo(content);
         }
     }
 

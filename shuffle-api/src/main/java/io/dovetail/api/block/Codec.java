@@ -8,11 +8,14 @@ import java.util.function.Supplier;
 /** How a block's content is stored. */
 public enum Codec {
     NONE(0),
-    LZ4(1);
+    LZ4(1),
+    ZSTD(2);
 
     private static final Compressor VERBATIM = new Verbatim();
     private static final Supplier<Compressor> LZ4_LIBRARY =
             Suppliers.memoize(() -> NativeLibraryLoader.load("Lz4Compressor"));
+    private static final Supplier<Compressor> ZSTD_LIBRARY =
+            Suppliers.memoize(() -> NativeLibraryLoader.load("ZstdCompressor"));
 
     private final int id;
 
@@ -29,6 +32,7 @@ public enum Codec {
         return switch (this) {
             case NONE -> VERBATIM;
             case LZ4 -> LZ4_LIBRARY.get();
+            case ZSTD -> ZSTD_LIBRARY.get();
         };
     }
 

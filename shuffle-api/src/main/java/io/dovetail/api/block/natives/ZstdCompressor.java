@@ -1,0 +1,94 @@
+package io.dovetail.api.block.natives;
+
+import com.github.luben.zstd.ZstdCompressCtx;
+import com.github.luben.zstd.ZstdDecompressCtx;
+import com.github.luben.zstd.ZstdException;
+import io.dovetail.api.block.Block;
+import io.dovetail.api.block.Compressor;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.BlockingDeque;
+import java.util.concurrent.LinkedBlockingDeque;
+
+/**
+ * One Zstandard frame for each block. Contexts are costly to make and hold native memory, so they are pooled, and not
+ * left to task threads that come and go.
+ */
+public final class ZstdCompressor implements Compressor {
+    /** On blocks this small, higher levels save a few percent for much more time. */
+    private static final int LEVEL = 1;
+
+    /** Each takes under 1 MB. More than these exist only while that many threads are inside a call. */
+    private static final int MAX_IDLE_CONTEXTS = 64;
+
+    private final BlockingDeque<Context> idle = new LinkedBlockingDeque<>(MAX_IDLE_CONTEXTS);
+
+    public ZstdCompressor() {
+        try {
+            giveBack(new Context());
+        } catch (LinkageError e) {
+            throw new IllegalStateException(
+                    "Zstandard did not load. It needs Linux on x86-64 or arm64, or macOS on arm64, and a"
+                            + " java.io.tmpdir that is not noexec. Elsewhere, set dovetail.compression to lz4.",
+                    e);
+        }
+    }
+
+    @Override
+    public int compress(ByteBuffer source, ByteBuffer target) {
+        Context context = take();
+        try {
+            return context.compress(source, target);
+        } finally {
+            giveBack(context);
+        }
+    }
+
+    @Override
+    public int decompress(ByteBuffer source, byte[] target, int limit) throws IOException {
+        Context context = take();
+        try {
+            return context.decompress(source, target, limit);
+        } catch (ZstdException e) {
+            throw new IOException("a block is not valid Zstandard: " + e.getMessage());
+        } finally {
+            giveBack(context);
+        }
+    }
+
+    private Context take() {
+        Context context = idle.pollFirst();
+        return context != null ? context : new Context();
+    }
+
+    private void giveBack(Context context) {
+        if (!idle.offerFirst(context)) {
+            context.close();
+        }
+    }
+
+    /** The library cannot mix direct and heap buffers, so bytes pass through arrays, which costs little beside it. */
+    private static final class Context {
+        private final ZstdCompressCtx compressor = new ZstdCompressCtx().setLevel(LEVEL);
+        private final ZstdDecompressCtx decompressor = new ZstdDecompressCtx();
+        private final byte[] content = new byte[Block.MAX_CONTENT_BYTES];
+        private final byte[] frame = new byte[Block.MAX_CONTENT_BYTES + SLACK_BYTES];
+
+        int compress(ByteBuffer source, ByteBuffer target) {
+            source.get(source.position(), content, 0, source.remaining());
+            int length = compressor.compressByteArray(frame, 0, frame.length, content, 0, source.remaining());
+            target.put(target.position(), frame, 0, length);
+            return length;
+        }
+
+        int decompress(ByteBuffer source, byte[] target, int limit) {
+            source.get(source.position(), frame, 0, source.remaining());
+            return decompressor.decompressByteArray(target, 0, limit, frame, 0, source.remaining());
+        }
+
+        void close() {
+            compressor.close();
+            decompressor.close();
+        }
+    }
+}
