@@ -380,5 +380,13 @@
         </plugins>
       </build>
     </profile>
+
+    <!-- Together with the profile conformance. -->
+    <profile>
+      <id>more-suites</id>
+      <properties>
+        <tested.suite.list>${project.basedir}/src/conformance/resources/flink-suites-more.txt</tested.suite.list>
+      </properties>
+    </profile>
   </profiles>
 </project>
