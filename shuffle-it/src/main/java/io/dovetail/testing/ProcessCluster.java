@@ -4,7 +4,6 @@ import static com.google.common.base.Preconditions.checkState;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.dovetail.master.FlinkJob;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
