@@ -105,7 +105,8 @@
       <dependency>
         <groupId>at.yawk.lz4</groupId>
         <artifactId>lz4-java</artifactId>
-        <version>1.14.1</version>
+        <!-- The native library of 1.13 to 1.15 compresses text 8 to 15% more slowly. -->
+        <version>1.12.1</version>
       </dependency>
       <dependency>
         <groupId>org.slf4j</groupId>
