@@ -16,10 +16,10 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -41,11 +41,19 @@ final class FlinkJob {
     /** A JobMaster that has stopped drops what is sent to its main thread. */
     private static final long MAIN_THREAD_TIMEOUT_SECONDS = 10;
 
+    /** Asks Flink's own shuffle for partitions. */
+    interface LocalShuffle {
+        CompletableFuture<Collection<PartitionWithMetrics>> find(Set<ResultPartitionID> expected, Duration timeout);
+    }
+
     private final JobShuffleContext context;
-    private final Executor mainThread;
+    private final Optional<Executor> mainThread;
     private final Job job;
     private final Map<JobView, DovetailShuffleDescriptor.Shared> sharedParts =
             new MapMaker().weakKeys().makeMap();
+
+    /** Incomplete while Flink has yet to hear of the recovered partitions, and so cannot be told to untrack one. */
+    private volatile CompletableFuture<?> recoveryAnswered = CompletableFuture.completedFuture(null);
 
     FlinkJob(Master master, JobShuffleContext context) {
         this.context = context;
@@ -54,8 +62,10 @@ final class FlinkJob {
         LOG.info("Job {} has Dovetail epoch {}.", context.getJobId(), Ids.format(job.epoch()));
     }
 
+    /** Completes on the main thread, because what Flink chains to the future reads its execution graph. */
     CompletableFuture<ShuffleDescriptor> place(ResultPartitionID id, int producers) {
-        return job.place(PartitionNames.encode(id), producers).thenApply(this::describe);
+        return job.place(PartitionNames.encode(id), producers)
+                .thenApplyAsync(this::describe, mainThread.orElse(Runnable::run));
     }
 
     private ShuffleDescriptor describe(Placed placed) {
@@ -68,7 +78,8 @@ final class FlinkJob {
     /** Flink remakes, in its next failover, every needed partition that it no longer tracks. */
     private CompletableFuture<?> untrack(List<byte[]> names) {
         List<ResultPartitionID> ids = names.stream().map(PartitionNames::decode).toList();
-        return onMainThread(() -> context.stopTrackingAndReleasePartitions(ids), 0);
+        return recoveryAnswered.thenCompose(
+                answered -> onMainThread(() -> context.stopTrackingAndReleasePartitions(ids), 0));
     }
 
     CompletableFuture<Handover> snapshot() {
@@ -88,10 +99,17 @@ final class FlinkJob {
 
     /** Asks the workers, and then Flink's own shuffle for what may be its. Never fails, as Flink requires. */
     CompletableFuture<Collection<PartitionWithMetrics>> recover(
-            Set<ResultPartitionID> expected,
-            Duration timeout,
-            BiFunction<Set<ResultPartitionID>, Duration, CompletableFuture<Collection<PartitionWithMetrics>>>
-                    askLocal) {
+            Set<ResultPartitionID> expected, Duration timeout, LocalShuffle askLocal) {
+        CompletableFuture<Collection<PartitionWithMetrics>> answer = new CompletableFuture<>();
+        CompletableFuture<Void> answered = new CompletableFuture<>();
+        recoveryAnswered = answered;
+        // In this order, Flink's tracking of the partitions is queued on its main thread before any untracking.
+        find(expected, timeout, askLocal).thenAccept(answer::complete).thenAccept(answered::complete);
+        return answer;
+    }
+
+    private CompletableFuture<Collection<PartitionWithMetrics>> find(
+            Set<ResultPartitionID> expected, Duration timeout, LocalShuffle askLocal) {
         long start = System.nanoTime();
         List<byte[]> names = expected.stream().map(PartitionNames::encode).toList();
         return job.recover(names, timeout.toMillis())
@@ -106,7 +124,7 @@ final class FlinkJob {
                     long millisLeft = Math.max(
                             1, timeout.minusNanos(System.nanoTime() - start).toMillis());
                     Set<ResultPartitionID> rest = ofOtherResults(expected, ours);
-                    return onMainThread(() -> askLocal.apply(rest, Duration.ofMillis(millisLeft)), millisLeft)
+                    return onMainThread(() -> askLocal.find(rest, Duration.ofMillis(millisLeft)), millisLeft)
                             .exceptionally(failure -> nothingBecauseOf(failure))
                             .thenApply(local ->
                                     Stream.concat(ours.stream(), local.stream()).toList());
@@ -141,8 +159,12 @@ final class FlinkJob {
     }
 
     private <T> CompletableFuture<T> onMainThread(Supplier<CompletableFuture<T>> call, long millisForCall) {
+        if (mainThread.isEmpty()) {
+            return CompletableFuture.failedFuture(
+                    new IllegalStateException("the JobMaster's main thread is out of reach"));
+        }
         return CompletableFuture.completedFuture(call)
-                .thenComposeAsync(Supplier::get, mainThread)
+                .thenComposeAsync(Supplier::get, mainThread.get())
                 .orTimeout(millisForCall + SECONDS.toMillis(MAIN_THREAD_TIMEOUT_SECONDS), MILLISECONDS);
     }
 

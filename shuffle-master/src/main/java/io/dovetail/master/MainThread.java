@@ -1,8 +1,8 @@
 package io.dovetail.master;
 
 import java.lang.reflect.Method;
+import java.util.Optional;
 import java.util.concurrent.Executor;
-import java.util.concurrent.RejectedExecutionException;
 import org.apache.flink.runtime.rpc.RpcEndpoint;
 import org.apache.flink.runtime.shuffle.JobShuffleContext;
 import org.apache.flink.runtime.shuffle.JobShuffleContextImpl;
@@ -18,25 +18,26 @@ final class MainThread {
 
     private MainThread() {}
 
-    /** A context that is not backed by a JobMaster object is called from any thread, as its interface allows. */
-    static Executor of(JobShuffleContext context) {
+    /**
+     * Empty if the thread is out of reach. A context that is not backed by a JobMaster object is called from any thread,
+     * as its interface allows.
+     */
+    static Optional<Executor> of(JobShuffleContext context) {
         if (!(context instanceof JobShuffleContextImpl)) {
-            return Runnable::run;
+            return Optional.of(Runnable::run);
         }
         try {
             java.lang.reflect.Field gateway = JobShuffleContextImpl.class.getDeclaredField("jobMasterGateway");
             gateway.setAccessible(true);
             if (!(gateway.get(context) instanceof RpcEndpoint jobMaster)) {
-                return Runnable::run;
+                return Optional.of(Runnable::run);
             }
             Method executor = RpcEndpoint.class.getDeclaredMethod("getMainThreadExecutor");
             executor.setAccessible(true);
-            return (Executor) executor.invoke(jobMaster);
+            return Optional.of((Executor) executor.invoke(jobMaster));
         } catch (ReflectiveOperationException | RuntimeException e) {
             LOG.warn("Dovetail cannot reach this Flink's JobMaster, so each lost partition may cost a failover.", e);
-            return task -> {
-                throw new RejectedExecutionException("the JobMaster's main thread is out of reach");
-            };
+            return Optional.empty();
         }
     }
 }
