@@ -1,0 +1,196 @@
+package io.dovetail.master;
+
+import static java.util.concurrent.TimeUnit.MINUTES;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+import static org.mockito.Mockito.CALLS_REAL_METHODS;
+import static org.mockito.Mockito.mock;
+import static org.mockito.Mockito.withSettings;
+
+import io.dovetail.worker.Worker;
+import io.dovetail.worker.WorkerConfig;
+import java.net.InetAddress;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.apache.flink.api.common.JobID;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.runtime.clusterframework.types.ResourceID;
+import org.apache.flink.runtime.executiongraph.ExecutionAttemptID;
+import org.apache.flink.runtime.io.network.partition.ResultPartitionID;
+import org.apache.flink.runtime.io.network.partition.ResultPartitionType;
+import org.apache.flink.runtime.jobgraph.IntermediateDataSetID;
+import org.apache.flink.runtime.jobgraph.IntermediateResultPartitionID;
+import org.apache.flink.runtime.jobmaster.JobMasterGateway;
+import org.apache.flink.runtime.jobmaster.JobMasterId;
+import org.apache.flink.runtime.rpc.FencedRpcEndpoint;
+import org.apache.flink.runtime.rpc.RpcService;
+import org.apache.flink.runtime.rpc.RpcSystem;
+import org.apache.flink.runtime.shuffle.EmptyShuffleMasterSnapshot;
+import org.apache.flink.runtime.shuffle.JobShuffleContextImpl;
+import org.apache.flink.runtime.shuffle.PartitionDescriptor;
+import org.apache.flink.runtime.shuffle.ProducerDescriptor;
+import org.apache.flink.runtime.shuffle.ShuffleDescriptor;
+import org.apache.flink.runtime.shuffle.ShuffleMasterContextImpl;
+import org.apache.flink.runtime.shuffle.ShuffleMasterSnapshot;
+import org.apache.flink.util.InstantiationUtil;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The shuffle master between a real worker and an endpoint of Flink's real RPC system, as a JobMaster is. */
+class JobMasterThreadTest {
+    private static RpcSystem rpcSystem;
+    private static RpcService rpc;
+
+    private final JobID jobId = new JobID();
+    private final IntermediateDataSetID result = new IntermediateDataSetID();
+    private Worker worker;
+    private DovetailShuffleMaster master;
+    private StandIn jobMaster;
+
+    @BeforeAll
+    static void startRpc() throws Exception {
+        rpcSystem = RpcSystem.load();
+        rpc = rpcSystem.localServiceBuilder(new Configuration()).createAndStart();
+    }
+
+    @AfterAll
+    static void stopRpc() {
+        rpc.closeAsync().join();
+        rpcSystem.close();
+    }
+
+    @BeforeEach
+    void start(@TempDir Path folder) throws Exception {
+        worker = Worker.start(WorkerConfig.builder()
+                .bind(InetAddress.getByName("127.0.0.1"))
+                .port(0)
+                .httpPort(0)
+                .dirs(List.of(folder))
+                .build());
+        Configuration settings = Configuration.fromMap(
+                Map.of(Settings.WORKERS, "127.0.0.1:" + worker.port(), Settings.WORKER_WAIT, "1 s"));
+        master = new DovetailShuffleMaster(new ShuffleMasterContextImpl(settings, failure -> {})) {};
+        master.start();
+        jobMaster = mock(StandIn.class, withSettings().useConstructor(rpc).defaultAnswer(CALLS_REAL_METHODS));
+        jobMaster.start();
+        master.registerJob(new JobShuffleContextImpl(jobId, jobMaster));
+        await().atMost(1, MINUTES).until(this::placesOnTheWorker);
+    }
+
+    private boolean placesOnTheWorker() {
+        DovetailShuffleDescriptor trial = (DovetailShuffleDescriptor) place(0).join();
+        master.releasePartitionExternally(trial);
+        return !trial.planned().isEmpty();
+    }
+
+    @AfterEach
+    void stop() {
+        master.close();
+        worker.close();
+        jobMaster.closeAsync().join();
+    }
+
+    @Test
+    void allOfALostWorkersPartitionsAreUntrackedAtOnceOnTheMainThread() throws Exception {
+        List<ResultPartitionID> placed = new ArrayList<>();
+        for (int i = 0; i < 5; i++) {
+            placed.add(place(i).get(1, MINUTES).getResultPartitionID());
+        }
+
+        worker.close();
+
+        Untracking first = jobMaster.untracking.get(1, MINUTES);
+        assertThat(first.partitions()).containsExactlyInAnyOrderElementsOf(placed);
+        assertThat(first.onMainThread()).isTrue();
+        assertThat(jobMaster.isOnMainThread()).as("the test's own thread").isFalse();
+    }
+
+    @Test
+    void whatFlinkChainsToAPlacementRunsOnTheMainThread() throws Exception {
+        // Several, since one that is complete before anything is chained to it passes either way.
+        for (int i = 0; i < 20; i++) {
+            CompletableFuture<Boolean> onMainThread = CompletableFuture.completedFuture(i)
+                    .thenComposeAsync(
+                            partition -> place(partition).thenApply(placed -> jobMaster.isOnMainThread()),
+                            jobMaster::submit);
+
+            assertThat(onMainThread.get(1, MINUTES)).isTrue();
+        }
+    }
+
+    @Test
+    void aSnapshotIsFullAndDoesNotGrowWithThePartitions() throws Exception {
+        ShuffleDescriptor first = place(0).get(1, MINUTES);
+        int sizeWithOne = InstantiationUtil.serializeObject(snapshot()).length;
+        for (int i = 1; i < 500; i++) {
+            place(i).get(1, MINUTES);
+        }
+
+        DovetailSnapshot snapshot = snapshot();
+
+        assertThat(snapshot.isIncremental()).isFalse();
+        assertThat(InstantiationUtil.serializeObject(snapshot))
+                .hasSize(sizeWithOne)
+                .hasSizeLessThan(1024);
+        assertThat(snapshot.handover(jobId).epochs())
+                .containsExactly(((DovetailShuffleDescriptor) first).job().epoch());
+        assertThat(snapshot.handover(jobId).workers().values())
+                .singleElement()
+                .satisfies(endpoint -> assertThat(endpoint.port()).isEqualTo(worker.port()));
+    }
+
+    private DovetailSnapshot snapshot() throws Exception {
+        CompletableFuture<ShuffleMasterSnapshot> snapshot = new CompletableFuture<>();
+        master.snapshotJobs(
+                Set.of(jobId), CompletableFuture.completedFuture(EmptyShuffleMasterSnapshot.getInstance()), snapshot);
+        return (DovetailSnapshot) snapshot.get(1, MINUTES);
+    }
+
+    private CompletableFuture<ShuffleDescriptor> place(int index) {
+        IntermediateResultPartitionID id = new IntermediateResultPartitionID(result, index);
+        return master.registerPartitionWithProducer(
+                jobId,
+                new PartitionDescriptor(result, 500, id, ResultPartitionType.BLOCKING, 2, 0, false, true, false),
+                new ProducerDescriptor(
+                        ResourceID.generate(), ExecutionAttemptID.randomId(), InetAddress.getLoopbackAddress(), 1));
+    }
+
+    record Untracking(List<ResultPartitionID> partitions, boolean onMainThread) {}
+
+    @SuppressWarnings("try") // The close method is Flink's.
+    abstract static class StandIn extends FencedRpcEndpoint<JobMasterId> implements JobMasterGateway {
+        final CompletableFuture<Untracking> untracking = new CompletableFuture<>();
+
+        StandIn(RpcService rpc) {
+            super(rpc, JobMasterId.generate());
+        }
+
+        @Override
+        public CompletableFuture<?> stopTrackingAndReleasePartitions(Collection<ResultPartitionID> partitions) {
+            untracking.complete(new Untracking(List.copyOf(partitions), isOnMainThread()));
+            return CompletableFuture.completedFuture(null);
+        }
+
+        void submit(Runnable task) {
+            runAsync(task);
+        }
+
+        boolean isOnMainThread() {
+            try {
+                validateRunsInMainThread();
+                return true;
+            } catch (AssertionError elsewhere) {
+                return false;
+            }
+        }
+    }
+}
