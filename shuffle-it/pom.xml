@@ -12,6 +12,10 @@
   <artifactId>shuffle-it</artifactId>
   <description>The test harness, integration tests, benchmarks and the demo</description>
 
+  <properties>
+    <fault.tests.excluded>faults</fault.tests.excluded>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.dovetail</groupId>
@@ -93,6 +97,7 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
           <argLine>${test.jvm.flags} -XX:TieredStopAtLevel=1</argLine>
+          <excludedGroups>${fault.tests.excluded}</excludedGroups>
           <systemPropertyVariables>
             <dovetail.test.home>${project.basedir}/../shuffle-dist/target/dovetail</dovetail.test.home>
             <dovetail.test.flink>${project.basedir}/flink/target/${tested.flink.version}.classpath</dovetail.test.flink>
@@ -109,4 +114,14 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <!-- Adds the slower tests that kill, freeze and damage workers. -->
+      <id>faults</id>
+      <properties>
+        <fault.tests.excluded/>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -1,0 +1,105 @@
+package io.dovetail.it;
+
+import static io.dovetail.testing.internal.Stage.CONSUMER;
+import static io.dovetail.testing.internal.Stage.PRODUCER;
+import static io.dovetail.testing.internal.Stage.RELAY;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.dovetail.testing.ChildProcess;
+import io.dovetail.testing.FlinkJob;
+import io.dovetail.testing.ProcessCluster;
+import io.dovetail.testing.internal.SelfCheckingJob;
+import io.dovetail.testing.internal.Shape;
+import io.dovetail.testing.internal.ShuffleFiles;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+class JobManagerLossIT {
+    private static final Shape SHAPE =
+            Shape.of(4, 3, 5_000).withRecordBytes(1000).withRelays(3);
+    private static final Pattern FINISHED_TASK = Pattern.compile("\\.ExecutionVertexFinishedEvent");
+
+    @TempDir
+    Path folder;
+
+    /** One job outlives both failures, so the third JobManager takes over what the second had itself taken over. */
+    @Test
+    @Timeout(600)
+    void noRecordedTaskRunsAgainWhenTheJobManagerDiesAloneAndThenWithEveryTaskManager() {
+        try (ProcessCluster cluster = ProcessCluster.in(folder)
+                .highAvailability()
+                .taskManagers(1, 2)
+                .set("execution.batch.job-recovery.enabled", true)
+                // Keeps the producers' output, so that only recovery can free it before the job ends.
+                .set("jobmanager.partition.release-during-job-execution", false)
+                .set("rest.retry.max-attempts", 1000)
+                .set("rest.retry.delay", "500 ms")
+                .start()) {
+            SelfCheckingJob job = new SelfCheckingJob(folder, SHAPE);
+            job.hold(RELAY);
+            job.hold(CONSUMER);
+            FlinkJob run = job.submitTo(cluster);
+            run.await("the producers to be recorded", () -> job.held(RELAY) >= 2 && recorded() >= SHAPE.producers());
+            int producerAttempts = job.attempts(PRODUCER);
+            long oneExchange = ShuffleFiles.bytes(cluster.workers());
+            assertThat(oneExchange).isGreaterThan(SHAPE.bytes() / 2);
+
+            int heldRelays = job.held(RELAY);
+            cluster.jobManager().restart();
+            run.await("the next JobManager to start relays", () -> job.held(RELAY) > heldRelays);
+            job.release(RELAY);
+            run.await(
+                    "the relays to be recorded",
+                    () -> job.held(CONSUMER) >= 2 && recorded() >= SHAPE.producers() + SHAPE.relays());
+            assertThat(job.attempts(PRODUCER)).isEqualTo(producerAttempts);
+            assertThat(ShuffleFiles.bytes(cluster.workers())).isGreaterThan(oneExchange * 19 / 10);
+            int relayAttempts = job.attempts(RELAY);
+
+            int heldConsumers = job.held(CONSUMER);
+            cluster.jobManager().kill();
+            cluster.taskManagers().forEach(ChildProcess::kill);
+            cluster.jobManager().restart();
+            cluster.addTaskManagers(1);
+            run.await("the next JobManager to start consumers", () -> job.held(CONSUMER) > heldConsumers);
+            run.await(
+                    "the producers' output, which recovery does not need, to be freed",
+                    () -> ShuffleFiles.bytes(cluster.workers()) < oneExchange * 11 / 10);
+            job.release(CONSUMER);
+            run.awaitSuccess();
+
+            job.verify();
+            assertThat(job.attempts(PRODUCER)).isEqualTo(producerAttempts);
+            assertThat(job.attempts(RELAY)).isEqualTo(relayAttempts);
+            await().atMost(Duration.ofMinutes(1))
+                    .untilAsserted(
+                            () -> assertThat(ShuffleFiles.of(cluster.workers())).isEmpty());
+        }
+    }
+
+    /** Counts the finished tasks in Flink's log of job events, which it writes in the background. */
+    private long recorded() {
+        try (Stream<Path> files = Files.walk(folder.resolve("ha"))) {
+            long tasks = 0;
+            for (Path file : files.filter(path -> path.toString().contains("job-events") && Files.isRegularFile(path))
+                    .toList()) {
+                tasks += FINISHED_TASK
+                        .matcher(Files.readString(file, ISO_8859_1))
+                        .results()
+                        .count();
+            }
+            return tasks;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}
