@@ -203,7 +203,10 @@ final class Fetch implements StreamHandler {
         }
         cancel();
         for (Position position : unfinished.values()) {
-            position.troubleMillis = (progressed ? 0 : position.troubleMillis) + stalledMillis;
+            if (progressed) {
+                position.troubleMillis = 0;
+            }
+            position.onStalled(stalledMillis);
         }
         reader.onFetchFailed(this, List.copyOf(unfinished.values()), cause, sawBadBlock);
     }

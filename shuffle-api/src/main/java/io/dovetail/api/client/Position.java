@@ -23,6 +23,12 @@ final class Position {
         this.source = source;
     }
 
+    /** A stall can outlast the whole wait, so the first one leaves the time to look for another copy. */
+    void onStalled(long millis) {
+        long wait = source.job().waitMillis();
+        troubleMillis = troubleMillis < wait ? Math.min(wait, troubleMillis + millis) : troubleMillis + millis;
+    }
+
     void onFailure(Endpoint worker, long now, String problem) {
         if (failedAt.isEmpty()) {
             failedAt = new HashMap<>();
