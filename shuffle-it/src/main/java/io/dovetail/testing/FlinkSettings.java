@@ -64,6 +64,8 @@ final class FlinkSettings {
                 "high-availability.zookeeper.quorum", Loopback.HOST + ":" + zooKeeperPort,
                 "high-availability.zookeeper.client.session-timeout", "6000",
                 "high-availability.zookeeper.client.connection-timeout", "6000",
+                // The file store loses the result of a job that was suspended earlier in the same JobManager.
+                "jobstore.type", "Memory",
                 "high-availability.storageDir", storage.toUri().toString());
     }
 }
