@@ -122,6 +122,7 @@ final class Fetch implements StreamHandler {
                 break;
             }
             position.nextBlock = Block.number(blocks, at) + 1;
+            position.onProgress();
             channels = Ints.ensureCapacity(channels, count + 1, count);
             channels[count++] = position.source.channel();
             at += Block.length(blocks, at);

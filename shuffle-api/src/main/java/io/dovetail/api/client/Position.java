@@ -7,6 +7,8 @@ import java.util.Map;
 
 /** How far a channel has been read, and what has gone wrong with it. It means the same on every copy. */
 final class Position {
+    static final long NOT_SEARCHING = Long.MAX_VALUE;
+
     final Source source;
 
     /** Every block of this channel before this number has been delivered. */
@@ -15,12 +17,21 @@ final class Position {
     /** Time spent on this channel without progress. Time in which the consumer wanted nothing does not count. */
     long troubleMillis;
 
+    /** When the current search for a worker began. What workers said before that proves no loss. */
+    long searchingSince = NOT_SEARCHING;
+
     String lastProblem = "no worker that should have it can be reached";
 
     private Map<Endpoint, Long> failedAt = Map.of();
 
     Position(Source source) {
         this.source = source;
+    }
+
+    /** Earlier failures no longer count, since the worker that failed may be the only one left next time. */
+    void onProgress() {
+        troubleMillis = 0;
+        failedAt = Map.of();
     }
 
     /** A stall can outlast the whole wait, so the first one leaves the time to look for another copy. */

@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +32,7 @@ final class Search {
     void place(List<Position> positions, BiConsumer<Position, Endpoint> onFound) throws PartitionLostException {
         Map<Long, List<Directory.Answer>> answers = new HashMap<>();
         Map<Long, JobView> toLookUp = new LinkedHashMap<>();
+        long now = client.loop().millis();
         for (Position position : positions) {
             JobView job = position.source.job();
             Endpoint worker = untriedPlan(position);
@@ -38,6 +40,7 @@ final class Search {
                 List<Directory.Answer> known = answers.computeIfAbsent(job.epoch(), client.directory()::answers);
                 worker = holder(position, known);
                 if (worker == null) {
+                    position.searchingSince = Math.min(position.searchingSince, now);
                     checkHope(position, known);
                 }
             }
@@ -48,6 +51,7 @@ final class Search {
                         job,
                         (a, b) -> a.roster().size() >= b.roster().size() ? a : b);
             } else {
+                position.searchingSince = Position.NOT_SEARCHING;
                 onFound.accept(position, worker);
             }
         }
@@ -80,7 +84,7 @@ final class Search {
         Endpoint again = null;
         for (Directory.Answer answer : answers) {
             Endpoint worker = answer.worker();
-            if (!answer.located().committed().contains(position.source.partition())) {
+            if (!answer.located().committed().contains(position.source.partition()) || client.isSuspect(worker)) {
                 continue;
             }
             if (!position.hasFailedAt(worker)) {
@@ -95,11 +99,15 @@ final class Search {
 
     private void checkHope(Position position, List<Directory.Answer> answers) throws PartitionLostException {
         int partition = position.source.partition();
-        if (answers.stream().anyMatch(answer -> !answer.located().wanted().contains(partition))) {
+        Predicate<Directory.Answer> isFresh = answer -> answer.askedAt() >= position.searchingSince;
+        if (answers.stream()
+                .filter(isFresh)
+                .anyMatch(answer -> !answer.located().wanted().contains(partition))) {
             throw lost(position, "the JobManager has given it up");
         }
         boolean nobodyHasIt = !answers.isEmpty()
                 && client.directory().isComplete(position.source.job().epoch())
+                && answers.stream().allMatch(isFresh)
                 && answers.stream()
                         .noneMatch(answer -> answer.located().committed().contains(partition));
         if (position.troubleMillis > (nobodyHasIt ? grace(position) : patience(position))) {
