@@ -58,6 +58,7 @@ public final class PartitionWriter implements AutoCloseable {
 
     private @Nullable Commit commit;
     private long millisWithoutCopy;
+    private long millisWithoutProgress;
     private boolean advancing;
     private boolean advanceAgain;
 
@@ -188,6 +189,10 @@ public final class PartitionWriter implements AutoCloseable {
         }
     }
 
+    void onBlocksStored() {
+        millisWithoutProgress = 0;
+    }
+
     void onReplicaFailed(Replica replica, Throwable cause) {
         Endpoint worker = replica.endpoint();
         replicas.remove(replica);
@@ -230,8 +235,7 @@ public final class PartitionWriter implements AutoCloseable {
             }
             Endpoint worker = next.get();
             // The producer waits for a copy only if that copy can start from the backlog and is likely to come.
-            boolean isDoubtful = candidates.hasFailed(worker) || client.isSuspect(worker);
-            add(worker, backlog.start() == 0 && !isDoubtful);
+            add(worker, backlog.start() == 0 && !candidates.hasFailed(worker));
         }
     }
 
@@ -261,6 +265,7 @@ public final class PartitionWriter implements AutoCloseable {
 
     private void tick() {
         List.copyOf(replicas).forEach(replica -> replica.tick(TICK_MILLIS));
+        advance();
         addCopies();
         millisWithoutCopy = copyInSync() == null ? millisWithoutCopy + TICK_MILLIS : 0;
         if (backlog.start() > 0) {
@@ -272,6 +277,17 @@ public final class PartitionWriter implements AutoCloseable {
             fail(new JobCannotRunException("No Dovetail worker took " + this + " within " + millisWithoutCopy / 1000
                     + " s. Check that workers run at the addresses in dovetail.workers " + job.seeds()
                     + " and have free space. Tried: " + candidates.describeFailures()));
+        }
+        checkProgress();
+    }
+
+    /** A worker that opens the partition each time but never stores or commits it would be tried for ever. */
+    private void checkProgress() {
+        millisWithoutProgress = commit != null || !backlog.isEmpty() ? millisWithoutProgress + TICK_MILLIS : 0;
+        if (millisWithoutProgress > 2 * (job.waitMillis() + Replica.STALL_MILLIS)) {
+            fail(new IOException("No Dovetail worker has stored any more of " + this + " for "
+                    + millisWithoutProgress / 1000 + " s. Check the workers' disks and the network to them. Tried: "
+                    + candidates.describeFailures()));
         }
     }
 

@@ -28,6 +28,9 @@ final class Replica implements StreamHandler {
     /** Longer than a worker takes to notice its own stalled disk. */
     static final long STALL_MILLIS = 45_000;
 
+    /** How long the producer waits for a worker that this process has lately failed to reach. */
+    private static final long SUSPECT_MILLIS = 500;
+
     /** After this many rounds of catching up, the producer is held back so that the next round is the last. */
     private static final int ROUNDS_IN_BACKGROUND = 2;
 
@@ -41,6 +44,7 @@ final class Replica implements StreamHandler {
     private @Nullable Connection connection;
     private Connection.@Nullable Stream stream;
     private @Nullable Relay relay;
+    private boolean suspect;
     private boolean opened;
     private boolean holdsBacklog;
     private boolean commitSent;
@@ -59,6 +63,7 @@ final class Replica implements StreamHandler {
     }
 
     void start(ShuffleClient client, Open open) {
+        suspect = client.isSuspect(endpoint);
         client.connect(
                 endpoint,
                 ready -> {
@@ -147,6 +152,9 @@ final class Replica implements StreamHandler {
     public void onMessage(Message message) throws ProtocolException {
         stalledMillis = 0;
         if (message instanceof Stored progress) {
+            if (opened && progress.blocks() > stored) {
+                writer.onBlocksStored();
+            }
             opened = true;
             stored = Math.max(stored, progress.blocks());
             offered = Math.max(offered, stored);
@@ -171,6 +179,9 @@ final class Replica implements StreamHandler {
     void tick(long millis) {
         boolean waiting = !committed && (!opened || stored < offered || commitSent || relay != null);
         stalledMillis = waiting ? stalledMillis + millis : 0;
+        if (suspect && !opened && stalledMillis >= SUSPECT_MILLIS) {
+            holdsBacklog = false;
+        }
         if (stalledMillis > STALL_MILLIS) {
             onFailure(new SocketTimeoutException("no progress for " + STALL_MILLIS / 1000 + " s"));
         }
