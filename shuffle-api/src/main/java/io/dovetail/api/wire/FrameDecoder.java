@@ -106,6 +106,11 @@ final class FrameDecoder {
         }
     }
 
+    /** What is still to come of a message whose header has arrived, or 0. */
+    int missingMessageBytes() {
+        return state == State.MESSAGE ? missing : 0;
+    }
+
     private void advance(int length) throws IOException {
         missing -= length;
         if (missing > 0) {

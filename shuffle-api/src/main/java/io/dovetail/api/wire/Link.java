@@ -27,6 +27,14 @@ public final class Link extends ChannelInboundHandlerAdapter {
     private static final long TICK_MILLIS = 1_000;
     private static final int PING_AFTER_TICKS = 3;
 
+    /**
+     * A message's length is checked only with the whole message. After a damaged one, heartbeats would pass for its
+     * body and keep a useless link open, so a message that only trickles in for this long closes the link.
+     */
+    private static final int MAX_TRICKLE_TICKS = 10;
+
+    private static final int TRICKLE_BYTES_PER_TICK = 1024;
+
     /** A peer that asks without reading the answers is cut off here. */
     private static final long MAX_UNSENT_MESSAGE_BYTES = 2L * Protocol.MAX_MESSAGE_BYTES;
 
@@ -71,6 +79,8 @@ public final class Link extends ChannelInboundHandlerAdapter {
     private boolean flushIsDue;
     private int ticksSinceRead;
     private int ticksSinceWrite;
+    private int trickleTicks;
+    private int missingAtLastTick;
     private long unsentMessageBytes;
 
     /** The link closes when the peer has sent nothing for {@code silenceMillis}, connecting included. */
@@ -159,10 +169,22 @@ public final class Link extends ChannelInboundHandlerAdapter {
             close(new SocketTimeoutException("no sign of life for " + silenceMillis / 1000 + " s"));
             return;
         }
+        if (isJammed()) {
+            close(new SocketTimeoutException("a message has stayed incomplete for " + MAX_TRICKLE_TICKS + " s"));
+            return;
+        }
         if (open && ++ticksSinceWrite >= PING_AFTER_TICKS) {
             send(Protocol.CONNECTION_STREAM, new Ping());
         }
         listener.onTick();
+    }
+
+    private boolean isJammed() {
+        int missing = decoder.missingMessageBytes();
+        int arrived = missingAtLastTick - missing;
+        missingAtLastTick = missing;
+        trickleTicks = missing > 0 && arrived >= 0 && arrived < TRICKLE_BYTES_PER_TICK ? trickleTicks + 1 : 0;
+        return trickleTicks >= MAX_TRICKLE_TICKS;
     }
 
     @Override
