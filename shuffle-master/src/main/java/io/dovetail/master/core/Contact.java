@@ -126,7 +126,7 @@ final class Contact {
         end(RETRY_MILLIS);
     }
 
-    void markUnreachable(String why) {
+    private void markUnreachable(String why) {
         if (member != null && speaksFor(member)) {
             LOG.debug("Lost touch with Dovetail worker {}: {}", endpoint, why);
             member.status = null;

@@ -17,6 +17,9 @@ final class Fleet {
     private static final Logger LOG = LoggerFactory.getLogger(Fleet.class);
     private static final long RESOLVE_MILLIS = 2_000;
 
+    /** Longer than the answer to a sync may take, during which a new worker does not count as reachable yet. */
+    private static final long REMEMBER_MILLIS = 30_000;
+
     /** Told of what the workers say. */
     interface Listener {
         void onUnclaimed(Member worker, long epoch);
@@ -90,17 +93,19 @@ final class Fleet {
     void forgetUnused() {
         Set<Endpoint> listed = new HashSet<>();
         seeds.forEach(seed -> listed.addAll(seed.endpoints));
-        members.values().removeIf(member -> member.ledgers.isEmpty() && !member.isReachable());
-        members.values().stream()
-                .filter(member -> !member.ledgers.isEmpty())
-                .forEach(member -> listed.add(member.endpoint));
-        contacts.entrySet().removeIf(entry -> {
-            boolean unused = !listed.contains(entry.getKey());
-            if (unused) {
-                entry.getValue().markUnreachable("it has left the list");
+        for (Member member : members.values()) {
+            if (!member.ledgers.isEmpty()) {
+                listed.add(member.endpoint);
+                contact(member.endpoint);
             }
-            return unused;
-        });
+        }
+        contacts.keySet().retainAll(listed);
+        members.values().stream()
+                .filter(member -> !listed.contains(member.endpoint))
+                .forEach(member -> member.status = null);
+        members.values()
+                .removeIf(member ->
+                        member.ledgers.isEmpty() && !member.isReachable() && now - member.dueAt > REMEMBER_MILLIS);
     }
 
     private final class Seed {
