@@ -43,8 +43,11 @@ final class Losses {
         RoaringBitmap expected = ledger.everCommitted().clone();
         RoaringBitmap safe = new RoaringBitmap();
         ledger.tenancies().forEach((worker, tenancy) -> {
-            // What a silent worker was about to commit, it may have.
-            RoaringBitmap held = RoaringBitmap.or(tenancy.committed, tenancy.writing, tenancy.planned);
+            // What a silent worker was about to commit, it may have. An unfinished copy of a partition that was
+            // committed elsewhere is a leftover, and must not put off the verdict.
+            RoaringBitmap held = RoaringBitmap.or(tenancy.writing, tenancy.planned);
+            held.andNot(ledger.everCommitted());
+            held.or(tenancy.committed);
             (ledger.countsOn(worker) ? safe : expected).or(held);
         });
         announced.and(ledger.live());
