@@ -127,6 +127,10 @@ final class Ledger {
     }
 
     Lease leaseFor(Member worker) {
+        if (deposed) {
+            // A worker that was away has not heard of the successor yet, and would obey this master's releases.
+            return new Lease(epoch, rank, ++version, policy.leaseMillis(), false, Wanted.all(), List.of());
+        }
         RoaringBitmap wanted = live.clone();
         wanted.runOptimize();
         List<CopyOrder> copies = isEnded() ? List.of() : repairs.ordersFor(worker);
