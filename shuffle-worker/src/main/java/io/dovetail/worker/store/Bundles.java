@@ -29,7 +29,7 @@ final class Bundles {
 
     private record Group(Disk disk, long result, int subpartitions) {}
 
-    private final Map<StoredPartition, Bundle> byMember = new HashMap<>();
+    private final Map<StoredPartition, Bundle> byMember = new LinkedHashMap<>();
 
     /** Members of a bundle that failed. They are not tried again. */
     private final Set<StoredPartition> excluded = new HashSet<>();
