@@ -1,0 +1,57 @@
+package io.dovetail.master.sim;
+
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Decides which failures the injected faults justify. While fewer workers are struck than there are copies, none is.
+ * Beyond that, the worst of the faults says what may be lost.
+ */
+final class Excuses {
+    private final int copies;
+    private final Set<SimWorker> struck = new HashSet<>();
+    private final Set<SimWorker> damaged = new HashSet<>();
+    private final Set<Output> atRisk = new HashSet<>();
+    private Harm worst = Harm.NOTHING;
+
+    Excuses(int copies) {
+        this.copies = copies;
+    }
+
+    /** Starts afresh once all copies are restored, but for damage that may not have been seen yet. */
+    void startRound(List<Output> existing) {
+        if (allowed() == Harm.FINISHED_WORK) {
+            atRisk.addAll(existing);
+        }
+        struck.clear();
+        struck.addAll(damaged);
+        worst = damaged.isEmpty() ? Harm.NOTHING : Harm.FINISHED_WORK;
+    }
+
+    void onFault(Fault fault, SimWorker worker) {
+        // Two faults that a worker would get over in time can add up to more than the wait.
+        boolean addsUp = !struck.add(worker);
+        Harm harm = addsUp ? Harm.FINISHED_WORK : fault.harm;
+        worst = harm.compareTo(worst) > 0 ? harm : worst;
+        if (fault.isLatent()) {
+            damaged.add(worker);
+        }
+    }
+
+    void onReleased(Output output) {
+        atRisk.add(output);
+    }
+
+    Harm allowed() {
+        return struck.size() < copies ? Harm.NOTHING : worst;
+    }
+
+    boolean coverFailedWrite(Output output) {
+        return allowed() != Harm.NOTHING || atRisk.contains(output);
+    }
+
+    boolean coverLoss(Output output) {
+        return allowed() == Harm.FINISHED_WORK || atRisk.contains(output);
+    }
+}

@@ -1,0 +1,99 @@
+package io.dovetail.master.sim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.primitives.Longs;
+import io.dovetail.api.client.MemoryBudget;
+import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.master.core.Handover;
+import io.dovetail.master.core.Job;
+import io.dovetail.master.core.Master;
+import io.dovetail.master.core.Policy;
+import io.dovetail.master.core.Recovered;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/** The real master in a process of its own, with one registered job. */
+final class SimMaster {
+    /** One announcement of lost partitions, each of which would cost Flink a failover. */
+    record Loss(long time, List<byte[]> names) {
+        boolean includes(Output output) {
+            return names.stream().anyMatch(output::isNamed);
+        }
+    }
+
+    final SimProcess process;
+    final Job job;
+    final List<Loss> losses = new ArrayList<>();
+
+    /** Called from an event of its own, so that no future swallows its assertions. */
+    Consumer<Loss> onLoss = loss -> {};
+
+    private final Clock clock;
+    private final SimNetwork network;
+    private final Master master;
+
+    SimMaster(Clock clock, SimNetwork network, Policy policy) {
+        this.clock = clock;
+        this.network = network;
+        process = new SimProcess(clock);
+        master = new Master(new ShuffleClient(network.seenFrom(process), new MemoryBudget(0, 1)), policy);
+        master.start();
+        job = master.register(clock.random().nextLong(), this::announce);
+    }
+
+    private CompletableFuture<?> announce(List<byte[]> names) {
+        CompletableFuture<Void> untracked = new CompletableFuture<>();
+        clock.after(clock.between(0, 20), () -> {
+            if (!process.isDead()) {
+                Loss loss = new Loss(clock.now(), names);
+                losses.add(loss);
+                onLoss.accept(loss);
+                untracked.complete(null);
+            }
+        });
+        return untracked;
+    }
+
+    CompletableFuture<Output> place(Output.Shape shape) {
+        return job.place(Longs.toByteArray(clock.random().nextLong()), 4)
+                .thenApply(placed -> new Output(clock, placed, shape));
+    }
+
+    void release(Output output) {
+        master.release(output.epoch(), output.placed.rank(), output.number());
+    }
+
+    /** Takes over from a snapshot, as it would come out of Flink's store. */
+    void adopt(Handover handover) {
+        job.adopt(SimDisk.unchecked(() -> Handover.decode(handover.encode())), clock.now());
+    }
+
+    Handover snapshot() {
+        return clock.await("a snapshot", Clock.MINUTE, job.snapshot());
+    }
+
+    /** Returns the outputs that were found, which now are where this master says. */
+    List<Output> recover(List<Output> needed, long timeoutMillis) {
+        List<byte[]> names = needed.stream().map(output -> output.placed.name()).toList();
+        List<Output> found = new ArrayList<>();
+        for (Recovered each :
+                clock.await("recovery", timeoutMillis + Clock.SECOND, job.recover(names, timeoutMillis))) {
+            Output output = needed.stream()
+                    .filter(candidate -> candidate.isNamed(each.partition().name()))
+                    .findAny()
+                    .orElseThrow();
+            assertThat(each.sizes()).as("the sizes of %s", output).isEqualTo(output.sizes);
+            output.placed = each.partition();
+            found.add(output);
+        }
+        return found;
+    }
+
+    void kill() {
+        network.socketsOf(process).forEach(SimSocket::reset);
+        process.die(0);
+    }
+}

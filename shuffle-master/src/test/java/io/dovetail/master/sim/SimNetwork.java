@@ -1,0 +1,123 @@
+package io.dovetail.master.sim;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.WorkerAddress;
+import io.dovetail.api.net.Loop;
+import io.dovetail.api.net.Network;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandler;
+import io.netty.channel.ChannelPromise;
+import java.net.ConnectException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+
+/** The addresses at which workers listen, the one name that resolves to them, and all connections. */
+final class SimNetwork {
+    static final String NAME = "workers";
+
+    private record Listener(SimProcess process, Supplier<ChannelHandler> accept) {}
+
+    private final Clock clock;
+    private final Map<Endpoint, Listener> listeners = new HashMap<>();
+    private final Set<Endpoint> listed = new LinkedHashSet<>();
+    private final Set<Endpoint> vanished = new HashSet<>();
+    private final List<SimSocket> sockets = new ArrayList<>();
+    private int hosts;
+
+    SimNetwork(Clock clock) {
+        this.clock = clock;
+    }
+
+    Endpoint newHost() {
+        return new Endpoint(NAME, "10.0.0." + ++hosts, WorkerAddress.DEFAULT_PORT);
+    }
+
+    /** What the operator would put in {@code dovetail.workers}. */
+    List<WorkerAddress> seeds() {
+        return listed.stream()
+                .map(address -> new WorkerAddress(NAME, address.port()))
+                .distinct()
+                .toList();
+    }
+
+    void listen(Endpoint address, SimProcess process, Supplier<ChannelHandler> accept) {
+        listeners.put(address, new Listener(process, accept));
+        listed.add(address);
+        vanished.remove(address);
+    }
+
+    void unlist(Endpoint address) {
+        listed.remove(address);
+    }
+
+    /** The host no longer even refuses connections. */
+    void vanish(Endpoint address) {
+        vanished.add(address);
+    }
+
+    List<SimSocket> socketsOf(SimProcess process) {
+        sockets.removeIf(SimSocket::isClosed);
+        return sockets.stream().filter(socket -> socket.belongsTo(process)).toList();
+    }
+
+    Network seenFrom(SimProcess process) {
+        return new Network() {
+            @Override
+            public Loop loop() {
+                return process;
+            }
+
+            @Override
+            public ChannelFuture connect(Endpoint address, ChannelHandler handler) {
+                SimSocket socket = open(process, handler);
+                ChannelPromise connected = socket.newPromise();
+                clock.after(clock.between(0, 2), () -> knock(process, socket, address, connected));
+                return connected;
+            }
+
+            @Override
+            public CompletableFuture<List<Endpoint>> resolve(WorkerAddress name) {
+                CompletableFuture<List<Endpoint>> found = new CompletableFuture<>();
+                process.schedule(
+                        clock.between(0, 3),
+                        () -> found.complete(listed.stream()
+                                .filter(address -> address.port() == name.port())
+                                .toList()));
+                return found;
+            }
+
+            @Override
+            public void close() {}
+        };
+    }
+
+    private SimSocket open(SimProcess process, ChannelHandler handler) {
+        SimSocket socket = new SimSocket(clock, process, handler);
+        sockets.add(socket);
+        return socket;
+    }
+
+    private void knock(SimProcess client, SimSocket socket, Endpoint address, ChannelPromise connected) {
+        if (socket.isClosed()) {
+            return;
+        }
+        Listener listener = listeners.get(address);
+        SimProcess server = listener.process;
+        boolean unheard = client.isCutOff || vanished.contains(address) || server.isCutOff || server.isFrozen();
+        if (unheard && !client.isDead()) {
+            clock.after(SimSocket.RETRANSMIT_MILLIS, () -> knock(client, socket, address, connected));
+        } else if (client.isDead() || server.isDead()) {
+            client.execute(() -> connected.setFailure(new ConnectException("Connection refused")));
+        } else {
+            socket.join(open(server, listener.accept.get()));
+            client.execute(connected::setSuccess);
+        }
+    }
+}
