@@ -102,6 +102,26 @@ class WorkerFaultsIT {
     }
 
     @Test
+    void aFrozenWorkerCountsAsLostAndCatchesUpOnReleasesWhenItThaws() throws Exception {
+        prepare(SHAPE, ONE_COPY);
+        submitAndHold(CONSUMER);
+        WorkerProcess victim = fullest();
+        int lostProducers = partitionsOn(victim);
+
+        victim.freeze();
+        try {
+            job.release(CONSUMER);
+            run.awaitSuccess();
+        } finally {
+            victim.thaw();
+        }
+
+        assertRightAnswerAndEmptyWorkers();
+        assertThat(run.failures()).isOne();
+        assertThat(job.reruns(PRODUCER)).isEqualTo(lostProducers);
+    }
+
+    @Test
     void aWorkerRestartedOnItsFolderCostsNothing() throws Exception {
         prepare(SHAPE, Map.of("dovetail.worker-wait", "2 min"));
         submitAndHold(CONSUMER);
