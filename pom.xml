@@ -26,6 +26,7 @@
     <module>shuffle-dist</module>
     <module>shuffle-it/flink</module>
     <module>shuffle-it</module>
+    <module>shuffle-it/jmh</module>
     <module>shuffle-conformance</module>
   </modules>
 
@@ -260,6 +261,12 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>benchmark</id>
+      <modules>
+        <module>shuffle-it/sql</module>
+      </modules>
+    </profile>
     <!-- On unless -Dquick is given: Error Prone with NullAway, the formatter's check and Checkstyle. -->
     <profile>
       <id>checks</id>

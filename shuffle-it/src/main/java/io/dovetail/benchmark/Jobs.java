@@ -1,0 +1,155 @@
+package io.dovetail.benchmark;
+
+import com.google.common.base.Verify;
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
+import io.dovetail.benchmark.Contender.Result;
+import io.dovetail.benchmark.Load.Routing;
+import io.dovetail.it.tpch.TpchQueries;
+import io.dovetail.it.tpch.TpchTables;
+import io.dovetail.testing.FlinkRuntime;
+import io.dovetail.testing.ProcessCluster;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.UnaryOperator;
+
+/** The workloads that run Flink jobs. Clusters take turns, after a warm-up each. */
+final class Jobs {
+    static final Load BULK = new Load(Routing.HASH, 16, 20_000_000, 100);
+
+    private static final int TPCH_TASKS = 8;
+
+    private interface Job {
+        Result runOn(Contender contender) throws IOException;
+    }
+
+    private Jobs() {}
+
+    static void againstFlink(Run run, Load load) throws IOException {
+        run.ratios()
+                .put(
+                        run.name(),
+                        compare(
+                                run,
+                                load,
+                                run.contenders().flink(),
+                                run.contenders().dovetail()));
+    }
+
+    static void copies(Run run) throws IOException {
+        try (Contender two =
+                run.contenders().start("two-copies", plan -> plan.workers(2).set("dovetail.replicas", 2))) {
+            compare(run, BULK, run.contenders().dovetail(), two);
+        }
+    }
+
+    static void codecs(Run run) throws IOException {
+        try (Contender zstd = run.contenders().start("zstd", plan -> plan.set("dovetail.compression", "zstd"));
+                Contender none = run.contenders().start("none", plan -> plan.set("dovetail.compression", "none"))) {
+            compare(run, BULK, run.contenders().dovetail(), zstd, none);
+        }
+    }
+
+    /** On a cluster of its own, with the small jobs first, since a JVM seldom gives memory back. */
+    static void growth(Run run) throws IOException {
+        Load small = BULK.scaled(run.scale() / 5);
+        try (Contender dovetail = run.contenders()
+                .start(
+                        "dovetail",
+                        plan -> plan.flinkJvmFlags(Processes.LOG_COLLECTIONS)
+                                .workerJvmFlags(Processes.LOG_COLLECTIONS))) {
+            dovetail.run(small);
+            dovetail.run(small);
+            Samples base = repeat(run, dovetail, "1 x", small);
+            Samples grown = repeat(run, dovetail, "10 x", small.scaled(10));
+            run.print("  ratio of times, 10 x to 1 x: %s", grown.over(base));
+        }
+    }
+
+    private static Samples repeat(Run run, Contender contender, String label, Load load) throws IOException {
+        List<Result> results = new ArrayList<>();
+        for (int round = 0; round < run.rounds(); round++) {
+            results.add(contender.run(load));
+        }
+        Samples seconds = report(run, label, results);
+        run.print(
+                "  %-10s most heap after a collection so far: TaskManager %d MB, worker %d MB",
+                "",
+                Processes.heapMegabytes(contender.cluster().taskManagers()),
+                Processes.heapMegabytes(contender.cluster().workers()));
+        return seconds;
+    }
+
+    static void tpch(Run run) throws IOException {
+        Path data = run.newFolder();
+        Path warmUpData = run.newFolder();
+        TpchTables.generate(data, run.scale(), TPCH_TASKS);
+        TpchTables.generate(warmUpData, Math.max(0.01, run.scale() / 10), TPCH_TASKS);
+        FlinkRuntime runtime = FlinkRuntime.fromClassPathFile(Path.of(System.getProperty("dovetail.benchmark.sql")));
+        UnaryOperator<ProcessCluster.Builder> withSql =
+                plan -> plan.flink(runtime).set("parallelism.default", TPCH_TASKS);
+        try (Contender flink = run.contenders()
+                        .start("flink", plan -> withSql.apply(plan).withoutDovetail());
+                Contender dovetail = run.contenders().start("dovetail", withSql)) {
+            Job warmUp = query(warmUpData, run.queries().get(0));
+            warmUp.runOn(flink);
+            warmUp.runOn(dovetail);
+            for (int number : run.queries()) {
+                run.print("  Query %d", number);
+                run.ratios().put("TPC-H " + number, alternate(run, query(data, number), flink, dovetail));
+            }
+        }
+    }
+
+    private static Job query(Path data, int number) throws IOException {
+        List<String> statements = new ArrayList<>(TpchTables.declarations(data));
+        statements.add(TpchQueries.query(number));
+        return contender -> contender.query(statements);
+    }
+
+    private static Samples compare(Run run, Load atScaleOne, Contender... contenders) throws IOException {
+        Load load = atScaleOne.scaled(run.scale());
+        for (Contender contender : contenders) {
+            contender.run(load.warmUp());
+        }
+        return alternate(run, contender -> contender.run(load), contenders);
+    }
+
+    /** Prints each contender's time as a ratio to the first one's, and returns the last one's. */
+    private static Samples alternate(Run run, Job job, Contender... contenders) throws IOException {
+        ListMultimap<Contender, Result> results = ArrayListMultimap.create();
+        List<Contender> order = new ArrayList<>(List.of(contenders));
+        for (int round = 0; round < run.rounds(); round++) {
+            for (Contender contender : order) {
+                results.put(contender, job.runOn(contender));
+            }
+            Collections.reverse(order);
+        }
+        Verify.verify(results.values().stream().map(Result::answer).distinct().count() == 1, "The answers differ");
+        Verify.verify(!results.values().iterator().next().answer().isEmpty(), "The answer is empty; raise --scale");
+
+        Samples base = report(run, contenders[0].name(), results.get(contenders[0]));
+        Samples ratio = new Samples();
+        for (Contender other : List.of(contenders).subList(1, contenders.length)) {
+            ratio = report(run, other.name(), results.get(other)).over(base);
+            run.print("  ratio of times, %s to %s: %s", other.name(), contenders[0].name(), ratio);
+        }
+        return ratio;
+    }
+
+    private static Samples report(Run run, String label, List<Result> results) {
+        Samples seconds = Samples.of(results, Result::seconds);
+        run.print(
+                "  %-10s %s s, CPU %.1f s, stored %.0f MB, peak memory: TaskManager %.0f MB, worker %.0f MB",
+                label,
+                seconds,
+                Samples.of(results, Result::cpuSeconds).median(),
+                Samples.of(results, Result::storedMegabytes).most(),
+                Samples.of(results, Result::taskManagerMegabytes).most(),
+                Samples.of(results, Result::workerMegabytes).most());
+        return seconds;
+    }
+}

@@ -1,0 +1,85 @@
+package io.dovetail.benchmark;
+
+import io.dovetail.benchmark.Load.Routing;
+import java.util.Arrays;
+import java.util.Locale;
+import picocli.CommandLine.TypeConversionException;
+
+/** Everything that the command can measure. The sizes are those at scale 1. */
+enum Workload {
+    BULK(3, "16 x 16, 2 GB of 100-byte records", run -> Jobs.againstFlink(run, Jobs.BULK)),
+    FAT(
+            3,
+            "16 x 16, 4 GB of 10 KB records",
+            run -> Jobs.againstFlink(run, new Load(Routing.HASH, 16, 400_000, 10_000))),
+    WIDE(1, "1,000 x 1,000, 200 MB", run -> Jobs.againstFlink(run, new Load(Routing.HASH, 1_000, 2_000_000, 100))),
+    HUNDREDS(2, "200 x 200, 500 MB", run -> Jobs.againstFlink(run, new Load(Routing.HASH, 200, 5_000_000, 100))),
+    THIN(
+            2,
+            "16 x 16, 600 MB of 30-byte records",
+            run -> Jobs.againstFlink(run, new Load(Routing.HASH, 16, 20_000_000, 30))),
+    SKEWED(
+            2,
+            "16 x 16, 1 GB, half of it for one consumer",
+            run -> Jobs.againstFlink(run, new Load(Routing.SKEWED, 16, 10_000_000, 100))),
+    SMALL(5, "4 x 4, 4 MB", run -> Jobs.againstFlink(run, new Load(Routing.HASH, 4, 40_000, 100))),
+    BROADCAST(
+            2,
+            "16 x 16, 100 MB that every consumer reads",
+            run -> Jobs.againstFlink(run, new Load(Routing.BROADCAST, 16, 1_000_000, 100))),
+    TPCH(1, "TPC-H queries in Flink SQL, on CSV files", Jobs::tpch),
+    COPIES(2, "bulk with two copies, against one", Jobs::copies),
+    CODECS(1, "bulk with Zstandard and with no compression, against LZ4", Jobs::codecs),
+    GROWTH(1, "16 x 16, 4 GB against 400 MB", Jobs::growth),
+    THROUGHPUT(3, "1 GB to and from one worker, against plain copies; no Flink", Throughput::measure),
+    SLICES(1, "disk reads for 2,000 x 2,000 slices of 200 bytes; no Flink", Slices::measure),
+    RECOVERY(3, "the master places 10,000 partitions, and recovers 2,000 x 2,000", Recovery::measure),
+    RESTART(2, "a killed worker comes back with 100,000 partitions; no Flink", Restart::measure),
+    VOLUME(1, "20 GB through a worker with 256 MB of heap and of direct memory; no Flink", Volume::measure),
+    NEIGHBOUR(5, "a small exchange beside a large one on the same worker; no Flink", Neighbour::measure);
+
+    private interface Method {
+        void measure(Run run) throws Exception;
+    }
+
+    private final int rounds;
+    private final String summary;
+
+    @SuppressWarnings("ImmutableEnumChecker") // None of them has state.
+    private final Method method;
+
+    Workload(int rounds, String summary, Method method) {
+        this.rounds = rounds;
+        this.summary = summary;
+        this.method = method;
+    }
+
+    static Workload named(String label) {
+        return Arrays.stream(values())
+                .filter(workload -> workload.label().equals(label))
+                .findAny()
+                .orElseThrow(() -> new TypeConversionException("there is no workload '" + label + "'"));
+    }
+
+    static String[] help() {
+        return Arrays.stream(values())
+                .map(workload -> "  %-12s%s".formatted(workload.label(), workload.summary))
+                .toArray(String[]::new);
+    }
+
+    String label() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+
+    int rounds() {
+        return rounds;
+    }
+
+    String summary() {
+        return summary;
+    }
+
+    void measure(Run run) throws Exception {
+        method.measure(run);
+    }
+}

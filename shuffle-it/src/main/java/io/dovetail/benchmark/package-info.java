@@ -1,0 +1,2 @@
+/** Internal: the workloads and measurements of {@code ./benchmark}. */
+package io.dovetail.benchmark;
