@@ -110,7 +110,11 @@ final class Search {
                 && answers.stream().allMatch(isFresh)
                 && answers.stream()
                         .noneMatch(answer -> answer.located().committed().contains(partition));
-        if (position.troubleMillis > (nobodyHasIt ? grace(position) : patience(position))) {
+        // However long the planned workers have taken to fail, the others get their time to answer.
+        boolean hasSearched = client.loop().millis() - position.searchingSince >= grace(position);
+        if (nobodyHasIt
+                ? position.troubleMillis > grace(position)
+                : hasSearched && position.troubleMillis > patience(position)) {
             throw lost(
                     position,
                     nobodyHasIt

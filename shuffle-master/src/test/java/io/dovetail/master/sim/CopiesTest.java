@@ -92,6 +92,19 @@ class CopiesTest extends DirectedTest {
     }
 
     @Test
+    void aReaderLooksFurtherAfterEveryPlannedWorkerHasKeptItWaiting() {
+        start(3, 2);
+        Output output = write(Output.Shape.SMALL);
+        planned(output, 1).vanish();
+        awaitCopies(List.of(output), 2);
+        clock.run(MINUTE);
+
+        planned(output, 0).disks.get(0).isStalled = true;
+
+        assertReadable(List.of(output));
+    }
+
+    @Test
     void whatAReaderLookedUpLongAgoIsNoProofOfALoss() {
         start(2, 2);
         Output early = write(Output.Shape.SMALL);
