@@ -118,15 +118,31 @@ public final class ControlMessages {
         }
     }
 
-    /** What a worker has of an epoch. A {@code deposed} master's lease was refused, since a successor holds it. */
-    public record Holding(long epoch, boolean deposed, RoaringBitmap committed, RoaringBitmap writing) {
+    /**
+     * What a worker has of an epoch.
+     *
+     * @param deposed the master's lease was refused, since a successor holds it
+     * @param dropped committed here and then found damaged, perhaps before any report named them
+     */
+    public record Holding(
+            long epoch, boolean deposed, RoaringBitmap committed, RoaringBitmap writing, RoaringBitmap dropped) {
+        public static Holding nothing(long epoch, boolean deposed) {
+            return new Holding(epoch, deposed, new RoaringBitmap(), new RoaringBitmap(), new RoaringBitmap());
+        }
+
         void writeTo(ByteBuf out) {
             Fields.writeBitmap(out.writeLong(epoch).writeBoolean(deposed), committed);
             Fields.writeBitmap(out, writing);
+            Fields.writeBitmap(out, dropped);
         }
 
         static Holding read(ByteBuf in) {
-            return new Holding(in.readLong(), in.readBoolean(), Fields.readBitmap(in), Fields.readBitmap(in));
+            return new Holding(
+                    in.readLong(),
+                    in.readBoolean(),
+                    Fields.readBitmap(in),
+                    Fields.readBitmap(in),
+                    Fields.readBitmap(in));
         }
     }
 

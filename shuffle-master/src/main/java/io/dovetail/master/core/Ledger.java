@@ -153,7 +153,7 @@ final class Ledger {
         tenancy.reportedAt = sentAt;
         tenancy.committed = holding.committed();
         tenancy.writing = holding.writing();
-        everCommitted.or(RoaringBitmap.and(holding.committed(), live));
+        everCommitted.or(RoaringBitmap.and(RoaringBitmap.or(holding.committed(), holding.dropped()), live));
     }
 
     /** Whether the worker is reachable, or went away so recently that it is expected back. */

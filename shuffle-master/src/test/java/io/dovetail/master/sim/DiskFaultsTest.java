@@ -136,6 +136,17 @@ class DiskFaultsTest extends DirectedTest {
     }
 
     @Test
+    void partitionsThatAreDroppedBeforeAnyReportNamedThemAreAnnouncedTogether() {
+        start(1, 1);
+        List<Output> outputs = List.of(write(Output.Shape.SMALL), write(Output.Shape.SMALL));
+        SimDisk.truncate(workers.get(0).files(".data").get(0), 0);
+
+        startReading(outputs).awaitFailure();
+
+        assertThat(master.losses).singleElement().matches(loss -> loss.names().size() == 2);
+    }
+
+    @Test
     void aCorruptBlockOfTheOnlyCopyIsTheLossOfThatPartitionAlone() {
         start(1, 1);
         List<Output> outputs = write(3);

@@ -43,6 +43,7 @@ public final class Epoch {
     private final List<Segment> spareSegments = new ArrayList<>();
     private final Bundles bundles = new Bundles();
     private final RoaringBitmap aborted = new RoaringBitmap();
+    private final RoaringBitmap dropped = new RoaringBitmap();
     private Wanted wanted = Wanted.all();
     private long committedBytes;
 
@@ -179,6 +180,7 @@ public final class Epoch {
         if (isCurrent) {
             remove(partition.number());
             spareSegments.remove(partition.segment());
+            dropped.add(partition.number());
         }
         return isCurrent;
     }
@@ -204,7 +206,7 @@ public final class Epoch {
 
     synchronized Holding apply(Lease lease) {
         if (!adopt(lease.rank())) {
-            return new Holding(id, true, new RoaringBitmap(), new RoaringBitmap());
+            return Holding.nothing(id, true);
         }
         if (lease.version() > version) {
             version = lease.version();
@@ -215,7 +217,7 @@ public final class Epoch {
             releaseUnwanted(present);
             renew(lease);
         }
-        return new Holding(id, false, readableNumbers(), writingNumbers());
+        return new Holding(id, false, readableNumbers(), writingNumbers(), dropped.clone());
     }
 
     private void renew(Lease lease) {

@@ -125,9 +125,7 @@ public final class Store implements AutoCloseable {
 
     public Holding apply(Lease lease) {
         Epoch epoch = lease.renew() ? epoch(lease.epoch(), lease.millis()) : epochs.get(lease.epoch());
-        return epoch == null
-                ? new Holding(lease.epoch(), false, new RoaringBitmap(), new RoaringBitmap())
-                : epoch.apply(lease);
+        return epoch == null ? Holding.nothing(lease.epoch(), false) : epoch.apply(lease);
     }
 
     /** The epoch's committed partitions, or none if a master of a higher rank has adopted it. */
