@@ -128,9 +128,13 @@ final class Scenario {
     }
 
     private boolean isWhole() {
-        return workload.isDone()
-                && workload.finishedOutputs().stream()
-                        .allMatch(output -> cluster.holders(output).size() >= replicas);
+        return workload.isDone() && workload.finishedOutputs().stream().allMatch(this::needsNoCopy);
+    }
+
+    /** What a damaged journal took before any report named it is missed only by its next reader. */
+    private boolean needsNoCopy(Output output) {
+        int copies = cluster.holders(output).size();
+        return copies >= replicas || (copies == 0 && excuses.coverLoss(output));
     }
 
     private void releaseAll() {

@@ -76,6 +76,7 @@ final class SimNetwork {
 
             @Override
             public ChannelFuture connect(Endpoint address, ChannelHandler handler) {
+                process.onConnecting();
                 SimSocket socket = open(process, handler);
                 ChannelPromise connected = socket.newPromise();
                 clock.after(clock.between(0, 2), () -> knock(process, socket, address, connected));

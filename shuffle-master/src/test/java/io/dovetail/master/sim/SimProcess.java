@@ -19,6 +19,7 @@ final class SimProcess implements Loop {
     private final Deque<Runnable> overdue = new ArrayDeque<>();
     private boolean frozen;
     private boolean dead;
+    private long windDownMillis;
     private long timersEndAt = Long.MAX_VALUE;
 
     SimProcess(Clock clock) {
@@ -83,8 +84,16 @@ final class SimProcess implements Loop {
      */
     void die(long windDownMillis) {
         dead = true;
-        timersEndAt = clock.now() + windDownMillis;
+        this.windDownMillis = windDownMillis;
+        onConnecting();
         thaw();
+    }
+
+    /** A dead worker that starts on the next copy it was ordered to send needs the time to give up that one too. */
+    void onConnecting() {
+        if (dead) {
+            timersEndAt = clock.now() + windDownMillis;
+        }
     }
 
     boolean isDead() {
