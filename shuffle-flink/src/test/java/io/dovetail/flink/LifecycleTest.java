@@ -1,5 +1,8 @@
 package io.dovetail.flink;
 
+import org.apache.flink.api.common.watermark.BoolWatermark;
+import org.apache.flink.runtime.event.WatermarkEvent;
+
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -159,7 +162,15 @@ class LifecycleTest {
     }
 
     @Test
-    void aDescriptorKeepsFlinksIdAndClaimsNoTaskManager() throws Exception {
+ void anEventThatWouldPauseItsChannelIsRefused() throws Exception {
+ try (ResultPartition writer = rig.produce(0, 2).writer()) {
+ writer.broadcastEvent(new WatermarkEvent(new BoolWatermark(true, "done"), false), false);
+
+ assertThatThrownBy(() -> writer.broadcastEvent(new WatermarkEvent(new BoolWatermark(true, "done"), true), false)).hasMessageContaining("pauses its channel");
+ } }
+
+ @Test
+ void aDescriptorKeepsFlinksIdAndClaimsNoTaskManager() throws Exception {
         ResultPartitionID id = new ResultPartitionID(
                 new IntermediateResultPartitionID(new IntermediateDataSetID(), 7),
                 new ExecutionAttemptID(new ExecutionGraphID(), new ExecutionVertexID(new JobVertexID(), 3), 2));
