@@ -18,7 +18,6 @@ import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -186,11 +185,7 @@ class DataPathTest {
     @Test
     void aLateWriteCannotBringBackAReleasedPartition() throws Exception {
         Lease releaseAll = new Lease(shuffler.epoch, 0, 1, 60_000, true, new Wanted(1, new RoaringBitmap()), List.of());
-        CompletableFuture.supplyAsync(
-                        () -> shuffler.client.call(Shuffler.at(port), new Sync(List.of(releaseAll)), Report.class),
-                        shuffler.client.loop())
-                .thenCompose(report -> report)
-                .get(Shuffler.TIMEOUT_SECONDS, SECONDS);
+        shuffler.call(port, new Sync(List.of(releaseAll)), Report.class);
 
         assertThatThrownBy(() -> shuffler.write(port, 0, 1, Shuffler.noise(5, 1, 1, 100)))
                 .hasMessageContaining("was released");

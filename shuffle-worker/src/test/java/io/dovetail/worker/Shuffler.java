@@ -18,6 +18,7 @@ import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.client.Source;
 import io.dovetail.api.net.SocketNetwork;
 import io.dovetail.api.net.Transport;
+import io.dovetail.api.wire.Message;
 import io.netty.buffer.ByteBuf;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -26,6 +27,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -77,6 +79,12 @@ final class Shuffler implements AutoCloseable {
 
     JobView job(int port) {
         return new JobView(epoch, 1, Codec.LZ4, 600_000, 30_000, List.of(at(port)), List.of());
+    }
+
+    <T extends Message> T call(int port, Message request, Class<T> answer) throws Exception {
+        return CompletableFuture.supplyAsync(() -> client.call(at(port), request, answer), client.loop())
+                .thenCompose(reply -> reply)
+                .get(TIMEOUT_SECONDS, SECONDS);
     }
 
     PartitionWriter writer(int port, int partition, int subpartitions) {

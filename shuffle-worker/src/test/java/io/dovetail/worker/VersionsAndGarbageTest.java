@@ -6,13 +6,18 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.google.common.primitives.Bytes;
+import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.block.Block;
 import io.dovetail.api.testkit.NoLeaks;
+import io.dovetail.api.wire.WriteMessages.Open;
+import io.dovetail.api.wire.WriteMessages.Stored;
 import io.dovetail.worker.Shuffler.Piece;
+import io.dovetail.worker.store.FileAccess;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -101,6 +106,32 @@ class VersionsAndGarbageTest {
                 .isInstanceOf(StartupException.class)
                 .hasMessageContainingAll("version 7", "version 1");
         assertThat(marker).hasContent("format=7");
+    }
+
+    @Test
+    void aReadErrorAtStartDeletesAndOverwritesNothing() throws Exception {
+        List<Piece> pieces = Shuffler.noise(1, 1, 3, 100);
+        FileAccess failingJournal = (file, options) -> {
+            if (file.endsWith("journal")) {
+                throw new IOException("Input/output error");
+            }
+            return FileChannel.open(file, options);
+        };
+        try (Shuffler shuffler = new Shuffler(1, 0)) {
+            try (Worker worker = Worker.start(Shuffler.workerIn(folder).build())) {
+                shuffler.write(worker.port(), 0, 1, pieces);
+            }
+            try (Worker worker = Worker.start(
+                    Shuffler.workerIn(folder).fileAccess(failingJournal).build())) {
+                Open open = new Open(shuffler.epoch, 60_000, new PartitionSpec(1, 1, 1, new byte[0]));
+                assertThatThrownBy(() -> shuffler.call(worker.port(), open, Stored.class))
+                        .hasMessageContaining("could not be read at start");
+            }
+
+            try (Worker worker = Worker.start(Shuffler.workerIn(folder).build())) {
+                assertThat(shuffler.read(worker.port(), 0, 0, 0)).containsExactly(Shuffler.slice(pieces, 0, 0));
+            }
+        }
     }
 
     /** The sample was written by the first release, and every later one must read it. */

@@ -109,12 +109,15 @@ public final class Epoch {
         Disk choose() throws RefusedException;
     }
 
-    private Segment takeSegment(Disk disk, long result) {
+    private Segment takeSegment(Disk disk, long result) throws RefusedException {
+        EpochFolder folder = folders.computeIfAbsent(disk, key -> new EpochFolder(disk, id));
+        if (folder.isUnreadable()) {
+            throw new RefusedException(Reason.UNAVAILABLE, folder.path() + " could not be read at start");
+        }
         Segment segment = spareSegments.stream()
                 .filter(spare -> spare.result == result && spare.disk().equals(disk))
                 .findFirst()
-                .orElseGet(() -> folders.computeIfAbsent(disk, key -> new EpochFolder(disk, id))
-                        .newSegment(result));
+                .orElseGet(() -> folder.newSegment(result));
         spareSegments.remove(segment);
         segment.users++;
         return segment;

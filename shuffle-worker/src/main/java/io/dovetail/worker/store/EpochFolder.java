@@ -36,6 +36,7 @@ final class EpochFolder {
     private Journal.@Nullable Claim recordedClaim;
     private long journalEnd;
     private boolean deleted;
+    private volatile boolean unreadable;
 
     EpochFolder(Disk disk, long epoch) {
         this.disk = disk;
@@ -55,6 +56,15 @@ final class EpochFolder {
         return path;
     }
 
+    /** Nothing is written to a folder whose contents are unknown, since that could overwrite them. */
+    void markUnreadable() {
+        unreadable = true;
+    }
+
+    boolean isUnreadable() {
+        return unreadable;
+    }
+
     /** Does no I/O. */
     Segment newSegment(long result) {
         return new Segment(this, nextSegment.getAndIncrement(), result);
@@ -70,8 +80,8 @@ final class EpochFolder {
     }
 
     synchronized void append(ByteBuffer record) throws IOException {
-        if (deleted) {
-            throw new IOException("the job's data is being deleted");
+        if (deleted || unreadable) {
+            throw new IOException(deleted ? "the job's data is being deleted" : path + " could not be read at start");
         }
         if (journalEnd == 0) {
             Files.createDirectories(path);

@@ -69,9 +69,10 @@ public final class Store implements AutoCloseable {
         try {
             partitions = folder.load();
         } catch (IOException e) {
-            LOG.warn("Cannot read {}, so its partitions count as lost: {}", folder.path(), e.toString());
-            folder.delete();
-            return;
+            // The error may pass, so the files stay for the next start, until the lease ends.
+            LOG.warn("Cannot read {}, so its partitions count as absent: {}", folder.path(), e.toString());
+            folder.markUnreadable();
+            partitions = List.of();
         }
         Journal.Claim claim = Objects.requireNonNullElse(folder.recordedClaim(), DEFAULT_CLAIM);
         epoch(folder.epoch(), claim.leaseMillis()).restore(folder, claim, partitions);
