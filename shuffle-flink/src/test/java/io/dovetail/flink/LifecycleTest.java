@@ -1,8 +1,5 @@
 package io.dovetail.flink;
 
-import org.apache.flink.api.common.watermark.BoolWatermark;
-import org.apache.flink.runtime.event.WatermarkEvent;
-
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -18,6 +15,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
+import org.apache.flink.api.common.watermark.BoolWatermark;
+import org.apache.flink.runtime.event.WatermarkEvent;
 import org.apache.flink.runtime.executiongraph.ExecutionAttemptID;
 import org.apache.flink.runtime.executiongraph.ExecutionGraphID;
 import org.apache.flink.runtime.executiongraph.PartitionInfo;
@@ -162,15 +161,18 @@ class LifecycleTest {
     }
 
     @Test
- void anEventThatWouldPauseItsChannelIsRefused() throws Exception {
- try (ResultPartition writer = rig.produce(0, 2).writer()) {
- writer.broadcastEvent(new WatermarkEvent(new BoolWatermark(true, "done"), false), false);
+    void anEventThatWouldPauseItsChannelIsRefused() throws Exception {
+        try (ResultPartition writer = rig.produce(0, 2).writer()) {
+            writer.broadcastEvent(new WatermarkEvent(new BoolWatermark(true, "done"), false), false);
 
- assertThatThrownBy(() -> writer.broadcastEvent(new WatermarkEvent(new BoolWatermark(true, "done"), true), false)).hasMessageContaining("pauses its channel");
- } }
+            assertThatThrownBy(() ->
+                            writer.broadcastEvent(new WatermarkEvent(new BoolWatermark(true, "done"), true), false))
+                    .hasMessageContaining("pauses its channel");
+        }
+    }
 
- @Test
- void aDescriptorKeepsFlinksIdAndClaimsNoTaskManager() throws Exception {
+    @Test
+    void aDescriptorKeepsFlinksIdAndClaimsNoTaskManager() throws Exception {
         ResultPartitionID id = new ResultPartitionID(
                 new IntermediateResultPartitionID(new IntermediateDataSetID(), 7),
                 new ExecutionAttemptID(new ExecutionGraphID(), new ExecutionVertexID(new JobVertexID(), 3), 2));

@@ -37,6 +37,11 @@ final class Candidates {
         return failedAt.containsKey(worker);
     }
 
+    /** Silent workers take long to fail, and the master has lately reached every worker of the roster. */
+    boolean hasTriedRoster() {
+        return failedAt.keySet().containsAll(job.roster());
+    }
+
     boolean hasRested(Endpoint worker, long restMillis) {
         Long at = failedAt.get(worker);
         return at == null || client.loop().millis() - at >= restMillis;

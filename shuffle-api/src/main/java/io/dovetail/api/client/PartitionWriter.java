@@ -272,7 +272,9 @@ public final class PartitionWriter implements AutoCloseable {
             if (millisWithoutCopy > job.waitMillis()) {
                 failForLostCopies();
             }
-        } else if (millisWithoutCopy >= 2 * job.waitMillis() && (commit != null || !backlog.isEmpty())) {
+        } else if (millisWithoutCopy >= 2 * job.waitMillis()
+                && (commit != null || !backlog.isEmpty())
+                && candidates.hasTriedRoster()) {
             replicas.forEach(silent -> candidates.onFailure(silent.endpoint(), new IOException("no answer")));
             fail(new JobCannotRunException("No Dovetail worker took " + this + " within " + millisWithoutCopy / 1000
                     + " s. Check that workers run at the addresses in dovetail.workers " + job.seeds()

@@ -27,6 +27,22 @@ class SilentFaultsTest extends DirectedTest {
     }
 
     @Test
+    void aWriterThatMeetsThreeFrozenWorkersStillFindsTheFourth() {
+        start(4, 1);
+        Output output = place(Output.Shape.SMALL);
+        List<SimWorker> frozen = workers.subList(0, 3);
+        assertThat(frozen).contains(planned(output, 0));
+        frozen.forEach(worker -> worker.process().freeze());
+        // The master would release a partition whose planned worker stays away this long.
+        master.kill();
+
+        cluster.startWriting(output, 1).awaitSuccess();
+
+        assertThat(cluster.holders(output)).containsExactly(workers.get(3));
+        frozen.forEach(worker -> worker.process().thaw());
+    }
+
+    @Test
     void aVerySlowDiskIsGivenUpAndComesBackWhenItIsQuickAgain() {
         start(1, 1);
         write(1);
