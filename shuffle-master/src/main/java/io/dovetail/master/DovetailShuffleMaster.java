@@ -5,13 +5,16 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import com.google.common.util.concurrent.Uninterruptibles;
+import io.dovetail.api.ClusterInfo;
 import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.net.SocketNetwork;
-import io.dovetail.master.core.Handover;
 import io.dovetail.master.core.Master;
 import io.dovetail.master.core.Policy;
+import io.dovetail.master.history.Clusters;
+import io.dovetail.master.history.Historian;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -55,6 +58,8 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
     private final int bufferBytes;
     private final ShuffleClient client;
     private final Master master;
+    private final Historian historian;
+    private final ClusterInfo cluster;
     private final Map<JobID, FlinkJob> jobs = new ConcurrentHashMap<>();
     private final AtomicBoolean closed = new AtomicBoolean();
 
@@ -71,6 +76,8 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
                         settings.codec(),
                         settings.lease().toMillis(),
                         settings.workerWait().toMillis()));
+        historian = new Historian(client, master, settings.lease().toMillis(), InstantSource.system());
+        cluster = Clusters.of(context.getConfiguration(), System.getenv());
         LOG.info("Blocking exchanges go to Dovetail: {}", settings);
     }
 
@@ -80,6 +87,7 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
             local.start();
         }
         master.start();
+        historian.start();
     }
 
     /** Deletes nothing, but gives the releases so far a few seconds: an application cluster exits right after this. */
@@ -89,9 +97,11 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
             return;
         }
         try {
-            Uninterruptibles.getUninterruptibly(master.stop(), FLUSH_SECONDS, SECONDS);
+            Uninterruptibles.getUninterruptibly(
+                    CompletableFuture.allOf(master.stop(), historian.stop()), FLUSH_SECONDS, SECONDS);
         } catch (TimeoutException | ExecutionException e) {
-            LOG.warn("Some Dovetail workers did not confirm the last releases; their leases will free that data.");
+            LOG.warn("Some Dovetail workers did not confirm the last releases or job records; their"
+                    + " leases will end both.");
         }
         client.close();
         synchronized (local) {
@@ -106,7 +116,7 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
     @Override
     public void registerJob(JobShuffleContext context) {
         withLocal(flink -> flink.registerJob(context));
-        FlinkJob previous = jobs.put(context.getJobId(), new FlinkJob(master, context));
+        FlinkJob previous = jobs.put(context.getJobId(), new FlinkJob(master, historian, cluster, context));
         if (previous != null) {
             previous.end();
         }
@@ -191,8 +201,8 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
             Set<JobID> jobIds,
             CompletableFuture<ShuffleMasterSnapshot> localSnapshot,
             CompletableFuture<ShuffleMasterSnapshot> result) {
-        Map<JobID, CompletableFuture<Handover>> handovers = new HashMap<>();
-        Maps.filterKeys(jobs, jobIds::contains).forEach((jobId, job) -> handovers.put(jobId, job.snapshot()));
+        Map<JobID, CompletableFuture<DovetailSnapshot.Part>> handovers = new HashMap<>();
+        Maps.filterKeys(jobs, jobIds::contains).forEach((jobId, job) -> handovers.put(jobId, job.snapshot(result)));
         CompletableFuture.allOf(handovers.values().toArray(CompletableFuture<?>[]::new))
                 .thenCombine(
                         localSnapshot,

@@ -1,11 +1,15 @@
 package io.dovetail.master;
 
+import com.google.common.collect.Maps;
 import io.dovetail.master.core.Handover;
+import io.dovetail.master.history.Origin;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.runtime.shuffle.ShuffleMasterSnapshot;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A job's {@link Handover}, which is always whole, around the snapshot of Flink's own shuffle. Flink 1.20 does not say
@@ -15,11 +19,23 @@ import org.apache.flink.runtime.shuffle.ShuffleMasterSnapshot;
 final class DovetailSnapshot implements ShuffleMasterSnapshot {
     private static final long serialVersionUID = 1L;
 
+    /** What the snapshot holds of one job. */
+    record Part(Handover handover, Origin origin) {
+        long bytes() {
+            return (long) handover.encode().length + origin.encode().length;
+        }
+    }
+
     private final HashMap<JobID, byte[]> handovers = new HashMap<>();
+
+    /** A stored snapshot may lack this field. */
+    private final @Nullable HashMap<JobID, byte[]> origins;
+
     private final ShuffleMasterSnapshot local;
 
-    DovetailSnapshot(Map<JobID, Handover> byJob, ShuffleMasterSnapshot local) {
-        byJob.forEach((job, handover) -> handovers.put(job, handover.encode()));
+    DovetailSnapshot(Map<JobID, Part> byJob, ShuffleMasterSnapshot local) {
+        byJob.forEach((job, part) -> handovers.put(job, part.handover.encode()));
+        this.origins = new HashMap<>(Maps.transformValues(byJob, part -> part.origin.encode()));
         this.local = local;
     }
 
@@ -29,6 +45,11 @@ final class DovetailSnapshot implements ShuffleMasterSnapshot {
             throw new IOException("it is of another job");
         }
         return Handover.decode(encoded);
+    }
+
+    Optional<Origin> origin(JobID job) throws IOException {
+        byte[] encoded = origins == null ? null : origins.get(job);
+        return encoded == null ? Optional.empty() : Optional.of(Origin.decode(encoded));
     }
 
     ShuffleMasterSnapshot local() {

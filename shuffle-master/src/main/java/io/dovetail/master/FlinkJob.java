@@ -4,13 +4,19 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.common.collect.MapMaker;
+import io.dovetail.api.ClusterInfo;
 import io.dovetail.api.Ids;
 import io.dovetail.api.client.JobView;
+import io.dovetail.api.history.JobState;
 import io.dovetail.master.core.Handover;
 import io.dovetail.master.core.Job;
 import io.dovetail.master.core.Master;
 import io.dovetail.master.core.Placed;
 import io.dovetail.master.core.Recovered;
+import io.dovetail.master.history.Chronicle;
+import io.dovetail.master.history.Historian;
+import io.dovetail.master.history.JobEvents;
+import io.dovetail.master.history.Origin;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Collection;
@@ -23,6 +29,7 @@ import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.runtime.executiongraph.ResultPartitionBytes;
 import org.apache.flink.runtime.io.network.partition.ResultPartitionID;
 import org.apache.flink.runtime.jobgraph.IntermediateDataSetID;
@@ -49,22 +56,45 @@ final class FlinkJob {
     private final JobShuffleContext context;
     private final Optional<Executor> mainThread;
     private final Job job;
+    private final Chronicle chronicle;
+    private final Runnable unsubscribe;
     private final Map<JobView, DovetailShuffleDescriptor.Shared> sharedParts =
             new MapMaker().weakKeys().makeMap();
 
     /** Incomplete while Flink has yet to hear of the recovered partitions, and so cannot be told to untrack one. */
     private volatile CompletableFuture<?> recoveryAnswered = CompletableFuture.completedFuture(null);
 
-    FlinkJob(Master master, JobShuffleContext context) {
+    FlinkJob(Master master, Historian historian, ClusterInfo cluster, JobShuffleContext context) {
         this.context = context;
         this.mainThread = MainThread.of(context);
         this.job = master.register(Ids.random(), this::untrack);
+        this.chronicle = historian.open(job, context.getJobId().toHexString(), cluster);
+        this.unsubscribe = JobEvents.subscribe(context.getJobId(), cluster, this::onStatus);
         LOG.info("Job {} has Dovetail epoch {}.", context.getJobId(), Ids.format(job.epoch()));
+    }
+
+    private void onStatus(String name, JobStatus status) {
+        chronicle.onStatus(
+                name,
+                switch (status) {
+                    case FINISHED -> JobState.FINISHED;
+                    case FAILED -> JobState.FAILED;
+                    case CANCELED -> JobState.CANCELED;
+                    default -> JobState.RUNNING;
+                });
+        if (status.isGloballyTerminalState()) {
+            job.releaseAll();
+        }
     }
 
     /** Completes on the main thread, because what Flink chains to the future reads its execution graph. */
     CompletableFuture<ShuffleDescriptor> place(ResultPartitionID id, int producers) {
         return job.place(PartitionNames.encode(id), producers)
+                .whenComplete((placed, failure) -> {
+                    if (failure == null) {
+                        chronicle.onPlaced(placed, producers);
+                    }
+                })
                 .thenApplyAsync(this::describe, mainThread.orElse(Runnable::run));
     }
 
@@ -78,17 +108,25 @@ final class FlinkJob {
     /** Flink remakes, in its next failover, every needed partition that it no longer tracks. */
     private CompletableFuture<?> untrack(List<byte[]> names) {
         List<ResultPartitionID> ids = names.stream().map(PartitionNames::decode).toList();
+        chronicle.onLost(ids);
         return recoveryAnswered.thenCompose(
                 answered -> onMainThread(() -> context.stopTrackingAndReleasePartitions(ids), 0));
     }
 
-    CompletableFuture<Handover> snapshot() {
-        return job.snapshot();
+    /** {@code whole} is the snapshot that this part goes into, whose outcome is recorded. */
+    CompletableFuture<DovetailSnapshot.Part> snapshot(CompletableFuture<?> whole) {
+        CompletableFuture<DovetailSnapshot.Part> part =
+                job.snapshot().thenApply(handover -> new DovetailSnapshot.Part(handover, chronicle.origin()));
+        chronicle.onSnapshot(whole.thenCompose(done -> part).thenApply(DovetailSnapshot.Part::bytes));
+        return part;
     }
 
     void restore(DovetailSnapshot snapshot) {
         try {
-            job.adopt(snapshot.handover(context.getJobId()), System.currentTimeMillis());
+            Handover handover = snapshot.handover(context.getJobId());
+            Origin origin = snapshot.origin(context.getJobId()).orElse(chronicle.origin());
+            job.adopt(handover, System.currentTimeMillis());
+            chronicle.resume(origin, handover.epochs());
         } catch (IOException e) {
             LOG.warn(
                     "Dovetail's snapshot of job {} cannot be used, so its producers run again: {}",
@@ -113,7 +151,10 @@ final class FlinkJob {
         long start = System.nanoTime();
         List<byte[]> names = expected.stream().map(PartitionNames::encode).toList();
         return job.recover(names, timeout.toMillis())
-                .thenApply(found -> found.stream().map(this::withMetrics).toList())
+                .thenApply(found -> {
+                    chronicle.onRecovered(found);
+                    return found.stream().map(this::withMetrics).toList();
+                })
                 .exceptionally(failure -> nothingBecauseOf(failure))
                 .thenCompose(ours -> {
                     LOG.info(
@@ -169,6 +210,8 @@ final class FlinkJob {
     }
 
     void end() {
+        unsubscribe.run();
+        chronicle.end();
         job.end();
     }
 }

@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import com.google.common.primitives.Bytes;
+import io.dovetail.api.ClusterInfo;
 import io.dovetail.api.Endpoint;
 import io.dovetail.master.core.Handover;
+import io.dovetail.master.history.Origin;
 import java.io.InputStream;
 import java.util.Arrays;
 import java.util.List;
@@ -21,12 +23,14 @@ class DovetailSnapshotTest {
             1_700_000_000_000L,
             List.of(11L, -12L),
             Map.of(21L, new Endpoint("worker.example", "192.0.2.1", 7001), -22L, Endpoint.of("2001:db8::2", 7002)));
+    private static final Origin ORIGIN = new Origin(11, 2, 3, ClusterInfo.of("kubernetes.cluster-id", "nightly"));
 
     @Test
     void comesBackWholeFromFlinksEventLog() throws Exception {
         DovetailSnapshot restored = load(stored());
 
         assertThat(restored.handover(JOB)).isEqualTo(HANDOVER);
+        assertThat(restored.origin(JOB)).contains(ORIGIN);
         assertThat(restored.isIncremental()).isFalse();
     }
 
@@ -37,6 +41,7 @@ class DovetailSnapshotTest {
             DovetailSnapshot restored = load(sample.readAllBytes());
 
             assertThat(restored.handover(JOB)).isEqualTo(HANDOVER);
+            assertThat(restored.origin(JOB)).isEmpty();
             assertThat(restored.local()).isInstanceOf(EmptyShuffleMasterSnapshot.class);
         }
     }
@@ -71,8 +76,8 @@ class DovetailSnapshotTest {
     }
 
     private static byte[] stored() throws Exception {
-        return InstantiationUtil.serializeObject(
-                new DovetailSnapshot(Map.of(JOB, HANDOVER), EmptyShuffleMasterSnapshot.getInstance()));
+        return InstantiationUtil.serializeObject(new DovetailSnapshot(
+                Map.of(JOB, new DovetailSnapshot.Part(HANDOVER, ORIGIN)), EmptyShuffleMasterSnapshot.getInstance()));
     }
 
     private static DovetailSnapshot load(byte[] bytes) throws Exception {

@@ -11,8 +11,11 @@ import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.net.SocketNetwork;
 import io.dovetail.api.net.Transport;
+import io.dovetail.worker.api.Api;
+import io.dovetail.worker.history.History;
 import io.dovetail.worker.http.HttpServer;
 import io.dovetail.worker.http.Route;
+import io.dovetail.worker.peers.Peers;
 import io.dovetail.worker.server.DataServer;
 import io.dovetail.worker.server.Service;
 import io.dovetail.worker.store.DataFolder;
@@ -25,6 +28,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
@@ -59,14 +63,25 @@ public final class Worker implements AutoCloseable {
                 new ShuffleClient(new SocketNetwork("dovetail-peers"), new MemoryBudget(PEER_MEMORY_BYTES, 4));
         resources.register(peers::close);
         service = new Service(id, store, peers);
+        // Operators' questions have a thread and connections of their own, so that they cannot hold up a copy.
+        ShuffleClient inquirer = new ShuffleClient(new SocketNetwork("dovetail-inquiries"), new MemoryBudget(0, 1));
+        resources.register(inquirer::close);
+        History history = new History(service, config, inquirer.loop(), InstantSource.system());
+        resources.register(history::close);
+        service.extendWith(history);
         data = listen(config, config.port(), "--port", address -> DataServer.start(address, service));
         resources.register(data::close);
-        http = listen(
-                config,
-                config.httpPort(),
-                "--http-port",
-                address -> HttpServer.start(address, List.of(Route.health(() -> true))));
+        List<Route> routes = new ArrayList<>(Api.routes(new Peers(
+                inquirer,
+                history,
+                describe(config.bind(), data.port()),
+                history.addresses(),
+                config.peers(),
+                InstantSource.system())));
+        routes.add(Route.health(() -> true));
+        http = listen(config, config.httpPort(), "--http-port", address -> HttpServer.start(address, routes));
         resources.register(http::close);
+        history.setHttpPort(http.port());
         LOG.info(
                 "Worker {} serves {} partitions from {} on {} ({}), and HTTP on port {}.",
                 Ids.format(id),

@@ -9,6 +9,16 @@ import io.dovetail.api.wire.ControlMessages.Locate;
 import io.dovetail.api.wire.ControlMessages.Located;
 import io.dovetail.api.wire.ControlMessages.Report;
 import io.dovetail.api.wire.ControlMessages.Sync;
+import io.dovetail.api.wire.HistoryMessages.Introduce;
+import io.dovetail.api.wire.HistoryMessages.Keep;
+import io.dovetail.api.wire.HistoryMessages.Measure;
+import io.dovetail.api.wire.HistoryMessages.Measured;
+import io.dovetail.api.wire.HistoryMessages.Poll;
+import io.dovetail.api.wire.HistoryMessages.Polled;
+import io.dovetail.api.wire.HistoryMessages.Recall;
+import io.dovetail.api.wire.HistoryMessages.Recalled;
+import io.dovetail.api.wire.HistoryMessages.Release;
+import io.dovetail.api.wire.HistoryMessages.Released;
 import io.dovetail.api.wire.ReadMessages.Finished;
 import io.dovetail.api.wire.ReadMessages.Missing;
 import io.dovetail.api.wire.ReadMessages.Preparing;
@@ -57,7 +67,17 @@ public enum MessageType {
     LOCATE(50, Locate.class, Locate::read),
     LOCATED(51, Located.class, Located::read),
     DESCRIBE(52, Describe.class, Describe::read),
-    DESCRIBED(53, Described.class, Described::read);
+    DESCRIBED(53, Described.class, Described::read),
+    MEASURE(64, Measure.class, Measure::read),
+    MEASURED(65, Measured.class, Measured::read),
+    KEEP(66, Keep.class, Keep::read),
+    RECALL(67, Recall.class, Recall::read),
+    RECALLED(68, Recalled.class, Recalled::read),
+    INTRODUCE(69, Introduce.class, Introduce::read),
+    POLL(70, Poll.class, Poll::read),
+    POLLED(71, Polled.class, Polled::read),
+    RELEASE(72, Release.class, Release::read),
+    RELEASED(73, Released.class, Released::read);
 
     private static final Map<Class<?>, MessageType> BY_CLASS =
             Maps.uniqueIndex(List.of(values()), type -> type.messageClass);

@@ -168,6 +168,19 @@ public final class Job {
         return recovered;
     }
 
+    /** The workers that this job uses. For the loop only. */
+    public List<WorkerRef> workers() {
+        return placement.roster().stream().map(WorkerRef::of).toList();
+    }
+
+    /** For a job that has ended for good: also frees what the engine never releases, such as failed attempts. */
+    public void releaseAll() {
+        loop.execute(() -> {
+            adopted.values().forEach(Ledger::seal);
+            ledgers().forEach(ledger -> ledger.live().clone().forEach((int partition) -> ledger.release(partition)));
+        });
+    }
+
     /** Lets go of the job and deletes nothing, since the job may go on under another master. */
     public void end() {
         loop.execute(this::endNow);

@@ -5,6 +5,7 @@ import io.dovetail.api.net.Loop;
 import io.dovetail.api.net.Ticker;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -89,6 +90,11 @@ public final class Master {
             checkMilestones();
         });
         return flushed;
+    }
+
+    /** For the loop only. */
+    public List<WorkerRef> workers() {
+        return fleet.members().stream().map(WorkerRef::of).toList();
     }
 
     ShuffleClient client() {

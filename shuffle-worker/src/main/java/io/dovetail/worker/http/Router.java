@@ -43,7 +43,9 @@ final class Router {
             Optional<Map<String, String>> parameters = match(route, segments);
             if (parameters.isPresent()) {
                 if (route.method().equals(method.equals("HEAD") ? "GET" : method)) {
-                    return run(route, new Request(parameters.get(), query, headers, body));
+                    return !route.method().equals("GET") && isFromAnotherSite(headers)
+                            ? Response.error(403, "A page of another site may not change anything here.")
+                            : run(route, new Request(parameters.get(), query, headers, body));
                 }
                 allowed.add(route.method());
             }
@@ -54,6 +56,14 @@ final class Router {
         String methods = String.join(", ", allowed);
         return Response.error(405, target.rawPath() + " takes " + methods + ", not " + method + ".")
                 .withHeader("allow", methods);
+    }
+
+    /** A browser names the page behind each request that may change state. Other clients name none. */
+    private static boolean isFromAnotherSite(HttpHeaders headers) {
+        String host = headers.get("host", "");
+        return headers.getAll("origin").stream()
+                .anyMatch(origin ->
+                        !origin.equalsIgnoreCase("http://" + host) && !origin.equalsIgnoreCase("https://" + host));
     }
 
     private static Optional<Map<String, String>> match(Route route, List<String> segments) {

@@ -23,6 +23,7 @@ public final class Service {
     private final long workerId;
     private final Store store;
     private final Mover mover;
+    private volatile Extension extension = Extension.NONE;
     final LongAdder bytesWritten = new LongAdder();
     final LongAdder bytesRead = new LongAdder();
     final AtomicInteger openStreams = new AtomicInteger();
@@ -38,6 +39,15 @@ public final class Service {
     /** The handler for a new connection whose channel runs on {@code loop}. */
     public ChannelHandler accept(Loop loop, String peer) {
         return new Session(this, loop, peer).link();
+    }
+
+    /** Call it before the first connection. */
+    public void extendWith(Extension value) {
+        extension = value;
+    }
+
+    Extension extension() {
+        return extension;
     }
 
     public long workerId() {

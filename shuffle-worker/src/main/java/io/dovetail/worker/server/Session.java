@@ -1,9 +1,11 @@
 package io.dovetail.worker.server;
 
+import io.dovetail.api.client.Failures;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.wire.ControlMessages.Describe;
 import io.dovetail.api.wire.ControlMessages.Locate;
 import io.dovetail.api.wire.ControlMessages.Sync;
+import io.dovetail.api.wire.HistoryMessages.Inquiry;
 import io.dovetail.api.wire.Link;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.Protocol;
@@ -119,6 +121,14 @@ final class Session implements Link.Listener {
         } else if (message instanceof Abort abort) {
             service.store().abort(abort.epoch(), abort.partition());
             link.send(id, new Done());
+        } else if (message instanceof Inquiry inquiry) {
+            service.extension()
+                    .answer(inquiry)
+                    .whenCompleteAsync(
+                            (answer, failure) -> link.send(
+                                    id,
+                                    failure == null ? answer : RefusedException.toRefusal(Failures.unwrap(failure))),
+                            loop);
         }
     }
 

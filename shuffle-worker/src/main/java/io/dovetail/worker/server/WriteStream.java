@@ -54,7 +54,10 @@ final class WriteStream extends ServerStream {
             }
         } else if (message instanceof Commit commit && !committing) {
             committing = true;
-            then(requireNonNull(upload).commit(commit), blocks -> finish());
+            then(requireNonNull(upload).commit(commit), blocks -> {
+                session.service().extension().onCommitted(open.epoch(), open.spec(), commit.sizes());
+                finish();
+            });
         } else {
             super.onMessage(message);
         }

@@ -272,6 +272,13 @@ public final class Epoch {
         return expires;
     }
 
+    /** Ends the lease at once. Returns false if it had run out already. */
+    synchronized boolean expire() {
+        boolean wasOpen = !closed;
+        closed = true;
+        return wasOpen;
+    }
+
     /** Deletes everything of an epoch whose lease has run out. */
     synchronized CompletableFuture<Void> delete() {
         if (!committed.isEmpty()) {

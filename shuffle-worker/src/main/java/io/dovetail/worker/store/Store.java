@@ -180,9 +180,24 @@ public final class Store implements AutoCloseable {
         disks.forEach(Disk::tick);
         for (Epoch epoch : epochs.values()) {
             if (epoch.tick()) {
-                epoch.delete().whenComplete((done, failure) -> epochs.remove(epoch.id()));
+                delete(epoch);
             }
         }
+    }
+
+    /** Deletes an epoch as if its lease had run out, and returns the bytes that it held. */
+    public long release(long id) {
+        Epoch epoch = epochs.get(id);
+        if (epoch == null || !epoch.expire()) {
+            return 0;
+        }
+        long bytes = epoch.storedBytes();
+        delete(epoch);
+        return bytes;
+    }
+
+    private void delete(Epoch epoch) {
+        epoch.delete().whenComplete((done, failure) -> epochs.remove(epoch.id()));
     }
 
     private Epoch epoch(long id, long leaseMillis) {

@@ -1,0 +1,80 @@
+package io.dovetail.api;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.ImmutableSortedMap;
+import io.netty.buffer.ByteBuf;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which Flink cluster owns a job, as the options that Flink's {@code ClusterClientFactory#getClusterId} needs to find
+ * that cluster again. A standalone cluster needs none. Immutable.
+ */
+public final class ClusterInfo {
+    public static final int MAX_VALUE_LENGTH = 253;
+
+    private static final int MAX_KEY_LENGTH = 64;
+    private static final int MAX_OPTIONS = 4;
+    private static final ClusterInfo EMPTY = new ClusterInfo(Map.of());
+
+    private final ImmutableSortedMap<String, String> options;
+
+    private ClusterInfo(Map<String, String> options) {
+        checkArgument(options.size() <= MAX_OPTIONS, "a cluster is limited to %s options", MAX_OPTIONS);
+        options.forEach((key, value) -> checkArgument(
+                key.length() <= MAX_KEY_LENGTH && value.length() <= MAX_VALUE_LENGTH,
+                "a cluster's option is limited to %s characters, and its value to %s",
+                MAX_KEY_LENGTH,
+                MAX_VALUE_LENGTH));
+        this.options = ImmutableSortedMap.copyOf(options);
+    }
+
+    public static ClusterInfo empty() {
+        return EMPTY;
+    }
+
+    public static ClusterInfo of(String key, String value) {
+        return EMPTY.with(key, value);
+    }
+
+    /** Returns a copy with this option too. */
+    public ClusterInfo with(String key, String value) {
+        Map<String, String> all = new HashMap<>(options);
+        all.put(key, value);
+        return new ClusterInfo(all);
+    }
+
+    public Map<String, String> getOptions() {
+        return options;
+    }
+
+    public void writeTo(ByteBuf out) {
+        Fields.writeList(out, options.entrySet(), (option, to) -> {
+            Fields.writeString(to, option.getKey());
+            Fields.writeString(to, option.getValue());
+        });
+    }
+
+    public static ClusterInfo read(ByteBuf in) {
+        return new ClusterInfo(ImmutableMap.copyOf(
+                Fields.readList(in, from -> Map.entry(Fields.readString(from), Fields.readString(from)))));
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof ClusterInfo that && options.equals(that.options);
+    }
+
+    @Override
+    public int hashCode() {
+        return options.hashCode();
+    }
+
+    @Override
+    public String toString() {
+        return options.toString();
+    }
+}

@@ -1,0 +1,70 @@
+package io.dovetail.api.history;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import io.dovetail.api.Fields;
+import io.netty.buffer.ByteBuf;
+import java.util.List;
+
+/** All that is kept of one run of a job. Its master keeps it within one message. Never changed once it is made. */
+public record JobRecord(JobSummary summary, List<ResultRecord> results, List<Loss> losses, Snapshots snapshots) {
+    /** Partitions of one result that were found lost together. */
+    public record Loss(long time, String result, int partitions) {
+        void writeTo(ByteBuf out) {
+            Fields.writeString(out.writeLong(time), result);
+            out.writeInt(partitions);
+        }
+
+        static Loss read(ByteBuf in) {
+            return new Loss(in.readLong(), Fields.readString(in), in.readInt());
+        }
+    }
+
+    /** The counts cover all snapshots. {@code history} has the recent ones, by rising id. */
+    public record Snapshots(long completed, long failed, long restored, List<SnapshotRecord> history) {
+        public static final Snapshots NONE = new Snapshots(0, 0, 0, List.of());
+
+        void writeTo(ByteBuf out) {
+            out.writeLong(completed).writeLong(failed).writeLong(restored);
+            Fields.writeList(out, history, SnapshotRecord::writeTo);
+        }
+
+        static Snapshots read(ByteBuf in) {
+            return new Snapshots(
+                    in.readLong(), in.readLong(), in.readLong(), Fields.readList(in, SnapshotRecord::read));
+        }
+    }
+
+    public JobRecord {
+        int known = results.size();
+        checkArgument(
+                snapshots.history.stream()
+                        .allMatch(snapshot -> snapshot.results().size() <= known),
+                "a snapshot has more results than its job");
+    }
+
+    public JobRecord withState(JobState state) {
+        return new JobRecord(summary.withState(state), results, losses, snapshots);
+    }
+
+    public void writeTo(ByteBuf out) {
+        summary.writeTo(out);
+        writeDetailsTo(out);
+    }
+
+    /** Writes all but the summary. */
+    public void writeDetailsTo(ByteBuf out) {
+        Fields.writeList(out, results, ResultRecord::writeTo);
+        Fields.writeList(out, losses, Loss::writeTo);
+        snapshots.writeTo(out);
+    }
+
+    public static JobRecord read(ByteBuf in) {
+        return readDetails(JobSummary.read(in), in);
+    }
+
+    public static JobRecord readDetails(JobSummary summary, ByteBuf in) {
+        return new JobRecord(
+                summary, Fields.readList(in, ResultRecord::read), Fields.readList(in, Loss::read), Snapshots.read(in));
+    }
+}

@@ -1,0 +1,101 @@
+package io.dovetail.api.history;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import io.dovetail.api.ClusterInfo;
+import io.dovetail.api.Fields;
+import io.dovetail.api.wire.ControlMessages;
+import io.netty.buffer.ByteBuf;
+import java.util.Comparator;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/**
+ * One run of a job, in brief. While the job runs, this is also its master's lease on the record.
+ *
+ * @param run the job's first epoch, which stays its name when another master recovers it
+ * @param updateTime when the master last spoke, which for an ended job is its end
+ * @param rank higher for each master that takes the run over
+ * @param version grows with each record of one master
+ * @param epochs those that may hold the run's data
+ */
+public record JobSummary(
+        long run,
+        String jobId,
+        String name,
+        JobState state,
+        ClusterInfo cluster,
+        long startTime,
+        long updateTime,
+        long rank,
+        long version,
+        long leaseMillis,
+        List<Long> epochs,
+        Totals totals) {
+    public static final int MAX_NAME_LENGTH = 512;
+    public static final int MAX_EPOCHS = 64;
+
+    private static final Pattern JOB_ID = Pattern.compile("[0-9a-f]{32}");
+    private static final Comparator<JobSummary> BY_AGE = Comparator.comparingLong(JobSummary::rank)
+            .thenComparingLong(JobSummary::version)
+            .thenComparing(summary -> summary.state.hasEnded());
+
+    /** Sums over the job's results. */
+    public record Totals(long bytes, long compressedBytes, long lostPartitions, long retries) {}
+
+    public JobSummary {
+        checkArgument(isJobId(jobId), "a job id has 32 hexadecimal digits");
+        checkArgument(name.length() <= MAX_NAME_LENGTH, "a job's name is limited to %s characters", MAX_NAME_LENGTH);
+        checkArgument(epochs.size() <= MAX_EPOCHS, "a job is limited to %s epochs", MAX_EPOCHS);
+        checkArgument(
+                leaseMillis > 0 && leaseMillis <= ControlMessages.MAX_LEASE.toMillis(), "the lease is out of range");
+        epochs = List.copyOf(epochs);
+    }
+
+    public static boolean isJobId(String text) {
+        return JOB_ID.matcher(text).matches();
+    }
+
+    /** Whether this is later word of the same run. Workers can differ, since one may have been away. */
+    public boolean supersedes(JobSummary other) {
+        return BY_AGE.compare(this, other) > 0;
+    }
+
+    public JobSummary withState(JobState next) {
+        return new JobSummary(
+                run, jobId, name, next, cluster, startTime, updateTime, rank, version, leaseMillis, epochs, totals);
+    }
+
+    /** The length comes first, so that a summary can gain fields inside a list. */
+    public void writeTo(ByteBuf out) {
+        int start = out.writerIndex();
+        out.writeInt(0).writeLong(run);
+        Fields.writeString(out, jobId);
+        Fields.writeString(out, name);
+        state.writeTo(out);
+        cluster.writeTo(out);
+        out.writeLong(startTime).writeLong(updateTime);
+        out.writeLong(rank).writeLong(version).writeLong(leaseMillis);
+        Fields.writeLongs(out, epochs);
+        out.writeLong(totals.bytes).writeLong(totals.compressedBytes);
+        out.writeLong(totals.lostPartitions).writeLong(totals.retries);
+        out.setInt(start, out.writerIndex() - start - Integer.BYTES);
+    }
+
+    public static JobSummary read(ByteBuf from) {
+        ByteBuf in = from.readSlice(from.readInt());
+        return new JobSummary(
+                in.readLong(),
+                Fields.readString(in),
+                Fields.readString(in),
+                JobState.read(in),
+                ClusterInfo.read(in),
+                in.readLong(),
+                in.readLong(),
+                in.readLong(),
+                in.readLong(),
+                in.readLong(),
+                Fields.readLongs(in),
+                new Totals(in.readLong(), in.readLong(), in.readLong(), in.readLong()));
+    }
+}

@@ -1,0 +1,182 @@
+package io.dovetail.api.wire;
+
+import io.dovetail.api.Fields;
+import io.dovetail.api.history.JobRecord;
+import io.dovetail.api.history.KnownWorker;
+import io.dovetail.api.history.Listing;
+import io.dovetail.api.history.WorkerFacts;
+import io.netty.buffer.ByteBuf;
+import java.util.List;
+import java.util.Optional;
+import org.roaringbitmap.RoaringBitmap;
+
+/** Requests that record jobs and show the service. Each has one answer, and no job's data depends on any of them. */
+public final class HistoryMessages {
+    private HistoryMessages() {}
+
+    /** Any request of this file. */
+    public interface Inquiry extends Message {}
+
+    /** Asks for the sizes of those of these partitions that were committed here. Answered by {@link Measured}. */
+    public record Measure(long epoch, RoaringBitmap partitions) implements Inquiry {
+        @Override
+        public void writeTo(ByteBuf out) {
+            Fields.writeBitmap(out.writeLong(epoch), partitions);
+        }
+
+        static Measure read(ByteBuf in) {
+            return new Measure(in.readLong(), Fields.readBitmap(in));
+        }
+    }
+
+    /** Partitions of one result, added up. */
+    public record Sum(RoaringBitmap partitions, long compressedBytes, long[] sizes) {
+        void writeTo(ByteBuf out) {
+            Fields.writeBitmap(out, partitions);
+            Fields.writeSizes(out.writeLong(compressedBytes), sizes);
+        }
+
+        static Sum read(ByteBuf in) {
+            return new Sum(Fields.readBitmap(in), in.readLong(), Fields.readSizes(in));
+        }
+    }
+
+    /** With {@code more}, some results did not fit and are to be asked for again. */
+    public record Measured(List<Sum> sums, boolean more) implements Message {
+        @Override
+        public void writeTo(ByteBuf out) {
+            Fields.writeList(out, sums, Sum::writeTo);
+            out.writeBoolean(more);
+        }
+
+        static Measured read(ByteBuf in) {
+            return new Measured(Fields.readList(in, Sum::read), in.readBoolean());
+        }
+    }
+
+    /** Asks a worker to keep a record, unless it has a later one. Answered by Done once that is on disk. */
+    public record Keep(JobRecord job) implements Inquiry {
+        @Override
+        public void writeTo(ByteBuf out) {
+            job.writeTo(out);
+        }
+
+        static Keep read(ByteBuf in) {
+            return new Keep(JobRecord.read(in));
+        }
+    }
+
+    /** Asks for a record. Answered by {@link Recalled}. */
+    public record Recall(long run) implements Inquiry {
+        @Override
+        public void writeTo(ByteBuf out) {
+            out.writeLong(run);
+        }
+
+        static Recall read(ByteBuf in) {
+            return new Recall(in.readLong());
+        }
+    }
+
+    public record Recalled(Optional<JobRecord> job) implements Message {
+        @Override
+        public void writeTo(ByteBuf out) {
+            out.writeBoolean(job.isPresent());
+            job.ifPresent(present -> present.writeTo(out));
+        }
+
+        static Recalled read(ByteBuf in) {
+            return new Recalled(in.readBoolean() ? Optional.of(JobRecord.read(in)) : Optional.empty());
+        }
+    }
+
+    /** A master tells a worker of the workers that it is in touch with. Answered by Done. */
+    public record Introduce(List<KnownWorker> workers) implements Inquiry {
+        @Override
+        public void writeTo(ByteBuf out) {
+            Fields.writeList(out, workers, KnownWorker::writeTo);
+        }
+
+        static Introduce read(ByteBuf in) {
+            return new Introduce(Fields.readList(in, KnownWorker::read));
+        }
+    }
+
+    /**
+     * How much of a worker's changes another has heard.
+     *
+     * @param boot drawn at each start of the worker; the counts of another start mean nothing
+     */
+    public record Cursor(long boot, long jobChanges, long peerChanges) {
+        public static final Cursor START = new Cursor(0, 0, 0);
+
+        void writeTo(ByteBuf out) {
+            out.writeLong(boot).writeLong(jobChanges).writeLong(peerChanges);
+        }
+
+        static Cursor read(ByteBuf in) {
+            return new Cursor(in.readLong(), in.readLong(), in.readLong());
+        }
+    }
+
+    /** One worker asks another how it is, and what has changed. Answered by {@link Polled}. */
+    public record Poll(Cursor after) implements Inquiry {
+        @Override
+        public void writeTo(ByteBuf out) {
+            after.writeTo(out);
+        }
+
+        static Poll read(ByteBuf in) {
+            return new Poll(Cursor.read(in));
+        }
+    }
+
+    /** With {@code more}, further jobs follow from {@code next}. {@code peers} is empty unless they have changed. */
+    public record Polled(Cursor next, boolean more, List<Listing> jobs, List<KnownWorker> peers, WorkerFacts facts)
+            implements Message {
+        @Override
+        public void writeTo(ByteBuf out) {
+            next.writeTo(out);
+            Fields.writeList(out.writeBoolean(more), jobs, Listing::writeTo);
+            Fields.writeList(out, peers, KnownWorker::writeTo);
+            facts.writeTo(out);
+        }
+
+        static Polled read(ByteBuf in) {
+            return new Polled(
+                    Cursor.read(in),
+                    in.readBoolean(),
+                    Fields.readList(in, Listing::read),
+                    Fields.readList(in, KnownWorker::read),
+                    WorkerFacts.read(in));
+        }
+    }
+
+    /**
+     * An operator's delete of a run's data, whatever its lease. Answered by {@link Released}.
+     *
+     * @param abandoned whether the run's master is gone, so that its record expires too
+     */
+    public record Release(long run, List<Long> epochs, boolean abandoned) implements Inquiry {
+        @Override
+        public void writeTo(ByteBuf out) {
+            Fields.writeLongs(out.writeLong(run), epochs);
+            out.writeBoolean(abandoned);
+        }
+
+        static Release read(ByteBuf in) {
+            return new Release(in.readLong(), Fields.readLongs(in), in.readBoolean());
+        }
+    }
+
+    public record Released(long bytes) implements Message {
+        @Override
+        public void writeTo(ByteBuf out) {
+            out.writeLong(bytes);
+        }
+
+        static Released read(ByteBuf in) {
+            return new Released(in.readLong());
+        }
+    }
+}

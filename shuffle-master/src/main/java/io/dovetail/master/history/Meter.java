@@ -1,0 +1,127 @@
+package io.dovetail.master.history;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
+
+import io.dovetail.api.wire.HistoryMessages.Measure;
+import io.dovetail.api.wire.HistoryMessages.Measured;
+import io.dovetail.api.wire.HistoryMessages.Sum;
+import io.dovetail.master.core.WorkerRef;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Collects from the workers the sizes that producers committed. It asks one worker at a time, for one attempt of each
+ * producer that is still unmeasured, so that no copy or retry counts twice and each size crosses the wire once, summed
+ * with its neighbours. For the loop only.
+ */
+final class Meter {
+    private static final long TIMEOUT_MILLIS = 2_000;
+
+    /** Older attempts of a producer have failed long since. */
+    private static final int MAX_ATTEMPTS = 4;
+
+    private record Producer(Tally result, int index) {}
+
+    private record Attempt(long epoch, int partition) {}
+
+    /** Attempts of different producers, by their number in the epoch. */
+    private record Batch(long epoch, Map<Integer, Producer> producers) {}
+
+    private final Courier courier;
+    private final Runnable onChange;
+
+    /** The latest attempt first. */
+    private final Map<Producer, List<Attempt>> unmeasured = new LinkedHashMap<>();
+
+    Meter(Courier courier, Runnable onChange) {
+        this.courier = courier;
+        this.onChange = onChange;
+    }
+
+    void expect(Tally result, int producer, long epoch, int partition) {
+        if (!result.isMeasured(producer)) {
+            List<Attempt> attempts =
+                    unmeasured.computeIfAbsent(new Producer(result, producer), key -> new ArrayList<>(1));
+            attempts.add(0, new Attempt(epoch, partition));
+            if (attempts.size() > MAX_ATTEMPTS) {
+                attempts.remove(MAX_ATTEMPTS);
+            }
+        }
+    }
+
+    /** One round at a time. It never fails: what a worker did not tell is asked for in the next. */
+    CompletableFuture<Void> round(List<WorkerRef> workers) {
+        List<Batch> batches = batches();
+        Set<WorkerRef> silent = new HashSet<>();
+        CompletableFuture<Void> done = CompletableFuture.completedFuture(null);
+        for (Batch batch : batches) {
+            for (WorkerRef worker : workers) {
+                if (worker.reachable()) {
+                    done = done.thenCompose(before -> ask(worker, batch, silent));
+                }
+            }
+        }
+        return done;
+    }
+
+    private List<Batch> batches() {
+        List<Batch> batches = new ArrayList<>();
+        for (int age = 0; age < MAX_ATTEMPTS; age++) {
+            Map<Long, Batch> byEpoch = new LinkedHashMap<>();
+            for (Map.Entry<Producer, List<Attempt>> entry : unmeasured.entrySet()) {
+                if (age < entry.getValue().size()) {
+                    Attempt attempt = entry.getValue().get(age);
+                    byEpoch.computeIfAbsent(attempt.epoch, epoch -> new Batch(epoch, new HashMap<>()))
+                            .producers
+                            .put(attempt.partition, entry.getKey());
+                }
+            }
+            batches.addAll(byEpoch.values());
+        }
+        return batches;
+    }
+
+    private CompletableFuture<Void> ask(WorkerRef worker, Batch batch, Set<WorkerRef> silent) {
+        batch.producers.values().removeIf(producer -> producer.result.isMeasured(producer.index));
+        if (batch.producers.isEmpty() || silent.contains(worker)) {
+            return CompletableFuture.completedFuture(null);
+        }
+        RoaringBitmap partitions = new RoaringBitmap();
+        batch.producers.keySet().forEach(partitions::add);
+        partitions.runOptimize();
+        return courier.call(worker.endpoint(), new Measure(batch.epoch, partitions), Measured.class, TIMEOUT_MILLIS)
+                .thenCompose(answer -> {
+                    answer.sums().forEach(sum -> add(batch, sum));
+                    return answer.more() && !answer.sums().isEmpty()
+                            ? ask(worker, batch, silent)
+                            : CompletableFuture.completedFuture(null);
+                })
+                .exceptionally(failure -> {
+                    silent.add(worker);
+                    return null;
+                });
+    }
+
+    private void add(Batch batch, Sum sum) {
+        List<Producer> producers = sum.partitions().stream()
+                .mapToObj(partition -> requireNonNull(batch.producers.remove(partition), "it was not asked for"))
+                .toList();
+        Tally result = producers.get(0).result;
+        checkArgument(producers.stream().allMatch(producer -> producer.result.equals(result)), "it mixes results");
+        RoaringBitmap indexes = new RoaringBitmap();
+        producers.forEach(producer -> {
+            indexes.add(producer.index);
+            unmeasured.remove(producer);
+        });
+        result.add(indexes, sum);
+        onChange.run();
+    }
+}

@@ -1,0 +1,243 @@
+package io.dovetail.worker.api;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.io.Resources;
+import com.google.common.util.concurrent.Uninterruptibles;
+import io.dovetail.api.Ids;
+import io.dovetail.api.client.Failures;
+import io.dovetail.api.history.JobRecord;
+import io.dovetail.api.history.JobSummary;
+import io.dovetail.api.history.Listing;
+import io.dovetail.api.history.SnapshotRecord;
+import io.dovetail.api.wire.HistoryMessages.Release;
+import io.dovetail.api.wire.HistoryMessages.Released;
+import io.dovetail.worker.http.Response;
+import io.dovetail.worker.http.Route;
+import io.dovetail.worker.peers.Peers;
+import io.dovetail.worker.peers.Peers.Visit;
+import io.dovetail.worker.peers.ServiceView;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The routes that show the service's workers and jobs, and release a job's data. */
+public final class Api {
+    private static final Logger LOG = LoggerFactory.getLogger(Api.class);
+    private static final int DEFAULT_PAGE = 100;
+    private static final int MAX_PAGE = 1000;
+    private static final int MAX_OTHER_RUNS = 100;
+
+    /** Three of a master's renewals. */
+    private static final long ALIVE_MILLIS = 30_000;
+
+    /** Only reached if the worker stops under a request, since {@link Peers} has shorter limits. */
+    private static final long GIVE_UP_SECONDS = 10;
+
+    private static final Comparator<JobSummary> LATEST_FIRST =
+            Comparator.comparingLong(JobSummary::startTime).reversed().thenComparingLong(JobSummary::run);
+
+    private interface Handler {
+        ObjectNode handle(Parameters parameters) throws ApiException;
+    }
+
+    /** The run that a request names, and the others with its job id. */
+    private record Choice(Visit visit, Listing run, List<JobSummary> others) {}
+
+    private final Peers peers;
+
+    private Api(Peers peers) {
+        this.peers = peers;
+    }
+
+    public static List<Route> routes(Peers peers) {
+        Api api = new Api(peers);
+        return List.of(
+                Route.get(
+                        "/openapi.yaml",
+                        request -> Response.of(
+                                200,
+                                "application/yaml",
+                                Resources.toByteArray(Resources.getResource(Api.class, "openapi.yaml")))),
+                Route.get(
+                        "/overview",
+                        json(none -> ServiceJson.overview(api.visit().view()))),
+                Route.get(
+                        "/workers", json(none -> ServiceJson.workers(api.visit().view()))),
+                Route.get("/jobs/overview", json(api::jobs)),
+                Route.get("/jobs/{jobid}", json(api::job)),
+                Route.get("/jobs/{jobid}/snapshots", json(given -> SnapshotJson.history(recall(api.choose(given))))),
+                Route.get("/jobs/{jobid}/snapshots/details/latest", json(api::latestSnapshot)),
+                Route.get("/jobs/{jobid}/snapshots/details/{id}", json(api::snapshot)),
+                Route.post("/jobs/{jobid}/release", json(api::release)));
+    }
+
+    private static Route.Handler json(Handler handler) {
+        return request -> {
+            try {
+                return Response.json(200, handler.handle(new Parameters(request)));
+            } catch (ApiException e) {
+                return e.toResponse();
+            }
+        };
+    }
+
+    private ObjectNode jobs(Parameters parameters) throws ApiException {
+        Predicate<JobSummary> filter = parameters.jobFilter();
+        int offset = parameters.number("offset", 0, 0, Integer.MAX_VALUE);
+        int limit = parameters.number("limit", DEFAULT_PAGE, 1, MAX_PAGE);
+        ServiceView service = visit().view();
+        List<JobSummary> matching = service.runs().stream()
+                .map(Listing::summary)
+                .filter(filter)
+                .sorted(Comparator.<JobSummary, Boolean>comparing(
+                                job -> job.state().hasEnded())
+                        .thenComparing(LATEST_FIRST))
+                .toList();
+        ObjectNode json = JsonNodeFactory.instance.objectNode();
+        json.putArray("jobs")
+                .addAll(matching.stream()
+                        .skip(offset)
+                        .limit(limit)
+                        .map(new JobJson(service)::summary)
+                        .toList());
+        return json.put("total", matching.size())
+                .put("offset", offset)
+                .put("limit", limit)
+                .put("workers-unreachable", service.unreachable());
+    }
+
+    private ObjectNode job(Parameters parameters) throws ApiException {
+        Choice choice = choose(parameters);
+        return new JobJson(choice.visit.view()).details(recall(choice), choice.others);
+    }
+
+    private ObjectNode latestSnapshot(Parameters parameters) throws ApiException {
+        Optional<String> status = parameters.choice("status", SnapshotJson.COMPLETED, SnapshotJson.FAILED);
+        return lastSnapshot(
+                recall(choose(parameters)),
+                snapshot -> status.map(SnapshotJson.statusOf(snapshot)::equals).orElse(true),
+                status.map(wanted -> "no snapshot with the status " + wanted).orElse("no snapshot"));
+    }
+
+    private ObjectNode snapshot(Parameters parameters) throws ApiException {
+        long id = parameters.snapshotId();
+        return lastSnapshot(
+                recall(choose(parameters)), snapshot -> snapshot.id() == id, "no snapshot " + id + " in its history");
+    }
+
+    private static ObjectNode lastSnapshot(JobRecord job, Predicate<SnapshotRecord> wanted, String lack)
+            throws ApiException {
+        return job.snapshots().history().stream()
+                .filter(wanted)
+                .max(Comparator.comparingLong(SnapshotRecord::id))
+                .map(snapshot -> SnapshotJson.details(job, snapshot))
+                .orElseThrow(() -> new ApiException(404, "Job " + job.summary().jobId() + " has " + lack + "."));
+    }
+
+    private ObjectNode release(Parameters parameters) throws ApiException {
+        boolean force = parameters.choice("force", "true", "false").equals(Optional.of("true"));
+        Choice choice = choose(parameters);
+        JobSummary job = choice.run.summary();
+        if (parameters.run().isEmpty() && !choice.others.isEmpty()) {
+            String runs = Stream.concat(Stream.of(job), choice.others.stream())
+                    .map(each -> Ids.format(each.run()) + " (" + each.state() + ")")
+                    .collect(Collectors.joining(", "));
+            throw new ApiException(
+                    409, "Several runs have the job id " + job.jobId() + "; name one as run: " + runs + ".");
+        }
+        ServiceView service = choice.visit.view();
+        boolean isAlive = !job.state().hasEnded() && service.time() - choice.run.heardAt() < ALIVE_MILLIS;
+        if (isAlive && !force) {
+            throw new ApiException(
+                    409,
+                    "Job " + job.jobId() + " is running, and its JobManager spoke within the last "
+                            + ALIVE_MILLIS / 1000
+                            + " s. Cancel it in Flink, or force the release, which makes Flink compute"
+                            + " the data again.");
+        }
+        LOG.info("Releasing the data of job {}, run {}, on request.", job.jobId(), Ids.format(job.run()));
+        Release release = new Release(job.run(), job.epochs(), !isAlive);
+        List<CompletableFuture<Released>> answers = service.workers().stream()
+                .map(worker -> choice.visit.ask(worker, release, Released.class))
+                .toList();
+        ObjectNode json =
+                JsonNodeFactory.instance.objectNode().put("jid", job.jobId()).put("run", Ids.format(job.run()));
+        ArrayNode unreachable = json.putArray("unreachable");
+        long bytes = 0;
+        for (int i = 0; i < answers.size(); i++) {
+            try {
+                bytes += waitFor(answers.get(i)).bytes();
+            } catch (ApiException e) {
+                unreachable.add(service.workers().get(i).address());
+            }
+        }
+        return json.put("released-bytes", bytes);
+    }
+
+    private Choice choose(Parameters parameters) throws ApiException {
+        String jobId = parameters.jobId();
+        OptionalLong wanted = parameters.run();
+        Visit visit = visit();
+        List<Listing> runs = visit.view().runsOf(jobId).stream()
+                .sorted(Comparator.comparing(Listing::summary, LATEST_FIRST))
+                .toList();
+        Listing run = runs.stream()
+                .filter(each -> wanted.isEmpty() || each.summary().run() == wanted.getAsLong())
+                .findFirst()
+                .orElseThrow(() -> notFound(
+                        runs.isEmpty()
+                                ? "Job " + jobId
+                                        + " is unknown: it wrote nothing to Dovetail, or its record has expired."
+                                : "Job " + jobId + " has no run " + Ids.format(wanted.orElseThrow()) + ".",
+                        visit.view()));
+        List<JobSummary> others = runs.stream()
+                .filter(each -> !each.equals(run))
+                .map(Listing::summary)
+                .limit(MAX_OTHER_RUNS)
+                .toList();
+        return new Choice(visit, run, others);
+    }
+
+    private static ApiException notFound(String message, ServiceView service) {
+        long silent = service.unreachable();
+        return new ApiException(
+                404,
+                silent == 0 ? message : message + " Workers that did not answer, and may know it: " + silent + ".");
+    }
+
+    private static JobRecord recall(Choice choice) throws ApiException {
+        JobSummary job = choice.run.summary();
+        return waitFor(choice.visit.recall(job))
+                .orElseThrow(() -> new ApiException(
+                        503, "No worker that keeps the record of job " + job.jobId() + " can give it now."));
+    }
+
+    private Visit visit() throws ApiException {
+        return waitFor(peers.visit());
+    }
+
+    private static <T> T waitFor(CompletableFuture<T> answer) throws ApiException {
+        try {
+            return requireNonNull(Uninterruptibles.getUninterruptibly(answer, GIVE_UP_SECONDS, TimeUnit.SECONDS));
+        } catch (ExecutionException e) {
+            throw new ApiException(
+                    503, "The workers cannot be asked: " + Failures.describe(requireNonNull(e.getCause())));
+        } catch (TimeoutException e) {
+            throw new ApiException(503, "The worker is not serving.");
+        }
+    }
+}

@@ -1,0 +1,79 @@
+package io.dovetail.worker.api;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.EnumMultiset;
+import com.google.common.collect.Multiset;
+import io.dovetail.api.Ids;
+import io.dovetail.api.history.JobState;
+import io.dovetail.api.history.WorkerFacts;
+import io.dovetail.worker.peers.ServiceView;
+import io.dovetail.worker.peers.WorkerView;
+import java.util.List;
+import java.util.function.ToLongFunction;
+
+/** The bodies of {@code /overview} and {@code /workers}. */
+final class ServiceJson {
+    private ServiceJson() {}
+
+    static ObjectNode overview(ServiceView service) {
+        List<WorkerFacts> facts = service.facts();
+        Multiset<JobState> states = EnumMultiset.create(JobState.class);
+        service.runs().forEach(listing -> states.add(listing.summary().state()));
+        return JsonNodeFactory.instance
+                .objectNode()
+                .put("workers", service.workers().size())
+                .put("workers-unreachable", service.unreachable())
+                .put("capacity-bytes", sum(facts, WorkerFacts::capacityBytes))
+                .put("free-bytes", sum(facts, WorkerFacts::freeBytes))
+                .put("stored-bytes", sum(facts, WorkerFacts::totalStoredBytes))
+                .put("partitions", sum(facts, WorkerFacts::partitions))
+                .put("jobs-running", states.count(JobState.RUNNING))
+                .put("jobs-finished", states.count(JobState.FINISHED))
+                .put("jobs-failed", states.count(JobState.FAILED))
+                .put("jobs-cancelled", states.count(JobState.CANCELED))
+                .put("jobs-ended", states.count(JobState.ENDED))
+                .put("jobs-expired", states.count(JobState.EXPIRED));
+    }
+
+    private static long sum(List<WorkerFacts> workers, ToLongFunction<WorkerFacts> figure) {
+        return workers.stream().mapToLong(figure).sum();
+    }
+
+    static ObjectNode workers(ServiceView service) {
+        ObjectNode json = JsonNodeFactory.instance.objectNode();
+        ArrayNode workers = json.putArray("workers");
+        service.workers().forEach(worker -> describe(worker, workers.addObject()));
+        return json;
+    }
+
+    private static void describe(WorkerView worker, ObjectNode json) {
+        worker.id().ifPresent(id -> json.put("id", Ids.format(id)));
+        json.put("address", worker.address()).put("self", worker.self()).put("reachable", worker.reachable());
+        worker.lastSeen().ifPresent(time -> json.put("last-seen", time));
+        WorkerFacts facts = worker.facts();
+        if (facts == null) {
+            json.put("error", worker.error());
+            return;
+        }
+        ArrayNode disks = json.put("http-port", facts.httpPort())
+                .put("timestamp", facts.time())
+                .put("start-time", facts.startTime())
+                .put("obstacle", facts.obstacle())
+                .put("capacity-bytes", facts.capacityBytes())
+                .put("free-bytes", facts.freeBytes())
+                .put("stored-bytes", facts.totalStoredBytes())
+                .put("bytes-written", facts.bytesWritten())
+                .put("bytes-read", facts.bytesRead())
+                .put("partitions", facts.partitions())
+                .put("open-streams", facts.openStreams())
+                .putArray("disks");
+        facts.disks()
+                .forEach(disk -> disks.addObject()
+                        .put("path", disk.path())
+                        .put("capacity-bytes", disk.capacityBytes())
+                        .put("free-bytes", disk.freeBytes())
+                        .put("obstacle", disk.obstacle()));
+    }
+}

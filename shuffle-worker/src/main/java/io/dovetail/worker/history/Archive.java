@@ -1,0 +1,125 @@
+package io.dovetail.worker.history;
+
+import io.dovetail.api.history.JobRecord;
+import io.dovetail.api.history.JobState;
+import io.dovetail.api.history.JobSummary;
+import io.dovetail.api.history.Listing;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * All records that this worker keeps. That of a running job lives by its master's lease, and passes to the {@link
+ * JobStore} when the job ends or the lease runs out. One thread at a time may change it, and any may read.
+ */
+final class Archive {
+    private static final Logger LOG = LoggerFactory.getLogger(Archive.class);
+
+    /** Peers go on showing a running job for this long after its lease, until they hear that it has expired. */
+    private static final long GRACE_MILLIS = 60_000;
+
+    private record Running(JobRecord job, long leaseEnd) {}
+
+    private final InstantSource clock;
+    private final JobStore ended;
+    private final JobFiles runningFiles;
+    private final Map<Long, Running> running = new ConcurrentHashMap<>();
+    private final Feed feed = new Feed();
+
+    Archive(Path folder, InstantSource clock, long cacheBytes, Duration expiration) {
+        this.clock = clock;
+        this.ended = new JobStore(folder, clock, cacheBytes, expiration);
+        this.runningFiles = new JobFiles(folder.resolve("running"));
+        ended.listings().forEach(feed::put);
+        runningFiles.scan().forEach(head -> restore(head, expiration));
+        if (!ended.listings().isEmpty()) {
+            LOG.info(
+                    "{} has {} ended jobs: {} finished, {} failed and {} cancelled.",
+                    folder,
+                    ended.listings().size(),
+                    ended.count(JobState.FINISHED),
+                    ended.count(JobState.FAILED),
+                    ended.count(JobState.CANCELED));
+        }
+    }
+
+    /** The lease begins anew, as that of the job's data does. */
+    private void restore(JobFiles.Head head, Duration expiration) {
+        JobSummary summary = head.summary();
+        Duration sinceLeaseEnd = Duration.ofMillis(clock.millis() - head.storedAt() - summary.leaseMillis());
+        if (!isNews(summary) || sinceLeaseEnd.compareTo(expiration) > 0) {
+            runningFiles.delete(summary.run());
+            return;
+        }
+        try {
+            hold(runningFiles.read(summary.run()));
+        } catch (IOException e) {
+            LOG.debug("The job's master will send its record again.", e);
+        }
+    }
+
+    /** Ignores a record that is no later than the one at hand. */
+    void keep(JobRecord job) throws IOException {
+        if (!isNews(job.summary())) {
+            return;
+        }
+        if (job.summary().state().hasEnded()) {
+            feed.put(ended.put(job));
+            running.remove(job.summary().run());
+            runningFiles.delete(job.summary().run());
+        } else {
+            runningFiles.write(job, clock.millis());
+            hold(job);
+        }
+    }
+
+    /** A job that was taken for ended runs again once another master recovers it. */
+    private void hold(JobRecord job) {
+        long now = clock.millis();
+        long leaseEnd = now + job.summary().leaseMillis();
+        running.put(job.summary().run(), new Running(job, leaseEnd));
+        feed.put(new Listing(job.summary(), now, leaseEnd + GRACE_MILLIS));
+        ended.remove(job.summary().run());
+    }
+
+    private boolean isNews(JobSummary summary) {
+        Running held = running.get(summary.run());
+        Listing stored = ended.find(summary.run());
+        return (held == null || summary.supersedes(held.job.summary()))
+                && (stored == null || summary.supersedes(stored.summary()));
+    }
+
+    /** Ends the run's lease, if it has one. */
+    void expire(long run) throws IOException {
+        Running held = running.get(run);
+        if (held != null) {
+            keep(held.job.withState(JobState.EXPIRED));
+        }
+    }
+
+    /** Expires leases and purges old jobs. */
+    void sweep() throws IOException {
+        ended.purge().forEach(feed::remove);
+        long now = clock.millis();
+        for (Map.Entry<Long, Running> entry : running.entrySet()) {
+            if (entry.getValue().leaseEnd <= now) {
+                expire(entry.getKey());
+            }
+        }
+    }
+
+    Optional<JobRecord> get(long run) throws IOException {
+        Running held = running.get(run);
+        return held != null ? Optional.of(held.job) : ended.get(run);
+    }
+
+    Feed feed() {
+        return feed;
+    }
+}

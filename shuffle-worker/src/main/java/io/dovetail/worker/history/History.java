@@ -1,0 +1,244 @@
+package io.dovetail.worker.history;
+
+import com.google.common.util.concurrent.Uninterruptibles;
+import io.dovetail.api.Ids;
+import io.dovetail.api.PartitionSpec;
+import io.dovetail.api.client.Failures;
+import io.dovetail.api.history.Listing;
+import io.dovetail.api.history.WorkerFacts;
+import io.dovetail.api.history.WorkerFacts.DiskFacts;
+import io.dovetail.api.net.Loop;
+import io.dovetail.api.wire.HistoryMessages.Cursor;
+import io.dovetail.api.wire.HistoryMessages.Inquiry;
+import io.dovetail.api.wire.HistoryMessages.Introduce;
+import io.dovetail.api.wire.HistoryMessages.Keep;
+import io.dovetail.api.wire.HistoryMessages.Measure;
+import io.dovetail.api.wire.HistoryMessages.Poll;
+import io.dovetail.api.wire.HistoryMessages.Polled;
+import io.dovetail.api.wire.HistoryMessages.Recall;
+import io.dovetail.api.wire.HistoryMessages.Recalled;
+import io.dovetail.api.wire.HistoryMessages.Release;
+import io.dovetail.api.wire.HistoryMessages.Released;
+import io.dovetail.api.wire.Message;
+import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.Done;
+import io.dovetail.api.wire.SessionMessages.Reason;
+import io.dovetail.worker.WorkerConfig;
+import io.dovetail.worker.WorkerStats;
+import io.dovetail.worker.peers.AddressBook;
+import io.dovetail.worker.peers.Peers;
+import io.dovetail.worker.server.Extension;
+import io.dovetail.worker.server.Service;
+import io.dovetail.worker.store.Store;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** This worker's answers to the history requests of masters and of other workers. Safe for all threads. */
+public final class History implements Extension, Peers.Self, AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(History.class);
+    private static final String JOBS = "jobs";
+    private static final long SWEEP_MILLIS = 1_000;
+    private static final int MAX_WAITING_TASKS = 1024;
+    private static final long MAX_RECENT_SIZES_BYTES = 16 << 20;
+
+    private final Service service;
+    private final InstantSource clock;
+    private final long boot = Ids.random();
+    private final long startTime;
+    private final Archive archive;
+    private final Sizes sizes;
+    private final AddressBook addresses;
+
+    /** The one thread that changes the archive and its files. */
+    private final ExecutorService writer = newThreads("dovetail-history-writer", 1);
+
+    private final ExecutorService readers = newThreads("dovetail-history-reader", 2);
+    private volatile int httpPort;
+    private boolean sweepFailed;
+
+    /** Reads what the folders hold of jobs and peers. {@code loop} keeps the time of purges. */
+    public History(Service service, WorkerConfig config, Loop loop, InstantSource clock) {
+        this.service = service;
+        this.clock = clock;
+        this.startTime = clock.millis();
+        Path home = homeOf(config.dirs());
+        this.archive = new Archive(home.resolve(JOBS), clock, config.jobStoreCacheBytes(), config.jobStoreExpiration());
+        this.sizes = new Sizes(
+                service.store(),
+                Math.min(MAX_RECENT_SIZES_BYTES, Runtime.getRuntime().maxMemory() / 32));
+        this.addresses = new AddressBook(home.resolve("peers"), writer, clock);
+        sweepLater(loop);
+    }
+
+    /** History stays where it is when the operator lists the folders in another order. */
+    private static Path homeOf(List<Path> dirs) {
+        return dirs.stream()
+                .filter(dir -> Files.isDirectory(dir.resolve(JOBS)))
+                .findFirst()
+                .orElse(dirs.get(0));
+    }
+
+    private static ExecutorService newThreads(String name, int count) {
+        ThreadPoolExecutor threads = new ThreadPoolExecutor(
+                count,
+                count,
+                1,
+                TimeUnit.MINUTES,
+                new ArrayBlockingQueue<>(MAX_WAITING_TASKS),
+                new DefaultThreadFactory(name, true));
+        threads.allowCoreThreadTimeOut(true);
+        return threads;
+    }
+
+    private void sweepLater(Loop loop) {
+        loop.schedule(
+                SWEEP_MILLIS,
+                () -> on(writer, () -> {
+                            archive.sweep();
+                            return new Done();
+                        })
+                        .whenCompleteAsync(
+                                (done, failure) -> {
+                                    if (failure != null && !sweepFailed && !writer.isShutdown()) {
+                                        LOG.warn("Cannot record an expired job: {}", Failures.describe(failure));
+                                    }
+                                    sweepFailed = failure != null;
+                                    sweepLater(loop);
+                                },
+                                loop));
+    }
+
+    public void setHttpPort(int port) {
+        httpPort = port;
+    }
+
+    public AddressBook addresses() {
+        return addresses;
+    }
+
+    @Override
+    public void onCommitted(long epoch, PartitionSpec spec, long[] committedSizes) {
+        sizes.remember(epoch, spec, committedSizes);
+    }
+
+    @Override
+    public CompletableFuture<? extends Message> answer(Inquiry inquiry) {
+        if (inquiry instanceof Poll poll) {
+            return CompletableFuture.completedFuture(changesAfter(poll.after()));
+        } else if (inquiry instanceof Measure measure) {
+            return on(readers, () -> sizes.measure(measure));
+        } else if (inquiry instanceof Recall recall) {
+            return on(readers, () -> new Recalled(archive.get(recall.run())));
+        } else if (inquiry instanceof Keep keep) {
+            return on(writer, () -> {
+                archive.keep(keep.job());
+                return new Done();
+            });
+        } else if (inquiry instanceof Introduce introduce) {
+            introduce.workers().forEach(worker -> addresses.onSeen(worker.id(), worker.endpoint()));
+            return CompletableFuture.completedFuture(new Done());
+        } else if (inquiry instanceof Release release) {
+            return release(release);
+        }
+        return Extension.NONE.answer(inquiry);
+    }
+
+    private Polled changesAfter(Cursor given) {
+        Cursor after = given.boot() == boot ? given : Cursor.START;
+        Feed.Page page = archive.feed().after(after.jobChanges());
+        long peerChanges = addresses.changes();
+        return new Polled(
+                new Cursor(boot, page.changes(), peerChanges),
+                page.more(),
+                page.listings(),
+                peerChanges == after.peerChanges() ? List.of() : addresses.all(),
+                facts());
+    }
+
+    private CompletableFuture<Released> release(Release release) {
+        Released released = new Released(
+                release.epochs().stream().mapToLong(service.store()::release).sum());
+        if (!release.abandoned()) {
+            return CompletableFuture.completedFuture(released);
+        }
+        return on(writer, () -> {
+            archive.expire(release.run());
+            return released;
+        });
+    }
+
+    @Override
+    public WorkerFacts facts() {
+        Store store = service.store();
+        WorkerStats stats = service.stats();
+        Map<Long, Long> storedBytes = new HashMap<>();
+        store.epochs().forEach(epoch -> storedBytes.put(epoch.id(), epoch.storedBytes()));
+        List<DiskFacts> disks = store.disks().stream()
+                .map(disk ->
+                        new DiskFacts(disk.folder().toString(), disk.totalBytes(), disk.freeBytes(), disk.obstacle()))
+                .toList();
+        return new WorkerFacts(
+                service.workerId(),
+                clock.millis(),
+                startTime,
+                httpPort,
+                store.obstacle(),
+                stats.bytesWritten(),
+                stats.bytesRead(),
+                stats.partitions(),
+                stats.openStreams(),
+                disks,
+                storedBytes);
+    }
+
+    @Override
+    public List<Listing> listings() {
+        return archive.feed().all();
+    }
+
+    private static <T> CompletableFuture<T> on(Executor threads, Callable<T> task) {
+        try {
+            return CompletableFuture.supplyAsync(
+                    () -> {
+                        try {
+                            return task.call();
+                        } catch (Exception e) {
+                            throw new CompletionException(e);
+                        }
+                    },
+                    threads);
+        } catch (RejectedExecutionException e) {
+            return CompletableFuture.failedFuture(
+                    new RefusedException(Reason.UNAVAILABLE, "the job store is behind with its work"));
+        }
+    }
+
+    /** Threads are not interrupted, since that would close files that the store shares with them. */
+    @Override
+    public void close() {
+        List<ExecutorService> all = List.of(writer, readers);
+        all.forEach(ExecutorService::shutdown);
+        for (ExecutorService threads : all) {
+            if (!Uninterruptibles.awaitTerminationUninterruptibly(threads, Duration.ofSeconds(5))) {
+                LOG.warn("The job store is still busy; stopping without it.");
+            }
+        }
+    }
+}

@@ -1,0 +1,159 @@
+package io.dovetail.worker.history;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.cache.CacheBuilder;
+import com.google.common.cache.CacheLoader;
+import com.google.common.cache.LoadingCache;
+import com.google.common.primitives.Ints;
+import io.dovetail.api.client.Failures;
+import io.dovetail.api.history.JobRecord;
+import io.dovetail.api.history.JobState;
+import io.dovetail.api.history.JobSummary;
+import io.dovetail.api.history.Listing;
+import io.dovetail.api.history.ResultRecord;
+import io.dovetail.api.history.SnapshotRecord;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The ended jobs that this worker keeps: each in a file, with its summary in memory and its details in a cache of
+ * bounded size. One thread at a time may change it, and any may read.
+ */
+final class JobStore {
+    private final JobFiles files;
+    private final InstantSource clock;
+    private final long expirationMillis;
+    private final Map<Long, Listing> listings = new ConcurrentHashMap<>();
+
+    /** By summary, so that a reader who races with a replacement leaves nothing stale behind. */
+    private final LoadingCache<JobSummary, JobRecord> details;
+
+    /** Finds the jobs that the folder holds. */
+    JobStore(Path folder, InstantSource clock, long cacheBytes, Duration expiration) {
+        this.files = new JobFiles(folder);
+        this.clock = clock;
+        // Capped, so that "for ever" does not overflow a time.
+        this.expirationMillis = Math.min(expiration.toSeconds(), Integer.MAX_VALUE) * 1000 + expiration.toMillisPart();
+        this.details = CacheBuilder.newBuilder()
+                // With more segments, each would turn away a record that is larger than its share.
+                .concurrencyLevel(1)
+                .maximumWeight(cacheBytes)
+                .<JobSummary, JobRecord>weigher((summary, job) -> heapBytes(job))
+                .build(new CacheLoader<>() {
+                    @Override
+                    public JobRecord load(JobSummary summary) throws IOException {
+                        return files.read(summary.run());
+                    }
+                });
+        files.scan().forEach(head -> list(head.summary(), head.storedAt()));
+        purge();
+    }
+
+    /** An estimate that errs on the high side. */
+    private static int heapBytes(JobRecord job) {
+        long bytes =
+                2048 + 2L * job.summary().name().length() + 128L * job.losses().size();
+        for (ResultRecord result : job.results()) {
+            bytes += 640 + (long) Long.BYTES * result.sizes().length;
+            bytes += result.placed().getLongSizeInBytes() + result.measured().getLongSizeInBytes();
+        }
+        for (SnapshotRecord snapshot : job.snapshots().history()) {
+            bytes += 192
+                    + 2L * snapshot.failure().length()
+                    + 32L * snapshot.results().size();
+        }
+        return Ints.saturatedCast(bytes);
+    }
+
+    /**
+     * Stores a job in place of any earlier record of its run.
+     *
+     * @throws IllegalArgumentException if the job has not ended
+     */
+    Listing put(JobRecord job) throws IOException {
+        JobSummary summary = job.summary();
+        checkArgument(summary.state().hasEnded(), "job %s has not ended", summary.jobId());
+        long now = clock.millis();
+        files.write(job, now);
+        return list(summary, now);
+    }
+
+    private Listing list(JobSummary summary, long storedAt) {
+        Listing listing = new Listing(summary, storedAt, storedAt + expirationMillis);
+        forgetDetails(listings.put(summary.run(), listing));
+        return listing;
+    }
+
+    /** Throws if the job is listed, but its file cannot be read. */
+    Optional<JobRecord> get(long run) throws IOException {
+        Listing listing = listings.get(run);
+        if (listing == null) {
+            return Optional.empty();
+        }
+        try {
+            return Optional.of(details.get(listing.summary()));
+        } catch (ExecutionException e) {
+            if (!listings.containsKey(run)) {
+                return Optional.empty();
+            }
+            throw new IOException(
+                    "the job's file cannot be read: " + Failures.describe(requireNonNull(e.getCause())), e);
+        }
+    }
+
+    @Nullable
+    Listing find(long run) {
+        return listings.get(run);
+    }
+
+    Collection<Listing> listings() {
+        return Collections.unmodifiableCollection(listings.values());
+    }
+
+    long count(JobState state) {
+        return listings.values().stream()
+                .filter(listing -> listing.summary().state() == state)
+                .count();
+    }
+
+    long cachedBytes() {
+        return details.asMap().values().stream().mapToLong(JobStore::heapBytes).sum();
+    }
+
+    void remove(long run) {
+        Listing removed = listings.remove(run);
+        if (removed != null) {
+            forgetDetails(removed);
+            files.delete(run);
+        }
+    }
+
+    private void forgetDetails(@Nullable Listing listing) {
+        if (listing != null) {
+            details.invalidate(listing.summary());
+        }
+    }
+
+    /** Removes the jobs whose time is up, files included, and returns their runs. */
+    List<Long> purge() {
+        long now = clock.millis();
+        List<Long> expired = listings.values().stream()
+                .filter(listing -> listing.validUntil() <= now)
+                .map(listing -> listing.summary().run())
+                .toList();
+        expired.forEach(this::remove);
+        return expired;
+    }
+}

@@ -1,0 +1,69 @@
+package io.dovetail.worker.peers;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.history.Listing;
+import io.dovetail.api.history.WorkerFacts;
+import io.dovetail.api.wire.HistoryMessages.Cursor;
+import io.dovetail.api.wire.HistoryMessages.Poll;
+import io.dovetail.api.wire.HistoryMessages.Polled;
+import java.time.InstantSource;
+import java.util.Collection;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** An address of another worker, and a mirror of the jobs that it keeps. For the loop only, but for the listings. */
+final class Peer {
+    private final ShuffleClient client;
+    private final Endpoint endpoint;
+    private final AddressBook addresses;
+    private final InstantSource clock;
+    private final Question<WorkerFacts> question;
+    private Map<Long, Listing> listings = new ConcurrentHashMap<>();
+    private Cursor cursor = Cursor.START;
+    private OptionalLong id = OptionalLong.empty();
+
+    Peer(ShuffleClient client, Endpoint endpoint, AddressBook addresses, InstantSource clock) {
+        this.client = client;
+        this.endpoint = endpoint;
+        this.addresses = addresses;
+        this.clock = clock;
+        this.question = new Question<>(client.loop(), this::catchUp);
+    }
+
+    Endpoint endpoint() {
+        return endpoint;
+    }
+
+    /** Of the worker that last answered here. */
+    OptionalLong id() {
+        return id;
+    }
+
+    /** A live view that any thread may read, by this worker's clock. It outlasts the peer's silence. */
+    Collection<Listing> listings() {
+        return listings.values();
+    }
+
+    CompletableFuture<WorkerFacts> poll() {
+        long now = clock.millis();
+        listings.values().removeIf(listing -> listing.validUntil() <= now);
+        return question.ask();
+    }
+
+    private CompletableFuture<WorkerFacts> catchUp() {
+        return client.call(endpoint, new Poll(cursor), Polled.class).thenCompose(page -> {
+            if (page.next().boot() != cursor.boot()) {
+                listings = new ConcurrentHashMap<>();
+            }
+            long ahead = clock.millis() - page.facts().time();
+            page.jobs().forEach(listing -> listings.put(listing.summary().run(), listing.shift(ahead)));
+            page.peers().forEach(addresses::learn);
+            cursor = page.next();
+            id = OptionalLong.of(page.facts().id());
+            return page.more() ? catchUp() : CompletableFuture.completedFuture(page.facts());
+        });
+    }
+}

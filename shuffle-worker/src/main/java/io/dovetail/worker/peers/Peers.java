@@ -1,0 +1,206 @@
+package io.dovetail.worker.peers;
+
+import com.google.common.net.HostAndPort;
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.WorkerAddress;
+import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.history.JobRecord;
+import io.dovetail.api.history.JobSummary;
+import io.dovetail.api.history.Listing;
+import io.dovetail.api.history.WorkerFacts;
+import io.dovetail.api.net.Loop;
+import io.dovetail.api.wire.HistoryMessages.Inquiry;
+import io.dovetail.api.wire.HistoryMessages.Recall;
+import io.dovetail.api.wire.HistoryMessages.Recalled;
+import io.dovetail.api.wire.Message;
+import java.io.IOException;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+
+/**
+ * Lets one worker answer for the whole service. Workers talk only when somebody asks. The public methods are for any
+ * thread, and their futures complete within the times given, however many workers are silent.
+ */
+public final class Peers {
+    /** From the start of a survey to the end of a request that follows it. */
+    private static final long BUDGET_MILLIS = 1_800;
+
+    /** This worker's own part in an answer. */
+    public interface Self {
+        WorkerFacts facts();
+
+        List<Listing> listings();
+
+        CompletableFuture<? extends Message> answer(Inquiry inquiry);
+    }
+
+    /** A survey's findings, and the means to follow them up within the same time limit. */
+    public final class Visit {
+        private final ServiceView view;
+        private final long deadline;
+
+        private Visit(ServiceView view, long deadline) {
+            this.view = view;
+            this.deadline = deadline;
+        }
+
+        public ServiceView view() {
+            return view;
+        }
+
+        /** The run's record, or nothing if no keeper gives it in time. */
+        public CompletableFuture<Optional<JobRecord>> recall(JobSummary run) {
+            CompletableFuture<Optional<JobRecord>> first = new CompletableFuture<>();
+            List<CompletableFuture<Void>> answers = new ArrayList<>();
+            for (WorkerView keeper : view.keepersOf(run.run())) {
+                answers.add(ask(keeper, new Recall(run.run()), Recalled.class).thenAccept(answer -> {
+                    // A keeper that was away may have an older record, which would contradict the listing.
+                    if (answer.job()
+                            .filter(job -> !run.supersedes(job.summary()))
+                            .isPresent()) {
+                        first.complete(answer.job());
+                    }
+                }));
+            }
+            CompletableFuture.allOf(answers.toArray(CompletableFuture<?>[]::new))
+                    .whenComplete((all, failure) -> first.complete(Optional.empty()));
+            return first;
+        }
+
+        /** Fails at once for a worker that did not answer the survey. */
+        public <T extends Message> CompletableFuture<T> ask(WorkerView worker, Inquiry inquiry, Class<T> type) {
+            CompletableFuture<T> answer = new CompletableFuture<>();
+            if (!worker.reachable() || !loop.tryExecute(() -> send(worker, inquiry, type, answer))) {
+                answer.completeExceptionally(new IOException(worker.address() + " cannot be reached"));
+            }
+            return answer;
+        }
+
+        private <T extends Message> void send(
+                WorkerView worker, Inquiry inquiry, Class<T> type, CompletableFuture<T> answer) {
+            Runnable cancelTimeout = loop.schedule(
+                    Math.max(0, deadline - loop.millis()), () -> answer.completeExceptionally(Question.overdue()));
+            Endpoint endpoint = worker.endpoint();
+            (endpoint == null ? self.answer(inquiry).thenApply(type::cast) : client.call(endpoint, inquiry, type))
+                    .whenCompleteAsync(
+                            (value, failure) -> {
+                                cancelTimeout.run();
+                                if (failure == null) {
+                                    answer.complete(value);
+                                } else {
+                                    answer.completeExceptionally(failure);
+                                }
+                            },
+                            loop);
+        }
+    }
+
+    private final ShuffleClient client;
+    private final Loop loop;
+    private final Self self;
+    private final String boundAddress;
+    private final AddressBook addresses;
+    private final InstantSource clock;
+    private final Map<WorkerAddress, Question<List<Endpoint>>> names = new LinkedHashMap<>();
+    private final Map<WorkerAddress, List<Endpoint>> resolved = new LinkedHashMap<>();
+    private final Map<String, Peer> peers = new HashMap<>();
+
+    /**
+     * @param boundAddress how to show this worker until somebody says where it is reached
+     * @param listed the operator's list of peers
+     */
+    public Peers(
+            ShuffleClient client,
+            Self self,
+            String boundAddress,
+            AddressBook addresses,
+            List<WorkerAddress> listed,
+            InstantSource clock) {
+        this.client = client;
+        this.loop = client.loop();
+        this.self = self;
+        this.boundAddress = boundAddress;
+        this.addresses = addresses;
+        this.clock = clock;
+        listed.forEach(name -> names.put(name, new Question<>(loop, () -> resolve(name))));
+    }
+
+    private CompletableFuture<List<Endpoint>> resolve(WorkerAddress name) {
+        return client.network()
+                .resolve(name)
+                .thenApplyAsync(
+                        found -> {
+                            resolved.put(name, found);
+                            return found;
+                        },
+                        loop);
+    }
+
+    /** Asks every worker how it is and which jobs it keeps. */
+    public CompletableFuture<Visit> visit() {
+        CompletableFuture<Long> started = new CompletableFuture<>();
+        CompletableFuture<Visit> visit = started.thenCompose(
+                start -> new Survey(this, addresses, self.facts().id())
+                        .run(loop, names)
+                        .thenApply(others -> new Visit(withSelf(others), start + BUDGET_MILLIS)));
+        if (!loop.tryExecute(() -> started.complete(loop.millis()))) {
+            started.completeExceptionally(new IOException("the worker is stopping"));
+        }
+        return visit;
+    }
+
+    private ServiceView withSelf(List<WorkerView> others) {
+        WorkerFacts facts = self.facts();
+        String address = addresses.all().stream()
+                .filter(worker -> worker.id() == facts.id())
+                .map(worker -> placeOf(worker.endpoint()))
+                .findAny()
+                .orElse(boundAddress);
+        List<WorkerView> all = new ArrayList<>(others);
+        all.add(new WorkerView(
+                OptionalLong.of(facts.id()),
+                address,
+                true,
+                null,
+                facts,
+                "",
+                OptionalLong.of(facts.time()),
+                self.listings()));
+        all.sort(Comparator.comparing(WorkerView::address));
+        return new ServiceView(all, now());
+    }
+
+    static String placeOf(Endpoint endpoint) {
+        return HostAndPort.fromParts(endpoint.ip(), endpoint.port()).toString();
+    }
+
+    Peer at(Endpoint endpoint) {
+        return peers.computeIfAbsent(placeOf(endpoint), place -> new Peer(client, endpoint, addresses, clock));
+    }
+
+    /** Where the operator's list last led. */
+    Set<String> listedPlaces() {
+        return resolved.values().stream()
+                .flatMap(List::stream)
+                .map(Peers::placeOf)
+                .collect(Collectors.toSet());
+    }
+
+    void keepOnly(Set<String> places) {
+        peers.keySet().retainAll(places);
+    }
+
+    long now() {
+        return clock.millis();
+    }
+}

@@ -1,0 +1,51 @@
+package io.dovetail.worker.peers;
+
+import io.dovetail.api.net.Loop;
+import java.net.SocketTimeoutException;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Something that surveys wait for. Those that overlap share one asking, and none waits for an asking that is overdue
+ * already, so a silent worker neither piles up requests nor slows every reply. For the loop only.
+ */
+final class Question<T> {
+    static final long PATIENCE_MILLIS = 1_300;
+
+    private final Loop loop;
+    private final Supplier<CompletableFuture<T>> asking;
+    private @Nullable CompletableFuture<T> open;
+
+    /** {@code asking} completes on the loop. */
+    Question(Loop loop, Supplier<CompletableFuture<T>> asking) {
+        this.loop = loop;
+        this.asking = asking;
+    }
+
+    static SocketTimeoutException overdue() {
+        return new SocketTimeoutException("it did not answer in time");
+    }
+
+    CompletableFuture<T> ask() {
+        if (open != null) {
+            return open;
+        }
+        CompletableFuture<T> answer = new CompletableFuture<>();
+        open = answer;
+        Runnable cancelTimeout = loop.schedule(PATIENCE_MILLIS, () -> answer.completeExceptionally(overdue()));
+        asking.get()
+                .whenCompleteAsync(
+                        (value, failure) -> {
+                            open = null;
+                            cancelTimeout.run();
+                            if (failure == null) {
+                                answer.complete(value);
+                            } else {
+                                answer.completeExceptionally(failure);
+                            }
+                        },
+                        loop);
+        return answer;
+    }
+}

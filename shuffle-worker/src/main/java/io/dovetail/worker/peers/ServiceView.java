@@ -1,0 +1,66 @@
+package io.dovetail.worker.peers;
+
+import io.dovetail.api.history.JobSummary;
+import io.dovetail.api.history.Listing;
+import io.dovetail.api.history.WorkerFacts;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
+
+/** The whole service at one moment, by the clock of the worker that was asked. */
+public record ServiceView(List<WorkerView> workers, long time) {
+    public List<WorkerFacts> facts() {
+        return workers.stream().map(WorkerView::facts).filter(Objects::nonNull).toList();
+    }
+
+    public long unreachable() {
+        return workers.stream().filter(worker -> !worker.reachable()).count();
+    }
+
+    /** The latest word of each run that has this job id. */
+    public Collection<Listing> runsOf(String jobId) {
+        return merge(summary -> summary.jobId().equals(jobId));
+    }
+
+    /** The latest word of each run, however many workers keep it. */
+    public Collection<Listing> runs() {
+        return merge(summary -> true);
+    }
+
+    private Collection<Listing> merge(Predicate<JobSummary> wanted) {
+        Map<Long, Listing> latest = new HashMap<>();
+        for (WorkerView worker : workers) {
+            for (Listing listing : worker.jobs()) {
+                if (listing.validUntil() > time && wanted.test(listing.summary())) {
+                    latest.merge(
+                            listing.summary().run(),
+                            listing,
+                            (one, other) -> other.summary().supersedes(one.summary()) ? other : one);
+                }
+            }
+        }
+        return latest.values();
+    }
+
+    /** The workers that keep a record of the run. */
+    List<WorkerView> keepersOf(long run) {
+        return workers.stream()
+                .filter(worker -> worker.jobs().stream()
+                        .anyMatch(listing -> listing.summary().run() == run))
+                .toList();
+    }
+
+    /** What the workers that answered hold of a job. */
+    public ToLongFunction<JobSummary> storedBytes() {
+        Map<Long, Long> byEpoch = new HashMap<>();
+        facts().forEach(worker ->
+                worker.storedBytes().forEach((epoch, bytes) -> byEpoch.merge(epoch, bytes, Long::sum)));
+        return job -> job.epochs().stream()
+                .mapToLong(epoch -> byEpoch.getOrDefault(epoch, 0L))
+                .sum();
+    }
+}

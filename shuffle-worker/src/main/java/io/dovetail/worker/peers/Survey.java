@@ -1,0 +1,148 @@
+package io.dovetail.worker.peers;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.WorkerAddress;
+import io.dovetail.api.client.Failures;
+import io.dovetail.api.history.KnownWorker;
+import io.dovetail.api.history.WorkerFacts;
+import io.dovetail.api.net.Loop;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Asks every known worker once, and then those that the answers name, until time is up. For the loop only. */
+final class Survey {
+    private static final class Asked {
+        final Peer peer;
+
+        @Nullable
+        WorkerFacts facts;
+
+        String error = Failures.describe(Question.overdue());
+
+        Asked(Peer peer) {
+            this.peer = peer;
+        }
+    }
+
+    private final Peers peers;
+    private final AddressBook addresses;
+    private final long selfId;
+    private final Map<String, Asked> asked = new LinkedHashMap<>();
+    private final Map<WorkerAddress, String> unresolved = new LinkedHashMap<>();
+    private final CompletableFuture<Void> done = new CompletableFuture<>();
+    private long changesAsked;
+    private int outstanding = 1;
+
+    Survey(Peers peers, AddressBook addresses, long selfId) {
+        this.peers = peers;
+        this.addresses = addresses;
+        this.selfId = selfId;
+    }
+
+    /** Lists all workers but this one. */
+    CompletableFuture<List<WorkerView>> run(Loop loop, Map<WorkerAddress, Question<List<Endpoint>>> names) {
+        Runnable cancelTimeout = loop.schedule(Question.PATIENCE_MILLIS, () -> done.complete(null));
+        done.thenRun(cancelTimeout);
+        askKnown();
+        names.forEach(this::resolve);
+        onAnswer();
+        return done.thenApply(nothing -> conclude());
+    }
+
+    private void askKnown() {
+        if (changesAsked != addresses.changes()) {
+            changesAsked = addresses.changes();
+            addresses.all().stream().filter(worker -> worker.id() != selfId).forEach(worker -> ask(worker.endpoint()));
+        }
+    }
+
+    private void resolve(WorkerAddress name, Question<List<Endpoint>> lookup) {
+        outstanding++;
+        unresolved.put(name, "the name did not resolve in time");
+        lookup.ask().whenComplete((found, failure) -> {
+            if (failure == null) {
+                unresolved.remove(name);
+                found.forEach(this::ask);
+            } else {
+                unresolved.put(name, Failures.describe(failure));
+            }
+            onAnswer();
+        });
+    }
+
+    private void ask(Endpoint endpoint) {
+        if (done.isDone() || asked.containsKey(Peers.placeOf(endpoint))) {
+            return;
+        }
+        Asked one = new Asked(peers.at(endpoint));
+        asked.put(Peers.placeOf(endpoint), one);
+        if (!isSelf(one.peer)) {
+            outstanding++;
+            one.peer.poll().whenComplete((facts, failure) -> {
+                one.facts = facts;
+                one.error = failure == null ? "" : Failures.describe(failure);
+                onAnswer();
+            });
+        }
+    }
+
+    private boolean isSelf(Peer peer) {
+        return peer.id().equals(OptionalLong.of(selfId));
+    }
+
+    private void onAnswer() {
+        askKnown();
+        if (--outstanding == 0) {
+            done.complete(null);
+        }
+    }
+
+    /** A worker is listed once, whatever its addresses, and one that answers goes before any that is silent. */
+    private List<WorkerView> conclude() {
+        peers.keepOnly(asked.keySet());
+        Map<Long, WorkerView> byId = new LinkedHashMap<>();
+        asked.values().stream()
+                .filter(one -> isSelf(one.peer))
+                .findFirst()
+                .ifPresent(one -> addresses.onSeen(selfId, one.peer.endpoint()));
+        for (Asked one : asked.values()) {
+            if (one.facts != null && !isSelf(one.peer) && !byId.containsKey(one.facts.id())) {
+                addresses.onSeen(one.facts.id(), one.peer.endpoint());
+                byId.put(one.facts.id(), view(one, OptionalLong.of(one.facts.id()), OptionalLong.of(peers.now())));
+            }
+        }
+        Set<String> explained = new HashSet<>();
+        for (KnownWorker known : addresses.all()) {
+            Asked one = asked.get(Peers.placeOf(known.endpoint()));
+            if (one != null && one.facts == null && known.id() != selfId && !byId.containsKey(known.id())) {
+                explained.add(Peers.placeOf(known.endpoint()));
+                if (!addresses.onSilent(known.id())) {
+                    byId.put(known.id(), view(one, OptionalLong.of(known.id()), OptionalLong.of(known.seenAt())));
+                }
+            }
+        }
+        List<WorkerView> views = new ArrayList<>(byId.values());
+        for (String place : peers.listedPlaces()) {
+            Asked one = asked.get(place);
+            if (one != null && one.facts == null && one.peer.id().isEmpty() && !explained.contains(place)) {
+                views.add(view(one, OptionalLong.empty(), OptionalLong.empty()));
+            }
+        }
+        unresolved.forEach((name, why) -> views.add(new WorkerView(
+                OptionalLong.empty(), name.toString(), false, null, null, why, OptionalLong.empty(), List.of())));
+        return views;
+    }
+
+    private static WorkerView view(Asked one, OptionalLong id, OptionalLong lastSeen) {
+        Endpoint endpoint = one.peer.endpoint();
+        return new WorkerView(
+                id, Peers.placeOf(endpoint), false, endpoint, one.facts, one.error, lastSeen, one.peer.listings());
+    }
+}

@@ -1,0 +1,31 @@
+package io.dovetail.worker.peers;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.history.Listing;
+import io.dovetail.api.history.WorkerFacts;
+import java.util.Collection;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One worker as a survey found it.
+ *
+ * @param endpoint null for this worker, and for a name that does not resolve
+ * @param facts null if it did not answer
+ * @param error why it did not answer
+ * @param jobs those that it keeps, or kept when it last answered
+ */
+public record WorkerView(
+        OptionalLong id,
+        String address,
+        boolean self,
+        @Nullable Endpoint endpoint,
+        @Nullable WorkerFacts facts,
+        String error,
+        OptionalLong lastSeen,
+        Collection<Listing> jobs) {
+
+    public boolean reachable() {
+        return facts != null;
+    }
+}

@@ -1,0 +1,29 @@
+package io.dovetail.worker.server;
+
+import io.dovetail.api.PartitionSpec;
+import io.dovetail.api.wire.HistoryMessages.Inquiry;
+import io.dovetail.api.wire.Message;
+import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.Reason;
+import java.util.concurrent.CompletableFuture;
+
+/** The part of a worker that keeps history. Its methods are called on event loops, and must not block. */
+public interface Extension {
+    /** For a service that only holds data. */
+    Extension NONE = new Extension() {
+        @Override
+        public void onCommitted(long epoch, PartitionSpec spec, long[] sizes) {}
+
+        @Override
+        public CompletableFuture<? extends Message> answer(Inquiry inquiry) {
+            return CompletableFuture.failedFuture(
+                    new RefusedException(Reason.UNAVAILABLE, "this worker keeps no history"));
+        }
+    };
+
+    /** Called before the writer hears of the commit. */
+    void onCommitted(long epoch, PartitionSpec spec, long[] sizes);
+
+    /** A failure becomes a refusal. */
+    CompletableFuture<? extends Message> answer(Inquiry inquiry);
+}

@@ -1,0 +1,33 @@
+package io.dovetail.worker.store;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+
+/** Replaces a file so that a reader, or a restart after a crash, finds the old content or the new. */
+public final class AtomicFiles {
+    public static final String DRAFT_SUFFIX = ".new";
+
+    private AtomicFiles() {}
+
+    /** One writer at a time for each file. */
+    public static void write(Path file, ByteBuffer content) throws IOException {
+        Path draft = file.resolveSibling(file.getFileName() + DRAFT_SUFFIX);
+        try {
+            try (FileChannel out = FileChannel.open(
+                    draft, StandardOpenOption.CREATE, StandardOpenOption.WRITE, StandardOpenOption.TRUNCATE_EXISTING)) {
+                while (content.hasRemaining()) {
+                    out.write(content);
+                }
+                out.force(false);
+            }
+            Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+        } finally {
+            Files.deleteIfExists(draft);
+        }
+    }
+}

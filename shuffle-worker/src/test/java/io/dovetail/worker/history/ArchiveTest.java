@@ -1,0 +1,77 @@
+package io.dovetail.worker.history;
+
+import static io.dovetail.api.history.JobState.ENDED;
+import static io.dovetail.api.history.JobState.EXPIRED;
+import static io.dovetail.api.history.JobState.FAILED;
+import static io.dovetail.api.history.JobState.RUNNING;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.dovetail.api.history.JobRecord;
+import io.dovetail.api.history.JobState;
+import io.dovetail.api.history.JobSummary;
+import io.dovetail.api.history.Listing;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ArchiveTest {
+    @TempDir
+    Path folder;
+
+    private long now = 1_000_000;
+
+    private Archive open() {
+        return new Archive(folder, () -> Instant.ofEpochMilli(now), 1 << 20, Duration.ofHours(1));
+    }
+
+    private static JobRecord job(JobState state, long rank, long version) {
+        return Jobs.of(1, Jobs.jobId(1), state, Jobs.NIGHTLY, rank, version, new long[1]);
+    }
+
+    private static JobState stateIn(Archive archive) throws IOException {
+        archive.sweep();
+        JobSummary summary = archive.get(1).orElseThrow().summary();
+        assertThat(archive.feed().all()).extracting(Listing::summary).containsExactly(summary);
+        return summary.state();
+    }
+
+    @Test
+    void aRunningJobExpiresWithItsLeaseWhichARestartBeginsAnew() throws IOException {
+        open().keep(job(RUNNING, 0, 1));
+        now += Jobs.LEASE_MILLIS;
+        Archive archive = open();
+        now += Jobs.LEASE_MILLIS - 1;
+        assertThat(stateIn(archive)).isEqualTo(RUNNING);
+
+        now++;
+
+        assertThat(stateIn(archive)).isEqualTo(EXPIRED);
+        assertThat(stateIn(open())).isEqualTo(EXPIRED);
+        assertThat(folder.resolve("running")).isEmptyDirectory();
+    }
+
+    @Test
+    void aLateRecordIsIgnoredAndASuccessorRevivesTheRun() throws IOException {
+        Archive archive = open();
+        archive.keep(job(ENDED, 0, 5));
+        archive.keep(job(RUNNING, 0, 4));
+        assertThat(stateIn(archive)).isEqualTo(ENDED);
+
+        archive.keep(job(RUNNING, 1, 1));
+        archive.keep(job(FAILED, 0, 9));
+
+        assertThat(stateIn(archive)).isEqualTo(RUNNING);
+        assertThat(stateIn(open())).isEqualTo(RUNNING);
+    }
+
+    @Test
+    void aWorkerThatWasAwayForLongBringsNoJobBack() throws IOException {
+        open().keep(job(RUNNING, 0, 1));
+        now += Duration.ofHours(2).toMillis();
+
+        assertThat(open().feed().all()).isEmpty();
+    }
+}

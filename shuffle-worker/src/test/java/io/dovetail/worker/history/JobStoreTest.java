@@ -1,0 +1,150 @@
+package io.dovetail.worker.history;
+
+import static io.dovetail.api.history.JobState.CANCELED;
+import static io.dovetail.api.history.JobState.ENDED;
+import static io.dovetail.api.history.JobState.FAILED;
+import static io.dovetail.api.history.JobState.FINISHED;
+import static io.dovetail.api.history.JobState.RUNNING;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.google.common.io.Resources;
+import io.dovetail.api.ClusterInfo;
+import io.dovetail.api.Ids;
+import io.dovetail.api.history.JobRecord;
+import io.dovetail.api.history.JobState;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.roaringbitmap.RoaringBitmap;
+
+class JobStoreTest {
+    private static final Duration HOUR = Duration.ofHours(1);
+
+    @TempDir
+    Path folder;
+
+    private long now = 1_000_000;
+
+    private JobStore open(long cacheBytes) {
+        return new JobStore(folder, () -> Instant.ofEpochMilli(now), cacheBytes, HOUR);
+    }
+
+    private Path fileOf(long run) {
+        return folder.resolve(Ids.format(run) + ".job");
+    }
+
+    private static void assertSame(Optional<JobRecord> found, JobRecord expected) {
+        assertThat(found.orElseThrow())
+                .usingRecursiveComparison()
+                .withEqualsForType(RoaringBitmap::equals, RoaringBitmap.class)
+                .withEqualsForType(ClusterInfo::equals, ClusterInfo.class)
+                .isEqualTo(expected);
+    }
+
+    @Test
+    void keepsAndCountsJobsOverARestart() throws IOException {
+        JobStore store = open(1 << 20);
+        List<JobState> states = List.of(FINISHED, FINISHED, FINISHED, FAILED, FAILED, CANCELED, ENDED);
+        for (int run = 0; run < states.size(); run++) {
+            store.put(Jobs.of(run, states.get(run)));
+        }
+        store.put(Jobs.of(0, FINISHED));
+
+        for (JobStore each : List.of(store, open(1 << 20))) {
+            assertThat(Stream.of(FINISHED, FAILED, CANCELED).map(each::count)).containsExactly(3L, 2L, 1L);
+            assertSame(each.get(3), Jobs.of(3, FAILED));
+            assertThat(each.get(99)).isEmpty();
+        }
+    }
+
+    @Test
+    void refusesAJobThatHasNotEnded() {
+        assertThatThrownBy(() -> open(0).put(Jobs.of(1, RUNNING))).hasMessageContaining("has not ended");
+        assertThat(folder).isEmptyDirectory();
+    }
+
+    @Test
+    void purgesAJobWithItsFileWhenItsTimeIsUp() throws IOException {
+        JobStore store = open(1 << 20);
+        store.put(Jobs.of(1, FINISHED));
+        store.get(1);
+        now += HOUR.toMillis() - 1;
+        store.put(Jobs.of(2, FINISHED));
+        assertThat(store.purge()).isEmpty();
+
+        now++;
+
+        assertThat(store.purge()).containsExactly(1L);
+        assertThat(store.get(1)).isEmpty();
+        assertThat(store.cachedBytes()).isZero();
+        assertThat(store.count(FINISHED)).isOne();
+        assertThat(fileOf(1)).doesNotExist();
+        now += HOUR.toMillis();
+        assertThat(open(0).listings()).as("a restart does not prolong a job").isEmpty();
+        assertThat(folder).isEmptyDirectory();
+    }
+
+    @Test
+    void theCacheStaysWithinItsSizeAndSparesTheDisk() throws IOException {
+        JobStore store = open(300_000);
+        for (int run = 0; run < 10; run++) {
+            store.put(Jobs.of(run, Jobs.jobId(run), FINISHED, Jobs.NIGHTLY, 0, 1, new long[10_000]));
+            store.get(run);
+            assertThat(store.cachedBytes()).isBetween(80_000L, 300_000L);
+        }
+        Files.delete(fileOf(0));
+        Files.delete(fileOf(9));
+
+        assertThat(store.get(9)).isPresent();
+        assertThatThrownBy(() -> store.get(0)).hasMessageContaining("cannot be read");
+    }
+
+    @Test
+    void aDamagedFileIsNeverServedAndHarmsNoOther() throws IOException {
+        JobStore writer = open(0);
+        writer.put(Jobs.of(1, FINISHED));
+        writer.put(Jobs.of(2, FINISHED));
+        byte[] sound = Files.readAllBytes(fileOf(1));
+        for (int at = 0; at < sound.length; at += 7) {
+            byte[] flipped = sound.clone();
+            flipped[at] ^= 0x10;
+            for (byte[] damaged : List.of(flipped, Arrays.copyOf(sound, at))) {
+                Files.write(fileOf(1), damaged);
+                JobStore store = open(0);
+                if (store.find(1) != null) {
+                    assertThatThrownBy(() -> store.get(1)).isInstanceOf(IOException.class);
+                }
+                assertThat(store.get(2)).isPresent();
+            }
+        }
+    }
+
+    @Test
+    void dropsAnUnfinishedWriteAndLeavesANewerFormatAlone() throws IOException {
+        open(0).put(Jobs.of(1, FINISHED));
+        byte[] newer = Files.readAllBytes(fileOf(1));
+        newer[7] = 2;
+        Files.write(fileOf(1), newer);
+        Path draft = Files.write(folder.resolve(Ids.format(2) + ".job.new"), new byte[3]);
+
+        assertThat(open(0).listings()).isEmpty();
+        assertThat(fileOf(1)).hasBinaryContent(newer);
+        assertThat(draft).doesNotExist();
+    }
+
+    @Test
+    void readsFormatVersion1() throws IOException {
+        Files.write(fileOf(7), Resources.toByteArray(Resources.getResource(getClass(), "version-1.job")));
+
+        assertSame(open(0).get(7), Jobs.of(7, FINISHED));
+    }
+}
