@@ -1,25 +1,32 @@
 package io.dovetail.worker.cli;
 
-import com.google.common.base.CharMatcher;
+import io.dovetail.api.Spelling;
+import io.dovetail.worker.Build;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.PrintWriter;
 import java.util.Map;
-import java.util.Properties;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
 
-/** The entry point. It exits with status 2 for a wrong command line, and with 1 when a command fails. */
+/** The entry point. Whatever goes wrong is one line on standard error, and an {@link Exit} status. */
 @Command(
         name = "dovetail",
         description = "A remote shuffle service for Apache Flink.",
-        subcommands = WorkerCommand.class,
+        exitCodeListHeading = "%nExit status:%n",
+        exitCodeList = {
+            "0:Done, and nothing is wrong.",
+            "1:Something is wrong; the output says what.",
+            "2:The command line or a setting is wrong.",
+            "3:The service did not answer.",
+            "4:There is no such job.",
+            "5:The service refused."
+        },
         synopsisSubcommandLabel = "COMMAND",
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class,
@@ -36,26 +43,33 @@ public final class Main {
     public static void main(String[] arguments) {
         // First of all, since SLF4J reads these when a class first asks for a logger.
         LOG_FORMAT.forEach(System.getProperties()::putIfAbsent);
-        System.exit(commandLine().execute(arguments));
+        System.exit(commandLine(System.getenv()).execute(arguments));
     }
 
-    static CommandLine commandLine() {
+    static CommandLine commandLine(Map<String, String> environment) {
         return new CommandLine(new Main())
+                .addSubcommand(WorkerCommand.create(environment))
+                .addSubcommand(new StatusCommand(environment))
+                .addSubcommand(new JobsCommand(environment))
+                .addSubcommand(new JobCommand(environment))
+                .addSubcommand(new ReleaseCommand(environment))
+                .addSubcommand(new CheckCommand(environment))
                 .setExpandAtFiles(false)
                 .setParameterExceptionHandler((wrong, arguments) -> explainUsage(wrong))
                 .setExecutionExceptionHandler(Main::explainFailure);
     }
 
     private static int explainUsage(ParameterException wrong) {
-        CommandLine command = wrong.getCommandLine();
-        String message = wrong.getMessage() + ".";
+        CommandSpec command = wrong.getCommandLine().getCommandSpec();
+        String message = String.valueOf(wrong.getMessage());
+        message += message.endsWith("?") ? "" : ".";
         if (wrong instanceof UnmatchedArgumentException unknown
                 && !unknown.getSuggestions().isEmpty()) {
-            message += " Did you mean " + String.join(" or ", unknown.getSuggestions()) + "?";
+            message +=
+                    " Did you mean " + Spelling.nearest(unknown.getUnmatched().get(0), unknown.getSuggestions()) + "?";
         }
-        printLine(
-                command.getErr(), message + " See '" + command.getCommandSpec().qualifiedName() + " --help'.");
-        return ExitCode.USAGE;
+        complain(command, message + seeHelp(command));
+        return Exit.USAGE.code;
     }
 
     /** An IOException is the operator's to fix and gets one line; anything else is a bug and gets its stack trace. */
@@ -63,26 +77,26 @@ public final class Main {
         if (!(failure instanceof IOException)) {
             throw failure;
         }
-        printLine(command.getErr(), String.valueOf(failure.getMessage()));
-        return ExitCode.SOFTWARE;
+        Exit exit = failure instanceof CommandException known ? known.exit() : Exit.PROBLEM;
+        CommandSpec spec = command.getCommandSpec();
+        complain(spec, failure.getMessage() + (exit == Exit.USAGE || exit == Exit.REFUSED ? seeHelp(spec) : ""));
+        return exit.code;
     }
 
-    private static void printLine(PrintWriter out, String message) {
-        out.println("dovetail: " + CharMatcher.javaIsoControl().replaceFrom(message, '?'));
-        out.flush();
+    private static String seeHelp(CommandSpec command) {
+        return " See '" + command.qualifiedName() + " --help'.";
+    }
+
+    static void complain(CommandSpec command, String message) {
+        PrintWriter err = command.commandLine().getErr();
+        err.println("dovetail: " + Text.printable(message));
+        err.flush();
     }
 
     static final class Version implements IVersionProvider {
         @Override
-        public String[] getVersion() throws IOException {
-            Properties build = new Properties();
-            try (InputStream in =
-                    Main.class.getResourceAsStream("/META-INF/maven/io.dovetail/shuffle-worker/pom.properties")) {
-                if (in != null) {
-                    build.load(in);
-                }
-            }
-            return new String[] {"Dovetail " + build.getProperty("version", "(not packaged)")};
+        public String[] getVersion() {
+            return new String[] {"Dovetail " + Build.version()};
         }
     }
 }

@@ -1,77 +1,91 @@
 package io.dovetail.worker.cli;
 
-import io.dovetail.api.WorkerAddress;
 import io.dovetail.worker.StartupException;
-import io.dovetail.worker.WorkerConfig;
-import java.net.InetAddress;
-import java.nio.file.Path;
-import java.util.ArrayList;
+import io.dovetail.worker.cli.settings.BadSettingException;
+import io.dovetail.worker.cli.settings.Catalog;
+import io.dovetail.worker.cli.settings.Setting;
+import io.dovetail.worker.cli.settings.WorkerSettings;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
-@Command(name = "worker", description = "Stores and serves shuffle data until it gets SIGTERM.")
+@Command(
+        name = "worker",
+        description = "Stores and serves shuffle data until it gets SIGTERM.",
+        customSynopsis = "dovetail worker --dir=FOLDER... [OPTION]...",
+        footer = {
+            "",
+            "Each setting is also a variable, as DOVETAIL_HTTP_PORT, and a key in the file, as http-port. "
+                    + "A flag wins over a variable, and that over the file."
+        })
 final class WorkerCommand implements Callable<Integer> {
+    private final Map<String, String> environment;
+
     @Spec
     @SuppressWarnings("NullAway.Init") // picocli sets it.
     private CommandSpec spec;
 
     @Option(
-            names = "--dir",
-            paramLabel = "FOLDER",
-            converter = FlagValues.Folder.class,
-            description = "Where to keep data; made if missing. Required. Repeat it for each disk.")
-    private List<Path> dirs = new ArrayList<>();
+            names = WorkerSettings.FILE_FLAG,
+            paramLabel = "FILE",
+            description = "A YAML file of settings. Default: the one that " + WorkerSettings.FILE_VARIABLE + " names.")
+    private @Nullable String file;
 
-    @Option(
-            names = "--bind",
-            paramLabel = "ADDRESS",
-            converter = FlagValues.Address.class,
-            description = "The address to listen on, or 0.0.0.0 for all. Default: loopback, for this host alone.")
-    private InetAddress bind = InetAddress.getLoopbackAddress();
+    @Option(names = "--show-settings", description = "Print the settings in effect and their origins, and exit.")
+    private boolean showSettings;
 
-    @Option(
-            names = "--port",
-            paramLabel = "N",
-            converter = FlagValues.Port.class,
-            description = "The data port, which Flink connects to. Default: ${DEFAULT-VALUE}.")
-    private int port = WorkerAddress.DEFAULT_PORT;
+    private WorkerCommand(Map<String, String> environment) {
+        this.environment = environment;
+    }
 
-    @Option(
-            names = "--http-port",
-            paramLabel = "N",
-            converter = FlagValues.Port.class,
-            description = "The HTTP port, for /health. Default: ${DEFAULT-VALUE}.")
-    private int httpPort = WorkerConfig.DEFAULT_HTTP_PORT;
+    /** The command, with a flag for each setting. */
+    static CommandLine create(Map<String, String> environment) {
+        CommandLine command = new CommandLine(new WorkerCommand(environment));
+        for (Setting setting : Catalog.ALL) {
+            String more = (setting.isList() ? " May be repeated." : "")
+                    + (setting.byDefault().isEmpty() ? "" : " Default: " + setting.byDefault() + ".");
+            command.getCommandSpec()
+                    .addOption(OptionSpec.builder(setting.flag())
+                            .paramLabel(setting.label())
+                            .type(setting.isList() ? String[].class : String.class)
+                            .description(setting.description() + more)
+                            .build());
+        }
+        return command;
+    }
 
     @Override
     public Integer call() throws StartupException {
-        Daemon.run(config());
-        return ExitCode.OK;
+        WorkerSettings settings = settings();
+        if (showSettings) {
+            settings.describe().forEach(spec.commandLine().getOut()::println);
+        } else {
+            Daemon.run(settings.config());
+        }
+        return Exit.OK.code;
     }
 
-    WorkerConfig config() {
-        // Checked here, because picocli would report a missing --dir in place of a misspelt flag.
-        if (dirs.isEmpty()) {
-            throw usage("Missing --dir FOLDER, which says where the worker keeps its data");
+    WorkerSettings settings() {
+        Map<Setting, List<String>> flags = new HashMap<>();
+        for (Setting setting : Catalog.ALL) {
+            List<String> values = spec.findOption(setting.flag()).stringValues();
+            if (!values.isEmpty()) {
+                flags.put(setting, List.copyOf(values));
+            }
         }
-        if (port == httpPort && port != 0) {
-            throw usage("--port and --http-port are both " + port + ", and must differ");
+        try {
+            return WorkerSettings.resolve(flags, environment, file, warning -> Main.complain(spec, warning));
+        } catch (BadSettingException e) {
+            throw new ParameterException(spec.commandLine(), e.getMessage());
         }
-        return WorkerConfig.builder()
-                .bind(bind)
-                .port(port)
-                .httpPort(httpPort)
-                .dirs(dirs)
-                .build();
-    }
-
-    private ParameterException usage(String message) {
-        return new ParameterException(spec.commandLine(), message);
     }
 }

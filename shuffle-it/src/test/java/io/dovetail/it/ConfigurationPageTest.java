@@ -1,0 +1,85 @@
+package io.dovetail.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.dovetail.master.Settings;
+import io.dovetail.worker.WorkerConfig;
+import io.dovetail.worker.cli.settings.Catalog;
+import io.dovetail.worker.cli.settings.Setting;
+import io.dovetail.worker.cli.settings.WorkerSettings;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.configuration.Configuration;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Holds docs/configuration.md against the code. */
+class ConfigurationPageTest {
+    private static final String NONE = "none";
+
+    @Test
+    void listsEveryFlinkSettingWithItsDefault() throws IOException {
+        List<List<String>> rows = table("Setting");
+        assertThat(rows).map(row -> row.get(0)).containsExactlyInAnyOrderElementsOf(Settings.KEYS);
+
+        Map<String, String> required = Map.of(Settings.WORKERS, "host");
+        Map<String, String> spelledOut = new HashMap<>(required);
+        rows.stream().filter(row -> !row.get(1).equals(NONE)).forEach(row -> spelledOut.put(row.get(0), row.get(1)));
+        assertThat(Settings.from(Configuration.fromMap(spelledOut)))
+                .isEqualTo(Settings.from(Configuration.fromMap(required)));
+    }
+
+    @Test
+    void listsEveryWorkerSettingAsItsHelpDoes() throws IOException {
+        assertThat(table("Key"))
+                .containsExactlyElementsOf(Catalog.ALL.stream()
+                        .map(setting -> List.of(
+                                setting.key(),
+                                setting.variable(),
+                                setting.byDefault().isEmpty() ? NONE : setting.byDefault(),
+                                setting.description()))
+                        .toList());
+    }
+
+    @Test
+    void theWorkersDefaultsAreThoseInEffect() {
+        Map<String, String> spelledOut = new HashMap<>(Map.of("DOVETAIL_DIR", "/data"));
+        for (Setting setting : Catalog.ALL) {
+            if (!setting.byDefault().isEmpty()) {
+                spelledOut.put(setting.variable(), setting.byDefault());
+            }
+        }
+        assertThat(WorkerSettings.resolve(Map.of(), spelledOut, null, warning -> {})
+                        .config())
+                .isEqualTo(
+                        WorkerConfig.builder().dirs(List.of(Path.of("/data"))).build());
+    }
+
+    @Test
+    void theExampleFileIsValid(@TempDir Path folder) throws IOException {
+        String example = page().split("## Workers")[1].split("```(yaml)?")[1];
+        Path file = Files.writeString(folder.resolve("worker.yaml"), example);
+        assertThat(WorkerSettings.resolve(Map.of(), Map.of(), file.toString(), warning -> {})
+                        .config()
+                        .dirs())
+                .hasSize(2);
+    }
+
+    /** Returns the cells of the table with this first heading, without their code marks. */
+    private static List<List<String>> table(String heading) throws IOException {
+        return page().lines()
+                .dropWhile(line -> !line.startsWith("| " + heading + " |"))
+                .skip(2)
+                .takeWhile(line -> line.startsWith("|"))
+                .map(line -> List.of(line.substring(2).replace("`", "").split(" \\| ?")))
+                .toList();
+    }
+
+    private static String page() throws IOException {
+        return Files.readString(Path.of("../docs/configuration.md"));
+    }
+}

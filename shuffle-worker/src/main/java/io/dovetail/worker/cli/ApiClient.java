@@ -1,0 +1,134 @@
+package io.dovetail.worker.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import com.google.common.base.Throwables;
+import io.dovetail.worker.WorkerConfig;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.net.URLEncoder;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.net.http.HttpTimeoutException;
+import java.nio.channels.UnresolvedAddressException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** Calls one worker's HTTP API, and turns each way in which that fails into an exit status and a message. */
+final class ApiClient {
+    private static final Duration TIME_LIMIT = Duration.ofSeconds(20);
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    private final String base;
+    private final HttpClient http =
+            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+
+    /** Takes a URL, or a host with or without a port. */
+    ApiClient(String address) throws CommandException {
+        this.base = baseOf(address);
+    }
+
+    static String baseOf(String address) throws CommandException {
+        boolean hasScheme = address.contains("://");
+        try {
+            URI url = new URI(hasScheme ? address.strip() : "http://" + address.strip()).parseServerAuthority();
+            if (url.getHost() == null
+                    || url.getPort() > 65_535
+                    || !url.getScheme().matches("(?i)https?")) {
+                throw new URISyntaxException(address, "not HTTP");
+            }
+            int port = url.getPort() < 0 && !hasScheme ? WorkerConfig.DEFAULT_HTTP_PORT : url.getPort();
+            return url.getScheme() + "://" + url.getHost() + (port < 0 ? "" : ":" + port)
+                    + url.getRawPath().replaceFirst("/+$", "");
+        } catch (URISyntaxException e) {
+            throw new CommandException(
+                    Exit.USAGE, "'" + address + "' is not one worker's HTTP address, such as http://host:7471.");
+        }
+    }
+
+    String host() {
+        return URI.create(base).getHost();
+    }
+
+    JsonNode get(String path) throws CommandException {
+        return call("GET", path, Map.of());
+    }
+
+    /** Parameters whose value is empty are left out. */
+    JsonNode call(String method, String path, Map<String, String> parameters) throws CommandException {
+        String query = parameters.entrySet().stream()
+                .filter(parameter -> !parameter.getValue().isEmpty())
+                .map(parameter -> parameter.getKey() + "=" + URLEncoder.encode(parameter.getValue(), UTF_8))
+                .collect(Collectors.joining("&"));
+        HttpResponse<byte[]> response =
+                send(HttpRequest.newBuilder(URI.create(base + path + (query.isEmpty() ? "" : "?" + query)))
+                        .method(method, HttpRequest.BodyPublishers.noBody())
+                        .timeout(TIME_LIMIT)
+                        .build());
+        JsonNode body = parse(response.body());
+        if (response.statusCode() == 200 && body.isObject()) {
+            return body;
+        }
+        JsonNode error = body.path("errors").path(0);
+        if (!error.isTextual()) {
+            throw unreachable("it answered " + path + " with status " + response.statusCode() + ", not as a worker");
+        }
+        throw new CommandException(exitFor(response.statusCode()), error.asText());
+    }
+
+    /** Returns a field that every worker's reply has, so that another server's reply is not shown as an empty one. */
+    JsonNode require(JsonNode reply, String field) throws CommandException {
+        if (!reply.has(field)) {
+            throw unreachable("its reply has no '" + field + "', so it is not a worker");
+        }
+        return reply.get(field);
+    }
+
+    private HttpResponse<byte[]> send(HttpRequest request) throws CommandException {
+        try {
+            return http.send(request, HttpResponse.BodyHandlers.ofByteArray());
+        } catch (HttpTimeoutException e) {
+            throw unreachable("no answer within " + TIME_LIMIT.toSeconds() + " s");
+        } catch (ConnectException e) {
+            boolean unresolved = Throwables.getRootCause(e) instanceof UnresolvedAddressException;
+            throw unreachable(unresolved ? "the name does not resolve" : "nothing takes connections there");
+        } catch (IOException e) {
+            throw unreachable("it gave no valid HTTP answer; it may be the data port");
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw unreachable("interrupted");
+        }
+    }
+
+    private static JsonNode parse(byte[] body) {
+        try {
+            return JSON.readTree(body);
+        } catch (IOException notJson) {
+            return MissingNode.getInstance();
+        }
+    }
+
+    private static Exit exitFor(int status) {
+        return switch (status) {
+            case 400 -> Exit.USAGE;
+            case 401, 403, 409 -> Exit.REFUSED;
+            case 404 -> Exit.NOT_FOUND;
+            case 503 -> Exit.UNREACHABLE;
+            default -> Exit.PROBLEM;
+        };
+    }
+
+    private CommandException unreachable(String cause) {
+        return new CommandException(
+                Exit.UNREACHABLE,
+                "Cannot ask " + base + ": " + cause + ". Give any worker's HTTP port in --url or "
+                        + ClientCommand.URL_VARIABLE + ".");
+    }
+}

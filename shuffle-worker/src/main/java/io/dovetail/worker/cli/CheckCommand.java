@@ -1,0 +1,93 @@
+package io.dovetail.worker.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.dovetail.api.WorkerAddress;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "check", description = "Writes and reads back through each worker, and says what is wrong.")
+final class CheckCommand extends ClientCommand {
+    private static final Pattern WILDCARD = Pattern.compile("^(0\\.0\\.0\\.0|\\[::])(?=:)");
+
+    @Parameters(
+            paramLabel = "HOST:PORT",
+            description = "Data ports, as in dovetail.workers. Default: all that the worker at --url knows.")
+    private List<String> listed = new ArrayList<>();
+
+    CheckCommand(Map<String, String> environment) {
+        super(environment);
+    }
+
+    @Override
+    JsonNode ask() throws IOException {
+        ObjectNode answer = JsonNodeFactory.instance.objectNode();
+        ArrayNode workers = answer.putArray("workers");
+        for (Checkup.Finding finding : Checkup.of(addresses())) {
+            ObjectNode worker = workers.addObject().put("address", finding.address());
+            worker.put("ok", finding.problem().isEmpty());
+            if (!finding.workerId().isEmpty()) {
+                worker.put("id", finding.workerId());
+            }
+            if (finding.problem().isEmpty()) {
+                worker.put("duration", finding.millis());
+            } else {
+                worker.put("error", finding.problem());
+            }
+        }
+        return answer;
+    }
+
+    private List<WorkerAddress> addresses() throws CommandException {
+        List<String> texts = listed;
+        if (texts.isEmpty()) {
+            ApiClient api = api();
+            texts = api.require(api.get("/workers"), "workers")
+                    .valueStream()
+                    .map(worker -> reachableAt(worker.path("address").asText(), api.host()))
+                    .toList();
+        }
+        try {
+            return WorkerAddress.parseList(String.join(",", texts));
+        } catch (IllegalArgumentException e) {
+            throw new CommandException(
+                    Exit.USAGE,
+                    "The list of workers is wrong: " + e.getMessage() + ". Expected " + WorkerAddress.EXPECTED_FORM
+                            + ".");
+        }
+    }
+
+    /** A worker that listens on all addresses may not know its own, and connecting to that would try this host. */
+    static String reachableAt(String address, String askedHost) {
+        return WILDCARD.matcher(address).replaceFirst(Matcher.quoteReplacement(askedHost));
+    }
+
+    @Override
+    boolean showsProblem(JsonNode answer) {
+        return answer.path("workers").valueStream().anyMatch(worker -> worker.has("error"));
+    }
+
+    @Override
+    void print(JsonNode answer, PrintWriter out) {
+        Table table = new Table().row("WORKER", "ID", "RESULT");
+        for (JsonNode worker : answer.path("workers")) {
+            table.row(
+                    worker.path("address").asText(),
+                    worker.path("id").asText("-"),
+                    worker.has("error")
+                            ? "FAILED: " + worker.path("error").asText()
+                            : "ok: wrote and read back " + Text.bytes(RoundTrip.BYTES) + " in "
+                                    + Text.duration(worker.path("duration").asLong()));
+        }
+        table.print(out);
+    }
+}

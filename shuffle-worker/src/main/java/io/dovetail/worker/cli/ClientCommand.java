@@ -1,0 +1,73 @@
+package io.dovetail.worker.cli;
+
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.ObjectWriter;
+import io.dovetail.worker.WorkerConfig;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/** A command that asks the service. Its tables and its exit status are made from the JSON that scripts get. */
+abstract class ClientCommand implements Callable<Integer> {
+    static final String URL_VARIABLE = "DOVETAIL_URL";
+
+    private static final String DEFAULT_URL = "http://127.0.0.1:" + WorkerConfig.DEFAULT_HTTP_PORT;
+
+    private final Map<String, String> environment;
+
+    @Spec
+    @SuppressWarnings("NullAway.Init") // picocli sets it.
+    private CommandSpec spec;
+
+    @Option(
+            names = "--url",
+            paramLabel = "URL",
+            description = "Any worker's HTTP port. Default: " + URL_VARIABLE + ", or else " + DEFAULT_URL + ".")
+    private @Nullable String url;
+
+    @Option(names = "--json", description = "Print JSON, for scripts.")
+    private boolean json;
+
+    ClientCommand(Map<String, String> environment) {
+        this.environment = environment;
+    }
+
+    abstract JsonNode ask() throws IOException;
+
+    abstract void print(JsonNode answer, PrintWriter out);
+
+    boolean showsProblem(JsonNode answer) {
+        return false;
+    }
+
+    final ApiClient api() throws CommandException {
+        return new ApiClient(url != null ? url : environment.getOrDefault(URL_VARIABLE, DEFAULT_URL));
+    }
+
+    @Override
+    public final Integer call() throws IOException {
+        JsonNode answer = ask();
+        PrintWriter out = spec.commandLine().getOut();
+        if (json) {
+            // In ASCII, so that no locale can damage a name.
+            ObjectWriter writer =
+                    new ObjectMapper().writerWithDefaultPrettyPrinter().with(JsonWriteFeature.ESCAPE_NON_ASCII);
+            out.println(writer.writeValueAsString(answer));
+        } else {
+            print(answer, out);
+        }
+        out.flush();
+        return (showsProblem(answer) ? Exit.PROBLEM : Exit.OK).code;
+    }
+
+    static String bytes(JsonNode owner, String field) {
+        return Text.bytes(owner.path(field).asLong());
+    }
+}

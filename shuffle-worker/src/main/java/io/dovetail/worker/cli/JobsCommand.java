@@ -1,0 +1,83 @@
+package io.dovetail.worker.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.util.Map;
+import java.util.stream.Collectors;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(name = "jobs", description = "Lists running and ended jobs, the running ones first.")
+final class JobsCommand extends ClientCommand {
+    @Option(
+            names = "--state",
+            paramLabel = "STATES",
+            description = "Only these, separated by commas: running, finished, failed, canceled, ended, expired.")
+    private String state = "";
+
+    @Option(
+            names = "--cluster",
+            paramLabel = "ID",
+            description = "Only of this Kubernetes cluster id, namespace or YARN application, or 'standalone'.")
+    private String cluster = "";
+
+    @Option(names = "--limit", paramLabel = "N", description = "At most this many, up to 1000. Default: 100.")
+    private int limit = 100;
+
+    @Option(names = "--offset", paramLabel = "N", description = "Skip this many first.")
+    private int offset;
+
+    JobsCommand(Map<String, String> environment) {
+        super(environment);
+    }
+
+    @Override
+    JsonNode ask() throws IOException {
+        ApiClient api = api();
+        JsonNode page = api.call(
+                "GET",
+                "/jobs/overview",
+                Map.of("state", state, "cluster", cluster, "limit", "" + limit, "offset", "" + offset));
+        api.require(page, "total");
+        return page;
+    }
+
+    @Override
+    void print(JsonNode page, PrintWriter out) {
+        JsonNode jobs = page.path("jobs");
+        long total = page.path("total").asLong();
+        if (jobs.isEmpty()) {
+            out.println(total == 0 ? "No jobs." : "No jobs past the first " + total + ".");
+        } else {
+            Table table = new Table().row("JOB", "STATE", "STARTED", "TOOK", "SHUFFLED", "STORED", "CLUSTER", "NAME");
+            jobs.forEach(job -> table.row(
+                    job.path("jid").asText(),
+                    job.path("state").asText(),
+                    Text.time(job.path("start-time").asLong()),
+                    Text.duration(job.path("duration").asLong()),
+                    bytes(job, "bytes"),
+                    bytes(job, "stored-bytes"),
+                    cluster(job),
+                    job.path("name").asText()));
+            table.print(out);
+        }
+        long shown = (long) offset + jobs.size();
+        if (shown < total) {
+            out.println((total - shown) + " more; see them with --offset " + shown + ".");
+        }
+        if (page.path("workers-unreachable").asLong() > 0) {
+            out.println("Some workers did not answer, so jobs may be missing; see 'dovetail status'.");
+        }
+    }
+
+    static String cluster(JsonNode job) {
+        JsonNode options = job.path("cluster");
+        return options.isEmpty()
+                ? "standalone"
+                : options.propertyStream()
+                        .sorted(Map.Entry.<String, JsonNode>comparingByKey().reversed())
+                        .map(option -> option.getValue().asText())
+                        .collect(Collectors.joining("/"));
+    }
+}

@@ -1,0 +1,46 @@
+package io.dovetail.worker.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.util.Map;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(name = "release", description = "Deletes a job's data on all workers now, without waiting for its lease.")
+final class ReleaseCommand extends ClientCommand {
+    @Mixin
+    private JobChoice choice = new JobChoice();
+
+    @Option(names = "--force", description = "Also if its JobManager is alive. Flink then computes the data again.")
+    private boolean force;
+
+    ReleaseCommand(Map<String, String> environment) {
+        super(environment);
+    }
+
+    @Override
+    JsonNode ask() throws IOException {
+        String path = choice.path() + "/release";
+        ApiClient api = api();
+        JsonNode release = api.call("POST", path, Map.of("run", choice.run(), "force", force ? "true" : ""));
+        api.require(release, "released-bytes");
+        return release;
+    }
+
+    @Override
+    boolean showsProblem(JsonNode release) {
+        return !release.path("unreachable").isEmpty();
+    }
+
+    @Override
+    void print(JsonNode release, PrintWriter out) {
+        out.println(Text.printable("Released " + bytes(release, "released-bytes") + " of job "
+                + release.path("jid").asText() + "."));
+        for (JsonNode worker : release.path("unreachable")) {
+            out.println(
+                    Text.printable(worker.asText()) + " did not confirm; it frees its part when the lease runs out.");
+        }
+    }
+}

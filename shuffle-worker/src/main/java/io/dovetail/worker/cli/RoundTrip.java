@@ -1,0 +1,110 @@
+package io.dovetail.worker.cli;
+
+import static io.dovetail.worker.cli.Checkup.await;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.Ids;
+import io.dovetail.api.PartitionSpec;
+import io.dovetail.api.block.Block;
+import io.dovetail.api.block.BlockEncoder;
+import io.dovetail.api.block.Codec;
+import io.dovetail.api.client.Delivery;
+import io.dovetail.api.client.JobView;
+import io.dovetail.api.client.PartitionReader;
+import io.dovetail.api.client.PartitionWriter;
+import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.client.Source;
+import io.dovetail.api.net.Transport;
+import io.dovetail.api.wire.SessionMessages.Done;
+import io.dovetail.api.wire.WriteMessages.Abort;
+import io.netty.buffer.ByteBuf;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** One partition of random bytes in an epoch of its own, through the writer and the reader that tasks use. */
+final class RoundTrip implements AutoCloseable {
+    static final int BYTES = 16 * Block.MAX_CONTENT_BYTES;
+
+    /** Frees the data if this process is killed before it can. */
+    private static final long LEASE_MILLIS = 60_000;
+
+    private static final long WAIT_MILLIS = 3_000;
+    private static final int PARTITION = 0;
+
+    private final ShuffleClient client;
+    private final Endpoint worker;
+    private final JobView job;
+    private final byte[] content = new byte[BYTES];
+    private volatile CompletableFuture<Void> news = new CompletableFuture<>();
+
+    /** The job knows of no other worker, so none can stand in for this one. */
+    RoundTrip(ShuffleClient client, Endpoint worker) {
+        this.client = client;
+        this.worker = worker;
+        this.job = new JobView(Ids.random(), 1, Codec.NONE, LEASE_MILLIS, WAIT_MILLIS, List.of(worker), List.of());
+        ThreadLocalRandom.current().nextBytes(content);
+    }
+
+    void write() {
+        BlockEncoder encoder = new BlockEncoder(job.epoch(), PARTITION, job.codec());
+        PartitionSpec spec = new PartitionSpec(PARTITION, 0, 1, new byte[0]);
+        try (PartitionWriter writer = new PartitionWriter(client, job, spec, job.roster())) {
+            writer.start();
+            for (int at = 0; at < BYTES; at += Block.MAX_CONTENT_BYTES) {
+                ByteBuf frame = Transport.BUFFERS.directBuffer(BlockEncoder.roomFor(Block.MAX_CONTENT_BYTES));
+                encoder.append(frame, 0, false, ByteBuffer.wrap(content, at, Block.MAX_CONTENT_BYTES));
+                await(writer.write(frame));
+            }
+            await(writer.commit(0, new long[] {BYTES}));
+        }
+    }
+
+    void read() throws IOException {
+        ByteArrayOutputStream received = new ByteArrayOutputStream(BYTES);
+        try (PartitionReader reader = new PartitionReader(client, 1, () -> news.complete(null))) {
+            reader.read(List.of(new Source(0, job, PARTITION, 0, 0, job.roster())));
+            while (next(reader) instanceof Delivery.Blocks blocks) {
+                try {
+                    unpack(blocks, received);
+                } finally {
+                    reader.recycle(blocks);
+                }
+            }
+        }
+        if (!Arrays.equals(received.toByteArray(), content)) {
+            throw new IOException("it sent other bytes than were written");
+        }
+    }
+
+    private Delivery next(PartitionReader reader) throws IOException {
+        while (true) {
+            news = new CompletableFuture<>();
+            Delivery delivery = reader.poll();
+            if (delivery != null) {
+                return delivery;
+            }
+            await(news);
+        }
+    }
+
+    private static void unpack(Delivery.Blocks blocks, ByteArrayOutputStream out) throws IOException {
+        byte[] block = new byte[Block.MAX_CONTENT_BYTES];
+        for (int i = 0, at = 0; i < blocks.channels().length; i++, at += Block.length(blocks.bytes(), at)) {
+            Block.decode(blocks.bytes(), at, block);
+            out.write(block, 0, Block.contentLength(blocks.bytes(), at));
+        }
+    }
+
+    /** Deletes the partition. */
+    @Override
+    public void close() {
+        await(CompletableFuture.supplyAsync(
+                        () -> client.call(worker, new Abort(job.epoch(), PARTITION), Done.class), client.loop())
+                .thenCompose(answer -> answer));
+    }
+}

@@ -1,0 +1,94 @@
+package io.dovetail.worker.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import picocli.CommandLine.Command;
+
+@Command(
+        name = "status",
+        description = "Shows the workers and their disks. Exits with 1 if any is down, full or failing.")
+final class StatusCommand extends ClientCommand {
+    StatusCommand(Map<String, String> environment) {
+        super(environment);
+    }
+
+    @Override
+    JsonNode ask() throws IOException {
+        ApiClient api = api();
+        JsonNode overview = api.get("/overview");
+        api.require(overview, "capacity-bytes");
+        ObjectNode answer = JsonNodeFactory.instance.objectNode();
+        answer.set("overview", overview);
+        answer.set("workers", api.require(api.get("/workers"), "workers"));
+        return answer;
+    }
+
+    @Override
+    boolean showsProblem(JsonNode answer) {
+        return answer.path("workers")
+                .valueStream()
+                .anyMatch(worker -> !problem(worker).isEmpty());
+    }
+
+    @Override
+    void print(JsonNode answer, PrintWriter out) {
+        JsonNode overview = answer.path("overview");
+        JsonNode workers = answer.path("workers");
+        long answering = workers.valueStream()
+                .filter(worker -> worker.path("reachable").asBoolean())
+                .count();
+        String jobs = Stream.of("running", "finished", "failed", "cancelled", "ended", "expired")
+                .map(state -> overview.path("jobs-" + state).asLong() + " " + state)
+                .collect(Collectors.joining(", "));
+        new Table()
+                .row("Workers", answering + " of " + workers.size() + " answer")
+                .row(
+                        "Space",
+                        bytes(overview, "stored-bytes") + " stored, " + bytes(overview, "free-bytes") + " free of "
+                                + bytes(overview, "capacity-bytes"))
+                .row("Jobs", jobs)
+                .print(out);
+        out.println();
+        Table table = new Table().row("WORKER", "STORED", "FREE", "CAPACITY", "PARTITIONS", "STREAMS", "STATE");
+        workers.forEach(worker -> addRow(table, worker));
+        table.print(out);
+    }
+
+    private static void addRow(Table table, JsonNode worker) {
+        String address = worker.path("address").asText();
+        String problem = problem(worker);
+        if (!worker.path("reachable").asBoolean()) {
+            table.row(address, "-", "-", "-", "-", "-", problem);
+            return;
+        }
+        table.row(
+                address,
+                bytes(worker, "stored-bytes"),
+                bytes(worker, "free-bytes"),
+                bytes(worker, "capacity-bytes"),
+                worker.path("partitions").asLong(),
+                worker.path("open-streams").asLong(),
+                problem.isEmpty() ? "serving" : problem);
+    }
+
+    private static String problem(JsonNode worker) {
+        if (!worker.path("reachable").asBoolean()) {
+            return "unreachable: " + worker.path("error").asText();
+        }
+        String obstacle = worker.path("obstacle").asText();
+        if (!obstacle.isEmpty()) {
+            return "takes no new data: " + obstacle;
+        }
+        return worker.path("disks")
+                .valueStream()
+                .map(disk -> disk.path("obstacle").asText())
+                .filter(text -> !text.isEmpty())
+                .collect(Collectors.joining("; "));
+    }
+}

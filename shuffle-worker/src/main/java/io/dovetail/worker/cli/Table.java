@@ -1,0 +1,33 @@
+package io.dovetail.worker.cli;
+
+import com.google.common.base.Strings;
+import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/** Text in aligned columns. Free text goes last, where its width disturbs nothing. */
+final class Table {
+    private final List<List<String>> rows = new ArrayList<>();
+
+    Table row(Object... cells) {
+        rows.add(Arrays.stream(cells).map(String::valueOf).map(Text::printable).toList());
+        return this;
+    }
+
+    void print(PrintWriter out) {
+        int[] widths = new int[rows.stream().mapToInt(List::size).max().orElse(0)];
+        for (List<String> row : rows) {
+            for (int i = 0; i < row.size() - 1; i++) {
+                widths[i] = Math.max(widths[i], row.get(i).length());
+            }
+        }
+        for (List<String> row : rows) {
+            StringBuilder line = new StringBuilder();
+            for (int i = 0; i < row.size(); i++) {
+                line.append(Strings.padEnd(row.get(i), widths[i] + 2, ' '));
+            }
+            out.println(line.toString().stripTrailing());
+        }
+    }
+}

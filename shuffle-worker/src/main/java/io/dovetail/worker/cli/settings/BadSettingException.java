@@ -1,0 +1,10 @@
+package io.dovetail.worker.cli.settings;
+
+/** The settings cannot be used. The message is one line that says where, what is wrong and what is expected. */
+public final class BadSettingException extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    BadSettingException(String message) {
+        super(message);
+    }
+}

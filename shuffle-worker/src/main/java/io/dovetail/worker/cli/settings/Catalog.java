@@ -1,0 +1,112 @@
+package io.dovetail.worker.cli.settings;
+
+import com.google.common.net.InetAddresses;
+import io.dovetail.api.WorkerAddress;
+import io.dovetail.worker.WorkerConfig;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+
+/** Every option of a worker. A row here makes its flag, its variable, its key in the file and its help. */
+public final class Catalog {
+    static final Setting DIR = list(
+            "dir",
+            "FOLDER",
+            "Where to keep data, one folder for each disk; made if missing. Required.",
+            texts -> texts.stream().map(Values::folder).toList(),
+            WorkerConfig.Builder::dirs,
+            WorkerConfig::dirs);
+
+    static final Setting PORT = single(
+            "port",
+            "N",
+            "" + WorkerAddress.DEFAULT_PORT,
+            "The data port, which Flink connects to; 0 for any free one.",
+            Values::port,
+            WorkerConfig.Builder::port,
+            WorkerConfig::port);
+
+    static final Setting HTTP_PORT = single(
+            "http-port",
+            "N",
+            "" + WorkerConfig.DEFAULT_HTTP_PORT,
+            "The port of the web page, the API and the metrics; 0 for any free one.",
+            Values::port,
+            WorkerConfig.Builder::httpPort,
+            WorkerConfig::httpPort);
+
+    static final Setting CACHE_SIZE = single(
+            "jobstore.cache-size",
+            "SIZE",
+            Quantities.formatBytes(WorkerConfig.DEFAULT_JOB_STORE_CACHE_BYTES),
+            "The heap for caching the details of ended jobs.",
+            Quantities::bytes,
+            WorkerConfig.Builder::jobStoreCacheBytes,
+            config -> Quantities.formatBytes(config.jobStoreCacheBytes()));
+
+    public static final List<Setting> ALL = List.of(
+            DIR,
+            single(
+                    "bind",
+                    "ADDRESS",
+                    "127.0.0.1",
+                    "The address to listen on, or 0.0.0.0 for all. The default serves this host alone.",
+                    Values::address,
+                    WorkerConfig.Builder::bind,
+                    config -> InetAddresses.toAddrString(config.bind())),
+            PORT,
+            HTTP_PORT,
+            list(
+                    "peers",
+                    "HOST:PORT",
+                    "Other workers' data ports, beyond those that JobManagers tell of. May include this worker.",
+                    Values::workers,
+                    WorkerConfig.Builder::peers,
+                    WorkerConfig::peers),
+            CACHE_SIZE,
+            single(
+                    "jobstore.expiration-time",
+                    "TIME",
+                    Quantities.formatDuration(WorkerConfig.DEFAULT_JOB_STORE_EXPIRATION),
+                    "How long the record of an ended job is kept.",
+                    Values::expiration,
+                    WorkerConfig.Builder::jobStoreExpiration,
+                    config -> Quantities.formatDuration(config.jobStoreExpiration())));
+
+    private Catalog() {}
+
+    private static <T> Setting single(
+            String key,
+            String label,
+            String byDefault,
+            String description,
+            Function<String, T> parse,
+            BiConsumer<WorkerConfig.Builder, T> set,
+            Function<WorkerConfig, ?> get) {
+        return new Setting(
+                key,
+                label,
+                false,
+                byDefault,
+                description,
+                (builder, texts) -> set.accept(builder, parse.apply(texts.get(0))),
+                config -> List.of(get.apply(config).toString()));
+    }
+
+    private static <T> Setting list(
+            String key,
+            String label,
+            String description,
+            Function<List<String>, List<T>> parse,
+            BiConsumer<WorkerConfig.Builder, List<T>> set,
+            Function<WorkerConfig, List<T>> get) {
+        return new Setting(
+                key,
+                label,
+                true,
+                "",
+                description,
+                (builder, texts) -> set.accept(builder, parse.apply(texts)),
+                config -> get.apply(config).stream().map(String::valueOf).toList());
+    }
+}

@@ -1,0 +1,89 @@
+package io.dovetail.worker.cli.settings;
+
+import com.google.common.base.CharMatcher;
+import com.google.common.primitives.Ints;
+import io.dovetail.api.WorkerAddress;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+
+/** Reads the values of settings. A refusal gives the value and the form expected; the caller adds the place. */
+final class Values {
+    private static final CharMatcher QUOTES = CharMatcher.anyOf("\"'“”„‘’");
+    private static final Duration MAX_EXPIRATION = Duration.ofDays(36_500);
+
+    private Values() {}
+
+    static IllegalArgumentException expected(String form, String text) {
+        return new IllegalArgumentException("'" + text + "' is not " + form);
+    }
+
+    /** Unlike {@link String#strip}, this knows the no-break space that text pasted from a page has. */
+    static String trim(String text) {
+        return CharMatcher.whitespace().trimFrom(text);
+    }
+
+    static int port(String text) {
+        Integer port = Ints.tryParse(trim(text));
+        if (port == null || port < 0 || port > 65_535) {
+            throw expected("a port from 1 to 65535, or 0 for any free one", text);
+        }
+        return port;
+    }
+
+    static InetAddress address(String text) {
+        String form = "an IP address or a host name that resolves, without a port";
+        String host = trim(text);
+        // Java would take an empty name as loopback, and a port number as an address of its own.
+        if (host.isEmpty() || host.matches("\\d+")) {
+            throw expected(form, text);
+        }
+        try {
+            return InetAddress.getAllByName(host)[0];
+        } catch (UnknownHostException e) {
+            throw expected(form, text);
+        }
+    }
+
+    static List<WorkerAddress> workers(List<String> texts) {
+        String list = trim(String.join(",", texts));
+        return list.isEmpty() ? List.of() : WorkerAddress.parseList(list);
+    }
+
+    static Duration expiration(String text) {
+        Duration time = Quantities.duration(text);
+        if (time.toSeconds() < 1 || time.compareTo(MAX_EXPIRATION) > 0) {
+            throw expected("a time from 1 s to " + Quantities.formatDuration(MAX_EXPIRATION), text);
+        }
+        return time;
+    }
+
+    /** Any text is a legal folder name, so a slip that is not caught here fills the wrong disk without a word. */
+    static Path folder(String text) {
+        if (text.contains(",/") || text.contains(", /") || text.contains(" - /")) {
+            throw expected("one folder; repeat --dir, or write a list such as [/a, /b] in the file", text);
+        }
+        return path(text);
+    }
+
+    static Path path(String text) {
+        String path = trim(text);
+        if (path.isEmpty()) {
+            throw expected("a path", text);
+        }
+        if (path.startsWith("~") || path.startsWith("$") || path.contains("${")) {
+            throw expected("a plain path; ~ and variables are not expanded here", text);
+        }
+        if (QUOTES.matches(path.charAt(0))) {
+            throw expected("a plain path; leave out the quotation marks", text);
+        }
+        try {
+            return Path.of(path);
+        } catch (InvalidPathException e) {
+            throw expected("a path that Java can use in this locale; set LC_ALL=C.UTF-8", text);
+        }
+    }
+}

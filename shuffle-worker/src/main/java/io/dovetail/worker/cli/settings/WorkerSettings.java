@@ -1,0 +1,107 @@
+package io.dovetail.worker.cli.settings;
+
+import com.fasterxml.jackson.databind.node.TextNode;
+import io.dovetail.worker.WorkerConfig;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The settings in effect: a flag wins over a variable, that over the file, and that over the default. */
+public final class WorkerSettings {
+    public static final String FILE_FLAG = "--config";
+    public static final String FILE_VARIABLE = "DOVETAIL_CONFIG";
+
+    private final Map<Setting, Given> given;
+    private final WorkerConfig config;
+
+    private WorkerSettings(Map<Setting, Given> given) {
+        this.given = given;
+        WorkerConfig.Builder builder = WorkerConfig.builder();
+        Catalog.ALL.stream().filter(given::containsKey).forEach(setting -> apply(setting, builder));
+        if (origin(Catalog.DIR).values().isEmpty()) {
+            throw new BadSettingException("Missing --dir FOLDER, which says where the worker keeps its data");
+        }
+        config = builder.build();
+        if (config.port() == config.httpPort() && config.port() != 0) {
+            throw new BadSettingException(
+                    "--port and --http-port are both " + config.port() + ", and must differ (from "
+                            + origin(Catalog.PORT).where() + " and "
+                            + origin(Catalog.HTTP_PORT).where() + ")");
+        }
+    }
+
+    /**
+     * Reads and checks all three sources.
+     *
+     * @param file the value of {@link #FILE_FLAG}, if that was given
+     * @throws BadSettingException naming the flag, variable or line that is wrong
+     */
+    public static WorkerSettings resolve(
+            Map<Setting, List<String>> flags,
+            Map<String, String> environment,
+            @Nullable String file,
+            Consumer<String> warnings) {
+        Map<Setting, Given> given = new HashMap<>();
+        if (file != null) {
+            given.putAll(SettingsFile.read(path(FILE_FLAG, file)));
+        } else if (environment.containsKey(FILE_VARIABLE)) {
+            given.putAll(SettingsFile.read(path(FILE_VARIABLE, environment.get(FILE_VARIABLE))));
+        }
+        given.putAll(Environment.read(environment, warnings));
+        flags.forEach((setting, values) -> given.put(setting, new Given(setting.flag(), values)));
+        WorkerSettings settings = new WorkerSettings(given);
+        settings.checkHeap(warnings);
+        return settings;
+    }
+
+    /** Not an error, since the cache takes only as much as there are jobs to fill it. */
+    private void checkHeap(Consumer<String> warnings) {
+        long heap = Runtime.getRuntime().maxMemory();
+        if (config.jobStoreCacheBytes() > heap / 2) {
+            warnings.accept(Catalog.CACHE_SIZE.key() + " is over half of the heap of " + (heap >> 20)
+                    + " MB, so a full cache may stop the worker. Lower it, or raise -Xmx in DOVETAIL_JAVA_OPTS.");
+        }
+    }
+
+    public WorkerConfig config() {
+        return config;
+    }
+
+    /** Returns the settings as a file would have them, each with a comment that says where it came from. */
+    public List<String> describe() {
+        return Catalog.ALL.stream().map(this::describe).toList();
+    }
+
+    private String describe(Setting setting) {
+        List<String> values = setting.show().apply(config);
+        String text = values.stream()
+                .map(value -> value.matches("[\\w/][\\w/. -]*") ? value : new TextNode(value).toString())
+                .collect(Collectors.joining(", "));
+        return setting.key() + ": " + (setting.isList() ? "[" + text + "]" : text) + "  # "
+                + origin(setting).where();
+    }
+
+    private Given origin(Setting setting) {
+        return given.getOrDefault(setting, new Given("the default", List.of()));
+    }
+
+    private void apply(Setting setting, WorkerConfig.Builder builder) {
+        try {
+            setting.apply().accept(builder, origin(setting).values());
+        } catch (IllegalArgumentException e) {
+            throw new BadSettingException(origin(setting).where() + ": " + e.getMessage());
+        }
+    }
+
+    private static Path path(String where, String text) {
+        try {
+            return Values.path(text);
+        } catch (IllegalArgumentException e) {
+            throw new BadSettingException(where + ": " + e.getMessage());
+        }
+    }
+}

@@ -1,0 +1,97 @@
+package io.dovetail.worker.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.dovetail.api.WorkerAddress;
+import io.dovetail.worker.Worker;
+import io.dovetail.worker.http.HttpServer;
+import io.dovetail.worker.http.Response;
+import io.dovetail.worker.http.Route;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ClientCommandsTest {
+    private static final String NO_JOB = "0".repeat(32);
+
+    @TempDir
+    Path folder;
+
+    @Test
+    void statusAndCheckCoverTheWholeServiceAndFailOnceAWorkerIsDown() throws Exception {
+        Worker other = Run.worker(folder.resolve("1"), config -> {});
+        List<WorkerAddress> peers = List.of(new WorkerAddress("127.0.0.1", other.port()));
+        try (Worker asked = Run.worker(folder.resolve("2"), config -> config.peers(peers))) {
+            Map<String, String> environment = Map.of("DOVETAIL_URL", "127.0.0.1:" + asked.httpPort());
+            await().atMost(Duration.ofMinutes(1))
+                    .untilAsserted(() -> assertThat(Run.of(environment, "status"))
+                            .matches(run -> run.status() == 0 && run.out().contains("2 of 2 answer")));
+            assertThat(Run.of(environment, "check", "--json").json().findValuesAsText("ok"))
+                    .containsExactly("true", "true");
+
+            other.close();
+
+            Run status = Run.of(environment, "status");
+            assertThat(status.status()).isEqualTo(1);
+            assertThat(status.out()).contains("1 of 2 answer").containsPattern(other.port() + " .* unreachable: \\S");
+            assertThat(Run.of(environment, "status", "--json")
+                            .json()
+                            .at("/overview/workers-unreachable")
+                            .asInt())
+                    .isEqualTo(1);
+            assertThat(Run.of(environment, "check").status()).isEqualTo(1);
+        } finally {
+            other.close();
+        }
+    }
+
+    @Test
+    void eachFailureHasItsOwnStatusAndOneLine() throws Exception {
+        String url;
+        try (Worker worker = Run.worker(folder, config -> {})) {
+            url = "--url=http://127.0.0.1:" + worker.httpPort() + "/";
+            assertThat(Run.of("jobs", url)).isEqualTo(new Run(0, "No jobs.\n", ""));
+            assertFails(Run.of("jobs", url, "--state", "sleeping"), 2, "sleeping");
+            assertFails(Run.of("job", NO_JOB, url), 4, NO_JOB);
+            assertFails(Run.of("release", NO_JOB, url, "--json"), 4, NO_JOB);
+            assertFails(Run.of("status", "--url", "127.0.0.1:" + worker.port()), 3, "it may be the data port");
+        }
+        assertFails(Run.of("status", url), 3, "nothing takes connections there");
+    }
+
+    @Test
+    void anotherServersAnswerIsNotShownAsAnEmptyService() throws Exception {
+        Route flinks = Route.get("/jobs/overview", request -> Response.json(200, Map.of("jobs", List.of())));
+        try (HttpServer server = HttpServer.start(new InetSocketAddress("127.0.0.1", 0), List.of(flinks))) {
+            assertFails(Run.of("jobs", "--url", "127.0.0.1:" + server.port()), 3, "not a worker");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "host, http://host:7471",
+        "[::1]:80, http://[::1]:80",
+        "https://proxy/dovetail/#/jobs/1, https://proxy/dovetail"
+    })
+    void takesAnAddressAsPeopleWriteIt(String typed, String base) throws Exception {
+        assertThat(ApiClient.baseOf(typed)).isEqualTo(base);
+    }
+
+    @Test
+    void aNameCannotControlTheTerminal() {
+        assertThat(Text.printable("a\u001b[2J\r\n\u009b\u202Eü")).isEqualTo("a?[2J????ü");
+    }
+
+    private static void assertFails(Run run, int status, String explanation) {
+        assertThat(run.err()).hasLineCount(1).contains(explanation);
+        assertThat(run.status()).isEqualTo(status);
+        assertThat(run.out()).isEmpty();
+    }
+}
