@@ -33,6 +33,7 @@ class TarballIT {
         assertThat(contents(home))
                 .isEqualTo(contents(Distribution.HOME))
                 .contains("LICENSE", "NOTICE", "licenses/slf4j.txt", "bin/dovetail")
+                .contains("deploy/monitoring/alerts.yaml", "deploy/monitoring/dashboard.json")
                 .contains("flink/dovetail-flink-2.jar", "flink/dovetail-flink-1.20.jar");
     }
 

@@ -36,6 +36,7 @@ final class FlinkSettings {
         settings.put("cluster.registration.error-delay", "200");
         settings.put("heartbeat.interval", "500");
         settings.put("heartbeat.timeout", "20000");
+        settings.put("metrics.fetcher.update-interval", "200");
         settings.put("web.refresh-interval", "100");
         settings.put("restart-strategy.type", "fixed-delay");
         settings.put("restart-strategy.fixed-delay.attempts", "20");

@@ -25,6 +25,13 @@ class TaskManagerLossIT {
             FlinkJob run = job.submitTo(cluster);
             run.await("two consumers to be held", () -> job.held(CONSUMER) == 2);
             assertThat(bytesOnDisk(cluster)).isGreaterThan(shape.bytes() / 2);
+            // Here, since this test runs on every Flink version and the master's metrics rest on a private field.
+            run.await(
+                    "the master's metrics",
+                    () -> run.rest("/metrics?get=Shuffle.Dovetail.partitionsPlaced")
+                                    .at("/0/value")
+                                    .asInt()
+                            == shape.producers());
 
             cluster.taskManagers().forEach(ChildProcess::kill);
             job.release(CONSUMER);

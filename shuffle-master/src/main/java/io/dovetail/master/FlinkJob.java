@@ -56,6 +56,7 @@ final class FlinkJob {
     private final JobShuffleContext context;
     private final Optional<Executor> mainThread;
     private final Job job;
+    private final JobMetrics metrics = new JobMetrics();
     private final Chronicle chronicle;
     private final Runnable unsubscribe;
     private final Map<JobView, DovetailShuffleDescriptor.Shared> sharedParts =
@@ -70,6 +71,7 @@ final class FlinkJob {
         this.job = master.register(Ids.random(), this::untrack);
         this.chronicle = historian.open(job, context.getJobId().toHexString(), cluster);
         this.unsubscribe = JobEvents.subscribe(context.getJobId(), cluster, this::onStatus);
+        metrics.register(context, job::gauges);
         LOG.info("Job {} has Dovetail epoch {}.", context.getJobId(), Ids.format(job.epoch()));
     }
 
@@ -89,6 +91,7 @@ final class FlinkJob {
 
     /** Completes on the main thread, because what Flink chains to the future reads its execution graph. */
     CompletableFuture<ShuffleDescriptor> place(ResultPartitionID id, int producers) {
+        metrics.placed.increment();
         return job.place(PartitionNames.encode(id), producers)
                 .whenComplete((placed, failure) -> {
                     if (failure == null) {
@@ -107,6 +110,7 @@ final class FlinkJob {
 
     /** Flink remakes, in its next failover, every needed partition that it no longer tracks. */
     private CompletableFuture<?> untrack(List<byte[]> names) {
+        metrics.lost.add(names.size());
         List<ResultPartitionID> ids = names.stream().map(PartitionNames::decode).toList();
         chronicle.onLost(ids);
         return recoveryAnswered.thenCompose(

@@ -15,6 +15,7 @@ import io.dovetail.worker.api.Api;
 import io.dovetail.worker.history.History;
 import io.dovetail.worker.http.HttpServer;
 import io.dovetail.worker.http.Route;
+import io.dovetail.worker.metrics.MetricsRoute;
 import io.dovetail.worker.peers.Peers;
 import io.dovetail.worker.server.DataServer;
 import io.dovetail.worker.server.Service;
@@ -79,6 +80,7 @@ public final class Worker implements AutoCloseable {
                 config.peers(),
                 InstantSource.system())));
         routes.add(Route.health(() -> true));
+        routes.add(MetricsRoute.of(service));
         http = listen(config, config.httpPort(), "--http-port", address -> HttpServer.start(address, routes));
         resources.register(http::close);
         history.setHttpPort(http.port());

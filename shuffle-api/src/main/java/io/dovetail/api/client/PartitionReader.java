@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,6 +32,8 @@ public final class PartitionReader implements AutoCloseable {
 
     private final ShuffleClient client;
     private final Runnable onAvailable;
+    private final AtomicLong bytesReceived = new AtomicLong();
+    private final AtomicLong workerFailures = new AtomicLong();
 
     // Guarded by the queue's lock.
     private final Deque<Delivery> queue = new ArrayDeque<>();
@@ -100,6 +103,16 @@ public final class PartitionReader implements AutoCloseable {
         });
     }
 
+    /** As stored, after compression. */
+    public long bytesReceived() {
+        return bytesReceived.get();
+    }
+
+    /** How often a worker did not serve what it was asked for. */
+    public long workerFailures() {
+        return workerFailures.get();
+    }
+
     @Override
     public void close() {
         publishFailure(new IOException("the reader is closed"));
@@ -108,6 +121,7 @@ public final class PartitionReader implements AutoCloseable {
 
     void deliver(Delivery delivery) {
         if (delivery instanceof Delivery.Blocks blocks) {
+            bytesReceived.addAndGet(blocks.bytes().readableBytes());
             window.onQueued(blocks.bytes().capacity());
         } else if (delivery instanceof Delivery.Ended ended) {
             unfinishedChannels -= ended.channels().length;
@@ -153,6 +167,7 @@ public final class PartitionReader implements AutoCloseable {
         if (positions.stream().anyMatch(position -> !position.hasFailedAt(from))) {
             LOG.warn("Worker {} did not serve {} partitions ({}); looking for them.", from, positions.size(), problem);
         }
+        workerFailures.incrementAndGet();
         long now = client.loop().millis();
         positions.forEach(position -> position.onFailure(from, now, problem));
         place(positions);

@@ -23,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -49,6 +50,7 @@ public final class PartitionWriter implements AutoCloseable {
     private final Candidates candidates;
     private final Ticker ticker;
     private final CompletableFuture<Void> committed = new CompletableFuture<>();
+    private final AtomicLong workerFailures = new AtomicLong();
 
     private final List<Replica> replicas = new ArrayList<>();
     private final Set<Endpoint> everUsed = new LinkedHashSet<>();
@@ -135,6 +137,11 @@ public final class PartitionWriter implements AutoCloseable {
         return Ids.describePartition(job.epoch(), spec.number());
     }
 
+    /** How often a copy's worker failed or refused. For any thread. */
+    public long workerFailures() {
+        return workerFailures.get();
+    }
+
     long epoch() {
         return job.epoch();
     }
@@ -196,6 +203,7 @@ public final class PartitionWriter implements AutoCloseable {
     void onReplicaFailed(Replica replica, Throwable cause) {
         Endpoint worker = replica.endpoint();
         replicas.remove(replica);
+        workerFailures.incrementAndGet();
         if (!candidates.hasFailed(worker)) {
             LOG.warn("Worker {} failed as a copy of {}: {}", worker, this, Failures.describe(cause));
         }

@@ -11,6 +11,7 @@ import java.io.InterruptedIOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** Encodes blocks into frames and sends them, waiting while the workers are behind. For the task's thread only. */
@@ -19,6 +20,8 @@ final class BlockOutput implements AutoCloseable {
 
     private final PartitionWriter writer;
     private final BlockEncoder encoder;
+    private final AtomicLong bytesSent = new AtomicLong();
+    private final AtomicLong nanosWaited = new AtomicLong();
     private @Nullable ByteBuf frame;
     private long expectedBytes;
 
@@ -48,6 +51,7 @@ final class BlockOutput implements AutoCloseable {
         ByteBuf full = frame;
         frame = null;
         if (full != null) {
+            bytesSent.addAndGet(full.readableBytes());
             waitFor(writer.write(full));
         }
     }
@@ -57,7 +61,21 @@ final class BlockOutput implements AutoCloseable {
         waitFor(writer.commit(ending.mark, sizes));
     }
 
-    private static void waitFor(CompletableFuture<Void> step) throws IOException {
+    /** For any thread, like the two counts below. */
+    long bytesSent() {
+        return bytesSent.get();
+    }
+
+    long millisWaited() {
+        return nanosWaited.get() / 1_000_000;
+    }
+
+    long workerFailures() {
+        return writer.workerFailures();
+    }
+
+    private void waitFor(CompletableFuture<Void> step) throws IOException {
+        long start = System.nanoTime();
         try {
             step.get();
         } catch (InterruptedException e) {
@@ -65,6 +83,8 @@ final class BlockOutput implements AutoCloseable {
             throw new InterruptedIOException("Interrupted while waiting for a Dovetail worker");
         } catch (ExecutionException e) {
             throw TaskFailures.of(requireNonNull(e.getCause()));
+        } finally {
+            nanosWaited.addAndGet(System.nanoTime() - start);
         }
     }
 

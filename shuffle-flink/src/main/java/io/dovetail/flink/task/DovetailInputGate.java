@@ -135,6 +135,10 @@ final class DovetailInputGate extends IndexedInputGate {
         }
     }
 
+    PartitionReader reader() {
+        return reader;
+    }
+
     CompletableFuture<Void> closed() {
         return closed;
     }

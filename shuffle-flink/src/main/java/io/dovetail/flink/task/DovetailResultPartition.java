@@ -75,6 +75,10 @@ final class DovetailResultPartition extends ResultPartition {
         isNumberOfPartitionConsumerUndefined(deployment.isNumberOfPartitionConsumerUndefined());
     }
 
+    BlockOutput output() {
+        return output;
+    }
+
     @Override
     protected void setupInternal() throws IOException {
         buffer = new SortBuffer(bufferPool, segmentBytes, numSubpartitions + 1);

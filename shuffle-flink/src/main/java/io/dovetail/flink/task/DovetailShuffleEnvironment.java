@@ -106,6 +106,7 @@ public final class DovetailShuffleEnvironment implements ShuffleEnvironment<Resu
                 writers.add(localWriters.next());
             }
         }
+        TaskMetrics.registerOutputs(owner.getParentGroup(), writers);
         return writers;
     }
 
@@ -143,6 +144,7 @@ public final class DovetailShuffleEnvironment implements ShuffleEnvironment<Resu
             }
             all.add(createGate(owner, i, inputs.get(i)));
         }
+        TaskMetrics.registerInputs(owner.getParentGroup(), all);
         return all;
     }
 

@@ -44,6 +44,7 @@ public final class Job {
     private final Map<Long, Ledger> adopted = new LinkedHashMap<>();
     private long rank;
     private @Nullable JobView view;
+    private volatile Gauges gauges = Gauges.NONE;
     private long endedAt = -1;
     private boolean warnedOfTooFewWorkers;
 
@@ -59,6 +60,11 @@ public final class Job {
 
     public long epoch() {
         return own.epoch();
+    }
+
+    /** As of the last review, which is less than a second ago. */
+    public Gauges gauges() {
+        return gauges;
     }
 
     /**
@@ -201,6 +207,7 @@ public final class Job {
             growRoster(0);
         }
         ledgers().forEach(ledger -> giveUp(ledger, ledger.review()));
+        gauges = Gauges.of(fleet, placement.roster(), ledgers());
     }
 
     private void giveUp(Ledger ledger, RoaringBitmap lost) {

@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
@@ -40,6 +41,8 @@ public final class Store implements AutoCloseable {
     private final List<Disk> disks;
     private final IndexCache indexes;
     private final Map<Long, Epoch> epochs = new ConcurrentHashMap<>();
+    private final LongAdder damaged = new LongAdder();
+    private final LongAdder expired = new LongAdder();
 
     private Store(List<Disk> disks, long indexCacheBytes) {
         this.disks = disks;
@@ -80,6 +83,16 @@ public final class Store implements AutoCloseable {
 
     public List<Disk> disks() {
         return disks;
+    }
+
+    /** How many copies were dropped since the start, as damaged or unreadable. */
+    public long damagedPartitions() {
+        return damaged.sum();
+    }
+
+    /** How many partitions were deleted since the start, because their lease ran out. */
+    public long expiredPartitions() {
+        return expired.sum();
     }
 
     public Collection<Epoch> epochs() {
@@ -171,6 +184,7 @@ public final class Store implements AutoCloseable {
         boolean hopeless =
                 cause instanceof DamagedFileException || partition.countReadError() >= READ_ERRORS_BEFORE_DROP;
         if (epoch != null && hopeless && epoch.drop(partition)) {
+            damaged.increment();
             LOG.warn("Dropped {}: {}", partition, Failures.describe(cause));
         }
     }
@@ -180,6 +194,7 @@ public final class Store implements AutoCloseable {
         disks.forEach(Disk::tick);
         for (Epoch epoch : epochs.values()) {
             if (epoch.tick()) {
+                expired.add(epoch.partitionCount());
                 delete(epoch);
             }
         }

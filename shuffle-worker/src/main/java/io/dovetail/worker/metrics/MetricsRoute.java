@@ -1,0 +1,38 @@
+package io.dovetail.worker.metrics;
+
+import com.google.common.base.Suppliers;
+import io.dovetail.worker.http.Response;
+import io.dovetail.worker.http.Route;
+import io.dovetail.worker.server.Service;
+import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
+import io.prometheus.metrics.instrumentation.jvm.JvmGarbageCollectorMetrics;
+import io.prometheus.metrics.instrumentation.jvm.JvmMemoryMetrics;
+import io.prometheus.metrics.instrumentation.jvm.ProcessMetrics;
+import io.prometheus.metrics.model.registry.PrometheusRegistry;
+import java.io.ByteArrayOutputStream;
+import java.util.function.Supplier;
+
+/** {@code GET /metrics}, in Prometheus's text format. */
+public final class MetricsRoute {
+    private MetricsRoute() {}
+
+    public static Route of(Service service) {
+        // Made at the first scrape, since loading the JVM's management classes would slow every start.
+        Supplier<PrometheusRegistry> registry = Suppliers.memoize(() -> registry(service));
+        return Route.get("/metrics", request -> {
+            PrometheusTextFormatWriter format = PrometheusTextFormatWriter.create();
+            ByteArrayOutputStream text = new ByteArrayOutputStream();
+            format.write(text, registry.get().scrape());
+            return Response.of(200, format.getContentType(), text.toByteArray());
+        });
+    }
+
+    private static PrometheusRegistry registry(Service service) {
+        PrometheusRegistry registry = new PrometheusRegistry();
+        registry.register(new WorkerMetrics(service));
+        JvmMemoryMetrics.builder().register(registry);
+        JvmGarbageCollectorMetrics.builder().register(registry);
+        ProcessMetrics.builder().register(registry);
+        return registry;
+    }
+}

@@ -1,0 +1,120 @@
+package io.dovetail.worker.metrics;
+
+import io.dovetail.api.Ids;
+import io.dovetail.worker.Build;
+import io.dovetail.worker.WorkerStats;
+import io.dovetail.worker.server.Service;
+import io.dovetail.worker.store.Disk;
+import io.dovetail.worker.store.Epoch;
+import io.dovetail.worker.store.Store;
+import io.prometheus.metrics.model.registry.MultiCollector;
+import io.prometheus.metrics.model.snapshots.CounterSnapshot;
+import io.prometheus.metrics.model.snapshots.CounterSnapshot.CounterDataPointSnapshot;
+import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
+import io.prometheus.metrics.model.snapshots.GaugeSnapshot.GaugeDataPointSnapshot;
+import io.prometheus.metrics.model.snapshots.Labels;
+import io.prometheus.metrics.model.snapshots.MetricSnapshot;
+import io.prometheus.metrics.model.snapshots.MetricSnapshots;
+import java.util.Set;
+import java.util.function.ToLongFunction;
+
+/**
+ * Reads one worker's own figures when they are asked for, so that a sum over workers counts nothing twice. No label
+ * names a job: the number of series depends on the disks alone.
+ */
+final class WorkerMetrics implements MultiCollector {
+    private final Service service;
+    private final Store store;
+    private final Labels identity;
+
+    WorkerMetrics(Service service) {
+        this.service = service;
+        this.store = service.store();
+        this.identity = Labels.of("version", Build.version(), "worker_id", Ids.format(service.workerId()));
+    }
+
+    @Override
+    public MetricSnapshots collect() {
+        WorkerStats stats = service.stats();
+        return MetricSnapshots.of(
+                GaugeSnapshot.builder()
+                        .name("dovetail_worker_info")
+                        .help("Always 1. Its labels give the version and the id in the worker's folder.")
+                        .dataPoint(point(1, identity))
+                        .build(),
+                gauge("accepting", "1 if the worker takes new partitions, else 0.", isClear(store.obstacle())),
+                counter("written_bytes", "Bytes received, after compression.", stats.bytesWritten()),
+                counter("read_bytes", "Bytes sent, after compression.", stats.bytesRead()),
+                gauge("stored_bytes", "Bytes of partitions held now.", stats.storedBytes()),
+                gauge(
+                        "unclaimed_bytes",
+                        "Stored bytes whose JobManager has stopped renewing the lease.",
+                        unclaimedBytes()),
+                gauge("partitions", "Partitions held now, committed or not.", stats.partitions()),
+                gauge(
+                        "leases",
+                        "Registrations of jobs that have a lease here.",
+                        store.epochs().size()),
+                gauge("open_streams", "Writes and reads in progress.", stats.openStreams()),
+                gauge("open_files", "Data and index files that are open.", stats.openFiles()),
+                gauge(
+                        "buffered_bytes",
+                        "Memory reserved for data on its way to or from a disk.",
+                        stats.bufferedBytes()),
+                counter(
+                        "disk_reads",
+                        "Reads asked of the disks, whether or not the page cache met them.",
+                        stats.diskReads()),
+                counter("damaged_partitions", "Copies dropped as damaged or unreadable.", store.damagedPartitions()),
+                counter("expired_partitions", "Partitions deleted because a lease ran out.", store.expiredPartitions()),
+                perDisk("capacity_bytes", "The size of the folder's file system.", Disk::totalBytes),
+                perDisk("free_bytes", "Free space beyond the worker's reserve.", Disk::freeBytes),
+                perDisk("accepting", "1 if the disk takes new partitions, else 0.", disk -> isClear(disk.obstacle())));
+    }
+
+    private long unclaimedBytes() {
+        Set<Long> unclaimed = Set.copyOf(store.unclaimed());
+        return store.epochs().stream()
+                .filter(epoch -> unclaimed.contains(epoch.id()))
+                .mapToLong(Epoch::storedBytes)
+                .sum();
+    }
+
+    private static long isClear(String obstacle) {
+        return obstacle.isEmpty() ? 1 : 0;
+    }
+
+    private MetricSnapshot perDisk(String name, String help, ToLongFunction<Disk> figure) {
+        GaugeSnapshot.Builder gauge =
+                GaugeSnapshot.builder().name("dovetail_disk_" + name).help(help);
+        for (Disk disk : store.disks()) {
+            gauge.dataPoint(point(
+                    figure.applyAsLong(disk), Labels.of("dir", disk.folder().toString())));
+        }
+        return gauge.build();
+    }
+
+    private static MetricSnapshot gauge(String name, String help, long value) {
+        return GaugeSnapshot.builder()
+                .name("dovetail_" + name)
+                .help(help)
+                .dataPoint(point(value, Labels.EMPTY))
+                .build();
+    }
+
+    private static GaugeDataPointSnapshot point(long value, Labels labels) {
+        return GaugeDataPointSnapshot.builder()
+                .value((double) value)
+                .labels(labels)
+                .build();
+    }
+
+    private static MetricSnapshot counter(String name, String help, long value) {
+        return CounterSnapshot.builder()
+                .name("dovetail_" + name)
+                .help(help)
+                .dataPoint(
+                        CounterDataPointSnapshot.builder().value((double) value).build())
+                .build();
+    }
+}
