@@ -14,39 +14,68 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.concurrent.Semaphore;
 
 /** Runs a job on real processes, kills a TaskManager between its two stages, and shows what that cost. */
 public final class Demo {
-    private static final Shape SHAPE = Shape.of(8, 8, 500_000);
+    private static final Shape SHAPE = Shape.of(8, 8, 500_000).withExchange(Shape.Exchange.SKEWED);
 
     private final Instant start = Instant.now();
     private final boolean withDovetail;
+    private final boolean keep;
     private String progress = "";
 
-    private Demo(boolean withDovetail) {
-        this.withDovetail = withDovetail;
+    private Demo(String mode) {
+        this.withDovetail = !mode.equals("flink");
+        this.keep = mode.equals("keep");
     }
 
-    /** Takes a scratch folder, the distribution, Flink's class path file, and {@code dovetail} or {@code flink}. */
+    /**
+     * Takes a scratch folder, the distribution, Flink's class path file, and {@code dovetail}, {@code keep} or {@code
+     * flink}.
+     */
     public static void main(String[] arguments) {
         // Ctrl-C kills the cluster, and that the job then fails is no news.
         Thread main = Thread.currentThread();
         Runtime.getRuntime().addShutdownHook(new Thread(() -> main.setUncaughtExceptionHandler((thread, e) -> {})));
-        Demo demo = new Demo(arguments[3].equals("dovetail"));
+        Demo demo = new Demo(arguments[3]);
         demo.run(Path.of(arguments[0]), Path.of(arguments[1]), FlinkRuntime.fromClassPathFile(Path.of(arguments[2])));
     }
 
     private void run(Path folder, Path home, FlinkRuntime flink) {
         ProcessCluster.Builder plan =
                 ProcessCluster.in(folder).dovetailHome(home).flink(flink);
-        if (!withDovetail) {
+        if (withDovetail) {
+            plan.set("execution.job-status-changed-listeners", "io.dovetail.flink.DovetailJobListenerFactory");
+        } else {
             plan.withoutDovetail();
         }
         say("Starting Flink " + flink.version() + " with 2 TaskManagers and "
                 + (withDovetail ? "2 Dovetail workers" : "its own shuffle"));
         try (ProcessCluster cluster = plan.start()) {
+            if (withDovetail) {
+                say("Watch it at " + page(cluster));
+            }
             runJob(cluster, new SelfCheckingJob(folder, SHAPE));
+            if (keep) {
+                stayUp(cluster, home);
+            } else if (withDovetail) {
+                System.out.println("\nTo look at the job on the workers' web page afterwards, run ./demo --keep");
+            }
         }
+    }
+
+    private static void stayUp(ProcessCluster cluster, Path home) {
+        cluster.taskManagers().forEach(ChildProcess::kill);
+        System.out.println();
+        System.out.println("The page stays up:    " + page(cluster) + "  (open the job to see its skew)");
+        System.out.println("In another terminal:  " + home.resolve("bin/dovetail") + " jobs --url " + page(cluster));
+        System.out.println("Press Ctrl-C to stop everything.");
+        new Semaphore(0).acquireUninterruptibly();
+    }
+
+    private static String page(ProcessCluster cluster) {
+        return "http://127.0.0.1:" + cluster.workers().get(0).httpPort() + "/";
     }
 
     private void runJob(ProcessCluster cluster, SelfCheckingJob job) {

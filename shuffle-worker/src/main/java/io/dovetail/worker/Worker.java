@@ -22,6 +22,7 @@ import io.dovetail.worker.server.Service;
 import io.dovetail.worker.store.DataFolder;
 import io.dovetail.worker.store.Disk;
 import io.dovetail.worker.store.Store;
+import io.dovetail.worker.web.WebPage;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -81,6 +82,7 @@ public final class Worker implements AutoCloseable {
                 InstantSource.system())));
         routes.add(Route.health(() -> true));
         routes.add(MetricsRoute.of(service));
+        routes.addAll(WebPage.routes());
         http = listen(config, config.httpPort(), "--http-port", address -> HttpServer.start(address, routes));
         resources.register(http::close);
         history.setHttpPort(http.port());

@@ -27,10 +27,14 @@ public final class SelfCheckingPipeline {
                 .fromSource(new NumberedSource(shape, board), WatermarkStrategy.noWatermarks(), "producer", bytes)
                 .setParallelism(shape.producers());
         if (shape.relays() > 0) {
-            stream = byHash(stream).map(new Relay(board), bytes).name("relay").setParallelism(shape.relays());
+            stream = byHash(stream, Payload::number)
+                    .map(new Relay(board), bytes)
+                    .name("relay")
+                    .setParallelism(shape.relays());
         }
         DataStream<byte[]> dealt = switch (shape.exchange()) {
-            case HASH -> byHash(stream);
+            case HASH -> byHash(stream, Payload::number);
+            case SKEWED -> byHash(stream, record -> Payload.number(record) % 3 == 0 ? 1 : Payload.number(record));
             case REBALANCE -> stream.rebalance();
             case RESCALE -> stream.rescale();
             case BROADCAST -> stream.broadcast();
@@ -39,9 +43,8 @@ public final class SelfCheckingPipeline {
     }
 
     // Not keyBy, which in batch mode sorts each consumer's whole input before the first record arrives.
-    private static DataStream<byte[]> byHash(DataStream<byte[]> stream) {
-        KeySelector<byte[], Long> number = Payload::number;
-        return stream.partitionCustom((key, channels) -> Math.floorMod(Payload.scramble(key), channels), number);
+    private static DataStream<byte[]> byHash(DataStream<byte[]> stream, KeySelector<byte[], Long> keys) {
+        return stream.partitionCustom((key, channels) -> Math.floorMod(Payload.scramble(key), channels), keys);
     }
 
     /** The entry point for {@code flink run}, apart so that naming it needs no Flink on the class path. */

@@ -17,6 +17,8 @@ public record Shape(int producers, int relays, int consumers, long recordsEach, 
     /** How records are dealt out. */
     public enum Exchange {
         HASH,
+        /** By hash, but a third of the records share one key. */
+        SKEWED,
         REBALANCE,
         RESCALE,
         BROADCAST

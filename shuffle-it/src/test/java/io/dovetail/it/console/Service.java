@@ -1,0 +1,63 @@
+package io.dovetail.it.console;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.WorkerAddress;
+import io.dovetail.api.client.MemoryBudget;
+import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.history.JobRecord;
+import io.dovetail.api.net.SocketNetwork;
+import io.dovetail.api.wire.HistoryMessages.Keep;
+import io.dovetail.api.wire.SessionMessages.Done;
+import io.dovetail.worker.Worker;
+import io.dovetail.worker.WorkerConfig;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Two workers in this JVM, of which the first is asked and knows of the second. */
+final class Service implements AutoCloseable {
+    private static final String HOST = "127.0.0.1";
+
+    final Worker second;
+    final Worker first;
+
+    Service(Path folder) throws IOException {
+        WorkerConfig.Builder config = WorkerConfig.builder().port(0).httpPort(0);
+        second = Worker.start(config.dirs(List.of(folder.resolve("second"))).build());
+        first = Worker.start(config.dirs(List.of(folder.resolve("first")))
+                .peers(List.of(new WorkerAddress(HOST, second.port())))
+                .build());
+    }
+
+    String url() {
+        return "http://" + HOST + ":" + first.httpPort();
+    }
+
+    String addresses() {
+        return HOST + ":" + first.port() + "," + HOST + ":" + second.port();
+    }
+
+    long storedBytes() {
+        return first.stats().storedBytes() + second.stats().storedBytes();
+    }
+
+    /** Gives the second worker these records, as a shuffle master would. */
+    void keep(List<JobRecord> jobs) {
+        try (ShuffleClient client = new ShuffleClient(new SocketNetwork("test"), new MemoryBudget(0, 1))) {
+            for (JobRecord job : jobs) {
+                CompletableFuture.supplyAsync(
+                                () -> client.call(Endpoint.of(HOST, second.port()), new Keep(job), Done.class),
+                                client.loop())
+                        .join()
+                        .join();
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        first.close();
+        second.close();
+    }
+}

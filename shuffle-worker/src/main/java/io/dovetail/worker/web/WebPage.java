@@ -1,0 +1,50 @@
+package io.dovetail.worker.web;
+
+import io.dovetail.worker.http.Response;
+import io.dovetail.worker.http.Route;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The page's files. They hold no data: the page gets all of that from the API. */
+public final class WebPage {
+    /** Nothing inline, nothing from elsewhere, no frame around it, and no string that becomes markup. */
+    private static final String POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+            + "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+            + "require-trusted-types-for 'script'; trusted-types 'none'";
+
+    private static final Pattern ASSET = Pattern.compile("[a-z-]+\\.([a-z]+)");
+    private static final Map<String, String> ASSET_TYPES =
+            Map.of("js", "text/javascript", "css", "text/css", "svg", "image/svg+xml");
+
+    private WebPage() {}
+
+    public static List<Route> routes() {
+        return List.of(
+                Route.get("/", request -> file("index.html", "text/html")),
+                Route.get("/ui/{file}", request -> asset(request.pathParameter("file"))));
+    }
+
+    private static Response asset(String name) throws IOException {
+        Matcher parts = ASSET.matcher(name);
+        String type = parts.matches() ? ASSET_TYPES.get(parts.group(1)) : null;
+        return type == null ? notFound() : file(name, type);
+    }
+
+    private static Response file(String name, String type) throws IOException {
+        try (InputStream in = WebPage.class.getResourceAsStream(name)) {
+            return in == null
+                    ? notFound()
+                    : Response.of(200, type + "; charset=utf-8", in.readAllBytes())
+                            .withHeader("content-security-policy", POLICY)
+                            .withHeader("referrer-policy", "no-referrer");
+        }
+    }
+
+    private static Response notFound() {
+        return Response.error(404, "The page has no such file.");
+    }
+}
