@@ -1,0 +1,72 @@
+package io.dovetail.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.dovetail.flink.DovetailJobListenerFactory;
+import io.dovetail.flink.DovetailShuffleServiceFactory;
+import io.dovetail.worker.Worker;
+import io.dovetail.worker.WorkerConfig;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class JobHistoryIT {
+    @Test
+    void aSkewedJobCanBeExplainedAfterItsClusterIsGone(@TempDir Path folder) throws Exception {
+        try (Worker worker = Worker.start(
+                WorkerConfig.builder().port(0).httpPort(0).dirs(List.of(folder)).build())) {
+            Configuration settings = Configuration.fromMap(Map.of(
+                    "shuffle-service-factory.class",
+                    DovetailShuffleServiceFactory.class.getName(),
+                    "dovetail.workers",
+                    "127.0.0.1:" + worker.port(),
+                    "execution.job-status-changed-listeners",
+                    DovetailJobListenerFactory.class.getName(),
+                    "jobmanager.scheduler",
+                    "Default",
+                    "kubernetes.cluster-id",
+                    "nightly"));
+            StreamExecutionEnvironment flink = StreamExecutionEnvironment.createLocalEnvironment(3, settings);
+            flink.setRuntimeMode(RuntimeExecutionMode.BATCH);
+            flink.fromSequence(1, 30_000)
+                    .partitionCustom((Long key, int consumers) -> key % 10 < 2 ? (int) (key % 10) : 2, number -> number)
+                    .sinkTo(new DiscardingSink<>());
+
+            URI uri = URI.create("http://127.0.0.1:" + worker.httpPort() + "/jobs/"
+                    + flink.execute("skewed").getJobID());
+
+            JsonNode job = await().atMost(Duration.ofMinutes(1))
+                    .ignoreExceptionsInstanceOf(IOException.class)
+                    .until(() -> read(uri), json -> json.get("state").asText().equals("FINISHED"));
+            assertThat(job.get("name").asText()).isEqualTo("skewed");
+            assertThat(job.at("/cluster/kubernetes.cluster-id").asText()).isEqualTo("nightly");
+            assertThat(job.at("/results/0/committed-producers").asInt()).isEqualTo(3);
+            long[] sizes = job.at("/results/0/subpartition-bytes")
+                    .valueStream()
+                    .mapToLong(JsonNode::asLong)
+                    .toArray();
+            assertThat(sizes).hasSize(3);
+            assertThat(sizes[1]).isEqualTo(sizes[0]).isGreaterThan(3_000L * Long.BYTES);
+            assertThat(sizes[2]).isBetween(7 * sizes[0], 8 * sizes[0]);
+        }
+    }
+
+    private static JsonNode read(URI uri) throws IOException {
+        try (InputStream in = uri.toURL().openStream()) {
+            return new ObjectMapper().readTree(in);
+        }
+    }
+}
