@@ -29,6 +29,7 @@ final class Transfer {
     private final Store store;
     private final StoredPartition partition;
     private final PartitionWriter writer;
+    private long sentBytes;
     private final CompletableFuture<Void> done = new CompletableFuture<>();
 
     Transfer(Store store, ShuffleClient client, StoredPartition partition, Endpoint target, long leaseMillis) {
@@ -59,11 +60,16 @@ final class Transfer {
         CompletableFuture<Void> written = batch.bytes() == 0
                 ? CompletableFuture.completedFuture(null)
                 : writer.write((ByteBuf) batch.parts().get(0));
+        sentBytes += batch.bytes();
         checkNotMissing(batch.messages());
         continueAfter(written, nothing -> copyNext(rest));
     }
 
     private void commit() throws IOException {
+        // The read goes by number, and may have found a new, unfinished copy in place of one that was just dropped.
+        if (sentBytes != partition.bytes()) {
+            throw new IOException("the partition was replaced while it was being copied");
+        }
         long[] sizes;
         try {
             sizes = Fields.unpackSizes(partition.readPackedSizes());
@@ -96,7 +102,7 @@ final class Transfer {
                         } else {
                             step.run(value);
                         }
-                    } catch (IOException | RuntimeException e) {
+                    } catch (IOException | RuntimeException | OutOfMemoryError e) {
                         done.completeExceptionally(e);
                     }
                 },

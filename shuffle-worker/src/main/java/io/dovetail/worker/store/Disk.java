@@ -25,6 +25,7 @@ public final class Disk {
     private static final Logger LOG = LoggerFactory.getLogger(Disk.class);
     private static final int PROBE_SECONDS = 2;
     private static final int STALLED_SECONDS = 30;
+    private static final int MIN_OPERATIONS_PER_SECOND = 4;
     private static final int UNREADABLE_PROBES = 3;
     private static final long MAX_RESERVE_BYTES = 2L << 30;
 
@@ -44,6 +45,7 @@ public final class Disk {
     private volatile int failedReadProbes;
     private volatile boolean probing;
     private volatile boolean stalled;
+    private long operationsAtLastTick;
     private int secondsInProbe;
     private int secondsSinceProbe;
     private String loggedObstacle = "";
@@ -147,8 +149,13 @@ public final class Disk {
 
     /** Called once a second, by one thread. */
     void tick() {
+        long operations = files.operationsDone();
+        // The probe queues behind all other work, so its wait counts only while the disk gets next to nothing done.
+        boolean isWorking = operations - operationsAtLastTick >= MIN_OPERATIONS_PER_SECOND;
+        operationsAtLastTick = operations;
         if (probing) {
-            stalled |= ++secondsInProbe > STALLED_SECONDS;
+            secondsInProbe += isWorking ? 0 : 1;
+            stalled |= secondsInProbe > STALLED_SECONDS;
         } else if (++secondsSinceProbe >= PROBE_SECONDS) {
             // A stalled disk stays out until a probe is quick, not merely until one ends.
             stalled &= secondsInProbe > PROBE_SECONDS;

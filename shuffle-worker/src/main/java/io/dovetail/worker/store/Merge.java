@@ -7,6 +7,7 @@ import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.CancellationException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -126,6 +127,11 @@ final class Merge {
             for (Member member : members) {
                 while (member.readBefore(nextLane, scratch.clear())) {
                     sink.accept(scratch);
+                    // A skewed lane can take minutes, and its readers must hear that it gets on.
+                    disk.onMergeStep();
+                    if (bundle.isDropped()) {
+                        throw new CancellationException();
+                    }
                 }
             }
         } finally {

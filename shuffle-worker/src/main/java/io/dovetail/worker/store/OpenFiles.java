@@ -38,6 +38,7 @@ final class OpenFiles implements AutoCloseable {
     private final Map<Key, Handle> handles = new LinkedHashMap<>(16, 0.75f, true);
     private final AtomicInteger openCount = new AtomicInteger();
     private final LongAdder reads = new LongAdder();
+    private final LongAdder writes = new LongAdder();
 
     OpenFiles(FileAccess access, Executor io, int limit) {
         this.access = access;
@@ -112,6 +113,11 @@ final class OpenFiles implements AutoCloseable {
         return openCount.get();
     }
 
+    /** Only a few run at a time, so this grows as fast as they end. */
+    long operationsDone() {
+        return reads.sum() + writes.sum();
+    }
+
     long reads() {
         return reads.sum();
     }
@@ -143,6 +149,7 @@ final class OpenFiles implements AutoCloseable {
         }
 
         void write(ByteBuffer bytes, long position) throws IOException {
+            writes.increment();
             for (long at = position; bytes.hasRemaining(); ) {
                 at += channel.write(bytes, at);
             }
