@@ -10,6 +10,7 @@ import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Pattern;
@@ -81,6 +82,11 @@ class EventLoopTest {
         if (event.hasField("path")) {
             return String.valueOf(event.getString("path"))
                     .contains(folder.getFileName().toString());
+        }
+        // The JVM's lock for initializing a class is an int array; two loops may meet at one.
+        if (event.hasField("monitorClass")
+                && Set.of("[I", "int[]").contains(event.getClass("monitorClass").getName())) {
+            return false;
         }
         return event.getStackTrace().getFrames().stream()
                 .noneMatch(frame -> frame.getMethod().getType().getName().endsWith("ReentrantLock"));
