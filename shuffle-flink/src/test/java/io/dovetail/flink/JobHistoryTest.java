@@ -11,6 +11,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.dovetail.flink.PluginRig.Producer;
 import io.dovetail.worker.Worker;
 import java.io.IOException;
+import java.lang.reflect.Field;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -21,6 +22,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -146,7 +148,7 @@ class JobHistoryTest {
     }
 
     @Test
-    void aMasterThatClosesLeavesItsJobEndedAndItsDataCanBeReleased() throws Exception {
+    void aMasterThatClosesLeavesItsJobEndedAndItsDataCanBeReleasedByForce() throws Exception {
         produce(0);
         rig.master.close();
 
@@ -154,7 +156,7 @@ class JobHistoryTest {
         assertSizesOf(1, job);
         assertThat(job.get("stored-bytes").asLong())
                 .isEqualTo(2 * job.get("compressed-bytes").asLong());
-        assertThat(call(rig.workers.get(0), "POST", "/release").get("released-bytes"))
+        assertThat(call(rig.workers.get(0), "POST", "/release?force=true").get("released-bytes"))
                 .isEqualTo(job.get("stored-bytes"));
         rig.awaitEmptyWorkers();
     }
@@ -209,5 +211,28 @@ class JobHistoryTest {
         assertThat(snapshots.findValuesAsText("num_acknowledged_subtasks"))
                 .first()
                 .isEqualTo("2");
+    }
+
+    @Test
+    void aSnapshotWithUnreadableHistoryStillRecoversTheData() throws Exception {
+        ShuffleDescriptor first = produce(0);
+        CompletableFuture<ShuffleMasterSnapshot> snapshot = new CompletableFuture<>();
+        rig.master.snapshotState(snapshot, mock(ShuffleMasterSnapshotContext.class), rig.job);
+        ShuffleMasterSnapshot stored = InstantiationUtil.clone(snapshot.get(1, TimeUnit.MINUTES));
+        rig.master.unregisterJob(rig.job);
+        Field origins = stored.getClass().getDeclaredField("origins");
+        origins.setAccessible(true);
+        Arrays.fill((byte[]) ((Map<?, ?>) origins.get(stored)).get(rig.job), (byte) -1);
+
+        JobShuffleContext context = mock(JobShuffleContext.class);
+        when(context.getJobId()).thenReturn(rig.job);
+        when(context.getPartitionWithMetrics(any(), any())).thenReturn(CompletableFuture.completedFuture(List.of()));
+        rig.master.registerJob(context);
+        rig.master.restoreState(List.of(stored), rig.job);
+
+        assertThat(rig.master
+                        .getPartitionWithMetrics(rig.job, Duration.ofMinutes(1), Set.of(first.getResultPartitionID()))
+                        .get(2, TimeUnit.MINUTES))
+                .hasSize(1);
     }
 }

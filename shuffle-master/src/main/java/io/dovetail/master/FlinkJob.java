@@ -128,14 +128,26 @@ final class FlinkJob {
     void restore(DovetailSnapshot snapshot) {
         try {
             Handover handover = snapshot.handover(context.getJobId());
-            Origin origin = snapshot.origin(context.getJobId()).orElse(chronicle.origin());
             job.adopt(handover, System.currentTimeMillis());
-            chronicle.resume(origin, handover.epochs());
+            chronicle.resume(originIn(snapshot), handover.epochs());
         } catch (IOException e) {
             LOG.warn(
                     "Dovetail's snapshot of job {} cannot be used, so its producers run again: {}",
                     context.getJobId(),
                     e.getMessage());
+        }
+    }
+
+    /** No job's data depends on its history. */
+    private Origin originIn(DovetailSnapshot snapshot) {
+        try {
+            return snapshot.origin(context.getJobId()).orElse(chronicle.origin());
+        } catch (IOException e) {
+            LOG.warn(
+                    "The history in the snapshot of job {} cannot be used, so it is shown as a new run: {}",
+                    context.getJobId(),
+                    e.getMessage());
+            return chronicle.origin();
         }
     }
 

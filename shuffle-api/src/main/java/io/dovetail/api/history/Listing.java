@@ -1,6 +1,9 @@
 package io.dovetail.api.history;
 
 import io.netty.buffer.ByteBuf;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
 
 /**
  * A job that a worker keeps. The times are by that worker's clock.
@@ -9,6 +12,21 @@ import io.netty.buffer.ByteBuf;
  * @param validUntil when the worker will drop it or, if the job runs, count it as expired
  */
 public record Listing(JobSummary summary, long heardAt, long validUntil) {
+    /** How many ended jobs one worker keeps. */
+    public static final int MAX_KEPT = 20_000;
+
+    /** The ended jobs that must go, oldest first, for no more than {@code limit} ended ones to remain. */
+    public static List<Listing> oldestBeyond(int limit, Collection<Listing> listings) {
+        if (listings.size() <= limit) {
+            return List.of();
+        }
+        List<Listing> ended = listings.stream()
+                .filter(listing -> listing.summary.state().hasEnded())
+                .sorted(Comparator.comparingLong(Listing::heardAt).thenComparingLong(listing -> listing.summary.run()))
+                .toList();
+        return ended.subList(0, Math.max(0, ended.size() - limit));
+    }
+
     /** The same listing by a clock that is this much ahead. */
     public Listing shift(long millis) {
         return new Listing(summary, heardAt + millis, validUntil + millis);

@@ -4,8 +4,11 @@ import io.dovetail.api.Fields;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.KnownWorker;
 import io.dovetail.api.history.Listing;
+import io.dovetail.api.history.ResultRecord;
+import io.dovetail.api.history.SnapshotRecord;
 import io.dovetail.api.history.WorkerFacts;
 import io.netty.buffer.ByteBuf;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import org.roaringbitmap.RoaringBitmap;
@@ -75,6 +78,38 @@ public final class HistoryMessages {
 
         static Recall read(ByteBuf in) {
             return new Recall(in.readLong());
+        }
+    }
+
+    /**
+     * Asks for the highest snapshot that matches. Answered by {@link Recalled}, with a record that has no other
+     * snapshot, no losses and no sizes.
+     */
+    public record RecallSnapshot(long run, long id, boolean completed, boolean failed) implements Inquiry {
+        public static final long ANY_ID = -1;
+
+        public JobRecord excerptOf(JobRecord job) {
+            JobRecord.Snapshots all = job.snapshots();
+            List<SnapshotRecord> wanted = all.history().stream()
+                    .filter(snapshot -> id == ANY_ID || snapshot.id() == id)
+                    .filter(snapshot -> snapshot.hasFailed() ? failed : completed)
+                    .max(Comparator.comparingLong(SnapshotRecord::id))
+                    .stream()
+                    .toList();
+            return new JobRecord(
+                    job.summary(),
+                    job.results().stream().map(ResultRecord::withoutSizes).toList(),
+                    List.of(),
+                    new JobRecord.Snapshots(all.completed(), all.failed(), all.restored(), wanted));
+        }
+
+        @Override
+        public void writeTo(ByteBuf out) {
+            out.writeLong(run).writeLong(id).writeBoolean(completed).writeBoolean(failed);
+        }
+
+        static RecallSnapshot read(ByteBuf in) {
+            return new RecallSnapshot(in.readLong(), in.readLong(), in.readBoolean(), in.readBoolean());
         }
     }
 
@@ -153,30 +188,46 @@ public final class HistoryMessages {
     }
 
     /**
-     * An operator's delete of a run's data, whatever its lease. Answered by {@link Released}.
+     * An operator's delete of a run's data. Answered by {@link Released}.
      *
      * @param abandoned whether the run's master is gone, so that its record expires too
      */
-    public record Release(long run, List<Long> epochs, boolean abandoned) implements Inquiry {
+    public record Release(long run, List<Long> epochs, boolean abandoned, Mode mode) implements Inquiry {
+        /** For how long a renewal shows that a master is alive: three of its rounds. */
+        public static final long ALIVE_MILLIS = 30_000;
+
+        /** Sent by position. */
+        public enum Mode {
+            /** Deletes nothing, and only tells whether the data is in use. */
+            CHECK,
+            UNLESS_IN_USE,
+            FORCE
+        }
+
         @Override
         public void writeTo(ByteBuf out) {
             Fields.writeLongs(out.writeLong(run), epochs);
-            out.writeBoolean(abandoned);
+            out.writeBoolean(abandoned).writeByte(List.of(Mode.values()).indexOf(mode));
         }
 
         static Release read(ByteBuf in) {
-            return new Release(in.readLong(), Fields.readLongs(in), in.readBoolean());
+            return new Release(
+                    in.readLong(),
+                    Fields.readLongs(in),
+                    in.readBoolean(),
+                    List.of(Mode.values()).get(in.readUnsignedByte()));
         }
     }
 
-    public record Released(long bytes) implements Message {
+    /** With {@code inUse}, a master has lately renewed the lease on the data, and nothing was deleted. */
+    public record Released(long bytes, boolean inUse) implements Message {
         @Override
         public void writeTo(ByteBuf out) {
-            out.writeLong(bytes);
+            out.writeLong(bytes).writeBoolean(inUse);
         }
 
         static Released read(ByteBuf in) {
-            return new Released(in.readLong());
+            return new Released(in.readLong(), in.readBoolean());
         }
     }
 }

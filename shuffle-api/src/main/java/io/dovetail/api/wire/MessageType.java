@@ -16,6 +16,7 @@ import io.dovetail.api.wire.HistoryMessages.Measured;
 import io.dovetail.api.wire.HistoryMessages.Poll;
 import io.dovetail.api.wire.HistoryMessages.Polled;
 import io.dovetail.api.wire.HistoryMessages.Recall;
+import io.dovetail.api.wire.HistoryMessages.RecallSnapshot;
 import io.dovetail.api.wire.HistoryMessages.Recalled;
 import io.dovetail.api.wire.HistoryMessages.Release;
 import io.dovetail.api.wire.HistoryMessages.Released;
@@ -77,7 +78,8 @@ public enum MessageType {
     POLL(70, Poll.class, Poll::read),
     POLLED(71, Polled.class, Polled::read),
     RELEASE(72, Release.class, Release::read),
-    RELEASED(73, Released.class, Released::read);
+    RELEASED(73, Released.class, Released::read),
+    RECALL_SNAPSHOT(74, RecallSnapshot.class, RecallSnapshot::read);
 
     private static final Map<Class<?>, MessageType> BY_CLASS =
             Maps.uniqueIndex(List.of(values()), type -> type.messageClass);

@@ -11,12 +11,15 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Sends requests to each worker one at a time. They share a connection with the leases, which several large records at
- * once would hold up. For the loop only.
+ * Sends requests of one kind to each worker one at a time. They share a connection with the leases, which several large
+ * records at once would hold up. Kinds do not wait for each other, since one may be stuck on a disk.
+ * For the loop only.
  */
 final class Courier {
+    private record Lane(Endpoint worker, Class<?> kind) {}
+
     private final ShuffleClient client;
-    private final Map<Endpoint, Deque<Runnable>> queues = new HashMap<>();
+    private final Map<Lane, Deque<Runnable>> queues = new HashMap<>();
 
     Courier(ShuffleClient client) {
         this.client = client;
@@ -25,11 +28,12 @@ final class Courier {
     /** The time limit includes the wait for earlier requests. */
     <T extends Message> CompletableFuture<T> call(Endpoint worker, Message request, Class<T> type, long timeoutMillis) {
         CompletableFuture<T> answer = new CompletableFuture<>();
-        Deque<Runnable> queue = queues.computeIfAbsent(worker, key -> new ArrayDeque<>());
+        Lane lane = new Lane(worker, request.getClass());
+        Deque<Runnable> queue = queues.computeIfAbsent(lane, key -> new ArrayDeque<>());
         Runnable send = () -> client.call(worker, request, type).whenComplete((value, failure) -> {
             queue.removeFirst();
             if (queue.isEmpty()) {
-                queues.remove(worker);
+                queues.remove(lane);
             } else {
                 queue.getFirst().run();
             }

@@ -12,7 +12,9 @@ import io.dovetail.api.client.Failures;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobSummary;
 import io.dovetail.api.history.Listing;
-import io.dovetail.api.history.SnapshotRecord;
+import io.dovetail.api.wire.HistoryMessages.Inquiry;
+import io.dovetail.api.wire.HistoryMessages.Recall;
+import io.dovetail.api.wire.HistoryMessages.RecallSnapshot;
 import io.dovetail.api.wire.HistoryMessages.Release;
 import io.dovetail.api.wire.HistoryMessages.Released;
 import io.dovetail.worker.http.Response;
@@ -40,9 +42,6 @@ public final class Api {
     private static final int DEFAULT_PAGE = 100;
     private static final int MAX_PAGE = 1000;
     private static final int MAX_OTHER_RUNS = 100;
-
-    /** Three of a master's renewals. */
-    private static final long ALIVE_MILLIS = 30_000;
 
     /** Only reached if the worker stops under a request, since {@link Peers} has shorter limits. */
     private static final long GIVE_UP_SECONDS = 10;
@@ -127,23 +126,30 @@ public final class Api {
 
     private ObjectNode latestSnapshot(Parameters parameters) throws ApiException {
         Optional<String> status = parameters.choice("status", SnapshotJson.COMPLETED, SnapshotJson.FAILED);
-        return lastSnapshot(
-                recall(choose(parameters)),
-                snapshot -> status.map(SnapshotJson.statusOf(snapshot)::equals).orElse(true),
+        Choice choice = choose(parameters);
+        return oneSnapshot(
+                choice,
+                new RecallSnapshot(
+                        choice.run.summary().run(),
+                        RecallSnapshot.ANY_ID,
+                        status.map(SnapshotJson.COMPLETED::equals).orElse(true),
+                        status.map(SnapshotJson.FAILED::equals).orElse(true)),
                 status.map(wanted -> "no snapshot with the status " + wanted).orElse("no snapshot"));
     }
 
     private ObjectNode snapshot(Parameters parameters) throws ApiException {
         long id = parameters.snapshotId();
-        return lastSnapshot(
-                recall(choose(parameters)), snapshot -> snapshot.id() == id, "no snapshot " + id + " in its history");
+        Choice choice = choose(parameters);
+        return oneSnapshot(
+                choice,
+                new RecallSnapshot(choice.run.summary().run(), id, true, true),
+                "no snapshot " + id + " in its history");
     }
 
-    private static ObjectNode lastSnapshot(JobRecord job, Predicate<SnapshotRecord> wanted, String lack)
-            throws ApiException {
+    private static ObjectNode oneSnapshot(Choice choice, RecallSnapshot request, String lack) throws ApiException {
+        JobRecord job = recall(choice, request);
         return job.snapshots().history().stream()
-                .filter(wanted)
-                .max(Comparator.comparingLong(SnapshotRecord::id))
+                .findFirst()
                 .map(snapshot -> SnapshotJson.details(job, snapshot))
                 .orElseThrow(() -> new ApiException(404, "Job " + job.summary().jobId() + " has " + lack + "."));
     }
@@ -160,32 +166,58 @@ public final class Api {
                     409, "Several runs have the job id " + job.jobId() + "; name one as run: " + runs + ".");
         }
         ServiceView service = choice.visit.view();
-        boolean isAlive = !job.state().hasEnded() && service.time() - choice.run.heardAt() < ALIVE_MILLIS;
-        if (isAlive && !force) {
-            throw new ApiException(
-                    409,
-                    "Job " + job.jobId() + " is running, and its JobManager spoke within the last "
-                            + ALIVE_MILLIS / 1000
-                            + " s. Cancel it in Flink, or force the release, which makes Flink compute"
-                            + " the data again.");
+        boolean isAlive = !job.state().hasEnded() && service.time() - choice.run.heardAt() < Release.ALIVE_MILLIS;
+        if (!force && (isAlive || isInUse(choice))) {
+            throw stillRunning(job, "");
         }
         LOG.info("Releasing the data of job {}, run {}, on request.", job.jobId(), Ids.format(job.run()));
-        Release release = new Release(job.run(), job.epochs(), !isAlive);
-        List<CompletableFuture<Released>> answers = service.workers().stream()
-                .map(worker -> choice.visit.ask(worker, release, Released.class))
-                .toList();
+        List<CompletableFuture<Released>> answers =
+                askAll(choice, !isAlive, force ? Release.Mode.FORCE : Release.Mode.UNLESS_IN_USE);
         ObjectNode json =
                 JsonNodeFactory.instance.objectNode().put("jid", job.jobId()).put("run", Ids.format(job.run()));
         ArrayNode unreachable = json.putArray("unreachable");
         long bytes = 0;
+        boolean inUse = false;
         for (int i = 0; i < answers.size(); i++) {
             try {
-                bytes += waitFor(answers.get(i)).bytes();
+                Released released = waitFor(answers.get(i));
+                bytes += released.bytes();
+                inUse |= released.inUse();
             } catch (ApiException e) {
                 unreachable.add(service.workers().get(i).address());
             }
         }
+        if (inUse) {
+            throw stillRunning(job, " Other workers had already deleted " + bytes + " bytes.");
+        }
         return json.put("released-bytes", bytes);
+    }
+
+    /** A record goes stale if its keepers fail, so the leases on the data decide, before any worker deletes. */
+    private static boolean isInUse(Choice choice) throws ApiException {
+        boolean inUse = false;
+        for (CompletableFuture<Released> answer : askAll(choice, false, Release.Mode.CHECK)) {
+            // A worker that is silent now checks for itself when it is asked to delete.
+            inUse |= waitFor(answer.handle((released, failure) -> failure == null && released.inUse()));
+        }
+        return inUse;
+    }
+
+    private static List<CompletableFuture<Released>> askAll(Choice choice, boolean abandoned, Release.Mode mode) {
+        JobSummary job = choice.run.summary();
+        Release release = new Release(job.run(), job.epochs(), abandoned, mode);
+        return choice.visit.view().workers().stream()
+                .map(worker -> choice.visit.ask(worker, release, Released.class))
+                .toList();
+    }
+
+    private static ApiException stillRunning(JobSummary job, String note) {
+        return new ApiException(
+                409,
+                "Job " + job.jobId() + " is running or has only just stopped: its JobManager spoke within the last "
+                        + Release.ALIVE_MILLIS / 1000
+                        + " s. Cancel it in Flink and wait, or force the release, which makes Flink compute"
+                        + " the data again." + note);
     }
 
     private Choice choose(Parameters parameters) throws ApiException {
@@ -220,8 +252,12 @@ public final class Api {
     }
 
     private static JobRecord recall(Choice choice) throws ApiException {
+        return recall(choice, new Recall(choice.run.summary().run()));
+    }
+
+    private static JobRecord recall(Choice choice, Inquiry request) throws ApiException {
         JobSummary job = choice.run.summary();
-        return waitFor(choice.visit.recall(job))
+        return waitFor(choice.visit.recall(job, request))
                 .orElseThrow(() -> new ApiException(
                         503, "No worker that keeps the record of job " + job.jobId() + " can give it now."));
     }

@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.time.InstantSource;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -24,7 +25,8 @@ final class Archive {
     /** Peers go on showing a running job for this long after its lease, until they hear that it has expired. */
     private static final long GRACE_MILLIS = 60_000;
 
-    private record Running(JobRecord job, long leaseEnd) {}
+    /** {@code storedAt} is there for a record that was restored, and not renewed since. */
+    private record Running(JobRecord job, long leaseEnd, OptionalLong storedAt) {}
 
     private final InstantSource clock;
     private final JobStore ended;
@@ -37,7 +39,7 @@ final class Archive {
         this.ended = new JobStore(folder, clock, cacheBytes, expiration);
         this.runningFiles = new JobFiles(folder.resolve("running"));
         ended.listings().forEach(feed::put);
-        runningFiles.scan().forEach(head -> restore(head, expiration));
+        runningFiles.scan().forEach(this::restore);
         if (!ended.listings().isEmpty()) {
             LOG.info(
                     "{} has {} ended jobs: {} finished, {} failed and {} cancelled.",
@@ -49,16 +51,18 @@ final class Archive {
         }
     }
 
-    /** The lease begins anew, as that of the job's data does. */
-    private void restore(JobFiles.Head head, Duration expiration) {
+    /**
+     * The lease begins anew, as that of the job's data does. The retention does not: the job may have ended meanwhile,
+     * and this record must not outlast those that say so.
+     */
+    private void restore(JobFiles.Head head) {
         JobSummary summary = head.summary();
-        Duration sinceLeaseEnd = Duration.ofMillis(clock.millis() - head.storedAt() - summary.leaseMillis());
-        if (!isNews(summary) || sinceLeaseEnd.compareTo(expiration) > 0) {
+        if (!isNews(summary) || ended.retentionEnd(head.storedAt()) <= clock.millis()) {
             runningFiles.delete(summary.run());
             return;
         }
         try {
-            hold(runningFiles.read(summary.run()));
+            hold(runningFiles.read(summary.run()), OptionalLong.of(head.storedAt()));
         } catch (IOException e) {
             LOG.debug("The job's master will send its record again.", e);
         }
@@ -70,21 +74,26 @@ final class Archive {
             return;
         }
         if (job.summary().state().hasEnded()) {
-            feed.put(ended.put(job));
-            running.remove(job.summary().run());
-            runningFiles.delete(job.summary().run());
+            onEnded(ended.put(job));
         } else {
             runningFiles.write(job, clock.millis());
-            hold(job);
+            hold(job, OptionalLong.empty());
         }
     }
 
+    private void onEnded(Listing listing) {
+        feed.put(listing);
+        running.remove(listing.summary().run());
+        runningFiles.delete(listing.summary().run());
+    }
+
     /** A job that was taken for ended runs again once another master recovers it. */
-    private void hold(JobRecord job) {
+    private void hold(JobRecord job, OptionalLong storedAt) {
         long now = clock.millis();
-        long leaseEnd = now + job.summary().leaseMillis();
-        running.put(job.summary().run(), new Running(job, leaseEnd));
-        feed.put(new Listing(job.summary(), now, leaseEnd + GRACE_MILLIS));
+        long latest = storedAt.isPresent() ? ended.retentionEnd(storedAt.getAsLong()) : Long.MAX_VALUE;
+        long leaseEnd = Math.min(latest, now + job.summary().leaseMillis());
+        running.put(job.summary().run(), new Running(job, leaseEnd, storedAt));
+        feed.put(new Listing(job.summary(), now, Math.min(latest, leaseEnd + GRACE_MILLIS)));
         ended.remove(job.summary().run());
     }
 
@@ -99,7 +108,7 @@ final class Archive {
     void expire(long run) throws IOException {
         Running held = running.get(run);
         if (held != null) {
-            keep(held.job.withState(JobState.EXPIRED));
+            onEnded(ended.put(held.job.withState(JobState.EXPIRED), held.storedAt.orElse(clock.millis())));
         }
     }
 

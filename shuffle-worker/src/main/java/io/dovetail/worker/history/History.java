@@ -16,6 +16,7 @@ import io.dovetail.api.wire.HistoryMessages.Measure;
 import io.dovetail.api.wire.HistoryMessages.Poll;
 import io.dovetail.api.wire.HistoryMessages.Polled;
 import io.dovetail.api.wire.HistoryMessages.Recall;
+import io.dovetail.api.wire.HistoryMessages.RecallSnapshot;
 import io.dovetail.api.wire.HistoryMessages.Recalled;
 import io.dovetail.api.wire.HistoryMessages.Release;
 import io.dovetail.api.wire.HistoryMessages.Released;
@@ -146,6 +147,8 @@ public final class History implements Extension, Peers.Self, AutoCloseable {
             return on(readers, () -> sizes.measure(measure));
         } else if (inquiry instanceof Recall recall) {
             return on(readers, () -> new Recalled(archive.get(recall.run())));
+        } else if (inquiry instanceof RecallSnapshot recall) {
+            return on(readers, () -> new Recalled(archive.get(recall.run()).map(recall::excerptOf)));
         } else if (inquiry instanceof Keep keep) {
             return on(writer, () -> {
                 archive.keep(keep.job());
@@ -173,8 +176,15 @@ public final class History implements Extension, Peers.Self, AutoCloseable {
     }
 
     private CompletableFuture<Released> release(Release release) {
+        boolean inUse = release.mode() != Release.Mode.FORCE
+                && service.store().epochs().stream()
+                        .anyMatch(epoch ->
+                                release.epochs().contains(epoch.id()) && epoch.wasRenewedWithin(Release.ALIVE_MILLIS));
+        if (inUse || release.mode() == Release.Mode.CHECK) {
+            return CompletableFuture.completedFuture(new Released(0, inUse));
+        }
         Released released = new Released(
-                release.epochs().stream().mapToLong(service.store()::release).sum());
+                release.epochs().stream().mapToLong(service.store()::release).sum(), false);
         if (!release.abandoned()) {
             return CompletableFuture.completedFuture(released);
         }

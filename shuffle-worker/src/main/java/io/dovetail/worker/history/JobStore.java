@@ -25,6 +25,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -83,15 +84,23 @@ final class JobStore {
      * @throws IllegalArgumentException if the job has not ended
      */
     Listing put(JobRecord job) throws IOException {
+        return put(job, clock.millis());
+    }
+
+    /** Counts the job's retention from {@code storedAt}. */
+    Listing put(JobRecord job, long storedAt) throws IOException {
         JobSummary summary = job.summary();
         checkArgument(summary.state().hasEnded(), "job %s has not ended", summary.jobId());
-        long now = clock.millis();
-        files.write(job, now);
-        return list(summary, now);
+        files.write(job, storedAt);
+        return list(summary, storedAt);
+    }
+
+    long retentionEnd(long storedAt) {
+        return storedAt + expirationMillis;
     }
 
     private Listing list(JobSummary summary, long storedAt) {
-        Listing listing = new Listing(summary, storedAt, storedAt + expirationMillis);
+        Listing listing = new Listing(summary, storedAt, retentionEnd(storedAt));
         forgetDetails(listings.put(summary.run(), listing));
         return listing;
     }
@@ -146,7 +155,7 @@ final class JobStore {
         }
     }
 
-    /** Removes the jobs whose time is up, files included, and returns their runs. */
+    /** Removes the jobs whose time is up and the oldest of too many, files included, and returns their runs. */
     List<Long> purge() {
         long now = clock.millis();
         List<Long> expired = listings.values().stream()
@@ -154,6 +163,10 @@ final class JobStore {
                 .map(listing -> listing.summary().run())
                 .toList();
         expired.forEach(this::remove);
-        return expired;
+        List<Long> excess = Listing.oldestBeyond(Listing.MAX_KEPT, listings.values()).stream()
+                .map(listing -> listing.summary().run())
+                .toList();
+        excess.forEach(this::remove);
+        return Stream.concat(expired.stream(), excess.stream()).toList();
     }
 }

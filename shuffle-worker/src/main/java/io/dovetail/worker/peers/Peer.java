@@ -20,16 +20,18 @@ final class Peer {
     private final Endpoint endpoint;
     private final AddressBook addresses;
     private final InstantSource clock;
+    private final Runnable onGrowth;
     private final Question<WorkerFacts> question;
     private Map<Long, Listing> listings = new ConcurrentHashMap<>();
     private Cursor cursor = Cursor.START;
     private OptionalLong id = OptionalLong.empty();
 
-    Peer(ShuffleClient client, Endpoint endpoint, AddressBook addresses, InstantSource clock) {
+    Peer(ShuffleClient client, Endpoint endpoint, AddressBook addresses, InstantSource clock, Runnable onGrowth) {
         this.client = client;
         this.endpoint = endpoint;
         this.addresses = addresses;
         this.clock = clock;
+        this.onGrowth = onGrowth;
         this.question = new Question<>(client.loop(), this::catchUp);
     }
 
@@ -60,6 +62,12 @@ final class Peer {
             }
             long ahead = clock.millis() - page.facts().time();
             page.jobs().forEach(listing -> listings.put(listing.summary().run(), listing.shift(ahead)));
+            if (!page.jobs().isEmpty()) {
+                // The peer drops the same ones, and does not say so.
+                Listing.oldestBeyond(Listing.MAX_KEPT, listings.values())
+                        .forEach(listing -> listings.remove(listing.summary().run()));
+                onGrowth.run();
+            }
             page.peers().forEach(addresses::learn);
             cursor = page.next();
             id = OptionalLong.of(page.facts().id());

@@ -1,5 +1,6 @@
 package io.dovetail.worker.peers;
 
+import com.google.common.collect.Sets;
 import com.google.common.net.HostAndPort;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.WorkerAddress;
@@ -10,7 +11,6 @@ import io.dovetail.api.history.Listing;
 import io.dovetail.api.history.WorkerFacts;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.wire.HistoryMessages.Inquiry;
-import io.dovetail.api.wire.HistoryMessages.Recall;
 import io.dovetail.api.wire.HistoryMessages.Recalled;
 import io.dovetail.api.wire.Message;
 import java.io.IOException;
@@ -35,6 +35,9 @@ public final class Peers {
     /** From the start of a survey to the end of a request that follows it. */
     private static final long BUDGET_MILLIS = 1_800;
 
+    /** Summaries of ended jobs, of all other workers together. */
+    private static final int MAX_MIRRORED = 50_000;
+
     /** This worker's own part in an answer. */
     public interface Self {
         WorkerFacts facts();
@@ -58,12 +61,12 @@ public final class Peers {
             return view;
         }
 
-        /** The run's record, or nothing if no keeper gives it in time. */
-        public CompletableFuture<Optional<JobRecord>> recall(JobSummary run) {
+        /** The run's record as {@code request} asks for it, or nothing if no keeper gives it in time. */
+        public CompletableFuture<Optional<JobRecord>> recall(JobSummary run, Inquiry request) {
             CompletableFuture<Optional<JobRecord>> first = new CompletableFuture<>();
             List<CompletableFuture<Void>> answers = new ArrayList<>();
             for (WorkerView keeper : view.keepersOf(run.run())) {
-                answers.add(ask(keeper, new Recall(run.run()), Recalled.class).thenAccept(answer -> {
+                answers.add(ask(keeper, request, Recalled.class).thenAccept(answer -> {
                     // A keeper that was away may have an older record, which would contradict the listing.
                     if (answer.job()
                             .filter(job -> !run.supersedes(job.summary()))
@@ -185,7 +188,19 @@ public final class Peers {
     }
 
     Peer at(Endpoint endpoint) {
-        return peers.computeIfAbsent(placeOf(endpoint), place -> new Peer(client, endpoint, addresses, clock));
+        return peers.computeIfAbsent(
+                placeOf(endpoint), place -> new Peer(client, endpoint, addresses, clock, this::trimMirrors));
+    }
+
+    private void trimMirrors() {
+        List<Listing> all = peers.values().stream()
+                .flatMap(peer -> peer.listings().stream())
+                .toList();
+        Set<Listing> excess = Sets.newIdentityHashSet();
+        excess.addAll(Listing.oldestBeyond(MAX_MIRRORED, all));
+        if (!excess.isEmpty()) {
+            peers.values().forEach(peer -> peer.listings().removeIf(excess::contains));
+        }
     }
 
     /** Where the operator's list last led. */

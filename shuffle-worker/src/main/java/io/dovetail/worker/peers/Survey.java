@@ -122,8 +122,8 @@ final class Survey {
         for (KnownWorker known : addresses.all()) {
             Asked one = asked.get(Peers.placeOf(known.endpoint()));
             if (one != null && one.facts == null && known.id() != selfId && !byId.containsKey(known.id())) {
-                explained.add(Peers.placeOf(known.endpoint()));
                 if (!addresses.onSilent(known.id())) {
+                    explained.add(Peers.placeOf(known.endpoint()));
                     byId.put(known.id(), view(one, OptionalLong.of(known.id()), OptionalLong.of(known.seenAt())));
                 }
             }
@@ -131,8 +131,12 @@ final class Survey {
         List<WorkerView> views = new ArrayList<>(byId.values());
         for (String place : peers.listedPlaces()) {
             Asked one = asked.get(place);
-            if (one != null && one.facts == null && one.peer.id().isEmpty() && !explained.contains(place)) {
-                views.add(view(one, OptionalLong.empty(), OptionalLong.empty()));
+            if (one != null
+                    && one.facts == null
+                    && !isSelf(one.peer)
+                    && one.peer.id().stream().noneMatch(byId::containsKey)
+                    && !explained.contains(place)) {
+                views.add(view(one, one.peer.id(), OptionalLong.empty()));
             }
         }
         unresolved.forEach((name, why) -> views.add(new WorkerView(

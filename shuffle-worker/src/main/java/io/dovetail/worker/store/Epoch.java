@@ -52,6 +52,7 @@ public final class Epoch {
     private long leaseMillis;
     private long millisLeft;
     private long millisSinceRenewal = UNCLAIMED_AFTER_MILLIS;
+    private boolean wasRenewed;
     private boolean closed;
 
     Epoch(long id, long leaseMillis) {
@@ -227,6 +228,7 @@ public final class Epoch {
         if (lease.renew()) {
             millisLeft = lease.millis();
             millisSinceRenewal = 0;
+            wasRenewed = true;
             if (leaseMillis != lease.millis()) {
                 leaseMillis = lease.millis();
                 recordClaim();
@@ -250,6 +252,10 @@ public final class Epoch {
 
     synchronized Located locate() {
         return new Located(readableNumbers(), wanted);
+    }
+
+    public synchronized boolean wasRenewedWithin(long millis) {
+        return wasRenewed && !closed && millisSinceRenewal < millis;
     }
 
     synchronized boolean isUnclaimed() {

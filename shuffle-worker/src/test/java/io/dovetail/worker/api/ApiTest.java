@@ -21,25 +21,45 @@ import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobState;
 import io.dovetail.api.history.KnownWorker;
+import io.dovetail.api.history.Listing;
+import io.dovetail.api.history.SnapshotRecord;
+import io.dovetail.api.history.WorkerFacts;
 import io.dovetail.api.net.SocketNetwork;
+import io.dovetail.api.wire.ControlMessages.Lease;
+import io.dovetail.api.wire.ControlMessages.Report;
+import io.dovetail.api.wire.ControlMessages.Sync;
+import io.dovetail.api.wire.ControlMessages.Wanted;
+import io.dovetail.api.wire.HistoryMessages.Cursor;
+import io.dovetail.api.wire.HistoryMessages.Inquiry;
 import io.dovetail.api.wire.HistoryMessages.Introduce;
 import io.dovetail.api.wire.HistoryMessages.Keep;
+import io.dovetail.api.wire.HistoryMessages.Poll;
+import io.dovetail.api.wire.HistoryMessages.Polled;
+import io.dovetail.api.wire.HistoryMessages.RecallSnapshot;
+import io.dovetail.api.wire.HistoryMessages.Recalled;
+import io.dovetail.api.wire.HistoryMessages.Release;
+import io.dovetail.api.wire.HistoryMessages.Released;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.worker.StartupException;
 import io.dovetail.worker.Worker;
 import io.dovetail.worker.WorkerConfig;
 import io.dovetail.worker.history.Jobs;
+import io.dovetail.worker.peers.AddressBook;
+import io.dovetail.worker.peers.Peers;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.AfterEach;
@@ -78,9 +98,7 @@ class ApiTest {
     }
 
     private void tell(Worker worker, Message message) throws Exception {
-        CompletableFuture.completedFuture(message)
-                .thenComposeAsync(request -> master.call(at(worker), request, Done.class), master.loop())
-                .get(1, TimeUnit.MINUTES);
+        ask(worker, message, Done.class);
     }
 
     private static void eventually(ThrowingRunnable check) {
@@ -309,6 +327,79 @@ class ApiTest {
             }
             Arrays.sort(millis);
             System.out.printf("%s: median %d ms, slowest %d ms%n", target, millis[10], millis[20]);
+        }
+    }
+
+    private <T extends Message> T ask(Worker worker, Message message, Class<T> type) throws Exception {
+        return CompletableFuture.completedFuture(message)
+                .thenComposeAsync(request -> master.call(at(worker), request, type), master.loop())
+                .get(1, TimeUnit.MINUTES);
+    }
+
+    @Test
+    void aFreshLeaseOnTheDataOutweighsAStaleRecord() throws Exception {
+        Worker worker = start("a");
+        tell(worker, new Keep(Jobs.of(1, EXPIRED)));
+        ask(worker, new Sync(List.of(new Lease(1, 0, 1, 600_000, true, Wanted.all(), List.of()))), Report.class);
+
+        assertThat(errorOf(worker, "POST", pathOf(1) + "/release", 409)).contains("is running");
+        assertThat(ask(worker, new Release(1, List.of(1L), true, Release.Mode.UNLESS_IN_USE), Released.class)
+                        .inUse())
+                .isTrue();
+        call(worker, "POST", pathOf(1) + "/release?force=true", 200);
+        call(worker, "POST", pathOf(1) + "/release", 200);
+    }
+
+    @Test
+    void oneSnapshotTravelsWithoutTheOthersOrAnySizes() throws Exception {
+        Worker worker = start("a");
+        tell(worker, new Keep(Jobs.of(1, FINISHED)));
+
+        JobRecord job = ask(worker, new RecallSnapshot(1, RecallSnapshot.ANY_ID, true, false), Recalled.class)
+                .job()
+                .orElseThrow();
+
+        assertThat(job.snapshots().history()).extracting(SnapshotRecord::id).containsExactly(2L);
+        assertThat(job.results().get(0).sizes()).isEmpty();
+    }
+
+    @Test
+    void aListedPeerStaysUnreachableHoweverLongItIsDown() throws Exception {
+        Worker peer = start("peer");
+        WorkerFacts facts =
+                ask(start("self"), new Poll(Cursor.START), Polled.class).facts();
+        Peers.Self self = new Peers.Self() {
+            @Override
+            public WorkerFacts facts() {
+                return facts;
+            }
+
+            @Override
+            public List<Listing> listings() {
+                return List.of();
+            }
+
+            @Override
+            public CompletableFuture<? extends Message> answer(Inquiry inquiry) {
+                throw new UnsupportedOperationException();
+            }
+        };
+        AtomicLong now = new AtomicLong(System.currentTimeMillis());
+        InstantSource clock = () -> Instant.ofEpochMilli(now.get());
+        Peers peers = new Peers(
+                master,
+                self,
+                "self",
+                new AddressBook(folder.resolve("book"), Runnable::run, clock),
+                List.of(new WorkerAddress("127.0.0.1", peer.port())),
+                clock);
+        eventually(() -> assertThat(peers.visit().get().view().unreachable()).isZero());
+        peer.close();
+
+        now.addAndGet(Duration.ofDays(2).toMillis());
+
+        for (int survey = 0; survey < 2; survey++) {
+            assertThat(peers.visit().get().view().unreachable()).isOne();
         }
     }
 }

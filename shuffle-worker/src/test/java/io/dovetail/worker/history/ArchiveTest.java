@@ -74,4 +74,18 @@ class ArchiveTest {
 
         assertThat(open().feed().all()).isEmpty();
     }
+
+    @Test
+    void aRestoredRecordIsRetainedFromWhenItWasStored() throws IOException {
+        open().keep(job(RUNNING, 0, 1));
+        now += Duration.ofMinutes(30).toMillis();
+        Archive archive = open();
+        now += Jobs.LEASE_MILLIS;
+        assertThat(stateIn(archive)).isEqualTo(EXPIRED);
+
+        now += Duration.ofMinutes(20).toMillis();
+        archive.sweep();
+
+        assertThat(archive.feed().all()).isEmpty();
+    }
 }

@@ -13,6 +13,7 @@ import io.dovetail.api.ClusterInfo;
 import io.dovetail.api.Ids;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobState;
+import io.dovetail.api.history.Listing;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -146,5 +147,16 @@ class JobStoreTest {
         Files.write(fileOf(7), Resources.toByteArray(Resources.getResource(getClass(), "version-1.job")));
 
         assertSame(open(0).get(7), Jobs.of(7, FINISHED));
+    }
+
+    @Test
+    void theOldestEndedJobsGoWhenThereAreTooMany() {
+        List<Listing> listings = List.of(
+                new Listing(Jobs.of(1, FINISHED).summary(), 30, 99),
+                new Listing(Jobs.of(2, RUNNING).summary(), 10, 99),
+                new Listing(Jobs.of(3, FAILED).summary(), 20, 99));
+
+        assertThat(Listing.oldestBeyond(2, listings)).isEmpty();
+        assertThat(Listing.oldestBeyond(1, listings)).containsExactly(listings.get(2));
     }
 }
