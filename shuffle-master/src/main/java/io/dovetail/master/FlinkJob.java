@@ -92,7 +92,7 @@ final class FlinkJob {
     /** Completes on the main thread, because what Flink chains to the future reads its execution graph. */
     CompletableFuture<ShuffleDescriptor> place(ResultPartitionID id, int producers) {
         metrics.placed.increment();
-        return job.place(PartitionNames.encode(id), producers)
+        return job.place(() -> PartitionNames.encode(id), producers)
                 .whenComplete((placed, failure) -> {
                     if (failure == null) {
                         chronicle.onPlaced(placed, producers);

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
@@ -71,8 +72,9 @@ public final class Job {
      * Numbers and places a partition of a result with this many producers. With no worker at hand the plan is empty,
      * and the writer does the waiting, since Flink gives placement only seconds.
      */
-    public CompletableFuture<Placed> place(byte[] name, int producers) {
-        return master.whenReady().thenApplyAsync(ready -> placeNow(name, producers), loop);
+    public CompletableFuture<Placed> place(Supplier<byte[]> name, int producers) {
+        // The name too is made on the loop, since the caller is the scheduler's only thread.
+        return master.whenReady().thenApplyAsync(ready -> placeNow(name.get(), producers), loop);
     }
 
     private Placed placeNow(byte[] name, int producers) {

@@ -58,8 +58,8 @@ final class SimMaster {
     }
 
     CompletableFuture<Output> place(Output.Shape shape) {
-        return job.place(Longs.toByteArray(clock.random().nextLong()), 4)
-                .thenApply(placed -> new Output(clock, placed, shape));
+        byte[] name = Longs.toByteArray(clock.random().nextLong());
+        return job.place(() -> name, 4).thenApply(placed -> new Output(clock, placed, shape));
     }
 
     void release(Output output) {

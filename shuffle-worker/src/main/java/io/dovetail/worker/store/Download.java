@@ -3,6 +3,7 @@ package io.dovetail.worker.store;
 import io.dovetail.api.block.Block;
 import io.dovetail.api.client.Failures;
 import io.dovetail.api.wire.Message;
+import io.dovetail.api.wire.Protocol;
 import io.dovetail.api.wire.ReadMessages.Finished;
 import io.dovetail.api.wire.ReadMessages.Missing;
 import io.dovetail.api.wire.RefusedException;
@@ -19,7 +20,8 @@ import org.roaringbitmap.RoaringBitmap;
 
 /** The rest of one read request. It passes from thread to thread, and has one user at a time. */
 public final class Download {
-    public static final int MAX_BATCH_BYTES = 512 * 1024;
+    /** As large as a frame allows, since every batch costs several hand-overs between threads. */
+    public static final int MAX_BATCH_BYTES = Protocol.MAX_BLOCKS_BYTES - Block.MAX_BYTES;
 
     /** So that a read of many tiny slices takes turns with the disk's other work. */
     private static final int MAX_STEPS = 512;
