@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
@@ -122,6 +123,17 @@ class MergeTest {
         assertReads(0, 0, ALL);
 
         assertReads(5, 5, 3, 50, 99);
+    }
+
+    @Test
+    void aLargeSliceOfBlocksThatCompressWellIsNotMerged() throws Exception {
+        produce(partition -> Shuffler.noise(partition, CONSUMERS, 4, 500).stream()
+                .sorted(Comparator.comparingInt(Piece::subpartition))
+                .toList());
+
+        assertReads(0, 7, ALL);
+
+        assertThat(mergedFiles()).isEmpty();
     }
 
     @Test

@@ -66,23 +66,23 @@ final class Bundles {
     }
 
     private static boolean hasSmallReads(StoredPartition partition, int width) {
-        return partition.blocks() > 0
+        return partition.slices() > 0
                 && partition.spec().subpartitions() / width >= MIN_CONSUMERS
-                && partition.bytes() / partition.blocks() * width < SMALL_READ_BYTES;
+                && partition.bytes() / partition.slices() * width < SMALL_READ_BYTES;
     }
 
     /**
-     * More members make a consumer's reads larger and the merge's own smaller. Both come to the root of block size
+     * More members make a consumer's reads larger and the merge's own smaller. Both come to the root of slice size
      * times memory, 20 KB at least with the default memory, so all reads together grow with the bytes.
      */
     private static List<List<StoredPartition>> split(Disk disk, List<StoredPartition> members, int width) {
         long bytes = members.stream().mapToLong(StoredPartition::bytes).sum();
-        long blocks = members.stream().mapToLong(StoredPartition::blocks).sum();
+        long slices = members.stream().mapToLong(StoredPartition::slices).sum();
         boolean hasRoom = disk.obstacle().isEmpty() && disk.freeBytes() > 2 * bytes;
-        if (members.size() < MIN_MEMBERS || blocks / width < MIN_READS || !hasRoom) {
+        if (members.size() < MIN_MEMBERS || slices / width < MIN_READS || !hasRoom) {
             return List.of();
         }
-        double best = Math.max(MIN_MEMBERS, Math.sqrt((double) disk.mergeBytes() * blocks / bytes));
+        double best = Math.max(MIN_MEMBERS, Math.sqrt((double) disk.mergeBytes() * slices / bytes));
         int parts = (int) Math.max(1, Math.round(members.size() / best));
         return Lists.partition(members, IntMath.divide(members.size(), parts, RoundingMode.UP));
     }

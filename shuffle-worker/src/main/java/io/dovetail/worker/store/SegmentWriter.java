@@ -15,6 +15,8 @@ final class SegmentWriter {
     private volatile long bytes;
     private long indexedBytes;
     private int blocks;
+    private int slices;
+    private int lastSubpartition;
 
     SegmentWriter(Segment segment, PartitionSpec spec) {
         this.segment = segment;
@@ -42,6 +44,8 @@ final class SegmentWriter {
     }
 
     void index(int subpartition, int length) throws IOException {
+        slices += blocks == 0 || subpartition != lastSubpartition ? 1 : 0;
+        lastSubpartition = subpartition;
         page.add(subpartition, length);
         indexedBytes += length;
         if (++blocks % IndexPage.BLOCKS == 0) {
@@ -67,7 +71,7 @@ final class SegmentWriter {
 
     private StoredPartition.Entry entry(int sizesBytes, int endMark) {
         return new StoredPartition.Entry(
-                spec, segment.number, dataStart, bytes, indexStart, blocks, sizesBytes, endMark);
+                spec, segment.number, dataStart, bytes, indexStart, blocks, sizesBytes, endMark, slices);
     }
 
     private void writePage() throws IOException {

@@ -26,11 +26,14 @@ public final class StoredPartition {
             long indexStart,
             int blocks,
             int sizesBytes,
-            int endMark) {
+            int endMark,
+            int slices) {
         private static final int MAX_SIZES_BYTES = PartitionSpec.MAX_SUBPARTITIONS * 10 + 8;
 
         Entry {
-            checkArgument((segment | dataStart | dataBytes | indexStart | blocks | sizesBytes) >= 0, "negative field");
+            checkArgument(
+                    (segment | dataStart | dataBytes | indexStart | blocks | sizesBytes | slices) >= 0,
+                    "negative field");
             checkArgument(Math.max(dataStart, Math.max(dataBytes, indexStart)) < 1L << 60, "offset too large");
             checkArgument(sizesBytes <= MAX_SIZES_BYTES, "too many sizes");
         }
@@ -42,7 +45,7 @@ public final class StoredPartition {
         void writeTo(ByteBuf out) {
             spec.writeTo(out);
             out.writeInt(segment).writeLong(dataStart).writeLong(dataBytes).writeLong(indexStart);
-            out.writeInt(blocks).writeInt(sizesBytes).writeInt(endMark);
+            out.writeInt(blocks).writeInt(sizesBytes).writeInt(endMark).writeInt(slices);
         }
 
         static Entry read(ByteBuf in) {
@@ -52,6 +55,7 @@ public final class StoredPartition {
                     in.readLong(),
                     in.readLong(),
                     in.readLong(),
+                    in.readInt(),
                     in.readInt(),
                     in.readInt(),
                     in.readInt());
@@ -87,6 +91,11 @@ public final class StoredPartition {
 
     public int blocks() {
         return entry.blocks;
+    }
+
+    /** Stretches of neighbouring blocks of one subpartition, each of which costs a consumer one read. */
+    int slices() {
+        return entry.slices;
     }
 
     public long bytes() {
