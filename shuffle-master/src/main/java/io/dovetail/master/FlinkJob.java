@@ -97,7 +97,7 @@ final class FlinkJob {
     /** Completes on the main thread, because what Flink chains to the future reads its execution graph. */
     CompletableFuture<ShuffleDescriptor> place(ResultPartitionID id, int producers) {
         metrics.placed.increment();
-        return job.place(() -> PartitionNames.encode(id), producers)
+        return job.place(id.getPartitionId(), () -> PartitionNames.encode(id), producers)
                 .thenCompose(placed -> placed.planned().isEmpty()
                         ? checkKey().thenApply(sound -> placed)
                         : CompletableFuture.completedFuture(placed))

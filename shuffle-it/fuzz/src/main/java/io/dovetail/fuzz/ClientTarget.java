@@ -61,7 +61,7 @@ final class ClientTarget implements Target {
         List<CompletableFuture<?>> outcomes = List.of(
                 tasks.startReading(0, 1),
                 tasks.startWriting(2),
-                job.place(() -> Tasks.nameOf(9), 1),
+                job.place(9, () -> Tasks.nameOf(9), 1),
                 job.recover(List.of(Tasks.nameOf(0), Tasks.nameOf(1)), 1_000));
         tasks.client.connect(
                 Rig.WORKER, connection -> connection.closed().thenAccept(ClientTarget::checkDeclared), failure -> {});

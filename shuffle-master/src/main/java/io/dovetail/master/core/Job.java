@@ -72,8 +72,10 @@ public final class Job {
     /**
      * Numbers and places a partition of a result with this many producers. With no worker at hand the plan is empty,
      * and the writer does the waiting, since Flink gives placement only seconds.
+     *
+     * @param output equal for all attempts at one output of one task
      */
-    public CompletableFuture<Placed> place(Supplier<byte[]> name, int producers) {
+    public CompletableFuture<Placed> place(Object output, Supplier<byte[]> name, int producers) {
         // The name too is made on the loop, since the caller is the scheduler's only thread.
         return CompletableFuture.completedFuture(producers)
                 .thenComposeAsync(count -> crew.prepareFor(count).thenApply(ready -> placeNow(name.get())), loop);

@@ -66,7 +66,7 @@ class LeaseTest extends DirectedTest {
         start(1, 1);
         SimMaster other = cluster.startMaster(1);
         Output ours = write(Output.Shape.SMALL);
-        Placed twin = clock.await("a placement", MINUTE, other.job.place(ours.placed::name, 4));
+        Placed twin = clock.await("a placement", MINUTE, other.job.place(ours, ours.placed::name, 4));
         Output theirs = new Output(clock, twin, Output.Shape.SMALL);
         cluster.startWriting(theirs, 1).awaitSuccess();
         assertThat(theirs.number()).isEqualTo(ours.number());

@@ -83,7 +83,7 @@ final class LightJob {
                         .putInt(producer)
                         .array();
                 List<Placed> result = results.get(first + output);
-                job.place(() -> name, parallelism).thenAccept(placed -> write(placed, result));
+                job.place(name, () -> name, parallelism).thenAccept(placed -> write(placed, result));
             }
         }
     }

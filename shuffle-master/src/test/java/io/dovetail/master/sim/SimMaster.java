@@ -62,7 +62,7 @@ final class SimMaster {
 
     CompletableFuture<Output> place(Output.Shape shape) {
         byte[] name = Longs.toByteArray(clock.random().nextLong());
-        return job.place(() -> name, producers).thenApply(placed -> new Output(clock, placed, shape));
+        return job.place(name, () -> name, producers).thenApply(placed -> new Output(clock, placed, shape));
     }
 
     void release(Output output) {
