@@ -19,6 +19,15 @@ public interface Credentials {
     }
 
     static Credentials of(List<Key> keys, String source) {
+        return fixed(keys, source, false);
+    }
+
+    /** For addresses that somebody else may have chosen. */
+    static Credentials boundToAddress(List<Key> keys, String source) {
+        return fixed(keys, source, true);
+    }
+
+    private static Credentials fixed(List<Key> keys, String source, boolean isBound) {
         List<Key> fixed = List.copyOf(keys);
         return new Credentials() {
             @Override
@@ -29,6 +38,11 @@ public interface Credentials {
             @Override
             public String source() {
                 return source;
+            }
+
+            @Override
+            public boolean isBoundToAddress() {
+                return isBound;
             }
         };
     }

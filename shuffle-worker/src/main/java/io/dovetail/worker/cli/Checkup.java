@@ -170,7 +170,10 @@ final class Checkup {
             return "";
         }
         if (RefusedException.is(cause, Reason.BAD_KEY)) {
-            return "; check --keys and --as, since the data port takes no token";
+            // The worker has no reason of its own for a right key at a wrong address.
+            return String.valueOf(cause.getMessage()).contains("made for another address")
+                    ? ", or check it at an address of its own, with no tunnel or proxy between"
+                    : "; check --keys and --as, since the data port takes no token";
         }
         if (cause instanceof ProtocolException || cause instanceof EOFException) {
             return "; give the worker's --port, not its --http-port";

@@ -57,9 +57,9 @@ final class KeyChoice {
         return Optional.of(given);
     }
 
-    /** For the data port, which takes no token. */
+    /** For the data port, which takes no token. Whoever answers at an address cannot pass the proof on to a worker. */
     Credentials credentials() throws CommandException {
-        return Credentials.of(keys(), "--keys and --as");
+        return Credentials.boundToAddress(keys(), "--keys and --as");
     }
 
     Principal principal() throws CommandException {

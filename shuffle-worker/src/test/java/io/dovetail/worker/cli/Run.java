@@ -13,8 +13,8 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /** What a command did, in this JVM. */
-record Run(int status, String out, String err) {
-    static Run of(String... arguments) {
+public record Run(int status, String out, String err) {
+    public static Run of(String... arguments) {
         return of(Map.of(), arguments);
     }
 

@@ -1,0 +1,38 @@
+package io.dovetail.worker;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.dovetail.api.WorkerAddress;
+import io.dovetail.worker.cli.Run;
+import java.nio.file.Path;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class RelayedCheckTest {
+    @TempDir
+    Path folder;
+
+    @Test
+    void theProofOfCheckHoldsOnlyAtAnAddressOfTheWorker() throws Exception {
+        Path data = folder.resolve("data");
+        String keys = Keyring.write(data, Keyring.ADMIN).toString();
+        try (Tap advertised = new Tap();
+                Worker worker = Worker.start(Keyring.workerIn(data, Keyring.ADMIN)
+                        .advertise(Optional.of(new WorkerAddress("127.0.0.1", advertised.port())))
+                        .build());
+                Tap relay = new Tap(worker)) {
+            advertised.leadTo(worker);
+
+            Run relayed = Run.of("check", "--keys", keys, "127.0.0.1:" + relay.port());
+            assertThat(relayed.status()).as(relayed.toString()).isOne();
+            assertThat(relayed.out())
+                    .contains("made for another address", "--advertise")
+                    .doesNotContain("takes no token");
+
+            Run direct =
+                    Run.of("check", "--keys", keys, "127.0.0.1:" + worker.port(), "127.0.0.1:" + advertised.port());
+            assertThat(direct.status()).as(direct.toString()).isZero();
+        }
+    }
+}
