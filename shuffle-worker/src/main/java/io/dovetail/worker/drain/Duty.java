@@ -169,7 +169,7 @@ public final class Duty implements AutoCloseable {
                         loop);
     }
 
-    /** Tells everybody that the worker is about to stop and to come back. Completes within seconds. */
+    /** Tells everybody that the worker is about to stop, and whether it may come back. Completes within seconds. */
     public CompletableFuture<Void> prepareToStop() {
         return CompletableFuture.completedFuture(null)
                 .thenComposeAsync(
@@ -195,13 +195,19 @@ public final class Duty implements AutoCloseable {
     }
 
     private CompletableFuture<Void> announce() {
-        boolean restarts = stopping && progress.state() != Standing.DRAINED;
+        boolean restarts = stopping && progress.mayReturn(clock.millis());
         service.store().refuseNew(restarts ? "it is restarting" : refusal());
         return service.announcer()
                 .announce(
                         restarts
-                                ? new Notice(Standing.RESTARTING, restartWait.toMillis())
+                                ? new Notice(Standing.RESTARTING, restartWaitMillis())
                                 : new Notice(progress.state(), 0));
+    }
+
+    /** A drain's deadline is when the machine goes, so no job should wait beyond it. */
+    private long restartWaitMillis() {
+        long untilDeadline = progress.deadline().orElse(Long.MAX_VALUE) - clock.millis();
+        return Math.max(0, Math.min(restartWait.toMillis(), untilDeadline));
     }
 
     /** Every client can read this. */

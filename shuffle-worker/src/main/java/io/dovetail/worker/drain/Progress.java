@@ -43,6 +43,11 @@ public record Progress(
         return state == Standing.DRAINING && now >= deadline.orElse(Long.MAX_VALUE);
     }
 
+    /** Whether a worker that stops now may be restarting. One that is drained, or past its deadline, is being removed. */
+    boolean mayReturn(long now) {
+        return state != Standing.DRAINED && !isOverdue(now);
+    }
+
     /** Why the worker takes no new partitions, or empty if it does. Details follow the first semicolon. */
     String describe() {
         return switch (state) {
