@@ -3,6 +3,7 @@ package io.dovetail.api.wire;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import io.dovetail.api.Fields;
+import io.dovetail.api.auth.Principal;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.KnownWorker;
 import io.dovetail.api.history.Listing;
@@ -10,10 +11,14 @@ import io.dovetail.api.history.ResultRecord;
 import io.dovetail.api.history.SnapshotRecord;
 import io.dovetail.api.history.WorkerFacts;
 import io.netty.buffer.ByteBuf;
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.TreeMap;
 import org.roaringbitmap.RoaringBitmap;
 
 /** Requests that record jobs and show the service. Each has one answer, and no job's data depends on any of them. */
@@ -22,6 +27,19 @@ public final class HistoryMessages {
     private static final int MAX_INTRODUCED = 4096;
 
     private HistoryMessages() {}
+
+    /** An owner ends a message. Version 0.1.0 neither sends nor reads it. */
+    private static void writeOwner(ByteBuf out, Optional<String> owner) {
+        owner.ifPresent(name -> Fields.writeString(out, name));
+    }
+
+    private static Optional<String> readOwner(ByteBuf in) {
+        return in.isReadable() ? Optional.of(readName(in)) : Optional.empty();
+    }
+
+    private static String readName(ByteBuf in) {
+        return new Principal(Fields.readString(in)).name();
+    }
 
     /** Any request of this file. */
     public interface Inquiry extends Message {}
@@ -89,24 +107,39 @@ public final class HistoryMessages {
         }
     }
 
-    /** Asks for a record. Answered by {@link Recalled}. */
-    public record Recall(long run) implements Inquiry {
+    /**
+     * Asks for a record. Answered by {@link Recalled}.
+     *
+     * @param owner chooses among tenants' records of one run; without it, the asker's own comes first
+     */
+    public record Recall(long run, Optional<String> owner) implements Inquiry {
+        public Recall(long run) {
+            this(run, Optional.empty());
+        }
+
         @Override
         public void writeTo(ByteBuf out) {
-            out.writeLong(run);
+            writeOwner(out.writeLong(run), owner);
         }
 
         static Recall read(ByteBuf in) {
-            return new Recall(in.readLong());
+            return new Recall(in.readLong(), readOwner(in));
         }
     }
 
     /**
      * Asks for the highest snapshot that matches. Answered by {@link Recalled}, with a record that has no other
      * snapshot, no losses and no sizes.
+     *
+     * @param owner as in {@link Recall}
      */
-    public record RecallSnapshot(long run, long id, boolean completed, boolean failed) implements Inquiry {
+    public record RecallSnapshot(long run, long id, boolean completed, boolean failed, Optional<String> owner)
+            implements Inquiry {
         public static final long ANY_ID = -1;
+
+        public RecallSnapshot(long run, long id, boolean completed, boolean failed) {
+            this(run, id, completed, failed, Optional.empty());
+        }
 
         public JobRecord excerptOf(JobRecord job) {
             JobRecord.Snapshots all = job.snapshots();
@@ -126,10 +159,11 @@ public final class HistoryMessages {
         @Override
         public void writeTo(ByteBuf out) {
             out.writeLong(run).writeLong(id).writeBoolean(completed).writeBoolean(failed);
+            writeOwner(out, owner);
         }
 
         static RecallSnapshot read(ByteBuf in) {
-            return new RecallSnapshot(in.readLong(), in.readLong(), in.readBoolean(), in.readBoolean());
+            return new RecallSnapshot(in.readLong(), in.readLong(), in.readBoolean(), in.readBoolean(), readOwner(in));
         }
     }
 
@@ -193,15 +227,48 @@ public final class HistoryMessages {
         }
     }
 
-    /** With {@code more}, further jobs follow from {@code next}. {@code peers} is empty unless asked for and changed. */
-    public record Polled(Cursor next, boolean more, List<Listing> jobs, List<KnownWorker> peers, WorkerFacts facts)
+    /**
+     * With {@code more}, further jobs follow from {@code next}. {@code peers} is empty unless asked for and changed.
+     *
+     * @param owners of the epochs in {@code facts}; version 0.1.0 neither sends nor reads them
+     */
+    public record Polled(
+            Cursor next,
+            boolean more,
+            List<Listing> jobs,
+            List<KnownWorker> peers,
+            WorkerFacts facts,
+            Optional<Map<Long, String>> owners)
             implements Message {
+        public Polled(Cursor next, boolean more, List<Listing> jobs, List<KnownWorker> peers, WorkerFacts facts) {
+            this(next, more, jobs, peers, facts, Optional.empty());
+        }
+
         @Override
         public void writeTo(ByteBuf out) {
             next.writeTo(out);
             Fields.writeList(out.writeBoolean(more), jobs, Listing::writeTo);
             Fields.writeList(out, peers, KnownWorker::writeTo);
             facts.writeTo(out);
+            owners.ifPresent(byEpoch -> writeOwners(out, byEpoch));
+        }
+
+        private static void writeOwners(ByteBuf out, Map<Long, String> byEpoch) {
+            Map<String, List<Long>> byOwner = new TreeMap<>();
+            new TreeMap<>(byEpoch)
+                    .forEach((epoch, owner) -> byOwner.computeIfAbsent(owner, name -> new ArrayList<>())
+                            .add(epoch));
+            Fields.writeList(out, byOwner.entrySet(), (group, to) -> {
+                Fields.writeString(to, group.getKey());
+                Fields.writeLongs(to, group.getValue());
+            });
+        }
+
+        private static Map<Long, String> readOwners(ByteBuf in) {
+            Map<Long, String> byEpoch = new HashMap<>();
+            Fields.readList(in, from -> Map.entry(readName(from), Fields.readLongs(from)))
+                    .forEach(group -> group.getValue().forEach(epoch -> byEpoch.put(epoch, group.getKey())));
+            return byEpoch;
         }
 
         static Polled read(ByteBuf in) {
@@ -210,7 +277,8 @@ public final class HistoryMessages {
                     in.readBoolean(),
                     Fields.readList(in, Listing::read),
                     Fields.readList(in, KnownWorker::read),
-                    WorkerFacts.read(in));
+                    WorkerFacts.read(in),
+                    in.isReadable() ? Optional.of(readOwners(in)) : Optional.empty());
         }
     }
 
@@ -218,8 +286,10 @@ public final class HistoryMessages {
      * An operator's delete of a run's data. Answered by {@link Released}.
      *
      * @param abandoned whether the run's master is gone, so that its record expires too
+     * @param owner of the run's record, whose epochs alone are deleted
      */
-    public record Release(long run, List<Long> epochs, boolean abandoned, Mode mode) implements Inquiry {
+    public record Release(long run, List<Long> epochs, boolean abandoned, Mode mode, Optional<String> owner)
+            implements Inquiry {
         /** For how long a renewal shows that a master is alive: three of its rounds. */
         public static final long ALIVE_MILLIS = 30_000;
 
@@ -231,10 +301,15 @@ public final class HistoryMessages {
             FORCE
         }
 
+        public Release(long run, List<Long> epochs, boolean abandoned, Mode mode) {
+            this(run, epochs, abandoned, mode, Optional.empty());
+        }
+
         @Override
         public void writeTo(ByteBuf out) {
             Fields.writeLongs(out.writeLong(run), epochs);
             out.writeBoolean(abandoned).writeByte(List.of(Mode.values()).indexOf(mode));
+            writeOwner(out, owner);
         }
 
         static Release read(ByteBuf in) {
@@ -242,7 +317,8 @@ public final class HistoryMessages {
                     in.readLong(),
                     Fields.readLongs(in),
                     in.readBoolean(),
-                    List.of(Mode.values()).get(in.readUnsignedByte()));
+                    List.of(Mode.values()).get(in.readUnsignedByte()),
+                    readOwner(in));
         }
     }
 

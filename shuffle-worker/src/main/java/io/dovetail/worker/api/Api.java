@@ -28,6 +28,8 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -48,15 +50,21 @@ public final class Api {
     /** Only reached if the worker stops under a request, since {@link Peers} has shorter limits. */
     private static final long GIVE_UP_SECONDS = 10;
 
-    private static final Comparator<JobSummary> LATEST_FIRST =
-            Comparator.comparingLong(JobSummary::startTime).reversed().thenComparingLong(JobSummary::run);
+    private static final Comparator<JobSummary> LATEST_FIRST = Comparator.comparingLong(JobSummary::startTime)
+            .reversed()
+            .thenComparingLong(JobSummary::run)
+            .thenComparing(JobSummary::tenant);
 
     private interface Handler {
         ObjectNode handle(Parameters parameters) throws ApiException;
     }
 
     /** The run that a request names, and the others with its job id. */
-    private record Choice(Visit visit, Listing run, List<JobSummary> others) {}
+    private record Choice(Visit visit, Listing run, List<JobSummary> others) {
+        Optional<String> owner() {
+            return Optional.of(run.summary().tenant());
+        }
+    }
 
     private final Inquiries inquiries;
 
@@ -142,7 +150,8 @@ public final class Api {
                         choice.run.summary().run(),
                         RecallSnapshot.ANY_ID,
                         status.map(SnapshotJson.COMPLETED::equals).orElse(true),
-                        status.map(SnapshotJson.FAILED::equals).orElse(true)),
+                        status.map(SnapshotJson.FAILED::equals).orElse(true),
+                        choice.owner()),
                 status.map(wanted -> "no snapshot with the status " + wanted).orElse("no snapshot"));
     }
 
@@ -151,7 +160,7 @@ public final class Api {
         Choice choice = choose(parameters);
         return oneSnapshot(
                 choice,
-                new RecallSnapshot(choice.run.summary().run(), id, true, true),
+                new RecallSnapshot(choice.run.summary().run(), id, true, true, choice.owner()),
                 "no snapshot " + id + " in its history");
     }
 
@@ -174,6 +183,7 @@ public final class Api {
             throw new ApiException(
                     409, "Several runs have the job id " + job.jobId() + "; name one as run: " + runs + ".");
         }
+        checkOneTenant(choice);
         ServiceView service = choice.visit.view();
         boolean isAlive = !job.state().hasEnded() && service.time() - choice.run.heardAt() < Release.ALIVE_MILLIS;
         if (!force && (isAlive || isInUse(choice))) {
@@ -206,6 +216,18 @@ public final class Api {
         return json.put("released-bytes", bytes);
     }
 
+    private static void checkOneTenant(Choice choice) throws ApiException {
+        JobSummary job = choice.run.summary();
+        Set<String> tenants = new TreeSet<>(Set.of(job.tenant()));
+        choice.others.stream().filter(other -> other.run() == job.run()).forEach(other -> tenants.add(other.tenant()));
+        if (tenants.size() > 1) {
+            throw new ApiException(
+                    409,
+                    "Several tenants have a run " + Ids.format(job.run()) + "; name one as tenant: "
+                            + String.join(", ", tenants) + ".");
+        }
+    }
+
     /** A record goes stale if its keepers fail, so the leases on the data decide, before any worker deletes. */
     private static boolean isInUse(Choice choice) throws ApiException {
         boolean inUse = false;
@@ -218,7 +240,7 @@ public final class Api {
 
     private static List<CompletableFuture<Released>> askAll(Choice choice, boolean abandoned, Release.Mode mode) {
         JobSummary job = choice.run.summary();
-        Release release = new Release(job.run(), job.epochs(), abandoned, mode);
+        Release release = new Release(job.run(), job.epochs(), abandoned, mode, choice.owner());
         return choice.visit.view().workers().stream()
                 .map(worker -> choice.visit.ask(worker, release, Released.class))
                 .toList();
@@ -236,8 +258,10 @@ public final class Api {
     private Choice choose(Parameters parameters) throws ApiException {
         String jobId = parameters.jobId();
         OptionalLong wanted = parameters.run();
+        Optional<String> tenant = parameters.tenant();
         Visit visit = visit(parameters);
         List<Listing> runs = visit.view().runsOf(jobId).stream()
+                .filter(each -> tenant.isEmpty() || each.summary().tenant().equals(tenant.get()))
                 .sorted(Comparator.comparing(Listing::summary, LATEST_FIRST))
                 .toList();
         Listing run = runs.stream()
@@ -265,7 +289,7 @@ public final class Api {
     }
 
     private static JobRecord recall(Choice choice) throws ApiException {
-        return recall(choice, new Recall(choice.run.summary().run()));
+        return recall(choice, new Recall(choice.run.summary().run(), choice.owner()));
     }
 
     private static JobRecord recall(Choice choice, Inquiry request) throws ApiException {

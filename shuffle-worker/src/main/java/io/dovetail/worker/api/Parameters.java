@@ -47,6 +47,15 @@ final class Parameters {
         return run;
     }
 
+    Optional<String> tenant() throws ApiException {
+        Optional<String> given = request.queryParameter("tenant");
+        // Without keys, a record's tenant is empty.
+        if (given.isPresent() && !given.get().isEmpty() && !Principal.isName(given.get())) {
+            throw bad("The parameter tenant", given.get(), Principal.NAME_FORM);
+        }
+        return given;
+    }
+
     long snapshotId() throws ApiException {
         return number("The snapshot id", request.pathParameter("id"), 0, Long.MAX_VALUE);
     }

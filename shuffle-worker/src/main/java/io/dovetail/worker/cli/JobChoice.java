@@ -12,6 +12,9 @@ final class JobChoice {
     @Option(names = "--run", paramLabel = "RUN", description = "Chooses among runs that share the id.")
     private String run = "";
 
+    @Option(names = "--tenant", paramLabel = "NAME", description = "For admin: looks only at this tenant's runs.")
+    private String tenant = "";
+
     String path() throws CommandException {
         if (!id.strip().matches("\\p{XDigit}{32}")) {
             throw new CommandException(
@@ -22,5 +25,9 @@ final class JobChoice {
 
     String run() {
         return run;
+    }
+
+    String tenant() {
+        return tenant;
     }
 }

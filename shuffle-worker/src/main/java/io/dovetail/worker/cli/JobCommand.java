@@ -23,7 +23,7 @@ final class JobCommand extends ClientCommand {
     JsonNode ask() throws IOException {
         String path = choice.path();
         ApiClient api = api();
-        JsonNode job = api.call("GET", path, Map.of("run", choice.run()));
+        JsonNode job = api.call("GET", path, Map.of("run", choice.run(), "tenant", choice.tenant()));
         api.require(job, "results");
         return job;
     }

@@ -24,7 +24,8 @@ final class ReleaseCommand extends ClientCommand {
     JsonNode ask() throws IOException {
         String path = choice.path() + "/release";
         ApiClient api = api();
-        JsonNode release = api.call("POST", path, Map.of("run", choice.run(), "force", force ? "true" : ""));
+        JsonNode release = api.call(
+                "POST", path, Map.of("run", choice.run(), "tenant", choice.tenant(), "force", force ? "true" : ""));
         api.require(release, "released-bytes");
         return release;
     }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.primitives.Longs;
 import io.dovetail.api.wire.Standing;
+import io.dovetail.worker.FolderMarker;
 import io.dovetail.worker.StartupException;
 import io.dovetail.worker.store.AtomicFiles;
 import java.io.IOException;
@@ -11,7 +12,9 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Properties;
 
@@ -24,14 +27,18 @@ final class DrainFile {
     private static final String NAME = "drain";
     private static final String FORMAT = "1";
 
-    private final List<Path> files;
+    private final List<Path> folders;
+
+    /** What this process last wrote to each folder, so that a retry leaves the sound ones alone. */
+    private final Map<Path, Progress> written = new HashMap<>();
 
     DrainFile(List<Path> folders) {
-        this.files = folders.stream().map(folder -> folder.resolve(NAME)).toList();
+        this.folders = List.copyOf(folders);
     }
 
     Progress read() throws StartupException {
-        for (Path file : files) {
+        for (Path folder : folders) {
+            Path file = folder.resolve(NAME);
             Properties lines = new Properties();
             try (InputStream in = Files.newInputStream(file)) {
                 lines.load(in);
@@ -59,7 +66,7 @@ final class DrainFile {
                 deadline == null ? OptionalLong.empty() : OptionalLong.of(deadline));
     }
 
-    /** Tries every folder, and then throws the first failure. */
+    /** Tries every folder, and then throws the first failure. For one thread at a time. */
     void write(Progress progress) throws IOException {
         String text = "format=" + FORMAT + "\nstate=" + (progress.state() == Standing.DRAINED ? "drained" : "draining")
                 + "\nstart=" + progress.startTime() + "\n"
@@ -67,13 +74,20 @@ final class DrainFile {
                         ? "deadline=" + progress.deadline().getAsLong() + "\n"
                         : "");
         IOException failure = null;
-        for (Path file : files) {
+        for (Path folder : folders) {
+            if (progress.equals(written.get(folder))) {
+                continue;
+            }
+            Path file = folder.resolve(NAME);
+            written.remove(folder);
             try {
+                FolderMarker.require(folder);
                 if (progress.state() == Standing.SERVING) {
                     Files.deleteIfExists(file);
                 } else {
                     AtomicFiles.write(file, UTF_8.encode(text));
                 }
+                written.put(folder, progress);
             } catch (IOException e) {
                 failure = failure == null ? new IOException("cannot change " + file + ": " + e, e) : failure;
             }

@@ -32,6 +32,7 @@ public final class Duty implements AutoCloseable {
     private static final long LINGER_MILLIS = 2_000;
     private static final long FOLLOWER_MILLIS = 3_000;
     private static final long WARN_AFTER_MILLIS = 5_000;
+    private static final long RETRY_MILLIS = 1_000;
 
     private final Service service;
     private final Loop loop;
@@ -50,6 +51,8 @@ public final class Duty implements AutoCloseable {
 
     private @Nullable Evacuation evacuation;
     private CompletableFuture<?> reunion = CompletableFuture.completedFuture(null);
+    private long records;
+    private Runnable cancelRetry = () -> {};
     private boolean warnedOfObstacle;
     private boolean warnedOfDeadline;
 
@@ -215,14 +218,39 @@ public final class Duty implements AutoCloseable {
         return (service.keys().isEnabled() ? progress.discreet() : progress).describe();
     }
 
+    /** The future is that of the first try. Further ones follow until all folders have it, or a later record. */
     private CompletableFuture<Void> record(Progress recorded) {
+        cancelRetry.run();
+        CompletableFuture<Void> done = write(recorded);
+        long number = ++records;
+        done.exceptionally(failure -> {
+            LOG.warn(
+                    "Until this can be written, a restart may forget whether the worker is in service: {}",
+                    failure.getMessage());
+            loop.tryExecute(() -> retryLater(recorded, number));
+            return null;
+        });
+        return done;
+    }
+
+    private void retryLater(Progress recorded, long number) {
+        if (!stopping && number == records) {
+            cancelRetry = loop.schedule(
+                    RETRY_MILLIS,
+                    () -> write(recorded).exceptionally(failure -> {
+                        loop.tryExecute(() -> retryLater(recorded, number));
+                        return null;
+                    }));
+        }
+    }
+
+    private CompletableFuture<Void> write(Progress recorded) {
         CompletableFuture<Void> done = new CompletableFuture<>();
         fileWriter.execute(() -> {
             try {
                 file.write(recorded);
                 done.complete(null);
             } catch (IOException e) {
-                LOG.warn("A restart may forget whether this worker is in service: {}", e.getMessage());
                 done.completeExceptionally(e);
             }
         });
@@ -303,6 +331,7 @@ public final class Duty implements AutoCloseable {
 
     private void halt() {
         stopping = true;
+        cancelRetry.run();
         stopEvacuation();
         reunion.cancel(false);
     }

@@ -8,8 +8,8 @@ import io.dovetail.api.history.Listing;
 import io.dovetail.api.wire.HistoryMessages.Keep;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Reason;
+import io.dovetail.worker.peers.RunId;
 import java.io.IOException;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -38,13 +38,14 @@ final class Archive {
     private final InstantSource clock;
     private final JobStore ended;
     private final JobFiles runningFiles;
-    private final Map<Long, Running> running = new ConcurrentHashMap<>();
+    private final Map<RunId, Running> running = new ConcurrentHashMap<>();
     private final Feed feed = new Feed();
 
-    Archive(Path folder, InstantSource clock, long cacheBytes, Duration expiration) {
+    Archive(Path dataFolder, InstantSource clock, long cacheBytes, Duration expiration) {
+        Path folder = dataFolder.resolve(JobStore.FOLDER);
         this.clock = clock;
-        this.ended = new JobStore(folder, clock, cacheBytes, expiration);
-        this.runningFiles = new JobFiles(folder.resolve("running"));
+        this.ended = new JobStore(dataFolder, clock, cacheBytes, expiration);
+        this.runningFiles = new JobFiles(dataFolder, folder.resolve("running"));
         ended.listings().forEach(feed::put);
         runningFiles.scan().forEach(this::restore);
         if (!ended.listings().isEmpty()) {
@@ -65,7 +66,7 @@ final class Archive {
     private void restore(JobFiles.Head head) {
         JobSummary summary = head.summary();
         if (!isNews(summary) || ended.retentionEnd(head.storedAt()) <= clock.millis()) {
-            runningFiles.delete(summary.run());
+            runningFiles.delete(RunId.of(summary));
         } else {
             hold(summary, OptionalLong.of(head.storedAt()));
         }
@@ -92,7 +93,7 @@ final class Archive {
     }
 
     private void checkRoomFor(JobSummary job) throws RefusedException {
-        if (!running.containsKey(job.run())
+        if (!running.containsKey(RunId.of(job))
                 && running.values().stream()
                                 .filter(held -> held.summary.tenant().equals(job.tenant()))
                                 .count()
@@ -105,8 +106,8 @@ final class Archive {
 
     private void onEnded(Listing listing) {
         feed.put(listing);
-        running.remove(listing.summary().run());
-        runningFiles.delete(listing.summary().run());
+        running.remove(RunId.of(listing.summary()));
+        runningFiles.delete(RunId.of(listing.summary()));
     }
 
     /** A job that was taken for ended runs again once another master recovers it. */
@@ -114,70 +115,105 @@ final class Archive {
         long now = clock.millis();
         long latest = storedAt.isPresent() ? ended.retentionEnd(storedAt.getAsLong()) : Long.MAX_VALUE;
         long leaseEnd = Math.min(latest, now + job.leaseMillis());
-        running.put(job.run(), new Running(job, leaseEnd, storedAt));
+        running.put(RunId.of(job), new Running(job, leaseEnd, storedAt));
         feed.put(new Listing(job, now, Math.min(latest, leaseEnd + GRACE_MILLIS)));
-        ended.remove(job.run());
+        ended.remove(RunId.of(job));
     }
 
     private boolean isNews(JobSummary summary) {
-        Running held = running.get(summary.run());
-        Listing stored = ended.find(summary.run());
+        Running held = running.get(RunId.of(summary));
+        Listing stored = ended.find(RunId.of(summary));
         return (held == null || summary.supersedes(held.summary))
                 && (stored == null || summary.supersedes(stored.summary()));
     }
 
-    /** Ends the run's lease, if it has one. */
-    void expire(long run) throws IOException {
-        Running held = running.get(run);
-        if (held == null) {
-            return;
-        }
-        JobRecord job;
+    /** Ends the record's lease, if it has one. If that cannot be written now, {@link #sweep} does it. */
+    void endLease(RunId id) {
+        Running held = running.computeIfPresent(
+                id, (same, before) -> new Running(before.summary, clock.millis(), before.storedAt));
         try {
-            job = runningFiles.read(run);
+            if (held != null) {
+                expire(id, held);
+            }
         } catch (IOException e) {
-            LOG.debug("The other keeper's record stands in for this one.", e);
-            running.remove(run);
-            feed.remove(run);
-            return;
+            LOG.debug("The next sweep tries again, and warns.", e);
         }
-        onEnded(ended.put(job.withState(JobState.EXPIRED), held.storedAt.orElse(clock.millis())));
     }
 
-    /** Expires leases and purges old jobs. */
+    private void expire(RunId id, Running held) throws IOException {
+        Optional<JobRecord> job;
+        try {
+            job = runningFiles.read(id);
+        } catch (DamagedRecordException e) {
+            LOG.debug("The other keeper's record stands in for this one.", e);
+            job = Optional.empty();
+        }
+        if (job.isPresent()) {
+            onEnded(ended.put(job.get().withState(JobState.EXPIRED), held.storedAt.orElse(clock.millis())));
+        } else {
+            drop(id);
+        }
+    }
+
+    private void drop(RunId id) {
+        running.remove(id);
+        feed.remove(id);
+        runningFiles.delete(id);
+    }
+
+    /** Expires leases, purges old jobs, and does what errors have put off. Tries all, and then throws the first error. */
     void sweep() throws IOException {
+        catchUp();
         ended.purge().forEach(feed::remove);
         long now = clock.millis();
-        for (Map.Entry<Long, Running> entry : running.entrySet()) {
-            if (entry.getValue().leaseEnd <= now) {
-                expire(entry.getKey());
+        IOException failure = null;
+        for (Map.Entry<RunId, Running> entry : running.entrySet()) {
+            Running held = entry.getValue();
+            try {
+                if (held.leaseEnd <= now) {
+                    expire(entry.getKey(), held);
+                }
+            } catch (IOException e) {
+                failure = failure == null ? e : failure;
+                if (ended.retentionEnd(held.leaseEnd) <= now) {
+                    // It would have been purged by now.
+                    drop(entry.getKey());
+                }
             }
         }
-    }
-
-    Optional<JobRecord> get(long run) throws IOException {
-        try {
-            return running.containsKey(run) ? Optional.of(runningFiles.read(run)) : ended.get(run);
-        } catch (NoSuchFileException hasJustEnded) {
-            return ended.get(run);
+        if (failure != null) {
+            throw failure;
         }
     }
 
-    Optional<String> tenantOf(long run) {
-        return Optional.ofNullable(running.get(run))
-                .map(Running::summary)
-                .or(() -> Optional.ofNullable(ended.find(run)).map(Listing::summary))
-                .map(JobSummary::tenant);
+    private void catchUp() {
+        for (Listing found : ended.catchUp()) {
+            RunId id = RunId.of(found.summary());
+            Running held = running.get(id);
+            if (held != null && held.summary.supersedes(found.summary())) {
+                ended.remove(id);
+            } else {
+                onEnded(found);
+            }
+        }
+        runningFiles.deleteWhatIsDue();
+        runningFiles.scan().forEach(this::restore);
     }
 
-    /** The request that gives a record to another worker, or nothing if the record is gone or cannot be read. */
-    Optional<Keep> bequeath(long run) {
-        Listing listing = ended.find(run);
+    Optional<JobRecord> get(RunId id) throws IOException {
+        Optional<JobRecord> job = running.containsKey(id) ? runningFiles.read(id) : Optional.empty();
+        // It may just have ended.
+        return job.isPresent() ? job : ended.get(id);
+    }
+
+    /** The request that gives a record to another worker, or nothing if the record is gone or damaged. */
+    Optional<Keep> bequeath(RunId id) throws IOException {
+        Listing listing = ended.find(id);
         long age = listing == null ? 0 : Math.max(0, clock.millis() - listing.heardAt());
         try {
-            return get(run).map(job -> new Keep(job, OptionalLong.of(age)));
-        } catch (IOException e) {
-            LOG.warn("Cannot pass on the record of run {}: {}", Ids.format(run), e.getMessage());
+            return get(id).map(job -> new Keep(job, OptionalLong.of(age)));
+        } catch (DamagedRecordException e) {
+            LOG.warn("Cannot pass on the record of run {}: {}", Ids.format(id.run()), e.getMessage());
             return Optional.empty();
         }
     }

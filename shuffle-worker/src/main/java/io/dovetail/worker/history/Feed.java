@@ -1,8 +1,10 @@
 package io.dovetail.worker.history;
 
+import com.google.common.collect.HashBasedTable;
+import com.google.common.collect.Table;
 import io.dovetail.api.history.Listing;
+import io.dovetail.worker.peers.RunId;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -17,21 +19,27 @@ final class Feed {
     record Page(List<Listing> listings, long changes, boolean more) {}
 
     private final NavigableMap<Long, Listing> byChange = new TreeMap<>();
-    private final Map<Long, Long> changeOfRun = new HashMap<>();
+    private final Table<Long, String, Long> changeByRunAndTenant = HashBasedTable.create(16, 1);
     private long changes;
 
     synchronized void put(Listing listing) {
-        remove(listing.summary().run());
+        remove(RunId.of(listing.summary()));
         byChange.put(++changes, listing);
-        changeOfRun.put(listing.summary().run(), changes);
+        changeByRunAndTenant.put(listing.summary().run(), listing.summary().tenant(), changes);
     }
 
     /** Peers are not told, since a listing says when it ends. */
-    synchronized void remove(long run) {
-        Long change = changeOfRun.remove(run);
+    synchronized void remove(RunId id) {
+        Long change = changeByRunAndTenant.remove(id.run(), id.tenant());
         if (change != null) {
             byChange.remove(change);
         }
+    }
+
+    synchronized List<RunId> recordsOf(long run) {
+        return changeByRunAndTenant.row(run).keySet().stream()
+                .map(tenant -> new RunId(tenant, run))
+                .toList();
     }
 
     synchronized Page after(long change) {

@@ -36,6 +36,7 @@ import io.dovetail.worker.WorkerStats;
 import io.dovetail.worker.peers.AddressBook;
 import io.dovetail.worker.peers.Hearsay;
 import io.dovetail.worker.peers.Peers;
+import io.dovetail.worker.peers.RunId;
 import io.dovetail.worker.server.Extension;
 import io.dovetail.worker.server.Service;
 import io.dovetail.worker.store.Store;
@@ -59,14 +60,12 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** This worker's answers to the history requests of masters and of other workers. Safe for all threads. */
 public final class History implements Extension, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(History.class);
-    private static final String JOBS = "jobs";
     private static final long SWEEP_MILLIS = 1_000;
     private static final int MAX_WAITING_TASKS = 1024;
     private static final long MAX_RECENT_SIZES_BYTES = 16 << 20;
@@ -100,7 +99,7 @@ public final class History implements Extension, AutoCloseable {
         this.clock = clock;
         this.startTime = clock.millis();
         Path home = homeOf(config.dirs());
-        this.archive = new Archive(home.resolve(JOBS), clock, config.jobStoreCacheBytes(), config.jobStoreExpiration());
+        this.archive = new Archive(home, clock, config.jobStoreCacheBytes(), config.jobStoreExpiration());
         this.sizes = new Sizes(
                 service.store(),
                 Math.min(MAX_RECENT_SIZES_BYTES, Runtime.getRuntime().maxMemory() / 32));
@@ -111,7 +110,7 @@ public final class History implements Extension, AutoCloseable {
     /** History stays where it is when the operator lists the folders in another order. */
     private static Path homeOf(List<Path> dirs) {
         return dirs.stream()
-                .filter(dir -> Files.isDirectory(dir.resolve(JOBS)))
+                .filter(dir -> Files.isDirectory(dir.resolve(JobStore.FOLDER)))
                 .findFirst()
                 .orElse(dirs.get(0));
     }
@@ -132,13 +131,16 @@ public final class History implements Extension, AutoCloseable {
         loop.schedule(
                 SWEEP_MILLIS,
                 () -> on(writer, () -> {
+                            addresses.saveIfDue();
                             archive.sweep();
                             return new Done();
                         })
                         .whenCompleteAsync(
                                 (done, failure) -> {
                                     if (failure != null && !sweepFailed && !writer.isShutdown()) {
-                                        LOG.warn("Cannot record an expired job: {}", Failures.describe(failure));
+                                        LOG.warn(
+                                                "Cannot record an expired job, and tries again: {}",
+                                                Failures.describe(failure));
                                     }
                                     sweepFailed = failure != null;
                                     sweepLater(loop);
@@ -168,13 +170,15 @@ public final class History implements Extension, AutoCloseable {
             return on(
                     readers,
                     () -> clearance.coversEpoch(measure.epoch())
-                            ? sizes.measure(measure)
+                            ? sizes.measure(asker, measure)
                             : new Measured(List.of(), false));
         } else if (inquiry instanceof Recall recall) {
-            return on(readers, () -> new Recalled(recall(clearance, recall.run())));
+            return on(readers, () -> new Recalled(recall(clearance, recall.run(), recall.owner())));
         } else if (inquiry instanceof RecallSnapshot recall) {
             return on(
-                    readers, () -> new Recalled(recall(clearance, recall.run()).map(recall::excerptOf)));
+                    readers,
+                    () -> new Recalled(
+                            recall(clearance, recall.run(), recall.owner()).map(recall::excerptOf)));
         } else if (inquiry instanceof Keep keep) {
             return on(writer, () -> {
                 if (keep.ageMillis().isPresent() && service.announcer().notice().standing() != Standing.SERVING) {
@@ -197,9 +201,17 @@ public final class History implements Extension, AutoCloseable {
         return Extension.NONE.answer(asker, inquiry);
     }
 
-    /** The request that gives a run's record to another worker, unless the record is gone. */
+    /** The request that gives a record to another worker, unless it is gone. Fails while it cannot be read. */
+    public CompletableFuture<Optional<Keep>> bequeath(RunId id) {
+        return on(readers, () -> archive.bequeath(id));
+    }
+
+    /** The same for one of the run's records. */
     public CompletableFuture<Optional<Keep>> bequeath(long run) {
-        return on(readers, () -> archive.bequeath(run));
+        return clearanceOf(Principal.ADMIN)
+                .recordOf(run, Optional.empty())
+                .map(this::bequeath)
+                .orElseGet(() -> CompletableFuture.completedFuture(Optional.empty()));
     }
 
     public List<Listing> listings() {
@@ -207,11 +219,12 @@ public final class History implements Extension, AutoCloseable {
     }
 
     private Clearance clearanceOf(Principal asker) {
-        return new Clearance(asker, service.store(), archive);
+        return new Clearance(asker, service.store(), archive, service.keys());
     }
 
-    private Optional<JobRecord> recall(Clearance clearance, long run) throws IOException {
-        return clearance.coversRun(run) ? archive.get(run) : Optional.empty();
+    private Optional<JobRecord> recall(Clearance clearance, long run, Optional<String> owner) throws IOException {
+        Optional<RunId> id = clearance.recordOf(run, owner);
+        return id.isPresent() ? archive.get(id.get()) : Optional.empty();
     }
 
     private void learn(Principal teller, List<KnownWorker> workers) {
@@ -238,12 +251,20 @@ public final class History implements Extension, AutoCloseable {
                 page.more(),
                 clearance.visibleOf(page.listings()),
                 peerChanges == after.peerChanges() ? List.of() : addresses.all(),
-                facts(clearance));
+                facts(clearance),
+                Optional.of(clearance.owners()));
     }
 
     private CompletableFuture<Released> release(Clearance clearance, Release release) {
-        Set<Long> epochs =
-                release.epochs().stream().filter(clearance::coversEpoch).collect(Collectors.toSet());
+        Set<Long> epochs;
+        List<RunId> records;
+        try {
+            epochs = clearance.epochsOf(release);
+            records = clearance.recordsOf(release);
+        } catch (RefusedException e) {
+            LOG.warn("Refused a release by {}: {}.", clearance.asker(), e.getMessage());
+            return CompletableFuture.failedFuture(e);
+        }
         boolean inUse = release.mode() != Release.Mode.FORCE
                 && service.store().epochs().stream()
                         .anyMatch(epoch -> epochs.contains(epoch.id()) && epoch.wasRenewedWithin(Release.ALIVE_MILLIS));
@@ -252,11 +273,11 @@ public final class History implements Extension, AutoCloseable {
         }
         Released released =
                 new Released(epochs.stream().mapToLong(service.store()::release).sum(), false);
-        if (!release.abandoned() || !clearance.coversRun(release.run())) {
+        if (records.isEmpty()) {
             return CompletableFuture.completedFuture(released);
         }
         return on(writer, () -> {
-            archive.expire(release.run());
+            records.forEach(archive::endLease);
             return released;
         });
     }
@@ -289,6 +310,11 @@ public final class History implements Extension, AutoCloseable {
             @Override
             public WorkerFacts facts() {
                 return History.this.facts(clearanceOf(asker));
+            }
+
+            @Override
+            public Map<Long, String> owners() {
+                return clearanceOf(asker).owners();
             }
 
             @Override

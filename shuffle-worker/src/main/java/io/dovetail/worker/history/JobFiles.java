@@ -8,8 +8,9 @@ import io.dovetail.api.client.Failures;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobSummary;
 import io.dovetail.api.wire.Protocol;
+import io.dovetail.worker.FolderMarker;
+import io.dovetail.worker.peers.RunId;
 import io.dovetail.worker.store.AtomicFiles;
-import io.dovetail.worker.store.PrivateFiles;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
@@ -20,16 +21,21 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A folder with one file for each run, named {@code RUN.job}. The head can be read without the details. All numbers are
- * big-endian.
+ * A folder with one file for each record. Its name is {@code RUN.job}, or {@code RUN.TENANT.job} if another tenant's
+ * record has that name. One thread at a time may change it, and any may read a record. The head can be read without the
+ * details. All numbers are big-endian.
  *
  * <pre>
  * 0  int  "DVJB"
@@ -46,57 +52,116 @@ final class JobFiles {
 
     record Head(long storedAt, JobSummary summary) {}
 
+    private final Path dataFolder;
     private final Path folder;
+    private final Map<RunId, Path> files = new ConcurrentHashMap<>();
+    private final Set<Path> taken = new HashSet<>();
+    private final Set<RunId> deletionsDue = new HashSet<>();
 
-    JobFiles(Path folder) {
+    /** Files that an error has kept from being read so far. */
+    private final Set<Path> unread = new HashSet<>();
+
+    private boolean isListed;
+    private boolean hasScanned;
+
+    /** {@code folder} is inside the worker's {@code dataFolder}. */
+    JobFiles(Path dataFolder, Path folder) {
+        this.dataFolder = dataFolder;
         this.folder = folder;
     }
 
-    /** Reads all heads, oldest first. An unreadable file is reported, and left for whoever can read it. */
+    /**
+     * Reads the heads that no earlier call could, oldest first. A damaged file is reported, and left for whoever can
+     * read it.
+     */
     List<Head> scan() {
-        List<Head> heads = new ArrayList<>();
-        try (Stream<Path> files = Files.list(folder)) {
-            files.forEach(file -> scan(file).ifPresent(heads::add));
-        } catch (NoSuchFileException e) {
-            return List.of();
-        } catch (IOException | UncheckedIOException e) {
-            LOG.warn("Cannot list the jobs in {}: {}", folder, e.toString());
+        if (!isListed) {
+            list();
         }
+        List<Head> heads = new ArrayList<>();
+        for (Path file : List.copyOf(unread)) {
+            try {
+                Head head = read(file, (found, rest) -> found);
+                if (files.putIfAbsent(RunId.of(head.summary), file) == null) {
+                    taken.add(file);
+                    heads.add(head);
+                } else {
+                    reportSkipped(file, "another file holds the same record");
+                }
+                unread.remove(file);
+            } catch (DamagedRecordException e) {
+                reportSkipped(file, Failures.describe(e));
+                unread.remove(file);
+            } catch (IOException e) {
+                reportPostponed(file, e);
+            }
+        }
+        hasScanned = true;
         heads.sort(Comparator.comparingLong(Head::storedAt));
         return heads;
     }
 
-    private Optional<Head> scan(Path file) {
-        String name = file.getFileName().toString();
+    private void list() {
         try {
-            if (name.endsWith(SUFFIX + AtomicFiles.DRAFT_SUFFIX)) {
-                Files.deleteIfExists(file);
-            } else if (name.endsWith(SUFFIX)) {
-                return Optional.of(read(file, (head, rest) -> head));
+            for (Path file : entries()) {
+                String name = file.getFileName().toString();
+                if (name.endsWith(SUFFIX + AtomicFiles.DRAFT_SUFFIX)) {
+                    deleteOrWarn(file);
+                } else if (name.endsWith(SUFFIX)) {
+                    unread.add(file);
+                }
             }
-        } catch (IOException e) {
-            reportUnreadable(file, e);
+            isListed = true;
+        } catch (IOException | UncheckedIOException e) {
+            reportPostponed(folder, e);
         }
-        return Optional.empty();
     }
 
-    JobRecord read(long run) throws IOException {
-        try {
-            return read(fileOf(run), (head, rest) -> JobRecord.readDetails(head.summary, readSection(rest)));
+    private List<Path> entries() throws IOException {
+        FolderMarker.require(dataFolder);
+        try (Stream<Path> entries = Files.list(folder)) {
+            return entries.toList();
         } catch (NoSuchFileException e) {
-            throw e;
-        } catch (IOException e) {
-            reportUnreadable(fileOf(run), e);
+            FolderMarker.require(dataFolder);
+            return List.of();
+        }
+    }
+
+    private void reportPostponed(Path path, Exception cause) {
+        if (!hasScanned) {
+            LOG.warn("Cannot read {}, and tries again: {}", path, cause.toString());
+        }
+    }
+
+    /**
+     * Returns nothing for a record that has no file.
+     *
+     * @throws DamagedRecordException if it will not help to try again
+     */
+    Optional<JobRecord> read(RunId id) throws IOException {
+        Path file = files.get(id);
+        if (file == null) {
+            return Optional.empty();
+        }
+        try {
+            JobRecord job = read(file, (head, rest) -> JobRecord.readDetails(head.summary, readSection(rest)));
+            // The name may just have passed to another tenant's record.
+            return Optional.of(job).filter(found -> RunId.of(found.summary()).equals(id));
+        } catch (DamagedRecordException e) {
+            if (e.getCause() instanceof NoSuchFileException) {
+                return Optional.empty();
+            }
+            reportSkipped(file, Failures.describe(e));
             throw e;
         }
     }
 
-    void skip(long run, String why) {
-        reportUnreadable(fileOf(run), new IOException(why));
+    void skip(RunId id, String why) {
+        reportSkipped(fileFor(id), why);
     }
 
-    private static void reportUnreadable(Path file, IOException cause) {
-        LOG.warn("Skipped the job in {}: {}", file, Failures.describe(cause));
+    private static void reportSkipped(Path file, String why) {
+        LOG.warn("Skipped the job in {}: {}", file, why);
     }
 
     private interface Reader<T> {
@@ -104,6 +169,7 @@ final class JobFiles {
     }
 
     private <T> T read(Path file, Reader<T> reader) throws IOException {
+        FolderMarker.require(dataFolder);
         try (InputStream in = Files.newInputStream(file)) {
             ByteBuf start = readFully(in, 2 * Integer.BYTES);
             checkArgument(start.readInt() == MAGIC, "it is not a job's file");
@@ -112,10 +178,16 @@ final class JobFiles {
                     format == FORMAT, "it has format version %s, and this worker reads version %s", format, FORMAT);
             ByteBuf section = readSection(in);
             Head head = new Head(section.readLong(), JobSummary.read(section));
-            checkArgument(file.equals(fileOf(head.summary.run())), "it holds another run than its name says");
+            RunId id = RunId.of(head.summary);
+            checkArgument(
+                    file.equals(plainFile(id)) || file.equals(tenantsFile(id)),
+                    "it holds another run than its name says");
             return reader.read(head, in);
         } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
-            throw new IOException(e.getMessage(), e);
+            throw new DamagedRecordException(e.getMessage(), e);
+        } catch (NoSuchFileException e) {
+            FolderMarker.require(dataFolder);
+            throw new DamagedRecordException("it is missing", e);
         }
     }
 
@@ -135,8 +207,16 @@ final class JobFiles {
     }
 
     void write(JobRecord job, long storedAt) throws IOException {
-        PrivateFiles.createDirectories(folder);
-        AtomicFiles.write(fileOf(job.summary().run()), encode(job, storedAt).nioBuffer());
+        RunId id = RunId.of(job.summary());
+        FolderMarker.createInside(dataFolder, folder);
+        if (!isListed || unread.contains(plainFile(id)) || unread.contains(tenantsFile(id))) {
+            throw new IOException(folder + " may hold a later record of the run, and cannot be read");
+        }
+        Path file = fileFor(id);
+        AtomicFiles.write(file, encode(job, storedAt).nioBuffer());
+        files.put(id, file);
+        taken.add(file);
+        deletionsDue.remove(id);
     }
 
     static ByteBuf encode(JobRecord job, long storedAt) {
@@ -154,16 +234,50 @@ final class JobFiles {
         out.setInt(header, length).setInt(header + Integer.BYTES, Fields.checksum(out, start, length));
     }
 
-    /** What cannot be deleted now is found again at the next start. */
-    void delete(long run) {
-        try {
-            Files.deleteIfExists(fileOf(run));
-        } catch (IOException e) {
-            LOG.warn("Cannot delete {}: {}", fileOf(run), e.toString());
+    /** What cannot be deleted now is left to {@link #deleteWhatIsDue}. */
+    void delete(RunId id) {
+        if (files.containsKey(id)) {
+            try {
+                deleteNow(id);
+            } catch (IOException e) {
+                if (deletionsDue.add(id)) {
+                    LOG.warn("Cannot delete {}, and tries again: {}", fileFor(id), e.toString());
+                }
+            }
         }
     }
 
-    private Path fileOf(long run) {
-        return folder.resolve(Ids.format(run) + SUFFIX);
+    void deleteWhatIsDue() {
+        List.copyOf(deletionsDue).forEach(this::delete);
+    }
+
+    private void deleteNow(RunId id) throws IOException {
+        Path file = fileFor(id);
+        if (!Files.deleteIfExists(file)) {
+            FolderMarker.require(dataFolder);
+        }
+        files.remove(id);
+        taken.remove(file);
+        deletionsDue.remove(id);
+    }
+
+    private static void deleteOrWarn(Path file) {
+        try {
+            Files.deleteIfExists(file);
+        } catch (IOException e) {
+            LOG.warn("Cannot delete {}: {}", file, e.toString());
+        }
+    }
+
+    private Path fileFor(RunId id) {
+        return files.getOrDefault(id, taken.contains(plainFile(id)) ? tenantsFile(id) : plainFile(id));
+    }
+
+    private Path plainFile(RunId id) {
+        return folder.resolve(Ids.format(id.run()) + SUFFIX);
+    }
+
+    private Path tenantsFile(RunId id) {
+        return folder.resolve(Ids.format(id.run()) + "." + id.tenant() + SUFFIX);
     }
 }

@@ -14,10 +14,12 @@ import io.dovetail.api.history.JobSummary;
 import io.dovetail.api.history.Listing;
 import io.dovetail.api.history.ResultRecord;
 import io.dovetail.api.history.SnapshotRecord;
+import io.dovetail.worker.peers.RunId;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
@@ -33,17 +35,19 @@ import org.jspecify.annotations.Nullable;
  * bounded size. One thread at a time may change it, and any may read.
  */
 final class JobStore {
+    static final String FOLDER = "jobs";
+
     private final JobFiles files;
     private final InstantSource clock;
     private final long expirationMillis;
-    private final Map<Long, Listing> listings = new ConcurrentHashMap<>();
+    private final Map<RunId, Listing> listings = new ConcurrentHashMap<>();
 
     /** By summary, so that a reader who races with a replacement leaves nothing stale behind. */
     private final LoadingCache<JobSummary, JobRecord> details;
 
-    /** Finds the jobs that the folder holds. */
-    JobStore(Path folder, InstantSource clock, long cacheBytes, Duration expiration) {
-        this.files = new JobFiles(folder);
+    /** Finds the jobs that a worker's folder holds. */
+    JobStore(Path dataFolder, InstantSource clock, long cacheBytes, Duration expiration) {
+        this.files = new JobFiles(dataFolder, dataFolder.resolve(FOLDER));
         this.clock = clock;
         // Capped, so that "for ever" does not overflow a time.
         this.expirationMillis = Math.min(expiration.toSeconds(), Integer.MAX_VALUE) * 1000 + expiration.toMillisPart();
@@ -57,20 +61,27 @@ final class JobStore {
                 .build(new CacheLoader<>() {
                     @Override
                     public JobRecord load(JobSummary summary) throws IOException {
-                        return files.read(summary.run());
+                        return files.read(RunId.of(summary))
+                                .orElseThrow(() -> new DamagedRecordException("it is missing", null));
                     }
                 });
-        files.scan().forEach(this::restore);
+        catchUp();
         purge();
     }
 
-    /** Neither a running job nor a time that lies ahead would ever be purged. */
-    private void restore(JobFiles.Head head) {
-        if (head.summary().state().hasEnded()) {
-            list(head.summary(), Math.min(head.storedAt(), clock.millis()));
-        } else {
-            files.skip(head.summary().run(), "its job has not ended");
+    /** Does the reading and deleting that errors have put off, and returns the jobs that it finds. */
+    List<Listing> catchUp() {
+        files.deleteWhatIsDue();
+        List<Listing> found = new ArrayList<>();
+        for (JobFiles.Head head : files.scan()) {
+            // Neither a running job nor a time that lies ahead would ever be purged.
+            if (head.summary().state().hasEnded()) {
+                found.add(list(head.summary(), Math.min(head.storedAt(), clock.millis())));
+            } else {
+                files.skip(RunId.of(head.summary()), "its job has not ended");
+            }
         }
+        return found;
     }
 
     /** An estimate that errs on the high side. */
@@ -112,30 +123,32 @@ final class JobStore {
 
     private Listing list(JobSummary summary, long storedAt) {
         Listing listing = new Listing(summary, storedAt, retentionEnd(storedAt));
-        forgetDetails(listings.put(summary.run(), listing));
+        forgetDetails(listings.put(RunId.of(summary), listing));
         return listing;
     }
 
     /** Throws if the job is listed, but its file cannot be read. */
-    Optional<JobRecord> get(long run) throws IOException {
-        Listing listing = listings.get(run);
+    Optional<JobRecord> get(RunId id) throws IOException {
+        Listing listing = listings.get(id);
         if (listing == null) {
             return Optional.empty();
         }
         try {
             return Optional.of(details.get(listing.summary()));
         } catch (ExecutionException e) {
-            if (!listings.containsKey(run)) {
+            if (!listings.containsKey(id)) {
                 return Optional.empty();
             }
-            throw new IOException(
-                    "the job's file cannot be read: " + Failures.describe(requireNonNull(e.getCause())), e);
+            String why = "the job's file cannot be read: " + Failures.describe(requireNonNull(e.getCause()));
+            throw e.getCause() instanceof DamagedRecordException
+                    ? new DamagedRecordException(why, e)
+                    : new IOException(why, e);
         }
     }
 
     @Nullable
-    Listing find(long run) {
-        return listings.get(run);
+    Listing find(RunId id) {
+        return listings.get(id);
     }
 
     Collection<Listing> listings() {
@@ -152,11 +165,11 @@ final class JobStore {
         return details.asMap().values().stream().mapToLong(JobStore::heapBytes).sum();
     }
 
-    void remove(long run) {
-        Listing removed = listings.remove(run);
+    void remove(RunId id) {
+        Listing removed = listings.remove(id);
         if (removed != null) {
             forgetDetails(removed);
-            files.delete(run);
+            files.delete(id);
         }
     }
 
@@ -166,16 +179,16 @@ final class JobStore {
         }
     }
 
-    /** Removes the jobs whose time is up and the oldest of too many, files included, and returns their runs. */
-    List<Long> purge() {
+    /** Removes the jobs whose time is up and the oldest of too many, files included, and returns their ids. */
+    List<RunId> purge() {
         long now = clock.millis();
-        List<Long> expired = listings.values().stream()
+        List<RunId> expired = listings.values().stream()
                 .filter(listing -> listing.validUntil() <= now)
-                .map(listing -> listing.summary().run())
+                .map(listing -> RunId.of(listing.summary()))
                 .toList();
         expired.forEach(this::remove);
-        List<Long> excess = Listing.oldestBeyond(Listing.MAX_KEPT, listings.values()).stream()
-                .map(listing -> listing.summary().run())
+        List<RunId> excess = Listing.oldestBeyond(Listing.MAX_KEPT, listings.values()).stream()
+                .map(listing -> RunId.of(listing.summary()))
                 .toList();
         excess.forEach(this::remove);
         return Stream.concat(expired.stream(), excess.stream()).toList();

@@ -4,9 +4,11 @@ import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import io.dovetail.api.Fields;
 import io.dovetail.api.PartitionSpec;
+import io.dovetail.api.auth.Principal;
 import io.dovetail.api.wire.HistoryMessages.Measure;
 import io.dovetail.api.wire.HistoryMessages.Measured;
 import io.dovetail.api.wire.HistoryMessages.Sum;
+import io.dovetail.worker.store.Epoch;
 import io.dovetail.worker.store.Store;
 import io.dovetail.worker.store.StoredPartition;
 import io.netty.buffer.ByteBuf;
@@ -32,7 +34,7 @@ final class Sizes {
 
     private record Key(long epoch, int partition) {}
 
-    private record Commit(long result, int subpartitions, long compressedBytes, byte[] packedSizes) {}
+    private record Commit(String owner, long result, int subpartitions, long compressedBytes, byte[] packedSizes) {}
 
     private record Group(long result, int subpartitions) {}
 
@@ -50,23 +52,24 @@ final class Sizes {
 
     void remember(long epoch, PartitionSpec spec, long[] sizes) {
         StoredPartition partition = store.find(epoch, spec.number());
-        if (partition != null) {
+        Epoch held = store.epochFor(Principal.ADMIN, epoch);
+        if (partition != null && held != null) {
             ByteBuf packed = Unpooled.buffer();
             Fields.writeSizes(packed, sizes);
             recent.put(
                     new Key(epoch, spec.number()),
-                    new Commit(spec.result(), sizes.length, partition.bytes(), Fields.readBytes(packed)));
+                    new Commit(held.owner(), spec.result(), sizes.length, partition.bytes(), Fields.readBytes(packed)));
         }
     }
 
-    /** May read from the disks. */
-    Measured measure(Measure request) {
+    /** May read from the disks. Another tenant's partitions look like none at all. */
+    Measured measure(Principal asker, Measure request) {
         Map<Group, Sum> sums = new LinkedHashMap<>();
         int room = MAX_SIZES_PER_ANSWER;
         boolean more = false;
         for (int number : request.partitions()) {
             Commit commit = find(request.epoch(), number);
-            if (commit == null) {
+            if (commit == null || !asker.maySee(commit.owner)) {
                 continue;
             }
             Group group = new Group(commit.result, commit.subpartitions);
@@ -96,12 +99,14 @@ final class Sizes {
     private @Nullable Commit find(long epoch, int number) {
         Commit remembered = recent.getIfPresent(new Key(epoch, number));
         StoredPartition partition = remembered == null ? store.find(epoch, number) : null;
-        if (partition == null) {
+        Epoch held = store.epochFor(Principal.ADMIN, epoch);
+        if (partition == null || held == null) {
             return remembered;
         }
         try {
             PartitionSpec spec = partition.spec();
-            return new Commit(spec.result(), spec.subpartitions(), partition.bytes(), partition.readPackedSizes());
+            return new Commit(
+                    held.owner(), spec.result(), spec.subpartitions(), partition.bytes(), partition.readPackedSizes());
         } catch (IOException e) {
             // It counts as unmeasured. Whether the copy is damaged is for its readers to find.
             return null;

@@ -2,12 +2,14 @@ package io.dovetail.worker.peers;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Splitter;
 import com.google.common.net.InetAddresses;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.Ids;
 import io.dovetail.api.history.KnownWorker;
+import io.dovetail.worker.FolderMarker;
 import io.dovetail.worker.store.AtomicFiles;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -52,8 +54,9 @@ public final class AddressBook {
     private long changes = 1;
     private long savedAt;
     private boolean saving;
+    private boolean saveFailed;
 
-    /** {@code writer} runs one task at a time. */
+    /** {@code file} is in a worker's folder, and {@code writer} runs one task at a time. */
     public AddressBook(Path file, Executor writer, InstantSource clock) {
         this.file = file;
         this.writer = writer;
@@ -158,6 +161,13 @@ public final class AddressBook {
         return changes;
     }
 
+    /** Writes the file if the last try failed. Call it now and then. */
+    public synchronized void saveIfDue() {
+        if (saveFailed) {
+            saveSoon();
+        }
+    }
+
     private void saveSoon() {
         if (!saving) {
             saving = true;
@@ -183,9 +193,23 @@ public final class AddressBook {
             }
         }
         try {
+            FolderMarker.require(requireNonNull(file.getParent()));
             AtomicFiles.write(file, UTF_8.encode(text.toString()));
+            onSaved();
         } catch (IOException e) {
-            LOG.warn("Cannot write {}, so a restart forgets the other workers: {}", file, e.toString());
+            onSaveFailed(e);
         }
+    }
+
+    private synchronized void onSaved() {
+        saveFailed = false;
+    }
+
+    private synchronized void onSaveFailed(IOException cause) {
+        if (!saveFailed) {
+            LOG.warn(
+                    "Cannot write {}, so until it can a restart forgets the other workers: {}", file, cause.toString());
+        }
+        saveFailed = true;
     }
 }

@@ -3,7 +3,6 @@ package io.dovetail.worker.peers;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.history.Listing;
-import io.dovetail.api.history.WorkerFacts;
 import io.dovetail.api.wire.HistoryMessages.Cursor;
 import io.dovetail.api.wire.HistoryMessages.Poll;
 import io.dovetail.api.wire.HistoryMessages.Polled;
@@ -21,8 +20,8 @@ final class Peer {
     private final AddressBook addresses;
     private final InstantSource clock;
     private final Runnable onGrowth;
-    private final Question<WorkerFacts> question;
-    private Map<Long, Listing> listings = new ConcurrentHashMap<>();
+    private final Question<Polled> question;
+    private Map<RunId, Listing> listings = new ConcurrentHashMap<>();
     private Cursor cursor = Cursor.START;
     private OptionalLong id = OptionalLong.empty();
     private boolean withPeers;
@@ -60,7 +59,7 @@ final class Peer {
         return cursor.peerChanges() != 0;
     }
 
-    CompletableFuture<WorkerFacts> poll(boolean askForPeers) {
+    CompletableFuture<Polled> poll(boolean askForPeers) {
         withPeers = askForPeers;
         silent = true;
         long now = clock.millis();
@@ -68,24 +67,24 @@ final class Peer {
         return question.ask();
     }
 
-    private CompletableFuture<WorkerFacts> catchUp() {
+    private CompletableFuture<Polled> catchUp() {
         return client.call(endpoint, new Poll(cursor, withPeers), Polled.class).thenCompose(page -> {
             if (page.next().boot() != cursor.boot()) {
                 listings = new ConcurrentHashMap<>();
             }
             long ahead = clock.millis() - page.facts().time();
-            page.jobs().forEach(listing -> listings.put(listing.summary().run(), listing.shift(ahead)));
+            page.jobs().forEach(listing -> listings.put(RunId.of(listing.summary()), listing.shift(ahead)));
             if (!page.jobs().isEmpty()) {
                 // The peer drops the same ones, and does not say so.
                 Listing.oldestBeyond(Listing.MAX_KEPT, listings.values())
-                        .forEach(listing -> listings.remove(listing.summary().run()));
+                        .forEach(listing -> listings.remove(RunId.of(listing.summary())));
                 onGrowth.run();
             }
             page.peers().forEach(addresses::learn);
             cursor = page.next();
             silent = false;
             id = OptionalLong.of(page.facts().id());
-            return page.more() ? catchUp() : CompletableFuture.completedFuture(page.facts());
+            return page.more() ? catchUp() : CompletableFuture.completedFuture(page);
         });
     }
 }

@@ -44,6 +44,9 @@ public final class Peers {
     public interface Self {
         WorkerFacts facts();
 
+        /** Of the epochs in {@link #facts}. */
+        Map<Long, String> owners();
+
         List<Listing> listings();
 
         CompletableFuture<? extends Message> answer(Inquiry inquiry);
@@ -67,7 +70,7 @@ public final class Peers {
         public CompletableFuture<Optional<JobRecord>> recall(JobSummary run, Inquiry request) {
             CompletableFuture<Optional<JobRecord>> first = new CompletableFuture<>();
             List<CompletableFuture<Void>> answers = new ArrayList<>();
-            for (WorkerView keeper : view.keepersOf(run.run())) {
+            for (WorkerView keeper : view.keepersOf(RunId.of(run))) {
                 answers.add(ask(keeper, request, Recalled.class).thenAccept(answer -> {
                     // A keeper that was away may have an older record, which would contradict the listing.
                     if (answer.job()
@@ -174,6 +177,7 @@ public final class Peers {
                 true,
                 null,
                 facts,
+                Optional.of(self.owners()),
                 "",
                 OptionalLong.of(facts.time()),
                 self.listings()));

@@ -33,14 +33,14 @@ public record ServiceView(List<WorkerView> workers, long time, Principal viewer)
     }
 
     private Collection<Listing> merge(Predicate<JobSummary> wanted) {
-        Map<Long, Listing> latest = new HashMap<>();
+        Map<RunId, Listing> latest = new HashMap<>();
         for (WorkerView worker : workers) {
             for (Listing listing : worker.jobs()) {
                 if (listing.validUntil() > time
                         && viewer.maySee(listing.summary().tenant())
                         && wanted.test(listing.summary())) {
                     latest.merge(
-                            listing.summary().run(),
+                            RunId.of(listing.summary()),
                             listing,
                             (one, other) -> other.summary().supersedes(one.summary()) ? other : one);
                 }
@@ -50,20 +50,33 @@ public record ServiceView(List<WorkerView> workers, long time, Principal viewer)
     }
 
     /** The workers that keep a record of the run. */
-    List<WorkerView> keepersOf(long run) {
+    List<WorkerView> keepersOf(RunId run) {
         return workers.stream()
                 .filter(worker -> worker.jobs().stream()
-                        .anyMatch(listing -> listing.summary().run() == run))
+                        .anyMatch(listing -> RunId.of(listing.summary()).equals(run)))
                 .toList();
     }
 
-    /** What the workers that answered hold of a job. */
+    /** What the workers that answered hold of a job. Its record may name epochs that are not its tenant's. */
     public ToLongFunction<JobSummary> storedBytes() {
-        Map<Long, Long> byEpoch = new HashMap<>();
-        facts().forEach(worker ->
-                worker.storedBytes().forEach((epoch, bytes) -> byEpoch.merge(epoch, bytes, Long::sum)));
+        record Owned(String owner, long epoch) {}
+        Map<Owned, Long> owned = new HashMap<>();
+        Map<Long, Long> onOlderWorkers = new HashMap<>();
+        for (WorkerView worker : workers) {
+            WorkerFacts facts = worker.facts();
+            if (facts == null) {
+                continue;
+            }
+            Map<Long, Long> bytes = facts.storedBytes();
+            worker.owners()
+                    .ifPresentOrElse(
+                            owners -> owners.forEach((epoch, owner) ->
+                                    owned.merge(new Owned(owner, epoch), bytes.getOrDefault(epoch, 0L), Long::sum)),
+                            () -> bytes.forEach((epoch, held) -> onOlderWorkers.merge(epoch, held, Long::sum)));
+        }
         return job -> job.epochs().stream()
-                .mapToLong(epoch -> byEpoch.getOrDefault(epoch, 0L))
+                .mapToLong(epoch ->
+                        owned.getOrDefault(new Owned(job.tenant(), epoch), 0L) + onOlderWorkers.getOrDefault(epoch, 0L))
                 .sum();
     }
 }

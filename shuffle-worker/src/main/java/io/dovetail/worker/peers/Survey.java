@@ -11,6 +11,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -30,6 +31,7 @@ final class Survey {
         @Nullable
         WorkerFacts facts;
 
+        Optional<Map<Long, String>> owners = Optional.empty();
         String error = Failures.describe(Question.overdue());
 
         Asked(Peer peer) {
@@ -93,8 +95,11 @@ final class Survey {
         asked.put(Peers.placeOf(endpoint), one);
         if (!isSelf(one.peer)) {
             outstanding++;
-            one.peer.poll(isInformant(one.peer)).whenComplete((facts, failure) -> {
-                one.facts = facts;
+            one.peer.poll(isInformant(one.peer)).whenComplete((answer, failure) -> {
+                if (failure == null) {
+                    one.facts = answer.facts();
+                    one.owners = answer.owners();
+                }
                 one.error = failure == null ? "" : Failures.describe(failure);
                 onAnswer();
             });
@@ -155,13 +160,29 @@ final class Survey {
             }
         }
         unresolved.forEach((name, why) -> views.add(new WorkerView(
-                OptionalLong.empty(), name.toString(), false, null, null, why, OptionalLong.empty(), List.of())));
+                OptionalLong.empty(),
+                name.toString(),
+                false,
+                null,
+                null,
+                Optional.empty(),
+                why,
+                OptionalLong.empty(),
+                List.of())));
         return views;
     }
 
     private static WorkerView view(Asked one, OptionalLong id, OptionalLong lastSeen) {
         Endpoint endpoint = one.peer.endpoint();
         return new WorkerView(
-                id, Peers.placeOf(endpoint), false, endpoint, one.facts, one.error, lastSeen, one.peer.listings());
+                id,
+                Peers.placeOf(endpoint),
+                false,
+                endpoint,
+                one.facts,
+                one.owners,
+                one.error,
+                lastSeen,
+                one.peer.listings());
     }
 }

@@ -4,6 +4,8 @@ import io.dovetail.api.Endpoint;
 import io.dovetail.api.history.Listing;
 import io.dovetail.api.history.WorkerFacts;
 import java.util.Collection;
+import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param endpoint null for this worker, and for a name that does not resolve
  * @param facts null if it did not answer
+ * @param owners of the epochs that it holds, unless it is too old to tell
  * @param error why it did not answer
  * @param jobs those that it keeps, or kept when it last answered
  */
@@ -21,6 +24,7 @@ public record WorkerView(
         boolean self,
         @Nullable Endpoint endpoint,
         @Nullable WorkerFacts facts,
+        Optional<Map<Long, String>> owners,
         String error,
         OptionalLong lastSeen,
         Collection<Listing> jobs) {

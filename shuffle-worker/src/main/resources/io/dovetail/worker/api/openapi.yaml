@@ -107,7 +107,10 @@ paths:
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
   /jobs/{jobid}:
-    parameters: [{$ref: "#/components/parameters/jobid"}, {$ref: "#/components/parameters/run"}]
+    parameters:
+      - {$ref: "#/components/parameters/jobid"}
+      - {$ref: "#/components/parameters/run"}
+      - {$ref: "#/components/parameters/tenant"}
     get:
       operationId: getJob
       summary: A job with its results and losses. A running job's figures are a few seconds old.
@@ -121,7 +124,10 @@ paths:
         "404": {$ref: "#/components/responses/NotFound"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /jobs/{jobid}/snapshots:
-    parameters: [{$ref: "#/components/parameters/jobid"}, {$ref: "#/components/parameters/run"}]
+    parameters:
+      - {$ref: "#/components/parameters/jobid"}
+      - {$ref: "#/components/parameters/run"}
+      - {$ref: "#/components/parameters/tenant"}
     get:
       operationId: getSnapshots
       summary: Counts and the recent history of the shuffle master's snapshots.
@@ -135,7 +141,10 @@ paths:
         "404": {$ref: "#/components/responses/NotFound"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /jobs/{jobid}/snapshots/details/latest:
-    parameters: [{$ref: "#/components/parameters/jobid"}, {$ref: "#/components/parameters/run"}]
+    parameters:
+      - {$ref: "#/components/parameters/jobid"}
+      - {$ref: "#/components/parameters/run"}
+      - {$ref: "#/components/parameters/tenant"}
     get:
       operationId: getLatestSnapshot
       summary: The snapshot with the highest id.
@@ -154,6 +163,7 @@ paths:
     parameters:
       - {$ref: "#/components/parameters/jobid"}
       - {$ref: "#/components/parameters/run"}
+      - {$ref: "#/components/parameters/tenant"}
       - {name: id, in: path, required: true, schema: {type: integer, format: int64, minimum: 0}}
     get:
       operationId: getSnapshot
@@ -168,7 +178,10 @@ paths:
         "404": {$ref: "#/components/responses/NotFound"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /jobs/{jobid}/release:
-    parameters: [{$ref: "#/components/parameters/jobid"}, {$ref: "#/components/parameters/run"}]
+    parameters:
+      - {$ref: "#/components/parameters/jobid"}
+      - {$ref: "#/components/parameters/run"}
+      - {$ref: "#/components/parameters/tenant"}
     post:
       operationId: releaseJob
       summary: Deletes a job's data on every worker, without waiting for its lease. The job's record stays.
@@ -206,6 +219,11 @@ components:
       in: query
       description: Chooses among the runs that share a job id. By default, the one that started last.
       schema: {$ref: "#/components/schemas/Id"}
+    tenant:
+      name: tenant
+      in: query
+      description: Looks only at this tenant's runs. A release needs it if two tenants have the same job id and run.
+      schema: {type: string}
   responses:
     Drain:
       description: Where the drain stands.

@@ -58,6 +58,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -370,6 +371,11 @@ class ApiTest {
         WorkerFacts facts =
                 ask(start("self"), new Poll(Cursor.START), Polled.class).facts();
         Peers.Self self = new Peers.Self() {
+            @Override
+            public Map<Long, String> owners() {
+                return Map.of();
+            }
+
             @Override
             public WorkerFacts facts() {
                 return facts;

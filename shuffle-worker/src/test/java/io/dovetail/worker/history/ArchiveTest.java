@@ -4,6 +4,7 @@ import static io.dovetail.api.history.JobState.ENDED;
 import static io.dovetail.api.history.JobState.EXPIRED;
 import static io.dovetail.api.history.JobState.FAILED;
 import static io.dovetail.api.history.JobState.RUNNING;
+import static io.dovetail.worker.history.Jobs.id;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -12,12 +13,15 @@ import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobState;
 import io.dovetail.api.history.JobSummary;
 import io.dovetail.api.history.Listing;
+import io.dovetail.worker.FolderMarker;
+import io.dovetail.worker.peers.RunId;
 import io.netty.buffer.ByteBufUtil;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -26,6 +30,11 @@ class ArchiveTest {
     Path folder;
 
     private long now = 1_000_000;
+
+    @BeforeEach
+    void markFolder() throws IOException {
+        Files.createFile(folder.resolve(FolderMarker.NAME));
+    }
 
     private Archive open() {
         return new Archive(folder, () -> Instant.ofEpochMilli(now), 1 << 20, Duration.ofHours(1));
@@ -37,7 +46,7 @@ class ArchiveTest {
 
     private static JobState stateIn(Archive archive) throws IOException {
         archive.sweep();
-        JobSummary summary = archive.get(1).orElseThrow().summary();
+        JobSummary summary = archive.get(id(1)).orElseThrow().summary();
         assertThat(archive.feed().all()).extracting(Listing::summary).containsExactly(summary);
         return summary.state();
     }
@@ -54,7 +63,7 @@ class ArchiveTest {
 
         assertThat(stateIn(archive)).isEqualTo(EXPIRED);
         assertThat(stateIn(open())).isEqualTo(EXPIRED);
-        assertThat(folder.resolve("running")).isEmptyDirectory();
+        assertThat(folder.resolve("jobs/running")).isEmptyDirectory();
     }
 
     @Test
@@ -75,7 +84,7 @@ class ArchiveTest {
     void aTenantWithTooManyRunningJobsIsRefusedAlone() throws IOException {
         for (int run = 0; run < Archive.MAX_RUNNING_PER_TENANT; run++) {
             Files.write(
-                    Files.createDirectories(folder.resolve("running")).resolve(Ids.format(run) + ".job"),
+                    Files.createDirectories(folder.resolve("jobs/running")).resolve(Ids.format(run) + ".job"),
                     ByteBufUtil.getBytes(JobFiles.encode(Jobs.of(run, RUNNING).withTenant("etl"), now)));
         }
         Archive archive = open();
@@ -84,8 +93,40 @@ class ArchiveTest {
                 .hasMessageContaining("at most 2000 running jobs");
         archive.keep(job(RUNNING, 0, 2).withTenant("etl"));
         archive.keep(Jobs.of(-2, RUNNING).withTenant("ads"));
-        assertThat(archive.get(1).orElseThrow().summary().version()).isEqualTo(2);
-        assertThat(archive.tenantOf(-2)).contains("ads");
+        assertThat(archive.get(new RunId("etl", 1)).orElseThrow().summary().version())
+                .isEqualTo(2);
+        assertThat(archive.get(new RunId("ads", -2))).isPresent();
+    }
+
+    @Test
+    void aFileThatCannotBeReadAtTheStartIsNotReplacedAndIsFoundLater(@TempDir Path aside) throws IOException {
+        open().keep(job(FAILED, 0, 5));
+        Path file = folder.resolve("jobs/" + Ids.format(1) + ".job");
+        Path sound = Files.move(file, aside.resolve("sound"));
+        // A link to a folder fails to be read, as a file on a failing disk does, and can be replaced.
+        Files.createSymbolicLink(file, aside);
+        Archive archive = open();
+        assertThatThrownBy(() -> archive.keep(job(ENDED, 0, 1))).hasMessageContaining("may hold a later record");
+
+        Files.delete(file);
+        Files.move(sound, file);
+
+        assertThat(stateIn(archive)).isEqualTo(FAILED);
+    }
+
+    @Test
+    void whileTheFolderIsAwayADrainSkipsNoRecordAndAPurgeWaits(@TempDir Path aside) throws IOException {
+        Archive archive = open();
+        archive.keep(job(FAILED, 0, 5));
+        Files.move(folder, aside.resolve("away"));
+
+        assertThatThrownBy(() -> archive.bequeath(id(1))).hasMessageContaining("is away");
+        now += Duration.ofHours(1).toMillis();
+        archive.sweep();
+        Files.move(aside.resolve("away"), folder);
+        archive.sweep();
+
+        assertThat(folder.resolve("jobs")).isEmptyDirectory();
     }
 
     @Test

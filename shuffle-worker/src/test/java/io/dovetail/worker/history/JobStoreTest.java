@@ -5,6 +5,7 @@ import static io.dovetail.api.history.JobState.ENDED;
 import static io.dovetail.api.history.JobState.FAILED;
 import static io.dovetail.api.history.JobState.FINISHED;
 import static io.dovetail.api.history.JobState.RUNNING;
+import static io.dovetail.worker.history.Jobs.id;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -14,6 +15,7 @@ import io.dovetail.api.Ids;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobState;
 import io.dovetail.api.history.Listing;
+import io.dovetail.worker.FolderMarker;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,6 +25,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.roaringbitmap.RoaringBitmap;
@@ -31,12 +34,20 @@ class JobStoreTest {
     private static final Duration HOUR = Duration.ofHours(1);
 
     @TempDir
-    Path folder;
+    Path dataFolder;
+
+    private Path folder;
 
     private long now = 1_000_000;
 
+    @BeforeEach
+    void createFolders() throws IOException {
+        Files.createFile(dataFolder.resolve(FolderMarker.NAME));
+        folder = Files.createDirectory(dataFolder.resolve(JobStore.FOLDER));
+    }
+
     private JobStore open(long cacheBytes) {
-        return new JobStore(folder, () -> Instant.ofEpochMilli(now), cacheBytes, HOUR);
+        return new JobStore(dataFolder, () -> Instant.ofEpochMilli(now), cacheBytes, HOUR);
     }
 
     private Path fileOf(long run) {
@@ -62,15 +73,17 @@ class JobStoreTest {
 
         for (JobStore each : List.of(store, open(1 << 20))) {
             assertThat(Stream.of(FINISHED, FAILED, CANCELED).map(each::count)).containsExactly(3L, 2L, 1L);
-            assertSame(each.get(3), Jobs.of(3, FAILED));
-            assertThat(each.get(99)).isEmpty();
+            assertSame(each.get(id(3)), Jobs.of(3, FAILED));
+            assertThat(each.get(id(99))).isEmpty();
         }
     }
 
     @Test
     void aFileOfARunningJobOrFromTheFutureDoesNotStayForEver() throws IOException {
-        new JobFiles(folder).write(Jobs.of(1, RUNNING), now);
-        new JobFiles(folder).write(Jobs.of(2, FINISHED), Long.MAX_VALUE / 2);
+        JobFiles files = new JobFiles(dataFolder, folder);
+        files.scan();
+        files.write(Jobs.of(1, RUNNING), now);
+        files.write(Jobs.of(2, FINISHED), Long.MAX_VALUE / 2);
         JobStore store = open(0);
         assertThat(store.listings())
                 .extracting(listing -> listing.summary().run())
@@ -78,7 +91,7 @@ class JobStoreTest {
 
         now += HOUR.toMillis();
 
-        assertThat(store.purge()).containsExactly(2L);
+        assertThat(store.purge()).containsExactly(id(2));
     }
 
     @Test
@@ -91,15 +104,15 @@ class JobStoreTest {
     void purgesAJobWithItsFileWhenItsTimeIsUp() throws IOException {
         JobStore store = open(1 << 20);
         store.put(Jobs.of(1, FINISHED));
-        store.get(1);
+        store.get(id(1));
         now += HOUR.toMillis() - 1;
         store.put(Jobs.of(2, FINISHED));
         assertThat(store.purge()).isEmpty();
 
         now++;
 
-        assertThat(store.purge()).containsExactly(1L);
-        assertThat(store.get(1)).isEmpty();
+        assertThat(store.purge()).containsExactly(id(1));
+        assertThat(store.get(id(1))).isEmpty();
         assertThat(store.cachedBytes()).isZero();
         assertThat(store.count(FINISHED)).isOne();
         assertThat(fileOf(1)).doesNotExist();
@@ -113,14 +126,14 @@ class JobStoreTest {
         JobStore store = open(300_000);
         for (int run = 0; run < 10; run++) {
             store.put(Jobs.of(run, Jobs.jobId(run), FINISHED, Jobs.NIGHTLY, 0, 1, new long[10_000]));
-            store.get(run);
+            store.get(id(run));
             assertThat(store.cachedBytes()).isBetween(80_000L, 300_000L);
         }
         Files.delete(fileOf(0));
         Files.delete(fileOf(9));
 
-        assertThat(store.get(9)).isPresent();
-        assertThatThrownBy(() -> store.get(0)).hasMessageContaining("cannot be read");
+        assertThat(store.get(id(9))).isPresent();
+        assertThatThrownBy(() -> store.get(id(0))).hasMessageContaining("cannot be read");
     }
 
     @Test
@@ -135,10 +148,10 @@ class JobStoreTest {
             for (byte[] damaged : List.of(flipped, Arrays.copyOf(sound, at))) {
                 Files.write(fileOf(1), damaged);
                 JobStore store = open(0);
-                if (store.find(1) != null) {
-                    assertThatThrownBy(() -> store.get(1)).isInstanceOf(IOException.class);
+                if (store.find(id(1)) != null) {
+                    assertThatThrownBy(() -> store.get(id(1))).isInstanceOf(IOException.class);
                 }
-                assertThat(store.get(2)).isPresent();
+                assertThat(store.get(id(2))).isPresent();
             }
         }
     }
@@ -160,7 +173,7 @@ class JobStoreTest {
     void readsFormatVersion1() throws IOException {
         Files.write(fileOf(7), Resources.toByteArray(Resources.getResource(getClass(), "version-1.job")));
 
-        assertSame(open(0).get(7), Jobs.of(7, FINISHED));
+        assertSame(open(0).get(id(7)), Jobs.of(7, FINISHED));
     }
 
     @Test

@@ -11,6 +11,7 @@ import io.dovetail.api.history.JobSummary.Totals;
 import io.dovetail.api.history.ResultRecord;
 import io.dovetail.api.history.SnapshotRecord;
 import io.dovetail.api.history.SnapshotRecord.Progress;
+import io.dovetail.worker.peers.RunId;
 import io.netty.buffer.ByteBufUtil;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -27,6 +28,11 @@ public final class Jobs {
             ClusterInfo.of("kubernetes.cluster-id", "nightly").with("kubernetes.namespace", "etl");
 
     private Jobs() {}
+
+    /** Of a record that has no tenant. */
+    static RunId id(long run) {
+        return new RunId("", run);
+    }
 
     public static String jobId(long number) {
         return "0".repeat(16) + Ids.format(number);

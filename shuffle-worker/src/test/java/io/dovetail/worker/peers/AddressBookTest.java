@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.history.KnownWorker;
+import io.dovetail.worker.FolderMarker;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -19,6 +21,11 @@ class AddressBookTest {
     Path folder;
 
     private long now = 1_000_000;
+
+    @BeforeEach
+    void markFolder() throws IOException {
+        Files.createFile(folder.resolve(FolderMarker.NAME));
+    }
 
     private AddressBook open() {
         return new AddressBook(folder.resolve("peers"), Runnable::run, () -> Instant.ofEpochMilli(now));

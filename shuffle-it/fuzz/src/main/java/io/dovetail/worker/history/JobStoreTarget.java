@@ -9,7 +9,9 @@ import io.dovetail.fuzz.Inputs;
 import io.dovetail.fuzz.Rig;
 import io.dovetail.fuzz.Samples;
 import io.dovetail.fuzz.Target;
+import io.dovetail.worker.FolderMarker;
 import io.dovetail.worker.peers.AddressBook;
+import io.dovetail.worker.peers.RunId;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -36,7 +38,7 @@ public final class JobStoreTarget implements Target {
         byte[] running = encode(Samples.job(JobState.RUNNING, 2));
         byte[] none = new byte[0];
         try (FileSystem files = Rig.newFileSystem()) {
-            Path peers = files.getPath("/peers");
+            Path peers = marked(files.getPath("/")).resolve("peers");
             AddressBook book = new AddressBook(peers, Runnable::run, at(NOW));
             book.onSeen(1, Endpoint.of("192.0.2.1", 7470));
             book.onSeen(2, new Endpoint("worker.example", "2001:db8::2", 7470));
@@ -46,6 +48,11 @@ public final class JobStoreTarget implements Target {
                     Inputs.join(List.of(ended, running)),
                     Inputs.join(List.of(none, none, Files.readAllBytes(peers))));
         }
+    }
+
+    private static Path marked(Path folder) throws IOException {
+        Files.createFile(Files.createDirectories(folder).resolve(FolderMarker.NAME));
+        return folder;
     }
 
     private static byte[] encode(JobRecord job) {
@@ -60,10 +67,10 @@ public final class JobStoreTarget implements Target {
     public void run(byte[] input) throws IOException {
         List<byte[]> parts = Inputs.split(input, 3);
         try (FileSystem files = Rig.newFileSystem()) {
-            Path jobs = files.getPath("/jobs");
+            Path jobs = marked(files.getPath("/")).resolve(JobStore.FOLDER);
             Files.write(Files.createDirectories(jobs).resolve(FILE), sealed(parts.get(0)));
             Files.write(Files.createDirectories(jobs.resolve("running")).resolve(FILE), sealed(parts.get(1)));
-            checkJobs(jobs);
+            checkJobs(files.getPath("/"));
             checkPeers(Files.write(files.getPath("/peers"), parts.get(2)));
         }
     }
@@ -82,16 +89,16 @@ public final class JobStoreTarget implements Target {
         return file;
     }
 
-    private static void checkJobs(Path jobs) throws IOException {
+    private static void checkJobs(Path folder) throws IOException {
         long[] now = {NOW};
         InstantSource clock = () -> Instant.ofEpochMilli(now[0]);
-        Archive archive = new Archive(jobs, clock, 1 << 20, RETENTION);
+        Archive archive = new Archive(folder, clock, 1 << 20, RETENTION);
         Optional<JobRecord> found = find(archive);
         if (found.isPresent()) {
-            Archive other = new Archive(jobs.resolveSibling("other"), clock, 0, RETENTION);
+            Archive other = new Archive(marked(folder.resolve("other")), clock, 0, RETENTION);
             other.keep(found.get());
-            Archive restarted = new Archive(jobs.resolveSibling("other"), clock, 0, RETENTION);
-            JobRecord again = restarted.get(Rig.EPOCH).orElseThrow();
+            Archive restarted = new Archive(folder.resolve("other"), clock, 0, RETENTION);
+            JobRecord again = restarted.get(RunId.of(found.get().summary())).orElseThrow();
             Target.check(Arrays.equals(encode(found.get()), encode(again)), "A round trip changes the record");
         }
         now[0] += ControlMessages.MAX_LEASE.toMillis();
@@ -103,7 +110,8 @@ public final class JobStoreTarget implements Target {
 
     private static Optional<JobRecord> find(Archive archive) {
         try {
-            return archive.get(Rig.EPOCH);
+            List<RunId> records = archive.feed().recordsOf(Rig.EPOCH);
+            return records.isEmpty() ? Optional.empty() : archive.get(records.get(0));
         } catch (IOException declared) {
             return Optional.empty();
         }

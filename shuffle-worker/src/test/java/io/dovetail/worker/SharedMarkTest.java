@@ -1,0 +1,203 @@
+package io.dovetail.worker;
+
+import static io.dovetail.api.history.JobState.FAILED;
+import static io.dovetail.api.history.JobState.RUNNING;
+import static io.dovetail.worker.Keyring.ADMIN;
+import static io.dovetail.worker.Keyring.ADS;
+import static io.dovetail.worker.Keyring.ETL;
+import static io.dovetail.worker.Keyring.PEER;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.dovetail.api.Ids;
+import io.dovetail.api.WorkerAddress;
+import io.dovetail.api.auth.Key;
+import io.dovetail.api.history.JobRecord;
+import io.dovetail.api.history.JobState;
+import io.dovetail.api.wire.HistoryMessages.Keep;
+import io.dovetail.api.wire.HistoryMessages.Measure;
+import io.dovetail.api.wire.HistoryMessages.Measured;
+import io.dovetail.api.wire.HistoryMessages.Recall;
+import io.dovetail.api.wire.HistoryMessages.Recalled;
+import io.dovetail.api.wire.HistoryMessages.Release;
+import io.dovetail.api.wire.HistoryMessages.Released;
+import io.dovetail.api.wire.SessionMessages.Done;
+import io.dovetail.worker.api.CheckedClient;
+import io.dovetail.worker.history.Jobs;
+import io.dovetail.worker.http.Tokens;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.awaitility.core.ThrowingRunnable;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.roaringbitmap.RoaringBitmap;
+
+/** An epoch of etl's that has the mark of ads too, as one in 65,536 does. */
+class SharedMarkTest {
+    private static final long SHARED = epochOfEtl(true);
+    private static final String JOB = "/jobs/" + Jobs.jobId(0);
+    private static final String RELEASE = JOB + "/release?force=true&run=" + Ids.format(SHARED);
+
+    @TempDir
+    Path folder;
+
+    private final List<Worker> workers = new ArrayList<>();
+    private final Shuffler etl = Keyring.naming(SHARED, ETL);
+    private final Shuffler ads = Keyring.naming(SHARED, ADS);
+
+    /** {@link Jobs} uses it as a time, which cannot be negative. */
+    private static long epochOfEtl(boolean fitsAds) {
+        return Stream.generate(ETL.principal()::newEpoch)
+                .filter(epoch -> epoch > 0 && ADS.principal().drew(epoch) == fitsAds)
+                .findFirst()
+                .orElseThrow();
+    }
+
+    @AfterEach
+    void stop() {
+        etl.close();
+        ads.close();
+        workers.forEach(Worker::close);
+    }
+
+    @Test
+    void aRecordThatNamesAnothersEpochNeitherShowsNorReleasesItsData() throws Exception {
+        Worker holder = start("holder");
+        Worker keeper = start("keeper", holder);
+        write(etl, holder);
+        keep(ads, keeper, FAILED, 9);
+
+        eventually(() -> assertThat(http(ADS, keeper, "GET", "/overview", 200)
+                        .get("stored-bytes")
+                        .asLong())
+                .isPositive());
+        for (Key caller : List.of(ADS, ADMIN)) {
+            eventually(
+                    () -> assertThat(http(caller, keeper, "POST", RELEASE, 200).get("unreachable"))
+                            .isEmpty());
+        }
+
+        assertThat(holder.stats().partitions()).isOne();
+        assertThat(http(ADS, keeper, "GET", JOB, 200).get("stored-bytes").asLong())
+                .isZero();
+    }
+
+    @Test
+    void theSizesOfReleasedPartitionsStayTheirOwners() throws Exception {
+        Worker worker = start("a");
+        write(etl, worker);
+        etl.call(worker.port(), withoutOwner(SHARED), Released.class);
+        Measure measure = new Measure(SHARED, RoaringBitmap.bitmapOf(0));
+
+        // The worker knows the epoch, and with it the owner, until just after its files are gone.
+        eventually(() -> assertThat(folder.resolve("a/epochs")).isEmptyDirectory());
+        await().pollDelay(Duration.ZERO)
+                .during(Duration.ofMillis(200))
+                .atMost(Duration.ofSeconds(2))
+                .until(() ->
+                        ads.call(worker.port(), measure, Measured.class).sums().isEmpty());
+        assertThat(etl.call(worker.port(), measure, Measured.class).sums()).hasSize(1);
+    }
+
+    @Test
+    void eachTenantHasItsOwnRecordOfTheRunWhoeverComesFirst() throws Exception {
+        Worker first = start("keeper");
+        keep(ads, first, FAILED, 9);
+        keep(etl, first, RUNNING, 1);
+        keep(ads, first, RUNNING, 10);
+        ads.call(first.port(), withoutOwner(SHARED), Released.class);
+        first.close();
+        Worker keeper = start("keeper");
+        Worker other = start("other", keeper);
+
+        assertThat(etl.call(keeper.port(), new Recall(SHARED), Recalled.class).job())
+                .hasValueSatisfying(job -> assertThat(job.summary().tenant()).isEqualTo("etl"));
+        for (Worker asked : List.of(keeper, other)) {
+            eventually(() -> {
+                assertThat(http(ETL, asked, "GET", JOB, 200).get("state").asText())
+                        .isEqualTo("RUNNING");
+                assertThat(http(ADS, asked, "GET", JOB, 200).get("state").asText())
+                        .isEqualTo("EXPIRED");
+                assertThat(http(ADMIN, asked, "GET", "/jobs/overview", 200).get("jobs"))
+                        .hasSize(2);
+                http(ETL, asked, "GET", JOB + "/snapshots/details/1", 200);
+                http(ADS, asked, "GET", JOB + "/snapshots/details/1", 200);
+            });
+        }
+    }
+
+    @Test
+    void adminNamesTheTenantWhoseRunItReleases() throws Exception {
+        Worker worker = start("a");
+        write(etl, worker);
+        keep(etl, worker, RUNNING, 1);
+        keep(ads, worker, FAILED, 9);
+
+        assertThat(http(ADMIN, worker, "POST", RELEASE, 409).at("/errors/0").asText())
+                .contains("ads, etl", "name one as tenant");
+        assertThat(http(ADS, worker, "GET", JOB, 200).get("stored-bytes").asLong())
+                .isZero();
+        http(ADS, worker, "POST", RELEASE + "&tenant=etl", 404);
+        http(ADMIN, worker, "POST", RELEASE + "&tenant=ads", 200);
+        assertThat(worker.stats().partitions()).isOne();
+
+        http(ADMIN, worker, "POST", RELEASE + "&tenant=etl", 200);
+        assertThat(worker.stats().partitions()).isZero();
+    }
+
+    @Test
+    void aReleaseFromAnOlderWorkerDeletesOnlyWhatNoOtherTenantCanHaveNamed() throws Exception {
+        Worker worker = start("a");
+        try (Shuffler peer = Keyring.naming(0, PEER);
+                Shuffler plain = Keyring.naming(epochOfEtl(false), ETL)) {
+            write(etl, worker);
+            write(plain, worker);
+
+            assertThatThrownBy(() -> peer.call(worker.port(), withoutOwner(SHARED), Released.class))
+                    .hasMessageContaining("through an upgraded worker");
+            assertThat(peer.call(worker.port(), withoutOwner(plain.epoch), Released.class)
+                            .bytes())
+                    .isPositive();
+        }
+        assertThat(worker.stats().partitions()).isOne();
+    }
+
+    /** As version 0.1.0 sends it. */
+    private static Release withoutOwner(long run) {
+        return new Release(run, List.of(run), true, Release.Mode.FORCE);
+    }
+
+    private Worker start(String name, Worker... peers) throws IOException {
+        Worker worker = Worker.start(Keyring.workerIn(folder.resolve(name), ETL, ADS, ADMIN, PEER)
+                .peers(Stream.of(peers)
+                        .map(peer -> new WorkerAddress("127.0.0.1", peer.port()))
+                        .toList())
+                .build());
+        workers.add(worker);
+        return worker;
+    }
+
+    private static void write(Shuffler tenant, Worker worker) throws Exception {
+        tenant.write(worker.port(), 0, 1, Shuffler.noise(1, 1, 1, 100));
+    }
+
+    private static void keep(Shuffler tenant, Worker worker, JobState state, long version) throws Exception {
+        JobRecord job = Jobs.of(SHARED, Jobs.jobId(0), state, Jobs.NIGHTLY, 0, version, new long[1]);
+        tenant.call(worker.port(), new Keep(job), Done.class);
+    }
+
+    private static JsonNode http(Key key, Worker worker, String method, String target, int status) throws Exception {
+        return CheckedClient.call(worker, method, target, status, "Authorization", "Bearer " + Tokens.bearer(key));
+    }
+
+    private static void eventually(ThrowingRunnable check) {
+        await().pollDelay(Duration.ZERO).atMost(Duration.ofSeconds(30)).untilAsserted(check);
+    }
+}
