@@ -12,7 +12,7 @@
 
   <artifactId>flink-with-sql</artifactId>
   <packaging>pom</packaging>
-  <description>Resolves the class path of the Flink processes in the TPC-H benchmark</description>
+  <description>Resolves the class path of the Flink processes in the TPC-H benchmark and the soak test's joins</description>
 
   <properties>
     <!-- The version that Flink ships. -->
@@ -33,6 +33,11 @@
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-table-planner_2.12</artifactId>
+      <version>${flink.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-table-api-java-bridge</artifactId>
       <version>${flink.version}</version>
     </dependency>
     <dependency>

@@ -1,146 +1,212 @@
 package io.dovetail.testing.internal;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.EnumMultiset;
 import com.google.common.collect.Multiset;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.dovetail.testing.FlinkJob;
 import io.dovetail.testing.FlinkRuntime;
 import io.dovetail.testing.ProcessCluster;
+import io.dovetail.testing.WorkerProcess;
+import io.dovetail.testing.internal.SoakPlan.Part;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Collections;
+import java.util.EnumMap;
 import java.util.List;
-import java.util.Queue;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 
 /**
- * Kills random processes under a stream of self-checking jobs, for half of the time with one copy and for half with two.
- * Ends with an error on a wrong answer, a failed job, a wait of two minutes, or files left on a worker.
+ * Deals random {@link Fault faults} under a stream of self-checking jobs. Ends with an error on a wrong answer, a failed
+ * job, a wait of two minutes, a finished task that runs again without need, or files left on a worker.
  *
- * <p>Jobs are held at each stage for some seconds. That keeps the load light, and lets every kill meet a running job.
+ * <p>Jobs are held at each stage for some seconds. That keeps the load light, and lets every fault meet a running job.
  */
 public final class Soak {
-    static final Duration WORKER_WAIT = Duration.ofSeconds(10);
-
-    private static final Duration LEASE = Duration.ofSeconds(60);
-    private static final String[] LIGHT_JVM = {"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"};
-
-    private final long startNanos = System.nanoTime();
-    private final Random random;
-    private final Queue<Kill> comingKills = new ArrayDeque<>();
-    private final Multiset<Kill> kills = EnumMultiset.create(Kill.class);
-    private final Multiset<Stage> reruns = EnumMultiset.create(Stage.class);
-    private long nextKillAt;
-    private int jobs;
-
-    private Soak(long seed) {
-        random = new Random(seed);
+    /** Of the stage's release. */
+    private enum Timing {
+        BEFORE,
+        DURING,
+        AFTER
     }
 
-    /** Takes a scratch folder, the distribution, Flink's class path file, the minutes and the seed. */
+    private final long startNanos = System.nanoTime();
+    private final SoakPlan plan;
+    private final Random random;
+    private final Multiset<Fault> faults = EnumMultiset.create(Fault.class);
+    private final Multiset<Stage> reruns = EnumMultiset.create(Stage.class);
+    private int jobs;
+    private int joins;
+    private int checksOfReruns;
+
+    private Soak(SoakPlan plan, long seed) {
+        this.plan = plan;
+        this.random = new Random(seed);
+    }
+
+    /**
+     * Takes a scratch folder, the distribution, Flink's class path files without and with SQL, the minutes, the seed, and
+     * any names of parts and faults.
+     */
     public static void main(String[] arguments) {
-        FlinkRuntime flink = FlinkRuntime.fromClassPathFile(Path.of(arguments[2]));
-        long seconds = Duration.ofMinutes(Long.parseLong(arguments[3])).toSeconds();
-        Soak soak = new Soak(Long.parseLong(arguments[4]));
+        SoakPlan plan = SoakPlan.of(
+                Duration.ofMinutes(Long.parseLong(arguments[4])),
+                List.of(arguments).subList(6, arguments.length));
+        Soak soak = new Soak(plan, Long.parseLong(arguments[5]));
         try {
-            for (int copies = 1; copies <= 2; copies++) {
-                soak.say("Starting Flink " + flink.version() + " with dovetail.replicas: " + copies);
-                Path folder = Path.of(arguments[0], "copies-" + copies);
-                try (ProcessCluster cluster = plan(folder, copies)
+            for (Part part : plan.parts()) {
+                if (plan.faultsOf(part).isEmpty()) {
+                    soak.say("Skipping " + part + ", whose jobs would not outlive the JobManager.");
+                    continue;
+                }
+                FlinkRuntime flink = FlinkRuntime.fromClassPathFile(Path.of(arguments[part.isJoin ? 3 : 2]));
+                soak.say("Starting Flink " + flink.version() + " for " + part);
+                Path folder = Path.of(arguments[0], part.name());
+                ProcessCluster.Builder processes = ProcessCluster.in(folder)
                         .dovetailHome(Path.of(arguments[1]))
-                        .flink(flink)
-                        .start()) {
-                    soak.run(cluster, folder, seconds * copies / 2);
+                        .flink(flink);
+                try (SoakCluster cluster = new SoakCluster(processes, part.copies, !part.isJoin)) {
+                    soak.run(part, cluster, folder);
                 }
             }
         } finally {
-            soak.say(soak.jobs + " jobs gave the right answer under " + soak.kills.size() + " kills " + soak.kills
-                    + ". Tasks that ran again: " + soak.reruns);
+            soak.say(soak.jobs + " jobs and " + soak.joins + " joins gave the right answer under " + soak.faults.size()
+                    + " faults " + soak.faults + ". Tasks that ran again: " + soak.reruns + ". In "
+                    + soak.checksOfReruns + " jobs and joins no finished task was allowed to run again, and none did.");
         }
         soak.say("Passed.");
     }
 
-    private static ProcessCluster.Builder plan(Path folder, int copies) {
-        return ProcessCluster.in(folder)
-                .workers(3)
-                .taskManagers(2, 1)
-                .highAvailability()
-                .fullSpeed()
-                .flinkJvmFlags(LIGHT_JVM)
-                .workerJvmFlags(LIGHT_JVM)
-                .set("dovetail.replicas", copies)
-                .set("dovetail.worker-wait", WORKER_WAIT.toSeconds() + " s")
-                .set("dovetail.lease", LEASE.toSeconds() + " s")
-                .set("execution.batch.job-recovery.enabled", true)
-                .set("execution.batch.job-recovery.snapshot.min-pause", "1 ms")
-                // So that a busy machine does not depose the JobManager as well.
-                .set("high-availability.zookeeper.client.session-timeout", "15 s")
-                .set("rest.retry.max-attempts", 1000)
-                .set("rest.retry.delay", "1 s");
-    }
-
-    private void run(ProcessCluster cluster, Path folder, long endAt) {
-        do {
-            runJob(cluster, folder);
-        } while (seconds() < endAt);
+    private void run(Part part, SoakCluster cluster, Path folder) {
+        FaultOrder order = new FaultOrder(plan.faultsOf(part), random);
+        if (part.isJoin) {
+            // A join's part is too short for all kinds, and this one makes a finished side run again.
+            order.take(Fault.WORKER_LOST::equals).ifPresent(fault -> runJoin(cluster, folder, fault));
+        }
+        while (seconds() < plan.endOf(part)
+                || (plan.mustMeetAll(part) && !order.unmet().isEmpty())) {
+            if (part.isJoin) {
+                runJoin(cluster, folder, order.take(any -> true).orElseThrow());
+            } else {
+                runJob(cluster, folder, order);
+            }
+        }
+        say(part + (order.unmet().isEmpty() ? " met every kind of fault." : " did not meet " + order.unmet()));
         // What a JobManager wrote before its first snapshot is known to no successor, and goes with its lease.
+        List<WorkerProcess> workers = cluster.processes().workers();
         Poll.until(
-                () -> ShuffleFiles.of(cluster.workers()).isEmpty(),
-                LEASE.multipliedBy(2),
-                () -> "empty workers; they still have " + ShuffleFiles.of(cluster.workers()));
+                () -> ShuffleFiles.of(workers).isEmpty(),
+                SoakCluster.LEASE.multipliedBy(2),
+                () -> "empty workers; they still have " + ShuffleFiles.of(workers));
         say("The workers are empty.");
     }
 
-    private void runJob(ProcessCluster cluster, Path folder) {
+    /**
+     * A loss may show only when a consumer reads, so a job in which finished tasks must not run again meets no fault that
+     * could excuse it. In the first round each such kind goes to such a job, after its producers have finished.
+     */
+    private void runJob(SoakCluster cluster, Path folder, FaultOrder order) {
+        boolean isFirstRound = !order.unmet().isEmpty();
+        boolean isSpared = order.peek().sparesFinishedTasks();
         Shape shape = randomShape();
         List<Stage> stages = shape.relays() > 0 ? List.of(Stage.values()) : List.of(Stage.PRODUCER, Stage.CONSUMER);
         SelfCheckingJob job = new SelfCheckingJob(folder, shape);
         stages.forEach(job::hold);
         say("Job " + (jobs + 1) + ": " + shape);
-        FlinkJob run = job.submitTo(cluster);
-        for (Stage stage : stages) {
+        FlinkJob run = job.submitTo(cluster.processes());
+        Map<Stage, Integer> attemptsAtFinish = new EnumMap<>(Stage.class);
+        for (int i = 0; i < stages.size(); i++) {
+            Stage stage = stages.get(i);
             run.await("a " + stage + " to start", () -> job.held(stage) > 0);
-            pause(8_000);
-            if (seconds() < nextKillAt) {
-                job.release(stage);
-            } else {
-                killAround(stage, job, cluster);
+            if (isSpared && i > 0) {
+                int before = i - 1;
+                run.await(
+                        "the stage before to finish",
+                        () -> hasFinished(run.rest("").path("vertices").path(before)));
+                attemptsAtFinish.put(stages.get(before), job.attempts(stages.get(before)));
             }
+            // The master hears of commits every 2 s, and a fault should come before that as well as after.
+            pause(4_000);
+            Optional<Fault> fault = isFirstRound && isSpared && i == 0
+                    ? Optional.empty()
+                    : order.take(kind -> kind.sparesFinishedTasks() == isSpared || !(isSpared || isFirstRound));
+            fault.ifPresentOrElse(
+                    kind -> strike(kind, cluster, job, stage, timingsFor(kind, stage)), () -> job.release(stage));
         }
         run.awaitSuccess();
         job.verify();
+        if (isSpared) {
+            checkNoneRanAgain(job, attemptsAtFinish);
+        }
         jobs++;
         stages.forEach(stage -> reruns.add(stage, job.reruns(stage)));
     }
 
-    /** Kills while the stage is held, or in its full flow just after the release. */
-    private void killAround(Stage stage, SelfCheckingJob job, ProcessCluster cluster) {
-        Kill kill = nextKill();
-        nextKillAt = seconds() + random.nextInt(15, 35);
-        // A JobManager that dies as its job ends can take the result with it, before the client has fetched it.
-        boolean inFlow = random.nextInt(3) > 0 && !(stage == Stage.CONSUMER && kill.takesTheJobManager());
-        say("  " + kill + " with the " + stage + " stage " + (inFlow ? "running" : "held"));
-        if (inFlow) {
+    private void runJoin(SoakCluster cluster, Path folder, Fault fault) {
+        // Enough that every worker has some of the facts.
+        SelfCheckingJoin join = SelfCheckingJoin.of(folder, random.nextInt(4, 8), random.nextInt(20_000, 80_000));
+        SelfCheckingJob facts = join.facts();
+        join.keys().hold(Stage.PRODUCER);
+        say("Join " + (joins + 1) + ": " + facts.shape());
+        FlinkJob run = join.submitTo(cluster.processes());
+        run.await("the keys to be held", () -> join.keys().held(Stage.PRODUCER) > 0);
+        run.await(
+                "the facts to finish",
+                () -> run.rest("")
+                        .path("vertices")
+                        .valueStream()
+                        .anyMatch(vertex ->
+                                vertex.path("name").asText().contains(SelfCheckingJoin.FACTS) && hasFinished(vertex)));
+        int attempts = facts.attempts(Stage.PRODUCER);
+        pause(4_000);
+        strike(fault, cluster, join.keys(), Stage.PRODUCER, List.of(Timing.DURING, Timing.AFTER));
+        run.awaitSuccess();
+        facts.verify();
+        if (!run.rest("").toString().contains("AdaptiveJoin")) {
+            throw new AssertionError(
+                    "Flink did not plan an adaptive join: " + run.rest("").path("vertices"));
+        }
+        if (fault.sparesFinishedTasks()) {
+            checkNoneRanAgain(facts, Map.of(Stage.PRODUCER, attempts));
+        }
+        joins++;
+        reruns.add(Stage.PRODUCER, facts.reruns(Stage.PRODUCER) + join.keys().reruns(Stage.PRODUCER));
+        reruns.add(Stage.CONSUMER, facts.reruns(Stage.CONSUMER));
+    }
+
+    private static boolean hasFinished(JsonNode vertex) {
+        return vertex.path("status").asText().equals("FINISHED");
+    }
+
+    private void checkNoneRanAgain(SelfCheckingJob job, Map<Stage, Integer> attemptsAtFinish) {
+        attemptsAtFinish.forEach((stage, attempts) -> {
+            if (job.attempts(stage) != attempts) {
+                throw new AssertionError((job.attempts(stage) - attempts) + " finished tasks of the " + stage
+                        + " stage ran again, though no fault of this job may cost any");
+            }
+        });
+        checksOfReruns++;
+    }
+
+    /** Strikes a held stage, and releases it just before that, while the fault lasts, or after it. */
+    private void strike(Fault fault, SoakCluster cluster, SelfCheckingJob job, Stage stage, List<Timing> timings) {
+        Timing timing = timings.get(random.nextInt(timings.size()));
+        say("  " + fault + ", with the " + stage + " stage released " + timing + " it");
+        if (timing == Timing.BEFORE) {
             job.release(stage);
             pause(600);
         }
-        kill.strike(cluster, random);
-        kills.add(kill);
-        if (!inFlow) {
+        fault.strike(cluster, random, timing == Timing.DURING ? () -> job.release(stage) : () -> {});
+        faults.add(fault);
+        if (timing == Timing.AFTER) {
             job.release(stage);
         }
     }
 
-    /** Deals the kinds like cards, so that a short run meets them all. */
-    private Kill nextKill() {
-        if (comingKills.isEmpty()) {
-            List<Kill> deck = new ArrayList<>(List.of(Kill.values()));
-            Collections.shuffle(deck, random);
-            comingKills.addAll(deck);
-        }
-        return comingKills.remove();
+    private static List<Timing> timingsFor(Fault fault, Stage stage) {
+        // A JobManager that dies as its job ends can take the result with it, before the client has fetched it.
+        return stage == Stage.CONSUMER && fault.takesTheJobManager() ? List.of(Timing.AFTER) : List.of(Timing.values());
     }
 
     private Shape randomShape() {
