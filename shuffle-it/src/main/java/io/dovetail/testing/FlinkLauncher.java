@@ -103,7 +103,9 @@ final class FlinkLauncher {
                 "admin.enableServer=false");
         ProcessBuilder command = java(
                 Host.LOOPBACK,
-                List.of("-Xmx256m"),
+                // Empty nodes stay. Flink's Curator never stands for election again if the node of its latch was
+                // deleted while its JobManager was frozen (CURATOR-724).
+                List.of("-Xmx256m", "-Dznode.container.checkIntervalMs=" + Integer.MAX_VALUE),
                 "org.apache.flink.shaded.zookeeper3.org.apache.zookeeper.server.ZooKeeperServerMain",
                 List.of(group.write("conf", "zoo.cfg", config).toString()));
         return group.launch(new ChildProcess(
