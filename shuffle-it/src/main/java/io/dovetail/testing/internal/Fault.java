@@ -54,16 +54,22 @@ enum Fault {
                 || this == TASKMANAGER_PAUSED_LONG;
     }
 
-    private boolean isBrief() {
+    boolean isLong() {
+        return name().endsWith("_LONG");
+    }
+
+    boolean isBrief() {
         return name().endsWith("_BRIEFLY");
     }
 
-    /** Runs {@code meanwhile} once the fault has begun. */
+    /** Runs {@code meanwhile} at a random moment of the fault. */
     void strike(SoakCluster target, Random random, Runnable meanwhile) {
         Duration length = length(random);
         Runnable end = begin(target, random);
+        Duration first = length.multipliedBy(random.nextInt(100)).dividedBy(100);
+        Uninterruptibles.sleepUninterruptibly(first);
         meanwhile.run();
-        Uninterruptibles.sleepUninterruptibly(length);
+        Uninterruptibles.sleepUninterruptibly(length.minus(first));
         end.run();
     }
 

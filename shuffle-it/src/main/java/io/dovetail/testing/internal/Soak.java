@@ -132,7 +132,8 @@ public final class Soak {
                     ? Optional.empty()
                     : order.take(kind -> kind.sparesFinishedTasks() == isSpared || !(isSpared || isFirstRound));
             fault.ifPresentOrElse(
-                    kind -> strike(kind, cluster, job, stage, timingsFor(kind, stage)), () -> job.release(stage));
+                    kind -> strike(kind, cluster, job, stage, timingsFor(kind, stage, isFirstRound)),
+                    () -> job.release(stage));
         }
         run.awaitSuccess();
         job.verify();
@@ -204,9 +205,19 @@ public final class Soak {
         }
     }
 
-    private static List<Timing> timingsFor(Fault fault, Stage stage) {
-        // A JobManager that dies as its job ends can take the result with it, before the client has fetched it.
-        return stage == Stage.CONSUMER && fault.takesTheJobManager() ? List.of(Timing.AFTER) : List.of(Timing.values());
+    private static List<Timing> timingsFor(Fault fault, Stage stage, boolean isFirstRound) {
+        if (stage == Stage.CONSUMER && fault.takesTheJobManager()) {
+            // A JobManager that dies as its job ends can take the result with it, before the client has fetched it.
+            return List.of(Timing.AFTER);
+        }
+        // A stage takes about a second, so one that is released early may not meet the fault, or not for long enough.
+        if (isFirstRound && fault.isBrief()) {
+            return List.of(Timing.DURING);
+        }
+        if (isFirstRound && fault.isLong()) {
+            return fault.sparesFinishedTasks() ? List.of(Timing.AFTER) : List.of(Timing.DURING, Timing.AFTER);
+        }
+        return List.of(Timing.values());
     }
 
     private Shape randomShape() {
