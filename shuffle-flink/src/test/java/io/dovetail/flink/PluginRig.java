@@ -100,19 +100,25 @@ final class PluginRig implements AutoCloseable {
         JobShuffleContext context = mock(JobShuffleContext.class);
         when(context.getJobId()).thenReturn(job);
         master.registerJob(context);
-        environment = factory.createShuffleEnvironment(new ShuffleEnvironmentContext(
-                settings,
-                ResourceID.generate(),
-                new MemorySize((long) networkBuffers * SEGMENT_BYTES),
-                true,
-                InetAddress.getLoopbackAddress(),
-                1,
-                new String[] {folder.toString()},
-                new TaskEventDispatcher(),
-                new UnregisteredMetricsGroup(),
-                executor,
-                new ScheduledExecutorServiceAdapter(executor)));
+        environment = newEnvironment(settings, folder, networkBuffers);
         environment.start();
+    }
+
+    ShuffleEnvironment<ResultPartitionWriter, IndexedInputGate> newEnvironment(
+            Configuration settings, Path folder, int networkBuffers) {
+        return new DovetailShuffleServiceFactory()
+                .createShuffleEnvironment(new ShuffleEnvironmentContext(
+                        settings,
+                        ResourceID.generate(),
+                        new MemorySize((long) networkBuffers * SEGMENT_BYTES),
+                        true,
+                        InetAddress.getLoopbackAddress(),
+                        1,
+                        new String[] {folder.toString()},
+                        new TaskEventDispatcher(),
+                        new UnregisteredMetricsGroup(),
+                        executor,
+                        new ScheduledExecutorServiceAdapter(executor)));
     }
 
     /** A producer that is set up and ready to write. */

@@ -22,6 +22,8 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.IllegalConfigurationException;
+import org.apache.flink.configuration.NettyShuffleEnvironmentOptions;
+import org.apache.flink.configuration.SecurityOptions;
 import org.apache.flink.util.TimeUtils;
 
 /**
@@ -71,6 +73,7 @@ public record Settings(
                     + WorkerAddress.EXPECTED_FORM + ", as in '" + WORKERS + ": host1:" + WorkerAddress.DEFAULT_PORT
                     + ",host2'.");
         }
+        checkEncryption(configuration, all.containsKey(TLS_CA));
         return new Settings(
                 parse(all, WORKERS, "", WorkerAddress.EXPECTED_FORM, WorkerAddress::parseList),
                 parse(all, REPLICAS, "1", "a whole number from 1 to " + MAX_REPLICAS, Settings::parseReplicas),
@@ -89,6 +92,17 @@ public record Settings(
             return tlsCa.isEmpty() ? ClientTls.OFF : ClientTls.trusting(new PemFile(TLS_CA, tlsCa.get()));
         } catch (IOException e) {
             throw new IllegalConfigurationException("The setting " + e.getMessage());
+        }
+    }
+
+    /** Flink's own rule, which on 1.20 also reads the older security.ssl.enabled. */
+    private static void checkEncryption(Configuration configuration, boolean hasTls) {
+        if (!hasTls
+                && SecurityOptions.isInternalSSLEnabled(configuration)
+                && configuration.get(NettyShuffleEnvironmentOptions.DATA_SSL_ENABLED)) {
+            throw new IllegalConfigurationException("Flink encrypts its shuffle (security.ssl.internal.enabled), but "
+                    + TLS_CA + " is not set, so Dovetail would send the same data in the clear. Give the workers a"
+                    + " certificate and set " + TLS_CA + ", or set taskmanager.data.ssl.enabled to false.");
         }
     }
 

@@ -52,6 +52,21 @@ class SettingsTest {
     }
 
     @Test
+    void flinksEncryptedShuffleIsNotReplacedByAPlainOne() {
+        String ssl = "security.ssl.internal.enabled";
+
+        assertThatThrownBy(() -> parse("dovetail.workers", "a", ssl, "true"))
+                .isInstanceOf(IllegalConfigurationException.class)
+                .hasMessageContainingAll(ssl, "dovetail.tls.ca", "taskmanager.data.ssl.enabled");
+        assertThat(parse("dovetail.workers", "a", ssl, "true", "dovetail.tls.ca", "ca.pem")
+                        .tlsCa())
+                .isPresent();
+        assertThat(parse("dovetail.workers", "a", ssl, "true", "taskmanager.data.ssl.enabled", "false")
+                        .tlsCa())
+                .isEmpty();
+    }
+
+    @Test
     void aCaFileThatCannotBeUsedIsRefusedAtTheStart() {
         assertThatThrownBy(() -> parse("dovetail.workers", "a", "dovetail.tls.ca", ""))
                 .hasMessageContainingAll("dovetail.tls.ca", "it is empty");
