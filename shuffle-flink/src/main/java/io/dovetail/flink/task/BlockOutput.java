@@ -20,13 +20,15 @@ final class BlockOutput implements AutoCloseable {
 
     private final PartitionWriter writer;
     private final BlockEncoder encoder;
+    private final TaskFailures failures;
     private final AtomicLong bytesSent = new AtomicLong();
     private final AtomicLong nanosWaited = new AtomicLong();
     private @Nullable ByteBuf frame;
     private long expectedBytes;
 
-    BlockOutput(PartitionWriter writer, BlockEncoder encoder) {
+    BlockOutput(PartitionWriter writer, BlockEncoder encoder, TaskFailures failures) {
         this.writer = writer;
+        this.failures = failures;
         this.encoder = encoder;
     }
 
@@ -82,7 +84,7 @@ final class BlockOutput implements AutoCloseable {
             Thread.currentThread().interrupt();
             throw new InterruptedIOException("Interrupted while waiting for a Dovetail worker");
         } catch (ExecutionException e) {
-            throw TaskFailures.of(requireNonNull(e.getCause()));
+            throw failures.of(requireNonNull(e.getCause()));
         } finally {
             nanosWaited.addAndGet(System.nanoTime() - start);
         }

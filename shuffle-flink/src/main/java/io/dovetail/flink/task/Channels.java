@@ -1,5 +1,6 @@
 package io.dovetail.flink.task;
 
+import io.dovetail.api.Endpoint;
 import io.dovetail.api.client.Source;
 import io.dovetail.flink.compat.ChannelSpec;
 import io.dovetail.flink.compat.FlinkAdapter;
@@ -60,6 +61,16 @@ final class Channels {
 
     DovetailInputChannel get(int index) {
         return channels[index];
+    }
+
+    /** Some workers of the job, or none while no channel is known. */
+    synchronized List<Endpoint> jobWorkers() {
+        for (DovetailInputChannel channel : channels) {
+            if (channel.partition() instanceof DovetailShuffleDescriptor partition) {
+                return partition.job().roster();
+            }
+        }
+        return List.of();
     }
 
     /** Returns the known channels, the first time. */

@@ -41,7 +41,7 @@ final class DovetailInputGate extends IndexedInputGate {
         this.gateIndex = gateIndex;
         this.channels = channels;
         this.reader = new PartitionReader(client, channels.count(), () -> available.complete(null));
-        this.unpacker = new Unpacker(reader, channels);
+        this.unpacker = new Unpacker(reader, channels, new TaskFailures(client, channels::jobWorkers));
     }
 
     @Override

@@ -69,7 +69,10 @@ final class DovetailResultPartition extends ResultPartition {
         DovetailShuffleDescriptor descriptor = (DovetailShuffleDescriptor) deployment.getShuffleDescriptor();
         JobView job = descriptor.job();
         this.writer = new PartitionWriter(client, job, descriptor.spec(numSubpartitions), descriptor.planned());
-        this.output = new BlockOutput(writer, new BlockEncoder(job.epoch(), descriptor.number(), job.codec()));
+        this.output = new BlockOutput(
+                writer,
+                new BlockEncoder(job.epoch(), descriptor.number(), job.codec()),
+                new TaskFailures(client, job::roster));
         this.segmentBytes = segmentBytes;
         this.broadcastLane = numSubpartitions;
         isNumberOfPartitionConsumerUndefined(deployment.isNumberOfPartitionConsumerUndefined());

@@ -1,21 +1,64 @@
 package io.dovetail.flink.task;
 
-import io.dovetail.api.client.JobCannotRunException;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.master.WorkersUnreachableException;
 import java.io.IOException;
-import org.apache.flink.runtime.execution.SuppressRestartsException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import org.apache.flink.runtime.io.network.partition.ResultPartitionID;
 import org.apache.flink.runtime.io.network.partition.consumer.PartitionConnectionException;
 
-/** Turns the client's failures into the ones from which Flink draws the right conclusion. */
+/**
+ * Turns the client's failures into the ones from which Flink and the master draw the right conclusion. None ends the
+ * job, since a task knows only its own TaskManager's view.
+ */
 final class TaskFailures {
-    private TaskFailures() {}
+    private static final long CONNECT_SECONDS = 3;
 
-    /** Fails the whole job where a restart would only meet the same obstacle. */
-    static IOException of(Throwable cause) {
-        return cause instanceof JobCannotRunException
-                ? new IOException(
-                        cause.getMessage(), new SuppressRestartsException(new IOException(cause.getMessage())))
-                : new IOException(cause.getMessage(), cause);
+    private final ShuffleClient client;
+    private final Supplier<List<Endpoint>> jobWorkers;
+
+    TaskFailures(ShuffleClient client, Supplier<List<Endpoint>> jobWorkers) {
+        this.client = client;
+        this.jobWorkers = jobWorkers;
+    }
+
+    /** Tries the job's workers first, for a few seconds at most, to tell a fault of this TaskManager from others. */
+    IOException of(Throwable cause) {
+        return reachesNoWorker() ? new WorkersUnreachableException(cause) : new IOException(cause.getMessage(), cause);
+    }
+
+    private boolean reachesNoWorker() {
+        List<Endpoint> workers = jobWorkers.get();
+        if (workers.isEmpty()) {
+            return false;
+        }
+        CompletableFuture<Boolean> none = new CompletableFuture<>();
+        AtomicInteger untried = new AtomicInteger(workers.size());
+        client.loop().execute(() -> {
+            for (Endpoint worker : workers) {
+                client.connect(worker, connection -> none.complete(false), failure -> {
+                    if (untried.decrementAndGet() == 0) {
+                        none.complete(true);
+                    }
+                });
+            }
+        });
+        try {
+            return none.get(CONNECT_SECONDS, SECONDS);
+        } catch (TimeoutException | ExecutionException e) {
+            return true;
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return false;
+        }
     }
 
     /** Only this kind makes Flink run the producer again. Its cause travels to the JobManager, so it is a plain one. */

@@ -32,6 +32,7 @@ import org.jspecify.annotations.Nullable;
 final class Unpacker {
     private final PartitionReader reader;
     private final Channels channels;
+    private final TaskFailures failures;
     private final BitSet endedChannels = new BitSet();
     private final AtomicReference<@Nullable MemorySegment> spare = new AtomicReference<>();
     private final BufferRecycler recycler = spare::set;
@@ -44,8 +45,9 @@ final class Unpacker {
     private int endsOfPartition;
     private boolean stopped;
 
-    Unpacker(PartitionReader reader, Channels channels) {
+    Unpacker(PartitionReader reader, Channels channels, TaskFailures failures) {
         this.reader = reader;
+        this.failures = failures;
         this.channels = channels;
     }
 
@@ -68,7 +70,7 @@ final class Unpacker {
         } catch (PartitionLostException e) {
             throw TaskFailures.lost(channels.get(e.channel()).getPartitionId(), e);
         } catch (IOException e) {
-            throw TaskFailures.of(e);
+            throw failures.of(e);
         }
     }
 
