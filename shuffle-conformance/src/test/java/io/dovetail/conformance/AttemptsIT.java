@@ -16,11 +16,7 @@ class AttemptsIT {
     /** Large enough that a producer which stops near its end has already sent a part. */
     private static final Load LARGE = new Load(2, 2500, 16_000);
 
-    private static final Map<String, String> RESTARTS = Map.of(
-            "execution.runtime-mode", "BATCH",
-            "restart-strategy.type", "fixed-delay",
-            "restart-strategy.fixed-delay.attempts", "5",
-            "restart-strategy.fixed-delay.delay", "0s");
+    private static final Map<String, String> RESTARTS = Cluster.batchWithRestarts(5);
 
     @RegisterExtension
     static final Cluster CLUSTER = Cluster.withDovetail();
@@ -62,6 +58,28 @@ class AttemptsIT {
         assertThat(outcome.graph().getState()).isEqualTo(JobStatus.FAILED);
         assertThat(outcome.graph().getFailureInfo().getExceptionAsString()).contains("planned failure");
         outcome.assertWorkersTook(LOAD.bytes());
+    }
+
+    @Test
+    void jobWithoutRestartsIsWarnedOnceAndItsErrorNamesTheSetting() throws Exception {
+        try (Log log = new Log()) {
+            Job restarting = CLUSTER.job(RESTARTS);
+            restarting.consume("reader", restarting.produce("writer", LOAD).rebalance(), 2);
+            restarting.run();
+            assertThat(log.linesWith("restart-strategy.type")).isEmpty();
+
+            Job job = CLUSTER.batchJob();
+            job.consume("reader", job.produce("writer", LOAD).rebalance(), 2, failOnceAt(1000));
+            Outcome outcome = job.end(job.start());
+
+            assertThat(log.linesWith(outcome.graph().getJobID() + " has no restart strategy"))
+                    .singleElement()
+                    .asString()
+                    .contains("WARN", "restart-strategy.type");
+            assertThat(outcome.graph().getFailureInfo().getExceptionAsString())
+                    .contains("Set restart-strategy.type", "planned failure");
+            assertThat(log.linesWith("Dovetail cannot reach")).isEmpty();
+        }
     }
 
     @Test

@@ -37,6 +37,14 @@ final class Cluster implements AfterEachCallback, AfterAllCallback, AutoCloseabl
                 .set("dovetail.workers", Workers.shared().addresses());
     }
 
+    /** One slot, so that tasks run one at a time and in the order of their stages. */
+    static Cluster thatMayLose(Workers extra) {
+        return withDovetail()
+                .set("dovetail.workers", Workers.shared().addresses() + "," + extra.addresses())
+                .set("dovetail.worker-wait", "1 s")
+                .size(1, 1);
+    }
+
     /** The control. */
     static Cluster withFlinksOwnShuffle() {
         return new Cluster().set("taskmanager.network.sort-shuffle.min-buffers", "64");
@@ -47,6 +55,11 @@ final class Cluster implements AfterEachCallback, AfterAllCallback, AutoCloseabl
         return this;
     }
 
+    /** Makes the master's metrics readable through {@link MasterMetrics}. */
+    Cluster withMasterMetrics() {
+        return set("metrics.reporter.master.factory.class", MasterMetrics.class.getName());
+    }
+
     Cluster size(int taskManagerCount, int slotsEach) {
         taskManagers = taskManagerCount;
         slots = slotsEach;
@@ -55,6 +68,14 @@ final class Cluster implements AfterEachCallback, AfterAllCallback, AutoCloseabl
 
     Job batchJob() throws Exception {
         return job(Map.of("execution.runtime-mode", "BATCH"));
+    }
+
+    static Map<String, String> batchWithRestarts(int attempts) {
+        return Map.of(
+                "execution.runtime-mode", "BATCH",
+                "restart-strategy.type", "fixed-delay",
+                "restart-strategy.fixed-delay.attempts", Integer.toString(attempts),
+                "restart-strategy.fixed-delay.delay", "0s");
     }
 
     Job job(Map<String, String> jobSettings) throws Exception {

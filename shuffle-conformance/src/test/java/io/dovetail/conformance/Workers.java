@@ -10,7 +10,9 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.stream.Collectors;
 import org.apache.flink.util.FileUtils;
 
@@ -25,24 +27,26 @@ final class Workers {
     private final BufferedReader replies;
     private final long[] ports;
 
-    private Workers() throws Exception {
+    private Workers(int count) throws Exception {
         Path data = Files.createTempDirectory(Build.OUTPUT, "workers");
-        host = new ProcessBuilder(
-                        Build.JAVA,
-                        "-Xmx512m",
-                        "-XX:TieredStopAtLevel=1",
-                        "-Dio.netty.leakDetection.level=paranoid",
-                        "-cp",
-                        Build.DISTRIBUTION.resolve("lib") + File.separator + "*" + File.pathSeparator
-                                + Build.locationOf(WorkerHost.class),
-                        WorkerHost.class.getName(),
-                        data.resolve("a").toString(),
-                        data.resolve("b").toString())
+        List<String> command = new ArrayList<>(List.of(
+                Build.JAVA,
+                "-Xmx512m",
+                "-XX:TieredStopAtLevel=1",
+                "-Dio.netty.leakDetection.level=paranoid",
+                "-cp",
+                Build.DISTRIBUTION.resolve("lib") + File.separator + "*" + File.pathSeparator
+                        + Build.locationOf(WorkerHost.class),
+                WorkerHost.class.getName()));
+        for (int i = 0; i < count; i++) {
+            command.add(data.resolve("worker" + i).toString());
+        }
+        host = new ProcessBuilder(command)
                 .redirectError(ProcessBuilder.Redirect.appendTo(
                         Build.OUTPUT.resolve("workers.log").toFile()))
                 .start();
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
-            host.destroyForcibly().onExit().join();
+            kill();
             FileUtils.deleteDirectoryQuietly(data.toFile());
         }));
         replies = host.inputReader();
@@ -52,12 +56,21 @@ final class Workers {
     static synchronized Workers shared() {
         if (shared == null) {
             try {
-                shared = new Workers();
+                shared = new Workers(2);
             } catch (Exception e) {
                 throw new IllegalStateException("The workers did not start", e);
             }
         }
         return shared;
+    }
+
+    /** One more worker, for a test to kill. */
+    static Workers extra() throws Exception {
+        return new Workers(1);
+    }
+
+    void kill() {
+        host.destroyForcibly().onExit().join();
     }
 
     int firstPort() {

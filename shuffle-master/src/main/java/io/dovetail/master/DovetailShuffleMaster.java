@@ -47,7 +47,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Sends blocking exchanges to the workers and all others to Flink's own master. Each job calls from its own thread,
- * and no call waits for a worker. The snapshot methods differ between Flink 1.20 and 2, so a subclass declares them.
+ * and only a placement waits, {@link PlacementWait briefly}. The snapshot methods differ between Flink 1.20 and 2, so a
+ * subclass declares them.
  */
 public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDescriptor> {
     private static final Logger LOG = LoggerFactory.getLogger(DovetailShuffleMaster.class);
@@ -57,6 +58,7 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
     private final ShuffleMaster<?> local;
 
     private final int bufferBytes;
+    private final Duration workerWait;
     private final Principal principal;
     private final ShuffleClient client;
     private final Master master;
@@ -68,6 +70,7 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
     protected DovetailShuffleMaster(ShuffleMasterContext context) {
         Settings settings = Settings.from(context.getConfiguration());
         Identity identity = Identity.from(context.getConfiguration());
+        workerWait = settings.workerWait();
         principal = identity.principal();
         local = new NettyShuffleServiceFactory().createShuffleMaster(context);
         bufferBytes = ConfigurationParserUtils.getPageSize(context.getConfiguration());
@@ -124,7 +127,8 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
     public void registerJob(JobShuffleContext context) {
         withLocal(flink -> flink.registerJob(context));
         FlinkJob previous = jobs.put(
-                context.getJobId(), new FlinkJob(master, client, principal.newEpoch(), historian, cluster, context));
+                context.getJobId(),
+                new FlinkJob(master, client, principal.newEpoch(), workerWait, historian, cluster, context));
         if (previous != null) {
             previous.end();
         }

@@ -5,11 +5,15 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.dovetail.api.ClusterInfo;
 import io.dovetail.api.Ids;
+import io.dovetail.api.client.Failures;
+import io.dovetail.api.client.JobCannotRunException;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.history.JobState;
+import io.dovetail.master.core.Gauges;
 import io.dovetail.master.core.Handover;
 import io.dovetail.master.core.Job;
 import io.dovetail.master.core.Master;
+import io.dovetail.master.core.Placed;
 import io.dovetail.master.core.Recovered;
 import io.dovetail.master.history.Chronicle;
 import io.dovetail.master.history.Historian;
@@ -51,10 +55,13 @@ final class FlinkJob {
         CompletableFuture<Collection<PartitionWithMetrics>> find(Set<ResultPartitionID> expected, Duration timeout);
     }
 
+    private final Master master;
     private final ShuffleClient client;
     private final JobShuffleContext context;
     private final Optional<Executor> mainThread;
     private final Job job;
+    private final Optional<Scheduling> scheduling;
+    private final PlacementWait placementWait = new PlacementWait();
     private final JobMetrics metrics = new JobMetrics();
     private final Chronicle chronicle;
     private final Runnable unsubscribe;
@@ -67,17 +74,28 @@ final class FlinkJob {
             Master master,
             ShuffleClient client,
             long epoch,
+            Duration workerWait,
             Historian historian,
             ClusterInfo cluster,
             JobShuffleContext context) {
+        JobMasterAccess jobMaster = new JobMasterAccess(context);
+        this.master = master;
         this.client = client;
         this.context = context;
-        this.mainThread = MainThread.of(context);
+        this.mainThread = jobMaster.mainThread();
         this.job = master.register(epoch, this::untrack);
+        this.scheduling =
+                jobMaster.graph().map(graph -> new Scheduling(jobMaster, graph, workerWait, this::reachesWorkers));
         this.chronicle = historian.open(job, context.getJobId().toHexString(), cluster);
         this.unsubscribe = JobEvents.subscribe(context.getJobId(), cluster, this::onStatus);
-        metrics.register(context, job::gauges);
+        jobMaster.metricGroup().ifPresent(group -> metrics.register(group, job::gauges));
         LOG.info("Job {} has Dovetail epoch {}.", context.getJobId(), Ids.format(job.epoch()));
+    }
+
+    private boolean reachesWorkers() {
+        Gauges now = job.gauges();
+        // Figures without a partition are older than the placement, which has just found workers.
+        return now.workersInUse() > now.workersUnreachable() || now.partitions() == 0;
     }
 
     private void onStatus(String name, JobStatus status) {
@@ -94,37 +112,67 @@ final class FlinkJob {
         }
     }
 
-    /** Completes on the main thread, because what Flink chains to the future reads its execution graph. */
+    /**
+     * Is complete on return once workers are known. Otherwise it completes on the main thread, because what Flink
+     * chains to the future reads its execution graph.
+     */
     CompletableFuture<ShuffleDescriptor> place(ResultPartitionID id, int producers) {
         metrics.placed.increment();
-        return job.place(id.getPartitionId(), () -> PartitionNames.encode(id), producers)
-                .thenCompose(placed -> placed.planned().isEmpty()
-                        ? checkKey().thenApply(sound -> placed)
-                        : CompletableFuture.completedFuture(placed))
-                .whenComplete((placed, failure) -> {
-                    if (failure == null) {
-                        chronicle.onPlaced(placed, producers);
-                    }
-                })
-                // Unlike thenApplyAsync, this takes a failure to that thread too.
-                .whenCompleteAsync((placed, failure) -> {}, mainThread.orElse(Runnable::run))
-                .thenApply(descriptors::of);
+        CompletableFuture<Placed> placing = job.place(id.getPartitionId(), () -> PartitionNames.encode(id), producers);
+        scheduling.ifPresent(scheduler -> {
+            scheduler.onPlacement();
+            scheduler.unlessFinished(id.getProducerId(), () -> placing.thenAccept(this::release));
+        });
+        placementWait.await(placing);
+        CompletableFuture<ShuffleDescriptor> descriptor = placing.thenCompose(this::checkKeyIfUnplanned)
+                .exceptionallyCompose(failure -> CompletableFuture.failedFuture(forFlink(failure)))
+                .thenApply(placed -> {
+                    chronicle.onPlaced(placed, producers);
+                    return descriptors.of(placed);
+                });
+        // Unlike thenApplyAsync, this takes a failure to that thread too. JobMasterAccess has warned if there is none.
+        return descriptor.isDone()
+                ? descriptor
+                : descriptor.whenCompleteAsync((placed, failure) -> {}, mainThread.orElse(Runnable::run));
     }
 
     /** Writers would find a wrong key too, but only once they write, and not if the JobManager's alone is wrong. */
-    private CompletableFuture<Void> checkKey() {
-        return client.checkKey()
-                .exceptionallyCompose(wrong -> CompletableFuture.failedFuture(new IOException(
-                        wrong.getMessage(), new SuppressRestartsException(new IOException(wrong.getMessage())))));
+    private CompletableFuture<Placed> checkKeyIfUnplanned(Placed placed) {
+        return placed.planned().isEmpty()
+                ? client.checkKey().thenApply(sound -> placed)
+                : CompletableFuture.completedFuture(placed);
+    }
+
+    /** The one place that ends a job for good: the master has judged that a restart would fail in the same way. */
+    private static Throwable forFlink(Throwable failure) {
+        return Failures.unwrap(failure) instanceof JobCannotRunException cause
+                ? new IOException(
+                        cause.getMessage(), new SuppressRestartsException(new IOException(cause.getMessage())))
+                : failure;
+    }
+
+    private void release(Placed placed) {
+        master.release(placed.job().epoch(), placed.rank(), placed.number());
     }
 
     /** Flink remakes, in its next failover, every needed partition that it no longer tracks. */
     private CompletableFuture<?> untrack(List<byte[]> names) {
-        metrics.lost.add(names.size());
         List<ResultPartitionID> ids = names.stream().map(PartitionNames::decode).toList();
+        if (mainThread.isEmpty()) {
+            countLost(ids);
+        }
+        return recoveryAnswered.thenCompose(answered -> onMainThread(() -> untrackNow(ids), 0));
+    }
+
+    private CompletableFuture<?> untrackNow(List<ResultPartitionID> ids) {
+        CompletableFuture<?> untracked = context.stopTrackingAndReleasePartitions(ids);
+        countLost(scheduling.map(scheduler -> scheduler.onLost(ids)).orElse(ids));
+        return untracked;
+    }
+
+    private void countLost(List<ResultPartitionID> ids) {
+        metrics.lost.add(ids.size());
         chronicle.onLost(ids);
-        return recoveryAnswered.thenCompose(
-                answered -> onMainThread(() -> context.stopTrackingAndReleasePartitions(ids), 0));
     }
 
     /** {@code whole} is the snapshot that this part goes into, whose outcome is recorded. */

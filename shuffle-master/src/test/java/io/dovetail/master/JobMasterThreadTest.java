@@ -1,6 +1,7 @@
 package io.dovetail.master;
 
 import static java.util.concurrent.TimeUnit.MINUTES;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.mockito.Mockito.CALLS_REAL_METHODS;
@@ -10,6 +11,7 @@ import static org.mockito.Mockito.withSettings;
 import io.dovetail.worker.Worker;
 import io.dovetail.worker.WorkerConfig;
 import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -17,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
@@ -76,14 +79,18 @@ class JobMasterThreadTest {
                 .httpPort(0)
                 .dirs(List.of(folder))
                 .build());
-        Configuration settings = Configuration.fromMap(
-                Map.of(Settings.WORKERS, "127.0.0.1:" + worker.port(), Settings.WORKER_WAIT, "1 s"));
-        master = new DovetailShuffleMaster(new ShuffleMasterContextImpl(settings, failure -> {})) {};
-        master.start();
         jobMaster = mock(StandIn.class, withSettings().useConstructor(rpc).defaultAnswer(CALLS_REAL_METHODS));
         jobMaster.start();
-        master.registerJob(new JobShuffleContextImpl(jobId, jobMaster));
+        startMaster(worker.port());
         await().atMost(1, MINUTES).until(this::placesOnTheWorker);
+    }
+
+    private void startMaster(int workerPort) throws Exception {
+        Configuration settings =
+                Configuration.fromMap(Map.of(Settings.WORKERS, "127.0.0.1:" + workerPort, Settings.WORKER_WAIT, "1 s"));
+        master = new DovetailShuffleMaster(new ShuffleMasterContextImpl(settings, failure -> {})) {};
+        master.start();
+        master.registerJob(new JobShuffleContextImpl(jobId, jobMaster));
     }
 
     private boolean placesOnTheWorker() {
@@ -114,16 +121,33 @@ class JobMasterThreadTest {
         assertThat(jobMaster.isOnMainThread()).as("the test's own thread").isFalse();
     }
 
+    /** Flink starts its timeout only for a placement that is incomplete. */
     @Test
-    void whatFlinkChainsToAPlacementRunsOnTheMainThread() throws Exception {
-        // Several, since one that is complete before anything is chained to it passes either way.
-        for (int i = 0; i < 20; i++) {
-            CompletableFuture<Boolean> onMainThread = CompletableFuture.completedFuture(i)
-                    .thenComposeAsync(
-                            partition -> place(partition).thenApply(placed -> jobMaster.isOnMainThread()),
-                            jobMaster::submit);
+    void aPlacementNeedsNoLaterTurnOfTheMainThreadOnceWorkersAreKnown() throws Exception {
+        CompletableFuture<Long> incomplete = CompletableFuture.supplyAsync(
+                () -> IntStream.range(0, 500).filter(i -> !place(i).isDone()).count(), jobMaster::submit);
 
-            assertThat(onMainThread.get(1, MINUTES)).isTrue();
+        assertThat(incomplete.get(1, MINUTES)).isZero();
+    }
+
+    @Test
+    void beforeWorkersAnswerOnePlacementWaitsAndAllCompleteOnTheMainThread() throws Exception {
+        List<CompletableFuture<Boolean>> onMainThread;
+        try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getByName("127.0.0.1"))) {
+            master.close();
+            startMaster(silent.getLocalPort());
+
+            onMainThread = CompletableFuture.supplyAsync(
+                            () -> IntStream.range(0, 500)
+                                    .mapToObj(i -> place(i).thenApply(placed -> jobMaster.isOnMainThread()))
+                                    .peek(placement -> assertThat(placement).isNotDone())
+                                    .toList(),
+                            jobMaster::submit)
+                    .get(2, SECONDS);
+        }
+
+        for (CompletableFuture<Boolean> placement : onMainThread) {
+            assertThat(placement.get(1, MINUTES)).isTrue();
         }
     }
 

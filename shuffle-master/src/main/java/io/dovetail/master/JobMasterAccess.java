@@ -1,0 +1,229 @@
+package io.dovetail.master;
+
+import java.lang.reflect.AccessibleObject;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.UnaryOperator;
+import org.apache.flink.api.common.JobID;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.runtime.executiongraph.ExecutionAttemptID;
+import org.apache.flink.runtime.executiongraph.ExecutionGraph;
+import org.apache.flink.runtime.executiongraph.failover.ExecutionFailureHandler;
+import org.apache.flink.runtime.executiongraph.failover.FailoverStrategy;
+import org.apache.flink.runtime.executiongraph.failover.RestartBackoffTimeStrategy;
+import org.apache.flink.runtime.jobmaster.JobMaster;
+import org.apache.flink.runtime.jobmaster.LogicalSlot;
+import org.apache.flink.runtime.rpc.RpcEndpoint;
+import org.apache.flink.runtime.scheduler.DefaultExecutionDeployer;
+import org.apache.flink.runtime.scheduler.DefaultScheduler;
+import org.apache.flink.runtime.scheduler.ExecutionSlotAllocator;
+import org.apache.flink.runtime.scheduler.adaptivebatch.AdaptiveBatchScheduler;
+import org.apache.flink.runtime.shuffle.JobShuffleContext;
+import org.apache.flink.runtime.shuffle.JobShuffleContextImpl;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * All reflection into a job's JobMaster, of which Flink's shuffle interface offers nothing. A part that is out of reach
+ * costs a warning that says what goes without it, and never the job: an exception from {@code registerJob} would stop
+ * the JobManager. For the JobMaster's main thread.
+ */
+final class JobMasterAccess {
+    private static final Logger LOG = LoggerFactory.getLogger(JobMasterAccess.class);
+
+    /** Whether this Flink plans a job's later vertices while it runs, as Flink 2 does. */
+    static final boolean PLANS_AT_RUN_TIME =
+            AdaptiveBatchScheduler.class.getResource("AdaptiveExecutionHandler.class") != null;
+
+    private interface Step<T> {
+        @Nullable
+        T run() throws ReflectiveOperationException;
+    }
+
+    private final JobID jobId;
+    private final @Nullable Object gateway;
+    private final @Nullable DefaultScheduler scheduler;
+
+    JobMasterAccess(JobShuffleContext context) {
+        jobId = context.getJobId();
+        gateway = context instanceof JobShuffleContextImpl
+                ? attempt(
+                                "JobMaster",
+                                "each lost partition may cost a failover",
+                                () -> read(JobShuffleContextImpl.class, "jobMasterGateway", context))
+                        .orElse(null)
+                // Any other context may be called from any thread, as its interface allows.
+                : context;
+        // The one other scheduler, the adaptive one, runs no blocking exchanges.
+        scheduler = attempt(
+                        "scheduler",
+                        "a lost worker may cost several failovers, or stop the JobManager under an adaptive join",
+                        () -> read(JobMaster.class, "schedulerNG", gateway) instanceof DefaultScheduler batch
+                                ? batch
+                                : null)
+                .orElse(null);
+    }
+
+    /** The context calls the JobMaster directly, so a call from any other thread would race with the scheduler. */
+    Optional<Executor> mainThread() {
+        if (gateway instanceof RpcEndpoint) {
+            return attempt(
+                    "main thread",
+                    "each lost partition may cost a failover",
+                    () -> (Executor) open(RpcEndpoint.class.getDeclaredMethod("getMainThreadExecutor"))
+                            .invoke(gateway));
+        }
+        return Optional.ofNullable(gateway).map(safeForAnyThread -> Runnable::run);
+    }
+
+    Optional<MetricGroup> metricGroup() {
+        return attempt("metric group", "the master reports no metrics", () ->
+                (MetricGroup) read(JobMaster.class, "jobManagerJobMetricGroup", gateway));
+    }
+
+    Optional<ExecutionGraph> graph() {
+        return Optional.ofNullable(scheduler).map(DefaultScheduler::getExecutionGraph);
+    }
+
+    void wrapFailoverStrategy(UnaryOperator<FailoverStrategy> wrapper) {
+        attempt(
+                "failover strategy",
+                "a lost worker may cost a failover for each forward or rescale consumer",
+                () -> wrapInFailureHandler("failoverStrategy", FailoverStrategy.class, wrapper));
+    }
+
+    void wrapRestartStrategy(UnaryOperator<RestartBackoffTimeStrategy> wrapper) {
+        attempt(
+                "restart strategy",
+                "it cannot tell whether restart-strategy.type is set",
+                () -> wrapInFailureHandler("restartBackoffTimeStrategy", RestartBackoffTimeStrategy.class, wrapper));
+    }
+
+    private <T> T wrapInFailureHandler(String name, Class<T> type, UnaryOperator<T> wrapper)
+            throws ReflectiveOperationException {
+        Object handler = read(DefaultScheduler.class, "executionFailureHandler", scheduler);
+        return wrap(field(ExecutionFailureHandler.class, name), handler, type, wrapper);
+    }
+
+    /** Wraps the scheduler's {@code AdaptiveExecutionHandler}, if it has one. Flink 1.20 lacks the type. */
+    void wrapAdaptiveHandler(UnaryOperator<Object> wrapper) {
+        if (PLANS_AT_RUN_TIME && scheduler instanceof AdaptiveBatchScheduler) {
+            attempt(
+                    "adaptive execution handler",
+                    "a producer that runs again under an adaptive join may stop the JobManager",
+                    () -> wrap(
+                            field(AdaptiveBatchScheduler.class, "adaptiveExecutionHandler"),
+                            scheduler,
+                            Object.class,
+                            wrapper));
+        }
+    }
+
+    /** Only the adaptive batch scheduler gives each attempt a slot of its own, so others are left as they are. */
+    void wrapSlots(UnaryOperator<Slots> wrapper) {
+        if (scheduler instanceof AdaptiveBatchScheduler) {
+            attempt("slot allocator", "tasks may return to a TaskManager that reaches no worker", () -> {
+                Field inScheduler = field(DefaultScheduler.class, "executionSlotAllocator");
+                Field inDeployer = field(DefaultExecutionDeployer.class, "executionSlotAllocator");
+                Object deployer = read(DefaultScheduler.class, "executionDeployer", scheduler);
+                Assignments assignments = new Assignments();
+                ExecutionSlotAllocator flinks = (ExecutionSlotAllocator) inDeployer.get(deployer);
+                ExecutionSlotAllocator wrapped = assignments.allocatorOf(wrapper.apply(assignments.slotsOf(flinks)));
+                inDeployer.set(deployer, wrapped);
+                inScheduler.set(scheduler, wrapped);
+                return wrapped;
+            });
+        }
+    }
+
+    private <T> Optional<T> attempt(String part, String consequence, Step<T> step) {
+        try {
+            return Optional.ofNullable(step.run());
+        } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
+            LOG.warn("Dovetail cannot reach the {} of job {} in this Flink, so {}.", part, jobId, consequence, e);
+            return Optional.empty();
+        }
+    }
+
+    private static <T> T wrap(Field field, @Nullable Object owner, Class<T> type, UnaryOperator<T> wrapper)
+            throws ReflectiveOperationException {
+        T wrapped = wrapper.apply(type.cast(field.get(owner)));
+        field.set(owner, wrapped);
+        return wrapped;
+    }
+
+    private static Object read(Class<?> type, String name, @Nullable Object owner) throws ReflectiveOperationException {
+        return field(type, name).get(owner);
+    }
+
+    private static Field field(Class<?> type, String name) throws NoSuchFieldException {
+        return open(type.getDeclaredField(name));
+    }
+
+    private static <T extends AccessibleObject> T open(T member) {
+        member.setAccessible(true);
+        return member;
+    }
+
+    /** Converts between {@link Slots} and Flink's allocator, whose {@code ExecutionSlotAssignment} is not public. */
+    @SuppressWarnings({"unchecked", "rawtypes"})
+    private static final class Assignments {
+        private final Constructor<?> create;
+        private final Method slotOf;
+
+        Assignments() throws ReflectiveOperationException {
+            Class<?> type = Class.forName(DefaultScheduler.class.getPackageName() + ".ExecutionSlotAssignment");
+            create = open(type.getDeclaredConstructor(ExecutionAttemptID.class, CompletableFuture.class));
+            slotOf = open(type.getDeclaredMethod("getLogicalSlotFuture"));
+        }
+
+        Slots slotsOf(ExecutionSlotAllocator allocator) {
+            return new Slots() {
+                @Override
+                public CompletableFuture<LogicalSlot> request(ExecutionAttemptID attempt) {
+                    Map<ExecutionAttemptID, ?> assigned = allocator.allocateSlotsFor(List.of(attempt));
+                    try {
+                        return (CompletableFuture<LogicalSlot>) slotOf.invoke(assigned.get(attempt));
+                    } catch (ReflectiveOperationException e) {
+                        return CompletableFuture.failedFuture(e);
+                    }
+                }
+
+                @Override
+                public void cancel(ExecutionAttemptID attempt) {
+                    allocator.cancel(attempt);
+                }
+            };
+        }
+
+        ExecutionSlotAllocator allocatorOf(Slots slots) {
+            return new ExecutionSlotAllocator() {
+                @Override
+                public Map allocateSlotsFor(List<ExecutionAttemptID> attempts) {
+                    Map<ExecutionAttemptID, Object> assigned = new HashMap<>();
+                    try {
+                        for (ExecutionAttemptID attempt : attempts) {
+                            assigned.put(attempt, create.newInstance(attempt, slots.request(attempt)));
+                        }
+                    } catch (ReflectiveOperationException e) {
+                        throw new IllegalStateException("Flink refused a slot assignment", e);
+                    }
+                    return assigned;
+                }
+
+                @Override
+                public void cancel(ExecutionAttemptID attempt) {
+                    slots.cancel(attempt);
+                }
+            };
+        }
+    }
+}
