@@ -24,6 +24,11 @@ public record Endpoint(String name, String ip, int port, String zone) {
         return new InetSocketAddress(InetAddresses.forString(ip), port);
     }
 
+    /** Whether a name led here, under which the worker could come back at another address. */
+    public boolean isNamed() {
+        return !WorkerAddress.isIpLiteral(name);
+    }
+
     public Endpoint inZone(String value) {
         return new Endpoint(name, ip, port, value);
     }

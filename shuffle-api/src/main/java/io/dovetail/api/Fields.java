@@ -71,6 +71,11 @@ public final class Fields {
         return items;
     }
 
+    /** For a field at the end of a message, which an older sender leaves out. */
+    public static long readLongOrZero(ByteBuf in) {
+        return in.isReadable() ? in.readLong() : 0;
+    }
+
     public static void writeLongs(ByteBuf out, Collection<Long> values) {
         writeList(out, values, (value, to) -> to.writeLong(value));
     }

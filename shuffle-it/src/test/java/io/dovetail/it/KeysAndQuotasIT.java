@@ -43,7 +43,7 @@ class KeysAndQuotasIT {
     }
 
     @Test
-    void aWrongSecretAndAQuotaEachFailOneJobWithoutRestarts() throws Exception {
+    void aWrongSecretEndsOneJobAtOnceAndAQuotaAnotherAfterAFewAttempts() throws Exception {
         Path file = Files.writeString(folder.resolve("secret"), Secret.random().reveal());
         try (EmbeddedFlink flink = new EmbeddedFlink(
                 List.of("127.0.0.1:" + worker.port()),
@@ -51,7 +51,10 @@ class KeysAndQuotasIT {
             assertFailsOnce(flink.submit(job(1_000)), "dovetail.secret against the workers' --keys file");
 
             Files.writeString(file, SECRET);
-            assertFailsOnce(flink.submit(job(50_000)), "quota.job of 1 MB");
+            EmbeddedFlink.Run runaway = flink.submit(job(50_000));
+            assertThatThrownBy(runaway::awaitSuccess)
+                    .hasStackTraceContaining("did not fit")
+                    .hasStackTraceContaining("quota.job of 1 MB");
 
             SelfCheckingJob modest = job(1_000);
             EmbeddedFlink.Run run = flink.submit(modest);

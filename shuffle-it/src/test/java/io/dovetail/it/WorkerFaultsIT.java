@@ -191,7 +191,7 @@ class WorkerFaultsIT {
     }
 
     @Test
-    void withNoWorkerFlinkStartsAndTheJobFailsWithoutRestartsNamingTheAddresses() throws Exception {
+    void withNoWorkerFlinkStartsAndTheJobEndsAfterAFewAttemptsNamingTheAddresses() throws Exception {
         // A port that is bound but not listening refuses connections, and nobody else can take it.
         try (Socket first = new Socket();
                 Socket second = new Socket()) {
@@ -206,8 +206,8 @@ class WorkerFaultsIT {
             assertThatThrownBy(run::awaitSuccess)
                     .rootCause()
                     .hasMessageContainingAll("dovetail.workers", addresses.get(0) + " (", addresses.get(1) + " (");
-            assertThat(job.attempts(PRODUCER)).isPositive();
-            assertThat(job.reruns(PRODUCER)).isZero();
+            // Each of the two producers has three attempts, and the restart strategy would allow 20 failures.
+            assertThat(job.attempts(PRODUCER)).isBetween(3, 8);
         }
     }
 

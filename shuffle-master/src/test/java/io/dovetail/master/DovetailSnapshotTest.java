@@ -22,7 +22,8 @@ class DovetailSnapshotTest {
     private static final Handover HANDOVER = new Handover(
             1_700_000_000_000L,
             List.of(11L, -12L),
-            Map.of(21L, new Endpoint("worker.example", "192.0.2.1", 7001), -22L, Endpoint.of("2001:db8::2", 7002)));
+            Map.of(21L, new Endpoint("worker.example", "192.0.2.1", 7001), -22L, Endpoint.of("2001:db8::2", 7002)),
+            Map.of());
     private static final Origin ORIGIN = new Origin(11, 2, 3, ClusterInfo.of("kubernetes.cluster-id", "nightly"));
 
     @Test

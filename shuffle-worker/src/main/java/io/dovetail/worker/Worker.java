@@ -27,6 +27,7 @@ import io.dovetail.worker.keys.KeysWatcher;
 import io.dovetail.worker.metrics.MetricsRoute;
 import io.dovetail.worker.server.DataServer;
 import io.dovetail.worker.server.Service;
+import io.dovetail.worker.server.WorkerId;
 import io.dovetail.worker.store.DataFolder;
 import io.dovetail.worker.store.Disk;
 import io.dovetail.worker.store.Quotas;
@@ -81,7 +82,8 @@ public final class Worker implements AutoCloseable {
         ShuffleClient peers = new ShuffleClient(
                 new SocketNetwork("dovetail-peers", tls.towardsPeers()), new MemoryBudget(PEER_MEMORY_BYTES, 4));
         resources.register(peers::close);
-        service = new Service(id, store, peers, keys);
+        service =
+                new Service(new WorkerId(id, Ids.random(), next -> recordId(next, folders, store)), store, peers, keys);
         // Operators' questions have a thread and connections of their own, so that they cannot hold up a copy.
         ShuffleClient inquirer =
                 new ShuffleClient(new SocketNetwork("dovetail-inquiries", tls.towardsPeers()), new MemoryBudget(0, 1));
@@ -129,6 +131,13 @@ public final class Worker implements AutoCloseable {
         } catch (StartupException | RuntimeException e) {
             close(resources);
             throw e;
+        }
+    }
+
+    private static void recordId(long id, List<DataFolder> folders, Store store) {
+        for (int i = 0; i < folders.size(); i++) {
+            DataFolder folder = folders.get(i);
+            store.disks().get(i).io().execute(() -> folder.changeId(id));
         }
     }
 

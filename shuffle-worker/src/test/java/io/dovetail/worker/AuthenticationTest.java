@@ -17,7 +17,6 @@ import io.dovetail.api.auth.Principal;
 import io.dovetail.api.auth.ScramClient;
 import io.dovetail.api.block.Codec;
 import io.dovetail.api.client.Connection;
-import io.dovetail.api.client.JobCannotRunException;
 import io.dovetail.api.client.JobView;
 import io.dovetail.api.client.PartitionWriter;
 import io.dovetail.api.client.ShuffleClient;
@@ -29,6 +28,7 @@ import io.dovetail.worker.Shuffler.Piece;
 import io.dovetail.worker.keys.Keys;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.file.Path;
@@ -84,14 +84,14 @@ class AuthenticationTest {
     }
 
     @Test
-    void aWrongSecretFailsWritersAndReadersForGood() throws Exception {
+    void aWrongSecretFailsWritersAndReadersAndBlamesNoPartition() throws Exception {
         try (Worker worker = start("a", ETL);
-                Shuffler job = Keyring.job(NEXT_ETL)) {
+                Shuffler job = Keyring.job(NEXT_ETL).withShortWait()) {
             assertThatThrownBy(() -> job.write(worker.port(), 0, 1, PIECES))
-                    .hasCauseInstanceOf(JobCannotRunException.class)
+                    .hasCauseExactlyInstanceOf(IOException.class)
                     .hasMessageContainingAll("dovetail.secret", "the secret is wrong");
             assertThatThrownBy(() -> job.read(worker.port(), 0, 0, 0))
-                    .isInstanceOf(JobCannotRunException.class)
+                    .isExactlyInstanceOf(IOException.class)
                     .hasMessageContainingAll("dovetail.secret", "the secret is wrong");
         }
     }
@@ -117,13 +117,13 @@ class AuthenticationTest {
         try (Worker locked = start("a", ETL);
                 Worker open =
                         Worker.start(Shuffler.workerIn(folder.resolve("b")).build());
-                Shuffler keyless = new Shuffler(1, 0);
-                Shuffler job = Keyring.job(ETL)) {
+                Shuffler keyless = new Shuffler(1, 0).withShortWait();
+                Shuffler job = Keyring.job(ETL).withShortWait()) {
             assertThatThrownBy(() -> keyless.write(locked.port(), 0, 1, PIECES))
-                    .hasCauseInstanceOf(JobCannotRunException.class)
+                    .hasCauseExactlyInstanceOf(IOException.class)
                     .hasMessageContaining("needs a key");
             assertThatThrownBy(() -> job.write(open.port(), 0, 1, PIECES))
-                    .hasCauseInstanceOf(JobCannotRunException.class)
+                    .hasCauseExactlyInstanceOf(IOException.class)
                     .hasMessageContaining("runs without keys");
             assertThat(open.stats().bytesWritten()).isZero();
         }

@@ -60,7 +60,7 @@ class IsolationTest {
     private static Report sync(Shuffler master, Worker worker, long rank, Wanted wanted, CopyOrder... copies)
             throws Exception {
         Lease lease = new Lease(master.epoch, rank, 1, 600_000, true, wanted, List.of(copies));
-        return master.call(worker.port(), new Sync(List.of(lease), List.of(master.epoch)), Report.class);
+        return master.call(worker.port(), new Sync(List.of(lease), List.of(master.epoch), List.of()), Report.class);
     }
 
     private static RoaringBitmap located(Shuffler reader, Worker worker) throws Exception {

@@ -13,7 +13,6 @@ import io.dovetail.api.Endpoint;
 import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.block.Codec;
-import io.dovetail.api.client.JobCannotRunException;
 import io.dovetail.api.client.JobView;
 import io.dovetail.api.client.PartitionWriter;
 import io.dovetail.api.testkit.NoLeaks;
@@ -58,7 +57,7 @@ class QuotaTest {
 
     private static void assertRefused(Shuffler job, Worker worker, int partition, int kilobytes, String quota) {
         assertThatThrownBy(() -> job.write(worker.port(), partition, 1, kilobytes(kilobytes)))
-                .hasCauseInstanceOf(JobCannotRunException.class)
+                .hasCauseExactlyInstanceOf(IOException.class)
                 .hasMessageContaining(quota);
     }
 
@@ -139,9 +138,9 @@ class QuotaTest {
                 Worker leaver = startBeside(target);
                 Shuffler stuck = Keyring.job(ADS);
                 Shuffler other = Keyring.job(ETL)) {
-            stuck.write(target.port(), 0, 1, kilobytes(1000));
-            // Small partitions go first, and these are more than move at once.
-            for (int partition = 1; partition <= 8; partition++) {
+
+            // Small partitions go first, and those past the quota are more than move at once.
+            for (int partition = 1; partition <= 18; partition++) {
                 stuck.write(leaver.port(), partition, 1, kilobytes(100));
             }
             other.write(leaver.port(), 0, 1, kilobytes(500));

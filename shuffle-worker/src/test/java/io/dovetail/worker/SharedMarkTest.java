@@ -14,8 +14,14 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.dovetail.api.Ids;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.auth.Key;
+import io.dovetail.api.auth.Principal.DrawnEpoch;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobState;
+import io.dovetail.api.wire.ControlMessages.EpochOrigin;
+import io.dovetail.api.wire.ControlMessages.Lease;
+import io.dovetail.api.wire.ControlMessages.Report;
+import io.dovetail.api.wire.ControlMessages.Sync;
+import io.dovetail.api.wire.ControlMessages.Wanted;
 import io.dovetail.api.wire.HistoryMessages.Keep;
 import io.dovetail.api.wire.HistoryMessages.Measure;
 import io.dovetail.api.wire.HistoryMessages.Measured;
@@ -41,7 +47,8 @@ import org.roaringbitmap.RoaringBitmap;
 
 /** An epoch of etl's that has the mark of ads too, as one in 65,536 does. */
 class SharedMarkTest {
-    private static final long SHARED = epochOfEtl(true);
+    private static final DrawnEpoch DRAWN = epochOfEtl(true);
+    private static final long SHARED = DRAWN.epoch();
     private static final String JOB = "/jobs/" + Jobs.jobId(0);
     private static final String RELEASE = JOB + "/release?force=true&run=" + Ids.format(SHARED);
 
@@ -53,9 +60,9 @@ class SharedMarkTest {
     private final Shuffler ads = Keyring.naming(SHARED, ADS);
 
     /** {@link Jobs} uses it as a time, which cannot be negative. */
-    private static long epochOfEtl(boolean fitsAds) {
-        return Stream.generate(ETL.principal()::newEpoch)
-                .filter(epoch -> epoch > 0 && ADS.principal().drew(epoch) == fitsAds)
+    private static DrawnEpoch epochOfEtl(boolean fitsAds) {
+        return Stream.generate(ETL.principal()::draw)
+                .filter(drawn -> drawn.epoch() > 0 && ADS.principal().drew(drawn.epoch()) == fitsAds)
                 .findFirst()
                 .orElseThrow();
     }
@@ -156,7 +163,7 @@ class SharedMarkTest {
     void aReleaseFromAnOlderWorkerDeletesOnlyWhatNoOtherTenantCanHaveNamed() throws Exception {
         Worker worker = start("a");
         try (Shuffler peer = Keyring.naming(0, PEER);
-                Shuffler plain = Keyring.naming(epochOfEtl(false), ETL)) {
+                Shuffler plain = Keyring.naming(epochOfEtl(false).epoch(), ETL)) {
             write(etl, worker);
             write(plain, worker);
 
@@ -167,6 +174,20 @@ class SharedMarkTest {
                     .isPositive();
         }
         assertThat(worker.stats().partitions()).isOne();
+    }
+
+    @Test
+    void aDrainHandsOverARecordThoughTheHeirHasAnotherTenantsOfThatRun() throws Exception {
+        Worker heir = start("heir");
+        Worker leaver = start("leaver", heir);
+        keep(ads, heir, FAILED, 9);
+        keep(etl, leaver, RUNNING, 1);
+
+        http(ADMIN, leaver, "POST", "/drain", 202);
+
+        eventually(() -> assertThat(leaver.isDraining()).isFalse());
+        assertThat(etl.call(heir.port(), new Recall(SHARED), Recalled.class).job())
+                .isPresent();
     }
 
     /** As version 0.1.0 sends it. */
@@ -185,6 +206,9 @@ class SharedMarkTest {
     }
 
     private static void write(Shuffler tenant, Worker worker) throws Exception {
+        Lease lease = new Lease(tenant.epoch, 0, 1, 600_000, true, Wanted.all(), List.of());
+        EpochOrigin origin = new EpochOrigin(SHARED, SHARED, DRAWN.nonce());
+        tenant.call(worker.port(), new Sync(List.of(lease), List.of(), List.of(origin)), Report.class);
         tenant.write(worker.port(), 0, 1, Shuffler.noise(1, 1, 1, 100));
     }
 

@@ -43,6 +43,7 @@ final class Shuffler implements AutoCloseable {
 
     final long epoch;
     final ShuffleClient client;
+    private long waitMillis = 30_000;
 
     Shuffler(long epoch, long memoryBytes) {
         this(epoch, memoryBytes, ClientTls.OFF);
@@ -88,8 +89,14 @@ final class Shuffler implements AutoCloseable {
         return bytes.toByteArray();
     }
 
+    /** For a test whose tasks are meant to fail. */
+    Shuffler withShortWait() {
+        waitMillis = 1_000;
+        return this;
+    }
+
     JobView job(int port) {
-        return new JobView(epoch, 1, Codec.LZ4, 600_000, 30_000, List.of(at(port)), List.of());
+        return new JobView(epoch, 1, Codec.LZ4, 600_000, waitMillis, List.of(at(port)), List.of());
     }
 
     <T extends Message> T call(int port, Message request, Class<T> answer) throws Exception {

@@ -8,7 +8,6 @@ import static org.awaitility.Awaitility.await;
 
 import com.google.common.io.Closer;
 import io.dovetail.api.Endpoint;
-import io.dovetail.api.client.JobCannotRunException;
 import io.dovetail.api.testkit.NoLeaks;
 import io.dovetail.api.tls.ClientTls;
 import io.dovetail.api.wire.ControlMessages.CopyOrder;
@@ -139,14 +138,15 @@ class TlsTest {
     }
 
     @Test
-    void aWriterThatTrustsNoWorkerEndsTheJobWithoutWaiting() throws Exception {
+    void aWriterThatTrustsNoWorkerSaysSo() throws Exception {
         Path files = filesOf(Issued.authority("stranger").worker(HOST));
         int port = start(files).port();
 
-        assertThatThrownBy(() -> client(Issued.trust(files)).write(port, 0, 1, Shuffler.noise(1, 1, 1, 100)))
+        assertThatThrownBy(() ->
+                        client(Issued.trust(files)).withShortWait().write(port, 0, 1, Shuffler.noise(1, 1, 1, 100)))
                 .cause()
-                .isInstanceOf(JobCannotRunException.class)
-                .hasMessageContainingAll("can connect to no Dovetail worker", "is not trusted by dovetail.tls.ca");
+                .isExactlyInstanceOf(IOException.class)
+                .hasMessageContainingAll("No Dovetail worker took", "is not trusted by dovetail.tls.ca");
     }
 
     @Test

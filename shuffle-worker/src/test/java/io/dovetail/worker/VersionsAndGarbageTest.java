@@ -122,7 +122,7 @@ class VersionsAndGarbageTest {
                     Shuffler.workerIn(folder).fileAccess(failingJournal).build())) {
                 Open open = new Open(shuffler.epoch, 60_000, new PartitionSpec(1, 1, 1, new byte[0]));
                 assertThatThrownBy(() -> shuffler.call(worker.port(), open, Stored.class))
-                        .hasMessageContaining("could not be read at start");
+                        .hasMessageContaining("folder cannot be read");
             }
 
             try (Worker worker = Worker.start(Shuffler.workerIn(folder).build())) {

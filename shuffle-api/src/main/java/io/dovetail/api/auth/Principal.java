@@ -55,12 +55,27 @@ public record Principal(String name) {
         return mayAdminister() || (isTenant() && name.equals(owner));
     }
 
+    /** A new epoch, and the number from which it was derived, or 0 if no tenant drew it. */
+    public record DrawnEpoch(long epoch, long nonce) {}
+
     /**
      * Draws an epoch. Epochs show in logs, and a worker that has not met one cannot know whose it is. So a tenant's
-     * epochs end in a hash of its name and their other bits, which keeps other tenants from taking them first.
+     * epochs end in a hash of its name and their other bits, which keeps other tenants from taking them first. Where
+     * that mark fits two tenants, the nonce decides.
      */
+    public DrawnEpoch draw() {
+        long random = Ids.random();
+        return isTenant() ? new DrawnEpoch(epochOf(random), random) : new DrawnEpoch(random, 0);
+    }
+
     public long newEpoch() {
-        return isTenant() ? marked(Ids.random()) : Ids.random();
+        return draw().epoch;
+    }
+
+    public long epochOf(long nonce) {
+        return marked(Hashing.sha256()
+                .hashString("epoch " + Ids.format(nonce) + name, UTF_8)
+                .asLong());
     }
 
     /** Whether the epoch has this tenant's mark. */

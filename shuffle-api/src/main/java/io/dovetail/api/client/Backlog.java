@@ -18,6 +18,8 @@ final class Backlog {
     private final Deque<Entry> entries = new ArrayDeque<>();
     private int start;
     private int end;
+    private long bytesBeforeStart;
+    private long bytes;
 
     /** Whole blocks of one partition, up to but not including block {@code end}. */
     record Frame(ByteBuf bytes, int end) {
@@ -64,6 +66,7 @@ final class Backlog {
 
     void add(Entry entry) {
         entries.add(entry);
+        bytes += entry.frame.bytes().readableBytes();
         end = entry.frame.end();
     }
 
@@ -74,6 +77,15 @@ final class Backlog {
 
     int end() {
         return end;
+    }
+
+    /** Of all frames so far. */
+    long bytes() {
+        return bytes;
+    }
+
+    long bytesBeforeStart() {
+        return bytesBeforeStart;
     }
 
     boolean isEmpty() {
@@ -100,6 +112,7 @@ final class Backlog {
         while (!entries.isEmpty() && entries.getFirst().frame.end() <= block) {
             Entry entry = entries.removeFirst();
             start = entry.frame.end();
+            bytesBeforeStart += entry.frame.bytes().readableBytes();
             free(entry);
             entry.paid.complete(null);
         }

@@ -8,6 +8,7 @@ import io.dovetail.api.auth.Credentials;
 import io.dovetail.api.auth.Key;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.net.Network;
+import io.dovetail.api.wire.Capability;
 import io.dovetail.api.wire.DepartureMessages.Notice;
 import io.dovetail.api.wire.Link;
 import io.dovetail.api.wire.Message;
@@ -42,7 +43,7 @@ public final class Connection {
     private @Nullable Login login;
     private int lastStream;
     private int idleSeconds;
-    private long workerId;
+    private Welcome welcome = new Welcome(0, "", 0, 0);
     private Notice notice = Notice.SERVING;
     private boolean closedAsIdle;
 
@@ -78,7 +79,16 @@ public final class Connection {
     }
 
     public long workerId() {
-        return workerId;
+        return welcome.workerId();
+    }
+
+    /** Differs between two processes, even if they have the same id. */
+    public long incarnation() {
+        return welcome.incarnation();
+    }
+
+    public boolean has(Capability capability) {
+        return capability.isIn(welcome.capabilities());
     }
 
     /** The worker's latest word on whether it stays. */
@@ -189,9 +199,9 @@ public final class Connection {
             Login handshake = requireNonNull(login);
             if (message instanceof Challenge challenge && !ready.isDone()) {
                 link.send(Protocol.CONNECTION_STREAM, handshake.answer(challenge));
-            } else if (message instanceof Welcome welcome && !ready.isDone()) {
-                handshake.check(welcome);
-                workerId = welcome.workerId();
+            } else if (message instanceof Welcome last && !ready.isDone()) {
+                handshake.check(last);
+                welcome = last;
                 ready.complete(Connection.this);
             } else if (message instanceof Notice news && ready.isDone()) {
                 notice = news;

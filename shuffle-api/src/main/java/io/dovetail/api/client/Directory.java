@@ -10,6 +10,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Finds workers and partitions that are not where the master said, and remembers the answers for all readers of a
@@ -56,21 +57,20 @@ final class Directory {
         return problems;
     }
 
-    /** Asks workers what they have of the job. {@code planned} are those on which the missed partitions were placed. */
-    void lookUp(JobView job, Set<Endpoint> planned) {
+    /**
+     * Asks workers what they have of the job.
+     *
+     * @param planned those on which the missed partitions were placed
+     * @param overdue the partitions that have been missed for the whole wait, of which the master should hear
+     */
+    void lookUp(JobView job, Set<Endpoint> planned, RoaringBitmap overdue) {
         lookups.values().removeIf(Lookup::isStale);
-        lookups.computeIfAbsent(job.epoch(), epoch -> new Lookup(client, epoch)).ask(planned, workersOf(job));
+        lookups.computeIfAbsent(job.epoch(), epoch -> new Lookup(client, epoch)).ask(planned, workersOf(job), overdue);
     }
 
     List<Answer> answers(long epoch) {
         Lookup lookup = lookups.get(epoch);
         return lookup == null ? List.of() : lookup.answers();
-    }
-
-    /** Whether every worker that may have data of the epoch has answered. */
-    boolean isComplete(long epoch) {
-        Lookup lookup = lookups.get(epoch);
-        return lookup != null && lookup.isComplete();
     }
 
     private long now() {

@@ -8,6 +8,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -24,8 +25,6 @@ final class KeyRefusals {
     /** Of the workers whose last connection failed. */
     private final Map<Endpoint, Failure> failures = new HashMap<>();
 
-    private boolean sawRefusal;
-
     void onAttempt(Endpoint worker, @Nullable Throwable cause, long now) {
         if (cause == null) {
             failures.remove(worker);
@@ -33,15 +32,10 @@ final class KeyRefusals {
         }
         failures.values().removeIf(failure -> now - failure.at > FORGET_MILLIS);
         failures.put(worker, new Failure(worker, now, cause));
-        sawRefusal |= isRefusal(cause);
     }
 
     private static boolean isRefusal(Throwable cause) {
         return RefusedException.is(cause, Reason.BAD_KEY) || cause instanceof TlsMismatchException;
-    }
-
-    boolean isAny() {
-        return sawRefusal;
     }
 
     /** The workers whose last connection failed. */
@@ -56,12 +50,10 @@ final class KeyRefusals {
                 .toList();
     }
 
-    /** The key is wrong if each of the workers has failed since then, and at least half of them because of it. */
-    Optional<JobCannotRunException> verdict(Collection<Endpoint> workers, long since) {
-        List<Failure> recent = workers.stream()
-                .map(failures::get)
-                .filter(failure -> failure != null && failure.at >= since)
-                .toList();
+    /** The key is wrong if each of the workers has failed, and at least half of them because of it. */
+    Optional<JobCannotRunException> verdict(Collection<Endpoint> workers) {
+        List<Failure> recent =
+                workers.stream().map(failures::get).filter(Objects::nonNull).toList();
         List<Failure> refusals =
                 recent.stream().filter(failure -> isRefusal(failure.cause)).toList();
         if (refusals.isEmpty() || recent.size() < workers.size() || 2 * refusals.size() < workers.size()) {

@@ -3,6 +3,7 @@ package io.dovetail.api.client;
 import static java.util.Objects.requireNonNull;
 
 import io.dovetail.api.Endpoint;
+import io.dovetail.api.RecentNumbers;
 import io.dovetail.api.wire.ControlMessages.Locate;
 import io.dovetail.api.wire.ControlMessages.Located;
 import io.dovetail.api.wire.Roster;
@@ -13,6 +14,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
  * What the workers have said of one epoch, and whom to ask next. After a quiet time a miss asks all of the job's workers
@@ -20,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Lookup {
     private static final long ASK_AGAIN_MILLIS = 250;
+    private static final long FRESH_MILLIS = 5_000;
     private static final long FORGET_MILLIS = 600_000;
     private static final double QUESTIONS_PER_MILLI = 0.064;
 
@@ -32,6 +35,7 @@ final class Lookup {
     /** The one that was asked longest ago comes first. */
     private final Map<Endpoint, Inquiry> inquiries = new LinkedHashMap<>();
 
+    private final RecentNumbers missed = new RecentNumbers(ASK_AGAIN_MILLIS);
     private Roster roster = Roster.NO_NEWS;
     private double allowance;
     private long usedAt;
@@ -43,7 +47,8 @@ final class Lookup {
     }
 
     /** Asks these workers, and those of the latest roster that any of them has told of. */
-    void ask(Set<Endpoint> planned, Set<Endpoint> others) {
+    void ask(Set<Endpoint> planned, Set<Endpoint> others, RoaringBitmap overdue) {
+        missed.add(overdue, now());
         Set<Endpoint> workers = new LinkedHashSet<>(planned);
         workers.addAll(roster.workers());
         workers.addAll(others);
@@ -72,10 +77,17 @@ final class Lookup {
                 .toList();
     }
 
-    /** Whether every worker that was asked, or is on the roster, has answered. */
-    boolean isComplete() {
-        return inquiries.keySet().containsAll(roster.workers())
-                && inquiries.values().stream().allMatch(inquiry -> inquiry.answer != null);
+    private Locate question() {
+        RoaringBitmap overdue = missed.get(now());
+        RoaringBitmap available = new RoaringBitmap();
+        if (!overdue.isEmpty()) {
+            answers().stream()
+                    .filter(answer -> now() - answer.askedAt() <= FRESH_MILLIS)
+                    .forEach(answer -> available.or(answer.located().committed()));
+            available.andNot(overdue);
+            available.runOptimize();
+        }
+        return new Locate(epoch, roster.version(), overdue, available);
     }
 
     boolean isStale() {
@@ -105,14 +117,13 @@ final class Lookup {
             askedAt = now();
             inquiries.remove(worker);
             inquiries.put(worker, this);
-            client.call(worker, new Locate(epoch, roster.version()), Located.class)
-                    .whenComplete((located, failure) -> {
-                        waiting = false;
-                        answer = failure == null ? new Directory.Answer(worker, askedAt, located) : null;
-                        if (failure == null) {
-                            roster = roster.orNewer(located.roster());
-                        }
-                    });
+            client.call(worker, question(), Located.class).whenComplete((located, failure) -> {
+                waiting = false;
+                answer = failure == null ? new Directory.Answer(worker, askedAt, located) : null;
+                if (failure == null) {
+                    roster = roster.orNewer(located.roster());
+                }
+            });
         }
     }
 }

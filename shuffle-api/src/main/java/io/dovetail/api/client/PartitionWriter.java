@@ -32,7 +32,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Sends one partition to its copies. A frame is kept until each copy has stored it, so a broken connection is resumed
- * and a worker that refuses at the start is replaced. A copy lost later is made again from one that is left, and so is one whose worker is about to leave.
+ * and a worker that refuses at the start is replaced. A copy lost later is made again from one that is left, and so is
+ * one whose worker is about to leave or whose disk is filling up.
  *
  * <p>One thread calls {@link #start}, {@link #write} and {@link #commit}, in that order, awaiting each future before
  * its next call. {@link #abort} and {@link #close} may come from any thread at any time, more than once, and fail the
@@ -41,6 +42,9 @@ import org.slf4j.LoggerFactory;
 public final class PartitionWriter implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(PartitionWriter.class);
     private static final long TICK_MILLIS = 250;
+    /** A producer whose disk is filling up waits this long for a name lookup to show another worker. */
+    private static final int TICKS_TO_FIND_ROOM = 3;
+
     private static final long REST_WITHOUT_COPY_MILLIS = 500;
     private static final long REST_WITH_COPY_MILLIS = 5_000;
 
@@ -61,9 +65,10 @@ public final class PartitionWriter implements AutoCloseable {
     private final Map<Endpoint, Integer> cutOff = new LinkedHashMap<>();
 
     private @Nullable Commit commit;
-    private long knownBytes;
-    private long writtenBytes;
-    private long startedAt;
+    /** The size of the committed partition that this writer copies, or 0 for a producer. */
+    private long copiedBytes;
+
+    private int ticksToHoldProducer;
     private boolean advancing;
     private boolean advanceAgain;
 
@@ -82,14 +87,13 @@ public final class PartitionWriter implements AutoCloseable {
         startCopy(0);
     }
 
-    /** In place of {@link #start}, for a partition whose size is known. */
+    /** In place of {@link #start}, for a copy of a committed partition of this size. */
     public void startCopy(long bytes) {
         client.loop().execute(() -> {
             if (committed.isDone()) {
                 return;
             }
-            knownBytes = bytes;
-            startedAt = client.loop().millis();
+            copiedBytes = bytes;
             ticker.start();
             client.register(this);
             addCopies();
@@ -106,7 +110,7 @@ public final class PartitionWriter implements AutoCloseable {
             if (committed.isDone()) {
                 backlog.discard(entry, failure());
             } else {
-                writtenBytes += blocks.readableBytes();
+
                 backlog.add(entry);
                 advance();
             }
@@ -135,7 +139,8 @@ public final class PartitionWriter implements AutoCloseable {
     public void abort() {
         client.loop().execute(() -> {
             fail(new IOException("writing " + this + " was aborted"));
-            everUsed.forEach(worker -> client.call(worker, new Abort(job.epoch(), spec.number()), Done.class));
+            Abort abort = new Abort(job.epoch(), spec.number(), patience.overflow());
+            everUsed.forEach(worker -> client.call(worker, abort, Done.class));
             everUsed.clear();
         });
     }
@@ -166,8 +171,13 @@ public final class PartitionWriter implements AutoCloseable {
         return spec;
     }
 
-    boolean usesWorker(long workerId) {
-        return replicas.stream().anyMatch(replica -> replica.isOn(workerId));
+    boolean usesWorker(Connection connection) {
+        return replicas.stream().anyMatch(replica -> replica.isOn(connection));
+    }
+
+    /** While it is, the producer waits for the new copy, or it would fill the disk before the move has ended. */
+    boolean isShortOfRoom() {
+        return replicas.stream().anyMatch(Replica::isShortOfRoom);
     }
 
     @Nullable
@@ -185,7 +195,14 @@ public final class PartitionWriter implements AutoCloseable {
         try {
             while (advanceAgain && !committed.isDone()) {
                 advanceAgain = false;
-                List.copyOf(replicas).forEach(replica -> replica.advance(commit));
+                leaveDepartingWorkers();
+                // A copy that is being replaced for lack of room must not stay there as one too many.
+                boolean isReplacing = replicas.stream()
+                                .filter(each -> each.stays() && each.holdsBacklog())
+                                .count()
+                        >= job.replicas();
+                List.copyOf(replicas)
+                        .forEach(replica -> replica.advance(isReplacing && replica.isShortOfRoom() ? null : commit));
                 settle();
             }
         } finally {
@@ -198,8 +215,11 @@ public final class PartitionWriter implements AutoCloseable {
         if (holding.isEmpty()) {
             return;
         }
-        backlog.dropBefore(holding.stream().mapToInt(Replica::stored).min().orElseThrow());
-        if (holding.stream().allMatch(Replica::isCommitted)) {
+        boolean isCommitted = holding.stream().allMatch(Replica::isCommitted);
+        if (isCommitted || ticksToHoldProducer == 0 || !isShortOfRoom()) {
+            backlog.dropBefore(holding.stream().mapToInt(Replica::stored).min().orElseThrow());
+        }
+        if (isCommitted) {
             if (holding.size() < job.replicas()) {
                 LOG.info(
                         "Committed {} with {} of {} copies; the master adds more.",
@@ -224,23 +244,20 @@ public final class PartitionWriter implements AutoCloseable {
             LOG.warn("Worker {} failed as a copy of {}: {}", worker, this, Failures.describe(cause));
         }
         candidates.onFailure(worker, cause);
-        // A quota costs only that copy for as long as there is another.
-        boolean overQuota = RefusedException.is(cause, Reason.OVER_QUOTA);
-        if (RefusedException.is(cause, Reason.DENIED) || (overQuota && !mayStillCommit())) {
-            fail(new JobCannotRunException("Dovetail worker " + worker + " refused: " + cause.getMessage()));
+        if (RefusedException.is(cause, Reason.DENIED)) {
+            fail(new IOException("Dovetail worker " + worker + " refused: " + cause.getMessage()));
             return;
         }
-        Optional<JobCannotRunException> wrongKey = client.wrongKey(job, startedAt);
-        if (wrongKey.isPresent()) {
-            fail(wrongKey.get());
-            return;
-        }
+
         if (RefusedException.is(cause, Reason.RELEASED)) {
             fail(new IOException("Dovetail's " + this + " was released while it was being written"));
             return;
         }
+        patience.onFailure(replica, cause);
         // A worker that refuses connections has no process, and a new one drops what was not committed.
-        if (overQuota || RefusedException.is(cause, Reason.UNAVAILABLE) || cause instanceof ConnectException) {
+        if (WritePatience.isLackOfRoom(cause)
+                || RefusedException.is(cause, Reason.UNAVAILABLE)
+                || cause instanceof ConnectException) {
             cutOff.remove(worker);
         } else if (replica.isInSync()) {
             cutOff.put(worker, replica.stored());
@@ -249,11 +266,14 @@ public final class PartitionWriter implements AutoCloseable {
         advance();
     }
 
-    private boolean mayStillCommit() {
-        return replicas.stream().anyMatch(other -> other.isInSync() || (other.holdsBacklog() && backlog.start() == 0));
+    void onShortOfRoom() {
+        ticksToHoldProducer = TICKS_TO_FIND_ROOM;
+        leaveDepartingWorkers();
+        addCopies();
     }
 
     private void addCopies() {
+
         if (committed.isDone()) {
             return;
         }
@@ -268,8 +288,8 @@ public final class PartitionWriter implements AutoCloseable {
                 return;
             }
             Endpoint worker = next.get();
-            // The producer waits for a copy only if that copy can start from the backlog and is likely to come.
-            add(worker, backlog.start() == 0 && !candidates.hasFailed(worker));
+            // The producer waits only for a copy that is likely to come, and that starts from the backlog or is urgent.
+            add(worker, (backlog.start() == 0 || isShortOfRoom()) && !candidates.hasFailed(worker));
         }
     }
 
@@ -283,7 +303,9 @@ public final class PartitionWriter implements AutoCloseable {
     private void leaveDepartingWorkers() {
         for (Replica replica : List.copyOf(replicas)) {
             if (!replica.stays()) {
-                candidates.onFailure(replica.endpoint(), new IOException("it is leaving"));
+                candidates.onFailure(
+                        replica.endpoint(),
+                        new IOException(replica.isShortOfRoom() ? "its disk is filling up" : "it is leaving"));
                 int needed = replica.standing() == Standing.RESTARTING ? 1 : job.replicas();
                 if (stayingCopiesInSync() >= needed && replica.withdraw()) {
                     replicas.remove(replica);
@@ -314,12 +336,19 @@ public final class PartitionWriter implements AutoCloseable {
         Replica replica = new Replica(this, client.loop(), backlog, worker, holdsBacklog);
         replicas.add(replica);
         everUsed.add(worker);
-        replica.start(client, new Open(job.epoch(), job.leaseMillis(), spec, Math.max(knownBytes, writtenBytes)));
+        replica.start(
+                client,
+                new Open(
+                        job.epoch(),
+                        job.leaseMillis(),
+                        spec,
+                        Math.max(copiedBytes, backlog.bytes()),
+                        Math.max(copiedBytes, backlog.bytesBeforeStart())));
     }
 
     private void tick() {
+        ticksToHoldProducer = Math.max(0, ticksToHoldProducer - 1);
         List.copyOf(replicas).forEach(replica -> replica.tick(TICK_MILLIS));
-        leaveDepartingWorkers();
         advance();
         addCopies();
         try {

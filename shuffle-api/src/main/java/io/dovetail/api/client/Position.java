@@ -20,6 +20,9 @@ final class Position {
     /** Time spent on this channel without progress. Time in which the consumer wanted nothing does not count. */
     long troubleMillis;
 
+    /** Time for which a worker that restarts was waited for, which is no trouble. */
+    long awaitedMillis;
+
     /** When the current search for a worker began. What workers said before that proves no loss. */
     long searchingSince = NOT_SEARCHING;
 
@@ -35,6 +38,7 @@ final class Position {
     /** Earlier failures no longer count, since the worker that failed may be the only one left next time. */
     void onProgress() {
         troubleMillis = 0;
+        awaitedMillis = 0;
         busyAnswers = 0;
         failedAt = Map.of();
     }
@@ -58,6 +62,11 @@ final class Position {
         }
         failedAt.put(worker, now);
         lastProblem = "worker " + worker + ": " + problem;
+    }
+
+    /** Whether the master should hear that this reader cannot get the partition. It knows which workers restart. */
+    boolean isOverdue() {
+        return troubleMillis + awaitedMillis >= source.job().waitMillis();
     }
 
     boolean hasFailedAt(Endpoint worker) {

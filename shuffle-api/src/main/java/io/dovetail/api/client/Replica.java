@@ -12,6 +12,7 @@ import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.api.wire.SessionMessages.Reason;
 import io.dovetail.api.wire.Standing;
 import io.dovetail.api.wire.WriteMessages.Commit;
+import io.dovetail.api.wire.WriteMessages.Move;
 import io.dovetail.api.wire.WriteMessages.Open;
 import io.dovetail.api.wire.WriteMessages.Stored;
 import io.netty.buffer.ByteBuf;
@@ -48,6 +49,7 @@ final class Replica implements StreamHandler {
     private boolean commitSent;
     private boolean committed;
     private boolean ended;
+    private boolean shortOfRoom;
     private int offered;
     private int stored;
     private int rounds;
@@ -69,7 +71,7 @@ final class Replica implements StreamHandler {
                     if (ended) {
                         return;
                     }
-                    if (writer.usesWorker(ready.workerId())) {
+                    if (writer.usesWorker(ready)) {
                         onFailure(new IOException("another address of a worker that has a copy"));
                         return;
                     }
@@ -83,8 +85,10 @@ final class Replica implements StreamHandler {
         return endpoint;
     }
 
-    boolean isOn(long workerId) {
-        return connection != null && connection.workerId() == workerId;
+    boolean isOn(Connection other) {
+        return connection != null
+                && connection.workerId() == other.workerId()
+                && connection.incarnation() == other.incarnation();
     }
 
     int stored() {
@@ -106,7 +110,12 @@ final class Replica implements StreamHandler {
     }
 
     boolean stays() {
-        return standing() == Standing.SERVING;
+        return standing() == Standing.SERVING && !shortOfRoom;
+    }
+
+    /** Whether its worker has asked for it to be moved, since the disk is filling up. */
+    boolean isShortOfRoom() {
+        return shortOfRoom;
     }
 
     /** Ends this copy and has its worker drop it, unless it is being committed. Returns whether it did. */
@@ -147,7 +156,7 @@ final class Replica implements StreamHandler {
             onFailure(new RefusedException(Reason.UNAVAILABLE, "it lacks blocks that were already sent"));
             return;
         }
-        holdsBacklog = ++rounds > ROUNDS_IN_BACKGROUND;
+        holdsBacklog = ++rounds > ROUNDS_IN_BACKGROUND || writer.isShortOfRoom();
         relay = new Relay(this, writer.epoch(), writer.spec(), offered);
         relay.start(requireNonNull(source.connection));
     }
@@ -175,6 +184,9 @@ final class Replica implements StreamHandler {
             offered = Math.max(offered, stored);
         } else if (message instanceof Credit granted) {
             credit.onCredit(granted);
+        } else if (message instanceof Move) {
+            shortOfRoom = true;
+            writer.onShortOfRoom();
         } else if (message instanceof Done && commitSent) {
             committed = true;
             // The commit covers every frame, whether or not the worker confirmed each.

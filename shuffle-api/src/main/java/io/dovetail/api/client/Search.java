@@ -1,5 +1,7 @@
 package io.dovetail.api.client;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.SetMultimap;
 import io.dovetail.api.Endpoint;
@@ -11,28 +13,27 @@ import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.BiConsumer;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Finds a worker for each channel of a reader, and decides when one is lost. For the loop only.
+ * Finds a worker for each channel of a reader. For the loop only.
  *
- * <p>The master should give up on a partition first, because it then tells Flink of all that a worker took with it,
- * and one failover remakes them all. So a reader fails as soon as it hears the master's verdict, and by its own clock
- * only somewhat after the master's wait.
+ * <p>A reader never decides that a partition is lost, since the fault may be on its own side. After the job's wait it
+ * tells the master, through the workers, which partitions it cannot get. If the master cannot reach them either, it gives
+ * up all that their workers had, so that one failover makes them again. Without that verdict the reader fails as any
+ * task may, and blames no partition.
  */
 final class Search {
-    private static final long MAX_GRACE_MILLIS = 10_000;
+    /** For the reader's word to get to the master, and the verdict back. */
+    private static final long VERDICT_MILLIS = 10_000;
 
     private final ShuffleClient client;
-    private final long startedAt;
     private final List<Position> homeless = new ArrayList<>();
 
     Search(ShuffleClient client) {
         this.client = client;
-        this.startedAt = client.loop().millis();
     }
 
     /** Passes on a worker for each position that has one, and keeps the others for {@link #tick}. */
@@ -40,6 +41,7 @@ final class Search {
         Map<Long, List<Directory.Answer>> answers = new HashMap<>();
         Map<Long, JobView> toLookUp = new LinkedHashMap<>();
         SetMultimap<Long, Endpoint> missedAt = LinkedHashMultimap.create();
+        Map<Long, RoaringBitmap> overdue = new HashMap<>();
         long now = client.loop().millis();
         for (Position position : positions) {
             JobView job = position.source.job();
@@ -54,6 +56,10 @@ final class Search {
             }
             if (worker == null) {
                 homeless.add(position);
+                RoaringBitmap ofEpoch = overdue.computeIfAbsent(job.epoch(), epoch -> new RoaringBitmap());
+                if (position.isOverdue()) {
+                    ofEpoch.add(position.source.partition());
+                }
                 missedAt.putAll(job.epoch(), position.source.planned());
                 toLookUp.merge(
                         job.epoch(),
@@ -64,13 +70,8 @@ final class Search {
                 onFound.accept(position, worker);
             }
         }
-        for (JobView job : toLookUp.values()) {
-            Optional<JobCannotRunException> wrongKey = client.wrongKey(job, startedAt);
-            if (wrongKey.isPresent()) {
-                throw wrongKey.get();
-            }
-        }
-        toLookUp.forEach((epoch, job) -> client.directory().lookUp(job, missedAt.get(epoch)));
+        toLookUp.forEach((epoch, job) ->
+                client.directory().lookUp(job, missedAt.get(epoch), requireNonNull(overdue.get(epoch))));
     }
 
     void tick(long millis, BiConsumer<Position, Endpoint> onFound) throws IOException {
@@ -79,11 +80,12 @@ final class Search {
             homeless.clear();
             IdentityHashMap<JobView, Boolean> awaits = new IdentityHashMap<>();
             for (Position position : waiting) {
-                if (!client.awaitsAny(position.source.planned())
-                        && !awaits.computeIfAbsent(position.source.job(), this::awaitsWorker)) {
-                    position.troubleMillis += millis;
-                }
+                boolean isAwaited = client.awaitsAny(position.source.planned())
+                        || awaits.computeIfAbsent(position.source.job(), this::awaitsWorker);
+                position.awaitedMillis += isAwaited ? millis : 0;
+                position.troubleMillis += isAwaited ? 0 : millis;
             }
+
             place(waiting, onFound);
         }
     }
@@ -92,7 +94,7 @@ final class Search {
     private boolean awaitsWorker(JobView job) {
         return client.awaitsAny(job.roster())
                 || client.directory().answers(job.epoch()).stream()
-                        .filter(answer -> client.loop().millis() - answer.askedAt() <= MAX_GRACE_MILLIS)
+                        .filter(answer -> client.loop().millis() - answer.askedAt() <= VERDICT_MILLIS)
                         .anyMatch(answer -> answer.located().wanted().awaitsWorker());
     }
 
@@ -138,45 +140,32 @@ final class Search {
         return far == null ? again : far;
     }
 
-    private void checkHope(Position position, List<Directory.Answer> answers) throws PartitionLostException {
-        int partition = position.source.partition();
-        Predicate<Directory.Answer> isFresh = answer -> answer.askedAt() >= position.searchingSince;
-        if (answers.stream()
-                .filter(isFresh)
-                .anyMatch(answer -> !answer.located().wanted().contains(partition))) {
-            throw lost(position, "the JobManager has given it up");
-        }
-        boolean nobodyHasIt = !answers.isEmpty()
-                && client.directory().isComplete(position.source.job().epoch())
-                && answers.stream().allMatch(isFresh)
-                && answers.stream()
-                        .noneMatch(answer -> answer.located().committed().contains(partition));
-        // However long the planned workers have taken to fail, the others get their time to answer.
-        boolean hasSearched = client.loop().millis() - position.searchingSince >= grace(position);
-        if (nobodyHasIt
-                ? position.troubleMillis > grace(position)
-                : hasSearched && position.troubleMillis > patience(position)) {
-            throw lost(
-                    position,
-                    nobodyHasIt
-                            ? "no worker has it"
-                            : "no worker served it for " + position.troubleMillis / 1000 + " s (dovetail.worker-wait)");
-        }
-    }
-
-    private static long grace(Position position) {
-        return Math.min(MAX_GRACE_MILLIS, 2 * position.source.job().waitMillis());
-    }
-
-    private static long patience(Position position) {
-        return position.source.job().waitMillis() + grace(position);
-    }
-
-    private static PartitionLostException lost(Position position, String verdict) {
+    private void checkHope(Position position, List<Directory.Answer> answers) throws IOException {
         Source source = position.source;
-        return new PartitionLostException(
-                source.channel(),
-                "Dovetail lost " + Ids.describePartition(source.job().epoch(), source.partition()) + ", placed on "
-                        + source.planned() + ": " + verdict + ". Last problem: " + position.lastProblem);
+        if (answers.stream()
+                .filter(answer -> answer.askedAt() >= position.searchingSince)
+                .anyMatch(answer -> !answer.located().wanted().contains(source.partition()))) {
+            throw new PartitionLostException(
+                    source.channel(),
+                    "Dovetail lost " + describe(source) + ": the JobManager has given it up. Last problem: "
+                            + position.lastProblem);
+        }
+        // However long the planned workers have taken to fail, the others get their time to answer.
+        boolean hasSearched = client.loop().millis() - position.searchingSince >= VERDICT_MILLIS;
+        if (hasSearched && position.troubleMillis > patience(position)) {
+            throw new IOException("This task could not read Dovetail's " + describe(source) + ", for "
+                    + position.troubleMillis / 1000 + " s, and the JobManager has not given it up."
+                    + " Run 'dovetail check' on this host. Last problem: " + position.lastProblem);
+        }
+    }
+
+    /** The master may begin its own wait later than the reader, or have another copy made. */
+    private long patience(Position position) {
+        JobView job = position.source.job();
+        return 2 * job.waitMillis() + client.nameCacheMillis(position.source.planned()) + VERDICT_MILLIS;
+    }
+
+    private static String describe(Source source) {
+        return Ids.describePartition(source.job().epoch(), source.partition()) + ", placed on " + source.planned();
     }
 }

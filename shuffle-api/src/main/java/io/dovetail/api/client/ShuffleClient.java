@@ -12,7 +12,6 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -28,6 +27,7 @@ public final class ShuffleClient implements AutoCloseable {
     private final MemoryBudget memory;
     private final Credentials credentials;
     private final Directory directory;
+    private final long nameCacheMillis;
     private final KeyRefusals keyRefusals = new KeyRefusals();
     private final Map<Credentials, ShuffleClient> aliases = new ConcurrentHashMap<>();
     private final Map<Endpoint, Connection> connections = new HashMap<>();
@@ -46,6 +46,7 @@ public final class ShuffleClient implements AutoCloseable {
         this.loop = network.loop();
         this.memory = memory;
         this.credentials = credentials;
+        this.nameCacheMillis = network.nameCacheMillis();
         this.directory = new Directory(this, network);
     }
 
@@ -93,11 +94,6 @@ public final class ShuffleClient implements AutoCloseable {
         writers.remove(writer);
     }
 
-    /** The job's end, if its workers have shown since that time that the key is wrong. */
-    Optional<JobCannotRunException> wrongKey(JobView job, long since) {
-        return keyRefusals.isAny() ? keyRefusals.verdict(directory.workersOf(job), since) : Optional.empty();
-    }
-
     /**
      * Fails with a {@link JobCannotRunException} if no worker lets this client in, and that is because of its key.
      * Those that refused are asked once more, since the operator may just have put it right. For any thread.
@@ -110,7 +106,7 @@ public final class ShuffleClient implements AutoCloseable {
                     keyRefusals.refusing().stream().map(this::tryAgain).toArray(CompletableFuture<?>[]::new);
             CompletableFuture.allOf(retries)
                     .thenRun(() -> keyRefusals
-                            .verdict(Sets.union(keyRefusals.failed(), connections.keySet()), Long.MIN_VALUE)
+                            .verdict(Sets.union(keyRefusals.failed(), connections.keySet()))
                             .ifPresentOrElse(checked::completeExceptionally, () -> checked.complete(null)));
         });
         return checked;
@@ -182,6 +178,11 @@ public final class ShuffleClient implements AutoCloseable {
     boolean awaitsAny(Collection<Endpoint> workers) {
         returnsBy.values().removeIf(time -> time < loop.millis());
         return !returnsBy.isEmpty() && workers.stream().anyMatch(returnsBy::containsKey);
+    }
+
+    /** How much later than its return one of these workers may be found, if it comes back at another address. */
+    public long nameCacheMillis(Collection<Endpoint> workers) {
+        return workers.stream().anyMatch(Endpoint::isNamed) ? nameCacheMillis : 0;
     }
 
     /** Sends a request that has a single answer. The future completes on the loop. */

@@ -17,6 +17,11 @@ public interface Network extends AutoCloseable {
     /** Looks up all addresses of a name, off the loop. */
     CompletableFuture<List<Endpoint>> resolve(WorkerAddress address);
 
+    /** For how long {@link #resolve} may repeat an old answer, and so miss a worker that has moved. */
+    default long nameCacheMillis() {
+        return 0;
+    }
+
     @Override
     void close();
 }

@@ -1,6 +1,7 @@
 package io.dovetail.api.net;
 
 import com.google.common.net.InetAddresses;
+import com.google.common.primitives.Ints;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.tls.ClientTls;
@@ -14,15 +15,21 @@ import io.netty.channel.EventLoopGroup;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
+import java.security.Security;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.stream.Stream;
 
 /** Real sockets and name lookups, on one event loop of its own. */
 public final class SocketNetwork implements Network {
+    private static final int DEFAULT_NAME_CACHE_SECONDS = 30;
+    private static final int MAX_NAME_CACHE_SECONDS = 60;
+
     private final EventLoopGroup group;
     private final Loop loop;
     private final ExecutorService resolver;
@@ -67,6 +74,20 @@ public final class SocketNetwork implements Network {
     @Override
     public CompletableFuture<List<Endpoint>> resolve(WorkerAddress address) {
         return CompletableFuture.supplyAsync(() -> lookUp(address), resolver).whenCompleteAsync((all, e) -> {}, loop);
+    }
+
+    /** A JVM that keeps names for ever, or for very long, is not waited for beyond {@link #MAX_NAME_CACHE_SECONDS}. */
+    @Override
+    public long nameCacheMillis() {
+        // The two properties by which the JDK sets its cache, in its own order.
+        int seconds = Stream.of(
+                        Security.getProperty("networkaddress.cache.ttl"), System.getProperty("sun.net.inetaddr.ttl"))
+                .filter(Objects::nonNull)
+                .map(Ints::tryParse)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(DEFAULT_NAME_CACHE_SECONDS);
+        return 1000L * (seconds < 0 ? MAX_NAME_CACHE_SECONDS : Math.min(seconds, MAX_NAME_CACHE_SECONDS));
     }
 
     private static List<Endpoint> lookUp(WorkerAddress address) {

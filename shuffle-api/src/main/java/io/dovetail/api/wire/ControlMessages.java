@@ -128,24 +128,42 @@ public final class ControlMessages {
     }
 
     /**
+     * What a master says of an epoch beside its lease.
+     *
+     * @param jobEpoch the job's newest epoch, with which this one shares the job's quota
+     * @param nonce from which its tenant derived the epoch, or 0
+     */
+    public record EpochOrigin(long epoch, long jobEpoch, long nonce) {
+        void writeTo(ByteBuf out) {
+            out.writeLong(epoch).writeLong(jobEpoch).writeLong(nonce);
+        }
+
+        static EpochOrigin read(ByteBuf in) {
+            return new EpochOrigin(in.readLong(), in.readLong(), in.readLong());
+        }
+    }
+
+    /**
      * All of one master's leases on one worker. Answered by {@link Report}.
      *
      * @param sought epochs that the master does not lease here, and of which the worker may have data all the same
      */
-    public record Sync(List<Lease> leases, List<Long> sought) implements Message {
+    public record Sync(List<Lease> leases, List<Long> sought, List<EpochOrigin> origins) implements Message {
+        private static final int ORIGINS = 1;
         private static final int MAX_LEASES = 16_384;
 
         /** A master leases an epoch again, at a higher rank, each time that it regains a job's leadership. */
         private static final int MAX_LEASES_OF_AN_EPOCH = 64;
 
         public Sync(List<Lease> leases) {
-            this(leases, List.of());
+            this(leases, List.of(), List.of());
         }
 
         @Override
         public void writeTo(ByteBuf out) {
             Fields.writeList(out, leases, Lease::writeTo);
             Fields.writeLongs(out, sought);
+            TaggedFields.write(out, ORIGINS, origins, EpochOrigin::writeTo);
         }
 
         static Sync read(ByteBuf in) {
@@ -158,7 +176,7 @@ public final class ControlMessages {
                         "a master is limited to %s leases of one epoch",
                         MAX_LEASES_OF_AN_EPOCH);
             }
-            return new Sync(leases, Fields.readLongs(in));
+            return new Sync(leases, Fields.readLongs(in), TaggedFields.read(in).list(ORIGINS, EpochOrigin::read));
         }
     }
 
@@ -214,29 +232,87 @@ public final class ControlMessages {
         }
     }
 
+    /**
+     * What readers have lately found of an epoch, for its master.
+     *
+     * @param partitions those that they have failed to get from any worker, for the whole of the job's wait
+     * @param available those that workers which they do reach have, so that these are not given up with the others
+     */
+    public record Missed(long epoch, RoaringBitmap partitions, RoaringBitmap available) {
+        void writeTo(ByteBuf out) {
+            Fields.writeBitmap(out.writeLong(epoch), partitions);
+            Fields.writeBitmap(out, available);
+        }
+
+        static Missed read(ByteBuf in) {
+            return new Missed(in.readLong(), Fields.readBitmap(in), Fields.readBitmap(in));
+        }
+    }
+
+    /** A write that lately failed because its job's own data had filled a disk or a quota. */
+    public record Overflow(long epoch, int partition, String cause) {
+        void writeTo(ByteBuf out) {
+            Fields.writeString(out.writeLong(epoch).writeInt(partition), cause);
+        }
+
+        static Overflow read(ByteBuf in) {
+            return new Overflow(in.readLong(), in.readInt(), Fields.readLine(in));
+        }
+    }
+
     /** The {@code unclaimed} of the sought epochs have data here but no recent lease. So a master finds stray data. */
-    public record Report(Status status, List<Holding> holdings, List<Long> unclaimed) implements Message {
+    public record Report(
+            Status status, List<Holding> holdings, List<Long> unclaimed, List<Missed> missed, List<Overflow> overflows)
+            implements Message {
+        private static final int MISSED = 1;
+        private static final int OVERFLOWS = 2;
+
         @Override
         public void writeTo(ByteBuf out) {
             status.writeTo(out);
             Fields.writeList(out, holdings, Holding::writeTo);
             Fields.writeLongs(out, unclaimed);
+            TaggedFields.write(out, MISSED, missed, Missed::writeTo);
+            TaggedFields.write(out, OVERFLOWS, overflows, Overflow::writeTo);
         }
 
         static Report read(ByteBuf in) {
-            return new Report(Status.read(in), Fields.readList(in, Holding::read), Fields.readLongs(in));
+            Status status = Status.read(in);
+            List<Holding> holdings = Fields.readList(in, Holding::read);
+            List<Long> unclaimed = Fields.readLongs(in);
+            TaggedFields rest = TaggedFields.read(in);
+            return new Report(
+                    status, holdings, unclaimed, rest.list(MISSED, Missed::read), rest.list(OVERFLOWS, Overflow::read));
         }
     }
 
-    /** A reader's lookup, with the version of the {@link Roster} that it has. Answered by {@link Located}. */
-    public record Locate(long epoch, long rosterVersion) implements Message {
+    /**
+     * A reader's lookup, with the version of the {@link Roster} that it has. Answered by {@link Located}.
+     *
+     * @param missed for the master, as in {@link Missed}
+     * @param available likewise, and empty unless something is missed
+     */
+    public record Locate(long epoch, long rosterVersion, RoaringBitmap missed, RoaringBitmap available)
+            implements Message {
+        public Locate(long epoch, long rosterVersion) {
+            this(epoch, rosterVersion, new RoaringBitmap(), new RoaringBitmap());
+        }
+
         @Override
         public void writeTo(ByteBuf out) {
             out.writeLong(epoch).writeLong(rosterVersion);
+            if (!missed.isEmpty()) {
+                Fields.writeBitmap(out, missed);
+                Fields.writeBitmap(out, available);
+            }
         }
 
         static Locate read(ByteBuf in) {
-            return new Locate(in.readLong(), in.readLong());
+            long epoch = in.readLong();
+            long rosterVersion = in.readLong();
+            RoaringBitmap missed = in.isReadable() ? Fields.readBitmap(in) : new RoaringBitmap();
+            return new Locate(
+                    epoch, rosterVersion, missed, missed.isEmpty() ? new RoaringBitmap() : Fields.readBitmap(in));
         }
     }
 

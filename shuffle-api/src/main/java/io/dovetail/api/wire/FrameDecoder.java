@@ -147,7 +147,7 @@ final class FrameDecoder {
         if (head.getByte(Protocol.TYPE) != Protocol.BLOCKS_TYPE) {
             checkLength(length, sink.maxMessageBytes());
             missing = length;
-            if (usage.mayReceive(length)) {
+            if (usage.mayReceive(length, Usage.Kind.ofMessage(head.getUnsignedByte(Protocol.TYPE)))) {
                 state = State.MESSAGE;
                 head.capacity(Math.max(head.capacity(), Protocol.HEADER_BYTES + length));
             } else {

@@ -114,10 +114,11 @@ public final class Link extends ChannelInboundHandlerAdapter {
         if (unsentMessageBytes > MAX_UNSENT_MESSAGE_BYTES) {
             close(new IOException("the peer does not read what is sent to it"));
         }
-        usage.onQueued(length, true);
+        Usage.Kind kind = Usage.Kind.ofMessage(frame.getUnsignedByte(Protocol.TYPE));
+        usage.onQueued(length, kind);
         write(frame, () -> {
             unsentMessageBytes -= length;
-            usage.onGone(length, true);
+            usage.onGone(length, kind);
             whenGone.run();
         });
     }
@@ -128,9 +129,9 @@ public final class Link extends ChannelInboundHandlerAdapter {
      */
     public void sendBlocks(int stream, List<? extends ReferenceCounted> parts, int length, Runnable whenGone) {
         write(Protocol.blocksHeader(stream, length), () -> {});
-        usage.onQueued(length, false);
+        usage.onQueued(length, Usage.Kind.BLOCKS);
         Runnable afterLast = () -> {
-            usage.onGone(length, false);
+            usage.onGone(length, Usage.Kind.BLOCKS);
             whenGone.run();
         };
         for (int i = 0; i < parts.size(); i++) {

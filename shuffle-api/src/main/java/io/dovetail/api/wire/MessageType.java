@@ -33,6 +33,7 @@ import io.dovetail.api.wire.ReadMessages.Preparing;
 import io.dovetail.api.wire.ReadMessages.Read;
 import io.dovetail.api.wire.SessionMessages.Cancel;
 import io.dovetail.api.wire.SessionMessages.Challenge;
+import io.dovetail.api.wire.SessionMessages.ChangeId;
 import io.dovetail.api.wire.SessionMessages.Credit;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.api.wire.SessionMessages.Hello;
@@ -42,6 +43,7 @@ import io.dovetail.api.wire.SessionMessages.Refusal;
 import io.dovetail.api.wire.SessionMessages.Welcome;
 import io.dovetail.api.wire.WriteMessages.Abort;
 import io.dovetail.api.wire.WriteMessages.Commit;
+import io.dovetail.api.wire.WriteMessages.Move;
 import io.dovetail.api.wire.WriteMessages.Open;
 import io.dovetail.api.wire.WriteMessages.Reserve;
 import io.dovetail.api.wire.WriteMessages.Stored;
@@ -62,12 +64,14 @@ public enum MessageType {
     DONE(7, Done.class, in -> new Done()),
     CHALLENGE(8, Challenge.class, Challenge::read),
     PROOF(9, Proof.class, Proof::read),
+    CHANGE_ID(10, ChangeId.class, ChangeId::read),
 
     OPEN(16, Open.class, Open::read),
     STORED(17, Stored.class, Stored::read),
     RESERVE(18, Reserve.class, Reserve::read),
     COMMIT(19, Commit.class, Commit::read),
     ABORT(20, Abort.class, Abort::read),
+    MOVE(21, Move.class, in -> new Move()),
 
     READ(32, Read.class, Read::read),
     FINISHED(33, Finished.class, Finished::read),
@@ -117,6 +121,11 @@ public enum MessageType {
 
     int code() {
         return code;
+    }
+
+    /** Whether a frame of this type renews leases or answers that. */
+    static boolean isHeartbeat(int code) {
+        return code == SYNC.code || code == REPORT.code;
     }
 
     static MessageType of(Message message) {

@@ -3,6 +3,7 @@ package io.dovetail.api.wire;
 import io.dovetail.api.wire.SessionMessages.Reason;
 import io.dovetail.api.wire.SessionMessages.Refusal;
 import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 
 /** A worker's refusal, as thrown on either side. */
 public final class RefusedException extends IOException {
@@ -19,7 +20,7 @@ public final class RefusedException extends IOException {
         return reason;
     }
 
-    public static boolean is(Throwable failure, Reason reason) {
+    public static boolean is(@Nullable Throwable failure, Reason reason) {
         return failure instanceof RefusedException refused && refused.reason == reason;
     }
 

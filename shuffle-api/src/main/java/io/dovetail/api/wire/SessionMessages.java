@@ -17,18 +17,23 @@ public final class SessionMessages {
      *
      * @param clientFirst SCRAM's first message, or empty from a client without a key
      */
-    public record Hello(String clientFirst) implements Message {
+    public record Hello(String clientFirst, long capabilities) implements Message {
         public Hello() {
             this("");
+        }
+
+        public Hello(String clientFirst) {
+            this(clientFirst, Capability.ALL);
         }
 
         @Override
         public void writeTo(ByteBuf out) {
             Fields.writeString(out, clientFirst);
+            out.writeLong(capabilities);
         }
 
         static Hello read(ByteBuf in) {
-            return new Hello(Fields.readString(in));
+            return new Hello(Fields.readString(in), Fields.readLongOrZero(in));
         }
     }
 
@@ -60,19 +65,34 @@ public final class SessionMessages {
         }
     }
 
-    /** {@code serverFinal} is the worker's proof that it has the client's key, or empty if it has no keys. */
-    public record Welcome(long workerId, String serverFinal) implements Message {
-        public Welcome(long workerId) {
-            this(workerId, "");
-        }
-
+    /**
+     * The end of the handshake.
+     *
+     * @param serverFinal the worker's proof that it has the client's key, or empty if it has no keys
+     * @param incarnation drawn at each start, so that two workers with one id can be told apart
+     */
+    public record Welcome(long workerId, String serverFinal, long capabilities, long incarnation) implements Message {
         @Override
         public void writeTo(ByteBuf out) {
             Fields.writeString(out.writeLong(workerId), serverFinal);
+            out.writeLong(capabilities).writeLong(incarnation);
         }
 
         static Welcome read(ByteBuf in) {
-            return new Welcome(in.readLong(), Fields.readString(in));
+            return new Welcome(
+                    in.readLong(), Fields.readString(in), Fields.readLongOrZero(in), Fields.readLongOrZero(in));
+        }
+    }
+
+    /** Another running worker has this id too. The receiver takes a new one, and closes its connections. */
+    public record ChangeId(long workerId) implements Message {
+        @Override
+        public void writeTo(ByteBuf out) {
+            out.writeLong(workerId);
+        }
+
+        static ChangeId read(ByteBuf in) {
+            return new ChangeId(in.readLong());
         }
     }
 
@@ -107,7 +127,13 @@ public final class SessionMessages {
         /** The job or its tenant may store no more on this worker. */
         OVER_QUOTA(6),
         /** The worker has no memory for the request just now, which says nothing of its data. */
-        BUSY(7);
+        BUSY(7),
+        /** The disk could not take a frame just now. The worker keeps what it has, and the writer may resume. */
+        TRY_AGAIN(8),
+        /** The disk is full, mostly of this job's data. */
+        TOO_LARGE(9),
+        /** The disk or the tenant's quota is used up, mostly by other jobs. */
+        NO_ROOM(10);
 
         private final int code;
 

@@ -4,8 +4,20 @@ package io.dovetail.api.wire;
 public interface Usage {
     Usage UNCOUNTED = new Usage() {};
 
+    /** What a frame holds. */
+    enum Kind {
+        BLOCKS,
+        /** A renewal of leases, or its answer. */
+        HEARTBEAT,
+        OTHER_MESSAGE;
+
+        static Kind ofMessage(int type) {
+            return MessageType.isHeartbeat(type) ? HEARTBEAT : OTHER_MESSAGE;
+        }
+    }
+
     /** A header has announced a message. False skips it, before memory is allocated. */
-    default boolean mayReceive(int length) {
+    default boolean mayReceive(int length, Kind kind) {
         return true;
     }
 
@@ -18,8 +30,8 @@ public interface Usage {
     default void onMessageEnded() {}
 
     /** A frame waits for the socket. */
-    default void onQueued(int length, boolean isMessage) {}
+    default void onQueued(int length, Kind kind) {}
 
     /** A frame that waited has left this process, or been dropped. */
-    default void onGone(int length, boolean isMessage) {}
+    default void onGone(int length, Kind kind) {}
 }

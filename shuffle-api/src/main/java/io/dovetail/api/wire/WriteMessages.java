@@ -18,26 +18,33 @@ public final class WriteMessages {
      * Starts or resumes a partition, taking it over from any earlier stream.
      *
      * @param leaseMillis how long to keep the data if the job's master never gets in touch
-     * @param knownBytes the partition's size as far as it is known, so that a copy past a quota takes no room
+     * @param knownBytes the partition's size as far as it is known, so that one that cannot fit takes no room
+     * @param copiedBytes how many of those come from another copy. Until it has them, no task depends on this one.
      */
-    public record Open(long epoch, long leaseMillis, PartitionSpec spec, long knownBytes) implements Message {
+    public record Open(long epoch, long leaseMillis, PartitionSpec spec, long knownBytes, long copiedBytes)
+            implements Message {
         public Open {
             ControlMessages.checkLease(leaseMillis);
             checkArgument(knownBytes >= 0, "a size of %s is negative", knownBytes);
+            checkArgument(
+                    copiedBytes >= 0 && copiedBytes <= Math.min(knownBytes, 1L << 60),
+                    "%s bytes cannot be copied",
+                    copiedBytes);
         }
 
         public Open(long epoch, long leaseMillis, PartitionSpec spec) {
-            this(epoch, leaseMillis, spec, 0);
+            this(epoch, leaseMillis, spec, 0, 0);
         }
 
         @Override
         public void writeTo(ByteBuf out) {
             spec.writeTo(out.writeLong(epoch).writeLong(leaseMillis));
-            out.writeLong(knownBytes);
+            out.writeLong(knownBytes).writeLong(copiedBytes);
         }
 
         static Open read(ByteBuf in) {
-            return new Open(in.readLong(), in.readLong(), PartitionSpec.read(in), in.readLong());
+            return new Open(
+                    in.readLong(), in.readLong(), PartitionSpec.read(in), in.readLong(), Fields.readLongOrZero(in));
         }
     }
 
@@ -90,19 +97,30 @@ public final class WriteMessages {
         }
     }
 
-    /** The producer failed: drop its partition, committed or not. A request of its own, answered by Done. */
-    public record Abort(long epoch, int partition) implements Message {
+    /** The disk is filling up, so the writer should go on elsewhere if it can. */
+    public record Move() implements Message {}
+
+    /**
+     * The producer failed: drop its partition, committed or not. A request of its own, answered by Done.
+     *
+     * @param overflow for the master: why the partition did not fit, or empty if it failed for another reason
+     */
+    public record Abort(long epoch, int partition, String overflow) implements Message {
         public Abort {
             checkArgument(partition >= 0, "partition number %s is negative", partition);
         }
 
+        public Abort(long epoch, int partition) {
+            this(epoch, partition, "");
+        }
+
         @Override
         public void writeTo(ByteBuf out) {
-            out.writeLong(epoch).writeInt(partition);
+            Fields.writeString(out.writeLong(epoch).writeInt(partition), overflow);
         }
 
         static Abort read(ByteBuf in) {
-            return new Abort(in.readLong(), in.readInt());
+            return new Abort(in.readLong(), in.readInt(), in.isReadable() ? Fields.readLine(in) : "");
         }
     }
 }

@@ -57,7 +57,7 @@ final class ClientTarget implements Target {
         Master master = new Master(tasks.client, Tasks.policy());
         master.start();
         Job job = master.register(Rig.EPOCH + 1, lost -> CompletableFuture.completedFuture(lost));
-        job.adopt(new Handover(0, List.of(Rig.EPOCH), Map.of(1L, Rig.WORKER)), 1);
+        job.adopt(new Handover(0, List.of(Rig.EPOCH), Map.of(1L, Rig.WORKER), Map.of()), 1);
         List<CompletableFuture<?>> outcomes = List.of(
                 tasks.startReading(0, 1),
                 tasks.startWriting(2),

@@ -16,6 +16,7 @@ import io.dovetail.api.net.Network;
 import io.dovetail.api.wire.SessionMessages.Refusal;
 import io.dovetail.worker.keys.Keys;
 import io.dovetail.worker.server.Service;
+import io.dovetail.worker.server.WorkerId;
 import io.dovetail.worker.store.Disk;
 import io.dovetail.worker.store.FileAccess;
 import io.dovetail.worker.store.Store;
@@ -113,7 +114,7 @@ public final class Rig implements AutoCloseable {
     /** Starts the worker on what the folder holds. */
     public Service start() throws IOException {
         Store store = Store.load(List.of(new Disk(folder, loop, FILES, 16 << 20, 4)), 1 << 20);
-        service = new Service(1, store, newClient(false, Credentials.NONE), KEYS.get());
+        service = new Service(new WorkerId(1, 2, id -> {}), store, newClient(false, Credentials.NONE), KEYS.get());
         return service;
     }
 

@@ -12,10 +12,15 @@ import io.dovetail.api.history.Listing;
 import io.dovetail.api.history.ResultRecord;
 import io.dovetail.api.history.SnapshotRecord;
 import io.dovetail.api.history.WorkerFacts;
+import io.dovetail.api.wire.Capability;
 import io.dovetail.api.wire.ControlMessages.CopyOrder;
+import io.dovetail.api.wire.ControlMessages.EpochOrigin;
 import io.dovetail.api.wire.ControlMessages.Lease;
 import io.dovetail.api.wire.ControlMessages.Locate;
 import io.dovetail.api.wire.ControlMessages.Located;
+import io.dovetail.api.wire.ControlMessages.Missed;
+import io.dovetail.api.wire.ControlMessages.Overflow;
+import io.dovetail.api.wire.ControlMessages.Report;
 import io.dovetail.api.wire.ControlMessages.Status;
 import io.dovetail.api.wire.ControlMessages.Sync;
 import io.dovetail.api.wire.ControlMessages.Wanted;
@@ -47,6 +52,7 @@ import io.dovetail.api.wire.ReadMessages.Selection;
 import io.dovetail.api.wire.Roster;
 import io.dovetail.api.wire.SessionMessages.Cancel;
 import io.dovetail.api.wire.SessionMessages.Challenge;
+import io.dovetail.api.wire.SessionMessages.ChangeId;
 import io.dovetail.api.wire.SessionMessages.Credit;
 import io.dovetail.api.wire.SessionMessages.Hello;
 import io.dovetail.api.wire.SessionMessages.Proof;
@@ -55,6 +61,7 @@ import io.dovetail.api.wire.SessionMessages.Refusal;
 import io.dovetail.api.wire.SessionMessages.Welcome;
 import io.dovetail.api.wire.Standing;
 import io.dovetail.api.wire.WriteMessages.Abort;
+import io.dovetail.api.wire.WriteMessages.Move;
 import io.dovetail.api.wire.WriteMessages.Open;
 import io.dovetail.api.wire.WriteMessages.Reserve;
 import java.util.List;
@@ -119,7 +126,7 @@ public final class Samples {
         return List.of(
                 Step.of(Step.GREET, 0),
                 Step.of(0, new Challenge("r=abc,s=c2FsdA==,i=4096")),
-                Step.of(0, new Welcome(1, "v=" + "A".repeat(43) + "=")));
+                Step.of(0, new Welcome(1, "v=" + "A".repeat(43) + "=", Capability.ALL, 2)));
     }
 
     /** Each list is for a worker that has the partitions 0 and 1. */
@@ -137,6 +144,12 @@ public final class Samples {
                 List.of(Step.of(7, open), Step.of(7, new Reserve(1 << 20)), wait, wait, Step.of(Step.CONNECT, 0)),
                 List.of(Step.of(Step.CLOG, 0), Step.of(8, soFar), Step.of(8, new Credit(1 << 20)), wait),
                 List.of(Step.of(7, new Sync(List.of(lease))), wait, Step.of(8, new Locate(RUN, 0))),
+                List.of(
+                        Step.of(7, new Locate(RUN, 0, BOTH, BOTH)),
+                        Step.of(8, new Abort(RUN, 1, "no room")),
+                        Step.of(9, new Sync(List.of(lease), List.of(), List.of(new EpochOrigin(RUN, OTHERS_EPOCH, 3)))),
+                        Step.of(10, new ChangeId(1))),
+                List.of(Step.of(7, new Open(RUN, 5_000, open.spec(), 900, 700)), wait),
                 List.of(Step.of(7, new Entrust(RUN, TERMS)), Step.of(8, new Canvass(List.of(RUN, OTHERS_EPOCH)))),
                 List.of(Step.of(7, open), Step.of(7, new Withdraw()), Step.of(8, new Farewell(2))),
                 List.of(Step.of(7, new Abort(RUN, 0)), Step.of(8, new Measure(RUN, BOTH))),
@@ -157,6 +170,13 @@ public final class Samples {
         return List.of(
                 new Refusal(Reason.UNAVAILABLE, "the disk is full"),
                 new Preparing(),
+                new Move(),
+                new Report(
+                        new Status("", 9, 0, 1, Site.UNSTATED),
+                        List.of(),
+                        List.of(),
+                        List.of(new Missed(RUN, BOTH, BOTH)),
+                        List.of(new Overflow(RUN, 1, "no room"))),
                 new Canvassed(
                         1,
                         Standing.SERVING,

@@ -52,7 +52,8 @@ public final class Tasks {
 
     static Policy policy() {
         WorkerAddress worker = new WorkerAddress(Rig.WORKER.ip(), Rig.WORKER.port());
-        return new Policy(List.of(worker), 1, Codec.LZ4, LEASE_MILLIS, WAIT_MILLIS);
+        // A recovery that reaches no worker lasts as long as the lease.
+        return new Policy(List.of(worker), 1, Codec.LZ4, 10 * WAIT_MILLIS, WAIT_MILLIS);
     }
 
     public static JobView job(long epoch) {

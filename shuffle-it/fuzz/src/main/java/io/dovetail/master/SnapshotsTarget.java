@@ -26,8 +26,11 @@ public final class SnapshotsTarget implements Target {
     @Override
     public List<byte[]> seeds() {
         JobView job = Tasks.job(Rig.EPOCH);
-        Handover handover =
-                new Handover(7, List.of(11L, -12L), Map.of(21L, new Endpoint("worker.example", "2001:db8::2", 7470)));
+        Handover handover = new Handover(
+                7,
+                List.of(11L, -12L),
+                Map.of(21L, new Endpoint("worker.example", "2001:db8::2", 7470)),
+                Map.of(11L, 5L));
         byte[] name = new byte[60];
         byte[] descriptor = Inputs.bytesOf(
                 out -> out.writeInt(3).writeByte(name.length).writeBytes(name).writeShort(2));

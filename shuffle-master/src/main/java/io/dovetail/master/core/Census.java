@@ -8,7 +8,9 @@ import io.dovetail.api.wire.ControlMessages.Describe;
 import io.dovetail.api.wire.ControlMessages.Described;
 import io.dovetail.api.wire.ControlMessages.Description;
 import io.dovetail.api.wire.Message;
+import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Done;
+import io.dovetail.api.wire.SessionMessages.Reason;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -33,6 +35,8 @@ final class Census {
     record Finding(Description description, List<Member> holders) {}
 
     private final ShuffleClient client;
+    private final Fleet fleet;
+    private final Policy policy;
     private final List<Watch> watches;
     private final Describe request;
     private final Set<Member> expectedWorkers;
@@ -42,15 +46,20 @@ final class Census {
     private final CompletableFuture<Collection<Finding>> result = new CompletableFuture<>();
     private final long startedAt;
     private boolean everywhere;
+    private long waitedMillis;
 
     /** {@code watches} are those of the adopted epochs, of which there is one at least. */
     Census(
             ShuffleClient client,
+            Fleet fleet,
+            Policy policy,
             List<Watch> watches,
             Describe request,
             Set<Member> expectedWorkers,
             Collection<byte[]> names) {
         this.client = client;
+        this.fleet = fleet;
+        this.policy = policy;
         this.watches = watches;
         this.startedAt = client.loop().millis();
         this.request = request;
@@ -60,17 +69,39 @@ final class Census {
 
     /** Never fails: at the timeout the answer is what is known by then. */
     CompletableFuture<Collection<Finding>> run(long timeoutMillis) {
-        Ticker ticker = new Ticker(client.loop(), TICK_MILLIS, this::advance);
-        Runnable cancelTimeout = client.loop().schedule(timeoutMillis, () -> result.complete(findings.values()));
+        Ticker ticker = new Ticker(client.loop(), TICK_MILLIS, () -> tick(timeoutMillis));
         result.thenRun(() -> {
             ticker.stop();
-            cancelTimeout.run();
+
             watches.get(0).setEverywhere(false);
             inquiries.values().forEach(Inquiry::cancel);
         });
         ticker.start();
         advance();
         return result;
+    }
+
+    /**
+     * What is not found gets deleted. So the timeout does not run while this master reaches nobody, or a worker is alive
+     * and too busy to answer. The lease is the limit of that.
+     */
+    private void tick(long timeoutMillis) {
+        boolean isCutOff = fleet.members().stream().noneMatch(Member::isReachable);
+        boolean isRefused =
+                inquiries.values().stream().anyMatch(inquiry -> inquiry.busy && inquiry.worker.isReachable())
+                        || expectedWorkers.stream()
+                                .anyMatch(worker -> !worker.isReachable() && worker.isRefusing(fleet.now(), policy));
+        waitedMillis += isCutOff || isRefused ? 0 : TICK_MILLIS;
+        long nameCacheMillis = expectedWorkers.stream()
+                .filter(worker -> !worker.isReachable())
+                .mapToLong(fleet::nameCacheMillis)
+                .max()
+                .orElse(0);
+        advance();
+        if (waitedMillis >= timeoutMillis + nameCacheMillis
+                || client.loop().millis() - startedAt >= Math.max(timeoutMillis, policy.leaseMillis())) {
+            result.complete(findings.values());
+        }
     }
 
     private void advance() {
@@ -82,7 +113,7 @@ final class Census {
                 .filter(worker -> worker.isReachable() && !worker.awaitsAddress())
                 .forEach(worker ->
                         inquiries.computeIfAbsent(worker, Inquiry::new).askIfDue());
-        boolean allAnswered = watches.stream().allMatch(Watch::hasTriedAll)
+        boolean allAnswered = watches.stream().allMatch(Watch::reachesAll)
                 && inquiries.keySet().containsAll(expectedWorkers)
                 && inquiries.values().stream().allMatch(inquiry -> inquiry.answered);
         if (findings.size() == wanted.size() || (allAnswered && everywhere)) {
@@ -100,6 +131,7 @@ final class Census {
         Connection.@Nullable Stream stream;
         long dueAt = Long.MIN_VALUE;
         boolean answered;
+        boolean busy;
 
         Inquiry(Member worker) {
             this.worker = worker;
@@ -120,6 +152,7 @@ final class Census {
             if (message instanceof Described page) {
                 page.partitions().forEach(this::note);
             }
+            busy = false;
             answered = message instanceof Done;
             if (answered && findings.size() == wanted.size()) {
                 advance();
@@ -139,6 +172,7 @@ final class Census {
 
         @Override
         public void onFailure(Throwable cause) {
+            busy = RefusedException.is(cause, Reason.BUSY);
             dueAt = client.loop().millis() + RETRY_MILLIS;
         }
 

@@ -7,14 +7,20 @@ import io.dovetail.api.client.Call;
 import io.dovetail.api.client.Connection;
 import io.dovetail.api.client.Failures;
 import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.wire.Capability;
+import io.dovetail.api.wire.ControlMessages.EpochOrigin;
 import io.dovetail.api.wire.ControlMessages.Lease;
 import io.dovetail.api.wire.ControlMessages.Report;
 import io.dovetail.api.wire.ControlMessages.Status;
 import io.dovetail.api.wire.ControlMessages.Sync;
+import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.ChangeId;
+import io.dovetail.api.wire.SessionMessages.Done;
 import java.net.ProtocolException;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -32,6 +38,10 @@ final class Contact {
     private final Set<Watch> watches = new LinkedHashSet<>();
     private @Nullable Member member;
     private @Nullable Connection watched;
+    private @Nullable Connection toTwin;
+    private long twinSeenAt;
+    private boolean hasTwin;
+    private String problem = "no answer";
     private boolean busy;
     private boolean failing;
     private long retryAt;
@@ -65,7 +75,12 @@ final class Contact {
     }
 
     boolean hasBeenTried() {
-        return triedAt != Long.MIN_VALUE && (member == null || !member.awaitsAddress());
+        return triedAt != Long.MIN_VALUE && !hasTwin && (member == null || !member.awaitsAddress());
+    }
+
+    /** Whether a worker of its own answers here, whose reports the master gets. */
+    boolean isInTouch() {
+        return hasBeenTried() && !failing && member != null && member.isReachable();
     }
 
     boolean wasTriedSince(long time) {
@@ -137,9 +152,13 @@ final class Contact {
             setMember(worker);
         }
         if (worker.isReachable() && !speaksFor(worker)) {
-            // A second address of a worker that is in touch.
+            // A second address of a worker that is in touch, or a second worker with its id.
             failing = false;
-            end(SYNC_MILLIS);
+            hasTwin = connection.incarnation() != worker.incarnation && connection.has(Capability.CHANGES_ID);
+            if (hasTwin) {
+                separate(worker, connection);
+            }
+            end(hasTwin ? RETRY_MILLIS : SYNC_MILLIS);
             return;
         }
         if (!worker.isReachable()) {
@@ -159,16 +178,46 @@ final class Contact {
                 onFailure(new ProtocolException("its report does not match the leases"));
             } else {
                 worker.onNotice(connection.notice(), fleet.now());
+                worker.incarnation = connection.incarnation();
+                worker.relaysTaskFailures = connection.has(Capability.RELAYS_TASK_FAILURES);
                 onReport(worker, report, sentAt);
                 for (int i = 0; i < ledgers.size(); i++) {
                     ledgers.get(i)
                             .onReport(worker, leases.get(i), report.holdings().get(i), sentAt);
                 }
+                report.missed()
+                        .forEach(missed -> ofEpoch(ledgers, missed.epoch()).forEach(ledger -> ledger.onMissed(missed)));
+                report.overflows().forEach(overflow -> fleet.onOverflow(worker, overflow));
                 fleet.onUnclaimed(worker, report.unclaimed());
                 end(0);
             }
         });
-        call.send(connection, new Sync(leases, soughtOn(worker)));
+        List<EpochOrigin> origins = ledgers.stream()
+                .map(Ledger::origin)
+                .filter(origin -> origin.nonce() != 0 || origin.jobEpoch() != origin.epoch())
+                .toList();
+        call.send(connection, new Sync(leases, soughtOn(worker), origins));
+    }
+
+    private static Stream<Ledger> ofEpoch(List<Ledger> ledgers, long epoch) {
+        return ledgers.stream().filter(ledger -> ledger.epoch() == epoch);
+    }
+
+    /** The worker may only have restarted here. It has a twin if it answers at its old address afterwards. */
+    private void separate(Member worker, Connection connection) {
+        if (!connection.equals(toTwin)) {
+            toTwin = connection;
+            twinSeenAt = fleet.now();
+            worker.syncBy(twinSeenAt + 1);
+        } else if (worker.heardAt > twinSeenAt) {
+            LOG.warn(
+                    "The Dovetail workers at {} and {} have the same id, {}, as when they start from copies of one folder. The second gets a new id.",
+                    worker.reachedAt,
+                    endpoint,
+                    Ids.format(worker.id));
+            toTwin = null;
+            client.call(endpoint, new ChangeId(worker.id), Done.class);
+        }
     }
 
     private static List<Long> soughtOn(Member worker) {
@@ -206,6 +255,7 @@ final class Contact {
             LOG.warn("Dovetail worker {} takes no new partitions: {}", endpoint, obstacle);
         }
         failing = false;
+        hasTwin = false;
         worker.reachedAt = endpoint;
         worker.status = report.status();
         worker.heardAt = sentAt;
@@ -216,7 +266,19 @@ final class Contact {
         worker.advertisement.refresh();
     }
 
+    /** Why no partition can go to this address. */
+    String problem() {
+        Status status = member == null ? null : member.status;
+        return status == null
+                ? problem
+                : status.obstacle().isEmpty() ? "its advertised name does not resolve" : status.obstacle();
+    }
+
     private void onFailure(Throwable cause) {
+        problem = Failures.describe(cause);
+        if (cause instanceof RefusedException && member != null && member.reachedAt.equals(endpoint)) {
+            member.refusedAt = fleet.now();
+        }
         markUnreachable(Failures.describe(cause));
         if (!failing && member != null && (member.hasLeft() || member.isExpectedBack(fleet.now()))) {
             LOG.info("Dovetail worker {} {}.", endpoint, member.hasLeft() ? "has left, drained" : "is restarting");
@@ -224,6 +286,7 @@ final class Contact {
             LOG.warn("Dovetail worker {} cannot be reached: {}", endpoint, Failures.describe(cause));
         }
         failing = true;
+        hasTwin = false;
         end(RETRY_MILLIS);
     }
 

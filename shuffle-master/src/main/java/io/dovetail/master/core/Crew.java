@@ -75,9 +75,9 @@ final class Crew {
     }
 
     /** Returns fewer workers than copies, or none, if no more are usable now. */
-    List<Member> choose() {
+    List<Member> choose(Set<Member> avoid) {
         fill();
-        return placement.choose();
+        return placement.choose(avoid);
     }
 
     void enlist(Member worker) {

@@ -31,6 +31,7 @@ final class Departures {
             if (worker.hasLeft()) {
                 tenancy.writing.clear();
                 tenancy.planned.clear();
+                tenancy.absent.remove(tenancy.absent.all());
                 tenancy.committed.and(ledger.live());
                 if (!tenancy.committed.isEmpty()) {
                     tenancy.committed.andNot(onStayingWorkers());

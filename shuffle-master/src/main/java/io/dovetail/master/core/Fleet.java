@@ -4,6 +4,7 @@ import io.dovetail.api.Endpoint;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.net.Loop;
+import io.dovetail.api.wire.ControlMessages.Overflow;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -25,6 +26,8 @@ final class Fleet {
     /** Told of what the workers say. */
     interface Listener {
         void onUnclaimed(Member worker, long epoch);
+
+        void onOverflow(Member worker, Overflow overflow);
 
         void onProgress();
     }
@@ -50,6 +53,11 @@ final class Fleet {
 
     Loop loop() {
         return client.loop();
+    }
+
+    /** How much later than its return this worker may be found, if it comes back at another address. */
+    long nameCacheMillis(Member worker) {
+        return client.nameCacheMillis(List.of(worker.reachedAt));
     }
 
     AddressList list() {
@@ -96,6 +104,10 @@ final class Fleet {
 
     void onUnclaimed(Member worker, List<Long> epochs) {
         epochs.forEach(epoch -> listener.onUnclaimed(worker, epoch));
+    }
+
+    void onOverflow(Member worker, Overflow overflow) {
+        listener.onOverflow(worker, overflow);
     }
 
     void onProgress() {

@@ -1,5 +1,6 @@
 package io.dovetail.master.core;
 
+import com.google.common.collect.ImmutableMap;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.Fields;
 import io.netty.buffer.ByteBuf;
@@ -13,9 +14,9 @@ import java.util.Map;
 /**
  * What the next master of a job needs: the epochs that may hold its partitions, and the workers that it used. All else
  * is asked of the workers. Stored as an int format version, the long rank, a list of long epochs, and a list of
- * workers, each a long id and an endpoint.
+ * workers, each a long id and an endpoint. For a tenant, a list of long epochs with their long nonces follows.
  */
-public record Handover(long rank, List<Long> epochs, Map<Long, Endpoint> workers) {
+public record Handover(long rank, List<Long> epochs, Map<Long, Endpoint> workers, Map<Long, Long> nonces) {
     private static final int FORMAT = 1;
 
     public byte[] encode() {
@@ -25,6 +26,12 @@ public record Handover(long rank, List<Long> epochs, Map<Long, Endpoint> workers
                 out,
                 workers.entrySet(),
                 (worker, to) -> Fields.writeEndpoint(to.writeLong(worker.getKey()), worker.getValue()));
+        if (!nonces.isEmpty()) {
+            Fields.writeList(
+                    out,
+                    nonces.entrySet(),
+                    (nonce, to) -> to.writeLong(nonce.getKey()).writeLong(nonce.getValue()));
+        }
         return ByteBufUtil.getBytes(out);
     }
 
@@ -40,7 +47,10 @@ public record Handover(long rank, List<Long> epochs, Map<Long, Endpoint> workers
             Map<Long, Endpoint> workers = new LinkedHashMap<>();
             Fields.readList(in, from -> Map.entry(from.readLong(), Fields.readEndpoint(from)))
                     .forEach(worker -> workers.put(worker.getKey(), worker.getValue()));
-            return new Handover(rank, epochs, workers);
+            Map<Long, Long> nonces = in.isReadable()
+                    ? ImmutableMap.copyOf(Fields.readList(in, from -> Map.entry(from.readLong(), from.readLong())))
+                    : Map.of();
+            return new Handover(rank, epochs, workers, nonces);
         } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
             throw new IOException("it is malformed: " + e.getMessage());
         }

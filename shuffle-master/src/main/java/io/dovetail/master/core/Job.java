@@ -6,10 +6,15 @@ import io.dovetail.api.Endpoint;
 import io.dovetail.api.Fields;
 import io.dovetail.api.Ids;
 import io.dovetail.api.PartitionSpec;
+import io.dovetail.api.auth.Principal.DrawnEpoch;
+import io.dovetail.api.client.Failures;
+import io.dovetail.api.client.JobCannotRunException;
 import io.dovetail.api.client.JobView;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.wire.ControlMessages.Describe;
 import io.dovetail.api.wire.ControlMessages.Description;
+import io.dovetail.api.wire.ControlMessages.EpochOrigin;
+import io.dovetail.api.wire.ControlMessages.Overflow;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -43,19 +48,21 @@ public final class Job {
     private final Ledger own;
     private final Crew crew;
     private final Views views;
+    private final Attempts attempts;
     private final Map<Long, Ledger> adopted = new LinkedHashMap<>();
     private long rank;
     private volatile Gauges gauges = Gauges.NONE;
     private long endedAt = -1;
     private boolean warnedOfTooFewWorkers;
 
-    Job(Master master, Fleet fleet, Policy policy, long epoch, Owner owner) {
+    Job(Master master, Fleet fleet, Policy policy, DrawnEpoch drawn, Owner owner) {
         this.master = master;
         this.fleet = fleet;
         this.policy = policy;
         this.loop = master.client().loop();
         this.owner = owner;
-        this.own = new Ledger(fleet, policy, epoch, 0);
+        this.own = new Ledger(fleet, policy, new EpochOrigin(drawn.epoch(), drawn.epoch(), drawn.nonce()), 0);
+        this.attempts = new Attempts(fleet, policy, own);
         this.crew = new Crew(fleet, policy, own, this::ledgers);
         this.views = new Views(fleet, policy, own);
     }
@@ -71,18 +78,25 @@ public final class Job {
 
     /**
      * Numbers and places a partition of a result with this many producers. With no worker at hand the plan is empty,
-     * and the writer does the waiting, since Flink gives placement only seconds.
+     * and the writer does the waiting, since Flink gives placement only seconds. The future fails with a
+     * {@link JobCannotRunException} if the attempt would fail as the last ones did, or no worker accepts the key.
      *
      * @param output equal for all attempts at one output of one task
      */
     public CompletableFuture<Placed> place(Object output, Supplier<byte[]> name, int producers) {
         // The name too is made on the loop, since the caller is the scheduler's only thread.
         return CompletableFuture.completedFuture(producers)
-                .thenComposeAsync(count -> crew.prepareFor(count).thenApply(ready -> placeNow(name.get())), loop);
+                .thenComposeAsync(
+                        count -> crew.prepareFor(count).thenCompose(ready -> placeNow(output, name.get())), loop);
     }
 
-    private Placed placeNow(byte[] name) {
-        List<Member> chosen = crew.choose();
+    private CompletableFuture<Placed> placeNow(Object output, byte[] name) {
+        List<Member> chosen = crew.choose(attempts.workersToAvoid(output));
+        try {
+            attempts.checkNext(output, !chosen.isEmpty(), hasFinishedWork());
+        } catch (JobCannotRunException e) {
+            return CompletableFuture.failedFuture(e);
+        }
         if (chosen.size() < policy.replicas() && !warnedOfTooFewWorkers) {
             warnedOfTooFewWorkers = true;
             LOG.warn(
@@ -92,7 +106,20 @@ public final class Job {
                     policy.replicas());
         }
         int number = own.add(name, chosen);
-        return new Placed(views.of(number, crew.active()), own.rank(), number, name, endpoints(chosen));
+        attempts.onPlaced(output, number, !chosen.isEmpty());
+        Placed placed = new Placed(views.of(number, crew.active()), own.rank(), number, name, endpoints(chosen));
+        // A key that has worked for this job may only be late in a rotation.
+        return crew.roster().isEmpty()
+                ? master.client().checkKey().thenApply(sound -> placed)
+                : CompletableFuture.completedFuture(placed);
+    }
+
+    private boolean hasFinishedWork() {
+        return ledgers().anyMatch(ledger -> !ledger.everCommitted().isEmpty());
+    }
+
+    void onOverflow(Member worker, Overflow overflow) {
+        attempts.onOverflow(worker, overflow);
     }
 
     /** Puts the worker on the roster, so that it gets this job's leases. */
@@ -109,7 +136,12 @@ public final class Job {
                             .filter(ledger -> !ledger.isSealedAndEmpty())
                             .map(Ledger::epoch)
                             .toList();
-                    return new Handover(rank, epochs, workers);
+                    Map<Long, Long> nonces = new LinkedHashMap<>();
+                    ledgers()
+                            .map(Ledger::origin)
+                            .filter(origin -> origin.nonce() != 0 && epochs.contains(origin.epoch()))
+                            .forEach(origin -> nonces.put(origin.epoch(), origin.nonce()));
+                    return new Handover(rank, epochs, workers, nonces);
                 },
                 loop);
     }
@@ -121,7 +153,11 @@ public final class Job {
     public void adopt(Handover handover, long wallClockMillis) {
         loop.execute(() -> {
             rank = Math.max(handover.rank() + 1, wallClockMillis);
-            handover.epochs().forEach(epoch -> adopted.put(epoch, new Ledger(fleet, policy, epoch, rank)));
+            for (long epoch : handover.epochs()) {
+                EpochOrigin origin =
+                        new EpochOrigin(epoch, own.epoch(), handover.nonces().getOrDefault(epoch, 0L));
+                adopted.put(epoch, new Ledger(fleet, policy, origin, rank));
+            }
             adopted.values().forEach(ledger -> master.index(ledger, this));
             handover.workers().forEach((id, endpoint) -> use(fleet.member(id, endpoint)));
         });
@@ -140,7 +176,7 @@ public final class Job {
         List<Watch> watches = adopted.values().stream()
                 .map(ledger -> ledger.whereabouts().watch())
                 .toList();
-        return new Census(master.client(), watches, request, new LinkedHashSet<>(crew.roster()), names)
+        return new Census(master.client(), fleet, policy, watches, request, new LinkedHashSet<>(crew.roster()), names)
                 .run(timeoutMillis)
                 .thenApply(this::keep);
     }
@@ -223,6 +259,7 @@ public final class Job {
         crew.review();
         ledgers().forEach(ledger -> giveUp(ledger, ledger.review()));
         gauges = Gauges.of(inReach(), crew.roster(), ledgers());
+        attempts.review(gauges.workersAvailable() > 0);
     }
 
     private void giveUp(Ledger ledger, RoaringBitmap lost) {
@@ -237,8 +274,13 @@ public final class Job {
                 .whenCompleteAsync(
                         (done, failure) -> {
                             if (!ledger.isEnded()) {
+                                if (failure != null) {
+                                    LOG.warn(
+                                            "The scheduler could not be told of the loss, so each partition may cost a failover: {}",
+                                            Failures.describe(failure));
+                                }
                                 lost.forEach((int partition) -> ledger.release(partition));
-                                ledger.announceLosses();
+                                ledger.syncSoon();
                             }
                         },
                         loop);

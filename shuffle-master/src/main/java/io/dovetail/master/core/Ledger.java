@@ -3,9 +3,12 @@ package io.dovetail.master.core;
 import static java.util.Objects.requireNonNull;
 
 import io.dovetail.api.Ids;
+import io.dovetail.api.RecentNumbers;
 import io.dovetail.api.wire.ControlMessages.CopyOrder;
+import io.dovetail.api.wire.ControlMessages.EpochOrigin;
 import io.dovetail.api.wire.ControlMessages.Holding;
 import io.dovetail.api.wire.ControlMessages.Lease;
+import io.dovetail.api.wire.ControlMessages.Missed;
 import io.dovetail.api.wire.ControlMessages.Wanted;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -26,11 +29,12 @@ final class Ledger {
     /** A larger set of live partitions is not sent whole, or leases would grow as partitions times workers. */
     private static final int MAX_WHOLE_BYTES = 256;
 
-    /** How long after a loss it is sent whole all the same, for readers who ask any worker for the verdict. */
-    private static final long VERDICT_MILLIS = 30_000;
+    /** Longer than the time between two reports of a worker that readers keep asking. */
+    private static final long MISSED_MILLIS = 3_000;
 
     private final Fleet fleet;
     private final Policy policy;
+    private final EpochOrigin origin;
     private final long epoch;
     private final long rank;
     private final Map<Member, Tenancy> tenancies = new LinkedHashMap<>();
@@ -41,16 +45,18 @@ final class Ledger {
     private final Losses losses;
     private final Departures departures;
     private final Whereabouts whereabouts;
-    private long wholeUntil;
+    private final RecentNumbers available = new RecentNumbers(MISSED_MILLIS);
+    private final RecentNumbers missed = new RecentNumbers(MISSED_MILLIS);
     private int next;
     private long version;
     private long finalVersion = Long.MAX_VALUE;
     private boolean deposed;
 
-    Ledger(Fleet fleet, Policy policy, long epoch, long rank) {
+    Ledger(Fleet fleet, Policy policy, EpochOrigin origin, long rank) {
+        this.origin = origin;
         this.fleet = fleet;
         this.policy = policy;
-        this.epoch = epoch;
+        this.epoch = origin.epoch();
         this.rank = rank;
         this.losses = new Losses(this, fleet);
         this.departures = new Departures(this, fleet);
@@ -59,6 +65,10 @@ final class Ledger {
 
     long epoch() {
         return epoch;
+    }
+
+    EpochOrigin origin() {
+        return origin;
     }
 
     long rank() {
@@ -165,10 +175,19 @@ final class Ledger {
         tenancies.keySet().forEach(worker -> worker.syncBy(fleet.now()));
     }
 
-    /** Call it after releasing lost partitions. */
-    void announceLosses() {
-        wholeUntil = fleet.now() + VERDICT_MILLIS;
-        syncSoon();
+    void onMissed(Missed word) {
+        missed.add(word.partitions(), fleet.now());
+        available.add(word.available(), fleet.now());
+    }
+
+    /** What the readers that miss some partitions can still get. */
+    RoaringBitmap availableToReaders() {
+        return available.get(fleet.now());
+    }
+
+    /** The live partitions that a reader has failed to get for the whole wait, and is still trying to. */
+    RoaringBitmap missed() {
+        return RoaringBitmap.and(missed.get(fleet.now()), live);
     }
 
     Lease leaseFor(Member worker) {
@@ -194,9 +213,9 @@ final class Ledger {
     private Wanted wantedOn(Tenancy tenancy) {
         RoaringBitmap whole = live.clone();
         whole.runOptimize();
-        return whole.serializedSizeInBytes() <= MAX_WHOLE_BYTES || isEnded() || fleet.now() < wholeUntil
+        return whole.serializedSizeInBytes() <= MAX_WHOLE_BYTES || isEnded()
                 ? new Wanted(next, whole, departures.awaitsWorker())
-                : tenancy.allButReleased(live, next, departures.awaitsWorker());
+                : tenancy.allButReleased(live, losses.announced(), next, departures.awaitsWorker());
     }
 
     void onReport(Member worker, Lease lease, Holding holding, long sentAt) {
@@ -218,14 +237,18 @@ final class Ledger {
         if (worker.hasLeft()) {
             return;
         }
-        tenancy.committed = holding.committed();
-        tenancy.writing = holding.writing();
+        tenancy.onReport(holding, fleet.now());
         everCommitted.or(RoaringBitmap.and(RoaringBitmap.or(holding.committed(), holding.dropped()), live));
     }
 
     /** Whether the worker is reachable, or went away so recently that it is expected back. */
     boolean countsOn(Member worker) {
-        return worker.isCountedOn(fleet.now(), policy.waitMillis());
+        return worker.isCountedOn(fleet.now(), policy);
+    }
+
+    /** Like {@link #countsOn}, with the time that it can take to find a worker which is back at another address. */
+    boolean mayStillFind(Member worker) {
+        return countsOn(worker) || worker.isCountedOn(fleet.now() - fleet.nameCacheMillis(worker), policy);
     }
 
     boolean hasNothingOn(Member worker) {
@@ -241,9 +264,8 @@ final class Ledger {
         RoaringBitmap reported = new RoaringBitmap();
         tenancies.values().forEach(tenancy -> reported.or(RoaringBitmap.or(tenancy.committed, tenancy.writing)));
         tenancies.values().forEach(tenancy -> tenancy.planned.andNot(reported));
-        if (policy.replicas() > 1) {
-            repairs.review(policy.replicas(), fleet.now());
-        }
+        tenancies.values().forEach(tenancy -> tenancy.absent.review(live, fleet.now() - policy.waitMillis()));
+        repairs.review(policy.replicas(), fleet.now());
         return losses.review();
     }
 

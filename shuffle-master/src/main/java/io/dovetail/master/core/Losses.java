@@ -1,10 +1,16 @@
 package io.dovetail.master.core;
 
+import java.util.ArrayList;
+import java.util.List;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Finds the partitions of a ledger that no worker has any more. Reports are of different moments, so a partition that
- * moved can be in none of them; it counts as lost only when a fresh report of every reachable worker lacks it too.
+ * Decides which partitions of a ledger to give up. A worker's silence may be the master's own fault, so it takes one of
+ * two things: the worker's word that its copy is damaged, or a reader that cannot get the partition either. Until a
+ * reader needs it, a partition that is away costs nothing, however long.
+ *
+ * <p>Reports are of different moments, so a partition that moved can be in none of them. It counts as lost only when a
+ * fresh report of every worker that may still answer lacks it too.
  */
 final class Losses {
     private final Ledger ledger;
@@ -16,6 +22,11 @@ final class Losses {
     Losses(Ledger ledger, Fleet fleet) {
         this.ledger = ledger;
         this.fleet = fleet;
+    }
+
+    /** All that it has ever given up. */
+    RoaringBitmap announced() {
+        return announced;
     }
 
     /** Returns each lost partition once. */
@@ -40,27 +51,53 @@ final class Losses {
     }
 
     private RoaringBitmap missing() {
-        RoaringBitmap expected = ledger.everCommitted().clone();
-        RoaringBitmap safe = new RoaringBitmap();
+        RoaringBitmap missed = ledger.missed();
+        // A reader shows that the producer has finished, even if no report did.
+        RoaringBitmap finished = RoaringBitmap.or(ledger.everCommitted(), missed);
+        RoaringBitmap missing = finished.clone();
+        RoaringBitmap safe = RoaringBitmap.or(announced, RoaringBitmap.andNot(ledger.availableToReaders(), missed));
+        List<RoaringBitmap> outOfReach = new ArrayList<>();
         ledger.tenancies().forEach((worker, tenancy) -> {
             // What a silent worker was about to commit, it may have. An unfinished copy of a partition that was
             // committed elsewhere is a leftover, and must not put off the verdict.
             RoaringBitmap held = RoaringBitmap.or(tenancy.writing, tenancy.planned);
-            held.andNot(ledger.everCommitted());
+            held.andNot(worker.isReachable() ? finished : ledger.everCommitted());
             held.or(tenancy.committed);
-            (ledger.countsOn(worker) ? safe : expected).or(held);
+            RoaringBitmap away = tenancy.absent.all();
+            safe.or(tenancy.absent.awaited());
+            (ledger.mayStillFind(worker) ? safe : away).or(held);
+            missing.or(away);
+            outOfReach.add(away);
         });
-        announced.and(ledger.live());
-        expected.and(ledger.live());
-        expected.andNot(safe);
-        expected.andNot(announced);
-        return expected;
+        missing.and(ledger.live());
+        missing.andNot(safe);
+        if (!canHearReaders()) {
+            return missing;
+        }
+        // One partition that a reader misses too stands for all that its worker had.
+        missed.and(missing);
+        outOfReach.stream()
+                .filter(away -> !RoaringBitmap.intersects(away, missed))
+                .forEach(missing::andNot);
+        return missing;
     }
 
+    /** False while only workers of release 0.1.0 answer. They pass on no word from readers, so the wait alone decides. */
+    private boolean canHearReaders() {
+        List<Member> reachable =
+                ledger.tenancies().keySet().stream().filter(Member::isReachable).toList();
+        return reachable.isEmpty() || reachable.stream().anyMatch(worker -> worker.relaysTaskFailures);
+    }
+
+    /** A worker that has just gone away may have got a copy after its last report. */
     private boolean allHaveReportedSince(long time) {
-        return fleet.members().stream().filter(Member::isReachable).allMatch(worker -> {
+        return fleet.members().stream().allMatch(worker -> {
             Tenancy tenancy = ledger.tenancies().get(worker);
-            return (tenancy == null ? worker.heardAt : tenancy.reportedAt) > time;
+            if (tenancy == null) {
+                return !worker.isReachable() || worker.heardAt > time;
+            }
+            return tenancy.reportedAt > time
+                    || !(worker.isReachable() || (!worker.hasLeft() && ledger.mayStillFind(worker)));
         });
     }
 }

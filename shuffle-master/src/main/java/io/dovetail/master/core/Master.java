@@ -1,8 +1,10 @@
 package io.dovetail.master.core;
 
+import io.dovetail.api.auth.Principal.DrawnEpoch;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.net.Ticker;
+import io.dovetail.api.wire.ControlMessages.Overflow;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -42,6 +44,14 @@ public final class Master {
             }
 
             @Override
+            public void onOverflow(Member worker, Overflow overflow) {
+                Job job = jobsByEpoch.get(overflow.epoch());
+                if (job != null && job.epoch() == overflow.epoch()) {
+                    job.onOverflow(worker, overflow);
+                }
+            }
+
+            @Override
             public void onProgress() {
                 checkFlushed();
             }
@@ -58,13 +68,17 @@ public final class Master {
     }
 
     /** {@code epoch} must be random, since it is all that keeps jobs of any cluster apart. */
-    public Job register(long epoch, Job.Owner owner) {
+    public Job register(DrawnEpoch epoch, Job.Owner owner) {
         Job job = new Job(this, fleet, policy, epoch, owner);
         loop.execute(() -> {
             jobs.add(job);
             job.ledgers().forEach(ledger -> index(ledger, job));
         });
         return job;
+    }
+
+    public Job register(long epoch, Job.Owner owner) {
+        return register(new DrawnEpoch(epoch, 0), owner);
     }
 
     /** Returns at once. Releasing a partition twice, or one of a forgotten job, does nothing. */

@@ -35,6 +35,14 @@ final class Member {
     /** When the last request that it answered was sent, by the fleet's clock. */
     long heardAt;
 
+    /** When it last refused a connection or a renewal, which shows that it is alive. */
+    long refusedAt = Long.MIN_VALUE / 2;
+
+    /** Of the process that sent the last report. */
+    long incarnation;
+
+    boolean relaysTaskFailures;
+
     /** When it should next be sent its leases. */
     long dueAt;
 
@@ -72,11 +80,19 @@ final class Member {
         return !isReachable() && standing() == Standing.RESTARTING && now - heardAt <= notice.waitMillis();
     }
 
+    /** Whether it is alive but refuses this master. Once its leases have run out, that no longer matters. */
+    boolean isRefusing(long now, Policy policy) {
+        return now - refusedAt <= policy.waitMillis() && refusedAt >= heardAt && now - heardAt <= policy.leaseMillis();
+    }
+
     /** Whether what it last reported still counts. One that has left may answer, but has nothing to add. */
-    boolean isCountedOn(long now, long waitMillis) {
+    boolean isCountedOn(long now, Policy policy) {
         return hasLeft()
-                ? now - noticedAt <= waitMillis
-                : isReachable() || now - heardAt <= waitMillis || isExpectedBack(now);
+                ? now - noticedAt <= policy.waitMillis()
+                : isReachable()
+                        || now - heardAt <= policy.waitMillis()
+                        || isExpectedBack(now)
+                        || isRefusing(now, policy);
     }
 
     boolean takesPartitions() {

@@ -18,10 +18,17 @@ final class Placement {
 
     private static final double TYPICAL_LOAD = 64;
 
+    /** A worker with less than this part of the most room that any has is used last, since even one partition may fill it. */
+    private static final double SCARCE_SHARE = 1.0 / 16;
+
+    /** A seat's drawback is less than this, so that distance between copies weighs more. */
+    private static final int DRAWBACKS = 4;
+
     /** A worker's place in the queue. The lowest turn is next. */
     private static final class Seat {
         final Member worker;
         double turn;
+        int drawback;
 
         Seat(Member worker, double turn) {
             this.worker = worker;
@@ -55,24 +62,32 @@ final class Placement {
         seats.remove(worker);
     }
 
-    /** Returns fewer workers than copies, or none, if no more are usable now. */
-    List<Member> choose() {
+    /** Returns fewer workers than copies, or none, if no more are usable now. Those to {@code avoid} come last. */
+    List<Member> choose(Set<Member> avoid) {
         List<Seat> candidates = new ArrayList<>(seats.size());
-        double lowest = Double.MAX_VALUE;
+        double mostRoom = 0;
         for (Seat seat : seats.values()) {
             if (seat.worker.takesPartitions()) {
-                // One that was away does not get everything until it has caught up.
-                seat.turn = Math.max(seat.turn, floor);
-                lowest = Math.min(lowest, seat.turn);
+                mostRoom = Math.max(mostRoom, room(seat.worker));
                 candidates.add(seat);
             }
+        }
+        double lowest = Double.MAX_VALUE;
+        for (Seat seat : candidates) {
+            boolean isScarce = room(seat.worker) < SCARCE_SHARE * mostRoom;
+            seat.drawback = (isScarce ? 2 : 0) + (avoid.contains(seat.worker) ? 1 : 0);
+            // One that was away does not get everything until it has caught up.
+            seat.turn = Math.max(seat.turn, floor);
+            lowest = isScarce ? lowest : Math.min(lowest, seat.turn);
         }
         floor = candidates.isEmpty() ? floor : lowest;
         List<Member> chosen = new ArrayList<>(replicas);
         while (chosen.size() < replicas && !candidates.isEmpty()) {
             Seat seat = candidates.remove(indexOfNext(candidates, chosen));
             chosen.add(seat.worker);
-            seat.turn += 1 / pace(seat.worker);
+            // A scarce worker that had to be used must not wait for ages once it has room again.
+            seat.turn +=
+                    1 / Math.max(pace(seat.worker), SCARCE_SHARE * mostRoom / (1 + seat.worker.load() / TYPICAL_LOAD));
         }
         return chosen;
     }
@@ -84,13 +99,14 @@ final class Placement {
         for (int i = 0; i < candidates.size(); i++) {
             boolean isEarlier = candidates.get(i).turn < candidates.get(best).turn;
             if (isEarlier || least > 0) {
-                int closeness = closeness(candidates.get(i).worker, chosen);
-                if (closeness < least || (closeness == least && isEarlier)) {
+                int rank = DRAWBACKS * closeness(candidates.get(i).worker, chosen) + candidates.get(i).drawback;
+                if (rank < least || (rank == least && isEarlier)) {
                     best = i;
-                    least = closeness;
+                    least = rank;
                 }
             }
         }
+
         return best;
     }
 

@@ -13,7 +13,10 @@ import java.util.Map;
 import java.util.Optional;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Orders a new copy of each committed partition of a ledger that has too few. */
+/**
+ * Orders a new copy of each committed partition of a ledger that has too few, and one more of a partition that the
+ * master can reach and a reader cannot.
+ */
 final class Repairs {
     private static final int MAX_ORDERS = 1024;
 
@@ -32,7 +35,11 @@ final class Repairs {
     }
 
     void review(int replicas, long now) {
-        RoaringBitmap lackingNow = withTooFewCopies(replicas);
+        RoaringBitmap lackingNow = replicas > 1 ? withFewerCopiesThan(replicas) : new RoaringBitmap();
+        RoaringBitmap missed = ledger.missed();
+        if (!missed.isEmpty()) {
+            lackingNow.or(RoaringBitmap.and(missed, withFewerCopiesThan(replicas + 1)));
+        }
         orders.entrySet()
                 .removeIf(entry -> !lackingNow.contains(entry.getKey()) || !isOpen(entry.getKey(), entry.getValue()));
         lacking.and(lackingNow);
@@ -48,16 +55,17 @@ final class Repairs {
         lackingSince = now;
     }
 
-    private RoaringBitmap withTooFewCopies(int replicas) {
+    private RoaringBitmap withFewerCopiesThan(int replicas) {
         // Element i has the partitions with more than i copies.
         RoaringBitmap[] moreThan = new RoaringBitmap[replicas];
         Arrays.setAll(moreThan, i -> new RoaringBitmap());
         ledger.tenancies().forEach((worker, tenancy) -> {
             if (ledger.countsOn(worker)) {
+                RoaringBitmap copies = RoaringBitmap.or(tenancy.committed, tenancy.absent.awaited());
                 for (int i = replicas - 1; i > 0; i--) {
-                    moreThan[i].or(RoaringBitmap.and(moreThan[i - 1], tenancy.committed));
+                    moreThan[i].or(RoaringBitmap.and(moreThan[i - 1], copies));
                 }
-                moreThan[0].or(tenancy.committed);
+                moreThan[0].or(copies);
             }
         });
         return RoaringBitmap.and(RoaringBitmap.andNot(moreThan[0], moreThan[replicas - 1]), ledger.live());
@@ -78,7 +86,9 @@ final class Repairs {
                 .toList();
         Optional<Member> source = holders.stream().filter(Member::isReachable).findFirst();
         Optional<Member> target = workers.stream()
-                .filter(worker -> worker.takesPartitions() && !holders.contains(worker))
+                .filter(worker -> worker.takesPartitions()
+                        && !holders.contains(worker)
+                        && !tenancy(worker).absent.awaited().contains(partition))
                 .min(Placement.apartFrom(holders)
                         .thenComparing(worker -> !tenancy(worker).writing.contains(partition)));
         if (source.isPresent() && target.isPresent()) {

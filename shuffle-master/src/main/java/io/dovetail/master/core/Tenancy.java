@@ -1,5 +1,6 @@
 package io.dovetail.master.core;
 
+import io.dovetail.api.wire.ControlMessages.Holding;
 import io.dovetail.api.wire.ControlMessages.Wanted;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -7,6 +8,9 @@ import org.roaringbitmap.RoaringBitmap;
 final class Tenancy {
     RoaringBitmap committed = new RoaringBitmap();
     RoaringBitmap writing = new RoaringBitmap();
+
+    /** Committed here, and since left out of the reports with no word of damage. */
+    final AbsentPartitions absent = new AbsentPartitions();
 
     /** Placed here, and not yet reported by any worker. */
     final RoaringBitmap planned = new RoaringBitmap();
@@ -24,12 +28,23 @@ final class Tenancy {
 
     /** All that it has or is about to get. */
     RoaringBitmap held() {
-        return RoaringBitmap.or(committed, writing, planned);
+        return RoaringBitmap.or(committed, writing, planned, absent.all());
     }
 
-    /** Wants everything but what the worker has reported and should drop. Whatever it gets later, it reports later. */
-    Wanted allButReleased(RoaringBitmap live, int next, boolean awaitsWorker) {
-        RoaringBitmap released = RoaringBitmap.or(committed, writing);
+    void onReport(Holding holding, long now) {
+        absent.add(RoaringBitmap.andNot(committed, holding.committed()), now);
+        absent.remove(holding.committed());
+        absent.remove(holding.dropped());
+        committed = holding.committed();
+        writing = holding.writing();
+    }
+
+    /**
+     * Wants everything but what the worker has reported and should drop, and what readers must hear is lost. Whatever it
+     * gets later, it reports later.
+     */
+    Wanted allButReleased(RoaringBitmap live, RoaringBitmap lost, int next, boolean awaitsWorker) {
+        RoaringBitmap released = RoaringBitmap.or(committed, writing, lost);
         released.andNot(live);
         int end = released.isEmpty() ? 0 : Math.min(next - 1, released.last()) + 1;
         RoaringBitmap kept = RoaringBitmap.bitmapOfRange(0, end);

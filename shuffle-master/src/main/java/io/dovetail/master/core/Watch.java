@@ -2,11 +2,14 @@ package io.dovetail.master.core;
 
 import com.google.common.collect.Sets;
 import io.dovetail.api.Endpoint;
+import io.dovetail.api.client.Failures;
 import io.dovetail.api.client.Reserves;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -150,9 +153,16 @@ final class Watch {
                 .toList();
     }
 
-    /** Whether each address has answered or failed once. */
-    boolean hasTriedAll() {
-        return fleet.list().hasTriedAll() && all.stream().allMatch(Contact::hasBeenTried);
+    /** For a job that has no worker: what is wrong at each address. */
+    String describeProblems() {
+        Map<Endpoint, String> problems = new LinkedHashMap<>();
+        near.forEach(contact -> problems.put(contact.endpoint(), contact.problem()));
+        return problems.isEmpty() ? "no name resolves" : Failures.list(problems);
+    }
+
+    /** Whether a worker answers at each address. */
+    boolean reachesAll() {
+        return fleet.list().hasTriedAll() && all.stream().allMatch(Contact::isInTouch);
     }
 
     void close() {

@@ -36,9 +36,4 @@ class BusyWorkerTest extends DirectedTest {
         workers.get(0).limitHeapForClients(HEAP_BYTES);
         return startReading(outputs);
     }
-
-    private static void restart(SimWorker worker) {
-        worker.kill();
-        worker.start();
-    }
 }

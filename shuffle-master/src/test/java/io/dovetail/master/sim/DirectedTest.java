@@ -101,6 +101,11 @@ abstract class DirectedTest {
                 .orElseThrow();
     }
 
+    static void restart(SimWorker worker) {
+        worker.kill();
+        worker.start();
+    }
+
     final void awaitCopies(List<Output> outputs, int copies) {
         clock.await(
                 copies + " copies",

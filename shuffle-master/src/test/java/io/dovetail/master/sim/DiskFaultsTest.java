@@ -29,24 +29,31 @@ class DiskFaultsTest extends DirectedTest {
                 .filter(worker::has)
                 .toList();
         assertThat(left).hasSize(2);
-        assertThat(master.losses).singleElement().matches(loss -> loss.names().size() == 1);
+        assertThat(master.losses).isEmpty();
         assertReadable(left);
+        assertLost(writers.stream()
+                .map(writer -> writer.output)
+                .filter(output -> !left.contains(output))
+                .findAny()
+                .orElseThrow());
+        assertThat(master.losses).singleElement().matches(loss -> loss.names().size() == 1);
         assertReadable(write(4));
     }
 
     @Test
     void theReserveIsKeptForPartitionsThatAreBeingWritten() {
-        start(2, 1);
+        start(1, 1);
         WritingTask underWay = halfWritten();
-        SimWorker nearlyFull = planned(underWay.output, 0);
-
+        SimWorker nearlyFull = workers.get(0);
         nearlyFull.disks.get(0).freeBytes = 1L << 30;
         clock.run(5 * SECOND);
-
         assertThat(nearlyFull.obstacle()).endsWith("is full");
-        assertThat(write(4)).noneMatch(nearlyFull::has);
+
         underWay.awaitSuccess();
         assertThat(cluster.holders(underWay.output)).containsExactly(nearlyFull);
+        cluster.addWorker();
+        clock.run(5 * SECOND);
+        assertThat(write(4)).noneMatch(nearlyFull::has);
     }
 
     @ParameterizedTest

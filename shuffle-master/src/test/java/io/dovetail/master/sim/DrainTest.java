@@ -314,14 +314,12 @@ class DrainTest extends DirectedTest {
         leaver.kill();
         leaver.disks.get(0).failsReads = true;
         leaver.start();
-        leaver.disks.get(0).heal();
 
         leaver.drain();
         clock.run(MINUTE);
+        assertThat(leaver.progress().left().obstacle()).contains("the folder of epoch", "cannot be read");
 
-        assertThat(leaver.progress().left().obstacle()).contains("could not be read; restart the worker");
-        leaver.kill();
-        leaver.start();
+        leaver.disks.get(0).heal();
         awaitGone(leaver);
         assertCopies(List.of(output), 1);
     }

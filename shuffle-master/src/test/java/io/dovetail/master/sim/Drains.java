@@ -5,7 +5,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Plays an operator who replaces workers. A drain excuses no failure while it leaves a worker for each copy. */
+/** Plays an operator who replaces workers. A drain excuses no failure. */
 final class Drains {
     private final SimCluster cluster;
     private final Clock clock;
@@ -29,10 +29,11 @@ final class Drains {
         if (!leavers.add(worker)) {
             return;
         }
-        excuses.onDrain(worker, cluster.workers.size() - leavers.size());
+
         SimWorker replacement = cluster.addWorker();
         story.tell("drains", worker + ", for " + replacement);
         worker.drain();
+        clock.after(0, excuses::sample);
         if (clock.oneIn(4)) {
             clock.after(clock.between(0, clock.pick(List.of(50, 8_000))), () -> {
                 story.tell("cancelled drains", worker);
@@ -57,6 +58,7 @@ final class Drains {
     }
 
     private void onDrained(SimWorker worker) {
+        excuses.sample();
         if (clock.oneIn(4)) {
             story.tell("drained workers put back", worker);
             if (!worker.isUp()) {

@@ -1,77 +1,246 @@
 package io.dovetail.master.sim;
 
+import io.dovetail.api.wire.Standing;
+import java.util.HashMap;
 import java.util.HashSet;
-import java.util.List;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /**
- * Decides which failures the injected faults justify. While fewer workers are struck than there are copies, none is.
- * Beyond that, the worst of the faults says what may be lost.
+ * Decides, for one partition or task at a time, whether the injected faults justify its failure. It goes by what really
+ * happened to the workers, which it samples, and never by what the product concluded.
  */
 final class Excuses {
-    private final int copies;
-    private final Set<SimWorker> struck = new HashSet<>();
-    private final Set<SimWorker> damaged = new HashSet<>();
-    private final Set<Output> atRisk = new HashSet<>();
-    private Harm worst = Harm.NOTHING;
-    private boolean restartAnnounced;
-    private boolean noticeMissed;
+    private static final long SAMPLE_MILLIS = 250;
 
-    Excuses(int copies) {
-        this.copies = copies;
+    /** A worker is of use only this long after its return, so an outage may be as much shorter than the wait. */
+    private static final long RECONNECT_MILLIS = 3_000;
+
+    /** A decision that was right when it was taken may show this much later. */
+    private static final long REACTION_MILLIS = 10_000;
+
+    /** By then every master and task can know of a new worker, name caches aside. */
+    private static final long DISCOVERY_MILLIS = 15_000;
+
+    private static final long WAIT_MILLIS = SimCluster.WAIT_MILLIS - RECONNECT_MILLIS;
+
+    /** What has happened to a worker. */
+    private static final class History {
+        /** For each disk, when neither the master nor every task could get at it. */
+        final Map<SimDisk, Outages> away = new HashMap<>();
+
+        /** When a recovering master could not get at it. No task runs then. */
+        final Map<SimDisk, Outages> awayFromMaster = new HashMap<>();
+
+        final Outages announced = new Outages();
+        final Outages takingNoWrites = new Outages();
+        final Outages losingOpenWrites = new Outages();
+        final Outages troubled = new Outages();
+
+        /** When it was new or draining, so that no writer could count on it. */
+        final Outages notInService = new Outages();
+
+        boolean hasDrained;
     }
 
-    /** Starts afresh once all copies are restored, but for damage that may not have been seen yet. */
-    void startRound(List<Output> existing) {
-        if (allowed() == Harm.FINISHED_WORK) {
-            atRisk.addAll(existing);
+    private final SimCluster cluster;
+    private final Clock clock;
+    private final int replicas;
+    private final Map<SimWorker, History> histories = new LinkedHashMap<>();
+    private final Map<SimProcess, Outages> impairedTaskManagers = new HashMap<>();
+
+    /** Every copy that each partition has had, by its worker. */
+    private final Map<Output, Map<SimWorker, SimDisk>> copies = new LinkedHashMap<>();
+
+    private final Set<Output> released = new HashSet<>();
+    private final Outages noticeMissed = new Outages();
+    private boolean stopped;
+
+    Excuses(SimCluster cluster, int replicas) {
+        this.cluster = cluster;
+        this.clock = cluster.clock;
+        this.replicas = replicas;
+        // Workers that share an id are new, until the master has told them apart.
+        cluster.workers.stream()
+                .filter(worker ->
+                        cluster.workers.stream().noneMatch(other -> other != worker && other.id() == worker.id()))
+                .forEach(worker -> histories.put(worker, new History()));
+
+        sampleAgain();
+    }
+
+    private void sampleAgain() {
+        if (!stopped) {
+            sample();
+            clock.after(SAMPLE_MILLIS, this::sampleAgain);
         }
-        struck.clear();
-        restartAnnounced = false;
-        noticeMissed = false;
-        struck.addAll(damaged);
-        worst = damaged.isEmpty() ? Harm.NOTHING : Harm.FINISHED_WORK;
     }
 
-    void onFault(Fault fault, SimWorker worker) {
-        // Two faults that a worker would get over in time can add up to more than the wait.
-        boolean addsUp = !struck.add(worker);
-        Harm harm = addsUp ? Harm.FINISHED_WORK : fault.harm;
-        worst = harm.compareTo(worst) > 0 ? harm : worst;
-        restartAnnounced |= fault == Fault.ANNOUNCED_RESTART;
-        if (fault.isLatent()) {
-            damaged.add(worker);
+    void stop() {
+        stopped = true;
+    }
+
+    /** Call it before and after each change, which may last less than the time between two samples. */
+    void sample() {
+        long now = clock.now();
+        for (SimProcess taskManager : cluster.taskManagers()) {
+            impairedTaskManagers
+                    .computeIfAbsent(taskManager, key -> new Outages())
+                    .sample(now, taskManager.isCutOff || taskManager.hasOldSecret || !taskManager.cutFrom.isEmpty());
         }
+        // A lone worker has no other to tell a new reader of its restart, and a master that is cut off cannot hear of
+        // it.
+        SimProcess master = cluster.latestMaster().process;
+        noticeMissed.sample(now, cluster.workers.size() == 1 || master.isCutOff || !master.cutFrom.isEmpty());
+        cluster.workers.forEach(worker -> sample(worker, master, now));
+        copies.forEach((output, holders) -> {
+            if (!released.contains(output)) {
+                cluster.workers.forEach(worker -> Optional.ofNullable(worker.diskOf(output))
+                        .ifPresent(disk ->
+                                holders.merge(worker, disk, (known, latest) -> worker.has(output) ? latest : known)));
+            }
+        });
     }
 
-    /** With too few others, partitions are committed a copy short until the job has heard of the replacement. */
-    void onDrain(SimWorker worker, int others) {
-        if (others < copies) {
-            struck.add(worker);
+    private void sample(SimWorker worker, SimProcess master, long now) {
+        boolean isNew = !histories.containsKey(worker);
+        History history = histories.computeIfAbsent(worker, key -> new History());
+        SimProcess process = worker.process();
+        boolean isOut = !worker.isUp() || process.isFrozen() || process.isCutOff || now < worker.silentUntil;
+        boolean masterIsCut = !master.reaches(process);
+        boolean taskIsCut =
+                cluster.taskManagers().stream().anyMatch(each -> each.hasOldSecret || !each.reaches(process));
+        for (SimDisk disk : worker.disks) {
+            boolean isAway = isOut || !disk.isReadable();
+            history.away.computeIfAbsent(disk, key -> new Outages()).sample(now, isAway || (masterIsCut && taskIsCut));
+            history.awayFromMaster
+                    .computeIfAbsent(disk, key -> new Outages())
+                    .sample(now, isAway || master.cutFrom.contains(process));
+            history.takingNoWrites.sample(now, isAway || disk.failsWrites || worker.busyFaults > 0);
+            history.losingOpenWrites.sample(now, !worker.isUp() || disk.usableBytes() == 0);
+            history.troubled.sample(
+                    now,
+                    isAway
+                            || masterIsCut
+                            || taskIsCut
+                            || disk.failsWrites
+                            || disk.usableBytes() == 0
+                            || worker.busyFaults > 0);
         }
+        history.announced.sample(now, worker.hasAnnouncedRestart());
+        history.troubled.sample(now, worker.hasAnnouncedRestart());
+        history.notInService.sample(now, isNew || worker.progress().state() != Standing.SERVING);
+        history.hasDrained |= worker.progress().state() == Standing.DRAINED;
     }
 
-    /** A new master has not heard of a restart, and a lone worker has no other to tell a new reader of it. */
-    void onNoticeMissed() {
-        noticeMissed = true;
+    void onFault(SimWorker worker) {
+        sample();
+        histories.get(worker).troubled.sample(clock.now(), true);
+    }
+
+    /** A new master has not heard of a restart. */
+    void onFailover() {
+        noticeMissed.sample(clock.now(), true);
+    }
+
+    void onCommitted(Output output) {
+        copies.put(output, new LinkedHashMap<>());
+        sample();
     }
 
     void onReleased(Output output) {
-        atRisk.add(output);
+        released.add(output);
     }
 
-    Harm allowed() {
-        if (struck.size() < copies) {
-            return Harm.NOTHING;
+    /** How many copies of a write no fault has touched: so many must be there at its commit. */
+    int assuredCopies(WritingTask attempt) {
+        return copiesDespite(attempt, history -> history.troubled.lasted(0, attempt.startedAt - REACTION_MILLIS));
+    }
+
+    boolean coverFailedWrite(WritingTask attempt) {
+        sample();
+        long since = attempt.startedAt - REACTION_MILLIS;
+        return copiesDespite(
+                        attempt,
+                        history -> history.losingOpenWrites.lasted(0, since)
+                                || history.takingNoWrites.lasted(WAIT_MILLIS, since))
+                <= 0;
+    }
+
+    private int copiesDespite(WritingTask attempt, Predicate<History> isHarmed) {
+        if (released.contains(attempt.output) || wasImpaired(attempt)) {
+            return 0;
         }
-        return restartAnnounced && noticeMissed ? Harm.FINISHED_WORK : worst;
+        long knownSince = attempt.startedAt - DISCOVERY_MILLIS - cluster.network.nameCacheMillis;
+        long inService = histories.entrySet().stream()
+                .filter(each -> cluster.workers.contains(each.getKey()) || isHarmed.test(each.getValue()))
+                .filter(each -> !each.getValue().notInService.lasted(0, knownSince))
+                .count();
+        long harmed = histories.entrySet().stream()
+                .filter(each -> isHarmed.test(each.getValue()) || isDamaged(attempt.output, each.getKey()))
+                .count();
+        return (int) (Math.min(replicas, Math.max(1, inService)) - harmed);
     }
 
-    boolean coverFailedWrite(Output output) {
-        return allowed() != Harm.NOTHING || atRisk.contains(output);
+    /** For a task that fails and blames no partition. */
+    boolean coverFailedRead(ReadingTask attempt) {
+        return wasImpaired(attempt)
+                || attempt.inputs.stream().anyMatch(input -> isGone(input, attempt.startedAt, this::wasAway));
     }
 
+    private boolean wasImpaired(Task task) {
+        return impairedTaskManagers.get(task.taskManager).lasted(0, task.startedAt - REACTION_MILLIS);
+    }
+
+    /** Only if every holder was destroyed, or away for longer than the wait. */
     boolean coverLoss(Output output) {
-        return allowed() == Harm.FINISHED_WORK || atRisk.contains(output);
+        return isGone(output, clock.now() - REACTION_MILLIS, this::wasAway);
+    }
+
+    boolean coverFailedRecovery(Output output) {
+        return isGone(
+                output,
+                clock.now() - REACTION_MILLIS,
+                (history, disk, since) -> history.awayFromMaster.get(disk).lasted(WAIT_MILLIS, since));
+    }
+
+    private interface Absence {
+        boolean test(History history, SimDisk disk, long since);
+    }
+
+    private boolean wasAway(History history, SimDisk disk, long since) {
+        long restartWait = SimWorker.RESTART_WAIT.toMillis();
+        boolean isAwaited = history.announced.lasted(0, since) && !noticeMissed.lasted(0, since - restartWait);
+        return history.away.get(disk).lasted(isAwaited ? restartWait - RECONNECT_MILLIS : WAIT_MILLIS, since);
+    }
+
+    private boolean isGone(Output output, long since, Absence absence) {
+        sample();
+        if (released.contains(output)) {
+            return true;
+        }
+        int excused = 0;
+        for (Map.Entry<SimWorker, SimDisk> copy : copies.get(output).entrySet()) {
+            SimWorker worker = copy.getKey();
+            History history = histories.get(worker);
+            if (isDamaged(output, worker)) {
+                excused++;
+            } else if (history.hasDrained && !worker.stores(output)) {
+                // It has handed its copy on, and those who took it must answer for it.
+                continue;
+            } else if (!cluster.workers.contains(worker) || absence.test(history, copy.getValue(), since)) {
+                excused++;
+            } else {
+                return false;
+            }
+        }
+        return excused > 0;
+    }
+
+    private static boolean isDamaged(Output output, SimWorker worker) {
+        return worker.damage.stream().anyMatch(damage -> damage.touches(output));
     }
 }

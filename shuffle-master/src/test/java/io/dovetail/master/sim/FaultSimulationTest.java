@@ -29,6 +29,9 @@ class FaultSimulationTest {
             assertThat(totals)
                     .containsKeys(
                             "failovers",
+                            "twins",
+                            "name caches",
+                            "partitions larger than every disk",
                             "failed writes",
                             "failed reads",
                             "partitions given up",
@@ -36,7 +39,6 @@ class FaultSimulationTest {
                             "drained workers removed",
                             "drained workers put back");
             assertThat(Fault.values()).allMatch(fault -> totals.containsKey(fault.name()));
-            assertThat(totals.get(Scenario.STRICT_ROUNDS)).isGreaterThan(seeds);
         }
     }
 

@@ -4,6 +4,7 @@ import io.dovetail.api.Endpoint;
 import io.dovetail.api.Site;
 import io.dovetail.api.history.KnownWorker;
 import io.dovetail.api.history.WorkerFacts;
+import io.dovetail.api.wire.Capability;
 import io.dovetail.api.wire.ControlMessages.Holding;
 import io.dovetail.api.wire.ControlMessages.Lease;
 import io.dovetail.api.wire.ControlMessages.Locate;
@@ -131,7 +132,9 @@ final class LightWorker {
         return new Report(
                 new Status("", CAPACITY_BYTES - partitions() * PARTITION_BYTES, load, shelves.size(), site),
                 holdings,
-                sync.sought().stream().filter(shelves::containsKey).toList());
+                sync.sought().stream().filter(shelves::containsKey).toList(),
+                List.of(),
+                List.of());
     }
 
     private Holding apply(Lease lease) {
@@ -174,7 +177,7 @@ final class LightWorker {
 
     private List<Message> answer(Message request) {
         if (request instanceof Hello) {
-            return List.of(new Welcome(id));
+            return List.of(new Welcome(id, "", Capability.ALL, 0));
         } else if (request instanceof Sync sync) {
             return List.of(report(sync));
         } else if (request instanceof Locate locate) {

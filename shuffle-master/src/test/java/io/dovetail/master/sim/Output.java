@@ -23,18 +23,25 @@ final class Output {
     }
 
     /** How many blocks a partition has, and how large they are. */
-    record Shape(int blocks, int minBytes, int maxBytes, int blocksPerFrame) {
+    record Shape(int blocks, int minBytes, int maxBytes, int blocksPerFrame, int blocksPerRun) {
         static final Shape EMPTY = new Shape(0, 1, 1, 1);
         static final Shape SMALL = new Shape(24, 1, 600, 4);
 
         /** More than a reader's first window, in 10 frames. */
         static final Shape LARGE = new Shape(40, 4_000, 12_000, 4);
 
+        /** About 1.6 MB, for disks that are smaller. */
+        static final Shape HUGE = new Shape(160, 8_000, 12_000, 2);
+
         /** More than one page of the index. */
         static final Shape MANY_BLOCKS = new Shape(1_100, 1, 8, 300);
 
         /** Eight of these on a disk are merged. */
-        static final Shape MANY_SLICES = new Shape(520, 1, 8, 260);
+        static final Shape MANY_SLICES = new Shape(640, 1, 8, 320, 1);
+
+        Shape(int blocks, int minBytes, int maxBytes, int blocksPerFrame) {
+            this(blocks, minBytes, maxBytes, blocksPerFrame, blocksPerFrame);
+        }
     }
 
     record Piece(int subpartition, int offset, int length) {
@@ -65,8 +72,8 @@ final class Output {
             pieces.add(new Piece(subpartition, clock.between(0, NOISE.length - length), length));
             sizes[Math.max(0, subpartition)] += length;
         }
-        // Each frame is one run in subpartition order, as a producer's sort buffer makes them.
-        Lists.partition(pieces, shape.blocksPerFrame)
+        // Runs are in subpartition order, as a producer's sort buffer makes them.
+        Lists.partition(pieces, shape.blocksPerRun)
                 .forEach(run -> run.sort(Comparator.comparingInt(Piece::subpartition)));
     }
 

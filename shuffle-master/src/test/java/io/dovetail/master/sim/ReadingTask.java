@@ -29,7 +29,7 @@ final class ReadingTask extends Task {
     private boolean waiting = true;
 
     ReadingTask(Clock clock, ShuffleClient client, List<Output> inputs, int first, int last) {
-        super(clock);
+        super(clock, client);
         this.inputs = inputs;
         List<Source> sources = new ArrayList<>();
         for (Output input : inputs) {

@@ -115,6 +115,7 @@ class RollingRestartTest extends DirectedTest {
         clock.run(5 * SECOND);
 
         worker.kill();
+        startReading(List.of(output));
         clock.run(SimCluster.WAIT_MILLIS + 5 * SECOND);
 
         assertThat(master.losses).hasSize(1);

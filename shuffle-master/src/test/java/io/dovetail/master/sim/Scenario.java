@@ -8,7 +8,6 @@ import java.util.Map;
  * stage is done and all copies are restored.
  */
 final class Scenario {
-    static final String STRICT_ROUNDS = "rounds in which nothing may fail";
 
     private static final long LEASE_MILLIS = 2 * Clock.MINUTE;
 
@@ -34,12 +33,21 @@ final class Scenario {
         story = new Story(clock);
         replicas = clock.pick(List.of(1, 1, 2, 2, 2, 3));
         for (int left = replicas + clock.between(0, 2); left > 0; left--) {
-            cluster.addWorker(cluster.network.newHost(), clock.oneIn(4) ? 2 : 1);
+            if (!cluster.workers.isEmpty() && clock.oneIn(12)) {
+                story.tell("twins", cluster.addTwinOf(clock.pick(cluster.workers), false));
+            } else {
+                cluster.addWorker(cluster.network.newHost(), clock.oneIn(4) ? 2 : 1);
+            }
+        }
+        if (clock.oneIn(3)) {
+            story.tell("name caches", "30 s");
+            cluster.network.nameCacheMillis = 30 * Clock.SECOND;
         }
         for (int left = clock.between(1, 2); left > 0; left--) {
             cluster.addTaskManager(clock.pick(List.of(0L, 128L << 10, 16L << 20)));
         }
-        excuses = new Excuses(replicas);
+        cluster.startMaster(replicas);
+        excuses = new Excuses(cluster, replicas);
         workload = new Workload(cluster, replicas, excuses, story);
         drains = new Drains(cluster, story, excuses);
         story.tell("seeds", replicas + " copies on " + cluster.workers);
@@ -62,6 +70,11 @@ final class Scenario {
         for (int left = clock.between(1, 3); left > 0; left--) {
             playRound();
         }
+        excuses.stop();
+        if (clock.oneIn(40)) {
+            story.tell("partitions larger than every disk", "the master must end the job");
+            workload.writeTooMuch();
+        }
         if (clock.oneIn(10)) {
             story.tell("abandoned jobs", "the lease must free the data");
         } else {
@@ -71,7 +84,7 @@ final class Scenario {
     }
 
     private void playRound() {
-        excuses.startRound(workload.finishedOutputs());
+
         if (clock.oneIn(60)) {
             story.tell("wide stages", "workers merge slices");
             workload.addWideStage();
@@ -102,14 +115,14 @@ final class Scenario {
             boolean dies = clock.oneIn(2);
             story.tell("failovers", dies ? "the master dies" : "the master is deposed");
             failovers++;
-            excuses.onNoticeMissed();
+            excuses.onFailover();
             workload.failOver(dies);
         }
-        clock.await("the faults to end", 2 * Clock.MINUTE, () -> faultsUnderWay == 0);
+        clock.await("the faults to end", 3 * Clock.MINUTE, () -> faultsUnderWay == 0);
         clock.await("the drains to end", 5 * Clock.MINUTE, drains::areOver);
         clock.run(SETTLE_MILLIS);
         clock.await("the stage to end with all its copies", 5 * Clock.MINUTE, this::isWhole);
-        story.tell(excuses.allowed() == Harm.NOTHING ? STRICT_ROUNDS : "rounds in which work may be lost", "done");
+        story.tell("rounds", "done");
     }
 
     /** Most stages take some tens of milliseconds, and the reactions to a fault some tens of seconds. */
@@ -122,13 +135,14 @@ final class Scenario {
         SimWorker worker = clock.pick(cluster.workers);
         long millis = fault.drawMillis(clock);
         story.tell(fault.name(), worker + " for " + millis + " ms");
-        excuses.onFault(fault, worker);
-        if (cluster.workers.size() == 1) {
-            excuses.onNoticeMissed();
-        }
+        excuses.onFault(worker);
         Runnable heal = fault.strike(cluster, worker);
+        excuses.sample();
         clock.after(millis, () -> {
+            excuses.sample();
             heal.run();
+            excuses.sample();
+
             faultsUnderWay--;
         });
     }
@@ -145,7 +159,7 @@ final class Scenario {
         return workload.isDone() && workload.finishedOutputs().stream().allMatch(this::needsNoCopy);
     }
 
-    /** What a damaged journal took before any report named it is missed only by its next reader. */
+    /** A partition that is gone is made again only for a reader. */
     private boolean needsNoCopy(Output output) {
         int copies = cluster.holders(output).size();
         return copies >= replicas || (copies == 0 && excuses.coverLoss(output));
@@ -158,8 +172,7 @@ final class Scenario {
             clock.await(
                     "releases to free the disks",
                     30 * Clock.SECOND,
-                    () -> cluster.workers.stream()
-                            .allMatch(worker -> worker.holdsNoData() || worker.startedOnFailingDisk));
+                    () -> cluster.workers.stream().allMatch(SimWorker::holdsNoData));
         }
         workload.master().job.end();
         clock.run(Clock.SECOND);

@@ -33,8 +33,6 @@ class SilentFaultsTest extends DirectedTest {
         List<SimWorker> frozen = workers.subList(0, 3);
         assertThat(frozen).contains(planned(output, 0));
         frozen.forEach(worker -> worker.process().freeze());
-        // The master would release a partition whose planned worker stays away this long.
-        master.kill();
 
         cluster.startWriting(output, 1).awaitSuccess();
 
@@ -45,10 +43,11 @@ class SilentFaultsTest extends DirectedTest {
     @Test
     void aVerySlowDiskIsGivenUpAndComesBackWhenItIsQuickAgain() {
         start(1, 1);
-        write(1);
+        List<Output> outputs = write(1);
         SimWorker worker = workers.get(0);
 
         worker.disks.get(0).extraLatencyMillis = 600_000;
+        startReading(outputs);
         clock.await("the loss", MINUTE, () -> !master.losses.isEmpty());
         assertThat(worker.obstacle()).contains("has not answered");
 
@@ -81,7 +80,8 @@ class SilentFaultsTest extends DirectedTest {
         underWay.resume();
         WritingTask fresh = startWriting(Output.Shape.LARGE);
 
-        assertLost(output);
+        assertThat(startReading(List.of(output)).awaitFailure()).hasMessageContaining("could not read");
+        assertThat(master.losses).isEmpty();
         assertThat(underWay.awaitFailure()).isInstanceOf(IOException.class);
         assertThat(fresh.awaitFailure()).isInstanceOf(IOException.class);
     }

@@ -1,5 +1,6 @@
 package io.dovetail.master.sim;
 
+import com.google.common.collect.Iterables;
 import com.google.common.jimfs.Configuration;
 import com.google.common.jimfs.Jimfs;
 import io.dovetail.api.Endpoint;
@@ -41,10 +42,27 @@ final class SimCluster implements AutoCloseable {
     }
 
     SimWorker addWorker(Endpoint address, int folders) {
-        List<SimDisk> own = Stream.generate(() -> new SimDisk(clock, files.getPath("/disk" + disks++)))
-                .limit(folders)
-                .toList();
-        SimWorker worker = new SimWorker(clock, network, address, own);
+        return add(
+                address,
+                Stream.generate(this::newDisk).limit(folders).toList(),
+                clock.random().nextLong());
+    }
+
+    /** Starts a worker from a copy of another's folder: as it is now, or as it was before it had data. */
+    SimWorker addTwinOf(SimWorker original, boolean withData) {
+        SimDisk disk = newDisk();
+        if (withData) {
+            disk.copyFrom(original.disks.get(0));
+        }
+        return add(network.newHost(), List.of(disk), original.id());
+    }
+
+    private SimDisk newDisk() {
+        return new SimDisk(clock, files.getPath("/disk" + disks++));
+    }
+
+    private SimWorker add(Endpoint address, List<SimDisk> own, long id) {
+        SimWorker worker = new SimWorker(clock, network, address, own, id);
         workers.add(worker);
         return worker;
     }
@@ -74,6 +92,22 @@ final class SimCluster implements AutoCloseable {
         return clock.pick(taskManagers).process;
     }
 
+    List<SimProcess> taskManagers() {
+        return taskManagers.stream().map(TaskManager::process).toList();
+    }
+
+    SimMaster latestMaster() {
+        return Iterables.getLast(masters);
+    }
+
+    /** Of all tasks so far, what they have committed. */
+    List<Output> committed() {
+        return tasks.stream()
+                .filter(task -> task instanceof WritingTask && task.hasEnded() && task.failure() == null)
+                .map(task -> ((WritingTask) task).output)
+                .toList();
+    }
+
     SimMaster startMaster(int replicas) {
         Policy policy = new Policy(network.seeds(), replicas, Codec.NONE, leaseMillis, WAIT_MILLIS);
         SimMaster master = new SimMaster(clock, network, policy);
@@ -87,6 +121,11 @@ final class SimCluster implements AutoCloseable {
 
     ReadingTask startReading(List<Output> inputs, int first, int last) {
         return track(new ReadingTask(clock, clock.pick(taskManagers).client, inputs, first, last));
+    }
+
+    ReadingTask startReadingOn(SimProcess taskManager, List<Output> inputs) {
+        ShuffleClient client = taskManagers.get(taskManagers().indexOf(taskManager)).client;
+        return track(new ReadingTask(clock, client, inputs, 0, Output.SUBPARTITIONS - 1));
     }
 
     private <T extends Task> T track(T task) {

@@ -1,14 +1,18 @@
 package io.dovetail.master.sim;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.dovetail.worker.store.Disk;
 import io.dovetail.worker.store.FileAccess;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.OpenOption;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.stream.Stream;
@@ -20,6 +24,10 @@ final class SimDisk {
     /** With none left, writes fail too. */
     long freeBytes = TOTAL_BYTES / 2;
 
+    /** If positive, the disk has this size, and its files use it up. */
+    long capacityBytes;
+
+    boolean opensNoFiles;
     boolean failsWrites;
     boolean failsReads;
     boolean isStalled;
@@ -31,10 +39,18 @@ final class SimDisk {
     /** While {@link #inMidWrite} is set, one in so many writes is cut short and runs it. */
     int midWriteOdds = 4;
 
+    /** What is at the path of a folder that is away. */
+    enum StandIn {
+        NOTHING,
+        EMPTY_FOLDER,
+        FILE
+    }
+
     private final Clock clock;
     private final Path root;
     private Mount mount;
     private int mounts;
+    private StandIn standIn;
 
     SimDisk(Clock clock, Path root) {
         this.clock = clock;
@@ -45,12 +61,71 @@ final class SimDisk {
     }
 
     void heal() {
+        putBack();
+        opensNoFiles = false;
         freeBytes = TOTAL_BYTES / 2;
         failsWrites = false;
         failsReads = false;
         isStalled = false;
         extraLatencyMillis = 0;
         inMidWrite = null;
+    }
+
+    /** Takes the folder away, as when a network volume disconnects. Files that are open stay usable. */
+    void hide(StandIn with) {
+        putBack();
+        standIn = with;
+        unchecked(() -> Files.move(mount.folder, files()));
+        unchecked(() -> switch (with) {
+            case NOTHING -> null;
+            case EMPTY_FOLDER -> Files.createDirectory(mount.folder);
+            case FILE -> Files.createFile(mount.folder);
+        });
+    }
+
+    void putBack() {
+        if (standIn != null) {
+            List<Path> made = Files.exists(mount.folder) ? walk(mount.folder) : List.of();
+            assertThat(made)
+                    .as("what is in place of a folder that is away")
+                    .hasSize(standIn == StandIn.NOTHING ? 0 : 1);
+            unchecked(() -> Files.deleteIfExists(mount.folder));
+            unchecked(() -> Files.move(files(), mount.folder));
+            standIn = null;
+        }
+    }
+
+    /** Where the folder's files really are. */
+    private Path files() {
+        return standIn == null ? mount.folder : mount.folder.resolveSibling(mount.folder.getFileName() + "-away");
+    }
+
+    boolean isReadable() {
+        return standIn == null && !opensNoFiles && !failsReads && !isStalled;
+    }
+
+    boolean wasMountedAt(Path folder) {
+        return folder.toString().startsWith(root + "-run");
+    }
+
+    /** Replaces what this disk holds with a copy of another's. */
+    void copyFrom(SimDisk other) {
+        unchecked(() -> Files.deleteIfExists(mount.folder.resolve("dovetail.properties")));
+        copy(other.files(), mount.folder);
+    }
+
+    private static void copy(Path from, Path to) {
+        for (Path file : walk(from)) {
+            unchecked(() -> Files.copy(file, to.resolve(from.relativize(file)), StandardCopyOption.REPLACE_EXISTING));
+        }
+    }
+
+    long usedBytes() {
+        return files("").stream().mapToLong(SimDisk::size).sum();
+    }
+
+    long usableBytes() {
+        return capacityBytes > 0 ? Math.max(0, capacityBytes - usedBytes()) : freeBytes;
     }
 
     Disk mountFor(SimProcess process) {
@@ -60,11 +135,10 @@ final class SimDisk {
 
     /** Keeps the files as they are at this instant. The dying process goes on with a copy that nobody else sees. */
     void onCrash() {
+        putBack();
         Path old = mount.folder;
         mount = new Mount();
-        for (Path file : walk(old)) {
-            unchecked(() -> Files.copy(file, mount.folder.resolve(old.relativize(file))));
-        }
+        copy(old, mount.folder);
     }
 
     int openFiles() {
@@ -80,7 +154,7 @@ final class SimDisk {
 
     /** The files and folders of all jobs. */
     List<Path> jobEntries() {
-        Path epochs = mount.folder.resolve("epochs");
+        Path epochs = files().resolve("epochs");
         return Files.exists(epochs) ? walk(epochs).stream().skip(1).toList() : List.of();
     }
 
@@ -145,11 +219,14 @@ final class SimDisk {
 
         @Override
         public Space space(Path ignored) {
-            return new Space(TOTAL_BYTES, freeBytes);
+            return new Space(capacityBytes > 0 ? capacityBytes : TOTAL_BYTES, usableBytes());
         }
 
         @Override
         public FileChannel open(Path file, OpenOption... options) throws IOException {
+            if (opensNoFiles && this == mount) {
+                throw new FileSystemException(file.toString(), null, "Too many open files");
+            }
             FileChannel real = FileChannel.open(file, options);
             openFiles++;
             return new PositionalChannel(real) {
@@ -175,7 +252,7 @@ final class SimDisk {
         }
 
         private int writeWithFaults(FileChannel file, ByteBuffer source, long position) throws IOException {
-            boolean fails = failsWrites || freeBytes == 0;
+            boolean fails = failsWrites || usableBytes() < Math.max(1, position + source.remaining() - file.size());
             if (!fails && !clock.oneIn(inMidWrite == null ? 16 : midWriteOdds)) {
                 return file.write(source, position);
             }

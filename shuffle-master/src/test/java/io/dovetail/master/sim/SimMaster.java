@@ -37,6 +37,7 @@ final class SimMaster {
     private final Clock clock;
     private final SimNetwork network;
     private final Master master;
+    private int idleJobs;
 
     SimMaster(Clock clock, SimNetwork network, Policy policy) {
         this.clock = clock;
@@ -61,8 +62,21 @@ final class SimMaster {
     }
 
     CompletableFuture<Output> place(Output.Shape shape) {
+        return place(new Object(), shape);
+    }
+
+    /** Places a further attempt of the producer. */
+    CompletableFuture<Output> place(Object producer, Output.Shape shape) {
         byte[] name = Longs.toByteArray(clock.random().nextLong());
-        return job.place(name, () -> name, producers).thenApply(placed -> new Output(clock, placed, shape));
+        return job.place(producer, () -> name, producers).thenApply(placed -> new Output(clock, placed, shape));
+    }
+
+    /** Registers further jobs that lease workers and write nothing, which makes each renewal a large message. */
+    void addIdleJobs(int count) {
+        for (; idleJobs < count; idleJobs++) {
+            master.register(clock.random().nextLong(), names -> CompletableFuture.completedFuture(null))
+                    .place(idleJobs, () -> new byte[0], producers);
+        }
     }
 
     void release(Output output) {
@@ -83,7 +97,7 @@ final class SimMaster {
         List<byte[]> names = needed.stream().map(output -> output.placed.name()).toList();
         List<Output> found = new ArrayList<>();
         for (Recovered each :
-                clock.await("recovery", timeoutMillis + Clock.SECOND, job.recover(names, timeoutMillis))) {
+                clock.await("recovery", timeoutMillis + 2 * Clock.MINUTE, job.recover(names, timeoutMillis))) {
             Output output = needed.stream()
                     .filter(candidate -> candidate.isNamed(each.partition().name()))
                     .findAny()

@@ -5,8 +5,15 @@ import io.dovetail.api.Endpoint;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.net.Network;
+import io.dovetail.api.wire.Protocol;
+import io.dovetail.api.wire.SessionMessages.Reason;
+import io.dovetail.api.wire.SessionMessages.Refusal;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandler;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelPromise;
 import java.net.ConnectException;
 import java.util.ArrayList;
@@ -25,6 +32,11 @@ final class SimNetwork {
     static final String NAME = "workers";
 
     private record Listener(SimProcess process, Supplier<ChannelHandler> accept) {}
+
+    private record Cached(long expiresAt, List<Endpoint> addresses) {}
+
+    /** For how long a process keeps the answer to a name lookup, as the JDK does. */
+    long nameCacheMillis;
 
     private final Clock clock;
     private final Map<Endpoint, Listener> listeners = new HashMap<>();
@@ -98,6 +110,19 @@ final class SimNetwork {
 
     Network seenFrom(SimProcess process) {
         return new Network() {
+            private final Map<WorkerAddress, Cached> cache = new HashMap<>();
+
+            private List<Endpoint> lookUpWithCache(WorkerAddress name) {
+                cache.values().removeIf(cached -> cached.expiresAt <= clock.now());
+                return cache.computeIfAbsent(name, key -> new Cached(clock.now() + nameCacheMillis, lookUp(name)))
+                        .addresses;
+            }
+
+            @Override
+            public long nameCacheMillis() {
+                return nameCacheMillis;
+            }
+
             @Override
             public Loop loop() {
                 return process;
@@ -116,7 +141,7 @@ final class SimNetwork {
             @Override
             public CompletableFuture<List<Endpoint>> resolve(WorkerAddress name) {
                 CompletableFuture<List<Endpoint>> found = new CompletableFuture<>();
-                process.schedule(clock.between(0, 3), () -> found.complete(lookUp(name)));
+                process.schedule(clock.between(0, 3), () -> found.complete(lookUpWithCache(name)));
                 return found;
             }
 
@@ -137,14 +162,30 @@ final class SimNetwork {
         }
         Listener listener = listeners.get(address);
         SimProcess server = listener.process;
-        boolean unheard = client.isCutOff || vanished.contains(address) || server.isCutOff || server.isFrozen();
+        boolean unheard = !client.reaches(server) || vanished.contains(address) || server.isFrozen();
         if (unheard && !client.isDead()) {
             clock.after(SimSocket.RETRANSMIT_MILLIS, () -> knock(client, socket, address, connected));
         } else if (client.isDead() || server.isDead()) {
             client.execute(() -> connected.setFailure(new ConnectException("Connection refused")));
         } else {
-            socket.join(open(server, listener.accept.get()));
+            socket.join(open(server, client.hasOldSecret ? new KeyRefuser() : listener.accept.get()));
             client.execute(connected::setSuccess);
+        }
+    }
+
+    /** Says what a worker says to a client with a wrong secret. Simulated workers have no keys. */
+    private static final class KeyRefuser extends ChannelInboundHandlerAdapter {
+        @Override
+        public void channelRead(ChannelHandlerContext context, Object bytes) {
+            ((ByteBuf) bytes).release();
+            Refusal refusal = new Refusal(Reason.BAD_KEY, "the name is unknown or the secret is wrong");
+            context.writeAndFlush(Unpooled.wrappedBuffer(Protocol.greetAndRefuse(refusal)));
+            context.close();
+        }
+
+        @Override
+        public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+            context.close();
         }
     }
 }

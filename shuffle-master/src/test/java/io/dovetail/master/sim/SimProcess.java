@@ -15,6 +15,12 @@ final class SimProcess implements Loop {
     /** While set, a connection goes silent for good at the first large packet, as on a path with a wrong MTU. */
     boolean losesLargePackets;
 
+    /** Processes to which it has no route, as with {@link #isCutOff}. */
+    final Set<SimProcess> cutFrom = new LinkedHashSet<>();
+
+    /** While set, every worker refuses its new connections for their key. */
+    boolean hasOldSecret;
+
     int extraLatencyMillis;
     int bitsToFlip;
 
@@ -104,5 +110,9 @@ final class SimProcess implements Loop {
 
     boolean isDead() {
         return dead;
+    }
+
+    boolean reaches(SimProcess other) {
+        return !isCutOff && !other.isCutOff && !cutFrom.contains(other) && !other.cutFrom.contains(this);
     }
 }

@@ -146,7 +146,7 @@ final class SimSocket extends ChannelOutboundHandlerAdapter {
         if (silent || peer.closed) {
             return;
         }
-        if (owner.isCutOff || peer.owner.isCutOff || peer.owner.isFrozen()) {
+        if (!owner.reaches(peer.owner) || peer.owner.isFrozen()) {
             clock.after(RETRANSMIT_MILLIS, this::send);
             return;
         }

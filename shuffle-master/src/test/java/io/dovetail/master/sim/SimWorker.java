@@ -2,18 +2,26 @@ package io.dovetail.master.sim;
 
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.Site;
+import io.dovetail.api.auth.Principal;
 import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.wire.Standing;
 import io.dovetail.worker.WorkerStats;
 import io.dovetail.worker.drain.Duty;
 import io.dovetail.worker.drain.Progress;
 import io.dovetail.worker.server.ClientLimits;
 import io.dovetail.worker.server.Service;
+import io.dovetail.worker.server.WorkerId;
 import io.dovetail.worker.store.Disk;
+import io.dovetail.worker.store.Epoch;
+import io.dovetail.worker.store.Quotas;
 import io.dovetail.worker.store.Store;
+import io.dovetail.worker.store.StoredPartition;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -27,15 +35,24 @@ final class SimWorker {
 
     static final Duration RESTART_WAIT = Duration.ofMinutes(2);
 
+    static final long HEAP_FOR_CLIENTS = 512 << 10;
     private static final long PEER_MEMORY_BYTES = 1 << 20;
 
     final List<SimDisk> disks;
 
-    /** What could not be read at the start is left alone until its lease ends. */
-    boolean startedOnFailingDisk;
+    final List<Damage> damage = new ArrayList<>();
+
+    /** Until when its connections are silent. */
+    long silentUntil;
+
+    /** How many faults keep its memory for clients in use. */
+    int busyFaults;
+
+    /** From its next start. */
+    long jobQuotaBytes = Quotas.UNLIMITED;
 
     private final SimNetwork network;
-    private final long id;
+    private long id;
     private Endpoint address;
     private SimProcess process;
     private Service service;
@@ -44,25 +61,31 @@ final class SimWorker {
     private MemoryBudget peerMemory;
     private final Clock clock;
 
-    SimWorker(Clock clock, SimNetwork network, Endpoint address, List<SimDisk> disks) {
+    SimWorker(Clock clock, SimNetwork network, Endpoint address, List<SimDisk> disks, long id) {
         this.clock = clock;
         this.network = network;
         this.address = address;
         this.disks = disks;
-        this.id = clock.random().nextLong();
+        this.id = id;
         start();
     }
 
     void start() {
-        startedOnFailingDisk = disks.stream().anyMatch(disk -> disk.failsReads);
+        disks.forEach(SimDisk::putBack);
+
         SimProcess started = new SimProcess(clock);
         List<Disk> mounted = disks.stream().map(disk -> disk.mountFor(started)).toList();
-        Store store = SimDisk.unchecked(() -> Store.load(mounted, 64 << 20));
+        Store store =
+                SimDisk.unchecked(() -> Store.load(mounted, 64 << 20, new Quotas(Quotas.UNLIMITED, jobQuotaBytes)));
         peerMemory = new MemoryBudget(PEER_MEMORY_BYTES, 4);
-        Service serving = new Service(id, store, new ShuffleClient(network.seenFrom(started), peerMemory));
+        Service serving = new Service(
+                new WorkerId(id, clock.random().nextLong(), next -> id = next),
+                store,
+                new ShuffleClient(network.seenFrom(started), peerMemory));
         network.listen(address, started, () -> serving.accept(started, "a client"));
         process = started;
         service = serving;
+        limitHeapForClients(HEAP_FOR_CLIENTS);
         service.setSite(site);
         Executor fileWriter = task -> started.execute(() -> {
             if (!started.isDead()) {
@@ -78,6 +101,10 @@ final class SimWorker {
     /** For connections that are made from now on. */
     void limitHeapForClients(long bytes) {
         service.limitClients(new ClientLimits(100, 100, bytes));
+    }
+
+    long freeHeapForClients() {
+        return service.seating().limits().heapBytes() - service.seating().heldBytes();
     }
 
     long refusalsAtLimits() {
@@ -159,6 +186,35 @@ final class SimWorker {
             process.die(WIND_DOWN_MILLIS);
             duty.close();
         }
+    }
+
+    long id() {
+        return id;
+    }
+
+    /** Whether it has told its clients that it restarts. */
+    boolean hasAnnouncedRestart() {
+        return service.announcer().notice().standing() == Standing.RESTARTING;
+    }
+
+    /** Like {@link #has}, but also while the disk is out. */
+    boolean stores(Output output) {
+        Epoch epoch = service.store().epochFor(Principal.ADMIN, output.epoch());
+        return epoch != null && epoch.committedOnAnyDisk().contains(output.number());
+    }
+
+    /** The disk on which it has committed this partition, or null. */
+    SimDisk diskOf(Output output) {
+        if (!stores(output)) {
+            return null;
+        }
+        StoredPartition copy = service.store().find(output.epoch(), output.number());
+        return copy != null
+                ? disks.stream()
+                        .filter(disk -> disk.wasMountedAt(copy.disk().folder()))
+                        .findAny()
+                        .orElseThrow()
+                : disks.stream().min(Comparator.comparing(SimDisk::isReadable)).orElseThrow();
     }
 
     boolean isUp() {

@@ -3,11 +3,14 @@ package io.dovetail.master.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.dovetail.api.client.Failures;
+import io.dovetail.api.client.ShuffleClient;
 import java.io.IOException;
 
 /** What a Flink task would do with a writer or a reader, in steps on the clock instead of on a thread. */
 abstract class Task {
     final Clock clock;
+    final SimProcess taskManager;
+    final long startedAt;
 
     /** The longest pause between two steps. */
     int paceMillis = 2;
@@ -20,7 +23,9 @@ abstract class Task {
     private long endedAt;
     private Runnable onEnd = () -> {};
 
-    Task(Clock clock) {
+    Task(Clock clock, ShuffleClient client) {
+        this.taskManager = (SimProcess) client.loop();
+        this.startedAt = clock.now();
         this.clock = clock;
     }
 

@@ -2,12 +2,15 @@ package io.dovetail.master.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.dovetail.api.client.JobCannotRunException;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class WorkerLossTest extends DirectedTest {
     @ParameterizedTest
@@ -37,6 +40,46 @@ class WorkerLossTest extends DirectedTest {
             assertThat(reader.endedAt()).isBetween(loss.time(), struckAt + MINUTE);
         }
         heal.run();
+    }
+
+    @ParameterizedTest(name = "with its old id: {0}")
+    @ValueSource(booleans = {false, true})
+    void aWorkerThatIsBackEmptyAtItsAddressCostsOneFailover(boolean sameId) {
+        start(2, 1);
+        List<Output> outputs = write(8);
+        SimWorker victim = workers.get(0);
+        List<Output> doomed = outputs.stream().filter(victim::has).toList();
+
+        victim.kill();
+        if (sameId) {
+            victim.disks.get(0).files("").forEach(file -> SimDisk.unchecked(() -> Files.deleteIfExists(file)));
+            victim.start();
+        } else {
+            cluster.retire(victim);
+            cluster.addWorker(victim.address(), 1);
+        }
+        ReadingTask reader = startReading(List.of(doomed.get(0)));
+        reader.awaitFailure();
+
+        assertThat(reader.lostInput()).isSameAs(doomed.get(0));
+        assertThat(master.losses).singleElement().matches(loss -> loss.time() <= reader.endedAt());
+        assertThat(outputs.stream().filter(master.losses.get(0)::includes)).containsExactlyElementsOf(doomed);
+    }
+
+    @Test
+    void aLateReaderOfAWideJobHearsOfTheLossAtOnce() {
+        start(2, 1);
+        List<Output> outputs =
+                Stream.generate(() -> write(Output.Shape.EMPTY)).limit(400).toList();
+        List<Output> doomed = outputs.stream().filter(workers.get(0)::has).toList();
+        workers.get(0).kill();
+        assertLost(doomed.get(0));
+        clock.run(5 * MINUTE);
+
+        long start = clock.now();
+        assertLost(doomed.get(1));
+
+        assertThat(clock.now() - start).isLessThan(2 * SECOND);
     }
 
     @Test
@@ -92,7 +135,7 @@ class WorkerLossTest extends DirectedTest {
         start(0, 1);
 
         assertThat(startWriting(Output.Shape.SMALL).awaitFailure())
-                .isInstanceOf(JobCannotRunException.class)
+                .isExactlyInstanceOf(IOException.class)
                 .hasMessageContainingAll("dovetail.workers", "10.0.0.1:7470", "Connection refused");
     }
 

@@ -1,13 +1,20 @@
 package io.dovetail.master.sim;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.dovetail.api.client.Failures;
+import io.dovetail.api.client.JobCannotRunException;
+import io.dovetail.api.client.PartitionLostException;
 import io.dovetail.master.core.Handover;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 
 /** Plays Flink's scheduler: runs producers and then their consumers, and runs again whatever fails or is lost. */
 final class Workload {
     private static final long RESTART_DELAY_MILLIS = 500;
+    private static final int MOST_ATTEMPTS_AT_TOO_MUCH = 5;
     private static final long RECOVERY_TIMEOUT_MILLIS = 30 * Clock.SECOND;
 
     /** A producer, and its latest attempt. */
@@ -58,7 +65,7 @@ final class Workload {
         this.replicas = replicas;
         this.excuses = excuses;
         this.story = story;
-        master = cluster.startMaster(replicas);
+        master = cluster.latestMaster();
         master.onLoss = this::onLoss;
     }
 
@@ -141,8 +148,9 @@ final class Workload {
     private void place(Producer producer) {
         producer.isPlacing = true;
         SimMaster placing = master;
-        placing.place(producer.shape)
-                .thenAccept(output -> clock.after(clock.between(0, 10), () -> {
+        placing.place(producer, producer.shape)
+                .whenComplete((output, failure) -> clock.after(clock.between(0, 10), () -> {
+                    require(failure == null, "the master ended the job", failure);
                     if (hasLeader && placing == master) {
                         producer.isPlacing = false;
                         producer.attempt = cluster.startWriting(output, producer.result);
@@ -164,12 +172,22 @@ final class Workload {
         Output output = producer.attempt.output;
         Throwable failure = producer.attempt.failure();
         if (failure == null) {
-            boolean isStored = cluster.workers.stream().anyMatch(worker -> worker.has(output));
-            require(isStored || excuses.coverLoss(output), "no worker has the just committed " + output, null);
+            excuses.onCommitted(output);
+            long copies = cluster.workers.stream()
+                    .filter(worker -> worker.stores(output))
+                    .count();
+            int assured = excuses.assuredCopies(producer.attempt);
+            require(copies >= assured, output + " was committed with " + copies + " copies, not " + assured, null);
+            require(
+                    copies > 0 || excuses.coverFailedWrite(producer.attempt),
+                    "no worker has the just committed " + output,
+                    null);
+
             story.count("commits");
             schedule();
         } else {
-            require(excuses.coverFailedWrite(output), "writing " + output + " failed", failure);
+            require(!(failure instanceof JobCannotRunException), "a writer ended the job", failure);
+            require(excuses.coverFailedWrite(producer.attempt), "writing " + output + " failed", failure);
             story.tell("failed writes", failure.getMessage());
             discard(producer);
         }
@@ -182,18 +200,26 @@ final class Workload {
             readers.remove(reader);
             return;
         }
-        Output lost = attempt.lostInput();
-        require(excuses.coverLoss(lost), "reading " + lost + " failed", attempt.failure());
-        story.tell("failed reads", attempt.failure().getMessage());
+        Throwable failure = attempt.failure();
+        require(!(failure instanceof JobCannotRunException), "a reader ended the job", failure);
+        story.tell("failed reads", failure.getMessage());
         reader.attempt = null;
-        producersOf(output -> output == lost).forEach(this::discard);
+        if (failure instanceof PartitionLostException) {
+            Output lost = attempt.lostInput();
+            require(excuses.coverLoss(lost), "reading " + lost + " failed", failure);
+            producersOf(output -> output == lost).forEach(this::discard);
+        } else {
+            require(excuses.coverFailedRead(attempt), "a reader failed", failure);
+        }
+
         clock.after(RESTART_DELAY_MILLIS, this::schedule);
     }
 
     private void onLoss(SimMaster.Loss loss) {
         for (Producer producer : producersOf(loss::includes)) {
             Output output = producer.attempt.output;
-            boolean excused = producer.isFinished() ? excuses.coverLoss(output) : excuses.coverFailedWrite(output);
+            boolean excused =
+                    producer.isFinished() ? excuses.coverLoss(output) : excuses.coverFailedWrite(producer.attempt);
             require(excused, "the master gave up " + output, null);
             story.tell("partitions given up", output);
             discard(producer);
@@ -245,7 +271,10 @@ final class Workload {
         SimMaster old = master;
         Handover handover = old.snapshot();
         hasLeader = false;
-        old.onLoss = loss -> producersOf(loss::includes).forEach(each -> excuses.onReleased(each.attempt.output));
+        old.onLoss = loss -> producersOf(loss::includes).forEach(each -> {
+            require(excuses.coverLoss(each.attempt.output), "the old master gave up " + each.attempt.output, null);
+            excuses.onReleased(each.attempt.output);
+        });
         readers.forEach(Workload::cancel);
         for (Producer producer : producers) {
             producer.isPlacing = false;
@@ -268,7 +297,7 @@ final class Workload {
         List<Output> found = master.recover(needed, RECOVERY_TIMEOUT_MILLIS);
         for (Producer producer : producersOf(output -> !found.contains(output))) {
             Output output = producer.attempt.output;
-            require(excuses.coverLoss(output), "recovery did not find " + output, null);
+            require(excuses.coverFailedRecovery(output), "recovery did not find " + output, null);
             excuses.onReleased(output);
             producer.attempt = null;
         }
@@ -277,6 +306,29 @@ final class Workload {
         clock.after(5 * Clock.SECOND, old::kill);
         hasLeader = true;
         schedule();
+    }
+
+    /** Runs a producer whose output fits on no disk, until the master ends the job. */
+    void writeTooMuch() {
+        cluster.workers.forEach(
+                worker -> worker.disks.forEach(disk -> disk.capacityBytes = disk.usedBytes() * 4 / 3 + (1 << 20)));
+        clock.run(5 * Clock.SECOND);
+        Object producer = new Object();
+        for (int attempts = 0; ; attempts++) {
+            CompletableFuture<Output> placed = master.place(producer, Output.Shape.HUGE);
+            clock.await("a placement", Clock.MINUTE, placed::isDone);
+            if (placed.isCompletedExceptionally()) {
+                assertThat(placed.handle((output, failure) -> Failures.unwrap(failure))
+                                .join())
+                        .isInstanceOf(JobCannotRunException.class)
+                        .hasMessageContaining("no room");
+                return;
+            }
+            require(attempts < MOST_ATTEMPTS_AT_TOO_MUCH, "a partition that fits on no disk is tried for ever", null);
+            cluster.startWriting(placed.join(), 0).awaitFailure();
+            master.release(placed.join());
+            clock.run(RESTART_DELAY_MILLIS);
+        }
     }
 
     private static void require(boolean justified, String what, Throwable cause) {

@@ -20,7 +20,7 @@ final class WritingTask extends Task {
     private int nextPiece;
 
     WritingTask(Clock clock, ShuffleClient client, Output output, long result) {
-        super(clock);
+        super(clock, client);
         this.output = output;
         Placed placed = output.placed;
         PartitionSpec spec = new PartitionSpec(placed.number(), result, Output.SUBPARTITIONS, placed.name());

@@ -79,9 +79,8 @@ final class Estate {
         return own.leased() && !epoch.seenElsewhere().contains(own.committed());
     }
 
-    /** A master would have given up what a folder hides, or copied it from elsewhere. Its successor may need it. */
     boolean hasUnknownData() {
-        return !own.leased() && epoch.hasUnreadableFolder();
+        return epoch.hasUnreadableFolder();
     }
 
     List<Neighbour> holdersOf(int partition) {

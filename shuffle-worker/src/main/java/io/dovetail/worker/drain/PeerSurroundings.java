@@ -12,6 +12,7 @@ import io.dovetail.api.wire.HistoryMessages.Keep;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.worker.history.History;
 import io.dovetail.worker.peers.Peers;
+import io.dovetail.worker.peers.RunId;
 import io.dovetail.worker.peers.WorkerView;
 import io.dovetail.worker.server.Service;
 import java.io.IOException;
@@ -21,6 +22,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -33,9 +35,9 @@ public final class PeerSurroundings implements Surroundings {
     private static final int RECORDS_AT_ONCE = 4;
 
     /** A worker that stays, and the records that it has, by run. */
-    private record Heir(Endpoint endpoint, Map<Long, JobSummary> records) {
+    private record Heir(Endpoint endpoint, Map<RunId, JobSummary> records) {
         boolean keeps(JobSummary job) {
-            JobSummary kept = records.get(job.run());
+            JobSummary kept = records.get(RunId.of(job));
             return kept != null && !job.supersedes(kept);
         }
     }
@@ -84,8 +86,8 @@ public final class PeerSurroundings implements Surroundings {
         for (WorkerView worker : workers) {
             Endpoint endpoint = worker.endpoint();
             if (endpoint != null && worker.reachable() && worker.id().stream().anyMatch(staying::contains)) {
-                Map<Long, JobSummary> records = new HashMap<>();
-                worker.jobs().forEach(listing -> records.put(listing.summary().run(), listing.summary()));
+                Map<RunId, JobSummary> records = new HashMap<>();
+                worker.jobs().forEach(listing -> records.put(RunId.of(listing.summary()), listing.summary()));
                 heirs.add(new Heir(endpoint, records));
             }
         }
@@ -100,7 +102,11 @@ public final class PeerSurroundings implements Surroundings {
             return CompletableFuture.completedFuture(null);
         }
         Collections.rotate(others, (int) job.run());
-        return history.bequeath(job.run())
+        return history.bequeath(RunId.of(job))
+                // A failing disk holds up the drain only for a record that no other worker has.
+                .exceptionallyCompose(failure -> kept > 0
+                        ? CompletableFuture.completedFuture(Optional.empty())
+                        : CompletableFuture.failedFuture(failure))
                 .thenCompose(record -> record.map(keep -> offer(keep, others, kept))
                         .orElseGet(() -> CompletableFuture.completedFuture(null)));
     }

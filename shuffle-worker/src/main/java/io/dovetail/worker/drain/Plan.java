@@ -89,8 +89,7 @@ final class Plan {
         }
         awaitsMaster |= estate.awaitsMaster();
         if (estate.hasUnknownData()) {
-            obstacle =
-                    "the folder of epoch " + Ids.format(estate.epoch.id()) + " could not be read; restart the worker";
+            obstacle = "the folder of epoch " + Ids.format(estate.epoch.id()) + " cannot be read";
         }
         for (int number : estate.wanted()) {
             List<Neighbour> holders = estate.holdersOf(number);

@@ -206,14 +206,6 @@ public final class History implements Extension, AutoCloseable {
         return on(readers, () -> archive.bequeath(id));
     }
 
-    /** The same for one of the run's records. */
-    public CompletableFuture<Optional<Keep>> bequeath(long run) {
-        return clearanceOf(Principal.ADMIN)
-                .recordOf(run, Optional.empty())
-                .map(this::bequeath)
-                .orElseGet(() -> CompletableFuture.completedFuture(Optional.empty()));
-    }
-
     public List<Listing> listings() {
         return archive.feed().all();
     }

@@ -30,13 +30,12 @@ final class WorkerMetrics implements MultiCollector {
     private final Service service;
     private final Store store;
     private final Duty duty;
-    private final Labels identity;
+    private final String version = Build.version();
 
     WorkerMetrics(Service service, Duty duty) {
         this.duty = duty;
         this.service = service;
         this.store = service.store();
-        this.identity = Labels.of("version", Build.version(), "worker_id", Ids.format(service.workerId()));
     }
 
     @Override
@@ -47,7 +46,7 @@ final class WorkerMetrics implements MultiCollector {
                 GaugeSnapshot.builder()
                         .name("dovetail_worker_info")
                         .help("Always 1. Its labels give the version and the id in the worker's folder.")
-                        .dataPoint(point(1, identity))
+                        .dataPoint(point(1, Labels.of("version", version, "worker_id", Ids.format(service.workerId()))))
                         .build(),
                 gauge("accepting", "1 if the worker takes new partitions, else 0.", isClear(store.obstacle())),
                 gauge("draining", "1 while the worker drains, else 0.", drain.state() == Standing.DRAINING ? 1 : 0),
@@ -98,7 +97,7 @@ final class WorkerMetrics implements MultiCollector {
                         "disk_reads",
                         "Reads asked of the disks, whether or not the page cache met them.",
                         stats.diskReads()),
-                counter("damaged_partitions", "Copies dropped as damaged or unreadable.", store.damagedPartitions()),
+                counter("damaged_partitions", "Copies dropped as damaged.", store.damagedPartitions()),
                 counter("expired_partitions", "Partitions deleted because a lease ran out.", store.expiredPartitions()),
                 perDisk("capacity_bytes", "The size of the folder's file system.", Disk::totalBytes),
                 perDisk("free_bytes", "Free space beyond the worker's reserve.", Disk::freeBytes),

@@ -2,6 +2,7 @@ package io.dovetail.worker.server;
 
 import io.dovetail.api.wire.DepartureMessages.Notice;
 import io.dovetail.api.wire.Protocol;
+import java.io.IOException;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -45,5 +46,9 @@ public final class Announcer {
 
     private void send(Session session, Runnable whenGone) {
         session.link().send(Protocol.CONNECTION_STREAM, notice, whenGone);
+    }
+
+    synchronized void closeAll(IOException why) {
+        sessions.forEach(session -> session.loop().execute(() -> session.link().close(why)));
     }
 }

@@ -5,6 +5,7 @@ import io.dovetail.api.wire.ControlMessages.Describe;
 import io.dovetail.api.wire.ControlMessages.Described;
 import io.dovetail.api.wire.ControlMessages.Description;
 import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.Reason;
 import io.dovetail.worker.store.Disk;
 import io.dovetail.worker.store.Store;
 import io.dovetail.worker.store.StoredPartition;
@@ -16,7 +17,9 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** Lists committed partitions with their sizes for a recovering master, as fast as that reads them. */
+/** Lists committed partitions with their sizes for a recovering master, as fast as that reads them. A list
+ * that lacks what cannot be read just now ends in a refusal, so that the master asks again before it frees the rest.
+ */
 final class DescribeStream extends ServerStream {
     private static final int PAGE_BYTES = 512 * 1024;
 
@@ -25,6 +28,8 @@ final class DescribeStream extends ServerStream {
 
     /** Passes between the loop and a disk thread, one page at a time. */
     private final Deque<StoredPartition> rest = new ArrayDeque<>();
+
+    private boolean isIncomplete;
 
     DescribeStream(Session session, int id, Describe request) {
         super(session, id);
@@ -39,6 +44,10 @@ final class DescribeStream extends ServerStream {
                 .flatMap(epoch -> store.adopt(session.principal(), epoch, request.rank()).stream())
                 .sorted(Comparator.comparing(partition -> partition.disk().folder()))
                 .forEach(rest::add);
+        isIncomplete = request.epochs().stream()
+                .distinct()
+                .map(epoch -> store.epochFor(session.principal(), epoch))
+                .anyMatch(epoch -> epoch != null && epoch.hasHiddenData());
         // A size takes about three bytes.
         long sizes = rest.stream()
                 .mapToLong(partition ->
@@ -49,7 +58,9 @@ final class DescribeStream extends ServerStream {
     }
 
     private void advance() {
-        if (rest.isEmpty()) {
+        if (rest.isEmpty() && isIncomplete) {
+            fail(new RefusedException(Reason.UNAVAILABLE, "some of its partitions cannot be read just now"));
+        } else if (rest.isEmpty()) {
             finish();
         } else if (!hasEnded()) {
             Disk disk = rest.getFirst().disk();
@@ -70,6 +81,7 @@ final class DescribeStream extends ServerStream {
                 bytes += sizes.length + PartitionSpec.MAX_NAME_BYTES;
             } catch (IOException e) {
                 store.onReadFailed(partition, e);
+                isIncomplete = true;
             }
         }
         return new Described(page);

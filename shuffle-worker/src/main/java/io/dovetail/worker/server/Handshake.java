@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.dovetail.api.auth.Key;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.auth.ScramServer;
+import io.dovetail.api.wire.Capability;
 import io.dovetail.api.wire.Link;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.Protocol;
@@ -26,6 +27,7 @@ final class Handshake {
     private final Seat seat;
     private @Nullable ScramServer scram;
     private @Nullable Key key;
+    private long capabilities;
     private @Nullable Principal principal;
 
     Handshake(Service service, Link link, Seat seat) {
@@ -52,7 +54,12 @@ final class Handshake {
         }
     }
 
+    boolean clientHas(Capability capability) {
+        return capability.isIn(capabilities);
+    }
+
     private void onHello(Hello hello) throws ProtocolException {
+        capabilities = hello.capabilities();
         if (!service.keys().isEnabled()) {
             welcome(Principal.ANYONE, "");
         } else if (hello.clientFirst().isEmpty()) {
@@ -83,11 +90,14 @@ final class Handshake {
         try {
             seat.admit(who.name());
         } catch (RefusedException full) {
+            service.store().pauseLeasesOf(who.name());
             link.refuse(RefusedException.toRefusal(full));
             return;
         }
         principal = who;
-        link.send(Protocol.CONNECTION_STREAM, new Welcome(service.workerId(), serverFinal));
+        link.send(
+                Protocol.CONNECTION_STREAM,
+                new Welcome(service.workerId(), serverFinal, Capability.ALL, service.id.incarnation()));
     }
 
     /** Not a refusal of the client, which may well come back with its other key and resume its streams. */

@@ -45,6 +45,12 @@ final class Seat implements Usage {
     private int strangerSeconds;
     private int incomingLength;
     private long incomingBytes;
+    private boolean incomingIsHeartbeat;
+
+    // What it has of the room for heartbeats, which is no part of heldBytes.
+    private long incomingHeartbeatBytes;
+    private long unsentHeartbeatBytes;
+
     private int lastLength;
     private long unsentLength;
     private long unsentBytes;
@@ -140,7 +146,8 @@ final class Seat implements Usage {
     }
 
     @Override
-    public boolean mayReceive(int length) {
+    public boolean mayReceive(int length, Kind kind) {
+        incomingIsHeartbeat = kind == Kind.HEARTBEAT;
         lastLength = length;
         boolean isCounted = length > UNCOUNTED_MESSAGE_BYTES;
         if (isCounted && !takeForIncoming(length)) {
@@ -156,7 +163,19 @@ final class Seat implements Usage {
         return length <= UNCOUNTED_MESSAGE_BYTES || takeForIncoming(decodedBytes());
     }
 
+    boolean isReceivingHeartbeat() {
+        return incomingIsHeartbeat;
+    }
+
+    private boolean tryTakeForHeartbeat(long bytes) {
+        return seating.tryTakeForHeartbeat(bytes, incomingHeartbeatBytes + unsentHeartbeatBytes);
+    }
+
     private boolean takeForIncoming(long bytes) {
+        if (incomingIsHeartbeat && tryTakeForHeartbeat(bytes)) {
+            incomingHeartbeatBytes += bytes;
+            return true;
+        }
         boolean taken = tryTake(bytes);
         incomingBytes += taken ? bytes : 0;
         return taken;
@@ -167,14 +186,20 @@ final class Seat implements Usage {
         if (incomingBytes > 0) {
             giveBack(incomingBytes);
         }
+        if (incomingHeartbeatBytes > 0) {
+            seating.giveBackForHeartbeat(incomingHeartbeatBytes);
+        }
+        incomingHeartbeatBytes = 0;
         incomingBytes = 0;
         incomingLength = 0;
     }
 
     @Override
-    public void onQueued(int length, boolean isMessage) {
+    public void onQueued(int length, Kind kind) {
         unsentLength += length;
-        if (isMessage) {
+        if (kind == Kind.HEARTBEAT && tryTakeForHeartbeat(unsentBytesOf(length))) {
+            unsentHeartbeatBytes += unsentBytesOf(length);
+        } else if (kind != Kind.BLOCKS) {
             long bytes = unsentBytesOf(length);
             unsentBytes += bytes;
             count(bytes);
@@ -185,15 +210,22 @@ final class Seat implements Usage {
     }
 
     @Override
-    public void onGone(int length, boolean isMessage) {
+    public void onGone(int length, Kind kind) {
         unsentLength -= length;
         outbound.onMoved(length);
-        if (isMessage) {
-            unsentBytes -= unsentBytesOf(length);
-            giveBack(unsentBytesOf(length));
-        } else {
+        if (kind == Kind.BLOCKS) {
             sentBlocks = true;
+            return;
         }
+        long bytes = unsentBytesOf(length);
+        if (kind == Kind.HEARTBEAT) {
+            long own = Math.min(bytes, unsentHeartbeatBytes);
+            unsentHeartbeatBytes -= own;
+            seating.giveBackForHeartbeat(own);
+            bytes -= own;
+        }
+        unsentBytes -= bytes;
+        giveBack(bytes);
     }
 
     private static long unsentBytesOf(int length) {

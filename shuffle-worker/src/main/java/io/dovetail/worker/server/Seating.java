@@ -32,12 +32,16 @@ public final class Seating {
     /** A connection with more than this part of the heap for clients gives way to smaller ones. */
     private static final int GREEDY_PART = 8;
 
+    /** Renewals of leases have this part as much again. */
+    private static final int HEARTBEAT_PART = 8;
+
     private record ShareKey(MemoryPool pool, String tenant) {}
 
     private record Holder(Seat seat, long bytes, boolean isStalled) {}
 
     private final ClientLimits limits;
     private final AtomicLong heldBytes = new AtomicLong();
+    private final AtomicLong heartbeatBytes = new AtomicLong();
     private final LongAdder refusals = new LongAdder();
     private final Map<ShareKey, Allowance.Shares> shares = new ConcurrentHashMap<>();
 
@@ -58,6 +62,20 @@ public final class Seating {
 
     public synchronized int connections() {
         return strangers.size() + admitted.size();
+    }
+
+    /**
+     * Renewals of leases have room of their own, so that no number of readers can make a worker look absent. One
+     * connection gets half of it at most.
+     */
+    boolean tryTakeForHeartbeat(long bytes, long heldByAsker) {
+        long limit = limits.heapBytes() / HEARTBEAT_PART;
+        return heldByAsker + bytes <= limit / 2
+                && heartbeatBytes.getAndUpdate(held -> held + bytes <= limit ? held + bytes : held) + bytes <= limit;
+    }
+
+    void giveBackForHeartbeat(long bytes) {
+        heartbeatBytes.addAndGet(-bytes);
     }
 
     public long heldBytes() {

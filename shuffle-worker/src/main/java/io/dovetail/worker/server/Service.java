@@ -1,5 +1,6 @@
 package io.dovetail.worker.server;
 
+import io.dovetail.api.Ids;
 import io.dovetail.api.Site;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.client.ShuffleClient;
@@ -7,6 +8,8 @@ import io.dovetail.api.net.Loop;
 import io.dovetail.api.net.Ticker;
 import io.dovetail.api.wire.ControlMessages.Holding;
 import io.dovetail.api.wire.ControlMessages.Lease;
+import io.dovetail.api.wire.ControlMessages.Missed;
+import io.dovetail.api.wire.ControlMessages.Overflow;
 import io.dovetail.api.wire.ControlMessages.Report;
 import io.dovetail.api.wire.ControlMessages.Status;
 import io.dovetail.api.wire.ControlMessages.Sync;
@@ -15,21 +18,32 @@ import io.dovetail.api.wire.DepartureMessages.Canvassed;
 import io.dovetail.api.wire.DepartureMessages.Stake;
 import io.dovetail.api.wire.Protocol;
 import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.ChangeId;
 import io.dovetail.worker.WorkerStats;
 import io.dovetail.worker.keys.Keys;
 import io.dovetail.worker.store.Disk;
 import io.dovetail.worker.store.Epoch;
 import io.dovetail.worker.store.Store;
 import io.netty.channel.ChannelHandler;
+import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A worker without its sockets and threads: what all of its connections share. */
 public final class Service {
-    private final long workerId;
+    private static final Logger LOG = LoggerFactory.getLogger(Service.class);
+
+    /** Of one report. Each is a line of text. */
+    private static final int MAX_OVERFLOWS = 128;
+
+    final WorkerId id;
     private final Store store;
     private final Keys keys;
     private final Mover mover;
@@ -45,13 +59,14 @@ public final class Service {
     final AtomicInteger openStreams = new AtomicInteger();
 
     /** A service that lets anyone in. */
-    public Service(long workerId, Store store, ShuffleClient peers) {
-        this(workerId, store, peers, Keys.NONE);
+    public Service(WorkerId id, Store store, ShuffleClient peers) {
+        this(id, store, peers, Keys.NONE);
     }
 
     /** {@code peers} is for talking to other workers, and its loop keeps this worker's time. */
-    public Service(long workerId, Store store, ShuffleClient peers, Keys keys) {
-        this.workerId = workerId;
+    public Service(WorkerId id, Store store, ShuffleClient peers, Keys keys) {
+        this.id = id;
+        store.setTenants(keys::names);
         this.store = store;
         this.keys = keys;
         this.addresses = new OwnAddresses(peers.network());
@@ -100,7 +115,18 @@ public final class Service {
     }
 
     public long workerId() {
-        return workerId;
+        return id.value();
+    }
+
+    /** Clients hear an id only when they connect, so all connections are closed. Their streams resume. */
+    void changeId(ChangeId request) {
+        if (id.changeFrom(request.workerId())) {
+            LOG.warn(
+                    "Another worker has the id {} too, as when both start from copies of one folder. This one is now {}.",
+                    Ids.format(request.workerId()),
+                    Ids.format(id.value()));
+            announcer.closeAll(new IOException("the worker has a new id"));
+        }
     }
 
     public Store store() {
@@ -145,22 +171,47 @@ public final class Service {
     }
 
     Report sync(Principal master, Sync sync) throws RefusedException {
+        try {
+            return renew(master, sync);
+        } catch (RefusedException e) {
+            sync.leases().forEach(lease -> store.extendLease(master, lease));
+            throw e;
+        }
+    }
+
+    private Report renew(Principal master, Sync sync) throws RefusedException {
+        Map<Long, Long> nonces = new HashMap<>();
+        sync.origins().forEach(origin -> nonces.put(origin.epoch(), origin.nonce()));
         List<Holding> holdings = new ArrayList<>();
+        List<Missed> missed = new ArrayList<>();
+        List<Overflow> overflows = new ArrayList<>();
         long reportBytes = 0;
         for (Lease lease : sync.leases()) {
-            Holding holding = store.apply(master, lease);
+            Holding holding = store.apply(master, lease, nonces.getOrDefault(lease.epoch(), 0L));
             holdings.add(holding);
             reportBytes += holding.bitmapBytes();
+            Epoch epoch = holding.deposed() ? null : store.epochFor(master, lease.epoch());
+            if (epoch != null) {
+                mover.order(lease);
+                Missed ofEpoch = epoch.missed();
+                if (!ofEpoch.partitions().isEmpty()) {
+                    missed.add(ofEpoch);
+                    reportBytes += (long) ofEpoch.partitions().serializedSizeInBytes()
+                            + ofEpoch.available().serializedSizeInBytes();
+                }
+
+                epoch.overflows().stream()
+                        .limit(MAX_OVERFLOWS - overflows.size())
+                        .forEach(overflows::add);
+            }
             if (reportBytes > Protocol.MAX_MESSAGE_BYTES / 2) {
                 throw seating.refusal("the report on these leases is past the limit of a message");
             }
-            if (!holding.deposed() && store.epochFor(master, lease.epoch()) != null) {
-                mover.order(lease);
-            }
         }
+        sync.origins().forEach(origin -> store.joinJob(master, origin));
         List<Long> unclaimed = new ArrayList<>(store.unclaimed(master));
         unclaimed.retainAll(Set.copyOf(sync.sought()));
-        return new Report(status(), holdings, unclaimed);
+        return new Report(status(), holdings, unclaimed, missed, overflows);
     }
 
     private Status status() {
@@ -178,6 +229,6 @@ public final class Service {
                 .filter(epoch -> asker.maySee(epoch.owner()) && (asked.contains(epoch.id()) || epoch.hasWriters()))
                 .map(Epoch::stake)
                 .toList();
-        return new Canvassed(workerId, announcer.notice().standing(), status(), stakes);
+        return new Canvassed(workerId(), announcer.notice().standing(), status(), stakes);
     }
 }

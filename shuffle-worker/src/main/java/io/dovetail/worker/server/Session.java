@@ -3,6 +3,7 @@ package io.dovetail.worker.server;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.client.Failures;
 import io.dovetail.api.net.Loop;
+import io.dovetail.api.wire.Capability;
 import io.dovetail.api.wire.ControlMessages.Describe;
 import io.dovetail.api.wire.ControlMessages.Locate;
 import io.dovetail.api.wire.ControlMessages.Sync;
@@ -15,6 +16,7 @@ import io.dovetail.api.wire.Protocol;
 import io.dovetail.api.wire.ReadMessages.Read;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Cancel;
+import io.dovetail.api.wire.SessionMessages.ChangeId;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.api.wire.WriteMessages.Abort;
 import io.dovetail.api.wire.WriteMessages.Open;
@@ -80,6 +82,10 @@ final class Session implements Link.Listener {
         return handshake.principal();
     }
 
+    boolean clientHas(Capability capability) {
+        return handshake.clientHas(capability);
+    }
+
     Seat seat() {
         return seat;
     }
@@ -120,6 +126,9 @@ final class Session implements Link.Listener {
 
     @Override
     public void onMessageDenied(int id) {
+        if (seat.isReceivingHeartbeat() && handshake.isDone()) {
+            service.store().pauseLeasesOf(principal().name());
+        }
         RefusedException noRoom = service.seating().noRoom();
         ServerStream stream = streams.get(id);
         if (stream == null) {
@@ -140,10 +149,14 @@ final class Session implements Link.Listener {
         } else if (message instanceof Sync sync) {
             link.send(id, service.sync(principal(), sync));
         } else if (message instanceof Locate locate) {
+            service.store().onMissed(principal(), locate);
             link.send(id, service.store().locate(principal(), locate.epoch()).answering(locate));
         } else if (message instanceof Abort abort) {
-            service.store().abort(principal(), abort.epoch(), abort.partition());
+            service.store().abort(principal(), abort);
             link.send(id, new Done());
+        } else if (message instanceof ChangeId change) {
+            link.send(id, new Done());
+            service.changeId(change);
         } else if (message instanceof Entrust entrust) {
             service.store().entrust(principal(), entrust);
             link.send(id, new Done());

@@ -3,12 +3,14 @@ package io.dovetail.worker.server;
 import static java.util.Objects.requireNonNull;
 
 import io.dovetail.api.block.Block;
+import io.dovetail.api.wire.Capability;
 import io.dovetail.api.wire.DepartureMessages.Withdraw;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Credit;
 import io.dovetail.api.wire.SessionMessages.Reason;
 import io.dovetail.api.wire.WriteMessages.Commit;
+import io.dovetail.api.wire.WriteMessages.Move;
 import io.dovetail.api.wire.WriteMessages.Open;
 import io.dovetail.api.wire.WriteMessages.Reserve;
 import io.dovetail.api.wire.WriteMessages.Stored;
@@ -38,6 +40,7 @@ final class WriteStream extends ServerStream {
     private int mostAhead;
     private int secondsWithUnusedCredit;
     private boolean committing;
+    private boolean askedToMove;
 
     WriteStream(Session session, int id, Open open) {
         super(session, id);
@@ -121,8 +124,19 @@ final class WriteStream extends ServerStream {
         session.service().bytesWritten.add(blocks.readableBytes());
         then(requireNonNull(upload).append(blocks).whenComplete((stored, failure) -> memory.release(bytes)), stored -> {
             letGo(BYTES_PER_FRAME);
+            askToMoveIfShortOfRoom();
             send(new Stored(stored));
         });
+    }
+
+    private void askToMoveIfShortOfRoom() {
+        if (!askedToMove
+                && !committing
+                && requireNonNull(upload).isShortOfRoom()
+                && session.clientHas(Capability.MOVES_WRITES)) {
+            askedToMove = true;
+            send(new Move());
+        }
     }
 
     /** The index is built from these headers, so a damaged one would hide its block from the reader who checks it. */

@@ -17,7 +17,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A partition that is being written. Its files are touched only by its own tasks, which run one at a time. */
+/** A partition that is being written. Its files are touched only by its own tasks, which run one at a time.
+ *
+ * <p>A disk that fails costs nothing that is stored: the writer is told to try again, and decides how long it does.
+ */
 final class Appender implements Upload {
     private static final Logger LOG = LoggerFactory.getLogger(Appender.class);
     private static final int RESUMABLE_SECONDS = 60;
@@ -25,17 +28,26 @@ final class Appender implements Upload {
     private final Epoch epoch;
     private final PartitionSpec spec;
     private final Segment segment;
+    private final Eviction eviction;
     private final Executor tasks;
     private final SegmentWriter writer;
     private final AtomicInteger streams = new AtomicInteger();
     private int secondsWithoutStream;
 
+    /** Until it has so many bytes, it is catching up with another copy. Space and quota for them are set aside. */
+    private final long copiedBytes;
+
+    private long promisedBytes;
     private long chargedBytes;
+    private boolean diskIsFailing;
     private boolean prepared;
     private boolean committed;
     private @Nullable IOException failure;
 
-    Appender(Epoch epoch, PartitionSpec spec, Segment segment) {
+    Appender(Epoch epoch, PartitionSpec spec, Segment segment, long copiedBytes, Eviction eviction) {
+        this.copiedBytes = copiedBytes;
+        this.promisedBytes = copiedBytes;
+        this.eviction = eviction;
         this.epoch = epoch;
         this.spec = spec;
         this.segment = segment;
@@ -46,6 +58,19 @@ final class Appender implements Upload {
 
     PartitionSpec spec() {
         return spec;
+    }
+
+    Epoch epoch() {
+        return epoch;
+    }
+
+    boolean isCopying() {
+        return bytes() < copiedBytes;
+    }
+
+    @Override
+    public boolean isShortOfRoom() {
+        return !isCopying() && disk().space().isFilling();
     }
 
     long bytes() {
@@ -116,7 +141,7 @@ final class Appender implements Upload {
                     Reason.INVALID,
                     "block " + Block.number(frame, from) + " does not follow the " + blocks + " stored");
         }
-        charge(frame.writerIndex() - from);
+        book(frame.writerIndex() - from);
         writer.write(frame.nioBuffer(from, frame.writerIndex() - from));
         for (int at = from; at < frame.writerIndex(); at += Block.length(frame, at)) {
             writer.index(Block.subpartition(frame, at), Block.length(frame, at));
@@ -124,16 +149,23 @@ final class Appender implements Upload {
         return writer.blocks();
     }
 
-    /** A partition that cannot be finished gives its room back at once. */
-    private void charge(int bytes) throws RefusedException {
-        try {
-            epoch.account().charge(bytes);
-            chargedBytes += bytes;
-        } catch (RefusedException overQuota) {
-            epoch.forget(this);
-            undo(overQuota);
-            throw overQuota;
+    /** Takes the quota and the disk space for the next bytes. A frame that is tried again is charged once. */
+    private void book(int length) throws IOException {
+        long written = Math.max(0, bytes() + length - copiedBytes);
+        if (written > chargedBytes) {
+            epoch.account().charge(Quotas.Inflow.WRITTEN, written - chargedBytes);
+            chargedBytes = written;
         }
+        if (!disk().tryBook(length, isCopying() ? DiskSpace.Use.COPY : DiskSpace.Use.PRODUCER)) {
+            throw eviction.makeRoomFor(this);
+        }
+        cancelPromise(Math.min(promisedBytes, length));
+        eviction.dropMergedFilesIfInTheWay(disk());
+    }
+
+    private void cancelPromise(long bytes) {
+        disk().space().cancelPromise(bytes);
+        promisedBytes -= bytes;
     }
 
     private int finish(Commit commit) throws IOException {
@@ -144,12 +176,16 @@ final class Appender implements Upload {
         if (committed) {
             return blocks;
         }
-        StoredPartition partition = writer.finish(commit.endMark(), commit.sizes());
+        StoredPartition partition = writer.finish(commit.endMark(), commit.sizes(), Math.min(copiedBytes, bytes()));
         segment.folder.append(Journal.encode(partition.entry()));
         if (!epoch.publish(this, partition)) {
             throw epoch.released(spec.number());
         }
         committed = true;
+        // What was set aside and not used goes back.
+        epoch.account().add(Quotas.Inflow.WRITTEN, bytes() - partition.entry().copiedBytes() - chargedBytes);
+        epoch.account().add(Quotas.Inflow.COPIED, partition.entry().copiedBytes() - copiedBytes);
+        cancelPromise(promisedBytes);
         disk().writers().decrementAndGet();
         return blocks;
     }
@@ -188,20 +224,45 @@ final class Appender implements Upload {
                 segment.folder.record(epoch::claim);
                 prepared = true;
             }
-            return step.call();
+            long before = bytes();
+            T value = step.call();
+            diskIsFailing &= bytes() == before;
+            return value;
         } catch (RefusedException e) {
-            throw e;
+            boolean isFinal =
+                    e.reason() == Reason.OVER_QUOTA || e.reason() == Reason.NO_ROOM || e.reason() == Reason.TOO_LARGE;
+            throw isFinal ? giveUp(e) : e;
         } catch (Exception e) {
-            LOG.warn("Cannot write {} to {}", Ids.describePartition(epoch.id(), spec.number()), segment.data, e);
-            if (e instanceof IOException diskError) {
-                disk().onWriteFailed(diskError);
+            if (!diskIsFailing) {
+                LOG.warn("Cannot write {} to {}", Ids.describePartition(epoch.id(), spec.number()), segment.data, e);
             }
-            IOException refusal =
-                    new RefusedException(Reason.UNAVAILABLE, "cannot write to " + disk().folder() + ": " + e);
-            epoch.forget(this);
-            undo(refusal);
-            throw refusal;
+            diskIsFailing = true;
+            String why = "cannot write to " + disk().folder() + ": " + e;
+            if (e instanceof IOException diskError) {
+                onDiskError(diskError);
+                if (writer.blocks() > 0) {
+                    throw new RefusedException(Reason.TRY_AGAIN, why);
+                }
+            }
+            throw giveUp(new RefusedException(Reason.UNAVAILABLE, why));
         }
+    }
+
+    /** Something else may have filled the disk. The next try then knows, and makes room. */
+    private void onDiskError(IOException cause) {
+        try {
+            disk().sampleSpace();
+        } catch (IOException e) {
+            cause.addSuppressed(e);
+        }
+        disk().onWriteFailed(cause);
+    }
+
+    /** A partition that cannot be finished gives its room back at once. */
+    private RefusedException giveUp(RefusedException why) {
+        epoch.forget(this);
+        undo(why);
+        return why;
     }
 
     private void undo(IOException why) {
@@ -209,13 +270,16 @@ final class Appender implements Upload {
             return;
         }
         failure = why;
-        epoch.account().add(-chargedBytes);
+        epoch.account().add(Quotas.Inflow.WRITTEN, -chargedBytes);
+        epoch.account().add(Quotas.Inflow.COPIED, -copiedBytes);
+        cancelPromise(promisedBytes);
         disk().writers().decrementAndGet();
         try {
             segment.truncate();
         } catch (IOException e) {
             LOG.warn("Cannot cut an unfinished partition off {}: {}", segment.data, e.toString());
         }
+        disk().sampleSpaceIfShort();
         // The journal may already name this place, so the segment is not given to another writer.
         epoch.leave(segment);
     }

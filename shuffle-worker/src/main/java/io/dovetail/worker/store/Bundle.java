@@ -1,7 +1,9 @@
 package io.dovetail.worker.store;
 
+import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * The blocks of several partitions once more, in the order in which consumers want them, so that one read serves a
@@ -14,6 +16,7 @@ final class Bundle {
     private final List<StoredPartition> members;
     private final Segment segment;
     private final CompletableFuture<StoredPartition> merged = new CompletableFuture<>();
+    private final AtomicLong bookedBytes = new AtomicLong();
     private volatile boolean dropped;
 
     Bundle(List<StoredPartition> members) {
@@ -35,6 +38,14 @@ final class Bundle {
         return merged;
     }
 
+    /** For the merge, before each write. */
+    void book(int bytes) throws IOException {
+        if (!segment.disk().tryBook(bytes, DiskSpace.Use.MERGE)) {
+            throw new IOException(segment.disk().folder() + " has no space to spare");
+        }
+        bookedBytes.addAndGet(bytes);
+    }
+
     boolean isDropped() {
         return dropped;
     }
@@ -42,6 +53,11 @@ final class Bundle {
     /** A merge that is under way stops at its next step, and the files go then. */
     void drop() {
         dropped = true;
-        merged.whenComplete((whole, failure) -> segment.deleteLater());
+        merged.whenCompleteAsync(
+                (whole, failure) -> {
+                    segment.delete();
+                    segment.disk().space().onMergedFilesDeleted(bookedBytes.getAndSet(0));
+                },
+                segment.disk().io());
     }
 }

@@ -78,7 +78,7 @@ final class Bundles {
     private static List<List<StoredPartition>> split(Disk disk, List<StoredPartition> members, int width) {
         long bytes = members.stream().mapToLong(StoredPartition::bytes).sum();
         long slices = members.stream().mapToLong(StoredPartition::slices).sum();
-        boolean hasRoom = disk.obstacle().isEmpty() && disk.freeBytes() > 2 * bytes;
+        boolean hasRoom = disk.obstacle().isEmpty() && disk.space().spareBytes() > 2 * bytes;
         if (members.size() < MIN_MEMBERS || slices / width < MIN_READS || !hasRoom) {
             return List.of();
         }
@@ -115,13 +115,9 @@ final class Bundles {
         }
     }
 
-    void dropFromFullDisks() {
-        if (lastMerges.keySet().stream().anyMatch(disk -> disk.freeBytes() == 0)) {
-            new LinkedHashSet<>(byMember.values())
-                    .stream()
-                            .filter(bundle -> bundle.segment().disk().freeBytes() == 0)
-                            .forEach(this::drop);
-        }
+    void dropAllOn(Disk disk) {
+        new LinkedHashSet<>(byMember.values())
+                .stream().filter(bundle -> bundle.segment().disk().equals(disk)).forEach(this::drop);
     }
 
     private void drop(Bundle bundle) {

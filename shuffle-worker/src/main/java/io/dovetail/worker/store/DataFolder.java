@@ -154,6 +154,18 @@ public final class DataFolder implements AutoCloseable {
         return id;
     }
 
+    /** After a failure the next start has the old id, which then changes again. */
+    public void changeId(long id) {
+        try {
+            if (readId().isEmpty()) {
+                throw new StartupException("The folder " + path + " is away.");
+            }
+            writeId(id);
+        } catch (StartupException e) {
+            LOG.warn("The worker's new id is not recorded. {}", e.getMessage());
+        }
+    }
+
     private void writeId(long id) throws StartupException {
         Path draft = path.resolve(MARKER + ".new");
         try {

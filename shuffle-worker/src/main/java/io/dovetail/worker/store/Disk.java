@@ -10,7 +10,6 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
@@ -24,10 +23,9 @@ import org.slf4j.LoggerFactory;
 public final class Disk {
     private static final Logger LOG = LoggerFactory.getLogger(Disk.class);
     private static final int PROBE_SECONDS = 2;
-    private static final int STALLED_SECONDS = 30;
+    private static final int STALLED_SECONDS = 20;
     private static final int MIN_OPERATIONS_PER_SECOND = 4;
     private static final int UNREADABLE_PROBES = 3;
-    private static final long MAX_RESERVE_BYTES = 2L << 30;
 
     private final Path folder;
     private final Executor io;
@@ -40,7 +38,8 @@ public final class Disk {
     private final AtomicLong mergeSteps = new AtomicLong();
     private final AtomicInteger writers = new AtomicInteger();
 
-    private volatile FileAccess.Space space = new FileAccess.Space(0, 0);
+    private final DiskSpace space = new DiskSpace();
+    private final Object sampling = new Object();
     private volatile String writeProblem = "";
     private volatile int failedReadProbes;
     private volatile boolean probing;
@@ -108,10 +107,49 @@ public final class Disk {
         return space.totalBytes();
     }
 
-    /** Free space beyond the reserve, which is kept for partitions that are being written: 5%, or 2 GB at most. */
+    /** What new partitions may have. */
     public long freeBytes() {
-        FileAccess.Space now = space;
-        return Math.max(0, now.usableBytes() - Math.min(MAX_RESERVE_BYTES, now.totalBytes() / 20));
+        return space.freeBytes();
+    }
+
+    DiskSpace space() {
+        return space;
+    }
+
+    /** Books a write. Before it refuses one, it looks whether space has been freed. For disk threads. */
+    boolean tryBook(long bytes, DiskSpace.Use use) throws IOException {
+        if (space.tryBook(bytes, use)) {
+            return true;
+        }
+        sampleSpace();
+        return space.tryBook(bytes, use);
+    }
+
+    void sampleSpace() throws IOException {
+        synchronized (sampling) {
+            // An empty mount point would tell of another disk.
+            checkPresent();
+            long booked = space.booked();
+            space.onSample(access.space(folder), booked);
+        }
+    }
+
+    /** For a disk thread that has just freed space, which others may be waiting for. */
+    void sampleSpaceIfShort() {
+        try {
+            if (space.spareBytes() <= 0) {
+                sampleSpace();
+            }
+        } catch (IOException e) {
+            onWriteFailed(e);
+        }
+    }
+
+    /** Throws if the folder is away, when a file that is missing says nothing, and none may be created. */
+    void checkPresent() throws IOException {
+        if (!Files.exists(folder.resolve(DataFolder.MARKER))) {
+            throw new IOException(folder + " is away: it has no " + DataFolder.MARKER);
+        }
     }
 
     /** Why the disk takes no new partitions, or empty if it does. */
@@ -126,7 +164,7 @@ public final class Disk {
         return problem.isEmpty() ? "" : folder + " is failing: " + problem;
     }
 
-    /** While this is false, the disk's partitions count as absent. */
+    /** While this is false, the disk's partitions are left out of reports, and masters wait for them. */
     boolean isServing() {
         return !stalled && failedReadProbes < UNREADABLE_PROBES;
     }
@@ -188,10 +226,12 @@ public final class Disk {
     synchronized void probe() {
         try (FileChannel marker = access.open(folder.resolve(DataFolder.MARKER), READ)) {
             marker.read(ByteBuffer.allocate(1), 0);
-            space = access.space(folder);
+            sampleSpace();
             failedReadProbes = 0;
         } catch (IOException e) {
             failedReadProbes = Math.min(UNREADABLE_PROBES, failedReadProbes + 1);
+            onWriteFailed(e);
+            return;
         }
         Path probe = folder.resolve("probe");
         try {
@@ -202,19 +242,6 @@ public final class Disk {
             writeProblem = "";
         } catch (IOException e) {
             onWriteFailed(e);
-        }
-    }
-
-    /** Deletes in the background. What cannot be deleted now goes with its job's folder, or at the next start. */
-    void deleteLater(List<Path> paths) {
-        io.execute(() -> paths.forEach(this::deleteOrWarn));
-    }
-
-    void deleteOrWarn(Path path) {
-        try {
-            files.delete(path);
-        } catch (IOException e) {
-            LOG.warn("Cannot delete {}: {}", path, e.toString());
         }
     }
 }

@@ -5,17 +5,19 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Maps;
 import io.dovetail.api.Ids;
 import io.dovetail.api.PartitionSpec;
-import io.dovetail.api.auth.Principal;
 import io.dovetail.api.wire.ControlMessages.Holding;
 import io.dovetail.api.wire.ControlMessages.Lease;
+import io.dovetail.api.wire.ControlMessages.Locate;
 import io.dovetail.api.wire.ControlMessages.Located;
+import io.dovetail.api.wire.ControlMessages.Missed;
+import io.dovetail.api.wire.ControlMessages.Overflow;
 import io.dovetail.api.wire.ControlMessages.Wanted;
 import io.dovetail.api.wire.DepartureMessages.Stake;
 import io.dovetail.api.wire.DepartureMessages.Terms;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.Roster;
 import io.dovetail.api.wire.SessionMessages.Reason;
-import java.io.IOException;
+import io.dovetail.api.wire.WriteMessages.Open;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -24,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
@@ -39,7 +42,8 @@ public final class Epoch {
     private final long id;
     private final Quotas.Account account;
     private final Tenure tenure;
-    private final Map<Disk, EpochFolder> folders = new LinkedHashMap<>();
+    private final Eviction eviction;
+    private final Map<Disk, FolderMaintenance> folders = new LinkedHashMap<>();
     private final Map<Integer, StoredPartition> committed = new HashMap<>();
     private final Map<Disk, RoaringBitmap> committedByDisk = new LinkedHashMap<>();
     private final Map<Integer, Appender> writing = new HashMap<>();
@@ -47,9 +51,12 @@ public final class Epoch {
     private final Bundles bundles = new Bundles();
     private final RoaringBitmap aborted = new RoaringBitmap();
     private final RoaringBitmap dropped = new RoaringBitmap();
+    private final ReadErrors readErrors = new ReadErrors();
+    private final TaskReports taskReports = new TaskReports();
     private long committedBytes;
 
-    Epoch(long id, long leaseMillis, Quotas quotas) {
+    Epoch(long id, long leaseMillis, Quotas quotas, Eviction eviction) {
+        this.eviction = eviction;
         this.id = id;
         this.account = quotas.new Account();
         this.tenure = new Tenure(leaseMillis, this::writeClaim);
@@ -68,47 +75,55 @@ public final class Epoch {
         return account;
     }
 
-    boolean admits(Principal principal) {
-        if (principal.drew(id)) {
-            // If the journal has lost the owner, the epoch's mark is the best evidence left.
-            account.assign(principal.name());
-        }
-        return principal.mayUseDataOf(owner());
+    /** Keeps a folder that was found at start and cannot be read, until it can. */
+    synchronized void addUnreadable(EpochFolder folder) {
+        folder.setUnreadable(true);
+        folders.put(folder.disk(), new FolderMaintenance(this, folder));
     }
 
-    /** Takes in a folder that was found at start. */
-    synchronized void restore(EpochFolder folder, Journal.Claim claim, Collection<StoredPartition> partitions) {
-        folders.put(folder.disk(), folder);
-        tenure.restore(claim);
+    /** Takes in a folder that was found at start, and has now been read. */
+    synchronized void restore(EpochFolder folder, Collection<StoredPartition> partitions) {
+        if (tenure.hasEnded()) {
+            return;
+        }
+        folders.computeIfAbsent(folder.disk(), disk -> new FolderMaintenance(this, folder));
+        Journal.Claim claim = folder.recordedClaim();
+        if (claim != null) {
+            account.assign(claim.owner());
+            tenure.restore(claim);
+        }
         partitions.forEach(partition -> partition.segment().users++);
         for (StoredPartition partition : partitions) {
-            remove(partition.number());
-            add(partition);
-            account.add(partition.bytes());
+            if (committed.containsKey(partition.number())) {
+                leave(partition.segment());
+            } else {
+                add(partition);
+                account.add(partition, 1);
+            }
         }
+        folder.setUnreadable(false);
     }
 
     synchronized Journal.Claim claim() {
         return tenure.claim(owner());
     }
 
-    synchronized Upload open(PartitionSpec spec, long knownBytes, DiskChooser disks) throws RefusedException {
+    synchronized Upload open(Open open, DiskChooser disks) throws RefusedException {
+        PartitionSpec spec = open.spec();
         int number = spec.number();
         tenure.onOpen();
         checkLease();
         if (!isWanted(number)) {
             throw released(number);
         }
-        StoredPartition whole = committed.get(number);
-        if (whole != null && whole.disk().isServing()) {
+        // A copy that cannot be read now stays until its replacement is whole.
+        StoredPartition whole = find(number);
+        if (whole != null && !readErrors.contains(whole)) {
             return Upload.ofCommitted(whole);
         }
         Appender appender = writing.get(number);
         if (appender == null) {
-            account.check(knownBytes);
-            Segment segment = takeSegment(disks.choose(), spec.result());
-            remove(number);
-            appender = new Appender(this, spec, segment);
+            appender = newAppender(open, disks);
             writing.put(number, appender);
         } else if (appender.spec().subpartitions() != spec.subpartitions()) {
             throw new RefusedException(Reason.INVALID, "the partition was opened with other subpartitions");
@@ -116,15 +131,30 @@ public final class Epoch {
         return appender.attach();
     }
 
-    interface DiskChooser {
-        Disk choose() throws RefusedException;
+    private Appender newAppender(Open open, DiskChooser disks) throws RefusedException {
+        account.check(Quotas.Inflow.WRITTEN, open.knownBytes() - open.copiedBytes());
+        account.charge(Quotas.Inflow.COPIED, open.copiedBytes());
+        Disk disk;
+        try {
+            disk = disks.choose(each ->
+                    !folders.containsKey(each) || !folders.get(each).folder().isUnreadable());
+        } catch (RefusedException e) {
+            account.add(Quotas.Inflow.COPIED, -open.copiedBytes());
+            throw e;
+        }
+        return new Appender(this, open.spec(), takeSegment(disk, open.spec().result()), open.copiedBytes(), eviction);
     }
 
-    private Segment takeSegment(Disk disk, long result) throws RefusedException {
-        EpochFolder folder = folders.computeIfAbsent(disk, key -> new EpochFolder(disk, id));
-        if (folder.isUnreadable()) {
-            throw new RefusedException(Reason.UNAVAILABLE, folder.path() + " could not be read at start");
-        }
+    interface DiskChooser {
+        /** Sets aside the space for what is copied. */
+        Disk choose(Predicate<Disk> isUsable) throws RefusedException;
+    }
+
+    private Segment takeSegment(Disk disk, long result) {
+        EpochFolder folder = folders.computeIfAbsent(
+                        disk, key -> new FolderMaintenance(this, new EpochFolder(disk, id)))
+                .folder();
+
         Segment segment = spareSegments.stream()
                 .filter(spare -> spare.result == result && spare.disk().equals(disk))
                 .findFirst()
@@ -139,6 +169,7 @@ public final class Epoch {
         if (!writing.remove(partition.number(), appender)) {
             return false;
         }
+        remove(partition.number());
         add(partition);
         Segment segment = partition.segment();
         segment.dataEnd += partition.bytes();
@@ -188,6 +219,71 @@ public final class Epoch {
         bundles.distrust(partition);
     }
 
+    synchronized void dropBundlesOn(Disk disk) {
+        bundles.dropAllOn(disk);
+    }
+
+    synchronized List<Appender> writesOn(Disk disk) {
+        return writing.values().stream()
+                .filter(appender -> appender.disk().equals(disk))
+                .toList();
+    }
+
+    /** What the job of this epoch has on the disk, in this and its other epochs. */
+    long jobBytesOn(Disk disk, Collection<Epoch> all) {
+        return all.stream()
+                .filter(epoch -> account.isOfSameJob(epoch.account))
+                .mapToLong(epoch -> epoch.bytesOn(disk))
+                .sum();
+    }
+
+    private synchronized long bytesOn(Disk disk) {
+        return writesOn(disk).stream().mapToLong(Appender::bytes).sum()
+                + committed.values().stream()
+                        .filter(partition -> partition.disk().equals(disk))
+                        .mapToLong(StoredPartition::bytes)
+                        .sum();
+    }
+
+    synchronized long partitionsOn(Disk disk) {
+        RoaringBitmap numbers = committedByDisk.get(disk);
+        return numbers == null ? 0 : numbers.getLongCardinality();
+    }
+
+    /** A partition that is being written may be between its record and its place in the catalog. */
+    synchronized boolean needsRecord(EpochFolder folder, StoredPartition.Entry entry) {
+        StoredPartition current = committed.get(entry.spec().number());
+        return writing.containsKey(entry.spec().number())
+                || (current != null
+                        && current.segment().folder.equals(folder)
+                        && current.segment().number == entry.segment());
+    }
+
+    /** Returns whether this is the partition's first error of late. */
+    synchronized boolean onUnreadable(StoredPartition partition, Scan.Span range) {
+        return partition.equals(committed.get(partition.number())) && readErrors.add(partition, range);
+    }
+
+    synchronized void onMissed(Locate lookup) {
+        taskReports.onMissed(lookup);
+    }
+
+    synchronized long growthBy(Locate lookup) {
+        return taskReports.growthBy(lookup);
+    }
+
+    synchronized void onOverflow(int number, String cause) {
+        taskReports.onOverflow(new Overflow(id, number, cause));
+    }
+
+    public synchronized Missed missed() {
+        return taskReports.missed(id);
+    }
+
+    public synchronized List<Overflow> overflows() {
+        return taskReports.overflows();
+    }
+
     /** Forgets a damaged copy. The partition is still wanted, so a sound copy may take its place. */
     synchronized boolean drop(StoredPartition partition) {
         boolean isCurrent = partition.equals(committed.get(partition.number()));
@@ -221,9 +317,13 @@ public final class Epoch {
             committedByDisk.values().forEach(present::or);
             present.andNot(lease.wanted().live());
             releaseUnwanted(present);
-            tenure.renew(lease, partitionCount() > 0);
+            tenure.renew(lease, mayHaveData());
         }
         return new Holding(id, false, readableNumbers(), writingNumbers(), dropped.clone());
+    }
+
+    synchronized void extendLease(long rank) {
+        tenure.extend(rank);
     }
 
     synchronized long growthBy(Lease lease) {
@@ -242,13 +342,13 @@ public final class Epoch {
 
     /** The part of {@link #heapBytes} that leases and deletes take. */
     synchronized long upkeepBytes() {
-        return tenure.heapBytes() + Room.bytesOf(aborted);
+        return tenure.heapBytes() + Room.bytesOf(aborted) + taskReports.heapBytes();
     }
 
     /** Takes in a draining worker's terms, and deletes nothing. */
     synchronized void entrust(Terms terms) throws RefusedException {
         checkLease();
-        tenure.entrust(terms, partitionCount() > 0);
+        tenure.entrust(terms, mayHaveData());
     }
 
     private void checkLease() throws RefusedException {
@@ -283,7 +383,19 @@ public final class Epoch {
     }
 
     public synchronized boolean hasUnreadableFolder() {
-        return folders.values().stream().anyMatch(EpochFolder::isUnreadable);
+        return folders.values().stream().anyMatch(each -> each.folder().isUnreadable());
+    }
+
+    /** Whether it may have partitions that {@link #partitions} leaves out. */
+    public synchronized boolean hasHiddenData() {
+        return hasUnreadableFolder()
+                || committedByDisk.entrySet().stream()
+                        .anyMatch(each ->
+                                !each.getKey().isServing() && !each.getValue().isEmpty());
+    }
+
+    private boolean mayHaveData() {
+        return partitionCount() > 0 || hasUnreadableFolder();
     }
 
     public synchronized boolean hasWriters() {
@@ -299,15 +411,7 @@ public final class Epoch {
     }
 
     private void writeClaim() {
-        for (EpochFolder folder : folders.values()) {
-            folder.disk().io().execute(() -> {
-                try {
-                    folder.record(this::claim);
-                } catch (IOException e) {
-                    LOG.warn("Cannot record the lease in {}: {}", folder.path(), e.toString());
-                }
-            });
-        }
+        folders.values().forEach(FolderMaintenance::recordClaim);
     }
 
     synchronized Located locate() {
@@ -322,19 +426,22 @@ public final class Epoch {
     }
 
     synchronized boolean isUnclaimed() {
-        return tenure.isUnclaimed() && partitionCount() > 0;
+        return tenure.isUnclaimed() && mayHaveData();
     }
 
-    /** Counts one second off the lease. Returns true, once, when it has run out. */
-    synchronized boolean tick() {
+    /** Counts one second off the lease, unless that is paused. Returns true, once, when it has run out. */
+    synchronized boolean tick(boolean isPaused) {
         for (Appender appender : List.copyOf(writing.values())) {
             if (appender.tickAndCheckAbandoned()) {
                 forget(appender);
                 appender.discard(new RefusedException(Reason.UNAVAILABLE, "the writer was away for too long"));
             }
         }
-        bundles.dropFromFullDisks();
-        return tenure.tick();
+        folders.values().forEach(FolderMaintenance::tick);
+        readErrors.tick();
+        taskReports.tick();
+        // Until a master tells it, the length of the lease is in the journal that cannot be read.
+        return tenure.tick(isPaused || (hasUnreadableFolder() && !tenure.wasEverRenewed()));
     }
 
     /** Ends the lease at once. Returns false if it had run out already. */
@@ -344,7 +451,7 @@ public final class Epoch {
 
     /** Ends the lease of an epoch that has neither data nor a master. */
     synchronized boolean expireIfDeserted() {
-        return partitionCount() == 0 && tenure.isDeserted() && expire();
+        return !mayHaveData() && tenure.isDeserted() && expire();
     }
 
     /** Deletes everything of an epoch whose lease has run out. */
@@ -358,8 +465,7 @@ public final class Epoch {
         writing.clear();
         List.copyOf(committed.keySet()).forEach(this::remove);
         return CompletableFuture.allOf(folders.values().stream()
-                .map(folder ->
-                        writersGone.thenRunAsync(folder::delete, folder.disk().io()))
+                .map(folder -> folder.deleteAfter(writersGone))
                 .toArray(CompletableFuture<?>[]::new));
     }
 
@@ -396,6 +502,7 @@ public final class Epoch {
 
     private void add(StoredPartition partition) {
         committed.put(partition.number(), partition);
+        dropped.remove(partition.number());
         committedByDisk
                 .computeIfAbsent(partition.disk(), disk -> new RoaringBitmap())
                 .add(partition.number());
@@ -407,7 +514,8 @@ public final class Epoch {
         if (partition != null) {
             requireNonNull(committedByDisk.get(partition.disk())).remove(number);
             committedBytes -= partition.bytes();
-            account.add(-partition.bytes());
+            account.add(partition, -1);
+            readErrors.remove(partition);
             bundles.onRemoved(partition);
             leave(partition.segment());
         }
@@ -420,6 +528,7 @@ public final class Epoch {
                 numbers.or(onDisk);
             }
         });
+        numbers.andNot(readErrors.hidden());
         numbers.runOptimize();
         return numbers;
     }

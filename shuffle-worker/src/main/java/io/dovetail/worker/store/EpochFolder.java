@@ -1,6 +1,7 @@
 package io.dovetail.worker.store;
 
-import com.google.common.primitives.Ints;
+import static java.util.Objects.requireNonNull;
+
 import io.dovetail.api.Ids;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -14,7 +15,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -24,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** An epoch's folder on one disk. Its methods do I/O under its lock, so they are for disk threads. */
+/** An epoch's folder on one disk. Its methods do I/O, most under its lock, so they are for disk threads. */
 final class EpochFolder {
     private static final Logger LOG = LoggerFactory.getLogger(EpochFolder.class);
     private static final Pattern SEGMENT_FILE = Pattern.compile("(\\d{1,9})\\.(data|index)");
@@ -32,16 +35,18 @@ final class EpochFolder {
     private final Disk disk;
     private final long epoch;
     private final Path path;
+    private final JournalFile journal;
     private final AtomicInteger nextSegment = new AtomicInteger();
-    private Journal.@Nullable Claim recordedClaim;
-    private long journalEnd;
-    private boolean deleted;
+    private final Set<Path> undeleted = ConcurrentHashMap.newKeySet();
+    private volatile Journal.@Nullable Claim recordedClaim;
+    private volatile boolean deleted;
     private volatile boolean unreadable;
 
     EpochFolder(Disk disk, long epoch) {
         this.disk = disk;
         this.epoch = epoch;
         this.path = disk.folder().resolve(DataFolder.EPOCHS).resolve(Ids.format(epoch));
+        this.journal = new JournalFile(disk.files(), path);
     }
 
     Disk disk() {
@@ -57,10 +62,11 @@ final class EpochFolder {
     }
 
     /** Nothing is written to a folder whose contents are unknown, since that could overwrite them. */
-    void markUnreadable() {
-        unreadable = true;
+    void setUnreadable(boolean value) {
+        unreadable = value;
     }
 
+    /** For any thread. */
     boolean isUnreadable() {
         return unreadable;
     }
@@ -80,43 +86,60 @@ final class EpochFolder {
     }
 
     synchronized void append(ByteBuffer record) throws IOException {
+        checkWritable();
+        if (journal.isEmpty()) {
+            disk.checkPresent();
+            PrivateFiles.createDirectoryIfMissing(requireNonNull(path.getParent()));
+            PrivateFiles.createDirectoryIfMissing(path);
+        }
+        journal.append(record);
+    }
+
+    private void checkWritable() throws IOException {
         if (deleted || unreadable) {
-            throw new IOException(deleted ? "the job's data is being deleted" : path + " could not be read at start");
-        }
-        if (journalEnd == 0) {
-            PrivateFiles.createDirectories(path);
-        }
-        try (OpenFiles.Handle journal = disk.files().forWriting(path.resolve(Journal.FILE))) {
-            int length = record.remaining();
-            journal.write(record, journalEnd);
-            journalEnd += length;
+            throw new IOException(deleted ? "the job's data is being deleted" : path + " cannot be read");
         }
     }
 
-    synchronized Journal.@Nullable Claim recordedClaim() {
+    /** For any thread. */
+    Journal.@Nullable Claim recordedClaim() {
         return recordedClaim;
     }
 
-    /** Returns the committed partitions, and removes everything that belongs to none. */
+    /** For any thread. */
+    long journalRecords() {
+        return journal.records();
+    }
+
+    synchronized void compactJournal(Supplier<Journal.Claim> latest, Predicate<StoredPartition.Entry> isNeeded)
+            throws IOException {
+        checkWritable();
+        Journal.Claim claim = latest.get();
+        journal.compact(claim, isNeeded);
+        recordedClaim = claim;
+    }
+
+    /** Returns the committed partitions, and removes everything that belongs to none. A failure removes nothing. */
     synchronized Collection<StoredPartition> load() throws IOException {
-        Journal.Contents journal = readJournal();
-        recordedClaim = journal.claim();
         Set<Path> files = new HashSet<>(list());
         Map<Integer, Segment> segments = new HashMap<>();
         Map<Integer, StoredPartition> partitions = new LinkedHashMap<>();
-        for (StoredPartition.Entry entry : journal.commits()) {
-            // Numbers are not reused, or an old record could be taken for a new segment's.
-            nextSegment.accumulateAndGet(entry.segment() + 1, Math::max);
-            Segment segment = segments.computeIfAbsent(
-                    entry.segment(),
-                    number -> new Segment(this, number, entry.spec().result()));
-            if (files.contains(segment.index) && (entry.dataBytes() == 0 || files.contains(segment.data))) {
-                partitions.put(entry.spec().number(), new StoredPartition(segment, entry, null));
-                segment.dataEnd = Math.max(segment.dataEnd, entry.dataStart() + entry.dataBytes());
-                segment.indexEnd = Math.max(segment.indexEnd, entry.sizesStart() + entry.sizesBytes());
-            }
+        if (files.remove(journal.path())) {
+            recordedClaim = journal.load(entry -> {
+                // Numbers are not reused, or an old record could be taken for a new segment's.
+                nextSegment.accumulateAndGet(entry.segment() + 1, Math::max);
+                Segment known = segments.get(entry.segment());
+                Segment segment = known != null
+                        ? known
+                        : new Segment(this, entry.segment(), entry.spec().result());
+                if (files.contains(segment.index) && (entry.dataBytes() == 0 || files.contains(segment.data))) {
+                    segments.put(segment.number, segment);
+                    partitions.put(entry.spec().number(), new StoredPartition(segment, entry, null));
+                    segment.dataEnd = Math.max(segment.dataEnd, entry.dataStart() + entry.dataBytes());
+                    segment.indexEnd = Math.max(segment.indexEnd, entry.sizesStart() + entry.sizesBytes());
+                }
+            });
         }
-        files.remove(path.resolve(Journal.FILE));
         for (Segment segment :
                 partitions.values().stream().map(StoredPartition::segment).collect(Collectors.toSet())) {
             files.remove(segment.data);
@@ -128,7 +151,7 @@ final class EpochFolder {
             if (segmentFile.matches()) {
                 nextSegment.accumulateAndGet(Integer.parseInt(segmentFile.group(1)) + 1, Math::max);
             }
-            disk.deleteOrWarn(leftover);
+            deleteFile(leftover);
         }
         return partitions.values();
     }
@@ -143,31 +166,39 @@ final class EpochFolder {
         }
     }
 
-    private Journal.Contents readJournal() throws IOException {
-        Path file = path.resolve(Journal.FILE);
-        if (Files.notExists(file)) {
-            return new Journal.Contents(null, List.of(), 0);
-        }
-        try (OpenFiles.Handle handle = disk.files().forReading(file)) {
-            journalEnd = handle.channel().size();
-            Journal.Contents contents = Journal.decode(handle.read(0, Ints.saturatedCast(journalEnd)));
-            if (contents.skippedBytes() > 0) {
-                LOG.warn("Skipped {} torn or damaged bytes of {}.", contents.skippedBytes(), file);
+    /** A file that cannot be deleted now is kept in mind for {@link #deleteLeftovers}. */
+    void deleteFile(Path file) {
+        try {
+            if (!deleted && !disk.files().delete(file)) {
+                disk.checkPresent();
             }
-            return contents;
+            undeleted.remove(file);
+        } catch (IOException e) {
+            if (undeleted.add(file)) {
+                LOG.warn("Cannot delete {} yet: {}", file, e.toString());
+            }
         }
     }
 
-    synchronized void delete() {
+    /** For any thread. */
+    boolean hasLeftovers() {
+        return !undeleted.isEmpty();
+    }
+
+    void deleteLeftovers() {
+        List.copyOf(undeleted).forEach(this::deleteFile);
+    }
+
+    synchronized void delete() throws IOException {
         deleted = true;
-        try {
-            if (Files.exists(path)) {
-                list().forEach(disk::deleteOrWarn);
-                Files.delete(path);
+        disk.checkPresent();
+        if (Files.exists(path)) {
+            for (Path file : list()) {
+                disk.files().delete(file);
             }
-        } catch (IOException e) {
-            LOG.warn("Cannot delete {}: {}", path, e.toString());
+            Files.delete(path);
         }
+        disk.checkPresent();
     }
 
     private List<Path> list() throws IOException {

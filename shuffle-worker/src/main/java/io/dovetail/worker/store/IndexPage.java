@@ -142,6 +142,10 @@ final class IndexPage {
             bytes.writeInt(subpartition).writeInt(length);
         }
 
+        void removeLast() {
+            bytes.writerIndex(bytes.writerIndex() - ENTRY_BYTES);
+        }
+
         ByteBuffer encode(int partition, int page) {
             return bytes.setInt(0, checksum(bytes, partition, page)).nioBuffer();
         }

@@ -3,15 +3,15 @@ package io.dovetail.worker.store;
 import io.dovetail.api.Fields;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The records by which a restarted worker finds an epoch's partitions with one read. A partition is committed when its
+ * The records by which a restarted worker finds an epoch's partitions. A partition is committed when its
  * record is here. Releases are not recorded: they delete files, and the master repeats them with every lease.
+ * Once many records are of released partitions, the journal is written anew without them.
  *
  * <pre>
  * int  "DVJ1"
@@ -28,14 +28,24 @@ final class Journal {
     private static final int MAGIC = 0x44564A31;
     private static final int HEADER_BYTES = 12;
     private static final int MAX_BODY_BYTES = 16 * 1024;
+    private static final int READ_BYTES = 256 * 1024;
     private static final int CLAIM = 1;
     private static final int COMMIT = 2;
 
     /** The terms of the lease that must outlive a restart, and whose the epoch is. */
     record Claim(long rank, long leaseMillis, String owner, int replicas) {}
 
-    /** The last claim, and the commits in order. */
-    record Contents(@Nullable Claim claim, List<StoredPartition.Entry> commits, long skippedBytes) {}
+    /** Hears the records in order. */
+    interface Visitor {
+        void onClaim(Claim claim) throws IOException;
+
+        void onCommit(StoredPartition.Entry entry) throws IOException;
+    }
+
+    /** Reads a range of the journal. */
+    interface Input {
+        ByteBuf read(long position, int length) throws IOException;
+    }
 
     private Journal() {}
 
@@ -60,34 +70,49 @@ final class Journal {
                 .nioBuffer();
     }
 
-    static Contents decode(ByteBuf journal) {
-        Claim claim = null;
-        List<StoredPartition.Entry> commits = new ArrayList<>();
+    /** Reads a piece at a time, so memory does not grow with the journal. Returns how many bytes were no record. */
+    static long read(Input input, long size, Visitor visitor) throws IOException {
+        ByteBuf piece = Unpooled.EMPTY_BUFFER;
+        long pieceStart = 0;
         long skipped = 0;
-        for (int at = 0; at < journal.writerIndex(); ) {
-            ByteBuf body = soundBody(journal, at);
-            if (body == null) {
-                at++;
-                skipped++;
-                continue;
+        for (long position = 0; position < size; ) {
+            long pieceEnd = pieceStart + piece.writerIndex();
+            if (pieceEnd < size && pieceEnd - position < HEADER_BYTES + MAX_BODY_BYTES) {
+                pieceStart = position;
+                piece = input.read(position, (int) Math.min(READ_BYTES, size - position));
             }
-            at += HEADER_BYTES + body.capacity();
-            try {
-                int type = body.readByte();
-                if (type == CLAIM) {
-                    claim = new Claim(
-                            body.readLong(),
-                            body.readLong(),
-                            body.isReadable() ? Fields.readString(body) : "",
-                            body.isReadable() ? body.readInt() : 1);
-                } else if (type == COMMIT) {
-                    commits.add(StoredPartition.Entry.read(body));
-                }
-            } catch (IllegalArgumentException | IndexOutOfBoundsException malformed) {
-                skipped += body.capacity();
-            }
+            ByteBuf body = soundBody(piece, (int) (position - pieceStart));
+            int length = body == null ? 1 : HEADER_BYTES + body.capacity();
+            position += length;
+            skipped += body != null && visit(body, visitor) ? 0 : length;
         }
-        return new Contents(claim, commits, skipped);
+        return skipped;
+    }
+
+    /** Returns false for a malformed record. */
+    private static boolean visit(ByteBuf body, Visitor visitor) throws IOException {
+        Claim claim = null;
+        StoredPartition.Entry entry = null;
+        try {
+            int type = body.readByte();
+            if (type == CLAIM) {
+                claim = new Claim(
+                        body.readLong(),
+                        body.readLong(),
+                        body.isReadable() ? Fields.readString(body) : "",
+                        body.isReadable() ? body.readInt() : 1);
+            } else if (type == COMMIT) {
+                entry = StoredPartition.Entry.read(body);
+            }
+        } catch (IllegalArgumentException | IndexOutOfBoundsException malformed) {
+            return false;
+        }
+        if (claim != null) {
+            visitor.onClaim(claim);
+        } else if (entry != null) {
+            visitor.onCommit(entry);
+        }
+        return true;
     }
 
     private static @Nullable ByteBuf soundBody(ByteBuf journal, int at) {

@@ -58,7 +58,7 @@ final class Merge {
                 mergeLanes();
                 start();
             } else {
-                bundle.merged().complete(writer.finish(0, new long[0]));
+                bundle.merged().complete(writer.finish(0, new long[0], 0));
             }
         } catch (IOException | RuntimeException | OutOfMemoryError e) {
             if (!bundle.isDropped()) {
@@ -141,6 +141,7 @@ final class Merge {
 
     /** An index entry is no longer than a block may be, so that a reader's credit is passed by no more. */
     private void append(ByteBuf blocks) throws IOException {
+        bundle.book(blocks.readableBytes());
         writer.write(blocks.nioBuffer());
         int entryStart = 0;
         for (int at = 0; at < blocks.writerIndex(); ) {

@@ -10,7 +10,6 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -49,8 +48,8 @@ final class OpenFiles implements AutoCloseable {
     Handle forReading(Path file) throws IOException {
         try {
             return acquire(new Key(file, false));
-        } catch (NoSuchFileException e) {
-            throw new DamagedFileException(file, "it is missing");
+        } catch (IOException e) {
+            throw new UnreadableFileException(new Scan.Span(file, 0, 0), e);
         }
     }
 
@@ -88,16 +87,17 @@ final class OpenFiles implements AutoCloseable {
         return handle;
     }
 
-    /** Needs no free space. Readers that have the file open can finish. */
-    void delete(Path file) throws IOException {
+    /** Needs no free space. Readers that have the file open can finish. Returns whether the file was there. */
+    boolean delete(Path file) throws IOException {
         try {
-            Files.deleteIfExists(file);
+            return Files.deleteIfExists(file);
         } finally {
             forget(file);
         }
     }
 
-    private void forget(Path file) {
+    /** Has the next user open the file anew: after it was replaced, or after an error, which a handle may keep. */
+    void forget(Path file) {
         for (boolean forWriting : new boolean[] {true, false}) {
             Handle handle;
             synchronized (this) {
@@ -150,15 +150,25 @@ final class OpenFiles implements AutoCloseable {
 
         void write(ByteBuffer bytes, long position) throws IOException {
             writes.increment();
-            for (long at = position; bytes.hasRemaining(); ) {
-                at += channel.write(bytes, at);
+            try {
+                for (long at = position; bytes.hasRemaining(); ) {
+                    at += channel.write(bytes, at);
+                }
+            } catch (IOException e) {
+                forget(file);
+                throw e;
             }
         }
 
         void read(ByteBuffer target, long position) throws IOException {
             reads.increment();
             for (long at = position; target.hasRemaining(); ) {
-                int count = channel.read(target, at);
+                int count;
+                try {
+                    count = channel.read(target, at);
+                } catch (IOException e) {
+                    throw unreadable(at, target.remaining(), e);
+                }
                 if (count < 0) {
                     throw tooShort(at);
                 }
@@ -176,12 +186,22 @@ final class OpenFiles implements AutoCloseable {
         void prefetch(long position, int length, FileChannel nullDevice) throws IOException {
             reads.increment();
             for (long at = position; at < position + length; ) {
-                long count = channel.transferTo(at, position + length - at, nullDevice);
+                long count;
+                try {
+                    count = channel.transferTo(at, position + length - at, nullDevice);
+                } catch (IOException e) {
+                    throw unreadable(position, length, e);
+                }
                 if (count <= 0) {
                     throw tooShort(at);
                 }
                 at += count;
             }
+        }
+
+        private UnreadableFileException unreadable(long position, int length, IOException cause) {
+            forget(file);
+            return new UnreadableFileException(new Scan.Span(file, position, length), cause);
         }
 
         private DamagedFileException tooShort(long at) {

@@ -2,6 +2,7 @@ package io.dovetail.worker.store;
 
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.OpenOption;
 import java.nio.file.Path;
@@ -28,6 +29,17 @@ public final class PrivateFiles {
 
     public static void createDirectories(Path folder) throws IOException {
         Files.createDirectories(folder, attributes(folder, FOLDER));
+    }
+
+    /** Unlike {@link #createDirectories}, this fails if the parent is missing. */
+    static void createDirectoryIfMissing(Path folder) throws IOException {
+        try {
+            Files.createDirectory(folder, attributes(folder, FOLDER));
+        } catch (FileAlreadyExistsException e) {
+            if (!Files.isDirectory(folder)) {
+                throw e;
+            }
+        }
     }
 
     /** Takes away others' access to what exists. Only the owner can, and not on every file system. */

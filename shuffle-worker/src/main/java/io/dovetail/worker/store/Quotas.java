@@ -6,13 +6,39 @@ import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Counts the bytes of blocks that each epoch and each owner has here, committed or not. Safe for all threads. */
+/**
+ * Counts the bytes of blocks that each job and each owner has here, committed or not. What came from another worker, in a
+ * drain or a repair, is counted apart and has the same limits, so that it never makes a task's write fail. Safe for all
+ * threads.
+ */
 public final class Quotas {
     public static final long UNLIMITED = Long.MAX_VALUE;
 
+    /** How bytes came here. */
+    enum Inflow {
+        WRITTEN,
+        COPIED
+    }
+
+    private record OwnerKey(String owner, Inflow inflow) {}
+
+    private static final class Bytes {
+        private long written;
+        private long copied;
+
+        long of(Inflow inflow) {
+            return inflow == Inflow.WRITTEN ? written : copied;
+        }
+
+        void add(Inflow inflow, long change) {
+            written += inflow == Inflow.WRITTEN ? change : 0;
+            copied += inflow == Inflow.COPIED ? change : 0;
+        }
+    }
+
     private final long tenantBytes;
     private final long jobBytes;
-    private final Map<String, Long> bytesByOwner = new HashMap<>();
+    private final Map<OwnerKey, Long> bytesByOwner = new HashMap<>();
 
     public Quotas(long tenantBytes, long jobBytes) {
         this.tenantBytes = tenantBytes;
@@ -26,10 +52,13 @@ public final class Quotas {
 
     /** One epoch's owner and bytes. */
     final class Account {
+        private final Bytes ofEpoch = new Bytes();
+
+        /** Shared by the epochs of a job that was recovered. */
+        private Bytes ofJob = new Bytes();
+
         /** Null for as long as no journal or client has told. */
         private @Nullable String owner;
-
-        private long bytes;
 
         String owner() {
             synchronized (Quotas.this) {
@@ -37,26 +66,58 @@ public final class Quotas {
             }
         }
 
+        boolean hasOwner() {
+            synchronized (Quotas.this) {
+                return owner != null;
+            }
+        }
+
         /** Does nothing once there is an owner. */
         void assign(String name) {
             synchronized (Quotas.this) {
                 if (owner == null) {
-                    long held = bytes;
-                    add(-held);
-                    owner = name;
-                    add(held);
+                    rebook(() -> owner = name);
                 }
             }
         }
 
-        /** Refuses if this many more bytes would pass a quota. */
-        void check(long more) throws RefusedException {
+        /** From now on this epoch counts towards the other's job. */
+        void joinJobOf(Account other) {
             synchronized (Quotas.this) {
-                if (more > jobBytes - bytes) {
-                    throw refusal("the job", "quota.job", jobBytes);
+                if (!isOfSameJob(other)) {
+                    rebook(() -> ofJob = other.ofJob);
                 }
-                if (more > tenantBytes - bytesByOwner.getOrDefault(owner(), 0L)) {
+            }
+        }
+
+        boolean isOfSameJob(Account other) {
+            synchronized (Quotas.this) {
+                return ofJob.equals(other.ofJob);
+            }
+        }
+
+        private void rebook(Runnable change) {
+            long written = ofEpoch.written;
+            long copied = ofEpoch.copied;
+            add(Inflow.WRITTEN, -written);
+            add(Inflow.COPIED, -copied);
+            change.run();
+            add(Inflow.WRITTEN, written);
+            add(Inflow.COPIED, copied);
+        }
+
+        /** Refuses if this many more bytes would pass a quota. */
+        void check(Inflow inflow, long more) throws RefusedException {
+            synchronized (Quotas.this) {
+                if (more > jobBytes - ofJob.of(inflow)) {
+                    throw refusal(Reason.OVER_QUOTA, "the job", "quota.job", jobBytes);
+                }
+                long ofOwner = bytesByOwner.getOrDefault(new OwnerKey(owner(), inflow), 0L);
+                if (more > tenantBytes - ofOwner) {
+                    // The tenant's other jobs may be gone by the next attempt.
+                    boolean isOwnData = ofJob.of(inflow) + more >= ofOwner - ofJob.of(inflow);
                     throw refusal(
+                            isOwnData ? Reason.OVER_QUOTA : Reason.NO_ROOM,
                             "the jobs of " + (owner().isEmpty() ? "all users" : "tenant " + owner()),
                             "quota.tenant",
                             tenantBytes);
@@ -64,25 +125,33 @@ public final class Quotas {
             }
         }
 
-        void charge(long more) throws RefusedException {
+        void charge(Inflow inflow, long more) throws RefusedException {
             synchronized (Quotas.this) {
-                check(more);
-                add(more);
+                check(inflow, more);
+                add(inflow, more);
             }
         }
 
-        /** Counts bytes that are there already, or with a negative number those that are gone. */
-        void add(long change) {
+        /** Counts a committed partition that is there already, or with a sign of -1 one that is gone. */
+        void add(StoredPartition partition, int sign) {
+            long copied = partition.entry().copiedBytes();
+            add(Inflow.COPIED, sign * copied);
+            add(Inflow.WRITTEN, sign * (partition.bytes() - copied));
+        }
+
+        void add(Inflow inflow, long change) {
             synchronized (Quotas.this) {
-                bytes += change;
-                bytesByOwner.merge(owner(), change, Long::sum);
-                bytesByOwner.remove(owner(), 0L);
+                ofEpoch.add(inflow, change);
+                ofJob.add(inflow, change);
+                OwnerKey key = new OwnerKey(owner(), inflow);
+                bytesByOwner.merge(key, change, Long::sum);
+                bytesByOwner.remove(key, 0L);
             }
         }
 
-        private RefusedException refusal(String who, String quota, long limit) {
+        private RefusedException refusal(Reason reason, String who, String quota, long limit) {
             return new RefusedException(
-                    Reason.OVER_QUOTA,
+                    reason,
                     who + " would store more on this worker than its " + quota + " of " + format(limit)
                             + "; shuffle less data, add workers, or raise --" + quota);
         }

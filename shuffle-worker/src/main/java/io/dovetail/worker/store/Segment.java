@@ -3,7 +3,6 @@ package io.dovetail.worker.store;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 
 /**
  * A data file and an index file that hold partitions of one result, one after another. A segment has one writer at a
@@ -56,6 +55,11 @@ final class Segment {
     }
 
     void deleteLater() {
-        disk().deleteLater(List.of(data, index));
+        disk().io().execute(this::delete);
+    }
+
+    void delete() {
+        folder.deleteFile(data);
+        folder.deleteFile(index);
     }
 }

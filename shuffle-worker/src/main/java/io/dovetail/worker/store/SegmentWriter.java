@@ -5,7 +5,8 @@ import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
-/** Appends data and its index pages at the end of a segment. For one disk thread at a time. */
+/** Appends data and its index pages at the end of a segment. A call that fails changes nothing, and can be
+ * repeated. For one disk thread at a time. */
 final class SegmentWriter {
     private final Segment segment;
     private final PartitionSpec spec;
@@ -13,7 +14,7 @@ final class SegmentWriter {
     private final long indexStart;
     private IndexPage.Builder page = new IndexPage.Builder(0);
     private volatile long bytes;
-    private long indexedBytes;
+
     private int blocks;
     private int slices;
     private int lastSubpartition;
@@ -34,48 +35,52 @@ final class SegmentWriter {
         return blocks;
     }
 
-    /** The caller then indexes these bytes, in order. */
+    /** The bytes count once the caller has indexed them, in order. */
     void write(ByteBuffer content) throws IOException {
-        long end = bytes + content.remaining();
         try (OpenFiles.Handle data = segment.disk().files().forWriting(segment.data)) {
             data.write(content, dataStart + bytes);
         }
-        bytes = end;
     }
 
+    @SuppressWarnings("NonAtomicVolatileUpdate") // One thread at a time writes it.
     void index(int subpartition, int length) throws IOException {
+        page.add(subpartition, length);
+        if ((blocks + 1) % IndexPage.BLOCKS == 0) {
+            try {
+                writePage(blocks / IndexPage.BLOCKS);
+            } catch (IOException e) {
+                page.removeLast();
+                throw e;
+            }
+            page = new IndexPage.Builder(bytes + length);
+        }
         slices += blocks == 0 || subpartition != lastSubpartition ? 1 : 0;
         lastSubpartition = subpartition;
-        page.add(subpartition, length);
-        indexedBytes += length;
-        if (++blocks % IndexPage.BLOCKS == 0) {
-            writePage();
-            page = new IndexPage.Builder(indexedBytes);
-        }
+        bytes += length;
+        blocks++;
     }
 
     StoredPartition soFar() {
-        return new StoredPartition(segment, entry(0, 0), page.build());
+        return new StoredPartition(segment, entry(0, 0, 0), page.build());
     }
 
     /** Writes the rest of the index. The result is not in the journal yet. */
-    StoredPartition finish(int endMark, long[] sizes) throws IOException {
+    StoredPartition finish(int endMark, long[] sizes, long copiedBytes) throws IOException {
         if (blocks % IndexPage.BLOCKS != 0) {
-            writePage();
+            writePage(blocks / IndexPage.BLOCKS);
         }
         ByteBuf encoded = StoredPartition.encodeSizes(spec.number(), sizes);
-        StoredPartition.Entry entry = entry(encoded.readableBytes(), endMark);
+        StoredPartition.Entry entry = entry(encoded.readableBytes(), endMark, copiedBytes);
         writeIndex(encoded.nioBuffer(), entry.sizesStart());
         return new StoredPartition(segment, entry, null);
     }
 
-    private StoredPartition.Entry entry(int sizesBytes, int endMark) {
+    private StoredPartition.Entry entry(int sizesBytes, int endMark, long copiedBytes) {
         return new StoredPartition.Entry(
-                spec, segment.number, dataStart, bytes, indexStart, blocks, sizesBytes, endMark, slices);
+                spec, segment.number, dataStart, bytes, indexStart, blocks, sizesBytes, endMark, slices, copiedBytes);
     }
 
-    private void writePage() throws IOException {
-        int number = (blocks - 1) / IndexPage.BLOCKS;
+    private void writePage(int number) throws IOException {
         writeIndex(page.encode(spec.number(), number), indexStart + IndexPage.bytesFor(number * IndexPage.BLOCKS));
     }
 

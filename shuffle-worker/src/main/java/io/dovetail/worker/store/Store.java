@@ -3,8 +3,10 @@ package io.dovetail.worker.store;
 import io.dovetail.api.Ids;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.client.Failures;
+import io.dovetail.api.wire.ControlMessages.EpochOrigin;
 import io.dovetail.api.wire.ControlMessages.Holding;
 import io.dovetail.api.wire.ControlMessages.Lease;
+import io.dovetail.api.wire.ControlMessages.Locate;
 import io.dovetail.api.wire.ControlMessages.Located;
 import io.dovetail.api.wire.ControlMessages.Wanted;
 import io.dovetail.api.wire.DepartureMessages.Entrust;
@@ -12,6 +14,7 @@ import io.dovetail.api.wire.ReadMessages.Read;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.Roster;
 import io.dovetail.api.wire.SessionMessages.Reason;
+import io.dovetail.api.wire.WriteMessages.Abort;
 import io.dovetail.api.wire.WriteMessages.Open;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -22,10 +25,14 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
@@ -35,19 +42,31 @@ import org.slf4j.LoggerFactory;
 /** All partitions of a worker. Safe for all threads; after {@link #load}, no method waits for a disk. */
 public final class Store implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Store.class);
-    private static final int READ_ERRORS_BEFORE_DROP = 3;
+    /** Longer than a master takes to try again. */
+    private static final int PAUSE_SECONDS = 10;
 
-    /** For a folder whose journal has lost its claim, and for a delete that comes before any lease. */
-    private static final Journal.Claim DEFAULT_CLAIM =
-            new Journal.Claim(0, Duration.ofMinutes(10).toMillis(), "", 1);
+    /** A disk with less than this part of the free space of another is passed over. */
+    private static final int SCARCE_PART = 16;
+
+    /** For a folder whose journal has lost its claim. */
+    private static final long DEFAULT_LEASE_MILLIS = Duration.ofMinutes(10).toMillis();
 
     private final List<Disk> disks;
     private final IndexCache indexes;
     private final Quotas quotas;
     private final Map<Long, Epoch> epochs = new ConcurrentHashMap<>();
+    private final Eviction eviction = new Eviction(epochs.values());
+
+    /** By owner, the seconds for which its leases do not run. */
+    private final Map<String, Integer> pausedLeases = new ConcurrentHashMap<>();
+
+    private volatile Supplier<Set<String>> tenants = Set::of;
     private volatile Room room = new Room(Runtime.getRuntime().maxMemory());
     private final LongAdder damaged = new LongAdder();
     private final LongAdder expired = new LongAdder();
+    /** A disk that fails has many such partitions, and one line a second will do. */
+    private final AtomicBoolean unreadableLogged = new AtomicBoolean();
+
     private volatile String refusal = "";
 
     private Store(List<Disk> disks, long indexCacheBytes, Quotas quotas) {
@@ -84,17 +103,22 @@ public final class Store implements AutoCloseable {
         try {
             partitions = folder.load();
         } catch (IOException e) {
-            // The error may pass, so the files stay for the next start, until the lease ends.
-            LOG.warn("Cannot read {}, so its partitions count as absent: {}", folder.path(), e.toString());
-            folder.markUnreadable();
-            partitions = List.of();
+            LOG.warn("Cannot read {}, so its partitions are away until it can be: {}", folder.path(), e.toString());
+            epochOf(folder).addUnreadable(folder);
+            return;
         }
-        Journal.Claim claim = Objects.requireNonNullElse(folder.recordedClaim(), DEFAULT_CLAIM);
-        Epoch epoch = epochs.computeIfAbsent(folder.epoch(), id -> new Epoch(id, claim.leaseMillis(), quotas));
-        if (folder.recordedClaim() != null) {
-            epoch.account().assign(claim.owner());
-        }
-        epoch.restore(folder, claim, partitions);
+        epochOf(folder).restore(folder, partitions);
+    }
+
+    private Epoch epochOf(EpochFolder folder) {
+        Journal.Claim claim = folder.recordedClaim();
+        long leaseMillis = claim == null ? DEFAULT_LEASE_MILLIS : claim.leaseMillis();
+        return epochs.computeIfAbsent(folder.epoch(), id -> new Epoch(id, leaseMillis, quotas, eviction));
+    }
+
+    /** Tells it the names of the keys in force. Call it before the first request. */
+    public void setTenants(Supplier<Set<String>> names) {
+        tenants = names;
     }
 
     /** Sets the limits as for a JVM with this much heap. Call it before the first request. */
@@ -106,7 +130,7 @@ public final class Store implements AutoCloseable {
         return disks;
     }
 
-    /** How many copies were dropped since the start, as damaged or unreadable. */
+    /** How many copies were dropped since the start, as damaged. */
     public long damagedPartitions() {
         return damaged.sum();
     }
@@ -127,27 +151,41 @@ public final class Store implements AutoCloseable {
 
     /** The caller detaches the upload when its stream ends. */
     public Upload open(Principal writer, Open open) throws RefusedException {
-        Epoch epoch = findOrCreate(writer, open.epoch(), open.leaseMillis());
+        Epoch epoch = findOrCreate(writer, open.epoch(), open.leaseMillis(), 0);
         if (epoch == null) {
-            // An epoch with the writer's own mark is taken only by chance, and only here.
-            throw new RefusedException(
-                    writer.drew(open.epoch()) ? Reason.UNAVAILABLE : Reason.DENIED,
-                    "epoch " + Ids.format(open.epoch()) + " does not belong to " + writer
-                            + "; the JobManager and the TaskManagers need the same dovetail.tenant");
+            throw writer.drew(open.epoch())
+                    ? new RefusedException(
+                            Reason.UNAVAILABLE,
+                            "epoch " + Ids.format(open.epoch()) + " could be another tenant's, and no JobManager has"
+                                    + " shown this worker that it is not; if that lasts, run the job again")
+                    : new RefusedException(
+                            Reason.DENIED,
+                            "epoch " + Ids.format(open.epoch()) + " does not belong to " + writer
+                                    + "; the JobManager and the TaskManagers need the same dovetail.tenant");
         }
-        return epoch.open(open.spec(), open.knownBytes(), () -> {
-            Disk disk = chooseDisk();
-            room.takePartition(epoch.owner());
-            return disk;
-        });
+        return epoch.open(open, isUsable -> chooseDisk(open, epoch.owner(), isUsable));
     }
 
-    private Disk chooseDisk() throws RefusedException {
-        return disks.stream()
-                .filter(disk -> disk.obstacle().isEmpty() && refusal.isEmpty())
+    private Disk chooseDisk(Open open, String owner, Predicate<Disk> isUsable) throws RefusedException {
+        List<Disk> usable = disks.stream()
+                .filter(disk -> disk.obstacle().isEmpty() && refusal.isEmpty() && isUsable.test(disk))
+                .toList();
+        if (usable.isEmpty()) {
+            String obstacle = obstacle();
+            throw new RefusedException(
+                    Reason.UNAVAILABLE, obstacle.isEmpty() ? "the job's folder cannot be read" : obstacle);
+        }
+        room.takePartition(owner);
+        long most = usable.stream().mapToLong(Disk::freeBytes).max().orElseThrow();
+        Optional<Disk> chosen = usable.stream()
+                .filter(disk -> disk.freeBytes() >= Math.max(open.knownBytes(), most / SCARCE_PART))
                 .min(Comparator.<Disk>comparingInt(disk -> disk.writers().get())
-                        .thenComparingLong(disk -> -disk.freeBytes()))
-                .orElseThrow(() -> new RefusedException(Reason.UNAVAILABLE, obstacle()));
+                        .thenComparingLong(disk -> -disk.freeBytes()));
+        if (chosen.isEmpty() || !chosen.get().space().tryPromise(open.copiedBytes())) {
+            throw new RefusedException(
+                    Reason.NO_ROOM, "it has no room for " + open.knownBytes() + " bytes on any one disk");
+        }
+        return chosen.get();
     }
 
     /** Takes no new partitions for this reason, or takes them again if it is empty. Open writes go on. */
@@ -172,17 +210,22 @@ public final class Store implements AutoCloseable {
                 .sum();
     }
 
-    public void abort(Principal writer, long epoch, int partition) throws RefusedException {
-        Epoch known = epochFor(writer, epoch);
+    public void abort(Principal writer, Abort abort) throws RefusedException {
+        Epoch known = epochFor(writer, abort.epoch());
         if (known != null) {
-            room.takeForUpkeep(known.owner(), Room.bytesOf(RoaringBitmap.bitmapOf(partition)));
-            known.abort(partition);
+            room.takeForUpkeep(
+                    known.owner(),
+                    Room.bytesOf(RoaringBitmap.bitmapOf(abort.partition())) + TaskReports.bytesOf(abort.overflow()));
+            known.abort(abort.partition());
+            if (!abort.overflow().isEmpty()) {
+                known.onOverflow(abort.partition(), abort.overflow());
+            }
         }
     }
 
     /** Takes over the terms of an epoch whose data another worker is about to send. */
     public void entrust(Principal sender, Entrust entrust) throws RefusedException {
-        Epoch epoch = findOrCreate(sender, entrust.epoch(), entrust.terms().leaseMillis());
+        Epoch epoch = findOrCreate(sender, entrust.epoch(), entrust.terms().leaseMillis(), 0);
         if (epoch == null) {
             throw new RefusedException(Reason.DENIED, "the epoch does not belong to " + sender);
         }
@@ -192,11 +235,12 @@ public final class Store implements AutoCloseable {
         epoch.entrust(entrust.terms());
     }
 
-    public Holding apply(Principal master, Lease lease) throws RefusedException {
+    /** {@code nonce} is that from which the master derived the epoch, or 0. */
+    public Holding apply(Principal master, Lease lease, long nonce) throws RefusedException {
         Epoch epoch;
         try {
             epoch = lease.renew()
-                    ? findOrCreate(master, lease.epoch(), lease.millis())
+                    ? findOrCreate(master, lease.epoch(), lease.millis(), nonce)
                     : epochFor(master, lease.epoch());
         } catch (RefusedException tooMany) {
             // The master's other leases must go on. This job's writers will hear why.
@@ -207,6 +251,37 @@ public final class Store implements AutoCloseable {
         }
         room.takeForUpkeep(epoch.owner(), epoch.growthBy(lease));
         return epoch.apply(lease);
+    }
+
+    /** Counts an adopted epoch towards the quota of the job that has it now. */
+    public void joinJob(Principal master, EpochOrigin origin) {
+        Epoch adopted = epochFor(master, origin.epoch());
+        Epoch newest = epochFor(master, origin.jobEpoch());
+        if (adopted != null && newest != null) {
+            adopted.account().joinJobOf(newest.account());
+        }
+    }
+
+    /** For a renewal that was refused. Its master is alive, so the lease must not end. */
+    public void extendLease(Principal master, Lease lease) {
+        Epoch known = epochFor(master, lease.epoch());
+        if (known != null && lease.renew()) {
+            known.extendLease(lease.rank());
+        }
+    }
+
+    /** For a client that was refused before it could say what it wants, and may be a master with leases to renew. */
+    public void pauseLeasesOf(String owner) {
+        pausedLeases.put(owner, PAUSE_SECONDS);
+    }
+
+    /** Keeps for the master what a reader cannot get. */
+    public void onMissed(Principal reader, Locate lookup) throws RefusedException {
+        Epoch known = epochFor(reader, lookup.epoch());
+        if (known != null && !lookup.missed().isEmpty()) {
+            room.takeForUpkeep(known.owner(), known.growthBy(lookup));
+            known.onMissed(lookup);
+        }
     }
 
     /** The epoch's committed partitions, or none if a master of a higher rank has adopted it. */
@@ -222,7 +297,7 @@ public final class Store implements AutoCloseable {
 
     public List<Long> unclaimed(Principal master) {
         return epochs.values().stream()
-                .filter(epoch -> epoch.isUnclaimed() && epoch.admits(master))
+                .filter(epoch -> epoch.isUnclaimed() && admits(epoch, master))
                 .map(Epoch::id)
                 .toList();
     }
@@ -245,23 +320,31 @@ public final class Store implements AutoCloseable {
         }
     }
 
-    /** Drops a copy that is damaged or keeps failing, so that the master replaces it or has it made again. */
+    /** Drops a copy that is damaged, so that the master replaces it or has it made again. Any other is kept. */
     public void onReadFailed(StoredPartition partition, IOException cause) {
         Epoch epoch = epochs.get(partition.epoch());
-        boolean hopeless =
-                cause instanceof DamagedFileException || partition.countReadError() >= READ_ERRORS_BEFORE_DROP;
-        if (epoch != null && hopeless && epoch.drop(partition)) {
+        if (epoch != null && cause instanceof DamagedFileException && epoch.drop(partition)) {
             damaged.increment();
             LOG.warn("Dropped {}: {}", partition, Failures.describe(cause));
+        } else if (epoch != null
+                && cause instanceof UnreadableFileException error
+                && epoch.onUnreadable(partition, error.range())
+                && unreadableLogged.compareAndSet(false, true)) {
+            LOG.warn("Keeping {}, and trying it again: {}", partition, Failures.describe(cause));
         }
     }
 
     /** Runs leases and disk probes. Call it once a second, from one thread; time without calls does not count. */
     public void tick() {
         disks.forEach(Disk::tick);
+        disks.forEach(eviction::dropMergedFilesIfInTheWay);
+        unreadableLogged.set(false);
+        pausedLeases
+                .keySet()
+                .forEach(owner -> pausedLeases.computeIfPresent(owner, (key, left) -> left > 1 ? left - 1 : null));
         boolean areScarce = room.recount(epochs.values());
         for (Epoch epoch : epochs.values()) {
-            if (epoch.tick() || (areScarce && epoch.expireIfDeserted())) {
+            if (epoch.tick(pausedLeases.containsKey(epoch.owner())) || (areScarce && epoch.expireIfDeserted())) {
                 expired.add(epoch.partitionCount());
                 delete(epoch);
             }
@@ -292,15 +375,32 @@ public final class Store implements AutoCloseable {
     /** Every request reaches its epoch through here. Another tenant's looks like one that this worker never met. */
     public @Nullable Epoch epochFor(Principal principal, long id) {
         Epoch epoch = epochs.get(id);
-        return epoch != null && epoch.admits(principal) ? epoch : null;
+        return epoch != null && admits(epoch, principal) ? epoch : null;
     }
 
-    private @Nullable Epoch findOrCreate(Principal principal, long id, long leaseMillis) throws RefusedException {
-        if (!epochs.containsKey(id) && (principal.mayAdminister() || principal.drew(id))) {
-            room.takeEpoch(principal.name());
-            Epoch epoch = new Epoch(id, leaseMillis, quotas);
+    private boolean admits(Epoch epoch, Principal principal) {
+        if (!epoch.account().hasOwner() && principal.drew(epoch.id()) && !fitsAnother(principal, epoch.id())) {
+            // If the journal has lost the owner, the epoch's mark is the best evidence left.
             epoch.account().assign(principal.name());
-            epochs.putIfAbsent(id, epoch);
+        }
+        return principal.mayUseDataOf(epoch.owner());
+    }
+
+    /** The mark is short, so one epoch in 65,536 fits any given other tenant too. */
+    private boolean fitsAnother(Principal tenant, long id) {
+        return tenants.get().stream().anyMatch(name -> !name.equals(tenant.name()) && new Principal(name).drew(id));
+    }
+
+    private @Nullable Epoch findOrCreate(Principal principal, long id, long leaseMillis, long nonce)
+            throws RefusedException {
+        if (!epochs.containsKey(id) && (principal.mayAdminister() || principal.drew(id))) {
+            // First, since that bounds how often a tenant can have every name hashed.
+            room.takeEpoch(principal.name());
+            if (principal.mayAdminister() || principal.epochOf(nonce) == id || !fitsAnother(principal, id)) {
+                Epoch epoch = new Epoch(id, leaseMillis, quotas, eviction);
+                epoch.account().assign(principal.name());
+                epochs.putIfAbsent(id, epoch);
+            }
         }
         return epochFor(principal, id);
     }

@@ -9,15 +9,17 @@ import io.dovetail.api.block.Block;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** A committed partition, or a view of an unfinished one as far as it has come. Immutable but for its error count. */
+/** A committed partition, or a view of an unfinished one as far as it has come. Immutable. */
 public final class StoredPartition {
     private static final AtomicLong SERIALS = new AtomicLong();
 
-    /** Where a partition lies in its segment. This is what the journal keeps of it. */
+    /** Where a partition lies in its segment. This is what the journal keeps of it.
+     *
+     * @param copiedBytes how much of it came from another worker; left out of the record if none did
+     */
     record Entry(
             PartitionSpec spec,
             int segment,
@@ -27,7 +29,8 @@ public final class StoredPartition {
             int blocks,
             int sizesBytes,
             int endMark,
-            int slices) {
+            int slices,
+            long copiedBytes) {
         private static final int MAX_SIZES_BYTES = PartitionSpec.MAX_SUBPARTITIONS * 10 + 8;
 
         Entry {
@@ -36,6 +39,7 @@ public final class StoredPartition {
                     "negative field");
             checkArgument(Math.max(dataStart, Math.max(dataBytes, indexStart)) < 1L << 60, "offset too large");
             checkArgument(sizesBytes <= MAX_SIZES_BYTES, "too many sizes");
+            checkArgument(copiedBytes >= 0 && copiedBytes <= dataBytes, "more was copied than is stored");
         }
 
         long sizesStart() {
@@ -46,6 +50,9 @@ public final class StoredPartition {
             spec.writeTo(out);
             out.writeInt(segment).writeLong(dataStart).writeLong(dataBytes).writeLong(indexStart);
             out.writeInt(blocks).writeInt(sizesBytes).writeInt(endMark).writeInt(slices);
+            if (copiedBytes > 0) {
+                out.writeLong(copiedBytes);
+            }
         }
 
         static Entry read(ByteBuf in) {
@@ -58,7 +65,8 @@ public final class StoredPartition {
                     in.readInt(),
                     in.readInt(),
                     in.readInt(),
-                    in.readInt());
+                    in.readInt(),
+                    Fields.readLongOrZero(in));
         }
     }
 
@@ -68,8 +76,6 @@ public final class StoredPartition {
 
     /** The last page of an unfinished partition, which is not on disk yet. */
     private final @Nullable IndexPage openPage;
-
-    private final AtomicInteger readErrors = new AtomicInteger();
 
     StoredPartition(Segment segment, Entry entry, @Nullable IndexPage openPage) {
         this.segment = segment;
@@ -135,10 +141,6 @@ public final class StoredPartition {
             }
         }
         return true;
-    }
-
-    int countReadError() {
-        return readErrors.incrementAndGet();
     }
 
     IndexPage readPage(int page) throws IOException {

@@ -46,7 +46,12 @@ final class Tenure {
 
     /** The lease begins anew, so downtime does not count against it. */
     void restore(Journal.Claim claim) {
-        rank = Math.max(rank, claim.rank());
+        if (claim.rank() > rank) {
+            // If the folder could not be read at first, a deposed master may have spoken since.
+            rank = claim.rank();
+            version = Long.MIN_VALUE;
+            wanted = Wanted.all();
+        }
         leaseMillis = Math.max(leaseMillis, claim.leaseMillis());
         replicas = Math.max(replicas, claim.replicas());
         millisLeft = leaseMillis;
@@ -98,6 +103,17 @@ final class Tenure {
         } else if (!hasData && !expectsCopy) {
             millisLeft = Math.min(millisLeft, LINGER_MILLIS);
         }
+    }
+
+    /** For a master that is alive, though its renewal had to be refused. */
+    void extend(long byRank) {
+        if (byRank >= rank) {
+            millisLeft = Math.max(millisLeft, leaseMillis);
+        }
+    }
+
+    boolean wasEverRenewed() {
+        return wasRenewed;
     }
 
     /** Fills in what this worker has not heard from the master. Never shortens a lease on data. */
@@ -170,13 +186,13 @@ final class Tenure {
         return ended;
     }
 
-    /** Counts one second off. Returns true, once, when the lease has run out. */
-    boolean tick() {
+    /** Counts one second off, unless the lease is paused. Returns true, once, when it has run out. */
+    boolean tick(boolean isPaused) {
         if (recentClaims > MAX_CLAIMS_PER_SECOND) {
             writeClaim.run();
         }
         recentClaims = 0;
-        millisLeft -= 1000;
+        millisLeft -= isPaused ? 0 : 1000;
         millisSinceRenewal += 1000;
         return millisLeft < 0 && end();
     }

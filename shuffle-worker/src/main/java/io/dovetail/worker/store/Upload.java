@@ -20,6 +20,11 @@ public interface Upload {
     /** Completes once all of the partition is readable, and would be after a restart. */
     CompletableFuture<Integer> commit(Commit commit);
 
+    /** Whether the disk is filling up, so that the rest had better go elsewhere. */
+    default boolean isShortOfRoom() {
+        return false;
+    }
+
     /** The stream is gone. An upload with no stream waits a while to be resumed, and is then discarded. */
     void detach();
 

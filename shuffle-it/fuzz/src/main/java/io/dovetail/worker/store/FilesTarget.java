@@ -9,6 +9,7 @@ import io.dovetail.fuzz.Tasks;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -50,7 +51,24 @@ public final class FilesTarget implements Target {
     }
 
     private static List<StoredPartition.Entry> commits(byte[] journal) {
-        return Journal.decode(Unpooled.wrappedBuffer(journal)).commits();
+        List<StoredPartition.Entry> commits = new ArrayList<>();
+        try {
+            Journal.read(
+                    (position, length) -> Unpooled.wrappedBuffer(journal, (int) position, length),
+                    journal.length,
+                    new Journal.Visitor() {
+                        @Override
+                        public void onClaim(Journal.Claim claim) {}
+
+                        @Override
+                        public void onCommit(StoredPartition.Entry entry) {
+                            commits.add(entry);
+                        }
+                    });
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return commits;
     }
 
     private static Path folderIn(Rig rig) {

@@ -1,0 +1,42 @@
+package io.dovetail.api.wire;
+
+import io.dovetail.api.Fields;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+
+/**
+ * Optional lists at the end of a message, each a byte of tag, an int of length and the list. An empty list is left out,
+ * and a decoder skips the tags that it does not know.
+ */
+final class TaggedFields {
+    private final Map<Byte, byte[]> byTag = new HashMap<>();
+
+    private TaggedFields() {}
+
+    static <T> void write(ByteBuf out, int tag, List<T> items, BiConsumer<T, ByteBuf> writer) {
+        if (!items.isEmpty()) {
+            int start = out.writeByte(tag).writeInt(0).writerIndex();
+            Fields.writeList(out, items, writer);
+            out.setInt(start - Integer.BYTES, out.writerIndex() - start);
+        }
+    }
+
+    /** Takes the rest of the message. */
+    static TaggedFields read(ByteBuf in) {
+        TaggedFields fields = new TaggedFields();
+        while (in.isReadable()) {
+            fields.byTag.put(in.readByte(), Fields.readBytes(in));
+        }
+        return fields;
+    }
+
+    <T> List<T> list(int tag, Function<ByteBuf, T> reader) {
+        byte[] bytes = byTag.get((byte) tag);
+        return bytes == null ? List.of() : Fields.readList(Unpooled.wrappedBuffer(bytes), reader);
+    }
+}

@@ -1,0 +1,106 @@
+package io.dovetail.worker.store;
+
+import com.google.common.primitives.Longs;
+
+/**
+ * The account of one disk's space. Every write is booked before it is made, and a sample of the file system corrects the
+ * account for deletions and for other users of the disk. Safe for all threads.
+ *
+ * <p>The last part of the disk is a reserve for producers that have already begun. New partitions, copies and merged
+ * files stay out of it.
+ */
+final class DiskSpace {
+    private static final long MIN_RESERVE_BYTES = 16 << 20;
+    private static final long MAX_RESERVE_BYTES = 2L << 30;
+
+    /** No data goes into the last such part of the reserve, which indexes and journals need. */
+    private static final int FLOOR_PART = 16;
+
+    /** Who wants space. */
+    enum Use {
+        PRODUCER,
+        /** Within what {@link #tryPromise} has set aside. */
+        COPY,
+        MERGE
+    }
+
+    private long total;
+    private long usable;
+    private long booked;
+    private long promised;
+    private long merged;
+
+    /** Call it before a sample is taken, and pass the result on with that. */
+    synchronized long booked() {
+        return booked;
+    }
+
+    synchronized void onSample(FileAccess.Space sample, long bookedBefore) {
+        total = sample.totalBytes();
+        usable = sample.usableBytes() - (booked - bookedBefore);
+    }
+
+    synchronized long totalBytes() {
+        return total;
+    }
+
+    synchronized long usedBytes() {
+        return total - usable;
+    }
+
+    /** 5%, within limits, and never over a quarter. */
+    private long reserve() {
+        return Math.min(total / 4, Longs.constrainToRange(total / 20, MIN_RESERVE_BYTES, MAX_RESERVE_BYTES));
+    }
+
+    /** What new partitions may have. Merged files count as free, since they give way. */
+    synchronized long freeBytes() {
+        return Math.max(0, spareBytes() + merged);
+    }
+
+    /** What nobody needs. It is negative if the reserve is in use. */
+    synchronized long spareBytes() {
+        return usable - promised - reserve();
+    }
+
+    synchronized boolean hasMergedFiles() {
+        return merged > 0;
+    }
+
+    /** Whether producers are using the reserve. */
+    synchronized boolean isFilling() {
+        return usable + merged < reserve();
+    }
+
+    /** Sets space aside for a copy. Its writes, and then {@link #cancelPromise}, use that up. */
+    synchronized boolean tryPromise(long bytes) {
+        boolean fits = bytes <= freeBytes();
+        promised += fits ? bytes : 0;
+        return fits;
+    }
+
+    synchronized void cancelPromise(long bytes) {
+        promised -= bytes;
+    }
+
+    synchronized boolean tryBook(long bytes, Use use) {
+        long limit = switch (use) {
+            case PRODUCER -> reserve() / FLOOR_PART;
+            case COPY -> reserve();
+            case MERGE -> reserve() + promised;
+        };
+        if (usable - bytes < limit) {
+            return false;
+        }
+        usable -= bytes;
+        booked += bytes;
+        merged += use == Use.MERGE ? bytes : 0;
+        return true;
+    }
+
+    /** Call it once the files are gone. */
+    synchronized void onMergedFilesDeleted(long bytes) {
+        merged -= bytes;
+        usable += bytes;
+    }
+}

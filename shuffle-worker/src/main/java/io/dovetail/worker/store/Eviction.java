@@ -1,0 +1,77 @@
+package io.dovetail.worker.store;
+
+import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.Reason;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Decides what gives way on a disk that has no room for a write: merged files, then copies on which no task depends yet,
+ * and then the largest open write. For disk threads, which must hold no epoch's lock.
+ */
+final class Eviction {
+    private final Collection<Epoch> epochs;
+    private final Map<Disk, CompletableFuture<?>> underWay = new HashMap<>();
+
+    Eviction(Collection<Epoch> epochs) {
+        this.epochs = epochs;
+    }
+
+    /** For any thread. */
+    void dropMergedFilesIfInTheWay(Disk disk) {
+        if (disk.space().hasMergedFiles() && disk.space().spareBytes() < 0) {
+            dropMergedFiles(disk);
+        }
+    }
+
+    private void dropMergedFiles(Disk disk) {
+        epochs.forEach(epoch -> epoch.dropBundlesOn(disk));
+    }
+
+    /** Returns the refusal of the asker's write: for now if room is being made, and else for good. */
+    synchronized RefusedException makeRoomFor(Appender asker) {
+        Disk disk = asker.disk();
+        RefusedException tryAgain =
+                new RefusedException(Reason.TRY_AGAIN, disk.folder() + " is full, and room is being made");
+        if (disk.space().hasMergedFiles()) {
+            dropMergedFiles(disk);
+            return tryAgain;
+        }
+        if (asker.isCopying()) {
+            return refusal(asker);
+        }
+        CompletableFuture<?> last = underWay.get(disk);
+        if (last != null && !last.isDone()) {
+            return tryAgain;
+        }
+        Appender victim = epochs.stream()
+                .flatMap(epoch -> epoch.writesOn(disk).stream())
+                .filter(write -> write.bytes() > 0)
+                .max(Comparator.comparing(Appender::isCopying).thenComparingLong(Appender::bytes))
+                .orElse(asker);
+        RefusedException refusal = refusal(victim);
+        victim.epoch().forget(victim);
+        underWay.put(disk, victim.discard(refusal));
+        return victim.equals(asker) ? refusal : tryAgain;
+    }
+
+    private RefusedException refusal(Appender victim) {
+        Disk disk = victim.disk();
+        String full = disk.folder() + " (" + (disk.totalBytes() >> 20) + " MB) is full";
+        if (victim.isCopying()) {
+            return new RefusedException(Reason.NO_ROOM, full + ", and a copy may not take its reserve");
+        }
+        // Whatever else is on the disk, another job's or no job's, may be gone by the next attempt.
+        boolean isOwnData =
+                2 * victim.epoch().jobBytesOn(disk, epochs) >= disk.space().usedBytes();
+        return isOwnData
+                ? new RefusedException(
+                        Reason.TOO_LARGE,
+                        full + " of this job's data; raise the producer's parallelism, or add workers or larger disks")
+                : new RefusedException(
+                        Reason.NO_ROOM, full + ", mostly of other data, and this is its largest open write");
+    }
+}

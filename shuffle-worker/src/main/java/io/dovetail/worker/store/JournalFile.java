@@ -1,0 +1,147 @@
+package io.dovetail.worker.store;
+
+import com.google.common.collect.Iterables;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The {@link Journal} of one epoch on one disk. For disk threads, under the lock of its {@link EpochFolder}. */
+final class JournalFile {
+    private static final Logger LOG = LoggerFactory.getLogger(JournalFile.class);
+    private static final int WRITE_BYTES = 256 * 1024;
+
+    private final OpenFiles files;
+    private final Path path;
+    private long end;
+    private volatile long records;
+
+    JournalFile(OpenFiles files, Path folder) {
+        this.files = files;
+        this.path = folder.resolve(Journal.FILE);
+    }
+
+    Path path() {
+        return path;
+    }
+
+    boolean isEmpty() {
+        return end == 0;
+    }
+
+    /** For any thread. */
+    long records() {
+        return records;
+    }
+
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Written under the folder's lock.
+    void append(ByteBuffer record) throws IOException {
+        int length = record.remaining();
+        write(path, record, end);
+        end += length;
+        records++;
+    }
+
+    private void write(Path file, ByteBuffer bytes, long position) throws IOException {
+        try (OpenFiles.Handle handle = files.forWriting(file)) {
+            handle.write(bytes, position);
+        }
+    }
+
+    /** Reads the file that a worker left, and returns its last claim. Further records go after it. */
+    Journal.@Nullable Claim load(Consumer<StoredPartition.Entry> commits) throws IOException {
+        List<Journal.Claim> last = new ArrayList<>(1);
+        long[] count = {0};
+        try (OpenFiles.Handle handle = files.forReading(path)) {
+            long size = handle.channel().size();
+            long skipped = Journal.read(handle::read, size, new Journal.Visitor() {
+                @Override
+                public void onClaim(Journal.Claim claim) {
+                    last.clear();
+                    last.add(claim);
+                    count[0]++;
+                }
+
+                @Override
+                public void onCommit(StoredPartition.Entry entry) {
+                    commits.accept(entry);
+                    count[0]++;
+                }
+            });
+            if (skipped > 0) {
+                LOG.warn("Skipped {} torn or damaged bytes of {}.", skipped, path);
+            }
+            end = size;
+            records = count[0];
+        }
+        return Iterables.getFirst(last, null);
+    }
+
+    /** Replaces the file by one with the claim and the commits that are still needed. A crash leaves one or the other. */
+    void compact(Journal.Claim claim, Predicate<StoredPartition.Entry> isNeeded) throws IOException {
+        Draft draft = new Draft(isNeeded);
+        try {
+            files.delete(draft.file);
+            draft.add(Journal.encode(claim));
+            try (OpenFiles.Handle old = files.forReading(path)) {
+                Journal.read(old::read, end, draft);
+            }
+            draft.flush();
+            try (OpenFiles.Handle written = files.forWriting(draft.file)) {
+                // Or a power cut could leave an empty journal in place of one whose data is safe.
+                written.channel().force(false);
+            }
+            Files.move(draft.file, path, StandardCopyOption.ATOMIC_MOVE, StandardCopyOption.REPLACE_EXISTING);
+            files.forget(path);
+            end = draft.size;
+            records = draft.count;
+        } finally {
+            files.delete(draft.file);
+        }
+    }
+
+    private final class Draft implements Journal.Visitor {
+        final Path file = path.resolveSibling(Journal.FILE + AtomicFiles.DRAFT_SUFFIX);
+        final ByteBuf pending = Unpooled.buffer();
+        final Predicate<StoredPartition.Entry> isNeeded;
+        long size;
+        long count;
+
+        Draft(Predicate<StoredPartition.Entry> isNeeded) {
+            this.isNeeded = isNeeded;
+        }
+
+        @Override
+        public void onClaim(Journal.Claim superseded) {}
+
+        @Override
+        public void onCommit(StoredPartition.Entry entry) throws IOException {
+            if (isNeeded.test(entry)) {
+                add(Journal.encode(entry));
+            }
+        }
+
+        void add(ByteBuffer record) throws IOException {
+            count++;
+            if (pending.writeBytes(record).readableBytes() >= WRITE_BYTES) {
+                flush();
+            }
+        }
+
+        void flush() throws IOException {
+            write(file, pending.nioBuffer(), size);
+            size += pending.readableBytes();
+            pending.clear();
+        }
+    }
+}

@@ -1,0 +1,91 @@
+package io.dovetail.worker.store;
+
+import com.google.common.collect.Maps;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * The committed partitions of an epoch that a read has failed on, with no sign of damage. The range that failed is read
+ * again until it can be. Meanwhile the partition is kept, and after some seconds left out of reports, so that its master
+ * waits for it as for a crashed worker's. Safe for all threads.
+ */
+final class ReadErrors {
+    private static final int HIDE_AFTER_SECONDS = 5;
+    private static final int RETRY_SECONDS = 2;
+
+    private record Failure(Scan.Span range, long second) {}
+
+    private final Map<StoredPartition, Failure> errors = new LinkedHashMap<>();
+    private final Set<Disk> retrying = new HashSet<>();
+    private long second;
+
+    /** Returns whether the partition had no error before. */
+    synchronized boolean add(StoredPartition partition, Scan.Span range) {
+        Failure before = errors.get(partition);
+        errors.put(partition, new Failure(range, before == null ? second : before.second));
+        return before == null;
+    }
+
+    synchronized void remove(StoredPartition partition) {
+        errors.remove(partition);
+    }
+
+    synchronized boolean contains(StoredPartition partition) {
+        return errors.containsKey(partition);
+    }
+
+    synchronized RoaringBitmap hidden() {
+        RoaringBitmap numbers = new RoaringBitmap();
+        errors.forEach((partition, error) -> {
+            if (second - error.second >= HIDE_AFTER_SECONDS) {
+                numbers.add(partition.number());
+            }
+        });
+        return numbers;
+    }
+
+    /** Call it once a second. */
+    synchronized void tick() {
+        if (++second % RETRY_SECONDS != 0) {
+            return;
+        }
+        for (StoredPartition partition : errors.keySet()) {
+            Disk disk = partition.disk();
+            if (disk.isServing() && retrying.add(disk)) {
+                disk.io().execute(() -> retryAll(disk));
+            }
+        }
+    }
+
+    private void retryAll(Disk disk) {
+        Map<StoredPartition, Failure> due;
+        synchronized (this) {
+            due = new LinkedHashMap<>(
+                    Maps.filterKeys(errors, partition -> partition.disk().equals(disk)));
+        }
+        try {
+            due.entrySet().removeIf(entry -> !isReadable(disk, entry.getValue().range));
+        } finally {
+            synchronized (this) {
+                retrying.remove(disk);
+            }
+        }
+        synchronized (this) {
+            due.forEach(errors::remove);
+        }
+    }
+
+    /** A file that is cut short can be read too, and the next reader's error then proves the damage. */
+    private static boolean isReadable(Disk disk, Scan.Span range) {
+        try (OpenFiles.Handle file = disk.files().forReading(range.file())) {
+            file.read(range.position(), range.length());
+            return true;
+        } catch (IOException e) {
+            return e instanceof DamagedFileException;
+        }
+    }
+}

@@ -1,0 +1,74 @@
+package io.dovetail.worker.store;
+
+import io.dovetail.api.RecentNumbers;
+import io.dovetail.api.wire.ControlMessages.Locate;
+import io.dovetail.api.wire.ControlMessages.Missed;
+import io.dovetail.api.wire.ControlMessages.Overflow;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import org.roaringbitmap.RoaringBitmap;
+
+/** What tasks have lately told this worker of an epoch, for its master. Guarded by the epoch's lock. */
+final class TaskReports {
+    /** No shorter than the time between two renewals. Readers repeat what they miss, so nothing depends on one report. */
+    private static final long MISSED_MILLIS = 2_000;
+
+    private static final long OVERFLOW_MILLIS = 30_000;
+    private static final int MAX_OVERFLOWS = 32;
+
+    private record Dated(Overflow overflow, long time) {}
+
+    private final RecentNumbers missed = new RecentNumbers(MISSED_MILLIS);
+    private final RecentNumbers available = new RecentNumbers(MISSED_MILLIS);
+    private final Deque<Dated> overflows = new ArrayDeque<>(0);
+    private long now;
+
+    static long bytesOf(String cause) {
+        return 2L * cause.length();
+    }
+
+    void onMissed(Locate lookup) {
+        missed.add(lookup.missed(), now);
+        available.add(lookup.available(), now);
+    }
+
+    void onOverflow(Overflow overflow) {
+        if (overflows.size() == MAX_OVERFLOWS) {
+            overflows.remove();
+        }
+        overflows.add(new Dated(overflow, now));
+    }
+
+    Missed missed(long epoch) {
+        return new Missed(epoch, missed.get(now), available.get(now));
+    }
+
+    long growthBy(Locate lookup) {
+        return bytesOf(RoaringBitmap.andNot(lookup.missed(), missed.get(now)))
+                + bytesOf(RoaringBitmap.andNot(lookup.available(), available.get(now)));
+    }
+
+    /** Twice, since it is kept for two periods. */
+    private static long bytesOf(RoaringBitmap numbers) {
+        return numbers.isEmpty() ? 0 : 2 * Room.bytesOf(numbers);
+    }
+
+    List<Overflow> overflows() {
+        return overflows.stream().map(Dated::overflow).toList();
+    }
+
+    long heapBytes() {
+        return bytesOf(missed.get(now))
+                + bytesOf(available.get(now))
+                + overflows.stream()
+                        .mapToLong(each -> bytesOf(each.overflow.cause()))
+                        .sum();
+    }
+
+    /** Call it once a second. */
+    void tick() {
+        now += 1000;
+        overflows.removeIf(each -> now - each.time > OVERFLOW_MILLIS);
+    }
+}

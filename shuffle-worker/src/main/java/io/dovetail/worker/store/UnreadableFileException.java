@@ -1,0 +1,25 @@
+package io.dovetail.worker.store;
+
+import io.dovetail.api.client.Failures;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+
+/** A range of a file could not be read. Unlike after a {@link DamagedFileException}, nothing is known of its bytes. */
+final class UnreadableFileException extends IOException {
+    private static final long serialVersionUID = 1L;
+
+    private final transient Scan.Span range;
+
+    UnreadableFileException(Scan.Span range, IOException cause) {
+        super("cannot read " + range.file() + ": " + reasonOf(cause), cause);
+        this.range = range;
+    }
+
+    private static String reasonOf(IOException cause) {
+        return cause instanceof NoSuchFileException ? "it is missing" : Failures.describe(cause);
+    }
+
+    Scan.Span range() {
+        return range;
+    }
+}

@@ -1,0 +1,103 @@
+package io.dovetail.worker;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.dovetail.api.Ids;
+import io.dovetail.api.auth.Principal;
+import io.dovetail.api.testkit.NoLeaks;
+import io.dovetail.api.wire.ControlMessages.EpochOrigin;
+import io.dovetail.api.wire.ControlMessages.Lease;
+import io.dovetail.api.wire.ControlMessages.Locate;
+import io.dovetail.api.wire.ControlMessages.Located;
+import io.dovetail.api.wire.ControlMessages.Report;
+import io.dovetail.api.wire.ControlMessages.Sync;
+import io.dovetail.api.wire.ControlMessages.Wanted;
+import io.dovetail.api.wire.DepartureMessages.Canvass;
+import io.dovetail.api.wire.DepartureMessages.Canvassed;
+import io.dovetail.api.wire.DepartureMessages.Entrust;
+import io.dovetail.api.wire.DepartureMessages.Terms;
+import io.dovetail.api.wire.Roster;
+import io.dovetail.api.wire.SessionMessages.ChangeId;
+import io.dovetail.api.wire.SessionMessages.Done;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Two workers with one id, and two tenants whose marks fit one epoch. */
+@ExtendWith(NoLeaks.class)
+class SharedIdentityTest {
+    private static final List<Shuffler.Piece> PIECES = Shuffler.noise(1, 1, 1, 100);
+
+    @TempDir
+    Path folder;
+
+    @Test
+    void aWorkerKeepsItsNewIdAndItsData() throws Exception {
+        WorkerConfig config = Shuffler.workerIn(folder).build();
+        Path marker = folder.resolve("dovetail.properties");
+        try (Shuffler job = new Shuffler(1, 0)) {
+            long changed;
+            try (Worker worker = Worker.start(config)) {
+                job.write(worker.port(), 0, 1, PIECES);
+                long shared = idOf(worker);
+
+                job.call(worker.port(), new ChangeId(shared), Done.class);
+
+                await().until(() -> idOf(worker) != shared);
+                changed = idOf(worker);
+                await().until(() -> Files.readString(marker).contains(Ids.format(changed)));
+                job.call(worker.port(), new ChangeId(changed), Done.class);
+                assertThat(idOf(worker)).as("the id after a second request").isEqualTo(changed);
+            }
+            try (Worker worker = Worker.start(config)) {
+                assertThat(idOf(worker)).isEqualTo(changed);
+                assertThat(job.read(worker.port(), 0, 0, 0)).containsExactly(Shuffler.slice(PIECES, 0, 0));
+            }
+        }
+    }
+
+    private static long idOf(Worker worker) throws Exception {
+        try (Shuffler asker = new Shuffler(1, 0)) {
+            return asker.call(worker.port(), new Canvass(List.of()), Canvassed.class)
+                    .workerId();
+        }
+    }
+
+    @Test
+    void anEpochThatFitsTwoTenantsGoesToTheOneThatDrewIt() throws Exception {
+        Principal owner = Keyring.ETL.principal();
+        long nonce = LongStream.iterate(1, each -> each + 1)
+                .filter(each -> Keyring.ADS.principal().drew(owner.epochOf(each)))
+                .findFirst()
+                .orElseThrow();
+        long epoch = owner.epochOf(nonce);
+        Lease lease = new Lease(epoch, 0, 1, 600_000, true, Wanted.all(), List.of());
+        Sync withNonce = new Sync(List.of(lease), List.of(), List.of(new EpochOrigin(epoch, epoch, nonce)));
+        Terms terms = new Terms(0, 600_000, 600_000, 1, Wanted.all(), Roster.NO_NEWS);
+        try (Worker worker = Worker.start(Keyring.workerIn(folder.resolve("a"), Keyring.ETL, Keyring.ADS)
+                        .build());
+                Shuffler job = Keyring.naming(epoch, Keyring.ETL);
+                Shuffler other = Keyring.naming(epoch, Keyring.ADS).withShortWait()) {
+            other.call(worker.port(), withNonce, Report.class);
+            assertThatThrownBy(() -> other.call(worker.port(), new Entrust(epoch, terms), Done.class))
+                    .hasMessageContaining("does not belong");
+            assertThatThrownBy(() -> other.write(worker.port(), 0, 1, PIECES))
+                    .hasMessageContaining("could be another tenant's");
+
+            job.call(worker.port(), withNonce, Report.class);
+            job.write(worker.port(), 0, 1, PIECES);
+
+            assertThat(other.call(worker.port(), new Locate(epoch, 0), Located.class)
+                            .committed()
+                            .isEmpty())
+                    .isTrue();
+            assertThat(job.read(worker.port(), 0, 0, 0)).containsExactly(Shuffler.slice(PIECES, 0, 0));
+        }
+    }
+}

@@ -1,0 +1,108 @@
+package io.dovetail.worker.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.dovetail.api.Ids;
+import io.dovetail.api.PartitionSpec;
+import io.dovetail.api.auth.Principal;
+import io.dovetail.api.wire.ControlMessages.Lease;
+import io.dovetail.api.wire.ControlMessages.Wanted;
+import io.dovetail.api.wire.WriteMessages.Commit;
+import io.dovetail.api.wire.WriteMessages.Open;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.roaringbitmap.RoaringBitmap;
+
+/** What a start reads and keeps follows what the worker holds, and not what it has held. */
+class JournalTest {
+    private static final long EPOCH = 7;
+
+    @TempDir
+    Path folder;
+
+    private Store start() throws IOException {
+        Files.writeString(folder.resolve(DataFolder.MARKER), "format=1\n");
+        return Store.load(List.of(new Disk(folder, Runnable::run, FileAccess.SYSTEM, 0, 16)), 1 << 20);
+    }
+
+    private Path journal() {
+        return folder.resolve(DataFolder.EPOCHS).resolve(Ids.format(EPOCH)).resolve(Journal.FILE);
+    }
+
+    private static void commit(Store store, int number) throws IOException {
+        Upload upload =
+                store.open(Principal.ANYONE, new Open(EPOCH, 60_000, new PartitionSpec(number, 1, 1, new byte[60])));
+        upload.commit(new Commit(0, 0, new long[1])).join();
+        upload.detach();
+    }
+
+    @Test
+    void releasedPartitionsLeaveTheJournalAndTheOthersStay() throws IOException {
+        RoaringBitmap kept = new RoaringBitmap();
+        try (Store store = start()) {
+            // Every 25th is kept, so that no file of theirs can go.
+            for (int number = 0; number < 25_000; number++) {
+                commit(store, number);
+                if (number % 25 == 0) {
+                    kept.add(number);
+                }
+                if (number % 500 == 499) {
+                    Lease lease =
+                            new Lease(EPOCH, 0, number, 60_000, true, new Wanted(number + 1, kept.clone()), List.of());
+                    store.apply(Principal.ANYONE, lease, 0);
+                    store.tick();
+                }
+            }
+        }
+
+        assertThat(Files.size(journal())).isLessThan(2_100 * 140);
+        try (Store store = start()) {
+            RoaringBitmap found = store.locate(Principal.ANYONE, EPOCH).committed();
+            assertThat(found.contains(kept)).isTrue();
+            assertThat(found.getCardinality()).isLessThan(2_100);
+            for (int number : kept) {
+                assertThat(store.find(EPOCH, number).readPackedSizes()).hasSize(1);
+            }
+        }
+    }
+
+    @Test
+    void aLongJournalIsReadInPiecesWhateverLiesBetweenItsRecords() throws IOException {
+        ByteBuf bytes = Unpooled.buffer();
+        Random random = new Random(1);
+        for (int number = 0; number < 20_000; number++) {
+            PartitionSpec spec = new PartitionSpec(number, 1, 1, new byte[random.nextInt(200)]);
+            bytes.writeBytes(Journal.encode(new StoredPartition.Entry(spec, 0, 0, 0, 0, 0, 9, 0, 0, 0)));
+            bytes.writeZero(number % 1_000 == 0 ? 300_000 : 0);
+        }
+        List<Integer> numbers = new ArrayList<>();
+
+        long skipped = Journal.read(
+                (position, length) -> {
+                    assertThat(length).isLessThan(1 << 20);
+                    return bytes.slice((int) position, length);
+                },
+                bytes.writerIndex(),
+                new Journal.Visitor() {
+                    @Override
+                    public void onClaim(Journal.Claim claim) {}
+
+                    @Override
+                    public void onCommit(StoredPartition.Entry entry) {
+                        numbers.add(entry.spec().number());
+                    }
+                });
+
+        assertThat(numbers).isEqualTo(IntStream.range(0, 20_000).boxed().toList());
+        assertThat(skipped).isEqualTo(20 * 300_000);
+    }
+}
