@@ -127,8 +127,7 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
     public void registerJob(JobShuffleContext context) {
         withLocal(flink -> flink.registerJob(context));
         FlinkJob previous = jobs.put(
-                context.getJobId(),
-                new FlinkJob(master, client, principal.newEpoch(), workerWait, historian, cluster, context));
+                context.getJobId(), new FlinkJob(master, principal.draw(), workerWait, historian, cluster, context));
         if (previous != null) {
             previous.end();
         }

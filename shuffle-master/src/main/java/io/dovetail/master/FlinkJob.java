@@ -5,9 +5,9 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.dovetail.api.ClusterInfo;
 import io.dovetail.api.Ids;
+import io.dovetail.api.auth.Principal.DrawnEpoch;
 import io.dovetail.api.client.Failures;
 import io.dovetail.api.client.JobCannotRunException;
-import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.history.JobState;
 import io.dovetail.master.core.Gauges;
 import io.dovetail.master.core.Handover;
@@ -56,7 +56,7 @@ final class FlinkJob {
     }
 
     private final Master master;
-    private final ShuffleClient client;
+
     private final JobShuffleContext context;
     private final Optional<Executor> mainThread;
     private final Job job;
@@ -72,15 +72,14 @@ final class FlinkJob {
 
     FlinkJob(
             Master master,
-            ShuffleClient client,
-            long epoch,
+            DrawnEpoch epoch,
             Duration workerWait,
             Historian historian,
             ClusterInfo cluster,
             JobShuffleContext context) {
         JobMasterAccess jobMaster = new JobMasterAccess(context);
         this.master = master;
-        this.client = client;
+
         this.context = context;
         this.mainThread = jobMaster.mainThread();
         this.job = master.register(epoch, this::untrack);
@@ -124,8 +123,8 @@ final class FlinkJob {
             scheduler.unlessFinished(id.getProducerId(), () -> placing.thenAccept(this::release));
         });
         placementWait.await(placing);
-        CompletableFuture<ShuffleDescriptor> descriptor = placing.thenCompose(this::checkKeyIfUnplanned)
-                .exceptionallyCompose(failure -> CompletableFuture.failedFuture(forFlink(failure)))
+        CompletableFuture<ShuffleDescriptor> descriptor = placing.exceptionallyCompose(
+                        failure -> CompletableFuture.failedFuture(forFlink(failure)))
                 .thenApply(placed -> {
                     chronicle.onPlaced(placed, producers);
                     return descriptors.of(placed);
@@ -134,13 +133,6 @@ final class FlinkJob {
         return descriptor.isDone()
                 ? descriptor
                 : descriptor.whenCompleteAsync((placed, failure) -> {}, mainThread.orElse(Runnable::run));
-    }
-
-    /** Writers would find a wrong key too, but only once they write, and not if the JobManager's alone is wrong. */
-    private CompletableFuture<Placed> checkKeyIfUnplanned(Placed placed) {
-        return placed.planned().isEmpty()
-                ? client.checkKey().thenApply(sound -> placed)
-                : CompletableFuture.completedFuture(placed);
     }
 
     /** The one place that ends a job for good: the master has judged that a restart would fail in the same way. */

@@ -89,10 +89,10 @@ class AuthenticationTest {
                 Shuffler job = Keyring.job(NEXT_ETL).withShortWait()) {
             assertThatThrownBy(() -> job.write(worker.port(), 0, 1, PIECES))
                     .hasCauseExactlyInstanceOf(IOException.class)
-                    .hasMessageContainingAll("dovetail.secret", "the secret is wrong");
+                    .hasMessageContainingAll("the key of etl from the test", "the secret is wrong");
             assertThatThrownBy(() -> job.read(worker.port(), 0, 0, 0))
                     .isExactlyInstanceOf(IOException.class)
-                    .hasMessageContainingAll("dovetail.secret", "the secret is wrong");
+                    .hasMessageContainingAll("the key of etl from the test", "the secret is wrong");
         }
     }
 

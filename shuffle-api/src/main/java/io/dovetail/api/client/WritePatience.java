@@ -80,7 +80,11 @@ final class WritePatience {
         } else if (replicas.isEmpty() && !overflowed.isEmpty() && overflowed.containsAll(job.roster())) {
             throw noRoom(true);
         } else if (millisWithoutCopy >= 2 * job.waitMillis() && hasWork && candidates.hasTriedRoster()) {
-            replicas.forEach(silent -> candidates.onFailure(silent.endpoint(), new IOException("no answer")));
+            // An earlier refusal says more than a try that is still under way.
+            replicas.stream()
+                    .map(Replica::endpoint)
+                    .filter(worker -> !candidates.hasFailed(worker))
+                    .forEach(silent -> candidates.onFailure(silent, new IOException("no answer")));
             throw new IOException("No Dovetail worker took " + name() + " within " + millisWithoutCopy / 1000
                     + " s. Check that workers run at the addresses in dovetail.workers " + job.seeds()
                     + " and have free space. Tried: " + candidates.describeFailures());

@@ -47,6 +47,7 @@ final class Census {
     private final long startedAt;
     private boolean everywhere;
     private long waitedMillis;
+    private long nameCacheMillis;
 
     /** {@code watches} are those of the adopted epochs, of which there is one at least. */
     Census(
@@ -92,11 +93,11 @@ final class Census {
                         || expectedWorkers.stream()
                                 .anyMatch(worker -> !worker.isReachable() && worker.isRefusing(fleet.now(), policy));
         waitedMillis += isCutOff || isRefused ? 0 : TICK_MILLIS;
-        long nameCacheMillis = expectedWorkers.stream()
+        // This stays once a worker is found, which then needs time to answer.
+        nameCacheMillis = expectedWorkers.stream()
                 .filter(worker -> !worker.isReachable())
                 .mapToLong(fleet::nameCacheMillis)
-                .max()
-                .orElse(0);
+                .reduce(nameCacheMillis, Math::max);
         advance();
         if (waitedMillis >= timeoutMillis + nameCacheMillis
                 || client.loop().millis() - startedAt >= Math.max(timeoutMillis, policy.leaseMillis())) {

@@ -31,10 +31,12 @@ final class Departures {
             if (worker.hasLeft()) {
                 tenancy.writing.clear();
                 tenancy.planned.clear();
-                tenancy.absent.remove(tenancy.absent.all());
+
                 tenancy.committed.and(ledger.live());
-                if (!tenancy.committed.isEmpty()) {
-                    tenancy.committed.andNot(onStayingWorkers());
+                if (!tenancy.held().isEmpty()) {
+                    RoaringBitmap elsewhere = onStayingWorkers();
+                    tenancy.committed.andNot(elsewhere);
+                    tenancy.absent.remove(elsewhere);
                 }
             }
         });

@@ -108,7 +108,7 @@ public final class Job {
         int number = own.add(name, chosen);
         attempts.onPlaced(output, number, !chosen.isEmpty());
         Placed placed = new Placed(views.of(number, crew.active()), own.rank(), number, name, endpoints(chosen));
-        // A key that has worked for this job may only be late in a rotation.
+        // A key that has worked for this job may only be late in a rotation, and its tasks may have the new one.
         return crew.roster().isEmpty()
                 ? master.client().checkKey().thenApply(sound -> placed)
                 : CompletableFuture.completedFuture(placed);

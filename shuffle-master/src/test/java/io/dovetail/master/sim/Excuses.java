@@ -40,6 +40,11 @@ final class Excuses {
         final Outages losingOpenWrites = new Outages();
         final Outages troubled = new Outages();
 
+        /** When something kept the master from talking to it, and when the master took it for unreachable. */
+        final Outages outOfTouch = new Outages();
+
+        final Outages takenForAbsent = new Outages();
+
         /** When it was new or draining, so that no writer could count on it. */
         final Outages notInService = new Outages();
 
@@ -75,6 +80,7 @@ final class Excuses {
     private void sampleAgain() {
         if (!stopped) {
             sample();
+            checkThatLiveWorkersCount();
             clock.after(SAMPLE_MILLIS, this::sampleAgain);
         }
     }
@@ -130,14 +136,33 @@ final class Excuses {
                             || disk.usableBytes() == 0
                             || worker.busyFaults > 0);
         }
+        history.outOfTouch.sample(now, isOut || masterIsCut || isNew);
+        history.takenForAbsent.sample(
+                now,
+                cluster.latestMaster().job.workers().stream()
+                        .anyMatch(known -> known.id() == worker.id()
+                                && known.endpoint().equals(worker.address())
+                                && !known.reachable()));
         history.announced.sample(now, worker.hasAnnouncedRestart());
         history.troubled.sample(now, worker.hasAnnouncedRestart());
         history.notInService.sample(now, isNew || worker.progress().state() != Standing.SERVING);
         history.hasDrained |= worker.progress().state() == Standing.DRAINED;
     }
 
-    void onFault(SimWorker worker) {
+    /** However busy a worker is, its master must stay in touch with it. */
+    private void checkThatLiveWorkersCount() {
+        long now = clock.now();
+        histories.forEach((worker, history) -> {
+            if (history.takenForAbsent.lasted(WAIT_MILLIS, now)
+                    && !history.outOfTouch.lasted(0, now - 2 * WAIT_MILLIS)) {
+                throw new AssertionError("No fault justifies that the master takes " + worker + " for absent");
+            }
+        });
+    }
+
+    void onFault(Fault fault, SimWorker worker) {
         sample();
+        histories.get(worker).outOfTouch.sample(clock.now(), fault != Fault.BUSY);
         histories.get(worker).troubled.sample(clock.now(), true);
     }
 
@@ -157,20 +182,7 @@ final class Excuses {
 
     /** How many copies of a write no fault has touched: so many must be there at its commit. */
     int assuredCopies(WritingTask attempt) {
-        return copiesDespite(attempt, history -> history.troubled.lasted(0, attempt.startedAt - REACTION_MILLIS));
-    }
-
-    boolean coverFailedWrite(WritingTask attempt) {
-        sample();
-        long since = attempt.startedAt - REACTION_MILLIS;
-        return copiesDespite(
-                        attempt,
-                        history -> history.losingOpenWrites.lasted(0, since)
-                                || history.takingNoWrites.lasted(WAIT_MILLIS, since))
-                <= 0;
-    }
-
-    private int copiesDespite(WritingTask attempt, Predicate<History> isHarmed) {
+        Predicate<History> isHarmed = history -> history.troubled.lasted(0, attempt.startedAt - REACTION_MILLIS);
         if (released.contains(attempt.output) || wasImpaired(attempt)) {
             return 0;
         }
@@ -183,6 +195,17 @@ final class Excuses {
                 .filter(each -> isHarmed.test(each.getValue()) || isDamaged(attempt.output, each.getKey()))
                 .count();
         return (int) (Math.min(replicas, Math.max(1, inService)) - harmed);
+    }
+
+    boolean coverFailedWrite(WritingTask attempt) {
+        sample();
+        long since = attempt.startedAt - REACTION_MILLIS;
+        // Any trouble may cost a copy while there is another, and only a serious one the last.
+        boolean isSerious = histories.entrySet().stream()
+                .anyMatch(each -> each.getValue().losingOpenWrites.lasted(0, since)
+                        || each.getValue().takingNoWrites.lasted(WAIT_MILLIS, since)
+                        || isDamaged(attempt.output, each.getKey()));
+        return assuredCopies(attempt) <= 0 && (isSerious || released.contains(attempt.output) || wasImpaired(attempt));
     }
 
     /** For a task that fails and blames no partition. */

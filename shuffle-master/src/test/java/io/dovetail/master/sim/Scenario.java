@@ -135,7 +135,7 @@ final class Scenario {
         SimWorker worker = clock.pick(cluster.workers);
         long millis = fault.drawMillis(clock);
         story.tell(fault.name(), worker + " for " + millis + " ms");
-        excuses.onFault(worker);
+        excuses.onFault(fault, worker);
         Runnable heal = fault.strike(cluster, worker);
         excuses.sample();
         clock.after(millis, () -> {

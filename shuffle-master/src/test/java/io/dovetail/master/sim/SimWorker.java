@@ -35,7 +35,7 @@ final class SimWorker {
 
     static final Duration RESTART_WAIT = Duration.ofMinutes(2);
 
-    static final long HEAP_FOR_CLIENTS = 512 << 10;
+    static final long HEAP_FOR_CLIENTS = 1 << 20;
     private static final long PEER_MEMORY_BYTES = 1 << 20;
 
     final List<SimDisk> disks;

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.primitives.Longs;
 import io.dovetail.api.wire.Standing;
-import io.dovetail.worker.FolderMarker;
 import io.dovetail.worker.StartupException;
 import io.dovetail.worker.store.AtomicFiles;
+import io.dovetail.worker.store.FolderMarker;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

@@ -41,10 +41,11 @@ import org.slf4j.LoggerFactory;
  * </pre>
  */
 public final class DataFolder implements AutoCloseable {
-    static final String MARKER = "dovetail.properties";
+
     static final String EPOCHS = "epochs";
     private static final int FORMAT = 1;
-    private static final List<String> CONTENTS = List.of(MARKER, "lock", "probe", EPOCHS, "jobs", "peers", "drain");
+    private static final List<String> CONTENTS =
+            List.of(FolderMarker.NAME, "lock", "probe", EPOCHS, "jobs", "peers", "drain");
     private static final Logger LOG = LoggerFactory.getLogger(DataFolder.class);
 
     /** Closing any channel of a file drops the process's lock on it, so a second worker in this JVM must not try. */
@@ -133,7 +134,7 @@ public final class DataFolder implements AutoCloseable {
     }
 
     private OptionalLong readId() throws StartupException {
-        Path marker = path.resolve(MARKER);
+        Path marker = path.resolve(FolderMarker.NAME);
         Properties properties = new Properties();
         try (InputStream in = Files.newInputStream(marker)) {
             properties.load(in);
@@ -167,7 +168,7 @@ public final class DataFolder implements AutoCloseable {
     }
 
     private void writeId(long id) throws StartupException {
-        Path draft = path.resolve(MARKER + ".new");
+        Path draft = path.resolve(FolderMarker.NAME + ".new");
         try {
             try (FileChannel out = PrivateFiles.open(draft, CREATE, WRITE, TRUNCATE_EXISTING)) {
                 ByteBuffer text = UTF_8.encode("format=" + FORMAT + "\nworker=" + Ids.format(id) + "\n");
@@ -176,7 +177,7 @@ public final class DataFolder implements AutoCloseable {
                 }
                 out.force(true);
             }
-            Files.move(draft, path.resolve(MARKER), StandardCopyOption.ATOMIC_MOVE);
+            Files.move(draft, path.resolve(FolderMarker.NAME), StandardCopyOption.ATOMIC_MOVE);
         } catch (IOException e) {
             throw unwritable(path, e);
         }

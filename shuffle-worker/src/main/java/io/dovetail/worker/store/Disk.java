@@ -147,9 +147,7 @@ public final class Disk {
 
     /** Throws if the folder is away, when a file that is missing says nothing, and none may be created. */
     void checkPresent() throws IOException {
-        if (!Files.exists(folder.resolve(DataFolder.MARKER))) {
-            throw new IOException(folder + " is away: it has no " + DataFolder.MARKER);
-        }
+        FolderMarker.require(folder);
     }
 
     /** Why the disk takes no new partitions, or empty if it does. */
@@ -224,7 +222,7 @@ public final class Disk {
     }
 
     synchronized void probe() {
-        try (FileChannel marker = access.open(folder.resolve(DataFolder.MARKER), READ)) {
+        try (FileChannel marker = access.open(folder.resolve(FolderMarker.NAME), READ)) {
             marker.read(ByteBuffer.allocate(1), 0);
             sampleSpace();
             failedReadProbes = 0;

@@ -1,7 +1,5 @@
 package io.dovetail.worker.store;
 
-import static java.util.Objects.requireNonNull;
-
 import io.dovetail.api.Ids;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -88,9 +86,7 @@ final class EpochFolder {
     synchronized void append(ByteBuffer record) throws IOException {
         checkWritable();
         if (journal.isEmpty()) {
-            disk.checkPresent();
-            PrivateFiles.createDirectoryIfMissing(requireNonNull(path.getParent()));
-            PrivateFiles.createDirectoryIfMissing(path);
+            FolderMarker.createInside(disk.folder(), path);
         }
         journal.append(record);
     }

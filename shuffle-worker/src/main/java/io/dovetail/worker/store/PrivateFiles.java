@@ -27,11 +27,7 @@ public final class PrivateFiles {
         return FileChannel.open(file, Set.copyOf(List.of(options)), attributes(file, FILE));
     }
 
-    public static void createDirectories(Path folder) throws IOException {
-        Files.createDirectories(folder, attributes(folder, FOLDER));
-    }
-
-    /** Unlike {@link #createDirectories}, this fails if the parent is missing. */
+    /** Fails if the parent is missing. */
     static void createDirectoryIfMissing(Path folder) throws IOException {
         try {
             Files.createDirectory(folder, attributes(folder, FOLDER));

@@ -15,7 +15,7 @@ import io.dovetail.api.Ids;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobState;
 import io.dovetail.api.history.Listing;
-import io.dovetail.worker.FolderMarker;
+import io.dovetail.worker.store.FolderMarker;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.history.KnownWorker;
-import io.dovetail.worker.FolderMarker;
+import io.dovetail.worker.store.FolderMarker;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

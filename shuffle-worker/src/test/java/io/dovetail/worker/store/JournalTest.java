@@ -30,7 +30,7 @@ class JournalTest {
     Path folder;
 
     private Store start() throws IOException {
-        Files.writeString(folder.resolve(DataFolder.MARKER), "format=1\n");
+        Files.writeString(folder.resolve(FolderMarker.NAME), "format=1\n");
         return Store.load(List.of(new Disk(folder, Runnable::run, FileAccess.SYSTEM, 0, 16)), 1 << 20);
     }
 

@@ -1,10 +1,8 @@
-package io.dovetail.worker;
+package io.dovetail.worker.store;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.FileAttribute;
-import java.nio.file.attribute.PosixFilePermissions;
 
 /**
  * Tells a worker's folder from what is left in its place while it is renamed or unmounted. A file that is missing
@@ -28,17 +26,7 @@ public final class FolderMarker {
         Path level = dataFolder;
         for (Path name : dataFolder.relativize(inner)) {
             level = level.resolve(name);
-            if (!Files.isDirectory(level)) {
-                Files.createDirectory(level, ownerOnly(level));
-            }
+            PrivateFiles.createDirectoryIfMissing(level);
         }
-    }
-
-    private static FileAttribute<?>[] ownerOnly(Path path) {
-        return path.getFileSystem().supportedFileAttributeViews().contains("unix")
-                ? new FileAttribute<?>[] {
-                    PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------"))
-                }
-                : new FileAttribute<?>[0];
     }
 }
