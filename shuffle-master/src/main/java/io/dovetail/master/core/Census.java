@@ -23,10 +23,13 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Asks each worker once what it has of adopted epochs, until all that is wanted is found or time runs out. */
+/** Asks each worker what it has of adopted epochs, until all that is wanted is found or time runs out. */
 final class Census {
     private static final long TICK_MILLIS = 50;
     private static final long RETRY_MILLIS = 500;
+
+    /** A worker that has answered may still get what is missing from one that drains. */
+    private static final long ASK_AGAIN_MILLIS = 3_000;
 
     /** How long the likely workers have before all others are asked too. */
     private static final long HEAD_START_MILLIS = 2_000;
@@ -155,6 +158,9 @@ final class Census {
             }
             busy = false;
             answered = message instanceof Done;
+            if (answered) {
+                dueAt = client.loop().millis() + ASK_AGAIN_MILLIS;
+            }
             if (answered && findings.size() == wanted.size()) {
                 advance();
             }

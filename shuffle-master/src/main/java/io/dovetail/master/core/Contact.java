@@ -259,6 +259,7 @@ final class Contact {
         worker.reachedAt = endpoint;
         worker.status = report.status();
         worker.heardAt = sentAt;
+        worker.backAt = before == null ? fleet.now() : worker.backAt;
         Site site = report.status().site();
         if (worker.advertisement == null || !worker.advertisement.isOf(endpoint, site)) {
             worker.advertisement = new Advertisement(fleet, client.network(), worker, site);

@@ -205,7 +205,7 @@ final class Crew {
         }
         if (!worker.isReachable()) {
             // One that is listed may be back, and should then hear of the releases, unless its lease has done that.
-            return !own.countsOn(worker)
+            return !own.mayStillFind(worker)
                     && (!fleet.lists(worker) || fleet.now() - worker.heardAt > policy.leaseMillis())
                     && ledgers.get().allMatch(ledger -> ledger.whereabouts().canDoWithout(worker));
         }

@@ -33,7 +33,9 @@ final class Losses {
     RoaringBitmap review() {
         RoaringBitmap missing = missing();
         suspects.and(missing);
-        if (suspects.isEmpty() && !missing.isEmpty()) {
+        // A worker that has just come back may have passed its data on since the others reported.
+        boolean someoneIsBack = ledger.tenancies().keySet().stream().anyMatch(worker -> worker.backAt > suspectedAt);
+        if ((suspects.isEmpty() || someoneIsBack) && !missing.isEmpty()) {
             suspects = missing;
             suspectedAt = fleet.now();
             fleet.members().forEach(worker -> worker.syncBy(suspectedAt + 1));

@@ -35,6 +35,9 @@ final class Member {
     /** When the last request that it answered was sent, by the fleet's clock. */
     long heardAt;
 
+    /** When it last answered after it could not be reached. */
+    long backAt;
+
     /** When it last refused a connection or a renewal, which shows that it is alive. */
     long refusedAt = Long.MIN_VALUE / 2;
 

@@ -1,11 +1,12 @@
 package io.dovetail.master.sim;
 
+import com.google.common.collect.HashBasedTable;
+import com.google.common.collect.Table;
 import io.dovetail.api.wire.Standing;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 
@@ -21,6 +22,9 @@ final class Excuses {
 
     /** A decision that was right when it was taken may show this much later. */
     private static final long REACTION_MILLIS = 10_000;
+
+    /** From the reports on which a master gives a partition up, until the scheduler hears of it. */
+    private static final long DECISION_MILLIS = 1_000;
 
     /** By then every master and task can know of a new worker, name caches aside. */
     private static final long DISCOVERY_MILLIS = 15_000;
@@ -59,6 +63,9 @@ final class Excuses {
 
     /** Every copy that each partition has had, by its worker. */
     private final Map<Output, Map<SimWorker, SimDisk>> copies = new LinkedHashMap<>();
+
+    /** When a worker got its copy of a partition, if that was after the commit. */
+    private final Table<Output, SimWorker, Long> copiedAt = HashBasedTable.create();
 
     private final Set<Output> released = new HashSet<>();
     private final Outages noticeMissed = new Outages();
@@ -104,11 +111,19 @@ final class Excuses {
         cluster.workers.forEach(worker -> sample(worker, master, now));
         copies.forEach((output, holders) -> {
             if (!released.contains(output)) {
-                cluster.workers.forEach(worker -> Optional.ofNullable(worker.diskOf(output))
-                        .ifPresent(disk ->
-                                holders.merge(worker, disk, (known, latest) -> worker.has(output) ? latest : known)));
+                cluster.workers.forEach(worker -> sampleCopy(output, holders, worker));
             }
         });
+    }
+
+    private void sampleCopy(Output output, Map<SimWorker, SimDisk> holders, SimWorker worker) {
+        SimDisk disk = worker.diskOf(output);
+        if (disk != null && !holders.containsKey(worker)) {
+            copiedAt.put(output, worker, clock.now());
+            holders.put(worker, disk);
+        } else if (disk != null && worker.has(output)) {
+            holders.put(worker, disk);
+        }
     }
 
     private void sample(SimWorker worker, SimProcess master, long now) {
@@ -174,6 +189,7 @@ final class Excuses {
     void onCommitted(Output output) {
         copies.put(output, new LinkedHashMap<>());
         sample();
+        copiedAt.row(output).clear();
     }
 
     void onReleased(Output output) {
@@ -251,6 +267,10 @@ final class Excuses {
             History history = histories.get(worker);
             if (isDamaged(output, worker)) {
                 excused++;
+            } else if (copiedAt.contains(output, worker)
+                    && clock.now() - copiedAt.get(output, worker) < DECISION_MILLIS) {
+                // This copy was not there yet when the master asked.
+                continue;
             } else if (history.hasDrained && !worker.stores(output)) {
                 // It has handed its copy on, and those who took it must answer for it.
                 continue;
@@ -265,5 +285,13 @@ final class Excuses {
 
     private static boolean isDamaged(Output output, SimWorker worker) {
         return worker.damage.stream().anyMatch(damage -> damage.touches(output));
+    }
+
+    /** For a failure's message. */
+    String describe(Output output) {
+        return output
+                + (copies.containsKey(output)
+                        ? ", once on " + copies.get(output).keySet()
+                        : ", unfinished, planned on " + output.placed.planned());
     }
 }

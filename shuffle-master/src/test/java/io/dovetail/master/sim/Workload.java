@@ -220,7 +220,7 @@ final class Workload {
             Output output = producer.attempt.output;
             boolean excused =
                     producer.isFinished() ? excuses.coverLoss(output) : excuses.coverFailedWrite(producer.attempt);
-            require(excused, "the master gave up " + output, null);
+            require(excused, "the master gave up " + excuses.describe(output), null);
             story.tell("partitions given up", output);
             discard(producer);
         }
@@ -297,7 +297,7 @@ final class Workload {
         List<Output> found = master.recover(needed, RECOVERY_TIMEOUT_MILLIS);
         for (Producer producer : producersOf(output -> !found.contains(output))) {
             Output output = producer.attempt.output;
-            require(excuses.coverFailedRecovery(output), "recovery did not find " + output, null);
+            require(excuses.coverFailedRecovery(output), "recovery did not find " + excuses.describe(output), null);
             excuses.onReleased(output);
             producer.attempt = null;
         }
