@@ -8,7 +8,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} does not answer."
-          description: Partitions that only this worker has are computed again. Restart it with the same folders.
+          description: Partitions that only this worker has are computed again once a consumer has waited for them. Restart it with the same folders.
       - alert: DovetailNoWorkerAccepts
         expr: max by (job) (dovetail_accepting) == 0 or absent(dovetail_accepting)
         for: 2m

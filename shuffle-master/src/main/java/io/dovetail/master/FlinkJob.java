@@ -130,7 +130,8 @@ final class FlinkJob {
                     return descriptors.of(placed);
                 });
         // Unlike thenApplyAsync, this takes a failure to that thread too. JobMasterAccess has warned if there is none.
-        return descriptor.isDone()
+        // A failure must come in a later turn, as Flink may be in a loop over tasks that failing the job would cancel.
+        return descriptor.isDone() && !descriptor.isCompletedExceptionally()
                 ? descriptor
                 : descriptor.whenCompleteAsync((placed, failure) -> {}, mainThread.orElse(Runnable::run));
     }

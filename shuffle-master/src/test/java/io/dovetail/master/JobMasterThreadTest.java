@@ -3,15 +3,23 @@ package io.dovetail.master;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 import static org.mockito.Mockito.CALLS_REAL_METHODS;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.withSettings;
 
+import io.dovetail.api.auth.Secret;
+import io.dovetail.api.client.MemoryBudget;
+import io.dovetail.api.client.PartitionReader;
+import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.client.Source;
+import io.dovetail.api.net.SocketNetwork;
 import io.dovetail.worker.Worker;
 import io.dovetail.worker.WorkerConfig;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -107,15 +115,27 @@ class JobMasterThreadTest {
     }
 
     @Test
-    void allOfALostWorkersPartitionsAreUntrackedAtOnceOnTheMainThread() throws Exception {
+    void allOfALostWorkersPartitionsAreUntrackedAtOnceOnTheMainThread(@TempDir Path empty) throws Exception {
         List<ResultPartitionID> placed = new ArrayList<>();
         for (int i = 0; i < 5; i++) {
             placed.add(place(i).get(1, MINUTES).getResultPartitionID());
         }
 
-        worker.close();
+        DovetailShuffleDescriptor needed = (DovetailShuffleDescriptor) place(5).get(1, MINUTES);
+        placed.add(needed.getResultPartitionID());
 
-        Untracking first = jobMaster.untracking.get(1, MINUTES);
+        worker.close();
+        worker = Worker.start(WorkerConfig.builder()
+                .port(worker.port())
+                .httpPort(0)
+                .dirs(List.of(empty))
+                .build());
+        Untracking first;
+        try (ShuffleClient client = new ShuffleClient(new SocketNetwork("reader"), new MemoryBudget(0, 1));
+                PartitionReader reader = new PartitionReader(client, 1, () -> {})) {
+            reader.read(List.of(new Source(0, needed.job(), needed.number(), 0, 0, needed.planned())));
+            first = jobMaster.untracking.get(1, MINUTES);
+        }
         assertThat(first.partitions()).containsExactlyInAnyOrderElementsOf(placed);
         assertThat(first.onMainThread()).isTrue();
         assertThat(jobMaster.isOnMainThread()).as("the test's own thread").isFalse();
@@ -149,6 +169,34 @@ class JobMasterThreadTest {
         for (CompletableFuture<Boolean> placement : onMainThread) {
             assertThat(placement.get(1, MINUTES)).isTrue();
         }
+    }
+
+    /** Flink would go on deploying the tasks that the job's failure has just cancelled, and exit. */
+    @Test
+    void aPlacementThatEndsTheJobFailsInALaterTurn(@TempDir Path folder) throws Exception {
+        Path keys = Files.writeString(
+                folder.resolve("keys"), "etl=" + Secret.random().reveal());
+        try (Worker locked = Worker.start(WorkerConfig.builder()
+                .port(0)
+                .httpPort(0)
+                .dirs(List.of(folder.resolve("data")))
+                .keys(keys)
+                .build())) {
+            master.close();
+            startMaster(locked.port());
+            assertThatThrownBy(() -> place(0).get(1, MINUTES)).hasMessageContaining("needs a key");
+
+            CompletableFuture<Boolean> wasDone =
+                    CompletableFuture.supplyAsync(() -> place(1).isDone(), jobMaster::submit);
+
+            assertThat(wasDone.get(1, MINUTES)).isFalse();
+        }
+    }
+
+    @Test
+    void aPartOfTheJobMasterThatIsOutOfReachIsLogged() {
+        assertThat(Logs.during(() -> master.registerJob(new JobShuffleContextImpl(jobId, jobMaster))))
+                .contains("WARN", "cannot reach the scheduler of job " + jobId);
     }
 
     @Test

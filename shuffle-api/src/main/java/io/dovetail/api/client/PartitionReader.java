@@ -152,7 +152,7 @@ public final class PartitionReader implements AutoCloseable {
         Endpoint worker = fetch.origin().worker();
         running.remove(fetch);
         if (RefusedException.is(cause, Reason.DENIED)) {
-            fail(new IOException("Dovetail worker " + worker + " refused: " + cause.getMessage()));
+            fail(new IOException("Dovetail worker " + worker + " refused: " + cause.getMessage(), cause));
         } else if (sawBadBlock && sentBadBlocks.add(worker)) {
             // The same worker is asked first, since only it can tell which partition is damaged, and drop that copy.
             LOG.warn("Worker {} sent a block with a bad checksum, and is asked to check its files.", worker);

@@ -245,7 +245,7 @@ public final class PartitionWriter implements AutoCloseable {
         }
         candidates.onFailure(worker, cause);
         if (RefusedException.is(cause, Reason.DENIED)) {
-            fail(new IOException("Dovetail worker " + worker + " refused: " + cause.getMessage()));
+            fail(new IOException("Dovetail worker " + worker + " refused: " + cause.getMessage(), cause));
             return;
         }
 

@@ -2,8 +2,11 @@ package io.dovetail.flink.task;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import com.google.common.base.Throwables;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.Reason;
 import io.dovetail.master.WorkersUnreachableException;
 import java.io.IOException;
 import java.util.List;
@@ -32,7 +35,12 @@ final class TaskFailures {
 
     /** Tries the job's workers first, for a few seconds at most, to tell a fault of this TaskManager from others. */
     IOException of(Throwable cause) {
-        return reachesNoWorker() ? new WorkersUnreachableException(cause) : new IOException(cause.getMessage(), cause);
+        // A key of another tenant than the job's opens connections, and nothing else.
+        boolean isDenied =
+                Throwables.getCausalChain(cause).stream().anyMatch(each -> RefusedException.is(each, Reason.DENIED));
+        return isDenied || reachesNoWorker()
+                ? new WorkersUnreachableException(cause)
+                : new IOException(cause.getMessage(), cause);
     }
 
     private boolean reachesNoWorker() {

@@ -1,5 +1,7 @@
 package io.dovetail.master.core;
 
+import static java.util.Objects.requireNonNull;
+
 import io.dovetail.api.client.Connection;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.client.StreamHandler;
@@ -11,6 +13,7 @@ import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.api.wire.SessionMessages.Reason;
+import io.dovetail.api.wire.Standing;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -49,6 +52,10 @@ final class Census {
     private final CompletableFuture<Collection<Finding>> result = new CompletableFuture<>();
     private final long startedAt;
     private boolean everywhere;
+
+    /** Data may then be on its way from a worker that has yet to answer to one that has, or that is not listed yet. */
+    private boolean sawDrain;
+
     private long waitedMillis;
     private long nameCacheMillis;
 
@@ -98,7 +105,7 @@ final class Census {
         waitedMillis += isCutOff || isRefused ? 0 : TICK_MILLIS;
         // This stays once a worker is found, which then needs time to answer.
         nameCacheMillis = expectedWorkers.stream()
-                .filter(worker -> !worker.isReachable())
+                .filter(worker -> !worker.isReachable() && client.loop().millis() - startedAt >= HEAD_START_MILLIS)
                 .mapToLong(fleet::nameCacheMillis)
                 .reduce(nameCacheMillis, Math::max);
         advance();
@@ -120,7 +127,7 @@ final class Census {
         boolean allAnswered = watches.stream().allMatch(Watch::reachesAll)
                 && inquiries.keySet().containsAll(expectedWorkers)
                 && inquiries.values().stream().allMatch(inquiry -> inquiry.answered);
-        if (findings.size() == wanted.size() || (allAnswered && everywhere)) {
+        if (findings.size() == wanted.size() || (allAnswered && everywhere && !sawDrain)) {
             result.complete(findings.values());
         } else if (!everywhere && (allAnswered || client.loop().millis() - startedAt >= HEAD_START_MILLIS)) {
             // Data may be on workers that the last snapshot did not know.
@@ -132,6 +139,10 @@ final class Census {
 
     private final class Inquiry implements StreamHandler {
         final Member worker;
+
+        @Nullable
+        Connection connection;
+
         Connection.@Nullable Stream stream;
         long dueAt = Long.MIN_VALUE;
         boolean answered;
@@ -146,7 +157,10 @@ final class Census {
                 dueAt = Long.MAX_VALUE;
                 client.connect(
                         worker.reachedAt,
-                        connection -> stream = result.isDone() ? null : connection.open(request, this),
+                        ready -> {
+                            connection = ready;
+                            stream = result.isDone() ? null : ready.open(request, this);
+                        },
                         this::onFailure);
             }
         }
@@ -157,6 +171,7 @@ final class Census {
                 page.partitions().forEach(this::note);
             }
             busy = false;
+            sawDrain |= requireNonNull(connection).notice().standing() != Standing.SERVING;
             answered = message instanceof Done;
             if (answered) {
                 dueAt = client.loop().millis() + ASK_AGAIN_MILLIS;

@@ -121,6 +121,21 @@ class DiskSpaceTest extends DirectedTest {
     }
 
     @Test
+    void writesThatFillADiskTogetherEachFailWithThatCause() {
+        start(1, 1);
+        limit(workers.get(0), MB);
+        cluster.addTaskManager(16 * MB);
+        for (int round = 0; round < 10; round++) {
+            List<WritingTask> writers = Stream.generate(() -> startWriting(Output.Shape.HUGE))
+                    .limit(3)
+                    .toList();
+            assertThat(writers)
+                    .allSatisfy(writer -> assertThat(writer.awaitFailure()).hasMessageContaining("no room"));
+            clock.run(5 * SECOND);
+        }
+    }
+
+    @Test
     void mergedFilesGiveWayToAWrite() {
         start(1, 1);
         Output.Shape slices = new Output.Shape(640, 150, 250, 320, 1);

@@ -190,6 +190,10 @@ final class Excuses {
         copies.put(output, new LinkedHashMap<>());
         sample();
         copiedAt.row(output).clear();
+        // A worker may have dropped its damaged copy before the writer heard of the commit.
+        cluster.workers.stream()
+                .filter(worker -> isDamaged(output, worker))
+                .forEach(worker -> copies.get(output).putIfAbsent(worker, worker.disks.get(0)));
     }
 
     void onReleased(Output output) {
@@ -271,10 +275,12 @@ final class Excuses {
                     && clock.now() - copiedAt.get(output, worker) < DECISION_MILLIS) {
                 // This copy was not there yet when the master asked.
                 continue;
+            } else if (absence.test(history, copy.getValue(), since)) {
+                excused++;
             } else if (history.hasDrained && !worker.stores(output)) {
                 // It has handed its copy on, and those who took it must answer for it.
                 continue;
-            } else if (!cluster.workers.contains(worker) || absence.test(history, copy.getValue(), since)) {
+            } else if (!cluster.workers.contains(worker)) {
                 excused++;
             } else {
                 return false;

@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -186,6 +187,60 @@ class PassingFaultsTest extends DirectedTest {
                 .singleElement()
                 .matches(loss -> loss.names().size() == 1 && loss.time() > start + SimCluster.WAIT_MILLIS);
         assertReadable(List.of(other));
+    }
+
+    @Test
+    void aFileThatIsAwayIsNotMadeAnewByTheNextWrite() {
+        start(1, 1);
+        List<Output> outputs = write(1);
+        Path file = workers.get(0).files(".data").get(0);
+        Path away = file.getFileSystem().getPath("/away");
+        // Other results push the file out of the worker's cache of open files.
+        IntStream.range(2, 6)
+                .forEach(result ->
+                        cluster.startWriting(place(Output.Shape.SMALL), result).awaitSuccess());
+
+        SimDisk.unchecked(() -> Files.move(file, away));
+        write(Output.Shape.SMALL);
+        SimDisk.unchecked(() -> Files.move(away, file));
+
+        assertUnharmed(outputs);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"journal", ".index"})
+    void aFileThatIsAwayAtTheStartTakesNoOtherWithIt(String kind) {
+        start(1, 1);
+        SimWorker worker = workers.get(0);
+        List<Output> outputs = write(2);
+        worker.kill();
+        Path file = worker.files(kind).get(0);
+        Path away = file.getFileSystem().getPath("/away");
+
+        SimDisk.unchecked(() -> Files.move(file, away));
+        worker.start();
+        clock.run(5 * SECOND);
+        SimDisk.unchecked(() -> Files.move(away, file));
+        restart(worker);
+
+        assertUnharmed(outputs);
+    }
+
+    @ParameterizedTest(name = "on disk {0}")
+    @ValueSource(ints = {0, 1})
+    void aStartThatFindsTwoCopiesKeepsTheSoundOne(int damagedDisk) {
+        SimWorker worker = cluster.addWorker(cluster.network.newHost(), 2);
+        start(0, 1);
+        List<Output> outputs = write(1);
+        SimDisk holder = worker.diskOf(outputs.get(0));
+        worker.kill();
+        worker.disks.get(1 - worker.disks.indexOf(holder)).copyFrom(holder);
+        SimDisk.flipBit(worker.disks.get(damagedDisk).files(".data").get(0), 30, 0);
+        worker.start();
+
+        assertUnharmed(outputs);
+        master.release(outputs.get(0));
+        clock.await("both disks to be freed", 5 * SECOND, worker::holdsNoData);
     }
 
     @Test

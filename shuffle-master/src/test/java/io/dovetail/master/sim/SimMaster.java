@@ -10,6 +10,7 @@ import io.dovetail.master.core.Job;
 import io.dovetail.master.core.Master;
 import io.dovetail.master.core.Policy;
 import io.dovetail.master.core.Recovered;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -34,6 +35,8 @@ final class SimMaster {
     /** The width of the results that it places. */
     int producers = 4;
 
+    boolean schedulerIsOutOfReach;
+
     private final Clock clock;
     private final SimNetwork network;
     private final Master master;
@@ -55,6 +58,9 @@ final class SimMaster {
                 Loss loss = new Loss(clock.now(), names);
                 losses.add(loss);
                 onLoss.accept(loss);
+                if (schedulerIsOutOfReach) {
+                    untracked.completeExceptionally(new IOException("no main thread"));
+                }
                 untracked.complete(null);
             }
         });

@@ -2,6 +2,7 @@ package io.dovetail.master.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.dovetail.master.Logs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
@@ -64,6 +65,16 @@ class WorkerLossTest extends DirectedTest {
         assertThat(reader.lostInput()).isSameAs(doomed.get(0));
         assertThat(master.losses).singleElement().matches(loss -> loss.time() <= reader.endedAt());
         assertThat(outputs.stream().filter(master.losses.get(0)::includes)).containsExactlyElementsOf(doomed);
+    }
+
+    @Test
+    void aLossThatTheSchedulerCannotBeToldOfIsLogged() {
+        start(2, 1);
+        Output output = write(1).get(0);
+        master.schedulerIsOutOfReach = true;
+        planned(output, 0).kill();
+
+        assertThat(Logs.during(() -> assertLost(output))).contains("could not be told of the loss", "no main thread");
     }
 
     @Test

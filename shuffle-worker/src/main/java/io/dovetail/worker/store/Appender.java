@@ -9,6 +9,7 @@ import io.dovetail.api.wire.SessionMessages.Reason;
 import io.dovetail.api.wire.WriteMessages.Commit;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -43,6 +44,9 @@ final class Appender implements Upload {
     private boolean prepared;
     private boolean committed;
     private @Nullable IOException failure;
+
+    /** Set at once, so that steps which are already queued fail with the true cause. */
+    private volatile @Nullable RefusedException discarded;
 
     Appender(Epoch epoch, PartitionSpec spec, Segment segment, long copiedBytes, Eviction eviction) {
         this.copiedBytes = copiedBytes;
@@ -124,6 +128,7 @@ final class Appender implements Upload {
 
     /** For the epoch, once it has removed this from its catalog. Completes when the files are let go. */
     CompletableFuture<Void> discard(RefusedException why) {
+        discarded = why;
         return CompletableFuture.runAsync(() -> undo(why), tasks);
     }
 
@@ -157,7 +162,7 @@ final class Appender implements Upload {
             chargedBytes = written;
         }
         if (!disk().tryBook(length, isCopying() ? DiskSpace.Use.COPY : DiskSpace.Use.PRODUCER)) {
-            throw eviction.makeRoomFor(this);
+            throw eviction.makeRoomFor(this, length);
         }
         cancelPromise(Math.min(promisedBytes, length));
         eviction.dropMergedFilesIfInTheWay(disk());
@@ -179,7 +184,7 @@ final class Appender implements Upload {
         StoredPartition partition = writer.finish(commit.endMark(), commit.sizes(), Math.min(copiedBytes, bytes()));
         segment.folder.append(Journal.encode(partition.entry()));
         if (!epoch.publish(this, partition)) {
-            throw epoch.released(spec.number());
+            throw Objects.requireNonNullElseGet(discarded, () -> epoch.released(spec.number()));
         }
         committed = true;
         // What was set aside and not used goes back.
@@ -218,6 +223,10 @@ final class Appender implements Upload {
     private <T> T run(Callable<T> step) throws IOException {
         if (failure != null) {
             throw failure;
+        }
+        RefusedException verdict = discarded;
+        if (verdict != null && !committed) {
+            throw verdict;
         }
         try {
             if (!prepared) {

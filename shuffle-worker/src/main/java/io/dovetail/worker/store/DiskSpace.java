@@ -83,13 +83,17 @@ final class DiskSpace {
         promised -= bytes;
     }
 
-    synchronized boolean tryBook(long bytes, Use use) {
+    synchronized boolean fits(long bytes, Use use) {
         long limit = switch (use) {
             case PRODUCER -> reserve() / FLOOR_PART;
             case COPY -> reserve();
             case MERGE -> reserve() + promised;
         };
-        if (usable - bytes < limit) {
+        return usable - bytes >= limit;
+    }
+
+    synchronized boolean tryBook(long bytes, Use use) {
+        if (!fits(bytes, use)) {
             return false;
         }
         usable -= bytes;

@@ -27,6 +27,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
@@ -46,6 +47,9 @@ public final class Epoch {
     private final Map<Disk, FolderMaintenance> folders = new LinkedHashMap<>();
     private final Map<Integer, StoredPartition> committed = new HashMap<>();
     private final Map<Disk, RoaringBitmap> committedByDisk = new LinkedHashMap<>();
+    /** Second copies that a start has found on another disk. Nothing says which of the two is the sound one. */
+    private final Map<Integer, StoredPartition> duplicates = new HashMap<>();
+
     private final Map<Integer, Appender> writing = new HashMap<>();
     private final List<Segment> spareSegments = new ArrayList<>();
     private final Bundles bundles = new Bundles();
@@ -94,14 +98,38 @@ public final class Epoch {
         }
         partitions.forEach(partition -> partition.segment().users++);
         for (StoredPartition partition : partitions) {
-            if (committed.containsKey(partition.number())) {
-                leave(partition.segment());
-            } else {
+            if (!committed.containsKey(partition.number())) {
                 add(partition);
                 account.add(partition, 1);
+            } else if (duplicates.putIfAbsent(partition.number(), partition) != null) {
+                leave(partition.segment());
             }
         }
         folder.setUnreadable(false);
+    }
+
+    /** Puts the second copy of a partition in the first one's place, if there is one. */
+    private void useDuplicate(int number, boolean keepsFirst) {
+        StoredPartition second = duplicates.remove(number);
+        if (second != null) {
+            StoredPartition first = committed.get(number);
+            if (first != null && keepsFirst) {
+                first.segment().users++;
+                duplicates.put(number, first);
+            }
+            remove(number);
+            add(second);
+            account.add(second, 1);
+        }
+    }
+
+    private void replaceUnreadableByDuplicates() {
+        for (StoredPartition second : List.copyOf(duplicates.values())) {
+            StoredPartition first = find(second.number());
+            if (second.disk().isServing() && (first == null || readErrors.contains(first))) {
+                useDuplicate(second.number(), true);
+            }
+        }
     }
 
     synchronized Journal.Claim claim() {
@@ -184,6 +212,13 @@ public final class Epoch {
         writing.remove(appender.spec().number(), appender);
     }
 
+    /** Completes when the write's space is free. One that has just been committed stays. */
+    synchronized CompletableFuture<Void> evict(Appender appender, RefusedException why) {
+        return writing.remove(appender.spec().number(), appender)
+                ? appender.discard(why)
+                : CompletableFuture.completedFuture(null);
+    }
+
     synchronized void leave(Segment segment) {
         if (--segment.users == 0) {
             spareSegments.remove(segment);
@@ -247,20 +282,25 @@ public final class Epoch {
 
     synchronized long partitionsOn(Disk disk) {
         RoaringBitmap numbers = committedByDisk.get(disk);
-        return numbers == null ? 0 : numbers.getLongCardinality();
+        return (numbers == null ? 0 : numbers.getLongCardinality())
+                + duplicates.values().stream()
+                        .filter(copy -> copy.disk().equals(disk))
+                        .count();
     }
 
     /** A partition that is being written may be between its record and its place in the catalog. */
     synchronized boolean needsRecord(EpochFolder folder, StoredPartition.Entry entry) {
-        StoredPartition current = committed.get(entry.spec().number());
-        return writing.containsKey(entry.spec().number())
-                || (current != null
-                        && current.segment().folder.equals(folder)
-                        && current.segment().number == entry.segment());
+        int number = entry.spec().number();
+        return writing.containsKey(number)
+                || Stream.of(committed.get(number), duplicates.get(number))
+                        .anyMatch(copy -> copy != null
+                                && copy.segment().folder.equals(folder)
+                                && copy.segment().number == entry.segment());
     }
 
     /** Returns whether this is the partition's first error of late. */
     synchronized boolean onUnreadable(StoredPartition partition, Scan.Span range) {
+        spareSegments.remove(partition.segment());
         return partition.equals(committed.get(partition.number())) && readErrors.add(partition, range);
     }
 
@@ -291,6 +331,7 @@ public final class Epoch {
             remove(partition.number());
             spareSegments.remove(partition.segment());
             dropped.add(partition.number());
+            useDuplicate(partition.number(), false);
         }
         return isCurrent;
     }
@@ -438,10 +479,11 @@ public final class Epoch {
             }
         }
         folders.values().forEach(FolderMaintenance::tick);
+        replaceUnreadableByDuplicates();
         readErrors.tick();
         taskReports.tick();
         // Until a master tells it, the length of the lease is in the journal that cannot be read.
-        return tenure.tick(isPaused || (hasUnreadableFolder() && !tenure.wasEverRenewed()));
+        return tenure.tick(isPaused || (hasUnreadableFolder() && tenure.awaitsFirstRenewal()));
     }
 
     /** Ends the lease at once. Returns false if it had run out already. */
@@ -463,6 +505,7 @@ public final class Epoch {
                 .map(appender -> appender.discard(released(appender.spec().number())))
                 .toArray(CompletableFuture<?>[]::new));
         writing.clear();
+        duplicates.clear();
         List.copyOf(committed.keySet()).forEach(this::remove);
         return CompletableFuture.allOf(folders.values().stream()
                 .map(folder -> folder.deleteAfter(writersGone))
@@ -491,6 +534,7 @@ public final class Epoch {
     private void releaseUnwanted(RoaringBitmap numbers) {
         for (int number : numbers) {
             if (!isWanted(number)) {
+                useDuplicate(number, false);
                 remove(number);
                 Appender appender = writing.remove(number);
                 if (appender != null) {

@@ -107,17 +107,32 @@ final class EpochFolder {
         return journal.records();
     }
 
-    synchronized void compactJournal(Supplier<Journal.Claim> latest, Predicate<StoredPartition.Entry> isNeeded)
-            throws IOException {
+    void compactJournal(Supplier<Journal.Claim> latest, Predicate<StoredPartition.Entry> isNeeded) throws IOException {
         checkWritable();
-        Journal.Claim claim = latest.get();
-        journal.compact(claim, isNeeded);
-        recordedClaim = claim;
+        try (JournalFile.Draft draft = journal.draft(latest.get(), isNeeded)) {
+            synchronized (this) {
+                checkWritable();
+                Journal.Claim claim = latest.get();
+                journal.replaceBy(draft, claim);
+                recordedClaim = claim;
+            }
+        }
     }
 
     /** Returns the committed partitions, and removes everything that belongs to none. A failure removes nothing. */
     synchronized Collection<StoredPartition> load() throws IOException {
+        if (Files.notExists(path)) {
+            // Somebody has removed it.
+            disk.checkPresent();
+            return List.of();
+        }
         Set<Path> files = new HashSet<>(list());
+        Set<Path> withoutIndex = new HashSet<>();
+        if (!files.contains(journal.path())
+                && files.stream().anyMatch(file -> file.toString().endsWith(".data"))) {
+            // It is the first file to be written, and the last to be deleted.
+            throw new IOException(journal.path() + " is missing");
+        }
         Map<Integer, Segment> segments = new HashMap<>();
         Map<Integer, StoredPartition> partitions = new LinkedHashMap<>();
         if (files.remove(journal.path())) {
@@ -133,9 +148,13 @@ final class EpochFolder {
                     partitions.put(entry.spec().number(), new StoredPartition(segment, entry, null));
                     segment.dataEnd = Math.max(segment.dataEnd, entry.dataStart() + entry.dataBytes());
                     segment.indexEnd = Math.max(segment.indexEnd, entry.sizesStart() + entry.sizesBytes());
+                } else if (files.contains(segment.data)) {
+                    withoutIndex.add(segment.data);
                 }
             });
         }
+        // A release deletes the data file first, so these were not released, and their index may return.
+        files.removeAll(withoutIndex);
         for (Segment segment :
                 partitions.values().stream().map(StoredPartition::segment).collect(Collectors.toSet())) {
             files.remove(segment.data);

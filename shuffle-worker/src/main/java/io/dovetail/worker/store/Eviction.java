@@ -1,12 +1,16 @@
 package io.dovetail.worker.store;
 
+import static java.util.Objects.requireNonNull;
+
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Reason;
+import java.io.IOException;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
 
 /**
  * Decides what gives way on a disk that has no room for a write: merged files, then copies on which no task depends yet,
@@ -14,7 +18,8 @@ import java.util.concurrent.CompletableFuture;
  */
 final class Eviction {
     private final Collection<Epoch> epochs;
-    private final Map<Disk, CompletableFuture<?>> underWay = new HashMap<>();
+    /** For each disk its last eviction. The holder is that disk's lock. */
+    private final Map<Disk, AtomicReference<CompletableFuture<?>>> underWay = new ConcurrentHashMap<>();
 
     Eviction(Collection<Epoch> epochs) {
         this.epochs = epochs;
@@ -32,7 +37,16 @@ final class Eviction {
     }
 
     /** Returns the refusal of the asker's write: for now if room is being made, and else for good. */
-    synchronized RefusedException makeRoomFor(Appender asker) {
+    RefusedException makeRoomFor(Appender asker, int bytes) throws IOException {
+        AtomicReference<CompletableFuture<?>> last = underWay.computeIfAbsent(
+                asker.disk(), disk -> new AtomicReference<>(CompletableFuture.completedFuture(null)));
+        synchronized (last) {
+            return makeRoomFor(asker, bytes, last);
+        }
+    }
+
+    private RefusedException makeRoomFor(Appender asker, int bytes, AtomicReference<CompletableFuture<?>> last)
+            throws IOException {
         Disk disk = asker.disk();
         RefusedException tryAgain =
                 new RefusedException(Reason.TRY_AGAIN, disk.folder() + " is full, and room is being made");
@@ -43,18 +57,22 @@ final class Eviction {
         if (asker.isCopying()) {
             return refusal(asker);
         }
-        CompletableFuture<?> last = underWay.get(disk);
-        if (last != null && !last.isDone()) {
+        if (!requireNonNull(last.get()).isDone()) {
             return tryAgain;
         }
+        // Another thread may have made room since the asker looked.
+        disk.sampleSpace();
+        if (disk.space().fits(bytes, DiskSpace.Use.PRODUCER)) {
+            return tryAgain;
+        }
+
         Appender victim = epochs.stream()
                 .flatMap(epoch -> epoch.writesOn(disk).stream())
                 .filter(write -> write.bytes() > 0)
                 .max(Comparator.comparing(Appender::isCopying).thenComparingLong(Appender::bytes))
                 .orElse(asker);
         RefusedException refusal = refusal(victim);
-        victim.epoch().forget(victim);
-        underWay.put(disk, victim.discard(refusal));
+        last.set(victim.epoch().evict(victim, refusal));
         return victim.equals(asker) ? refusal : tryAgain;
     }
 

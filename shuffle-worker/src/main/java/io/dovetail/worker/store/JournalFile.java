@@ -16,14 +16,14 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The {@link Journal} of one epoch on one disk. For disk threads, under the lock of its {@link EpochFolder}. */
+/** The {@link Journal} of one epoch on one disk. For disk threads, under the lock of its {@link EpochFolder} unless a method says otherwise. */
 final class JournalFile {
     private static final Logger LOG = LoggerFactory.getLogger(JournalFile.class);
     private static final int WRITE_BYTES = 256 * 1024;
 
     private final OpenFiles files;
     private final Path path;
-    private long end;
+    private volatile long end;
     private volatile long records;
 
     JournalFile(OpenFiles files, Path folder) {
@@ -53,7 +53,7 @@ final class JournalFile {
     }
 
     private void write(Path file, ByteBuffer bytes, long position) throws IOException {
-        try (OpenFiles.Handle handle = files.forWriting(file)) {
+        try (OpenFiles.Handle handle = files.forWriting(file, position)) {
             handle.write(bytes, position);
         }
     }
@@ -87,35 +87,44 @@ final class JournalFile {
         return Iterables.getFirst(last, null);
     }
 
-    /** Replaces the file by one with the claim and the commits that are still needed. A crash leaves one or the other. */
-    void compact(Journal.Claim claim, Predicate<StoredPartition.Entry> isNeeded) throws IOException {
+    /**
+     * Starts a file with the commits that are still needed. This is the slow part, and needs no lock. The caller closes
+     * the draft.
+     */
+    Draft draft(Journal.Claim claim, Predicate<StoredPartition.Entry> isNeeded) throws IOException {
         Draft draft = new Draft(isNeeded);
         try {
             files.delete(draft.file);
             draft.add(Journal.encode(claim));
-            try (OpenFiles.Handle old = files.forReading(path)) {
-                Journal.read(old::read, end, draft);
-            }
-            draft.flush();
-            try (OpenFiles.Handle written = files.forWriting(draft.file)) {
+            draft.catchUp();
+            try (OpenFiles.Handle written = files.forWriting(draft.file, draft.size)) {
                 // Or a power cut could leave an empty journal in place of one whose data is safe.
                 written.channel().force(false);
             }
-            Files.move(draft.file, path, StandardCopyOption.ATOMIC_MOVE, StandardCopyOption.REPLACE_EXISTING);
-            files.forget(path);
-            end = draft.size;
-            records = draft.count;
-        } finally {
-            files.delete(draft.file);
+            return draft;
+        } catch (IOException | RuntimeException e) {
+            draft.close();
+            throw e;
         }
     }
 
-    private final class Draft implements Journal.Visitor {
+    /** Adds what was recorded meanwhile, and puts the draft in the journal's place. A crash leaves one or the other. */
+    void replaceBy(Draft draft, Journal.Claim claim) throws IOException {
+        draft.add(Journal.encode(claim));
+        draft.catchUp();
+        Files.move(draft.file, path, StandardCopyOption.ATOMIC_MOVE, StandardCopyOption.REPLACE_EXISTING);
+        files.forget(path);
+        end = draft.size;
+        records = draft.count;
+    }
+
+    final class Draft implements Journal.Visitor, AutoCloseable {
         final Path file = path.resolveSibling(Journal.FILE + AtomicFiles.DRAFT_SUFFIX);
         final ByteBuf pending = Unpooled.buffer();
         final Predicate<StoredPartition.Entry> isNeeded;
         long size;
         long count;
+        long readUpTo;
 
         Draft(Predicate<StoredPartition.Entry> isNeeded) {
             this.isNeeded = isNeeded;
@@ -136,6 +145,20 @@ final class JournalFile {
             if (pending.writeBytes(record).readableBytes() >= WRITE_BYTES) {
                 flush();
             }
+        }
+
+        void catchUp() throws IOException {
+            long from = readUpTo;
+            readUpTo = end;
+            try (OpenFiles.Handle old = files.forReading(path)) {
+                Journal.read((position, length) -> old.read(from + position, length), readUpTo - from, this);
+            }
+            flush();
+        }
+
+        @Override
+        public void close() throws IOException {
+            files.delete(file);
         }
 
         void flush() throws IOException {

@@ -47,18 +47,18 @@ final class OpenFiles implements AutoCloseable {
 
     Handle forReading(Path file) throws IOException {
         try {
-            return acquire(new Key(file, false));
+            return acquire(new Key(file, false), false);
         } catch (IOException e) {
             throw new UnreadableFileException(new Scan.Span(file, 0, 0), e);
         }
     }
 
-    /** Creates the file if need be. */
-    Handle forWriting(Path file) throws IOException {
-        return acquire(new Key(file, true));
+    /** Creates the file only for a write at its start. One made in place of a missing file would pass for damage. */
+    Handle forWriting(Path file, long position) throws IOException {
+        return acquire(new Key(file, true), position == 0);
     }
 
-    private Handle acquire(Key key) throws IOException {
+    private Handle acquire(Key key, boolean creates) throws IOException {
         synchronized (this) {
             Handle known = handles.get(key);
             if (known != null) {
@@ -66,7 +66,8 @@ final class OpenFiles implements AutoCloseable {
                 return known;
             }
         }
-        FileChannel channel = key.forWriting ? access.open(key.file, CREATE, WRITE) : access.open(key.file, READ);
+        FileChannel channel =
+                creates ? access.open(key.file, CREATE, WRITE) : access.open(key.file, key.forWriting ? WRITE : READ);
         openCount.incrementAndGet();
         Handle handle = new Handle(key.file, channel);
         List<Handle> evicted = new ArrayList<>();

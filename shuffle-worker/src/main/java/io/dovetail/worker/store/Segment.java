@@ -48,7 +48,7 @@ final class Segment {
 
     private void truncate(Path file, long size) throws IOException {
         if (Files.exists(file) && Files.size(file) > size) {
-            try (OpenFiles.Handle handle = disk().files().forWriting(file)) {
+            try (OpenFiles.Handle handle = disk().files().forWriting(file, size)) {
                 handle.channel().truncate(size);
             }
         }

@@ -37,7 +37,7 @@ final class SegmentWriter {
 
     /** The bytes count once the caller has indexed them, in order. */
     void write(ByteBuffer content) throws IOException {
-        try (OpenFiles.Handle data = segment.disk().files().forWriting(segment.data)) {
+        try (OpenFiles.Handle data = segment.disk().files().forWriting(segment.data, dataStart + bytes)) {
             data.write(content, dataStart + bytes);
         }
     }
@@ -85,7 +85,7 @@ final class SegmentWriter {
     }
 
     private void writeIndex(ByteBuffer content, long position) throws IOException {
-        try (OpenFiles.Handle index = segment.disk().files().forWriting(segment.index)) {
+        try (OpenFiles.Handle index = segment.disk().files().forWriting(segment.index, position)) {
             index.write(content, position);
         }
     }

@@ -86,7 +86,7 @@ public final class Store implements AutoCloseable {
         for (Disk disk : disks) {
             disk.probe();
             Path root = disk.folder().resolve(DataFolder.EPOCHS);
-            if (Files.exists(root)) {
+            if (!Files.notExists(root)) {
                 try (Stream<Path> folders = Files.list(root)) {
                     folders.sorted()
                             .flatMapToLong(

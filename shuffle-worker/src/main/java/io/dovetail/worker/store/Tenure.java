@@ -1,5 +1,6 @@
 package io.dovetail.worker.store;
 
+import io.dovetail.api.wire.ControlMessages;
 import io.dovetail.api.wire.ControlMessages.Lease;
 import io.dovetail.api.wire.ControlMessages.Wanted;
 import io.dovetail.api.wire.DepartureMessages.Terms;
@@ -112,8 +113,9 @@ final class Tenure {
         }
     }
 
-    boolean wasEverRenewed() {
-        return wasRenewed;
+    /** False once the longest lease would have run out. */
+    boolean awaitsFirstRenewal() {
+        return !wasRenewed && millisSinceRenewal < ControlMessages.MAX_LEASE.toMillis();
     }
 
     /** Fills in what this worker has not heard from the master. Never shortens a lease on data. */

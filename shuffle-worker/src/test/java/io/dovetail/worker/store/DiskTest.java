@@ -18,7 +18,7 @@ class DiskTest {
         try (OpenFiles files = disk.files()) {
             for (int second = 0; second < 60; second++) {
                 for (int i = 0; i < writesPerSecond; i++) {
-                    try (OpenFiles.Handle file = files.forWriting(folder.resolve("data"))) {
+                    try (OpenFiles.Handle file = files.forWriting(folder.resolve("data"), 0)) {
                         file.write(ByteBuffer.allocate(1), 0);
                     }
                 }
