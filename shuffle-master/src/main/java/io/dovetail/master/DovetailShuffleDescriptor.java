@@ -52,7 +52,7 @@ public final class DovetailShuffleDescriptor implements ShuffleDescriptor, Exter
         return shared.job;
     }
 
-    long rank() {
+    public long rank() {
         return shared.rank;
     }
 

@@ -143,7 +143,8 @@ final class Search {
     private void checkHope(Position position, List<Directory.Answer> answers) throws IOException {
         Source source = position.source;
         if (answers.stream()
-                .filter(answer -> answer.askedAt() >= position.searchingSince)
+                .filter(answer -> answer.askedAt() >= position.searchingSince
+                        && answer.located().rank() >= source.rank())
                 .anyMatch(answer -> !answer.located().wanted().contains(source.partition()))) {
             throw new PartitionLostException(
                     source.channel(),

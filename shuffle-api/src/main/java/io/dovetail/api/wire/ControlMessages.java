@@ -316,11 +316,16 @@ public final class ControlMessages {
         }
     }
 
-    /** {@code wanted} is the master's last word, by which a reader learns that a partition has been given up. */
-    public record Located(RoaringBitmap committed, Wanted wanted, Roster roster) implements Message {
+    /**
+     * What a worker has of an epoch, for a reader.
+     *
+     * @param wanted the master's last word, by which a reader learns that a partition has been given up
+     * @param rank that master's, or the highest if the worker does not say
+     */
+    public record Located(RoaringBitmap committed, Wanted wanted, Roster roster, long rank) implements Message {
         /** Without what the asker knows. */
         public Located answering(Locate question) {
-            return new Located(committed, wanted, roster.after(question.rosterVersion()));
+            return new Located(committed, wanted, roster.after(question.rosterVersion()), rank);
         }
 
         @Override
@@ -328,10 +333,15 @@ public final class ControlMessages {
             Fields.writeBitmap(out, committed);
             wanted.writeTo(out);
             roster.writeTo(out);
+            out.writeLong(rank);
         }
 
         static Located read(ByteBuf in) {
-            return new Located(Fields.readBitmap(in), Wanted.read(in), Roster.read(in));
+            return new Located(
+                    Fields.readBitmap(in),
+                    Wanted.read(in),
+                    Roster.read(in),
+                    in.isReadable() ? in.readLong() : Long.MAX_VALUE);
         }
     }
 

@@ -108,6 +108,7 @@ final class Channels {
                 partition.number(),
                 range.getStartIndex(),
                 range.getEndIndex(),
-                partition.planned());
+                partition.planned(),
+                partition.rank());
     }
 }

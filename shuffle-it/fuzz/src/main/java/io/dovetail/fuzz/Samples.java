@@ -182,7 +182,7 @@ public final class Samples {
                         Standing.SERVING,
                         new Status("", 9, 0, 1, Site.UNSTATED),
                         List.of(new Stake(RUN, TERMS, true, BOTH, Map.of(5, 1L)))),
-                new Located(BOTH, new Wanted(2, BOTH), ROSTER),
+                new Located(BOTH, new Wanted(2, BOTH), ROSTER, 0),
                 new Measured(List.of(new Sum(BOTH, 700, new long[] {0, 900})), true),
                 new Recalled(Optional.of(job)),
                 new Released(700, false),

@@ -78,6 +78,10 @@ final class Losses {
         }
         // One partition that a reader misses too stands for all that its worker had.
         missed.and(missing);
+        if (ledger.tenancies().keySet().stream().anyMatch(worker -> !worker.isReachable() && !worker.hasLeft())) {
+            // That worker may have got copies of which the master has not heard.
+            outOfReach.add(RoaringBitmap.andNot(missing, RoaringBitmap.or(outOfReach.iterator())));
+        }
         outOfReach.stream()
                 .filter(away -> !RoaringBitmap.intersects(away, missed))
                 .forEach(missing::andNot);

@@ -111,7 +111,10 @@ enum Fault {
             case RESTART, RESTART_ELSEWHERE, LATE_RESTART, LOST_PROCESS -> worker.kill();
             case ANNOUNCED_RESTART -> worker.terminate();
             case CRASH_IN_MID_WRITE -> disk.inMidWrite = worker::kill;
-            case LOST_MACHINE -> worker.vanish();
+            case LOST_MACHINE -> {
+                worker.vanish();
+                worker.silentUntil = clock.now() + minSeconds * Clock.SECOND;
+            }
             case FULL_DISK -> disk.freeBytes = 0;
             case FAILING_WRITES -> disk.failsWrites = true;
             case FAILING_READS, LONG_FAILING_READS -> disk.failsReads = true;

@@ -113,6 +113,29 @@ class LeaseTest extends DirectedTest {
     }
 
     @Test
+    void aReaderDoesNotTakeADeposedMastersReleaseForALoss() {
+        start(2, 2);
+        Output output = write(1).get(0);
+        Output asDeposedKnows = new Output(clock, output.placed, Output.Shape.EMPTY);
+        SimMaster deposed = master;
+        Handover handover = deposed.snapshot();
+        deposed.process.cutFrom.add(workers.get(1).process());
+        master = cluster.startMaster(2);
+        master.process.cutFrom.add(workers.get(0).process());
+        master.adopt(handover);
+        master.recover(List.of(output), MINUTE);
+        deposed.release(asDeposedKnows);
+        clock.run(SECOND);
+
+        workers.get(1).kill();
+        ReadingTask reader = startReading(List.of(output));
+        clock.run(10 * SECOND);
+        workers.get(1).start();
+
+        reader.awaitSuccess();
+    }
+
+    @Test
     void aMasterThatKnowsItIsDeposedLeavesAloneAWorkerThatDoesNot() {
         start(2, 2);
         Output output = write(1).get(0);

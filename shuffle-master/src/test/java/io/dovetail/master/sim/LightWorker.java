@@ -182,7 +182,7 @@ final class LightWorker {
             return List.of(report(sync));
         } else if (request instanceof Locate locate) {
             Shelf shelf = shelf(locate.epoch());
-            return List.of(new Located(shelf.committed, shelf.wanted, shelf.roster).answering(locate));
+            return List.of(new Located(shelf.committed, shelf.wanted, shelf.roster, 0).answering(locate));
         } else if (request instanceof Read read) {
             return read(read);
         } else if (request instanceof Measure measure) {

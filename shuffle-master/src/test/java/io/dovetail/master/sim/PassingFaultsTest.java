@@ -56,6 +56,21 @@ class PassingFaultsTest extends DirectedTest {
     }
 
     @Test
+    void aDamagedCopyIsNoLossWhileAWorkerThatTheMasterCannotReachMayHaveAnother() {
+        start(2, 2);
+        Output output = place(Output.Shape.LARGE);
+        Fault.MASTER_CUT_FROM_WORKER.strike(cluster, planned(output, 1));
+        cluster.startWriting(output, 1).awaitSuccess();
+        clock.run(3 * SECOND);
+
+        SimDisk.truncate(planned(output, 0).files(".data").get(0), 0);
+        assertReadable(List.of(output));
+        clock.run(2 * MINUTE);
+
+        assertUnharmed(List.of(output));
+    }
+
+    @Test
     void whatReadersCanGetIsNotGivenUpWithWhatTheyCannot() {
         SimWorker worker = cluster.addWorker(cluster.network.newHost(), 2);
         start(0, 1);

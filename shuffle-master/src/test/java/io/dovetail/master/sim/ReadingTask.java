@@ -34,7 +34,13 @@ final class ReadingTask extends Task {
         List<Source> sources = new ArrayList<>();
         for (Output input : inputs) {
             sources.add(new Source(
-                    sources.size(), input.placed.job(), input.number(), first, last, input.placed.planned()));
+                    sources.size(),
+                    input.placed.job(),
+                    input.number(),
+                    first,
+                    last,
+                    input.placed.planned(),
+                    input.placed.rank()));
             expected.add(input.pieces.stream()
                     .filter(piece -> piece.isFor(first, last))
                     .collect(Collectors.toCollection(ArrayDeque::new)));

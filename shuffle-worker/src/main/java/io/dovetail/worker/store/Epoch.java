@@ -459,7 +459,7 @@ public final class Epoch {
         Wanted wanted = tenure.wanted();
         // A master that has fallen silent cannot keep readers waiting.
         Wanted word = tenure.hasMaster() ? wanted : new Wanted(wanted.next(), wanted.live());
-        return new Located(readableNumbers(), word, tenure.roster());
+        return new Located(readableNumbers(), word, tenure.roster(), tenure.rank());
     }
 
     public synchronized boolean wasRenewedWithin(long millis) {

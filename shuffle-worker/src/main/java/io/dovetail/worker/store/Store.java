@@ -292,7 +292,7 @@ public final class Store implements AutoCloseable {
 
     public Located locate(Principal reader, long epoch) {
         Epoch known = epochFor(reader, epoch);
-        return known == null ? new Located(new RoaringBitmap(), Wanted.all(), Roster.NO_NEWS) : known.locate();
+        return known == null ? new Located(new RoaringBitmap(), Wanted.all(), Roster.NO_NEWS, 0) : known.locate();
     }
 
     public List<Long> unclaimed(Principal master) {

@@ -62,6 +62,10 @@ final class Tenure {
         return new Journal.Claim(rank, leaseMillis, owner, replicas);
     }
 
+    long rank() {
+        return rank;
+    }
+
     boolean isAdopted() {
         return rank != 0;
     }
@@ -70,6 +74,8 @@ final class Tenure {
     boolean adopt(long newRank) {
         if (newRank > rank) {
             rank = newRank;
+            // The successor may need what its predecessor has released, and get it from another worker.
+            wanted = Wanted.all();
             version = Long.MIN_VALUE;
             millisLeft = leaseMillis;
             recordClaim();
