@@ -38,6 +38,10 @@ final class KeyRefusals {
         return RefusedException.is(cause, Reason.BAD_KEY) || cause instanceof TlsMismatchException;
     }
 
+    Optional<Throwable> lastFailureOf(Endpoint worker) {
+        return Optional.ofNullable(failures.get(worker)).map(Failure::cause);
+    }
+
     /** The workers whose last connection failed. */
     Set<Endpoint> failed() {
         return Set.copyOf(failures.keySet());

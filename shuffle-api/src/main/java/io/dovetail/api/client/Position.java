@@ -4,6 +4,7 @@ import io.dovetail.api.Endpoint;
 import io.dovetail.api.block.Block;
 import java.util.HashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** How far a channel has been read, and what has gone wrong with it. It means the same on every copy. */
 final class Position {
@@ -26,7 +27,9 @@ final class Position {
     /** When the current search for a worker began. What workers said before that proves no loss. */
     long searchingSince = NOT_SEARCHING;
 
-    String lastProblem = "no worker that should have it can be reached";
+    /** Null if this reader has asked no worker yet, since all were known to be failing. */
+    @Nullable
+    String lastProblem;
 
     private Map<Endpoint, Long> failedAt = Map.of();
     private int busyAnswers;

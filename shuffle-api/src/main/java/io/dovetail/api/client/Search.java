@@ -149,14 +149,14 @@ final class Search {
             throw new PartitionLostException(
                     source.channel(),
                     "Dovetail lost " + describe(source) + ": the JobManager has given it up. Last problem: "
-                            + position.lastProblem);
+                            + lastProblem(position));
         }
         // However long the planned workers have taken to fail, the others get their time to answer.
         boolean hasSearched = client.loop().millis() - position.searchingSince >= VERDICT_MILLIS;
         if (hasSearched && position.troubleMillis > patience(position)) {
             throw new IOException("This task could not read Dovetail's " + describe(source) + ", for "
                     + position.troubleMillis / 1000 + " s, and the JobManager has not given it up."
-                    + " Run 'dovetail check' on this host. Last problem: " + position.lastProblem);
+                    + " Run 'dovetail check' on this host. Last problem: " + lastProblem(position));
         }
     }
 
@@ -164,6 +164,18 @@ final class Search {
     private long patience(Position position) {
         JobView job = position.source.job();
         return 2 * job.waitMillis() + client.nameCacheMillis(position.source.planned()) + VERDICT_MILLIS;
+    }
+
+    private String lastProblem(Position position) {
+        return position.lastProblem != null
+                ? position.lastProblem
+                : position.source.planned().stream()
+                        .flatMap(worker -> client
+                                .connectionFailure(worker)
+                                .map(cause -> "worker " + worker + ": " + Failures.describe(cause))
+                                .stream())
+                        .findFirst()
+                        .orElse("no worker that should have it can be reached");
     }
 
     private static String describe(Source source) {

@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -167,6 +168,11 @@ public final class ShuffleClient implements AutoCloseable {
     boolean isSuspect(Endpoint endpoint) {
         Long at = failedAt.get(endpoint);
         return at != null && loop.millis() - at <= SUSPICION_MILLIS;
+    }
+
+    /** Why the last connection to this worker could not be made, if it could not. */
+    Optional<Throwable> connectionFailure(Endpoint endpoint) {
+        return keyRefusals.lastFailureOf(endpoint);
     }
 
     /** Makes a worker that is slow to connect a suspect, until it has. */

@@ -260,12 +260,23 @@ public final class ControlMessages {
         }
     }
 
-    /** The {@code unclaimed} of the sought epochs have data here but no recent lease. So a master finds stray data. */
+    /**
+     * A worker's answer to {@link Sync}.
+     *
+     * @param unclaimed those of the sought epochs that have data here but no recent lease. So a master finds stray data.
+     * @param incomplete the epochs of which it may have more than it reports, on a disk that is away
+     */
     public record Report(
-            Status status, List<Holding> holdings, List<Long> unclaimed, List<Missed> missed, List<Overflow> overflows)
+            Status status,
+            List<Holding> holdings,
+            List<Long> unclaimed,
+            List<Missed> missed,
+            List<Overflow> overflows,
+            List<Long> incomplete)
             implements Message {
         private static final int MISSED = 1;
         private static final int OVERFLOWS = 2;
+        private static final int INCOMPLETE = 3;
 
         @Override
         public void writeTo(ByteBuf out) {
@@ -274,6 +285,7 @@ public final class ControlMessages {
             Fields.writeLongs(out, unclaimed);
             TaggedFields.write(out, MISSED, missed, Missed::writeTo);
             TaggedFields.write(out, OVERFLOWS, overflows, Overflow::writeTo);
+            TaggedFields.write(out, INCOMPLETE, incomplete, (epoch, to) -> to.writeLong(epoch));
         }
 
         static Report read(ByteBuf in) {
@@ -282,7 +294,12 @@ public final class ControlMessages {
             List<Long> unclaimed = Fields.readLongs(in);
             TaggedFields rest = TaggedFields.read(in);
             return new Report(
-                    status, holdings, unclaimed, rest.list(MISSED, Missed::read), rest.list(OVERFLOWS, Overflow::read));
+                    status,
+                    holdings,
+                    unclaimed,
+                    rest.list(MISSED, Missed::read),
+                    rest.list(OVERFLOWS, Overflow::read),
+                    rest.list(INCOMPLETE, ByteBuf::readLong));
         }
     }
 

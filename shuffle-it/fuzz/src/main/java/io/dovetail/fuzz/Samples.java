@@ -176,7 +176,8 @@ public final class Samples {
                         List.of(),
                         List.of(),
                         List.of(new Missed(RUN, BOTH, BOTH)),
-                        List.of(new Overflow(RUN, 1, "no room"))),
+                        List.of(new Overflow(RUN, 1, "no room")),
+                        List.of(RUN)),
                 new Canvassed(
                         1,
                         Standing.SERVING,

@@ -181,6 +181,7 @@ final class Contact {
                 worker.incarnation = connection.incarnation();
                 worker.relaysTaskFailures = connection.has(Capability.RELAYS_TASK_FAILURES);
                 onReport(worker, report, sentAt);
+                worker.incompleteEpochs = Set.copyOf(report.incomplete());
                 for (int i = 0; i < ledgers.size(); i++) {
                     ledgers.get(i)
                             .onReport(worker, leases.get(i), report.holdings().get(i), sentAt);

@@ -78,14 +78,17 @@ final class Losses {
         }
         // One partition that a reader misses too stands for all that its worker had.
         missed.and(missing);
-        if (ledger.tenancies().keySet().stream().anyMatch(worker -> !worker.isReachable() && !worker.hasLeft())) {
-            // That worker may have got copies of which the master has not heard.
+        if (ledger.tenancies().keySet().stream().anyMatch(this::mayHaveUnreportedCopies)) {
             outOfReach.add(RoaringBitmap.andNot(missing, RoaringBitmap.or(outOfReach.iterator())));
         }
         outOfReach.stream()
                 .filter(away -> !RoaringBitmap.intersects(away, missed))
                 .forEach(missing::andNot);
         return missing;
+    }
+
+    private boolean mayHaveUnreportedCopies(Member worker) {
+        return !worker.hasLeft() && (!worker.isReachable() || worker.incompleteEpochs.contains(ledger.epoch()));
     }
 
     /** False while only workers of release 0.1.0 answer. They pass on no word from readers, so the wait alone decides. */

@@ -46,6 +46,9 @@ final class Member {
 
     boolean relaysTaskFailures;
 
+    /** Those of which it may have more than its last report named. */
+    Set<Long> incompleteEpochs = Set.of();
+
     /** When it should next be sent its leases. */
     long dueAt;
 

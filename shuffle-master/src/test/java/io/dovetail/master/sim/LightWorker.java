@@ -134,6 +134,7 @@ final class LightWorker {
                 holdings,
                 sync.sought().stream().filter(shelves::containsKey).toList(),
                 List.of(),
+                List.of(),
                 List.of());
     }
 

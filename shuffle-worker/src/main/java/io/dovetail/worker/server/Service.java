@@ -185,6 +185,7 @@ public final class Service {
         List<Holding> holdings = new ArrayList<>();
         List<Missed> missed = new ArrayList<>();
         List<Overflow> overflows = new ArrayList<>();
+        List<Long> incomplete = new ArrayList<>();
         long reportBytes = 0;
         for (Lease lease : sync.leases()) {
             Holding holding = store.apply(master, lease, nonces.getOrDefault(lease.epoch(), 0L));
@@ -193,6 +194,9 @@ public final class Service {
             Epoch epoch = holding.deposed() ? null : store.epochFor(master, lease.epoch());
             if (epoch != null) {
                 mover.order(lease);
+                if (epoch.hasHiddenData()) {
+                    incomplete.add(epoch.id());
+                }
                 Missed ofEpoch = epoch.missed();
                 if (!ofEpoch.partitions().isEmpty()) {
                     missed.add(ofEpoch);
@@ -211,7 +215,7 @@ public final class Service {
         sync.origins().forEach(origin -> store.joinJob(master, origin));
         List<Long> unclaimed = new ArrayList<>(store.unclaimed(master));
         unclaimed.retainAll(Set.copyOf(sync.sought()));
-        return new Report(status(), holdings, unclaimed, missed, overflows);
+        return new Report(status(), holdings, unclaimed, missed, overflows, incomplete);
     }
 
     private Status status() {

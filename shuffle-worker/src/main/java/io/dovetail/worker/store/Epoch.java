@@ -427,9 +427,10 @@ public final class Epoch {
         return folders.values().stream().anyMatch(each -> each.folder().isUnreadable());
     }
 
-    /** Whether it may have partitions that {@link #partitions} leaves out. */
+    /** Whether it may have partitions that it cannot read now, and leaves out of reports. */
     public synchronized boolean hasHiddenData() {
         return hasUnreadableFolder()
+                || !readErrors.hidden().isEmpty()
                 || committedByDisk.entrySet().stream()
                         .anyMatch(each ->
                                 !each.getKey().isServing() && !each.getValue().isEmpty());
