@@ -1,6 +1,7 @@
 package io.dovetail.flink;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 import static org.mockito.ArgumentMatchers.any;
 import static org.mockito.Mockito.mock;
@@ -9,6 +10,7 @@ import static org.mockito.Mockito.when;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.dovetail.flink.PluginRig.Producer;
+import io.dovetail.master.Settings;
 import io.dovetail.worker.Worker;
 import java.io.IOException;
 import java.lang.reflect.Field;
@@ -31,6 +33,9 @@ import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.execution.DefaultJobExecutionStatusEvent;
 import org.apache.flink.core.execution.JobStatusChangedListenerFactory;
+import org.apache.flink.runtime.executiongraph.ExecutionAttemptID;
+import org.apache.flink.runtime.io.network.partition.PartitionException;
+import org.apache.flink.runtime.io.network.partition.consumer.IndexedInputGate;
 import org.apache.flink.runtime.shuffle.JobShuffleContext;
 import org.apache.flink.runtime.shuffle.ShuffleDescriptor;
 import org.apache.flink.runtime.shuffle.ShuffleMasterSnapshot;
@@ -53,7 +58,8 @@ class JobHistoryTest {
 
     @BeforeEach
     void start() throws Exception {
-        rig = new PluginRig(folder, 3, 2, 256);
+        rig = new PluginRig(
+                folder, 3, 256, worker -> worker, Map.of(Settings.REPLICAS, "2", Settings.WORKER_WAIT, "1 s"));
     }
 
     @AfterEach
@@ -163,7 +169,7 @@ class JobHistoryTest {
 
     @Test
     void partitionsThatTheWorkersLoseAreRecorded() throws Exception {
-        produce(0);
+        ShuffleDescriptor needed = produce(0);
         produce(1);
         awaitField("", "/results/0/committed-producers", 2);
         // The master learns of commits with its leases, and a release makes it send them now.
@@ -172,6 +178,10 @@ class JobHistoryTest {
         awaitField("", "/results/0/committed-producers", 3);
 
         call(rig.workers.get(0), "POST", "/release?force=true");
+
+        IndexedInputGate gate = rig.consume(ExecutionAttemptID.randomId(), List.of(needed), 0, 0);
+        assertThatThrownBy(gate::getNext).isInstanceOf(PartitionException.class);
+        gate.close();
 
         JsonNode job = awaitField("", "/lost-partitions", 2);
         assertThat(job.get("state").asText()).isEqualTo("RUNNING");

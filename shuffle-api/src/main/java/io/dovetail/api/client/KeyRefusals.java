@@ -35,7 +35,9 @@ final class KeyRefusals {
     }
 
     private static boolean isRefusal(Throwable cause) {
-        return RefusedException.is(cause, Reason.BAD_KEY) || cause instanceof TlsMismatchException;
+        return RefusedException.is(cause, Reason.BAD_KEY)
+                || RefusedException.is(cause, Reason.DENIED)
+                || cause instanceof TlsMismatchException;
     }
 
     Optional<Throwable> lastFailureOf(Endpoint worker) {

@@ -58,6 +58,7 @@ final class Losses {
         RoaringBitmap finished = RoaringBitmap.or(ledger.everCommitted(), missed);
         RoaringBitmap missing = finished.clone();
         RoaringBitmap safe = RoaringBitmap.or(announced, RoaringBitmap.andNot(ledger.availableToReaders(), missed));
+        RoaringBitmap absent = new RoaringBitmap();
         List<RoaringBitmap> outOfReach = new ArrayList<>();
         ledger.tenancies().forEach((worker, tenancy) -> {
             // What a silent worker was about to commit, it may have. An unfinished copy of a partition that was
@@ -69,7 +70,11 @@ final class Losses {
             safe.or(tenancy.absent.awaited());
             (ledger.mayStillFind(worker) ? safe : away).or(held);
             missing.or(away);
-            outOfReach.add(away);
+            if (worker.isReachable() && !worker.hasLeft()) {
+                absent.or(away);
+            } else {
+                outOfReach.add(away);
+            }
         });
         missing.and(ledger.live());
         missing.andNot(safe);
@@ -79,11 +84,16 @@ final class Losses {
         // One partition that a reader misses too stands for all that its worker had.
         missed.and(missing);
         if (ledger.tenancies().keySet().stream().anyMatch(this::mayHaveUnreportedCopies)) {
-            outOfReach.add(RoaringBitmap.andNot(missing, RoaringBitmap.or(outOfReach.iterator())));
+            outOfReach.add(
+                    RoaringBitmap.andNot(missing, RoaringBitmap.or(absent, RoaringBitmap.or(outOfReach.iterator()))));
         }
         outOfReach.stream()
                 .filter(away -> !RoaringBitmap.intersects(away, missed))
                 .forEach(missing::andNot);
+        // What workers themselves cannot read goes with any loss, since it would cost another failover later.
+        if (missed.isEmpty()) {
+            missing.andNot(absent);
+        }
         return missing;
     }
 
