@@ -3,7 +3,9 @@ package io.dovetail.master;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
+import com.google.common.io.Resources;
 import io.dovetail.api.Endpoint;
+import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.block.Codec;
 import io.dovetail.api.client.JobView;
 import io.dovetail.master.DovetailShuffleDescriptor.Place;
@@ -39,5 +41,34 @@ class DovetailShuffleDescriptorTest {
         assertThatIOException()
                 .isThrownBy(() -> sent(3, name, Endpoint.of("[", 1)))
                 .withMessageContaining("malformed");
+    }
+
+    /** Release 0.1.0 wrote the sample, so never make it again. */
+    @Test
+    void aStoredSampleLoadsAndIsWrittenAgainUnchanged() throws Exception {
+        byte[] sample = Resources.toByteArray(Resources.getResource(getClass(), "descriptor-format-1.bin"));
+        DovetailShuffleDescriptor loaded =
+                InstantiationUtil.deserializeObject(sample, getClass().getClassLoader());
+
+        assertThat(loaded.job())
+                .isEqualTo(new JobView(
+                        1,
+                        2,
+                        Codec.ZSTD,
+                        5_000,
+                        3_000,
+                        List.of(WORKER),
+                        List.of(new WorkerAddress("workers.example", 7000))));
+        assertThat(loaded.rank()).isEqualTo(4);
+        assertThat(loaded.number()).isEqualTo(5);
+        assertThat(loaded.planned())
+                .containsExactly(WORKER)
+                .extracting(Endpoint::zone)
+                .containsExactly("east");
+        assertThat(PartitionNames.encode(loaded.getResultPartitionID()))
+                .hasSize(60)
+                .startsWith(0, 1, 2)
+                .endsWith(58, 59);
+        assertThat(InstantiationUtil.serializeObject(loaded)).isEqualTo(sample);
     }
 }

@@ -35,14 +35,14 @@ class DovetailSnapshotTest {
         assertThat(restored.isIncremental()).isFalse();
     }
 
-    /** A job that is running during an upgrade has such bytes in its log, so the sample must never be made again. */
+    /** Release 0.1.0 wrote the sample. A job that runs during an upgrade has such bytes, so never make it again. */
     @Test
     void aStoredSampleOfFormat1StillLoads() throws Exception {
         try (InputStream sample = getClass().getResourceAsStream("snapshot-format-1.bin")) {
             DovetailSnapshot restored = load(sample.readAllBytes());
 
             assertThat(restored.handover(JOB)).isEqualTo(HANDOVER);
-            assertThat(restored.origin(JOB)).isEmpty();
+            assertThat(restored.origin(JOB)).contains(ORIGIN);
             assertThat(restored.local()).isInstanceOf(EmptyShuffleMasterSnapshot.class);
         }
     }

@@ -1,0 +1,101 @@
+package io.dovetail.api.wire;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.io.Resources;
+import io.dovetail.api.ClusterInfo;
+import io.dovetail.api.wire.DepartureMessages.Notice;
+import io.dovetail.api.wire.HistoryMessages.Release;
+import io.dovetail.api.wire.ReadMessages.Read;
+import io.dovetail.api.wire.SessionMessages.Refusal;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import java.io.IOException;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Fixes the bytes of wire protocol 1. Each line of a sample file is a frame in hexadecimal, after a label that names
+ * its enum constant, if it is there for one. A line is never changed: a new field or message gets a new line.
+ */
+class WireFormatTest {
+    private static final List<Message> MESSAGES = SampleMessages.all();
+
+    @Test
+    void everyMessageTypeHasASample() {
+        assertThat(MESSAGES.stream().map(MessageType::of).distinct()).containsExactlyInAnyOrder(MessageType.values());
+    }
+
+    @Test
+    void messagesEncodeToTheStoredFrames() throws IOException {
+        assertThat(MESSAGES.stream().map(message -> labelOf(message) + " " + hexOf(message)))
+                .containsExactlyElementsOf(lines("frames.txt"));
+    }
+
+    @Test
+    void storedFramesDecodeToTheMessages() throws IOException {
+        List<String> frames = lines("frames.txt");
+        for (int i = 0; i < frames.size(); i++) {
+            assertSameFields(decode(frames.get(i)), MESSAGES.get(i));
+        }
+    }
+
+    /** Release 0.1.0 decoded the frames above, and encoded them again without the fields that it does not know. */
+    @Test
+    void theFirstReleasesFramesKeepTheirFields() throws IOException {
+        List<String> frames = lines("frames-0.1.0.txt");
+        assertThat(frames).hasSizeGreaterThan(50);
+        for (String frame : frames) {
+            assertThat(bodyOf(hexOf(decode(frame)))).startsWith(bodyOf(frame));
+        }
+    }
+
+    @Test
+    void aDecoderIgnoresFieldsThatALaterReleaseAdds() throws IOException {
+        // A tagged field of two bytes. Messages without tagged fields see seven unknown bytes.
+        String added = "7f000000020102";
+        for (Message message : MESSAGES) {
+            assertSameFields(decode(hexOf(message) + added), message);
+        }
+    }
+
+    private static void assertSameFields(Message actual, Message expected) {
+        assertThat(actual)
+                .hasSameClassAs(expected)
+                .usingRecursiveComparison()
+                .withEqualsForType(RoaringBitmap::equals, RoaringBitmap.class)
+                .withEqualsForType(ClusterInfo::equals, ClusterInfo.class)
+                .isEqualTo(expected);
+    }
+
+    private static String labelOf(Message message) {
+        if (message instanceof Refusal refusal) {
+            return refusal.reason().name();
+        } else if (message instanceof Read read) {
+            return read.mode().name();
+        } else if (message instanceof Release release) {
+            return release.mode().name();
+        }
+        return message instanceof Notice notice ? notice.standing().name() : "-";
+    }
+
+    private static String hexOf(Message message) {
+        return ByteBufUtil.hexDump(Protocol.encode(1, message));
+    }
+
+    private static String bodyOf(String line) {
+        return line.substring(line.indexOf(' ') + 1 + 2 * Protocol.HEADER_BYTES);
+    }
+
+    private static Message decode(String line) throws IOException {
+        ByteBuf frame = Unpooled.wrappedBuffer(ByteBufUtil.decodeHexDump(line.substring(line.indexOf(' ') + 1)));
+        return MessageType.decode(frame.getUnsignedByte(Protocol.TYPE), frame.skipBytes(Protocol.HEADER_BYTES));
+    }
+
+    private static List<String> lines(String file) throws IOException {
+        return Resources.readLines(Resources.getResource(WireFormatTest.class, file), US_ASCII);
+    }
+}
