@@ -52,15 +52,15 @@ public final class ClusterInfo {
     }
 
     public void writeTo(ByteBuf out) {
-        Fields.writeList(out, options.entrySet(), (option, to) -> {
-            Fields.writeString(to, option.getKey());
-            Fields.writeString(to, option.getValue());
+        Encoders.writeList(out, options.entrySet(), (option, to) -> {
+            Encoders.writeString(to, option.getKey());
+            Encoders.writeString(to, option.getValue());
         });
     }
 
     public static ClusterInfo read(ByteBuf in) {
         return new ClusterInfo(ImmutableMap.copyOf(
-                Fields.readList(in, from -> Map.entry(Fields.readString(from), Fields.readString(from)))));
+                Encoders.readList(in, from -> Map.entry(Encoders.readString(from), Encoders.readString(from)))));
     }
 
     @Override

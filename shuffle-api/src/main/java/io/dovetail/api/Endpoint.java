@@ -38,14 +38,14 @@ public record Endpoint(String name, String ip, int port, String zone) {
         return (!zone.isEmpty() && zone.equals(other.zone) ? 2 : 0) + (ip.equals(other.ip) ? 1 : 0);
     }
 
-    /** Unlike {@link Fields#writeEndpoint}, this keeps the zone. */
+    /** Unlike {@link Encoders#writeEndpoint}, this keeps the zone. */
     public void writeTo(ByteBuf out) {
-        Fields.writeEndpoint(out, this);
-        Fields.writeString(out, zone);
+        Encoders.writeEndpoint(out, this);
+        Encoders.writeString(out, zone);
     }
 
     public static Endpoint read(ByteBuf in) {
-        return Fields.readEndpoint(in).inZone(Fields.readString(in));
+        return Encoders.readEndpoint(in).inZone(Encoders.readString(in));
     }
 
     @Override

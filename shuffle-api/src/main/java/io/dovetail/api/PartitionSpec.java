@@ -27,10 +27,10 @@ public record PartitionSpec(int number, long result, int subpartitions, byte[] n
 
     public void writeTo(ByteBuf out) {
         out.writeInt(number).writeLong(result).writeInt(subpartitions);
-        Fields.writeBytes(out, name);
+        Encoders.writeBytes(out, name);
     }
 
     public static PartitionSpec read(ByteBuf in) {
-        return new PartitionSpec(in.readInt(), in.readLong(), in.readInt(), Fields.readBytes(in));
+        return new PartitionSpec(in.readInt(), in.readLong(), in.readInt(), Encoders.readBytes(in));
     }
 }

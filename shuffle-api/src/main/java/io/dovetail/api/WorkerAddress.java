@@ -78,12 +78,12 @@ public record WorkerAddress(String host, int port) {
     }
 
     public void writeTo(ByteBuf out) {
-        Fields.writeString(out, host);
+        Encoders.writeString(out, host);
         out.writeShort(port);
     }
 
     public static WorkerAddress read(ByteBuf in) {
-        String host = Fields.readLine(in);
+        String host = Encoders.readLine(in);
         checkArgument(HOST_NAME.matcher(host).matches() || isIpLiteral(host), "an address is malformed");
         return new WorkerAddress(host, in.readUnsignedShort());
     }

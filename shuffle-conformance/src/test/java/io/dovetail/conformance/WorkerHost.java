@@ -33,7 +33,7 @@ final class WorkerHost {
     }
 
     private static Object start(Path folder) throws Exception {
-        Object builder = Class.forName("io.dovetail.worker.WorkerConfig")
+        Object builder = Class.forName("io.dovetail.worker.config.WorkerConfig")
                 .getMethod("builder")
                 .invoke(null);
         Object config = call(call(call(call(builder, "port", 0), "httpPort", 0), "dirs", List.of(folder)), "build");

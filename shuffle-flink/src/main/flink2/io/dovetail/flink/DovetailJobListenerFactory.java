@@ -1,8 +1,8 @@
 package io.dovetail.flink;
 
 import io.dovetail.api.ClusterInfo;
-import io.dovetail.master.history.Clusters;
-import io.dovetail.master.history.JobEvents;
+import io.dovetail.master.ClusterInfoReader;
+import io.dovetail.master.JobEvents;
 import java.util.Objects;
 import org.apache.flink.core.execution.JobExecutionStatusEvent;
 import org.apache.flink.core.execution.JobStatusChangedListener;
@@ -18,7 +18,7 @@ public final class DovetailJobListenerFactory implements JobStatusChangedListene
 
     @Override
     public JobStatusChangedListener createListener(Context context) {
-        ClusterInfo cluster = Clusters.of(context.getConfiguration(), System.getenv());
+        ClusterInfo cluster = ClusterInfoReader.of(context.getConfiguration(), System.getenv());
         return event -> {
             if (event instanceof JobExecutionStatusEvent status) {
                 JobEvents.publish(

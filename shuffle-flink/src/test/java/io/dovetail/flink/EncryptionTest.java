@@ -2,7 +2,7 @@ package io.dovetail.flink;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.dovetail.master.Settings;
+import io.dovetail.master.DovetailOptions;
 import java.nio.file.Path;
 import java.util.Map;
 import org.apache.flink.configuration.Configuration;
@@ -14,12 +14,13 @@ class EncryptionTest {
     void aTaskManagerThatWouldEncryptFlinksShuffleDoesNotStartWithoutTls(@TempDir Path folder) throws Exception {
         try (PluginRig rig = new PluginRig(folder, 1, 1, 64)) {
             Configuration settings = Configuration.fromMap(Map.of(
-                    Settings.WORKERS,
+                    DovetailOptions.WORKERS,
                     "127.0.0.1:" + rig.workers.get(0).port(),
                     "security.ssl.internal.enabled",
                     "true"));
 
-            assertThatThrownBy(() -> rig.newEnvironment(settings, folder, 64)).hasMessageContaining(Settings.TLS_CA);
+            assertThatThrownBy(() -> rig.newEnvironment(settings, folder, 64))
+                    .hasMessageContaining(DovetailOptions.TLS_CA);
         }
     }
 }

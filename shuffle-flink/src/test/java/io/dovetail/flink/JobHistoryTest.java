@@ -10,7 +10,7 @@ import static org.mockito.Mockito.when;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.dovetail.flink.PluginRig.Producer;
-import io.dovetail.master.Settings;
+import io.dovetail.master.DovetailOptions;
 import io.dovetail.worker.Worker;
 import java.io.IOException;
 import java.lang.reflect.Field;
@@ -59,7 +59,11 @@ class JobHistoryTest {
     @BeforeEach
     void start() throws Exception {
         rig = new PluginRig(
-                folder, 3, 256, worker -> worker, Map.of(Settings.REPLICAS, "2", Settings.WORKER_WAIT, "1 s"));
+                folder,
+                3,
+                256,
+                worker -> worker,
+                Map.of(DovetailOptions.REPLICAS, "2", DovetailOptions.WORKER_WAIT, "1 s"));
     }
 
     @AfterEach

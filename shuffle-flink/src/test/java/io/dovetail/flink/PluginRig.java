@@ -4,9 +4,9 @@ import static org.awaitility.Awaitility.await;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.when;
 
-import io.dovetail.master.Settings;
+import io.dovetail.master.DovetailOptions;
 import io.dovetail.worker.Worker;
-import io.dovetail.worker.WorkerConfig;
+import io.dovetail.worker.config.WorkerConfig;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Path;
@@ -70,7 +70,7 @@ final class PluginRig implements AutoCloseable {
                 workerCount,
                 networkBuffers,
                 worker -> worker,
-                Map.of(Settings.REPLICAS, String.valueOf(replicas)));
+                Map.of(DovetailOptions.REPLICAS, String.valueOf(replicas)));
     }
 
     PluginRig(
@@ -89,7 +89,7 @@ final class PluginRig implements AutoCloseable {
                     .build()));
         }
         Configuration settings = Configuration.fromMap(Map.of(
-                Settings.WORKERS,
+                DovetailOptions.WORKERS,
                 workers.stream().map(worker -> "127.0.0.1:" + worker.port()).collect(Collectors.joining(",")),
                 "io.tmp.dirs",
                 folder.toString()));

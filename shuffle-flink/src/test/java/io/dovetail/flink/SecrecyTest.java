@@ -8,7 +8,7 @@ import static org.mockito.Mockito.mock;
 
 import com.google.common.base.Throwables;
 import io.dovetail.api.auth.Secret;
-import io.dovetail.master.Identity;
+import io.dovetail.master.core.config.ClientCredentials;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.nio.ByteBuffer;
@@ -37,7 +37,7 @@ class SecrecyTest {
                 1,
                 64,
                 worker -> worker.keys(keys),
-                Map.of(Identity.TENANT, "etl", Identity.SECRET, secret));
+                Map.of(ClientCredentials.TENANT, "etl", ClientCredentials.SECRET, secret));
     }
 
     private static PluginRig.Producer write(PluginRig rig) throws Exception {
@@ -65,7 +65,7 @@ class SecrecyTest {
             }
             try (PluginRig rig = rig(WRONG)) {
                 assertThatThrownBy(() -> rig.produce(0, 1))
-                        .hasMessageContaining(Identity.SECRET)
+                        .hasMessageContaining(ClientCredentials.SECRET)
                         .satisfies(e ->
                                 trace.write(Throwables.getStackTraceAsString(e).getBytes(ISO_8859_1)));
             }

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.WorkerAddress;
+import io.dovetail.master.DovetailOptions;
 import io.dovetail.master.DovetailShuffleDescriptor;
-import io.dovetail.master.Settings;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Iterator;
@@ -30,7 +30,7 @@ class ZonesTest {
                 2,
                 64,
                 worker -> worker.zone(zones.next()).advertise(Optional.of(new WorkerAddress("localhost", 0))),
-                Map.of(Settings.REPLICAS, "2", Settings.ZONE, "zone-" + own))) {
+                Map.of(DovetailOptions.REPLICAS, "2", DovetailOptions.ZONE, "zone-" + own))) {
             PluginRig.Producer producer = rig.produce(0, 4);
             for (int subpartition = 0; subpartition < 4; subpartition++) {
                 producer.writer().emitRecord(ByteBuffer.allocate(100), subpartition);

@@ -8,13 +8,13 @@ import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.block.Block;
 import io.dovetail.api.block.BlockEncoder;
 import io.dovetail.api.block.Codec;
-import io.dovetail.api.client.Delivery;
-import io.dovetail.api.client.JobView;
+import io.dovetail.api.client.JobDescriptor;
 import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.PartitionReader;
 import io.dovetail.api.client.PartitionWriter;
+import io.dovetail.api.client.ReadEvent;
 import io.dovetail.api.client.ShuffleClient;
-import io.dovetail.api.client.Source;
+import io.dovetail.api.client.SubpartitionRange;
 import io.dovetail.api.net.SocketNetwork;
 import io.dovetail.api.net.Transport;
 import io.dovetail.api.tls.ClientTls;
@@ -40,7 +40,7 @@ final class Exchange {
     }
 
     private final ShuffleClient client;
-    private final JobView job;
+    private final JobDescriptor job;
     private final int consumers;
     private final int sliceBytes;
     private final byte[] content;
@@ -53,7 +53,7 @@ final class Exchange {
     Exchange(ShuffleClient client, Endpoint worker, int consumers, int sliceBytes) {
         this(
                 client,
-                new JobView(
+                new JobDescriptor(
                         Ids.random(),
                         1,
                         Codec.NONE,
@@ -65,7 +65,7 @@ final class Exchange {
                 sliceBytes);
     }
 
-    Exchange(ShuffleClient client, JobView job, int consumers, int sliceBytes) {
+    Exchange(ShuffleClient client, JobDescriptor job, int consumers, int sliceBytes) {
         this.client = client;
         this.job = job;
         this.consumers = consumers;
@@ -145,15 +145,15 @@ final class Exchange {
         long[] received = new long[producers];
         try (PartitionReader reader = new PartitionReader(client, producers, news::release)) {
             reader.read(IntStream.range(0, producers)
-                    .mapToObj(channel ->
-                            new Source(channel, job, firstProducer + channel, consumer, consumer, job.roster()))
+                    .mapToObj(channel -> new SubpartitionRange(
+                            channel, job, firstProducer + channel, consumer, consumer, job.roster()))
                     .toList());
             for (int open = producers; open > 0; ) {
-                Delivery delivery = reader.poll();
-                if (delivery instanceof Delivery.Blocks blocks) {
+                ReadEvent delivery = reader.poll();
+                if (delivery instanceof ReadEvent.Blocks blocks) {
                     count(blocks, consumer, firstProducer, received);
                     reader.recycle(blocks);
-                } else if (delivery instanceof Delivery.Ended ended) {
+                } else if (delivery instanceof ReadEvent.Ended ended) {
                     open -= ended.channels().length;
                 } else {
                     news.acquire();
@@ -163,7 +163,7 @@ final class Exchange {
         Verify.verify(Arrays.stream(received).allMatch(bytes -> bytes == sliceBytes), "A slice has the wrong length");
     }
 
-    private static void count(Delivery.Blocks blocks, int consumer, int firstProducer, long[] received) {
+    private static void count(ReadEvent.Blocks blocks, int consumer, int firstProducer, long[] received) {
         ByteBuf bytes = blocks.bytes();
         int at = bytes.readerIndex();
         for (int channel : blocks.channels()) {

@@ -1,7 +1,7 @@
 package io.dovetail.testing;
 
 import io.dovetail.api.WorkerAddress;
-import io.dovetail.worker.WorkerConfig;
+import io.dovetail.worker.config.WorkerConfig;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -3,12 +3,12 @@ package io.dovetail.it;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.primitives.Bytes;
+import io.dovetail.api.Encoders;
 import io.dovetail.api.Endpoint;
-import io.dovetail.api.Fields;
 import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.block.BlockEncoder;
 import io.dovetail.api.block.Codec;
-import io.dovetail.api.client.JobView;
+import io.dovetail.api.client.JobDescriptor;
 import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.PartitionWriter;
 import io.dovetail.api.client.ShuffleClient;
@@ -65,7 +65,7 @@ final class BrokenClients implements AutoCloseable {
     BrokenClients(WorkerProcess worker) throws Exception {
         this.worker = worker;
         List<Endpoint> at = List.of(Endpoint.of("127.0.0.1", worker.port()));
-        JobView job = new JobView(EPOCH, 1, Codec.NONE, 600_000, 30_000, at, List.of());
+        JobDescriptor job = new JobDescriptor(EPOCH, 1, Codec.NONE, 600_000, 30_000, at, List.of());
         try (ShuffleClient client = new ShuffleClient(new SocketNetwork("bait"), new MemoryBudget(0, 1));
                 PartitionWriter writer = new PartitionWriter(client, job, spec(0), at)) {
             writer.start();
@@ -187,7 +187,7 @@ final class BrokenClients implements AutoCloseable {
 
     private static byte[] sealed(int type, byte[] body) {
         ByteBuf frame = Unpooled.wrappedBuffer(Bytes.concat(header(type, body.length), body));
-        return frame.setInt(0, Fields.checksum(frame, 4, frame.writerIndex() - 4))
+        return frame.setInt(0, Encoders.checksum(frame, 4, frame.writerIndex() - 4))
                 .array();
     }
 

@@ -2,11 +2,11 @@ package io.dovetail.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.dovetail.master.Settings;
-import io.dovetail.worker.WorkerConfig;
-import io.dovetail.worker.cli.settings.Catalog;
-import io.dovetail.worker.cli.settings.Setting;
-import io.dovetail.worker.cli.settings.WorkerSettings;
+import io.dovetail.master.DovetailOptions;
+import io.dovetail.worker.config.Setting;
+import io.dovetail.worker.config.WorkerConfig;
+import io.dovetail.worker.config.WorkerOptions;
+import io.dovetail.worker.config.WorkerSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -24,19 +24,19 @@ class ConfigurationPageTest {
     @Test
     void listsEveryFlinkSettingWithItsDefault() throws IOException {
         List<List<String>> rows = table("Setting");
-        assertThat(rows).map(row -> row.get(0)).containsExactlyInAnyOrderElementsOf(Settings.KEYS);
+        assertThat(rows).map(row -> row.get(0)).containsExactlyInAnyOrderElementsOf(DovetailOptions.KEYS);
 
-        Map<String, String> required = Map.of(Settings.WORKERS, "host");
+        Map<String, String> required = Map.of(DovetailOptions.WORKERS, "host");
         Map<String, String> spelledOut = new HashMap<>(required);
         rows.stream().filter(row -> !row.get(1).equals(NONE)).forEach(row -> spelledOut.put(row.get(0), row.get(1)));
-        assertThat(Settings.from(Configuration.fromMap(spelledOut)))
-                .isEqualTo(Settings.from(Configuration.fromMap(required)));
+        assertThat(DovetailOptions.from(Configuration.fromMap(spelledOut)))
+                .isEqualTo(DovetailOptions.from(Configuration.fromMap(required)));
     }
 
     @Test
     void listsEveryWorkerSettingAsItsHelpDoes() throws IOException {
         assertThat(table("Key"))
-                .containsExactlyElementsOf(Catalog.ALL.stream()
+                .containsExactlyElementsOf(WorkerOptions.ALL.stream()
                         .map(setting -> List.of(
                                 setting.key(),
                                 setting.variable(),
@@ -48,7 +48,7 @@ class ConfigurationPageTest {
     @Test
     void theWorkersDefaultsAreThoseInEffect() {
         Map<String, String> spelledOut = new HashMap<>(Map.of("DOVETAIL_DIR", "/data"));
-        for (Setting setting : Catalog.ALL) {
+        for (Setting setting : WorkerOptions.ALL) {
             if (!setting.byDefault().isEmpty()) {
                 spelledOut.put(setting.variable(), setting.byDefault());
             }

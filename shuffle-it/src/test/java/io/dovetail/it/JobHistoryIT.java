@@ -10,7 +10,7 @@ import io.dovetail.api.auth.Secret;
 import io.dovetail.flink.DovetailJobListenerFactory;
 import io.dovetail.flink.DovetailShuffleServiceFactory;
 import io.dovetail.worker.Worker;
-import io.dovetail.worker.WorkerConfig;
+import io.dovetail.worker.config.WorkerConfig;
 import io.dovetail.worker.http.Tokens;
 import java.io.IOException;
 import java.io.InputStream;

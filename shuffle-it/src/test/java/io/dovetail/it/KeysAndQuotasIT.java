@@ -8,7 +8,7 @@ import io.dovetail.api.auth.Secret;
 import io.dovetail.testing.internal.SelfCheckingJob;
 import io.dovetail.testing.internal.Shape;
 import io.dovetail.worker.Worker;
-import io.dovetail.worker.WorkerConfig;
+import io.dovetail.worker.config.WorkerConfig;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

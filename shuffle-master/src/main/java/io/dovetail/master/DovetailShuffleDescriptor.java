@@ -3,8 +3,8 @@ package io.dovetail.master;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.Ids;
 import io.dovetail.api.PartitionSpec;
-import io.dovetail.api.client.JobView;
-import io.dovetail.master.core.Placed;
+import io.dovetail.api.client.JobDescriptor;
+import io.dovetail.master.core.model.PartitionLocation;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -40,7 +40,7 @@ public final class DovetailShuffleDescriptor implements ShuffleDescriptor, Exter
     @SuppressWarnings("NullAway.Init")
     public DovetailShuffleDescriptor() {}
 
-    DovetailShuffleDescriptor(Shared shared, List<Place> places, Placed placed) {
+    DovetailShuffleDescriptor(Shared shared, List<Place> places, PartitionLocation placed) {
         this.shared = shared;
         this.number = placed.number();
         this.name = placed.name();
@@ -48,7 +48,7 @@ public final class DovetailShuffleDescriptor implements ShuffleDescriptor, Exter
         this.places = places;
     }
 
-    public JobView job() {
+    public JobDescriptor job() {
         return shared.job;
     }
 
@@ -158,9 +158,9 @@ public final class DovetailShuffleDescriptor implements ShuffleDescriptor, Exter
 
         private final long rank;
         private final byte[] encodedJob;
-        private transient JobView job;
+        private transient JobDescriptor job;
 
-        Shared(JobView job, long rank) {
+        Shared(JobDescriptor job, long rank) {
             ByteBuf out = Unpooled.buffer();
             job.writeTo(out);
             this.encodedJob = ByteBufUtil.getBytes(out);
@@ -170,7 +170,7 @@ public final class DovetailShuffleDescriptor implements ShuffleDescriptor, Exter
 
         private void readObject(ObjectInputStream in) throws IOException, ClassNotFoundException {
             in.defaultReadObject();
-            job = decode(encodedJob, JobView::read);
+            job = decode(encodedJob, JobDescriptor::read);
         }
     }
 }

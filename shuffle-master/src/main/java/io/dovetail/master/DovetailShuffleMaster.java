@@ -10,10 +10,10 @@ import io.dovetail.api.auth.Principal;
 import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.net.SocketNetwork;
-import io.dovetail.master.core.Master;
-import io.dovetail.master.core.Policy;
-import io.dovetail.master.history.Clusters;
-import io.dovetail.master.history.Historian;
+import io.dovetail.master.core.ShuffleCoordinator;
+import io.dovetail.master.core.config.ClientCredentials;
+import io.dovetail.master.core.history.JobHistoryService;
+import io.dovetail.master.core.model.JobSettings;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.Collection;
@@ -61,15 +61,15 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
     private final Duration workerWait;
     private final Principal principal;
     private final ShuffleClient client;
-    private final Master master;
-    private final Historian historian;
+    private final ShuffleCoordinator master;
+    private final JobHistoryService historian;
     private final ClusterInfo cluster;
-    private final Map<JobID, FlinkJob> jobs = new ConcurrentHashMap<>();
+    private final Map<JobID, FlinkJobAdapter> jobs = new ConcurrentHashMap<>();
     private final AtomicBoolean closed = new AtomicBoolean();
 
     protected DovetailShuffleMaster(ShuffleMasterContext context) {
-        Settings settings = Settings.from(context.getConfiguration());
-        Identity identity = Identity.from(context.getConfiguration());
+        DovetailOptions settings = DovetailOptions.from(context.getConfiguration());
+        ClientCredentials identity = ClientCredentials.from(context.getConfiguration());
         workerWait = settings.workerWait();
         principal = identity.principal();
         local = new NettyShuffleServiceFactory().createShuffleMaster(context);
@@ -78,16 +78,16 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
                 new SocketNetwork("dovetail-master", settings.openTls()),
                 new MemoryBudget(0, 1),
                 identity.credentials());
-        master = new Master(
+        master = new ShuffleCoordinator(
                 client,
-                new Policy(
+                new JobSettings(
                         settings.workers(),
                         settings.replicas(),
                         settings.codec(),
                         settings.lease().toMillis(),
                         settings.workerWait().toMillis()));
-        historian = new Historian(client, master, settings.lease().toMillis(), InstantSource.system());
-        cluster = Clusters.of(context.getConfiguration(), System.getenv());
+        historian = new JobHistoryService(client, master, settings.lease().toMillis(), InstantSource.system());
+        cluster = ClusterInfoReader.of(context.getConfiguration(), System.getenv());
         LOG.info("Blocking exchanges go to Dovetail: {}", settings);
     }
 
@@ -126,8 +126,9 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
     @Override
     public void registerJob(JobShuffleContext context) {
         withLocal(flink -> flink.registerJob(context));
-        FlinkJob previous = jobs.put(
-                context.getJobId(), new FlinkJob(master, principal.draw(), workerWait, historian, cluster, context));
+        FlinkJobAdapter previous = jobs.put(
+                context.getJobId(),
+                new FlinkJobAdapter(master, principal.draw(), workerWait, historian, cluster, context));
         if (previous != null) {
             previous.end();
         }
@@ -135,7 +136,7 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
 
     @Override
     public void unregisterJob(JobID jobId) {
-        FlinkJob job = jobs.remove(jobId);
+        FlinkJobAdapter job = jobs.remove(jobId);
         if (job != null) {
             job.end();
         }
@@ -145,7 +146,7 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
     @Override
     public CompletableFuture<ShuffleDescriptor> registerPartitionWithProducer(
             JobID jobId, PartitionDescriptor partition, ProducerDescriptor producer) {
-        if (!Exchanges.goesToWorkers(partition.getPartitionType())) {
+        if (!ExchangeRouting.goesToWorkers(partition.getPartitionType())) {
             synchronized (local) {
                 return local.registerPartitionWithProducer(jobId, partition, producer)
                         .thenApply(descriptor -> descriptor);
@@ -166,9 +167,9 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
 
     @Override
     public MemorySize computeShuffleMemorySizeForTask(TaskInputsOutputsDescriptor task) {
-        long ours = Exchanges.outputsToWorkers(task) * Exchanges.MIN_WRITER_BUFFERS * bufferBytes;
+        long ours = ExchangeRouting.outputsToWorkers(task) * ExchangeRouting.MIN_WRITER_BUFFERS * bufferBytes;
         synchronized (local) {
-            return local.computeShuffleMemorySizeForTask(Exchanges.localPart(task))
+            return local.computeShuffleMemorySizeForTask(ExchangeRouting.localPart(task))
                     .add(new MemorySize(ours));
         }
     }
@@ -239,8 +240,8 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
                 .toList();
     }
 
-    private FlinkJob job(JobID jobId) {
-        FlinkJob job = jobs.get(jobId);
+    private FlinkJobAdapter job(JobID jobId) {
+        FlinkJobAdapter job = jobs.get(jobId);
         if (job == null) {
             throw new IllegalStateException("Job " + jobId + " is not registered with Dovetail's shuffle master");
         }

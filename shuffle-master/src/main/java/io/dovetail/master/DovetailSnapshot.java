@@ -1,8 +1,8 @@
 package io.dovetail.master;
 
 import com.google.common.collect.Maps;
-import io.dovetail.master.core.Handover;
-import io.dovetail.master.history.Origin;
+import io.dovetail.master.core.history.RunInfo;
+import io.dovetail.master.core.model.JobSnapshot;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
@@ -12,7 +12,7 @@ import org.apache.flink.runtime.shuffle.ShuffleMasterSnapshot;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A job's {@link Handover}, which is always whole, around the snapshot of Flink's own shuffle. Flink 1.20 does not say
+ * A job's {@link JobSnapshot}, which is always whole, around the snapshot of Flink's own shuffle. Flink 1.20 does not say
  * which job it asks for, so there it has those of all running jobs. Flink stores it by Java serialization, so this
  * class keeps its name and fields.
  */
@@ -20,7 +20,7 @@ final class DovetailSnapshot implements ShuffleMasterSnapshot {
     private static final long serialVersionUID = 1L;
 
     /** What the snapshot holds of one job. */
-    record Part(Handover handover, Origin origin) {
+    record Part(JobSnapshot handover, RunInfo origin) {
         long bytes() {
             return (long) handover.encode().length + origin.encode().length;
         }
@@ -39,17 +39,17 @@ final class DovetailSnapshot implements ShuffleMasterSnapshot {
         this.local = local;
     }
 
-    Handover handover(JobID job) throws IOException {
+    JobSnapshot handover(JobID job) throws IOException {
         byte[] encoded = handovers.get(job);
         if (encoded == null) {
             throw new IOException("it is of another job");
         }
-        return Handover.decode(encoded);
+        return JobSnapshot.decode(encoded);
     }
 
-    Optional<Origin> origin(JobID job) throws IOException {
+    Optional<RunInfo> origin(JobID job) throws IOException {
         byte[] encoded = origins == null ? null : origins.get(job);
-        return encoded == null ? Optional.empty() : Optional.of(Origin.decode(encoded));
+        return encoded == null ? Optional.empty() : Optional.of(RunInfo.decode(encoded));
     }
 
     ShuffleMasterSnapshot local() {

@@ -128,7 +128,7 @@ final class JobMasterAccess {
     }
 
     /** Only the adaptive batch scheduler gives each attempt a slot of its own, so others are left as they are. */
-    void wrapSlots(UnaryOperator<Slots> wrapper) {
+    void wrapSlots(UnaryOperator<SlotProvider> wrapper) {
         if (scheduler instanceof AdaptiveBatchScheduler) {
             attempt("slot allocator", "tasks may return to a TaskManager that reaches no worker", () -> {
                 Field inScheduler = field(DefaultScheduler.class, "executionSlotAllocator");
@@ -173,7 +173,7 @@ final class JobMasterAccess {
         return member;
     }
 
-    /** Converts between {@link Slots} and Flink's allocator, whose {@code ExecutionSlotAssignment} is not public. */
+    /** Converts between {@link SlotProvider} and Flink's allocator, whose {@code ExecutionSlotAssignment} is not public. */
     @SuppressWarnings({"unchecked", "rawtypes"})
     private static final class Assignments {
         private final Constructor<?> create;
@@ -185,8 +185,8 @@ final class JobMasterAccess {
             slotOf = open(type.getDeclaredMethod("getLogicalSlotFuture"));
         }
 
-        Slots slotsOf(ExecutionSlotAllocator allocator) {
-            return new Slots() {
+        SlotProvider slotsOf(ExecutionSlotAllocator allocator) {
+            return new SlotProvider() {
                 @Override
                 public CompletableFuture<LogicalSlot> request(ExecutionAttemptID attempt) {
                     Map<ExecutionAttemptID, ?> assigned = allocator.allocateSlotsFor(List.of(attempt));
@@ -204,7 +204,7 @@ final class JobMasterAccess {
             };
         }
 
-        ExecutionSlotAllocator allocatorOf(Slots slots) {
+        ExecutionSlotAllocator allocatorOf(SlotProvider slots) {
             return new ExecutionSlotAllocator() {
                 @Override
                 public Map allocateSlotsFor(List<ExecutionAttemptID> attempts) {

@@ -1,6 +1,6 @@
 package io.dovetail.master;
 
-import io.dovetail.master.core.Gauges;
+import io.dovetail.master.core.model.JobGauges;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
 import org.apache.flink.metrics.MetricGroup;
@@ -10,7 +10,7 @@ final class JobMetrics {
     final LongAdder placed = new LongAdder();
     final LongAdder lost = new LongAdder();
 
-    void register(MetricGroup job, Supplier<Gauges> gauges) {
+    void register(MetricGroup job, Supplier<JobGauges> gauges) {
         MetricGroup group = job.addGroup("Shuffle").addGroup("Dovetail");
         group.gauge("workersAvailable", () -> gauges.get().workersAvailable());
         group.gauge("workersInUse", () -> gauges.get().workersInUse());

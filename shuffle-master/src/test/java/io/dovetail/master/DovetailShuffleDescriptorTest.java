@@ -7,10 +7,10 @@ import com.google.common.io.Resources;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.block.Codec;
-import io.dovetail.api.client.JobView;
+import io.dovetail.api.client.JobDescriptor;
 import io.dovetail.master.DovetailShuffleDescriptor.Place;
 import io.dovetail.master.DovetailShuffleDescriptor.Shared;
-import io.dovetail.master.core.Placed;
+import io.dovetail.master.core.model.PartitionLocation;
 import java.util.List;
 import org.apache.flink.runtime.io.network.partition.ResultPartitionID;
 import org.apache.flink.util.InstantiationUtil;
@@ -18,12 +18,15 @@ import org.junit.jupiter.api.Test;
 
 class DovetailShuffleDescriptorTest {
     private static final Endpoint WORKER = Endpoint.of("192.0.2.1", 7470);
-    private static final JobView JOB = new JobView(1, 1, Codec.LZ4, 5_000, 1_000, List.of(WORKER), List.of());
+    private static final JobDescriptor JOB =
+            new JobDescriptor(1, 1, Codec.LZ4, 5_000, 1_000, List.of(WORKER), List.of());
     private static final ResultPartitionID ID = new ResultPartitionID();
 
     private static DovetailShuffleDescriptor sent(int number, byte[] name, Endpoint worker) throws Exception {
         return InstantiationUtil.clone(new DovetailShuffleDescriptor(
-                new Shared(JOB, 0), List.of(new Place(worker)), new Placed(JOB, 0, number, name, List.of(worker))));
+                new Shared(JOB, 0),
+                List.of(new Place(worker)),
+                new PartitionLocation(JOB, 0, number, name, List.of(worker))));
     }
 
     @Test
@@ -51,7 +54,7 @@ class DovetailShuffleDescriptorTest {
                 InstantiationUtil.deserializeObject(sample, getClass().getClassLoader());
 
         assertThat(loaded.job())
-                .isEqualTo(new JobView(
+                .isEqualTo(new JobDescriptor(
                         1,
                         2,
                         Codec.ZSTD,

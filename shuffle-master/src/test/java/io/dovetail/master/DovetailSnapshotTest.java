@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import com.google.common.primitives.Bytes;
 import io.dovetail.api.ClusterInfo;
 import io.dovetail.api.Endpoint;
-import io.dovetail.master.core.Handover;
-import io.dovetail.master.history.Origin;
+import io.dovetail.master.core.history.RunInfo;
+import io.dovetail.master.core.model.JobSnapshot;
 import java.io.InputStream;
 import java.util.Arrays;
 import java.util.List;
@@ -19,12 +19,12 @@ import org.junit.jupiter.api.Test;
 
 class DovetailSnapshotTest {
     private static final JobID JOB = new JobID(1, 2);
-    private static final Handover HANDOVER = new Handover(
+    private static final JobSnapshot HANDOVER = new JobSnapshot(
             1_700_000_000_000L,
             List.of(11L, -12L),
             Map.of(21L, new Endpoint("worker.example", "192.0.2.1", 7001), -22L, Endpoint.of("2001:db8::2", 7002)),
             Map.of());
-    private static final Origin ORIGIN = new Origin(11, 2, 3, ClusterInfo.of("kubernetes.cluster-id", "nightly"));
+    private static final RunInfo ORIGIN = new RunInfo(11, 2, 3, ClusterInfo.of("kubernetes.cluster-id", "nightly"));
 
     @Test
     void comesBackWholeFromFlinksEventLog() throws Exception {
@@ -63,7 +63,7 @@ class DovetailSnapshotTest {
         byte[] whole = HANDOVER.encode();
         for (int length = 0; length < whole.length; length++) {
             byte[] part = Arrays.copyOf(whole, length);
-            assertThatIOException().isThrownBy(() -> Handover.decode(part)).withMessageContaining("malformed");
+            assertThatIOException().isThrownBy(() -> JobSnapshot.decode(part)).withMessageContaining("malformed");
         }
     }
 

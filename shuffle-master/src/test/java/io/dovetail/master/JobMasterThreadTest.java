@@ -13,10 +13,10 @@ import io.dovetail.api.auth.Secret;
 import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.PartitionReader;
 import io.dovetail.api.client.ShuffleClient;
-import io.dovetail.api.client.Source;
+import io.dovetail.api.client.SubpartitionRange;
 import io.dovetail.api.net.SocketNetwork;
 import io.dovetail.worker.Worker;
-import io.dovetail.worker.WorkerConfig;
+import io.dovetail.worker.config.WorkerConfig;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
@@ -94,8 +94,8 @@ class JobMasterThreadTest {
     }
 
     private void startMaster(int workerPort) throws Exception {
-        Configuration settings =
-                Configuration.fromMap(Map.of(Settings.WORKERS, "127.0.0.1:" + workerPort, Settings.WORKER_WAIT, "1 s"));
+        Configuration settings = Configuration.fromMap(
+                Map.of(DovetailOptions.WORKERS, "127.0.0.1:" + workerPort, DovetailOptions.WORKER_WAIT, "1 s"));
         master = new DovetailShuffleMaster(new ShuffleMasterContextImpl(settings, failure -> {})) {};
         master.start();
         master.registerJob(new JobShuffleContextImpl(jobId, jobMaster));
@@ -133,7 +133,7 @@ class JobMasterThreadTest {
         Untracking first;
         try (ShuffleClient client = new ShuffleClient(new SocketNetwork("reader"), new MemoryBudget(0, 1));
                 PartitionReader reader = new PartitionReader(client, 1, () -> {})) {
-            reader.read(List.of(new Source(0, needed.job(), needed.number(), 0, 0, needed.planned())));
+            reader.read(List.of(new SubpartitionRange(0, needed.job(), needed.number(), 0, 0, needed.planned())));
             first = jobMaster.untracking.get(1, MINUTES);
         }
         assertThat(first.partitions()).containsExactlyInAnyOrderElementsOf(placed);

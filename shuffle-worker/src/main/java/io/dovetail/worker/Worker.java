@@ -13,25 +13,27 @@ import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.net.SocketNetwork;
 import io.dovetail.api.net.Transport;
-import io.dovetail.api.wire.Standing;
-import io.dovetail.worker.api.Api;
-import io.dovetail.worker.drain.DrainRoutes;
-import io.dovetail.worker.drain.Duty;
-import io.dovetail.worker.drain.PeerSurroundings;
-import io.dovetail.worker.history.History;
-import io.dovetail.worker.history.Inquiries;
+import io.dovetail.api.wire.WorkerState;
+import io.dovetail.worker.auth.Keys;
+import io.dovetail.worker.auth.KeysWatcher;
+import io.dovetail.worker.common.StartupException;
+import io.dovetail.worker.common.WorkerStats;
+import io.dovetail.worker.config.WorkerConfig;
+import io.dovetail.worker.history.JobHistoryHandler;
+import io.dovetail.worker.history.JobLookups;
 import io.dovetail.worker.http.HttpServer;
 import io.dovetail.worker.http.Route;
-import io.dovetail.worker.keys.Keys;
-import io.dovetail.worker.keys.KeysWatcher;
+import io.dovetail.worker.lifecycle.WorkerLifecycle;
 import io.dovetail.worker.metrics.MetricsRoute;
+import io.dovetail.worker.rest.DrainRoutes;
+import io.dovetail.worker.rest.RestRoutes;
 import io.dovetail.worker.server.DataServer;
-import io.dovetail.worker.server.Service;
+import io.dovetail.worker.server.WorkerContext;
 import io.dovetail.worker.server.WorkerId;
-import io.dovetail.worker.store.DataFolder;
+import io.dovetail.worker.store.DataDirectory;
 import io.dovetail.worker.store.Disk;
+import io.dovetail.worker.store.PartitionStore;
 import io.dovetail.worker.store.Quotas;
-import io.dovetail.worker.store.Store;
 import io.dovetail.worker.tls.ServerTls;
 import io.dovetail.worker.web.WebPage;
 import io.netty.util.concurrent.DefaultThreadFactory;
@@ -61,8 +63,8 @@ public final class Worker implements AutoCloseable {
     private static final int STOP_SECONDS = 15;
 
     private final Closer resources;
-    private final Service service;
-    private final Duty duty;
+    private final WorkerContext service;
+    private final WorkerLifecycle duty;
     private final DataServer data;
     private final HttpServer http;
 
@@ -71,39 +73,39 @@ public final class Worker implements AutoCloseable {
         ServerTls tls = ServerTls.open(config.tls());
         resources.register(tls::close);
         Keys keys = openKeys(config, resources);
-        List<DataFolder> folders = new ArrayList<>();
+        List<DataDirectory> folders = new ArrayList<>();
         for (Path dir : config.dirs()) {
-            DataFolder folder = DataFolder.lock(dir);
+            DataDirectory folder = DataDirectory.lock(dir);
             resources.register(folder::close);
             folders.add(folder);
         }
-        long id = DataFolder.identify(folders);
-        Store store = openStore(config, folders, resources);
+        long id = DataDirectory.identify(folders);
+        PartitionStore store = openStore(config, folders, resources);
         ShuffleClient peers = new ShuffleClient(
                 new SocketNetwork("dovetail-peers", tls.towardsPeers()), new MemoryBudget(PEER_MEMORY_BYTES, 4));
         resources.register(peers::close);
-        service =
-                new Service(new WorkerId(id, Ids.random(), next -> recordId(next, folders, store)), store, peers, keys);
+        service = new WorkerContext(
+                new WorkerId(id, Ids.random(), next -> recordId(next, folders, store)), store, peers, keys);
         // Operators' questions have a thread and connections of their own, so that they cannot hold up a copy.
         ShuffleClient inquirer =
                 new ShuffleClient(new SocketNetwork("dovetail-inquiries", tls.towardsPeers()), new MemoryBudget(0, 1));
         resources.register(inquirer::close);
-        History history = new History(service, config, inquirer, InstantSource.system());
+        JobHistoryHandler history = new JobHistoryHandler(service, config, inquirer, InstantSource.system());
         resources.register(history::close);
         service.extendWith(history);
         ExecutorService drainFiles =
                 Executors.newSingleThreadExecutor(new DefaultThreadFactory("dovetail-drain", true));
         resources.register(() -> MoreExecutors.shutdownAndAwaitTermination(drainFiles, Duration.ofSeconds(5)));
-        duty = new Duty(service, config.restartWait(), drainFiles, InstantSource.system());
+        duty = new WorkerLifecycle(service, config.restartWait(), drainFiles, InstantSource.system());
         resources.register(duty::close);
         service.setSite(config.site().withDefaultPort(config.port()));
         data = listen(config, config.port(), "--port", address -> DataServer.start(address, service, tls));
         resources.register(data::close);
         // Only now is the port known, if it was left to the system.
         service.setSite(config.site().withDefaultPort(data.port()));
-        Inquiries inquiries = new Inquiries(inquirer, history, keys, config, describe(config.bind(), data.port()));
-        List<Route> routes = new ArrayList<>(Api.routes(inquiries));
-        duty.start(new PeerSurroundings(service, history, () -> inquiries.visit(Principal.ADMIN)));
+        JobLookups inquiries = new JobLookups(inquirer, history, keys, config, describe(config.bind(), data.port()));
+        List<Route> routes = new ArrayList<>(RestRoutes.routes(inquiries));
+        duty.start(new ClusterDrainContext(service, history, () -> inquiries.visit(Principal.ADMIN)));
         routes.add(Route.health(duty::unreadiness));
         routes.addAll(DrainRoutes.of(duty, InstantSource.system()));
         routes.add(MetricsRoute.of(service, duty));
@@ -124,7 +126,7 @@ public final class Worker implements AutoCloseable {
 
     /** Returns once both ports serve. After a failure nothing is left open. */
     public static Worker start(WorkerConfig config) throws StartupException {
-        Exposure.check(config);
+        BindAddressCheck.check(config);
         Closer resources = Closer.create();
         try {
             return new Worker(config, resources);
@@ -134,9 +136,9 @@ public final class Worker implements AutoCloseable {
         }
     }
 
-    private static void recordId(long id, List<DataFolder> folders, Store store) {
+    private static void recordId(long id, List<DataDirectory> folders, PartitionStore store) {
         for (int i = 0; i < folders.size(); i++) {
-            DataFolder folder = folders.get(i);
+            DataDirectory folder = folders.get(i);
             store.disks().get(i).io().execute(() -> folder.changeId(id));
         }
     }
@@ -151,11 +153,11 @@ public final class Worker implements AutoCloseable {
         return keys;
     }
 
-    private static Store openStore(WorkerConfig config, List<DataFolder> folders, Closer resources)
+    private static PartitionStore openStore(WorkerConfig config, List<DataDirectory> folders, Closer resources)
             throws StartupException {
         List<Disk> disks = new ArrayList<>();
         List<ExecutorService> pools = new ArrayList<>();
-        for (DataFolder folder : folders) {
+        for (DataDirectory folder : folders) {
             // Work that comes after the shutdown only lets go of things, so it runs where it is.
             ExecutorService io = new ThreadPoolExecutor(
                     THREADS_PER_DISK,
@@ -174,7 +176,7 @@ public final class Worker implements AutoCloseable {
                     Math.max(16, MAX_CACHED_FILES / folders.size())));
         }
         try {
-            Store store = Store.load(
+            PartitionStore store = PartitionStore.load(
                     disks,
                     Runtime.getRuntime().maxMemory() / 4,
                     new Quotas(config.tenantQuotaBytes(), config.jobQuotaBytes()));
@@ -230,7 +232,7 @@ public final class Worker implements AutoCloseable {
     }
 
     public boolean isDraining() {
-        return duty.progress().state() == Standing.DRAINING;
+        return duty.progress().state() == WorkerState.DRAINING;
     }
 
     /** Tells the clients that the worker means to return, gives open writes some seconds to move, and closes. */

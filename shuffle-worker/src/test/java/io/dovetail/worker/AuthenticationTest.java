@@ -17,7 +17,7 @@ import io.dovetail.api.auth.Principal;
 import io.dovetail.api.auth.ScramClient;
 import io.dovetail.api.block.Codec;
 import io.dovetail.api.client.Connection;
-import io.dovetail.api.client.JobView;
+import io.dovetail.api.client.JobDescriptor;
 import io.dovetail.api.client.PartitionWriter;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.testkit.NoLeaks;
@@ -25,7 +25,7 @@ import io.dovetail.api.wire.ControlMessages.Locate;
 import io.dovetail.api.wire.Protocol;
 import io.dovetail.api.wire.SessionMessages.Hello;
 import io.dovetail.worker.Shuffler.Piece;
-import io.dovetail.worker.keys.Keys;
+import io.dovetail.worker.auth.Keys;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import java.io.IOException;
@@ -154,7 +154,7 @@ class AuthenticationTest {
                 Shuffler job = Keyring.job(NEXT_ETL)) {
             List<Endpoint> all =
                     List.of(Shuffler.at(behind.port()), Shuffler.at(alsoBehind.port()), Shuffler.at(ahead.port()));
-            JobView view = new JobView(job.epoch, 1, Codec.LZ4, 600_000, 30_000, all, List.of());
+            JobDescriptor view = new JobDescriptor(job.epoch, 1, Codec.LZ4, 600_000, 30_000, all, List.of());
             try (PartitionWriter writer =
                     new PartitionWriter(job.client, view, new PartitionSpec(0, 1, 1, new byte[0]), all)) {
                 writer.start();

@@ -8,10 +8,10 @@ import static org.awaitility.Awaitility.await;
 import com.google.common.collect.Lists;
 import io.dovetail.api.client.PartitionWriter;
 import io.dovetail.api.testkit.NoLeaks;
+import io.dovetail.api.wire.ControlMessages.Heartbeat;
+import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
 import io.dovetail.api.wire.ControlMessages.Lease;
-import io.dovetail.api.wire.ControlMessages.Report;
-import io.dovetail.api.wire.ControlMessages.Sync;
-import io.dovetail.api.wire.ControlMessages.Wanted;
+import io.dovetail.api.wire.ControlMessages.LivePartitions;
 import io.dovetail.worker.Shuffler.Piece;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -204,8 +204,9 @@ class DataPathTest {
 
     @Test
     void aLateWriteCannotBringBackAReleasedPartition() throws Exception {
-        Lease releaseAll = new Lease(shuffler.epoch, 0, 1, 60_000, true, new Wanted(1, new RoaringBitmap()), List.of());
-        shuffler.call(port, new Sync(List.of(releaseAll)), Report.class);
+        Lease releaseAll =
+                new Lease(shuffler.epoch, 0, 1, 60_000, true, new LivePartitions(1, new RoaringBitmap()), List.of());
+        shuffler.call(port, new Heartbeat(List.of(releaseAll)), HeartbeatResponse.class);
 
         assertThatThrownBy(() -> shuffler.write(port, 0, 1, Shuffler.noise(5, 1, 1, 100)))
                 .hasMessageContaining("was released");

@@ -11,25 +11,27 @@ import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.auth.Key;
 import io.dovetail.api.history.JobState;
 import io.dovetail.api.history.KnownWorker;
-import io.dovetail.api.history.Listing;
+import io.dovetail.api.history.StoredJob;
+import io.dovetail.api.wire.ControlMessages.Heartbeat;
+import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
 import io.dovetail.api.wire.ControlMessages.Lease;
-import io.dovetail.api.wire.ControlMessages.Report;
-import io.dovetail.api.wire.ControlMessages.Sync;
-import io.dovetail.api.wire.ControlMessages.Wanted;
-import io.dovetail.api.wire.DepartureMessages.Canvass;
-import io.dovetail.api.wire.DepartureMessages.Canvassed;
-import io.dovetail.api.wire.DepartureMessages.Entrust;
-import io.dovetail.api.wire.DepartureMessages.Terms;
+import io.dovetail.api.wire.ControlMessages.LivePartitions;
+import io.dovetail.api.wire.DrainMessages.LeaseState;
+import io.dovetail.api.wire.DrainMessages.ListReplicas;
+import io.dovetail.api.wire.DrainMessages.ReplicaList;
+import io.dovetail.api.wire.DrainMessages.TransferLease;
+import io.dovetail.api.wire.HistoryMessages.AnnouncePeers;
 import io.dovetail.api.wire.HistoryMessages.Cursor;
-import io.dovetail.api.wire.HistoryMessages.Introduce;
-import io.dovetail.api.wire.HistoryMessages.Keep;
 import io.dovetail.api.wire.HistoryMessages.Poll;
 import io.dovetail.api.wire.HistoryMessages.Polled;
-import io.dovetail.api.wire.Roster;
+import io.dovetail.api.wire.HistoryMessages.PutJob;
+import io.dovetail.api.wire.JobWorkerList;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.worker.Shuffler.Piece;
-import io.dovetail.worker.api.CheckedClient;
+import io.dovetail.worker.common.StartupException;
+import io.dovetail.worker.config.WorkerConfig;
 import io.dovetail.worker.history.Jobs;
+import io.dovetail.worker.rest.CheckedClient;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -64,8 +66,8 @@ class DrainTest {
         Worker leaver = start("leaver", heir);
         shuffler.write(leaver.port(), 0, 2, PIECES);
         long age = Duration.ofMinutes(20).toMillis();
-        shuffler.call(leaver.port(), new Keep(Jobs.of(1, JobState.FINISHED), OptionalLong.of(age)), Done.class);
-        shuffler.call(leaver.port(), new Keep(Jobs.of(2, JobState.RUNNING)), Done.class);
+        shuffler.call(leaver.port(), new PutJob(Jobs.of(1, JobState.FINISHED), OptionalLong.of(age)), Done.class);
+        shuffler.call(leaver.port(), new PutJob(Jobs.of(2, JobState.RUNNING)), Done.class);
         assertThat(CheckedClient.get(leaver, "/drain").get("state").asText()).isEqualTo("serving");
         CheckedClient.get(leaver, "/health?ready");
 
@@ -83,7 +85,7 @@ class DrainTest {
                 .containsExactlyInAnyOrder(JobState.FINISHED, JobState.RUNNING);
         assertThat(kept.jobs())
                 .filteredOn(listing -> listing.summary().state().hasEnded())
-                .extracting(Listing::heardAt)
+                .extracting(StoredJob::heardAt)
                 .allMatch(time -> time <= kept.facts().time() - age);
 
         Worker again = start("leaver");
@@ -136,14 +138,14 @@ class DrainTest {
     @Test
     void recordsOfJobsAloneKeepTheLastWorker() throws Exception {
         Worker alone = start("alone");
-        shuffler.call(alone.port(), new Keep(Jobs.of(1, JobState.FINISHED)), Done.class);
+        shuffler.call(alone.port(), new PutJob(Jobs.of(1, JobState.FINISHED)), Done.class);
 
         CheckedClient.call(alone, "POST", "/drain", 202);
 
         eventually(() -> assertThat(
                         CheckedClient.get(alone, "/drain").get("obstacle").asText())
                 .contains("records of 1 jobs"));
-        Keep fromAnother = new Keep(Jobs.of(2, JobState.FINISHED), OptionalLong.of(0));
+        PutJob fromAnother = new PutJob(Jobs.of(2, JobState.FINISHED), OptionalLong.of(0));
         assertThatThrownBy(() -> shuffler.call(alone.port(), fromAnother, Done.class))
                 .hasMessageContaining("leaving");
     }
@@ -156,7 +158,7 @@ class DrainTest {
                 .facts()
                 .id();
         Endpoint address = Shuffler.at(leaver.port());
-        shuffler.call(heir.port(), new Introduce(List.of(new KnownWorker(id, address, 0))), Done.class);
+        shuffler.call(heir.port(), new AnnouncePeers(List.of(new KnownWorker(id, address, 0))), Done.class);
         eventually(() ->
                 assertThat(CheckedClient.get(heir, "/workers").get("workers")).hasSize(2));
 
@@ -179,7 +181,7 @@ class DrainTest {
                     .build();
             try (Worker leaver = Worker.start(config)) {
                 owner.write(leaver.port(), 0, 2, PIECES);
-                owner.call(leaver.port(), new Keep(Jobs.of(owner.epoch, JobState.FINISHED)), Done.class);
+                owner.call(leaver.port(), new PutJob(Jobs.of(owner.epoch, JobState.FINISHED)), Done.class);
                 assertThat(CheckedClient.send(leaver, "POST", "/drain").statusCode())
                         .isEqualTo(401);
             }
@@ -189,11 +191,11 @@ class DrainTest {
                 await().atMost(Duration.ofMinutes(1)).until(() -> !leaver.isDraining());
             }
 
-            Canvass canvass = new Canvass(List.of(owner.epoch));
-            Terms takeover = new Terms(9, 1_000, 0, 1, Wanted.all(), Roster.NO_NEWS);
-            assertThatThrownBy(() -> other.call(heir.port(), new Entrust(owner.epoch, takeover), Done.class))
+            ListReplicas canvass = new ListReplicas(List.of(owner.epoch));
+            LeaseState takeover = new LeaseState(9, 1_000, 0, 1, LivePartitions.all(), JobWorkerList.NO_NEWS);
+            assertThatThrownBy(() -> other.call(heir.port(), new TransferLease(owner.epoch, takeover), Done.class))
                     .hasMessageContaining("does not belong to ads");
-            assertThat(other.call(heir.port(), canvass, Canvassed.class).stakes())
+            assertThat(other.call(heir.port(), canvass, ReplicaList.class).stakes())
                     .isEmpty();
             assertThat(other.call(heir.port(), new Poll(Cursor.START), Polled.class)
                             .jobs())
@@ -209,14 +211,14 @@ class DrainTest {
     void aMastersLastWordDoesNotCutTheLeaseOfDataThatIsOnItsWay() throws Exception {
         int heir = start("heir").port();
         long hour = Duration.ofHours(1).toMillis();
-        Terms terms = new Terms(0, hour, hour, 1, Wanted.all(), Roster.NO_NEWS);
-        Lease lastWord = new Lease(shuffler.epoch, 0, 1, hour, false, Wanted.all(), List.of());
+        LeaseState terms = new LeaseState(0, hour, hour, 1, LivePartitions.all(), JobWorkerList.NO_NEWS);
+        Lease lastWord = new Lease(shuffler.epoch, 0, 1, hour, false, LivePartitions.all(), List.of());
 
-        shuffler.call(heir, new Entrust(shuffler.epoch, terms), Done.class);
-        shuffler.call(heir, new Sync(List.of(lastWord)), Report.class);
+        shuffler.call(heir, new TransferLease(shuffler.epoch, terms), Done.class);
+        shuffler.call(heir, new Heartbeat(List.of(lastWord)), HeartbeatResponse.class);
         shuffler.write(heir, 0, 2, PIECES);
 
-        assertThat(shuffler.call(heir, new Canvass(List.of(shuffler.epoch)), Canvassed.class)
+        assertThat(shuffler.call(heir, new ListReplicas(List.of(shuffler.epoch)), ReplicaList.class)
                         .stakes())
                 .singleElement()
                 .matches(stake -> stake.terms().millisLeft() > hour / 2, "has most of its lease left");

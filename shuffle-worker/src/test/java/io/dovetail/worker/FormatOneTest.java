@@ -9,17 +9,17 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import io.dovetail.api.block.Block;
 import io.dovetail.api.history.JobState;
-import io.dovetail.api.wire.DepartureMessages.Canvass;
-import io.dovetail.api.wire.DepartureMessages.Canvassed;
+import io.dovetail.api.wire.DrainMessages.ListReplicas;
+import io.dovetail.api.wire.DrainMessages.ReplicaList;
 import io.dovetail.api.wire.HistoryMessages.Cursor;
+import io.dovetail.api.wire.HistoryMessages.GetJob;
+import io.dovetail.api.wire.HistoryMessages.JobResponse;
 import io.dovetail.api.wire.HistoryMessages.Poll;
 import io.dovetail.api.wire.HistoryMessages.Polled;
-import io.dovetail.api.wire.HistoryMessages.Recall;
-import io.dovetail.api.wire.HistoryMessages.Recalled;
-import io.dovetail.api.wire.Standing;
+import io.dovetail.api.wire.WorkerState;
 import io.dovetail.worker.Shuffler.Piece;
 import io.dovetail.worker.history.Jobs;
-import io.dovetail.worker.peers.AddressBook;
+import io.dovetail.worker.membership.PeerRegistry;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -49,12 +49,12 @@ class FormatOneTest {
                 Shuffler owner = Keyring.naming(EPOCH, ETL);
                 Shuffler other = Keyring.naming(EPOCH, ADS)) {
             int port = worker.port();
-            Canvass canvass = new Canvass(List.of(EPOCH));
-            assertThat(other.call(port, canvass, Canvassed.class).stakes()).isEmpty();
+            ListReplicas canvass = new ListReplicas(List.of(EPOCH));
+            assertThat(other.call(port, canvass, ReplicaList.class).stakes()).isEmpty();
             assertThat(owner.read(port, 1, 2, 0, 1))
                     .containsExactly(Shuffler.slice(samplePieces(0), 1, 2), Shuffler.slice(samplePieces(1), 1, 2));
-            Canvassed answer = owner.call(port, canvass, Canvassed.class);
-            assertThat(answer.standing()).isEqualTo(Standing.DRAINING);
+            ReplicaList answer = owner.call(port, canvass, ReplicaList.class);
+            assertThat(answer.standing()).isEqualTo(WorkerState.DRAINING);
             assertThat(answer.stakes())
                     .map(stake -> stake.terms())
                     .map(terms -> List.of(terms.rank(), terms.leaseMillis(), (long) terms.replicas()))
@@ -64,7 +64,7 @@ class FormatOneTest {
                     .extracting(
                             job -> job.summary().state(), job -> job.summary().name())
                     .containsExactlyInAnyOrder(tuple(JobState.FAILED, Jobs.NAME), tuple(JobState.RUNNING, Jobs.NAME));
-            assertThat(owner.call(port, new Recall(EPOCH), Recalled.class).job())
+            assertThat(owner.call(port, new GetJob(EPOCH), JobResponse.class).job())
                     .hasValueSatisfying(
                             job -> assertThat(job.snapshots().history()).hasSize(3));
             assertThat(other.call(port, new Poll(Cursor.START), Polled.class).jobs())
@@ -74,7 +74,7 @@ class FormatOneTest {
 
     @Test
     void theAddressBookOpens() throws Exception {
-        AddressBook book = new AddressBook(copyOfSample().resolve("peers"), Runnable::run, InstantSource.system());
+        PeerRegistry book = new PeerRegistry(copyOfSample().resolve("peers"), Runnable::run, InstantSource.system());
 
         assertThat(book.all()).extracting(worker -> worker.endpoint().ip()).containsExactly("127.0.0.1");
     }

@@ -13,22 +13,22 @@ import io.dovetail.api.auth.Key;
 import io.dovetail.api.testkit.NoLeaks;
 import io.dovetail.api.wire.ControlMessages.CopyOrder;
 import io.dovetail.api.wire.ControlMessages.Describe;
+import io.dovetail.api.wire.ControlMessages.Heartbeat;
+import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
 import io.dovetail.api.wire.ControlMessages.Lease;
+import io.dovetail.api.wire.ControlMessages.LivePartitions;
 import io.dovetail.api.wire.ControlMessages.Locate;
 import io.dovetail.api.wire.ControlMessages.Located;
-import io.dovetail.api.wire.ControlMessages.Report;
-import io.dovetail.api.wire.ControlMessages.Sync;
-import io.dovetail.api.wire.ControlMessages.Wanted;
-import io.dovetail.api.wire.DepartureMessages.Canvass;
-import io.dovetail.api.wire.DepartureMessages.Canvassed;
-import io.dovetail.api.wire.DepartureMessages.Entrust;
-import io.dovetail.api.wire.DepartureMessages.Terms;
+import io.dovetail.api.wire.DrainMessages.LeaseState;
+import io.dovetail.api.wire.DrainMessages.ListReplicas;
+import io.dovetail.api.wire.DrainMessages.ReplicaList;
+import io.dovetail.api.wire.DrainMessages.TransferLease;
+import io.dovetail.api.wire.JobWorkerList;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.ReadMessages.Missing;
 import io.dovetail.api.wire.ReadMessages.Mode;
 import io.dovetail.api.wire.ReadMessages.Read;
 import io.dovetail.api.wire.ReadMessages.Selection;
-import io.dovetail.api.wire.Roster;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.api.wire.WriteMessages.Abort;
 import io.dovetail.worker.Shuffler.Piece;
@@ -57,10 +57,13 @@ class IsolationTest {
                 Keyring.workerIn(folder.resolve(name), ETL, ADS, ADMIN, PEER).build());
     }
 
-    private static Report sync(Shuffler master, Worker worker, long rank, Wanted wanted, CopyOrder... copies)
-            throws Exception {
+    private static HeartbeatResponse sync(
+            Shuffler master, Worker worker, long rank, LivePartitions wanted, CopyOrder... copies) throws Exception {
         Lease lease = new Lease(master.epoch, rank, 1, 600_000, true, wanted, List.of(copies));
-        return master.call(worker.port(), new Sync(List.of(lease), List.of(master.epoch), List.of()), Report.class);
+        return master.call(
+                worker.port(),
+                new Heartbeat(List.of(lease), List.of(master.epoch), List.of()),
+                HeartbeatResponse.class);
     }
 
     private static RoaringBitmap located(Shuffler reader, Worker worker) throws Exception {
@@ -81,15 +84,16 @@ class IsolationTest {
                     .isInstanceOf(Done.class);
             assertThatThrownBy(() -> other.write(port, 1, 1, PIECES)).hasMessageContaining("does not belong to");
             other.call(port, new Abort(epoch, 0), Done.class);
-            Terms terms = new Terms(9, 1_000, 1_000, 1, new Wanted(99, new RoaringBitmap()), Roster.NO_NEWS);
-            assertThatThrownBy(() -> other.call(port, new Entrust(epoch, terms), Done.class))
+            LeaseState terms = new LeaseState(
+                    9, 1_000, 1_000, 1, new LivePartitions(99, new RoaringBitmap()), JobWorkerList.NO_NEWS);
+            assertThatThrownBy(() -> other.call(port, new TransferLease(epoch, terms), Done.class))
                     .hasMessageContaining("does not belong to");
             if (key.principal().isTenant()) {
-                assertThat(other.call(port, new Canvass(List.of(epoch)), Canvassed.class)
+                assertThat(other.call(port, new ListReplicas(List.of(epoch)), ReplicaList.class)
                                 .stakes())
                         .isEmpty();
             }
-            Report report = sync(other, worker, 9, new Wanted(99, new RoaringBitmap()));
+            HeartbeatResponse report = sync(other, worker, 9, new LivePartitions(99, new RoaringBitmap()));
             assertThat(report.holdings().get(0).committed()).isEmpty();
             assertThat(report.unclaimed()).isEmpty();
         }
@@ -108,7 +112,10 @@ class IsolationTest {
                 assertShutOut(ADS, job.epoch, worker);
                 assertThat(admin.read(worker.port(), 0, 0, 0)).containsExactly(CONTENT);
                 assertThat(job.read(worker.port(), 0, 0, 0)).containsExactly(CONTENT);
-                assertThat(sync(job, worker, 0, Wanted.all()).holdings().get(0).deposed())
+                assertThat(sync(job, worker, 0, LivePartitions.all())
+                                .holdings()
+                                .get(0)
+                                .deposed())
                         .isFalse();
             }
         }
@@ -133,8 +140,8 @@ class IsolationTest {
                 Shuffler job = Keyring.job(ETL);
                 Shuffler other = Keyring.naming(job.epoch, ADS)) {
             job.write(source.port(), 0, 1, PIECES);
-            sync(other, source, 0, Wanted.all(), new CopyOrder(Shuffler.at(forged.port()), FIRST));
-            sync(job, source, 0, Wanted.all(), new CopyOrder(Shuffler.at(ordered.port()), FIRST));
+            sync(other, source, 0, LivePartitions.all(), new CopyOrder(Shuffler.at(forged.port()), FIRST));
+            sync(job, source, 0, LivePartitions.all(), new CopyOrder(Shuffler.at(ordered.port()), FIRST));
             await().atMost(1, MINUTES).until(() -> located(job, target).contains(0));
 
             assertThat(ordered.seen()).contains("n=etl").doesNotContain("n=peer", "n=admin");

@@ -4,6 +4,7 @@ import io.dovetail.api.auth.Credentials;
 import io.dovetail.api.auth.Key;
 import io.dovetail.api.auth.Secret;
 import io.dovetail.api.tls.ClientTls;
+import io.dovetail.worker.config.WorkerConfig;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -13,19 +13,20 @@ import io.dovetail.api.Endpoint;
 import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.block.Codec;
-import io.dovetail.api.client.JobView;
+import io.dovetail.api.client.JobDescriptor;
 import io.dovetail.api.client.PartitionWriter;
 import io.dovetail.api.testkit.NoLeaks;
 import io.dovetail.api.wire.ControlMessages.CopyOrder;
+import io.dovetail.api.wire.ControlMessages.Heartbeat;
+import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
 import io.dovetail.api.wire.ControlMessages.Lease;
+import io.dovetail.api.wire.ControlMessages.LivePartitions;
 import io.dovetail.api.wire.ControlMessages.Locate;
 import io.dovetail.api.wire.ControlMessages.Located;
-import io.dovetail.api.wire.ControlMessages.Report;
-import io.dovetail.api.wire.ControlMessages.Sync;
-import io.dovetail.api.wire.ControlMessages.Wanted;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.api.wire.WriteMessages.Abort;
 import io.dovetail.worker.Shuffler.Piece;
+import io.dovetail.worker.config.WorkerConfig;
 import io.dovetail.worker.http.Tokens;
 import java.io.IOException;
 import java.io.InputStream;
@@ -104,7 +105,7 @@ class QuotaTest {
                 Worker tight = Worker.start(worker("b").jobQuotaBytes(MB).build());
                 Shuffler job = Keyring.job(ETL)) {
             List<Endpoint> both = List.of(Shuffler.at(roomy.port()), Shuffler.at(tight.port()));
-            JobView view = new JobView(job.epoch, 2, Codec.LZ4, 600_000, 30_000, both, List.of());
+            JobDescriptor view = new JobDescriptor(job.epoch, 2, Codec.LZ4, 600_000, 30_000, both, List.of());
             List<Piece> pieces = kilobytes(3000);
             try (PartitionWriter writer =
                     new PartitionWriter(job.client, view, new PartitionSpec(0, 1, 1, new byte[0]), both)) {
@@ -161,7 +162,7 @@ class QuotaTest {
                 Worker leaver = startBeside(target);
                 Shuffler job = Keyring.job(ETL)) {
             List<Endpoint> both = List.of(Shuffler.at(leaver.port()), Shuffler.at(target.port()));
-            JobView view = new JobView(job.epoch, 1, Codec.LZ4, 600_000, 30_000, both, List.of());
+            JobDescriptor view = new JobDescriptor(job.epoch, 1, Codec.LZ4, 600_000, 30_000, both, List.of());
             PartitionSpec spec = new PartitionSpec(0, 1, 1, new byte[0]);
             try (PartitionWriter writer = new PartitionWriter(job.client, view, spec, both.subList(0, 1))) {
                 writer.start();
@@ -200,8 +201,8 @@ class QuotaTest {
             job.write(source.port(), 0, 1, kilobytes(2000));
             job.write(source.port(), 1, 1, kilobytes(900));
             CopyOrder order = new CopyOrder(Shuffler.at(target.port()), RoaringBitmap.bitmapOf(0, 1));
-            Lease lease = new Lease(job.epoch, 0, 1, 600_000, true, Wanted.all(), List.of(order));
-            job.call(source.port(), new Sync(List.of(lease)), Report.class);
+            Lease lease = new Lease(job.epoch, 0, 1, 600_000, true, LivePartitions.all(), List.of(order));
+            job.call(source.port(), new Heartbeat(List.of(lease)), HeartbeatResponse.class);
 
             await().atMost(1, MINUTES)
                     .until(() -> job.call(target.port(), new Locate(job.epoch, 0), Located.class)

@@ -8,19 +8,20 @@ import io.dovetail.api.Ids;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.testkit.NoLeaks;
 import io.dovetail.api.wire.ControlMessages.EpochOrigin;
+import io.dovetail.api.wire.ControlMessages.Heartbeat;
+import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
 import io.dovetail.api.wire.ControlMessages.Lease;
+import io.dovetail.api.wire.ControlMessages.LivePartitions;
 import io.dovetail.api.wire.ControlMessages.Locate;
 import io.dovetail.api.wire.ControlMessages.Located;
-import io.dovetail.api.wire.ControlMessages.Report;
-import io.dovetail.api.wire.ControlMessages.Sync;
-import io.dovetail.api.wire.ControlMessages.Wanted;
-import io.dovetail.api.wire.DepartureMessages.Canvass;
-import io.dovetail.api.wire.DepartureMessages.Canvassed;
-import io.dovetail.api.wire.DepartureMessages.Entrust;
-import io.dovetail.api.wire.DepartureMessages.Terms;
-import io.dovetail.api.wire.Roster;
+import io.dovetail.api.wire.DrainMessages.LeaseState;
+import io.dovetail.api.wire.DrainMessages.ListReplicas;
+import io.dovetail.api.wire.DrainMessages.ReplicaList;
+import io.dovetail.api.wire.DrainMessages.TransferLease;
+import io.dovetail.api.wire.JobWorkerList;
 import io.dovetail.api.wire.SessionMessages.ChangeId;
 import io.dovetail.api.wire.SessionMessages.Done;
+import io.dovetail.worker.config.WorkerConfig;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -64,7 +65,7 @@ class SharedIdentityTest {
 
     private static long idOf(Worker worker) throws Exception {
         try (Shuffler asker = new Shuffler(1, 0)) {
-            return asker.call(worker.port(), new Canvass(List.of()), Canvassed.class)
+            return asker.call(worker.port(), new ListReplicas(List.of()), ReplicaList.class)
                     .workerId();
         }
     }
@@ -77,20 +78,20 @@ class SharedIdentityTest {
                 .findFirst()
                 .orElseThrow();
         long epoch = owner.epochOf(nonce);
-        Lease lease = new Lease(epoch, 0, 1, 600_000, true, Wanted.all(), List.of());
-        Sync withNonce = new Sync(List.of(lease), List.of(), List.of(new EpochOrigin(epoch, epoch, nonce)));
-        Terms terms = new Terms(0, 600_000, 600_000, 1, Wanted.all(), Roster.NO_NEWS);
+        Lease lease = new Lease(epoch, 0, 1, 600_000, true, LivePartitions.all(), List.of());
+        Heartbeat withNonce = new Heartbeat(List.of(lease), List.of(), List.of(new EpochOrigin(epoch, epoch, nonce)));
+        LeaseState terms = new LeaseState(0, 600_000, 600_000, 1, LivePartitions.all(), JobWorkerList.NO_NEWS);
         try (Worker worker = Worker.start(Keyring.workerIn(folder.resolve("a"), Keyring.ETL, Keyring.ADS)
                         .build());
                 Shuffler job = Keyring.naming(epoch, Keyring.ETL);
                 Shuffler other = Keyring.naming(epoch, Keyring.ADS).withShortWait()) {
-            other.call(worker.port(), withNonce, Report.class);
-            assertThatThrownBy(() -> other.call(worker.port(), new Entrust(epoch, terms), Done.class))
+            other.call(worker.port(), withNonce, HeartbeatResponse.class);
+            assertThatThrownBy(() -> other.call(worker.port(), new TransferLease(epoch, terms), Done.class))
                     .hasMessageContaining("does not belong");
             assertThatThrownBy(() -> other.write(worker.port(), 0, 1, PIECES))
                     .hasMessageContaining("could be another tenant's");
 
-            job.call(worker.port(), withNonce, Report.class);
+            job.call(worker.port(), withNonce, HeartbeatResponse.class);
             job.write(worker.port(), 0, 1, PIECES);
 
             assertThat(other.call(worker.port(), new Locate(epoch, 0), Located.class)

@@ -18,21 +18,21 @@ import io.dovetail.api.auth.Principal.DrawnEpoch;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobState;
 import io.dovetail.api.wire.ControlMessages.EpochOrigin;
+import io.dovetail.api.wire.ControlMessages.Heartbeat;
+import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
 import io.dovetail.api.wire.ControlMessages.Lease;
-import io.dovetail.api.wire.ControlMessages.Report;
-import io.dovetail.api.wire.ControlMessages.Sync;
-import io.dovetail.api.wire.ControlMessages.Wanted;
-import io.dovetail.api.wire.HistoryMessages.Keep;
-import io.dovetail.api.wire.HistoryMessages.Measure;
-import io.dovetail.api.wire.HistoryMessages.Measured;
-import io.dovetail.api.wire.HistoryMessages.Recall;
-import io.dovetail.api.wire.HistoryMessages.Recalled;
+import io.dovetail.api.wire.ControlMessages.LivePartitions;
+import io.dovetail.api.wire.HistoryMessages.GetJob;
+import io.dovetail.api.wire.HistoryMessages.GetSizes;
+import io.dovetail.api.wire.HistoryMessages.JobResponse;
+import io.dovetail.api.wire.HistoryMessages.PutJob;
 import io.dovetail.api.wire.HistoryMessages.Release;
 import io.dovetail.api.wire.HistoryMessages.Released;
+import io.dovetail.api.wire.HistoryMessages.SizesResponse;
 import io.dovetail.api.wire.SessionMessages.Done;
-import io.dovetail.worker.api.CheckedClient;
 import io.dovetail.worker.history.Jobs;
 import io.dovetail.worker.http.Tokens;
+import io.dovetail.worker.rest.CheckedClient;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -101,16 +101,17 @@ class SharedMarkTest {
         Worker worker = start("a");
         write(etl, worker);
         etl.call(worker.port(), withoutOwner(SHARED), Released.class);
-        Measure measure = new Measure(SHARED, RoaringBitmap.bitmapOf(0));
+        GetSizes measure = new GetSizes(SHARED, RoaringBitmap.bitmapOf(0));
 
         // The worker knows the epoch, and with it the owner, until just after its files are gone.
         eventually(() -> assertThat(folder.resolve("a/epochs")).isEmptyDirectory());
         await().pollDelay(Duration.ZERO)
                 .during(Duration.ofMillis(200))
                 .atMost(Duration.ofSeconds(2))
-                .until(() ->
-                        ads.call(worker.port(), measure, Measured.class).sums().isEmpty());
-        assertThat(etl.call(worker.port(), measure, Measured.class).sums()).hasSize(1);
+                .until(() -> ads.call(worker.port(), measure, SizesResponse.class)
+                        .sums()
+                        .isEmpty());
+        assertThat(etl.call(worker.port(), measure, SizesResponse.class).sums()).hasSize(1);
     }
 
     @Test
@@ -124,7 +125,8 @@ class SharedMarkTest {
         Worker keeper = start("keeper");
         Worker other = start("other", keeper);
 
-        assertThat(etl.call(keeper.port(), new Recall(SHARED), Recalled.class).job())
+        assertThat(etl.call(keeper.port(), new GetJob(SHARED), JobResponse.class)
+                        .job())
                 .hasValueSatisfying(job -> assertThat(job.summary().tenant()).isEqualTo("etl"));
         for (Worker asked : List.of(keeper, other)) {
             eventually(() -> {
@@ -186,7 +188,7 @@ class SharedMarkTest {
         http(ADMIN, leaver, "POST", "/drain", 202);
 
         eventually(() -> assertThat(leaver.isDraining()).isFalse());
-        assertThat(etl.call(heir.port(), new Recall(SHARED), Recalled.class).job())
+        assertThat(etl.call(heir.port(), new GetJob(SHARED), JobResponse.class).job())
                 .isPresent();
     }
 
@@ -206,15 +208,15 @@ class SharedMarkTest {
     }
 
     private static void write(Shuffler tenant, Worker worker) throws Exception {
-        Lease lease = new Lease(tenant.epoch, 0, 1, 600_000, true, Wanted.all(), List.of());
+        Lease lease = new Lease(tenant.epoch, 0, 1, 600_000, true, LivePartitions.all(), List.of());
         EpochOrigin origin = new EpochOrigin(SHARED, SHARED, DRAWN.nonce());
-        tenant.call(worker.port(), new Sync(List.of(lease), List.of(), List.of(origin)), Report.class);
+        tenant.call(worker.port(), new Heartbeat(List.of(lease), List.of(), List.of(origin)), HeartbeatResponse.class);
         tenant.write(worker.port(), 0, 1, Shuffler.noise(1, 1, 1, 100));
     }
 
     private static void keep(Shuffler tenant, Worker worker, JobState state, long version) throws Exception {
         JobRecord job = Jobs.of(SHARED, Jobs.jobId(0), state, Jobs.NIGHTLY, 0, version, new long[1]);
-        tenant.call(worker.port(), new Keep(job), Done.class);
+        tenant.call(worker.port(), new PutJob(job), Done.class);
     }
 
     private static JsonNode http(Key key, Worker worker, String method, String target, int status) throws Exception {

@@ -10,17 +10,18 @@ import io.dovetail.api.auth.Credentials;
 import io.dovetail.api.block.Block;
 import io.dovetail.api.block.BlockEncoder;
 import io.dovetail.api.block.Codec;
-import io.dovetail.api.client.Delivery;
-import io.dovetail.api.client.JobView;
+import io.dovetail.api.client.JobDescriptor;
 import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.PartitionReader;
 import io.dovetail.api.client.PartitionWriter;
+import io.dovetail.api.client.ReadEvent;
 import io.dovetail.api.client.ShuffleClient;
-import io.dovetail.api.client.Source;
+import io.dovetail.api.client.SubpartitionRange;
 import io.dovetail.api.net.SocketNetwork;
 import io.dovetail.api.net.Transport;
 import io.dovetail.api.tls.ClientTls;
 import io.dovetail.api.wire.Message;
+import io.dovetail.worker.config.WorkerConfig;
 import io.netty.buffer.ByteBuf;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -95,8 +96,8 @@ final class Shuffler implements AutoCloseable {
         return this;
     }
 
-    JobView job(int port) {
-        return new JobView(epoch, 1, Codec.LZ4, 600_000, waitMillis, List.of(at(port)), List.of());
+    JobDescriptor job(int port) {
+        return new JobDescriptor(epoch, 1, Codec.LZ4, 600_000, waitMillis, List.of(at(port)), List.of());
     }
 
     <T extends Message> T call(int port, Message request, Class<T> answer) throws Exception {
@@ -135,9 +136,9 @@ final class Shuffler implements AutoCloseable {
     /** Channel i is {@code partitions[i]}. */
     Consumption startReading(int port, int first, int last, int... partitions) {
         Consumption consumption = new Consumption(partitions.length);
-        JobView job = job(port);
+        JobDescriptor job = job(port);
         consumption.reader.read(IntStream.range(0, partitions.length)
-                .mapToObj(i -> new Source(i, job, partitions[i], first, last, List.of(at(port))))
+                .mapToObj(i -> new SubpartitionRange(i, job, partitions[i], first, last, List.of(at(port))))
                 .toList());
         return consumption;
     }
@@ -164,10 +165,10 @@ final class Shuffler implements AutoCloseable {
         List<byte[]> finish() throws Exception {
             try (reader) {
                 for (int ended = 0; ended < channels.size(); ) {
-                    Delivery delivery = reader.poll();
-                    if (delivery instanceof Delivery.Blocks blocks) {
+                    ReadEvent delivery = reader.poll();
+                    if (delivery instanceof ReadEvent.Blocks blocks) {
                         unpack(blocks);
-                    } else if (delivery instanceof Delivery.Ended end) {
+                    } else if (delivery instanceof ReadEvent.Ended end) {
                         ended += end.channels().length;
                     } else {
                         assertThat(news.tryAcquire(TIMEOUT_SECONDS, SECONDS))
@@ -179,7 +180,7 @@ final class Shuffler implements AutoCloseable {
             return channels.stream().map(ByteArrayOutputStream::toByteArray).toList();
         }
 
-        private void unpack(Delivery.Blocks blocks) throws IOException {
+        private void unpack(ReadEvent.Blocks blocks) throws IOException {
             int at = 0;
             for (int channel : blocks.channels()) {
                 byte[] content = new byte[Block.contentLength(blocks.bytes(), at)];

@@ -11,12 +11,12 @@ import io.dovetail.api.Endpoint;
 import io.dovetail.api.testkit.NoLeaks;
 import io.dovetail.api.tls.ClientTls;
 import io.dovetail.api.wire.ControlMessages.CopyOrder;
+import io.dovetail.api.wire.ControlMessages.Heartbeat;
+import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
 import io.dovetail.api.wire.ControlMessages.Lease;
+import io.dovetail.api.wire.ControlMessages.LivePartitions;
 import io.dovetail.api.wire.ControlMessages.Locate;
 import io.dovetail.api.wire.ControlMessages.Located;
-import io.dovetail.api.wire.ControlMessages.Report;
-import io.dovetail.api.wire.ControlMessages.Sync;
-import io.dovetail.api.wire.ControlMessages.Wanted;
 import io.dovetail.worker.Shuffler.Piece;
 import io.dovetail.worker.tls.Issued;
 import java.io.IOException;
@@ -80,8 +80,8 @@ class TlsTest {
 
         Endpoint named = new Endpoint(SERVICE, HOST, target.port());
         CopyOrder order = new CopyOrder(named, RoaringBitmap.bitmapOf(0));
-        Lease lease = new Lease(shuffler.epoch, 0, 1, 600_000, true, Wanted.all(), List.of(order));
-        shuffler.call(source.port(), new Sync(List.of(lease)), Report.class);
+        Lease lease = new Lease(shuffler.epoch, 0, 1, 600_000, true, LivePartitions.all(), List.of(order));
+        shuffler.call(source.port(), new Heartbeat(List.of(lease)), HeartbeatResponse.class);
 
         await().atMost(1, MINUTES)
                 .until(() -> CompletableFuture.supplyAsync(

@@ -11,6 +11,7 @@ import io.dovetail.api.testkit.NoLeaks;
 import io.dovetail.api.wire.WriteMessages.Open;
 import io.dovetail.api.wire.WriteMessages.Stored;
 import io.dovetail.worker.Shuffler.Piece;
+import io.dovetail.worker.common.StartupException;
 import io.dovetail.worker.store.FileAccess;
 import java.io.IOException;
 import java.net.InetAddress;

@@ -1,6 +1,6 @@
 package io.dovetail.api.block;
 
-import io.dovetail.api.Fields;
+import io.dovetail.api.Encoders;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 
@@ -103,6 +103,6 @@ public final class Block {
     }
 
     private static int checksum(ByteBuf blocks, int at, int length, long epoch) {
-        return Fields.checksum(blocks, at + PARTITION, length - PARTITION) ^ (int) epoch ^ (int) (epoch >>> 32);
+        return Encoders.checksum(blocks, at + PARTITION, length - PARTITION) ^ (int) epoch ^ (int) (epoch >>> 32);
     }
 }

@@ -4,20 +4,21 @@ import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
 import io.dovetail.api.Endpoint;
+import io.dovetail.api.Failures;
 import io.dovetail.api.auth.Credentials;
 import io.dovetail.api.auth.Key;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.net.Network;
 import io.dovetail.api.wire.Capability;
-import io.dovetail.api.wire.DepartureMessages.Notice;
-import io.dovetail.api.wire.Link;
+import io.dovetail.api.wire.DrainMessages.WorkerStateChanged;
+import io.dovetail.api.wire.FramedChannel;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.Protocol;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Cancel;
 import io.dovetail.api.wire.SessionMessages.Challenge;
 import io.dovetail.api.wire.SessionMessages.Done;
-import io.dovetail.api.wire.SessionMessages.Refusal;
+import io.dovetail.api.wire.SessionMessages.ErrorResponse;
 import io.dovetail.api.wire.SessionMessages.Welcome;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
@@ -36,19 +37,19 @@ public final class Connection {
 
     private static final int IDLE_SECONDS = 120;
 
-    private final Link link;
+    private final FramedChannel link;
     private final CompletableFuture<Connection> ready = new CompletableFuture<>();
     private final CompletableFuture<Throwable> closed = new CompletableFuture<>();
     private final Map<Integer, StreamHandler> streams = new LinkedHashMap<>();
-    private @Nullable Login login;
+    private @Nullable ClientHandshake login;
     private int lastStream;
     private int idleSeconds;
     private Welcome welcome = new Welcome(0, "", 0, 0);
-    private Notice notice = Notice.SERVING;
+    private WorkerStateChanged notice = WorkerStateChanged.SERVING;
     private boolean closedAsIdle;
 
     Connection(Loop loop) {
-        link = new Link(loop, SILENCE_MILLIS, new Inbound());
+        link = new FramedChannel(loop, SILENCE_MILLIS, new Inbound());
     }
 
     void connect(Network network, Endpoint endpoint, Credentials credentials) {
@@ -59,7 +60,7 @@ public final class Connection {
                     if (failure != null) {
                         link.close(Failures.unwrap(failure));
                     } else if (!link.isClosed()) {
-                        login = new Login(credentials, found, endpoint);
+                        login = new ClientHandshake(credentials, found, endpoint);
                         dial(network, endpoint);
                     }
                 },
@@ -92,7 +93,7 @@ public final class Connection {
     }
 
     /** The worker's latest word on whether it stays. */
-    public Notice notice() {
+    public WorkerStateChanged notice() {
         return notice;
     }
 
@@ -167,7 +168,7 @@ public final class Connection {
         }
     }
 
-    private final class Inbound implements Link.Listener {
+    private final class Inbound implements FramedChannel.Listener {
         @Override
         public void onOpen() {
             link.send(Protocol.CONNECTION_STREAM, requireNonNull(login).hello());
@@ -179,13 +180,13 @@ public final class Connection {
                 onConnectionMessage(message);
                 return;
             }
-            boolean isLast = message instanceof Refusal || message instanceof Done;
+            boolean isLast = message instanceof ErrorResponse || message instanceof Done;
             StreamHandler handler = isLast ? streams.remove(stream) : streams.get(stream);
             if (handler == null) {
                 return;
             }
             try {
-                if (message instanceof Refusal refusal) {
+                if (message instanceof ErrorResponse refusal) {
                     throw new RefusedException(refusal.reason(), refusal.text());
                 }
                 handler.onMessage(message);
@@ -196,16 +197,16 @@ public final class Connection {
         }
 
         private void onConnectionMessage(Message message) throws IOException {
-            Login handshake = requireNonNull(login);
+            ClientHandshake handshake = requireNonNull(login);
             if (message instanceof Challenge challenge && !ready.isDone()) {
                 link.send(Protocol.CONNECTION_STREAM, handshake.answer(challenge));
             } else if (message instanceof Welcome last && !ready.isDone()) {
                 handshake.check(last);
                 welcome = last;
                 ready.complete(Connection.this);
-            } else if (message instanceof Notice news && ready.isDone()) {
+            } else if (message instanceof WorkerStateChanged news && ready.isDone()) {
                 notice = news;
-            } else if (message instanceof Refusal refusal) {
+            } else if (message instanceof ErrorResponse refusal) {
                 throw handshake.explain(refusal);
             } else {
                 throw new ProtocolException(

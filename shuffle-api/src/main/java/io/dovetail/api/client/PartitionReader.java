@@ -3,6 +3,7 @@ package io.dovetail.api.client;
 import static java.util.Objects.requireNonNull;
 
 import io.dovetail.api.Endpoint;
+import io.dovetail.api.Failures;
 import io.dovetail.api.net.Ticker;
 import io.dovetail.api.wire.ReadMessages.Mode;
 import io.dovetail.api.wire.RefusedException;
@@ -36,14 +37,14 @@ public final class PartitionReader implements AutoCloseable {
     private final AtomicLong workerFailures = new AtomicLong();
 
     // Guarded by the queue's lock.
-    private final Deque<Delivery> queue = new ArrayDeque<>();
+    private final Deque<ReadEvent> queue = new ArrayDeque<>();
     private @Nullable IOException failure;
 
     private final ReadWindow window;
-    private final Search search;
+    private final ReadFailover search;
     private final Ticker ticker;
-    private final Map<Fetch.Origin, Fetch> waiting = new LinkedHashMap<>();
-    private final Deque<Fetch> running = new ArrayDeque<>();
+    private final Map<FetchRequest.Origin, FetchRequest> waiting = new LinkedHashMap<>();
+    private final Deque<FetchRequest> running = new ArrayDeque<>();
     private final Set<Endpoint> sentBadBlocks = new HashSet<>();
     private int unfinishedChannels;
     private boolean started;
@@ -55,19 +56,19 @@ public final class PartitionReader implements AutoCloseable {
         this.unfinishedChannels = channels;
         this.onAvailable = onAvailable;
         this.window = new ReadWindow(client.memory());
-        this.search = new Search(client);
+        this.search = new ReadFailover(client);
         this.ticker = new Ticker(client.loop(), TICK_MILLIS, this::tick);
     }
 
     /** Starts to read these channels. Each channel is given once, in this call or a later one. */
-    public void read(List<Source> sources) {
+    public void read(List<SubpartitionRange> sources) {
         boolean accepted = client.loop().tryExecute(() -> {
             if (!started && !stopped) {
                 started = true;
                 window.grow();
                 ticker.start();
             }
-            place(sources.stream().map(Position::new).toList());
+            place(sources.stream().map(ChannelProgress::new).toList());
         });
         if (!accepted) {
             publishFailure(Failures.clientClosed());
@@ -75,7 +76,7 @@ public final class PartitionReader implements AutoCloseable {
     }
 
     /** Returns null if there is nothing yet. Once it has thrown, it always does. */
-    public @Nullable Delivery poll() throws IOException {
+    public @Nullable ReadEvent poll() throws IOException {
         synchronized (queue) {
             if (failure != null) {
                 throw failure;
@@ -92,7 +93,7 @@ public final class PartitionReader implements AutoCloseable {
     }
 
     /** Frees polled blocks, which lets the workers send more. Needed after {@link #close} too. */
-    public void recycle(Delivery.Blocks blocks) {
+    public void recycle(ReadEvent.Blocks blocks) {
         int bytes = blocks.bytes().capacity();
         blocks.bytes().release();
         client.loop().execute(() -> {
@@ -119,11 +120,11 @@ public final class PartitionReader implements AutoCloseable {
         client.loop().execute(this::stop);
     }
 
-    void deliver(Delivery delivery) {
-        if (delivery instanceof Delivery.Blocks blocks) {
+    void deliver(ReadEvent delivery) {
+        if (delivery instanceof ReadEvent.Blocks blocks) {
             bytesReceived.addAndGet(blocks.bytes().readableBytes());
             window.onQueued(blocks.bytes().capacity());
-        } else if (delivery instanceof Delivery.Ended ended) {
+        } else if (delivery instanceof ReadEvent.Ended ended) {
             unfinishedChannels -= ended.channels().length;
         }
         boolean isNews;
@@ -140,7 +141,7 @@ public final class PartitionReader implements AutoCloseable {
         }
     }
 
-    void onFetchEnded(Fetch fetch) {
+    void onFetchEnded(FetchRequest fetch) {
         running.remove(fetch);
         if (unfinishedChannels == 0) {
             ticker.stop();
@@ -148,7 +149,7 @@ public final class PartitionReader implements AutoCloseable {
         advance();
     }
 
-    void onFetchFailed(Fetch fetch, List<Position> unfinished, Throwable cause, boolean sawBadBlock) {
+    void onFetchFailed(FetchRequest fetch, List<ChannelProgress> unfinished, Throwable cause, boolean sawBadBlock) {
         Endpoint worker = fetch.origin().worker();
         running.remove(fetch);
         if (RefusedException.is(cause, Reason.DENIED)) {
@@ -163,7 +164,7 @@ public final class PartitionReader implements AutoCloseable {
         }
     }
 
-    void reroute(List<Position> positions, Endpoint from, String problem) {
+    void reroute(List<ChannelProgress> positions, Endpoint from, String problem) {
         if (positions.stream().anyMatch(position -> !position.hasFailedAt(from))) {
             LOG.warn("Worker {} did not serve {} partitions ({}); looking for them.", from, positions.size(), problem);
         }
@@ -179,7 +180,7 @@ public final class PartitionReader implements AutoCloseable {
             return;
         }
         while (!waiting.isEmpty() && running.size() < window.maxFetches()) {
-            Fetch fetch =
+            FetchRequest fetch =
                     requireNonNull(waiting.remove(waiting.keySet().iterator().next()));
             running.add(fetch);
             fetch.start(client, sentBadBlocks.contains(fetch.origin().worker()) ? Mode.CHECKED : Mode.FAST);
@@ -190,7 +191,7 @@ public final class PartitionReader implements AutoCloseable {
         window.grant(running);
     }
 
-    private void place(List<Position> positions) {
+    private void place(List<ChannelProgress> positions) {
         if (stopped) {
             return;
         }
@@ -204,9 +205,10 @@ public final class PartitionReader implements AutoCloseable {
         }
     }
 
-    private void enqueue(Position position, Endpoint worker) {
+    private void enqueue(ChannelProgress position, Endpoint worker) {
         waiting.computeIfAbsent(
-                        new Fetch.Origin(worker, position.source.job().epoch()), origin -> new Fetch(this, origin))
+                        new FetchRequest.Origin(worker, position.source.job().epoch()),
+                        origin -> new FetchRequest(this, origin))
                 .add(position);
     }
 
@@ -231,7 +233,7 @@ public final class PartitionReader implements AutoCloseable {
     private void stop() {
         stopped = true;
         ticker.stop();
-        running.forEach(Fetch::cancel);
+        running.forEach(FetchRequest::cancel);
         running.clear();
         waiting.clear();
         window.close();
@@ -249,8 +251,8 @@ public final class PartitionReader implements AutoCloseable {
         onAvailable.run();
     }
 
-    private static void discard(Delivery delivery) {
-        if (delivery instanceof Delivery.Blocks blocks) {
+    private static void discard(ReadEvent delivery) {
+        if (delivery instanceof ReadEvent.Blocks blocks) {
             blocks.bytes().release();
         }
     }

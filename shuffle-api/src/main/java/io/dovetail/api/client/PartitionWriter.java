@@ -3,13 +3,14 @@ package io.dovetail.api.client;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import io.dovetail.api.Endpoint;
+import io.dovetail.api.Failures;
 import io.dovetail.api.Ids;
 import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.net.Ticker;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.api.wire.SessionMessages.Reason;
-import io.dovetail.api.wire.Standing;
+import io.dovetail.api.wire.WorkerState;
 import io.dovetail.api.wire.WriteMessages.Abort;
 import io.dovetail.api.wire.WriteMessages.Commit;
 import io.dovetail.api.wire.WriteMessages.Open;
@@ -49,16 +50,16 @@ public final class PartitionWriter implements AutoCloseable {
     private static final long REST_WITH_COPY_MILLIS = 5_000;
 
     private final ShuffleClient client;
-    private final JobView job;
+    private final JobDescriptor job;
     private final PartitionSpec spec;
-    private final Backlog backlog;
-    private final Candidates candidates;
-    private final WritePatience patience;
+    private final UnackedFrames backlog;
+    private final WriteTargetSelector candidates;
+    private final WriteTimeouts patience;
     private final Ticker ticker;
     private final CompletableFuture<Void> committed = new CompletableFuture<>();
     private final AtomicLong workerFailures = new AtomicLong();
 
-    private final List<Replica> replicas = new ArrayList<>();
+    private final List<ReplicaWriter> replicas = new ArrayList<>();
     private final Set<Endpoint> everUsed = new LinkedHashSet<>();
 
     /** Copies whose connection broke, with the blocks that each had. They matter once no other copy is left. */
@@ -73,13 +74,13 @@ public final class PartitionWriter implements AutoCloseable {
     private boolean advanceAgain;
 
     /** The copies go to {@code planned} as far as those workers take them, and else to others of the job. */
-    public PartitionWriter(ShuffleClient client, JobView job, PartitionSpec spec, List<Endpoint> planned) {
+    public PartitionWriter(ShuffleClient client, JobDescriptor job, PartitionSpec spec, List<Endpoint> planned) {
         this.client = client;
         this.job = job;
         this.spec = spec;
-        this.backlog = new Backlog(client.memory());
-        this.candidates = new Candidates(client, job, spec.number(), planned);
-        this.patience = new WritePatience(client, job, spec.number(), backlog, candidates);
+        this.backlog = new UnackedFrames(client.memory());
+        this.candidates = new WriteTargetSelector(client, job, spec.number(), planned);
+        this.patience = new WriteTimeouts(client, job, spec.number(), backlog, candidates);
         this.ticker = new Ticker(client.loop(), TICK_MILLIS, this::tick);
     }
 
@@ -105,7 +106,7 @@ public final class PartitionWriter implements AutoCloseable {
      * Protocol#MAX_BLOCKS_BYTES}. The future completes when there is room for more.
      */
     public CompletableFuture<Void> write(ByteBuf blocks) {
-        Backlog.Entry entry = backlog.prepare(blocks);
+        UnackedFrames.Entry entry = backlog.prepare(blocks);
         boolean accepted = client.loop().tryExecute(() -> {
             if (committed.isDone()) {
                 backlog.discard(entry, failure());
@@ -177,12 +178,12 @@ public final class PartitionWriter implements AutoCloseable {
 
     /** While it is, the producer waits for the new copy, or it would fill the disk before the move has ended. */
     boolean isShortOfRoom() {
-        return replicas.stream().anyMatch(Replica::isShortOfRoom);
+        return replicas.stream().anyMatch(ReplicaWriter::isShortOfRoom);
     }
 
     @Nullable
-    Replica copyInSync() {
-        return replicas.stream().filter(Replica::isInSync).findFirst().orElse(null);
+    ReplicaWriter copyInSync() {
+        return replicas.stream().filter(ReplicaWriter::isInSync).findFirst().orElse(null);
     }
 
     /** Lets every copy go on. A copy that fails meanwhile calls this again, which then only asks for another pass. */
@@ -211,13 +212,15 @@ public final class PartitionWriter implements AutoCloseable {
     }
 
     private void settle() {
-        List<Replica> holding = replicas.stream().filter(Replica::holdsBacklog).toList();
+        List<ReplicaWriter> holding =
+                replicas.stream().filter(ReplicaWriter::holdsBacklog).toList();
         if (holding.isEmpty()) {
             return;
         }
-        boolean isCommitted = holding.stream().allMatch(Replica::isCommitted);
+        boolean isCommitted = holding.stream().allMatch(ReplicaWriter::isCommitted);
         if (isCommitted || ticksToHoldProducer == 0 || !isShortOfRoom()) {
-            backlog.dropBefore(holding.stream().mapToInt(Replica::stored).min().orElseThrow());
+            backlog.dropBefore(
+                    holding.stream().mapToInt(ReplicaWriter::stored).min().orElseThrow());
         }
         if (isCommitted) {
             if (holding.size() < job.replicas()) {
@@ -236,7 +239,7 @@ public final class PartitionWriter implements AutoCloseable {
         patience.onProgress();
     }
 
-    void onReplicaFailed(Replica replica, Throwable cause) {
+    void onReplicaFailed(ReplicaWriter replica, Throwable cause) {
         Endpoint worker = replica.endpoint();
         replicas.remove(replica);
         workerFailures.incrementAndGet();
@@ -255,7 +258,7 @@ public final class PartitionWriter implements AutoCloseable {
         }
         patience.onFailure(replica, cause);
         // A worker that refuses connections has no process, and a new one drops what was not committed.
-        if (WritePatience.isLackOfRoom(cause)
+        if (WriteTimeouts.isLackOfRoom(cause)
                 || RefusedException.is(cause, Reason.UNAVAILABLE)
                 || cause instanceof ConnectException) {
             cutOff.remove(worker);
@@ -282,7 +285,7 @@ public final class PartitionWriter implements AutoCloseable {
             return;
         }
         long restMillis = stayingCopiesInSync() > 0 ? REST_WITH_COPY_MILLIS : REST_WITHOUT_COPY_MILLIS;
-        while (replicas.stream().filter(Replica::stays).count() < job.replicas()) {
+        while (replicas.stream().filter(ReplicaWriter::stays).count() < job.replicas()) {
             Optional<Endpoint> next = candidates.next(inUse(), restMillis);
             if (next.isEmpty()) {
                 return;
@@ -301,12 +304,12 @@ public final class PartitionWriter implements AutoCloseable {
 
     /** A drain keeps the number of copies. A worker that restarts is in a hurry, and loses its copy anyway. */
     private void leaveDepartingWorkers() {
-        for (Replica replica : List.copyOf(replicas)) {
+        for (ReplicaWriter replica : List.copyOf(replicas)) {
             if (!replica.stays()) {
                 candidates.onFailure(
                         replica.endpoint(),
                         new IOException(replica.isShortOfRoom() ? "its disk is filling up" : "it is leaving"));
-                int needed = replica.standing() == Standing.RESTARTING ? 1 : job.replicas();
+                int needed = replica.standing() == WorkerState.RESTARTING ? 1 : job.replicas();
                 if (stayingCopiesInSync() >= needed && replica.withdraw()) {
                     replicas.remove(replica);
                     cutOff.remove(replica.endpoint());
@@ -329,11 +332,11 @@ public final class PartitionWriter implements AutoCloseable {
     }
 
     private Set<Endpoint> inUse() {
-        return replicas.stream().map(Replica::endpoint).collect(Collectors.toSet());
+        return replicas.stream().map(ReplicaWriter::endpoint).collect(Collectors.toSet());
     }
 
     private void add(Endpoint worker, boolean holdsBacklog) {
-        Replica replica = new Replica(this, client.loop(), backlog, worker, holdsBacklog);
+        ReplicaWriter replica = new ReplicaWriter(this, client.loop(), backlog, worker, holdsBacklog);
         replicas.add(replica);
         everUsed.add(worker);
         replica.start(
@@ -367,7 +370,7 @@ public final class PartitionWriter implements AutoCloseable {
     private void stop() {
         ticker.stop();
         client.unregister(this);
-        replicas.forEach(Replica::end);
+        replicas.forEach(ReplicaWriter::end);
         replicas.clear();
     }
 

@@ -45,14 +45,14 @@ final class ReadWindow {
     }
 
     /** Tops up each fetch to an equal share, in steps large enough to be worth a message. */
-    void grant(Collection<Fetch> fetches) {
+    void grant(Collection<FetchRequest> fetches) {
         long size = FLOOR_BYTES + borrowed;
         long share = size / Math.max(1, fetches.size());
         long free = size - queued;
-        for (Fetch fetch : fetches) {
+        for (FetchRequest fetch : fetches) {
             free -= Math.max(0, fetch.credit());
         }
-        for (Fetch fetch : fetches) {
+        for (FetchRequest fetch : fetches) {
             long step = Math.min(free, share - Math.max(0, fetch.credit()));
             if (fetch.isOpen()
                     && step > 0

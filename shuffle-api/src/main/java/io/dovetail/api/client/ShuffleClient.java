@@ -2,11 +2,12 @@ package io.dovetail.api.client;
 
 import com.google.common.collect.Sets;
 import io.dovetail.api.Endpoint;
+import io.dovetail.api.Failures;
 import io.dovetail.api.auth.Credentials;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.net.Network;
 import io.dovetail.api.wire.Message;
-import io.dovetail.api.wire.Standing;
+import io.dovetail.api.wire.WorkerState;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -27,9 +28,9 @@ public final class ShuffleClient implements AutoCloseable {
     private final Loop loop;
     private final MemoryBudget memory;
     private final Credentials credentials;
-    private final Directory directory;
+    private final PartitionLocator directory;
     private final long nameCacheMillis;
-    private final KeyRefusals keyRefusals = new KeyRefusals();
+    private final AuthFailureTracker keyRefusals = new AuthFailureTracker();
     private final Map<Credentials, ShuffleClient> aliases = new ConcurrentHashMap<>();
     private final Map<Endpoint, Connection> connections = new HashMap<>();
     private final Map<Endpoint, Long> failedAt = new HashMap<>();
@@ -48,7 +49,7 @@ public final class ShuffleClient implements AutoCloseable {
         this.memory = memory;
         this.credentials = credentials;
         this.nameCacheMillis = network.nameCacheMillis();
-        this.directory = new Directory(this, network);
+        this.directory = new PartitionLocator(this, network);
     }
 
     /** A client on the same loop and memory, with connections of its own. It closes with this one. For any thread. */
@@ -78,7 +79,7 @@ public final class ShuffleClient implements AutoCloseable {
         return zone;
     }
 
-    Directory directory() {
+    PartitionLocator directory() {
         return directory;
     }
 
@@ -152,7 +153,7 @@ public final class ShuffleClient implements AutoCloseable {
         connection.closed().thenRun(() -> {
             connections.remove(endpoint, connection);
             returnsBy.values().removeIf(time -> time < loop.millis());
-            if (connection.notice().standing() == Standing.RESTARTING) {
+            if (connection.notice().standing() == WorkerState.RESTARTING) {
                 returnsBy.put(endpoint, loop.millis() + connection.notice().waitMillis());
             }
             failedAt.values().removeIf(at -> loop.millis() - at > SUSPICION_MILLIS);
@@ -193,7 +194,7 @@ public final class ShuffleClient implements AutoCloseable {
 
     /** Sends a request that has a single answer. The future completes on the loop. */
     public <T extends Message> CompletableFuture<T> call(Endpoint endpoint, Message request, Class<T> answer) {
-        Call<T> call = new Call<>(loop, answer);
+        RpcCall<T> call = new RpcCall<>(loop, answer);
         connect(endpoint, connection -> call.send(connection, request), call::onFailure);
         return call.answer();
     }

@@ -2,7 +2,7 @@ package io.dovetail.api.history;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import io.dovetail.api.Fields;
+import io.dovetail.api.Encoders;
 import io.netty.buffer.ByteBuf;
 import java.util.List;
 
@@ -11,12 +11,12 @@ public record JobRecord(JobSummary summary, List<ResultRecord> results, List<Los
     /** Partitions of one result that were found lost together. */
     public record Loss(long time, String result, int partitions) {
         void writeTo(ByteBuf out) {
-            Fields.writeString(out.writeLong(time), result);
+            Encoders.writeString(out.writeLong(time), result);
             out.writeInt(partitions);
         }
 
         static Loss read(ByteBuf in) {
-            return new Loss(in.readLong(), Fields.readString(in), in.readInt());
+            return new Loss(in.readLong(), Encoders.readString(in), in.readInt());
         }
     }
 
@@ -26,12 +26,12 @@ public record JobRecord(JobSummary summary, List<ResultRecord> results, List<Los
 
         void writeTo(ByteBuf out) {
             out.writeLong(completed).writeLong(failed).writeLong(restored);
-            Fields.writeList(out, history, SnapshotRecord::writeTo);
+            Encoders.writeList(out, history, SnapshotRecord::writeTo);
         }
 
         static Snapshots read(ByteBuf in) {
             return new Snapshots(
-                    in.readLong(), in.readLong(), in.readLong(), Fields.readList(in, SnapshotRecord::read));
+                    in.readLong(), in.readLong(), in.readLong(), Encoders.readList(in, SnapshotRecord::read));
         }
     }
 
@@ -58,8 +58,8 @@ public record JobRecord(JobSummary summary, List<ResultRecord> results, List<Los
 
     /** Writes all but the summary. */
     public void writeDetailsTo(ByteBuf out) {
-        Fields.writeList(out, results, ResultRecord::writeTo);
-        Fields.writeList(out, losses, Loss::writeTo);
+        Encoders.writeList(out, results, ResultRecord::writeTo);
+        Encoders.writeList(out, losses, Loss::writeTo);
         snapshots.writeTo(out);
     }
 
@@ -69,6 +69,9 @@ public record JobRecord(JobSummary summary, List<ResultRecord> results, List<Los
 
     public static JobRecord readDetails(JobSummary summary, ByteBuf in) {
         return new JobRecord(
-                summary, Fields.readList(in, ResultRecord::read), Fields.readList(in, Loss::read), Snapshots.read(in));
+                summary,
+                Encoders.readList(in, ResultRecord::read),
+                Encoders.readList(in, Loss::read),
+                Snapshots.read(in));
     }
 }

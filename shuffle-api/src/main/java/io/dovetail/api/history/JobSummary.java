@@ -3,7 +3,7 @@ package io.dovetail.api.history;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import io.dovetail.api.ClusterInfo;
-import io.dovetail.api.Fields;
+import io.dovetail.api.Encoders;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.wire.ControlMessages;
 import io.netty.buffer.ByteBuf;
@@ -120,17 +120,17 @@ public record JobSummary(
     public void writeTo(ByteBuf out) {
         int start = out.writerIndex();
         out.writeInt(0).writeLong(run);
-        Fields.writeString(out, jobId);
-        Fields.writeString(out, name);
+        Encoders.writeString(out, jobId);
+        Encoders.writeString(out, name);
         state.writeTo(out);
         cluster.writeTo(out);
         out.writeLong(startTime).writeLong(updateTime);
         out.writeLong(rank).writeLong(version).writeLong(leaseMillis);
-        Fields.writeLongs(out, epochs);
+        Encoders.writeLongs(out, epochs);
         out.writeLong(totals.bytes).writeLong(totals.compressedBytes);
         out.writeLong(totals.lostPartitions).writeLong(totals.retries);
         if (!tenant.isEmpty()) {
-            Fields.writeString(out, tenant);
+            Encoders.writeString(out, tenant);
         }
         out.setInt(start, out.writerIndex() - start - Integer.BYTES);
     }
@@ -139,8 +139,8 @@ public record JobSummary(
         ByteBuf in = from.readSlice(from.readInt());
         return new JobSummary(
                 in.readLong(),
-                Fields.readString(in),
-                Fields.readString(in),
+                Encoders.readString(in),
+                Encoders.readString(in),
                 JobState.read(in),
                 ClusterInfo.read(in),
                 in.readLong(),
@@ -148,8 +148,8 @@ public record JobSummary(
                 in.readLong(),
                 in.readLong(),
                 in.readLong(),
-                Fields.readLongs(in),
+                Encoders.readLongs(in),
                 new Totals(in.readLong(), in.readLong(), in.readLong(), in.readLong()),
-                in.isReadable() ? Fields.readString(in) : "");
+                in.isReadable() ? Encoders.readString(in) : "");
     }
 }

@@ -1,6 +1,6 @@
 package io.dovetail.api.history;
 
-import io.dovetail.api.Fields;
+import io.dovetail.api.Encoders;
 import io.netty.buffer.ByteBuf;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -42,29 +42,29 @@ public record ResultRecord(
     }
 
     void writeTo(ByteBuf out) {
-        Fields.writeString(out, id);
-        Fields.writeString(out, vertex);
+        Encoders.writeString(out, id);
+        Encoders.writeString(out, vertex);
         out.writeLong(startTime).writeInt(producers);
-        Fields.writeBitmap(out, placed);
-        Fields.writeBitmap(out, measured);
+        Encoders.writeBitmap(out, placed);
+        Encoders.writeBitmap(out, measured);
         out.writeInt(subpartitions).writeLong(bytes).writeLong(compressedBytes);
         out.writeLong(lostPartitions).writeLong(retries);
-        Fields.writeSizes(out, sizes);
+        Encoders.writeSizes(out, sizes);
     }
 
     static ResultRecord read(ByteBuf in) {
         return new ResultRecord(
-                Fields.readString(in),
-                Fields.readString(in),
+                Encoders.readString(in),
+                Encoders.readString(in),
                 in.readLong(),
                 in.readInt(),
-                Fields.readBitmap(in),
-                Fields.readBitmap(in),
+                Encoders.readBitmap(in),
+                Encoders.readBitmap(in),
                 in.readInt(),
                 in.readLong(),
                 in.readLong(),
                 in.readLong(),
                 in.readLong(),
-                Fields.readSizes(in));
+                Encoders.readSizes(in));
     }
 }

@@ -1,6 +1,6 @@
 package io.dovetail.api.history;
 
-import io.dovetail.api.Fields;
+import io.dovetail.api.Encoders;
 import io.netty.buffer.ByteBuf;
 import java.util.List;
 
@@ -21,8 +21,8 @@ public record SnapshotRecord(
 
     void writeTo(ByteBuf out) {
         out.writeLong(id).writeLong(triggerTime).writeLong(endTime).writeLong(bytes);
-        Fields.writeString(out, failure);
-        Fields.writeList(
+        Encoders.writeString(out, failure);
+        Encoders.writeList(
                 out,
                 results,
                 (result, to) -> to.writeInt(result.committedProducers).writeLong(result.compressedBytes));
@@ -34,7 +34,7 @@ public record SnapshotRecord(
                 in.readLong(),
                 in.readLong(),
                 in.readLong(),
-                Fields.readString(in),
-                Fields.readList(in, from -> new Progress(from.readInt(), from.readLong())));
+                Encoders.readString(in),
+                Encoders.readList(in, from -> new Progress(from.readInt(), from.readLong())));
     }
 }

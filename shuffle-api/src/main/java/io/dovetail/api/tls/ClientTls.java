@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Throwables;
 import io.dovetail.api.Endpoint;
+import io.dovetail.api.io.ReloadingFile;
 import io.netty.channel.ChannelPipeline;
 import io.netty.handler.ssl.NotSslRecordException;
 import java.io.IOException;
@@ -25,9 +26,9 @@ public final class ClientTls {
     private static final int NO_PORT = -1;
 
     private final String setting;
-    private final @Nullable Reloaded<SSLContext> context;
+    private final @Nullable ReloadingFile<SSLContext> context;
 
-    private ClientTls(String setting, @Nullable Reloaded<SSLContext> context) {
+    private ClientTls(String setting, @Nullable ReloadingFile<SSLContext> context) {
         this.setting = setting;
         this.context = context;
     }
@@ -39,8 +40,8 @@ public final class ClientTls {
 
     /** For a client beside a worker, which knows that worker's certificate and so need not dial one of its names. */
     public static ClientTls trusting(PemFile authorities, List<X509Certificate> underAnyName) throws IOException {
-        return new ClientTls(authorities.setting(), new Reloaded<>(List.of(authorities), contents -> {
-            TrustManager verifier = new Verifier(authorities, contents.get(0), underAnyName);
+        return new ClientTls(authorities.setting(), new ReloadingFile<>(List.of(authorities), contents -> {
+            TrustManager verifier = new ServerCertificateVerifier(authorities, contents.get(0), underAnyName);
             try {
                 SSLContext context = SSLContext.getInstance("TLS");
                 context.init(null, new TrustManager[] {verifier}, null);
@@ -72,14 +73,14 @@ public final class ClientTls {
             SSLParameters parameters = engine.getSSLParameters();
             parameters.setEndpointIdentificationAlgorithm("HTTPS");
             engine.setSSLParameters(parameters);
-            Encryption.addTo(pipeline, engine, this::explain);
+            TlsFlowControlHandler.addTo(pipeline, engine, this::explain);
         }
     }
 
     /** Returns a {@link TlsMismatchException} if that is behind the failure, and else the failure. */
     public IOException explain(IOException failure) {
         for (Throwable cause : Throwables.getCausalChain(failure)) {
-            if (cause instanceof Verifier.Rejection) {
+            if (cause instanceof ServerCertificateVerifier.Rejection) {
                 return new TlsMismatchException(String.valueOf(cause.getMessage()));
             }
             // The second is how the JDK's HTTP client says it.

@@ -4,10 +4,10 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
+import io.dovetail.api.Encoders;
 import io.dovetail.api.Endpoint;
-import io.dovetail.api.Fields;
 import io.dovetail.api.PartitionSpec;
-import io.dovetail.api.Site;
+import io.dovetail.api.WorkerLocation;
 import io.netty.buffer.ByteBuf;
 import java.time.Duration;
 import java.util.List;
@@ -31,13 +31,13 @@ public final class ControlMessages {
      *
      * @param awaitsWorker the master is waiting for a worker that restarts, and readers should too
      */
-    public record Wanted(int next, RoaringBitmap live, boolean awaitsWorker) {
-        public Wanted(int next, RoaringBitmap live) {
+    public record LivePartitions(int next, RoaringBitmap live, boolean awaitsWorker) {
+        public LivePartitions(int next, RoaringBitmap live) {
             this(next, live, false);
         }
 
-        public static Wanted all() {
-            return new Wanted(0, new RoaringBitmap());
+        public static LivePartitions all() {
+            return new LivePartitions(0, new RoaringBitmap());
         }
 
         public boolean contains(int partition) {
@@ -45,24 +45,24 @@ public final class ControlMessages {
         }
 
         void writeTo(ByteBuf out) {
-            Fields.writeBitmap(out.writeInt(next), live);
+            Encoders.writeBitmap(out.writeInt(next), live);
             out.writeBoolean(awaitsWorker);
         }
 
-        static Wanted read(ByteBuf in) {
-            return new Wanted(in.readInt(), Fields.readBitmap(in), in.readBoolean());
+        static LivePartitions read(ByteBuf in) {
+            return new LivePartitions(in.readInt(), Encoders.readBitmap(in), in.readBoolean());
         }
     }
 
     /** Asks a worker to make sure that {@code target} has these partitions too. */
     public record CopyOrder(Endpoint target, RoaringBitmap partitions) {
         void writeTo(ByteBuf out) {
-            Fields.writeEndpoint(out, target);
-            Fields.writeBitmap(out, partitions);
+            Encoders.writeEndpoint(out, target);
+            Encoders.writeBitmap(out, partitions);
         }
 
         static CopyOrder read(ByteBuf in) {
-            return new CopyOrder(Fields.readEndpoint(in), Fields.readBitmap(in));
+            return new CopyOrder(Encoders.readEndpoint(in), Encoders.readBitmap(in));
         }
     }
 
@@ -80,9 +80,9 @@ public final class ControlMessages {
             long version,
             long millis,
             boolean renew,
-            Wanted wanted,
+            LivePartitions wanted,
             List<CopyOrder> copies,
-            Roster roster,
+            JobWorkerList roster,
             int replicas,
             RoaringBitmap seenElsewhere) {
         public Lease {
@@ -95,9 +95,9 @@ public final class ControlMessages {
                 long version,
                 long millis,
                 boolean renew,
-                Wanted wanted,
+                LivePartitions wanted,
                 List<CopyOrder> copies) {
-            this(epoch, rank, version, millis, renew, wanted, copies, Roster.NO_NEWS, 1, new RoaringBitmap());
+            this(epoch, rank, version, millis, renew, wanted, copies, JobWorkerList.NO_NEWS, 1, new RoaringBitmap());
         }
 
         void writeTo(ByteBuf out) {
@@ -107,9 +107,9 @@ public final class ControlMessages {
                     .writeLong(millis)
                     .writeBoolean(renew);
             wanted.writeTo(out);
-            Fields.writeList(out, copies, CopyOrder::writeTo);
+            Encoders.writeList(out, copies, CopyOrder::writeTo);
             roster.writeTo(out);
-            Fields.writeBitmap(out.writeInt(replicas), seenElsewhere);
+            Encoders.writeBitmap(out.writeInt(replicas), seenElsewhere);
         }
 
         static Lease read(ByteBuf in) {
@@ -119,11 +119,11 @@ public final class ControlMessages {
                     in.readLong(),
                     in.readLong(),
                     in.readBoolean(),
-                    Wanted.read(in),
-                    Fields.readList(in, CopyOrder::read),
-                    Roster.read(in),
+                    LivePartitions.read(in),
+                    Encoders.readList(in, CopyOrder::read),
+                    JobWorkerList.read(in),
                     in.readInt(),
-                    Fields.readBitmap(in));
+                    Encoders.readBitmap(in));
         }
     }
 
@@ -144,30 +144,30 @@ public final class ControlMessages {
     }
 
     /**
-     * All of one master's leases on one worker. Answered by {@link Report}.
+     * All of one master's leases on one worker. Answered by {@link HeartbeatResponse}.
      *
      * @param sought epochs that the master does not lease here, and of which the worker may have data all the same
      */
-    public record Sync(List<Lease> leases, List<Long> sought, List<EpochOrigin> origins) implements Message {
+    public record Heartbeat(List<Lease> leases, List<Long> sought, List<EpochOrigin> origins) implements Message {
         private static final int ORIGINS = 1;
         private static final int MAX_LEASES = 16_384;
 
         /** A master leases an epoch again, at a higher rank, each time that it regains a job's leadership. */
         private static final int MAX_LEASES_OF_AN_EPOCH = 64;
 
-        public Sync(List<Lease> leases) {
+        public Heartbeat(List<Lease> leases) {
             this(leases, List.of(), List.of());
         }
 
         @Override
         public void writeTo(ByteBuf out) {
-            Fields.writeList(out, leases, Lease::writeTo);
-            Fields.writeLongs(out, sought);
+            Encoders.writeList(out, leases, Lease::writeTo);
+            Encoders.writeLongs(out, sought);
             TaggedFields.write(out, ORIGINS, origins, EpochOrigin::writeTo);
         }
 
-        static Sync read(ByteBuf in) {
-            List<Lease> leases = Fields.readList(in, Lease::read);
+        static Heartbeat read(ByteBuf in) {
+            List<Lease> leases = Encoders.readList(in, Lease::read);
             checkArgument(leases.size() <= MAX_LEASES, "a master is limited to %s leases on a worker", MAX_LEASES);
             Multiset<Long> epochs = HashMultiset.create();
             for (Lease lease : leases) {
@@ -176,7 +176,8 @@ public final class ControlMessages {
                         "a master is limited to %s leases of one epoch",
                         MAX_LEASES_OF_AN_EPOCH);
             }
-            return new Sync(leases, Fields.readLongs(in), TaggedFields.read(in).list(ORIGINS, EpochOrigin::read));
+            return new Heartbeat(
+                    leases, Encoders.readLongs(in), TaggedFields.read(in).list(ORIGINS, EpochOrigin::read));
         }
     }
 
@@ -187,14 +188,15 @@ public final class ControlMessages {
      * @param load its open streams
      * @param leases the epochs that it has, of all masters
      */
-    public record Status(String obstacle, long freeBytes, int load, int leases, Site site) {
+    public record WorkerStatus(String obstacle, long freeBytes, int load, int leases, WorkerLocation site) {
         void writeTo(ByteBuf out) {
-            Fields.writeString(out, obstacle);
+            Encoders.writeString(out, obstacle);
             site.writeTo(out.writeLong(freeBytes).writeInt(load).writeInt(leases));
         }
 
-        static Status read(ByteBuf in) {
-            return new Status(Fields.readLine(in), in.readLong(), in.readInt(), in.readInt(), Site.read(in));
+        static WorkerStatus read(ByteBuf in) {
+            return new WorkerStatus(
+                    Encoders.readLine(in), in.readLong(), in.readInt(), in.readInt(), WorkerLocation.read(in));
         }
     }
 
@@ -204,10 +206,10 @@ public final class ControlMessages {
      * @param deposed the master's lease was refused, since a successor holds it
      * @param dropped committed here and then found damaged, perhaps before any report named them
      */
-    public record Holding(
+    public record PartitionReport(
             long epoch, boolean deposed, RoaringBitmap committed, RoaringBitmap writing, RoaringBitmap dropped) {
-        public static Holding nothing(long epoch, boolean deposed) {
-            return new Holding(epoch, deposed, new RoaringBitmap(), new RoaringBitmap(), new RoaringBitmap());
+        public static PartitionReport nothing(long epoch, boolean deposed) {
+            return new PartitionReport(epoch, deposed, new RoaringBitmap(), new RoaringBitmap(), new RoaringBitmap());
         }
 
         public long bitmapBytes() {
@@ -217,18 +219,18 @@ public final class ControlMessages {
         }
 
         void writeTo(ByteBuf out) {
-            Fields.writeBitmap(out.writeLong(epoch).writeBoolean(deposed), committed);
-            Fields.writeBitmap(out, writing);
-            Fields.writeBitmap(out, dropped);
+            Encoders.writeBitmap(out.writeLong(epoch).writeBoolean(deposed), committed);
+            Encoders.writeBitmap(out, writing);
+            Encoders.writeBitmap(out, dropped);
         }
 
-        static Holding read(ByteBuf in) {
-            return new Holding(
+        static PartitionReport read(ByteBuf in) {
+            return new PartitionReport(
                     in.readLong(),
                     in.readBoolean(),
-                    Fields.readBitmap(in),
-                    Fields.readBitmap(in),
-                    Fields.readBitmap(in));
+                    Encoders.readBitmap(in),
+                    Encoders.readBitmap(in),
+                    Encoders.readBitmap(in));
         }
     }
 
@@ -240,35 +242,35 @@ public final class ControlMessages {
      */
     public record Missed(long epoch, RoaringBitmap partitions, RoaringBitmap available) {
         void writeTo(ByteBuf out) {
-            Fields.writeBitmap(out.writeLong(epoch), partitions);
-            Fields.writeBitmap(out, available);
+            Encoders.writeBitmap(out.writeLong(epoch), partitions);
+            Encoders.writeBitmap(out, available);
         }
 
         static Missed read(ByteBuf in) {
-            return new Missed(in.readLong(), Fields.readBitmap(in), Fields.readBitmap(in));
+            return new Missed(in.readLong(), Encoders.readBitmap(in), Encoders.readBitmap(in));
         }
     }
 
     /** A write that lately failed because its job's own data had filled a disk or a quota. */
     public record Overflow(long epoch, int partition, String cause) {
         void writeTo(ByteBuf out) {
-            Fields.writeString(out.writeLong(epoch).writeInt(partition), cause);
+            Encoders.writeString(out.writeLong(epoch).writeInt(partition), cause);
         }
 
         static Overflow read(ByteBuf in) {
-            return new Overflow(in.readLong(), in.readInt(), Fields.readLine(in));
+            return new Overflow(in.readLong(), in.readInt(), Encoders.readLine(in));
         }
     }
 
     /**
-     * A worker's answer to {@link Sync}.
+     * A worker's answer to {@link Heartbeat}.
      *
      * @param unclaimed those of the sought epochs that have data here but no recent lease. So a master finds stray data.
      * @param incomplete the epochs of which it may have more than it reports, on a disk that is away
      */
-    public record Report(
-            Status status,
-            List<Holding> holdings,
+    public record HeartbeatResponse(
+            WorkerStatus status,
+            List<PartitionReport> holdings,
             List<Long> unclaimed,
             List<Missed> missed,
             List<Overflow> overflows,
@@ -281,19 +283,19 @@ public final class ControlMessages {
         @Override
         public void writeTo(ByteBuf out) {
             status.writeTo(out);
-            Fields.writeList(out, holdings, Holding::writeTo);
-            Fields.writeLongs(out, unclaimed);
+            Encoders.writeList(out, holdings, PartitionReport::writeTo);
+            Encoders.writeLongs(out, unclaimed);
             TaggedFields.write(out, MISSED, missed, Missed::writeTo);
             TaggedFields.write(out, OVERFLOWS, overflows, Overflow::writeTo);
             TaggedFields.write(out, INCOMPLETE, incomplete, (epoch, to) -> to.writeLong(epoch));
         }
 
-        static Report read(ByteBuf in) {
-            Status status = Status.read(in);
-            List<Holding> holdings = Fields.readList(in, Holding::read);
-            List<Long> unclaimed = Fields.readLongs(in);
+        static HeartbeatResponse read(ByteBuf in) {
+            WorkerStatus status = WorkerStatus.read(in);
+            List<PartitionReport> holdings = Encoders.readList(in, PartitionReport::read);
+            List<Long> unclaimed = Encoders.readLongs(in);
             TaggedFields rest = TaggedFields.read(in);
-            return new Report(
+            return new HeartbeatResponse(
                     status,
                     holdings,
                     unclaimed,
@@ -304,7 +306,7 @@ public final class ControlMessages {
     }
 
     /**
-     * A reader's lookup, with the version of the {@link Roster} that it has. Answered by {@link Located}.
+     * A reader's lookup, with the version of the {@link JobWorkerList} that it has. Answered by {@link Located}.
      *
      * @param missed for the master, as in {@link Missed}
      * @param available likewise, and empty unless something is missed
@@ -319,17 +321,17 @@ public final class ControlMessages {
         public void writeTo(ByteBuf out) {
             out.writeLong(epoch).writeLong(rosterVersion);
             if (!missed.isEmpty()) {
-                Fields.writeBitmap(out, missed);
-                Fields.writeBitmap(out, available);
+                Encoders.writeBitmap(out, missed);
+                Encoders.writeBitmap(out, available);
             }
         }
 
         static Locate read(ByteBuf in) {
             long epoch = in.readLong();
             long rosterVersion = in.readLong();
-            RoaringBitmap missed = in.isReadable() ? Fields.readBitmap(in) : new RoaringBitmap();
+            RoaringBitmap missed = in.isReadable() ? Encoders.readBitmap(in) : new RoaringBitmap();
             return new Locate(
-                    epoch, rosterVersion, missed, missed.isEmpty() ? new RoaringBitmap() : Fields.readBitmap(in));
+                    epoch, rosterVersion, missed, missed.isEmpty() ? new RoaringBitmap() : Encoders.readBitmap(in));
         }
     }
 
@@ -339,7 +341,8 @@ public final class ControlMessages {
      * @param wanted the master's last word, by which a reader learns that a partition has been given up
      * @param rank that master's, or the highest if the worker does not say
      */
-    public record Located(RoaringBitmap committed, Wanted wanted, Roster roster, long rank) implements Message {
+    public record Located(RoaringBitmap committed, LivePartitions wanted, JobWorkerList roster, long rank)
+            implements Message {
         /** Without what the asker knows. */
         public Located answering(Locate question) {
             return new Located(committed, wanted, roster.after(question.rosterVersion()), rank);
@@ -347,7 +350,7 @@ public final class ControlMessages {
 
         @Override
         public void writeTo(ByteBuf out) {
-            Fields.writeBitmap(out, committed);
+            Encoders.writeBitmap(out, committed);
             wanted.writeTo(out);
             roster.writeTo(out);
             out.writeLong(rank);
@@ -355,9 +358,9 @@ public final class ControlMessages {
 
         static Located read(ByteBuf in) {
             return new Located(
-                    Fields.readBitmap(in),
-                    Wanted.read(in),
-                    Roster.read(in),
+                    Encoders.readBitmap(in),
+                    LivePartitions.read(in),
+                    JobWorkerList.read(in),
                     in.isReadable() ? in.readLong() : Long.MAX_VALUE);
         }
     }
@@ -366,25 +369,25 @@ public final class ControlMessages {
     public record Describe(List<Long> epochs, long rank) implements Message {
         @Override
         public void writeTo(ByteBuf out) {
-            Fields.writeLongs(out, epochs);
+            Encoders.writeLongs(out, epochs);
             out.writeLong(rank);
         }
 
         static Describe read(ByteBuf in) {
-            return new Describe(Fields.readLongs(in), in.readLong());
+            return new Describe(Encoders.readLongs(in), in.readLong());
         }
     }
 
-    /** A committed partition, with its sizes still packed as {@link Fields#writeSizes} does. */
+    /** A committed partition, with its sizes still packed as {@link Encoders#writeSizes} does. */
     public record Description(long epoch, PartitionSpec spec, byte[] packedSizes) {
         void writeTo(ByteBuf out) {
             spec.writeTo(out.writeLong(epoch));
-            Fields.writeBytes(out, packedSizes);
+            Encoders.writeBytes(out, packedSizes);
         }
 
         static Description read(ByteBuf in) {
-            Description read = new Description(in.readLong(), PartitionSpec.read(in), Fields.readBytes(in));
-            Fields.checkSizes(read.packedSizes, read.spec.subpartitions());
+            Description read = new Description(in.readLong(), PartitionSpec.read(in), Encoders.readBytes(in));
+            Encoders.checkSizes(read.packedSizes, read.spec.subpartitions());
             return read;
         }
     }
@@ -392,11 +395,11 @@ public final class ControlMessages {
     public record Described(List<Description> partitions) implements Message {
         @Override
         public void writeTo(ByteBuf out) {
-            Fields.writeList(out, partitions, Description::writeTo);
+            Encoders.writeList(out, partitions, Description::writeTo);
         }
 
         static Described read(ByteBuf in) {
-            return new Described(Fields.readList(in, Description::read));
+            return new Described(Encoders.readList(in, Description::read));
         }
     }
 }

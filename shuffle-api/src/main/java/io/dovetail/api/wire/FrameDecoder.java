@@ -50,7 +50,7 @@ final class FrameDecoder {
     }
 
     private final Sink sink;
-    private final Usage usage;
+    private final MemoryAccounting usage;
     private State state = State.GREETING;
     private int missing = Protocol.GREETING_BYTES;
 
@@ -62,7 +62,7 @@ final class FrameDecoder {
     /** The part of {@link #blocks} that the socket was last given to read into. */
     private @Nullable ByteBuf lent;
 
-    FrameDecoder(Sink sink, Usage usage) {
+    FrameDecoder(Sink sink, MemoryAccounting usage) {
         this.sink = sink;
         this.usage = usage;
     }
@@ -147,7 +147,7 @@ final class FrameDecoder {
         if (head.getByte(Protocol.TYPE) != Protocol.BLOCKS_TYPE) {
             checkLength(length, sink.maxMessageBytes());
             missing = length;
-            if (usage.mayReceive(length, Usage.Kind.ofMessage(head.getUnsignedByte(Protocol.TYPE)))) {
+            if (usage.mayReceive(length, MemoryAccounting.Kind.ofMessage(head.getUnsignedByte(Protocol.TYPE)))) {
                 state = State.MESSAGE;
                 head.capacity(Math.max(head.capacity(), Protocol.HEADER_BYTES + length));
             } else {

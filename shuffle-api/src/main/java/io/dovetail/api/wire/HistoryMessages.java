@@ -2,14 +2,14 @@ package io.dovetail.api.wire;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import io.dovetail.api.Fields;
+import io.dovetail.api.Encoders;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.KnownWorker;
-import io.dovetail.api.history.Listing;
 import io.dovetail.api.history.ResultRecord;
 import io.dovetail.api.history.SnapshotRecord;
-import io.dovetail.api.history.WorkerFacts;
+import io.dovetail.api.history.StoredJob;
+import io.dovetail.api.history.WorkerInfo;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -30,7 +30,7 @@ public final class HistoryMessages {
 
     /** An owner ends a message. Version 0.1.0 neither sends nor reads it. */
     private static void writeOwner(ByteBuf out, Optional<String> owner) {
-        owner.ifPresent(name -> Fields.writeString(out, name));
+        owner.ifPresent(name -> Encoders.writeString(out, name));
     }
 
     private static Optional<String> readOwner(ByteBuf in) {
@@ -38,21 +38,21 @@ public final class HistoryMessages {
     }
 
     private static String readName(ByteBuf in) {
-        return new Principal(Fields.readString(in)).name();
+        return new Principal(Encoders.readString(in)).name();
     }
 
     /** Any request of this file. */
-    public interface Inquiry extends Message {}
+    public interface ControlRequest extends Message {}
 
-    /** Asks for the sizes of those of these partitions that were committed here. Answered by {@link Measured}. */
-    public record Measure(long epoch, RoaringBitmap partitions) implements Inquiry {
+    /** Asks for the sizes of those of these partitions that were committed here. Answered by {@link SizesResponse}. */
+    public record GetSizes(long epoch, RoaringBitmap partitions) implements ControlRequest {
         @Override
         public void writeTo(ByteBuf out) {
-            Fields.writeBitmap(out.writeLong(epoch), partitions);
+            Encoders.writeBitmap(out.writeLong(epoch), partitions);
         }
 
-        static Measure read(ByteBuf in) {
-            Measure measure = new Measure(in.readLong(), Fields.readBitmap(in));
+        static GetSizes read(ByteBuf in) {
+            GetSizes measure = new GetSizes(in.readLong(), Encoders.readBitmap(in));
             checkArgument(
                     measure.partitions.getCardinality() <= MAX_MEASURED,
                     "at most %s partitions are measured at a time",
@@ -64,25 +64,25 @@ public final class HistoryMessages {
     /** Partitions of one result, added up. */
     public record Sum(RoaringBitmap partitions, long compressedBytes, long[] sizes) {
         void writeTo(ByteBuf out) {
-            Fields.writeBitmap(out, partitions);
-            Fields.writeSizes(out.writeLong(compressedBytes), sizes);
+            Encoders.writeBitmap(out, partitions);
+            Encoders.writeSizes(out.writeLong(compressedBytes), sizes);
         }
 
         static Sum read(ByteBuf in) {
-            return new Sum(Fields.readBitmap(in), in.readLong(), Fields.readSizes(in));
+            return new Sum(Encoders.readBitmap(in), in.readLong(), Encoders.readSizes(in));
         }
     }
 
     /** With {@code more}, some results did not fit and are to be asked for again. */
-    public record Measured(List<Sum> sums, boolean more) implements Message {
+    public record SizesResponse(List<Sum> sums, boolean more) implements Message {
         @Override
         public void writeTo(ByteBuf out) {
-            Fields.writeList(out, sums, Sum::writeTo);
+            Encoders.writeList(out, sums, Sum::writeTo);
             out.writeBoolean(more);
         }
 
-        static Measured read(ByteBuf in) {
-            return new Measured(Fields.readList(in, Sum::read), in.readBoolean());
+        static SizesResponse read(ByteBuf in) {
+            return new SizesResponse(Encoders.readList(in, Sum::read), in.readBoolean());
         }
     }
 
@@ -91,8 +91,8 @@ public final class HistoryMessages {
      *
      * @param ageMillis from a draining worker, for how long it has kept the record
      */
-    public record Keep(JobRecord job, OptionalLong ageMillis) implements Inquiry {
-        public Keep(JobRecord job) {
+    public record PutJob(JobRecord job, OptionalLong ageMillis) implements ControlRequest {
+        public PutJob(JobRecord job) {
             this(job, OptionalLong.empty());
         }
 
@@ -101,19 +101,19 @@ public final class HistoryMessages {
             job.writeTo(out.writeLong(ageMillis.orElse(-1)));
         }
 
-        static Keep read(ByteBuf in) {
+        static PutJob read(ByteBuf in) {
             long age = in.readLong();
-            return new Keep(JobRecord.read(in), age < 0 ? OptionalLong.empty() : OptionalLong.of(age));
+            return new PutJob(JobRecord.read(in), age < 0 ? OptionalLong.empty() : OptionalLong.of(age));
         }
     }
 
     /**
-     * Asks for a record. Answered by {@link Recalled}.
+     * Asks for a record. Answered by {@link JobResponse}.
      *
      * @param owner chooses among tenants' records of one run; without it, the asker's own comes first
      */
-    public record Recall(long run, Optional<String> owner) implements Inquiry {
-        public Recall(long run) {
+    public record GetJob(long run, Optional<String> owner) implements ControlRequest {
+        public GetJob(long run) {
             this(run, Optional.empty());
         }
 
@@ -122,22 +122,22 @@ public final class HistoryMessages {
             writeOwner(out.writeLong(run), owner);
         }
 
-        static Recall read(ByteBuf in) {
-            return new Recall(in.readLong(), readOwner(in));
+        static GetJob read(ByteBuf in) {
+            return new GetJob(in.readLong(), readOwner(in));
         }
     }
 
     /**
-     * Asks for the highest snapshot that matches. Answered by {@link Recalled}, with a record that has no other
+     * Asks for the highest snapshot that matches. Answered by {@link JobResponse}, with a record that has no other
      * snapshot, no losses and no sizes.
      *
-     * @param owner as in {@link Recall}
+     * @param owner as in {@link GetJob}
      */
-    public record RecallSnapshot(long run, long id, boolean completed, boolean failed, Optional<String> owner)
-            implements Inquiry {
+    public record GetSnapshot(long run, long id, boolean completed, boolean failed, Optional<String> owner)
+            implements ControlRequest {
         public static final long ANY_ID = -1;
 
-        public RecallSnapshot(long run, long id, boolean completed, boolean failed) {
+        public GetSnapshot(long run, long id, boolean completed, boolean failed) {
             this(run, id, completed, failed, Optional.empty());
         }
 
@@ -162,34 +162,34 @@ public final class HistoryMessages {
             writeOwner(out, owner);
         }
 
-        static RecallSnapshot read(ByteBuf in) {
-            return new RecallSnapshot(in.readLong(), in.readLong(), in.readBoolean(), in.readBoolean(), readOwner(in));
+        static GetSnapshot read(ByteBuf in) {
+            return new GetSnapshot(in.readLong(), in.readLong(), in.readBoolean(), in.readBoolean(), readOwner(in));
         }
     }
 
-    public record Recalled(Optional<JobRecord> job) implements Message {
+    public record JobResponse(Optional<JobRecord> job) implements Message {
         @Override
         public void writeTo(ByteBuf out) {
             out.writeBoolean(job.isPresent());
             job.ifPresent(present -> present.writeTo(out));
         }
 
-        static Recalled read(ByteBuf in) {
-            return new Recalled(in.readBoolean() ? Optional.of(JobRecord.read(in)) : Optional.empty());
+        static JobResponse read(ByteBuf in) {
+            return new JobResponse(in.readBoolean() ? Optional.of(JobRecord.read(in)) : Optional.empty());
         }
     }
 
     /** A master tells a worker of the workers that it is in touch with. Answered by Done. */
-    public record Introduce(List<KnownWorker> workers) implements Inquiry {
+    public record AnnouncePeers(List<KnownWorker> workers) implements ControlRequest {
         @Override
         public void writeTo(ByteBuf out) {
-            Fields.writeList(out, workers, KnownWorker::writeTo);
+            Encoders.writeList(out, workers, KnownWorker::writeTo);
         }
 
-        static Introduce read(ByteBuf in) {
-            List<KnownWorker> workers = Fields.readList(in, KnownWorker::read);
+        static AnnouncePeers read(ByteBuf in) {
+            List<KnownWorker> workers = Encoders.readList(in, KnownWorker::read);
             // No address book has room for more.
-            return new Introduce(workers.stream().limit(MAX_INTRODUCED).toList());
+            return new AnnouncePeers(workers.stream().limit(MAX_INTRODUCED).toList());
         }
     }
 
@@ -211,7 +211,7 @@ public final class HistoryMessages {
     }
 
     /** One worker asks another how it is, and what has changed. Answered by {@link Polled}. */
-    public record Poll(Cursor after, boolean withPeers) implements Inquiry {
+    public record Poll(Cursor after, boolean withPeers) implements ControlRequest {
         public Poll(Cursor after) {
             this(after, true);
         }
@@ -235,20 +235,20 @@ public final class HistoryMessages {
     public record Polled(
             Cursor next,
             boolean more,
-            List<Listing> jobs,
+            List<StoredJob> jobs,
             List<KnownWorker> peers,
-            WorkerFacts facts,
+            WorkerInfo facts,
             Optional<Map<Long, String>> owners)
             implements Message {
-        public Polled(Cursor next, boolean more, List<Listing> jobs, List<KnownWorker> peers, WorkerFacts facts) {
+        public Polled(Cursor next, boolean more, List<StoredJob> jobs, List<KnownWorker> peers, WorkerInfo facts) {
             this(next, more, jobs, peers, facts, Optional.empty());
         }
 
         @Override
         public void writeTo(ByteBuf out) {
             next.writeTo(out);
-            Fields.writeList(out.writeBoolean(more), jobs, Listing::writeTo);
-            Fields.writeList(out, peers, KnownWorker::writeTo);
+            Encoders.writeList(out.writeBoolean(more), jobs, StoredJob::writeTo);
+            Encoders.writeList(out, peers, KnownWorker::writeTo);
             facts.writeTo(out);
             owners.ifPresent(byEpoch -> writeOwners(out, byEpoch));
         }
@@ -258,15 +258,15 @@ public final class HistoryMessages {
             new TreeMap<>(byEpoch)
                     .forEach((epoch, owner) -> byOwner.computeIfAbsent(owner, name -> new ArrayList<>())
                             .add(epoch));
-            Fields.writeList(out, byOwner.entrySet(), (group, to) -> {
-                Fields.writeString(to, group.getKey());
-                Fields.writeLongs(to, group.getValue());
+            Encoders.writeList(out, byOwner.entrySet(), (group, to) -> {
+                Encoders.writeString(to, group.getKey());
+                Encoders.writeLongs(to, group.getValue());
             });
         }
 
         private static Map<Long, String> readOwners(ByteBuf in) {
             Map<Long, String> byEpoch = new HashMap<>();
-            Fields.readList(in, from -> Map.entry(readName(from), Fields.readLongs(from)))
+            Encoders.readList(in, from -> Map.entry(readName(from), Encoders.readLongs(from)))
                     .forEach(group -> group.getValue().forEach(epoch -> byEpoch.put(epoch, group.getKey())));
             return byEpoch;
         }
@@ -275,9 +275,9 @@ public final class HistoryMessages {
             return new Polled(
                     Cursor.read(in),
                     in.readBoolean(),
-                    Fields.readList(in, Listing::read),
-                    Fields.readList(in, KnownWorker::read),
-                    WorkerFacts.read(in),
+                    Encoders.readList(in, StoredJob::read),
+                    Encoders.readList(in, KnownWorker::read),
+                    WorkerInfo.read(in),
                     in.isReadable() ? Optional.of(readOwners(in)) : Optional.empty());
         }
     }
@@ -289,7 +289,7 @@ public final class HistoryMessages {
      * @param owner of the run's record, whose epochs alone are deleted
      */
     public record Release(long run, List<Long> epochs, boolean abandoned, Mode mode, Optional<String> owner)
-            implements Inquiry {
+            implements ControlRequest {
         /** For how long a renewal shows that a master is alive: three of its rounds. */
         public static final long ALIVE_MILLIS = 30_000;
 
@@ -307,7 +307,7 @@ public final class HistoryMessages {
 
         @Override
         public void writeTo(ByteBuf out) {
-            Fields.writeLongs(out.writeLong(run), epochs);
+            Encoders.writeLongs(out.writeLong(run), epochs);
             out.writeBoolean(abandoned).writeByte(List.of(Mode.values()).indexOf(mode));
             writeOwner(out, owner);
         }
@@ -315,7 +315,7 @@ public final class HistoryMessages {
         static Release read(ByteBuf in) {
             return new Release(
                     in.readLong(),
-                    Fields.readLongs(in),
+                    Encoders.readLongs(in),
                     in.readBoolean(),
                     List.of(Mode.values()).get(in.readUnsignedByte()),
                     readOwner(in));

@@ -3,30 +3,30 @@ package io.dovetail.api.wire;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Maps;
-import io.dovetail.api.Spelling;
+import io.dovetail.api.SafeText;
 import io.dovetail.api.wire.ControlMessages.Describe;
 import io.dovetail.api.wire.ControlMessages.Described;
+import io.dovetail.api.wire.ControlMessages.Heartbeat;
+import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
 import io.dovetail.api.wire.ControlMessages.Locate;
 import io.dovetail.api.wire.ControlMessages.Located;
-import io.dovetail.api.wire.ControlMessages.Report;
-import io.dovetail.api.wire.ControlMessages.Sync;
-import io.dovetail.api.wire.DepartureMessages.Canvass;
-import io.dovetail.api.wire.DepartureMessages.Canvassed;
-import io.dovetail.api.wire.DepartureMessages.Entrust;
-import io.dovetail.api.wire.DepartureMessages.Farewell;
-import io.dovetail.api.wire.DepartureMessages.Notice;
-import io.dovetail.api.wire.DepartureMessages.Withdraw;
-import io.dovetail.api.wire.HistoryMessages.Introduce;
-import io.dovetail.api.wire.HistoryMessages.Keep;
-import io.dovetail.api.wire.HistoryMessages.Measure;
-import io.dovetail.api.wire.HistoryMessages.Measured;
+import io.dovetail.api.wire.DrainMessages.DiscardReplica;
+import io.dovetail.api.wire.DrainMessages.ListReplicas;
+import io.dovetail.api.wire.DrainMessages.ReplicaList;
+import io.dovetail.api.wire.DrainMessages.TransferLease;
+import io.dovetail.api.wire.DrainMessages.UnregisterWorker;
+import io.dovetail.api.wire.DrainMessages.WorkerStateChanged;
+import io.dovetail.api.wire.HistoryMessages.AnnouncePeers;
+import io.dovetail.api.wire.HistoryMessages.GetJob;
+import io.dovetail.api.wire.HistoryMessages.GetSizes;
+import io.dovetail.api.wire.HistoryMessages.GetSnapshot;
+import io.dovetail.api.wire.HistoryMessages.JobResponse;
 import io.dovetail.api.wire.HistoryMessages.Poll;
 import io.dovetail.api.wire.HistoryMessages.Polled;
-import io.dovetail.api.wire.HistoryMessages.Recall;
-import io.dovetail.api.wire.HistoryMessages.RecallSnapshot;
-import io.dovetail.api.wire.HistoryMessages.Recalled;
+import io.dovetail.api.wire.HistoryMessages.PutJob;
 import io.dovetail.api.wire.HistoryMessages.Release;
 import io.dovetail.api.wire.HistoryMessages.Released;
+import io.dovetail.api.wire.HistoryMessages.SizesResponse;
 import io.dovetail.api.wire.ReadMessages.Finished;
 import io.dovetail.api.wire.ReadMessages.Missing;
 import io.dovetail.api.wire.ReadMessages.Preparing;
@@ -36,10 +36,10 @@ import io.dovetail.api.wire.SessionMessages.Challenge;
 import io.dovetail.api.wire.SessionMessages.ChangeId;
 import io.dovetail.api.wire.SessionMessages.Credit;
 import io.dovetail.api.wire.SessionMessages.Done;
+import io.dovetail.api.wire.SessionMessages.ErrorResponse;
 import io.dovetail.api.wire.SessionMessages.Hello;
 import io.dovetail.api.wire.SessionMessages.Ping;
 import io.dovetail.api.wire.SessionMessages.Proof;
-import io.dovetail.api.wire.SessionMessages.Refusal;
 import io.dovetail.api.wire.SessionMessages.Welcome;
 import io.dovetail.api.wire.WriteMessages.Abort;
 import io.dovetail.api.wire.WriteMessages.Commit;
@@ -58,7 +58,7 @@ public enum MessageType {
     HELLO(1, Hello.class, Hello::read),
     WELCOME(2, Welcome.class, Welcome::read),
     PING(3, Ping.class, in -> new Ping()),
-    REFUSAL(4, Refusal.class, Refusal::read),
+    REFUSAL(4, ErrorResponse.class, ErrorResponse::read),
     CANCEL(5, Cancel.class, in -> new Cancel()),
     CREDIT(6, Credit.class, Credit::read),
     DONE(7, Done.class, in -> new Done()),
@@ -78,30 +78,30 @@ public enum MessageType {
     MISSING(34, Missing.class, Missing::read),
     PREPARING(35, Preparing.class, in -> new Preparing()),
 
-    SYNC(48, Sync.class, Sync::read),
-    REPORT(49, Report.class, Report::read),
+    SYNC(48, Heartbeat.class, Heartbeat::read),
+    REPORT(49, HeartbeatResponse.class, HeartbeatResponse::read),
     LOCATE(50, Locate.class, Locate::read),
     LOCATED(51, Located.class, Located::read),
     DESCRIBE(52, Describe.class, Describe::read),
     DESCRIBED(53, Described.class, Described::read),
-    MEASURE(64, Measure.class, Measure::read),
-    MEASURED(65, Measured.class, Measured::read),
-    KEEP(66, Keep.class, Keep::read),
-    RECALL(67, Recall.class, Recall::read),
-    RECALLED(68, Recalled.class, Recalled::read),
-    INTRODUCE(69, Introduce.class, Introduce::read),
+    MEASURE(64, GetSizes.class, GetSizes::read),
+    MEASURED(65, SizesResponse.class, SizesResponse::read),
+    KEEP(66, PutJob.class, PutJob::read),
+    RECALL(67, GetJob.class, GetJob::read),
+    RECALLED(68, JobResponse.class, JobResponse::read),
+    INTRODUCE(69, AnnouncePeers.class, AnnouncePeers::read),
     POLL(70, Poll.class, Poll::read),
     POLLED(71, Polled.class, Polled::read),
     RELEASE(72, Release.class, Release::read),
     RELEASED(73, Released.class, Released::read),
-    RECALL_SNAPSHOT(74, RecallSnapshot.class, RecallSnapshot::read),
+    RECALL_SNAPSHOT(74, GetSnapshot.class, GetSnapshot::read),
 
-    NOTICE(96, Notice.class, Notice::read),
-    WITHDRAW(97, Withdraw.class, in -> new Withdraw()),
-    ENTRUST(98, Entrust.class, Entrust::read),
-    CANVASS(99, Canvass.class, Canvass::read),
-    CANVASSED(100, Canvassed.class, Canvassed::read),
-    FAREWELL(101, Farewell.class, Farewell::read);
+    NOTICE(96, WorkerStateChanged.class, WorkerStateChanged::read),
+    WITHDRAW(97, DiscardReplica.class, in -> new DiscardReplica()),
+    ENTRUST(98, TransferLease.class, TransferLease::read),
+    CANVASS(99, ListReplicas.class, ListReplicas::read),
+    CANVASSED(100, ReplicaList.class, ReplicaList::read),
+    FAREWELL(101, UnregisterWorker.class, UnregisterWorker::read);
 
     private static final Map<Class<?>, MessageType> BY_CLASS =
             Maps.uniqueIndex(List.of(values()), type -> type.messageClass);
@@ -140,7 +140,7 @@ public enum MessageType {
         try {
             return type.decoder.apply(body);
         } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
-            throw new ProtocolException(Spelling.asLine("a " + type + " message is malformed: " + e.getMessage()));
+            throw new ProtocolException(SafeText.asLine("a " + type + " message is malformed: " + e.getMessage()));
         }
     }
 }

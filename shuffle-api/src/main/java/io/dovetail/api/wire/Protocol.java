@@ -2,7 +2,7 @@ package io.dovetail.api.wire;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import io.dovetail.api.Fields;
+import io.dovetail.api.Encoders;
 import io.dovetail.api.net.Transport;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
@@ -42,7 +42,7 @@ public final class Protocol {
     }
 
     /** All that a worker says to a client that it will not talk to. */
-    public static byte[] greetAndRefuse(SessionMessages.Refusal refusal) {
+    public static byte[] greetAndRefuse(SessionMessages.ErrorResponse refusal) {
         ByteBuf both = Unpooled.buffer().writeInt(MAGIC).writeShort(VERSION);
         ByteBuf frame = encode(CONNECTION_STREAM, refusal);
         return ByteBufUtil.getBytes(both.writeBytes(frame));
@@ -66,7 +66,7 @@ public final class Protocol {
     }
 
     static int checksum(ByteBuf frame) {
-        return Fields.checksum(frame, STREAM, frame.writerIndex() - STREAM);
+        return Encoders.checksum(frame, STREAM, frame.writerIndex() - STREAM);
     }
 
     private static ByteBuf seal(ByteBuf frame, int stream, int type, int length) {

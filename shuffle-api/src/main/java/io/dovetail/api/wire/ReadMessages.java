@@ -2,7 +2,7 @@ package io.dovetail.api.wire;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import io.dovetail.api.Fields;
+import io.dovetail.api.Encoders;
 import io.netty.buffer.ByteBuf;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -27,12 +27,12 @@ public final class ReadMessages {
         }
 
         void writeTo(ByteBuf out) {
-            Fields.writeBitmap(out, partitions);
+            Encoders.writeBitmap(out, partitions);
             out.writeInt(first).writeInt(last);
         }
 
         static Selection read(ByteBuf in) {
-            return new Selection(Fields.readBitmap(in), in.readInt(), in.readInt());
+            return new Selection(Encoders.readBitmap(in), in.readInt(), in.readInt());
         }
     }
 
@@ -81,8 +81,8 @@ public final class ReadMessages {
         @Override
         public void writeTo(ByteBuf out) {
             out.writeLong(epoch).writeByte(mode.code);
-            Fields.writeList(out, selections, Selection::writeTo);
-            Fields.writeList(
+            Encoders.writeList(out, selections, Selection::writeTo);
+            Encoders.writeList(
                     out,
                     resumeAt.entrySet(),
                     (at, to) -> to.writeInt(at.getKey()).writeInt(at.getValue()));
@@ -91,9 +91,9 @@ public final class ReadMessages {
         static Read read(ByteBuf in) {
             long epoch = in.readLong();
             Mode mode = Mode.of(in.readByte());
-            List<Selection> selections = Fields.readList(in, Selection::read);
+            List<Selection> selections = Encoders.readList(in, Selection::read);
             Map<Integer, Integer> resumeAt = new HashMap<>();
-            Fields.readList(in, from -> Map.entry(from.readInt(), from.readInt()))
+            Encoders.readList(in, from -> Map.entry(from.readInt(), from.readInt()))
                     .forEach(at -> resumeAt.put(at.getKey(), at.getValue()));
             return new Read(epoch, mode, selections, resumeAt);
         }
@@ -103,12 +103,12 @@ public final class ReadMessages {
     public record Finished(RoaringBitmap partitions, int endMark) implements Message {
         @Override
         public void writeTo(ByteBuf out) {
-            Fields.writeBitmap(out, partitions);
+            Encoders.writeBitmap(out, partitions);
             out.writeInt(endMark);
         }
 
         static Finished read(ByteBuf in) {
-            return new Finished(Fields.readBitmap(in), in.readInt());
+            return new Finished(Encoders.readBitmap(in), in.readInt());
         }
     }
 
@@ -119,12 +119,12 @@ public final class ReadMessages {
     public record Missing(RoaringBitmap partitions, String why) implements Message {
         @Override
         public void writeTo(ByteBuf out) {
-            Fields.writeBitmap(out, partitions);
-            Fields.writeString(out, why);
+            Encoders.writeBitmap(out, partitions);
+            Encoders.writeString(out, why);
         }
 
         static Missing read(ByteBuf in) {
-            return new Missing(Fields.readBitmap(in), Fields.readLine(in));
+            return new Missing(Encoders.readBitmap(in), Encoders.readLine(in));
         }
     }
 }

@@ -1,7 +1,7 @@
 package io.dovetail.api.wire;
 
+import io.dovetail.api.wire.SessionMessages.ErrorResponse;
 import io.dovetail.api.wire.SessionMessages.Reason;
-import io.dovetail.api.wire.SessionMessages.Refusal;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
@@ -25,9 +25,9 @@ public final class RefusedException extends IOException {
     }
 
     /** What to tell the client of any failure. */
-    public static Refusal toRefusal(Throwable failure) {
+    public static ErrorResponse toRefusal(Throwable failure) {
         return failure instanceof RefusedException refused
-                ? new Refusal(refused.reason, String.valueOf(refused.getMessage()))
-                : new Refusal(Reason.UNAVAILABLE, failure.toString());
+                ? new ErrorResponse(refused.reason, String.valueOf(refused.getMessage()))
+                : new ErrorResponse(Reason.UNAVAILABLE, failure.toString());
     }
 }

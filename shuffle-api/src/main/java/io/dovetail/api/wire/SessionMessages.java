@@ -2,7 +2,7 @@ package io.dovetail.api.wire;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import io.dovetail.api.Fields;
+import io.dovetail.api.Encoders;
 import io.dovetail.api.auth.Key;
 import io.netty.buffer.ByteBuf;
 import java.util.Arrays;
@@ -28,12 +28,12 @@ public final class SessionMessages {
 
         @Override
         public void writeTo(ByteBuf out) {
-            Fields.writeString(out, clientFirst);
+            Encoders.writeString(out, clientFirst);
             out.writeLong(capabilities);
         }
 
         static Hello read(ByteBuf in) {
-            return new Hello(Fields.readString(in), Fields.readLongOrZero(in));
+            return new Hello(Encoders.readString(in), Encoders.readLongOrZero(in));
         }
     }
 
@@ -41,11 +41,11 @@ public final class SessionMessages {
     public record Challenge(String serverFirst) implements Message {
         @Override
         public void writeTo(ByteBuf out) {
-            Fields.writeString(out, serverFirst);
+            Encoders.writeString(out, serverFirst);
         }
 
         static Challenge read(ByteBuf in) {
-            return new Challenge(Fields.readString(in));
+            return new Challenge(Encoders.readString(in));
         }
     }
 
@@ -57,11 +57,11 @@ public final class SessionMessages {
 
         @Override
         public void writeTo(ByteBuf out) {
-            Fields.writeList(out, clientFinals, (text, to) -> Fields.writeString(to, text));
+            Encoders.writeList(out, clientFinals, (text, to) -> Encoders.writeString(to, text));
         }
 
         static Proof read(ByteBuf in) {
-            return new Proof(Fields.readList(in, Fields::readString));
+            return new Proof(Encoders.readList(in, Encoders::readString));
         }
     }
 
@@ -74,13 +74,13 @@ public final class SessionMessages {
     public record Welcome(long workerId, String serverFinal, long capabilities, long incarnation) implements Message {
         @Override
         public void writeTo(ByteBuf out) {
-            Fields.writeString(out.writeLong(workerId), serverFinal);
+            Encoders.writeString(out.writeLong(workerId), serverFinal);
             out.writeLong(capabilities).writeLong(incarnation);
         }
 
         static Welcome read(ByteBuf in) {
             return new Welcome(
-                    in.readLong(), Fields.readString(in), Fields.readLongOrZero(in), Fields.readLongOrZero(in));
+                    in.readLong(), Encoders.readString(in), Encoders.readLongOrZero(in), Encoders.readLongOrZero(in));
         }
     }
 
@@ -100,15 +100,15 @@ public final class SessionMessages {
     public record Ping() implements Message {}
 
     /** The worker ends a stream, or on stream 0 the connection. */
-    public record Refusal(Reason reason, String text) implements Message {
+    public record ErrorResponse(Reason reason, String text) implements Message {
         @Override
         public void writeTo(ByteBuf out) {
             out.writeByte(reason.code);
-            Fields.writeString(out, text);
+            Encoders.writeString(out, text);
         }
 
-        static Refusal read(ByteBuf in) {
-            return new Refusal(Reason.of(in.readUnsignedByte()), Fields.readLine(in));
+        static ErrorResponse read(ByteBuf in) {
+            return new ErrorResponse(Reason.of(in.readUnsignedByte()), Encoders.readLine(in));
         }
     }
 

@@ -1,6 +1,6 @@
 package io.dovetail.api.wire;
 
-import io.dovetail.api.Fields;
+import io.dovetail.api.Encoders;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.util.HashMap;
@@ -21,7 +21,7 @@ final class TaggedFields {
     static <T> void write(ByteBuf out, int tag, List<T> items, BiConsumer<T, ByteBuf> writer) {
         if (!items.isEmpty()) {
             int start = out.writeByte(tag).writeInt(0).writerIndex();
-            Fields.writeList(out, items, writer);
+            Encoders.writeList(out, items, writer);
             out.setInt(start - Integer.BYTES, out.writerIndex() - start);
         }
     }
@@ -30,13 +30,13 @@ final class TaggedFields {
     static TaggedFields read(ByteBuf in) {
         TaggedFields fields = new TaggedFields();
         while (in.isReadable()) {
-            fields.byTag.put(in.readByte(), Fields.readBytes(in));
+            fields.byTag.put(in.readByte(), Encoders.readBytes(in));
         }
         return fields;
     }
 
     <T> List<T> list(int tag, Function<ByteBuf, T> reader) {
         byte[] bytes = byTag.get((byte) tag);
-        return bytes == null ? List.of() : Fields.readList(Unpooled.wrappedBuffer(bytes), reader);
+        return bytes == null ? List.of() : Encoders.readList(Unpooled.wrappedBuffer(bytes), reader);
     }
 }

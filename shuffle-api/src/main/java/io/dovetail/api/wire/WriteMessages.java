@@ -2,7 +2,7 @@ package io.dovetail.api.wire;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import io.dovetail.api.Fields;
+import io.dovetail.api.Encoders;
 import io.dovetail.api.PartitionSpec;
 import io.netty.buffer.ByteBuf;
 
@@ -44,7 +44,7 @@ public final class WriteMessages {
 
         static Open read(ByteBuf in) {
             return new Open(
-                    in.readLong(), in.readLong(), PartitionSpec.read(in), in.readLong(), Fields.readLongOrZero(in));
+                    in.readLong(), in.readLong(), PartitionSpec.read(in), in.readLong(), Encoders.readLongOrZero(in));
         }
     }
 
@@ -89,11 +89,11 @@ public final class WriteMessages {
     public record Commit(int blocks, int endMark, long[] sizes) implements Message {
         @Override
         public void writeTo(ByteBuf out) {
-            Fields.writeSizes(out.writeInt(blocks).writeInt(endMark), sizes);
+            Encoders.writeSizes(out.writeInt(blocks).writeInt(endMark), sizes);
         }
 
         static Commit read(ByteBuf in) {
-            return new Commit(in.readInt(), in.readInt(), Fields.readSizes(in));
+            return new Commit(in.readInt(), in.readInt(), Encoders.readSizes(in));
         }
     }
 
@@ -116,11 +116,11 @@ public final class WriteMessages {
 
         @Override
         public void writeTo(ByteBuf out) {
-            Fields.writeString(out.writeLong(epoch).writeInt(partition), overflow);
+            Encoders.writeString(out.writeLong(epoch).writeInt(partition), overflow);
         }
 
         static Abort read(ByteBuf in) {
-            return new Abort(in.readLong(), in.readInt(), in.isReadable() ? Fields.readLine(in) : "");
+            return new Abort(in.readLong(), in.readInt(), in.isReadable() ? Encoders.readLine(in) : "");
         }
     }
 }

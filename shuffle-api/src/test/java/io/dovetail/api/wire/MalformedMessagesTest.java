@@ -8,10 +8,10 @@ import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.wire.ControlMessages.Describe;
 import io.dovetail.api.wire.ControlMessages.Described;
 import io.dovetail.api.wire.ControlMessages.Description;
+import io.dovetail.api.wire.ControlMessages.Heartbeat;
 import io.dovetail.api.wire.ControlMessages.Lease;
-import io.dovetail.api.wire.ControlMessages.Sync;
-import io.dovetail.api.wire.ControlMessages.Wanted;
-import io.dovetail.api.wire.HistoryMessages.Measure;
+import io.dovetail.api.wire.ControlMessages.LivePartitions;
+import io.dovetail.api.wire.HistoryMessages.GetSizes;
 import io.dovetail.api.wire.ReadMessages.Mode;
 import io.dovetail.api.wire.ReadMessages.Read;
 import io.dovetail.api.wire.ReadMessages.Selection;
@@ -45,10 +45,10 @@ class MalformedMessagesTest {
 
     @Test
     void aSmallRequestCannotAskForMuchWork() {
-        Lease lease = new Lease(1, 0, 1, 1000, true, Wanted.all(), List.of());
-        assertRefused(new Sync(Collections.nCopies(65, lease)), "64 leases of one epoch");
-        assertRefused(new Sync(Collections.nCopies(16_385, lease)), "16384 leases");
-        assertRefused(new Measure(1, RoaringBitmap.bitmapOfRange(0, 2 << 20)), "measured at a time");
+        Lease lease = new Lease(1, 0, 1, 1000, true, LivePartitions.all(), List.of());
+        assertRefused(new Heartbeat(Collections.nCopies(65, lease)), "64 leases of one epoch");
+        assertRefused(new Heartbeat(Collections.nCopies(16_385, lease)), "16384 leases");
+        assertRefused(new GetSizes(1, RoaringBitmap.bitmapOfRange(0, 2 << 20)), "measured at a time");
 
         Selection two = new Selection(RoaringBitmap.bitmapOf(1, 2), 0, 0);
         assertThatThrownBy(() -> new Read(1, Mode.FAST, List.of(two, two), Map.of()))

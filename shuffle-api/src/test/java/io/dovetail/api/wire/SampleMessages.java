@@ -3,51 +3,51 @@ package io.dovetail.api.wire;
 import io.dovetail.api.ClusterInfo;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.PartitionSpec;
-import io.dovetail.api.Site;
 import io.dovetail.api.WorkerAddress;
+import io.dovetail.api.WorkerLocation;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobState;
 import io.dovetail.api.history.JobSummary;
 import io.dovetail.api.history.KnownWorker;
-import io.dovetail.api.history.Listing;
 import io.dovetail.api.history.ResultRecord;
 import io.dovetail.api.history.SnapshotRecord;
-import io.dovetail.api.history.WorkerFacts;
+import io.dovetail.api.history.StoredJob;
+import io.dovetail.api.history.WorkerInfo;
 import io.dovetail.api.wire.ControlMessages.CopyOrder;
 import io.dovetail.api.wire.ControlMessages.Describe;
 import io.dovetail.api.wire.ControlMessages.Described;
 import io.dovetail.api.wire.ControlMessages.Description;
 import io.dovetail.api.wire.ControlMessages.EpochOrigin;
-import io.dovetail.api.wire.ControlMessages.Holding;
+import io.dovetail.api.wire.ControlMessages.Heartbeat;
+import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
 import io.dovetail.api.wire.ControlMessages.Lease;
+import io.dovetail.api.wire.ControlMessages.LivePartitions;
 import io.dovetail.api.wire.ControlMessages.Locate;
 import io.dovetail.api.wire.ControlMessages.Located;
 import io.dovetail.api.wire.ControlMessages.Missed;
 import io.dovetail.api.wire.ControlMessages.Overflow;
-import io.dovetail.api.wire.ControlMessages.Report;
-import io.dovetail.api.wire.ControlMessages.Status;
-import io.dovetail.api.wire.ControlMessages.Sync;
-import io.dovetail.api.wire.ControlMessages.Wanted;
-import io.dovetail.api.wire.DepartureMessages.Canvass;
-import io.dovetail.api.wire.DepartureMessages.Canvassed;
-import io.dovetail.api.wire.DepartureMessages.Entrust;
-import io.dovetail.api.wire.DepartureMessages.Farewell;
-import io.dovetail.api.wire.DepartureMessages.Notice;
-import io.dovetail.api.wire.DepartureMessages.Stake;
-import io.dovetail.api.wire.DepartureMessages.Terms;
-import io.dovetail.api.wire.DepartureMessages.Withdraw;
+import io.dovetail.api.wire.ControlMessages.PartitionReport;
+import io.dovetail.api.wire.ControlMessages.WorkerStatus;
+import io.dovetail.api.wire.DrainMessages.DiscardReplica;
+import io.dovetail.api.wire.DrainMessages.EpochReplicas;
+import io.dovetail.api.wire.DrainMessages.LeaseState;
+import io.dovetail.api.wire.DrainMessages.ListReplicas;
+import io.dovetail.api.wire.DrainMessages.ReplicaList;
+import io.dovetail.api.wire.DrainMessages.TransferLease;
+import io.dovetail.api.wire.DrainMessages.UnregisterWorker;
+import io.dovetail.api.wire.DrainMessages.WorkerStateChanged;
+import io.dovetail.api.wire.HistoryMessages.AnnouncePeers;
 import io.dovetail.api.wire.HistoryMessages.Cursor;
-import io.dovetail.api.wire.HistoryMessages.Introduce;
-import io.dovetail.api.wire.HistoryMessages.Keep;
-import io.dovetail.api.wire.HistoryMessages.Measure;
-import io.dovetail.api.wire.HistoryMessages.Measured;
+import io.dovetail.api.wire.HistoryMessages.GetJob;
+import io.dovetail.api.wire.HistoryMessages.GetSizes;
+import io.dovetail.api.wire.HistoryMessages.GetSnapshot;
+import io.dovetail.api.wire.HistoryMessages.JobResponse;
 import io.dovetail.api.wire.HistoryMessages.Poll;
 import io.dovetail.api.wire.HistoryMessages.Polled;
-import io.dovetail.api.wire.HistoryMessages.Recall;
-import io.dovetail.api.wire.HistoryMessages.RecallSnapshot;
-import io.dovetail.api.wire.HistoryMessages.Recalled;
+import io.dovetail.api.wire.HistoryMessages.PutJob;
 import io.dovetail.api.wire.HistoryMessages.Release;
 import io.dovetail.api.wire.HistoryMessages.Released;
+import io.dovetail.api.wire.HistoryMessages.SizesResponse;
 import io.dovetail.api.wire.HistoryMessages.Sum;
 import io.dovetail.api.wire.ReadMessages.Finished;
 import io.dovetail.api.wire.ReadMessages.Missing;
@@ -59,11 +59,11 @@ import io.dovetail.api.wire.SessionMessages.Challenge;
 import io.dovetail.api.wire.SessionMessages.ChangeId;
 import io.dovetail.api.wire.SessionMessages.Credit;
 import io.dovetail.api.wire.SessionMessages.Done;
+import io.dovetail.api.wire.SessionMessages.ErrorResponse;
 import io.dovetail.api.wire.SessionMessages.Hello;
 import io.dovetail.api.wire.SessionMessages.Ping;
 import io.dovetail.api.wire.SessionMessages.Proof;
 import io.dovetail.api.wire.SessionMessages.Reason;
-import io.dovetail.api.wire.SessionMessages.Refusal;
 import io.dovetail.api.wire.SessionMessages.Welcome;
 import io.dovetail.api.wire.WriteMessages.Abort;
 import io.dovetail.api.wire.WriteMessages.Commit;
@@ -85,11 +85,12 @@ final class SampleMessages {
     private static final RoaringBitmap EVEN = RoaringBitmap.bitmapOf(2, 70_000);
     private static final RoaringBitmap SEVEN = RoaringBitmap.bitmapOf(7);
     private static final Endpoint WORKER = new Endpoint("worker.example", "192.0.2.1", 7470);
-    private static final Roster ROSTER = new Roster(5, List.of(WORKER.inZone("east")));
-    private static final Wanted WANTED = new Wanted(9, ODD, true);
-    private static final Terms TERMS = new Terms(1, 5_000, 4_000, 2, WANTED, ROSTER);
-    private static final Site SITE = new Site("east", Optional.of(new WorkerAddress("public.example", 7000)));
-    private static final Status STATUS = new Status("it is full", 1, 2, 3, SITE);
+    private static final JobWorkerList ROSTER = new JobWorkerList(5, List.of(WORKER.inZone("east")));
+    private static final LivePartitions WANTED = new LivePartitions(9, ODD, true);
+    private static final LeaseState TERMS = new LeaseState(1, 5_000, 4_000, 2, WANTED, ROSTER);
+    private static final WorkerLocation SITE =
+            new WorkerLocation("east", Optional.of(new WorkerAddress("public.example", 7000)));
+    private static final WorkerStatus STATUS = new WorkerStatus("it is full", 1, 2, 3, SITE);
     private static final PartitionSpec SPEC = new PartitionSpec(1, 2, 3, new byte[] {4, 5});
     private static final List<KnownWorker> PEERS = List.of(new KnownWorker(1, WORKER, 2));
     private static final Optional<String> OWNER = Optional.of("etl");
@@ -116,14 +117,14 @@ final class SampleMessages {
                 new Finished(ODD, 2),
                 new Missing(ODD, "gone"),
                 new Preparing(),
-                new Sync(
+                new Heartbeat(
                         List.of(new Lease(
                                 1, 2, 3, 5_000, true, WANTED, List.of(new CopyOrder(WORKER, EVEN)), ROSTER, 4, SEVEN)),
                         List.of(6L),
                         List.of(new EpochOrigin(7, 8, 9))),
-                new Report(
+                new HeartbeatResponse(
                         STATUS,
-                        List.of(new Holding(1, true, ODD, EVEN, SEVEN)),
+                        List.of(new PartitionReport(1, true, ODD, EVEN, SEVEN)),
                         List.of(2L),
                         List.of(new Missed(3, ODD, EVEN)),
                         List.of(new Overflow(4, 5, "no room")),
@@ -132,18 +133,18 @@ final class SampleMessages {
                 new Located(EVEN, WANTED, ROSTER, 1),
                 new Describe(List.of(1L, 2L), 3),
                 new Described(List.of(new Description(1, SPEC, new byte[] {1, 2, 3}))),
-                new Measure(1, ODD),
-                new Measured(List.of(new Sum(ODD, 700, new long[] {0, 900})), true),
-                new Recall(1, OWNER),
-                new Recalled(Optional.of(job(JobState.FINISHED))),
-                new Introduce(PEERS),
+                new GetSizes(1, ODD),
+                new SizesResponse(List.of(new Sum(ODD, 700, new long[] {0, 900})), true),
+                new GetJob(1, OWNER),
+                new JobResponse(Optional.of(job(JobState.FINISHED))),
+                new AnnouncePeers(PEERS),
                 new Poll(new Cursor(1, 2, 3), true),
                 new Polled(
                         new Cursor(1, 2, 3),
                         true,
-                        List.of(new Listing(job(JobState.RUNNING).summary(), 4, 5)),
+                        List.of(new StoredJob(job(JobState.RUNNING).summary(), 4, 5)),
                         PEERS,
-                        new WorkerFacts(
+                        new WorkerInfo(
                                 1,
                                 2,
                                 3,
@@ -154,22 +155,26 @@ final class SampleMessages {
                                 5,
                                 6,
                                 7,
-                                List.of(new WorkerFacts.DiskFacts("/data", 9, 8, "slow")),
+                                List.of(new WorkerInfo.DiskInfo("/data", 9, 8, "slow")),
                                 Map.of(10L, 11L)),
                         Optional.of(Map.of(10L, "etl"))),
                 new Released(1, true),
-                new RecallSnapshot(1, 2, true, false, OWNER),
-                new Withdraw(),
-                new Entrust(1, TERMS),
-                new Canvass(List.of(1L, 2L)),
-                new Canvassed(1, Standing.DRAINING, STATUS, List.of(new Stake(2, TERMS, true, EVEN, Map.of(3, 4L)))),
-                new Farewell(1)));
-        Stream.of(Reason.values()).forEach(reason -> all.add(new Refusal(reason, "why")));
+                new GetSnapshot(1, 2, true, false, OWNER),
+                new DiscardReplica(),
+                new TransferLease(1, TERMS),
+                new ListReplicas(List.of(1L, 2L)),
+                new ReplicaList(
+                        1,
+                        WorkerState.DRAINING,
+                        STATUS,
+                        List.of(new EpochReplicas(2, TERMS, true, EVEN, Map.of(3, 4L)))),
+                new UnregisterWorker(1)));
+        Stream.of(Reason.values()).forEach(reason -> all.add(new ErrorResponse(reason, "why")));
         Stream.of(ReadMessages.Mode.values())
                 .forEach(mode -> all.add(new Read(1, mode, List.of(new Selection(SEVEN, 2, 3)), Map.of(7, 4))));
-        Stream.of(JobState.values()).forEach(state -> all.add(new Keep(job(state), OptionalLong.of(1))));
+        Stream.of(JobState.values()).forEach(state -> all.add(new PutJob(job(state), OptionalLong.of(1))));
         Stream.of(Release.Mode.values()).forEach(mode -> all.add(new Release(1, List.of(2L), true, mode, OWNER)));
-        Stream.of(Standing.values()).forEach(standing -> all.add(new Notice(standing, 1)));
+        Stream.of(WorkerState.values()).forEach(standing -> all.add(new WorkerStateChanged(standing, 1)));
         return all;
     }
 

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.io.Resources;
 import io.dovetail.api.ClusterInfo;
-import io.dovetail.api.wire.DepartureMessages.Notice;
+import io.dovetail.api.wire.DrainMessages.WorkerStateChanged;
 import io.dovetail.api.wire.HistoryMessages.Release;
 import io.dovetail.api.wire.ReadMessages.Read;
-import io.dovetail.api.wire.SessionMessages.Refusal;
+import io.dovetail.api.wire.SessionMessages.ErrorResponse;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -72,14 +72,14 @@ class WireFormatTest {
     }
 
     private static String labelOf(Message message) {
-        if (message instanceof Refusal refusal) {
+        if (message instanceof ErrorResponse refusal) {
             return refusal.reason().name();
         } else if (message instanceof Read read) {
             return read.mode().name();
         } else if (message instanceof Release release) {
             return release.mode().name();
         }
-        return message instanceof Notice notice ? notice.standing().name() : "-";
+        return message instanceof WorkerStateChanged notice ? notice.standing().name() : "-";
     }
 
     private static String hexOf(Message message) {

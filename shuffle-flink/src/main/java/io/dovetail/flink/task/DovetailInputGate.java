@@ -2,7 +2,7 @@ package io.dovetail.flink.task;
 
 import io.dovetail.api.client.PartitionReader;
 import io.dovetail.api.client.ShuffleClient;
-import io.dovetail.api.client.Source;
+import io.dovetail.api.client.SubpartitionRange;
 import io.dovetail.master.DovetailShuffleDescriptor;
 import java.io.IOException;
 import java.util.List;
@@ -27,9 +27,9 @@ import org.apache.flink.runtime.io.network.partition.consumer.InputChannel;
 @SuppressWarnings("MissingOverride")
 final class DovetailInputGate extends IndexedInputGate {
     private final int gateIndex;
-    private final Channels channels;
+    private final GateChannels channels;
     private final PartitionReader reader;
-    private final Unpacker unpacker;
+    private final BlockDecoder unpacker;
     private final CompletableFuture<Void> closed = new CompletableFuture<>();
 
     /** Completed outside every lock of ours, since a union's callback takes the union's. */
@@ -37,11 +37,11 @@ final class DovetailInputGate extends IndexedInputGate {
 
     private volatile boolean finished;
 
-    DovetailInputGate(int gateIndex, Channels channels, ShuffleClient client) {
+    DovetailInputGate(int gateIndex, GateChannels channels, ShuffleClient client) {
         this.gateIndex = gateIndex;
         this.channels = channels;
         this.reader = new PartitionReader(client, channels.count(), () -> available.complete(null));
-        this.unpacker = new Unpacker(reader, channels, new TaskFailures(client, channels::jobWorkers));
+        this.unpacker = new BlockDecoder(reader, channels, new TaskFailures(client, channels::jobWorkers));
     }
 
     @Override
@@ -53,7 +53,7 @@ final class DovetailInputGate extends IndexedInputGate {
         read(channels.resolve(partition));
     }
 
-    private void read(List<Source> sources) {
+    private void read(List<SubpartitionRange> sources) {
         if (!sources.isEmpty()) {
             reader.read(sources);
         }

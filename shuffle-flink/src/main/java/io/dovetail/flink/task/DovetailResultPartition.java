@@ -4,7 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.dovetail.api.block.Block;
 import io.dovetail.api.block.BlockEncoder;
-import io.dovetail.api.client.JobView;
+import io.dovetail.api.client.BlockOutput;
+import io.dovetail.api.client.JobDescriptor;
 import io.dovetail.api.client.PartitionWriter;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.net.Transport;
@@ -44,9 +45,9 @@ final class DovetailResultPartition extends ResultPartition {
     /** Broadcast records take the lane after the last subpartition's. */
     private final int broadcastLane;
 
-    private @Nullable SortBuffer buffer;
+    private @Nullable SubpartitionBuffers buffer;
     private boolean holdsBroadcast;
-    private Ending ending = Ending.SILENT;
+    private EndOfPartitionMark ending = EndOfPartitionMark.SILENT;
 
     DovetailResultPartition(
             String taskName,
@@ -67,7 +68,7 @@ final class DovetailResultPartition extends ResultPartition {
                 null,
                 memory);
         DovetailShuffleDescriptor descriptor = (DovetailShuffleDescriptor) deployment.getShuffleDescriptor();
-        JobView job = descriptor.job();
+        JobDescriptor job = descriptor.job();
         this.writer = new PartitionWriter(client, job, descriptor.spec(numSubpartitions), descriptor.planned());
         this.output = new BlockOutput(
                 writer,
@@ -84,7 +85,7 @@ final class DovetailResultPartition extends ResultPartition {
 
     @Override
     protected void setupInternal() throws IOException {
-        buffer = new SortBuffer(bufferPool, segmentBytes, numSubpartitions + 1);
+        buffer = new SubpartitionBuffers(bufferPool, segmentBytes, numSubpartitions + 1);
         writer.start();
     }
 
@@ -100,7 +101,7 @@ final class DovetailResultPartition extends ResultPartition {
 
     private void emit(int lane, ByteBuffer record) throws IOException {
         checkInProduceState();
-        SortBuffer records = requireNonNull(buffer, "the partition is not open");
+        SubpartitionBuffers records = requireNonNull(buffer, "the partition is not open");
         if (holdsBroadcast != (lane == broadcastLane)) {
             // Lanes are sent one after another, which keeps the order only among records of one kind.
             spill();
@@ -115,7 +116,7 @@ final class DovetailResultPartition extends ResultPartition {
     }
 
     private void spill() throws IOException {
-        SortBuffer records = requireNonNull(buffer, "the partition is not open");
+        SubpartitionBuffers records = requireNonNull(buffer, "the partition is not open");
         if (records.isEmpty()) {
             return;
         }
@@ -179,9 +180,9 @@ final class DovetailResultPartition extends ResultPartition {
 
     @Override
     public void notifyEndOfData(StopMode mode) {
-        if (ending == Ending.SILENT) {
-            ending = Ending.of(mode);
-            count(broadcastLane, Ending.END_OF_DATA_BYTES);
+        if (ending == EndOfPartitionMark.SILENT) {
+            ending = EndOfPartitionMark.of(mode);
+            count(broadcastLane, EndOfPartitionMark.END_OF_DATA_BYTES);
         }
     }
 
@@ -189,7 +190,7 @@ final class DovetailResultPartition extends ResultPartition {
     public void finish() throws IOException {
         checkInProduceState();
         spill();
-        count(broadcastLane, Ending.END_OF_PARTITION_BYTES);
+        count(broadcastLane, EndOfPartitionMark.END_OF_PARTITION_BYTES);
         output.commit(ending, resultPartitionBytes.createSnapshot().getSubpartitionBytes());
         super.finish();
     }

@@ -5,11 +5,12 @@ import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Multimaps;
 import com.google.common.primitives.Longs;
 import io.dovetail.api.block.Codec;
+import io.dovetail.api.client.ShuffleClientPool;
 import io.dovetail.api.net.Transport;
+import io.dovetail.master.DovetailOptions;
 import io.dovetail.master.DovetailShuffleDescriptor;
-import io.dovetail.master.Exchanges;
-import io.dovetail.master.Identity;
-import io.dovetail.master.Settings;
+import io.dovetail.master.ExchangeRouting;
+import io.dovetail.master.core.config.ClientCredentials;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -59,18 +60,18 @@ public final class DovetailShuffleEnvironment implements ShuffleEnvironment<Resu
     private final Codec codec;
     private final int slots;
     private final int segmentBytes;
-    private final Clients clients;
+    private final ShuffleClientPool clients;
     private final ListMultimap<GateKey, DovetailInputGate> gates =
             Multimaps.synchronizedListMultimap(ArrayListMultimap.create());
 
     public DovetailShuffleEnvironment(ShuffleEnvironmentContext context) {
-        Settings settings = Settings.from(context.getConfiguration());
+        DovetailOptions settings = DovetailOptions.from(context.getConfiguration());
         codec = settings.codec();
-        Identity identity = Identity.from(context.getConfiguration());
+        ClientCredentials identity = ClientCredentials.from(context.getConfiguration());
         local = new NettyShuffleServiceFactory().createShuffleEnvironment(context);
         slots = Math.max(1, context.getNumberOfSlots());
         segmentBytes = ConfigurationParserUtils.getPageSize(context.getConfiguration());
-        clients = new Clients(
+        clients = new ShuffleClientPool(
                 context.getConfiguration(), slots, settings.zone(), settings.openTls(), identity.credentials());
     }
 
@@ -105,7 +106,8 @@ public final class DovetailShuffleEnvironment implements ShuffleEnvironment<Resu
                         output,
                         clients.next(),
                         segmentBytes,
-                        () -> local.getNetworkBufferPool().createBufferPool(Exchanges.MIN_WRITER_BUFFERS, maxBuffers)));
+                        () -> local.getNetworkBufferPool()
+                                .createBufferPool(ExchangeRouting.MIN_WRITER_BUFFERS, maxBuffers)));
             } else {
                 writers.add(localWriters.next());
             }
@@ -119,7 +121,7 @@ public final class DovetailShuffleEnvironment implements ShuffleEnvironment<Resu
         long useful = Longs.constrainToRange(
                 subpartitions * WRITER_BYTES_PER_SUBPARTITION, MIN_USEFUL_WRITER_BYTES, MAX_USEFUL_WRITER_BYTES);
         long share = local.getNetworkBufferPool().getTotalNumberOfMemorySegments() / 2 / slots / outputsOfTask;
-        return (int) Math.max(Exchanges.MIN_WRITER_BUFFERS, Math.min(useful / segmentBytes, share));
+        return (int) Math.max(ExchangeRouting.MIN_WRITER_BUFFERS, Math.min(useful / segmentBytes, share));
     }
 
     @Override
@@ -154,7 +156,7 @@ public final class DovetailShuffleEnvironment implements ShuffleEnvironment<Resu
 
     /** By type, since a blocking input inside a pipelined region starts with unknown descriptors. */
     private static boolean isOurs(InputGateDeploymentDescriptor input) {
-        return Exchanges.goesToWorkers(input.getConsumedPartitionType());
+        return ExchangeRouting.goesToWorkers(input.getConsumedPartitionType());
     }
 
     private static InputGateDeploymentDescriptor placeholder() {
@@ -170,7 +172,7 @@ public final class DovetailShuffleEnvironment implements ShuffleEnvironment<Resu
     }
 
     private DovetailInputGate createGate(ShuffleIOOwnerContext owner, int index, InputGateDeploymentDescriptor input) {
-        Channels channels = new Channels(owner.getOwnerName(), index, input, local.getNetworkBufferPool());
+        GateChannels channels = new GateChannels(owner.getOwnerName(), index, input, local.getNetworkBufferPool());
         DovetailInputGate gate = new DovetailInputGate(index, channels, clients.next());
         GateKey key = new GateKey(owner.getExecutionAttemptID(), input.getConsumedResultId());
         gates.put(key, gate);

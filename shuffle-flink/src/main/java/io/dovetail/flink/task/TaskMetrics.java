@@ -2,6 +2,7 @@ package io.dovetail.flink.task;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
+import io.dovetail.api.client.BlockOutput;
 import java.util.List;
 import java.util.function.ToLongFunction;
 import org.apache.flink.metrics.MetricGroup;

@@ -1,12 +1,12 @@
 package io.dovetail.fuzz;
 
-import io.dovetail.api.client.Failures;
-import io.dovetail.api.wire.DepartureMessages.Notice;
+import io.dovetail.api.Failures;
+import io.dovetail.api.wire.DrainMessages.WorkerStateChanged;
 import io.dovetail.api.wire.Protocol;
-import io.dovetail.api.wire.Standing;
-import io.dovetail.master.core.Handover;
-import io.dovetail.master.core.Job;
-import io.dovetail.master.core.Master;
+import io.dovetail.api.wire.WorkerState;
+import io.dovetail.master.core.JobCoordinator;
+import io.dovetail.master.core.ShuffleCoordinator;
+import io.dovetail.master.core.model.JobSnapshot;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,8 +32,8 @@ final class ClientTarget implements Target {
             }
         }
         seeds.add(Step.join(Samples.workersHandshake()));
-        for (Standing standing : Standing.values()) {
-            seeds.add(Step.join(List.of(Step.of(0, new Notice(standing, 2_000)), Step.of(Step.WAIT, 10))));
+        for (WorkerState standing : WorkerState.values()) {
+            seeds.add(Step.join(List.of(Step.of(0, new WorkerStateChanged(standing, 2_000)), Step.of(Step.WAIT, 10))));
         }
         Samples.answers().forEach(answer -> seeds.add(Step.join(List.of(Step.of(1, answer)))));
         return seeds;
@@ -54,10 +54,10 @@ final class ClientTarget implements Target {
     /** Starts every kind of client, lets {@code meanwhile} answer them, and checks how they end without a worker. */
     static void converse(Rig rig, Runnable meanwhile) {
         Tasks tasks = new Tasks(rig, Rig.EPOCH);
-        Master master = new Master(tasks.client, Tasks.policy());
+        ShuffleCoordinator master = new ShuffleCoordinator(tasks.client, Tasks.policy());
         master.start();
-        Job job = master.register(Rig.EPOCH + 1, lost -> CompletableFuture.completedFuture(lost));
-        job.adopt(new Handover(0, List.of(Rig.EPOCH), Map.of(1L, Rig.WORKER), Map.of()), 1);
+        JobCoordinator job = master.register(Rig.EPOCH + 1, lost -> CompletableFuture.completedFuture(lost));
+        job.adopt(new JobSnapshot(0, List.of(Rig.EPOCH), Map.of(1L, Rig.WORKER), Map.of()), 1);
         List<CompletableFuture<?>> outcomes = List.of(
                 tasks.startReading(0, 1),
                 tasks.startWriting(2),

@@ -1,7 +1,7 @@
 package io.dovetail.fuzz;
 
 import com.google.common.base.Splitter;
-import io.dovetail.api.Fields;
+import io.dovetail.api.Encoders;
 import io.dovetail.api.block.Block;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
@@ -47,7 +47,7 @@ public final class Inputs {
     public static void seal(ByteBuf bytes, long at, long from, long length, int salt) {
         boolean exists = length >= 0 && at >= 0 && from >= at + Integer.BYTES && from + length <= bytes.writerIndex();
         if (exists && bytes.getInt((int) at) != 0) {
-            bytes.setInt((int) at, Fields.checksum(bytes, (int) from, (int) length) ^ salt);
+            bytes.setInt((int) at, Encoders.checksum(bytes, (int) from, (int) length) ^ salt);
         }
     }
 

@@ -13,13 +13,13 @@ import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.net.Network;
-import io.dovetail.api.wire.SessionMessages.Refusal;
-import io.dovetail.worker.keys.Keys;
-import io.dovetail.worker.server.Service;
+import io.dovetail.api.wire.SessionMessages.ErrorResponse;
+import io.dovetail.worker.auth.Keys;
+import io.dovetail.worker.server.WorkerContext;
 import io.dovetail.worker.server.WorkerId;
 import io.dovetail.worker.store.Disk;
 import io.dovetail.worker.store.FileAccess;
-import io.dovetail.worker.store.Store;
+import io.dovetail.worker.store.PartitionStore;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandler;
 import java.io.IOException;
@@ -78,7 +78,7 @@ public final class Rig implements AutoCloseable {
     private final List<ShuffleClient> clients = new ArrayList<>();
     private final List<Socket> workerEnds = new ArrayList<>();
     private final List<Socket> clientEnds = new ArrayList<>();
-    private @Nullable Service service;
+    private @Nullable WorkerContext service;
     private boolean reachable = true;
 
     public Rig() throws IOException {
@@ -112,9 +112,10 @@ public final class Rig implements AutoCloseable {
     }
 
     /** Starts the worker on what the folder holds. */
-    public Service start() throws IOException {
-        Store store = Store.load(List.of(new Disk(folder, loop, FILES, 16 << 20, 4)), 1 << 20);
-        service = new Service(new WorkerId(1, 2, id -> {}), store, newClient(false, Credentials.NONE), KEYS.get());
+    public WorkerContext start() throws IOException {
+        PartitionStore store = PartitionStore.load(List.of(new Disk(folder, loop, FILES, 16 << 20, 4)), 1 << 20);
+        service =
+                new WorkerContext(new WorkerId(1, 2, id -> {}), store, newClient(false, Credentials.NONE), KEYS.get());
         return service;
     }
 
@@ -155,7 +156,7 @@ public final class Rig implements AutoCloseable {
         cutOff();
         loop.run(0);
         if (service != null) {
-            Service worker = service;
+            WorkerContext worker = service;
             loop.await(
                     "the worker to let go of its streams and memory",
                     () -> worker.stats().openStreams() == 0
@@ -197,8 +198,8 @@ public final class Rig implements AutoCloseable {
             }
             Socket far = new Socket(loop, requireNonNull(service).accept(loop, "the fuzzer"), frame -> {
                 frame.decode()
-                        .filter(Refusal.class::isInstance)
-                        .ifPresent(refusal -> LogOracle.inspect(((Refusal) refusal).text()));
+                        .filter(ErrorResponse.class::isInstance)
+                        .ifPresent(refusal -> LogOracle.inspect(((ErrorResponse) refusal).text()));
                 Target.check(frame.type() == Step.BLOCKS || frame.decode().isPresent(), "The worker sent nonsense");
                 return arrives.test(frame);
             });

@@ -3,63 +3,63 @@ package io.dovetail.fuzz;
 import io.dovetail.api.ClusterInfo;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.PartitionSpec;
-import io.dovetail.api.Site;
+import io.dovetail.api.WorkerLocation;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobState;
 import io.dovetail.api.history.JobSummary;
 import io.dovetail.api.history.KnownWorker;
-import io.dovetail.api.history.Listing;
 import io.dovetail.api.history.ResultRecord;
 import io.dovetail.api.history.SnapshotRecord;
-import io.dovetail.api.history.WorkerFacts;
+import io.dovetail.api.history.StoredJob;
+import io.dovetail.api.history.WorkerInfo;
 import io.dovetail.api.wire.Capability;
 import io.dovetail.api.wire.ControlMessages.CopyOrder;
 import io.dovetail.api.wire.ControlMessages.EpochOrigin;
+import io.dovetail.api.wire.ControlMessages.Heartbeat;
+import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
 import io.dovetail.api.wire.ControlMessages.Lease;
+import io.dovetail.api.wire.ControlMessages.LivePartitions;
 import io.dovetail.api.wire.ControlMessages.Locate;
 import io.dovetail.api.wire.ControlMessages.Located;
 import io.dovetail.api.wire.ControlMessages.Missed;
 import io.dovetail.api.wire.ControlMessages.Overflow;
-import io.dovetail.api.wire.ControlMessages.Report;
-import io.dovetail.api.wire.ControlMessages.Status;
-import io.dovetail.api.wire.ControlMessages.Sync;
-import io.dovetail.api.wire.ControlMessages.Wanted;
-import io.dovetail.api.wire.DepartureMessages.Canvass;
-import io.dovetail.api.wire.DepartureMessages.Canvassed;
-import io.dovetail.api.wire.DepartureMessages.Entrust;
-import io.dovetail.api.wire.DepartureMessages.Farewell;
-import io.dovetail.api.wire.DepartureMessages.Stake;
-import io.dovetail.api.wire.DepartureMessages.Terms;
-import io.dovetail.api.wire.DepartureMessages.Withdraw;
+import io.dovetail.api.wire.ControlMessages.WorkerStatus;
+import io.dovetail.api.wire.DrainMessages.DiscardReplica;
+import io.dovetail.api.wire.DrainMessages.EpochReplicas;
+import io.dovetail.api.wire.DrainMessages.LeaseState;
+import io.dovetail.api.wire.DrainMessages.ListReplicas;
+import io.dovetail.api.wire.DrainMessages.ReplicaList;
+import io.dovetail.api.wire.DrainMessages.TransferLease;
+import io.dovetail.api.wire.DrainMessages.UnregisterWorker;
+import io.dovetail.api.wire.HistoryMessages.AnnouncePeers;
 import io.dovetail.api.wire.HistoryMessages.Cursor;
-import io.dovetail.api.wire.HistoryMessages.Introduce;
-import io.dovetail.api.wire.HistoryMessages.Keep;
-import io.dovetail.api.wire.HistoryMessages.Measure;
-import io.dovetail.api.wire.HistoryMessages.Measured;
+import io.dovetail.api.wire.HistoryMessages.GetJob;
+import io.dovetail.api.wire.HistoryMessages.GetSizes;
+import io.dovetail.api.wire.HistoryMessages.GetSnapshot;
+import io.dovetail.api.wire.HistoryMessages.JobResponse;
 import io.dovetail.api.wire.HistoryMessages.Poll;
 import io.dovetail.api.wire.HistoryMessages.Polled;
-import io.dovetail.api.wire.HistoryMessages.Recall;
-import io.dovetail.api.wire.HistoryMessages.RecallSnapshot;
-import io.dovetail.api.wire.HistoryMessages.Recalled;
+import io.dovetail.api.wire.HistoryMessages.PutJob;
 import io.dovetail.api.wire.HistoryMessages.Release;
 import io.dovetail.api.wire.HistoryMessages.Released;
+import io.dovetail.api.wire.HistoryMessages.SizesResponse;
 import io.dovetail.api.wire.HistoryMessages.Sum;
+import io.dovetail.api.wire.JobWorkerList;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.ReadMessages.Mode;
 import io.dovetail.api.wire.ReadMessages.Preparing;
 import io.dovetail.api.wire.ReadMessages.Read;
 import io.dovetail.api.wire.ReadMessages.Selection;
-import io.dovetail.api.wire.Roster;
 import io.dovetail.api.wire.SessionMessages.Cancel;
 import io.dovetail.api.wire.SessionMessages.Challenge;
 import io.dovetail.api.wire.SessionMessages.ChangeId;
 import io.dovetail.api.wire.SessionMessages.Credit;
+import io.dovetail.api.wire.SessionMessages.ErrorResponse;
 import io.dovetail.api.wire.SessionMessages.Hello;
 import io.dovetail.api.wire.SessionMessages.Proof;
 import io.dovetail.api.wire.SessionMessages.Reason;
-import io.dovetail.api.wire.SessionMessages.Refusal;
 import io.dovetail.api.wire.SessionMessages.Welcome;
-import io.dovetail.api.wire.Standing;
+import io.dovetail.api.wire.WorkerState;
 import io.dovetail.api.wire.WriteMessages.Abort;
 import io.dovetail.api.wire.WriteMessages.Move;
 import io.dovetail.api.wire.WriteMessages.Open;
@@ -75,8 +75,8 @@ public final class Samples {
 
     private static final long RUN = Rig.EPOCH;
     private static final RoaringBitmap BOTH = RoaringBitmap.bitmapOf(0, 1);
-    private static final Roster ROSTER = new Roster(1, List.of(Rig.WORKER));
-    private static final Terms TERMS = new Terms(0, 5_000, 4_000, 2, new Wanted(2, BOTH), ROSTER);
+    private static final JobWorkerList ROSTER = new JobWorkerList(1, List.of(Rig.WORKER));
+    private static final LeaseState TERMS = new LeaseState(0, 5_000, 4_000, 2, new LivePartitions(2, BOTH), ROSTER);
     private static final List<KnownWorker> WORKERS =
             List.of(new KnownWorker(2, new Endpoint("worker.example", "2001:db8::2", 7470), 0));
 
@@ -133,7 +133,7 @@ public final class Samples {
     static List<List<Step>> requests() {
         Open open = new Open(RUN, 5_000, new PartitionSpec(5, 1, 2, new byte[1]));
         List<CopyOrder> copies = List.of(new CopyOrder(Endpoint.of("192.0.2.2", 7470), BOTH));
-        Lease lease = new Lease(RUN, 0, 1, 5_000, true, new Wanted(2, RoaringBitmap.bitmapOf(1)), copies);
+        Lease lease = new Lease(RUN, 0, 1, 5_000, true, new LivePartitions(2, RoaringBitmap.bitmapOf(1)), copies);
         Read soFar = new Read(RUN, Mode.SO_FAR, List.of(new Selection(RoaringBitmap.bitmapOf(1), 0, 1)), Map.of(1, 2));
         Step wait = Step.of(Step.WAIT, 250);
         Read others =
@@ -143,50 +143,56 @@ public final class Samples {
                 List.of(Step.of(7, open), Step.of(8, soFar), Step.of(8, new Credit(40)), Step.of(7, new Cancel())),
                 List.of(Step.of(7, open), Step.of(7, new Reserve(1 << 20)), wait, wait, Step.of(Step.CONNECT, 0)),
                 List.of(Step.of(Step.CLOG, 0), Step.of(8, soFar), Step.of(8, new Credit(1 << 20)), wait),
-                List.of(Step.of(7, new Sync(List.of(lease))), wait, Step.of(8, new Locate(RUN, 0))),
+                List.of(Step.of(7, new Heartbeat(List.of(lease))), wait, Step.of(8, new Locate(RUN, 0))),
                 List.of(
                         Step.of(7, new Locate(RUN, 0, BOTH, BOTH)),
                         Step.of(8, new Abort(RUN, 1, "no room")),
-                        Step.of(9, new Sync(List.of(lease), List.of(), List.of(new EpochOrigin(RUN, OTHERS_EPOCH, 3)))),
+                        Step.of(
+                                9,
+                                new Heartbeat(
+                                        List.of(lease), List.of(), List.of(new EpochOrigin(RUN, OTHERS_EPOCH, 3)))),
                         Step.of(10, new ChangeId(1))),
                 List.of(Step.of(7, new Open(RUN, 5_000, open.spec(), 900, 700)), wait),
-                List.of(Step.of(7, new Entrust(RUN, TERMS)), Step.of(8, new Canvass(List.of(RUN, OTHERS_EPOCH)))),
-                List.of(Step.of(7, open), Step.of(7, new Withdraw()), Step.of(8, new Farewell(2))),
-                List.of(Step.of(7, new Abort(RUN, 0)), Step.of(8, new Measure(RUN, BOTH))),
-                List.of(Step.of(7, new Introduce(WORKERS)), Step.of(8, new Poll(Cursor.START))),
                 List.of(
-                        Step.of(7, new Keep(job(JobState.RUNNING, 1))),
+                        Step.of(7, new TransferLease(RUN, TERMS)),
+                        Step.of(8, new ListReplicas(List.of(RUN, OTHERS_EPOCH)))),
+                List.of(Step.of(7, open), Step.of(7, new DiscardReplica()), Step.of(8, new UnregisterWorker(2))),
+                List.of(Step.of(7, new Abort(RUN, 0)), Step.of(8, new GetSizes(RUN, BOTH))),
+                List.of(Step.of(7, new AnnouncePeers(WORKERS)), Step.of(8, new Poll(Cursor.START))),
+                List.of(
+                        Step.of(7, new PutJob(job(JobState.RUNNING, 1))),
                         Step.of(8, new Release(RUN, List.of(RUN), true, Release.Mode.FORCE)),
-                        Step.of(9, new Recall(RUN))),
+                        Step.of(9, new GetJob(RUN))),
                 List.of(
-                        Step.of(7, new Keep(job(JobState.FINISHED, 1))),
-                        Step.of(8, new RecallSnapshot(RUN, RecallSnapshot.ANY_ID, true, true))));
+                        Step.of(7, new PutJob(job(JobState.FINISHED, 1))),
+                        Step.of(8, new GetSnapshot(RUN, GetSnapshot.ANY_ID, true, true))));
     }
 
     static List<Message> answers() {
         JobRecord job = job(JobState.FAILED, 1);
-        List<WorkerFacts.DiskFacts> disks = List.of(new WorkerFacts.DiskFacts("/data", 9, 5, ""));
-        WorkerFacts facts = new WorkerFacts(1, 2, 1, 7471, Site.UNSTATED, "", 3, 4, 2, 0, disks, Map.of(RUN, 700L));
+        List<WorkerInfo.DiskInfo> disks = List.of(new WorkerInfo.DiskInfo("/data", 9, 5, ""));
+        WorkerInfo facts =
+                new WorkerInfo(1, 2, 1, 7471, WorkerLocation.UNSTATED, "", 3, 4, 2, 0, disks, Map.of(RUN, 700L));
         return List.of(
-                new Refusal(Reason.UNAVAILABLE, "the disk is full"),
+                new ErrorResponse(Reason.UNAVAILABLE, "the disk is full"),
                 new Preparing(),
                 new Move(),
-                new Report(
-                        new Status("", 9, 0, 1, Site.UNSTATED),
+                new HeartbeatResponse(
+                        new WorkerStatus("", 9, 0, 1, WorkerLocation.UNSTATED),
                         List.of(),
                         List.of(),
                         List.of(new Missed(RUN, BOTH, BOTH)),
                         List.of(new Overflow(RUN, 1, "no room")),
                         List.of(RUN)),
-                new Canvassed(
+                new ReplicaList(
                         1,
-                        Standing.SERVING,
-                        new Status("", 9, 0, 1, Site.UNSTATED),
-                        List.of(new Stake(RUN, TERMS, true, BOTH, Map.of(5, 1L)))),
-                new Located(BOTH, new Wanted(2, BOTH), ROSTER, 0),
-                new Measured(List.of(new Sum(BOTH, 700, new long[] {0, 900})), true),
-                new Recalled(Optional.of(job)),
+                        WorkerState.SERVING,
+                        new WorkerStatus("", 9, 0, 1, WorkerLocation.UNSTATED),
+                        List.of(new EpochReplicas(RUN, TERMS, true, BOTH, Map.of(5, 1L)))),
+                new Located(BOTH, new LivePartitions(2, BOTH), ROSTER, 0),
+                new SizesResponse(List.of(new Sum(BOTH, 700, new long[] {0, 900})), true),
+                new JobResponse(Optional.of(job)),
                 new Released(700, false),
-                new Polled(Cursor.START, false, List.of(new Listing(job.summary(), 1, 2)), WORKERS, facts));
+                new Polled(Cursor.START, false, List.of(new StoredJob(job.summary(), 1, 2)), WORKERS, facts));
     }
 }

@@ -6,10 +6,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.base.Joiner;
 import com.google.common.primitives.Bytes;
 import io.dovetail.api.WorkerAddress;
-import io.dovetail.master.Settings;
-import io.dovetail.worker.cli.settings.BadSettingException;
-import io.dovetail.worker.cli.settings.WorkerSettings;
-import io.dovetail.worker.keys.KeysFileCheck;
+import io.dovetail.master.DovetailOptions;
+import io.dovetail.worker.auth.KeysFileCheck;
+import io.dovetail.worker.common.BadSettingException;
+import io.dovetail.worker.config.WorkerSettings;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -117,9 +117,9 @@ final class SettingsTarget implements Target {
     }
 
     private static void checkFlink(Map<String, String> pairs) {
-        Settings settings;
+        DovetailOptions settings;
         try {
-            settings = Settings.from(Configuration.fromMap(pairs));
+            settings = DovetailOptions.from(Configuration.fromMap(pairs));
         } catch (IllegalConfigurationException declared) {
             return;
         }

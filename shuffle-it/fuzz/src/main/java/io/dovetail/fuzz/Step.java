@@ -1,8 +1,8 @@
 package io.dovetail.fuzz;
 
 import com.google.common.primitives.Bytes;
-import io.dovetail.api.Fields;
-import io.dovetail.api.wire.DepartureMessages.Notice;
+import io.dovetail.api.Encoders;
+import io.dovetail.api.wire.DrainMessages.WorkerStateChanged;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.MessageType;
 import io.dovetail.api.wire.Protocol;
@@ -77,7 +77,7 @@ record Step(int type, int stream, byte[] body) {
 
     /** A worker that restarts may ask to be waited for up to a day, which a target has no time for. */
     private boolean asksForLongWait() {
-        return decode().orElse(null) instanceof Notice notice && notice.waitMillis() > MAX_MILLIS;
+        return decode().orElse(null) instanceof WorkerStateChanged notice && notice.waitMillis() > MAX_MILLIS;
     }
 
     private byte[] toFrame() {
@@ -93,7 +93,7 @@ record Step(int type, int stream, byte[] body) {
                     .writeMedium(body.length)
                     .writeBytes(body);
             int end = type == BLOCKS ? Protocol.HEADER_BYTES : out.writerIndex();
-            out.setInt(0, Fields.checksum(out, STREAM_AT, end - STREAM_AT));
+            out.setInt(0, Encoders.checksum(out, STREAM_AT, end - STREAM_AT));
         });
     }
 

@@ -10,14 +10,14 @@ import io.dovetail.api.auth.Principal;
 import io.dovetail.api.block.Block;
 import io.dovetail.api.block.BlockEncoder;
 import io.dovetail.api.block.Codec;
-import io.dovetail.api.client.Delivery;
-import io.dovetail.api.client.JobView;
+import io.dovetail.api.client.JobDescriptor;
 import io.dovetail.api.client.PartitionReader;
 import io.dovetail.api.client.PartitionWriter;
+import io.dovetail.api.client.ReadEvent;
 import io.dovetail.api.client.ShuffleClient;
-import io.dovetail.api.client.Source;
+import io.dovetail.api.client.SubpartitionRange;
 import io.dovetail.api.net.Transport;
-import io.dovetail.master.core.Policy;
+import io.dovetail.master.core.model.JobSettings;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.util.Arrays;
@@ -50,14 +50,15 @@ public final class Tasks {
         this.epoch = epoch;
     }
 
-    static Policy policy() {
+    static JobSettings policy() {
         WorkerAddress worker = new WorkerAddress(Rig.WORKER.ip(), Rig.WORKER.port());
         // A recovery that reaches no worker lasts as long as the lease.
-        return new Policy(List.of(worker), 1, Codec.LZ4, 10 * WAIT_MILLIS, WAIT_MILLIS);
+        return new JobSettings(List.of(worker), 1, Codec.LZ4, 10 * WAIT_MILLIS, WAIT_MILLIS);
     }
 
-    public static JobView job(long epoch) {
-        return new JobView(epoch, 1, Codec.LZ4, LEASE_MILLIS, WAIT_MILLIS, List.of(Rig.WORKER), policy().workers());
+    public static JobDescriptor job(long epoch) {
+        return new JobDescriptor(
+                epoch, 1, Codec.LZ4, LEASE_MILLIS, WAIT_MILLIS, List.of(Rig.WORKER), policy().workers());
     }
 
     static byte[] nameOf(int partition) {
@@ -122,16 +123,16 @@ public final class Tasks {
             this.nextBlocks = new int[partitions.length];
             this.reader = new PartitionReader(client, partitions.length, () -> loop.execute(this::poll));
             reader.read(IntStream.range(0, partitions.length)
-                    .mapToObj(i -> new Source(i, job(epoch), partitions[i], 0, 0, List.of(Rig.WORKER)))
+                    .mapToObj(i -> new SubpartitionRange(i, job(epoch), partitions[i], 0, 0, List.of(Rig.WORKER)))
                     .toList());
         }
 
         private void poll() {
             try {
-                for (Delivery next = reader.poll(); next != null; next = reader.poll()) {
-                    if (next instanceof Delivery.Blocks blocks) {
+                for (ReadEvent next = reader.poll(); next != null; next = reader.poll()) {
+                    if (next instanceof ReadEvent.Blocks blocks) {
                         unpack(blocks);
-                    } else if (next instanceof Delivery.Ended end) {
+                    } else if (next instanceof ReadEvent.Ended end) {
                         Arrays.stream(end.channels())
                                 .forEach(channel -> Target.check(ended.add(channel), "A channel ended twice"));
                     }
@@ -152,7 +153,7 @@ public final class Tasks {
             result.complete(outcome);
         }
 
-        private void unpack(Delivery.Blocks blocks) throws IOException {
+        private void unpack(ReadEvent.Blocks blocks) throws IOException {
             ByteBuf bytes = blocks.bytes();
             try {
                 int at = 0;

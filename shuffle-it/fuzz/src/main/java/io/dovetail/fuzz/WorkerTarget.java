@@ -3,12 +3,12 @@ package io.dovetail.fuzz;
 import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.block.Block;
-import io.dovetail.api.wire.HistoryMessages.Inquiry;
+import io.dovetail.api.wire.HistoryMessages.ControlRequest;
 import io.dovetail.api.wire.Message;
-import io.dovetail.worker.WorkerConfig;
-import io.dovetail.worker.history.History;
-import io.dovetail.worker.server.Extension;
-import io.dovetail.worker.server.Service;
+import io.dovetail.worker.config.WorkerConfig;
+import io.dovetail.worker.history.JobHistoryHandler;
+import io.dovetail.worker.server.ControlRequestHandler;
+import io.dovetail.worker.server.WorkerContext;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.time.Instant;
@@ -44,7 +44,7 @@ final class WorkerTarget implements Target {
     @Override
     public void run(byte[] input) throws IOException {
         try (Rig rig = new Rig();
-                History history = keepHistory(rig, rig.start())) {
+                JobHistoryHandler history = keepHistory(rig, rig.start())) {
             Tasks bystander = new Tasks(rig, Samples.OTHERS_EPOCH);
             bystander.write(2);
             List<Puppet> puppets = new ArrayList<>(List.of(new Puppet(rig, Rig.TENANT)));
@@ -68,17 +68,18 @@ final class WorkerTarget implements Target {
     }
 
     /** Each answer is awaited, so that the history's own threads do not decide the order of events. */
-    private static History keepHistory(Rig rig, Service service) {
+    private static JobHistoryHandler keepHistory(Rig rig, WorkerContext service) {
         WorkerConfig config = WorkerConfig.builder().dirs(List.of(rig.folder)).build();
-        History history = new History(service, config, rig.newStoppedClient(), InstantSource.fixed(Instant.EPOCH));
-        service.extendWith(new Extension() {
+        JobHistoryHandler history =
+                new JobHistoryHandler(service, config, rig.newStoppedClient(), InstantSource.fixed(Instant.EPOCH));
+        service.extendWith(new ControlRequestHandler() {
             @Override
             public void onCommitted(long epoch, PartitionSpec spec, long[] sizes) {
                 history.onCommitted(epoch, spec, sizes);
             }
 
             @Override
-            public CompletableFuture<? extends Message> answer(Principal asker, Inquiry inquiry) {
+            public CompletableFuture<? extends Message> answer(Principal asker, ControlRequest inquiry) {
                 CompletableFuture<? extends Message> answer = history.answer(asker, inquiry);
                 answer.handle((message, failure) -> true).join();
                 return answer;

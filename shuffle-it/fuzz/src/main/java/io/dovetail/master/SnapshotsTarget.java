@@ -1,7 +1,7 @@
 package io.dovetail.master;
 
 import io.dovetail.api.Endpoint;
-import io.dovetail.api.client.JobView;
+import io.dovetail.api.client.JobDescriptor;
 import io.dovetail.fuzz.Inputs;
 import io.dovetail.fuzz.Rig;
 import io.dovetail.fuzz.Samples;
@@ -9,8 +9,8 @@ import io.dovetail.fuzz.Target;
 import io.dovetail.fuzz.Tasks;
 import io.dovetail.master.DovetailShuffleDescriptor.Place;
 import io.dovetail.master.DovetailShuffleDescriptor.Shared;
-import io.dovetail.master.core.Handover;
-import io.dovetail.master.history.Origin;
+import io.dovetail.master.core.history.RunInfo;
+import io.dovetail.master.core.model.JobSnapshot;
 import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
@@ -25,8 +25,8 @@ import org.apache.flink.util.InstantiationUtil;
 public final class SnapshotsTarget implements Target {
     @Override
     public List<byte[]> seeds() {
-        JobView job = Tasks.job(Rig.EPOCH);
-        Handover handover = new Handover(
+        JobDescriptor job = Tasks.job(Rig.EPOCH);
+        JobSnapshot handover = new JobSnapshot(
                 7,
                 List.of(11L, -12L),
                 Map.of(21L, new Endpoint("worker.example", "2001:db8::2", 7470)),
@@ -37,7 +37,7 @@ public final class SnapshotsTarget implements Target {
         byte[] none = new byte[0];
         return List.of(
                 Inputs.join(List.of(handover.encode())),
-                Inputs.join(List.of(none, new Origin(11, 2, 3, Samples.cluster()).encode())),
+                Inputs.join(List.of(none, new RunInfo(11, 2, 3, Samples.cluster()).encode())),
                 Inputs.join(List.of(
                         none,
                         none,
@@ -49,14 +49,14 @@ public final class SnapshotsTarget implements Target {
     @Override
     public void run(byte[] input) throws Exception {
         List<byte[]> parts = Inputs.split(input, 5);
-        Optional<Handover> handover = attempt(() -> Handover.decode(parts.get(0)));
+        Optional<JobSnapshot> handover = attempt(() -> JobSnapshot.decode(parts.get(0)));
         if (handover.isPresent()) {
-            Target.check(Handover.decode(handover.get().encode()).equals(handover.get()), "A handover changes");
+            Target.check(JobSnapshot.decode(handover.get().encode()).equals(handover.get()), "A handover changes");
             handover.get().workers().values().forEach(SnapshotsTarget::checkUsable);
         }
-        Optional<Origin> origin = attempt(() -> Origin.decode(parts.get(1)));
+        Optional<RunInfo> origin = attempt(() -> RunInfo.decode(parts.get(1)));
         if (origin.isPresent()) {
-            Target.check(Origin.decode(origin.get().encode()).equals(origin.get()), "An origin changes");
+            Target.check(RunInfo.decode(origin.get().encode()).equals(origin.get()), "An origin changes");
         }
         Optional<DovetailShuffleDescriptor> descriptor =
                 attempt(() -> descriptor(parts.get(2), parts.get(3), parts.get(4)));
@@ -80,7 +80,7 @@ public final class SnapshotsTarget implements Target {
 
     private static DovetailShuffleDescriptor descriptor(byte[] job, byte[] worker, byte[] rest) throws Exception {
         DovetailShuffleDescriptor descriptor = new DovetailShuffleDescriptor();
-        Shared shared = new Shared(DovetailShuffleDescriptor.decode(job, JobView::read), 0);
+        Shared shared = new Shared(DovetailShuffleDescriptor.decode(job, JobDescriptor::read), 0);
         Place place = new Place(DovetailShuffleDescriptor.decode(worker, Endpoint::read));
         descriptor.readExternal(new Input(shared, place, rest));
         return descriptor;

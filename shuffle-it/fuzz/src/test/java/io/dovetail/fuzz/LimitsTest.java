@@ -4,32 +4,32 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.primitives.Bytes;
 import com.google.common.primitives.Longs;
-import io.dovetail.api.Fields;
+import io.dovetail.api.Encoders;
 import io.dovetail.api.Ids;
 import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.wire.ControlMessages.Describe;
+import io.dovetail.api.wire.ControlMessages.Heartbeat;
+import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
 import io.dovetail.api.wire.ControlMessages.Lease;
+import io.dovetail.api.wire.ControlMessages.LivePartitions;
 import io.dovetail.api.wire.ControlMessages.Locate;
 import io.dovetail.api.wire.ControlMessages.Located;
-import io.dovetail.api.wire.ControlMessages.Report;
-import io.dovetail.api.wire.ControlMessages.Sync;
-import io.dovetail.api.wire.ControlMessages.Wanted;
 import io.dovetail.api.wire.ReadMessages.Mode;
 import io.dovetail.api.wire.ReadMessages.Read;
 import io.dovetail.api.wire.ReadMessages.Selection;
 import io.dovetail.api.wire.SessionMessages.Cancel;
 import io.dovetail.api.wire.SessionMessages.Credit;
 import io.dovetail.api.wire.SessionMessages.Done;
+import io.dovetail.api.wire.SessionMessages.ErrorResponse;
 import io.dovetail.api.wire.SessionMessages.Ping;
-import io.dovetail.api.wire.SessionMessages.Refusal;
 import io.dovetail.api.wire.SessionMessages.Welcome;
 import io.dovetail.api.wire.WriteMessages.Open;
 import io.dovetail.api.wire.WriteMessages.Reserve;
 import io.dovetail.api.wire.WriteMessages.Stored;
 import io.dovetail.worker.server.ClientLimits;
-import io.dovetail.worker.server.Service;
-import io.dovetail.worker.store.Epoch;
+import io.dovetail.worker.server.WorkerContext;
+import io.dovetail.worker.store.EpochCatalog;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -54,7 +54,7 @@ class LimitsTest {
             new Read(Rig.EPOCH, Mode.FAST, List.of(new Selection(RoaringBitmap.bitmapOf(0), 0, 0)), Map.of());
 
     private Rig rig;
-    private Service service;
+    private WorkerContext service;
     private int nextPartition = 100;
 
     @BeforeEach
@@ -162,7 +162,7 @@ class LimitsTest {
         Puppet client = tenant();
         Selection empty = new Selection(new RoaringBitmap(), 0, 0);
 
-        client.send(1, new Read(1, Mode.FAST, Collections.nCopies(Fields.MAX_LIST_ITEMS, empty), Map.of()));
+        client.send(1, new Read(1, Mode.FAST, Collections.nCopies(Encoders.MAX_LIST_ITEMS, empty), Map.of()));
 
         assertThat(client.heard(Done.class)).hasSize(1);
     }
@@ -276,17 +276,17 @@ class LimitsTest {
 
         master.send(
                 1,
-                new Sync(LongStream.range(1, 100)
-                        .mapToObj(epoch -> lease(epoch, Wanted.all()))
+                new Heartbeat(LongStream.range(1, 100)
+                        .mapToObj(epoch -> lease(epoch, LivePartitions.all()))
                         .toList()));
         master.send(2, new Open(200, LEASE, open().spec()));
 
-        assertThat(master.heard(Report.class).get(0).holdings()).hasSize(99);
+        assertThat(master.heard(HeartbeatResponse.class).get(0).holdings()).hasSize(99);
         assertThat(service.store().epochs()).hasSize(12);
         assertThat(refusals(master)).singleElement().asString().contains("limit of 12 jobs");
         assertServed(Rig.TENANT, Rig.EPOCH);
         rig.loop.run(12_000);
-        assertThat(service.store().epochs()).extracting(Epoch::id).containsExactly(Rig.EPOCH);
+        assertThat(service.store().epochs()).extracting(EpochCatalog::id).containsExactly(Rig.EPOCH);
     }
 
     @Test
@@ -312,7 +312,7 @@ class LimitsTest {
         IntStream.range(0, 30_000).forEach(container -> scattered.add(container << 16));
         Puppet master = tenant();
 
-        master.send(1, new Sync(List.of(lease(Rig.EPOCH, new Wanted(1, scattered)))));
+        master.send(1, new Heartbeat(List.of(lease(Rig.EPOCH, new LivePartitions(1, scattered)))));
 
         assertThat(refusals(master)).singleElement().asString().contains("for partitions and leases");
     }
@@ -326,7 +326,7 @@ class LimitsTest {
         assertThat(service.store().obstacle()).contains("for partitions and leases");
         Puppet master = tenant();
 
-        master.send(1, new Sync(List.of(lease(Rig.EPOCH, new Wanted(20, RoaringBitmap.bitmapOf(7))))));
+        master.send(1, new Heartbeat(List.of(lease(Rig.EPOCH, new LivePartitions(20, RoaringBitmap.bitmapOf(7))))));
 
         assertThat(refusals(master)).isEmpty();
         assertThat(service.stats().partitions()).isOne();
@@ -339,7 +339,10 @@ class LimitsTest {
         Puppet master = tenant();
 
         for (int i = 1; i <= 1000; i++) {
-            master.send(1, new Sync(List.of(new Lease(Rig.EPOCH, 0, i, LEASE + i, true, Wanted.all(), List.of()))));
+            master.send(
+                    1,
+                    new Heartbeat(
+                            List.of(new Lease(Rig.EPOCH, 0, i, LEASE + i, true, LivePartitions.all(), List.of()))));
         }
         rig.loop.run(1000);
 
@@ -363,7 +366,7 @@ class LimitsTest {
         return new Open(Rig.EPOCH, LEASE, new PartitionSpec(nextPartition++, 1, 1, new byte[0]));
     }
 
-    private static Lease lease(long epoch, Wanted wanted) {
+    private static Lease lease(long epoch, LivePartitions wanted) {
         return new Lease(epoch, 0, 1, LEASE, true, wanted, List.of());
     }
 
@@ -381,7 +384,9 @@ class LimitsTest {
     }
 
     private static List<String> refusals(Puppet client) {
-        return client.heard(Refusal.class).stream().map(Refusal::text).toList();
+        return client.heard(ErrorResponse.class).stream()
+                .map(ErrorResponse::text)
+                .toList();
     }
 
     private static void assertClosed(Puppet client, String why) {

@@ -8,10 +8,10 @@ import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.net.SocketNetwork;
-import io.dovetail.api.wire.HistoryMessages.Keep;
+import io.dovetail.api.wire.HistoryMessages.PutJob;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.worker.Worker;
-import io.dovetail.worker.WorkerConfig;
+import io.dovetail.worker.config.WorkerConfig;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -54,7 +54,7 @@ final class Service implements AutoCloseable {
         try (ShuffleClient client = new ShuffleClient(new SocketNetwork("test"), new MemoryBudget(0, 1), credentials)) {
             for (JobRecord job : jobs) {
                 CompletableFuture.supplyAsync(
-                                () -> client.call(Endpoint.of(HOST, second.port()), new Keep(job), Done.class),
+                                () -> client.call(Endpoint.of(HOST, second.port()), new PutJob(job), Done.class),
                                 client.loop())
                         .join()
                         .join();

@@ -14,7 +14,7 @@ import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.auth.Key;
 import io.dovetail.api.auth.Secret;
 import io.dovetail.api.history.JobState;
-import io.dovetail.worker.WorkerConfig;
+import io.dovetail.worker.config.WorkerConfig;
 import io.dovetail.worker.http.HttpServer;
 import io.dovetail.worker.http.Response;
 import io.dovetail.worker.http.Route;

@@ -8,7 +8,7 @@ import com.fasterxml.jackson.databind.node.MissingNode;
 import com.google.common.base.Throwables;
 import io.dovetail.api.tls.ClientTls;
 import io.dovetail.api.tls.TlsMismatchException;
-import io.dovetail.worker.WorkerConfig;
+import io.dovetail.worker.config.WorkerConfig;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.URI;
@@ -98,7 +98,7 @@ final class ApiClient {
         }
         if (response.statusCode() == 401) {
             String lack = token.isPresent() ? " has no key that fits yours. " : " has keys. ";
-            throw new CommandException(Exit.REFUSED, "The worker at " + base + lack + KeyChoice.ADVICE);
+            throw new CommandException(Exit.REFUSED, "The worker at " + base + lack + KeyOptions.ADVICE);
         }
         throw new CommandException(exitFor(response.statusCode()), error.asText());
     }

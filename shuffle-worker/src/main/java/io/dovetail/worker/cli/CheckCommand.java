@@ -34,8 +34,9 @@ final class CheckCommand extends ClientCommand {
     JsonNode ask() throws IOException {
         ObjectNode answer = JsonNodeFactory.instance.objectNode();
         ArrayNode workers = answer.putArray("workers");
-        for (Checkup.Finding finding :
-                listed.isEmpty() ? checkKnown() : Checkup.of(parse(listed), Map.of(), key(), tls().strict())) {
+        for (ConnectivityCheck.Finding finding : listed.isEmpty()
+                ? checkKnown()
+                : ConnectivityCheck.of(parse(listed), Map.of(), key(), tls().strict())) {
             ObjectNode worker = workers.addObject().put("address", finding.address());
             worker.put("ok", finding.problem().isEmpty());
             if (!finding.workerId().isEmpty()) {
@@ -50,7 +51,7 @@ final class CheckCommand extends ClientCommand {
         return answer;
     }
 
-    private List<Checkup.Finding> checkKnown() throws CommandException {
+    private List<ConnectivityCheck.Finding> checkKnown() throws CommandException {
         ApiClient api = api();
         ClientTls tls = tls().knowingOwnWorker();
         List<String> addresses = new ArrayList<>();
@@ -65,7 +66,7 @@ final class CheckCommand extends ClientCommand {
                 names.put(parse(List.of(address)).get(0), name);
             }
         }
-        return Checkup.of(parse(addresses), names, key(), tls);
+        return ConnectivityCheck.of(parse(addresses), names, key(), tls);
     }
 
     private static List<WorkerAddress> parse(List<String> texts) throws CommandException {

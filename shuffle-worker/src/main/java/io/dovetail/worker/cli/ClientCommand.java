@@ -4,7 +4,7 @@ import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectWriter;
-import io.dovetail.worker.WorkerConfig;
+import io.dovetail.worker.config.WorkerConfig;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.Map;
@@ -37,14 +37,14 @@ abstract class ClientCommand implements Callable<Integer> {
     private boolean json;
 
     @Mixin
-    private KeyChoice key;
+    private KeyOptions key;
 
     @Mixin
-    private TlsChoice tls;
+    private TlsOptions tls;
 
     ClientCommand(Map<String, String> environment) {
-        this.key = new KeyChoice(environment);
-        this.tls = new TlsChoice(environment);
+        this.key = new KeyOptions(environment);
+        this.tls = new TlsOptions(environment);
         this.environment = environment;
     }
 
@@ -63,11 +63,11 @@ abstract class ClientCommand implements Callable<Integer> {
                 tls.knowingOwnWorker());
     }
 
-    final TlsChoice tls() {
+    final TlsOptions tls() {
         return tls;
     }
 
-    final KeyChoice key() {
+    final KeyOptions key() {
         return key;
     }
 

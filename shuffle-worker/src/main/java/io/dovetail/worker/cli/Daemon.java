@@ -1,8 +1,8 @@
 package io.dovetail.worker.cli;
 
-import io.dovetail.worker.StartupException;
 import io.dovetail.worker.Worker;
-import io.dovetail.worker.WorkerConfig;
+import io.dovetail.worker.common.StartupException;
+import io.dovetail.worker.config.WorkerConfig;
 import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;

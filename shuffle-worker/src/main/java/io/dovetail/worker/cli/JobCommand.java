@@ -13,7 +13,7 @@ final class JobCommand extends ClientCommand {
     private static final int SHORT_ID_LENGTH = 8;
 
     @Mixin
-    private JobChoice choice = new JobChoice();
+    private JobOptions choice = new JobOptions();
 
     JobCommand(Map<String, String> environment) {
         super(environment);

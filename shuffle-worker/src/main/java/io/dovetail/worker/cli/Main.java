@@ -1,7 +1,7 @@
 package io.dovetail.worker.cli;
 
-import io.dovetail.api.Spelling;
-import io.dovetail.worker.Build;
+import io.dovetail.api.SafeText;
+import io.dovetail.worker.common.BuildInfo;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.Map;
@@ -69,7 +69,7 @@ public final class Main {
         if (wrong instanceof UnmatchedArgumentException unknown
                 && !unknown.getSuggestions().isEmpty()) {
             message +=
-                    " Did you mean " + Spelling.nearest(unknown.getUnmatched().get(0), unknown.getSuggestions()) + "?";
+                    " Did you mean " + SafeText.nearest(unknown.getUnmatched().get(0), unknown.getSuggestions()) + "?";
         }
         complain(command, message + seeHelp(command));
         return Exit.USAGE.code;
@@ -99,7 +99,7 @@ public final class Main {
     static final class Version implements IVersionProvider {
         @Override
         public String[] getVersion() {
-            return new String[] {"Dovetail " + Build.version()};
+            return new String[] {"Dovetail " + BuildInfo.version()};
         }
     }
 }

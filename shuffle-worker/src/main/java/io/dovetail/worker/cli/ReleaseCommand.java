@@ -11,7 +11,7 @@ import picocli.CommandLine.Option;
 @Command(name = "release", description = "Deletes a job's data on all workers now, without waiting for its lease.")
 final class ReleaseCommand extends ClientCommand {
     @Mixin
-    private JobChoice choice = new JobChoice();
+    private JobOptions choice = new JobOptions();
 
     @Option(names = "--force", description = "Also if its JobManager is alive. Flink then computes the data again.")
     private boolean force;

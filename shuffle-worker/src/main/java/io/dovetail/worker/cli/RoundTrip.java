@@ -1,18 +1,18 @@
 package io.dovetail.worker.cli;
 
-import static io.dovetail.worker.cli.Checkup.await;
+import static io.dovetail.worker.cli.ConnectivityCheck.await;
 
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.block.Block;
 import io.dovetail.api.block.BlockEncoder;
 import io.dovetail.api.block.Codec;
-import io.dovetail.api.client.Delivery;
-import io.dovetail.api.client.JobView;
+import io.dovetail.api.client.JobDescriptor;
 import io.dovetail.api.client.PartitionReader;
 import io.dovetail.api.client.PartitionWriter;
+import io.dovetail.api.client.ReadEvent;
 import io.dovetail.api.client.ShuffleClient;
-import io.dovetail.api.client.Source;
+import io.dovetail.api.client.SubpartitionRange;
 import io.dovetail.api.net.Transport;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.api.wire.WriteMessages.Abort;
@@ -37,7 +37,7 @@ final class RoundTrip implements AutoCloseable {
 
     private final ShuffleClient client;
     private final Endpoint worker;
-    private final JobView job;
+    private final JobDescriptor job;
     private final byte[] content = new byte[BYTES];
     private volatile CompletableFuture<Void> news = new CompletableFuture<>();
 
@@ -45,7 +45,7 @@ final class RoundTrip implements AutoCloseable {
     RoundTrip(ShuffleClient client, Endpoint worker, long epoch) {
         this.client = client;
         this.worker = worker;
-        this.job = new JobView(epoch, 1, Codec.NONE, LEASE_MILLIS, WAIT_MILLIS, List.of(worker), List.of());
+        this.job = new JobDescriptor(epoch, 1, Codec.NONE, LEASE_MILLIS, WAIT_MILLIS, List.of(worker), List.of());
         ThreadLocalRandom.current().nextBytes(content);
     }
 
@@ -66,8 +66,8 @@ final class RoundTrip implements AutoCloseable {
     void read() throws IOException {
         ByteArrayOutputStream received = new ByteArrayOutputStream(BYTES);
         try (PartitionReader reader = new PartitionReader(client, 1, () -> news.complete(null))) {
-            reader.read(List.of(new Source(0, job, PARTITION, 0, 0, job.roster())));
-            while (next(reader) instanceof Delivery.Blocks blocks) {
+            reader.read(List.of(new SubpartitionRange(0, job, PARTITION, 0, 0, job.roster())));
+            while (next(reader) instanceof ReadEvent.Blocks blocks) {
                 try {
                     unpack(blocks, received);
                 } finally {
@@ -80,10 +80,10 @@ final class RoundTrip implements AutoCloseable {
         }
     }
 
-    private Delivery next(PartitionReader reader) throws IOException {
+    private ReadEvent next(PartitionReader reader) throws IOException {
         while (true) {
             news = new CompletableFuture<>();
-            Delivery delivery = reader.poll();
+            ReadEvent delivery = reader.poll();
             if (delivery != null) {
                 return delivery;
             }
@@ -91,7 +91,7 @@ final class RoundTrip implements AutoCloseable {
         }
     }
 
-    private static void unpack(Delivery.Blocks blocks, ByteArrayOutputStream out) throws IOException {
+    private static void unpack(ReadEvent.Blocks blocks, ByteArrayOutputStream out) throws IOException {
         byte[] block = new byte[Block.MAX_CONTENT_BYTES];
         for (int i = 0, at = 0; i < blocks.channels().length; i++, at += Block.length(blocks.bytes(), at)) {
             Block.decode(blocks.bytes(), at, block);

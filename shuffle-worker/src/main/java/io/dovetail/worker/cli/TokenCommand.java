@@ -16,15 +16,15 @@ final class TokenCommand implements Callable<Integer> {
     private CommandSpec spec;
 
     @Mixin
-    private KeyChoice choice;
+    private KeyOptions choice;
 
     TokenCommand(Map<String, String> environment) {
-        choice = new KeyChoice(environment);
+        choice = new KeyOptions(environment);
     }
 
     @Override
     public Integer call() throws CommandException {
-        Key key = choice.keys().stream().findFirst().orElseThrow(KeyChoice::missingFile);
+        Key key = choice.keys().stream().findFirst().orElseThrow(KeyOptions::missingFile);
         spec.commandLine().getOut().println(Tokens.bearer(key));
         spec.commandLine().getOut().flush();
         return Exit.OK.code;

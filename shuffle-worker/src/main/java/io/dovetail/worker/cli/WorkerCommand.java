@@ -1,10 +1,10 @@
 package io.dovetail.worker.cli;
 
-import io.dovetail.worker.StartupException;
-import io.dovetail.worker.cli.settings.BadSettingException;
-import io.dovetail.worker.cli.settings.Catalog;
-import io.dovetail.worker.cli.settings.Setting;
-import io.dovetail.worker.cli.settings.WorkerSettings;
+import io.dovetail.worker.common.BadSettingException;
+import io.dovetail.worker.common.StartupException;
+import io.dovetail.worker.config.Setting;
+import io.dovetail.worker.config.WorkerOptions;
+import io.dovetail.worker.config.WorkerSettings;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -50,7 +50,7 @@ final class WorkerCommand implements Callable<Integer> {
     /** The command, with a flag for each setting. */
     static CommandLine create(Map<String, String> environment) {
         CommandLine command = new CommandLine(new WorkerCommand(environment));
-        for (Setting setting : Catalog.ALL) {
+        for (Setting setting : WorkerOptions.ALL) {
             String more = (setting.isList() ? " May be repeated." : "")
                     + (setting.byDefault().isEmpty() ? "" : " Default: " + setting.byDefault() + ".");
             OptionSpec.Builder option = OptionSpec.builder(setting.flag())
@@ -77,7 +77,7 @@ final class WorkerCommand implements Callable<Integer> {
 
     WorkerSettings settings() {
         Map<Setting, List<String>> flags = new HashMap<>();
-        for (Setting setting : Catalog.ALL) {
+        for (Setting setting : WorkerOptions.ALL) {
             List<String> values = spec.findOption(setting.flag()).stringValues();
             if (!values.isEmpty()) {
                 flags.put(setting, List.copyOf(values));

@@ -2,15 +2,15 @@ package io.dovetail.worker.history;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import io.dovetail.api.Fields;
+import io.dovetail.api.Encoders;
+import io.dovetail.api.Failures;
 import io.dovetail.api.Ids;
-import io.dovetail.api.client.Failures;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobSummary;
 import io.dovetail.api.wire.Protocol;
-import io.dovetail.worker.peers.RunId;
+import io.dovetail.worker.cluster.RunId;
 import io.dovetail.worker.store.AtomicFiles;
-import io.dovetail.worker.store.FolderMarker;
+import io.dovetail.worker.store.DirectoryMarker;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
@@ -118,11 +118,11 @@ final class JobFiles {
     }
 
     private List<Path> entries() throws IOException {
-        FolderMarker.require(dataFolder);
+        DirectoryMarker.require(dataFolder);
         try (Stream<Path> entries = Files.list(folder)) {
             return entries.toList();
         } catch (NoSuchFileException e) {
-            FolderMarker.require(dataFolder);
+            DirectoryMarker.require(dataFolder);
             return List.of();
         }
     }
@@ -169,7 +169,7 @@ final class JobFiles {
     }
 
     private <T> T read(Path file, Reader<T> reader) throws IOException {
-        FolderMarker.require(dataFolder);
+        DirectoryMarker.require(dataFolder);
         try (InputStream in = Files.newInputStream(file)) {
             ByteBuf start = readFully(in, 2 * Integer.BYTES);
             checkArgument(start.readInt() == MAGIC, "it is not a job's file");
@@ -186,7 +186,7 @@ final class JobFiles {
         } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
             throw new DamagedRecordException(e.getMessage(), e);
         } catch (NoSuchFileException e) {
-            FolderMarker.require(dataFolder);
+            DirectoryMarker.require(dataFolder);
             throw new DamagedRecordException("it is missing", e);
         }
     }
@@ -196,7 +196,7 @@ final class JobFiles {
         int length = header.readInt();
         checkArgument(length >= 0 && length <= Protocol.MAX_MESSAGE_BYTES, "it has a bad length");
         ByteBuf body = readFully(in, length);
-        checkArgument(header.readInt() == Fields.checksum(body, 0, length), "it has a bad checksum");
+        checkArgument(header.readInt() == Encoders.checksum(body, 0, length), "it has a bad checksum");
         return body;
     }
 
@@ -208,7 +208,7 @@ final class JobFiles {
 
     void write(JobRecord job, long storedAt) throws IOException {
         RunId id = RunId.of(job.summary());
-        FolderMarker.createInside(dataFolder, folder);
+        DirectoryMarker.createInside(dataFolder, folder);
         if (!isListed || unread.contains(plainFile(id)) || unread.contains(tenantsFile(id))) {
             throw new IOException(folder + " may hold a later record of the run, and cannot be read");
         }
@@ -231,7 +231,7 @@ final class JobFiles {
         int start = out.writeLong(0).writerIndex();
         body.accept(out);
         int length = out.writerIndex() - start;
-        out.setInt(header, length).setInt(header + Integer.BYTES, Fields.checksum(out, start, length));
+        out.setInt(header, length).setInt(header + Integer.BYTES, Encoders.checksum(out, start, length));
     }
 
     /** What cannot be deleted now is left to {@link #deleteWhatIsDue}. */
@@ -254,7 +254,7 @@ final class JobFiles {
     private void deleteNow(RunId id) throws IOException {
         Path file = fileFor(id);
         if (!Files.deleteIfExists(file)) {
-            FolderMarker.require(dataFolder);
+            DirectoryMarker.require(dataFolder);
         }
         files.remove(id);
         taken.remove(file);

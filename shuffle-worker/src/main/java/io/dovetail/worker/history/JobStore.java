@@ -7,14 +7,14 @@ import com.google.common.cache.CacheBuilder;
 import com.google.common.cache.CacheLoader;
 import com.google.common.cache.LoadingCache;
 import com.google.common.primitives.Ints;
-import io.dovetail.api.client.Failures;
+import io.dovetail.api.Failures;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobState;
 import io.dovetail.api.history.JobSummary;
-import io.dovetail.api.history.Listing;
 import io.dovetail.api.history.ResultRecord;
 import io.dovetail.api.history.SnapshotRecord;
-import io.dovetail.worker.peers.RunId;
+import io.dovetail.api.history.StoredJob;
+import io.dovetail.worker.cluster.RunId;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -40,7 +40,7 @@ final class JobStore {
     private final JobFiles files;
     private final InstantSource clock;
     private final long expirationMillis;
-    private final Map<RunId, Listing> listings = new ConcurrentHashMap<>();
+    private final Map<RunId, StoredJob> listings = new ConcurrentHashMap<>();
 
     /** By summary, so that a reader who races with a replacement leaves nothing stale behind. */
     private final LoadingCache<JobSummary, JobRecord> details;
@@ -70,9 +70,9 @@ final class JobStore {
     }
 
     /** Does the reading and deleting that errors have put off, and returns the jobs that it finds. */
-    List<Listing> catchUp() {
+    List<StoredJob> catchUp() {
         files.deleteWhatIsDue();
-        List<Listing> found = new ArrayList<>();
+        List<StoredJob> found = new ArrayList<>();
         for (JobFiles.Head head : files.scan()) {
             // Neither a running job nor a time that lies ahead would ever be purged.
             if (head.summary().state().hasEnded()) {
@@ -105,12 +105,12 @@ final class JobStore {
      *
      * @throws IllegalArgumentException if the job has not ended
      */
-    Listing put(JobRecord job) throws IOException {
+    StoredJob put(JobRecord job) throws IOException {
         return put(job, clock.millis());
     }
 
     /** Counts the job's retention from {@code storedAt}. */
-    Listing put(JobRecord job, long storedAt) throws IOException {
+    StoredJob put(JobRecord job, long storedAt) throws IOException {
         JobSummary summary = job.summary();
         checkArgument(summary.state().hasEnded(), "job %s has not ended", summary.jobId());
         files.write(job, storedAt);
@@ -121,15 +121,15 @@ final class JobStore {
         return storedAt + expirationMillis;
     }
 
-    private Listing list(JobSummary summary, long storedAt) {
-        Listing listing = new Listing(summary, storedAt, retentionEnd(storedAt));
+    private StoredJob list(JobSummary summary, long storedAt) {
+        StoredJob listing = new StoredJob(summary, storedAt, retentionEnd(storedAt));
         forgetDetails(listings.put(RunId.of(summary), listing));
         return listing;
     }
 
     /** Throws if the job is listed, but its file cannot be read. */
     Optional<JobRecord> get(RunId id) throws IOException {
-        Listing listing = listings.get(id);
+        StoredJob listing = listings.get(id);
         if (listing == null) {
             return Optional.empty();
         }
@@ -147,11 +147,11 @@ final class JobStore {
     }
 
     @Nullable
-    Listing find(RunId id) {
+    StoredJob find(RunId id) {
         return listings.get(id);
     }
 
-    Collection<Listing> listings() {
+    Collection<StoredJob> listings() {
         return Collections.unmodifiableCollection(listings.values());
     }
 
@@ -166,14 +166,14 @@ final class JobStore {
     }
 
     void remove(RunId id) {
-        Listing removed = listings.remove(id);
+        StoredJob removed = listings.remove(id);
         if (removed != null) {
             forgetDetails(removed);
             files.delete(id);
         }
     }
 
-    private void forgetDetails(@Nullable Listing listing) {
+    private void forgetDetails(@Nullable StoredJob listing) {
         if (listing != null) {
             details.invalidate(listing.summary());
         }
@@ -187,7 +187,7 @@ final class JobStore {
                 .map(listing -> RunId.of(listing.summary()))
                 .toList();
         expired.forEach(this::remove);
-        List<RunId> excess = Listing.oldestBeyond(Listing.MAX_KEPT, listings.values()).stream()
+        List<RunId> excess = StoredJob.oldestBeyond(StoredJob.MAX_KEPT, listings.values()).stream()
                 .map(listing -> RunId.of(listing.summary()))
                 .toList();
         excess.forEach(this::remove);

@@ -1,7 +1,7 @@
 package io.dovetail.worker.http;
 
 import com.google.common.base.Throwables;
-import io.dovetail.worker.keys.Keys;
+import io.dovetail.worker.auth.Keys;
 import io.dovetail.worker.tls.ServerTls;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.ChannelFuture;
@@ -72,11 +72,13 @@ public final class HttpServer implements AutoCloseable {
                 new ArrayBlockingQueue<>(MAX_CONNECTIONS),
                 new DefaultThreadFactory("dovetail-http-handler", true));
         Router router = new Router(
-                routes, new Doorkeeper(keys, InstantSource.system()), new OtherSites(keys.isEnabled(), address));
+                routes,
+                new HttpAuthenticator(keys, InstantSource.system()),
+                new CrossOriginGuard(keys.isEnabled(), address));
         HttpConnections connections = new HttpConnections(MAX_CONNECTIONS);
         HttpDecoderConfig limits = new HttpDecoderConfig()
-                .setMaxInitialLineLength(Exchange.MAX_LINE_BYTES)
-                .setMaxHeaderSize(Exchange.MAX_HEADER_BYTES);
+                .setMaxInitialLineLength(HttpConnectionHandler.MAX_LINE_BYTES)
+                .setMaxHeaderSize(HttpConnectionHandler.MAX_HEADER_BYTES);
 
         ChannelFuture bound = new ServerBootstrap()
                 .group(eventLoop)
@@ -96,7 +98,7 @@ public final class HttpServer implements AutoCloseable {
                                 .addLast(new HttpServerCodec(limits))
                                 .addLast(watch.get())
                                 .addLast(new HttpServerExpectContinueHandler())
-                                .addLast(new Exchange(router, handlers, timeLimit));
+                                .addLast(new HttpConnectionHandler(router, handlers, timeLimit));
                     }
                 })
                 .bind(address)

@@ -27,10 +27,10 @@ final class Router {
     private record Match(Route route, Map<String, String> parameters) {}
 
     private final List<Route> routes;
-    private final Doorkeeper doorkeeper;
-    private final OtherSites otherSites;
+    private final HttpAuthenticator doorkeeper;
+    private final CrossOriginGuard otherSites;
 
-    Router(List<Route> routes, Doorkeeper doorkeeper, OtherSites otherSites) {
+    Router(List<Route> routes, HttpAuthenticator doorkeeper, CrossOriginGuard otherSites) {
         this.routes = List.copyOf(routes);
         this.doorkeeper = doorkeeper;
         this.otherSites = otherSites;

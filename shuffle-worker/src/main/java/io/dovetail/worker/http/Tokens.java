@@ -6,7 +6,7 @@ import com.google.common.hash.Hashing;
 import com.google.common.primitives.Longs;
 import io.dovetail.api.auth.Key;
 import io.dovetail.api.auth.Principal;
-import io.dovetail.worker.keys.Keys;
+import io.dovetail.worker.auth.Keys;
 import java.security.MessageDigest;
 import java.time.Instant;
 import java.util.Optional;

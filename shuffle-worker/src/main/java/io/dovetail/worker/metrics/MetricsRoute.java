@@ -1,11 +1,11 @@
 package io.dovetail.worker.metrics;
 
 import com.google.common.base.Suppliers;
-import io.dovetail.worker.drain.Duty;
 import io.dovetail.worker.http.Access;
 import io.dovetail.worker.http.Response;
 import io.dovetail.worker.http.Route;
-import io.dovetail.worker.server.Service;
+import io.dovetail.worker.lifecycle.WorkerLifecycle;
+import io.dovetail.worker.server.WorkerContext;
 import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
 import io.prometheus.metrics.instrumentation.jvm.JvmBufferPoolMetrics;
 import io.prometheus.metrics.instrumentation.jvm.JvmGarbageCollectorMetrics;
@@ -19,7 +19,7 @@ import java.util.function.Supplier;
 public final class MetricsRoute {
     private MetricsRoute() {}
 
-    public static Route of(Service service, Duty duty) {
+    public static Route of(WorkerContext service, WorkerLifecycle duty) {
         // Made at the first scrape, since loading the JVM's management classes would slow every start.
         Supplier<PrometheusRegistry> registry = Suppliers.memoize(() -> registry(service, duty));
         return Route.get("/metrics", request -> {
@@ -31,7 +31,7 @@ public final class MetricsRoute {
                 .openTo(Access.MONITOR);
     }
 
-    private static PrometheusRegistry registry(Service service, Duty duty) {
+    private static PrometheusRegistry registry(WorkerContext service, WorkerLifecycle duty) {
         PrometheusRegistry registry = new PrometheusRegistry();
         registry.register(new WorkerMetrics(service, duty));
         JvmMemoryMetrics.builder().register(registry);

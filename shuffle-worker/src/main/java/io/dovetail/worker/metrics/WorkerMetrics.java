@@ -2,15 +2,15 @@ package io.dovetail.worker.metrics;
 
 import io.dovetail.api.Ids;
 import io.dovetail.api.auth.Principal;
-import io.dovetail.api.wire.Standing;
-import io.dovetail.worker.Build;
-import io.dovetail.worker.WorkerStats;
-import io.dovetail.worker.drain.Duty;
-import io.dovetail.worker.drain.Progress;
-import io.dovetail.worker.server.Service;
+import io.dovetail.api.wire.WorkerState;
+import io.dovetail.worker.common.BuildInfo;
+import io.dovetail.worker.common.WorkerStats;
+import io.dovetail.worker.lifecycle.DrainStatus;
+import io.dovetail.worker.lifecycle.WorkerLifecycle;
+import io.dovetail.worker.server.WorkerContext;
 import io.dovetail.worker.store.Disk;
-import io.dovetail.worker.store.Epoch;
-import io.dovetail.worker.store.Store;
+import io.dovetail.worker.store.EpochCatalog;
+import io.dovetail.worker.store.PartitionStore;
 import io.prometheus.metrics.model.registry.MultiCollector;
 import io.prometheus.metrics.model.snapshots.CounterSnapshot;
 import io.prometheus.metrics.model.snapshots.CounterSnapshot.CounterDataPointSnapshot;
@@ -27,12 +27,12 @@ import java.util.function.ToLongFunction;
  * names a job: the number of series depends on the disks alone.
  */
 final class WorkerMetrics implements MultiCollector {
-    private final Service service;
-    private final Store store;
-    private final Duty duty;
-    private final String version = Build.version();
+    private final WorkerContext service;
+    private final PartitionStore store;
+    private final WorkerLifecycle duty;
+    private final String version = BuildInfo.version();
 
-    WorkerMetrics(Service service, Duty duty) {
+    WorkerMetrics(WorkerContext service, WorkerLifecycle duty) {
         this.duty = duty;
         this.service = service;
         this.store = service.store();
@@ -41,7 +41,7 @@ final class WorkerMetrics implements MultiCollector {
     @Override
     public MetricSnapshots collect() {
         WorkerStats stats = service.stats();
-        Progress drain = duty.progress();
+        DrainStatus drain = duty.progress();
         return MetricSnapshots.of(
                 GaugeSnapshot.builder()
                         .name("dovetail_worker_info")
@@ -49,8 +49,8 @@ final class WorkerMetrics implements MultiCollector {
                         .dataPoint(point(1, Labels.of("version", version, "worker_id", Ids.format(service.workerId()))))
                         .build(),
                 gauge("accepting", "1 if the worker takes new partitions, else 0.", isClear(store.obstacle())),
-                gauge("draining", "1 while the worker drains, else 0.", drain.state() == Standing.DRAINING ? 1 : 0),
-                gauge("drained", "1 once it is drained, else 0.", drain.state() == Standing.DRAINED ? 1 : 0),
+                gauge("draining", "1 while the worker drains, else 0.", drain.state() == WorkerState.DRAINING ? 1 : 0),
+                gauge("drained", "1 once it is drained, else 0.", drain.state() == WorkerState.DRAINED ? 1 : 0),
                 gauge(
                         "drain_blocked",
                         "1 while some data cannot move, else 0.",
@@ -108,7 +108,7 @@ final class WorkerMetrics implements MultiCollector {
         Set<Long> unclaimed = Set.copyOf(store.unclaimed(Principal.ADMIN));
         return store.epochs().stream()
                 .filter(epoch -> unclaimed.contains(epoch.id()))
-                .mapToLong(Epoch::storedBytes)
+                .mapToLong(EpochCatalog::storedBytes)
                 .sum();
     }
 

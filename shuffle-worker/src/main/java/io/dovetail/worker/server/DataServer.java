@@ -22,7 +22,7 @@ public final class DataServer implements AutoCloseable {
         this.port = port;
     }
 
-    public static DataServer start(InetSocketAddress address, Service service, ServerTls tls) throws IOException {
+    public static DataServer start(InetSocketAddress address, WorkerContext service, ServerTls tls) throws IOException {
         int threads = Math.max(1, Math.min(16, Runtime.getRuntime().availableProcessors()));
         EventLoopGroup loops = Transport.newGroup("dovetail-data", threads);
         ChannelFuture bound = new ServerBootstrap()

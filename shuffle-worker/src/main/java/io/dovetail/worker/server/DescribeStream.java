@@ -9,8 +9,8 @@ import io.dovetail.api.wire.ControlMessages.Description;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Reason;
 import io.dovetail.worker.store.Disk;
-import io.dovetail.worker.store.Epoch;
-import io.dovetail.worker.store.Store;
+import io.dovetail.worker.store.EpochCatalog;
+import io.dovetail.worker.store.PartitionStore;
 import io.dovetail.worker.store.StoredPartition;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -31,11 +31,11 @@ final class DescribeStream extends ServerStream {
     private static final int PAGE_BYTES = 512 * 1024;
 
     private final Describe request;
-    private final Store store;
+    private final PartitionStore store;
     private volatile boolean isIncomplete;
     private int disksLeft;
 
-    DescribeStream(Session session, int id, Describe request) {
+    DescribeStream(ServerConnection session, int id, Describe request) {
         super(session, id);
         this.request = request;
         this.store = session.service().store();
@@ -47,7 +47,7 @@ final class DescribeStream extends ServerStream {
         Map<Disk, Deque<StoredPartition>> byDisk = new LinkedHashMap<>();
         store.disks().forEach(disk -> byDisk.put(disk, new ArrayDeque<>()));
         for (long number : new LinkedHashSet<>(request.epochs())) {
-            Epoch epoch = store.epochFor(session.principal(), number);
+            EpochCatalog epoch = store.epochFor(session.principal(), number);
             // Before and after, since a disk may go or return in between.
             boolean hadHiddenData = epoch != null && epoch.hasHiddenData();
             store.adopt(session.principal(), number, request.rank())

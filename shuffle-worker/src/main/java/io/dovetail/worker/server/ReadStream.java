@@ -8,7 +8,7 @@ import io.dovetail.api.wire.ReadMessages.Read;
 import io.dovetail.api.wire.SessionMessages.Credit;
 import io.dovetail.worker.store.Batch;
 import io.dovetail.worker.store.Disk;
-import io.dovetail.worker.store.Download;
+import io.dovetail.worker.store.ReadCursor;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
@@ -18,13 +18,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class ReadStream extends ServerStream {
     private final Read read;
-    private @Nullable Download download;
+    private @Nullable ReadCursor download;
     private long credit;
     private boolean busy;
     private @Nullable Disk merging;
     private long mergeSteps;
 
-    ReadStream(Session session, int id, Read read) {
+    ReadStream(ServerConnection session, int id, Read read) {
         super(session, id);
         this.read = read;
     }
@@ -50,11 +50,11 @@ final class ReadStream extends ServerStream {
     }
 
     private void advance() {
-        Download rest = download;
+        ReadCursor rest = download;
         if (rest == null || busy || hasEnded()) {
             return;
         }
-        Download.Wait wait = rest.nextWait();
+        ReadCursor.Wait wait = rest.nextWait();
         Disk disk = rest.nextDisk();
         if (disk == null && wait == null) {
             finish();
@@ -62,14 +62,14 @@ final class ReadStream extends ServerStream {
             awaitMerge(requireNonNull(wait));
         } else if (credit > 0) {
             busy = true;
-            int bytes = (int) Math.min(credit, Download.MAX_BATCH_BYTES);
-            Allowance memory = session.seat().allowance(disk.readMemory());
-            int reserved = Download.memoryFor(bytes);
+            int bytes = (int) Math.min(credit, ReadCursor.MAX_BATCH_BYTES);
+            MemoryQuota memory = session.seat().allowance(disk.readMemory());
+            int reserved = ReadCursor.memoryFor(bytes);
             acquire(memory, reserved, () -> disk.io().execute(() -> readBatch(rest, bytes, memory, reserved)));
         }
     }
 
-    private void awaitMerge(Download.Wait wait) {
+    private void awaitMerge(ReadCursor.Wait wait) {
         busy = true;
         merging = wait.disk();
         then(wait.scans(), scans -> {
@@ -88,7 +88,7 @@ final class ReadStream extends ServerStream {
     }
 
     /** Runs on a disk thread. */
-    private void readBatch(Download rest, int bytes, Allowance memory, int reserved) {
+    private void readBatch(ReadCursor rest, int bytes, MemoryQuota memory, int reserved) {
         Batch batch;
         try {
             batch = rest.next(bytes);

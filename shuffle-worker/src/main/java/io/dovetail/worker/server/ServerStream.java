@@ -1,6 +1,6 @@
 package io.dovetail.worker.server;
 
-import io.dovetail.api.client.Failures;
+import io.dovetail.api.Failures;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Done;
@@ -11,13 +11,13 @@ import java.util.concurrent.CompletableFuture;
 
 /** The worker's end of a stream. Everything runs on its session's loop. */
 abstract class ServerStream {
-    final Session session;
+    final ServerConnection session;
     final int id;
     private boolean ended;
     private long heldBytes;
     private int pendingSteps;
 
-    ServerStream(Session session, int id) {
+    ServerStream(ServerConnection session, int id) {
         this.session = session;
         this.id = id;
     }
@@ -96,7 +96,7 @@ abstract class ServerStream {
     }
 
     /** Continues on the loop with the memory, unless the stream has ended. */
-    final void acquire(Allowance memory, int bytes, Runnable next) {
+    final void acquire(MemoryQuota memory, int bytes, Runnable next) {
         pendingSteps++;
         memory.acquire(bytes, () -> {
             pendingSteps--;

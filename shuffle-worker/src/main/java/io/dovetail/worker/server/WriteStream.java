@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.dovetail.api.block.Block;
 import io.dovetail.api.wire.Capability;
-import io.dovetail.api.wire.DepartureMessages.Withdraw;
+import io.dovetail.api.wire.DrainMessages.DiscardReplica;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Credit;
@@ -14,8 +14,8 @@ import io.dovetail.api.wire.WriteMessages.Move;
 import io.dovetail.api.wire.WriteMessages.Open;
 import io.dovetail.api.wire.WriteMessages.Reserve;
 import io.dovetail.api.wire.WriteMessages.Stored;
-import io.dovetail.worker.store.Epoch;
-import io.dovetail.worker.store.Upload;
+import io.dovetail.worker.store.EpochCatalog;
+import io.dovetail.worker.store.PartitionSink;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -36,13 +36,13 @@ final class WriteStream extends ServerStream {
     private final Open open;
     private final Deque<Integer> asked = new ArrayDeque<>();
     private final Deque<Integer> granted = new ArrayDeque<>();
-    private @Nullable Upload upload;
+    private @Nullable PartitionSink upload;
     private int mostAhead;
     private int secondsWithUnusedCredit;
     private boolean committing;
     private boolean askedToMove;
 
-    WriteStream(Session session, int id, Open open) {
+    WriteStream(ServerConnection session, int id, Open open) {
         super(session, id);
         this.open = open;
     }
@@ -78,8 +78,8 @@ final class WriteStream extends ServerStream {
                 session.service().extension().onCommitted(open.epoch(), open.spec(), commit.sizes());
                 finish();
             });
-        } else if (message instanceof Withdraw && !committing) {
-            Epoch epoch = session.service().store().epochFor(session.principal(), open.epoch());
+        } else if (message instanceof DiscardReplica && !committing) {
+            EpochCatalog epoch = session.service().store().epochFor(session.principal(), open.epoch());
             if (epoch != null) {
                 epoch.withdraw(open.spec().number());
             }
@@ -119,7 +119,7 @@ final class WriteStream extends ServerStream {
         }
         int bytes = granted.removeFirst();
         session.seat().onCreditUsed(bytes);
-        Allowance memory = memory();
+        MemoryQuota memory = memory();
         secondsWithUnusedCredit = 0;
         session.service().bytesWritten.add(blocks.readableBytes());
         then(requireNonNull(upload).append(blocks).whenComplete((stored, failure) -> memory.release(bytes)), stored -> {
@@ -177,7 +177,7 @@ final class WriteStream extends ServerStream {
         }
     }
 
-    private Allowance memory() {
+    private MemoryQuota memory() {
         return session.seat().allowance(requireNonNull(upload).disk().writeMemory());
     }
 }

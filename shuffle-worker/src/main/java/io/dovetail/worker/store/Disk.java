@@ -147,7 +147,7 @@ public final class Disk {
 
     /** Throws if the folder is away, when a file that is missing says nothing, and none may be created. */
     void checkPresent() throws IOException {
-        FolderMarker.require(folder);
+        DirectoryMarker.require(folder);
     }
 
     /** Why the disk takes no new partitions, or empty if it does. */
@@ -222,7 +222,7 @@ public final class Disk {
     }
 
     synchronized void probe() {
-        try (FileChannel marker = access.open(folder.resolve(FolderMarker.NAME), READ)) {
+        try (FileChannel marker = access.open(folder.resolve(DirectoryMarker.NAME), READ)) {
             marker.read(ByteBuffer.allocate(1), 0);
             sampleSpace();
             failedReadProbes = 0;

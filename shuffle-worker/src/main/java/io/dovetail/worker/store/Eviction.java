@@ -17,11 +17,11 @@ import java.util.concurrent.atomic.AtomicReference;
  * and then the largest open write. For disk threads, which must hold no epoch's lock.
  */
 final class Eviction {
-    private final Collection<Epoch> epochs;
+    private final Collection<EpochCatalog> epochs;
     /** For each disk its last eviction. The holder is that disk's lock. */
     private final Map<Disk, AtomicReference<CompletableFuture<?>>> underWay = new ConcurrentHashMap<>();
 
-    Eviction(Collection<Epoch> epochs) {
+    Eviction(Collection<EpochCatalog> epochs) {
         this.epochs = epochs;
     }
 
@@ -37,7 +37,7 @@ final class Eviction {
     }
 
     /** Returns the refusal of the asker's write: for now if room is being made, and else for good. */
-    RefusedException makeRoomFor(Appender asker, int bytes) throws IOException {
+    RefusedException makeRoomFor(PartitionFileWriter asker, int bytes) throws IOException {
         AtomicReference<CompletableFuture<?>> last = underWay.computeIfAbsent(
                 asker.disk(), disk -> new AtomicReference<>(CompletableFuture.completedFuture(null)));
         synchronized (last) {
@@ -45,8 +45,8 @@ final class Eviction {
         }
     }
 
-    private RefusedException makeRoomFor(Appender asker, int bytes, AtomicReference<CompletableFuture<?>> last)
-            throws IOException {
+    private RefusedException makeRoomFor(
+            PartitionFileWriter asker, int bytes, AtomicReference<CompletableFuture<?>> last) throws IOException {
         Disk disk = asker.disk();
         RefusedException tryAgain =
                 new RefusedException(Reason.TRY_AGAIN, disk.folder() + " is full, and room is being made");
@@ -66,17 +66,17 @@ final class Eviction {
             return tryAgain;
         }
 
-        Appender victim = epochs.stream()
+        PartitionFileWriter victim = epochs.stream()
                 .flatMap(epoch -> epoch.writesOn(disk).stream())
                 .filter(write -> write.bytes() > 0)
-                .max(Comparator.comparing(Appender::isCopying).thenComparingLong(Appender::bytes))
+                .max(Comparator.comparing(PartitionFileWriter::isCopying).thenComparingLong(PartitionFileWriter::bytes))
                 .orElse(asker);
         RefusedException refusal = refusal(victim);
         last.set(victim.epoch().evict(victim, refusal));
         return victim.equals(asker) ? refusal : tryAgain;
     }
 
-    private RefusedException refusal(Appender victim) {
+    private RefusedException refusal(PartitionFileWriter victim) {
         Disk disk = victim.disk();
         String full = disk.folder() + " (" + (disk.totalBytes() >> 20) + " MB) is full";
         if (victim.isCopying()) {

@@ -3,7 +3,7 @@ package io.dovetail.worker.store;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.math.IntMath;
-import io.dovetail.api.Fields;
+import io.dovetail.api.Encoders;
 import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.block.Block;
 import io.netty.buffer.ByteBuf;
@@ -76,7 +76,7 @@ final class IndexPage {
     }
 
     private static int checksum(ByteBuf bytes, int partition, int page) {
-        return Fields.checksum(bytes, Integer.BYTES, bytes.writerIndex() - Integer.BYTES) ^ partition ^ (31 * page);
+        return Encoders.checksum(bytes, Integer.BYTES, bytes.writerIndex() - Integer.BYTES) ^ partition ^ (31 * page);
     }
 
     int size() {

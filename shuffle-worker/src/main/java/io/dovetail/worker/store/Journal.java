@@ -1,6 +1,6 @@
 package io.dovetail.worker.store;
 
-import io.dovetail.api.Fields;
+import io.dovetail.api.Encoders;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
@@ -51,7 +51,7 @@ final class Journal {
 
     static ByteBuffer encode(Claim claim) {
         return encode(CLAIM, out -> {
-            Fields.writeString(out.writeLong(claim.rank).writeLong(claim.leaseMillis), claim.owner);
+            Encoders.writeString(out.writeLong(claim.rank).writeLong(claim.leaseMillis), claim.owner);
             out.writeInt(claim.replicas);
         });
     }
@@ -66,7 +66,7 @@ final class Journal {
         int length = out.writerIndex() - HEADER_BYTES;
         return out.setInt(0, MAGIC)
                 .setInt(4, length)
-                .setInt(8, Fields.checksum(out, HEADER_BYTES, length))
+                .setInt(8, Encoders.checksum(out, HEADER_BYTES, length))
                 .nioBuffer();
     }
 
@@ -99,7 +99,7 @@ final class Journal {
                 claim = new Claim(
                         body.readLong(),
                         body.readLong(),
-                        body.isReadable() ? Fields.readString(body) : "",
+                        body.isReadable() ? Encoders.readString(body) : "",
                         body.isReadable() ? body.readInt() : 1);
             } else if (type == COMMIT) {
                 entry = StoredPartition.Entry.read(body);
@@ -123,7 +123,7 @@ final class Journal {
         int length = journal.getInt(at + 4);
         boolean sound = length > 0
                 && length <= Math.min(available, MAX_BODY_BYTES)
-                && journal.getInt(at + 8) == Fields.checksum(journal, at + HEADER_BYTES, length);
+                && journal.getInt(at + 8) == Encoders.checksum(journal, at + HEADER_BYTES, length);
         return sound ? journal.slice(at + HEADER_BYTES, length) : null;
     }
 }

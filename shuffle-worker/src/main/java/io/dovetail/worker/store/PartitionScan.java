@@ -33,7 +33,7 @@ final class PartitionScan implements Scan {
     }
 
     @Override
-    public void onFailure(Store store, IOException cause) {
+    public void onFailure(PartitionStore store, IOException cause) {
         store.onReadFailed(partition, cause);
     }
 

@@ -10,28 +10,29 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Turns one read request into the scans of a {@link Download}. It does no I/O. */
+/** Turns one read request into the scans of a {@link ReadCursor}. It does no I/O. */
 final class ReadPlanner {
-    private final Store store;
+    private final PartitionStore store;
     private final IndexCache indexes;
     private final Read read;
-    private final Download download;
+    private final ReadCursor download;
     private final List<Scan> scans = new ArrayList<>();
     private CompletableFuture<?> snapshots = CompletableFuture.completedFuture(null);
 
-    ReadPlanner(Store store, IndexCache indexes, Read read) {
+    ReadPlanner(PartitionStore store, IndexCache indexes, Read read) {
         this.store = store;
         this.indexes = indexes;
         this.read = read;
-        this.download = new Download(store, read.mode() != Mode.FAST);
+        this.download = new ReadCursor(store, read.mode() != Mode.FAST);
     }
 
     /** May complete on a disk thread. */
-    CompletableFuture<Download> plan(@Nullable Epoch epoch) {
+    CompletableFuture<ReadCursor> plan(@Nullable EpochCatalog epoch) {
         for (Selection selection : read.selections()) {
             List<StoredPartition> fromStart = new ArrayList<>();
             for (int number : selection.partitions()) {
-                Appender unfinished = epoch != null && read.mode() == Mode.SO_FAR ? epoch.findUnfinished(number) : null;
+                PartitionFileWriter unfinished =
+                        epoch != null && read.mode() == Mode.SO_FAR ? epoch.findUnfinished(number) : null;
                 StoredPartition partition = epoch == null ? null : epoch.find(number);
                 if (partition != null && !read.resumeAt().containsKey(number)) {
                     fromStart.add(partition);
@@ -60,11 +61,12 @@ final class ReadPlanner {
         });
     }
 
-    private void addBundled(Epoch epoch, List<StoredPartition> partitions, Selection selection) {
+    private void addBundled(EpochCatalog epoch, List<StoredPartition> partitions, Selection selection) {
         RoaringBitmap bundled = new RoaringBitmap();
         if (read.mode() == Mode.FAST) {
             int width = Ints.saturatedCast(selection.last() + 1L - selection.first());
-            for (Bundle bundle : epoch.bundlesCovering(partitions, width, each -> new Merge(store, indexes, each))) {
+            for (MergedSegment bundle :
+                    epoch.bundlesCovering(partitions, width, each -> new MergeTask(store, indexes, each))) {
                 bundle.members().forEach(member -> bundled.add(member.number()));
                 download.addLater(
                         bundle.segment().disk(),
@@ -76,12 +78,12 @@ final class ReadPlanner {
                 .forEach(partition -> scans.add(scan(partition, selection)));
     }
 
-    private List<? extends Scan> scansOf(Bundle bundle, @Nullable StoredPartition merged, Selection selection) {
+    private List<? extends Scan> scansOf(MergedSegment bundle, @Nullable StoredPartition merged, Selection selection) {
         return merged == null || bundle.isDropped()
                 ? bundle.members().stream()
                         .map(member -> scan(member, selection))
                         .toList()
-                : List.of(new BundleScan(
+                : List.of(new MergedSegmentScan(
                         bundle, new PartitionScan(indexes, merged, selection.first(), selection.last(), 0)));
     }
 

@@ -20,5 +20,5 @@ interface Scan {
     Span next(int bytes) throws IOException;
 
     /** Tells the store which of its files could not be read. */
-    void onFailure(Store store, IOException cause);
+    void onFailure(PartitionStore store, IOException cause);
 }

@@ -15,7 +15,7 @@ import java.nio.file.Path;
 final class Segment {
     static final long SHARED_BELOW_BYTES = 32 << 20;
 
-    final EpochFolder folder;
+    final EpochDirectory folder;
     final int number;
     final long result;
     final Path data;
@@ -28,7 +28,7 @@ final class Segment {
     /** Committed partitions, plus one for a writer. Guarded by the epoch's lock. */
     int users;
 
-    Segment(EpochFolder folder, int number, long result) {
+    Segment(EpochDirectory folder, int number, long result) {
         this.folder = folder;
         this.number = number;
         this.result = result;

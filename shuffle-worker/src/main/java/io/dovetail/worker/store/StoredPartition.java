@@ -2,7 +2,7 @@ package io.dovetail.worker.store;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import io.dovetail.api.Fields;
+import io.dovetail.api.Encoders;
 import io.dovetail.api.Ids;
 import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.block.Block;
@@ -66,7 +66,7 @@ public final class StoredPartition {
                     in.readInt(),
                     in.readInt(),
                     in.readInt(),
-                    Fields.readLongOrZero(in));
+                    Encoders.readLongOrZero(in));
         }
     }
 
@@ -155,11 +155,11 @@ public final class StoredPartition {
 
     static ByteBuf encodeSizes(int partition, long[] sizes) {
         ByteBuf bytes = Unpooled.buffer().writeInt(0);
-        Fields.writeSizes(bytes, sizes);
+        Encoders.writeSizes(bytes, sizes);
         return bytes.setInt(0, sizesChecksum(bytes, partition));
     }
 
-    /** For disk threads. {@link Fields#unpackSizes} decodes the result. */
+    /** For disk threads. {@link Encoders#unpackSizes} decodes the result. */
     public byte[] readPackedSizes() throws IOException {
         ByteBuf bytes = readIndex(entry.sizesStart(), entry.sizesBytes);
         if (entry.sizesBytes < 8
@@ -168,9 +168,9 @@ public final class StoredPartition {
             throw new DamagedFileException(
                     segment.index, "the sizes of partition " + number() + " have a bad checksum");
         }
-        byte[] packed = Fields.readBytes(bytes);
+        byte[] packed = Encoders.readBytes(bytes);
         try {
-            Fields.checkSizes(packed, entry.spec.subpartitions());
+            Encoders.checkSizes(packed, entry.spec.subpartitions());
         } catch (IllegalArgumentException e) {
             throw new DamagedFileException(segment.index, "in partition " + number() + ", " + e.getMessage());
         }
@@ -178,7 +178,7 @@ public final class StoredPartition {
     }
 
     private static int sizesChecksum(ByteBuf bytes, int partition) {
-        return Fields.checksum(bytes, Integer.BYTES, bytes.writerIndex() - Integer.BYTES) ^ partition;
+        return Encoders.checksum(bytes, Integer.BYTES, bytes.writerIndex() - Integer.BYTES) ^ partition;
     }
 
     private ByteBuf readIndex(long position, int length) throws IOException {

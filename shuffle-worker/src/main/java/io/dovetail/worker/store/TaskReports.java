@@ -51,7 +51,7 @@ final class TaskReports {
 
     /** Twice, since it is kept for two periods. */
     private static long bytesOf(RoaringBitmap numbers) {
-        return numbers.isEmpty() ? 0 : 2 * Room.bytesOf(numbers);
+        return numbers.isEmpty() ? 0 : 2 * MetadataLimiter.bytesOf(numbers);
     }
 
     List<Overflow> overflows() {

@@ -1,6 +1,6 @@
 package io.dovetail.worker.store;
 
-import io.dovetail.api.client.Failures;
+import io.dovetail.api.Failures;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 

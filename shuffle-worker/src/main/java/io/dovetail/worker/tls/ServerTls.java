@@ -2,15 +2,15 @@ package io.dovetail.worker.tls;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.dovetail.api.io.ReloadingFile;
 import io.dovetail.api.tls.ClientTls;
-import io.dovetail.api.tls.Encryption;
 import io.dovetail.api.tls.PemFile;
-import io.dovetail.api.tls.Reloaded;
-import io.dovetail.api.tls.Verifier;
+import io.dovetail.api.tls.ServerCertificateVerifier;
+import io.dovetail.api.tls.TlsFlowControlHandler;
 import io.dovetail.api.wire.Protocol;
+import io.dovetail.api.wire.SessionMessages.ErrorResponse;
 import io.dovetail.api.wire.SessionMessages.Reason;
-import io.dovetail.api.wire.SessionMessages.Refusal;
-import io.dovetail.worker.StartupException;
+import io.dovetail.worker.common.StartupException;
 import io.netty.channel.ChannelPipeline;
 import java.io.IOException;
 import java.net.ProtocolException;
@@ -37,17 +37,17 @@ public final class ServerTls implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ServerTls.class);
     private static final char[] NO_PASSWORD = {};
     private static final byte[] DATA_PORT_ANSWER = Protocol.greetAndRefuse(
-            new Refusal(
+            new ErrorResponse(
                     Reason.DENIED,
                     "it takes only TLS; give the PEM file of its CA in dovetail.tls.ca, or to a command or worker in --tls.ca"));
     private static final byte[] HTTP_PORT_ANSWER = badRequest(
             "{\"errors\":[\"This worker takes only TLS. Use https://, and give a command its CA in --tls.ca.\"]}");
 
-    private final @Nullable Reloaded<SSLContext> context;
+    private final @Nullable ReloadingFile<SSLContext> context;
     private final ClientTls towardsPeers;
     private final Runnable stopWatching;
 
-    private ServerTls(@Nullable Reloaded<SSLContext> context, ClientTls towardsPeers) {
+    private ServerTls(@Nullable ReloadingFile<SSLContext> context, ClientTls towardsPeers) {
         this.context = context;
         this.towardsPeers = towardsPeers;
         this.stopWatching = context == null ? () -> {} : context.watch();
@@ -63,7 +63,7 @@ public final class ServerTls implements AutoCloseable {
         try {
             ClientTls towardsPeers = ClientTls.trusting(ca);
             return new ServerTls(
-                    new Reloaded<>(List.of(cert, key), contents -> {
+                    new ReloadingFile<>(List.of(cert, key), contents -> {
                         List<X509Certificate> chain = cert.certificates(contents.get(0));
                         SSLContext context = contextOf(
                                 cert,
@@ -108,7 +108,7 @@ public final class ServerTls implements AutoCloseable {
                 "Both ports use TLS, with a certificate that expires at {}.",
                 chain.get(0).getNotAfter().toInstant());
         try {
-            new Verifier(ca, ca.read(), List.of()).checkChain(chain);
+            new ServerCertificateVerifier(ca, ca.read(), List.of()).checkChain(chain);
         } catch (IOException | CertificateException e) {
             LOG.warn("Clients may refuse this worker: {}.", e.getMessage());
         }
@@ -137,7 +137,7 @@ public final class ServerTls implements AutoCloseable {
             SSLEngine engine = context.get().createSSLEngine();
             engine.setUseClientMode(false);
             pipeline.addLast(new PlainTextGuard(answerToPlainText));
-            Encryption.addTo(pipeline, engine, ServerTls::explain);
+            TlsFlowControlHandler.addTo(pipeline, engine, ServerTls::explain);
         }
     }
 

@@ -2,7 +2,7 @@ package io.dovetail.worker.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.dovetail.worker.WorkerConfig;
+import io.dovetail.worker.config.WorkerConfig;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.net.InetAddress;

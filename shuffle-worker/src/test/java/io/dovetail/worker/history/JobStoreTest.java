@@ -14,8 +14,8 @@ import io.dovetail.api.ClusterInfo;
 import io.dovetail.api.Ids;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobState;
-import io.dovetail.api.history.Listing;
-import io.dovetail.worker.store.FolderMarker;
+import io.dovetail.api.history.StoredJob;
+import io.dovetail.worker.store.DirectoryMarker;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -42,7 +42,7 @@ class JobStoreTest {
 
     @BeforeEach
     void createFolders() throws IOException {
-        Files.createFile(dataFolder.resolve(FolderMarker.NAME));
+        Files.createFile(dataFolder.resolve(DirectoryMarker.NAME));
         folder = Files.createDirectory(dataFolder.resolve(JobStore.FOLDER));
     }
 
@@ -178,36 +178,36 @@ class JobStoreTest {
 
     @Test
     void theTenantWithMostJobsGivesWay() {
-        List<Listing> listings = List.of(
-                new Listing(Jobs.of(1, FINISHED).withTenant("ads").summary(), 10, 99),
-                new Listing(Jobs.of(2, FINISHED).withTenant("etl").summary(), 20, 99),
-                new Listing(Jobs.of(3, FINISHED).withTenant("etl").summary(), 30, 99));
+        List<StoredJob> listings = List.of(
+                new StoredJob(Jobs.of(1, FINISHED).withTenant("ads").summary(), 10, 99),
+                new StoredJob(Jobs.of(2, FINISHED).withTenant("etl").summary(), 20, 99),
+                new StoredJob(Jobs.of(3, FINISHED).withTenant("etl").summary(), 30, 99));
 
-        assertThat(Listing.oldestBeyond(2, listings)).containsExactly(listings.get(1));
+        assertThat(StoredJob.oldestBeyond(2, listings)).containsExactly(listings.get(1));
     }
 
     @Test
     void aJobWithLongNamesCountsMoreThanOnce() {
         ClusterInfo verbose = ClusterInfo.of("kubernetes.cluster-id", "c".repeat(ClusterInfo.MAX_VALUE_LENGTH));
-        List<Listing> listings = List.of(
-                new Listing(Jobs.of(1, FINISHED).summary(), 10, 99),
-                new Listing(
+        List<StoredJob> listings = List.of(
+                new StoredJob(Jobs.of(1, FINISHED).summary(), 10, 99),
+                new StoredJob(
                         Jobs.of(2, Jobs.jobId(2), FINISHED, verbose, 0, 1, new long[1])
                                 .summary(),
                         20,
                         99));
 
-        assertThat(Listing.oldestBeyond(2, listings)).containsExactly(listings.get(0));
+        assertThat(StoredJob.oldestBeyond(2, listings)).containsExactly(listings.get(0));
     }
 
     @Test
     void theOldestEndedJobsGoWhenThereAreTooMany() {
-        List<Listing> listings = List.of(
-                new Listing(Jobs.of(1, FINISHED).summary(), 30, 99),
-                new Listing(Jobs.of(2, RUNNING).summary(), 10, 99),
-                new Listing(Jobs.of(3, FAILED).summary(), 20, 99));
+        List<StoredJob> listings = List.of(
+                new StoredJob(Jobs.of(1, FINISHED).summary(), 30, 99),
+                new StoredJob(Jobs.of(2, RUNNING).summary(), 10, 99),
+                new StoredJob(Jobs.of(3, FAILED).summary(), 20, 99));
 
-        assertThat(Listing.oldestBeyond(2, listings)).isEmpty();
-        assertThat(Listing.oldestBeyond(1, listings)).containsExactly(listings.get(2));
+        assertThat(StoredJob.oldestBeyond(2, listings)).isEmpty();
+        assertThat(StoredJob.oldestBeyond(1, listings)).containsExactly(listings.get(2));
     }
 }

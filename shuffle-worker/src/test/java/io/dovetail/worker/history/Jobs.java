@@ -11,7 +11,7 @@ import io.dovetail.api.history.JobSummary.Totals;
 import io.dovetail.api.history.ResultRecord;
 import io.dovetail.api.history.SnapshotRecord;
 import io.dovetail.api.history.SnapshotRecord.Progress;
-import io.dovetail.worker.peers.RunId;
+import io.dovetail.worker.cluster.RunId;
 import io.netty.buffer.ByteBufUtil;
 import java.io.IOException;
 import java.nio.file.Files;

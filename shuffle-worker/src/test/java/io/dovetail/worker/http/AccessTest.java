@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.dovetail.api.auth.Key;
 import io.dovetail.api.auth.Secret;
-import io.dovetail.worker.keys.Keys;
+import io.dovetail.worker.auth.Keys;
 import io.netty.handler.codec.http.DefaultHttpHeaders;
 import io.netty.handler.codec.http.HttpHeaders;
 import java.io.IOException;
@@ -54,8 +54,8 @@ class AccessTest {
     private void serve(Keys with, InetAddress bound) {
         router = new Router(
                 ROUTES,
-                new Doorkeeper(with, () -> now),
-                new OtherSites(with.isEnabled(), new InetSocketAddress(bound, 7471)));
+                new HttpAuthenticator(with, () -> now),
+                new CrossOriginGuard(with.isEnabled(), new InetSocketAddress(bound, 7471)));
     }
 
     private String token(String name) {
@@ -152,7 +152,7 @@ class AccessTest {
         assertThat(status("POST /drain", cookie)).isEqualTo(401);
         assertThat(status("GET /", cookie.replace("admin.1", "admin.9"))).isEqualTo(401);
         assertThat(status("GET /", "cookie: dovetail-session=" + token("a.1"))).isEqualTo(401);
-        now = now.plus(Doorkeeper.SESSION_TIME);
+        now = now.plus(HttpAuthenticator.SESSION_TIME);
         assertThat(status("GET /", cookie)).isEqualTo(401);
     }
 

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import io.dovetail.worker.keys.Keys;
+import io.dovetail.worker.auth.Keys;
 import io.dovetail.worker.tls.ServerTls;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -94,15 +94,15 @@ class HttpServerTest {
 
     @Test
     void refusesWhatIsOverALimit() throws IOException {
-        int most = Exchange.MAX_BODY_BYTES;
+        int most = HttpConnectionHandler.MAX_BODY_BYTES;
         assertThat(post(most)).endsWith("\r\n" + most);
         assertThat(post(most + 1)).startsWith("HTTP/1.1 413").contains(most + " bytes");
         assertThat(post(100 * most)).startsWith("HTTP/1.1 413");
         String chunk = Integer.toHexString(most) + "\r\n" + "x".repeat(most) + "\r\n";
         assertThat(send("POST /length HTTP/1.1\r\ntransfer-encoding: chunked\r\n\r\n" + chunk + chunk))
                 .startsWith("HTTP/1.1 413");
-        assertThat(get("/" + "x".repeat(Exchange.MAX_LINE_BYTES))).startsWith("HTTP/1.1 414");
-        assertThat(send("GET / HTTP/1.1\r\na: " + "x".repeat(Exchange.MAX_HEADER_BYTES) + "\r\n\r\n"))
+        assertThat(get("/" + "x".repeat(HttpConnectionHandler.MAX_LINE_BYTES))).startsWith("HTTP/1.1 414");
+        assertThat(send("GET / HTTP/1.1\r\na: " + "x".repeat(HttpConnectionHandler.MAX_HEADER_BYTES) + "\r\n\r\n"))
                 .startsWith("HTTP/1.1 431");
     }
 

@@ -11,14 +11,14 @@ import io.dovetail.api.Endpoint;
 import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.block.BlockEncoder;
 import io.dovetail.api.block.Codec;
-import io.dovetail.api.client.JobView;
+import io.dovetail.api.client.JobDescriptor;
 import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.PartitionWriter;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.net.SocketNetwork;
 import io.dovetail.api.net.Transport;
 import io.dovetail.worker.Worker;
-import io.dovetail.worker.WorkerConfig;
+import io.dovetail.worker.config.WorkerConfig;
 import io.netty.buffer.ByteBuf;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -162,7 +162,7 @@ class MetricsTest {
     /** Commits a partition of 1024 bytes, its block's header included. */
     private static void write(ShuffleClient client, long epoch, Duration lease) {
         List<Endpoint> roster = List.of(Endpoint.of("127.0.0.1", worker.port()));
-        JobView job = new JobView(epoch, 1, Codec.NONE, lease.toMillis(), 30_000, roster, List.of());
+        JobDescriptor job = new JobDescriptor(epoch, 1, Codec.NONE, lease.toMillis(), 30_000, roster, List.of());
         try (PartitionWriter writer =
                 new PartitionWriter(client, job, new PartitionSpec(0, 0, 1, new byte[0]), roster)) {
             writer.start();

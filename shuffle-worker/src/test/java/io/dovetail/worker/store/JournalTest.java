@@ -6,7 +6,7 @@ import io.dovetail.api.Ids;
 import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.wire.ControlMessages.Lease;
-import io.dovetail.api.wire.ControlMessages.Wanted;
+import io.dovetail.api.wire.ControlMessages.LivePartitions;
 import io.dovetail.api.wire.WriteMessages.Commit;
 import io.dovetail.api.wire.WriteMessages.Open;
 import io.netty.buffer.ByteBuf;
@@ -29,17 +29,17 @@ class JournalTest {
     @TempDir
     Path folder;
 
-    private Store start() throws IOException {
-        Files.writeString(folder.resolve(FolderMarker.NAME), "format=1\n");
-        return Store.load(List.of(new Disk(folder, Runnable::run, FileAccess.SYSTEM, 0, 16)), 1 << 20);
+    private PartitionStore start() throws IOException {
+        Files.writeString(folder.resolve(DirectoryMarker.NAME), "format=1\n");
+        return PartitionStore.load(List.of(new Disk(folder, Runnable::run, FileAccess.SYSTEM, 0, 16)), 1 << 20);
     }
 
     private Path journal() {
-        return folder.resolve(DataFolder.EPOCHS).resolve(Ids.format(EPOCH)).resolve(Journal.FILE);
+        return folder.resolve(DataDirectory.EPOCHS).resolve(Ids.format(EPOCH)).resolve(Journal.FILE);
     }
 
-    private static void commit(Store store, int number) throws IOException {
-        Upload upload =
+    private static void commit(PartitionStore store, int number) throws IOException {
+        PartitionSink upload =
                 store.open(Principal.ANYONE, new Open(EPOCH, 60_000, new PartitionSpec(number, 1, 1, new byte[60])));
         upload.commit(new Commit(0, 0, new long[1])).join();
         upload.detach();
@@ -48,7 +48,7 @@ class JournalTest {
     @Test
     void releasedPartitionsLeaveTheJournalAndTheOthersStay() throws IOException {
         RoaringBitmap kept = new RoaringBitmap();
-        try (Store store = start()) {
+        try (PartitionStore store = start()) {
             // Every 25th is kept, so that no file of theirs can go.
             for (int number = 0; number < 25_000; number++) {
                 commit(store, number);
@@ -56,8 +56,8 @@ class JournalTest {
                     kept.add(number);
                 }
                 if (number % 500 == 499) {
-                    Lease lease =
-                            new Lease(EPOCH, 0, number, 60_000, true, new Wanted(number + 1, kept.clone()), List.of());
+                    Lease lease = new Lease(
+                            EPOCH, 0, number, 60_000, true, new LivePartitions(number + 1, kept.clone()), List.of());
                     store.apply(Principal.ANYONE, lease, 0);
                     store.tick();
                 }
@@ -65,7 +65,7 @@ class JournalTest {
         }
 
         assertThat(Files.size(journal())).isLessThan(2_100 * 140);
-        try (Store store = start()) {
+        try (PartitionStore store = start()) {
             RoaringBitmap found = store.locate(Principal.ANYONE, EPOCH).committed();
             assertThat(found.contains(kept)).isTrue();
             assertThat(found.getCardinality()).isLessThan(2_100);

@@ -3,7 +3,7 @@ package io.dovetail.worker.tls;
 import com.google.common.net.InetAddresses;
 import io.dovetail.api.tls.ClientTls;
 import io.dovetail.api.tls.PemFile;
-import io.dovetail.worker.WorkerConfig;
+import io.dovetail.worker.config.WorkerConfig;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.math.BigInteger;

@@ -6,10 +6,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.dovetail.api.io.ReloadingFile;
 import io.dovetail.api.tls.PemFile;
-import io.dovetail.api.tls.Reloaded;
-import io.dovetail.worker.StartupException;
-import io.dovetail.worker.WorkerConfig;
+import io.dovetail.worker.common.StartupException;
+import io.dovetail.worker.config.WorkerConfig;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -95,7 +95,8 @@ class PemFormatsTest {
     @Test
     void aFileThatIsBeingReplacedKeepsTheOldValueUntilItIsWhole() throws IOException {
         PemFile file = new PemFile("--file", Files.writeString(folder.resolve("file"), CA.pem()));
-        Reloaded<List<X509Certificate>> value = new Reloaded<>(List.of(file), all -> file.certificates(all.get(0)));
+        ReloadingFile<List<X509Certificate>> value =
+                new ReloadingFile<>(List.of(file), all -> file.certificates(all.get(0)));
 
         Files.delete(file.path());
         value.refresh();

@@ -9,9 +9,9 @@ import io.dovetail.fuzz.Inputs;
 import io.dovetail.fuzz.Rig;
 import io.dovetail.fuzz.Samples;
 import io.dovetail.fuzz.Target;
-import io.dovetail.worker.peers.AddressBook;
-import io.dovetail.worker.peers.RunId;
-import io.dovetail.worker.store.FolderMarker;
+import io.dovetail.worker.cluster.RunId;
+import io.dovetail.worker.membership.PeerRegistry;
+import io.dovetail.worker.store.DirectoryMarker;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -39,7 +39,7 @@ public final class JobStoreTarget implements Target {
         byte[] none = new byte[0];
         try (FileSystem files = Rig.newFileSystem()) {
             Path peers = marked(files.getPath("/")).resolve("peers");
-            AddressBook book = new AddressBook(peers, Runnable::run, at(NOW));
+            PeerRegistry book = new PeerRegistry(peers, Runnable::run, at(NOW));
             book.onSeen(1, Endpoint.of("192.0.2.1", 7470));
             book.onSeen(2, new Endpoint("worker.example", "2001:db8::2", 7470));
             return List.of(
@@ -51,7 +51,7 @@ public final class JobStoreTarget implements Target {
     }
 
     private static Path marked(Path folder) throws IOException {
-        Files.createFile(Files.createDirectories(folder).resolve(FolderMarker.NAME));
+        Files.createFile(Files.createDirectories(folder).resolve(DirectoryMarker.NAME));
         return folder;
     }
 
@@ -92,12 +92,12 @@ public final class JobStoreTarget implements Target {
     private static void checkJobs(Path folder) throws IOException {
         long[] now = {NOW};
         InstantSource clock = () -> Instant.ofEpochMilli(now[0]);
-        Archive archive = new Archive(folder, clock, 1 << 20, RETENTION);
+        JobArchive archive = new JobArchive(folder, clock, 1 << 20, RETENTION);
         Optional<JobRecord> found = find(archive);
         if (found.isPresent()) {
-            Archive other = new Archive(marked(folder.resolve("other")), clock, 0, RETENTION);
+            JobArchive other = new JobArchive(marked(folder.resolve("other")), clock, 0, RETENTION);
             other.keep(found.get());
-            Archive restarted = new Archive(folder.resolve("other"), clock, 0, RETENTION);
+            JobArchive restarted = new JobArchive(folder.resolve("other"), clock, 0, RETENTION);
             JobRecord again = restarted.get(RunId.of(found.get().summary())).orElseThrow();
             Target.check(Arrays.equals(encode(found.get()), encode(again)), "A round trip changes the record");
         }
@@ -108,7 +108,7 @@ public final class JobStoreTarget implements Target {
                 "A job runs on after the longest lease");
     }
 
-    private static Optional<JobRecord> find(Archive archive) {
+    private static Optional<JobRecord> find(JobArchive archive) {
         try {
             List<RunId> records = archive.feed().recordsOf(Rig.EPOCH);
             return records.isEmpty() ? Optional.empty() : archive.get(records.get(0));
@@ -118,12 +118,12 @@ public final class JobStoreTarget implements Target {
     }
 
     private static void checkPeers(Path file) {
-        AddressBook book = new AddressBook(file, Runnable::run, at(NOW));
+        PeerRegistry book = new PeerRegistry(file, Runnable::run, at(NOW));
         long changes = book.changes();
         book.onSeen(9, Endpoint.of("192.0.2.9", 7470));
         if (book.changes() != changes) {
             Target.check(
-                    new AddressBook(file, Runnable::run, at(NOW)).all().equals(book.all()),
+                    new PeerRegistry(file, Runnable::run, at(NOW)).all().equals(book.all()),
                     "A round trip changes the peers");
         }
     }

@@ -1,6 +1,6 @@
 package io.dovetail.worker.store;
 
-import io.dovetail.api.Fields;
+import io.dovetail.api.Encoders;
 import io.dovetail.api.Ids;
 import io.dovetail.fuzz.Inputs;
 import io.dovetail.fuzz.Rig;
@@ -72,7 +72,7 @@ public final class FilesTarget implements Target {
     }
 
     private static Path folderIn(Rig rig) {
-        return rig.folder.resolve(DataFolder.EPOCHS).resolve(Ids.format(Rig.EPOCH));
+        return rig.folder.resolve(DataDirectory.EPOCHS).resolve(Ids.format(Rig.EPOCH));
     }
 
     @Override
@@ -85,7 +85,7 @@ public final class FilesTarget implements Target {
             for (int i = 0; i < FILES.size(); i++) {
                 Files.write(Files.createDirectories(folderIn(rig)).resolve(FILES.get(i)), files.get(i));
             }
-            Store store = rig.start().store();
+            PartitionStore store = rig.start().store();
             List<StoredPartition> found = store.epochs().stream()
                     .flatMap(epoch -> epoch.partitions().stream())
                     .limit(MAX_PARTITIONS)
@@ -99,9 +99,9 @@ public final class FilesTarget implements Target {
         }
     }
 
-    private static void checkSizes(Store store, StoredPartition partition) {
+    private static void checkSizes(PartitionStore store, StoredPartition partition) {
         try {
-            long[] sizes = Fields.unpackSizes(partition.readPackedSizes());
+            long[] sizes = Encoders.unpackSizes(partition.readPackedSizes());
             Target.check(sizes.length == partition.spec().subpartitions(), "The sizes are not the partition's");
         } catch (IOException declared) {
             Target.check(store.find(Rig.EPOCH, partition.number()) != null, "A look at sizes dropped a partition");

@@ -1,0 +1,33 @@
+package io.dovetail.api;
+
+import java.io.IOException;
+import java.util.Map;
+import java.util.concurrent.CompletionException;
+import java.util.stream.Collectors;
+
+/** Turns failures into the short phrases that errors and logs quote. */
+public final class Failures {
+    private Failures() {}
+
+    public static Throwable unwrap(Throwable failure) {
+        return failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
+    }
+
+    public static String describe(Throwable failure) {
+        Throwable cause = unwrap(failure);
+        return cause instanceof IOException && cause.getMessage() != null ? cause.getMessage() : cause.toString();
+    }
+
+    public static IOException clientClosed() {
+        return new IOException("the client is closed");
+    }
+
+    /** Lists addresses with what happened at each, the first 20 of them. */
+    public static String list(Map<?, String> byAddress) {
+        String shown = byAddress.entrySet().stream()
+                .limit(20)
+                .map(entry -> entry.getKey() + " (" + entry.getValue() + ")")
+                .collect(Collectors.joining(", "));
+        return byAddress.size() > 20 ? shown + " and " + (byAddress.size() - 20) + " more" : shown;
+    }
+}

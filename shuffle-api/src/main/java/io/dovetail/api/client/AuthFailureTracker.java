@@ -1,0 +1,76 @@
+package io.dovetail.api.client;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.tls.TlsMismatchException;
+import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.Reason;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells a wrong key or CA from a rotation that has not reached every worker. A worker that refuses the key, or whose
+ * certificate is refused, counts as away, like any other that fails, for as long as another may do. For the loop only.
+ */
+final class AuthFailureTracker {
+    private static final long FORGET_MILLIS = 600_000;
+
+    private record Failure(Endpoint worker, long at, Throwable cause) {}
+
+    /** Of the workers whose last connection failed. */
+    private final Map<Endpoint, Failure> failures = new HashMap<>();
+
+    void onAttempt(Endpoint worker, @Nullable Throwable cause, long now) {
+        if (cause == null) {
+            failures.remove(worker);
+            return;
+        }
+        failures.values().removeIf(failure -> now - failure.at > FORGET_MILLIS);
+        failures.put(worker, new Failure(worker, now, cause));
+    }
+
+    private static boolean isRefusal(Throwable cause) {
+        return RefusedException.is(cause, Reason.BAD_KEY)
+                || RefusedException.is(cause, Reason.DENIED)
+                || cause instanceof TlsMismatchException;
+    }
+
+    Optional<Throwable> lastFailureOf(Endpoint worker) {
+        return Optional.ofNullable(failures.get(worker)).map(Failure::cause);
+    }
+
+    /** The workers whose last connection failed. */
+    Set<Endpoint> failed() {
+        return Set.copyOf(failures.keySet());
+    }
+
+    List<Endpoint> refusing() {
+        return failures.values().stream()
+                .filter(failure -> isRefusal(failure.cause))
+                .map(Failure::worker)
+                .toList();
+    }
+
+    /** The key is wrong if each of the workers has failed, and at least half of them because of it. */
+    Optional<JobCannotRunException> verdict(Collection<Endpoint> workers) {
+        List<Failure> recent =
+                workers.stream().map(failures::get).filter(Objects::nonNull).toList();
+        List<Failure> refusals =
+                recent.stream().filter(failure -> isRefusal(failure.cause)).toList();
+        if (refusals.isEmpty() || recent.size() < workers.size() || 2 * refusals.size() < workers.size()) {
+            return Optional.empty();
+        }
+        Failure first = refusals.get(0);
+        String summary = RefusedException.is(first.cause, Reason.BAD_KEY)
+                ? "No Dovetail worker accepts this job. Check dovetail.tenant and dovetail.secret"
+                        + " against the workers' --keys file."
+                : "This job can connect to no Dovetail worker.";
+        return Optional.of(
+                new JobCannotRunException(summary + " Worker " + first.worker + ": " + first.cause.getMessage()));
+    }
+}

@@ -1,0 +1,101 @@
+package io.dovetail.api.client;
+
+import static java.util.Objects.requireNonNull;
+
+import io.dovetail.api.block.BlockEncoder;
+import io.dovetail.api.net.Transport;
+import io.dovetail.flink.task.EndOfPartitionMark;
+import io.dovetail.flink.task.TaskFailures;
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** Encodes blocks into frames and sends them, waiting while the workers are behind. For the task's thread only. */
+public final class BlockOutput implements AutoCloseable {
+    private static final int FRAME_BYTES = 512 * 1024;
+
+    private final PartitionWriter writer;
+    private final BlockEncoder encoder;
+    private final TaskFailures failures;
+    private final AtomicLong bytesSent = new AtomicLong();
+    private final AtomicLong nanosWaited = new AtomicLong();
+    private @Nullable ByteBuf frame;
+    private long expectedBytes;
+
+    public BlockOutput(PartitionWriter writer, BlockEncoder encoder, TaskFailures failures) {
+        this.writer = writer;
+        this.failures = failures;
+        this.encoder = encoder;
+    }
+
+    /** Says about how much comes before the next {@link #flush}, so that a small frame gets a small buffer. */
+    public void expect(long bytes) {
+        expectedBytes = bytes;
+    }
+
+    public void add(int subpartition, boolean event, ByteBuffer content) throws IOException {
+        int room = BlockEncoder.roomFor(content.remaining());
+        if (frame != null && frame.writableBytes() < room) {
+            flush();
+        }
+        if (frame == null) {
+            frame = Transport.BUFFERS.directBuffer((int) Math.min(FRAME_BYTES, room + Math.max(0, expectedBytes)));
+        }
+        expectedBytes -= content.remaining();
+        encoder.append(frame, subpartition, event, content);
+    }
+
+    public void flush() throws IOException {
+        ByteBuf full = frame;
+        frame = null;
+        if (full != null) {
+            bytesSent.addAndGet(full.readableBytes());
+            waitFor(writer.write(full));
+        }
+    }
+
+    public void commit(EndOfPartitionMark ending, long[] sizes) throws IOException {
+        flush();
+        waitFor(writer.commit(ending.mark, sizes));
+    }
+
+    /** For any thread, like the two counts below. */
+    public long bytesSent() {
+        return bytesSent.get();
+    }
+
+    public long millisWaited() {
+        return nanosWaited.get() / 1_000_000;
+    }
+
+    public long workerFailures() {
+        return writer.workerFailures();
+    }
+
+    private void waitFor(CompletableFuture<Void> step) throws IOException {
+        long start = System.nanoTime();
+        try {
+            step.get();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException("Interrupted while waiting for a Dovetail worker");
+        } catch (ExecutionException e) {
+            throw failures.of(requireNonNull(e.getCause()));
+        } finally {
+            nanosWaited.addAndGet(System.nanoTime() - start);
+        }
+    }
+
+    @Override
+    public void close() {
+        if (frame != null) {
+            frame.release();
+            frame = null;
+        }
+    }
+}

@@ -1,0 +1,231 @@
+package io.dovetail.api.client;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.primitives.Ints;
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.block.Block;
+import io.dovetail.api.wire.Message;
+import io.dovetail.api.wire.ReadMessages.Finished;
+import io.dovetail.api.wire.ReadMessages.Missing;
+import io.dovetail.api.wire.ReadMessages.Mode;
+import io.dovetail.api.wire.ReadMessages.Preparing;
+import io.dovetail.api.wire.ReadMessages.Read;
+import io.dovetail.api.wire.ReadMessages.Selection;
+import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.Credit;
+import io.dovetail.api.wire.SessionMessages.Done;
+import io.dovetail.api.wire.SessionMessages.Reason;
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.net.SocketTimeoutException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+/** One request of a reader: all its channels of one epoch that one worker has. For the loop only. */
+final class FetchRequest implements StreamHandler {
+    /** The machine of a drained worker may be gone, and then nothing even refuses the connection. */
+    private static final long CONNECT_MILLIS = 3_000;
+
+    /** Where a fetch reads from. */
+    record Origin(Endpoint worker, long epoch) {}
+
+    private record Range(int first, int last) {}
+
+    private final PartitionReader reader;
+    private final Origin origin;
+    private final Map<Integer, ChannelProgress> unfinished = new LinkedHashMap<>();
+    private Connection.@Nullable Stream stream;
+    private long credit;
+    private long stalledMillis;
+    private boolean progressed;
+    private boolean sawBadBlock;
+    private boolean ended;
+
+    FetchRequest(PartitionReader reader, Origin origin) {
+        this.reader = reader;
+        this.origin = origin;
+    }
+
+    Origin origin() {
+        return origin;
+    }
+
+    void add(ChannelProgress position) {
+        ChannelProgress twin = unfinished.put(position.source.partition(), position);
+        checkArgument(twin == null, "two channels of one reader name the same partition");
+    }
+
+    void start(ShuffleClient client, Mode mode) {
+        client.connect(
+                origin.worker(),
+                connection -> {
+                    if (!ended) {
+                        stream = connection.open(request(mode), this);
+                        reader.advance();
+                    }
+                },
+                this::onFailure);
+    }
+
+    private Read request(Mode mode) {
+        Map<Range, RoaringBitmap> byRange = new LinkedHashMap<>();
+        Map<Integer, Integer> resumeAt = new LinkedHashMap<>();
+        unfinished.forEach((partition, position) -> {
+            byRange.computeIfAbsent(
+                            new Range(position.source.first(), position.source.last()), range -> new RoaringBitmap())
+                    .add(partition);
+            if (position.nextBlock > 0) {
+                resumeAt.put(partition, position.nextBlock);
+            }
+        });
+        List<Selection> selections = new ArrayList<>();
+        byRange.forEach((range, partitions) -> {
+            partitions.runOptimize();
+            selections.add(new Selection(partitions, range.first(), range.last()));
+        });
+        return new Read(origin.epoch(), mode, selections, resumeAt);
+    }
+
+    boolean isOpen() {
+        return stream != null;
+    }
+
+    /** Negative after the worker has finished a block beyond it. */
+    long credit() {
+        return credit;
+    }
+
+    void grant(int bytes) {
+        credit += bytes;
+        requireNonNull(stream).send(new Credit(bytes));
+    }
+
+    @Override
+    public boolean expectsBlocks(int length) {
+        return credit > 0 && length < credit + Block.MAX_BYTES;
+    }
+
+    /** Delivers the blocks up to the first bad one, so that positions and deliveries always agree. */
+    @Override
+    public void onBlocks(ByteBuf blocks) throws IOException {
+        credit -= blocks.readableBytes();
+        int[] channels = new int[32];
+        int count = 0;
+        int at = 0;
+        while (at < blocks.writerIndex()) {
+            ChannelProgress position = ownerOf(blocks, at);
+            if (position == null) {
+                sawBadBlock = true;
+                break;
+            }
+            position.nextBlock = Block.number(blocks, at) + 1;
+            position.onProgress();
+            channels = Ints.ensureCapacity(channels, count + 1, count);
+            channels[count++] = position.source.channel();
+            at += Block.length(blocks, at);
+        }
+        if (count == 0) {
+            blocks.release();
+        } else {
+            onProgress();
+            reader.deliver(new ReadEvent.Blocks(blocks.writerIndex(at), Arrays.copyOf(channels, count)));
+        }
+        if (sawBadBlock) {
+            throw new IOException("it sent a block with a bad checksum");
+        }
+    }
+
+    private @Nullable ChannelProgress ownerOf(ByteBuf blocks, int at) {
+        if (!Block.isSound(blocks, at, origin.epoch())) {
+            return null;
+        }
+        ChannelProgress position = unfinished.get(Block.partition(blocks, at));
+        return position != null && position.accepts(Block.subpartition(blocks, at), Block.number(blocks, at))
+                ? position
+                : null;
+    }
+
+    @Override
+    public void onMessage(Message message) throws IOException {
+        if (message instanceof Finished finished) {
+            int[] channels = take(finished.partitions()).stream()
+                    .mapToInt(position -> position.source.channel())
+                    .toArray();
+            if (channels.length > 0) {
+                onProgress();
+                reader.deliver(new ReadEvent.Ended(channels, finished.endMark()));
+            }
+        } else if (message instanceof Preparing) {
+            stalledMillis = 0;
+        } else if (message instanceof Missing missing) {
+            reader.reroute(take(missing.partitions()), origin.worker(), missing.why());
+        } else if (message instanceof Done && unfinished.isEmpty()) {
+            ended = true;
+            reader.onFetchEnded(this);
+        } else {
+            throw new ProtocolException(
+                    "it sent an unexpected " + message.getClass().getSimpleName());
+        }
+    }
+
+    private List<ChannelProgress> take(RoaringBitmap partitions) throws ProtocolException {
+        for (int partition : partitions) {
+            if (!unfinished.containsKey(partition)) {
+                throw new ProtocolException("it spoke of partition " + partition + ", which it was not asked for");
+            }
+        }
+        List<ChannelProgress> taken = new ArrayList<>();
+        partitions.forEach((int partition) -> taken.add(requireNonNull(unfinished.remove(partition))));
+        return taken;
+    }
+
+    private void onProgress() {
+        progressed = true;
+        stalledMillis = 0;
+    }
+
+    void tick(ShuffleClient client, long millis) {
+        // Without credit it is the consumer that makes the worker wait, for as long as it likes.
+        if (stream == null || credit > 0) {
+            stalledMillis += millis;
+        }
+        if (stream == null && !ended && stalledMillis >= CONNECT_MILLIS) {
+            client.suspect(origin.worker());
+            onFailure(new SocketTimeoutException("no connection within " + CONNECT_MILLIS / 1000 + " s"));
+        } else if (stalledMillis > ReplicaWriter.STALL_MILLIS) {
+            onFailure(new SocketTimeoutException("no progress for " + ReplicaWriter.STALL_MILLIS / 1000 + " s"));
+        }
+    }
+
+    @Override
+    public void onFailure(Throwable cause) {
+        if (ended) {
+            return;
+        }
+        cancel();
+        for (ChannelProgress position : unfinished.values()) {
+            if (progressed) {
+                position.troubleMillis = 0;
+            } else if (RefusedException.is(cause, Reason.BUSY)) {
+                position.onBusy();
+            }
+            position.onStalled(stalledMillis);
+        }
+        reader.onFetchFailed(this, List.copyOf(unfinished.values()), cause, sawBadBlock);
+    }
+
+    void cancel() {
+        ended = true;
+        if (stream != null) {
+            stream.cancel();
+        }
+    }
+}

@@ -1,0 +1,44 @@
+package io.dovetail.api.client;
+
+import io.dovetail.api.Encoders;
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.WorkerAddress;
+import io.dovetail.api.block.Codec;
+import io.netty.buffer.ByteBuf;
+import java.util.List;
+
+/**
+ * What a task needs to know of its job, as the master decided it.
+ *
+ * @param waitMillis how long a worker that went away is waited for
+ * @param roster workers that the job used when the view was made: all of them, or a dozen of many
+ * @param seeds the operator's list, or of a long one the names that lead to the job's {@link FallbackWorkers}
+ */
+public record JobDescriptor(
+        long epoch,
+        int replicas,
+        Codec codec,
+        long leaseMillis,
+        long waitMillis,
+        List<Endpoint> roster,
+        List<WorkerAddress> seeds) {
+
+    public void writeTo(ByteBuf out) {
+        out.writeLong(epoch).writeInt(replicas);
+        Encoders.writeString(out, codec.name());
+        out.writeLong(leaseMillis).writeLong(waitMillis);
+        Encoders.writeList(out, roster, Endpoint::writeTo);
+        Encoders.writeList(out, seeds, WorkerAddress::writeTo);
+    }
+
+    public static JobDescriptor read(ByteBuf in) {
+        return new JobDescriptor(
+                in.readLong(),
+                in.readInt(),
+                Codec.valueOf(Encoders.readString(in)),
+                in.readLong(),
+                in.readLong(),
+                Encoders.readList(in, Endpoint::read),
+                Encoders.readList(in, WorkerAddress::read));
+    }
+}

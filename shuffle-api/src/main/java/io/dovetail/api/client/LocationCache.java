@@ -1,0 +1,129 @@
+package io.dovetail.api.client;
+
+import static java.util.Objects.requireNonNull;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.RecentNumbers;
+import io.dovetail.api.wire.ControlMessages.Locate;
+import io.dovetail.api.wire.ControlMessages.Located;
+import io.dovetail.api.wire.JobWorkerList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * What the workers have said of one epoch, and whom to ask next. After a quiet time a miss asks all of the job's workers
+ * at once. While misses last, they are asked in turn, at a rate that does not grow with their number. For the loop only.
+ */
+final class LocationCache {
+    private static final long ASK_AGAIN_MILLIS = 250;
+    private static final long FRESH_MILLIS = 5_000;
+    private static final long FORGET_MILLIS = 600_000;
+    private static final double QUESTIONS_PER_MILLI = 0.064;
+
+    /** So many of the planned workers are asked out of turn, since one that restarts has the data still. */
+    private static final int OUT_OF_TURN = 8;
+
+    private final ShuffleClient client;
+    private final long epoch;
+
+    /** The one that was asked longest ago comes first. */
+    private final Map<Endpoint, Inquiry> inquiries = new LinkedHashMap<>();
+
+    private final RecentNumbers missed = new RecentNumbers(ASK_AGAIN_MILLIS);
+    private JobWorkerList roster = JobWorkerList.NO_NEWS;
+    private double allowance;
+    private long usedAt;
+
+    LocationCache(ShuffleClient client, long epoch) {
+        this.client = client;
+        this.epoch = epoch;
+        this.usedAt = now() - FORGET_MILLIS;
+    }
+
+    /** Asks these workers, and those of the latest roster that any of them has told of. */
+    void ask(Set<Endpoint> planned, Set<Endpoint> others, RoaringBitmap overdue) {
+        missed.add(overdue, now());
+        Set<Endpoint> workers = new LinkedHashSet<>(planned);
+        workers.addAll(roster.workers());
+        workers.addAll(others);
+        long now = now();
+        allowance = Math.min(workers.size(), allowance + (now - usedAt) * QUESTIONS_PER_MILLI);
+        usedAt = now;
+        inquiries.values().removeIf(inquiry -> now - inquiry.askedAt > FORGET_MILLIS);
+        workers.stream().filter(worker -> !inquiries.containsKey(worker)).forEach(worker -> new Inquiry(worker).send());
+        planned.stream()
+                .limit(OUT_OF_TURN)
+                .map(worker -> requireNonNull(inquiries.get(worker)))
+                .filter(Inquiry::isDue)
+                .forEach(Inquiry::send);
+        List<Inquiry> next = inquiries.values().stream()
+                .filter(inquiry -> inquiry.isDue() && workers.contains(inquiry.worker))
+                .limit((long) allowance)
+                .toList();
+        allowance -= next.size();
+        next.forEach(Inquiry::send);
+    }
+
+    List<PartitionLocator.Answer> answers() {
+        return inquiries.values().stream()
+                .map(inquiry -> inquiry.answer)
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
+    private Locate question() {
+        RoaringBitmap overdue = missed.get(now());
+        RoaringBitmap available = new RoaringBitmap();
+        if (!overdue.isEmpty()) {
+            answers().stream()
+                    .filter(answer -> now() - answer.askedAt() <= FRESH_MILLIS)
+                    .forEach(answer -> available.or(answer.located().committed()));
+            available.andNot(overdue);
+            available.runOptimize();
+        }
+        return new Locate(epoch, roster.version(), overdue, available);
+    }
+
+    boolean isStale() {
+        return now() - usedAt > FORGET_MILLIS;
+    }
+
+    private long now() {
+        return client.loop().millis();
+    }
+
+    private final class Inquiry {
+        final Endpoint worker;
+        long askedAt;
+        boolean waiting;
+        PartitionLocator.@Nullable Answer answer;
+
+        Inquiry(Endpoint worker) {
+            this.worker = worker;
+        }
+
+        boolean isDue() {
+            return !waiting && now() - askedAt >= ASK_AGAIN_MILLIS;
+        }
+
+        void send() {
+            waiting = true;
+            askedAt = now();
+            inquiries.remove(worker);
+            inquiries.put(worker, this);
+            client.call(worker, question(), Located.class).whenComplete((located, failure) -> {
+                waiting = false;
+                answer = failure == null ? new PartitionLocator.Answer(worker, askedAt, located) : null;
+                if (failure == null) {
+                    roster = roster.orNewer(located.roster());
+                }
+            });
+        }
+    }
+}

@@ -1,0 +1,109 @@
+package io.dovetail.api.client;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.Failures;
+import io.dovetail.api.WorkerAddress;
+import io.dovetail.api.net.Network;
+import io.dovetail.api.wire.ControlMessages.Located;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Finds workers and partitions that are not where the master said, and remembers the answers for all readers of a
+ * loop. It is used only after a failure. For the loop only.
+ */
+final class PartitionLocator {
+    private static final long RESOLVE_AGAIN_MILLIS = 2_000;
+
+    /** What a worker said to a question asked at {@code askedAt}. */
+    record Answer(Endpoint worker, long askedAt, Located located) {}
+
+    private final ShuffleClient client;
+    private final Network network;
+    private final Map<WorkerAddress, Name> names = new HashMap<>();
+    private final Map<Long, LocationCache> lookups = new HashMap<>();
+
+    PartitionLocator(ShuffleClient client, Network network) {
+        this.client = client;
+        this.network = network;
+    }
+
+    /** The view's workers, and then the job's reserves as far as the list has resolved. Starts to resolve it again. */
+    Set<Endpoint> workersOf(JobDescriptor job) {
+        Set<Endpoint> listed = new LinkedHashSet<>();
+        for (WorkerAddress seed : job.seeds()) {
+            Name name = names.computeIfAbsent(seed, Name::new);
+            name.refresh();
+            listed.addAll(name.endpoints);
+        }
+        Set<Endpoint> workers = new LinkedHashSet<>(job.roster());
+        workers.addAll(FallbackWorkers.of(job.epoch(), listed, FallbackWorkers.FOR_TASKS));
+        return workers;
+    }
+
+    /** The names of the operator's list that have led nowhere, with the reason. */
+    Map<WorkerAddress, String> unresolved(JobDescriptor job) {
+        Map<WorkerAddress, String> problems = new LinkedHashMap<>();
+        for (WorkerAddress seed : job.seeds()) {
+            Name name = names.get(seed);
+            if (name != null && name.endpoints.isEmpty()) {
+                problems.put(seed, name.problem);
+            }
+        }
+        return problems;
+    }
+
+    /**
+     * Asks workers what they have of the job.
+     *
+     * @param planned those on which the missed partitions were placed
+     * @param overdue the partitions that have been missed for the whole wait, of which the master should hear
+     */
+    void lookUp(JobDescriptor job, Set<Endpoint> planned, RoaringBitmap overdue) {
+        lookups.values().removeIf(LocationCache::isStale);
+        lookups.computeIfAbsent(job.epoch(), epoch -> new LocationCache(client, epoch))
+                .ask(planned, workersOf(job), overdue);
+    }
+
+    List<Answer> answers(long epoch) {
+        LocationCache lookup = lookups.get(epoch);
+        return lookup == null ? List.of() : lookup.answers();
+    }
+
+    private long now() {
+        return network.loop().millis();
+    }
+
+    private final class Name {
+        final WorkerAddress address;
+        List<Endpoint> endpoints = List.of();
+        String problem = "the name lookup has not answered";
+        long resolvedAt = now() - RESOLVE_AGAIN_MILLIS;
+        boolean waiting;
+
+        Name(WorkerAddress address) {
+            this.address = address;
+        }
+
+        void refresh() {
+            if (waiting || now() - resolvedAt < RESOLVE_AGAIN_MILLIS) {
+                return;
+            }
+            waiting = true;
+            network.resolve(address).whenComplete((found, failure) -> {
+                waiting = false;
+                resolvedAt = now();
+                if (failure == null) {
+                    endpoints = found;
+                } else {
+                    problem = Failures.describe(failure);
+                }
+            });
+        }
+    }
+}

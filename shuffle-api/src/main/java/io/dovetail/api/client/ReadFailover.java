@@ -1,0 +1,185 @@
+package io.dovetail.api.client;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.LinkedHashMultimap;
+import com.google.common.collect.SetMultimap;
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.Failures;
+import io.dovetail.api.Ids;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Finds a worker for each channel of a reader. For the loop only.
+ *
+ * <p>A reader never decides that a partition is lost, since the fault may be on its own side. After the job's wait it
+ * tells the master, through the workers, which partitions it cannot get. If the master cannot reach them either, it gives
+ * up all that their workers had, so that one failover makes them again. Without that verdict the reader fails as any
+ * task may, and blames no partition.
+ */
+final class ReadFailover {
+    /** For the reader's word to get to the master, and the verdict back. */
+    private static final long VERDICT_MILLIS = 10_000;
+
+    private final ShuffleClient client;
+    private final List<ChannelProgress> homeless = new ArrayList<>();
+
+    ReadFailover(ShuffleClient client) {
+        this.client = client;
+    }
+
+    /** Passes on a worker for each position that has one, and keeps the others for {@link #tick}. */
+    void place(List<ChannelProgress> positions, BiConsumer<ChannelProgress, Endpoint> onFound) throws IOException {
+        Map<Long, List<PartitionLocator.Answer>> answers = new HashMap<>();
+        Map<Long, JobDescriptor> toLookUp = new LinkedHashMap<>();
+        SetMultimap<Long, Endpoint> missedAt = LinkedHashMultimap.create();
+        Map<Long, RoaringBitmap> overdue = new HashMap<>();
+        long now = client.loop().millis();
+        for (ChannelProgress position : positions) {
+            JobDescriptor job = position.source.job();
+            Endpoint worker = untriedPlan(position);
+            if (worker == null) {
+                List<PartitionLocator.Answer> known = answers.computeIfAbsent(job.epoch(), client.directory()::answers);
+                worker = holder(position, known);
+                if (worker == null) {
+                    position.searchingSince = Math.min(position.searchingSince, now);
+                    checkHope(position, known);
+                }
+            }
+            if (worker == null) {
+                homeless.add(position);
+                RoaringBitmap ofEpoch = overdue.computeIfAbsent(job.epoch(), epoch -> new RoaringBitmap());
+                if (position.isOverdue()) {
+                    ofEpoch.add(position.source.partition());
+                }
+                missedAt.putAll(job.epoch(), position.source.planned());
+                toLookUp.merge(
+                        job.epoch(),
+                        job,
+                        (a, b) -> a.roster().size() >= b.roster().size() ? a : b);
+            } else {
+                position.searchingSince = ChannelProgress.NOT_SEARCHING;
+                onFound.accept(position, worker);
+            }
+        }
+        toLookUp.forEach((epoch, job) ->
+                client.directory().lookUp(job, missedAt.get(epoch), requireNonNull(overdue.get(epoch))));
+    }
+
+    void tick(long millis, BiConsumer<ChannelProgress, Endpoint> onFound) throws IOException {
+        if (!homeless.isEmpty()) {
+            List<ChannelProgress> waiting = List.copyOf(homeless);
+            homeless.clear();
+            IdentityHashMap<JobDescriptor, Boolean> awaits = new IdentityHashMap<>();
+            for (ChannelProgress position : waiting) {
+                boolean isAwaited = client.awaitsAny(position.source.planned())
+                        || awaits.computeIfAbsent(position.source.job(), this::awaitsWorker);
+                position.awaitedMillis += isAwaited ? millis : 0;
+                position.troubleMillis += isAwaited ? 0 : millis;
+            }
+
+            place(waiting, onFound);
+        }
+    }
+
+    /** The time for which a worker has asked to be waited for, of this client or of the master, does not count. */
+    private boolean awaitsWorker(JobDescriptor job) {
+        return client.awaitsAny(job.roster())
+                || client.directory().answers(job.epoch()).stream()
+                        .filter(answer -> client.loop().millis() - answer.askedAt() <= VERDICT_MILLIS)
+                        .anyMatch(answer -> answer.located().wanted().awaitsWorker());
+    }
+
+    private @Nullable Endpoint untriedPlan(ChannelProgress position) {
+        List<Endpoint> planned = position.source.planned();
+        Endpoint far = null;
+        for (int i = 0; i < planned.size(); i++) {
+            // Consumers start at different copies, which spreads the reads.
+            Endpoint worker = planned.get((i + position.source.first()) % planned.size());
+            if (!position.hasFailedAt(worker) && !client.isSuspect(worker)) {
+                if (isNear(worker)) {
+                    return worker;
+                }
+                far = far == null ? worker : far;
+            }
+        }
+        return far;
+    }
+
+    private boolean isNear(Endpoint worker) {
+        return client.zone().isEmpty() || client.zone().equals(worker.zone());
+    }
+
+    /** A worker that has not been tried comes first. One that has needs to have answered since, within the wait. */
+    private @Nullable Endpoint holder(ChannelProgress position, List<PartitionLocator.Answer> answers) {
+        Endpoint far = null;
+        Endpoint again = null;
+        for (PartitionLocator.Answer answer : answers) {
+            Endpoint worker = answer.worker();
+            if (!answer.located().committed().contains(position.source.partition()) || client.isSuspect(worker)) {
+                continue;
+            }
+            if (!position.hasFailedAt(worker)) {
+                if (isNear(worker)) {
+                    return worker;
+                }
+                far = worker;
+            } else if (!position.hasFailedSince(worker, answer.askedAt())
+                    && position.troubleMillis <= patience(position)) {
+                again = worker;
+            }
+        }
+        return far == null ? again : far;
+    }
+
+    private void checkHope(ChannelProgress position, List<PartitionLocator.Answer> answers) throws IOException {
+        SubpartitionRange source = position.source;
+        if (answers.stream()
+                .filter(answer -> answer.askedAt() >= position.searchingSince
+                        && answer.located().rank() >= source.rank())
+                .anyMatch(answer -> !answer.located().wanted().contains(source.partition()))) {
+            throw new PartitionLostException(
+                    source.channel(),
+                    "Dovetail lost " + describe(source) + ": the JobManager has given it up. Last problem: "
+                            + lastProblem(position));
+        }
+        // However long the planned workers have taken to fail, the others get their time to answer.
+        boolean hasSearched = client.loop().millis() - position.searchingSince >= VERDICT_MILLIS;
+        if (hasSearched && position.troubleMillis > patience(position)) {
+            throw new IOException("This task could not read Dovetail's " + describe(source) + ", for "
+                    + position.troubleMillis / 1000 + " s, and the JobManager has not given it up."
+                    + " Run 'dovetail check' on this host. Last problem: " + lastProblem(position));
+        }
+    }
+
+    /** The master may begin its own wait later than the reader, or have another copy made. */
+    private long patience(ChannelProgress position) {
+        JobDescriptor job = position.source.job();
+        return 2 * job.waitMillis() + client.nameCacheMillis(position.source.planned()) + VERDICT_MILLIS;
+    }
+
+    private String lastProblem(ChannelProgress position) {
+        return position.lastProblem != null
+                ? position.lastProblem
+                : position.source.planned().stream()
+                        .flatMap(worker -> client
+                                .connectionFailure(worker)
+                                .map(cause -> "worker " + worker + ": " + Failures.describe(cause))
+                                .stream())
+                        .findFirst()
+                        .orElse("no worker that should have it can be reached");
+    }
+
+    private static String describe(SubpartitionRange source) {
+        return Ids.describePartition(source.job().epoch(), source.partition()) + ", placed on " + source.planned();
+    }
+}

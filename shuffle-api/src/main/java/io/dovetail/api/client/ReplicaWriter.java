@@ -1,0 +1,252 @@
+package io.dovetail.api.client;
+
+import static java.util.Objects.requireNonNull;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.net.Loop;
+import io.dovetail.api.wire.DrainMessages.DiscardReplica;
+import io.dovetail.api.wire.Message;
+import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.Credit;
+import io.dovetail.api.wire.SessionMessages.Done;
+import io.dovetail.api.wire.SessionMessages.Reason;
+import io.dovetail.api.wire.WorkerState;
+import io.dovetail.api.wire.WriteMessages.Commit;
+import io.dovetail.api.wire.WriteMessages.Move;
+import io.dovetail.api.wire.WriteMessages.Open;
+import io.dovetail.api.wire.WriteMessages.Stored;
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.net.SocketTimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The stream that feeds one copy of a partition. A copy that starts behind the backlog first catches up from another
+ * copy, through a {@link ReplicaCatchUp}. For the loop only.
+ */
+final class ReplicaWriter implements StreamHandler {
+    /** Longer than a worker takes to notice its own stalled disk. */
+    static final long STALL_MILLIS = 45_000;
+
+    /** How long the producer waits for a worker that this process has lately failed to reach. */
+    private static final long SUSPECT_MILLIS = 500;
+
+    /** After this many rounds of catching up, the producer is held back so that the next round is the last. */
+    private static final int ROUNDS_IN_BACKGROUND = 2;
+
+    private final PartitionWriter writer;
+    private final UnackedFrames backlog;
+    private final Endpoint endpoint;
+    private final WriteCredit credit;
+
+    private @Nullable Connection connection;
+    private Connection.@Nullable Stream stream;
+    private @Nullable ReplicaCatchUp relay;
+    private boolean suspect;
+    private boolean opened;
+    private boolean holdsBacklog;
+    private boolean commitSent;
+    private boolean committed;
+    private boolean ended;
+    private boolean shortOfRoom;
+    private int offered;
+    private int stored;
+    private int rounds;
+    private long stalledMillis;
+
+    ReplicaWriter(PartitionWriter writer, Loop loop, UnackedFrames backlog, Endpoint endpoint, boolean holdsBacklog) {
+        this.credit = new WriteCredit(loop, new Outlet());
+        this.writer = writer;
+        this.backlog = backlog;
+        this.endpoint = endpoint;
+        this.holdsBacklog = holdsBacklog;
+    }
+
+    void start(ShuffleClient client, Open open) {
+        suspect = client.isSuspect(endpoint);
+        client.connect(
+                endpoint,
+                ready -> {
+                    if (ended) {
+                        return;
+                    }
+                    if (writer.usesWorker(ready)) {
+                        onFailure(new IOException("another address of a worker that has a copy"));
+                        return;
+                    }
+                    connection = ready;
+                    stream = ready.open(open, this);
+                },
+                this::onFailure);
+    }
+
+    Endpoint endpoint() {
+        return endpoint;
+    }
+
+    boolean isOn(Connection other) {
+        return connection != null
+                && connection.workerId() == other.workerId()
+                && connection.incarnation() == other.incarnation();
+    }
+
+    int stored() {
+        return stored;
+    }
+
+    /** Whether frames are kept until this copy has them, and the commit waits for it. */
+    boolean holdsBacklog() {
+        return holdsBacklog;
+    }
+
+    /** Whether this copy and the backlog together have every block. */
+    boolean isInSync() {
+        return opened && stored >= backlog.start();
+    }
+
+    WorkerState standing() {
+        return connection == null ? WorkerState.SERVING : connection.notice().standing();
+    }
+
+    boolean stays() {
+        return standing() == WorkerState.SERVING && !shortOfRoom;
+    }
+
+    /** Whether its worker has asked for it to be moved, since the disk is filling up. */
+    boolean isShortOfRoom() {
+        return shortOfRoom;
+    }
+
+    /** Ends this copy and has its worker drop it, unless it is being committed. Returns whether it did. */
+    boolean withdraw() {
+        if (!commitSent) {
+            requireNonNull(stream).send(new DiscardReplica());
+            end();
+        }
+        return !commitSent;
+    }
+
+    boolean isCommitted() {
+        return committed;
+    }
+
+    /** Does whatever has become possible. */
+    void advance(@Nullable Commit commit) {
+        if (!opened || ended || committed || relay != null) {
+            return;
+        }
+        if (offered < backlog.start()) {
+            catchUp();
+            return;
+        }
+        holdsBacklog = true;
+        for (UnackedFrames.Frame next = backlog.frameFrom(offered); next != null; next = backlog.frameFrom(offered)) {
+            offer(new UnackedFrames.Frame(next.bytes().retainedDuplicate(), next.end()));
+        }
+        if (commit != null && credit.hasSentAll() && !commitSent) {
+            commitSent = true;
+            requireNonNull(stream).send(commit);
+        }
+    }
+
+    private void catchUp() {
+        ReplicaWriter source = writer.copyInSync();
+        if (source == null) {
+            onFailure(new RefusedException(Reason.UNAVAILABLE, "it lacks blocks that were already sent"));
+            return;
+        }
+        holdsBacklog = ++rounds > ROUNDS_IN_BACKGROUND || writer.isShortOfRoom();
+        relay = new ReplicaCatchUp(this, writer.epoch(), writer.spec(), offered);
+        relay.start(requireNonNull(source.connection));
+    }
+
+    void onRelayDone() {
+        relay = null;
+        writer.advance();
+    }
+
+    /** Takes over the frame's reference. */
+    void offer(UnackedFrames.Frame frame) {
+        offered = frame.end();
+        credit.offer(frame.bytes());
+    }
+
+    @Override
+    public void onMessage(Message message) throws ProtocolException {
+        stalledMillis = 0;
+        if (message instanceof Stored progress) {
+            if (opened && progress.blocks() > stored) {
+                writer.onBlocksStored();
+            }
+            opened = true;
+            stored = Math.max(stored, progress.blocks());
+            offered = Math.max(offered, stored);
+        } else if (message instanceof Credit granted) {
+            credit.onCredit(granted);
+        } else if (message instanceof Move) {
+            shortOfRoom = true;
+            writer.onShortOfRoom();
+        } else if (message instanceof Done && commitSent) {
+            committed = true;
+            // The commit covers every frame, whether or not the worker confirmed each.
+            stored = offered;
+            credit.close();
+        } else {
+            throw new ProtocolException(
+                    "the worker sent an unexpected " + message.getClass().getSimpleName());
+        }
+        writer.advance();
+    }
+
+    void tick(long millis) {
+        boolean waiting = !committed && (!opened || stored < offered || commitSent || relay != null);
+        stalledMillis = waiting ? stalledMillis + millis : 0;
+        if (suspect && !opened && stalledMillis >= SUSPECT_MILLIS) {
+            holdsBacklog = false;
+        }
+        if (stalledMillis > STALL_MILLIS) {
+            onFailure(new SocketTimeoutException("no progress for " + STALL_MILLIS / 1000 + " s"));
+        }
+    }
+
+    @Override
+    public void onFailure(Throwable cause) {
+        if (!ended) {
+            end();
+            writer.onReplicaFailed(this, cause);
+        }
+    }
+
+    void end() {
+        ended = true;
+        if (stream != null) {
+            stream.cancel();
+        }
+        if (relay != null) {
+            relay.cancel();
+        }
+        credit.close();
+    }
+
+    private final class Outlet implements WriteCredit.Outlet {
+        @Override
+        public void send(Message message) {
+            requireNonNull(stream).send(message);
+        }
+
+        @Override
+        public void sendFrame(ByteBuf frame) {
+            int length = frame.readableBytes();
+            requireNonNull(stream).sendBlocks(frame);
+            if (relay != null) {
+                relay.onForwarded(length);
+            }
+        }
+
+        @Override
+        public boolean producerWaits() {
+            return relay == null && backlog.isFull();
+        }
+    }
+}

@@ -1,0 +1,60 @@
+package io.dovetail.api.client;
+
+import static java.util.Objects.requireNonNull;
+
+import io.dovetail.api.net.Loop;
+import io.dovetail.api.wire.Message;
+import java.net.ProtocolException;
+import java.net.SocketTimeoutException;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** A request with one answer, which ends its stream. For the loop only. */
+public final class RpcCall<T extends Message> implements StreamHandler {
+    private static final long TIMEOUT_MILLIS = 25_000;
+
+    private final Loop loop;
+    private final Class<T> type;
+    private final CompletableFuture<T> answer = new CompletableFuture<>();
+    private Connection.@Nullable Stream stream;
+
+    public RpcCall(Loop loop, Class<T> type) {
+        this.loop = loop;
+        this.type = type;
+    }
+
+    public CompletableFuture<T> answer() {
+        return answer;
+    }
+
+    public void send(Connection connection, Message request) {
+        Connection.Stream opened;
+        try {
+            opened = connection.open(request, this);
+        } catch (IllegalArgumentException tooLarge) {
+            onFailure(tooLarge);
+            return;
+        }
+        stream = opened;
+        Runnable cancelTimeout = loop.schedule(TIMEOUT_MILLIS, () -> {
+            opened.cancel();
+            onFailure(new SocketTimeoutException("no answer within " + TIMEOUT_MILLIS / 1000 + " s"));
+        });
+        answer.whenComplete((value, failure) -> cancelTimeout.run());
+    }
+
+    @Override
+    public void onMessage(Message message) throws ProtocolException {
+        if (!type.isInstance(message)) {
+            throw new ProtocolException(
+                    "the worker answered with " + message.getClass().getSimpleName());
+        }
+        requireNonNull(stream).forget();
+        answer.complete(type.cast(message));
+    }
+
+    @Override
+    public void onFailure(Throwable cause) {
+        answer.completeExceptionally(cause);
+    }
+}

@@ -1,0 +1,19 @@
+package io.dovetail.api.client;
+
+import io.dovetail.api.Endpoint;
+import java.util.List;
+
+/**
+ * One channel of a reader: subpartitions {@code first} to {@code last}, inclusive, of one partition.
+ *
+ * @param planned where the master placed the partition's copies
+ * @param rank of the master that knows the partition. What an earlier one gave up does not count.
+ */
+public record SubpartitionRange(
+        int channel, JobDescriptor job, int partition, int first, int last, List<Endpoint> planned, long rank) {
+    /** Of a partition that no master has adopted. */
+    public SubpartitionRange(
+            int channel, JobDescriptor job, int partition, int first, int last, List<Endpoint> planned) {
+        this(channel, job, partition, first, last, planned, 0);
+    }
+}

@@ -1,0 +1,142 @@
+package io.dovetail.api.client;
+
+import io.dovetail.api.block.Block;
+import io.netty.buffer.ByteBuf;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** The frames of a partition that some copy has yet to store, and the memory they take. */
+final class UnackedFrames {
+    /** So that a flood of tiny frames is bounded in number too. */
+    private static final int MIN_CHARGE = 16 * 1024;
+
+    private final MemoryBudget memory;
+    private final AtomicLong borrowed = new AtomicLong();
+    private final Deque<Entry> entries = new ArrayDeque<>();
+    private int start;
+    private int end;
+    private long bytesBeforeStart;
+    private long bytes;
+
+    /** Whole blocks of one partition, up to but not including block {@code end}. */
+    record Frame(ByteBuf bytes, int end) {
+        static Frame of(ByteBuf blocks) {
+            int last = blocks.readerIndex();
+            for (int at = last; at < blocks.writerIndex(); at += Block.length(blocks, at)) {
+                last = at;
+            }
+            return new Frame(blocks, Block.number(blocks, last) + 1);
+        }
+    }
+
+    /** A frame whose writer may go on once it is {@code paid} for or gone. */
+    static final class Entry {
+        final Frame frame;
+        final CompletableFuture<Void> paid = new CompletableFuture<>();
+        private final int price;
+        private boolean charged;
+
+        private Entry(Frame frame) {
+            this.frame = frame;
+            this.price = Math.max(MIN_CHARGE, frame.bytes().capacity());
+        }
+    }
+
+    UnackedFrames(MemoryBudget memory) {
+        this.memory = memory;
+    }
+
+    /** For the writing thread, which passes the entry on to {@link #add} or {@link #discard}. */
+    Entry prepare(ByteBuf blocks) {
+        Entry entry = new Entry(Frame.of(blocks));
+        tryToPay(entry);
+        return entry;
+    }
+
+    private void tryToPay(Entry entry) {
+        if (!entry.charged && borrowed.get() + entry.price <= memory.share() && memory.tryBorrow(entry.price)) {
+            borrowed.addAndGet(entry.price);
+            entry.charged = true;
+            entry.paid.complete(null);
+        }
+    }
+
+    void add(Entry entry) {
+        entries.add(entry);
+        bytes += entry.frame.bytes().readableBytes();
+        end = entry.frame.end();
+    }
+
+    /** Blocks before this one are gone: only a copy that has them can be continued from here. */
+    int start() {
+        return start;
+    }
+
+    int end() {
+        return end;
+    }
+
+    /** Of all frames so far. */
+    long bytes() {
+        return bytes;
+    }
+
+    long bytesBeforeStart() {
+        return bytesBeforeStart;
+    }
+
+    boolean isEmpty() {
+        return entries.isEmpty();
+    }
+
+    /** Whether the producer waits for room. */
+    boolean isFull() {
+        return !entries.isEmpty() && !entries.getLast().charged;
+    }
+
+    /** The first frame that holds this block or a later one. */
+    @Nullable
+    Frame frameFrom(int block) {
+        for (Entry entry : entries) {
+            if (entry.frame.end() > block) {
+                return entry.frame;
+            }
+        }
+        return null;
+    }
+
+    void dropBefore(int block) {
+        while (!entries.isEmpty() && entries.getFirst().frame.end() <= block) {
+            Entry entry = entries.removeFirst();
+            start = entry.frame.end();
+            bytesBeforeStart += entry.frame.bytes().readableBytes();
+            free(entry);
+            entry.paid.complete(null);
+        }
+        if (!entries.isEmpty()) {
+            tryToPay(entries.getLast());
+        }
+    }
+
+    void discardAll(Throwable cause) {
+        while (!entries.isEmpty()) {
+            discard(entries.removeFirst(), cause);
+        }
+    }
+
+    void discard(Entry entry, Throwable cause) {
+        free(entry);
+        entry.paid.completeExceptionally(cause);
+    }
+
+    private void free(Entry entry) {
+        entry.frame.bytes().release();
+        if (entry.charged) {
+            borrowed.addAndGet(-entry.price);
+            memory.giveBack(entry.price);
+        }
+    }
+}

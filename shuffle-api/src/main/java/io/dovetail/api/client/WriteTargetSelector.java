@@ -1,0 +1,85 @@
+package io.dovetail.api.client;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.Failures;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Chooses where a writer tries its next copy, and remembers how each try went. For the loop only. */
+final class WriteTargetSelector {
+    private final ShuffleClient client;
+    private final JobDescriptor job;
+    private final int partition;
+    private final List<Endpoint> planned;
+    private final Map<Endpoint, Long> failedAt = new HashMap<>();
+    private final Map<Object, String> problems = new LinkedHashMap<>();
+
+    WriteTargetSelector(ShuffleClient client, JobDescriptor job, int partition, List<Endpoint> planned) {
+        this.client = client;
+        this.job = job;
+        this.partition = partition;
+        this.planned = planned;
+    }
+
+    void onFailure(Endpoint worker, Throwable cause) {
+        failedAt.put(worker, client.loop().millis());
+        problems.put(worker, Failures.describe(cause));
+    }
+
+    boolean hasFailed(Endpoint worker) {
+        return failedAt.containsKey(worker);
+    }
+
+    /** Silent workers take long to fail, and the master has lately reached every worker of the roster. */
+    boolean hasTriedRoster() {
+        return failedAt.keySet().containsAll(job.roster());
+    }
+
+    boolean hasRested(Endpoint worker, long restMillis) {
+        Long at = failedAt.get(worker);
+        return at == null || client.loop().millis() - at >= restMillis;
+    }
+
+    /** The master's choice while it is untried; then the worker that has failed least lately, in another zone. */
+    Optional<Endpoint> next(Set<Endpoint> inUse, long restMillis) {
+        Optional<Endpoint> asPlanned = planned.stream()
+                .filter(worker -> !inUse.contains(worker) && !hasFailed(worker))
+                .findFirst();
+        if (asPlanned.isPresent()) {
+            return asPlanned;
+        }
+        // A job that has fewer workers than copies would find only the ones it has; the master adds any new one.
+        boolean lookFurther = inUse.isEmpty() || !failedAt.isEmpty();
+        List<Endpoint> others = new ArrayList<>(lookFurther ? client.directory().workersOf(job) : job.roster());
+        planned.stream().filter(worker -> !others.contains(worker)).forEach(others::add);
+        Collections.rotate(others, partition);
+        Set<Endpoint> roster = Set.copyOf(job.roster());
+        return others.stream()
+                .filter(worker -> !inUse.contains(worker) && hasRested(worker, restMillis))
+                .min(Comparator.<Endpoint>comparingLong(worker -> failedAt.getOrDefault(worker, Long.MIN_VALUE))
+                        .thenComparing(client::isSuspect)
+                        .thenComparingInt(worker -> closeness(worker, inUse))
+                        .thenComparing(worker -> !roster.contains(worker)));
+    }
+
+    /** A worker that is known only from the operator's list may be in any zone, so it does not count as elsewhere. */
+    private static int closeness(Endpoint worker, Set<Endpoint> inUse) {
+        return inUse.stream()
+                .mapToInt(copy -> copy.closenessTo(worker.zone().isEmpty() ? worker.inZone(copy.zone()) : worker))
+                .sum();
+    }
+
+    /** Every address that was tried, with what went wrong. */
+    String describeFailures() {
+        Map<Object, String> all = new LinkedHashMap<>(problems);
+        all.putAll(client.directory().unresolved(job));
+        return Failures.list(all);
+    }
+}

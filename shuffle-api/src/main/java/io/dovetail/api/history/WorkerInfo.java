@@ -1,0 +1,79 @@
+package io.dovetail.api.history;
+
+import com.google.common.collect.ImmutableMap;
+import io.dovetail.api.Encoders;
+import io.dovetail.api.WorkerLocation;
+import io.netty.buffer.ByteBuf;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * What a worker says of itself at one moment.
+ *
+ * @param obstacle why it takes no new partitions, or empty if it does
+ * @param storedBytes by epoch
+ */
+public record WorkerInfo(
+        long id,
+        long time,
+        long startTime,
+        int httpPort,
+        WorkerLocation site,
+        String obstacle,
+        long bytesWritten,
+        long bytesRead,
+        int partitions,
+        int openStreams,
+        List<DiskInfo> disks,
+        Map<Long, Long> storedBytes) {
+
+    public record DiskInfo(String path, long capacityBytes, long freeBytes, String obstacle) {
+        void writeTo(ByteBuf out) {
+            Encoders.writeString(out, path);
+            Encoders.writeString(out.writeLong(capacityBytes).writeLong(freeBytes), obstacle);
+        }
+
+        static DiskInfo read(ByteBuf in) {
+            return new DiskInfo(Encoders.readString(in), in.readLong(), in.readLong(), Encoders.readString(in));
+        }
+    }
+
+    public long capacityBytes() {
+        return disks.stream().mapToLong(DiskInfo::capacityBytes).sum();
+    }
+
+    public long freeBytes() {
+        return disks.stream().mapToLong(DiskInfo::freeBytes).sum();
+    }
+
+    public long totalStoredBytes() {
+        return storedBytes.values().stream().mapToLong(Long::longValue).sum();
+    }
+
+    public void writeTo(ByteBuf out) {
+        site.writeTo(out.writeLong(id).writeLong(time).writeLong(startTime).writeShort(httpPort));
+        Encoders.writeString(out, obstacle);
+        out.writeLong(bytesWritten).writeLong(bytesRead).writeInt(partitions).writeInt(openStreams);
+        Encoders.writeList(out, disks, DiskInfo::writeTo);
+        Encoders.writeList(
+                out,
+                storedBytes.entrySet(),
+                (epoch, to) -> to.writeLong(epoch.getKey()).writeLong(epoch.getValue()));
+    }
+
+    public static WorkerInfo read(ByteBuf in) {
+        return new WorkerInfo(
+                in.readLong(),
+                in.readLong(),
+                in.readLong(),
+                in.readUnsignedShort(),
+                WorkerLocation.read(in),
+                Encoders.readString(in),
+                in.readLong(),
+                in.readLong(),
+                in.readInt(),
+                in.readInt(),
+                Encoders.readList(in, DiskInfo::read),
+                ImmutableMap.copyOf(Encoders.readList(in, from -> Map.entry(from.readLong(), from.readLong()))));
+    }
+}

@@ -1,0 +1,108 @@
+package io.dovetail.api.tls;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.ChannelDuplexHandler;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelPipeline;
+import io.netty.channel.ChannelPromise;
+import io.netty.handler.codec.DecoderException;
+import io.netty.handler.ssl.SslHandler;
+import java.io.IOException;
+import java.nio.channels.ClosedChannelException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.function.UnaryOperator;
+import javax.net.ssl.SSLEngine;
+
+/**
+ * Feeds Netty's TLS handler no faster than the socket takes its output. Left alone, that handler encrypts all that is
+ * written at once: a second copy, for each replica, of frames that memory budgets count once. It takes buffers only,
+ * no file regions.
+ */
+public final class TlsFlowControlHandler extends ChannelDuplexHandler {
+    static final int MAX_UNSENT_BYTES = 128 * 1024;
+
+    private record Write(ByteBuf bytes, ChannelPromise promise) {}
+
+    private final UnaryOperator<IOException> explain;
+    private final Deque<Write> waiting = new ArrayDeque<>();
+    private int unsent;
+    private boolean feedIsDue;
+
+    TlsFlowControlHandler(UnaryOperator<IOException> explain) {
+        this.explain = explain;
+    }
+
+    /** Handlers that are added later see plain text, and failures as {@code explain} words them. */
+    public static void addTo(ChannelPipeline pipeline, SSLEngine engine, UnaryOperator<IOException> explain) {
+        SslHandler tls = new SslHandler(engine);
+        // Every connection has a deadline of its own for a silent peer.
+        tls.setHandshakeTimeoutMillis(0);
+        pipeline.addLast(tls, new TlsFlowControlHandler(explain));
+    }
+
+    @Override
+    public void write(ChannelHandlerContext context, Object bytes, ChannelPromise promise) {
+        waiting.add(new Write((ByteBuf) bytes, promise));
+    }
+
+    @Override
+    public void flush(ChannelHandlerContext context) {
+        while (!waiting.isEmpty() && unsent < MAX_UNSENT_BYTES) {
+            Write next = waiting.getFirst();
+            int length = Math.min(next.bytes.readableBytes(), MAX_UNSENT_BYTES - unsent);
+            // Always a slice: replicas share a frame, and Netty may append to a buffer that has room.
+            ByteBuf piece = next.bytes.readRetainedSlice(length);
+            boolean isLast = !next.bytes.isReadable();
+            if (isLast) {
+                waiting.removeFirst().bytes.release();
+            }
+            unsent += length;
+            context.write(piece).addListener(done -> {
+                unsent -= length;
+                if (!done.isSuccess()) {
+                    fail(done.cause());
+                    next.promise.tryFailure(reword(done.cause()));
+                } else if (isLast) {
+                    next.promise.trySuccess();
+                }
+                feedSoon(context);
+            });
+        }
+        context.flush();
+    }
+
+    /** From a task of its own, so that the loop's other connections get their turn. */
+    private void feedSoon(ChannelHandlerContext context) {
+        if (!feedIsDue && !waiting.isEmpty()) {
+            feedIsDue = true;
+            context.executor().execute(() -> {
+                feedIsDue = false;
+                flush(context);
+            });
+        }
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        context.fireExceptionCaught(reword(cause));
+    }
+
+    @Override
+    public void handlerRemoved(ChannelHandlerContext context) {
+        fail(new ClosedChannelException());
+    }
+
+    private void fail(Throwable cause) {
+        while (!waiting.isEmpty()) {
+            Write dropped = waiting.removeFirst();
+            dropped.bytes.release();
+            dropped.promise.tryFailure(reword(cause));
+        }
+    }
+
+    private Throwable reword(Throwable failure) {
+        Throwable cause = failure instanceof DecoderException ? failure.getCause() : failure;
+        return cause instanceof IOException io ? explain.apply(io) : failure;
+    }
+}

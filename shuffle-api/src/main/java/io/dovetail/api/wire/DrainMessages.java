@@ -1,0 +1,157 @@
+package io.dovetail.api.wire;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import com.google.common.collect.ImmutableMap;
+import io.dovetail.api.Encoders;
+import io.dovetail.api.wire.ControlMessages.LivePartitions;
+import io.dovetail.api.wire.ControlMessages.WorkerStatus;
+import io.dovetail.api.wire.HistoryMessages.ControlRequest;
+import io.netty.buffer.ByteBuf;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.roaringbitmap.RoaringBitmap;
+
+/** What is said when a worker drains or restarts. */
+public final class DrainMessages {
+    public static final Duration MAX_RESTART_WAIT = Duration.ofDays(1);
+
+    private DrainMessages() {}
+
+    /**
+     * A worker's word to each client, on the connection itself, whenever its standing changes.
+     *
+     * @param waitMillis for how long a worker that restarts wants to be waited for
+     */
+    public record WorkerStateChanged(WorkerState standing, long waitMillis) implements Message {
+        /** What holds until a worker says otherwise. */
+        public static final WorkerStateChanged SERVING = new WorkerStateChanged(WorkerState.SERVING, 0);
+
+        public WorkerStateChanged {
+            checkArgument(
+                    waitMillis >= 0 && waitMillis <= MAX_RESTART_WAIT.toMillis(),
+                    "a wait of %s ms is not within a day",
+                    waitMillis);
+        }
+
+        @Override
+        public void writeTo(ByteBuf out) {
+            out.writeByte(standing.code).writeLong(waitMillis);
+        }
+
+        static WorkerStateChanged read(ByteBuf in) {
+            return new WorkerStateChanged(WorkerState.of(in.readUnsignedByte()), in.readLong());
+        }
+    }
+
+    /** Ends a write stream whose partition goes on elsewhere. The worker drops its unfinished copy. */
+    public record DiscardReplica() implements Message {}
+
+    /** What a worker knows of an epoch's lease, and passes on with the data. */
+    public record LeaseState(
+            long rank, long leaseMillis, long millisLeft, int replicas, LivePartitions wanted, JobWorkerList roster) {
+        public LeaseState {
+            ControlMessages.checkLease(leaseMillis);
+            checkArgument(millisLeft <= leaseMillis, "%s ms are more than the lease", millisLeft);
+        }
+
+        void writeTo(ByteBuf out) {
+            wanted.writeTo(out.writeLong(rank)
+                    .writeLong(leaseMillis)
+                    .writeLong(millisLeft)
+                    .writeInt(replicas));
+            roster.writeTo(out);
+        }
+
+        static LeaseState read(ByteBuf in) {
+            return new LeaseState(
+                    in.readLong(),
+                    in.readLong(),
+                    in.readLong(),
+                    in.readInt(),
+                    LivePartitions.read(in),
+                    JobWorkerList.read(in));
+        }
+    }
+
+    /** Goes ahead of data that moves, in case its master is away. Answered by Done. */
+    public record TransferLease(long epoch, LeaseState terms) implements Message {
+        @Override
+        public void writeTo(ByteBuf out) {
+            terms.writeTo(out.writeLong(epoch));
+        }
+
+        static TransferLease read(ByteBuf in) {
+            return new TransferLease(in.readLong(), LeaseState.read(in));
+        }
+    }
+
+    /** Asks a worker about these epochs and any that it has open writes of. Answered by {@link ReplicaList}. */
+    public record ListReplicas(List<Long> epochs) implements ControlRequest {
+        @Override
+        public void writeTo(ByteBuf out) {
+            Encoders.writeLongs(out, epochs);
+        }
+
+        static ListReplicas read(ByteBuf in) {
+            return new ListReplicas(Encoders.readLongs(in));
+        }
+    }
+
+    /**
+     * A worker's part in an epoch.
+     *
+     * @param leased whether the master has lately been in touch
+     * @param writing the bytes so far of each unfinished partition
+     */
+    public record EpochReplicas(
+            long epoch, LeaseState terms, boolean leased, RoaringBitmap committed, Map<Integer, Long> writing) {
+        void writeTo(ByteBuf out) {
+            terms.writeTo(out.writeLong(epoch));
+            Encoders.writeBitmap(out.writeBoolean(leased), committed);
+            Encoders.writeList(
+                    out,
+                    writing.entrySet(),
+                    (write, to) -> to.writeInt(write.getKey()).writeLong(write.getValue()));
+        }
+
+        static EpochReplicas read(ByteBuf in) {
+            return new EpochReplicas(
+                    in.readLong(),
+                    LeaseState.read(in),
+                    in.readBoolean(),
+                    Encoders.readBitmap(in),
+                    ImmutableMap.copyOf(Encoders.readList(in, from -> Map.entry(from.readInt(), from.readLong()))));
+        }
+    }
+
+    public record ReplicaList(long workerId, WorkerState standing, WorkerStatus status, List<EpochReplicas> stakes)
+            implements Message {
+        @Override
+        public void writeTo(ByteBuf out) {
+            status.writeTo(out.writeLong(workerId).writeByte(standing.code));
+            Encoders.writeList(out, stakes, EpochReplicas::writeTo);
+        }
+
+        static ReplicaList read(ByteBuf in) {
+            return new ReplicaList(
+                    in.readLong(),
+                    WorkerState.of(in.readUnsignedByte()),
+                    WorkerStatus.read(in),
+                    Encoders.readList(in, EpochReplicas::read));
+        }
+    }
+
+    /** A drained worker asks another to forget it. Answered by Done. */
+    public record UnregisterWorker(long workerId) implements ControlRequest {
+        @Override
+        public void writeTo(ByteBuf out) {
+            out.writeLong(workerId);
+        }
+
+        static UnregisterWorker read(ByteBuf in) {
+            return new UnregisterWorker(in.readLong());
+        }
+    }
+}

@@ -1,0 +1,289 @@
+package io.dovetail.api.wire;
+
+import io.dovetail.api.net.Loop;
+import io.dovetail.api.net.Ticker;
+import io.dovetail.api.wire.SessionMessages.ErrorResponse;
+import io.dovetail.api.wire.SessionMessages.Ping;
+import io.dovetail.api.wire.SessionMessages.Reason;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.util.ReferenceCountUtil;
+import io.netty.util.ReferenceCounted;
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.net.SocketAddress;
+import java.net.SocketTimeoutException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One side of a connection: the greeting, frames and heartbeats. Any failure, a failed send included, closes the link
+ * and reaches the listener once, so nobody waits for a message that was lost. Everything runs on the link's loop.
+ */
+public final class FramedChannel extends ChannelInboundHandlerAdapter {
+    private static final long TICK_MILLIS = 1_000;
+    private static final int PING_AFTER_TICKS = 3;
+
+    /**
+     * A message's length is checked only with the whole message. After a damaged one, heartbeats would pass for its
+     * body and keep a useless link open, so a message that only trickles in for this long closes the link.
+     */
+    private static final int MAX_TRICKLE_TICKS = 10;
+
+    private static final int TRICKLE_BYTES_PER_TICK = 1024;
+
+    /** A peer that asks without reading the answers is cut off here. */
+    private static final long MAX_UNSENT_MESSAGE_BYTES = 2L * Protocol.MAX_MESSAGE_BYTES;
+
+    /** An exception from any of these closes the link. */
+    public interface Listener {
+        /** Both sides speak the same version. */
+        default void onOpen() {}
+
+        default int maxMessageBytes() {
+            return Protocol.MAX_MESSAGE_BYTES;
+        }
+
+        void onMessage(int stream, Message message) throws IOException;
+
+        /** The link's {@link MemoryAccounting} had no room for a message, which is lost. */
+        default void onMessageDenied(int stream) {}
+
+        /** Asked before memory is allocated for a frame of blocks. False skips the frame. */
+        boolean admitBlocks(int stream, int length) throws IOException;
+
+        /** The listener owns the buffer, also when it throws. */
+        void onBlocks(int stream, ByteBuf blocks) throws IOException;
+
+        /** Once a second. */
+        default void onTick() {}
+
+        /** The last call, made from a task of its own. */
+        void onClosed(Throwable cause);
+    }
+
+    private final Loop loop;
+    private final Listener listener;
+    private final long silenceMillis;
+    private final MemoryAccounting usage;
+    private final FrameDecoder decoder;
+    private final Ticker ticker;
+    private final ChannelFutureListener closeOnFailure = sent -> {
+        if (!sent.isSuccess()) {
+            close(sent.cause());
+        }
+    };
+
+    private @Nullable Channel channel;
+    private boolean open;
+    private boolean closed;
+    private boolean flushIsDue;
+    private int ticksSinceRead;
+    private int ticksSinceWrite;
+    private int trickleTicks;
+    private int missingAtLastTick;
+    private long unsentMessageBytes;
+
+    /** The link closes when the peer has sent nothing for {@code silenceMillis}, connecting included. */
+    public FramedChannel(Loop loop, long silenceMillis, Listener listener) {
+        this(loop, silenceMillis, listener, MemoryAccounting.UNCOUNTED);
+    }
+
+    public FramedChannel(Loop loop, long silenceMillis, Listener listener, MemoryAccounting usage) {
+        this.usage = usage;
+        this.decoder = new FrameDecoder(new Inbound(), usage);
+        this.loop = loop;
+        this.silenceMillis = silenceMillis;
+        this.listener = listener;
+        this.ticker = new Ticker(loop, TICK_MILLIS, this::tick);
+    }
+
+    public void send(int stream, Message message) {
+        send(stream, message, () -> {});
+    }
+
+    /** {@code whenGone} runs once the message has left this process or been dropped. */
+    public void send(int stream, Message message, Runnable whenGone) {
+        ByteBuf frame = Protocol.encode(stream, message);
+        int length = frame.readableBytes();
+        unsentMessageBytes += length;
+        if (unsentMessageBytes > MAX_UNSENT_MESSAGE_BYTES) {
+            close(new IOException("the peer does not read what is sent to it"));
+        }
+        MemoryAccounting.Kind kind = MemoryAccounting.Kind.ofMessage(frame.getUnsignedByte(Protocol.TYPE));
+        usage.onQueued(length, kind);
+        write(frame, () -> {
+            unsentMessageBytes -= length;
+            usage.onGone(length, kind);
+            whenGone.run();
+        });
+    }
+
+    /**
+     * Sends one frame of whole blocks. The link owns the parts (buffers or file regions), whatever happens, and runs
+     * {@code whenGone} once it has released them.
+     */
+    public void sendBlocks(int stream, List<? extends ReferenceCounted> parts, int length, Runnable whenGone) {
+        write(Protocol.blocksHeader(stream, length), () -> {});
+        usage.onQueued(length, MemoryAccounting.Kind.BLOCKS);
+        Runnable afterLast = () -> {
+            usage.onGone(length, MemoryAccounting.Kind.BLOCKS);
+            whenGone.run();
+        };
+        for (int i = 0; i < parts.size(); i++) {
+            write(parts.get(i), i == parts.size() - 1 ? afterLast : () -> {});
+        }
+    }
+
+    /** Tells the peer why, if it still listens, and closes. */
+    public void refuse(ErrorResponse refusal) {
+        send(Protocol.CONNECTION_STREAM, refusal);
+        close(new RefusedException(refusal.reason(), refusal.text()));
+    }
+
+    public @Nullable SocketAddress localAddress() {
+        return channel == null ? null : channel.localAddress();
+    }
+
+    public boolean isClosed() {
+        return closed;
+    }
+
+    public void close(Throwable cause) {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        ticker.stop();
+        decoder.close();
+        if (channel != null) {
+            channel.flush().close();
+        }
+        if (!loop.tryExecute(() -> listener.onClosed(cause))) {
+            listener.onClosed(cause);
+        }
+    }
+
+    private void write(Object part, Runnable whenGone) {
+        Channel target = channel;
+        if (closed || target == null) {
+            ReferenceCountUtil.release(part);
+            loop.execute(whenGone);
+            return;
+        }
+        ticksSinceWrite = 0;
+        target.write(part).addListener(closeOnFailure).addListener(sent -> whenGone.run());
+        if (!flushIsDue) {
+            // One system call for all that this turn of the loop has to say.
+            flushIsDue = true;
+            loop.execute(() -> {
+                flushIsDue = false;
+                target.flush();
+            });
+        }
+    }
+
+    private void tick() {
+        if (++ticksSinceRead * TICK_MILLIS > silenceMillis) {
+            close(new SocketTimeoutException("no sign of life for " + silenceMillis / 1000 + " s"));
+            return;
+        }
+        if (isJammed()) {
+            close(new SocketTimeoutException("a message has stayed incomplete for " + MAX_TRICKLE_TICKS + " s"));
+            return;
+        }
+        if (open && ++ticksSinceWrite >= PING_AFTER_TICKS) {
+            send(Protocol.CONNECTION_STREAM, new Ping());
+        }
+        listener.onTick();
+    }
+
+    private boolean isJammed() {
+        int missing = decoder.missingMessageBytes();
+        int arrived = missingAtLastTick - missing;
+        missingAtLastTick = missing;
+        trickleTicks = missing > 0 && arrived >= 0 && arrived < TRICKLE_BYTES_PER_TICK ? trickleTicks + 1 : 0;
+        return trickleTicks >= MAX_TRICKLE_TICKS;
+    }
+
+    @Override
+    public void handlerAdded(ChannelHandlerContext context) {
+        channel = context.channel();
+        if (context.pipeline().first() == this) {
+            channel.config().setRecvByteBufAllocator(decoder.inPlaceAllocator());
+        }
+        ticker.start();
+    }
+
+    @Override
+    public void channelActive(ChannelHandlerContext context) {
+        write(Protocol.greeting(), () -> {});
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object bytes) throws IOException {
+        ticksSinceRead = 0;
+        try {
+            decoder.decode((ByteBuf) bytes);
+        } finally {
+            ReferenceCountUtil.release(bytes);
+        }
+    }
+
+    @Override
+    public void channelInactive(ChannelHandlerContext context) {
+        close(new EOFException("the connection was closed"));
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        if (open && cause instanceof ProtocolException) {
+            refuse(new ErrorResponse(Reason.INVALID, String.valueOf(cause.getMessage())));
+        }
+        close(cause);
+    }
+
+    private final class Inbound implements FrameDecoder.Sink {
+        @Override
+        public void onGreeting(int version) throws ProtocolException {
+            if (version != Protocol.VERSION) {
+                throw new ProtocolException("the peer speaks version " + version
+                        + " of Dovetail's wire protocol and this side speaks version " + Protocol.VERSION
+                        + "; install matching plugin and worker releases");
+            }
+            open = true;
+            listener.onOpen();
+        }
+
+        @Override
+        public int maxMessageBytes() {
+            return listener.maxMessageBytes();
+        }
+
+        @Override
+        public boolean admitBlocks(int stream, int length) throws IOException {
+            return listener.admitBlocks(stream, length);
+        }
+
+        @Override
+        public void onMessage(int stream, Message message) throws IOException {
+            if (!(message instanceof Ping)) {
+                listener.onMessage(stream, message);
+            }
+        }
+
+        @Override
+        public void onMessageDenied(int stream) {
+            listener.onMessageDenied(stream);
+        }
+
+        @Override
+        public void onBlocks(int stream, ByteBuf blocks) throws IOException {
+            listener.onBlocks(stream, blocks);
+        }
+    }
+}

@@ -1,0 +1,168 @@
+package io.dovetail.flink.task;
+
+import com.google.common.math.IntMath;
+import io.dovetail.api.block.Block;
+import io.dovetail.api.client.PartitionLostException;
+import io.dovetail.api.client.PartitionReader;
+import io.dovetail.api.client.ReadEvent;
+import io.dovetail.flink.compat.FlinkAdapter;
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.flink.core.memory.MemorySegment;
+import org.apache.flink.core.memory.MemorySegmentFactory;
+import org.apache.flink.runtime.event.AbstractEvent;
+import org.apache.flink.runtime.io.PullingAsyncDataInput;
+import org.apache.flink.runtime.io.network.api.EndOfPartitionEvent;
+import org.apache.flink.runtime.io.network.api.serialization.EventSerializer;
+import org.apache.flink.runtime.io.network.buffer.Buffer;
+import org.apache.flink.runtime.io.network.buffer.BufferRecycler;
+import org.apache.flink.runtime.io.network.buffer.NetworkBuffer;
+import org.apache.flink.runtime.io.network.partition.consumer.BufferOrEvent;
+import org.apache.flink.runtime.io.network.partition.consumer.InputChannel;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns a reader's deliveries into Flink's buffers and events, one at a time. Blocks are decompressed here, on the
+ * task's thread, into heap memory that stays valid whenever the gate is closed. The gate's lock guards it.
+ */
+final class BlockDecoder {
+    private final PartitionReader reader;
+    private final GateChannels channels;
+    private final TaskFailures failures;
+    private final BitSet endedChannels = new BitSet();
+    private final AtomicReference<@Nullable MemorySegment> spare = new AtomicReference<>();
+    private final BufferRecycler recycler = spare::set;
+
+    private @Nullable ReadEvent current;
+    private int index;
+    private int offset;
+    private boolean sentEndOfData;
+    private int endsOfData;
+    private int endsOfPartition;
+    private boolean stopped;
+
+    BlockDecoder(PartitionReader reader, GateChannels channels, TaskFailures failures) {
+        this.reader = reader;
+        this.failures = failures;
+        this.channels = channels;
+    }
+
+    @Nullable
+    BufferOrEvent next() throws IOException {
+        if (current == null) {
+            current = poll();
+            index = 0;
+            offset = 0;
+        }
+        if (current instanceof ReadEvent.Blocks blocks) {
+            return nextBlock(blocks);
+        }
+        return current instanceof ReadEvent.Ended ended ? nextEnd(ended) : null;
+    }
+
+    private @Nullable ReadEvent poll() throws IOException {
+        try {
+            return reader.poll();
+        } catch (PartitionLostException e) {
+            throw TaskFailures.lost(channels.get(e.channel()).getPartitionId(), e);
+        } catch (IOException e) {
+            throw failures.of(e);
+        }
+    }
+
+    private BufferOrEvent nextBlock(ReadEvent.Blocks blocks) throws IOException {
+        InputChannel channel = channels.get(blocks.channels()[index]);
+        ByteBuf bytes = blocks.bytes();
+        int length = Block.contentLength(bytes, offset);
+        boolean isEvent = Block.isEvent(bytes, offset);
+        MemorySegment memory = takeMemory(length);
+        try {
+            Block.decode(bytes, offset, memory.getArray());
+        } catch (IOException e) {
+            throw TaskFailures.lost(channel.getPartitionId(), e);
+        }
+        offset += Block.length(bytes, offset);
+        if (++index == blocks.channels().length) {
+            discard();
+        }
+        if (isEvent) {
+            AbstractEvent event = EventSerializer.fromSerializedEvent(
+                    ByteBuffer.wrap(Arrays.copyOf(memory.getArray(), length)), BlockDecoder.class.getClassLoader());
+            spare.set(memory);
+            return new BufferOrEvent(event, false, channel.getChannelInfo(), true, length, false);
+        }
+        Buffer buffer = new NetworkBuffer(memory, recycler, Buffer.DataType.DATA_BUFFER, length);
+        return new BufferOrEvent(buffer, channel.getChannelInfo(), true, false);
+    }
+
+    /** Flink is done with a buffer before it asks for the next, so one piece of memory mostly serves all. */
+    private MemorySegment takeMemory(int length) {
+        MemorySegment reused = spare.getAndSet(null);
+        return reused != null && reused.size() >= length
+                ? reused
+                : MemorySegmentFactory.wrap(new byte[IntMath.ceilingPowerOfTwo(Math.max(1024, length))]);
+    }
+
+    private BufferOrEvent nextEnd(ReadEvent.Ended ended) throws IOException {
+        InputChannel channel = channels.get(ended.channels()[index]);
+        EndOfPartitionMark ending = EndOfPartitionMark.ofMark(ended.endMark());
+        int copies = FlinkAdapter.closingEventsCounted(
+                channel.getConsumedSubpartitionIndexSet().size());
+        if (ending != EndOfPartitionMark.SILENT && !sentEndOfData) {
+            sentEndOfData = true;
+            endsOfData++;
+            stopped |= ending == EndOfPartitionMark.STOPPED;
+            return new BufferOrEvent(
+                    ending.endOfData(),
+                    false,
+                    channel.getChannelInfo(),
+                    true,
+                    copies * EndOfPartitionMark.END_OF_DATA_BYTES,
+                    false);
+        }
+        sentEndOfData = false;
+        endsOfPartition++;
+        endedChannels.set(channel.getChannelIndex());
+        if (++index == ended.channels().length) {
+            current = null;
+        }
+        return new BufferOrEvent(
+                EndOfPartitionEvent.INSTANCE,
+                false,
+                channel.getChannelInfo(),
+                true,
+                copies * EndOfPartitionMark.END_OF_PARTITION_BYTES,
+                false);
+    }
+
+    boolean hasMore() {
+        return current != null || reader.hasNews();
+    }
+
+    boolean isFinished() {
+        return endsOfPartition == channels.count();
+    }
+
+    boolean hasEnded(int channel) {
+        return endedChannels.get(channel);
+    }
+
+    PullingAsyncDataInput.EndOfDataStatus endOfDataStatus() {
+        if (endsOfData < channels.count()) {
+            return PullingAsyncDataInput.EndOfDataStatus.NOT_END_OF_DATA;
+        }
+        return stopped ? PullingAsyncDataInput.EndOfDataStatus.STOPPED : PullingAsyncDataInput.EndOfDataStatus.DRAINED;
+    }
+
+    /** Lets go of the delivery in hand. */
+    void discard() {
+        if (current instanceof ReadEvent.Blocks blocks) {
+            reader.recycle(blocks);
+        }
+        current = null;
+    }
+}

@@ -1,0 +1,54 @@
+package io.dovetail.flink.task;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import org.apache.flink.runtime.event.AbstractEvent;
+import org.apache.flink.runtime.io.network.api.EndOfData;
+import org.apache.flink.runtime.io.network.api.EndOfPartitionEvent;
+import org.apache.flink.runtime.io.network.api.StopMode;
+import org.apache.flink.runtime.io.network.api.serialization.EventSerializer;
+
+/**
+ * How a producer ended. The closing events are the same for every subpartition, so they are not stored: the partition
+ * is committed with this mark, and the gate makes them.
+ */
+public enum EndOfPartitionMark {
+    /** A producer that sends no end of data, as Flink 1.20's DataSet tasks. Their consumers would reject one. */
+    SILENT(0),
+    DRAINED(1),
+    STOPPED(2);
+
+    static final int END_OF_DATA_BYTES = sizeOf(new EndOfData(StopMode.DRAIN));
+    static final int END_OF_PARTITION_BYTES = sizeOf(EndOfPartitionEvent.INSTANCE);
+
+    public final int mark;
+
+    EndOfPartitionMark(int mark) {
+        this.mark = mark;
+    }
+
+    static EndOfPartitionMark of(StopMode mode) {
+        return mode == StopMode.DRAIN ? DRAINED : STOPPED;
+    }
+
+    static EndOfPartitionMark ofMark(int mark) throws IOException {
+        for (EndOfPartitionMark ending : values()) {
+            if (ending.mark == mark) {
+                return ending;
+            }
+        }
+        throw new IOException("A partition ends with mark " + mark + ", which this version of Dovetail does not know");
+    }
+
+    EndOfData endOfData() {
+        return new EndOfData(this == DRAINED ? StopMode.DRAIN : StopMode.NO_DRAIN);
+    }
+
+    private static int sizeOf(AbstractEvent event) {
+        try {
+            return EventSerializer.toSerializedEvent(event).remaining();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

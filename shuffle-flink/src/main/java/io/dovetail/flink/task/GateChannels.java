@@ -1,0 +1,115 @@
+package io.dovetail.flink.task;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.client.SubpartitionRange;
+import io.dovetail.flink.compat.ChannelSpec;
+import io.dovetail.flink.compat.FlinkAdapter;
+import io.dovetail.master.DovetailShuffleDescriptor;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.core.memory.MemorySegmentProvider;
+import org.apache.flink.runtime.deployment.InputGateDeploymentDescriptor;
+import org.apache.flink.runtime.executiongraph.IndexRange;
+import org.apache.flink.runtime.io.network.partition.consumer.DovetailInputChannel;
+import org.apache.flink.runtime.io.network.partition.consumer.SingleInputGate;
+import org.apache.flink.runtime.jobgraph.IntermediateResultPartitionID;
+import org.apache.flink.runtime.throughput.ThroughputCalculator;
+import org.apache.flink.util.clock.SystemClock;
+
+/** The channels of a gate, and which of them the reader has been given. Safe for all threads. */
+final class GateChannels {
+    private final DovetailInputChannel[] channels;
+
+    /** Channels whose producer had not finished when the task was deployed. */
+    private final Map<IntermediateResultPartitionID, DovetailInputChannel> unknown = new HashMap<>();
+
+    private boolean requested;
+
+    GateChannels(
+            String taskName, int gateIndex, InputGateDeploymentDescriptor deployment, MemorySegmentProvider memory) {
+        SingleInputGate indexHolder = new SingleInputGate(
+                taskName,
+                gateIndex,
+                deployment.getConsumedResultId(),
+                deployment.getConsumedPartitionType(),
+                1,
+                (result, partition, response) -> {},
+                () -> {
+                    throw new IOException("This gate only lends its index");
+                },
+                null,
+                memory,
+                1,
+                new ThroughputCalculator(SystemClock.getInstance()),
+                null);
+        List<ChannelSpec> specs = FlinkAdapter.channelsOf(deployment);
+        channels = new DovetailInputChannel[specs.size()];
+        for (int i = 0; i < channels.length; i++) {
+            ChannelSpec spec = specs.get(i);
+            channels[i] = new DovetailInputChannel(indexHolder, i, spec.partition(), spec.subpartitions());
+            if (spec.partition().isUnknown()) {
+                unknown.put(channels[i].getPartitionId().getPartitionId(), channels[i]);
+            }
+        }
+    }
+
+    int count() {
+        return channels.length;
+    }
+
+    DovetailInputChannel get(int index) {
+        return channels[index];
+    }
+
+    /** Some workers of the job, or none while no channel is known. */
+    synchronized List<Endpoint> jobWorkers() {
+        for (DovetailInputChannel channel : channels) {
+            if (channel.partition() instanceof DovetailShuffleDescriptor partition) {
+                return partition.job().roster();
+            }
+        }
+        return List.of();
+    }
+
+    /** Returns the known channels, the first time. */
+    synchronized List<SubpartitionRange> request() {
+        if (requested) {
+            return List.of();
+        }
+        requested = true;
+        return Arrays.stream(channels)
+                .filter(channel -> !channel.partition().isUnknown())
+                .map(GateChannels::sourceOf)
+                .toList();
+    }
+
+    /** Returns the channel if reading has begun without it. */
+    synchronized List<SubpartitionRange> resolve(DovetailShuffleDescriptor partition) {
+        DovetailInputChannel channel =
+                unknown.remove(partition.getResultPartitionID().getPartitionId());
+        if (channel == null) {
+            return List.of();
+        }
+        channel.resolve(partition);
+        return requested ? List.of(sourceOf(channel)) : List.of();
+    }
+
+    private static SubpartitionRange sourceOf(DovetailInputChannel channel) {
+        if (!(channel.partition() instanceof DovetailShuffleDescriptor partition)) {
+            throw new IllegalStateException("A blocking partition was not placed by Dovetail. Set the same "
+                    + "shuffle-service-factory.class on the JobManager and the TaskManagers.");
+        }
+        IndexRange range = channel.getConsumedSubpartitionIndexSet();
+        return new SubpartitionRange(
+                channel.getChannelIndex(),
+                partition.job(),
+                partition.number(),
+                range.getStartIndex(),
+                range.getEndIndex(),
+                partition.planned(),
+                partition.rank());
+    }
+}

@@ -1,0 +1,195 @@
+package io.dovetail.master;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import org.apache.flink.runtime.clusterframework.types.ResourceID;
+import org.apache.flink.runtime.execution.ExecutionState;
+import org.apache.flink.runtime.executiongraph.Execution;
+import org.apache.flink.runtime.executiongraph.ExecutionAttemptID;
+import org.apache.flink.runtime.executiongraph.ExecutionGraph;
+import org.apache.flink.runtime.executiongraph.ExecutionGraphID;
+import org.apache.flink.runtime.jobmaster.LogicalSlot;
+import org.apache.flink.runtime.taskmanager.TaskManagerLocation;
+import org.apache.flink.util.ExceptionUtils;
+import org.apache.flink.util.FlinkException;
+import org.apache.flink.util.SerializedThrowable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps a job's tasks off a TaskManager that reaches no worker while the master does. Flink gives a failed task's slot
+ * to the next task, often the same one, and its blocklist works only with speculative execution and by host. So a slot
+ * on such a TaskManager is held unused, since Flink would offer a returned one again, and the task asks for another.
+ *
+ * <p>The TaskManager is tried again after a period that doubles each time, or sooner if the job gets no other slot.
+ * For the main thread.
+ */
+final class BlocklistSlotProvider implements SlotProvider {
+    private static final Logger LOG = LoggerFactory.getLogger(BlocklistSlotProvider.class);
+
+    /** The first period, in multiples of {@code dovetail.worker-wait}. */
+    private static final int FIRST_WAITS = 10;
+
+    private static final int MAX_DOUBLINGS = 8;
+
+    private static final class Avoided {
+        final List<LogicalSlot> held = new ArrayList<>();
+        long waitsLeft;
+
+        Avoided(long waits) {
+            waitsLeft = waits;
+        }
+    }
+
+    private static final class Request {
+        final ExecutionAttemptID attempt;
+        final CompletableFuture<LogicalSlot> slot = new CompletableFuture<>();
+        ExecutionAttemptID askedAs;
+        boolean seenByReview;
+
+        Request(ExecutionAttemptID attempt) {
+            this.attempt = attempt;
+            this.askedAs = attempt;
+        }
+    }
+
+    private final SlotProvider flinks;
+    private final ExecutionGraph graph;
+    private final Duration workerWait;
+    private final BooleanSupplier masterReachesWorkers;
+    private final Map<ExecutionAttemptID, Request> open = new HashMap<>();
+    private final Map<ResourceID, Avoided> avoided = new HashMap<>();
+    private final Map<ResourceID, Integer> timesAvoided = new HashMap<>();
+
+    /** Flink records an attempt's error after it announces the state, and before it passes the slot on. */
+    private final List<Execution> justFailed = new ArrayList<>();
+
+    private boolean reviewing;
+
+    BlocklistSlotProvider(
+            SlotProvider flinks, ExecutionGraph graph, Duration workerWait, BooleanSupplier masterReachesWorkers) {
+        this.flinks = flinks;
+        this.graph = graph;
+        this.workerWait = workerWait;
+        this.masterReachesWorkers = masterReachesWorkers;
+    }
+
+    @Override
+    public CompletableFuture<LogicalSlot> request(ExecutionAttemptID attempt) {
+        Execution execution = graph.getRegisteredExecutions().get(attempt);
+        if (execution != null) {
+            execution.getTerminalStateFuture().thenAccept(state -> {
+                if (state == ExecutionState.FAILED && masterReachesWorkers.getAsBoolean()) {
+                    justFailed.add(execution);
+                }
+            });
+        }
+        Request request = new Request(attempt);
+        open.put(attempt, request);
+        ask(request);
+        return request.slot;
+    }
+
+    @Override
+    public void cancel(ExecutionAttemptID attempt) {
+        Request request = open.get(attempt);
+        if (request != null) {
+            flinks.cancel(request.askedAs);
+        }
+    }
+
+    private void ask(Request request) {
+        flinks.request(request.askedAs).thenAccept(slot -> offer(request, slot)).exceptionally(failure -> {
+            open.remove(request.attempt);
+            request.slot.completeExceptionally(ExceptionUtils.stripCompletionException(failure));
+            return null;
+        });
+    }
+
+    private void offer(Request request, LogicalSlot slot) {
+        justFailed.stream().filter(BlocklistSlotProvider::reachedNoWorker).forEach(this::avoidTaskManagerOf);
+        justFailed.clear();
+        Avoided taskManager = avoided.get(slot.getTaskManagerLocation().getResourceID());
+        if (taskManager == null) {
+            open.remove(request.attempt);
+            request.slot.complete(slot);
+            return;
+        }
+        taskManager.held.add(slot);
+        // Flink keeps one slot for each id, and reads nothing of an id but its task.
+        request.askedAs = new ExecutionAttemptID(
+                new ExecutionGraphID(), request.attempt.getExecutionVertexId(), request.attempt.getAttemptNumber());
+        ask(request);
+    }
+
+    private static boolean reachedNoWorker(Execution failed) {
+        return failed.getFailureInfo()
+                .flatMap(failure -> ExceptionUtils.findThrowable(
+                        failure.getException(),
+                        cause -> cause instanceof SerializedThrowable sent
+                                && sent.getOriginalErrorClassName()
+                                        .equals(WorkersUnreachableException.class.getName())))
+                .isPresent();
+    }
+
+    private void avoidTaskManagerOf(Execution failed) {
+        ResourceID id = failed.getAssignedResourceLocation().getResourceID();
+        if (avoided.containsKey(id)) {
+            return;
+        }
+        int doublings = Math.min(timesAvoided.merge(id, 1, Integer::sum) - 1, MAX_DOUBLINGS);
+        long waits = (long) FIRST_WAITS << doublings;
+        avoided.put(id, new Avoided(waits));
+        LOG.warn(
+                "TaskManager {} can connect to no Dovetail worker, though the JobManager can. Job {} keeps its tasks"
+                        + " off it for {} s. Check its route to the workers, its secret and its dovetail.tls.ca.",
+                id,
+                graph.getJobID(),
+                workerWait.multipliedBy(waits).toSeconds());
+        scheduleReview();
+    }
+
+    private void scheduleReview() {
+        if (!reviewing && !avoided.isEmpty()) {
+            reviewing = true;
+            graph.getJobMasterMainThreadExecutor().schedule(this::review, workerWait.toMillis(), MILLISECONDS);
+        }
+    }
+
+    private void review() {
+        reviewing = false;
+        boolean hasNoOtherSlot = open.values().stream().anyMatch(request -> request.seenByReview) && !runsElsewhere();
+        open.values().forEach(request -> request.seenByReview = true);
+        for (Map.Entry<ResourceID, Avoided> entry : Map.copyOf(avoided).entrySet()) {
+            if (--entry.getValue().waitsLeft == 0 || hasNoOtherSlot) {
+                LOG.info(
+                        "Job {} tries TaskManager {} again{}.",
+                        graph.getJobID(),
+                        entry.getKey(),
+                        hasNoOtherSlot ? ", since it gets no other slot" : "");
+                avoided.remove(entry.getKey());
+                entry.getValue()
+                        .held
+                        .forEach(slot -> slot.releaseSlot(new FlinkException("Dovetail no longer avoids this slot")));
+            }
+        }
+        scheduleReview();
+    }
+
+    private boolean runsElsewhere() {
+        for (Execution execution : graph.getRegisteredExecutions().values()) {
+            TaskManagerLocation location = execution.getAssignedResourceLocation();
+            if (location != null && !avoided.containsKey(location.getResourceID())) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

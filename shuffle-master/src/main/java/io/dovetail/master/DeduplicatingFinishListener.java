@@ -1,0 +1,46 @@
+package io.dovetail.master;
+
+import com.google.common.reflect.Reflection;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.util.HashSet;
+import java.util.Set;
+import org.apache.flink.runtime.jobgraph.JobVertexID;
+import org.apache.flink.runtime.jobmaster.event.ExecutionJobVertexFinishedEvent;
+import org.apache.flink.runtime.scheduler.adaptivebatch.AdaptiveExecutionHandler;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells Flink 2's run-time optimizer of each finished vertex once. The scheduler tells it again whenever a producer has
+ * run again. The optimizer then counts that input twice, or replans a join whose statistics it has dropped, and its
+ * exception stops the JobManager. The first notice has made every decision and vertex that a second could.
+ */
+final class DeduplicatingFinishListener implements InvocationHandler {
+    private final Object handler;
+    private final Set<JobVertexID> finished = new HashSet<>();
+
+    private DeduplicatingFinishListener(Object handler) {
+        this.handler = handler;
+    }
+
+    /** A proxy, so that methods which a later Flink adds are passed on too. */
+    static Object around(Object handler) {
+        return Reflection.newProxy(AdaptiveExecutionHandler.class, new DeduplicatingFinishListener(handler));
+    }
+
+    @Override
+    public @Nullable Object invoke(Object proxy, Method method, Object @Nullable [] arguments) throws Throwable {
+        if (arguments != null
+                && method.getName().equals("handleJobEvent")
+                && arguments[0] instanceof ExecutionJobVertexFinishedEvent event
+                && !finished.add(event.getVertexId())) {
+            return null;
+        }
+        try {
+            return method.invoke(handler, arguments);
+        } catch (InvocationTargetException e) {
+            throw e.getTargetException();
+        }
+    }
+}

@@ -1,0 +1,169 @@
+package io.dovetail.master;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import com.google.common.primitives.Ints;
+import io.dovetail.api.SafeText;
+import io.dovetail.api.WorkerAddress;
+import io.dovetail.api.WorkerLocation;
+import io.dovetail.api.block.Codec;
+import io.dovetail.api.tls.ClientTls;
+import io.dovetail.api.tls.PemFile;
+import io.dovetail.api.wire.ControlMessages;
+import io.dovetail.master.core.config.ClientCredentials;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.IllegalConfigurationException;
+import org.apache.flink.configuration.NettyShuffleEnvironmentOptions;
+import org.apache.flink.configuration.SecurityOptions;
+import org.apache.flink.util.TimeUtils;
+
+/**
+ * The {@code dovetail.*} settings of a Flink cluster.
+ *
+ * @param lease how long workers keep a job's data without word from its JobManager
+ * @param workerWait how long a worker that went away is waited for
+ * @param zone that of this TaskManager, or empty
+ */
+public record DovetailOptions(
+        List<WorkerAddress> workers,
+        int replicas,
+        Codec codec,
+        Duration lease,
+        Duration workerWait,
+        Optional<Path> tlsCa,
+        String zone) {
+    public static final String WORKERS = "dovetail.workers";
+    public static final String REPLICAS = "dovetail.replicas";
+    public static final String COMPRESSION = "dovetail.compression";
+    public static final String LEASE = "dovetail.lease";
+    public static final String WORKER_WAIT = "dovetail.worker-wait";
+
+    public static final String ZONE = "dovetail.zone";
+    public static final String TLS_CA = "dovetail.tls.ca";
+    public static final List<String> KEYS = List.of(
+            WORKERS,
+            REPLICAS,
+            COMPRESSION,
+            LEASE,
+            WORKER_WAIT,
+            ZONE,
+            ClientCredentials.TENANT,
+            ClientCredentials.SECRET,
+            ClientCredentials.SECRET_FILE,
+            TLS_CA);
+
+    private static final String PREFIX = "dovetail.";
+    private static final int MAX_REPLICAS = 8;
+
+    /** Throws an {@link IllegalConfigurationException} that names the key, the value and the form expected. */
+    public static DovetailOptions from(Configuration configuration) {
+        Map<String, String> all = new TreeMap<>(configuration.toMap());
+        all.keySet().forEach(DovetailOptions::checkSpelling);
+        if (!all.containsKey(WORKERS)) {
+            throw new IllegalConfigurationException("The setting " + WORKERS + " is missing. Expected "
+                    + WorkerAddress.EXPECTED_FORM + ", as in '" + WORKERS + ": host1:" + WorkerAddress.DEFAULT_PORT
+                    + ",host2'.");
+        }
+        checkEncryption(configuration, all.containsKey(TLS_CA));
+        return new DovetailOptions(
+                parse(all, WORKERS, "", WorkerAddress.EXPECTED_FORM, WorkerAddress::parseList),
+                parse(all, REPLICAS, "1", "a whole number from 1 to " + MAX_REPLICAS, DovetailOptions::parseReplicas),
+                parse(all, COMPRESSION, "lz4", "one of " + codecNames(), DovetailOptions::parseCodec),
+                duration(all, LEASE, "10 min", Duration.ofSeconds(5), ControlMessages.MAX_LEASE),
+                duration(all, WORKER_WAIT, "30 s", Duration.ofSeconds(1), Duration.ofHours(1)),
+                all.containsKey(TLS_CA)
+                        ? Optional.of(parse(all, TLS_CA, "", "the path of a PEM file", PemFile::pathOf))
+                        : Optional.empty(),
+                parse(all, ZONE, "", WorkerLocation.ZONE_FORM, DovetailOptions::parseZone));
+    }
+
+    /** Reads the file, and throws an {@link IllegalConfigurationException} if it cannot be used. */
+    public ClientTls openTls() {
+        try {
+            return tlsCa.isEmpty() ? ClientTls.OFF : ClientTls.trusting(new PemFile(TLS_CA, tlsCa.get()));
+        } catch (IOException e) {
+            throw new IllegalConfigurationException("The setting " + e.getMessage());
+        }
+    }
+
+    /** Flink's own rule, which on 1.20 also reads the older security.ssl.enabled. */
+    private static void checkEncryption(Configuration configuration, boolean hasTls) {
+        if (!hasTls
+                && SecurityOptions.isInternalSSLEnabled(configuration)
+                && configuration.get(NettyShuffleEnvironmentOptions.DATA_SSL_ENABLED)) {
+            throw new IllegalConfigurationException("Flink encrypts its shuffle (security.ssl.internal.enabled), but "
+                    + TLS_CA + " is not set, so Dovetail would send the same data in the clear. Give the workers a"
+                    + " certificate and set " + TLS_CA + ", or set taskmanager.data.ssl.enabled to false.");
+        }
+    }
+
+    private static String parseZone(String text) {
+        checkArgument(WorkerLocation.isZone(text), "it is too long, or has another character");
+        return text;
+    }
+
+    /** The value is left out of the message, since a misspelt key may hold a secret. */
+    private static void checkSpelling(String key) {
+        if (KEYS.contains(key)) {
+            return;
+        }
+        String lowerCase = key.toLowerCase(Locale.ROOT);
+        String nearest = SafeText.nearest(lowerCase, KEYS);
+        if (lowerCase.startsWith(PREFIX) || SafeText.distance(lowerCase, nearest) <= 2) {
+            throw new IllegalConfigurationException("The setting " + key + " is unknown. Did you mean " + nearest
+                    + "? Dovetail's settings are " + String.join(", ", KEYS) + ".");
+        }
+    }
+
+    private static <T> T parse(
+            Map<String, String> all, String key, String byDefault, String expected, Function<String, T> parser) {
+        String value = all.getOrDefault(key, byDefault);
+        try {
+            return parser.apply(value.strip());
+        } catch (IllegalArgumentException | ArithmeticException e) {
+            throw new IllegalConfigurationException("The setting " + key + " has the bad value '" + value + "': "
+                    + e.getMessage() + ". Expected " + expected + ".");
+        }
+    }
+
+    private static int parseReplicas(String text) {
+        Integer replicas = Ints.tryParse(text);
+        if (replicas == null) {
+            throw new IllegalArgumentException("it is not a whole number");
+        }
+        checkArgument(replicas >= 1 && replicas <= MAX_REPLICAS, "it is out of range");
+        return replicas;
+    }
+
+    private static Codec parseCodec(String text) {
+        return Arrays.stream(Codec.values())
+                .filter(codec -> codec.name().equalsIgnoreCase(text))
+                .findAny()
+                .orElseThrow(() -> new IllegalArgumentException("there is no such codec"));
+    }
+
+    private static String codecNames() {
+        return Arrays.toString(Codec.values()).toLowerCase(Locale.ROOT);
+    }
+
+    private static Duration duration(
+            Map<String, String> all, String key, String byDefault, Duration min, Duration max) {
+        String expected = "a number and a unit, from " + TimeUtils.formatWithHighestUnit(min) + " to "
+                + TimeUtils.formatWithHighestUnit(max) + ", such as '" + byDefault + "'";
+        return parse(all, key, byDefault, expected, text -> {
+            Duration duration = TimeUtils.parseDuration(text);
+            checkArgument(duration.compareTo(min) >= 0 && duration.compareTo(max) <= 0, "it is out of range");
+            return duration;
+        });
+    }
+}

@@ -1,0 +1,284 @@
+package io.dovetail.master;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.dovetail.api.ClusterInfo;
+import io.dovetail.api.Failures;
+import io.dovetail.api.Ids;
+import io.dovetail.api.auth.Principal.DrawnEpoch;
+import io.dovetail.api.client.JobCannotRunException;
+import io.dovetail.api.history.JobState;
+import io.dovetail.master.core.JobCoordinator;
+import io.dovetail.master.core.ShuffleCoordinator;
+import io.dovetail.master.core.history.JobHistoryService;
+import io.dovetail.master.core.history.JobRecorder;
+import io.dovetail.master.core.history.RunInfo;
+import io.dovetail.master.core.model.JobGauges;
+import io.dovetail.master.core.model.JobSnapshot;
+import io.dovetail.master.core.model.PartitionLocation;
+import io.dovetail.master.core.model.RecoveredPartition;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.flink.api.common.JobStatus;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
+import org.apache.flink.runtime.executiongraph.ResultPartitionBytes;
+import org.apache.flink.runtime.io.network.partition.ResultPartitionID;
+import org.apache.flink.runtime.jobgraph.IntermediateDataSetID;
+import org.apache.flink.runtime.shuffle.DefaultPartitionWithMetrics;
+import org.apache.flink.runtime.shuffle.DefaultShuffleMetrics;
+import org.apache.flink.runtime.shuffle.JobShuffleContext;
+import org.apache.flink.runtime.shuffle.PartitionWithMetrics;
+import org.apache.flink.runtime.shuffle.ShuffleDescriptor;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A registered job: translates between Flink's types and threads and the master's {@link JobCoordinator}. */
+final class FlinkJobAdapter {
+    private static final Logger LOG = LoggerFactory.getLogger(FlinkJobAdapter.class);
+
+    /** A JobMaster that has stopped drops what is sent to its main thread. */
+    private static final long MAIN_THREAD_TIMEOUT_SECONDS = 10;
+
+    /** Asks Flink's own shuffle for partitions. */
+    interface LocalShuffle {
+        CompletableFuture<Collection<PartitionWithMetrics>> find(Set<ResultPartitionID> expected, Duration timeout);
+    }
+
+    private final ShuffleCoordinator master;
+
+    private final JobShuffleContext context;
+    private final Optional<Executor> mainThread;
+    private final JobCoordinator job;
+    private final Optional<SchedulerHooks> scheduling;
+    private final PlacementWait placementWait = new PlacementWait();
+    private final JobMetrics metrics = new JobMetrics();
+    private final JobRecorder chronicle;
+    private final Runnable unsubscribe;
+    private final DescriptorFactory descriptors = new DescriptorFactory();
+
+    /** Incomplete while Flink has yet to hear of the recovered partitions, and so cannot be told to untrack one. */
+    private volatile CompletableFuture<?> recoveryAnswered = CompletableFuture.completedFuture(null);
+
+    FlinkJobAdapter(
+            ShuffleCoordinator master,
+            DrawnEpoch epoch,
+            Duration workerWait,
+            JobHistoryService historian,
+            ClusterInfo cluster,
+            JobShuffleContext context) {
+        JobMasterAccess jobMaster = new JobMasterAccess(context);
+        this.master = master;
+
+        this.context = context;
+        this.mainThread = jobMaster.mainThread();
+        this.job = master.register(epoch, this::untrack);
+        this.scheduling =
+                jobMaster.graph().map(graph -> new SchedulerHooks(jobMaster, graph, workerWait, this::reachesWorkers));
+        this.chronicle = historian.open(job, context.getJobId().toHexString(), cluster);
+        this.unsubscribe = JobEvents.subscribe(context.getJobId(), cluster, this::onStatus);
+        jobMaster.metricGroup().ifPresent(group -> metrics.register(group, job::gauges));
+        LOG.info("Job {} has Dovetail epoch {}.", context.getJobId(), Ids.format(job.epoch()));
+    }
+
+    private boolean reachesWorkers() {
+        JobGauges now = job.gauges();
+        // Figures without a partition are older than the placement, which has just found workers.
+        return now.workersInUse() > now.workersUnreachable() || now.partitions() == 0;
+    }
+
+    private void onStatus(String name, JobStatus status) {
+        chronicle.onStatus(
+                name,
+                switch (status) {
+                    case FINISHED -> JobState.FINISHED;
+                    case FAILED -> JobState.FAILED;
+                    case CANCELED -> JobState.CANCELED;
+                    default -> JobState.RUNNING;
+                });
+        if (status.isGloballyTerminalState()) {
+            job.releaseAll();
+        }
+    }
+
+    /**
+     * Is complete on return once workers are known. Otherwise it completes on the main thread, because what Flink
+     * chains to the future reads its execution graph.
+     */
+    CompletableFuture<ShuffleDescriptor> place(ResultPartitionID id, int producers) {
+        metrics.placed.increment();
+        CompletableFuture<PartitionLocation> placing =
+                job.place(id.getPartitionId(), () -> PartitionNames.encode(id), producers);
+        scheduling.ifPresent(scheduler -> {
+            scheduler.onPlacement();
+            scheduler.unlessFinished(id.getProducerId(), () -> placing.thenAccept(this::release));
+        });
+        placementWait.await(placing);
+        CompletableFuture<ShuffleDescriptor> descriptor = placing.exceptionallyCompose(
+                        failure -> CompletableFuture.failedFuture(forFlink(failure)))
+                .thenApply(placed -> {
+                    chronicle.onPlaced(placed, producers);
+                    return descriptors.of(placed);
+                });
+        // Unlike thenApplyAsync, this takes a failure to that thread too. JobMasterAccess has warned if there is none.
+        // A failure must come in a later turn, as Flink may be in a loop over tasks that failing the job would cancel.
+        return descriptor.isDone() && !descriptor.isCompletedExceptionally()
+                ? descriptor
+                : descriptor.whenCompleteAsync((placed, failure) -> {}, mainThread.orElse(Runnable::run));
+    }
+
+    /** The one place that ends a job for good: the master has judged that a restart would fail in the same way. */
+    private static Throwable forFlink(Throwable failure) {
+        return Failures.unwrap(failure) instanceof JobCannotRunException cause
+                ? new IOException(
+                        cause.getMessage(), new SuppressRestartsException(new IOException(cause.getMessage())))
+                : failure;
+    }
+
+    private void release(PartitionLocation placed) {
+        master.release(placed.job().epoch(), placed.rank(), placed.number());
+    }
+
+    /** Flink remakes, in its next failover, every needed partition that it no longer tracks. */
+    private CompletableFuture<?> untrack(List<byte[]> names) {
+        List<ResultPartitionID> ids = names.stream().map(PartitionNames::decode).toList();
+        if (mainThread.isEmpty()) {
+            countLost(ids);
+        }
+        return recoveryAnswered.thenCompose(answered -> onMainThread(() -> untrackNow(ids), 0));
+    }
+
+    private CompletableFuture<?> untrackNow(List<ResultPartitionID> ids) {
+        CompletableFuture<?> untracked = context.stopTrackingAndReleasePartitions(ids);
+        countLost(scheduling.map(scheduler -> scheduler.onLost(ids)).orElse(ids));
+        return untracked;
+    }
+
+    private void countLost(List<ResultPartitionID> ids) {
+        metrics.lost.add(ids.size());
+        chronicle.onLost(ids);
+    }
+
+    /** {@code whole} is the snapshot that this part goes into, whose outcome is recorded. */
+    CompletableFuture<DovetailSnapshot.Part> snapshot(CompletableFuture<?> whole) {
+        CompletableFuture<DovetailSnapshot.Part> part =
+                job.snapshot().thenApply(handover -> new DovetailSnapshot.Part(handover, chronicle.origin()));
+        chronicle.onSnapshot(whole.thenCompose(done -> part).thenApply(DovetailSnapshot.Part::bytes));
+        return part;
+    }
+
+    void restore(DovetailSnapshot snapshot) {
+        try {
+            JobSnapshot handover = snapshot.handover(context.getJobId());
+            job.adopt(handover, System.currentTimeMillis());
+            chronicle.resume(originIn(snapshot), handover.epochs());
+        } catch (IOException e) {
+            LOG.warn(
+                    "Dovetail's snapshot of job {} cannot be used, so its producers run again: {}",
+                    context.getJobId(),
+                    e.getMessage());
+        }
+    }
+
+    /** No job's data depends on its history. */
+    private RunInfo originIn(DovetailSnapshot snapshot) {
+        try {
+            return snapshot.origin(context.getJobId()).orElse(chronicle.origin());
+        } catch (IOException e) {
+            LOG.warn(
+                    "The history in the snapshot of job {} cannot be used, so it is shown as a new run: {}",
+                    context.getJobId(),
+                    e.getMessage());
+            return chronicle.origin();
+        }
+    }
+
+    /** Asks the workers, and then Flink's own shuffle for what may be its. Never fails, as Flink requires. */
+    CompletableFuture<Collection<PartitionWithMetrics>> recover(
+            Set<ResultPartitionID> expected, Duration timeout, LocalShuffle askLocal) {
+        CompletableFuture<Collection<PartitionWithMetrics>> answer = new CompletableFuture<>();
+        CompletableFuture<Void> answered = new CompletableFuture<>();
+        recoveryAnswered = answered;
+        // In this order, Flink's tracking of the partitions is queued on its main thread before any untracking.
+        find(expected, timeout, askLocal).thenAccept(answer::complete).thenAccept(answered::complete);
+        return answer;
+    }
+
+    private CompletableFuture<Collection<PartitionWithMetrics>> find(
+            Set<ResultPartitionID> expected, Duration timeout, LocalShuffle askLocal) {
+        long start = System.nanoTime();
+        List<byte[]> names = expected.stream().map(PartitionNames::encode).toList();
+        return job.recover(names, timeout.toMillis())
+                .thenApply(found -> {
+                    chronicle.onRecovered(found);
+                    return found.stream().map(this::withMetrics).toList();
+                })
+                .exceptionally(failure -> nothingBecauseOf(failure))
+                .thenCompose(ours -> {
+                    LOG.info(
+                            "Workers have {} of the {} partitions that job {} needs.",
+                            ours.size(),
+                            names.size(),
+                            context.getJobId());
+                    long millisLeft = Math.max(
+                            1, timeout.minusNanos(System.nanoTime() - start).toMillis());
+                    Set<ResultPartitionID> rest = ofOtherResults(expected, ours);
+                    return onMainThread(() -> askLocal.find(rest, Duration.ofMillis(millisLeft)), millisLeft)
+                            .exceptionally(failure -> nothingBecauseOf(failure))
+                            .thenApply(local ->
+                                    Stream.concat(ours.stream(), local.stream()).toList());
+                });
+    }
+
+    /** Flink's own shuffle waits its whole timeout for a partition that it does not have. */
+    private static Set<ResultPartitionID> ofOtherResults(
+            Set<ResultPartitionID> expected, List<PartitionWithMetrics> ours) {
+        Set<IntermediateDataSetID> ourResults = ours.stream()
+                .map(found -> found.getPartition()
+                        .getResultPartitionID()
+                        .getPartitionId()
+                        .getIntermediateDataSetID())
+                .collect(Collectors.toSet());
+        return expected.stream()
+                .filter(id -> !ourResults.contains(id.getPartitionId().getIntermediateDataSetID()))
+                .collect(Collectors.toSet());
+    }
+
+    private PartitionWithMetrics withMetrics(RecoveredPartition found) {
+        return new DefaultPartitionWithMetrics(
+                descriptors.of(found.partition()), new DefaultShuffleMetrics(new ResultPartitionBytes(found.sizes())));
+    }
+
+    private List<PartitionWithMetrics> nothingBecauseOf(Throwable failure) {
+        LOG.warn(
+                "Looking for partitions of job {} failed; those not found are made again.",
+                context.getJobId(),
+                failure);
+        return List.of();
+    }
+
+    private <T> CompletableFuture<T> onMainThread(Supplier<CompletableFuture<T>> call, long millisForCall) {
+        if (mainThread.isEmpty()) {
+            return CompletableFuture.failedFuture(
+                    new IllegalStateException("the JobMaster's main thread is out of reach"));
+        }
+        return CompletableFuture.completedFuture(call)
+                .thenComposeAsync(Supplier::get, mainThread.get())
+                .orTimeout(millisForCall + SECONDS.toMillis(MAIN_THREAD_TIMEOUT_SECONDS), MILLISECONDS);
+    }
+
+    void end() {
+        unsubscribe.run();
+        chronicle.end();
+        job.end();
+    }
+}

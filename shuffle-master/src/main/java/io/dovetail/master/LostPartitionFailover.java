@@ -1,0 +1,102 @@
+package io.dovetail.master;
+
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.flink.runtime.execution.ExecutionState;
+import org.apache.flink.runtime.executiongraph.Execution;
+import org.apache.flink.runtime.executiongraph.ExecutionGraph;
+import org.apache.flink.runtime.executiongraph.ExecutionVertex;
+import org.apache.flink.runtime.executiongraph.IntermediateResult;
+import org.apache.flink.runtime.executiongraph.IntermediateResultPartition;
+import org.apache.flink.runtime.executiongraph.failover.FailoverStrategy;
+import org.apache.flink.runtime.io.network.partition.ResultPartitionID;
+import org.apache.flink.runtime.scheduler.strategy.ConsumerVertexGroup;
+import org.apache.flink.runtime.scheduler.strategy.ExecutionVertexID;
+
+/**
+ * The partitions that the master has given up, until their producers run again. Flink's failover remakes only the
+ * inputs of the tasks that it restarts, so each consumer of a forward or rescale edge, and each other result, would
+ * meet its loss in a failover of its own. This makes the first failover remake them all. For the main thread.
+ */
+final class LostPartitionFailover {
+    private final ExecutionGraph graph;
+    private final Set<ResultPartitionID> lost = new LinkedHashSet<>();
+
+    LostPartitionFailover(ExecutionGraph graph) {
+        this.graph = graph;
+    }
+
+    /** Returns those that are a loss, which the output of a failed, cancelled or replaced attempt is not. */
+    List<ResultPartitionID> add(List<ResultPartitionID> partitions) {
+        List<ResultPartitionID> losses =
+                partitions.stream().filter(id -> producerOf(id).isPresent()).toList();
+        lost.addAll(losses);
+        return losses;
+    }
+
+    FailoverStrategy addedTo(FailoverStrategy flinks) {
+        return (failed, cause) -> {
+            Set<ExecutionVertexID> tasks = new HashSet<>(flinks.getTasksNeedingRestart(failed, cause));
+            // An entry outlives this call, because speculative execution asks without restarting anything.
+            lost.removeIf(id -> producerOf(id).isEmpty());
+            Set<ConsumerVertexGroup> finishedGroups = new HashSet<>();
+            for (ResultPartitionID id : lost) {
+                ExecutionVertexID producer = id.getProducerId().getExecutionVertexId();
+                if (!tasks.contains(producer) && isFinished(id) && isNeeded(id, finishedGroups)) {
+                    tasks.addAll(flinks.getTasksNeedingRestart(producer, null));
+                }
+            }
+            return tasks;
+        };
+    }
+
+    /** Empty once the attempt has failed, was cancelled, or has been replaced. */
+    private Optional<Execution> producerOf(ResultPartitionID id) {
+        Collection<Execution> attempts =
+                task(id.getProducerId().getExecutionVertexId()).getCurrentExecutions();
+        return attempts.stream()
+                .filter(attempt -> attempt.getAttemptId().equals(id.getProducerId()))
+                .filter(attempt -> switch (attempt.getState()) {
+                    case FAILED, CANCELING, CANCELED -> false;
+                    default -> true;
+                })
+                .findAny();
+    }
+
+    private boolean isFinished(ResultPartitionID id) {
+        return producerOf(id).filter(Execution::isFinished).isPresent();
+    }
+
+    /** {@code finishedGroups} spares going through the same consumers for each partition of a result. */
+    private boolean isNeeded(ResultPartitionID id, Set<ConsumerVertexGroup> finishedGroups) {
+        IntermediateResultPartition partition = graph.getResultPartitionOrThrow(id.getPartitionId());
+        if (hasConsumersToCome(partition.getIntermediateResult())) {
+            return true;
+        }
+        for (ConsumerVertexGroup consumers : partition.getConsumerVertexGroups()) {
+            if (!finishedGroups.contains(consumers)) {
+                for (ExecutionVertexID consumer : consumers) {
+                    if (task(consumer).getExecutionState() != ExecutionState.FINISHED) {
+                        return true;
+                    }
+                }
+                finishedGroups.add(consumers);
+            }
+        }
+        return false;
+    }
+
+    private boolean hasConsumersToCome(IntermediateResult result) {
+        return (JobMasterAccess.PLANS_AT_RUN_TIME && !result.areAllConsumerVerticesCreated())
+                || result.getConsumerVertices().stream()
+                        .anyMatch(vertex -> !graph.getJobVertex(vertex).isInitialized());
+    }
+
+    private ExecutionVertex task(ExecutionVertexID id) {
+        return graph.getJobVertex(id.getJobVertexId()).getTaskVertices()[id.getSubtaskIndex()];
+    }
+}

@@ -1,0 +1,157 @@
+package io.dovetail.master.core;
+
+import io.dovetail.api.auth.Principal.DrawnEpoch;
+import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.net.Loop;
+import io.dovetail.api.net.Ticker;
+import io.dovetail.api.wire.ControlMessages.Overflow;
+import io.dovetail.master.core.model.JobSettings;
+import io.dovetail.master.core.model.WorkerRef;
+import io.dovetail.master.core.registry.RegisteredWorker;
+import io.dovetail.master.core.registry.WorkerHeartbeater;
+import io.dovetail.master.core.registry.WorkerRegistry;
+import io.dovetail.master.core.tracking.ReplicaTracker;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+
+/** Places, leases and releases the partitions of all jobs of one JobManager. The public methods are for any thread. */
+public final class ShuffleCoordinator {
+    private static final long TICK_MILLIS = 100;
+    private static final long REVIEW_MILLIS = 500;
+
+    /** A job that regains leadership in this process adopts its own old epoch, so the rank is part of the key. */
+    private record LedgerKey(long epoch, long rank) {}
+
+    private final ShuffleClient client;
+    private final Loop loop;
+    private final JobSettings policy;
+    private final WorkerRegistry fleet;
+    private final Ticker ticker;
+    private final Set<JobCoordinator> jobs = new LinkedHashSet<>();
+    private final Map<LedgerKey, ReplicaTracker> ledgers = new HashMap<>();
+    private final Map<Long, JobCoordinator> jobsByEpoch = new HashMap<>();
+    private final CompletableFuture<Void> flushed = new CompletableFuture<>();
+
+    public ShuffleCoordinator(ShuffleClient client, JobSettings policy) {
+        this.client = client;
+        this.loop = client.loop();
+        this.policy = policy;
+        this.fleet = new WorkerRegistry(client, policy.workers(), new WorkerRegistry.Listener() {
+            @Override
+            public void onUnclaimed(RegisteredWorker worker, long epoch) {
+                JobCoordinator job = jobsByEpoch.get(epoch);
+                if (job != null) {
+                    job.use(worker);
+                }
+            }
+
+            @Override
+            public void onOverflow(RegisteredWorker worker, Overflow overflow) {
+                JobCoordinator job = jobsByEpoch.get(overflow.epoch());
+                if (job != null && job.epoch() == overflow.epoch()) {
+                    job.onOverflow(worker, overflow);
+                }
+            }
+
+            @Override
+            public void onProgress() {
+                checkFlushed();
+            }
+        });
+        this.ticker = new Ticker(loop, TICK_MILLIS, this::tick);
+    }
+
+    /** Never waits for a worker. */
+    public void start() {
+        loop.execute(() -> {
+            ticker.start();
+            fleet.tick(0);
+        });
+    }
+
+    /** {@code epoch} must be random, since it is all that keeps jobs of any cluster apart. */
+    public JobCoordinator register(DrawnEpoch epoch, JobCoordinator.PartitionLossListener owner) {
+        JobCoordinator job = new JobCoordinator(this, fleet, policy, epoch, owner);
+        loop.execute(() -> {
+            jobs.add(job);
+            job.ledgers().forEach(ledger -> index(ledger, job));
+        });
+        return job;
+    }
+
+    public JobCoordinator register(long epoch, JobCoordinator.PartitionLossListener owner) {
+        return register(new DrawnEpoch(epoch, 0), owner);
+    }
+
+    /** Returns at once. Releasing a partition twice, or one of a forgotten job, does nothing. */
+    public void release(long epoch, long rank, int partition) {
+        loop.execute(() -> {
+            ReplicaTracker ledger = ledgers.get(new LedgerKey(epoch, rank));
+            if (ledger != null) {
+                ledger.release(partition);
+            }
+        });
+    }
+
+    /** Ends all jobs. Completes when each reachable worker has heard their releases. */
+    public CompletableFuture<Void> stop() {
+        loop.execute(() -> {
+            fleet.stop();
+            jobs.forEach(JobCoordinator::endNow);
+            fleet.tick(0);
+            checkFlushed();
+        });
+        return flushed;
+    }
+
+    /** The longest known first, and none that a search only passes by. For the loop only. */
+    public List<WorkerRef> workers() {
+        return fleet.members().stream()
+                .filter(worker -> worker.contacts.stream().anyMatch(WorkerHeartbeater::matters))
+                .map(WorkerRef::of)
+                .toList();
+    }
+
+    /** How many addresses the operator's list leads to. For the loop only. */
+    public int serviceSize() {
+        return fleet.list().addresses().size();
+    }
+
+    ShuffleClient client() {
+        return client;
+    }
+
+    void index(ReplicaTracker ledger, JobCoordinator job) {
+        ledgers.put(new LedgerKey(ledger.epoch(), ledger.rank()), ledger);
+        jobsByEpoch.put(ledger.epoch(), job);
+    }
+
+    private void tick() {
+        fleet.tick(TICK_MILLIS);
+        if (fleet.now() % REVIEW_MILLIS == 0) {
+            jobs.forEach(JobCoordinator::review);
+            jobs.stream().filter(JobCoordinator::canBeForgotten).toList().forEach(this::forget);
+        }
+        checkFlushed();
+    }
+
+    private void forget(JobCoordinator job) {
+        jobs.remove(job);
+        job.ledgers().forEach(ledger -> {
+            ledgers.remove(new LedgerKey(ledger.epoch(), ledger.rank()), ledger);
+            jobsByEpoch.remove(ledger.epoch(), job);
+            ledger.close();
+        });
+    }
+
+    private void checkFlushed() {
+        if (fleet.isStopped() && jobs.stream().allMatch(JobCoordinator::isFlushed)) {
+            ticker.stop();
+            flushed.complete(null);
+        }
+    }
+}

@@ -1,0 +1,86 @@
+package io.dovetail.master.core.config;
+
+import io.dovetail.api.auth.Credentials;
+import io.dovetail.api.auth.Key;
+import io.dovetail.api.auth.Principal;
+import io.dovetail.api.auth.Secret;
+import java.io.IOException;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.IllegalConfigurationException;
+
+/** Who a Flink cluster is to the workers. It stays apart from {@link DovetailOptions}, which are logged. */
+public record ClientCredentials(Principal principal, Credentials credentials) {
+    public static final String TENANT = "dovetail.tenant";
+
+    /** Flink hides the value of any key with "secret" in it, in its logs and on its web page. */
+    public static final String SECRET = "dovetail.secret";
+
+    public static final String SECRET_FILE = "dovetail.secret-file";
+
+    /** Throws an {@link IllegalConfigurationException} without the bad value, which may be a misplaced secret. */
+    public static ClientCredentials from(Configuration configuration) {
+        Map<String, String> all = configuration.toMap();
+        boolean hasSecret = all.containsKey(SECRET);
+        boolean hasFile = all.containsKey(SECRET_FILE);
+        if (hasSecret && hasFile) {
+            throw new IllegalConfigurationException("Both " + SECRET + " and " + SECRET_FILE + " are set; keep one.");
+        }
+        if (all.containsKey(TENANT) != (hasSecret || hasFile)) {
+            throw new IllegalConfigurationException("The setting " + TENANT + " goes with " + SECRET + " or "
+                    + SECRET_FILE + "; set the name and the secret of a line in the workers' --keys file.");
+        }
+        if (!hasSecret && !hasFile) {
+            return new ClientCredentials(Principal.ANYONE, Credentials.NONE);
+        }
+        Principal tenant = tenant(all.getOrDefault(TENANT, "").strip());
+        return new ClientCredentials(
+                tenant,
+                hasSecret
+                        ? fromText(tenant, all.getOrDefault(SECRET, "").strip())
+                        : fromFile(tenant, all.getOrDefault(SECRET_FILE, "").strip()));
+    }
+
+    private static Principal tenant(String name) {
+        if (!Principal.isName(name)) {
+            throw bad(TENANT, "expected " + Principal.NAME_FORM);
+        }
+        Principal principal = new Principal(name);
+        if (!principal.mayUseDataOf(name)) {
+            throw bad(TENANT, "the key of " + name + " cannot run jobs");
+        }
+        return principal;
+    }
+
+    private static Credentials fromText(Principal tenant, String text) {
+        try {
+            return Credentials.of(List.of(new Key(tenant.name(), secretIn(text, tenant))), SECRET);
+        } catch (IllegalArgumentException e) {
+            throw bad(SECRET, String.valueOf(e.getMessage()));
+        }
+    }
+
+    private static Credentials fromFile(Principal tenant, String path) {
+        try {
+            return new SecretFile(tenant, Path.of(path), InstantSource.system());
+        } catch (InvalidPathException e) {
+            throw bad(SECRET_FILE, "it is not a path");
+        } catch (IOException | IllegalArgumentException e) {
+            throw bad(SECRET_FILE, "the file is of no use, since " + e.getMessage());
+        }
+    }
+
+    /** Also takes the whole line that {@code dovetail keygen} prints. */
+    static Secret secretIn(String text, Principal tenant) {
+        String prefix = tenant.name() + "=";
+        return Secret.of(text.startsWith(prefix) ? text.substring(prefix.length()) : text);
+    }
+
+    private static IllegalConfigurationException bad(String key, String problem) {
+        return new IllegalConfigurationException("The setting " + key + " has a bad value: " + problem + ".");
+    }
+}

@@ -1,0 +1,90 @@
+package io.dovetail.master.core.history;
+
+import io.dovetail.api.ClusterInfo;
+import io.dovetail.api.client.SerialRpcQueue;
+import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.net.Loop;
+import io.dovetail.api.net.Ticker;
+import io.dovetail.master.core.JobCoordinator;
+import io.dovetail.master.core.ShuffleCoordinator;
+import io.dovetail.master.core.registry.PeerAnnouncer;
+import java.time.InstantSource;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+
+/** Records the jobs of one master, on that master's loop. The public methods are for any thread. */
+public final class JobHistoryService {
+    private static final long TICK_MILLIS = 500;
+
+    private final Loop loop;
+    private final ShuffleCoordinator master;
+    private final long leaseMillis;
+    private final InstantSource clock;
+    private final SerialRpcQueue courier;
+    private final PeerAnnouncer introductions;
+    private final Ticker ticker;
+    private final Set<JobRecorder> chronicles = new LinkedHashSet<>();
+    private final CompletableFuture<Void> flushed = new CompletableFuture<>();
+    private boolean stopping;
+
+    public JobHistoryService(ShuffleClient client, ShuffleCoordinator master, long leaseMillis, InstantSource clock) {
+        this.loop = client.loop();
+        this.master = master;
+        this.leaseMillis = leaseMillis;
+        this.clock = clock;
+        this.courier = new SerialRpcQueue(client);
+        this.introductions = new PeerAnnouncer(courier);
+        this.ticker = new Ticker(loop, TICK_MILLIS, this::tick);
+    }
+
+    public void start() {
+        loop.execute(ticker::start);
+    }
+
+    public JobRecorder open(JobCoordinator job, String jobId, ClusterInfo cluster) {
+        JobRecorder chronicle = new JobRecorder(this, job, jobId, cluster);
+        loop.execute(() -> chronicles.add(chronicle));
+        return chronicle;
+    }
+
+    /** Ends all records. Completes when the keepers that can be reached have them. */
+    public CompletableFuture<Void> stop() {
+        loop.execute(() -> {
+            stopping = true;
+            introductions.review(master.workers(), master.serviceSize(), loop.millis());
+            chronicles.forEach(JobRecorder::end);
+            onProgress();
+        });
+        return flushed;
+    }
+
+    private void tick() {
+        introductions.review(master.workers(), master.serviceSize(), loop.millis());
+        chronicles.forEach(JobRecorder::advance);
+        chronicles.removeIf(JobRecorder::canBeForgotten);
+    }
+
+    void onProgress() {
+        if (stopping && chronicles.stream().allMatch(JobRecorder::isFlushed)) {
+            ticker.stop();
+            flushed.complete(null);
+        }
+    }
+
+    Loop loop() {
+        return loop;
+    }
+
+    SerialRpcQueue courier() {
+        return courier;
+    }
+
+    long leaseMillis() {
+        return leaseMillis;
+    }
+
+    long wallMillis() {
+        return clock.millis();
+    }
+}

@@ -1,0 +1,263 @@
+package io.dovetail.master.core.history;
+
+import io.dovetail.api.ClusterInfo;
+import io.dovetail.api.Failures;
+import io.dovetail.api.history.JobState;
+import io.dovetail.api.history.JobSummary;
+import io.dovetail.api.net.Loop;
+import io.dovetail.master.PartitionNames;
+import io.dovetail.master.core.JobCoordinator;
+import io.dovetail.master.core.model.PartitionLocation;
+import io.dovetail.master.core.model.RecoveredPartition;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
+import org.apache.flink.runtime.io.network.partition.ResultPartitionID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The record of one job as it grows. The public methods are for any thread, and only pass a task to the loop. A job
+ * that never places a partition leaves no record.
+ */
+public final class JobRecorder {
+    private static final long UPDATE_MILLIS = 2_000;
+    private static final long MAX_RENEWAL_MILLIS = 10_000;
+    private static final int MAX_FAILURE_LENGTH = 512;
+
+    private final JobHistoryService historian;
+    private final Loop loop;
+    private final JobCoordinator job;
+    private final String jobId;
+    private final JobStatistics figures = new JobStatistics();
+    private final SizeCollector meter;
+    private final JobRecordReplicator keepers;
+    private final Set<Long> epochs = new LinkedHashSet<>();
+
+    /** What waits for a round of the meter that starts later, so that its figures cover all commits so far. */
+    private final List<Runnable> afterNextRound = new ArrayList<>();
+
+    /** Events that wait for the predecessor's record, while that is being fetched. */
+    private @Nullable List<Runnable> deferred;
+
+    private volatile RunInfo origin;
+    private String name = "";
+    private JobState state = JobState.RUNNING;
+    private boolean hasListener;
+    private boolean begun;
+    private boolean changed;
+    private boolean measuring;
+    private boolean closing;
+    private boolean closed;
+    private long endTime;
+    private long version;
+    private long measureAt = Long.MIN_VALUE;
+    private long updateAt = Long.MIN_VALUE;
+    private long renewAt = Long.MIN_VALUE;
+    private long forgetAt = Long.MAX_VALUE;
+
+    JobRecorder(JobHistoryService historian, JobCoordinator job, String jobId, ClusterInfo cluster) {
+        this.historian = historian;
+        this.loop = historian.loop();
+        this.job = job;
+        this.jobId = jobId;
+        this.origin = new RunInfo(job.epoch(), 0, historian.wallMillis(), cluster);
+        this.meter = new SizeCollector(historian.courier(), job, () -> changed = true);
+        // The job's own workers come first, since the next master looks for the record there.
+        this.keepers = new JobRecordReplicator(historian.courier(), loop, job::workersInReach, this::advance);
+        epochs.add(job.epoch());
+    }
+
+    public RunInfo origin() {
+        return origin;
+    }
+
+    /** Continues a predecessor's run. Call it after the job has adopted these epochs, and before it places anything. */
+    public void resume(RunInfo before, List<Long> adopted) {
+        ClusterInfo cluster = origin.cluster().getOptions().isEmpty() ? before.cluster() : origin.cluster();
+        origin = new RunInfo(
+                before.run(), Math.max(before.rank() + 1, historian.wallMillis()), before.startTime(), cluster);
+        post(() -> {
+            adopted.stream().limit(JobSummary.MAX_EPOCHS - epochs.size()).forEach(epochs::add);
+            List<Runnable> waiting = new ArrayList<>();
+            deferred = waiting;
+            new JobRecordLoader(historian.courier(), loop, before.run(), job::workers, keepers::inherit)
+                    .fetch()
+                    .thenAccept(predecessors -> {
+                        figures.continueFrom(predecessors);
+                        predecessors.ifPresent(
+                                known -> name = name.isEmpty() ? known.summary().name() : name);
+                        begun = true;
+                        deferred = null;
+                        waiting.forEach(Runnable::run);
+                    });
+        });
+    }
+
+    public void onPlaced(PartitionLocation partition, int producers) {
+        post(() -> expect(partition, (result, producer) -> result.onPlaced(producer, producers)));
+    }
+
+    public void onRecovered(List<RecoveredPartition> partitions) {
+        post(() -> partitions.forEach(found -> expect(found.partition(), ResultStatistics::onRecovered)));
+    }
+
+    private void expect(PartitionLocation partition, BiConsumer<ResultStatistics, Integer> count) {
+        ResultPartitionID id = PartitionNames.decode(partition.name());
+        ResultStatistics result = figures.resultOf(id, historian.wallMillis());
+        int producer = id.getPartitionId().getPartitionNumber();
+        count.accept(result, producer);
+        meter.expect(result, producer, partition.job().epoch(), partition.number());
+        begun = true;
+    }
+
+    public void onLost(List<ResultPartitionID> partitions) {
+        post(() -> {
+            long now = historian.wallMillis();
+            Map<ResultStatistics, Integer> counts = new LinkedHashMap<>();
+            partitions.forEach(id -> counts.merge(figures.resultOf(id, now), 1, Integer::sum));
+            counts.forEach((result, count) -> figures.addLoss(result, count, now));
+        });
+    }
+
+    /** Records a snapshot that has just begun. The future has its size. */
+    public void onSnapshot(CompletableFuture<Long> bytes) {
+        long triggerTime = historian.wallMillis();
+        bytes.whenComplete((size, failure) -> {
+            long doneTime = Math.max(triggerTime, historian.wallMillis());
+            String why =
+                    failure == null ? "" : Text.clip(Failures.unwrap(failure).toString(), MAX_FAILURE_LENGTH);
+            // Flink takes a job's last snapshot as the job ends, so this may come after the end.
+            inOrder(() -> {
+                int results = figures.resultCount();
+                afterNextRound.add(
+                        () -> figures.addSnapshot(triggerTime, doneTime, failure == null ? size : 0, why, results));
+                advance();
+            });
+        });
+    }
+
+    /** The job listener's word. Any state that is not final counts as running. */
+    public void onStatus(String jobName, JobState jobState) {
+        post(() -> {
+            hasListener = true;
+            name = Text.clip(jobName, JobSummary.MAX_NAME_LENGTH);
+            if (jobState.hasEnded()) {
+                close(jobState);
+            }
+        });
+    }
+
+    /** The master lets go of the job. If a listener has told of no end, the job is suspended and may yet go on. */
+    public void end() {
+        post(() -> close(hasListener ? JobState.RUNNING : JobState.ENDED));
+    }
+
+    private void close(JobState last) {
+        if (closing) {
+            return;
+        }
+        closing = true;
+        endTime = historian.wallMillis();
+        // The end is announced with its sizes, unless slow workers would make it miss the process's exit.
+        Runnable announce = () -> {
+            state = last;
+            changed = true;
+            updateAt = Long.MIN_VALUE;
+        };
+        Runnable cancelDeadline = loop.schedule(UPDATE_MILLIS, announce);
+        afterNextRound.add(() -> {
+            cancelDeadline.run();
+            announce.run();
+            closed = true;
+            forgetAt = loop.millis() + historian.leaseMillis();
+        });
+        advance();
+    }
+
+    private void post(Runnable event) {
+        inOrder(() -> {
+            if (!closing) {
+                changed = true;
+                event.run();
+            }
+        });
+    }
+
+    private void inOrder(Runnable event) {
+        loop.execute(() -> {
+            if (deferred == null) {
+                event.run();
+            } else {
+                deferred.add(event);
+            }
+        });
+    }
+
+    void advance() {
+        if (deferred != null) {
+            return;
+        }
+        long now = loop.millis();
+        if (!measuring && (!afterNextRound.isEmpty() || (!closed && now >= measureAt))) {
+            measure();
+        }
+        if (begun && (closed ? changed : now >= renewAt || (changed && now >= updateAt))) {
+            changed = false;
+            updateAt = now + UPDATE_MILLIS;
+            renewAt = now + Math.min(MAX_RENEWAL_MILLIS, historian.leaseMillis() / 3);
+            keepers.offer(figures.toRecord(this::summarize));
+        }
+        keepers.deliver();
+        if (closed) {
+            historian.onProgress();
+        }
+    }
+
+    private void measure() {
+        measuring = true;
+        List<Runnable> waiting = List.copyOf(afterNextRound);
+        afterNextRound.clear();
+        meter.round(!waiting.isEmpty())
+                .thenRunAsync(
+                        () -> {
+                            measuring = false;
+                            measureAt = loop.millis() + UPDATE_MILLIS;
+                            changed |= !waiting.isEmpty();
+                            waiting.forEach(Runnable::run);
+                            advance();
+                        },
+                        loop);
+    }
+
+    private JobSummary summarize(JobSummary.Totals totals) {
+        RunInfo run = origin;
+        return new JobSummary(
+                run.run(),
+                jobId,
+                name,
+                state,
+                run.cluster(),
+                run.startTime(),
+                Math.max(run.startTime(), closing ? endTime : historian.wallMillis()),
+                run.rank(),
+                ++version,
+                historian.leaseMillis(),
+                List.copyOf(epochs),
+                totals);
+    }
+
+    /** Whether each keeper that can be reached has answered the last record. */
+    boolean isFlushed() {
+        return closed && !measuring && !keepers.isBusy();
+    }
+
+    /** The last record is offered to keepers that are away for as long as the lease lasts. */
+    boolean canBeForgotten() {
+        return closed && !measuring && (!begun || keepers.isDelivered() || loop.millis() >= forgetAt);
+    }
+}

@@ -1,0 +1,129 @@
+package io.dovetail.master.core.history;
+
+import io.dovetail.api.history.JobRecord;
+import io.dovetail.api.history.JobRecord.Loss;
+import io.dovetail.api.history.JobRecord.Snapshots;
+import io.dovetail.api.history.JobSummary;
+import io.dovetail.api.history.JobSummary.Totals;
+import io.dovetail.api.history.ResultRecord;
+import io.dovetail.api.history.SnapshotRecord;
+import io.dovetail.api.history.SnapshotRecord.Progress;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.ToLongFunction;
+import org.apache.flink.runtime.io.network.partition.ResultPartitionID;
+
+/** A job's results, losses and snapshots, and the limits that keep them within one message. For the loop only. */
+final class JobStatistics {
+    static final int MAX_RESULTS = 1000;
+    static final int MAX_SIZES = 300_000;
+    static final int MAX_LOSSES = 100;
+    static final int MAX_SNAPSHOTS = 10;
+
+    private final Map<String, ResultStatistics> tallies = new LinkedHashMap<>();
+    private final Deque<Loss> losses = new ArrayDeque<>();
+    private final List<SnapshotRecord> snapshots = new ArrayList<>();
+    private long completed;
+    private long failed;
+    private long restored;
+
+    /** Call it before any other method. */
+    void continueFrom(Optional<JobRecord> predecessors) {
+        predecessors.ifPresent(before -> {
+            before.results().forEach(result -> tallies.put(result.id(), new ResultStatistics(result)));
+            losses.addAll(before.losses());
+            snapshots.addAll(before.snapshots().history());
+            completed = before.snapshots().completed();
+            failed = before.snapshots().failed();
+            restored = before.snapshots().restored();
+        });
+        restored++;
+    }
+
+    ResultStatistics resultOf(ResultPartitionID partition, long now) {
+        return tallies.computeIfAbsent(
+                partition.getPartitionId().getIntermediateDataSetID().toString(),
+                id -> new ResultStatistics(
+                        id, partition.getProducerId().getJobVertexId().toString(), now));
+    }
+
+    int resultCount() {
+        return Math.min(MAX_RESULTS, tallies.size());
+    }
+
+    void addLoss(ResultStatistics result, int partitions, long now) {
+        result.onLost(partitions);
+        losses.add(new Loss(now, result.id(), partitions));
+        if (losses.size() > MAX_LOSSES) {
+            losses.removeFirst();
+        }
+    }
+
+    /** Numbers a snapshot, and notes how far the first {@code results} results have come. */
+    void addSnapshot(long triggerTime, long endTime, long bytes, String failure, int results) {
+        List<Progress> progress = tallies.values().stream()
+                .limit(results)
+                .map(ResultStatistics::progress)
+                .toList();
+        SnapshotRecord added =
+                new SnapshotRecord(completed + failed + 1, triggerTime, endTime, bytes, failure, progress);
+        snapshots.add(added);
+        if (added.hasFailed()) {
+            failed++;
+        } else {
+            completed++;
+        }
+        // An old one stays while it is the latest of its status.
+        for (int i = snapshots.size() - MAX_SNAPSHOTS - 1; i >= 0; i--) {
+            boolean hasFailed = snapshots.get(i).hasFailed();
+            if (snapshots.stream().skip(i + 1L).anyMatch(later -> later.hasFailed() == hasFailed)) {
+                snapshots.remove(i);
+            }
+        }
+    }
+
+    JobRecord toRecord(Function<Totals, JobSummary> summary) {
+        List<ResultRecord> all =
+                tallies.values().stream().map(ResultStatistics::toRecord).toList();
+        Totals totals = new Totals(
+                sum(all, ResultRecord::bytes),
+                sum(all, ResultRecord::compressedBytes),
+                sum(all, ResultRecord::lostPartitions),
+                sum(all, ResultRecord::retries));
+        return new JobRecord(
+                summary.apply(totals),
+                withSizesOfTheLargest(all.subList(0, resultCount())),
+                List.copyOf(losses),
+                new Snapshots(completed, failed, restored, List.copyOf(snapshots)));
+    }
+
+    private static List<ResultRecord> withSizesOfTheLargest(List<ResultRecord> results) {
+        Set<String> leftOut = new HashSet<>();
+        List<ResultRecord> largestFirst = new ArrayList<>(results);
+        largestFirst.sort(Comparator.comparingLong(ResultRecord::bytes).reversed());
+        int room = MAX_SIZES;
+        for (ResultRecord result : largestFirst) {
+            if (result.sizes().length <= room) {
+                room -= result.sizes().length;
+            } else {
+                leftOut.add(result.id());
+            }
+        }
+        return results.stream()
+                .map(result -> leftOut.contains(result.id()) ? result.withoutSizes() : result)
+                .toList();
+    }
+
+    private static long sum(List<ResultRecord> results, ToLongFunction<ResultRecord> figure) {
+        return results.stream().mapToLong(figure).sum();
+    }
+}

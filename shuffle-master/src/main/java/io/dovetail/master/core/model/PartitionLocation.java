@@ -1,0 +1,12 @@
+package io.dovetail.master.core.model;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.client.JobDescriptor;
+import java.util.List;
+
+/**
+ * A partition and where it goes or is. {@code job} is the same object for many partitions.
+ *
+ * @param rank with the epoch, names the registration that may release the partition
+ */
+public record PartitionLocation(JobDescriptor job, long rank, int number, byte[] name, List<Endpoint> planned) {}

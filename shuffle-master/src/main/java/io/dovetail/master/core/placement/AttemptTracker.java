@@ -1,0 +1,123 @@
+package io.dovetail.master.core.placement;
+
+import com.google.common.collect.Sets;
+import io.dovetail.api.client.JobCannotRunException;
+import io.dovetail.api.wire.ControlMessages.Overflow;
+import io.dovetail.master.core.model.JobSettings;
+import io.dovetail.master.core.registry.RegisteredWorker;
+import io.dovetail.master.core.registry.WorkerRegistry;
+import io.dovetail.master.core.tracking.ReplicaTracker;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Follows the attempts at each output that is not committed yet, and judges when another would fail as they did. A task
+ * cannot: what it sees may be true of its own host alone.
+ */
+public final class AttemptTracker {
+    private static final int MAX_FAILURES = 3;
+
+    /** Longer than an engine waits before it tries a task again. */
+    private static final long FORGET_MILLIS = 600_000;
+
+    private static final class Output {
+        final List<Integer> partitions = new ArrayList<>(1);
+        long liveAt;
+        Set<Integer> overflowed = Set.of();
+        Set<RegisteredWorker> tooSmall = Set.of();
+        String overflow = "";
+        int withoutWorker;
+        long withoutWorkerSince;
+    }
+
+    private final WorkerRegistry fleet;
+    private final JobSettings policy;
+    private final ReplicaTracker ledger;
+    private final Map<Object, Output> byKey = new HashMap<>();
+    private final Map<Integer, Output> byPartition = new HashMap<>();
+    private long hadWorkerAt;
+
+    public AttemptTracker(WorkerRegistry fleet, JobSettings policy, ReplicaTracker ledger) {
+        this.fleet = fleet;
+        this.policy = policy;
+        this.ledger = ledger;
+    }
+
+    /** The workers on which earlier attempts found no room. */
+    public Set<RegisteredWorker> workersToAvoid(Object key) {
+        Output output = byKey.get(key);
+        return output == null ? Set.of() : output.tooSmall;
+    }
+
+    /** A job that has finished work waits for its workers for as long as they would keep that. */
+    public void checkNext(Object key, boolean hasWorker, boolean hasFinishedWork) throws JobCannotRunException {
+        Output output = byKey.get(key);
+        if (output == null) {
+            return;
+        }
+        if (output.overflowed.size() >= MAX_FAILURES) {
+            throw new JobCannotRunException("The output of one task did not fit on Dovetail's workers in "
+                    + MAX_FAILURES + " attempts, so the job ends. " + output.overflow);
+        }
+        long millis = fleet.now() - output.withoutWorkerSince;
+        boolean isHopeless = !hasWorker
+                && hadWorkerAt <= output.withoutWorkerSince
+                && output.withoutWorker >= MAX_FAILURES
+                && millis >= MAX_FAILURES * 2 * policy.waitMillis()
+                && (!hasFinishedWork || fleet.now() - hadWorkerAt > policy.leaseMillis());
+        if (isHopeless) {
+            throw new JobCannotRunException("No Dovetail worker has taken partitions for " + millis / 1000
+                    + " s, as both the JobManager and " + output.withoutWorker
+                    + " attempts of one task found, so the job ends."
+                    + " Check that workers run at the addresses in dovetail.workers " + policy.workers()
+                    + " and have free space. Tried: "
+                    + ledger.whereabouts().watch().describeProblems());
+        }
+    }
+
+    public void onPlaced(Object key, int partition, boolean hasWorker) {
+        Output output = byKey.computeIfAbsent(key, unused -> new Output());
+        output.partitions.add(partition);
+        output.liveAt = fleet.now();
+        byPartition.put(partition, output);
+        if (hasWorker) {
+            output.withoutWorker = 0;
+        } else if (output.withoutWorker == 0 || hadWorkerAt > output.withoutWorkerSince) {
+            output.withoutWorker = 1;
+            output.withoutWorkerSince = fleet.now();
+        } else {
+            output.withoutWorker++;
+        }
+    }
+
+    public void onOverflow(RegisteredWorker worker, Overflow overflow) {
+        Output output = byPartition.get(overflow.partition());
+        if (output != null) {
+            output.overflowed =
+                    Sets.union(output.overflowed, Set.of(overflow.partition())).immutableCopy();
+            output.tooSmall = Sets.union(output.tooSmall, Set.of(worker)).immutableCopy();
+            output.overflow = overflow.cause();
+        }
+    }
+
+    public void review(boolean hasWorker) {
+        hadWorkerAt = hasWorker ? fleet.now() : hadWorkerAt;
+        byKey.values().removeIf(this::forgetIfOver);
+    }
+
+    private boolean forgetIfOver(Output output) {
+        boolean isCommitted = false;
+        for (int partition : output.partitions) {
+            isCommitted |= ledger.everCommitted().contains(partition);
+            output.liveAt = ledger.live().contains(partition) ? fleet.now() : output.liveAt;
+        }
+        boolean isOver = isCommitted || fleet.now() - output.liveAt > FORGET_MILLIS;
+        if (isOver) {
+            output.partitions.forEach(byPartition::remove);
+        }
+        return isOver;
+    }
+}

@@ -1,0 +1,93 @@
+package io.dovetail.master.core.registry;
+
+import com.google.common.net.InetAddresses;
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.WorkerAddress;
+import io.dovetail.api.WorkerLocation;
+import io.dovetail.api.net.Network;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Works out the address that tasks and peers get for a worker: the one that it advertises, or else the master's own.
+ * The master resolves an advertised name, since that may mean something else on the worker's host, or nothing.
+ */
+final class AdvertisedAddress {
+    private static final Logger LOG = LoggerFactory.getLogger(AdvertisedAddress.class);
+    private static final long RESOLVE_MILLIS = 4_000;
+
+    private final WorkerRegistry fleet;
+    private final Network network;
+    private final RegisteredWorker worker;
+    private final Endpoint reachedAt;
+    private final WorkerLocation site;
+    private @Nullable Endpoint address;
+    private long dueAt;
+    private boolean tried;
+
+    AdvertisedAddress(WorkerRegistry fleet, Network network, RegisteredWorker worker, WorkerLocation site) {
+        this.fleet = fleet;
+        this.network = network;
+        this.worker = worker;
+        this.reachedAt = worker.reachedAt;
+        this.site = site;
+        this.tried = site.advertised().isEmpty();
+        this.address = tried ? reachedAt.inZone(site.zone()) : null;
+    }
+
+    boolean isOf(Endpoint contact, WorkerLocation stated) {
+        return reachedAt.equals(contact) && site.equals(stated);
+    }
+
+    /** Whether the first lookup has ended. */
+    boolean hasBeenTried() {
+        return tried;
+    }
+
+    boolean isResolved() {
+        return address != null;
+    }
+
+    /** A name that stops resolving keeps its last address. */
+    void refresh() {
+        publish();
+        if (site.advertised().isEmpty() || fleet.now() < dueAt) {
+            return;
+        }
+        dueAt = Long.MAX_VALUE;
+        WorkerAddress name = site.advertised().get();
+        network.resolve(name).whenComplete((found, failure) -> {
+            if (failure == null && !found.isEmpty()) {
+                choose(found);
+                publish();
+            } else if (!tried) {
+                LOG.warn(
+                        "Dovetail worker {} advertises {}, which does not resolve here. It gets no partitions until it"
+                                + " does; check its --advertise.",
+                        reachedAt,
+                        name);
+            }
+            tried = true;
+            dueAt = fleet.now() + RESOLVE_MILLIS;
+        });
+    }
+
+    private void choose(List<Endpoint> found) {
+        Endpoint before = address;
+        if (before != null && found.stream().anyMatch(each -> each.ip().equals(before.ip()))) {
+            return;
+        }
+        Endpoint first = found.get(0);
+        // Certificates are checked against the name, so a bare address keeps the one that led to the worker.
+        boolean keepsName = InetAddresses.isInetAddress(first.name()) && !InetAddresses.isInetAddress(reachedAt.name());
+        address = new Endpoint(keepsName ? reachedAt.name() : first.name(), first.ip(), first.port(), site.zone());
+    }
+
+    private void publish() {
+        if (address != null && equals(worker.advertisement)) {
+            worker.moveTo(address);
+        }
+    }
+}

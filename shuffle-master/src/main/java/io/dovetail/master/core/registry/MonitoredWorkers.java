@@ -1,0 +1,173 @@
+package io.dovetail.master.core.registry;
+
+import com.google.common.collect.Sets;
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.Failures;
+import io.dovetail.api.client.FallbackWorkers;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The addresses at which a master looks on behalf of one epoch: for workers to use, and for data that is not where it
+ * was placed. They are the first of the epoch's {@link FallbackWorkers}, so their number follows the job's size and not the
+ * service's, and they include every worker to which a writer may turn by itself.
+ */
+public final class MonitoredWorkers {
+    public static final int NARROWEST = 16;
+
+    /** Addresses of no use are made up for by further ones, up to this many times the width. */
+    private static final int MAX_STRETCH = 4;
+
+    /** A placement waits this long for workers that have neither answered nor failed. */
+    private static final long FIRST_CONTACT_MILLIS = 3_000;
+
+    private static final long POLL_MILLIS = 5;
+
+    private final WorkerRegistry fleet;
+    private final long epoch;
+    private final AddressScanner sweep;
+    private int width = NARROWEST;
+    private long listVersion = -1;
+    private List<Endpoint> order = List.of();
+    private List<WorkerHeartbeater> near = List.of();
+    private Set<WorkerHeartbeater> all = Set.of();
+    private @Nullable CompletableFuture<Void> settled;
+    private boolean everywhere;
+    private boolean closed;
+
+    public MonitoredWorkers(WorkerRegistry fleet, long epoch) {
+        this.fleet = fleet;
+        this.epoch = epoch;
+        this.sweep = new AddressScanner(fleet, epoch);
+    }
+
+    long epoch() {
+        return epoch;
+    }
+
+    public int width() {
+        return width;
+    }
+
+    public AddressScanner sweep() {
+        return sweep;
+    }
+
+    /** Watches at least this many addresses. Completes on the loop, once they have had their time to answer. */
+    public CompletableFuture<Void> widenTo(int addresses) {
+        CompletableFuture<Void> result = settled;
+        if (addresses > width) {
+            width = addresses;
+            listVersion = -1;
+        } else if (result != null) {
+            return result;
+        }
+        if (result == null || result.isDone()) {
+            result = new CompletableFuture<>();
+            settled = result;
+            awaitAnswers(result);
+        }
+        return result;
+    }
+
+    private void awaitAnswers(CompletableFuture<Void> result) {
+        refresh();
+        long patientSince = fleet.now() - FIRST_CONTACT_MILLIS;
+        if (closed
+                || fleet.isStopped()
+                || ((fleet.list().hasTriedAll() || patientSince >= 0)
+                        && near.stream().allMatch(each -> each.hasBeenTried() || each.madeAt() <= patientSince))) {
+            result.complete(null);
+        } else {
+            fleet.loop().schedule(POLL_MILLIS, () -> awaitAnswers(result));
+        }
+    }
+
+    public boolean isWidening() {
+        return settled != null && !settled.isDone();
+    }
+
+    /** While set, the whole list is watched. */
+    public void setEverywhere(boolean value) {
+        everywhere = value;
+        refresh();
+    }
+
+    /** Follows the list, and what the workers have said. */
+    public void refresh() {
+        if (closed) {
+            return;
+        }
+        WorkerDiscovery list = fleet.list();
+        if (listVersion != list.version()) {
+            listVersion = list.version();
+            order = FallbackWorkers.of(epoch, list.addresses(), MAX_STRETCH * width);
+        }
+        near = new ArrayList<>();
+        for (int i = 0, promising = 0; i < order.size() && promising < width; i++) {
+            WorkerHeartbeater contact = fleet.contact(order.get(i));
+            contact.setMatters();
+            near.add(contact);
+            promising += contact.isOfNoUse() ? 0 : 1;
+        }
+        Set<WorkerHeartbeater> next = new LinkedHashSet<>(near);
+        (everywhere ? list.addresses() : sweep.addresses()).forEach(address -> next.add(fleet.contact(address)));
+        replaceContacts(next);
+    }
+
+    private void replaceContacts(Set<WorkerHeartbeater> next) {
+        Sets.difference(all, next).forEach(contact -> contact.removeWatch(this));
+        Sets.difference(next, all).forEach(contact -> contact.addWatch(this));
+        all = next;
+    }
+
+    /** The reachable workers from which the job may choose. */
+    public List<RegisteredWorker> candidates() {
+        return reachable(near);
+    }
+
+    /** The reachable workers that tasks turn to by themselves. */
+    public List<RegisteredWorker> reserves() {
+        return reachable(near.subList(0, Math.min(near.size(), FallbackWorkers.FOR_TASKS)));
+    }
+
+    /** The candidates, and the reachable workers that a search has added. */
+    public List<RegisteredWorker> everybody() {
+        return reachable(all);
+    }
+
+    private static List<RegisteredWorker> reachable(Collection<WorkerHeartbeater> contacts) {
+        return contacts.stream()
+                .map(WorkerHeartbeater::member)
+                .filter(Objects::nonNull)
+                .filter(RegisteredWorker::isReachable)
+                .distinct()
+                .toList();
+    }
+
+    /** For a job that has no worker: what is wrong at each address. */
+    public String describeProblems() {
+        Map<Endpoint, String> problems = new LinkedHashMap<>();
+        near.forEach(contact -> problems.put(contact.endpoint(), contact.problem()));
+        return problems.isEmpty() ? "no name resolves" : Failures.list(problems);
+    }
+
+    /** Whether a worker answers at each address. */
+    public boolean reachesAll() {
+        return fleet.list().hasTriedAll() && all.stream().allMatch(WorkerHeartbeater::isInTouch);
+    }
+
+    public void close() {
+        closed = true;
+        near = List.of();
+        replaceContacts(Set.of());
+    }
+}

@@ -1,0 +1,70 @@
+package io.dovetail.master.core.registry;
+
+import com.google.common.collect.Sets;
+import io.dovetail.api.client.SerialRpcQueue;
+import io.dovetail.api.history.KnownWorker;
+import io.dovetail.api.wire.HistoryMessages.AnnouncePeers;
+import io.dovetail.api.wire.SessionMessages.Done;
+import io.dovetail.master.core.model.WorkerRef;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * Tells workers of each other. In a large service only a few hear of all, and the rest ask those, so that a change does
+ * not cost the square of the workers. For the loop only.
+ */
+public final class PeerAnnouncer {
+    private static final int SMALL_SERVICE = 32;
+    private static final int HUBS = 3;
+    private static final long REPEAT_MILLIS = 3_600_000;
+    private static final long RETRY_MILLIS = 10_000;
+
+    /** Until {@code againAt}, the listener is told only of further workers. */
+    private record Told(Set<KnownWorker> workers, long againAt) {}
+
+    private final SerialRpcQueue courier;
+    private final Map<Long, Told> told = new HashMap<>();
+
+    public PeerAnnouncer(SerialRpcQueue courier) {
+        this.courier = courier;
+    }
+
+    /** The first of {@code fleet} should stay the same, since all others hear of them. */
+    public void review(List<WorkerRef> fleet, int serviceSize, long now) {
+        List<WorkerRef> listeners = fleet.stream().filter(WorkerRef::reachable).toList();
+        // The listener stamps the time, by its own clock.
+        List<KnownWorker> all = listeners.stream()
+                .map(worker -> new KnownWorker(worker.id(), worker.advertised(), 0))
+                .toList();
+        told.keySet().retainAll(all.stream().map(KnownWorker::id).collect(Collectors.toSet()));
+        for (int i = 0; i < all.size(); i++) {
+            Set<KnownWorker> workers =
+                    new LinkedHashSet<>(i < HUBS || serviceSize <= SMALL_SERVICE ? all : all.subList(0, HUBS));
+            workers.add(all.get(i));
+            tell(listeners.get(i), workers, now);
+        }
+    }
+
+    private void tell(WorkerRef listener, Set<KnownWorker> workers, long now) {
+        Told before = told.get(listener.id());
+        if (before == null || now >= before.againAt) {
+            before = new Told(Set.of(), now + REPEAT_MILLIS);
+        }
+        List<KnownWorker> news = List.copyOf(Sets.difference(workers, before.workers));
+        if (news.isEmpty()) {
+            return;
+        }
+        told.put(listener.id(), new Told(workers, before.againAt));
+        courier.call(listener.endpoint(), new AnnouncePeers(news), Done.class, RETRY_MILLIS)
+                .whenComplete((done, failure) -> {
+                    if (failure != null) {
+                        told.computeIfPresent(
+                                listener.id(), (id, hoped) -> new Told(hoped.workers, now + RETRY_MILLIS));
+                    }
+                });
+    }
+}

@@ -1,0 +1,143 @@
+package io.dovetail.master.core.registry;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.wire.ControlMessages.WorkerStatus;
+import io.dovetail.api.wire.DrainMessages.WorkerStateChanged;
+import io.dovetail.api.wire.WorkerState;
+import io.dovetail.master.core.model.JobSettings;
+import io.dovetail.master.core.tracking.ReplicaTracker;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A worker as the master knows it: by id, whatever its address. */
+public final class RegisteredWorker {
+    public final long id;
+
+    /** The ledgers that hold a lease here. */
+    public final Set<ReplicaTracker> ledgers = new LinkedHashSet<>();
+
+    /** The addresses at which it was the last to answer. */
+    public final Set<WorkerHeartbeater> contacts = new LinkedHashSet<>();
+
+    /** Where tasks and peers should reach it, with its zone. */
+    public Endpoint endpoint;
+
+    /** Where this master last reached it. */
+    public Endpoint reachedAt;
+
+    /** Null until its first report. */
+    @Nullable
+    AdvertisedAddress advertisement;
+
+    /** Null while it cannot be reached. */
+    @Nullable
+    WorkerStatus status;
+
+    /** When the last request that it answered was sent, by the fleet's clock. */
+    public long heardAt;
+
+    /** When it last answered after it could not be reached. */
+    public long backAt;
+
+    /** When it last refused a connection or a renewal, which shows that it is alive. */
+    long refusedAt = Long.MIN_VALUE / 2;
+
+    /** Of the process that sent the last report. */
+    long incarnation;
+
+    public boolean relaysTaskFailures;
+
+    /** Those of which it may have more than its last report named. */
+    public Set<Long> incompleteEpochs = Set.of();
+
+    /** When it should next be sent its leases. */
+    long dueAt;
+
+    private WorkerStateChanged notice = WorkerStateChanged.SERVING;
+    private long noticedAt;
+
+    RegisteredWorker(long id, Endpoint endpoint, long now) {
+        this.id = id;
+        this.endpoint = endpoint;
+        this.reachedAt = endpoint;
+        this.heardAt = now;
+    }
+
+    public boolean isReachable() {
+        return status != null;
+    }
+
+    void onNotice(WorkerStateChanged latest, long now) {
+        if (!latest.equals(notice)) {
+            notice = latest;
+            noticedAt = now;
+        }
+    }
+
+    public WorkerState standing() {
+        return notice.standing();
+    }
+
+    public boolean hasLeft() {
+        return standing() == WorkerState.DRAINED;
+    }
+
+    /** Whether it is away for a restart that it announced, and not yet overdue. */
+    public boolean isExpectedBack(long now) {
+        return !isReachable() && standing() == WorkerState.RESTARTING && now - heardAt <= notice.waitMillis();
+    }
+
+    /** Whether it is alive but refuses this master. Once its leases have run out, that no longer matters. */
+    public boolean isRefusing(long now, JobSettings policy) {
+        return now - refusedAt <= policy.waitMillis() && refusedAt >= heardAt && now - heardAt <= policy.leaseMillis();
+    }
+
+    /** Whether what it last reported still counts. One that has left may answer, but has nothing to add. */
+    public boolean isCountedOn(long now, JobSettings policy) {
+        return hasLeft()
+                ? now - noticedAt <= policy.waitMillis()
+                : isReachable()
+                        || now - heardAt <= policy.waitMillis()
+                        || isExpectedBack(now)
+                        || isRefusing(now, policy);
+    }
+
+    public boolean takesPartitions() {
+        return status != null && status.obstacle().isEmpty() && advertisement != null && advertisement.isResolved();
+    }
+
+    /** Whether the address that it advertises is being looked up for the first time. */
+    public boolean awaitsAddress() {
+        return advertisement != null && !advertisement.hasBeenTried();
+    }
+
+    void moveTo(Endpoint address) {
+        if (!address.equals(endpoint) || !address.zone().equals(endpoint.zone())) {
+            endpoint = address;
+            ledgers.forEach(ledger -> ledger.whereabouts().onRosterChanged());
+        }
+    }
+
+    /** The epochs that use it. Its report lacks those that this master has just added. */
+    public int leases() {
+        return Math.max(ledgers.size(), status == null ? 0 : status.leases());
+    }
+
+    public long freeBytes() {
+        return status == null ? 0 : status.freeBytes();
+    }
+
+    public int load() {
+        return status == null ? 0 : status.load();
+    }
+
+    public void syncBy(long time) {
+        dueAt = Math.min(dueAt, time);
+    }
+
+    @Override
+    public String toString() {
+        return endpoint.toString();
+    }
+}

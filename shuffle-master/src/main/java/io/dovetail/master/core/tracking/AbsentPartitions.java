@@ -1,0 +1,47 @@
+package io.dovetail.master.core.tracking;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * The partitions that a worker had, and no longer reports. That proves nothing: its disk may be away, or another worker
+ * may answer under its id. So they are waited for, as those of a crashed worker are.
+ */
+final class AbsentPartitions {
+    private record Batch(RoaringBitmap partitions, long since) {}
+
+    private final List<Batch> awaited = new ArrayList<>(0);
+    private final RoaringBitmap overdue = new RoaringBitmap();
+
+    void add(RoaringBitmap partitions, long now) {
+        if (!partitions.isEmpty()) {
+            awaited.add(new Batch(partitions, now));
+        }
+    }
+
+    void remove(RoaringBitmap partitions) {
+        overdue.andNot(partitions);
+        awaited.forEach(batch -> batch.partitions.andNot(partitions));
+    }
+
+    /** Forgets released partitions, and stops waiting for those that went before {@code waitedSince}. */
+    void review(RoaringBitmap live, long waitedSince) {
+        for (Batch batch : awaited) {
+            batch.partitions.and(live);
+            if (batch.since < waitedSince) {
+                overdue.or(batch.partitions);
+            }
+        }
+        awaited.removeIf(batch -> batch.since < waitedSince || batch.partitions.isEmpty());
+        overdue.and(live);
+    }
+
+    RoaringBitmap awaited() {
+        return RoaringBitmap.or(awaited.stream().map(Batch::partitions).iterator());
+    }
+
+    RoaringBitmap all() {
+        return RoaringBitmap.or(awaited(), overdue);
+    }
+}

@@ -1,0 +1,125 @@
+package io.dovetail.master.core.tracking;
+
+import io.dovetail.master.core.registry.RegisteredWorker;
+import io.dovetail.master.core.registry.WorkerRegistry;
+import java.util.ArrayList;
+import java.util.List;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Decides which partitions of a ledger to give up. A worker's silence may be the master's own fault, so it takes one of
+ * two things: the worker's word that its copy is damaged, or a reader that cannot get the partition either. Until a
+ * reader needs it, a partition that is away costs nothing, however long.
+ *
+ * <p>Reports are of different moments, so a partition that moved can be in none of them. It counts as lost only when a
+ * fresh report of every worker that may still answer lacks it too.
+ */
+final class LossDetector {
+    private final ReplicaTracker ledger;
+    private final WorkerRegistry fleet;
+    private final RoaringBitmap announced = new RoaringBitmap();
+    private RoaringBitmap suspects = new RoaringBitmap();
+    private long suspectedAt;
+
+    LossDetector(ReplicaTracker ledger, WorkerRegistry fleet) {
+        this.ledger = ledger;
+        this.fleet = fleet;
+    }
+
+    /** All that it has ever given up. */
+    RoaringBitmap announced() {
+        return announced;
+    }
+
+    /** Returns each lost partition once. */
+    RoaringBitmap review() {
+        RoaringBitmap missing = missing();
+        suspects.and(missing);
+        // A worker that has just come back may have passed its data on since the others reported.
+        boolean someoneIsBack = ledger.tenancies().keySet().stream().anyMatch(worker -> worker.backAt > suspectedAt);
+        if ((suspects.isEmpty() || someoneIsBack) && !missing.isEmpty()) {
+            suspects = missing;
+            suspectedAt = fleet.now();
+            fleet.members().forEach(worker -> worker.syncBy(suspectedAt + 1));
+        } else if (!suspects.isEmpty() && allHaveReportedSince(suspectedAt)) {
+            // All that is missing now goes together, if need be after one more round: each batch costs a failover.
+            if (!suspects.equals(missing)) {
+                suspects = new RoaringBitmap();
+                return review();
+            }
+            announced.or(missing);
+            suspects = new RoaringBitmap();
+            return missing;
+        }
+        return new RoaringBitmap();
+    }
+
+    private RoaringBitmap missing() {
+        RoaringBitmap missed = ledger.missed();
+        // A reader shows that the producer has finished, even if no report did.
+        RoaringBitmap finished = RoaringBitmap.or(ledger.everCommitted(), missed);
+        RoaringBitmap missing = finished.clone();
+        RoaringBitmap safe = RoaringBitmap.or(announced, RoaringBitmap.andNot(ledger.availableToReaders(), missed));
+        RoaringBitmap absent = new RoaringBitmap();
+        List<RoaringBitmap> outOfReach = new ArrayList<>();
+        ledger.tenancies().forEach((worker, tenancy) -> {
+            // What a silent worker was about to commit, it may have. An unfinished copy of a partition that was
+            // committed elsewhere is a leftover, and must not put off the verdict.
+            RoaringBitmap held = RoaringBitmap.or(tenancy.writing, tenancy.planned);
+            held.andNot(worker.isReachable() ? finished : ledger.everCommitted());
+            held.or(tenancy.committed);
+            RoaringBitmap away = tenancy.absent.all();
+            safe.or(tenancy.absent.awaited());
+            (ledger.mayStillFind(worker) ? safe : away).or(held);
+            missing.or(away);
+            if (worker.isReachable() && !worker.hasLeft()) {
+                absent.or(away);
+            } else {
+                outOfReach.add(away);
+            }
+        });
+        missing.and(ledger.live());
+        missing.andNot(safe);
+        if (!canHearReaders()) {
+            return missing;
+        }
+        // One partition that a reader misses too stands for all that its worker had.
+        missed.and(missing);
+        if (ledger.tenancies().keySet().stream().anyMatch(this::mayHaveUnreportedCopies)) {
+            outOfReach.add(
+                    RoaringBitmap.andNot(missing, RoaringBitmap.or(absent, RoaringBitmap.or(outOfReach.iterator()))));
+        }
+        outOfReach.stream()
+                .filter(away -> !RoaringBitmap.intersects(away, missed))
+                .forEach(missing::andNot);
+        // What workers themselves cannot read goes with any loss, since it would cost another failover later.
+        if (missed.isEmpty()) {
+            missing.andNot(absent);
+        }
+        return missing;
+    }
+
+    private boolean mayHaveUnreportedCopies(RegisteredWorker worker) {
+        return !worker.hasLeft() && (!worker.isReachable() || worker.incompleteEpochs.contains(ledger.epoch()));
+    }
+
+    /** False while only workers of release 0.1.0 answer. They pass on no word from readers, so the wait alone decides. */
+    private boolean canHearReaders() {
+        List<RegisteredWorker> reachable = ledger.tenancies().keySet().stream()
+                .filter(RegisteredWorker::isReachable)
+                .toList();
+        return reachable.isEmpty() || reachable.stream().anyMatch(worker -> worker.relaysTaskFailures);
+    }
+
+    /** A worker that has just gone away may have got a copy after its last report. */
+    private boolean allHaveReportedSince(long time) {
+        return fleet.members().stream().allMatch(worker -> {
+            WorkerPartitions tenancy = ledger.tenancies().get(worker);
+            if (tenancy == null) {
+                return !worker.isReachable() || worker.heardAt > time;
+            }
+            return tenancy.reportedAt > time
+                    || !(worker.isReachable() || (!worker.hasLeft() && ledger.mayStillFind(worker)));
+        });
+    }
+}

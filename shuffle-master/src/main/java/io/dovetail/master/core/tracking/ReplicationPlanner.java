@@ -1,0 +1,126 @@
+package io.dovetail.master.core.tracking;
+
+import static java.util.Objects.requireNonNull;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.wire.ControlMessages.CopyOrder;
+import io.dovetail.master.core.placement.PlacementPolicy;
+import io.dovetail.master.core.registry.RegisteredWorker;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Orders a new copy of each committed partition of a ledger that has too few, and one more of a partition that the
+ * master can reach and a reader cannot.
+ */
+final class ReplicationPlanner {
+    private static final int MAX_ORDERS = 1024;
+
+    /** Two syncs, so that copies which are committing just now are not made twice. */
+    private static final long SETTLE_MILLIS = 4_000;
+
+    private record Order(RegisteredWorker source, RegisteredWorker target) {}
+
+    private final ReplicaTracker ledger;
+    private final Map<Integer, Order> orders = new LinkedHashMap<>();
+    private RoaringBitmap lacking = new RoaringBitmap();
+    private long lackingSince;
+
+    ReplicationPlanner(ReplicaTracker ledger) {
+        this.ledger = ledger;
+    }
+
+    void review(int replicas, long now) {
+        RoaringBitmap lackingNow = replicas > 1 ? withFewerCopiesThan(replicas) : new RoaringBitmap();
+        RoaringBitmap missed = ledger.missed();
+        if (!missed.isEmpty()) {
+            lackingNow.or(RoaringBitmap.and(missed, withFewerCopiesThan(replicas + 1)));
+        }
+        orders.entrySet()
+                .removeIf(entry -> !lackingNow.contains(entry.getKey()) || !isOpen(entry.getKey(), entry.getValue()));
+        lacking.and(lackingNow);
+        if (now - lackingSince < SETTLE_MILLIS) {
+            return;
+        }
+        for (int partition : lacking) {
+            if (orders.size() < MAX_ORDERS && !orders.containsKey(partition)) {
+                plan(partition);
+            }
+        }
+        lacking = lackingNow;
+        lackingSince = now;
+    }
+
+    private RoaringBitmap withFewerCopiesThan(int replicas) {
+        // Element i has the partitions with more than i copies.
+        RoaringBitmap[] moreThan = new RoaringBitmap[replicas];
+        Arrays.setAll(moreThan, i -> new RoaringBitmap());
+        ledger.tenancies().forEach((worker, tenancy) -> {
+            if (ledger.countsOn(worker)) {
+                RoaringBitmap copies = RoaringBitmap.or(tenancy.committed, tenancy.absent.awaited());
+                for (int i = replicas - 1; i > 0; i--) {
+                    moreThan[i].or(RoaringBitmap.and(moreThan[i - 1], copies));
+                }
+                moreThan[0].or(copies);
+            }
+        });
+        return RoaringBitmap.and(RoaringBitmap.andNot(moreThan[0], moreThan[replicas - 1]), ledger.live());
+    }
+
+    private boolean isOpen(int partition, Order order) {
+        return order.source.isReachable()
+                && order.target.takesPartitions()
+                && holds(order.source, partition)
+                && !holds(order.target, partition);
+    }
+
+    private void plan(int partition) {
+        List<RegisteredWorker> workers = new ArrayList<>(ledger.tenancies().keySet());
+        Collections.rotate(workers, partition);
+        List<RegisteredWorker> holders = workers.stream()
+                .filter(worker -> ledger.countsOn(worker) && holds(worker, partition))
+                .toList();
+        Optional<RegisteredWorker> source =
+                holders.stream().filter(RegisteredWorker::isReachable).findFirst();
+        Optional<RegisteredWorker> target = workers.stream()
+                .filter(worker -> worker.takesPartitions()
+                        && !holders.contains(worker)
+                        && !tenancy(worker).absent.awaited().contains(partition))
+                .min(PlacementPolicy.apartFrom(holders)
+                        .thenComparing(worker -> !tenancy(worker).writing.contains(partition)));
+        if (source.isPresent() && target.isPresent()) {
+            orders.put(partition, new Order(source.get(), target.get()));
+        }
+    }
+
+    private boolean holds(RegisteredWorker worker, int partition) {
+        return tenancy(worker).committed.contains(partition);
+    }
+
+    private WorkerPartitions tenancy(RegisteredWorker worker) {
+        return requireNonNull(ledger.tenancies().get(worker));
+    }
+
+    boolean involves(RegisteredWorker worker) {
+        return orders.values().stream().anyMatch(order -> order.source.equals(worker) || order.target.equals(worker));
+    }
+
+    List<CopyOrder> ordersFor(RegisteredWorker source) {
+        Map<Endpoint, RoaringBitmap> byTarget = new LinkedHashMap<>();
+        orders.forEach((partition, order) -> {
+            if (order.source.equals(source)) {
+                byTarget.computeIfAbsent(order.target.endpoint, target -> new RoaringBitmap())
+                        .add(partition);
+            }
+        });
+        return byTarget.entrySet().stream()
+                .map(entry -> new CopyOrder(entry.getKey(), entry.getValue()))
+                .toList();
+    }
+}

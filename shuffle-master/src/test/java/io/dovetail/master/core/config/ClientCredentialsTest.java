@@ -1,0 +1,93 @@
+package io.dovetail.master.core.config;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import com.google.common.base.Splitter;
+import com.google.common.base.Throwables;
+import io.dovetail.api.auth.Principal;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.GlobalConfiguration;
+import org.apache.flink.configuration.IllegalConfigurationException;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ClientCredentialsTest {
+    private static final String OLD = "hush-0123456789abcdef";
+    private static final String NEW = "hush-fedcba9876543210";
+
+    private static List<String> secrets(ClientCredentials identity) {
+        return identity.credentials().keys().join().stream()
+                .map(key -> key.secret().reveal())
+                .toList();
+    }
+
+    @Test
+    void withoutATenantThereIsNoKey() {
+        ClientCredentials identity = ClientCredentials.from(new Configuration());
+        assertThat(identity.principal()).isEqualTo(Principal.ANYONE);
+        assertThat(secrets(identity)).isEmpty();
+    }
+
+    @Test
+    void neitherFlinkNorTheIdentityShowsTheSecret() {
+        ClientCredentials identity = ClientCredentials.from(
+                Configuration.fromMap(Map.of(ClientCredentials.TENANT, "etl", ClientCredentials.SECRET, OLD)));
+        assertThat(secrets(identity)).containsExactly(OLD);
+        assertThat(identity.toString()).doesNotContain("hush");
+        assertThat(GlobalConfiguration.isSensitive(ClientCredentials.SECRET)).isTrue();
+    }
+
+    @Test
+    void aChangedFileAddsItsSecretForAnHourAndABadOneChangesNothing(@TempDir Path folder) throws IOException {
+        Path file = Files.writeString(folder.resolve("secret"), "\uFEFF" + OLD + "\r\n");
+        AtomicReference<Instant> now = new AtomicReference<>(Instant.EPOCH);
+        Principal tenant = new Principal("etl");
+        ClientCredentials identity = new ClientCredentials(tenant, new SecretFile(tenant, file, now::get));
+        assertThat(secrets(identity)).containsExactly(OLD);
+
+        Files.writeString(file, "etl=" + NEW + "\n");
+        await().atMost(Duration.ofMinutes(1)).until(() -> secrets(identity).equals(List.of(NEW, OLD)));
+        Files.writeString(file, "");
+        assertThat(secrets(identity)).containsExactly(NEW, OLD);
+        Files.delete(file);
+        assertThat(secrets(identity)).containsExactly(NEW, OLD);
+
+        now.set(Instant.EPOCH.plus(Duration.ofMinutes(61)));
+        await().atMost(Duration.ofMinutes(1)).until(() -> secrets(identity).equals(List.of(NEW)));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            tenant:etl                                                  | goes with dovetail.secret
+            secret:hush-0123456789abcdef                                | dovetail.tenant goes with
+            tenant:etl secret:hush-0123456789abcdef secret-file:/a      | keep one
+            tenant:etl secret:hush                                      | dovetail.secret has a bad value
+            tenant:hush-0123456789abcdef0123456789abcdef0123 secret:etl | dovetail.tenant has a bad value
+            tenant:monitor secret:hush-0123456789abcdef                 | cannot run jobs
+            tenant:peer secret:hush-0123456789abcdef                    | cannot run jobs
+            tenant:etl secret-file:hush-0123456789abcdef                | it does not exist
+            """)
+    void aBadSettingIsReportedWithoutItsValue(String settings, String explanation) {
+        Configuration configuration = new Configuration();
+        Splitter.on(' ')
+                .withKeyValueSeparator(':')
+                .split(settings)
+                .forEach((key, value) -> configuration.setString("dovetail." + key, value));
+        assertThatThrownBy(() -> ClientCredentials.from(configuration))
+                .isInstanceOf(IllegalConfigurationException.class)
+                .hasMessageContaining(explanation)
+                .satisfies(e -> assertThat(Throwables.getStackTraceAsString(e)).doesNotContain("hush"));
+    }
+}

@@ -1,0 +1,64 @@
+package io.dovetail.master.core.history;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.dovetail.api.ClusterInfo;
+import io.dovetail.api.history.JobRecord;
+import io.dovetail.api.history.JobState;
+import io.dovetail.api.history.JobSummary;
+import io.dovetail.api.history.SnapshotRecord;
+import io.dovetail.api.wire.HistoryMessages.PutJob;
+import io.dovetail.api.wire.HistoryMessages.Sum;
+import io.dovetail.api.wire.Protocol;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.flink.runtime.io.network.partition.ResultPartitionID;
+import org.junit.jupiter.api.Test;
+import org.roaringbitmap.RoaringBitmap;
+
+class JobStatisticsTest {
+    private final JobStatistics figures = new JobStatistics();
+
+    private JobRecord record() {
+        return figures.toRecord(totals -> new JobSummary(
+                1, "0".repeat(32), "", JobState.RUNNING, ClusterInfo.empty(), 0, 0, 0, 1, 1, List.of(), totals));
+    }
+
+    @Test
+    void theHistoryIsBoundedButKeepsTheLatestOfEachStatus() {
+        for (int id = 1; id <= 30; id++) {
+            figures.addSnapshot(id, id, 1, id <= 2 ? "broken" : "", 0);
+        }
+
+        assertThat(record().snapshots().history())
+                .extracting(SnapshotRecord::id)
+                .containsExactly(2L, 21L, 22L, 23L, 24L, 25L, 26L, 27L, 28L, 29L, 30L);
+        assertThat(record().snapshots().completed()).isEqualTo(28);
+    }
+
+    @Test
+    void aHugeJobFitsOneMessageAndKeepsTheSizesOfItsLargestResults() {
+        int results = JobStatistics.MAX_RESULTS + 5;
+        long total = 0;
+        for (int i = 0; i < results; i++) {
+            long[] sizes = new long[1000];
+            Arrays.fill(sizes, (1L << 40) + i);
+            total += Arrays.stream(sizes).sum();
+            ResultStatistics result = figures.resultOf(new ResultPartitionID(), 0);
+            result.add(RoaringBitmap.bitmapOf(0), new Sum(new RoaringBitmap(), 1, sizes));
+            figures.addLoss(result, 1, 0);
+        }
+        for (int i = 0; i < 20; i++) {
+            figures.addSnapshot(0, 0, 1, "", figures.resultCount());
+        }
+
+        JobRecord job = record();
+
+        assertThat(Protocol.encode(1, new PutJob(job)).release()).isTrue();
+        assertThat(job.summary().totals()).isEqualTo(new JobSummary.Totals(total, results, results, 0));
+        assertThat(job.losses()).hasSize(JobStatistics.MAX_LOSSES);
+        assertThat(job.results()).hasSize(JobStatistics.MAX_RESULTS);
+        assertThat(job.results().subList(0, 700)).allMatch(result -> result.sizes().length == 0);
+        assertThat(job.results().subList(700, 1000)).allMatch(result -> result.sizes().length == 1000);
+    }
+}

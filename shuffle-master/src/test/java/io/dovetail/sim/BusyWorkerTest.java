@@ -1,0 +1,39 @@
+package io.dovetail.sim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class BusyWorkerTest extends DirectedTest {
+    /** Enough for a lease or a lookup, and too little for a stream. */
+    private static final long HEAP_BYTES = 1000;
+
+    @Test
+    void aReaderOutwaitsAWorkerThatHasNoMemoryForIt() {
+        ReadingTask reader = readFromBusyWorker();
+
+        clock.run(3 * MINUTE);
+        assertThat(workers.get(0).refusalsAtLimits()).isPositive();
+        restart(workers.get(0));
+
+        reader.awaitSuccess();
+    }
+
+    @Test
+    void theWaitHasAnEnd() {
+        ReadingTask reader = readFromBusyWorker();
+
+        clock.run(30 * MINUTE);
+
+        reader.awaitFailure();
+    }
+
+    private ReadingTask readFromBusyWorker() {
+        start(1, 1);
+        List<Output> outputs = write(1);
+        restart(workers.get(0));
+        workers.get(0).limitHeapForClients(HEAP_BYTES);
+        return startReading(outputs);
+    }
+}

@@ -1,0 +1,74 @@
+package io.dovetail.sim;
+
+import io.dovetail.api.wire.WorkerState;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Plays an operator who replaces workers. A drain excuses no failure. */
+final class Drains {
+    private final SimCluster cluster;
+    private final Clock clock;
+    private final Story story;
+    private final Excuses excuses;
+    private final Set<SimWorker> leavers = new HashSet<>();
+
+    Drains(SimCluster cluster, Story story, Excuses excuses) {
+        this.cluster = cluster;
+        this.clock = cluster.clock;
+        this.story = story;
+        this.excuses = excuses;
+    }
+
+    boolean areOver() {
+        return leavers.isEmpty();
+    }
+
+    void startOne() {
+        SimWorker worker = clock.pick(cluster.workers);
+        if (!leavers.add(worker)) {
+            return;
+        }
+
+        SimWorker replacement = cluster.addWorker();
+        story.tell("drains", worker + ", for " + replacement);
+        worker.drain();
+        clock.after(0, excuses::sample);
+        if (clock.oneIn(4)) {
+            clock.after(clock.between(0, clock.pick(List.of(50, 8_000))), () -> {
+                story.tell("cancelled drains", worker);
+                worker.cancelDrain();
+            });
+        }
+        watch(worker);
+    }
+
+    private void watch(SimWorker worker) {
+        clock.after(10 * Clock.SECOND, () -> {
+            WorkerState state = worker.progress().state();
+            if (!cluster.workers.contains(worker) || (state == WorkerState.SERVING && worker.isUp())) {
+                leavers.remove(worker);
+                return;
+            }
+            if (state == WorkerState.DRAINED) {
+                onDrained(worker);
+            }
+            watch(worker);
+        });
+    }
+
+    private void onDrained(SimWorker worker) {
+        excuses.sample();
+        if (clock.oneIn(4)) {
+            story.tell("drained workers put back", worker);
+            if (!worker.isUp()) {
+                worker.start();
+            }
+            worker.cancelDrain();
+        } else {
+            story.tell("drained workers removed", worker);
+            worker.vanish();
+            cluster.retire(worker);
+        }
+    }
+}

@@ -1,0 +1,303 @@
+package io.dovetail.sim;
+
+import com.google.common.collect.HashBasedTable;
+import com.google.common.collect.Table;
+import io.dovetail.api.wire.WorkerState;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/**
+ * Decides, for one partition or task at a time, whether the injected faults justify its failure. It goes by what really
+ * happened to the workers, which it samples, and never by what the product concluded.
+ */
+final class Excuses {
+    private static final long SAMPLE_MILLIS = 250;
+
+    /** A worker is of use only this long after its return, so an outage may be as much shorter than the wait. */
+    private static final long RECONNECT_MILLIS = 3_000;
+
+    /** A decision that was right when it was taken may show this much later. */
+    private static final long REACTION_MILLIS = 10_000;
+
+    /** From the reports on which a master gives a partition up, until the scheduler hears of it. */
+    private static final long DECISION_MILLIS = 1_000;
+
+    /** By then every master and task can know of a new worker, name caches aside. */
+    private static final long DISCOVERY_MILLIS = 15_000;
+
+    private static final long WAIT_MILLIS = SimCluster.WAIT_MILLIS - RECONNECT_MILLIS;
+
+    /** What has happened to a worker. */
+    private static final class History {
+        /** For each disk, when neither the master nor every task could get at it. */
+        final Map<SimDisk, Outages> away = new HashMap<>();
+
+        /** When a recovering master could not get at it. No task runs then. */
+        final Map<SimDisk, Outages> awayFromMaster = new HashMap<>();
+
+        final Outages announced = new Outages();
+        final Outages takingNoWrites = new Outages();
+        final Outages losingOpenWrites = new Outages();
+        final Outages troubled = new Outages();
+
+        /** When something kept the master from talking to it, and when the master took it for unreachable. */
+        final Outages outOfTouch = new Outages();
+
+        final Outages takenForAbsent = new Outages();
+
+        /** When it was new or draining, so that no writer could count on it. */
+        final Outages notInService = new Outages();
+
+        boolean hasDrained;
+    }
+
+    private final SimCluster cluster;
+    private final Clock clock;
+    private final int replicas;
+    private final Map<SimWorker, History> histories = new LinkedHashMap<>();
+    private final Map<SimProcess, Outages> impairedTaskManagers = new HashMap<>();
+
+    /** Every copy that each partition has had, by its worker. */
+    private final Map<Output, Map<SimWorker, SimDisk>> copies = new LinkedHashMap<>();
+
+    /** When a worker got its copy of a partition, if that was after the commit. */
+    private final Table<Output, SimWorker, Long> copiedAt = HashBasedTable.create();
+
+    private final Set<Output> released = new HashSet<>();
+    private final Outages noticeMissed = new Outages();
+    private boolean stopped;
+
+    Excuses(SimCluster cluster, int replicas) {
+        this.cluster = cluster;
+        this.clock = cluster.clock;
+        this.replicas = replicas;
+        // Workers that share an id are new, until the master has told them apart.
+        cluster.workers.stream()
+                .filter(worker ->
+                        cluster.workers.stream().noneMatch(other -> other != worker && other.id() == worker.id()))
+                .forEach(worker -> histories.put(worker, new History()));
+
+        sampleAgain();
+    }
+
+    private void sampleAgain() {
+        if (!stopped) {
+            sample();
+            checkThatLiveWorkersCount();
+            clock.after(SAMPLE_MILLIS, this::sampleAgain);
+        }
+    }
+
+    void stop() {
+        stopped = true;
+    }
+
+    /** Call it before and after each change, which may last less than the time between two samples. */
+    void sample() {
+        long now = clock.now();
+        for (SimProcess taskManager : cluster.taskManagers()) {
+            impairedTaskManagers
+                    .computeIfAbsent(taskManager, key -> new Outages())
+                    .sample(now, taskManager.isCutOff || taskManager.hasOldSecret || !taskManager.cutFrom.isEmpty());
+        }
+        // A lone worker has no other to tell a new reader of its restart, and a master that is cut off cannot hear of
+        // it.
+        SimProcess master = cluster.latestMaster().process;
+        noticeMissed.sample(now, cluster.workers.size() == 1 || master.isCutOff || !master.cutFrom.isEmpty());
+        cluster.workers.forEach(worker -> sample(worker, master, now));
+        copies.forEach((output, holders) -> {
+            if (!released.contains(output)) {
+                cluster.workers.forEach(worker -> sampleCopy(output, holders, worker));
+            }
+        });
+    }
+
+    private void sampleCopy(Output output, Map<SimWorker, SimDisk> holders, SimWorker worker) {
+        SimDisk disk = worker.diskOf(output);
+        if (disk != null && !holders.containsKey(worker)) {
+            copiedAt.put(output, worker, clock.now());
+            holders.put(worker, disk);
+        } else if (disk != null && worker.has(output)) {
+            holders.put(worker, disk);
+        }
+    }
+
+    private void sample(SimWorker worker, SimProcess master, long now) {
+        boolean isNew = !histories.containsKey(worker);
+        History history = histories.computeIfAbsent(worker, key -> new History());
+        SimProcess process = worker.process();
+        boolean isOut = !worker.isUp() || process.isFrozen() || process.isCutOff || now < worker.silentUntil;
+        boolean masterIsCut = !master.reaches(process);
+        boolean taskIsCut =
+                cluster.taskManagers().stream().anyMatch(each -> each.hasOldSecret || !each.reaches(process));
+        for (SimDisk disk : worker.disks) {
+            boolean isAway = isOut || !disk.isReadable();
+            history.away.computeIfAbsent(disk, key -> new Outages()).sample(now, isAway || (masterIsCut && taskIsCut));
+            history.awayFromMaster
+                    .computeIfAbsent(disk, key -> new Outages())
+                    .sample(now, isAway || master.cutFrom.contains(process));
+            history.takingNoWrites.sample(now, isAway || disk.failsWrites || worker.busyFaults > 0);
+            history.losingOpenWrites.sample(now, !worker.isUp() || disk.usableBytes() == 0);
+            history.troubled.sample(
+                    now,
+                    isAway
+                            || masterIsCut
+                            || taskIsCut
+                            || disk.failsWrites
+                            || disk.usableBytes() == 0
+                            || worker.busyFaults > 0);
+        }
+        history.outOfTouch.sample(now, isOut || masterIsCut || isNew);
+        history.takenForAbsent.sample(
+                now,
+                cluster.latestMaster().job.workers().stream()
+                        .anyMatch(known -> known.id() == worker.id()
+                                && known.endpoint().equals(worker.address())
+                                && !known.reachable()));
+        history.announced.sample(now, worker.hasAnnouncedRestart());
+        history.troubled.sample(now, worker.hasAnnouncedRestart());
+        history.notInService.sample(now, isNew || worker.progress().state() != WorkerState.SERVING);
+        history.hasDrained |= worker.progress().state() == WorkerState.DRAINED;
+    }
+
+    /** However busy a worker is, its master must stay in touch with it. */
+    private void checkThatLiveWorkersCount() {
+        long now = clock.now();
+        histories.forEach((worker, history) -> {
+            if (history.takenForAbsent.lasted(WAIT_MILLIS, now)
+                    && !history.outOfTouch.lasted(0, now - 2 * WAIT_MILLIS)) {
+                throw new AssertionError("No fault justifies that the master takes " + worker + " for absent");
+            }
+        });
+    }
+
+    void onFault(Fault fault, SimWorker worker) {
+        sample();
+        histories.get(worker).outOfTouch.sample(clock.now(), fault != Fault.BUSY);
+        histories.get(worker).troubled.sample(clock.now(), true);
+    }
+
+    /** A new master has not heard of a restart. */
+    void onFailover() {
+        noticeMissed.sample(clock.now(), true);
+    }
+
+    void onCommitted(Output output) {
+        copies.put(output, new LinkedHashMap<>());
+        sample();
+        copiedAt.row(output).clear();
+        // A worker may have dropped its damaged copy before the writer heard of the commit.
+        cluster.workers.stream()
+                .filter(worker -> isDamaged(output, worker))
+                .forEach(worker -> copies.get(output).putIfAbsent(worker, worker.disks.get(0)));
+    }
+
+    void onReleased(Output output) {
+        released.add(output);
+    }
+
+    /** How many copies of a write no fault has touched: so many must be there at its commit. */
+    int assuredCopies(WritingTask attempt) {
+        Predicate<History> isHarmed = history -> history.troubled.lasted(0, attempt.startedAt - REACTION_MILLIS);
+        if (released.contains(attempt.output) || wasImpaired(attempt)) {
+            return 0;
+        }
+        long knownSince = attempt.startedAt - DISCOVERY_MILLIS - cluster.network.nameCacheMillis;
+        long inService = histories.entrySet().stream()
+                .filter(each -> cluster.workers.contains(each.getKey()) || isHarmed.test(each.getValue()))
+                .filter(each -> !each.getValue().notInService.lasted(0, knownSince))
+                .count();
+        long harmed = histories.entrySet().stream()
+                .filter(each -> isHarmed.test(each.getValue()) || isDamaged(attempt.output, each.getKey()))
+                .count();
+        return (int) (Math.min(replicas, Math.max(1, inService)) - harmed);
+    }
+
+    boolean coverFailedWrite(WritingTask attempt) {
+        sample();
+        long since = attempt.startedAt - REACTION_MILLIS;
+        // Any trouble may cost a copy while there is another, and only a serious one the last.
+        boolean isSerious = histories.entrySet().stream()
+                .anyMatch(each -> each.getValue().losingOpenWrites.lasted(0, since)
+                        || each.getValue().takingNoWrites.lasted(WAIT_MILLIS, since)
+                        || isDamaged(attempt.output, each.getKey()));
+        return assuredCopies(attempt) <= 0 && (isSerious || released.contains(attempt.output) || wasImpaired(attempt));
+    }
+
+    /** For a task that fails and blames no partition. */
+    boolean coverFailedRead(ReadingTask attempt) {
+        return wasImpaired(attempt)
+                || attempt.inputs.stream().anyMatch(input -> isGone(input, attempt.startedAt, this::wasAway));
+    }
+
+    private boolean wasImpaired(Task task) {
+        return impairedTaskManagers.get(task.taskManager).lasted(0, task.startedAt - REACTION_MILLIS);
+    }
+
+    /** Only if every holder was destroyed, or away for longer than the wait. */
+    boolean coverLoss(Output output) {
+        return isGone(output, clock.now() - REACTION_MILLIS, this::wasAway);
+    }
+
+    boolean coverFailedRecovery(Output output) {
+        return isGone(
+                output,
+                clock.now() - REACTION_MILLIS,
+                (history, disk, since) -> history.awayFromMaster.get(disk).lasted(WAIT_MILLIS, since));
+    }
+
+    private interface Absence {
+        boolean test(History history, SimDisk disk, long since);
+    }
+
+    private boolean wasAway(History history, SimDisk disk, long since) {
+        long restartWait = SimWorker.RESTART_WAIT.toMillis();
+        boolean isAwaited = history.announced.lasted(0, since) && !noticeMissed.lasted(0, since - restartWait);
+        return history.away.get(disk).lasted(isAwaited ? restartWait - RECONNECT_MILLIS : WAIT_MILLIS, since);
+    }
+
+    private boolean isGone(Output output, long since, Absence absence) {
+        sample();
+        if (released.contains(output)) {
+            return true;
+        }
+        int excused = 0;
+        for (Map.Entry<SimWorker, SimDisk> copy : copies.get(output).entrySet()) {
+            SimWorker worker = copy.getKey();
+            History history = histories.get(worker);
+            if (isDamaged(output, worker)) {
+                excused++;
+            } else if (copiedAt.contains(output, worker)
+                    && clock.now() - copiedAt.get(output, worker) < DECISION_MILLIS) {
+                // This copy was not there yet when the master asked.
+                continue;
+            } else if (absence.test(history, copy.getValue(), since)) {
+                excused++;
+            } else if (history.hasDrained && !worker.stores(output)) {
+                // It has handed its copy on, and those who took it must answer for it.
+                continue;
+            } else if (!cluster.workers.contains(worker)) {
+                excused++;
+            } else {
+                return false;
+            }
+        }
+        return excused > 0;
+    }
+
+    private static boolean isDamaged(Output output, SimWorker worker) {
+        return worker.damage.stream().anyMatch(damage -> damage.touches(output));
+    }
+
+    /** For a failure's message. */
+    String describe(Output output) {
+        return output
+                + (copies.containsKey(output)
+                        ? ", once on " + copies.get(output).keySet()
+                        : ", unfinished, planned on " + output.placed.planned());
+    }
+}

@@ -1,0 +1,235 @@
+package io.dovetail.sim;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.WorkerLocation;
+import io.dovetail.api.history.KnownWorker;
+import io.dovetail.api.history.WorkerInfo;
+import io.dovetail.api.wire.Capability;
+import io.dovetail.api.wire.ControlMessages.Heartbeat;
+import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
+import io.dovetail.api.wire.ControlMessages.Lease;
+import io.dovetail.api.wire.ControlMessages.LivePartitions;
+import io.dovetail.api.wire.ControlMessages.Locate;
+import io.dovetail.api.wire.ControlMessages.Located;
+import io.dovetail.api.wire.ControlMessages.PartitionReport;
+import io.dovetail.api.wire.ControlMessages.WorkerStatus;
+import io.dovetail.api.wire.FramedChannel;
+import io.dovetail.api.wire.HistoryMessages.AnnouncePeers;
+import io.dovetail.api.wire.HistoryMessages.Cursor;
+import io.dovetail.api.wire.HistoryMessages.GetSizes;
+import io.dovetail.api.wire.HistoryMessages.Poll;
+import io.dovetail.api.wire.HistoryMessages.Polled;
+import io.dovetail.api.wire.HistoryMessages.PutJob;
+import io.dovetail.api.wire.HistoryMessages.SizesResponse;
+import io.dovetail.api.wire.HistoryMessages.Sum;
+import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.Message;
+import io.dovetail.api.wire.ReadMessages.Finished;
+import io.dovetail.api.wire.ReadMessages.Missing;
+import io.dovetail.api.wire.ReadMessages.Read;
+import io.dovetail.api.wire.SessionMessages.Cancel;
+import io.dovetail.api.wire.SessionMessages.Credit;
+import io.dovetail.api.wire.SessionMessages.Done;
+import io.dovetail.api.wire.SessionMessages.Hello;
+import io.dovetail.api.wire.SessionMessages.Welcome;
+import io.netty.buffer.ByteBuf;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.roaringbitmap.RoaringBitmap;
+
+/** Speaks the real protocol to masters and readers, and keeps partition numbers in place of data. */
+final class LightWorker {
+    private static final long CAPACITY_BYTES = 2L << 40;
+    private static final long PARTITION_BYTES = 256L << 20;
+
+    private static final class Shelf {
+        final RoaringBitmap writing = new RoaringBitmap();
+        final RoaringBitmap committed = new RoaringBitmap();
+        LivePartitions wanted = LivePartitions.all();
+        JobWorkerList roster = JobWorkerList.NO_NEWS;
+    }
+
+    private final Clock clock;
+    private final SimNetwork network;
+    private final Traffic traffic;
+    private final long id;
+    private final WorkerLocation site;
+    private final Map<Long, Shelf> shelves = new LinkedHashMap<>();
+    private Endpoint address;
+    private SimProcess process;
+    private int connections;
+
+    /** How many copies it was ever given. */
+    int received;
+
+    /** What it answers when asked for its peers. */
+    List<KnownWorker> peers = List.of();
+
+    LightWorker(Clock clock, SimNetwork network, Traffic traffic, String zone) {
+        this.clock = clock;
+        this.network = network;
+        this.traffic = traffic;
+        this.id = clock.random().nextLong();
+        this.site = new WorkerLocation(zone, Optional.empty());
+        startAtNewAddress();
+    }
+
+    void startAtNewAddress() {
+        SimProcess started = new SimProcess(clock);
+        process = started;
+        address = network.newHost();
+        shelves.values().forEach(shelf -> shelf.roster = JobWorkerList.NO_NEWS);
+        network.listen(address, started, () -> new Peer(started).link);
+    }
+
+    void kill() {
+        network.unlist(address);
+        network.socketsOf(process).forEach(SimSocket::reset);
+        process.die(0);
+    }
+
+    Endpoint address() {
+        return address;
+    }
+
+    String zone() {
+        return site.zone();
+    }
+
+    WorkerInfo facts() {
+        return new WorkerInfo(id, clock.now(), 0, 0, site, "", 0, 0, partitions(), 0, List.of(), Map.of());
+    }
+
+    int connections() {
+        return connections;
+    }
+
+    int partitions() {
+        return shelves.values().stream()
+                .mapToInt(shelf -> shelf.writing.getCardinality() + shelf.committed.getCardinality())
+                .sum();
+    }
+
+    void open(long epoch, int partition) {
+        received++;
+        shelves.computeIfAbsent(epoch, key -> new Shelf()).writing.add(partition);
+    }
+
+    void commit(long epoch, int partition) {
+        Shelf shelf = shelves.get(epoch);
+        if (shelf.writing.checkedRemove(partition)) {
+            shelf.committed.add(partition);
+        }
+    }
+
+    private HeartbeatResponse report(Heartbeat sync) {
+        List<PartitionReport> holdings = sync.leases().stream().map(this::apply).toList();
+        int load = shelves.values().stream()
+                .mapToInt(shelf -> shelf.writing.getCardinality())
+                .sum();
+        return new HeartbeatResponse(
+                new WorkerStatus("", CAPACITY_BYTES - partitions() * PARTITION_BYTES, load, shelves.size(), site),
+                holdings,
+                sync.sought().stream().filter(shelves::containsKey).toList(),
+                List.of(),
+                List.of(),
+                List.of());
+    }
+
+    private PartitionReport apply(Lease lease) {
+        Shelf shelf = shelves.computeIfAbsent(lease.epoch(), key -> new Shelf());
+        shelf.wanted = lease.wanted();
+        shelf.roster = shelf.roster.orNewer(lease.roster());
+        for (int partition : RoaringBitmap.or(shelf.writing, shelf.committed)) {
+            if (!shelf.wanted.contains(partition)) {
+                shelf.writing.remove(partition);
+                shelf.committed.remove(partition);
+            }
+        }
+        shelf.committed.runOptimize();
+        return new PartitionReport(lease.epoch(), false, shelf.committed, shelf.writing, new RoaringBitmap());
+    }
+
+    private Shelf shelf(long epoch) {
+        return shelves.getOrDefault(epoch, new Shelf());
+    }
+
+    /** Each partition is a result's only one here, with one subpartition, since sizes are not what is counted. */
+    private SizesResponse measure(GetSizes measure) {
+        return new SizesResponse(
+                RoaringBitmap.and(measure.partitions(), shelf(measure.epoch()).committed).stream()
+                        .mapToObj(partition -> new Sum(
+                                RoaringBitmap.bitmapOf(partition), PARTITION_BYTES, new long[] {PARTITION_BYTES}))
+                        .toList(),
+                false);
+    }
+
+    private List<Message> read(Read read) {
+        RoaringBitmap asked = new RoaringBitmap();
+        read.selections().forEach(selection -> asked.or(selection.partitions()));
+        RoaringBitmap here = RoaringBitmap.and(asked, shelf(read.epoch()).committed);
+        asked.andNot(here);
+        return asked.isEmpty()
+                ? List.of(new Finished(here, 0), new Done())
+                : List.of(new Finished(here, 0), new Missing(asked, "it is not here"), new Done());
+    }
+
+    private List<Message> answer(Message request) {
+        if (request instanceof Hello) {
+            return List.of(new Welcome(id, "", Capability.ALL, 0));
+        } else if (request instanceof Heartbeat sync) {
+            return List.of(report(sync));
+        } else if (request instanceof Locate locate) {
+            Shelf shelf = shelf(locate.epoch());
+            return List.of(new Located(shelf.committed, shelf.wanted, shelf.roster, 0).answering(locate));
+        } else if (request instanceof Read read) {
+            return read(read);
+        } else if (request instanceof GetSizes measure) {
+            return List.of(measure(measure));
+        } else if (request instanceof Poll poll) {
+            boolean isNews = poll.withPeers() && poll.after().peerChanges() == 0;
+            Cursor next = isNews ? new Cursor(0, 0, 1) : poll.after();
+            return List.of(new Polled(next, false, List.of(), isNews ? peers : List.of(), facts()));
+        } else if (request instanceof PutJob || request instanceof AnnouncePeers) {
+            return List.of(new Done());
+        } else if (request instanceof Credit || request instanceof Cancel) {
+            return List.of();
+        }
+        throw new AssertionError("A light worker does not know " + request);
+    }
+
+    private final class Peer implements FramedChannel.Listener {
+        final FramedChannel link;
+
+        Peer(SimProcess loop) {
+            link = new FramedChannel(loop, Clock.MINUTE, this);
+            connections++;
+        }
+
+        @Override
+        public void onMessage(int stream, Message request) {
+            traffic.count(request);
+            for (Message answer : answer(request)) {
+                traffic.count(answer);
+                link.send(stream, answer);
+            }
+        }
+
+        @Override
+        public boolean admitBlocks(int stream, int length) {
+            return false;
+        }
+
+        @Override
+        public void onBlocks(int stream, ByteBuf blocks) {
+            blocks.release();
+        }
+
+        @Override
+        public void onClosed(Throwable cause) {
+            connections--;
+        }
+    }
+}

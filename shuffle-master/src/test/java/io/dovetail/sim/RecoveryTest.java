@@ -1,0 +1,104 @@
+package io.dovetail.sim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.dovetail.master.core.model.JobSnapshot;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class RecoveryTest extends DirectedTest {
+    private void failOver() {
+        JobSnapshot handover = master.snapshot();
+        master.kill();
+        master = cluster.startMaster(1);
+        master.adopt(handover);
+    }
+
+    @Test
+    void recoveryFreesWhatItDoesNotNeed() {
+        start(2, 1);
+        List<Output> outputs = write(6);
+        halfWritten();
+        failOver();
+        clock.run(MINUTE);
+        assertThat(partitionsOnWorkers()).isEqualTo(7);
+
+        List<Output> needed = outputs.subList(0, 3);
+        assertThat(master.recover(needed, MINUTE)).containsExactlyInAnyOrderElementsOf(needed);
+        clock.run(SECOND);
+
+        assertThat(partitionsOnWorkers()).isEqualTo(3);
+        assertReadable(needed);
+    }
+
+    private int partitionsOnWorkers() {
+        return workers.stream().mapToInt(worker -> worker.stats().partitions()).sum();
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"LOST_PROCESS", "LONG_FREEZE", "LONG_DISK_STALL"})
+    void atItsTimeoutRecoveryAnswersWithWhatIsKnown(Fault fault) {
+        start(2, 1);
+        List<Output> outputs = write(6);
+        List<Output> onSoundWorker =
+                outputs.stream().filter(workers.get(1)::has).toList();
+        Runnable heal = fault.strike(cluster, workers.get(0));
+        failOver();
+        long start = clock.now();
+
+        List<Output> found = master.recover(outputs, 10 * SECOND);
+
+        assertThat(clock.now() - start).isBetween(10 * SECOND, 11 * SECOND);
+        assertThat(found).hasSize(3).containsExactlyInAnyOrderElementsOf(onSoundWorker);
+        SimWorker late = workers.get(0);
+        heal.run();
+        if (late.isUp()) {
+            clock.await("the late worker to be freed", MINUTE, late::holdsNoData);
+        }
+    }
+
+    @Test
+    void recoveryDoesNotWaitForAPartitionThatNoWorkerHas() {
+        start(2, 1);
+        List<Output> outputs = write(2);
+        master.release(outputs.get(0));
+        clock.run(SECOND);
+        failOver();
+        long start = clock.now();
+
+        assertThat(master.recover(outputs, MINUTE)).containsExactly(outputs.get(1));
+        assertThat(clock.now() - start).isLessThan(SECOND);
+    }
+
+    @Test
+    void aWorkerThatHasLeftTheListIsFoundThroughTheSnapshot() {
+        start(2, 1);
+        List<Output> outputs = write(4);
+        cluster.network.unlist(workers.get(0).address());
+        failOver();
+
+        assertThat(master.recover(outputs, MINUTE)).hasSize(4);
+        clock.run(cluster.leaseMillis + MINUTE);
+        assertReadable(outputs);
+    }
+
+    @Test
+    void workOfEveryEarlierMasterSurvivesFailoverAfterFailover() {
+        start(2, 1);
+        List<Output> outputs = new ArrayList<>();
+        for (int i = 0; i < 3; i++) {
+            outputs.addAll(write(2));
+            workers.get(0).kill();
+            workers.get(0).startAtNewAddress();
+            failOver();
+            assertThat(master.recover(outputs, MINUTE)).hasSameSizeAs(outputs);
+        }
+
+        assertReadable(outputs);
+        outputs.forEach(master::release);
+        clock.await("the releases", 5 * SECOND, () -> workers.stream().allMatch(SimWorker::holdsNoData));
+    }
+}

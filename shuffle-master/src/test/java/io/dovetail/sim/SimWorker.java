@@ -1,0 +1,277 @@
+package io.dovetail.sim;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.WorkerLocation;
+import io.dovetail.api.auth.Principal;
+import io.dovetail.api.client.MemoryBudget;
+import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.wire.WorkerState;
+import io.dovetail.worker.common.WorkerStats;
+import io.dovetail.worker.lifecycle.DrainStatus;
+import io.dovetail.worker.lifecycle.WorkerLifecycle;
+import io.dovetail.worker.server.ClientLimits;
+import io.dovetail.worker.server.WorkerContext;
+import io.dovetail.worker.server.WorkerId;
+import io.dovetail.worker.store.Disk;
+import io.dovetail.worker.store.EpochCatalog;
+import io.dovetail.worker.store.PartitionStore;
+import io.dovetail.worker.store.Quotas;
+import io.dovetail.worker.store.StoredPartition;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+
+/** A worker's id, address and disks, and the real store and service in its current process. */
+final class SimWorker {
+    /** Longer than a copy that the worker is sending takes to give up. */
+    static final long WIND_DOWN_MILLIS = 12 * Clock.SECOND;
+
+    static final Duration RESTART_WAIT = Duration.ofMinutes(2);
+
+    static final long HEAP_FOR_CLIENTS = 1 << 20;
+    private static final long PEER_MEMORY_BYTES = 1 << 20;
+
+    final List<SimDisk> disks;
+
+    final List<Damage> damage = new ArrayList<>();
+
+    /** Until when its connections are silent. */
+    long silentUntil;
+
+    /** How many faults keep its memory for clients in use. */
+    int busyFaults;
+
+    /** From its next start. */
+    long jobQuotaBytes = Quotas.UNLIMITED;
+
+    private final SimNetwork network;
+    private long id;
+    private Endpoint address;
+    private SimProcess process;
+    private WorkerContext service;
+    private WorkerLifecycle duty;
+    private WorkerLocation site = WorkerLocation.UNSTATED;
+    private MemoryBudget peerMemory;
+    private final Clock clock;
+
+    SimWorker(Clock clock, SimNetwork network, Endpoint address, List<SimDisk> disks, long id) {
+        this.clock = clock;
+        this.network = network;
+        this.address = address;
+        this.disks = disks;
+        this.id = id;
+        start();
+    }
+
+    void start() {
+        disks.forEach(SimDisk::putBack);
+
+        SimProcess started = new SimProcess(clock);
+        List<Disk> mounted = disks.stream().map(disk -> disk.mountFor(started)).toList();
+        PartitionStore store = SimDisk.unchecked(
+                () -> PartitionStore.load(mounted, 64 << 20, new Quotas(Quotas.UNLIMITED, jobQuotaBytes)));
+        peerMemory = new MemoryBudget(PEER_MEMORY_BYTES, 4);
+        WorkerContext serving = new WorkerContext(
+                new WorkerId(id, clock.random().nextLong(), next -> id = next),
+                store,
+                new ShuffleClient(network.seenFrom(started), peerMemory));
+        network.listen(address, started, () -> serving.accept(started, "a client"));
+        process = started;
+        service = serving;
+        limitHeapForClients(HEAP_FOR_CLIENTS);
+        service.setSite(site);
+        Executor fileWriter = task -> started.execute(() -> {
+            if (!started.isDead()) {
+                task.run();
+            }
+        });
+        duty = SimDisk.unchecked(
+                () -> new WorkerLifecycle(serving, RESTART_WAIT, fileWriter, () -> Instant.ofEpochMilli(clock.now())));
+        duty.start(new SimDrainContext(network));
+        exitAfter(duty.mayExit());
+    }
+
+    /** For connections that are made from now on. */
+    void limitHeapForClients(long bytes) {
+        service.limitClients(new ClientLimits(100, 100, bytes));
+    }
+
+    long freeHeapForClients() {
+        return service.seating().limits().heapBytes() - service.seating().heldBytes();
+    }
+
+    long refusalsAtLimits() {
+        return service.seating().refusals();
+    }
+
+    void stateZone(String zone) {
+        setSite(new WorkerLocation(zone, Optional.empty()));
+    }
+
+    /** The process exits once it is drained. */
+    void drain() {
+        drain(Optional.empty());
+    }
+
+    void drain(Optional<Duration> deadline) {
+        duty.drain(deadline);
+    }
+
+    void cancelDrain() {
+        duty.cancel();
+    }
+
+    /** As by SIGTERM. */
+    void terminate() {
+        exitAfter(duty.prepareToStop());
+    }
+
+    private void exitAfter(CompletableFuture<Void> lastWords) {
+        SimProcess exiting = process;
+        lastWords.thenRun(() -> exiting.execute(() -> {
+            if (exiting == process) {
+                kill();
+            }
+        }));
+    }
+
+    DrainStatus progress() {
+        return duty.progress();
+    }
+
+    boolean isReady() {
+        return isUp() && duty.unreadiness().isEmpty();
+    }
+
+    void setSite(WorkerLocation value) {
+        site = value;
+        service.setSite(value);
+    }
+
+    void startAtNewAddress() {
+        startAt(network.newHost());
+    }
+
+    void startAt(Endpoint newAddress) {
+        network.unlist(address);
+        address = newAddress;
+        start();
+    }
+
+    /** As by SIGKILL: peers see their connections reset, and new ones refused. */
+    void kill() {
+        crash(SimSocket::reset);
+    }
+
+    /** As when the machine goes away: peers hear nothing at all. */
+    void vanish() {
+        network.vanish(address);
+        crash(socket -> {
+            socket.goSilent();
+            socket.failWithReset();
+        });
+    }
+
+    private void crash(Consumer<SimSocket> sever) {
+        if (isUp()) {
+            disks.forEach(SimDisk::onCrash);
+            network.socketsOf(process).forEach(sever);
+            process.die(WIND_DOWN_MILLIS);
+            duty.close();
+        }
+    }
+
+    long id() {
+        return id;
+    }
+
+    /** Whether it has told its clients that it restarts. */
+    boolean hasAnnouncedRestart() {
+        return service.announcer().notice().standing() == WorkerState.RESTARTING;
+    }
+
+    /** Like {@link #has}, but also while the disk is out. */
+    boolean stores(Output output) {
+        EpochCatalog epoch = service.store().epochFor(Principal.ADMIN, output.epoch());
+        return epoch != null && epoch.committedOnAnyDisk().contains(output.number());
+    }
+
+    /** The disk on which it has committed this partition, or null. */
+    SimDisk diskOf(Output output) {
+        if (!stores(output)) {
+            return null;
+        }
+        StoredPartition copy = service.store().find(output.epoch(), output.number());
+        return copy != null
+                ? disks.stream()
+                        .filter(disk -> disk.wasMountedAt(copy.disk().folder()))
+                        .findAny()
+                        .orElseThrow()
+                : disks.stream().min(Comparator.comparing(SimDisk::isReadable)).orElseThrow();
+    }
+
+    boolean isUp() {
+        return !process.isDead();
+    }
+
+    Endpoint address() {
+        return address;
+    }
+
+    SimProcess process() {
+        return process;
+    }
+
+    WorkerStats stats() {
+        return service.stats();
+    }
+
+    /** Why it takes no new partitions, or empty if it does. */
+    String obstacle() {
+        return service.store().obstacle();
+    }
+
+    /** Whether its latest process, dead or alive, has committed this partition. */
+    boolean has(Output output) {
+        return service.store().find(output.epoch(), output.number()) != null;
+    }
+
+    List<Path> files(String suffix) {
+        return disks.stream().flatMap(disk -> disk.files(suffix).stream()).toList();
+    }
+
+    boolean holdsNoData() {
+        return stats().partitions() == 0
+                && files(".data").isEmpty()
+                && files(".index").isEmpty();
+    }
+
+    /** Names something that the worker still holds, or is empty. */
+    String leftover() {
+        WorkerStats stats = stats();
+        if (!service.store().epochs().isEmpty()
+                || stats.openStreams() != 0
+                || stats.openFiles() != 0
+                || stats.bufferedBytes() != 0) {
+            return service.store().epochs().size() + " epochs, " + stats;
+        }
+        for (SimDisk disk : disks) {
+            if (disk.openFiles() != 0 || !disk.jobEntries().isEmpty()) {
+                return disk.openFiles() + " open files, and on disk " + disk.jobEntries();
+            }
+        }
+        return peerMemory.freeBytes() == PEER_MEMORY_BYTES ? "" : "memory for copying";
+    }
+
+    @Override
+    public String toString() {
+        return address.ip();
+    }
+}

@@ -1,5 +1,0 @@
-/** Internal: the JSON API, as {@code openapi.yaml} describes it. */
-@NullMarked
-package io.dovetail.worker.api;
-
-import org.jspecify.annotations.NullMarked;

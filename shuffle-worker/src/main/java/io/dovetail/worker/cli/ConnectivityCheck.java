@@ -1,0 +1,192 @@
+package io.dovetail.worker.cli;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.Failures;
+import io.dovetail.api.Ids;
+import io.dovetail.api.WorkerAddress;
+import io.dovetail.api.auth.Credentials;
+import io.dovetail.api.auth.Principal;
+import io.dovetail.api.client.Connection;
+import io.dovetail.api.client.MemoryBudget;
+import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.net.SocketNetwork;
+import io.dovetail.api.tls.ClientTls;
+import io.dovetail.api.tls.TlsMismatchException;
+import io.dovetail.api.wire.ControlMessages.Heartbeat;
+import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
+import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.Reason;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.ProtocolException;
+import java.net.Socket;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
+
+/** Tries each address of a list of workers as Flink would: the name, the connection, a write and a read. */
+final class ConnectivityCheck {
+    /** {@code workerId} is empty unless a worker answered, and {@code problem} is empty if all went well. */
+    record Finding(String address, String workerId, String problem, long millis) {}
+
+    private static final int STEP_SECONDS = 10;
+    private static final int PROBE_MILLIS = 5_000;
+    private static final int WORKERS_AT_ONCE = 32;
+
+    private final ShuffleClient client;
+    private final Principal principal;
+    private final ExecutorService threads;
+    private final Map<WorkerAddress, String> names;
+
+    private ConnectivityCheck(
+            ShuffleClient client, Principal principal, ExecutorService threads, Map<WorkerAddress, String> names) {
+        this.names = names;
+        this.principal = principal;
+        this.client = client;
+        this.threads = threads;
+    }
+
+    /** {@code names} has the name to expect in the certificate, for addresses that do not say it. */
+    static List<Finding> of(
+            List<WorkerAddress> addresses, Map<WorkerAddress, String> names, KeyOptions key, ClientTls tls)
+            throws CommandException {
+        Credentials credentials = key.credentials();
+        ExecutorService threads =
+                Executors.newFixedThreadPool(WORKERS_AT_ONCE, new DefaultThreadFactory("dovetail-check", true));
+        try (ShuffleClient client =
+                new ShuffleClient(new SocketNetwork("dovetail-client", tls), new MemoryBudget(0, 1), credentials)) {
+            return all(addresses, new ConnectivityCheck(client, key.principal(), threads, names)::checkName)
+                    .join()
+                    .stream()
+                    .flatMap(List::stream)
+                    .toList();
+        } finally {
+            threads.shutdownNow();
+        }
+    }
+
+    private CompletableFuture<List<Finding>> checkName(WorkerAddress name) {
+        return client.network()
+                .resolve(name)
+                .orTimeout(STEP_SECONDS, SECONDS)
+                .handle((endpoints, failure) -> failure == null
+                        ? all(
+                                endpoints,
+                                endpoint -> CompletableFuture.supplyAsync(() -> check(named(name, endpoint)), threads))
+                        : CompletableFuture.completedFuture(
+                                List.of(new Finding(name.toString(), "", "cannot look it up: " + explain(failure), 0))))
+                .thenCompose(findings -> findings);
+    }
+
+    private Endpoint named(WorkerAddress address, Endpoint endpoint) {
+        return new Endpoint(names.getOrDefault(address, endpoint.name()), endpoint.ip(), endpoint.port());
+    }
+
+    private Finding check(Endpoint worker) {
+        String id = "";
+        String step = "connect";
+        try {
+            id = Ids.format(connect(worker).workerId());
+            step = "write";
+            CompletableFuture<HeartbeatResponse> report = CompletableFuture.supplyAsync(
+                            () -> client.call(worker, new Heartbeat(List.of()), HeartbeatResponse.class), client.loop())
+                    .thenCompose(answer -> answer);
+            String obstacle = await(report).status().obstacle();
+            if (!obstacle.isEmpty()) {
+                throw new IOException(obstacle);
+            }
+            long start = System.nanoTime();
+            try (RoundTrip trip = new RoundTrip(client, worker, principal.newEpoch())) {
+                trip.write();
+                step = "read back";
+                trip.read();
+                step = "delete";
+            }
+            return new Finding(
+                    worker.toString(),
+                    id,
+                    "",
+                    Duration.ofNanos(System.nanoTime() - start).toMillis());
+        } catch (IOException | CompletionException e) {
+            return new Finding(worker.toString(), id, "cannot " + step + ": " + explain(e) + advice(id, e), 0);
+        }
+    }
+
+    private Connection connect(Endpoint worker) throws ProtocolException {
+        CompletableFuture<Connection> connection = new CompletableFuture<>();
+        client.loop().execute(() -> client.connect(worker, connection::complete, connection::completeExceptionally));
+        // An HTTP server takes the greeting for the start of a request, and waits in silence for the rest.
+        boolean isSilent = connection
+                .handle((ready, failure) -> false)
+                .completeOnTimeout(true, 1, SECONDS)
+                .join();
+        if (isSilent && speaksHttp(worker)) {
+            throw new ProtocolException("an HTTP server answers there");
+        }
+        return await(connection);
+    }
+
+    private static boolean speaksHttp(Endpoint worker) {
+        try (Socket socket = new Socket()) {
+            socket.connect(worker.socketAddress(), PROBE_MILLIS);
+            socket.setSoTimeout(PROBE_MILLIS);
+            socket.getOutputStream().write("GET /health HTTP/1.0\r\n\r\n".getBytes(US_ASCII));
+            return new String(socket.getInputStream().readNBytes(5), US_ASCII).equals("HTTP/");
+        } catch (IOException e) {
+            return false;
+        }
+    }
+
+    static <T> T await(CompletableFuture<T> step) {
+        return step.copy().orTimeout(STEP_SECONDS, SECONDS).join();
+    }
+
+    private static String explain(Throwable failure) {
+        Throwable cause = Failures.unwrap(failure);
+        if (cause instanceof TimeoutException) {
+            return "no answer within " + STEP_SECONDS + " s";
+        }
+        return cause instanceof ConnectException
+                        && String.valueOf(cause.getMessage()).contains("refused")
+                ? "the connection was refused"
+                : Failures.describe(cause);
+    }
+
+    private static String advice(String workerId, Throwable failure) {
+        Throwable cause = Failures.unwrap(failure);
+        if (!workerId.isEmpty()) {
+            return "; see the worker's log";
+        }
+        if (cause instanceof TlsMismatchException || RefusedException.is(cause, Reason.DENIED)) {
+            return "";
+        }
+        if (RefusedException.is(cause, Reason.BAD_KEY)) {
+            // The worker has no reason of its own for a right key at a wrong address.
+            return String.valueOf(cause.getMessage()).contains("made for another address")
+                    ? ", or check it at an address of its own, with no tunnel or proxy between"
+                    : "; check --keys and --as, since the data port takes no token";
+        }
+        if (cause instanceof ProtocolException || cause instanceof EOFException) {
+            return "; give the worker's --port, not its --http-port";
+        }
+        return "; check that a worker runs with this --port, and that its --bind and any firewall let this host in";
+    }
+
+    /** Starts all, and gives the results in order. */
+    private static <T, R> CompletableFuture<List<R>> all(List<T> items, Function<T, CompletableFuture<R>> start) {
+        List<CompletableFuture<R>> started = items.stream().map(start).toList();
+        return CompletableFuture.allOf(started.toArray(CompletableFuture<?>[]::new))
+                .thenApply(done -> started.stream().map(CompletableFuture::join).toList());
+    }
+}

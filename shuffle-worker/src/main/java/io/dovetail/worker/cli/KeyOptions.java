@@ -1,0 +1,118 @@
+package io.dovetail.worker.cli;
+
+import com.google.common.collect.Lists;
+import io.dovetail.api.auth.Credentials;
+import io.dovetail.api.auth.Key;
+import io.dovetail.api.auth.Principal;
+import io.dovetail.worker.auth.Keys;
+import io.dovetail.worker.common.StartupException;
+import io.dovetail.worker.http.Tokens;
+import java.io.File;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The arguments that say who a command acts as. None takes a secret or a token, since every user can see them. */
+final class KeyOptions {
+    static final String KEYS_VARIABLE = "DOVETAIL_KEYS";
+    static final String TOKEN_VARIABLE = "DOVETAIL_TOKEN";
+    static final String ADVICE = "Give --keys FILE and --as NAME, or set " + TOKEN_VARIABLE + ".";
+
+    private final Map<String, String> environment;
+
+    @Option(
+            names = "--keys",
+            paramLabel = "FILE",
+            description = "For workers that have keys: a file with your line NAME=SECRET. Default: the one that "
+                    + KEYS_VARIABLE + " names.")
+    private @Nullable String file;
+
+    @Option(
+            names = "--as",
+            paramLabel = "NAME",
+            description = "Which key of the file to use. Default: admin, or else its only tenant.")
+    private @Nullable String name;
+
+    /** Kept, since the file may be a pipe. */
+    private @Nullable List<Key> chosen;
+
+    KeyOptions(Map<String, String> environment) {
+        this.environment = environment;
+    }
+
+    /** For HTTP. Either flag wins over the token's variable, and that over the file's. */
+    Optional<String> token() throws CommandException {
+        String given = environment.getOrDefault(TOKEN_VARIABLE, "").strip();
+        if (given.isEmpty() || file != null || name != null) {
+            return keys().stream().findFirst().map(Tokens::bearer);
+        }
+        if (!Tokens.hasBearersForm(given)) {
+            throw new CommandException(
+                    Exit.USAGE, TOKEN_VARIABLE + " is not a token; it takes what 'dovetail token' prints.");
+        }
+        return Optional.of(given);
+    }
+
+    /** For the data port, which takes no token. Whoever answers at an address cannot pass the proof on to a worker. */
+    Credentials credentials() throws CommandException {
+        return Credentials.boundToAddress(keys(), "--keys and --as");
+    }
+
+    Principal principal() throws CommandException {
+        return keys().stream().findFirst().map(Key::principal).orElse(Principal.ANYONE);
+    }
+
+    /** The last line of the name comes first, since a rotation adds the new secret below the old. */
+    List<Key> keys() throws CommandException {
+        if (chosen == null) {
+            String path = file != null ? file : environment.getOrDefault(KEYS_VARIABLE, "");
+            if (path.isBlank() && (file != null || name != null)) {
+                throw missingFile();
+            }
+            chosen = path.isBlank() ? List.of() : Lists.reverse(choose(read(path.strip())));
+        }
+        return chosen;
+    }
+
+    static CommandException missingFile() {
+        return new CommandException(Exit.USAGE, "Name the keys file in --keys or " + KEYS_VARIABLE + ".");
+    }
+
+    private static Keys read(String path) throws CommandException {
+        if (path.contains("=") && !new File(path).exists()) {
+            // The error below would quote it.
+            throw new CommandException(
+                    Exit.USAGE,
+                    "--keys and " + KEYS_VARIABLE
+                            + " take the path of a file with lines NAME=SECRET, not such a line.");
+        }
+        try {
+            return Keys.read(Path.of(path));
+        } catch (StartupException | InvalidPathException e) {
+            throw new CommandException(Exit.USAGE, String.valueOf(e.getMessage()));
+        }
+    }
+
+    private List<Key> choose(Keys keys) throws CommandException {
+        List<Key> found = keys.of(name != null ? name.strip() : defaultName(keys));
+        if (found.isEmpty()) {
+            // What was typed stays out of the message, in case it is a secret.
+            throw new CommandException(
+                    Exit.USAGE, "Choose one of the file's keys with --as: " + String.join(", ", keys.names()) + ".");
+        }
+        return found;
+    }
+
+    private static String defaultName(Keys keys) {
+        List<String> tenants = keys.names().stream()
+                .filter(each -> new Principal(each).isTenant())
+                .toList();
+        return tenants.size() == 1 && !keys.names().contains(Principal.ADMIN.name())
+                ? tenants.get(0)
+                : Principal.ADMIN.name();
+    }
+}

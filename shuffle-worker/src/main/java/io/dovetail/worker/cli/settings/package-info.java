@@ -1,5 +1,0 @@
-/** A worker's settings, from flags, the environment and a file. Their names are public; these classes are internal. */
-@NullMarked
-package io.dovetail.worker.cli.settings;
-
-import org.jspecify.annotations.NullMarked;

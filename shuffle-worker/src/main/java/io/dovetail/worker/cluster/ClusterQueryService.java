@@ -1,0 +1,224 @@
+package io.dovetail.worker.cluster;
+
+import com.google.common.collect.Sets;
+import com.google.common.net.HostAndPort;
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.WorkerAddress;
+import io.dovetail.api.auth.Principal;
+import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.history.JobRecord;
+import io.dovetail.api.history.JobSummary;
+import io.dovetail.api.history.StoredJob;
+import io.dovetail.api.history.WorkerInfo;
+import io.dovetail.api.net.Loop;
+import io.dovetail.api.wire.HistoryMessages.ControlRequest;
+import io.dovetail.api.wire.HistoryMessages.JobResponse;
+import io.dovetail.api.wire.Message;
+import io.dovetail.worker.membership.PeerRegistry;
+import java.io.IOException;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+
+/**
+ * Lets one worker answer for the whole service. Workers talk only when somebody asks. The public methods are for any
+ * thread, and their futures complete within the times given, however many workers are silent.
+ */
+public final class ClusterQueryService {
+    /** From the start of a survey to the end of a request that follows it. */
+    private static final long BUDGET_MILLIS = 1_800;
+
+    /** Summaries of ended jobs, of all other workers together. */
+    private static final int MAX_MIRRORED =
+            (int) Math.min(50_000, Runtime.getRuntime().maxMemory() / 5_000);
+
+    /** This worker's own part in an answer. */
+    public interface Self {
+        WorkerInfo facts();
+
+        /** Of the epochs in {@link #facts}. */
+        Map<Long, String> owners();
+
+        List<StoredJob> listings();
+
+        CompletableFuture<? extends Message> answer(ControlRequest inquiry);
+    }
+
+    /** A survey's findings, and the means to follow them up within the same time limit. */
+    public final class ClusterQuery {
+        private final ClusterView view;
+        private final long deadline;
+
+        private ClusterQuery(ClusterView view, long deadline) {
+            this.view = view;
+            this.deadline = deadline;
+        }
+
+        public ClusterView view() {
+            return view;
+        }
+
+        /** The run's record as {@code request} asks for it, or nothing if no keeper gives it in time. */
+        public CompletableFuture<Optional<JobRecord>> recall(JobSummary run, ControlRequest request) {
+            CompletableFuture<Optional<JobRecord>> first = new CompletableFuture<>();
+            List<CompletableFuture<Void>> answers = new ArrayList<>();
+            for (WorkerView keeper : view.keepersOf(RunId.of(run))) {
+                answers.add(ask(keeper, request, JobResponse.class).thenAccept(answer -> {
+                    // A keeper that was away may have an older record, which would contradict the listing.
+                    if (answer.job()
+                            .filter(job ->
+                                    job.summary().tenant().equals(run.tenant()) && !run.supersedes(job.summary()))
+                            .isPresent()) {
+                        first.complete(answer.job());
+                    }
+                }));
+            }
+            CompletableFuture.allOf(answers.toArray(CompletableFuture<?>[]::new))
+                    .whenComplete((all, failure) -> first.complete(Optional.empty()));
+            return first;
+        }
+
+        /** Fails at once for a worker that did not answer the survey. */
+        public <T extends Message> CompletableFuture<T> ask(WorkerView worker, ControlRequest inquiry, Class<T> type) {
+            CompletableFuture<T> answer = new CompletableFuture<>();
+            if (!worker.reachable() || !loop.tryExecute(() -> send(worker, inquiry, type, answer))) {
+                answer.completeExceptionally(new IOException(worker.address() + " cannot be reached"));
+            }
+            return answer;
+        }
+
+        private <T extends Message> void send(
+                WorkerView worker, ControlRequest inquiry, Class<T> type, CompletableFuture<T> answer) {
+            Endpoint endpoint = worker.endpoint();
+            CoalescedRequest.relay(
+                    loop,
+                    Math.max(0, deadline - loop.millis()),
+                    endpoint == null
+                            ? self.answer(inquiry).thenApply(type::cast)
+                            : client.call(endpoint, inquiry, type),
+                    answer,
+                    () -> {});
+        }
+    }
+
+    private final ShuffleClient client;
+    private final Loop loop;
+    private final Self self;
+    private final String boundAddress;
+    private final PeerRegistry addresses;
+    private final InstantSource clock;
+    private final Map<WorkerAddress, CoalescedRequest<List<Endpoint>>> names = new LinkedHashMap<>();
+    private final Map<WorkerAddress, List<Endpoint>> resolved = new LinkedHashMap<>();
+    private final Map<String, Peer> peers = new HashMap<>();
+
+    /**
+     * @param boundAddress how to show this worker until somebody says where it is reached
+     * @param listed the operator's list of peers
+     */
+    public ClusterQueryService(
+            ShuffleClient client,
+            Self self,
+            String boundAddress,
+            PeerRegistry addresses,
+            List<WorkerAddress> listed,
+            InstantSource clock) {
+        this.client = client;
+        this.loop = client.loop();
+        this.self = self;
+        this.boundAddress = boundAddress;
+        this.addresses = addresses;
+        this.clock = clock;
+        listed.forEach(name -> names.put(name, new CoalescedRequest<>(loop, () -> resolve(name))));
+    }
+
+    private CompletableFuture<List<Endpoint>> resolve(WorkerAddress name) {
+        return client.network()
+                .resolve(name)
+                .thenApplyAsync(
+                        found -> {
+                            resolved.put(name, found);
+                            return found;
+                        },
+                        loop);
+    }
+
+    /** Asks every worker how it is and which jobs it keeps. */
+    public CompletableFuture<ClusterQuery> visit(Principal viewer) {
+        CompletableFuture<Long> started = new CompletableFuture<>();
+        CompletableFuture<ClusterQuery> visit = started.thenCompose(start -> new ClusterScan(
+                        this, addresses, self.facts().id())
+                .run(loop, names)
+                .thenApply(others -> new ClusterQuery(withSelf(others, viewer), start + BUDGET_MILLIS)));
+        if (!loop.tryExecute(() -> started.complete(loop.millis()))) {
+            started.completeExceptionally(new IOException("the worker is stopping"));
+        }
+        return visit;
+    }
+
+    private ClusterView withSelf(List<WorkerView> others, Principal viewer) {
+        WorkerInfo facts = self.facts();
+        String address = addresses.all().stream()
+                .filter(worker -> worker.id() == facts.id())
+                .map(worker -> placeOf(worker.endpoint()))
+                .findAny()
+                .orElse(boundAddress);
+        List<WorkerView> all = new ArrayList<>(others);
+        all.add(new WorkerView(
+                OptionalLong.of(facts.id()),
+                address,
+                true,
+                null,
+                facts,
+                Optional.of(self.owners()),
+                "",
+                OptionalLong.of(facts.time()),
+                self.listings()));
+        all.sort(Comparator.comparing(WorkerView::address));
+        return new ClusterView(all, now(), viewer);
+    }
+
+    public static String placeOf(Endpoint endpoint) {
+        return HostAndPort.fromParts(endpoint.ip(), endpoint.port()).toString();
+    }
+
+    Peer at(Endpoint endpoint) {
+        return peers.computeIfAbsent(
+                placeOf(endpoint), place -> new Peer(client, endpoint, addresses, clock, this::trimMirrors));
+    }
+
+    private void trimMirrors() {
+        List<StoredJob> all = peers.values().stream()
+                .flatMap(peer -> peer.listings().stream())
+                .toList();
+        Set<StoredJob> excess = Sets.newIdentityHashSet();
+        excess.addAll(StoredJob.oldestBeyond(MAX_MIRRORED, all));
+        if (!excess.isEmpty()) {
+            peers.values().forEach(peer -> peer.listings().removeIf(excess::contains));
+        }
+    }
+
+    /** Where the operator's list last led. */
+    Set<String> listedPlaces() {
+        return resolved.values().stream()
+                .flatMap(List::stream)
+                .map(ClusterQueryService::placeOf)
+                .collect(Collectors.toSet());
+    }
+
+    void keepOnly(Set<String> places) {
+        peers.keySet().retainAll(places);
+    }
+
+    long now() {
+        return clock.millis();
+    }
+}

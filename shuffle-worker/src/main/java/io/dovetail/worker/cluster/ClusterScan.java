@@ -1,0 +1,189 @@
+package io.dovetail.worker.cluster;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.Failures;
+import io.dovetail.api.WorkerAddress;
+import io.dovetail.api.history.KnownWorker;
+import io.dovetail.api.history.WorkerInfo;
+import io.dovetail.api.net.Loop;
+import io.dovetail.worker.membership.PeerRegistry;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Asks every known worker once, and then those that the answers name, until time is up. For the loop only. */
+final class ClusterScan {
+    /**
+     * So many workers are asked for their peers every time, and as many again that never have been. If all were, the
+     * answers would grow as the square of the service.
+     */
+    private static final int INFORMANTS = 16;
+
+    private static final class Asked {
+        final Peer peer;
+
+        @Nullable
+        WorkerInfo facts;
+
+        Optional<Map<Long, String>> owners = Optional.empty();
+        String error = Failures.describe(CoalescedRequest.overdue());
+
+        Asked(Peer peer) {
+            this.peer = peer;
+        }
+    }
+
+    private final ClusterQueryService peers;
+    private final PeerRegistry addresses;
+    private final long selfId;
+    private final Map<String, Asked> asked = new LinkedHashMap<>();
+    private final Map<WorkerAddress, String> unresolved = new LinkedHashMap<>();
+    private final CompletableFuture<Void> done = new CompletableFuture<>();
+    private long changesAsked;
+    private int outstanding = 1;
+    private int regulars;
+    private int novices;
+
+    ClusterScan(ClusterQueryService peers, PeerRegistry addresses, long selfId) {
+        this.peers = peers;
+        this.addresses = addresses;
+        this.selfId = selfId;
+    }
+
+    /** Lists all workers but this one. */
+    CompletableFuture<List<WorkerView>> run(Loop loop, Map<WorkerAddress, CoalescedRequest<List<Endpoint>>> names) {
+        Runnable cancelTimeout = loop.schedule(CoalescedRequest.PATIENCE_MILLIS, () -> done.complete(null));
+        done.thenRun(cancelTimeout);
+        askKnown();
+        names.forEach(this::resolve);
+        onAnswer();
+        return done.thenApply(nothing -> conclude());
+    }
+
+    private void askKnown() {
+        if (changesAsked != addresses.changes()) {
+            changesAsked = addresses.changes();
+            addresses.all().stream().filter(worker -> worker.id() != selfId).forEach(worker -> ask(worker.endpoint()));
+        }
+    }
+
+    private void resolve(WorkerAddress name, CoalescedRequest<List<Endpoint>> lookup) {
+        outstanding++;
+        unresolved.put(name, "the name did not resolve in time");
+        lookup.ask().whenComplete((found, failure) -> {
+            if (failure == null) {
+                unresolved.remove(name);
+                found.forEach(this::ask);
+            } else {
+                unresolved.put(name, Failures.describe(failure));
+            }
+            onAnswer();
+        });
+    }
+
+    private void ask(Endpoint endpoint) {
+        if (done.isDone() || asked.containsKey(ClusterQueryService.placeOf(endpoint))) {
+            return;
+        }
+        Asked one = new Asked(peers.at(endpoint));
+        asked.put(ClusterQueryService.placeOf(endpoint), one);
+        if (!isSelf(one.peer)) {
+            outstanding++;
+            one.peer.poll(isInformant(one.peer)).whenComplete((answer, failure) -> {
+                if (failure == null) {
+                    one.facts = answer.facts();
+                    one.owners = answer.owners();
+                }
+                one.error = failure == null ? "" : Failures.describe(failure);
+                onAnswer();
+            });
+        }
+    }
+
+    private boolean isInformant(Peer peer) {
+        if (peer.isSilent()) {
+            return regulars < INFORMANTS;
+        }
+        return regulars++ < INFORMANTS || (!peer.hasNamedItsPeers() && novices++ < INFORMANTS);
+    }
+
+    private boolean isSelf(Peer peer) {
+        return peer.id().equals(OptionalLong.of(selfId));
+    }
+
+    private void onAnswer() {
+        askKnown();
+        if (--outstanding == 0) {
+            done.complete(null);
+        }
+    }
+
+    /** A worker is listed once, whatever its addresses, and one that answers goes before any that is silent. */
+    private List<WorkerView> conclude() {
+        peers.keepOnly(asked.keySet());
+        Map<Long, WorkerView> byId = new LinkedHashMap<>();
+        asked.values().stream()
+                .filter(one -> isSelf(one.peer))
+                .findFirst()
+                .ifPresent(one -> addresses.onSeen(selfId, one.peer.endpoint()));
+        for (Asked one : asked.values()) {
+            if (one.facts != null && !isSelf(one.peer) && !byId.containsKey(one.facts.id())) {
+                addresses.onSeen(one.facts.id(), one.peer.endpoint());
+                byId.put(one.facts.id(), view(one, OptionalLong.of(one.facts.id()), OptionalLong.of(peers.now())));
+            }
+        }
+        Set<String> explained = new HashSet<>();
+        for (KnownWorker known : addresses.all()) {
+            Asked one = asked.get(ClusterQueryService.placeOf(known.endpoint()));
+            if (one != null && one.facts == null && known.id() != selfId && !byId.containsKey(known.id())) {
+                if (!addresses.onSilent(known.id())) {
+                    explained.add(ClusterQueryService.placeOf(known.endpoint()));
+                    byId.put(known.id(), view(one, OptionalLong.of(known.id()), OptionalLong.of(known.seenAt())));
+                }
+            }
+        }
+        List<WorkerView> views = new ArrayList<>(byId.values());
+        for (String place : peers.listedPlaces()) {
+            Asked one = asked.get(place);
+            if (one != null
+                    && one.facts == null
+                    && !isSelf(one.peer)
+                    && one.peer.id().stream().noneMatch(byId::containsKey)
+                    && !explained.contains(place)) {
+                views.add(view(one, one.peer.id(), OptionalLong.empty()));
+            }
+        }
+        unresolved.forEach((name, why) -> views.add(new WorkerView(
+                OptionalLong.empty(),
+                name.toString(),
+                false,
+                null,
+                null,
+                Optional.empty(),
+                why,
+                OptionalLong.empty(),
+                List.of())));
+        return views;
+    }
+
+    private static WorkerView view(Asked one, OptionalLong id, OptionalLong lastSeen) {
+        Endpoint endpoint = one.peer.endpoint();
+        return new WorkerView(
+                id,
+                ClusterQueryService.placeOf(endpoint),
+                false,
+                endpoint,
+                one.facts,
+                one.owners,
+                one.error,
+                lastSeen,
+                one.peer.listings());
+    }
+}

@@ -1,0 +1,82 @@
+package io.dovetail.worker.cluster;
+
+import io.dovetail.api.auth.Principal;
+import io.dovetail.api.history.JobSummary;
+import io.dovetail.api.history.StoredJob;
+import io.dovetail.api.history.WorkerInfo;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
+
+/** The whole service at one moment, by the clock of the worker that was asked. It has only the jobs that the viewer may see. */
+public record ClusterView(List<WorkerView> workers, long time, Principal viewer) {
+    public List<WorkerInfo> facts() {
+        return workers.stream().map(WorkerView::facts).filter(Objects::nonNull).toList();
+    }
+
+    public long unreachable() {
+        return workers.stream().filter(worker -> !worker.reachable()).count();
+    }
+
+    /** The latest word of each run that has this job id. */
+    public Collection<StoredJob> runsOf(String jobId) {
+        return merge(summary -> summary.jobId().equals(jobId));
+    }
+
+    /** The latest word of each run, however many workers keep it. */
+    public Collection<StoredJob> runs() {
+        return merge(summary -> true);
+    }
+
+    private Collection<StoredJob> merge(Predicate<JobSummary> wanted) {
+        Map<RunId, StoredJob> latest = new HashMap<>();
+        for (WorkerView worker : workers) {
+            for (StoredJob listing : worker.jobs()) {
+                if (listing.validUntil() > time
+                        && viewer.maySee(listing.summary().tenant())
+                        && wanted.test(listing.summary())) {
+                    latest.merge(
+                            RunId.of(listing.summary()),
+                            listing,
+                            (one, other) -> other.summary().supersedes(one.summary()) ? other : one);
+                }
+            }
+        }
+        return latest.values();
+    }
+
+    /** The workers that keep a record of the run. */
+    List<WorkerView> keepersOf(RunId run) {
+        return workers.stream()
+                .filter(worker -> worker.jobs().stream()
+                        .anyMatch(listing -> RunId.of(listing.summary()).equals(run)))
+                .toList();
+    }
+
+    /** What the workers that answered hold of a job. Its record may name epochs that are not its tenant's. */
+    public ToLongFunction<JobSummary> storedBytes() {
+        record Owned(String owner, long epoch) {}
+        Map<Owned, Long> owned = new HashMap<>();
+        Map<Long, Long> onOlderWorkers = new HashMap<>();
+        for (WorkerView worker : workers) {
+            WorkerInfo facts = worker.facts();
+            if (facts == null) {
+                continue;
+            }
+            Map<Long, Long> bytes = facts.storedBytes();
+            worker.owners()
+                    .ifPresentOrElse(
+                            owners -> owners.forEach((epoch, owner) ->
+                                    owned.merge(new Owned(owner, epoch), bytes.getOrDefault(epoch, 0L), Long::sum)),
+                            () -> bytes.forEach((epoch, held) -> onOlderWorkers.merge(epoch, held, Long::sum)));
+        }
+        return job -> job.epochs().stream()
+                .mapToLong(epoch ->
+                        owned.getOrDefault(new Owned(job.tenant(), epoch), 0L) + onOlderWorkers.getOrDefault(epoch, 0L))
+                .sum();
+    }
+}

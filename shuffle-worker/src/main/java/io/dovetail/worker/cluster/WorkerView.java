@@ -1,0 +1,35 @@
+package io.dovetail.worker.cluster;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.history.StoredJob;
+import io.dovetail.api.history.WorkerInfo;
+import java.util.Collection;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One worker as a survey found it.
+ *
+ * @param endpoint null for this worker, and for a name that does not resolve
+ * @param facts null if it did not answer
+ * @param owners of the epochs that it holds, unless it is too old to tell
+ * @param error why it did not answer
+ * @param jobs those that it keeps, or kept when it last answered
+ */
+public record WorkerView(
+        OptionalLong id,
+        String address,
+        boolean self,
+        @Nullable Endpoint endpoint,
+        @Nullable WorkerInfo facts,
+        Optional<Map<Long, String>> owners,
+        String error,
+        OptionalLong lastSeen,
+        Collection<StoredJob> jobs) {
+
+    public boolean reachable() {
+        return facts != null;
+    }
+}

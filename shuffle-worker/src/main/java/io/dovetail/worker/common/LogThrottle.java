@@ -1,0 +1,28 @@
+package io.dovetail.worker.common;
+
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Keeps clients from filling the log: of the lines that they cause, a minute has only so many. Safe for all threads. */
+public final class LogThrottle {
+    private static final Logger LOG = LoggerFactory.getLogger(LogThrottle.class);
+    private static final int LINES_PER_MINUTE = 60;
+
+    private long lines;
+    private int seconds;
+
+    public synchronized boolean allowsLine() {
+        return ++lines <= LINES_PER_MINUTE;
+    }
+
+    /** Call it once a second. */
+    public synchronized void tick() {
+        if (++seconds == 60) {
+            if (lines > LINES_PER_MINUTE) {
+                LOG.warn("Left out {} more lines about clients in the last minute.", lines - LINES_PER_MINUTE);
+            }
+            seconds = 0;
+            lines = 0;
+        }
+    }
+}

@@ -1,0 +1,185 @@
+package io.dovetail.worker.config;
+
+import static java.nio.charset.StandardCharsets.UTF_16;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.CharMatcher;
+import io.dovetail.api.SafeText;
+import io.dovetail.worker.common.BadSettingException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.StringReader;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.yaml.snakeyaml.Yaml;
+import org.yaml.snakeyaml.error.Mark;
+import org.yaml.snakeyaml.error.MarkedYAMLException;
+import org.yaml.snakeyaml.error.YAMLException;
+import org.yaml.snakeyaml.nodes.MappingNode;
+import org.yaml.snakeyaml.nodes.Node;
+import org.yaml.snakeyaml.nodes.NodeTuple;
+import org.yaml.snakeyaml.nodes.ScalarNode;
+import org.yaml.snakeyaml.nodes.SequenceNode;
+import org.yaml.snakeyaml.nodes.Tag;
+
+/** Reads a YAML file as a tree of texts: YAML's own guesses at types would make 010 eight, and 1:30 ninety. */
+final class SettingsFile {
+    private static final int MAX_BYTES = 1 << 20;
+    private static final int MAX_KEY_LENGTH = 80;
+    private static final char UNDECODABLE = '\uFFFD';
+
+    private final Path file;
+    private final Map<Setting, RawValue> given = new HashMap<>();
+
+    private SettingsFile(Path file) {
+        this.file = file;
+    }
+
+    static Map<Setting, RawValue> read(Path file) {
+        SettingsFile reader = new SettingsFile(file);
+        try {
+            for (Node document : new Yaml().composeAll(new StringReader(reader.text()))) {
+                reader.readSection("", document);
+            }
+        } catch (MarkedYAMLException e) {
+            String problem = e.getProblem().contains("(TAB)") ? "YAML takes spaces here, not a tab" : e.getProblem();
+            // The context marks where an unclosed quotation or a key without its colon began.
+            boolean inToken = e.getContextMark() != null && e.getContext().startsWith("while scanning a");
+            throw reader.refusal(
+                    inToken ? e.getContextMark() : e.getProblemMark(),
+                    "this is not valid YAML (" + problem + "); write lines such as 'port: 7470'");
+        } catch (YAMLException e) {
+            throw new BadSettingException(file + " is not a YAML text: " + e.getMessage());
+        }
+        return reader.given;
+    }
+
+    private String text() {
+        byte[] bytes;
+        try (InputStream in = Files.newInputStream(file)) {
+            bytes = in.readNBytes(MAX_BYTES + 1);
+        } catch (NoSuchFileException e) {
+            throw new BadSettingException("The settings file " + file + " does not exist");
+        } catch (IOException e) {
+            String cause = e instanceof AccessDeniedException ? "permission denied" : e.getMessage();
+            throw new BadSettingException("Cannot read the settings file " + file + ": " + cause);
+        }
+        if (bytes.length > MAX_BYTES) {
+            throw new BadSettingException("The settings file " + file + " is over the limit of 1 MB");
+        }
+        // Windows PowerShell writes UTF-16. A comment in any other encoding does no harm.
+        boolean isUtf16 = bytes.length >= 2 && (bytes[0] & 0xfe) == 0xfe && (bytes[1] & 0xfe) == 0xfe;
+        String text = new String(bytes, isUtf16 ? UTF_16 : UTF_8);
+        // Files that were joined have a byte-order mark within, and text from a web page has no-break spaces.
+        return CharMatcher.is('\uFEFF')
+                .removeFrom(text)
+                .replace('\u00A0', ' ')
+                .lines()
+                .map(SettingsFile::withoutInnerTabs)
+                .collect(Collectors.joining("\n"));
+    }
+
+    /** YAML forbids a tab only where it indents, but the parser refuses most others too. */
+    private static String withoutInnerTabs(String line) {
+        String content = line.stripLeading();
+        boolean indents = !content.isEmpty() && !content.startsWith("#");
+        return (indents ? line.substring(0, line.length() - content.length()) : "") + content.replace('\t', ' ');
+    }
+
+    private void readSection(String prefix, Node section) {
+        if (section instanceof MappingNode entries) {
+            entries.getValue().forEach(entry -> readEntry(prefix, entry));
+        } else if (!isNull(section)) {
+            throw refusal(section.getStartMark(), "expected lines such as 'port: 7470', with a space after the colon");
+        }
+    }
+
+    private void readEntry(String prefix, NodeTuple entry) {
+        Mark at = entry.getKeyNode().getStartMark();
+        String key = prefix + scalar(entry.getKeyNode(), "a key");
+        Node value = entry.getValueNode();
+        Optional<Setting> setting = WorkerOptions.ALL.stream()
+                .filter(known -> known.key().equals(key))
+                .findAny();
+        if (setting.isPresent()) {
+            RawValue earlier =
+                    given.put(setting.get(), new RawValue(where(at) + ", " + key, values(setting.get(), value)));
+            if (earlier != null) {
+                throw refusal(at, key + " is set again, after " + earlier.where() + "; keep one");
+            }
+        } else if (isSection(key) && (value instanceof MappingNode || isNull(value))) {
+            readSection(key + ".", value);
+        } else {
+            throw unknown(at, key, value);
+        }
+    }
+
+    private static boolean isSection(String key) {
+        return WorkerOptions.ALL.stream().anyMatch(known -> known.key().startsWith(key + "."));
+    }
+
+    private List<String> values(Setting setting, Node value) {
+        if (setting.isList() && value instanceof SequenceNode items) {
+            return items.getValue().stream()
+                    .map(item -> scalar(item, "an item of " + setting.key()))
+                    .toList();
+        }
+        return setting.isList() && isNull(value) ? List.of() : setting.split(scalar(value, setting.key()));
+    }
+
+    private String scalar(Node node, String what) {
+        if (!(node instanceof ScalarNode scalar)) {
+            throw refusal(node.getStartMark(), what + " must be a single value; put it in quotes if it has : or [");
+        }
+        if (isNull(node)) {
+            throw refusal(node.getStartMark(), what + " has no value; give it one, or remove the line");
+        }
+        if (scalar.getValue().indexOf(UNDECODABLE) >= 0) {
+            throw refusal(node.getStartMark(), what + " is not UTF-8; save the file in that encoding");
+        }
+        return scalar.getValue();
+    }
+
+    private static boolean isNull(Node node) {
+        return node.getTag().equals(Tag.NULL);
+    }
+
+    /** Values stay out of the message, since one under a misspelt key may be a secret. */
+    private BadSettingException unknown(Mark at, String key, Node value) {
+        String whole = key;
+        if (value instanceof MappingNode section
+                && !section.getValue().isEmpty()
+                && section.getValue().get(0).getKeyNode() instanceof ScalarNode first) {
+            whole += "." + first.getValue();
+        }
+        String shown = whole.substring(0, Math.min(whole.length(), MAX_KEY_LENGTH));
+        String typed = shown.toLowerCase(Locale.ROOT);
+        List<String> keys = WorkerOptions.ALL.stream().map(Setting::key).toList();
+        // A key that is right but for its section, by wrong indentation, is far from the one meant in letters.
+        String nearest = keys.stream()
+                .filter(known -> known.endsWith("." + typed) || (typed.endsWith("." + known) && isWrapped(typed, keys)))
+                .findFirst()
+                .orElseGet(() -> SafeText.nearest(typed, keys));
+        return refusal(at, "the key '" + shown + "' is unknown. Did you mean " + nearest + "?");
+    }
+
+    private static boolean isWrapped(String typed, List<String> keys) {
+        return SafeText.distance(typed, SafeText.nearest(typed, keys)) > 2;
+    }
+
+    private BadSettingException refusal(Mark at, String problem) {
+        return new BadSettingException(where(at) + ": " + problem);
+    }
+
+    private String where(Mark at) {
+        return file + ", line " + (at.getLine() + 1);
+    }
+}

@@ -1,0 +1,127 @@
+package io.dovetail.worker.history;
+
+import io.dovetail.api.Ids;
+import io.dovetail.api.auth.Principal;
+import io.dovetail.api.history.JobRecord;
+import io.dovetail.api.history.JobSummary;
+import io.dovetail.api.history.StoredJob;
+import io.dovetail.api.wire.HistoryMessages.Release;
+import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.Reason;
+import io.dovetail.worker.auth.Keys;
+import io.dovetail.worker.cluster.RunId;
+import io.dovetail.worker.store.EpochCatalog;
+import io.dovetail.worker.store.PartitionStore;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** What one asker may know and change of this worker's history. Another tenant's job looks like none at all. */
+record HistoryAccess(Principal asker, PartitionStore store, JobArchive archive, Keys keys) {
+    /** Stands for all epochs of others, so that a worker's total is the same for every asker. */
+    private static final long OTHERS = 0;
+
+    /** Whether the sizes of the epoch are worth looking up. */
+    boolean coversEpoch(long id) {
+        EpochCatalog held = store.epochFor(Principal.ADMIN, id);
+        return held == null || asker.maySee(held.owner());
+    }
+
+    /** The record that a request for this run means. */
+    Optional<RunId> recordOf(long run, Optional<String> owner) {
+        return visibleRecordsOf(run, owner).stream()
+                .min(Comparator.<RunId, Boolean>comparing(id -> !id.tenant().equals(asker.name()))
+                        .thenComparing(RunId::tenant));
+    }
+
+    private List<RunId> visibleRecordsOf(long run, Optional<String> owner) {
+        return archive.feed().recordsOf(run).stream()
+                .filter(id -> covers(id.tenant(), owner))
+                .toList();
+    }
+
+    private boolean covers(String actual, Optional<String> named) {
+        return asker.maySee(actual) && named.map(actual::equals).orElse(true);
+    }
+
+    /** The epochs that a release deletes here: those that belong to the owner of its record. */
+    Set<Long> epochsOf(Release release) throws RefusedException {
+        Set<Long> epochs = new HashSet<>();
+        for (long id : release.epochs()) {
+            EpochCatalog held = store.epochFor(Principal.ADMIN, id);
+            if (held != null && covers(held.owner(), release.owner())) {
+                checkOwnerIsCertain(release, id, held.owner());
+                epochs.add(id);
+            }
+        }
+        return epochs;
+    }
+
+    /** The records that a release expires here. */
+    List<RunId> recordsOf(Release release) throws RefusedException {
+        List<RunId> records = release.abandoned() ? visibleRecordsOf(release.run(), release.owner()) : List.of();
+        for (RunId id : records) {
+            checkOwnerIsCertain(release, id.run(), id.tenant());
+        }
+        return records;
+    }
+
+    /**
+     * A worker of version 0.1.0 passes a release on with higher rights, and does not say whose record it came from.
+     * That can be any tenant whose mark the epoch has.
+     */
+    private void checkOwnerIsCertain(Release release, long epoch, String owner) throws RefusedException {
+        if (release.owner().isEmpty()
+                && !asker.isTenant()
+                && keys.names().stream().anyMatch(name -> !name.equals(owner) && new Principal(name).drew(epoch))) {
+            throw new RefusedException(
+                    Reason.DENIED,
+                    "epoch " + Ids.format(epoch) + " fits more than one tenant, and the release does not say whose"
+                            + " job it is; release the job through an upgraded worker");
+        }
+    }
+
+    List<StoredJob> visibleOf(List<StoredJob> listings) {
+        return listings.stream()
+                .filter(listing -> asker.maySee(listing.summary().tenant()))
+                .toList();
+    }
+
+    Map<Long, Long> storedBytes() {
+        Map<Long, Long> byEpoch = new HashMap<>();
+        for (EpochCatalog epoch : store.epochs()) {
+            byEpoch.merge(asker.maySee(epoch.owner()) ? epoch.id() : OTHERS, epoch.storedBytes(), Long::sum);
+        }
+        return byEpoch;
+    }
+
+    Map<Long, String> owners() {
+        Map<Long, String> byEpoch = new HashMap<>();
+        for (EpochCatalog epoch : store.epochs()) {
+            String owner = epoch.owner();
+            if (asker.maySee(owner)) {
+                byEpoch.put(epoch.id(), owner);
+            }
+        }
+        return byEpoch;
+    }
+
+    /**
+     * The record as the asker's, whatever it says itself. A tenant may name only epochs with its mark, since a worker of
+     * version 0.1.0 deletes all that a released record names.
+     */
+    JobRecord own(JobRecord job) throws RefusedException {
+        JobSummary summary = job.summary();
+        boolean namesOwnEpochs =
+                asker.drew(summary.run()) && summary.epochs().stream().allMatch(asker::drew);
+        if (!asker.mayAdminister() && !namesOwnEpochs) {
+            throw new RefusedException(
+                    Reason.DENIED, "run " + Ids.format(summary.run()) + " does not belong to " + asker);
+        }
+        return job.withTenant(asker.name());
+    }
+}

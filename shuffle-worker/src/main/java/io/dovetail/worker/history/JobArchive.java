@@ -1,0 +1,224 @@
+package io.dovetail.worker.history;
+
+import io.dovetail.api.Ids;
+import io.dovetail.api.history.JobRecord;
+import io.dovetail.api.history.JobState;
+import io.dovetail.api.history.JobSummary;
+import io.dovetail.api.history.StoredJob;
+import io.dovetail.api.wire.HistoryMessages.PutJob;
+import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.Reason;
+import io.dovetail.worker.cluster.RunId;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * All records that this worker keeps. That of a running job lives by its master's lease, and passes to the {@link
+ * JobStore} when the job ends or the lease runs out. One thread at a time may change it, and any may read.
+ */
+final class JobArchive {
+    private static final Logger LOG = LoggerFactory.getLogger(JobArchive.class);
+
+    /** Peers go on showing a running job for this long after its lease, until they hear that it has expired. */
+    private static final long GRACE_MILLIS = 60_000;
+
+    static final int MAX_RUNNING_PER_TENANT = 2_000;
+
+    /** The details stay on disk. {@code storedAt} is there for a record that was restored, and not renewed since. */
+    private record Running(JobSummary summary, long leaseEnd, OptionalLong storedAt) {}
+
+    private final InstantSource clock;
+    private final JobStore ended;
+    private final JobFiles runningFiles;
+    private final Map<RunId, Running> running = new ConcurrentHashMap<>();
+    private final JobChangeLog feed = new JobChangeLog();
+
+    JobArchive(Path dataFolder, InstantSource clock, long cacheBytes, Duration expiration) {
+        Path folder = dataFolder.resolve(JobStore.FOLDER);
+        this.clock = clock;
+        this.ended = new JobStore(dataFolder, clock, cacheBytes, expiration);
+        this.runningFiles = new JobFiles(dataFolder, folder.resolve("running"));
+        ended.listings().forEach(feed::put);
+        runningFiles.scan().forEach(this::restore);
+        if (!ended.listings().isEmpty()) {
+            LOG.info(
+                    "{} has {} ended jobs: {} finished, {} failed and {} cancelled.",
+                    folder,
+                    ended.listings().size(),
+                    ended.count(JobState.FINISHED),
+                    ended.count(JobState.FAILED),
+                    ended.count(JobState.CANCELED));
+        }
+    }
+
+    /**
+     * The lease begins anew, as that of the job's data does. The retention does not: the job may have ended meanwhile,
+     * and this record must not outlast those that say so.
+     */
+    private void restore(JobFiles.Head head) {
+        JobSummary summary = head.summary();
+        if (!isNews(summary) || ended.retentionEnd(head.storedAt()) <= clock.millis()) {
+            runningFiles.delete(RunId.of(summary));
+        } else {
+            hold(summary, OptionalLong.of(head.storedAt()));
+        }
+    }
+
+    /** Ignores a record that is no later than the one at hand. */
+    void keep(JobRecord job) throws IOException {
+        keep(job, OptionalLong.empty());
+    }
+
+    /** A record that comes with an age is kept no longer than it would have been where it was. */
+    void keep(JobRecord job, OptionalLong ageMillis) throws IOException {
+        long storedAt = clock.millis() - ageMillis.orElse(0);
+        if (!isNews(job.summary())) {
+            return;
+        }
+        if (job.summary().state().hasEnded()) {
+            onEnded(ended.put(job, storedAt));
+        } else {
+            checkRoomFor(job.summary());
+            runningFiles.write(job, storedAt);
+            hold(job.summary(), ageMillis.isPresent() ? OptionalLong.of(storedAt) : OptionalLong.empty());
+        }
+    }
+
+    private void checkRoomFor(JobSummary job) throws RefusedException {
+        if (!running.containsKey(RunId.of(job))
+                && running.values().stream()
+                                .filter(held -> held.summary.tenant().equals(job.tenant()))
+                                .count()
+                        >= MAX_RUNNING_PER_TENANT) {
+            throw new RefusedException(
+                    Reason.UNAVAILABLE,
+                    "a worker keeps the records of at most " + MAX_RUNNING_PER_TENANT + " running jobs of a tenant");
+        }
+    }
+
+    private void onEnded(StoredJob listing) {
+        feed.put(listing);
+        running.remove(RunId.of(listing.summary()));
+        runningFiles.delete(RunId.of(listing.summary()));
+    }
+
+    /** A job that was taken for ended runs again once another master recovers it. */
+    private void hold(JobSummary job, OptionalLong storedAt) {
+        long now = clock.millis();
+        long latest = storedAt.isPresent() ? ended.retentionEnd(storedAt.getAsLong()) : Long.MAX_VALUE;
+        long leaseEnd = Math.min(latest, now + job.leaseMillis());
+        running.put(RunId.of(job), new Running(job, leaseEnd, storedAt));
+        feed.put(new StoredJob(job, now, Math.min(latest, leaseEnd + GRACE_MILLIS)));
+        ended.remove(RunId.of(job));
+    }
+
+    private boolean isNews(JobSummary summary) {
+        Running held = running.get(RunId.of(summary));
+        StoredJob stored = ended.find(RunId.of(summary));
+        return (held == null || summary.supersedes(held.summary))
+                && (stored == null || summary.supersedes(stored.summary()));
+    }
+
+    /** Ends the record's lease, if it has one. If that cannot be written now, {@link #sweep} does it. */
+    void endLease(RunId id) {
+        Running held = running.computeIfPresent(
+                id, (same, before) -> new Running(before.summary, clock.millis(), before.storedAt));
+        try {
+            if (held != null) {
+                expire(id, held);
+            }
+        } catch (IOException e) {
+            LOG.debug("The next sweep tries again, and warns.", e);
+        }
+    }
+
+    private void expire(RunId id, Running held) throws IOException {
+        Optional<JobRecord> job;
+        try {
+            job = runningFiles.read(id);
+        } catch (DamagedRecordException e) {
+            LOG.debug("The other keeper's record stands in for this one.", e);
+            job = Optional.empty();
+        }
+        if (job.isPresent()) {
+            onEnded(ended.put(job.get().withState(JobState.EXPIRED), held.storedAt.orElse(clock.millis())));
+        } else {
+            drop(id);
+        }
+    }
+
+    private void drop(RunId id) {
+        running.remove(id);
+        feed.remove(id);
+        runningFiles.delete(id);
+    }
+
+    /** Expires leases, purges old jobs, and does what errors have put off. Tries all, and then throws the first error. */
+    void sweep() throws IOException {
+        catchUp();
+        ended.purge().forEach(feed::remove);
+        long now = clock.millis();
+        IOException failure = null;
+        for (Map.Entry<RunId, Running> entry : running.entrySet()) {
+            Running held = entry.getValue();
+            try {
+                if (held.leaseEnd <= now) {
+                    expire(entry.getKey(), held);
+                }
+            } catch (IOException e) {
+                failure = failure == null ? e : failure;
+                if (ended.retentionEnd(held.leaseEnd) <= now) {
+                    // It would have been purged by now.
+                    drop(entry.getKey());
+                }
+            }
+        }
+        if (failure != null) {
+            throw failure;
+        }
+    }
+
+    private void catchUp() {
+        for (StoredJob found : ended.catchUp()) {
+            RunId id = RunId.of(found.summary());
+            Running held = running.get(id);
+            if (held != null && held.summary.supersedes(found.summary())) {
+                ended.remove(id);
+            } else {
+                onEnded(found);
+            }
+        }
+        runningFiles.deleteWhatIsDue();
+        runningFiles.scan().forEach(this::restore);
+    }
+
+    Optional<JobRecord> get(RunId id) throws IOException {
+        Optional<JobRecord> job = running.containsKey(id) ? runningFiles.read(id) : Optional.empty();
+        // It may just have ended.
+        return job.isPresent() ? job : ended.get(id);
+    }
+
+    /** The request that gives a record to another worker, or nothing if the record is gone or damaged. */
+    Optional<PutJob> bequeath(RunId id) throws IOException {
+        StoredJob listing = ended.find(id);
+        long age = listing == null ? 0 : Math.max(0, clock.millis() - listing.heardAt());
+        try {
+            return get(id).map(job -> new PutJob(job, OptionalLong.of(age)));
+        } catch (DamagedRecordException e) {
+            LOG.warn("Cannot pass on the record of run {}: {}", Ids.format(id.run()), e.getMessage());
+            return Optional.empty();
+        }
+    }
+
+    JobChangeLog feed() {
+        return feed;
+    }
+}

@@ -1,0 +1,59 @@
+package io.dovetail.worker.history;
+
+import com.google.common.collect.HashBasedTable;
+import com.google.common.collect.Table;
+import io.dovetail.api.history.StoredJob;
+import io.dovetail.worker.cluster.RunId;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
+/** The listings of this worker in the order of their last change, so that a peer fetches only what is new to it. */
+final class JobChangeLog {
+    /** Keeps a page of the largest summaries within one message. */
+    private static final int PAGE = 500;
+
+    /** {@code changes} is where the next page starts. */
+    record Page(List<StoredJob> listings, long changes, boolean more) {}
+
+    private final NavigableMap<Long, StoredJob> byChange = new TreeMap<>();
+    private final Table<Long, String, Long> changeByRunAndTenant = HashBasedTable.create(16, 1);
+    private long changes;
+
+    synchronized void put(StoredJob listing) {
+        remove(RunId.of(listing.summary()));
+        byChange.put(++changes, listing);
+        changeByRunAndTenant.put(listing.summary().run(), listing.summary().tenant(), changes);
+    }
+
+    /** Peers are not told, since a listing says when it ends. */
+    synchronized void remove(RunId id) {
+        Long change = changeByRunAndTenant.remove(id.run(), id.tenant());
+        if (change != null) {
+            byChange.remove(change);
+        }
+    }
+
+    synchronized List<RunId> recordsOf(long run) {
+        return changeByRunAndTenant.row(run).keySet().stream()
+                .map(tenant -> new RunId(tenant, run))
+                .toList();
+    }
+
+    synchronized Page after(long change) {
+        List<StoredJob> page = new ArrayList<>();
+        for (Map.Entry<Long, StoredJob> entry : byChange.tailMap(change, false).entrySet()) {
+            if (page.size() == PAGE) {
+                return new Page(page, entry.getKey() - 1, true);
+            }
+            page.add(entry.getValue());
+        }
+        return new Page(page, changes, false);
+    }
+
+    synchronized List<StoredJob> all() {
+        return new ArrayList<>(byChange.values());
+    }
+}

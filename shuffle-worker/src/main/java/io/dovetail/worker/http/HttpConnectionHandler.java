@@ -1,0 +1,173 @@
+package io.dovetail.worker.http;
+
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.channel.socket.ChannelInputShutdownEvent;
+import io.netty.channel.socket.DuplexChannel;
+import io.netty.handler.codec.http.DefaultFullHttpResponse;
+import io.netty.handler.codec.http.FullHttpResponse;
+import io.netty.handler.codec.http.HttpContent;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaderValues;
+import io.netty.handler.codec.http.HttpObject;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.handler.codec.http.HttpUtil;
+import io.netty.handler.codec.http.HttpVersion;
+import io.netty.handler.codec.http.LastHttpContent;
+import io.netty.handler.codec.http.TooLongHttpHeaderException;
+import io.netty.handler.codec.http.TooLongHttpLineException;
+import java.io.ByteArrayOutputStream;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One connection, which carries one request and its response. That bounds what a client can have in flight, and lets
+ * one deadline cover a client that is idle, trickles its request or never reads the answer.
+ */
+final class HttpConnectionHandler extends SimpleChannelInboundHandler<HttpObject> {
+    static final int MAX_LINE_BYTES = 4096;
+    static final int MAX_HEADER_BYTES = 16 * 1024;
+    static final int MAX_BODY_BYTES = 4096;
+
+    private static final Logger LOG = LoggerFactory.getLogger(HttpConnectionHandler.class);
+
+    private final Router router;
+    private final Executor handlers;
+    private final Duration timeLimit;
+    private final ByteArrayOutputStream body = new ByteArrayOutputStream(0);
+    private @Nullable HttpRequest head;
+    private boolean reading = true;
+
+    HttpConnectionHandler(Router router, Executor handlers, Duration timeLimit) {
+        this.router = router;
+        this.handlers = handlers;
+        this.timeLimit = timeLimit;
+    }
+
+    @Override
+    public void channelActive(ChannelHandlerContext context) {
+        Runnable close = context::close;
+        Future<?> deadline = context.executor().schedule(close, timeLimit.toMillis(), TimeUnit.MILLISECONDS);
+        context.channel().closeFuture().addListener(closed -> deadline.cancel(false));
+    }
+
+    @Override
+    protected void channelRead0(ChannelHandlerContext context, HttpObject part) {
+        if (reading && part.decoderResult().isFailure()) {
+            refuse(context, malformed(part.decoderResult().cause()));
+        }
+        if (reading && part instanceof HttpRequest request) {
+            readHead(context, request);
+        }
+        if (reading && part instanceof HttpContent content) {
+            readContent(context, content);
+        }
+    }
+
+    private void readHead(ChannelHandlerContext context, HttpRequest request) {
+        head = request;
+        if (HttpUtil.getContentLength(request, 0L) > MAX_BODY_BYTES) {
+            refuse(context, bodyTooLarge());
+        }
+    }
+
+    private void readContent(ChannelHandlerContext context, HttpContent content) {
+        if (content.content().readableBytes() > MAX_BODY_BYTES - body.size()) {
+            refuse(context, bodyTooLarge());
+            return;
+        }
+        body.writeBytes(ByteBufUtil.getBytes(content.content()));
+        if (content instanceof LastHttpContent) {
+            dispatch(context, Objects.requireNonNull(head));
+        }
+    }
+
+    private void dispatch(ChannelHandlerContext context, HttpRequest request) {
+        reading = false;
+        byte[] content = body.toByteArray();
+        try {
+            handlers.execute(() -> sendLater(
+                    context, router.answer(request.method().name(), request.uri(), request.headers(), content)));
+        } catch (RejectedExecutionException e) {
+            send(context, Response.error(503, "Too many requests are waiting; try again shortly."));
+        }
+    }
+
+    /** Netty would log an error for a write with a listener on a loop that has stopped. */
+    private static void sendLater(ChannelHandlerContext context, Response response) {
+        try {
+            context.executor().execute(() -> send(context, response));
+        } catch (RejectedExecutionException e) {
+            LOG.debug(
+                    "The server stopped before it could answer {}",
+                    context.channel().remoteAddress());
+        }
+    }
+
+    private void refuse(ChannelHandlerContext context, Response response) {
+        reading = false;
+        send(context, response);
+    }
+
+    private static void send(ChannelHandlerContext context, Response response) {
+        FullHttpResponse message = new DefaultFullHttpResponse(
+                HttpVersion.HTTP_1_1,
+                HttpResponseStatus.valueOf(response.status()),
+                Unpooled.wrappedBuffer(response.body()));
+        message.headers()
+                .set(HttpHeaderNames.CONNECTION, HttpHeaderValues.CLOSE)
+                .set(HttpHeaderNames.CACHE_CONTROL, HttpHeaderValues.NO_STORE)
+                .set("x-content-type-options", "nosniff")
+                .setInt(HttpHeaderNames.CONTENT_LENGTH, response.body().length);
+        response.headers().forEach(message.headers()::set);
+        DuplexChannel channel = (DuplexChannel) context.channel();
+        context.writeAndFlush(message).addListener(sent -> {
+            // Closing while the client still sends would reset the connection and lose the response.
+            if (sent.isSuccess() && !channel.isInputShutdown()) {
+                channel.shutdownOutput();
+            } else {
+                channel.close();
+            }
+        });
+    }
+
+    @Override
+    public void userEventTriggered(ChannelHandlerContext context, Object event) {
+        // A client may close its half as soon as it has sent the request, and is still owed the answer.
+        if (event instanceof ChannelInputShutdownEvent
+                && (reading || ((DuplexChannel) context.channel()).isOutputShutdown())) {
+            context.close();
+        }
+        context.fireUserEventTriggered(event);
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        LOG.debug("Closing the HTTP connection from {}", context.channel().remoteAddress(), cause);
+        context.close();
+    }
+
+    private static Response bodyTooLarge() {
+        return Response.error(413, "The request body is over the limit of " + MAX_BODY_BYTES + " bytes.");
+    }
+
+    private static Response malformed(Throwable cause) {
+        if (cause instanceof TooLongHttpLineException) {
+            return Response.error(414, "The request line is over the limit of " + MAX_LINE_BYTES + " bytes.");
+        }
+        if (cause instanceof TooLongHttpHeaderException) {
+            return Response.error(431, "The headers are over the limit of " + MAX_HEADER_BYTES + " bytes.");
+        }
+        return Response.error(400, "This is a Dovetail worker's HTTP port, and the request is not valid HTTP.");
+    }
+}

@@ -1,5 +1,0 @@
-/** Internal: the keys file, and how a worker uses its keys towards other workers. */
-@NullMarked
-package io.dovetail.worker.keys;
-
-import org.jspecify.annotations.NullMarked;

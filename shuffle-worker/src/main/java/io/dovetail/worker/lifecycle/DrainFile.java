@@ -1,0 +1,100 @@
+package io.dovetail.worker.lifecycle;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.primitives.Longs;
+import io.dovetail.api.wire.WorkerState;
+import io.dovetail.worker.common.StartupException;
+import io.dovetail.worker.store.AtomicFiles;
+import io.dovetail.worker.store.DirectoryMarker;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Properties;
+
+/**
+ * Keeps a worker out of service across restarts. Each folder has a copy, since a failing disk is a reason to drain.
+ * The lines are {@code format=1}, {@code state=draining} or {@code drained}, {@code start=MILLIS} and perhaps {@code
+ * deadline=MILLIS}. A worker in service has no such file.
+ */
+final class DrainFile {
+    private static final String NAME = "drain";
+    private static final String FORMAT = "1";
+
+    private final List<Path> folders;
+
+    /** What this process last wrote to each folder, so that a retry leaves the sound ones alone. */
+    private final Map<Path, DrainStatus> written = new HashMap<>();
+
+    DrainFile(List<Path> folders) {
+        this.folders = List.copyOf(folders);
+    }
+
+    DrainStatus read() throws StartupException {
+        for (Path folder : folders) {
+            Path file = folder.resolve(NAME);
+            Properties lines = new Properties();
+            try (InputStream in = Files.newInputStream(file)) {
+                lines.load(in);
+            } catch (NoSuchFileException e) {
+                continue;
+            } catch (IOException | IllegalArgumentException e) {
+                throw new StartupException("Cannot read " + file + ": " + e + ".");
+            }
+            return parse(file, lines);
+        }
+        return DrainStatus.SERVING;
+    }
+
+    private static DrainStatus parse(Path file, Properties lines) throws StartupException {
+        String state = lines.getProperty("state", "");
+        Long start = Longs.tryParse(lines.getProperty("start", ""));
+        Long deadline = Longs.tryParse(lines.getProperty("deadline", ""));
+        if (!FORMAT.equals(lines.getProperty("format")) || !state.matches("draining|drained") || start == null) {
+            throw new StartupException(file + " is damaged, or not of format version " + FORMAT
+                    + "; delete it to put the worker in service, and then drain it again if need be.");
+        }
+        return DrainStatus.of(
+                state.equals("drained") ? WorkerState.DRAINED : WorkerState.DRAINING,
+                start,
+                deadline == null ? OptionalLong.empty() : OptionalLong.of(deadline));
+    }
+
+    /** Tries every folder, and then throws the first failure. For one thread at a time. */
+    void write(DrainStatus progress) throws IOException {
+        String text =
+                "format=" + FORMAT + "\nstate=" + (progress.state() == WorkerState.DRAINED ? "drained" : "draining")
+                        + "\nstart=" + progress.startTime() + "\n"
+                        + (progress.deadline().isPresent()
+                                ? "deadline=" + progress.deadline().getAsLong() + "\n"
+                                : "");
+        IOException failure = null;
+        for (Path folder : folders) {
+            if (progress.equals(written.get(folder))) {
+                continue;
+            }
+            Path file = folder.resolve(NAME);
+            written.remove(folder);
+            try {
+                DirectoryMarker.require(folder);
+                if (progress.state() == WorkerState.SERVING) {
+                    Files.deleteIfExists(file);
+                } else {
+                    AtomicFiles.write(file, UTF_8.encode(text));
+                }
+                written.put(folder, progress);
+            } catch (IOException e) {
+                failure = failure == null ? new IOException("cannot change " + file + ": " + e, e) : failure;
+            }
+        }
+        if (failure != null) {
+            throw failure;
+        }
+    }
+}

@@ -1,0 +1,98 @@
+package io.dovetail.worker.membership;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.net.InetAddresses;
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.history.KnownWorker;
+import io.dovetail.worker.cluster.ClusterQueryService;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * What one tenant has said of other workers. All tenants depend on the address book, so an address enters it only once
+ * that worker has answered there, and displaces none at which it still answers.
+ */
+public final class PeerVerifier {
+    /** After a claim that led nowhere, so that false ones cannot make this worker open connections at will. */
+    private static final long PAUSE_MILLIS = 2_000;
+
+    private final ShuffleClient client;
+    private final PeerRegistry addresses;
+    private final boolean isOnLoopback;
+    private final Map<Long, Endpoint> unchecked = new LinkedHashMap<>();
+    private boolean checking;
+
+    /** {@code client} has a key that the tenant lacks. A loopback address means nothing on other hosts. */
+    public PeerVerifier(ShuffleClient client, PeerRegistry addresses, boolean isOnLoopback) {
+        this.client = client;
+        this.addresses = addresses;
+        this.isOnLoopback = isOnLoopback;
+    }
+
+    /** For any thread. */
+    public void tell(List<KnownWorker> workers) {
+        List<KnownWorker> plausible = workers.stream()
+                .limit(PeerRegistry.MAX_WORKERS)
+                .filter(worker -> isPlausible(worker.endpoint()))
+                .toList();
+        client.loop().tryExecute(() -> {
+            for (KnownWorker worker : plausible) {
+                if (unchecked.size() < PeerRegistry.MAX_WORKERS) {
+                    unchecked.put(worker.id(), worker.endpoint());
+                }
+            }
+            if (!checking) {
+                checkNext();
+            }
+        });
+    }
+
+    private boolean isPlausible(Endpoint endpoint) {
+        return PeerRegistry.isValid(endpoint)
+                && !InetAddresses.forString(endpoint.ip()).isAnyLocalAddress()
+                && (isOnLoopback || !InetAddresses.forString(endpoint.ip()).isLoopbackAddress());
+    }
+
+    private void checkNext() {
+        checking = !unchecked.isEmpty();
+        if (checking) {
+            long id = unchecked.keySet().iterator().next();
+            check(id, requireNonNull(unchecked.remove(id)))
+                    .thenAccept(held -> client.loop().schedule(held ? 0 : PAUSE_MILLIS, this::checkNext));
+        }
+    }
+
+    private CompletableFuture<Boolean> check(long id, Endpoint claimed) {
+        Optional<Endpoint> known = addresses.endpointOf(id);
+        if (known.map(ClusterQueryService::placeOf).equals(Optional.of(ClusterQueryService.placeOf(claimed)))) {
+            return CompletableFuture.completedFuture(true);
+        }
+        return known.map(before -> answersAt(id, before))
+                .orElse(CompletableFuture.completedFuture(false))
+                .thenCompose(stayed -> stayed ? CompletableFuture.completedFuture(false) : answersAt(id, claimed))
+                .thenApply(found -> {
+                    if (found) {
+                        addresses.onSeen(id, claimed);
+                    }
+                    return found;
+                });
+    }
+
+    private CompletableFuture<Boolean> answersAt(long id, Endpoint endpoint) {
+        CompletableFuture<Boolean> answers = new CompletableFuture<>();
+        client.connect(
+                endpoint,
+                connection -> {
+                    // Or a large service would hold one for each pair of workers that was introduced.
+                    connection.closeIfIdle();
+                    answers.complete(connection.workerId() == id);
+                },
+                failure -> answers.complete(false));
+        return answers;
+    }
+}

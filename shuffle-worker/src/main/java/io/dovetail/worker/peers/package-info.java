@@ -1,5 +1,0 @@
-/** Internal: what a worker knows of the others, and how it asks them on behalf of an operator. */
-@NullMarked
-package io.dovetail.worker.peers;
-
-import org.jspecify.annotations.NullMarked;

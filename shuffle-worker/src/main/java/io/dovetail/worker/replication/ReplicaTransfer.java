@@ -1,0 +1,116 @@
+package io.dovetail.worker.replication;
+
+import io.dovetail.api.Encoders;
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.auth.Principal;
+import io.dovetail.api.block.Codec;
+import io.dovetail.api.client.JobDescriptor;
+import io.dovetail.api.client.PartitionWriter;
+import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.wire.Message;
+import io.dovetail.api.wire.ReadMessages.Missing;
+import io.dovetail.api.wire.ReadMessages.Mode;
+import io.dovetail.api.wire.ReadMessages.Read;
+import io.dovetail.api.wire.ReadMessages.Selection;
+import io.dovetail.worker.store.Batch;
+import io.dovetail.worker.store.PartitionStore;
+import io.dovetail.worker.store.ReadCursor;
+import io.dovetail.worker.store.StoredPartition;
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.roaringbitmap.RoaringBitmap;
+
+/** Writes one stored partition to another worker, block for block, as its producer did. */
+public final class ReplicaTransfer {
+    private static final long WAIT_MILLIS = 5_000;
+
+    private final PartitionStore store;
+    private final StoredPartition partition;
+    private final PartitionWriter writer;
+    private long sentBytes;
+    private final CompletableFuture<Void> done = new CompletableFuture<>();
+
+    public ReplicaTransfer(
+            PartitionStore store, ShuffleClient client, StoredPartition partition, Endpoint target, long leaseMillis) {
+        this.store = store;
+        this.partition = partition;
+        JobDescriptor job =
+                new JobDescriptor(partition.epoch(), 1, Codec.NONE, leaseMillis, WAIT_MILLIS, List.of(), List.of());
+        this.writer = new PartitionWriter(client, job, partition.spec(), List.of(target));
+    }
+
+    /** Completes once the target has committed its copy. Cancelling the future stops it. */
+    public CompletableFuture<Void> start() {
+        Selection whole = new Selection(
+                RoaringBitmap.bitmapOf(partition.number()), 0, partition.spec().subpartitions() - 1);
+        writer.startCopy(partition.bytes());
+        done.whenComplete((nothing, failure) -> writer.close());
+        continueAfter(
+                store.plan(Principal.ADMIN, new Read(partition.epoch(), Mode.SO_FAR, List.of(whole), Map.of())),
+                this::copyNext);
+        return done;
+    }
+
+    private void copyNext(ReadCursor rest) throws IOException {
+        checkNotMissing(rest.takeMessages());
+        if (rest.nextDisk() == null) {
+            commit();
+            return;
+        }
+        Batch batch = rest.next(ReadCursor.MAX_BATCH_BYTES);
+        // A checked read copies everything into one buffer.
+        CompletableFuture<Void> written = batch.bytes() == 0
+                ? CompletableFuture.completedFuture(null)
+                : writer.write((ByteBuf) batch.parts().get(0));
+        sentBytes += batch.bytes();
+        checkNotMissing(batch.messages());
+        continueAfter(written, nothing -> copyNext(rest));
+    }
+
+    private void commit() throws IOException {
+        // The read goes by number, and may have found a new, unfinished copy in place of one that was just dropped.
+        if (sentBytes != partition.bytes()) {
+            throw new IOException("the partition was replaced while it was being copied");
+        }
+        long[] sizes;
+        try {
+            sizes = Encoders.unpackSizes(partition.readPackedSizes());
+        } catch (IOException e) {
+            store.onReadFailed(partition, e);
+            throw e;
+        }
+        continueAfter(writer.commit(partition.endMark(), sizes), nothing -> done.complete(null));
+    }
+
+    private static void checkNotMissing(List<Message> messages) throws IOException {
+        for (Message message : messages) {
+            if (message instanceof Missing missing) {
+                throw new IOException(missing.why());
+            }
+        }
+    }
+
+    private interface Step<T> {
+        void run(T value) throws IOException;
+    }
+
+    /** Runs the step on a thread of the partition's disk. */
+    private <T> void continueAfter(CompletableFuture<T> before, Step<T> step) {
+        before.whenCompleteAsync(
+                (value, failure) -> {
+                    try {
+                        if (failure != null) {
+                            done.completeExceptionally(failure);
+                        } else {
+                            step.run(value);
+                        }
+                    } catch (IOException | RuntimeException | OutOfMemoryError e) {
+                        done.completeExceptionally(e);
+                    }
+                },
+                partition.disk().io());
+    }
+}

@@ -1,0 +1,93 @@
+package io.dovetail.worker.rest;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.util.concurrent.Uninterruptibles;
+import io.dovetail.api.Failures;
+import io.dovetail.api.wire.WorkerState;
+import io.dovetail.worker.common.Quantities;
+import io.dovetail.worker.http.Request;
+import io.dovetail.worker.http.Response;
+import io.dovetail.worker.http.Route;
+import io.dovetail.worker.lifecycle.DrainBacklog;
+import io.dovetail.worker.lifecycle.DrainStatus;
+import io.dovetail.worker.lifecycle.WorkerLifecycle;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+
+/** {@code /drain}, which is about the one worker that is asked. */
+public final class DrainRoutes {
+    private static final Duration MAX_DEADLINE = Duration.ofDays(365);
+    private static final Duration PATIENCE = Duration.ofSeconds(15);
+
+    private final WorkerLifecycle duty;
+    private final InstantSource clock;
+
+    private DrainRoutes(WorkerLifecycle duty, InstantSource clock) {
+        this.duty = duty;
+        this.clock = clock;
+    }
+
+    public static List<Route> of(WorkerLifecycle duty, InstantSource clock) {
+        DrainRoutes routes = new DrainRoutes(duty, clock);
+        return List.of(
+                Route.get("/drain", request -> routes.show(200, duty.follow())),
+                Route.post("/drain", routes::drain),
+                Route.delete("/drain", request -> routes.await(duty.cancel())));
+    }
+
+    private Response drain(Request request) {
+        Optional<Duration> deadline;
+        try {
+            deadline = request.queryParameter("deadline").map(Quantities::duration);
+        } catch (IllegalArgumentException e) {
+            return Response.error(400, "The deadline is wrong: " + e.getMessage() + ".");
+        }
+        if (deadline.filter(time -> time.compareTo(MAX_DEADLINE) > 0).isPresent()) {
+            return Response.error(400, "The deadline is wrong: it counts from now, and is limited to 365 days.");
+        }
+        return await(duty.drain(deadline));
+    }
+
+    private Response await(CompletableFuture<DrainStatus> change) {
+        try {
+            DrainStatus progress = requireNonNull(Uninterruptibles.getUninterruptibly(change, PATIENCE));
+            return show(progress.state() == WorkerState.DRAINING ? 202 : 200, progress);
+        } catch (ExecutionException e) {
+            return Response.error(
+                    503, "That did not take full effect: " + Failures.describe(requireNonNull(e.getCause())) + ".");
+        } catch (TimeoutException e) {
+            return Response.error(503, "The worker's disks have not recorded that yet; a restart may undo it.");
+        }
+    }
+
+    private Response show(int status, DrainStatus progress) {
+        long now = clock.millis();
+        ObjectNode json = JsonNodeFactory.instance
+                .objectNode()
+                .put("state", progress.state().name().toLowerCase(Locale.ROOT))
+                .put("timestamp", now);
+        if (progress.state() != WorkerState.SERVING) {
+            DrainBacklog left = progress.left();
+            json.put("start-time", progress.startTime())
+                    .put("overdue", progress.isOverdue(now))
+                    .put("partitions-left", left.partitions())
+                    .put("bytes-left", left.bytes())
+                    .put("sole-copies", left.soleCopies())
+                    .put("open-writes", left.openWrites())
+                    .put("bytes-moved", progress.movedBytes())
+                    .put("obstacle", left.obstacle());
+            progress.deadline().ifPresent(time -> json.put("deadline", time));
+            progress.blockedSince().ifPresent(time -> json.put("blocked-since", time));
+        }
+        return Response.json(status, json);
+    }
+}

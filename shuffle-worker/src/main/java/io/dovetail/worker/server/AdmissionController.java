@@ -1,0 +1,212 @@
+package io.dovetail.worker.server;
+
+import com.google.common.collect.LinkedHashMultimap;
+import com.google.common.collect.SetMultimap;
+import io.dovetail.api.net.Loop;
+import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.ErrorResponse;
+import io.dovetail.api.wire.SessionMessages.Reason;
+import io.dovetail.worker.store.MemoryPool;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
+
+/**
+ * Keeps all connections together within the {@link ClientLimits}. At a limit, room is made at the cost of whoever is
+ * stalled, idle or has far more than the others; if nobody is, the newcomer is refused. Safe for all threads.
+ */
+public final class AdmissionController {
+    private static final int IDLE_SECONDS = 10;
+    private static final int STALLED_SECONDS = 2;
+
+    /** A connection with more than this part of the heap for clients gives way to smaller ones. */
+    private static final int GREEDY_PART = 8;
+
+    /** Renewals of leases have this part as much again. */
+    private static final int HEARTBEAT_PART = 8;
+
+    private record ShareKey(MemoryPool pool, String tenant) {}
+
+    private record Holder(ConnectionAccount seat, long bytes, boolean isStalled) {}
+
+    private final ClientLimits limits;
+    private final AtomicLong heldBytes = new AtomicLong();
+    private final AtomicLong heartbeatBytes = new AtomicLong();
+    private final LongAdder refusals = new LongAdder();
+    private final Map<ShareKey, MemoryQuota.Shares> shares = new ConcurrentHashMap<>();
+
+    /** What the dismissed connections held when room was last made, until one of them has closed. */
+    private volatile long leavingBytes;
+
+    // Guarded by this, and each in the order of arrival.
+    private final Set<ConnectionAccount> strangers = new LinkedHashSet<>();
+    private final SetMultimap<String, ConnectionAccount> admitted = LinkedHashMultimap.create();
+
+    AdmissionController(ClientLimits limits) {
+        this.limits = limits;
+    }
+
+    public ClientLimits limits() {
+        return limits;
+    }
+
+    public synchronized int connections() {
+        return strangers.size() + admitted.size();
+    }
+
+    /**
+     * Renewals of leases have room of their own, so that no number of readers can make a worker look absent. One
+     * connection gets half of it at most.
+     */
+    boolean tryTakeForHeartbeat(long bytes, long heldByAsker) {
+        long limit = limits.heapBytes() / HEARTBEAT_PART;
+        return heldByAsker + bytes <= limit / 2
+                && heartbeatBytes.getAndUpdate(held -> held + bytes <= limit ? held + bytes : held) + bytes <= limit;
+    }
+
+    void giveBackForHeartbeat(long bytes) {
+        heartbeatBytes.addAndGet(-bytes);
+    }
+
+    public long heldBytes() {
+        return heldBytes.get();
+    }
+
+    /** How many requests were refused, and connections closed, at one of these limits. */
+    public long refusals() {
+        return refusals.sum();
+    }
+
+    /** Clients try again after a refusal of this kind, and a writer resumes. */
+    RefusedException refusal(String why) {
+        refusals.increment();
+        return new RefusedException(Reason.INVALID, why);
+    }
+
+    RefusedException noRoom() {
+        refusals.increment();
+        return new RefusedException(
+                Reason.BUSY,
+                "the worker's " + (limits.heapBytes() >> 20)
+                        + " MB for requests and streams are in use; add workers, or give them more memory");
+    }
+
+    /** A real client authenticates in milliseconds, so those that never do cannot keep it out. */
+    synchronized ConnectionAccount arrive(Loop loop, Consumer<ErrorResponse> hangUp) {
+        if (strangers.size() >= limits.strangers()) {
+            ConnectionAccount oldest = strangers.iterator().next();
+            strangers.remove(oldest);
+            oldest.dismiss("at most " + limits.strangers() + " connections may wait to authenticate");
+        }
+        ConnectionAccount seat = new ConnectionAccount(this, loop, hangUp);
+        strangers.add(seat);
+        return seat;
+    }
+
+    synchronized void admit(ConnectionAccount seat, String tenant) throws RefusedException {
+        if (admitted.size() >= limits.connections()) {
+            String why = "the worker is at its limit of " + limits.connections()
+                    + " connections; add workers, or give them more heap and file descriptors";
+            ConnectionAccount spare = spareSeatFor(tenant).orElseThrow(() -> refusal(why));
+            admitted.values().remove(spare);
+            spare.dismiss(why);
+        }
+        strangers.remove(seat);
+        admitted.put(tenant, seat);
+    }
+
+    private Optional<ConnectionAccount> spareSeatFor(String tenant) {
+        Comparator<ConnectionAccount> byIdleness = Comparator.comparingInt(ConnectionAccount::idleSeconds);
+        return admitted.values().stream()
+                .max(byIdleness)
+                .filter(seat -> seat.idleSeconds() >= IDLE_SECONDS)
+                .or(() -> admitted.asMap().values().stream()
+                        .max(Comparator.comparingInt(Collection::size))
+                        .filter(most -> most.size() > admitted.get(tenant).size() + 1)
+                        .flatMap(most -> most.stream().max(byIdleness)));
+    }
+
+    synchronized void leave(ConnectionAccount seat) {
+        strangers.remove(seat);
+        admitted.remove(seat.tenant(), seat);
+        if (seat.isDismissed()) {
+            leavingBytes = 0;
+        }
+    }
+
+    MemoryQuota.Shares sharesOf(MemoryPool pool, String tenant) {
+        return shares.computeIfAbsent(new ShareKey(pool, tenant), key -> MemoryQuota.Shares.of(pool, tenant));
+    }
+
+    boolean tryTake(ConnectionAccount seat, long bytes, boolean mayDismiss) {
+        long total = heldBytes.addAndGet(bytes);
+        boolean fits = total <= limits.heapBytes() + leavingBytes || (mayDismiss && makeRoom(seat, bytes));
+        if (fits && total <= ceiling()) {
+            return true;
+        }
+        giveBack(bytes);
+        return false;
+    }
+
+    /** An answer cannot be refused. Returns false if it has passed the ceiling. */
+    boolean takeForAnswer(long bytes) {
+        return heldBytes.addAndGet(bytes) <= ceiling();
+    }
+
+    /** The limit may be passed by answers, and by what connections hold that are about to close. */
+    private long ceiling() {
+        return limits.heapBytes() + limits.heapBytes() / 4;
+    }
+
+    void giveBack(long bytes) {
+        heldBytes.addAndGet(-bytes);
+    }
+
+    /** Returns whether all fits once the connections that were dismissed have closed. */
+    private synchronized boolean makeRoom(ConnectionAccount asker, long wanted) {
+        long over = heldBytes.get() - limits.heapBytes();
+        long excess = over;
+        Map<String, Long> byTenant = new HashMap<>();
+        List<Holder> holders = new ArrayList<>();
+        for (Map.Entry<String, ConnectionAccount> entry : admitted.entries()) {
+            ConnectionAccount seat = entry.getValue();
+            long bytes = seat.heldBytes();
+            if (seat.isDismissed()) {
+                excess -= bytes;
+            } else if (bytes > 0) {
+                byTenant.merge(entry.getKey(), bytes, Long::sum);
+                holders.add(new Holder(seat, bytes, seat.slowSeconds() >= STALLED_SECONDS));
+            }
+        }
+        long greedy = Math.max(limits.heapBytes() / GREEDY_PART, asker.heldBytes() + wanted);
+        long askersTenant = byTenant.getOrDefault(asker.tenant(), 0L) + wanted;
+        holders.removeIf(holder -> holder.seat.equals(asker)
+                || !(holder.isStalled
+                        || holder.bytes > greedy
+                        || byTenant.getOrDefault(holder.seat.tenant(), 0L) > 2 * askersTenant));
+        if (holders.stream().mapToLong(Holder::bytes).sum() < excess) {
+            return false;
+        }
+        holders.sort(Comparator.comparing(Holder::isStalled)
+                .thenComparingLong(Holder::bytes)
+                .reversed());
+        for (int i = 0; excess > 0; i++) {
+            Holder holder = holders.get(i);
+            holder.seat.dismiss("the worker is short of memory, and this connection "
+                    + (holder.isStalled ? "has stalled" : "holds more than its share"));
+            excess -= holder.bytes;
+        }
+        leavingBytes = over - excess;
+        return true;
+    }
+}

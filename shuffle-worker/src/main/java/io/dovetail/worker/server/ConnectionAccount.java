@@ -1,0 +1,262 @@
+package io.dovetail.worker.server;
+
+import static java.util.Objects.requireNonNull;
+
+import io.dovetail.api.net.Loop;
+import io.dovetail.api.wire.MemoryAccounting;
+import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.ErrorResponse;
+import io.dovetail.worker.store.MemoryPool;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one connection holds of the worker, and whether its client keeps up. For the connection's loop, but for what
+ * {@link AdmissionController} looks at.
+ */
+final class ConnectionAccount implements MemoryAccounting {
+    private static final int AUTHENTICATION_SECONDS = 10;
+
+    /** A message up to this size is part of what a connection costs. */
+    private static final int UNCOUNTED_MESSAGE_BYTES = 1024;
+
+    /** The most that decoding enlarges: a size of one byte becomes a long. */
+    private static final int DECODED_FACTOR = 8;
+
+    /** Unsent answers are in direct memory, of which they must take only a small part. */
+    private static final int UNSENT_FACTOR = 4;
+
+    private static final int BYTES_PER_WRITE = 256;
+    private static final int ALWAYS_UNSENT_BYTES = 2048;
+
+    /** How long a client may sit on a disk's memory that others wait for. */
+    private static final int PATIENCE_SECONDS = 5;
+
+    private static final int NEWCOMERS_PATIENCE_SECONDS = 2;
+
+    private final AdmissionController seating;
+    private final Loop loop;
+    private final Consumer<ErrorResponse> hangUp;
+    private final Map<MemoryPool, MemoryQuota> allowances = new HashMap<>(2);
+    private final StallDetector inbound = new StallDetector();
+    private final StallDetector outbound = new StallDetector();
+    private int strangerSeconds;
+    private int incomingLength;
+    private long incomingBytes;
+    private boolean incomingIsHeartbeat;
+
+    // What it has of the room for heartbeats, which is no part of heldBytes.
+    private long incomingHeartbeatBytes;
+    private long unsentHeartbeatBytes;
+
+    private int lastLength;
+    private long unsentLength;
+    private long unsentBytes;
+    private boolean sentBlocks;
+    private boolean wasDenied;
+    private volatile @Nullable String tenant;
+    private volatile long heldBytes;
+    private volatile int slowSeconds;
+    private volatile int idleSeconds;
+    private volatile boolean proven;
+    private volatile boolean dismissed;
+
+    ConnectionAccount(AdmissionController seating, Loop loop, Consumer<ErrorResponse> hangUp) {
+        this.seating = seating;
+        this.loop = loop;
+        this.hangUp = hangUp;
+    }
+
+    /** The client has authenticated. */
+    void admit(String name) throws RefusedException {
+        seating.admit(this, name);
+        tenant = name;
+    }
+
+    void leave() {
+        onMessageEnded();
+        seating.leave(this);
+    }
+
+    /** Null until the client has authenticated. */
+    @Nullable
+    String tenant() {
+        return tenant;
+    }
+
+    long heldBytes() {
+        return heldBytes;
+    }
+
+    int slowSeconds() {
+        return slowSeconds;
+    }
+
+    int idleSeconds() {
+        return idleSeconds;
+    }
+
+    boolean isDismissed() {
+        return dismissed;
+    }
+
+    /** Closes the connection from a later task. For any thread. */
+    void dismiss(String why) {
+        if (!dismissed) {
+            dismissed = true;
+            ErrorResponse refusal = RefusedException.toRefusal(seating.refusal(why));
+            loop.execute(() -> hangUp.accept(refusal));
+        }
+    }
+
+    MemoryQuota allowance(MemoryPool pool) {
+        return allowances.computeIfAbsent(
+                pool, shared -> new MemoryQuota(loop, seating.sharesOf(shared, requireNonNull(tenant)), () -> proven));
+    }
+
+    void take(long bytes) throws RefusedException {
+        if (!tryTake(bytes)) {
+            throw seating.noRoom();
+        }
+    }
+
+    private boolean tryTake(long bytes) {
+        // Making room looks at every connection, so a client that keeps asking in vain causes it once a second.
+        boolean taken = seating.tryTake(this, bytes, !wasDenied);
+        wasDenied |= !taken;
+        count(taken ? bytes : 0);
+        return taken;
+    }
+
+    void giveBack(long bytes) {
+        seating.giveBack(bytes);
+        count(-bytes);
+    }
+
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Only the loop writes it.
+    private void count(long bytes) {
+        heldBytes += bytes;
+    }
+
+    /** An estimate of the heap that the message being handled takes. One of the largest always fits. */
+    long decodedBytes() {
+        return Math.min((long) DECODED_FACTOR * lastLength, seating.limits().heapBytes() / 2);
+    }
+
+    @Override
+    public boolean mayReceive(int length, Kind kind) {
+        incomingIsHeartbeat = kind == Kind.HEARTBEAT;
+        lastLength = length;
+        boolean isCounted = length > UNCOUNTED_MESSAGE_BYTES;
+        if (isCounted && !takeForIncoming(length)) {
+            return false;
+        }
+        incomingLength = length;
+        return true;
+    }
+
+    @Override
+    public boolean mayDecode(int length) {
+        inbound.onMoved(length);
+        return length <= UNCOUNTED_MESSAGE_BYTES || takeForIncoming(decodedBytes());
+    }
+
+    boolean isReceivingHeartbeat() {
+        return incomingIsHeartbeat;
+    }
+
+    private boolean tryTakeForHeartbeat(long bytes) {
+        return seating.tryTakeForHeartbeat(bytes, incomingHeartbeatBytes + unsentHeartbeatBytes);
+    }
+
+    private boolean takeForIncoming(long bytes) {
+        if (incomingIsHeartbeat && tryTakeForHeartbeat(bytes)) {
+            incomingHeartbeatBytes += bytes;
+            return true;
+        }
+        boolean taken = tryTake(bytes);
+        incomingBytes += taken ? bytes : 0;
+        return taken;
+    }
+
+    @Override
+    public void onMessageEnded() {
+        if (incomingBytes > 0) {
+            giveBack(incomingBytes);
+        }
+        if (incomingHeartbeatBytes > 0) {
+            seating.giveBackForHeartbeat(incomingHeartbeatBytes);
+        }
+        incomingHeartbeatBytes = 0;
+        incomingBytes = 0;
+        incomingLength = 0;
+    }
+
+    @Override
+    public void onQueued(int length, Kind kind) {
+        unsentLength += length;
+        if (kind == Kind.HEARTBEAT && tryTakeForHeartbeat(unsentBytesOf(length))) {
+            unsentHeartbeatBytes += unsentBytesOf(length);
+        } else if (kind != Kind.BLOCKS) {
+            long bytes = unsentBytesOf(length);
+            unsentBytes += bytes;
+            count(bytes);
+            if (!seating.takeForAnswer(bytes) && unsentBytes > ALWAYS_UNSENT_BYTES) {
+                dismiss("the client does not read its answers, and the worker has no memory left for them");
+            }
+        }
+    }
+
+    @Override
+    public void onGone(int length, Kind kind) {
+        unsentLength -= length;
+        outbound.onMoved(length);
+        if (kind == Kind.BLOCKS) {
+            sentBlocks = true;
+            return;
+        }
+        long bytes = unsentBytesOf(length);
+        if (kind == Kind.HEARTBEAT) {
+            long own = Math.min(bytes, unsentHeartbeatBytes);
+            unsentHeartbeatBytes -= own;
+            seating.giveBackForHeartbeat(own);
+            bytes -= own;
+        }
+        unsentBytes -= bytes;
+        giveBack(bytes);
+    }
+
+    private static long unsentBytesOf(int length) {
+        return BYTES_PER_WRITE + (long) UNSENT_FACTOR * length;
+    }
+
+    /** A client has proved itself once it goes on asking after blocks were sent to it, or has sent some. */
+    void onRequest() {
+        idleSeconds = 0;
+        if (sentBlocks) {
+            proven = true;
+        }
+    }
+
+    void onCreditUsed(int bytes) {
+        inbound.onMoved(bytes);
+        proven = true;
+    }
+
+    /** Call it once a second. */
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Only the loop writes it.
+    void tick(boolean hasStreams, long unusedCredit) {
+        if (tenant == null && ++strangerSeconds >= AUTHENTICATION_SECONDS) {
+            dismiss("a client must authenticate within " + AUTHENTICATION_SECONDS + " s");
+        }
+        wasDenied = false;
+        idleSeconds = hasStreams ? 0 : idleSeconds + 1;
+        slowSeconds = Math.max(inbound.tick(unusedCredit + incomingLength), outbound.tick(unsentLength));
+        int patience = proven ? PATIENCE_SECONDS : NEWCOMERS_PATIENCE_SECONDS;
+        if (slowSeconds >= patience && allowances.values().stream().anyMatch(MemoryQuota::keepsOthersWaiting)) {
+            dismiss("the client has not moved a frame in " + patience + " s, and holds memory that others wait for");
+        }
+    }
+}

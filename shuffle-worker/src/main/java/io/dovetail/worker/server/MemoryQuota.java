@@ -1,0 +1,85 @@
+package io.dovetail.worker.server;
+
+import io.dovetail.api.net.Loop;
+import io.dovetail.api.wire.Protocol;
+import io.dovetail.worker.store.MemoryPool;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+
+/**
+ * A connection's way into a disk's memory. It leads through smaller pools, so that no connection and no tenant can take
+ * all, and so that clients which have yet to move a frame cannot hold up those at work.
+ */
+final class MemoryQuota {
+    private static final long MAX_BYTES = 8 << 20;
+
+    /** A disk's pool, and the parts of it that one tenant and its newcomers may have. */
+    record Shares(MemoryPool all, MemoryPool tenant, MemoryPool newcomers) {
+        static Shares of(MemoryPool all, String tenant) {
+            long size = all.size();
+            return new Shares(all, new MemoryPool(tenant.isEmpty() ? size : size - size / 4), new MemoryPool(size / 2));
+        }
+    }
+
+    private final Loop loop;
+    private final Shares shares;
+    private final BooleanSupplier isProven;
+    private final MemoryPool own = new MemoryPool(MAX_BYTES);
+    private final MemoryPool firstFrame = new MemoryPool(Protocol.MAX_BLOCKS_BYTES);
+    private final AtomicInteger heldAsNewcomer = new AtomicInteger();
+    private final AtomicInteger held = new AtomicInteger();
+
+    MemoryQuota(Loop loop, Shares shares, BooleanSupplier isProven) {
+        this.loop = loop;
+        this.shares = shares;
+        this.isProven = isProven;
+    }
+
+    /** {@code onGranted} runs on the loop, from a later task. */
+    void acquire(int bytes, Runnable onGranted) {
+        Runnable share = () -> shares.tenant.acquire(
+                bytes,
+                () -> shares.all.acquire(bytes, () -> {
+                    held.addAndGet(bytes);
+                    loop.execute(onGranted);
+                }));
+        own.acquire(bytes, () -> {
+            if (isProven.getAsBoolean()) {
+                share.run();
+            } else {
+                firstFrame.acquire(bytes, () -> loop.execute(() -> acquireAsNewcomer(bytes, share)));
+            }
+        });
+    }
+
+    private void acquireAsNewcomer(int bytes, Runnable share) {
+        if (isProven.getAsBoolean()) {
+            firstFrame.release(bytes);
+            share.run();
+        } else {
+            shares.newcomers.acquire(bytes, () -> {
+                heldAsNewcomer.addAndGet(bytes);
+                share.run();
+            });
+        }
+    }
+
+    void release(int bytes) {
+        held.addAndGet(-bytes);
+        shares.all.release(bytes);
+        shares.tenant.release(bytes);
+        int asNewcomer = Math.min(bytes, heldAsNewcomer.getAndUpdate(before -> Math.max(0, before - bytes)));
+        if (asNewcomer > 0) {
+            shares.newcomers.release(asNewcomer);
+            firstFrame.release(asNewcomer);
+        }
+        own.release(bytes);
+    }
+
+    boolean keepsOthersWaiting() {
+        return held.get() > 0
+                && (shares.all.hasWaiters()
+                        || shares.tenant.hasWaiters()
+                        || (heldAsNewcomer.get() > 0 && shares.newcomers.hasWaiters()));
+    }
+}

@@ -1,0 +1,262 @@
+package io.dovetail.worker.server;
+
+import io.dovetail.api.Failures;
+import io.dovetail.api.auth.Principal;
+import io.dovetail.api.net.Loop;
+import io.dovetail.api.wire.Capability;
+import io.dovetail.api.wire.ControlMessages.Describe;
+import io.dovetail.api.wire.ControlMessages.Heartbeat;
+import io.dovetail.api.wire.ControlMessages.Locate;
+import io.dovetail.api.wire.DrainMessages.ListReplicas;
+import io.dovetail.api.wire.DrainMessages.TransferLease;
+import io.dovetail.api.wire.FramedChannel;
+import io.dovetail.api.wire.HistoryMessages.ControlRequest;
+import io.dovetail.api.wire.Message;
+import io.dovetail.api.wire.Protocol;
+import io.dovetail.api.wire.ReadMessages.Read;
+import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.Cancel;
+import io.dovetail.api.wire.SessionMessages.ChangeId;
+import io.dovetail.api.wire.SessionMessages.Done;
+import io.dovetail.api.wire.WriteMessages.Abort;
+import io.dovetail.api.wire.WriteMessages.Open;
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One client connection, and its streams. For its loop only. */
+final class ServerConnection implements FramedChannel.Listener {
+    private static final Logger LOG = LoggerFactory.getLogger(ServerConnection.class);
+
+    /** Long enough for a client's garbage collection. A stream that is merely idle is never closed. */
+    private static final long SILENCE_MILLIS = 60_000;
+
+    private static final int MAX_STREAMS = 16_384;
+    private static final int MAX_HELLO_BYTES = 1024;
+
+    /** The heap of a stream or an inquiry, apart from its request. */
+    private static final int REQUEST_BYTES = 1024;
+
+    private final WorkerContext service;
+    private final Loop loop;
+    private final String peer;
+    private final FramedChannel link;
+
+    /** Unlike a hash table, a tree keeps no room for streams that have ended. */
+    private final Map<Integer, ServerStream> streams = new TreeMap<>();
+
+    private final ConnectionAccount seat;
+    private final ServerHandshake handshake;
+
+    ServerConnection(WorkerContext service, Loop loop, String peer) {
+        this.service = service;
+        this.loop = loop;
+        this.peer = peer;
+        this.seat = service.seating().arrive(loop, refusal -> link().refuse(refusal));
+        this.link = new FramedChannel(loop, SILENCE_MILLIS, this, seat);
+        this.handshake = new ServerHandshake(service, link, seat);
+    }
+
+    WorkerContext service() {
+        return service;
+    }
+
+    Loop loop() {
+        return loop;
+    }
+
+    FramedChannel link() {
+        return link;
+    }
+
+    /** Who the client has proved to be. */
+    Principal principal() {
+        return handshake.principal();
+    }
+
+    boolean clientHas(Capability capability) {
+        return handshake.clientHas(capability);
+    }
+
+    ConnectionAccount seat() {
+        return seat;
+    }
+
+    void forget(int stream) {
+        streams.remove(stream);
+        service.openStreams.decrementAndGet();
+    }
+
+    @Override
+    public int maxMessageBytes() {
+        return handshake.isDone() ? Protocol.MAX_MESSAGE_BYTES : MAX_HELLO_BYTES;
+    }
+
+    @Override
+    public void onMessage(int id, Message message) throws IOException {
+        if (!handshake.isDone() || id == Protocol.CONNECTION_STREAM) {
+            handshake.onMessage(message);
+            if (handshake.isDone()) {
+                service.announcer().add(this);
+            }
+            return;
+        }
+        seat.onRequest();
+        ServerStream stream = streams.get(id);
+        if (stream == null) {
+            try {
+                begin(id, message);
+            } catch (RefusedException e) {
+                link.send(id, RefusedException.toRefusal(e));
+            }
+        } else if (message instanceof Cancel) {
+            stream.end();
+        } else {
+            run(stream, () -> stream.onMessage(message));
+        }
+    }
+
+    @Override
+    public void onMessageDenied(int id) {
+        if (seat.isReceivingHeartbeat() && handshake.isDone()) {
+            service.store().pauseLeasesOf(principal().name());
+        }
+        RefusedException noRoom = service.seating().noRoom();
+        ServerStream stream = streams.get(id);
+        if (stream == null) {
+            link.send(id, RefusedException.toRefusal(noRoom));
+        } else {
+            stream.fail(noRoom);
+        }
+    }
+
+    /** Any other message was sent before the client heard that its stream had ended, and is dropped. */
+    private void begin(int id, Message message) throws RefusedException {
+        if (message instanceof Open open) {
+            start(new WriteStream(this, id, open));
+        } else if (message instanceof Read read) {
+            start(new ReadStream(this, id, read));
+        } else if (message instanceof Describe describe) {
+            start(new DescribeStream(this, id, describe));
+        } else if (message instanceof Heartbeat sync) {
+            link.send(id, service.sync(principal(), sync));
+        } else if (message instanceof Locate locate) {
+            service.store().onMissed(principal(), locate);
+            link.send(id, service.store().locate(principal(), locate.epoch()).answering(locate));
+        } else if (message instanceof Abort abort) {
+            service.store().abort(principal(), abort);
+            link.send(id, new Done());
+        } else if (message instanceof ChangeId change) {
+            link.send(id, new Done());
+            service.changeId(change);
+        } else if (message instanceof TransferLease entrust) {
+            service.store().entrust(principal(), entrust);
+            link.send(id, new Done());
+        } else if (message instanceof ListReplicas canvass) {
+            link.send(id, service.canvass(principal(), canvass));
+        } else if (message instanceof ControlRequest inquiry) {
+            answer(id, inquiry);
+        }
+    }
+
+    private void answer(int id, ControlRequest inquiry) throws RefusedException {
+        long bytes = REQUEST_BYTES + seat.decodedBytes();
+        seat.take(bytes);
+        BiConsumer<Message, @Nullable Throwable> reply = (answer, failure) -> {
+            seat.giveBack(bytes);
+            link.send(id, failure == null ? answer : RefusedException.toRefusal(Failures.unwrap(failure)));
+        };
+        CompletableFuture<? extends Message> answer;
+        try {
+            answer = service.extension().answer(principal(), inquiry);
+        } catch (RuntimeException e) {
+            seat.giveBack(bytes);
+            throw e;
+        }
+        if (answer.isDone()) {
+            // Answers that waited for a later task would pile up uncounted.
+            answer.whenComplete(reply);
+        } else {
+            answer.whenCompleteAsync(reply, loop);
+        }
+    }
+
+    private void start(ServerStream stream) throws RefusedException {
+        if (streams.size() >= MAX_STREAMS) {
+            throw service.seating().refusal("a connection is limited to " + MAX_STREAMS + " streams");
+        }
+        stream.hold(REQUEST_BYTES + seat.decodedBytes());
+        streams.put(stream.id, stream);
+        service.openStreams.incrementAndGet();
+        run(stream, stream::start);
+    }
+
+    @Override
+    public boolean admitBlocks(int id, int length) throws ProtocolException {
+        ServerStream stream = streams.get(id);
+        if (!handshake.isDone() || (stream != null && !stream.expectsBlocks(length))) {
+            throw new ProtocolException("blocks were sent without credit");
+        }
+        return stream != null;
+    }
+
+    @Override
+    public void onBlocks(int id, ByteBuf blocks) {
+        ServerStream stream = streams.get(id);
+        if (stream == null) {
+            blocks.release();
+        } else {
+            run(stream, () -> stream.onBlocks(blocks));
+        }
+    }
+
+    @Override
+    public void onTick() {
+        handshake.closeIfRevoked();
+        List.copyOf(streams.values()).forEach(stream -> run(stream, stream::tick));
+        seat.tick(
+                !streams.isEmpty(),
+                streams.values().stream().mapToLong(ServerStream::unusedCredit).sum());
+    }
+
+    private interface Step {
+        void run() throws IOException;
+    }
+
+    private static void run(ServerStream stream, Step step) {
+        try {
+            step.run();
+        } catch (IOException e) {
+            stream.fail(e);
+        }
+    }
+
+    @Override
+    public void onClosed(Throwable cause) {
+        service.announcer().remove(this);
+        boolean wasRefused = cause instanceof ProtocolException || cause instanceof RefusedException;
+        if ((wasRefused || !(cause instanceof IOException) || !streams.isEmpty()) && service.log.allowsLine()) {
+            logClose(cause, wasRefused);
+        }
+        List.copyOf(streams.values()).forEach(ServerStream::end);
+        seat.leave();
+    }
+
+    private void logClose(Throwable cause, boolean wasRefused) {
+        if (wasRefused) {
+            LOG.warn("Closed the connection from {}: {}", peer, cause.getMessage());
+        } else if (!(cause instanceof IOException)) {
+            LOG.error("Closed the connection from {}", peer, cause);
+        } else {
+            LOG.info("Lost the connection from {} with {} open streams: {}", peer, streams.size(), cause.toString());
+        }
+    }
+}

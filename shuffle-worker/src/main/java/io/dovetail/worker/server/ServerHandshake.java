@@ -1,0 +1,113 @@
+package io.dovetail.worker.server;
+
+import static java.util.Objects.requireNonNull;
+
+import io.dovetail.api.auth.Key;
+import io.dovetail.api.auth.Principal;
+import io.dovetail.api.auth.ScramServer;
+import io.dovetail.api.wire.Capability;
+import io.dovetail.api.wire.FramedChannel;
+import io.dovetail.api.wire.Message;
+import io.dovetail.api.wire.Protocol;
+import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.Challenge;
+import io.dovetail.api.wire.SessionMessages.ErrorResponse;
+import io.dovetail.api.wire.SessionMessages.Hello;
+import io.dovetail.api.wire.SessionMessages.Proof;
+import io.dovetail.api.wire.SessionMessages.Reason;
+import io.dovetail.api.wire.SessionMessages.Welcome;
+import java.net.ProtocolException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The worker's side of a connection's handshake. A connection has one try. For its loop only. */
+final class ServerHandshake {
+    private final WorkerContext service;
+    private final FramedChannel link;
+    private final ConnectionAccount seat;
+    private @Nullable ScramServer scram;
+    private @Nullable Key key;
+    private long capabilities;
+    private @Nullable Principal principal;
+
+    ServerHandshake(WorkerContext service, FramedChannel link, ConnectionAccount seat) {
+        this.service = service;
+        this.link = link;
+        this.seat = seat;
+    }
+
+    boolean isDone() {
+        return principal != null;
+    }
+
+    Principal principal() {
+        return requireNonNull(principal);
+    }
+
+    void onMessage(Message message) throws ProtocolException {
+        if (!isDone() && scram == null && message instanceof Hello hello) {
+            onHello(hello);
+        } else if (!isDone() && scram != null && message instanceof Proof proof) {
+            onProof(scram, proof);
+        } else {
+            throw new ProtocolException("a " + message.getClass().getSimpleName() + " is out of place");
+        }
+    }
+
+    boolean clientHas(Capability capability) {
+        return capability.isIn(capabilities);
+    }
+
+    private void onHello(Hello hello) throws ProtocolException {
+        capabilities = hello.capabilities();
+        if (!service.keys().isEnabled()) {
+            welcome(Principal.ANYONE, "");
+        } else if (hello.clientFirst().isEmpty()) {
+            refuse("the worker needs a key; set dovetail.tenant and dovetail.secret in Flink, or --keys elsewhere");
+        } else {
+            scram = new ScramServer(hello.clientFirst());
+            link.send(Protocol.CONNECTION_STREAM, new Challenge(scram.challenge()));
+        }
+    }
+
+    private void onProof(ScramServer exchange, Proof proof) throws ProtocolException {
+        List<Key> keys = service.keys().of(exchange.name());
+        ScramServer.Match match = exchange.verify(proof.clientFinals(), keys).orElse(null);
+        if (match == null) {
+            refuse("the name is unknown or the secret is wrong");
+        } else if (exchange.name().equals(Principal.MONITOR.name())) {
+            refuse("the key of monitor opens /metrics alone");
+        } else if (!exchange.isMeantFor(match, service.addresses.with(link.localAddress()))) {
+            service.addresses.refresh();
+            refuse("the proof was made for another address; give a worker behind address translation --advertise");
+        } else {
+            key = keys.get(match.index());
+            welcome(key.principal(), match.serverFinal());
+        }
+    }
+
+    private void welcome(Principal who, String serverFinal) {
+        try {
+            seat.admit(who.name());
+        } catch (RefusedException full) {
+            service.store().pauseLeasesOf(who.name());
+            link.refuse(RefusedException.toRefusal(full));
+            return;
+        }
+        principal = who;
+        link.send(
+                Protocol.CONNECTION_STREAM,
+                new Welcome(service.workerId(), serverFinal, Capability.ALL, service.id.incarnation()));
+    }
+
+    /** Not a refusal of the client, which may well come back with its other key and resume its streams. */
+    void closeIfRevoked() {
+        if (key != null && !service.keys().of(key.principal().name()).contains(key)) {
+            link.close(new ProtocolException("its key, of " + key.principal() + ", was removed"));
+        }
+    }
+
+    private void refuse(String why) {
+        link.refuse(new ErrorResponse(Reason.BAD_KEY, why));
+    }
+}

@@ -1,0 +1,226 @@
+package io.dovetail.worker.store;
+
+import io.dovetail.api.Ids;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** An epoch's folder on one disk. Its methods do I/O, most under its lock, so they are for disk threads. */
+final class EpochDirectory {
+    private static final Logger LOG = LoggerFactory.getLogger(EpochDirectory.class);
+    private static final Pattern SEGMENT_FILE = Pattern.compile("(\\d{1,9})\\.(data|index)");
+
+    private final Disk disk;
+    private final long epoch;
+    private final Path path;
+    private final JournalFile journal;
+    private final AtomicInteger nextSegment = new AtomicInteger();
+    private final Set<Path> undeleted = ConcurrentHashMap.newKeySet();
+    private volatile Journal.@Nullable Claim recordedClaim;
+    private volatile boolean deleted;
+    private volatile boolean unreadable;
+
+    EpochDirectory(Disk disk, long epoch) {
+        this.disk = disk;
+        this.epoch = epoch;
+        this.path = disk.folder().resolve(DataDirectory.EPOCHS).resolve(Ids.format(epoch));
+        this.journal = new JournalFile(disk.files(), path);
+    }
+
+    Disk disk() {
+        return disk;
+    }
+
+    long epoch() {
+        return epoch;
+    }
+
+    Path path() {
+        return path;
+    }
+
+    /** Nothing is written to a folder whose contents are unknown, since that could overwrite them. */
+    void setUnreadable(boolean value) {
+        unreadable = value;
+    }
+
+    /** For any thread. */
+    boolean isUnreadable() {
+        return unreadable;
+    }
+
+    /** Does no I/O. */
+    Segment newSegment(long result) {
+        return new Segment(this, nextSegment.getAndIncrement(), result);
+    }
+
+    /** Creates the folder on first use. The claim is fetched under the lock, so an older one never follows a newer. */
+    synchronized void record(Supplier<Journal.Claim> latest) throws IOException {
+        Journal.Claim claim = latest.get();
+        if (!claim.equals(recordedClaim)) {
+            append(Journal.encode(claim));
+            recordedClaim = claim;
+        }
+    }
+
+    synchronized void append(ByteBuffer record) throws IOException {
+        checkWritable();
+        if (journal.isEmpty()) {
+            DirectoryMarker.createInside(disk.folder(), path);
+        }
+        journal.append(record);
+    }
+
+    private void checkWritable() throws IOException {
+        if (deleted || unreadable) {
+            throw new IOException(deleted ? "the job's data is being deleted" : path + " cannot be read");
+        }
+    }
+
+    /** For any thread. */
+    Journal.@Nullable Claim recordedClaim() {
+        return recordedClaim;
+    }
+
+    /** For any thread. */
+    long journalRecords() {
+        return journal.records();
+    }
+
+    void compactJournal(Supplier<Journal.Claim> latest, Predicate<StoredPartition.Entry> isNeeded) throws IOException {
+        checkWritable();
+        try (JournalFile.Draft draft = journal.draft(latest.get(), isNeeded)) {
+            synchronized (this) {
+                checkWritable();
+                Journal.Claim claim = latest.get();
+                journal.replaceBy(draft, claim);
+                recordedClaim = claim;
+            }
+        }
+    }
+
+    /** Returns the committed partitions, and removes everything that belongs to none. A failure removes nothing. */
+    synchronized Collection<StoredPartition> load() throws IOException {
+        if (Files.notExists(path)) {
+            // Somebody has removed it.
+            disk.checkPresent();
+            return List.of();
+        }
+        Set<Path> files = new HashSet<>(list());
+        Set<Path> withoutIndex = new HashSet<>();
+        if (!files.contains(journal.path())
+                && files.stream().anyMatch(file -> file.toString().endsWith(".data"))) {
+            // It is the first file to be written, and the last to be deleted.
+            throw new IOException(journal.path() + " is missing");
+        }
+        Map<Integer, Segment> segments = new HashMap<>();
+        Map<Integer, StoredPartition> partitions = new LinkedHashMap<>();
+        if (files.remove(journal.path())) {
+            recordedClaim = journal.load(entry -> {
+                // Numbers are not reused, or an old record could be taken for a new segment's.
+                nextSegment.accumulateAndGet(entry.segment() + 1, Math::max);
+                Segment known = segments.get(entry.segment());
+                Segment segment = known != null
+                        ? known
+                        : new Segment(this, entry.segment(), entry.spec().result());
+                if (files.contains(segment.index) && (entry.dataBytes() == 0 || files.contains(segment.data))) {
+                    segments.put(segment.number, segment);
+                    partitions.put(entry.spec().number(), new StoredPartition(segment, entry, null));
+                    segment.dataEnd = Math.max(segment.dataEnd, entry.dataStart() + entry.dataBytes());
+                    segment.indexEnd = Math.max(segment.indexEnd, entry.sizesStart() + entry.sizesBytes());
+                } else if (files.contains(segment.data)) {
+                    withoutIndex.add(segment.data);
+                }
+            });
+        }
+        // A release deletes the data file first, so these were not released, and their index may return.
+        files.removeAll(withoutIndex);
+        for (Segment segment :
+                partitions.values().stream().map(StoredPartition::segment).collect(Collectors.toSet())) {
+            files.remove(segment.data);
+            files.remove(segment.index);
+            dropTornTail(segment);
+        }
+        for (Path leftover : files) {
+            Matcher segmentFile = SEGMENT_FILE.matcher(leftover.getFileName().toString());
+            if (segmentFile.matches()) {
+                nextSegment.accumulateAndGet(Integer.parseInt(segmentFile.group(1)) + 1, Math::max);
+            }
+            deleteFile(leftover);
+        }
+        return partitions.values();
+    }
+
+    private static void dropTornTail(Segment segment) {
+        try {
+            if (segment.dataEnd < Segment.SHARED_BELOW_BYTES) {
+                segment.truncate();
+            }
+        } catch (IOException e) {
+            LOG.warn("Cannot cut an unfinished partition off {}: {}", segment.data, e.toString());
+        }
+    }
+
+    /** A file that cannot be deleted now is kept in mind for {@link #deleteLeftovers}. */
+    void deleteFile(Path file) {
+        try {
+            if (!deleted && !disk.files().delete(file)) {
+                disk.checkPresent();
+            }
+            undeleted.remove(file);
+        } catch (IOException e) {
+            if (undeleted.add(file)) {
+                LOG.warn("Cannot delete {} yet: {}", file, e.toString());
+            }
+        }
+    }
+
+    /** For any thread. */
+    boolean hasLeftovers() {
+        return !undeleted.isEmpty();
+    }
+
+    void deleteLeftovers() {
+        List.copyOf(undeleted).forEach(this::deleteFile);
+    }
+
+    synchronized void delete() throws IOException {
+        deleted = true;
+        disk.checkPresent();
+        if (Files.exists(path)) {
+            for (Path file : list()) {
+                disk.files().delete(file);
+            }
+            Files.delete(path);
+        }
+        disk.checkPresent();
+    }
+
+    private List<Path> list() throws IOException {
+        try (Stream<Path> files = Files.list(path)) {
+            return files.sorted().toList();
+        } catch (UncheckedIOException e) {
+            throw e.getCause();
+        }
+    }
+}

@@ -1,0 +1,128 @@
+package io.dovetail.worker.store;
+
+import com.google.common.collect.Lists;
+import com.google.common.math.IntMath;
+import io.dovetail.api.PartitionSpec;
+import java.math.RoundingMode;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+
+/** Decides which partitions of an epoch are merged, when their first consumer asks. Guarded by the epoch's lock. */
+final class MergePlanner {
+    /** At this size a cloud disk's limit on reads a second meets its limit on bytes, given that merging writes too. */
+    private static final int SMALL_READ_BYTES = 16 * 1024;
+
+    /** Fewer reads than this take about a second on any disk. */
+    private static final int MIN_READS = 4096;
+
+    private static final int MIN_MEMBERS = 8;
+    private static final int MIN_CONSUMERS = 8;
+
+    private record Group(Disk disk, long result, int subpartitions) {}
+
+    private final Map<StoredPartition, MergedSegment> byMember = new LinkedHashMap<>();
+
+    /** Members of a bundle that failed. They are not tried again. */
+    private final Set<StoredPartition> excluded = new HashSet<>();
+
+    /** One merge after another, so that the first bundle is ready early. */
+    private final Map<Disk, CompletableFuture<?>> lastMerges = new HashMap<>();
+
+    /** The bundles that hold only partitions of these, some of them new. A consumer reads {@code width} of each. */
+    List<MergedSegment> covering(
+            List<StoredPartition> partitions, int width, Function<MergedSegment, MergeTask> merges) {
+        Map<MergedSegment, Integer> hits = new LinkedHashMap<>();
+        Map<Group, List<StoredPartition>> candidates = new LinkedHashMap<>();
+        for (StoredPartition partition : partitions) {
+            MergedSegment bundle = byMember.get(partition);
+            if (bundle != null) {
+                hits.merge(bundle, 1, Integer::sum);
+            } else if (hasSmallReads(partition, width) && !excluded.contains(partition)) {
+                PartitionSpec spec = partition.spec();
+                candidates
+                        .computeIfAbsent(
+                                new Group(partition.disk(), spec.result(), spec.subpartitions()),
+                                group -> new ArrayList<>())
+                        .add(partition);
+            }
+        }
+        List<MergedSegment> usable = new ArrayList<>();
+        hits.forEach((bundle, count) -> {
+            if (count == bundle.members().size()) {
+                usable.add(bundle);
+            }
+        });
+        candidates.forEach(
+                (group, members) -> split(group.disk, members, width).forEach(part -> usable.add(start(part, merges))));
+        return usable;
+    }
+
+    private static boolean hasSmallReads(StoredPartition partition, int width) {
+        return partition.slices() > 0
+                && partition.spec().subpartitions() / width >= MIN_CONSUMERS
+                && partition.bytes() / partition.slices() * width < SMALL_READ_BYTES;
+    }
+
+    /**
+     * More members make a consumer's reads larger and the merge's own smaller. Both come to the root of slice size
+     * times memory, 20 KB at least with the default memory, so all reads together grow with the bytes.
+     */
+    private static List<List<StoredPartition>> split(Disk disk, List<StoredPartition> members, int width) {
+        long bytes = members.stream().mapToLong(StoredPartition::bytes).sum();
+        long slices = members.stream().mapToLong(StoredPartition::slices).sum();
+        boolean hasRoom = disk.obstacle().isEmpty() && disk.space().spareBytes() > 2 * bytes;
+        if (members.size() < MIN_MEMBERS || slices / width < MIN_READS || !hasRoom) {
+            return List.of();
+        }
+        double best = Math.max(MIN_MEMBERS, Math.sqrt((double) disk.mergeBytes() * slices / bytes));
+        int parts = (int) Math.max(1, Math.round(members.size() / best));
+        return Lists.partition(members, IntMath.divide(members.size(), parts, RoundingMode.UP));
+    }
+
+    private MergedSegment start(List<StoredPartition> members, Function<MergedSegment, MergeTask> merges) {
+        MergedSegment bundle = new MergedSegment(members);
+        members.forEach(member -> byMember.put(member, bundle));
+        CompletableFuture<?> previous = lastMerges.put(bundle.segment().disk(), bundle.merged());
+        Objects.requireNonNullElse(previous, CompletableFuture.completedFuture(null))
+                .whenCompleteAsync(
+                        (done, failure) -> merges.apply(bundle).start(),
+                        bundle.segment().disk().io());
+        return bundle;
+    }
+
+    void onRemoved(StoredPartition partition) {
+        MergedSegment bundle = byMember.get(partition);
+        if (bundle != null) {
+            drop(bundle);
+        }
+        excluded.remove(partition);
+    }
+
+    /** For a bundle that is, or may be, damaged. */
+    void distrust(StoredPartition member) {
+        MergedSegment bundle = byMember.get(member);
+        if (bundle != null) {
+            excluded.addAll(bundle.members());
+            drop(bundle);
+        }
+    }
+
+    void dropAllOn(Disk disk) {
+        new LinkedHashSet<>(byMember.values())
+                .stream().filter(bundle -> bundle.segment().disk().equals(disk)).forEach(this::drop);
+    }
+
+    private void drop(MergedSegment bundle) {
+        bundle.members().forEach(byMember::remove);
+        bundle.drop();
+    }
+}

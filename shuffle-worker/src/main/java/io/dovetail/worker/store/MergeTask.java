@@ -1,0 +1,218 @@
+package io.dovetail.worker.store;
+
+import io.dovetail.api.PartitionSpec;
+import io.dovetail.api.block.Block;
+import io.dovetail.api.net.Transport;
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CancellationException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Writes a bundle. A producer sends runs of blocks in subpartition order; the first runs of all members are merged,
+ * then the second ones, and so on, which keeps each member's blocks in their order for any range of subpartitions.
+ *
+ * <p>Each step merges as many subpartitions as fit the disk's memory for merging, with one read for each member. The
+ * merges of different jobs take turns step by step.
+ */
+final class MergeTask {
+    private static final Logger LOG = LoggerFactory.getLogger(MergeTask.class);
+    private static final int READ_BYTES = 256 * 1024;
+
+    private final PartitionStore store;
+    private final IndexCache indexes;
+    private final MergedSegment bundle;
+    private final Disk disk;
+    private final SegmentWriter writer;
+    private final List<Member> members;
+
+    /** The bytes of each lane in the current runs. Lane 0 is the broadcast, and subpartition s is lane s + 1. */
+    private final long[] laneBytes;
+
+    private int nextLane;
+
+    MergeTask(PartitionStore store, IndexCache indexes, MergedSegment bundle) {
+        this.store = store;
+        this.indexes = indexes;
+        this.bundle = bundle;
+        this.disk = bundle.segment().disk();
+        PartitionSpec spec = bundle.members().get(0).spec();
+        this.writer = new SegmentWriter(bundle.segment(), spec);
+        this.members = bundle.members().stream().map(Member::new).toList();
+        this.laneBytes = new long[spec.subpartitions() + 1];
+        this.nextLane = laneBytes.length;
+    }
+
+    void start() {
+        disk.mergeMemory().acquire(disk.mergeBytes(), () -> disk.io().execute(this::runStep));
+    }
+
+    private void runStep() {
+        try {
+            if (bundle.isDropped()) {
+                bundle.merged().cancel(false);
+            } else if (nextLane < laneBytes.length || beginRuns()) {
+                mergeLanes();
+                start();
+            } else {
+                bundle.merged().complete(writer.finish(0, new long[0], 0));
+            }
+        } catch (IOException | RuntimeException | OutOfMemoryError e) {
+            if (!bundle.isDropped()) {
+                LOG.warn("Cannot merge {} partitions, so they are read one by one: {}", members.size(), e.toString());
+                store.distrust(bundle);
+            }
+            bundle.merged().completeExceptionally(e);
+        } finally {
+            disk.onMergeStep();
+            disk.mergeMemory().release(disk.mergeBytes());
+        }
+    }
+
+    /** Returns false if no member has a run left. */
+    private boolean beginRuns() throws IOException {
+        Arrays.fill(laneBytes, 0);
+        nextLane = 0;
+        boolean any = false;
+        for (Member member : members) {
+            any |= member.beginRun();
+        }
+        return any;
+    }
+
+    private void mergeLanes() throws IOException {
+        int first = nextLane;
+        long bytes = laneBytes[nextLane++];
+        while (nextLane < laneBytes.length && bytes + laneBytes[nextLane] <= disk.mergeBytes()) {
+            bytes += laneBytes[nextLane++];
+        }
+        if (bytes > disk.mergeBytes()) {
+            // One skewed lane, which is in order as it is read.
+            readLanes(this::append);
+        } else if (bytes > 0) {
+            sortAndAppend(first, (int) bytes);
+        }
+    }
+
+    private void sortAndAppend(int firstLane, int bytes) throws IOException {
+        int[] fill = new int[nextLane - firstLane];
+        for (int i = 1; i < fill.length; i++) {
+            fill[i] = fill[i - 1] + (int) laneBytes[firstLane + i - 1];
+        }
+        ByteBuf sorted = Transport.BUFFERS.directBuffer(bytes, bytes);
+        try {
+            readLanes(blocks -> {
+                for (int at = 0; at < blocks.writerIndex(); at += Block.length(blocks, at)) {
+                    int lane = Block.subpartition(blocks, at) + 1 - firstLane;
+                    sorted.setBytes(fill[lane], blocks, at, Block.length(blocks, at));
+                    fill[lane] += Block.length(blocks, at);
+                }
+            });
+            append(sorted.writerIndex(bytes));
+        } finally {
+            sorted.release();
+        }
+    }
+
+    private interface BlockSink {
+        void accept(ByteBuf blocks) throws IOException;
+    }
+
+    private void readLanes(BlockSink sink) throws IOException {
+        ByteBuf scratch = Transport.BUFFERS.directBuffer(READ_BYTES + Block.MAX_BYTES);
+        try {
+            for (Member member : members) {
+                while (member.readBefore(nextLane, scratch.clear())) {
+                    sink.accept(scratch);
+                    // A skewed lane can take minutes, and its readers must hear that it gets on.
+                    disk.onMergeStep();
+                    if (bundle.isDropped()) {
+                        throw new CancellationException();
+                    }
+                }
+            }
+        } finally {
+            scratch.release();
+        }
+    }
+
+    /** An index entry is no longer than a block may be, so that a reader's credit is passed by no more. */
+    private void append(ByteBuf blocks) throws IOException {
+        bundle.book(blocks.readableBytes());
+        writer.write(blocks.nioBuffer());
+        int entryStart = 0;
+        for (int at = 0; at < blocks.writerIndex(); ) {
+            int subpartition = Block.subpartition(blocks, at);
+            at += Block.length(blocks, at);
+            if (at == blocks.writerIndex()
+                    || Block.subpartition(blocks, at) != subpartition
+                    || at + Block.length(blocks, at) - entryStart > Block.MAX_BYTES) {
+                writer.index(subpartition, at - entryStart);
+                entryStart = at;
+            }
+        }
+    }
+
+    private final class Member {
+        final StoredPartition partition;
+        int nextBlock;
+        int runEnd;
+
+        Member(StoredPartition partition) {
+            this.partition = partition;
+        }
+
+        boolean beginRun() throws IOException {
+            int previous = Block.BROADCAST;
+            while (runEnd < partition.blocks()) {
+                IndexPage page = indexes.page(partition, runEnd / IndexPage.BLOCKS);
+                for (int i = runEnd % IndexPage.BLOCKS; i < page.size(); i++, runEnd++) {
+                    if (page.subpartition(i) < previous) {
+                        return true;
+                    }
+                    previous = page.subpartition(i);
+                    laneBytes[previous + 1] += page.offset(i + 1) - page.offset(i);
+                }
+            }
+            return runEnd > nextBlock;
+        }
+
+        /** Reads and checks some of the run's next blocks. Returns false if none comes before this lane. */
+        boolean readBefore(int lane, ByteBuf target) throws IOException {
+            if (nextBlock == runEnd) {
+                return false;
+            }
+            IndexPage page = indexes.page(partition, nextBlock / IndexPage.BLOCKS);
+            int from = nextBlock % IndexPage.BLOCKS;
+            int to = from;
+            while (nextBlock < runEnd
+                    && to < page.size()
+                    && page.subpartition(to) + 1 < lane
+                    && page.offset(to) - page.offset(from) < READ_BYTES) {
+                to++;
+                nextBlock++;
+            }
+            if (to == from) {
+                return false;
+            }
+            int length = (int) (page.offset(to) - page.offset(from));
+            try (OpenFiles.Handle data = disk.files().forReading(partition.segment().data)) {
+                data.read(target.nioBuffer(0, length), partition.entry().dataStart() + page.offset(from));
+            }
+            if (!partition.isMadeOf(target.writerIndex(length))) {
+                throw new DamagedFileException(partition.segment().data, "a block has a bad checksum");
+            }
+            // The lanes were measured by the index, and are filled by the blocks.
+            for (int i = from, at = 0; i < to; at += Block.length(target, at), i++) {
+                if (Block.subpartition(target, at) != page.subpartition(i)
+                        || Block.length(target, at) != page.offset(i + 1) - page.offset(i)) {
+                    throw new DamagedFileException(partition.segment().index, "it does not match the blocks");
+                }
+            }
+            return true;
+        }
+    }
+}

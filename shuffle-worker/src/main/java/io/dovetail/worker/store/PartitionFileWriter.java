@@ -1,0 +1,295 @@
+package io.dovetail.worker.store;
+
+import com.google.common.util.concurrent.MoreExecutors;
+import io.dovetail.api.Ids;
+import io.dovetail.api.PartitionSpec;
+import io.dovetail.api.block.Block;
+import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.Reason;
+import io.dovetail.api.wire.WriteMessages.Commit;
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A partition that is being written. Its files are touched only by its own tasks, which run one at a time.
+ *
+ * <p>A disk that fails costs nothing that is stored: the writer is told to try again, and decides how long it does.
+ */
+final class PartitionFileWriter implements PartitionSink {
+    private static final Logger LOG = LoggerFactory.getLogger(PartitionFileWriter.class);
+    private static final int RESUMABLE_SECONDS = 60;
+
+    private final EpochCatalog epoch;
+    private final PartitionSpec spec;
+    private final Segment segment;
+    private final Eviction eviction;
+    private final Executor tasks;
+    private final SegmentWriter writer;
+    private final AtomicInteger streams = new AtomicInteger();
+    private int secondsWithoutStream;
+
+    /** Until it has so many bytes, it is catching up with another copy. Space and quota for them are set aside. */
+    private final long copiedBytes;
+
+    private long promisedBytes;
+    private long chargedBytes;
+    private boolean diskIsFailing;
+    private boolean prepared;
+    private boolean committed;
+    private @Nullable IOException failure;
+
+    /** Set at once, so that steps which are already queued fail with the true cause. */
+    private volatile @Nullable RefusedException discarded;
+
+    PartitionFileWriter(EpochCatalog epoch, PartitionSpec spec, Segment segment, long copiedBytes, Eviction eviction) {
+        this.copiedBytes = copiedBytes;
+        this.promisedBytes = copiedBytes;
+        this.eviction = eviction;
+        this.epoch = epoch;
+        this.spec = spec;
+        this.segment = segment;
+        this.tasks = MoreExecutors.newSequentialExecutor(segment.disk().io());
+        this.writer = new SegmentWriter(segment, spec);
+        segment.disk().writers().incrementAndGet();
+    }
+
+    PartitionSpec spec() {
+        return spec;
+    }
+
+    EpochCatalog epoch() {
+        return epoch;
+    }
+
+    boolean isCopying() {
+        return bytes() < copiedBytes;
+    }
+
+    @Override
+    public boolean isShortOfRoom() {
+        return !isCopying() && disk().space().isFilling();
+    }
+
+    long bytes() {
+        return writer.bytes();
+    }
+
+    @Override
+    public Disk disk() {
+        return segment.disk();
+    }
+
+    PartitionFileWriter attach() {
+        streams.incrementAndGet();
+        return this;
+    }
+
+    @Override
+    public void detach() {
+        streams.decrementAndGet();
+    }
+
+    boolean hasStream() {
+        return streams.get() > 0;
+    }
+
+    /** Called once a second, by one thread. */
+    boolean tickAndCheckAbandoned() {
+        secondsWithoutStream = streams.get() == 0 ? secondsWithoutStream + 1 : 0;
+        return secondsWithoutStream > RESUMABLE_SECONDS;
+    }
+
+    @Override
+    public CompletableFuture<Integer> stored() {
+        return submit(writer::blocks, () -> {});
+    }
+
+    @Override
+    public CompletableFuture<Integer> append(ByteBuf frame) {
+        return submit(() -> write(frame), frame::release);
+    }
+
+    @Override
+    public CompletableFuture<Integer> commit(Commit commit) {
+        return submit(() -> finish(commit), () -> {});
+    }
+
+    /** What has been written so far. */
+    CompletableFuture<StoredPartition> snapshot() {
+        return submit(writer::soFar, () -> {});
+    }
+
+    /** For the epoch, once it has removed this from its catalog. Completes when the files are let go. */
+    CompletableFuture<Void> discard(RefusedException why) {
+        discarded = why;
+        return CompletableFuture.runAsync(() -> undo(why), tasks);
+    }
+
+    private int write(ByteBuf frame) throws IOException {
+        int blocks = writer.blocks();
+        int from = 0;
+        while (from < frame.writerIndex() && Block.number(frame, from) < blocks) {
+            from += Block.length(frame, from);
+        }
+        if (from == frame.writerIndex()) {
+            return blocks;
+        }
+        if (committed || Block.number(frame, from) != blocks) {
+            throw new RefusedException(
+                    Reason.INVALID,
+                    "block " + Block.number(frame, from) + " does not follow the " + blocks + " stored");
+        }
+        book(frame.writerIndex() - from);
+        writer.write(frame.nioBuffer(from, frame.writerIndex() - from));
+        for (int at = from; at < frame.writerIndex(); at += Block.length(frame, at)) {
+            writer.index(Block.subpartition(frame, at), Block.length(frame, at));
+        }
+        return writer.blocks();
+    }
+
+    /** Takes the quota and the disk space for the next bytes. A frame that is tried again is charged once. */
+    private void book(int length) throws IOException {
+        long written = Math.max(0, bytes() + length - copiedBytes);
+        if (written > chargedBytes) {
+            epoch.account().charge(Quotas.Inflow.WRITTEN, written - chargedBytes);
+            chargedBytes = written;
+        }
+        if (!disk().tryBook(length, isCopying() ? DiskSpace.Use.COPY : DiskSpace.Use.PRODUCER)) {
+            throw eviction.makeRoomFor(this, length);
+        }
+        cancelPromise(Math.min(promisedBytes, length));
+        eviction.dropMergedFilesIfInTheWay(disk());
+    }
+
+    private void cancelPromise(long bytes) {
+        disk().space().cancelPromise(bytes);
+        promisedBytes -= bytes;
+    }
+
+    private int finish(Commit commit) throws IOException {
+        int blocks = writer.blocks();
+        if (commit.blocks() != blocks || commit.sizes().length != spec.subpartitions()) {
+            throw wrongCount(commit, blocks);
+        }
+        if (committed) {
+            return blocks;
+        }
+        StoredPartition partition = writer.finish(commit.endMark(), commit.sizes(), Math.min(copiedBytes, bytes()));
+        segment.folder.append(Journal.encode(partition.entry()));
+        if (!epoch.publish(this, partition)) {
+            throw Objects.requireNonNullElseGet(discarded, () -> epoch.released(spec.number()));
+        }
+        committed = true;
+        // What was set aside and not used goes back.
+        epoch.account().add(Quotas.Inflow.WRITTEN, bytes() - partition.entry().copiedBytes() - chargedBytes);
+        epoch.account().add(Quotas.Inflow.COPIED, partition.entry().copiedBytes() - copiedBytes);
+        cancelPromise(promisedBytes);
+        disk().writers().decrementAndGet();
+        return blocks;
+    }
+
+    static RefusedException wrongCount(Commit commit, int stored) {
+        return new RefusedException(
+                Reason.INVALID,
+                "a commit of " + commit.blocks() + " blocks and " + commit.sizes().length
+                        + " subpartitions does not fit the partition, which has " + stored + " blocks");
+    }
+
+    private <T> CompletableFuture<T> submit(Callable<T> step, Runnable cleanUp) {
+        CompletableFuture<T> result = new CompletableFuture<>();
+        tasks.execute(() -> {
+            try {
+                T value;
+                try {
+                    value = run(step);
+                } finally {
+                    cleanUp.run();
+                }
+                result.complete(value);
+            } catch (IOException e) {
+                result.completeExceptionally(e);
+            }
+        });
+        return result;
+    }
+
+    private <T> T run(Callable<T> step) throws IOException {
+        if (failure != null) {
+            throw failure;
+        }
+        RefusedException verdict = discarded;
+        if (verdict != null && !committed) {
+            throw verdict;
+        }
+        try {
+            if (!prepared) {
+                segment.folder.record(epoch::claim);
+                prepared = true;
+            }
+            long before = bytes();
+            T value = step.call();
+            diskIsFailing &= bytes() == before;
+            return value;
+        } catch (RefusedException e) {
+            boolean isFinal =
+                    e.reason() == Reason.OVER_QUOTA || e.reason() == Reason.NO_ROOM || e.reason() == Reason.TOO_LARGE;
+            throw isFinal ? giveUp(e) : e;
+        } catch (Exception e) {
+            if (!diskIsFailing) {
+                LOG.warn("Cannot write {} to {}", Ids.describePartition(epoch.id(), spec.number()), segment.data, e);
+            }
+            diskIsFailing = true;
+            String why = "cannot write to " + disk().folder() + ": " + e;
+            if (e instanceof IOException diskError) {
+                onDiskError(diskError);
+                if (writer.blocks() > 0) {
+                    throw new RefusedException(Reason.TRY_AGAIN, why);
+                }
+            }
+            throw giveUp(new RefusedException(Reason.UNAVAILABLE, why));
+        }
+    }
+
+    /** Something else may have filled the disk. The next try then knows, and makes room. */
+    private void onDiskError(IOException cause) {
+        try {
+            disk().sampleSpace();
+        } catch (IOException e) {
+            cause.addSuppressed(e);
+        }
+        disk().onWriteFailed(cause);
+    }
+
+    /** A partition that cannot be finished gives its room back at once. */
+    private RefusedException giveUp(RefusedException why) {
+        epoch.forget(this);
+        undo(why);
+        return why;
+    }
+
+    private void undo(IOException why) {
+        if (failure != null || committed) {
+            return;
+        }
+        failure = why;
+        epoch.account().add(Quotas.Inflow.WRITTEN, -chargedBytes);
+        epoch.account().add(Quotas.Inflow.COPIED, -copiedBytes);
+        cancelPromise(promisedBytes);
+        disk().writers().decrementAndGet();
+        try {
+            segment.truncate();
+        } catch (IOException e) {
+            LOG.warn("Cannot cut an unfinished partition off {}: {}", segment.data, e.toString());
+        }
+        disk().sampleSpaceIfShort();
+        // The journal may already name this place, so the segment is not given to another writer.
+        epoch.leave(segment);
+    }
+}

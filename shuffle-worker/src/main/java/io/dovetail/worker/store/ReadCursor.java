@@ -1,0 +1,131 @@
+package io.dovetail.worker.store;
+
+import io.dovetail.api.Failures;
+import io.dovetail.api.block.Block;
+import io.dovetail.api.wire.Message;
+import io.dovetail.api.wire.Protocol;
+import io.dovetail.api.wire.ReadMessages.Finished;
+import io.dovetail.api.wire.ReadMessages.Missing;
+import io.dovetail.api.wire.RefusedException;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+/** The rest of one read request. It passes from thread to thread, and has one user at a time. */
+public final class ReadCursor {
+    /** As large as a frame allows, since every batch costs several hand-overs between threads. */
+    public static final int MAX_BATCH_BYTES = Protocol.MAX_BLOCKS_BYTES - Block.MAX_BYTES;
+
+    /** So that a read of many tiny slices takes turns with the disk's other work. */
+    private static final int MAX_STEPS = 512;
+
+    /** Scans that can begin once a merge on this disk has ended. */
+    public record Wait(Disk disk, CompletableFuture<? extends List<? extends Scan>> scans) {}
+
+    private final PartitionStore store;
+
+    private final boolean checked;
+    private final Deque<Scan> scans = new ArrayDeque<>();
+    private final Deque<Wait> waits = new ArrayDeque<>();
+    private final Map<Integer, RoaringBitmap> finishedByEndMark = new TreeMap<>();
+    private final Map<String, RoaringBitmap> missingByReason = new TreeMap<>();
+
+    ReadCursor(PartitionStore store, boolean checked) {
+        this.store = store;
+
+        this.checked = checked;
+    }
+
+    void add(Scan scan) {
+        scans.add(scan);
+    }
+
+    void addLater(Disk disk, CompletableFuture<? extends List<? extends Scan>> later) {
+        waits.add(new Wait(disk, later));
+    }
+
+    /** Takes in the scans whose merges have ended. Returns the next to wait for, or null if there is none. */
+    public @Nullable Wait nextWait() {
+        while (!waits.isEmpty() && waits.getFirst().scans.isDone()) {
+            scans.addAll(waits.removeFirst().scans.join());
+        }
+        return waits.peekFirst();
+    }
+
+    void addMissing(int partition, String why) {
+        missingByReason.computeIfAbsent(why, key -> new RoaringBitmap()).add(partition);
+    }
+
+    /** The disk whose thread should make the next batch, or null if nothing can be read now. */
+    public @Nullable Disk nextDisk() {
+        return scans.isEmpty() ? null : scans.getFirst().disk();
+    }
+
+    /** An estimate, for a download that has not begun. */
+    public long heapBytes() {
+        return 48L * scans.size() + 256L * waits.size();
+    }
+
+    /** The most memory that {@link #next} needs for this many bytes. */
+    public static int memoryFor(int bytes) {
+        return bytes + Block.MAX_BYTES;
+    }
+
+    /** Reads until it has {@code bytes}, passing that by less than a block. For a thread of {@link #nextDisk}. */
+    public Batch next(int bytes) throws RefusedException {
+        Disk disk = scans.getFirst().disk();
+        BatchBuilder batch = new BatchBuilder(disk, memoryFor(bytes), !checked);
+        try {
+            for (int step = 0; step < MAX_STEPS && batch.bytes() < bytes && disk.equals(nextDisk()); step++) {
+                advance(scans.getFirst(), batch, bytes - batch.bytes());
+            }
+        } catch (RefusedException | RuntimeException | Error e) {
+            batch.build(List.of()).release();
+            throw e;
+        }
+        return batch.build(takeMessages());
+    }
+
+    private void advance(Scan scan, BatchBuilder batch, int bytes) throws RefusedException {
+        try {
+            Scan.Span span = scan.next(bytes);
+            if (span == null) {
+                scans.removeFirst();
+                scan.partitions().forEach(this::addFinished);
+            } else if (checked) {
+                batch.addCopy(span, scan.partitions().get(0)::isMadeOf);
+            } else {
+                batch.add(span);
+            }
+        } catch (RefusedException e) {
+            throw e;
+        } catch (IOException e) {
+            scans.removeFirst();
+            scan.onFailure(store, e);
+            scan.partitions().forEach(partition -> addMissing(partition.number(), Failures.describe(e)));
+        }
+    }
+
+    private void addFinished(StoredPartition partition) {
+        finishedByEndMark
+                .computeIfAbsent(partition.endMark(), mark -> new RoaringBitmap())
+                .add(partition.number());
+    }
+
+    /** What has become known of whole partitions since the last call. */
+    public List<Message> takeMessages() {
+        List<Message> messages = new ArrayList<>();
+        finishedByEndMark.forEach((endMark, partitions) -> messages.add(new Finished(partitions, endMark)));
+        missingByReason.forEach((why, partitions) -> messages.add(new Missing(partitions, why)));
+        finishedByEndMark.clear();
+        missingByReason.clear();
+        return messages;
+    }
+}

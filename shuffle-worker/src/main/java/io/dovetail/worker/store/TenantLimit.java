@@ -1,0 +1,54 @@
+package io.dovetail.worker.store;
+
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.ToLongFunction;
+
+/**
+ * A limit on what all epochs keep in the heap, of which a named tenant may have three quarters. What is taken adds up
+ * until the next recount, which finds what was freed. Safe for all threads.
+ */
+final class TenantLimit {
+    private final long limit;
+    private Map<String, Long> byOwner = new HashMap<>();
+    private long used;
+
+    TenantLimit(long limit) {
+        this.limit = limit;
+    }
+
+    long limitFor(String owner) {
+        return owner.isEmpty() ? limit : limit - limit / 4;
+    }
+
+    boolean tryTake(String owner, long amount) {
+        return tryTake(owner, amount, 0);
+    }
+
+    /** For what jobs that are here already need to go on, which may pass the limit by an eighth. */
+    boolean tryOverdraw(String owner, long amount) {
+        return tryTake(owner, amount, limit / 8);
+    }
+
+    private synchronized boolean tryTake(String owner, long amount, long overdraft) {
+        long owned = byOwner.getOrDefault(owner, 0L) + amount;
+        if (used + amount > limit + overdraft || owned > limitFor(owner) + overdraft) {
+            return false;
+        }
+        byOwner.put(owner, owned);
+        used += amount;
+        return true;
+    }
+
+    /** Returns the part of the limit that is in use. */
+    double recount(Collection<EpochCatalog> epochs, ToLongFunction<EpochCatalog> amount) {
+        Map<String, Long> counted = new HashMap<>();
+        epochs.forEach(epoch -> counted.merge(epoch.owner(), amount.applyAsLong(epoch), Long::sum));
+        synchronized (this) {
+            byOwner = counted;
+            used = counted.values().stream().mapToLong(Long::longValue).sum();
+            return (double) used / limit;
+        }
+    }
+}

@@ -1,0 +1,81 @@
+package io.dovetail.worker;
+
+import static io.dovetail.api.history.JobState.EXPIRED;
+import static io.dovetail.api.history.JobState.FINISHED;
+import static io.dovetail.api.history.JobState.RUNNING;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.history.KnownWorker;
+import io.dovetail.api.wire.HistoryMessages.AnnouncePeers;
+import io.dovetail.api.wire.HistoryMessages.GetJob;
+import io.dovetail.api.wire.HistoryMessages.JobResponse;
+import io.dovetail.api.wire.HistoryMessages.PutJob;
+import io.dovetail.api.wire.HistoryMessages.Release;
+import io.dovetail.api.wire.HistoryMessages.Released;
+import io.dovetail.api.wire.SessionMessages.Done;
+import io.dovetail.worker.history.Jobs;
+import io.dovetail.worker.rest.CheckedClient;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** The records of jobs, of peers and of a drain, while the worker's folder is away. */
+class UnmountedDirectoryRecordsTest {
+    enum InItsPlace {
+        NOTHING,
+        EMPTY_FOLDER,
+        FILE
+    }
+
+    @TempDir
+    Path parent;
+
+    @ParameterizedTest
+    @EnumSource
+    void nothingIsWrittenOrDroppedAndWhatIsDueFollowsItsReturn(InItsPlace left) throws Exception {
+        Path folder = parent.resolve("data");
+        try (Worker worker = Worker.start(Shuffler.workerIn(folder).build());
+                Shuffler master = new Shuffler(1, 0)) {
+            int port = worker.port();
+            master.call(port, new PutJob(Jobs.of(1, RUNNING)), Done.class);
+            Path away = Files.move(folder, parent.resolve("away"));
+            switch (left) {
+                case NOTHING -> {}
+                case EMPTY_FOLDER -> Files.createDirectory(folder);
+                case FILE -> Files.createFile(folder);
+            }
+
+            Endpoint itself = Shuffler.at(port);
+            master.call(port, new AnnouncePeers(List.of(new KnownWorker(7, itself, 0))), Done.class);
+            master.call(port, new Release(1, List.of(1L), true, Release.Mode.FORCE), Released.class);
+            assertThatThrownBy(() -> master.call(port, new PutJob(Jobs.of(2, FINISHED)), Done.class))
+                    .hasMessageContaining("is away");
+            assertThatThrownBy(() -> master.call(port, new GetJob(1), JobResponse.class))
+                    .hasMessageContaining("is away");
+            CheckedClient.call(worker, "POST", "/drain", 202);
+
+            for (String name : List.of("jobs", "peers", "drain")) {
+                assertThat(Files.exists(folder.resolve(name))).as(name).isFalse();
+            }
+            // The disk's probe may be using the folder.
+            await().pollDelay(Duration.ZERO).ignoreExceptions().until(() -> {
+                Files.deleteIfExists(folder);
+                return Files.exists(Files.move(away, folder));
+            });
+            await().pollDelay(Duration.ZERO).atMost(Duration.ofSeconds(30)).untilAsserted(() -> {
+                assertThat(folder.resolve("peers")).exists();
+                assertThat(folder.resolve("drain")).exists();
+                assertThat(master.call(port, new GetJob(1), JobResponse.class).job())
+                        .hasValueSatisfying(
+                                job -> assertThat(job.summary().state()).isEqualTo(EXPIRED));
+            });
+        }
+    }
+}

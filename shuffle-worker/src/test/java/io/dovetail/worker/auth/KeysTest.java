@@ -1,0 +1,104 @@
+package io.dovetail.worker.auth;
+
+import static java.nio.charset.StandardCharsets.UTF_16LE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.google.common.base.Throwables;
+import io.dovetail.worker.common.StartupException;
+import java.io.IOException;
+import java.nio.charset.Charset;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class KeysTest {
+    private static final String OLD = "hush-0123456789abcdef";
+    private static final String NEW = "hush+base64/and#hash==";
+
+    @TempDir
+    Path folder;
+
+    private static List<String> secrets(Keys keys, String name) {
+        return keys.of(name).stream().map(key -> key.secret().reveal()).toList();
+    }
+
+    @Test
+    void readsAFileAsEditorsLeaveIt() throws IOException {
+        String text = "\uFEFF# keys\r\n\r\n etl = " + OLD + "\t# until May\r\netl=" + NEW + "\u00A0\r\netl=" + OLD;
+        for (Charset charset : List.of(UTF_8, UTF_16LE)) {
+            Keys keys = Keys.read(Files.writeString(folder.resolve("keys"), text, charset));
+            assertThat(keys.names()).containsExactly("etl");
+            assertThat(secrets(keys, "etl")).containsExactly(OLD, NEW);
+            assertThat(keys.of("etl").toString()).doesNotContain("hush");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            hush-0123456789abcdef                           | on line 1, there is no '='
+            ;etl: hush-0123456789abcdef                     | on line 2, there is no '='
+            etl: hush-0123456789abcdef==                    | the name is not up to 40
+            ../etl=hush-0123456789abcdef                    | the name is not up to 40
+            =hush-0123456789abcdef                          | the name is not up to 40
+            etl=hush                                        | shorter than 16
+            etl="hush-0123456789abcdef"                     | quotation mark
+            etl=hush-0123456789abcdef b=hush-0123456789abcd | a space
+            etl=${hush_0123456789abcdef}                    | nothing has expanded
+            a=hush-0123456789abcdef;b=hush-0123456789abcdef | on line 2, the secret is that of line 1
+            a=hush-0123456789a1;a=hush-0123456789a2;a=hush-0123456789a3 | on line 3, the name has a third
+            ;# a=hush-0123456789abcdef                      | it has no keys
+            """)
+    void refusesAWrongFileWithoutQuotingIt(String lines, String explanation) throws IOException {
+        Path file = Files.writeString(folder.resolve("keys"), lines.replace(';', '\n'));
+        assertThatThrownBy(() -> Keys.read(file))
+                .isInstanceOf(StartupException.class)
+                .hasMessageContainingAll(file.toString(), explanation, "dovetail keygen")
+                .satisfies(e -> assertThat(Throwables.getStackTraceAsString(e)).doesNotContain("hush"));
+    }
+
+    @Test
+    void followsTheSwapOfALinkAsKubernetesDoesIt() throws IOException {
+        Files.writeString(Files.createDirectory(folder.resolve("..1")).resolve("keys"), "etl=" + OLD);
+        Files.writeString(Files.createDirectory(folder.resolve("..2")).resolve("keys"), "etl=" + NEW);
+        Path data = Files.createSymbolicLink(folder.resolve("..data"), Path.of("..1"));
+        Keys keys = Keys.read(Files.createSymbolicLink(folder.resolve("keys"), Path.of("..data/keys")));
+        try (KeysWatcher watcher = new KeysWatcher(keys)) {
+            Path next = Files.createSymbolicLink(folder.resolve("..data_tmp"), Path.of("..2"));
+            Files.move(next, data, StandardCopyOption.ATOMIC_MOVE);
+            watcher.poll();
+            watcher.poll();
+            assertThat(secrets(keys, "etl")).containsExactly(NEW);
+        }
+    }
+
+    @Test
+    void aFileThatIsHalfWrittenBadOrGoneChangesNothing() throws IOException {
+        Path file = Files.writeString(folder.resolve("keys"), "a=" + OLD + "\nb=" + NEW);
+        Keys keys = Keys.read(file);
+        try (KeysWatcher watcher = new KeysWatcher(keys)) {
+            Files.writeString(file, "a=" + OLD);
+            watcher.poll();
+            for (String bad : List.of("", "a=" + OLD + "\nb")) {
+                Files.writeString(file, bad);
+                watcher.poll();
+                watcher.poll();
+            }
+            Files.delete(file);
+            watcher.poll();
+            watcher.poll();
+            assertThat(keys.names()).containsExactly("a", "b");
+
+            Files.writeString(file, "c=" + OLD);
+            watcher.poll();
+            watcher.poll();
+            assertThat(keys.names()).containsExactly("c");
+        }
+    }
+}

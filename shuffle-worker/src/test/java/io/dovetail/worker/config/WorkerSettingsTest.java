@@ -1,0 +1,244 @@
+package io.dovetail.worker.config;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_16BE;
+import static java.nio.charset.StandardCharsets.UTF_16LE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.dovetail.api.WorkerAddress;
+import io.dovetail.api.WorkerLocation;
+import io.dovetail.worker.common.BadSettingException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class WorkerSettingsTest {
+    private static final String CLEAN = """
+            dir: [/a, /b c]
+            port: 7000
+            peers: [one, "two:7001"]
+            jobstore.cache-size: 10 MB
+            jobstore.expiration-time: 7200
+            """;
+
+    private static final WorkerConfig EXPECTED = WorkerConfig.builder()
+            .dirs(List.of(Path.of("/a"), Path.of("/b c")))
+            .port(7000)
+            .peers(List.of(new WorkerAddress("one", 7470), new WorkerAddress("two", 7001)))
+            .jobStoreCacheBytes(10 << 20)
+            .jobStoreExpiration(Duration.ofHours(2))
+            .build();
+
+    private final List<String> warnings = new ArrayList<>();
+
+    @TempDir
+    Path folder;
+
+    static Stream<byte[]> savedFiles() {
+        String nested = """
+                ---
+                # Nested, with comments and quotes.
+                dir:
+                - '/a'
+                - /b c   # the second disk
+                "port": '07000'
+                peers: one, two:7001
+                jobstore:
+                    cache-size: 10m
+                    expiration-time: 2 hours
+                ...
+                """;
+        return Stream.of(
+                CLEAN.getBytes(UTF_8),
+                nested.getBytes(UTF_8),
+                CLEAN.strip().getBytes(UTF_8),
+                CLEAN.replace("\n", "\r").getBytes(UTF_8),
+                CLEAN.replace("\n", "\n---\n").getBytes(UTF_8),
+                CLEAN.replace(" ", "\u00A0").getBytes(UTF_8),
+                CLEAN.replace(": ", ":\t").replace("\n", " \t\n").getBytes(UTF_8),
+                (CLEAN + "jobstore:\n#  cache-size: 1g\n").getBytes(UTF_8),
+                ("\uFEFF" + nested.replace("\n", "\r\n")).getBytes(UTF_8),
+                ("\uFEFF" + CLEAN).getBytes(UTF_16LE),
+                ("\uFEFF" + CLEAN).getBytes(UTF_16BE),
+                ("# Größe\n" + CLEAN).getBytes(ISO_8859_1));
+    }
+
+    @ParameterizedTest
+    @MethodSource("savedFiles")
+    void aFileAsPeopleSaveItReadsLikeACleanOne(byte[] content) throws IOException {
+        assertThat(fromFile(content).config()).isEqualTo(EXPECTED);
+    }
+
+    @Test
+    void whatIsShownCanBeReadBack() throws IOException {
+        assertThat(fromFile(String.join("\n", fromFile(CLEAN).describe())).config())
+                .isEqualTo(EXPECTED);
+    }
+
+    @Test
+    void aFlagWinsOverAVariableAndThatOverTheFile() throws IOException {
+        Path file = Files.writeString(folder.resolve("f.yaml"), "dir: /file\nport: 1\nhttp-port: 2\npeers: one\n");
+        WorkerConfig config = WorkerSettings.resolve(
+                        Map.of(WorkerOptions.PORT, List.of("5")),
+                        Map.of(
+                                "DOVETAIL_CONFIG", file.toString(),
+                                "DOVETAIL_PORT", "3",
+                                "DOVETAIL_DIR", "/x, /y",
+                                "DOVETAIL_PEERS", ""),
+                        null,
+                        warnings::add)
+                .config();
+        assertThat(config.port()).isEqualTo(5);
+        assertThat(config.dirs()).containsExactly(Path.of("/x"), Path.of("/y"));
+        assertThat(config.peers()).isEmpty();
+        assertThat(config.httpPort()).isEqualTo(2);
+        assertThat(warnings).isEmpty();
+    }
+
+    @Test
+    void theVariablesOfAKubernetesServiceDoNoHarm() throws IOException {
+        Path file = Files.writeString(folder.resolve("f.yaml"), CLEAN);
+        Map<String, String> injected = Map.of(
+                "DOVETAIL_PORT", "tcp://10.0.0.1:7470",
+                "DOVETAIL_HTTP_PORT", "tcp://10.0.0.2:7471",
+                "DOVETAIL_SERVICE_HOST", "10.0.0.1",
+                "DOVETAIL_SERVICE_PORT", "7470",
+                "DOVETAIL_SERVICE_PORT_HTTP", "7471",
+                "DOVETAIL_PORT_7470_TCP", "tcp://10.0.0.1:7470",
+                "DOVETAIL_PORT_7470_TCP_PORT", "7470",
+                "DOVETAIL_0_PORT", "tcp://10.0.0.3:7470");
+        assertThat(WorkerSettings.resolve(Map.of(), injected, file.toString(), warnings::add)
+                        .config())
+                .isEqualTo(EXPECTED);
+        assertThat(warnings).isEmpty();
+    }
+
+    @Test
+    void warnsOfAMisspeltVariableAndOfACacheThatCannotFit() {
+        fromVariables(Map.of("DOVETAIL_DIR", "/a", "DOVETAIL_HTTPPORT", "1", "DOVETAIL_JOBSTORE_CACHE_SIZE", "9 TB"));
+        assertThat(warnings)
+                .satisfiesExactly(
+                        first -> assertThat(first).contains("DOVETAIL_HTTPPORT", "Did you mean DOVETAIL_HTTP_PORT?"),
+                        second -> assertThat(second).contains("jobstore.cache-size", "-Xmx"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "Worker-1.example, worker-1.example:7470",
+        "192.0.2.1:9000, 192.0.2.1:9000",
+        "2001:db8::1, [2001:db8::1]:7470",
+        "[2001:db8::1]:9000, [2001:db8::1]:9000"
+    })
+    void anAdvertisedAddressHasTheDataPortUnlessItStatesAnother(String typed, String meant) throws IOException {
+        WorkerSettings settings = fromFile("dir: /a\nzone: ' a '\nadvertise: '" + typed + "'");
+        WorkerLocation site = settings.config().site();
+
+        assertThat(site.withDefaultPort(7470).advertised().orElseThrow()).hasToString(meant);
+        assertThat(site.zone()).isEqualTo("a");
+        assertThat(fromFile(String.join("\n", settings.describe())).config().site())
+                .isEqualTo(site);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "DOVETAIL_ADVERTISE, 0.0.0.0, all interfaces",
+        "DOVETAIL_ADVERTISE, [::]:7470, all interfaces",
+        "DOVETAIL_ADVERTISE, host:0, has port 0",
+        "DOVETAIL_ADVERTISE, 'one,two', no valid host name",
+        "DOVETAIL_ADVERTISE, http://host, is a URL",
+        "DOVETAIL_ZONE, $(ZONE), is not a zone's name"
+    })
+    void aSiteThatNobodyCouldUseIsRefused(String variable, String value, String why) {
+        assertThatThrownBy(() -> fromVariables(Map.of("DOVETAIL_DIR", "/a", variable, value)))
+                .hasMessageContainingAll(variable, value, why);
+    }
+
+    @Test
+    void aFolderThatJavaCouldNotDecodeIsRefused() {
+        assertThatThrownBy(() -> fromVariables(Map.of("DOVETAIL_DIR", "/gr\uFFFDe")))
+                .hasMessageContainingAll("DOVETAIL_DIR", "LC_ALL");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"/a\177b", "null"})
+    void whatIsShownReadsBackAsAFile(String dir) throws IOException {
+        WorkerSettings settings = fromVariables(Map.of("DOVETAIL_DIR", dir));
+        assertThat(fromFile(String.join("\n", settings.describe())).config()).isEqualTo(settings.config());
+    }
+
+    @Test
+    void aBadVariableIsNamed() {
+        assertThatThrownBy(() -> fromVariables(Map.of("DOVETAIL_DIR", "/a", "DOVETAIL_PORT", "http")))
+                .hasMessageStartingWith("DOVETAIL_PORT: 'http' is not a port");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            prot: 1                          | line 2: the key 'prot' is unknown. Did you mean port?
+            HTTP_PORT: 1                     | Did you mean http-port?
+            http:;  port: 1                  | the key 'http.port' is unknown. Did you mean http-port?
+            dovetail:;  port: 1              | the key 'dovetail.port' is unknown. Did you mean port?
+            jobstore:;cache-size: 1          | line 3: the key 'cache-size' is unknown. Did you mean jobstore.cache-size?
+            jobstore:;  cachesize: 1         | Did you mean jobstore.cache-size?
+            jobstore: &loop {a: *loop}       | is unknown
+            port: 1;port: 2                  | line 3: port is set again, after
+            port:                            | line 2: port has no value
+            port: [1, 2]                     | port must be a single value
+            port:1;bind: ::1                 | line 2: this is not valid YAML
+            jobstore:;\tcache-size: 1        | line 3: this is not valid YAML (YAML takes spaces here, not a tab)
+            port: 7.470                      | line 2, port: '7.470' is not a port
+            bind: 7470                       | '7470' is not an IP address
+            peers: [one:99999]               | 'one:99999' has a bad port
+            jobstore.cache-size: 1,5 GB      | '1,5 GB' is not a size
+            jobstore.expiration-time: 0      | '0' is not a time from 1 s
+            jobstore.expiration-time: 1:30   | '1:30' is not a time
+            """)
+    void refusesAWrongFileAtItsLine(String lines, String explanation) {
+        assertThatThrownBy(() -> fromFile("dir: /a\n" + lines.replace(';', '\n')))
+                .isInstanceOf(BadSettingException.class)
+                .hasMessageContaining("worker.yaml")
+                .hasMessageContaining(explanation);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"~/data", "$HOME/data", "/mnt/${DISK}", "“/data”", "/data /", "\n  - /a\n    - /b"})
+    void refusesAFolderThatIsNotTheOneMeant(String dir) {
+        assertThatThrownBy(() -> fromFile("dir: " + dir)).hasMessageContainingAll("dir: '", "is not");
+    }
+
+    @Test
+    void refusesAFileThatCannotBeSettings() {
+        assertThatThrownBy(() -> fromFile("dir: /größe".getBytes(ISO_8859_1))).hasMessageContaining("not UTF-8");
+        assertThatThrownBy(() -> fromFile("dir=/a")).hasMessageContaining("expected lines such as");
+        assertThatThrownBy(() -> fromFile(new byte[100])).hasMessageContaining("is not a YAML text");
+        assertThatThrownBy(() -> fromFile("#".repeat(2 << 20))).hasMessageContaining("limit of 1 MB");
+        assertThatThrownBy(() -> fromVariables(Map.of("DOVETAIL_CONFIG", folder + "/none")))
+                .hasMessageContaining("does not exist");
+    }
+
+    private WorkerSettings fromVariables(Map<String, String> variables) {
+        return WorkerSettings.resolve(Map.of(), variables, null, warnings::add);
+    }
+
+    private WorkerSettings fromFile(String text) throws IOException {
+        return fromFile(text.getBytes(UTF_8));
+    }
+
+    private WorkerSettings fromFile(byte[] content) throws IOException {
+        Path file = Files.write(folder.resolve("worker.yaml"), content);
+        return WorkerSettings.resolve(Map.of(), Map.of(), file.toString(), warnings::add);
+    }
+}

@@ -1,0 +1,153 @@
+package io.dovetail.worker.history;
+
+import static io.dovetail.api.history.JobState.ENDED;
+import static io.dovetail.api.history.JobState.EXPIRED;
+import static io.dovetail.api.history.JobState.FAILED;
+import static io.dovetail.api.history.JobState.RUNNING;
+import static io.dovetail.worker.history.Jobs.id;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.dovetail.api.Ids;
+import io.dovetail.api.history.JobRecord;
+import io.dovetail.api.history.JobState;
+import io.dovetail.api.history.JobSummary;
+import io.dovetail.api.history.StoredJob;
+import io.dovetail.worker.cluster.RunId;
+import io.dovetail.worker.store.DirectoryMarker;
+import io.netty.buffer.ByteBufUtil;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class JobArchiveTest {
+    @TempDir
+    Path folder;
+
+    private long now = 1_000_000;
+
+    @BeforeEach
+    void markFolder() throws IOException {
+        Files.createFile(folder.resolve(DirectoryMarker.NAME));
+    }
+
+    private JobArchive open() {
+        return new JobArchive(folder, () -> Instant.ofEpochMilli(now), 1 << 20, Duration.ofHours(1));
+    }
+
+    private static JobRecord job(JobState state, long rank, long version) {
+        return Jobs.of(1, Jobs.jobId(1), state, Jobs.NIGHTLY, rank, version, new long[1]);
+    }
+
+    private static JobState stateIn(JobArchive archive) throws IOException {
+        archive.sweep();
+        JobSummary summary = archive.get(id(1)).orElseThrow().summary();
+        assertThat(archive.feed().all()).extracting(StoredJob::summary).containsExactly(summary);
+        return summary.state();
+    }
+
+    @Test
+    void aRunningJobExpiresWithItsLeaseWhichARestartBeginsAnew() throws IOException {
+        open().keep(job(RUNNING, 0, 1));
+        now += Jobs.LEASE_MILLIS;
+        JobArchive archive = open();
+        now += Jobs.LEASE_MILLIS - 1;
+        assertThat(stateIn(archive)).isEqualTo(RUNNING);
+
+        now++;
+
+        assertThat(stateIn(archive)).isEqualTo(EXPIRED);
+        assertThat(stateIn(open())).isEqualTo(EXPIRED);
+        assertThat(folder.resolve("jobs/running")).isEmptyDirectory();
+    }
+
+    @Test
+    void aLateRecordIsIgnoredAndASuccessorRevivesTheRun() throws IOException {
+        JobArchive archive = open();
+        archive.keep(job(ENDED, 0, 5));
+        archive.keep(job(RUNNING, 0, 4));
+        assertThat(stateIn(archive)).isEqualTo(ENDED);
+
+        archive.keep(job(RUNNING, 1, 1));
+        archive.keep(job(FAILED, 0, 9));
+
+        assertThat(stateIn(archive)).isEqualTo(RUNNING);
+        assertThat(stateIn(open())).isEqualTo(RUNNING);
+    }
+
+    @Test
+    void aTenantWithTooManyRunningJobsIsRefusedAlone() throws IOException {
+        for (int run = 0; run < JobArchive.MAX_RUNNING_PER_TENANT; run++) {
+            Files.write(
+                    Files.createDirectories(folder.resolve("jobs/running")).resolve(Ids.format(run) + ".job"),
+                    ByteBufUtil.getBytes(JobFiles.encode(Jobs.of(run, RUNNING).withTenant("etl"), now)));
+        }
+        JobArchive archive = open();
+
+        assertThatThrownBy(() -> archive.keep(Jobs.of(-1, RUNNING).withTenant("etl")))
+                .hasMessageContaining("at most 2000 running jobs");
+        archive.keep(job(RUNNING, 0, 2).withTenant("etl"));
+        archive.keep(Jobs.of(-2, RUNNING).withTenant("ads"));
+        assertThat(archive.get(new RunId("etl", 1)).orElseThrow().summary().version())
+                .isEqualTo(2);
+        assertThat(archive.get(new RunId("ads", -2))).isPresent();
+    }
+
+    @Test
+    void aFileThatCannotBeReadAtTheStartIsNotReplacedAndIsFoundLater(@TempDir Path aside) throws IOException {
+        open().keep(job(FAILED, 0, 5));
+        Path file = folder.resolve("jobs/" + Ids.format(1) + ".job");
+        Path sound = Files.move(file, aside.resolve("sound"));
+        // A link to a folder fails to be read, as a file on a failing disk does, and can be replaced.
+        Files.createSymbolicLink(file, aside);
+        JobArchive archive = open();
+        assertThatThrownBy(() -> archive.keep(job(ENDED, 0, 1))).hasMessageContaining("may hold a later record");
+
+        Files.delete(file);
+        Files.move(sound, file);
+
+        assertThat(stateIn(archive)).isEqualTo(FAILED);
+    }
+
+    @Test
+    void whileTheFolderIsAwayADrainSkipsNoRecordAndAPurgeWaits(@TempDir Path aside) throws IOException {
+        JobArchive archive = open();
+        archive.keep(job(FAILED, 0, 5));
+        Files.move(folder, aside.resolve("away"));
+
+        assertThatThrownBy(() -> archive.bequeath(id(1))).hasMessageContaining("is away");
+        now += Duration.ofHours(1).toMillis();
+        archive.sweep();
+        Files.move(aside.resolve("away"), folder);
+        archive.sweep();
+
+        assertThat(folder.resolve("jobs")).isEmptyDirectory();
+    }
+
+    @Test
+    void aWorkerThatWasAwayForLongBringsNoJobBack() throws IOException {
+        open().keep(job(RUNNING, 0, 1));
+        now += Duration.ofHours(2).toMillis();
+
+        assertThat(open().feed().all()).isEmpty();
+    }
+
+    @Test
+    void aRestoredRecordIsRetainedFromWhenItWasStored() throws IOException {
+        open().keep(job(RUNNING, 0, 1));
+        now += Duration.ofMinutes(30).toMillis();
+        JobArchive archive = open();
+        now += Jobs.LEASE_MILLIS;
+        assertThat(stateIn(archive)).isEqualTo(EXPIRED);
+
+        now += Duration.ofMinutes(20).toMillis();
+        archive.sweep();
+
+        assertThat(archive.feed().all()).isEmpty();
+    }
+}
