@@ -140,6 +140,7 @@
               <include>com.google.guava:guava</include>
               <include>com.google.guava:failureaccess</include>
               <include>org.roaringbitmap:*</include>
+              <include>commons-io:commons-io</include>
             </includes>
             <excludes>
               <!-- The worker's alone. -->
@@ -167,6 +168,19 @@
                 <exclude>META-INF/LICENSE</exclude>
               </excludes>
             </filter>
+            <filter>
+              <!-- Only BOMInputStream is used. -->
+              <artifact>commons-io:commons-io</artifact>
+              <includes>
+                <include>org/apache/commons/io/ByteOrderMark*</include>
+                <include>org/apache/commons/io/Charsets*</include>
+                <include>org/apache/commons/io/IOUtils*</include>
+                <include>org/apache/commons/io/build/**</include>
+                <include>org/apache/commons/io/function/**</include>
+                <include>org/apache/commons/io/input/BOMInputStream*</include>
+                <include>org/apache/commons/io/input/ProxyInputStream*</include>
+              </includes>
+            </filter>
           </filters>
           <relocations>
             <relocation>
@@ -186,6 +200,10 @@
             <relocation>
               <pattern>org.roaringbitmap</pattern>
               <shadedPattern>io.dovetail.shaded.org.roaringbitmap</shadedPattern>
+            </relocation>
+            <relocation>
+              <pattern>org.apache.commons.io</pattern>
+              <shadedPattern>io.dovetail.shaded.org.apache.commons.io</shadedPattern>
             </relocation>
           </relocations>
           <transformers>

@@ -2,7 +2,6 @@ package io.dovetail.api;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ImmutableSortedMap;
 import io.netty.buffer.ByteBuf;
 import java.util.HashMap;
@@ -52,15 +51,11 @@ public final class ClusterInfo {
     }
 
     public void writeTo(ByteBuf out) {
-        Encoders.writeList(out, options.entrySet(), (option, to) -> {
-            Encoders.writeString(to, option.getKey());
-            Encoders.writeString(to, option.getValue());
-        });
+        Encoders.writeMap(out, options, Encoders::writeString, Encoders::writeString);
     }
 
     public static ClusterInfo read(ByteBuf in) {
-        return new ClusterInfo(ImmutableMap.copyOf(
-                Encoders.readList(in, from -> Map.entry(Encoders.readString(from), Encoders.readString(from)))));
+        return new ClusterInfo(Encoders.readMap(in, Encoders::readString, Encoders::readString));
     }
 
     @Override

@@ -3,14 +3,21 @@ package io.dovetail.api;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.collect.ImmutableMap;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.ToIntFunction;
 import java.util.regex.Pattern;
 import java.util.zip.CRC32C;
 import org.roaringbitmap.RoaringBitmap;
@@ -69,6 +76,33 @@ public final class Encoders {
             items.add(reader.apply(in));
         }
         return items;
+    }
+
+    public static <K, V> void writeMap(
+            ByteBuf out, Map<K, V> map, BiConsumer<ByteBuf, K> key, BiConsumer<ByteBuf, V> value) {
+        out.writeInt(map.size());
+        map.forEach((k, v) -> {
+            key.accept(out, k);
+            value.accept(out, v);
+        });
+    }
+
+    /** Keeps the order of the entries, and refuses a repeated key. */
+    public static <K, V> Map<K, V> readMap(ByteBuf in, Function<ByteBuf, K> key, Function<ByteBuf, V> value) {
+        return ImmutableMap.copyOf(readList(in, from -> Map.entry(key.apply(from), value.apply(from))));
+    }
+
+    public static <E> E ofCode(int code, E[] constants, ToIntFunction<E> codeOf, String what) {
+        return Arrays.stream(constants)
+                .filter(constant -> codeOf.applyAsInt(constant) == code)
+                .findAny()
+                .orElseThrow(() -> new IllegalArgumentException(what + " " + code + " is unknown"));
+    }
+
+    public static byte[] toBytes(Consumer<ByteBuf> writer) {
+        ByteBuf out = Unpooled.buffer();
+        writer.accept(out);
+        return ByteBufUtil.getBytes(out);
     }
 
     /** For a field at the end of a message, which an older sender leaves out. */

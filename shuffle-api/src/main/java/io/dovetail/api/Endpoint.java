@@ -33,11 +33,6 @@ public record Endpoint(String name, String ip, int port, String zone) {
         return new Endpoint(name, ip, port, value);
     }
 
-    /** How much the two would fail together: 0 for not at all, and most for one host of one zone. */
-    public int closenessTo(Endpoint other) {
-        return (!zone.isEmpty() && zone.equals(other.zone) ? 2 : 0) + (ip.equals(other.ip) ? 1 : 0);
-    }
-
     /** Unlike {@link Encoders#writeEndpoint}, this keeps the zone. */
     public void writeTo(ByteBuf out) {
         Encoders.writeEndpoint(out, this);
@@ -58,9 +53,13 @@ public record Endpoint(String name, String ip, int port, String zone) {
         return (name.hashCode() * 31 + ip.hashCode()) * 31 + port;
     }
 
+    /** {@code IP:PORT}, which is the same for all names of an address. */
+    public String ipAndPort() {
+        return HostAndPort.fromParts(ip, port).toString();
+    }
+
     @Override
     public String toString() {
-        String address = HostAndPort.fromParts(ip, port).toString();
-        return name.equals(ip) ? address : name + "/" + address;
+        return name.equals(ip) ? ipAndPort() : name + "/" + ipAndPort();
     }
 }

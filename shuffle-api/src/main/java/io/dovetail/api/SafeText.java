@@ -2,38 +2,38 @@ package io.dovetail.api;
 
 import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
-import java.util.Collection;
-import java.util.Collections;
-import java.util.Comparator;
-import java.util.stream.IntStream;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
-/** Suggests the name that someone meant to type. */
+/** Makes text from a peer, a certificate or a user safe for a log, a terminal or a size-limited record. */
 public final class SafeText {
     private static final int MAX_LINE_LENGTH = 2000;
+    private static final int MAX_QUOTED_LENGTH = 300;
+
+    /** Characters that could start an escape sequence, break a line or reverse the rest of it. */
+    private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}\\u202A-\\u202E\\u2066-\\u2069]");
 
     private SafeText() {}
 
-    public static String nearest(String typed, Collection<String> known) {
-        return Collections.min(known, Comparator.comparingInt(name -> distance(typed, name)));
-    }
-
-    /** The fewest insertions, deletions and replacements that turn one text into the other. */
-    public static int distance(String from, String to) {
-        int[] row = IntStream.rangeClosed(0, to.length()).toArray();
-        for (int i = 1; i <= from.length(); i++) {
-            int diagonal = row[0];
-            row[0] = i;
-            for (int j = 1; j <= to.length(); j++) {
-                int replaced = diagonal + (from.charAt(i - 1) == to.charAt(j - 1) ? 0 : 1);
-                diagonal = row[j];
-                row[j] = Math.min(replaced, Math.min(row[j], row[j - 1]) + 1);
-            }
-        }
-        return row[to.length()];
-    }
-
-    /** Makes another's text fit for one line of a log. */
+    /** Returns one log line of limited length. */
     public static String asLine(String text) {
         return CharMatcher.javaIsoControl().replaceFrom(Ascii.truncate(text, MAX_LINE_LENGTH, "..."), ' ');
+    }
+
+    public static String printable(String text) {
+        return UNPRINTABLE.matcher(text).replaceAll("?");
+    }
+
+    public static String quote(@Nullable Object text) {
+        return "'" + Ascii.truncate(printable(String.valueOf(text)), MAX_QUOTED_LENGTH, "...") + "'";
+    }
+
+    /** Cuts between characters, and marks the cut. */
+    public static String clip(String text, int maxLength) {
+        if (text.length() <= maxLength) {
+            return text;
+        }
+        int end = Character.isLowSurrogate(text.charAt(maxLength - 1)) ? maxLength - 2 : maxLength - 1;
+        return text.substring(0, end) + "…";
     }
 }

@@ -33,10 +33,9 @@ final class WorkerHost {
     }
 
     private static Object start(Path folder) throws Exception {
-        Object builder = Class.forName("io.dovetail.worker.config.WorkerConfig")
-                .getMethod("builder")
-                .invoke(null);
-        Object config = call(call(call(call(builder, "port", 0), "httpPort", 0), "dirs", List.of(folder)), "build");
+        Object config = Class.forName("io.dovetail.worker.config.WorkerConfig")
+                .getMethod("onFreePorts", Path[].class)
+                .invoke(null, (Object) new Path[] {folder});
         return Class.forName("io.dovetail.worker.Worker")
                 .getMethod("start", config.getClass())
                 .invoke(null, config);

@@ -1,6 +1,7 @@
 package io.dovetail.dist;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -8,6 +9,9 @@ import java.lang.reflect.Method;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.ByteBuffer;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -16,6 +20,7 @@ import java.util.zip.ZipFile;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -43,7 +48,7 @@ class PluginJarIT {
 
     @Test
     void refersToNoLibraryByItsOriginalName() throws IOException {
-        Pattern original = Pattern.compile("(?<!/)(io/netty|com/google|org/roaringbitmap)/");
+        Pattern original = Pattern.compile("(?<!/)(io/netty|com/google|org/roaringbitmap|org/apache/commons)/");
         try (ZipFile zip = new ZipFile(jar.toFile())) {
             for (String name : files(jar)) {
                 if (name.endsWith(".class")) {
@@ -161,6 +166,20 @@ class PluginJarIT {
 
             assertThat(frame.remaining()).isLessThan(100);
             assertThat(restored).isEqualTo(content);
+        }
+    }
+
+    /** The jar has only some of Commons IO's classes. */
+    @Test
+    void readsAFileWithAByteOrderMarkFromTheJarAlone(@TempDir Path folder) throws Exception {
+        try (URLClassLoader loader = asInFlink()) {
+            Method readText = loader.loadClass("io.dovetail.api.io.SmallFiles").getMethod("readText", Path.class);
+            for (Charset charset : List.of(UTF_8, StandardCharsets.UTF_16LE, StandardCharsets.UTF_16BE)) {
+                for (String text : List.of("", "Größe")) {
+                    Path file = Files.writeString(folder.resolve("secret"), "\uFEFF" + text, charset);
+                    assertThat(readText.invoke(null, file)).isEqualTo(text);
+                }
+            }
         }
     }
 

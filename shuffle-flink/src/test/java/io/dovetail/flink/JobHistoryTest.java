@@ -46,7 +46,9 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** What the workers' API says of a job that the real master, writers and listener ran. Each partition has two copies. */
+/**
+ * What the workers' API says of a job that the real master, writers and listener ran. Each partition has two copies.
+ */
 class JobHistoryTest {
     private static final HttpClient HTTP =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();

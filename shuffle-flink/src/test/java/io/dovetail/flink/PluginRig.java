@@ -77,16 +77,11 @@ final class PluginRig implements AutoCloseable {
             Path folder,
             int workerCount,
             int networkBuffers,
-            UnaryOperator<WorkerConfig.Builder> workerSettings,
+            UnaryOperator<WorkerConfig> workerSettings,
             Map<String, String> flinkSettings)
             throws Exception {
         for (int i = 0; i < workerCount; i++) {
-            workers.add(Worker.start(workerSettings
-                    .apply(WorkerConfig.builder())
-                    .port(0)
-                    .httpPort(0)
-                    .dirs(List.of(folder.resolve("worker" + i)))
-                    .build()));
+            workers.add(Worker.start(workerSettings.apply(WorkerConfig.onFreePorts(folder.resolve("worker" + i)))));
         }
         Configuration settings = Configuration.fromMap(Map.of(
                 DovetailOptions.WORKERS,

@@ -15,6 +15,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.apache.flink.runtime.shuffle.ShuffleMasterSnapshot;
@@ -36,7 +37,7 @@ class SecrecyTest {
                 folder.resolve("data"),
                 1,
                 64,
-                worker -> worker.keys(keys),
+                worker -> worker.with(c -> c.keys = Optional.of(keys)),
                 Map.of(ClientCredentials.TENANT, "etl", ClientCredentials.SECRET, secret));
     }
 

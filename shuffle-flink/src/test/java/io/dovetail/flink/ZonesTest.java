@@ -29,7 +29,8 @@ class ZonesTest {
                 folder,
                 2,
                 64,
-                worker -> worker.zone(zones.next()).advertise(Optional.of(new WorkerAddress("localhost", 0))),
+                worker -> worker.with(c -> c.zone = zones.next())
+                        .with(c -> c.advertise = Optional.of(new WorkerAddress("localhost", 0))),
                 Map.of(DovetailOptions.REPLICAS, "2", DovetailOptions.ZONE, "zone-" + own))) {
             PluginRig.Producer producer = rig.produce(0, 4);
             for (int subpartition = 0; subpartition < 4; subpartition++) {

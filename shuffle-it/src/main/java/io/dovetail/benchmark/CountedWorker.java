@@ -6,7 +6,6 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
-import java.util.List;
 
 /** A worker process that tells its count of disk reads, one line for each line that it is sent. */
 public final class CountedWorker implements AutoCloseable {
@@ -31,11 +30,7 @@ public final class CountedWorker implements AutoCloseable {
     }
 
     public static void main(String[] arguments) throws Exception {
-        WorkerConfig config = WorkerConfig.builder()
-                .port(0)
-                .httpPort(0)
-                .dirs(List.of(Path.of(arguments[0])))
-                .build();
+        WorkerConfig config = WorkerConfig.onFreePorts(Path.of(arguments[0]));
         try (Worker worker = Worker.start(config)) {
             System.out.println(worker.port());
             while (System.in.read() >= 0) {

@@ -114,12 +114,8 @@ public final class DovetailExtension
                 folder = Files.createTempDirectory("dovetail-");
             }
             while (workers.size() < count) {
-                workers.add(Worker.start(WorkerConfig.builder()
-                        .bind(Loopback.ADDRESS)
-                        .port(0)
-                        .httpPort(0)
-                        .dirs(List.of(folder.resolve("worker-" + workers.size())))
-                        .build()));
+                workers.add(Worker.start(WorkerConfig.onFreePorts(folder.resolve("worker-" + workers.size()))
+                        .with(config -> config.bind = Loopback.ADDRESS)));
             }
             return workers;
         } catch (IOException e) {

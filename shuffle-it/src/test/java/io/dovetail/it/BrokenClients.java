@@ -13,7 +13,8 @@ import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.PartitionWriter;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.net.SocketNetwork;
-import io.dovetail.api.wire.ControlMessages.Locate;
+import io.dovetail.api.wire.Capability;
+import io.dovetail.api.wire.LookupMessages.Locate;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.Protocol;
 import io.dovetail.api.wire.ReadMessages.Mode;
@@ -98,14 +99,14 @@ final class BrokenClients implements AutoCloseable {
             sendAsClient(header(SYNC, Protocol.MAX_MESSAGE_BYTES + 1));
             // Takes credit for writing, and never uses it.
             sendAsClient(
-                    frames(1, stream -> new Open(EPOCH, 600_000, spec(nextPartition++))),
+                    frames(1, stream -> new Open(EPOCH, 600_000, spec(nextPartition++), 0, 0)),
                     Bytes.concat(Collections.nCopies(8, frames(1, stream -> new Reserve(Protocol.MAX_BLOCKS_BYTES)))
                             .toArray(byte[][]::new)));
             // Asks for blocks, and never reads them.
             sendAsClient(frames(4, stream -> read), frames(4, stream -> new Credit(Integer.MAX_VALUE)));
         }
         sendAsClient(frames(MAX_STREAMS + 1, stream -> read));
-        sendAsClient(frames(100_000, stream -> new Locate(EPOCH, 0)));
+        sendAsClient(frames(100_000, stream -> new Locate(EPOCH, 0, new RoaringBitmap(), new RoaringBitmap())));
         for (int i = 0; i < 24; i++) {
             sendAsClient(header(SYNC, Protocol.MAX_MESSAGE_BYTES), new byte[100_000]);
         }
@@ -152,7 +153,7 @@ final class BrokenClients implements AutoCloseable {
 
     private Socket greet() throws IOException {
         Socket socket = connect(worker.port());
-        send(socket, Bytes.concat(GREETING, ByteBufUtil.getBytes(Protocol.encode(0, new Hello()))));
+        send(socket, Bytes.concat(GREETING, ByteBufUtil.getBytes(Protocol.encode(0, new Hello("", Capability.ALL)))));
         return socket;
     }
 

@@ -3,9 +3,9 @@ package io.dovetail.it;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.dovetail.master.DovetailOptions;
+import io.dovetail.master.FlinkOptions;
 import io.dovetail.worker.config.Setting;
 import io.dovetail.worker.config.WorkerConfig;
-import io.dovetail.worker.config.WorkerOptions;
 import io.dovetail.worker.config.WorkerSettings;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -29,34 +29,34 @@ class ConfigurationPageTest {
         Map<String, String> required = Map.of(DovetailOptions.WORKERS, "host");
         Map<String, String> spelledOut = new HashMap<>(required);
         rows.stream().filter(row -> !row.get(1).equals(NONE)).forEach(row -> spelledOut.put(row.get(0), row.get(1)));
-        assertThat(DovetailOptions.from(Configuration.fromMap(spelledOut)))
-                .isEqualTo(DovetailOptions.from(Configuration.fromMap(required)));
+        assertThat(FlinkOptions.options(Configuration.fromMap(spelledOut)))
+                .isEqualTo(FlinkOptions.options(Configuration.fromMap(required)));
     }
 
     @Test
     void listsEveryWorkerSettingAsItsHelpDoes() throws IOException {
         assertThat(table("Key"))
-                .containsExactlyElementsOf(WorkerOptions.ALL.stream()
+                .containsExactlyElementsOf(Setting.ALL.stream()
                         .map(setting -> List.of(
                                 setting.key(),
                                 setting.variable(),
-                                setting.byDefault().isEmpty() ? NONE : setting.byDefault(),
-                                setting.description()))
+                                setting.valueText().isEmpty() ? NONE : setting.valueText(),
+                                setting.option().description()[0]))
                         .toList());
     }
 
     @Test
     void theWorkersDefaultsAreThoseInEffect() {
         Map<String, String> spelledOut = new HashMap<>(Map.of("DOVETAIL_DIR", "/data"));
-        for (Setting setting : WorkerOptions.ALL) {
-            if (!setting.byDefault().isEmpty()) {
-                spelledOut.put(setting.variable(), setting.byDefault());
+        for (Setting setting : Setting.ALL) {
+            if (!setting.valueText().isEmpty()) {
+                spelledOut.put(setting.variable(), setting.valueText());
             }
         }
         assertThat(WorkerSettings.resolve(Map.of(), spelledOut, null, warning -> {})
                         .config())
-                .isEqualTo(
-                        WorkerConfig.builder().dirs(List.of(Path.of("/data"))).build());
+                .usingRecursiveComparison()
+                .isEqualTo(new WorkerConfig().with(c -> c.dirs = List.of(Path.of("/data"))));
     }
 
     @Test
@@ -65,7 +65,7 @@ class ConfigurationPageTest {
         Path file = Files.writeString(folder.resolve("worker.yaml"), example);
         assertThat(WorkerSettings.resolve(Map.of(), Map.of(), file.toString(), warning -> {})
                         .config()
-                        .dirs())
+                        .dirs)
                 .hasSize(2);
     }
 

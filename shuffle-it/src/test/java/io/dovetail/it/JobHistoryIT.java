@@ -21,6 +21,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -36,11 +37,9 @@ class JobHistoryIT {
     void aSkewedJobCanBeExplainedAfterItsClusterIsGone(@TempDir Path folder) throws Exception {
         Path keys =
                 Files.writeString(folder.resolve("keys"), "etl=" + ETL.secret().reveal());
-        WorkerConfig.Builder config = WorkerConfig.builder().port(0).httpPort(0).keys(keys);
-        try (Worker worker =
-                        Worker.start(config.dirs(List.of(folder.resolve("a"))).build());
-                Worker other =
-                        Worker.start(config.dirs(List.of(folder.resolve("b"))).build())) {
+        WorkerConfig config = WorkerConfig.onFreePorts().with(c -> c.keys = Optional.of(keys));
+        try (Worker worker = Worker.start(config.with(c -> c.dirs = List.of(folder.resolve("a"))));
+                Worker other = Worker.start(config.with(c -> c.dirs = List.of(folder.resolve("b"))))) {
             Configuration settings = Configuration.fromMap(Map.of(
                     "shuffle-service-factory.class",
                     DovetailShuffleServiceFactory.class.getName(),

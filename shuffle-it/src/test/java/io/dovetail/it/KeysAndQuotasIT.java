@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -28,13 +29,10 @@ class KeysAndQuotasIT {
 
     @BeforeEach
     void start() throws Exception {
-        worker = Worker.start(WorkerConfig.builder()
-                .port(0)
-                .httpPort(0)
-                .dirs(List.of(folder.resolve("worker")))
-                .keys(Files.writeString(folder.resolve("keys"), "etl=" + SECRET, UTF_8))
-                .jobQuotaBytes(1 << 20)
-                .build());
+        Path keys = Files.writeString(folder.resolve("keys"), "etl=" + SECRET, UTF_8);
+        worker = Worker.start(WorkerConfig.onFreePorts(folder.resolve("worker"))
+                .with(c -> c.keys = Optional.of(keys))
+                .with(c -> c.jobQuotaBytes = 1 << 20));
     }
 
     @AfterEach

@@ -32,6 +32,7 @@ class ModuleBoundariesTest {
         "io.netty..",
         "com.google.common..",
         "org.roaringbitmap..",
+        "org.apache.commons.io..",
         "org.slf4j..",
         "org.jspecify..",
         "com.google.errorprone.annotations.."

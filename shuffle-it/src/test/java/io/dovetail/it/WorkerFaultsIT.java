@@ -33,7 +33,9 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Worker processes fail under a Flink in this JVM. There are more consumers than slots, so some read after the fault. */
+/**
+ * Worker processes fail under a Flink in this JVM. There are more consumers than slots, so some read after the fault.
+ */
 @Tag("faults")
 class WorkerFaultsIT {
     /** A producer sends data before it is halfway, and a held consumer has more to read than it can buffer. */

@@ -1,7 +1,7 @@
 package io.dovetail.master;
 
 import io.dovetail.api.ClusterInfo;
-import io.dovetail.master.core.history.Text;
+import io.dovetail.api.SafeText;
 import java.util.Map;
 import org.apache.flink.configuration.Configuration;
 
@@ -17,15 +17,15 @@ public final class ClusterInfoReader {
     private ClusterInfoReader() {}
 
     public static ClusterInfo of(Configuration configuration, Map<String, String> environment) {
-        String kubernetes = Text.clip(configuration.getString(KUBERNETES_ID, ""), ClusterInfo.MAX_VALUE_LENGTH);
+        String kubernetes = SafeText.clip(configuration.getString(KUBERNETES_ID, ""), ClusterInfo.MAX_VALUE_LENGTH);
         if (!kubernetes.isBlank()) {
             String namespace = configuration.getString(KUBERNETES_NAMESPACE, "default");
             return ClusterInfo.of(KUBERNETES_ID, kubernetes)
-                    .with(KUBERNETES_NAMESPACE, Text.clip(namespace, ClusterInfo.MAX_VALUE_LENGTH));
+                    .with(KUBERNETES_NAMESPACE, SafeText.clip(namespace, ClusterInfo.MAX_VALUE_LENGTH));
         }
         String yarn = configuration.getString(YARN_ID, environment.getOrDefault(YARN_VARIABLE, ""));
         return yarn.isBlank()
                 ? ClusterInfo.empty()
-                : ClusterInfo.of(YARN_ID, Text.clip(yarn, ClusterInfo.MAX_VALUE_LENGTH));
+                : ClusterInfo.of(YARN_ID, SafeText.clip(yarn, ClusterInfo.MAX_VALUE_LENGTH));
     }
 }

@@ -2,15 +2,18 @@ package io.dovetail.master;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import com.google.common.collect.Range;
 import com.google.common.primitives.Ints;
-import io.dovetail.api.SafeText;
+import io.dovetail.api.Leases;
+import io.dovetail.api.Spelling;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.WorkerLocation;
 import io.dovetail.api.block.Codec;
 import io.dovetail.api.tls.ClientTls;
 import io.dovetail.api.tls.PemFile;
-import io.dovetail.api.wire.ControlMessages;
 import io.dovetail.master.core.config.ClientCredentials;
+import io.dovetail.master.core.model.JobSettings;
+import io.dovetail.worker.common.BadSettingException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -19,16 +22,11 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Function;
-import org.apache.flink.configuration.Configuration;
-import org.apache.flink.configuration.IllegalConfigurationException;
-import org.apache.flink.configuration.NettyShuffleEnvironmentOptions;
-import org.apache.flink.configuration.SecurityOptions;
-import org.apache.flink.util.TimeUtils;
 
 /**
- * The {@code dovetail.*} settings of a Flink cluster.
+ * The {@code dovetail.*} settings of a cluster.
  *
  * @param lease how long workers keep a job's data without word from its JobManager
  * @param workerWait how long a worker that went away is waited for
@@ -65,45 +63,40 @@ public record DovetailOptions(
     private static final String PREFIX = "dovetail.";
     private static final int MAX_REPLICAS = 8;
 
-    /** Throws an {@link IllegalConfigurationException} that names the key, the value and the form expected. */
-    public static DovetailOptions from(Configuration configuration) {
-        Map<String, String> all = new TreeMap<>(configuration.toMap());
-        all.keySet().forEach(DovetailOptions::checkSpelling);
+    /**
+     * Throws a {@link BadSettingException} that names the key, the value and the form expected. {@code parseDuration}
+     * is the engine's own parser, so that durations are written as in its other settings.
+     */
+    public static DovetailOptions from(Map<String, String> all, Function<String, Duration> parseDuration) {
+        new TreeSet<>(all.keySet()).forEach(DovetailOptions::checkSpelling);
         if (!all.containsKey(WORKERS)) {
-            throw new IllegalConfigurationException("The setting " + WORKERS + " is missing. Expected "
+            throw new BadSettingException("The setting " + WORKERS + " is missing. Expected "
                     + WorkerAddress.EXPECTED_FORM + ", as in '" + WORKERS + ": host1:" + WorkerAddress.DEFAULT_PORT
                     + ",host2'.");
         }
-        checkEncryption(configuration, all.containsKey(TLS_CA));
+
         return new DovetailOptions(
                 parse(all, WORKERS, "", WorkerAddress.EXPECTED_FORM, WorkerAddress::parseList),
                 parse(all, REPLICAS, "1", "a whole number from 1 to " + MAX_REPLICAS, DovetailOptions::parseReplicas),
                 parse(all, COMPRESSION, "lz4", "one of " + codecNames(), DovetailOptions::parseCodec),
-                duration(all, LEASE, "10 min", Duration.ofSeconds(5), ControlMessages.MAX_LEASE),
-                duration(all, WORKER_WAIT, "30 s", Duration.ofSeconds(1), Duration.ofHours(1)),
+                duration(all, LEASE, "10 min", "5 s", Leases.MAX.toDays() + " d", parseDuration),
+                duration(all, WORKER_WAIT, "30 s", "1 s", "1 h", parseDuration),
                 all.containsKey(TLS_CA)
                         ? Optional.of(parse(all, TLS_CA, "", "the path of a PEM file", PemFile::pathOf))
                         : Optional.empty(),
                 parse(all, ZONE, "", WorkerLocation.ZONE_FORM, DovetailOptions::parseZone));
     }
 
-    /** Reads the file, and throws an {@link IllegalConfigurationException} if it cannot be used. */
+    public JobSettings jobSettings() {
+        return new JobSettings(replicas, codec, lease.toMillis(), workerWait.toMillis());
+    }
+
+    /** Reads the file, and throws a {@link BadSettingException} if it cannot be used. */
     public ClientTls openTls() {
         try {
             return tlsCa.isEmpty() ? ClientTls.OFF : ClientTls.trusting(new PemFile(TLS_CA, tlsCa.get()));
         } catch (IOException e) {
-            throw new IllegalConfigurationException("The setting " + e.getMessage());
-        }
-    }
-
-    /** Flink's own rule, which on 1.20 also reads the older security.ssl.enabled. */
-    private static void checkEncryption(Configuration configuration, boolean hasTls) {
-        if (!hasTls
-                && SecurityOptions.isInternalSSLEnabled(configuration)
-                && configuration.get(NettyShuffleEnvironmentOptions.DATA_SSL_ENABLED)) {
-            throw new IllegalConfigurationException("Flink encrypts its shuffle (security.ssl.internal.enabled), but "
-                    + TLS_CA + " is not set, so Dovetail would send the same data in the clear. Give the workers a"
-                    + " certificate and set " + TLS_CA + ", or set taskmanager.data.ssl.enabled to false.");
+            throw new BadSettingException("The setting " + e.getMessage());
         }
     }
 
@@ -118,9 +111,9 @@ public record DovetailOptions(
             return;
         }
         String lowerCase = key.toLowerCase(Locale.ROOT);
-        String nearest = SafeText.nearest(lowerCase, KEYS);
-        if (lowerCase.startsWith(PREFIX) || SafeText.distance(lowerCase, nearest) <= 2) {
-            throw new IllegalConfigurationException("The setting " + key + " is unknown. Did you mean " + nearest
+        String nearest = Spelling.nearest(lowerCase, KEYS);
+        if (lowerCase.startsWith(PREFIX) || Spelling.distance(lowerCase, nearest) <= 2) {
+            throw new BadSettingException("The setting " + key + " is unknown. Did you mean " + nearest
                     + "? Dovetail's settings are " + String.join(", ", KEYS) + ".");
         }
     }
@@ -131,8 +124,8 @@ public record DovetailOptions(
         try {
             return parser.apply(value.strip());
         } catch (IllegalArgumentException | ArithmeticException e) {
-            throw new IllegalConfigurationException("The setting " + key + " has the bad value '" + value + "': "
-                    + e.getMessage() + ". Expected " + expected + ".");
+            throw new BadSettingException("The setting " + key + " has the bad value '" + value + "': " + e.getMessage()
+                    + ". Expected " + expected + ".");
         }
     }
 
@@ -157,12 +150,16 @@ public record DovetailOptions(
     }
 
     private static Duration duration(
-            Map<String, String> all, String key, String byDefault, Duration min, Duration max) {
-        String expected = "a number and a unit, from " + TimeUtils.formatWithHighestUnit(min) + " to "
-                + TimeUtils.formatWithHighestUnit(max) + ", such as '" + byDefault + "'";
+            Map<String, String> all,
+            String key,
+            String byDefault,
+            String min,
+            String max,
+            Function<String, Duration> parser) {
+        String expected = "a number and a unit, from " + min + " to " + max + ", such as '" + byDefault + "'";
         return parse(all, key, byDefault, expected, text -> {
-            Duration duration = TimeUtils.parseDuration(text);
-            checkArgument(duration.compareTo(min) >= 0 && duration.compareTo(max) <= 0, "it is out of range");
+            Duration duration = parser.apply(text);
+            checkArgument(Range.closed(parser.apply(min), parser.apply(max)).contains(duration), "it is out of range");
             return duration;
         });
     }

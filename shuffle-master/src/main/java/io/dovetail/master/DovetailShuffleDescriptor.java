@@ -1,12 +1,12 @@
 package io.dovetail.master;
 
+import io.dovetail.api.Encoders;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.Ids;
 import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.client.JobDescriptor;
 import io.dovetail.master.core.model.PartitionLocation;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import java.io.Externalizable;
 import java.io.IOException;
@@ -140,9 +140,7 @@ public final class DovetailShuffleDescriptor implements ShuffleDescriptor, Exter
         private transient Endpoint worker;
 
         Place(Endpoint worker) {
-            ByteBuf out = Unpooled.buffer();
-            worker.writeTo(out);
-            this.encoded = ByteBufUtil.getBytes(out);
+            this.encoded = Encoders.toBytes(worker::writeTo);
             this.worker = worker;
         }
 
@@ -161,9 +159,7 @@ public final class DovetailShuffleDescriptor implements ShuffleDescriptor, Exter
         private transient JobDescriptor job;
 
         Shared(JobDescriptor job, long rank) {
-            ByteBuf out = Unpooled.buffer();
-            job.writeTo(out);
-            this.encodedJob = ByteBufUtil.getBytes(out);
+            this.encodedJob = Encoders.toBytes(job::writeTo);
             this.job = job;
             this.rank = rank;
         }

@@ -6,6 +6,7 @@ import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.dovetail.api.ClusterInfo;
+import io.dovetail.api.Futures;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.ShuffleClient;
@@ -58,7 +59,7 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
     private final ShuffleMaster<?> local;
 
     private final int bufferBytes;
-    private final Duration workerWait;
+    private final JobSettings jobSettings;
     private final Principal principal;
     private final ShuffleClient client;
     private final ShuffleCoordinator master;
@@ -68,25 +69,18 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
     private final AtomicBoolean closed = new AtomicBoolean();
 
     protected DovetailShuffleMaster(ShuffleMasterContext context) {
-        DovetailOptions settings = DovetailOptions.from(context.getConfiguration());
-        ClientCredentials identity = ClientCredentials.from(context.getConfiguration());
-        workerWait = settings.workerWait();
+        DovetailOptions settings = FlinkOptions.options(context.getConfiguration());
+        ClientCredentials identity = FlinkOptions.credentials(context.getConfiguration());
+        jobSettings = settings.jobSettings();
         principal = identity.principal();
         local = new NettyShuffleServiceFactory().createShuffleMaster(context);
         bufferBytes = ConfigurationParserUtils.getPageSize(context.getConfiguration());
         client = new ShuffleClient(
-                new SocketNetwork("dovetail-master", settings.openTls()),
+                new SocketNetwork("dovetail-master", FlinkOptions.tls(settings)),
                 new MemoryBudget(0, 1),
                 identity.credentials());
-        master = new ShuffleCoordinator(
-                client,
-                new JobSettings(
-                        settings.workers(),
-                        settings.replicas(),
-                        settings.codec(),
-                        settings.lease().toMillis(),
-                        settings.workerWait().toMillis()));
-        historian = new JobHistoryService(client, master, settings.lease().toMillis(), InstantSource.system());
+        master = new ShuffleCoordinator(client, settings.workers());
+        historian = new JobHistoryService(client, master, InstantSource.system());
         cluster = ClusterInfoReader.of(context.getConfiguration(), System.getenv());
         LOG.info("Blocking exchanges go to Dovetail: {}", settings);
     }
@@ -128,7 +122,7 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
         withLocal(flink -> flink.registerJob(context));
         FlinkJobAdapter previous = jobs.put(
                 context.getJobId(),
-                new FlinkJobAdapter(master, principal.draw(), workerWait, historian, cluster, context));
+                new FlinkJobAdapter(master, principal.draw(), jobSettings, historian, cluster, context));
         if (previous != null) {
             previous.end();
         }
@@ -215,19 +209,14 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
             CompletableFuture<ShuffleMasterSnapshot> result) {
         Map<JobID, CompletableFuture<DovetailSnapshot.Part>> handovers = new HashMap<>();
         Maps.filterKeys(jobs, jobIds::contains).forEach((jobId, job) -> handovers.put(jobId, job.snapshot(result)));
-        CompletableFuture.allOf(handovers.values().toArray(CompletableFuture<?>[]::new))
-                .thenCombine(
-                        localSnapshot,
-                        (all, own) ->
-                                new DovetailSnapshot(Maps.transformValues(handovers, CompletableFuture::join), own))
-                .orTimeout(1, TimeUnit.MINUTES)
-                .whenComplete((snapshot, failure) -> {
-                    if (failure == null) {
-                        result.complete(snapshot);
-                    } else {
-                        result.completeExceptionally(failure);
-                    }
-                });
+        Futures.forward(
+                Futures.allOf(handovers.values().stream())
+                        .thenCombine(
+                                localSnapshot,
+                                (all, own) -> new DovetailSnapshot(
+                                        Maps.transformValues(handovers, CompletableFuture::join), own))
+                        .orTimeout(1, TimeUnit.MINUTES),
+                result);
     }
 
     /** Returns the snapshots that are for Flink's own master. */

@@ -1,19 +1,16 @@
 package io.dovetail.master;
 
-import com.google.common.collect.Maps;
 import io.dovetail.master.core.history.RunInfo;
 import io.dovetail.master.core.model.JobSnapshot;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Optional;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.runtime.shuffle.ShuffleMasterSnapshot;
-import org.jspecify.annotations.Nullable;
 
 /**
- * A job's {@link JobSnapshot}, which is always whole, around the snapshot of Flink's own shuffle. Flink 1.20 does not say
- * which job it asks for, so there it has those of all running jobs. Flink stores it by Java serialization, so this
+ * A job's {@link JobSnapshot}, which is always whole, around the snapshot of Flink's own shuffle. Flink 1.20 does not
+ * say which job it asks for, so there it has those of all running jobs. Flink stores it by Java serialization, so this
  * class keeps its name and fields.
  */
 final class DovetailSnapshot implements ShuffleMasterSnapshot {
@@ -28,28 +25,30 @@ final class DovetailSnapshot implements ShuffleMasterSnapshot {
 
     private final HashMap<JobID, byte[]> handovers = new HashMap<>();
 
-    /** A stored snapshot may lack this field. */
-    private final @Nullable HashMap<JobID, byte[]> origins;
+    private final HashMap<JobID, byte[]> origins = new HashMap<>();
 
     private final ShuffleMasterSnapshot local;
 
     DovetailSnapshot(Map<JobID, Part> byJob, ShuffleMasterSnapshot local) {
         byJob.forEach((job, part) -> handovers.put(job, part.handover.encode()));
-        this.origins = new HashMap<>(Maps.transformValues(byJob, part -> part.origin.encode()));
+        byJob.forEach((job, part) -> origins.put(job, part.origin.encode()));
         this.local = local;
     }
 
     JobSnapshot handover(JobID job) throws IOException {
-        byte[] encoded = handovers.get(job);
+        return JobSnapshot.decode(partOf(job, handovers));
+    }
+
+    RunInfo origin(JobID job) throws IOException {
+        return RunInfo.decode(partOf(job, origins));
+    }
+
+    private static byte[] partOf(JobID job, Map<JobID, byte[]> byJob) throws IOException {
+        byte[] encoded = byJob.get(job);
         if (encoded == null) {
             throw new IOException("it is of another job");
         }
-        return JobSnapshot.decode(encoded);
-    }
-
-    Optional<RunInfo> origin(JobID job) throws IOException {
-        byte[] encoded = origins == null ? null : origins.get(job);
-        return encoded == null ? Optional.empty() : Optional.of(RunInfo.decode(encoded));
+        return encoded;
     }
 
     ShuffleMasterSnapshot local() {

@@ -3,6 +3,7 @@ package io.dovetail.master;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import com.google.common.collect.Lists;
 import io.dovetail.api.ClusterInfo;
 import io.dovetail.api.Failures;
 import io.dovetail.api.Ids;
@@ -15,6 +16,7 @@ import io.dovetail.master.core.history.JobHistoryService;
 import io.dovetail.master.core.history.JobRecorder;
 import io.dovetail.master.core.history.RunInfo;
 import io.dovetail.master.core.model.JobGauges;
+import io.dovetail.master.core.model.JobSettings;
 import io.dovetail.master.core.model.JobSnapshot;
 import io.dovetail.master.core.model.PartitionLocation;
 import io.dovetail.master.core.model.RecoveredPartition;
@@ -72,7 +74,7 @@ final class FlinkJobAdapter {
     FlinkJobAdapter(
             ShuffleCoordinator master,
             DrawnEpoch epoch,
-            Duration workerWait,
+            JobSettings settings,
             JobHistoryService historian,
             ClusterInfo cluster,
             JobShuffleContext context) {
@@ -81,10 +83,16 @@ final class FlinkJobAdapter {
 
         this.context = context;
         this.mainThread = jobMaster.mainThread();
-        this.job = master.register(epoch, this::untrack);
-        this.scheduling =
-                jobMaster.graph().map(graph -> new SchedulerHooks(jobMaster, graph, workerWait, this::reachesWorkers));
-        this.chronicle = historian.open(job, context.getJobId().toHexString(), cluster);
+        this.job = master.register(epoch, settings, this::untrack);
+        this.scheduling = jobMaster
+                .graph()
+                .map(graph -> new SchedulerHooks(
+                        jobMaster, graph, Duration.ofMillis(settings.waitMillis()), this::reachesWorkers));
+        this.chronicle = historian.open(
+                job,
+                context.getJobId().toHexString(),
+                cluster,
+                name -> PartitionNames.producerOf(PartitionNames.decode(name)));
         this.unsubscribe = JobEvents.subscribe(context.getJobId(), cluster, this::onStatus);
         jobMaster.metricGroup().ifPresent(group -> metrics.register(group, job::gauges));
         LOG.info("Job {} has Dovetail epoch {}.", context.getJobId(), Ids.format(job.epoch()));
@@ -165,7 +173,7 @@ final class FlinkJobAdapter {
 
     private void countLost(List<ResultPartitionID> ids) {
         metrics.lost.add(ids.size());
-        chronicle.onLost(ids);
+        chronicle.onLost(Lists.transform(ids, PartitionNames::producerOf));
     }
 
     /** {@code whole} is the snapshot that this part goes into, whose outcome is recorded. */
@@ -192,7 +200,7 @@ final class FlinkJobAdapter {
     /** No job's data depends on its history. */
     private RunInfo originIn(DovetailSnapshot snapshot) {
         try {
-            return snapshot.origin(context.getJobId()).orElse(chronicle.origin());
+            return snapshot.origin(context.getJobId());
         } catch (IOException e) {
             LOG.warn(
                     "The history in the snapshot of job {} cannot be used, so it is shown as a new run: {}",

@@ -1,5 +1,6 @@
 package io.dovetail.master;
 
+import io.dovetail.master.core.history.ProducerId;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;
 import org.apache.flink.runtime.executiongraph.ExecutionAttemptID;
@@ -49,6 +50,13 @@ public final class PartitionNames {
         ExecutionGraphID graph = new ExecutionGraphID(nextId(in));
         ExecutionVertexID vertex = new ExecutionVertexID(new JobVertexID(nextId(in)), in.getInt());
         return new ResultPartitionID(partition, new ExecutionAttemptID(graph, vertex, in.getInt()));
+    }
+
+    public static ProducerId producerOf(ResultPartitionID id) {
+        return new ProducerId(
+                id.getPartitionId().getIntermediateDataSetID().toString(),
+                id.getProducerId().getJobVertexId().toString(),
+                id.getPartitionId().getPartitionNumber());
     }
 
     /** A digest of the result's id. */

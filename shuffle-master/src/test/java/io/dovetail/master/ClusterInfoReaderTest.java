@@ -3,8 +3,8 @@ package io.dovetail.master;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.dovetail.api.ClusterInfo;
+import io.dovetail.api.SafeText;
 import io.dovetail.master.core.history.RunInfo;
-import io.dovetail.master.core.history.Text;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -62,8 +62,8 @@ class ClusterInfoReaderTest {
 
     @Test
     void overlongTextIsCutBetweenCharacters() {
-        assertThat(Text.clip("ab😀cd", 4)).isEqualTo("ab…");
-        assertThat(Text.clip("ab😀cd", 5)).isEqualTo("ab😀…");
-        assertThat(Text.clip("ab😀cd", 6)).isEqualTo("ab😀cd");
+        assertThat(SafeText.clip("ab😀cd", 4)).isEqualTo("ab…");
+        assertThat(SafeText.clip("ab😀cd", 5)).isEqualTo("ab😀…");
+        assertThat(SafeText.clip("ab😀cd", 6)).isEqualTo("ab😀cd");
     }
 }

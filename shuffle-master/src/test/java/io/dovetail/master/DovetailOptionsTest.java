@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.block.Codec;
+import io.dovetail.master.core.config.ClientCredentials;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.GlobalConfiguration;
@@ -26,7 +28,7 @@ class DovetailOptionsTest {
         for (int i = 0; i < keysAndValues.length; i += 2) {
             configuration.setString(keysAndValues[i], keysAndValues[i + 1]);
         }
-        return DovetailOptions.from(configuration);
+        return FlinkOptions.options(configuration);
     }
 
     @Test
@@ -87,7 +89,7 @@ class DovetailOptionsTest {
     void workersAreReadFromFlinksYamlInEveryUsualForm(String yaml, @TempDir Path folder) throws IOException {
         Files.writeString(folder.resolve("config.yaml"), yaml);
 
-        assertThat(DovetailOptions.from(GlobalConfiguration.loadConfiguration(folder.toString()))
+        assertThat(FlinkOptions.options(GlobalConfiguration.loadConfiguration(folder.toString()))
                         .workers())
                 .containsExactly(new WorkerAddress("a", 1), new WorkerAddress("::1", 2));
     }
@@ -126,5 +128,19 @@ class DovetailOptionsTest {
         assertThatThrownBy(() -> parse("dovetail.workers", "a", key, value))
                 .isInstanceOf(IllegalConfigurationException.class)
                 .hasMessageContainingAll(key, "'" + value + "'", form);
+    }
+
+    @Test
+    void flinkHidesTheSecretInItsLogs() {
+        assertThat(GlobalConfiguration.isSensitive(ClientCredentials.SECRET)).isTrue();
+    }
+
+    @Test
+    void aBadSecretIsFlinksKindOfError() {
+        assertThatThrownBy(() -> FlinkOptions.credentials(Configuration.fromMap(
+                        Map.of(ClientCredentials.TENANT, "etl", ClientCredentials.SECRET, "hush"))))
+                .isInstanceOf(IllegalConfigurationException.class)
+                .hasMessageContaining("dovetail.secret has a bad value")
+                .hasNoCause();
     }
 }

@@ -31,7 +31,7 @@ class DovetailSnapshotTest {
         DovetailSnapshot restored = load(stored());
 
         assertThat(restored.handover(JOB)).isEqualTo(HANDOVER);
-        assertThat(restored.origin(JOB)).contains(ORIGIN);
+        assertThat(restored.origin(JOB)).isEqualTo(ORIGIN);
         assertThat(restored.isIncremental()).isFalse();
     }
 
@@ -42,7 +42,7 @@ class DovetailSnapshotTest {
             DovetailSnapshot restored = load(sample.readAllBytes());
 
             assertThat(restored.handover(JOB)).isEqualTo(HANDOVER);
-            assertThat(restored.origin(JOB)).contains(ORIGIN);
+            assertThat(restored.origin(JOB)).isEqualTo(ORIGIN);
             assertThat(restored.local()).isInstanceOf(EmptyShuffleMasterSnapshot.class);
         }
     }

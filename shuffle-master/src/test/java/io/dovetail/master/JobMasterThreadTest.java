@@ -9,6 +9,7 @@ import static org.mockito.Mockito.CALLS_REAL_METHODS;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.withSettings;
 
+import com.google.common.net.InetAddresses;
 import io.dovetail.api.auth.Secret;
 import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.PartitionReader;
@@ -25,6 +26,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
@@ -81,12 +83,11 @@ class JobMasterThreadTest {
 
     @BeforeEach
     void start(@TempDir Path folder) throws Exception {
-        worker = Worker.start(WorkerConfig.builder()
-                .bind(InetAddress.getByName("127.0.0.1"))
-                .port(0)
-                .httpPort(0)
-                .dirs(List.of(folder))
-                .build());
+        worker = Worker.start(new WorkerConfig()
+                .with(c -> c.bind = InetAddresses.forString("127.0.0.1"))
+                .with(c -> c.port = 0)
+                .with(c -> c.httpPort = 0)
+                .with(c -> c.dirs = List.of(folder)));
         jobMaster = mock(StandIn.class, withSettings().useConstructor(rpc).defaultAnswer(CALLS_REAL_METHODS));
         jobMaster.start();
         startMaster(worker.port());
@@ -125,15 +126,14 @@ class JobMasterThreadTest {
         placed.add(needed.getResultPartitionID());
 
         worker.close();
-        worker = Worker.start(WorkerConfig.builder()
-                .port(worker.port())
-                .httpPort(0)
-                .dirs(List.of(empty))
-                .build());
+        worker = Worker.start(new WorkerConfig()
+                .with(c -> c.port = worker.port())
+                .with(c -> c.httpPort = 0)
+                .with(c -> c.dirs = List.of(empty)));
         Untracking first;
         try (ShuffleClient client = new ShuffleClient(new SocketNetwork("reader"), new MemoryBudget(0, 1));
                 PartitionReader reader = new PartitionReader(client, 1, () -> {})) {
-            reader.read(List.of(new SubpartitionRange(0, needed.job(), needed.number(), 0, 0, needed.planned())));
+            reader.read(List.of(new SubpartitionRange(0, needed.job(), needed.number(), 0, 0, needed.planned(), 0)));
             first = jobMaster.untracking.get(1, MINUTES);
         }
         assertThat(first.partitions()).containsExactlyInAnyOrderElementsOf(placed);
@@ -153,7 +153,7 @@ class JobMasterThreadTest {
     @Test
     void beforeWorkersAnswerOnePlacementWaitsAndAllCompleteOnTheMainThread() throws Exception {
         List<CompletableFuture<Boolean>> onMainThread;
-        try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getByName("127.0.0.1"))) {
+        try (ServerSocket silent = new ServerSocket(0, 1, InetAddresses.forString("127.0.0.1"))) {
             master.close();
             startMaster(silent.getLocalPort());
 
@@ -176,12 +176,8 @@ class JobMasterThreadTest {
     void aPlacementThatEndsTheJobFailsInALaterTurn(@TempDir Path folder) throws Exception {
         Path keys = Files.writeString(
                 folder.resolve("keys"), "etl=" + Secret.random().reveal());
-        try (Worker locked = Worker.start(WorkerConfig.builder()
-                .port(0)
-                .httpPort(0)
-                .dirs(List.of(folder.resolve("data")))
-                .keys(keys)
-                .build())) {
+        try (Worker locked =
+                Worker.start(WorkerConfig.onFreePorts(folder.resolve("data")).with(c -> c.keys = Optional.of(keys)))) {
             master.close();
             startMaster(locked.port());
             assertThatThrownBy(() -> place(0).get(1, MINUTES)).hasMessageContaining("needs a key");

@@ -32,8 +32,8 @@ class BusyWorkerTest extends DirectedTest {
     private ReadingTask readFromBusyWorker() {
         start(1, 1);
         List<Output> outputs = write(1);
-        restart(workers.get(0));
         workers.get(0).limitHeapForClients(HEAP_BYTES);
+        restart(workers.get(0));
         return startReading(outputs);
     }
 }

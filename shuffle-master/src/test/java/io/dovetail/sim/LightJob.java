@@ -3,12 +3,14 @@ package io.dovetail.sim;
 import io.dovetail.api.ClusterInfo;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.Ids;
+import io.dovetail.api.auth.Principal.DrawnEpoch;
 import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.PartitionReader;
 import io.dovetail.api.client.ReadEvent;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.client.SubpartitionRange;
 import io.dovetail.master.DescriptorFactory;
+import io.dovetail.master.PartitionNames;
 import io.dovetail.master.core.JobCoordinator;
 import io.dovetail.master.core.ShuffleCoordinator;
 import io.dovetail.master.core.history.JobHistoryService;
@@ -32,16 +34,16 @@ import org.apache.flink.util.InstantiationUtil;
 /** Plays Flink for one job on light workers: its producers open and commit partitions without a writer. */
 final class LightJob {
     /** The real master and historian, as in one JobManager. */
-    record JobManager(SimProcess process, ShuffleCoordinator master, JobHistoryService historian) {
+    record JobManager(SimProcess process, ShuffleCoordinator master, JobHistoryService historian, JobSettings policy) {
         static JobManager start(Clock clock, SimNetwork network, JobSettings policy) {
             SimProcess process = new SimProcess(clock);
             ShuffleClient client = new ShuffleClient(network.seenFrom(process), new MemoryBudget(0, 1));
-            ShuffleCoordinator master = new ShuffleCoordinator(client, policy);
-            JobHistoryService historian = new JobHistoryService(
-                    client, master, policy.leaseMillis(), () -> Instant.ofEpochMilli(clock.now()));
+            ShuffleCoordinator master = new ShuffleCoordinator(client, network.seeds());
+            JobHistoryService historian =
+                    new JobHistoryService(client, master, () -> Instant.ofEpochMilli(clock.now()));
             master.start();
             historian.start();
-            return new JobManager(process, master, historian);
+            return new JobManager(process, master, historian, policy);
         }
     }
 
@@ -60,11 +62,15 @@ final class LightJob {
         this.parallelism = parallelism;
         this.workers = workers;
         this.master = jobManager.master;
-        this.job = master.register(clock.random().nextLong(), names -> {
+        this.job = master.register(new DrawnEpoch(clock.random().nextLong(), 0), jobManager.policy, names -> {
             lostPartitions += names.size();
             return CompletableFuture.completedFuture(null);
         });
-        this.chronicle = jobManager.historian.open(job, Ids.format(job.epoch()).repeat(2), ClusterInfo.empty());
+        this.chronicle = jobManager.historian.open(
+                job,
+                Ids.format(job.epoch()).repeat(2),
+                ClusterInfo.empty(),
+                name -> PartitionNames.producerOf(PartitionNames.decode(name)));
     }
 
     /** Runs a stage in which each producer has this many outputs, and takes 5 to 10 s. */
@@ -137,7 +143,8 @@ final class LightJob {
     CompletableFuture<Integer> consume(int result, ShuffleClient client) {
         List<SubpartitionRange> sources = new ArrayList<>();
         for (PartitionLocation placed : results.get(result)) {
-            sources.add(new SubpartitionRange(sources.size(), placed.job(), placed.number(), 0, 0, placed.planned()));
+            sources.add(
+                    new SubpartitionRange(sources.size(), placed.job(), placed.number(), 0, 0, placed.planned(), 0));
         }
         PartitionReader reader = new PartitionReader(client, parallelism, () -> {});
         reader.read(sources);

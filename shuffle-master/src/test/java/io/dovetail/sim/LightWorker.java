@@ -5,24 +5,24 @@ import io.dovetail.api.WorkerLocation;
 import io.dovetail.api.history.KnownWorker;
 import io.dovetail.api.history.WorkerInfo;
 import io.dovetail.api.wire.Capability;
+import io.dovetail.api.wire.ClusterMessages.AnnouncePeers;
+import io.dovetail.api.wire.ClusterMessages.Cursor;
+import io.dovetail.api.wire.ClusterMessages.Poll;
+import io.dovetail.api.wire.ClusterMessages.Polled;
 import io.dovetail.api.wire.ControlMessages.Heartbeat;
 import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
 import io.dovetail.api.wire.ControlMessages.Lease;
 import io.dovetail.api.wire.ControlMessages.LivePartitions;
-import io.dovetail.api.wire.ControlMessages.Locate;
-import io.dovetail.api.wire.ControlMessages.Located;
 import io.dovetail.api.wire.ControlMessages.PartitionReport;
 import io.dovetail.api.wire.ControlMessages.WorkerStatus;
 import io.dovetail.api.wire.FramedChannel;
-import io.dovetail.api.wire.HistoryMessages.AnnouncePeers;
-import io.dovetail.api.wire.HistoryMessages.Cursor;
 import io.dovetail.api.wire.HistoryMessages.GetSizes;
-import io.dovetail.api.wire.HistoryMessages.Poll;
-import io.dovetail.api.wire.HistoryMessages.Polled;
 import io.dovetail.api.wire.HistoryMessages.PutJob;
 import io.dovetail.api.wire.HistoryMessages.SizesResponse;
 import io.dovetail.api.wire.HistoryMessages.Sum;
 import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LookupMessages.Locate;
+import io.dovetail.api.wire.LookupMessages.Located;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.ReadMessages.Finished;
 import io.dovetail.api.wire.ReadMessages.Missing;
@@ -191,7 +191,7 @@ final class LightWorker {
         } else if (request instanceof Poll poll) {
             boolean isNews = poll.withPeers() && poll.after().peerChanges() == 0;
             Cursor next = isNews ? new Cursor(0, 0, 1) : poll.after();
-            return List.of(new Polled(next, false, List.of(), isNews ? peers : List.of(), facts()));
+            return List.of(new Polled(next, false, List.of(), isNews ? peers : List.of(), facts(), Optional.empty()));
         } else if (request instanceof PutJob || request instanceof AnnouncePeers) {
             return List.of(new Done());
         } else if (request instanceof Credit || request instanceof Cancel) {

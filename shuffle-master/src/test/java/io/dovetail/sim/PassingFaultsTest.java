@@ -115,8 +115,8 @@ class PassingFaultsTest extends DirectedTest {
         master.addIdleJobs(20);
         clock.run(3 * SECOND);
         SimWorker worker = workers.get(0);
-        restart(worker);
         worker.limitHeapForClients(1000);
+        restart(worker);
 
         // This reader has no route to the worker, so it agrees with a master that takes refusals for silence.
         Runnable heal = Fault.TASK_MANAGER_CUT_FROM_WORKER.strike(cluster, worker);

@@ -8,7 +8,7 @@ import io.dovetail.api.auth.Principal;
 import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.history.KnownWorker;
-import io.dovetail.api.wire.HistoryMessages.Polled;
+import io.dovetail.api.wire.ClusterMessages.Polled;
 import io.dovetail.sim.ScaleRun.Figure;
 import io.dovetail.worker.cluster.ClusterQueryService;
 import io.dovetail.worker.cluster.ClusterView;
@@ -65,14 +65,25 @@ class ScaleTest {
         InstantSource time = () -> Instant.ofEpochMilli(clock.now());
         PeerRegistry book = new PeerRegistry(folder.resolve("peers"), save -> {}, time);
         book.onSeen(all.get(1).id(), all.get(1).endpoint());
-        ClusterQueryService.Self self = mock(ClusterQueryService.Self.class);
-        when(self.facts()).thenReturn(workers.get(0).facts());
+        ClusterQueryService.LocalWorker self = mock(ClusterQueryService.LocalWorker.class);
+        when(self.facts(Principal.ADMIN)).thenReturn(workers.get(0).facts());
         ShuffleClient client = new ShuffleClient(network.seenFrom(new SimProcess(clock)), new MemoryBudget(0, 1));
 
         ClusterView view = clock.await(
                         "the survey",
                         Clock.MINUTE,
-                        new ClusterQueryService(client, self, "self", book, List.of(), time).visit(Principal.ADMIN))
+                        new ClusterQueryService(
+                                        client,
+                                        Principal.ADMIN,
+                                        self,
+                                        request -> {
+                                            throw new UnsupportedOperationException();
+                                        },
+                                        "self",
+                                        book,
+                                        List.of(),
+                                        time)
+                                .visit(Principal.ADMIN))
                 .view();
 
         assertThat(view.facts()).hasSize(400);

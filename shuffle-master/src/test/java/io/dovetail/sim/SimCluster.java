@@ -109,7 +109,7 @@ final class SimCluster implements AutoCloseable {
     }
 
     SimMaster startMaster(int replicas) {
-        JobSettings policy = new JobSettings(network.seeds(), replicas, Codec.NONE, leaseMillis, WAIT_MILLIS);
+        JobSettings policy = new JobSettings(replicas, Codec.NONE, leaseMillis, WAIT_MILLIS);
         SimMaster master = new SimMaster(clock, network, policy);
         masters.add(master);
         return master;

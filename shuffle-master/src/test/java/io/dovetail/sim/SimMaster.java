@@ -3,6 +3,7 @@ package io.dovetail.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.primitives.Longs;
+import io.dovetail.api.auth.Principal.DrawnEpoch;
 import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.master.core.JobCoordinator;
@@ -40,15 +41,18 @@ final class SimMaster {
     private final Clock clock;
     private final SimNetwork network;
     private final ShuffleCoordinator master;
+    private final JobSettings policy;
     private int idleJobs;
 
     SimMaster(Clock clock, SimNetwork network, JobSettings policy) {
         this.clock = clock;
         this.network = network;
+        this.policy = policy;
         process = new SimProcess(clock);
-        master = new ShuffleCoordinator(new ShuffleClient(network.seenFrom(process), new MemoryBudget(0, 1)), policy);
+        master = new ShuffleCoordinator(
+                new ShuffleClient(network.seenFrom(process), new MemoryBudget(0, 1)), network.seeds());
         master.start();
-        job = master.register(clock.random().nextLong(), this::announce);
+        job = master.register(new DrawnEpoch(clock.random().nextLong(), 0), policy, this::announce);
     }
 
     private CompletableFuture<?> announce(List<byte[]> names) {
@@ -80,7 +84,10 @@ final class SimMaster {
     /** Registers further jobs that lease workers and write nothing, which makes each renewal a large message. */
     void addIdleJobs(int count) {
         for (; idleJobs < count; idleJobs++) {
-            master.register(clock.random().nextLong(), names -> CompletableFuture.completedFuture(null))
+            master.register(
+                            new DrawnEpoch(clock.random().nextLong(), 0),
+                            policy,
+                            names -> CompletableFuture.completedFuture(null))
                     .place(idleJobs, () -> new byte[0], producers);
         }
     }

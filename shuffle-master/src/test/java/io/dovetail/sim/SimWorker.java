@@ -6,16 +6,19 @@ import io.dovetail.api.auth.Principal;
 import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.wire.WorkerState;
+import io.dovetail.worker.auth.Keys;
 import io.dovetail.worker.common.WorkerStats;
 import io.dovetail.worker.lifecycle.DrainStatus;
 import io.dovetail.worker.lifecycle.WorkerLifecycle;
 import io.dovetail.worker.server.ClientLimits;
+import io.dovetail.worker.server.RequestDispatcher;
 import io.dovetail.worker.server.WorkerContext;
 import io.dovetail.worker.server.WorkerId;
 import io.dovetail.worker.store.Disk;
 import io.dovetail.worker.store.EpochCatalog;
 import io.dovetail.worker.store.PartitionStore;
 import io.dovetail.worker.store.Quotas;
+import io.dovetail.worker.store.StoreAccess;
 import io.dovetail.worker.store.StoredPartition;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -24,6 +27,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
@@ -61,6 +65,8 @@ final class SimWorker {
     private MemoryBudget peerMemory;
     private final Clock clock;
 
+    private long heapForClients = HEAP_FOR_CLIENTS;
+
     SimWorker(Clock clock, SimNetwork network, Endpoint address, List<SimDisk> disks, long id) {
         this.clock = clock;
         this.network = network;
@@ -75,32 +81,39 @@ final class SimWorker {
 
         SimProcess started = new SimProcess(clock);
         List<Disk> mounted = disks.stream().map(disk -> disk.mountFor(started)).toList();
-        PartitionStore store = SimDisk.unchecked(
-                () -> PartitionStore.load(mounted, 64 << 20, new Quotas(Quotas.UNLIMITED, jobQuotaBytes)));
+        PartitionStore store = SimDisk.unchecked(() -> PartitionStore.load(
+                mounted, Runtime.getRuntime().maxMemory(), new Quotas(Quotas.UNLIMITED, jobQuotaBytes), Set::of));
         peerMemory = new MemoryBudget(PEER_MEMORY_BYTES, 4);
         WorkerContext serving = new WorkerContext(
                 new WorkerId(id, clock.random().nextLong(), next -> id = next),
                 store,
-                new ShuffleClient(network.seenFrom(started), peerMemory));
-        network.listen(address, started, () -> serving.accept(started, "a client"));
+                new ShuffleClient(network.seenFrom(started), peerMemory),
+                Keys.NONE,
+                new ClientLimits(100, 100, heapForClients));
+        RequestDispatcher dispatcher = new RequestDispatcher(serving, List.of());
+        network.listen(address, started, () -> dispatcher.accept(started, "a client"));
         process = started;
         service = serving;
-        limitHeapForClients(HEAP_FOR_CLIENTS);
+        heapForClients = HEAP_FOR_CLIENTS;
         service.setSite(site);
         Executor fileWriter = task -> started.execute(() -> {
             if (!started.isDead()) {
                 task.run();
             }
         });
-        duty = SimDisk.unchecked(
-                () -> new WorkerLifecycle(serving, RESTART_WAIT, fileWriter, () -> Instant.ofEpochMilli(clock.now())));
+        duty = SimDisk.unchecked(() -> new WorkerLifecycle(
+                serving,
+                mounted.stream().map(StoreAccess::directoryOf).toList(),
+                RESTART_WAIT,
+                fileWriter,
+                () -> Instant.ofEpochMilli(clock.now())));
         duty.start(new SimDrainContext(network));
         exitAfter(duty.mayExit());
     }
 
-    /** For connections that are made from now on. */
+    /** Applies to the next process of this worker, and to no later one. */
     void limitHeapForClients(long bytes) {
-        service.limitClients(new ClientLimits(100, 100, bytes));
+        heapForClients = bytes;
     }
 
     long freeHeapForClients() {
@@ -200,7 +213,7 @@ final class SimWorker {
     /** Like {@link #has}, but also while the disk is out. */
     boolean stores(Output output) {
         EpochCatalog epoch = service.store().epochFor(Principal.ADMIN, output.epoch());
-        return epoch != null && epoch.committedOnAnyDisk().contains(output.number());
+        return epoch != null && epoch.inventory().committed().contains(output.number());
     }
 
     /** The disk on which it has committed this partition, or null. */
@@ -211,7 +224,7 @@ final class SimWorker {
         StoredPartition copy = service.store().find(output.epoch(), output.number());
         return copy != null
                 ? disks.stream()
-                        .filter(disk -> disk.wasMountedAt(copy.disk().folder()))
+                        .filter(disk -> disk.wasMountedAt(StoreAccess.directoryOf(copy)))
                         .findAny()
                         .orElseThrow()
                 : disks.stream().min(Comparator.comparing(SimDisk::isReadable)).orElseThrow();
@@ -235,7 +248,7 @@ final class SimWorker {
 
     /** Why it takes no new partitions, or empty if it does. */
     String obstacle() {
-        return service.store().obstacle();
+        return service.store().disks().obstacle();
     }
 
     /** Whether its latest process, dead or alive, has committed this partition. */

@@ -23,7 +23,8 @@ final class Traffic {
         bytes.merge(message.getClass(), (long) sizeOf(message), Long::sum);
         if (message instanceof Heartbeat sync) {
             for (Lease lease : sync.leases()) {
-                largestLeaseBytes = Math.max(largestLeaseBytes, sizeOf(new Heartbeat(List.of(lease))));
+                largestLeaseBytes =
+                        Math.max(largestLeaseBytes, sizeOf(new Heartbeat(List.of(lease), List.of(), List.of())));
             }
         }
     }

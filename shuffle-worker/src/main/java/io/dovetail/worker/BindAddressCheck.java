@@ -13,12 +13,12 @@ final class BindAddressCheck {
     private BindAddressCheck() {}
 
     static void check(WorkerConfig config) throws StartupException {
-        if (config.keys().isPresent() || config.bind().isLoopbackAddress()) {
+        if (config.keys.isPresent() || config.bind.isLoopbackAddress()) {
             return;
         }
-        String risk = "Without keys, whoever reaches this worker on " + InetAddresses.toAddrString(config.bind())
+        String risk = "Without keys, whoever reaches this worker on " + InetAddresses.toAddrString(config.bind)
                 + " can read and delete every job's data.";
-        if (!config.insecure()) {
+        if (!config.insecure) {
             throw new StartupException(risk + " Make keys with '(umask 077; dovetail keygen NAME >> keys)' and add"
                     + " --keys keys, or add --insecure if you trust the whole network.");
         }

@@ -2,12 +2,14 @@ package io.dovetail.worker;
 
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.Failures;
+import io.dovetail.api.Futures;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.history.JobSummary;
 import io.dovetail.api.history.StoredJob;
-import io.dovetail.api.wire.DrainMessages.UnregisterWorker;
-import io.dovetail.api.wire.HistoryMessages.ControlRequest;
+import io.dovetail.api.net.FanOut;
+import io.dovetail.api.wire.ClusterMessages.UnregisterWorker;
+import io.dovetail.api.wire.ControlRequest;
 import io.dovetail.api.wire.HistoryMessages.PutJob;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.worker.cluster.ClusterQueryService;
@@ -81,7 +83,7 @@ public final class ClusterDrainContext implements DrainContext {
                 int lane = i % RECORDS_AT_ONCE;
                 lanes.set(lane, lanes.get(lane).thenComposeAsync(before -> handOver(job, heirs), service.loop()));
             }
-            return CompletableFuture.allOf(lanes.toArray(CompletableFuture<?>[]::new));
+            return Futures.allOf(lanes.stream());
         });
     }
 
@@ -137,15 +139,12 @@ public final class ClusterDrainContext implements DrainContext {
     @Override
     public CompletableFuture<?> sayFarewell() {
         return workers()
-                .thenCompose(all -> CompletableFuture.allOf(all.stream()
-                        .map(worker -> tell(worker, new UnregisterWorker(service.workerId())))
-                        .toArray(CompletableFuture<?>[]::new)));
+                .thenCompose(all -> FanOut.ask(all, worker -> tell(worker, new UnregisterWorker(service.workerId()))));
     }
 
     private CompletableFuture<Done> tell(Endpoint worker, ControlRequest news) {
         // A drain is an administrator's order, and no other key may store the record of any tenant.
         ShuffleClient client = service.keys().clientAs(service.clientForQuestions(), Principal.ADMIN);
-        return CompletableFuture.completedFuture(news)
-                .thenComposeAsync(message -> client.call(worker, message, Done.class), service.loop());
+        return service.loop().submit(() -> client.call(worker, news, Done.class));
     }
 }

@@ -1,13 +1,14 @@
 package io.dovetail.worker;
 
+import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import com.google.common.collect.Lists;
 import com.google.common.io.Closer;
 import com.google.common.net.HostAndPort;
 import com.google.common.net.InetAddresses;
-import com.google.common.util.concurrent.MoreExecutors;
-import com.google.common.util.concurrent.Uninterruptibles;
 import io.dovetail.api.Ids;
+import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.ShuffleClient;
@@ -15,42 +16,46 @@ import io.dovetail.api.net.SocketNetwork;
 import io.dovetail.api.net.Transport;
 import io.dovetail.api.wire.WorkerState;
 import io.dovetail.worker.auth.Keys;
-import io.dovetail.worker.auth.KeysWatcher;
+import io.dovetail.worker.cluster.ClusterQueryService;
 import io.dovetail.worker.common.StartupException;
+import io.dovetail.worker.common.Threads;
 import io.dovetail.worker.common.WorkerStats;
 import io.dovetail.worker.config.WorkerConfig;
 import io.dovetail.worker.history.JobHistoryHandler;
-import io.dovetail.worker.history.JobLookups;
+import io.dovetail.worker.history.PollHandler;
+import io.dovetail.worker.history.ReleaseHandler;
 import io.dovetail.worker.http.HttpServer;
 import io.dovetail.worker.http.Route;
 import io.dovetail.worker.lifecycle.WorkerLifecycle;
+import io.dovetail.worker.membership.MembershipHandler;
 import io.dovetail.worker.metrics.MetricsRoute;
 import io.dovetail.worker.rest.DrainRoutes;
 import io.dovetail.worker.rest.RestRoutes;
+import io.dovetail.worker.server.ClientLimits;
 import io.dovetail.worker.server.DataServer;
+import io.dovetail.worker.server.RequestDispatcher;
 import io.dovetail.worker.server.WorkerContext;
 import io.dovetail.worker.server.WorkerId;
 import io.dovetail.worker.store.DataDirectory;
 import io.dovetail.worker.store.Disk;
+import io.dovetail.worker.store.FileAccess;
 import io.dovetail.worker.store.PartitionStore;
 import io.dovetail.worker.store.Quotas;
 import io.dovetail.worker.tls.ServerTls;
 import io.dovetail.worker.web.WebPage;
-import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -74,58 +79,85 @@ public final class Worker implements AutoCloseable {
         resources.register(tls::close);
         Keys keys = openKeys(config, resources);
         List<DataDirectory> folders = new ArrayList<>();
-        for (Path dir : config.dirs()) {
+        for (Path dir : config.dirs) {
             DataDirectory folder = DataDirectory.lock(dir);
             resources.register(folder::close);
             folders.add(folder);
         }
         long id = DataDirectory.identify(folders);
-        PartitionStore store = openStore(config, folders, resources);
+        List<ExecutorService> diskThreads =
+                folders.stream().map(folder -> newDiskThreads()).toList();
+        PartitionStore store = openStore(config, folders, keys, diskThreads, resources);
         ShuffleClient peers = new ShuffleClient(
                 new SocketNetwork("dovetail-peers", tls.towardsPeers()), new MemoryBudget(PEER_MEMORY_BYTES, 4));
         resources.register(peers::close);
         service = new WorkerContext(
-                new WorkerId(id, Ids.random(), next -> recordId(next, folders, store)), store, peers, keys);
+                new WorkerId(id, Ids.random(), next -> recordId(next, folders, diskThreads)),
+                store,
+                peers,
+                keys,
+                ClientLimits.ofThisProcess());
         // Operators' questions have a thread and connections of their own, so that they cannot hold up a copy.
         ShuffleClient inquirer =
                 new ShuffleClient(new SocketNetwork("dovetail-inquiries", tls.towardsPeers()), new MemoryBudget(0, 1));
         resources.register(inquirer::close);
-        JobHistoryHandler history = new JobHistoryHandler(service, config, inquirer, InstantSource.system());
+        InstantSource clock = InstantSource.system();
+        Path home = JobHistoryHandler.homeOf(config.dirs);
+        MembershipHandler membership =
+                new MembershipHandler(home, keys, inquirer, config.bind.isLoopbackAddress(), clock);
+        resources.register(membership::close);
+        JobHistoryHandler history = new JobHistoryHandler(
+                service, home, config.jobStoreCacheBytes, config.jobStoreExpiration, inquirer.loop(), clock);
         resources.register(history::close);
-        service.extendWith(history);
-        ExecutorService drainFiles =
-                Executors.newSingleThreadExecutor(new DefaultThreadFactory("dovetail-drain", true));
-        resources.register(() -> MoreExecutors.shutdownAndAwaitTermination(drainFiles, Duration.ofSeconds(5)));
-        duty = new WorkerLifecycle(service, config.restartWait(), drainFiles, InstantSource.system());
+        PollHandler polls = new PollHandler(service, history, membership.addresses(), clock);
+        RequestDispatcher dispatcher =
+                new RequestDispatcher(service, List.of(history, membership, polls, new ReleaseHandler(store, history)));
+
+        ExecutorService drainFiles = Threads.newPool("dovetail-drain", 1, Integer.MAX_VALUE);
+        resources.register(() -> Threads.stop("The drain file", List.of(drainFiles)));
+        duty = new WorkerLifecycle(
+                service, Lists.transform(folders, DataDirectory::path), config.restartWait, drainFiles, clock);
         resources.register(duty::close);
-        service.setSite(config.site().withDefaultPort(config.port()));
-        data = listen(config, config.port(), "--port", address -> DataServer.start(address, service, tls));
+        service.setSite(config.site().withDefaultPort(config.port));
+        data = listen(config, config.port, "--port", address -> DataServer.start(address, dispatcher, tls));
         resources.register(data::close);
         // Only now is the port known, if it was left to the system.
         service.setSite(config.site().withDefaultPort(data.port()));
-        JobLookups inquiries = new JobLookups(inquirer, history, keys, config, describe(config.bind(), data.port()));
+        String bound = describe(config.bind, data.port());
+        List<WorkerAddress> listed = config.peers;
+        Function<Principal, CompletableFuture<ClusterQueryService.ClusterQuery>> inquiries = ClusterQueryService.perKey(
+                keys,
+                asker -> new ClusterQueryService(
+                        keys.clientAs(inquirer, asker),
+                        asker,
+                        polls,
+                        request -> dispatcher.answer(asker, request),
+                        bound,
+                        membership.addresses(),
+                        listed,
+                        clock));
         List<Route> routes = new ArrayList<>(RestRoutes.routes(inquiries));
-        duty.start(new ClusterDrainContext(service, history, () -> inquiries.visit(Principal.ADMIN)));
+        duty.start(new ClusterDrainContext(service, history, () -> inquiries.apply(Principal.ADMIN)));
         routes.add(Route.health(duty::unreadiness));
-        routes.addAll(DrainRoutes.of(duty, InstantSource.system()));
+        routes.addAll(DrainRoutes.of(duty, clock));
         routes.add(MetricsRoute.of(service, duty));
         routes.addAll(WebPage.routes());
-        http = listen(
-                config, config.httpPort(), "--http-port", address -> HttpServer.start(address, routes, keys, tls));
+        http = listen(config, config.httpPort, "--http-port", address -> HttpServer.start(address, routes, keys, tls));
         resources.register(http::close);
-        history.setHttpPort(http.port());
+        polls.setHttpPort(http.port());
         LOG.info(
                 "Worker {} serves {} partitions from {} on {} ({}), and HTTP on port {}.",
                 Ids.format(id),
                 service.stats().partitions(),
-                config.dirs(),
-                describe(config.bind(), data.port()),
+                config.dirs,
+                bound,
                 Transport.name(),
                 http.port());
     }
 
     /** Returns once both ports serve. After a failure nothing is left open. */
     public static Worker start(WorkerConfig config) throws StartupException {
+        checkArgument(!config.dirs.isEmpty(), "a worker needs a data directory");
         BindAddressCheck.check(config);
         Closer resources = Closer.create();
         try {
@@ -136,63 +168,58 @@ public final class Worker implements AutoCloseable {
         }
     }
 
-    private static void recordId(long id, List<DataDirectory> folders, PartitionStore store) {
+    private static void recordId(long id, List<DataDirectory> folders, List<ExecutorService> diskThreads) {
         for (int i = 0; i < folders.size(); i++) {
             DataDirectory folder = folders.get(i);
-            store.disks().get(i).io().execute(() -> folder.changeId(id));
+            diskThreads.get(i).execute(() -> folder.changeId(id));
         }
     }
 
     private static Keys openKeys(WorkerConfig config, Closer resources) throws StartupException {
-        if (config.keys().isEmpty()) {
+        if (config.keys.isEmpty()) {
             return Keys.NONE;
         }
-        Keys keys = Keys.read(config.keys().get());
-        KeysWatcher watcher = KeysWatcher.start(keys);
-        resources.register(watcher::close);
+        Keys keys = Keys.read(config.keys.get());
+        resources.register(keys.watch()::run);
         return keys;
     }
 
-    private static PartitionStore openStore(WorkerConfig config, List<DataDirectory> folders, Closer resources)
+    private static ExecutorService newDiskThreads() {
+        ThreadPoolExecutor pool = Threads.newPool("dovetail-disk", THREADS_PER_DISK, Integer.MAX_VALUE);
+        // Work that comes after the shutdown only releases resources, so it runs on the caller's thread.
+        pool.setRejectedExecutionHandler((task, stopped) -> task.run());
+        return pool;
+    }
+
+    private static PartitionStore openStore(
+            WorkerConfig config,
+            List<DataDirectory> folders,
+            Keys keys,
+            List<ExecutorService> threads,
+            Closer resources)
             throws StartupException {
-        List<Disk> disks = new ArrayList<>();
-        List<ExecutorService> pools = new ArrayList<>();
-        for (DataDirectory folder : folders) {
-            // Work that comes after the shutdown only lets go of things, so it runs where it is.
-            ExecutorService io = new ThreadPoolExecutor(
-                    THREADS_PER_DISK,
-                    THREADS_PER_DISK,
-                    0,
-                    SECONDS,
-                    new LinkedBlockingQueue<>(),
-                    new DefaultThreadFactory("dovetail-disk", true),
-                    (task, pool) -> task.run());
-            pools.add(io);
-            disks.add(new Disk(
-                    folder.path(),
-                    io,
-                    config.tls().isOn() ? config.fileAccess().withoutZeroCopy() : config.fileAccess(),
-                    config.memoryBytes() / folders.size(),
-                    Math.max(16, MAX_CACHED_FILES / folders.size())));
-        }
+        FileAccess access = config.tls().isOn() ? config.fileAccess.withoutZeroCopy() : config.fileAccess;
+        int count = folders.size();
+        List<Disk> disks = IntStream.range(0, count)
+                .mapToObj(i -> new Disk(
+                        folders.get(i).path(),
+                        threads.get(i),
+                        access,
+                        config.memoryBytes / count,
+                        Math.max(16, MAX_CACHED_FILES / count)))
+                .toList();
         try {
             PartitionStore store = PartitionStore.load(
                     disks,
-                    Runtime.getRuntime().maxMemory() / 4,
-                    new Quotas(config.tenantQuotaBytes(), config.jobQuotaBytes()));
+                    Runtime.getRuntime().maxMemory(),
+                    new Quotas(config.tenantQuotaBytes, config.jobQuotaBytes),
+                    keys::names);
             resources.register(store::close);
             return store;
         } catch (IOException | UncheckedIOException e) {
-            throw new StartupException("Cannot read the folders " + config.dirs() + ": " + e + ".");
+            throw new StartupException("Cannot read the folders " + config.dirs + ": " + e + ".");
         } finally {
-            resources.register(() -> {
-                pools.forEach(ExecutorService::shutdown);
-                for (ExecutorService io : pools) {
-                    if (!Uninterruptibles.awaitTerminationUninterruptibly(io, Duration.ofSeconds(5))) {
-                        LOG.warn("A disk is still busy; stopping without it.");
-                    }
-                }
-            });
+            resources.register(() -> Threads.stop("A disk", threads));
         }
     }
 
@@ -203,9 +230,9 @@ public final class Worker implements AutoCloseable {
     private static <T> T listen(WorkerConfig config, int port, String flag, Listener<T> listener)
             throws StartupException {
         try {
-            return listener.start(new InetSocketAddress(config.bind(), port));
+            return listener.start(new InetSocketAddress(config.bind, port));
         } catch (IOException e) {
-            throw new StartupException("Cannot listen on " + describe(config.bind(), port) + " (" + e.getMessage()
+            throw new StartupException("Cannot listen on " + describe(config.bind, port) + " (" + e.getMessage()
                     + "); choose a free " + flag + ", and a --bind address of this machine.");
         }
     }

@@ -21,7 +21,8 @@ import io.dovetail.api.client.JobDescriptor;
 import io.dovetail.api.client.PartitionWriter;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.testkit.NoLeaks;
-import io.dovetail.api.wire.ControlMessages.Locate;
+import io.dovetail.api.wire.Capability;
+import io.dovetail.api.wire.LookupMessages.Locate;
 import io.dovetail.api.wire.Protocol;
 import io.dovetail.api.wire.SessionMessages.Hello;
 import io.dovetail.worker.Shuffler.Piece;
@@ -40,6 +41,7 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
+import org.roaringbitmap.RoaringBitmap;
 
 @ExtendWith(NoLeaks.class)
 class AuthenticationTest {
@@ -50,7 +52,7 @@ class AuthenticationTest {
     Path folder;
 
     private Worker start(String name, Key... keys) throws Exception {
-        return Worker.start(Keyring.workerIn(folder.resolve(name), keys).build());
+        return Worker.start(Keyring.workerIn(folder.resolve(name), keys));
     }
 
     private static Connection connect(ShuffleClient client, int port) throws Exception {
@@ -115,8 +117,7 @@ class AuthenticationTest {
     @Test
     void neitherSideDoesWithoutKeysIfItHasThem() throws Exception {
         try (Worker locked = start("a", ETL);
-                Worker open =
-                        Worker.start(Shuffler.workerIn(folder.resolve("b")).build());
+                Worker open = Worker.start(Shuffler.workerIn(folder.resolve("b")));
                 Shuffler keyless = new Shuffler(1, 0).withShortWait();
                 Shuffler job = Keyring.job(ETL).withShortWait()) {
             assertThatThrownBy(() -> keyless.write(locked.port(), 0, 1, PIECES))
@@ -134,9 +135,10 @@ class AuthenticationTest {
         try (Worker worker = start("a", ETL);
                 Socket socket = new Socket(InetAddress.getLoopbackAddress(), worker.port())) {
             socket.setSoTimeout(60_000);
-            ByteBuf hello = Protocol.encode(0, new Hello(new ScramClient(List.of(ETL), null).first()));
+            ByteBuf hello = Protocol.encode(0, new Hello(new ScramClient(List.of(ETL), null).first(), Capability.ALL));
             socket.getOutputStream().write(new byte[] {'D', 'V', 'T', 'L', 0, 1});
-            for (ByteBuf frame : List.of(hello, Protocol.encode(1, new Locate(1, 0)))) {
+            for (ByteBuf frame :
+                    List.of(hello, Protocol.encode(1, new Locate(1, 0, new RoaringBitmap(), new RoaringBitmap())))) {
                 socket.getOutputStream().write(ByteBufUtil.getBytes(frame));
                 frame.release();
             }
@@ -203,8 +205,7 @@ class AuthenticationTest {
         Keys keys = Keys.read(Keyring.write(folder.resolve("asker"), PEER));
         try (Tap translation = new Tap();
                 Worker worker = Worker.start(Keyring.workerIn(folder.resolve("a"), PEER)
-                        .advertise(Optional.of(new WorkerAddress("127.0.0.1", translation.port())))
-                        .build());
+                        .with(c -> c.advertise = Optional.of(new WorkerAddress("127.0.0.1", translation.port()))));
                 Shuffler base = new Shuffler(1, 0)) {
             translation.leadTo(worker);
             ShuffleClient peer = keys.clientAs(base.client, Principal.PEER);

@@ -12,6 +12,7 @@ import io.dovetail.api.wire.ControlMessages.Heartbeat;
 import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
 import io.dovetail.api.wire.ControlMessages.Lease;
 import io.dovetail.api.wire.ControlMessages.LivePartitions;
+import io.dovetail.api.wire.JobWorkerList;
 import io.dovetail.worker.Shuffler.Piece;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -45,7 +46,7 @@ class DataPathTest {
 
     @BeforeEach
     void startWorker() throws IOException {
-        worker = Worker.start(Shuffler.workerIn(folder).memoryBytes(0).build());
+        worker = Worker.start(Shuffler.workerIn(folder).with(c -> c.memoryBytes = 0));
         port = worker.port();
     }
 
@@ -204,9 +205,18 @@ class DataPathTest {
 
     @Test
     void aLateWriteCannotBringBackAReleasedPartition() throws Exception {
-        Lease releaseAll =
-                new Lease(shuffler.epoch, 0, 1, 60_000, true, new LivePartitions(1, new RoaringBitmap()), List.of());
-        shuffler.call(port, new Heartbeat(List.of(releaseAll)), HeartbeatResponse.class);
+        Lease releaseAll = new Lease(
+                shuffler.epoch,
+                0,
+                1,
+                60_000,
+                true,
+                new LivePartitions(1, new RoaringBitmap(), false),
+                List.of(),
+                JobWorkerList.NO_NEWS,
+                1,
+                new RoaringBitmap());
+        shuffler.call(port, new Heartbeat(List.of(releaseAll), List.of(), List.of()), HeartbeatResponse.class);
 
         assertThatThrownBy(() -> shuffler.write(port, 0, 1, Shuffler.noise(5, 1, 1, 100)))
                 .hasMessageContaining("was released");

@@ -12,6 +12,10 @@ import io.dovetail.api.auth.Key;
 import io.dovetail.api.history.JobState;
 import io.dovetail.api.history.KnownWorker;
 import io.dovetail.api.history.StoredJob;
+import io.dovetail.api.wire.ClusterMessages.AnnouncePeers;
+import io.dovetail.api.wire.ClusterMessages.Cursor;
+import io.dovetail.api.wire.ClusterMessages.Poll;
+import io.dovetail.api.wire.ClusterMessages.Polled;
 import io.dovetail.api.wire.ControlMessages.Heartbeat;
 import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
 import io.dovetail.api.wire.ControlMessages.Lease;
@@ -20,10 +24,6 @@ import io.dovetail.api.wire.DrainMessages.LeaseState;
 import io.dovetail.api.wire.DrainMessages.ListReplicas;
 import io.dovetail.api.wire.DrainMessages.ReplicaList;
 import io.dovetail.api.wire.DrainMessages.TransferLease;
-import io.dovetail.api.wire.HistoryMessages.AnnouncePeers;
-import io.dovetail.api.wire.HistoryMessages.Cursor;
-import io.dovetail.api.wire.HistoryMessages.Poll;
-import io.dovetail.api.wire.HistoryMessages.Polled;
 import io.dovetail.api.wire.HistoryMessages.PutJob;
 import io.dovetail.api.wire.JobWorkerList;
 import io.dovetail.api.wire.SessionMessages.Done;
@@ -43,6 +43,7 @@ import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.roaringbitmap.RoaringBitmap;
 
 /** The routes, on real sockets and folders. The simulation in shuffle-master has the races. */
 class DrainTest {
@@ -67,7 +68,7 @@ class DrainTest {
         shuffler.write(leaver.port(), 0, 2, PIECES);
         long age = Duration.ofMinutes(20).toMillis();
         shuffler.call(leaver.port(), new PutJob(Jobs.of(1, JobState.FINISHED), OptionalLong.of(age)), Done.class);
-        shuffler.call(leaver.port(), new PutJob(Jobs.of(2, JobState.RUNNING)), Done.class);
+        shuffler.call(leaver.port(), new PutJob(Jobs.of(2, JobState.RUNNING), OptionalLong.empty()), Done.class);
         assertThat(CheckedClient.get(leaver, "/drain").get("state").asText()).isEqualTo("serving");
         CheckedClient.get(leaver, "/health?ready");
 
@@ -79,7 +80,7 @@ class DrainTest {
 
         assertThat(shuffler.read(heir.port(), 0, 1, 0)).containsExactly(Shuffler.slice(PIECES, 0, 1));
         assertThat(folder.resolve("leaver/epochs")).isEmptyDirectory();
-        Polled kept = shuffler.call(heir.port(), new Poll(Cursor.START), Polled.class);
+        Polled kept = shuffler.call(heir.port(), new Poll(Cursor.START, true), Polled.class);
         assertThat(kept.jobs())
                 .extracting(listing -> listing.summary().state())
                 .containsExactlyInAnyOrder(JobState.FINISHED, JobState.RUNNING);
@@ -138,7 +139,7 @@ class DrainTest {
     @Test
     void recordsOfJobsAloneKeepTheLastWorker() throws Exception {
         Worker alone = start("alone");
-        shuffler.call(alone.port(), new PutJob(Jobs.of(1, JobState.FINISHED)), Done.class);
+        shuffler.call(alone.port(), new PutJob(Jobs.of(1, JobState.FINISHED), OptionalLong.empty()), Done.class);
 
         CheckedClient.call(alone, "POST", "/drain", 202);
 
@@ -154,7 +155,7 @@ class DrainTest {
     void theOthersForgetADrainedWorker() throws Exception {
         Worker heir = start("heir");
         Worker leaver = start("leaver", heir);
-        long id = shuffler.call(leaver.port(), new Poll(Cursor.START), Polled.class)
+        long id = shuffler.call(leaver.port(), new Poll(Cursor.START, true), Polled.class)
                 .facts()
                 .id();
         Endpoint address = Shuffler.at(leaver.port());
@@ -172,16 +173,17 @@ class DrainTest {
     void withKeysWhatMovesStaysItsTenants() throws Exception {
         Key[] keys = {Keyring.ETL, Keyring.ADS, Keyring.ADMIN, Keyring.PEER};
         Path path = folder.resolve("leaver");
-        try (Worker heir = Worker.start(
-                        Keyring.workerIn(folder.resolve("heir"), keys).build());
+        try (Worker heir = Worker.start(Keyring.workerIn(folder.resolve("heir"), keys));
                 Shuffler owner = Keyring.job(Keyring.ETL);
                 Shuffler other = Keyring.naming(owner.epoch, Keyring.ADS)) {
             WorkerConfig config = Keyring.workerIn(path, keys)
-                    .peers(List.of(new WorkerAddress("127.0.0.1", heir.port())))
-                    .build();
+                    .with(c -> c.peers = List.of(new WorkerAddress("127.0.0.1", heir.port())));
             try (Worker leaver = Worker.start(config)) {
                 owner.write(leaver.port(), 0, 2, PIECES);
-                owner.call(leaver.port(), new PutJob(Jobs.of(owner.epoch, JobState.FINISHED)), Done.class);
+                owner.call(
+                        leaver.port(),
+                        new PutJob(Jobs.of(owner.epoch, JobState.FINISHED), OptionalLong.empty()),
+                        Done.class);
                 assertThat(CheckedClient.send(leaver, "POST", "/drain").statusCode())
                         .isEqualTo(401);
             }
@@ -197,10 +199,10 @@ class DrainTest {
                     .hasMessageContaining("does not belong to ads");
             assertThat(other.call(heir.port(), canvass, ReplicaList.class).stakes())
                     .isEmpty();
-            assertThat(other.call(heir.port(), new Poll(Cursor.START), Polled.class)
+            assertThat(other.call(heir.port(), new Poll(Cursor.START, true), Polled.class)
                             .jobs())
                     .isEmpty();
-            assertThat(owner.call(heir.port(), new Poll(Cursor.START), Polled.class)
+            assertThat(owner.call(heir.port(), new Poll(Cursor.START, true), Polled.class)
                             .jobs())
                     .hasSize(1);
             assertThat(owner.read(heir.port(), 0, 1, 0)).containsExactly(Shuffler.slice(PIECES, 0, 1));
@@ -212,10 +214,20 @@ class DrainTest {
         int heir = start("heir").port();
         long hour = Duration.ofHours(1).toMillis();
         LeaseState terms = new LeaseState(0, hour, hour, 1, LivePartitions.all(), JobWorkerList.NO_NEWS);
-        Lease lastWord = new Lease(shuffler.epoch, 0, 1, hour, false, LivePartitions.all(), List.of());
+        Lease lastWord = new Lease(
+                shuffler.epoch,
+                0,
+                1,
+                hour,
+                false,
+                LivePartitions.all(),
+                List.of(),
+                JobWorkerList.NO_NEWS,
+                1,
+                new RoaringBitmap());
 
         shuffler.call(heir, new TransferLease(shuffler.epoch, terms), Done.class);
-        shuffler.call(heir, new Heartbeat(List.of(lastWord)), HeartbeatResponse.class);
+        shuffler.call(heir, new Heartbeat(List.of(lastWord), List.of(), List.of()), HeartbeatResponse.class);
         shuffler.write(heir, 0, 2, PIECES);
 
         assertThat(shuffler.call(heir, new ListReplicas(List.of(shuffler.epoch)), ReplicaList.class)
@@ -245,10 +257,9 @@ class DrainTest {
 
     private Worker start(String name, Worker... peers) throws StartupException {
         Worker worker = Worker.start(Shuffler.workerIn(folder.resolve(name))
-                .peers(Arrays.stream(peers)
+                .with(c -> c.peers = Arrays.stream(peers)
                         .map(peer -> new WorkerAddress("127.0.0.1", peer.port()))
-                        .toList())
-                .build());
+                        .toList()));
         workers.add(worker);
         return worker;
     }

@@ -41,8 +41,7 @@ class EventLoopTest {
     void theFlightRecorderSeesNoLoopWaitButTheOneThatWeMake() throws Exception {
         Path dump = folder.resolve("waits.jfr");
         try (Recording recording = new Recording();
-                Worker worker =
-                        Worker.start(Shuffler.workerIn(folder.resolve("data")).build());
+                Worker worker = Worker.start(Shuffler.workerIn(folder.resolve("data")));
                 Shuffler shuffler = new Shuffler(1, 8 << 20);
                 ServerSocket silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             WAITS.forEach(event ->

@@ -9,13 +9,13 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import io.dovetail.api.block.Block;
 import io.dovetail.api.history.JobState;
+import io.dovetail.api.wire.ClusterMessages.Cursor;
+import io.dovetail.api.wire.ClusterMessages.Poll;
+import io.dovetail.api.wire.ClusterMessages.Polled;
 import io.dovetail.api.wire.DrainMessages.ListReplicas;
 import io.dovetail.api.wire.DrainMessages.ReplicaList;
-import io.dovetail.api.wire.HistoryMessages.Cursor;
 import io.dovetail.api.wire.HistoryMessages.GetJob;
 import io.dovetail.api.wire.HistoryMessages.JobResponse;
-import io.dovetail.api.wire.HistoryMessages.Poll;
-import io.dovetail.api.wire.HistoryMessages.Polled;
 import io.dovetail.api.wire.WorkerState;
 import io.dovetail.worker.Shuffler.Piece;
 import io.dovetail.worker.history.Jobs;
@@ -26,6 +26,7 @@ import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -44,8 +45,7 @@ class FormatOneTest {
         Files.delete(folder.resolve("peers"));
 
         try (Worker worker = Worker.start(Keyring.workerIn(folder, ETL, ADS, ADMIN)
-                        .jobStoreExpiration(Duration.ofDays(20_000))
-                        .build());
+                        .with(c -> c.jobStoreExpiration = Duration.ofDays(20_000)));
                 Shuffler owner = Keyring.naming(EPOCH, ETL);
                 Shuffler other = Keyring.naming(EPOCH, ADS)) {
             int port = worker.port();
@@ -60,14 +60,17 @@ class FormatOneTest {
                     .map(terms -> List.of(terms.rank(), terms.leaseMillis(), (long) terms.replicas()))
                     .containsExactly(List.of(3L, 3_600_000L, 2L));
 
-            assertThat(owner.call(port, new Poll(Cursor.START), Polled.class).jobs())
+            assertThat(owner.call(port, new Poll(Cursor.START, true), Polled.class)
+                            .jobs())
                     .extracting(
                             job -> job.summary().state(), job -> job.summary().name())
                     .containsExactlyInAnyOrder(tuple(JobState.FAILED, Jobs.NAME), tuple(JobState.RUNNING, Jobs.NAME));
-            assertThat(owner.call(port, new GetJob(EPOCH), JobResponse.class).job())
+            assertThat(owner.call(port, new GetJob(EPOCH, Optional.empty()), JobResponse.class)
+                            .job())
                     .hasValueSatisfying(
                             job -> assertThat(job.snapshots().history()).hasSize(3));
-            assertThat(other.call(port, new Poll(Cursor.START), Polled.class).jobs())
+            assertThat(other.call(port, new Poll(Cursor.START, true), Polled.class)
+                            .jobs())
                     .isEmpty();
         }
     }

@@ -12,18 +12,18 @@ import static org.awaitility.Awaitility.await;
 import io.dovetail.api.auth.Key;
 import io.dovetail.api.testkit.NoLeaks;
 import io.dovetail.api.wire.ControlMessages.CopyOrder;
-import io.dovetail.api.wire.ControlMessages.Describe;
 import io.dovetail.api.wire.ControlMessages.Heartbeat;
 import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
 import io.dovetail.api.wire.ControlMessages.Lease;
 import io.dovetail.api.wire.ControlMessages.LivePartitions;
-import io.dovetail.api.wire.ControlMessages.Locate;
-import io.dovetail.api.wire.ControlMessages.Located;
 import io.dovetail.api.wire.DrainMessages.LeaseState;
 import io.dovetail.api.wire.DrainMessages.ListReplicas;
 import io.dovetail.api.wire.DrainMessages.ReplicaList;
 import io.dovetail.api.wire.DrainMessages.TransferLease;
 import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LookupMessages.Describe;
+import io.dovetail.api.wire.LookupMessages.Locate;
+import io.dovetail.api.wire.LookupMessages.Located;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.ReadMessages.Missing;
 import io.dovetail.api.wire.ReadMessages.Mode;
@@ -53,13 +53,22 @@ class IsolationTest {
     Path folder;
 
     private Worker start(String name) throws Exception {
-        return Worker.start(
-                Keyring.workerIn(folder.resolve(name), ETL, ADS, ADMIN, PEER).build());
+        return Worker.start(Keyring.workerIn(folder.resolve(name), ETL, ADS, ADMIN, PEER));
     }
 
     private static HeartbeatResponse sync(
             Shuffler master, Worker worker, long rank, LivePartitions wanted, CopyOrder... copies) throws Exception {
-        Lease lease = new Lease(master.epoch, rank, 1, 600_000, true, wanted, List.of(copies));
+        Lease lease = new Lease(
+                master.epoch,
+                rank,
+                1,
+                600_000,
+                true,
+                wanted,
+                List.of(copies),
+                JobWorkerList.NO_NEWS,
+                1,
+                new RoaringBitmap());
         return master.call(
                 worker.port(),
                 new Heartbeat(List.of(lease), List.of(master.epoch), List.of()),
@@ -67,7 +76,10 @@ class IsolationTest {
     }
 
     private static RoaringBitmap located(Shuffler reader, Worker worker) throws Exception {
-        return reader.call(worker.port(), new Locate(reader.epoch, 0), Located.class)
+        return reader.call(
+                        worker.port(),
+                        new Locate(reader.epoch, 0, new RoaringBitmap(), new RoaringBitmap()),
+                        Located.class)
                 .committed();
     }
 
@@ -83,9 +95,9 @@ class IsolationTest {
             assertThat(other.call(port, new Describe(List.of(epoch), 9), Message.class))
                     .isInstanceOf(Done.class);
             assertThatThrownBy(() -> other.write(port, 1, 1, PIECES)).hasMessageContaining("does not belong to");
-            other.call(port, new Abort(epoch, 0), Done.class);
+            other.call(port, new Abort(epoch, 0, ""), Done.class);
             LeaseState terms = new LeaseState(
-                    9, 1_000, 1_000, 1, new LivePartitions(99, new RoaringBitmap()), JobWorkerList.NO_NEWS);
+                    9, 1_000, 1_000, 1, new LivePartitions(99, new RoaringBitmap(), false), JobWorkerList.NO_NEWS);
             assertThatThrownBy(() -> other.call(port, new TransferLease(epoch, terms), Done.class))
                     .hasMessageContaining("does not belong to");
             if (key.principal().isTenant()) {
@@ -93,7 +105,7 @@ class IsolationTest {
                                 .stakes())
                         .isEmpty();
             }
-            HeartbeatResponse report = sync(other, worker, 9, new LivePartitions(99, new RoaringBitmap()));
+            HeartbeatResponse report = sync(other, worker, 9, new LivePartitions(99, new RoaringBitmap(), false));
             assertThat(report.holdings().get(0).committed()).isEmpty();
             assertThat(report.unclaimed()).isEmpty();
         }
@@ -155,7 +167,7 @@ class IsolationTest {
     void dataFromBeforeTheKeysBelongsToNoTenant() throws Exception {
         // Even an epoch that happens to have a tenant's mark.
         long epoch = ETL.principal().newEpoch();
-        try (Worker worker = Worker.start(Shuffler.workerIn(folder.resolve("a")).build());
+        try (Worker worker = Worker.start(Shuffler.workerIn(folder.resolve("a")));
                 Shuffler anyone = new Shuffler(epoch, 0)) {
             anyone.write(worker.port(), 0, 1, PIECES);
         }

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Keys for tests, with workers and clients that use them. */
@@ -33,8 +34,9 @@ final class Keyring {
                         .toList());
     }
 
-    static WorkerConfig.Builder workerIn(Path folder, Key... keys) throws IOException {
-        return Shuffler.workerIn(folder).keys(write(folder, keys));
+    static WorkerConfig workerIn(Path folder, Key... keys) throws IOException {
+        Path file = write(folder, keys);
+        return Shuffler.workerIn(folder).with(c -> c.keys = Optional.of(file));
     }
 
     /** A client with an epoch of its own. */

@@ -47,7 +47,7 @@ class MergeTest {
     }
 
     private void startWorker() throws IOException {
-        worker = Worker.start(Shuffler.workerIn(folder).memoryBytes(0).build());
+        worker = Worker.start(Shuffler.workerIn(folder).with(c -> c.memoryBytes = 0));
     }
 
     private void produce(IntFunction<List<Piece>> piecesOf) throws Exception {

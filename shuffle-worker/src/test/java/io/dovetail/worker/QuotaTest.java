@@ -21,8 +21,9 @@ import io.dovetail.api.wire.ControlMessages.Heartbeat;
 import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
 import io.dovetail.api.wire.ControlMessages.Lease;
 import io.dovetail.api.wire.ControlMessages.LivePartitions;
-import io.dovetail.api.wire.ControlMessages.Locate;
-import io.dovetail.api.wire.ControlMessages.Located;
+import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LookupMessages.Locate;
+import io.dovetail.api.wire.LookupMessages.Located;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.api.wire.WriteMessages.Abort;
 import io.dovetail.worker.Shuffler.Piece;
@@ -48,7 +49,7 @@ class QuotaTest {
     @TempDir
     Path folder;
 
-    private WorkerConfig.Builder worker(String name) throws Exception {
+    private WorkerConfig worker(String name) throws Exception {
         return Keyring.workerIn(folder.resolve(name), ETL, ADS, ADMIN);
     }
 
@@ -64,7 +65,7 @@ class QuotaTest {
 
     @Test
     void aRunawayJobFailsAloneAndItsRoomComesBack() throws Exception {
-        try (Worker worker = Worker.start(worker("a").jobQuotaBytes(MB).build());
+        try (Worker worker = Worker.start(worker("a").with(c -> c.jobQuotaBytes = MB));
                 Shuffler runaway = Keyring.job(ETL);
                 Shuffler other = Keyring.job(ETL)) {
             runaway.write(worker.port(), 0, 1, kilobytes(400));
@@ -73,14 +74,14 @@ class QuotaTest {
 
             runaway.write(worker.port(), 2, 1, kilobytes(600));
             assertRefused(runaway, worker, 3, 100, "quota.job of 1 MB");
-            runaway.call(worker.port(), new Abort(runaway.epoch, 0), Done.class);
+            runaway.call(worker.port(), new Abort(runaway.epoch, 0, ""), Done.class);
             runaway.write(worker.port(), 4, 1, kilobytes(400));
         }
     }
 
     @Test
     void aTenantsQuotaCountsOpenWritesAndHoldsAfterARestart() throws Exception {
-        WorkerConfig config = worker("a").tenantQuotaBytes(MB).build();
+        WorkerConfig config = worker("a").with(c -> c.tenantQuotaBytes = MB);
         try (Shuffler first = Keyring.job(ETL);
                 Shuffler second = Keyring.job(ETL);
                 Shuffler neighbour = Keyring.job(ADS)) {
@@ -101,8 +102,8 @@ class QuotaTest {
 
     @Test
     void aSecondCopyPastAQuotaCostsOnlyThatCopy() throws Exception {
-        try (Worker roomy = Worker.start(worker("a").build());
-                Worker tight = Worker.start(worker("b").jobQuotaBytes(MB).build());
+        try (Worker roomy = Worker.start(worker("a"));
+                Worker tight = Worker.start(worker("b").with(c -> c.jobQuotaBytes = MB));
                 Shuffler job = Keyring.job(ETL)) {
             List<Endpoint> both = List.of(Shuffler.at(roomy.port()), Shuffler.at(tight.port()));
             JobDescriptor view = new JobDescriptor(job.epoch, 2, Codec.LZ4, 600_000, 30_000, both, List.of());
@@ -120,7 +121,7 @@ class QuotaTest {
 
     @Test
     void aDrainPastAQuotaWaitsAndSaysWhy() throws Exception {
-        try (Worker target = Worker.start(worker("b").jobQuotaBytes(MB).build());
+        try (Worker target = Worker.start(worker("b").with(c -> c.jobQuotaBytes = MB));
                 Worker leaver = startBeside(target);
                 Shuffler job = Keyring.job(ETL)) {
             List<Piece> pieces = kilobytes(2000);
@@ -135,7 +136,7 @@ class QuotaTest {
 
     @Test
     void oneTenantsQuotaDoesNotKeepAnothersDataFromMoving() throws Exception {
-        try (Worker target = Worker.start(worker("b").tenantQuotaBytes(MB).build());
+        try (Worker target = Worker.start(worker("b").with(c -> c.tenantQuotaBytes = MB));
                 Worker leaver = startBeside(target);
                 Shuffler stuck = Keyring.job(ADS);
                 Shuffler other = Keyring.job(ETL)) {
@@ -149,7 +150,10 @@ class QuotaTest {
             drain(leaver, "POST");
 
             await().atMost(1, MINUTES)
-                    .until(() -> other.call(target.port(), new Locate(other.epoch, 0), Located.class)
+                    .until(() -> other.call(
+                                    target.port(),
+                                    new Locate(other.epoch, 0, new RoaringBitmap(), new RoaringBitmap()),
+                                    Located.class)
                             .committed()
                             .contains(0));
             assertThat(leaver.isDraining()).isTrue();
@@ -158,7 +162,7 @@ class QuotaTest {
 
     @Test
     void anOpenWriteThatCannotMovePastAQuotaTakesNoRoomThere() throws Exception {
-        try (Worker target = Worker.start(worker("b").jobQuotaBytes(MB).build());
+        try (Worker target = Worker.start(worker("b").with(c -> c.jobQuotaBytes = MB));
                 Worker leaver = startBeside(target);
                 Shuffler job = Keyring.job(ETL)) {
             List<Endpoint> both = List.of(Shuffler.at(leaver.port()), Shuffler.at(target.port()));
@@ -178,9 +182,7 @@ class QuotaTest {
     }
 
     private Worker startBeside(Worker peer) throws Exception {
-        return Worker.start(worker("a")
-                .peers(List.of(new WorkerAddress("127.0.0.1", peer.port())))
-                .build());
+        return Worker.start(worker("a").with(c -> c.peers = List.of(new WorkerAddress("127.0.0.1", peer.port()))));
     }
 
     private static String drain(Worker worker, String method) throws IOException {
@@ -195,17 +197,30 @@ class QuotaTest {
 
     @Test
     void anOrderedCopyPastAQuotaIsRefusedBeforeItTakesRoom() throws Exception {
-        try (Worker source = Worker.start(worker("a").build());
-                Worker target = Worker.start(worker("b").jobQuotaBytes(MB).build());
+        try (Worker source = Worker.start(worker("a"));
+                Worker target = Worker.start(worker("b").with(c -> c.jobQuotaBytes = MB));
                 Shuffler job = Keyring.job(ETL)) {
             job.write(source.port(), 0, 1, kilobytes(2000));
             job.write(source.port(), 1, 1, kilobytes(900));
             CopyOrder order = new CopyOrder(Shuffler.at(target.port()), RoaringBitmap.bitmapOf(0, 1));
-            Lease lease = new Lease(job.epoch, 0, 1, 600_000, true, LivePartitions.all(), List.of(order));
-            job.call(source.port(), new Heartbeat(List.of(lease)), HeartbeatResponse.class);
+            Lease lease = new Lease(
+                    job.epoch,
+                    0,
+                    1,
+                    600_000,
+                    true,
+                    LivePartitions.all(),
+                    List.of(order),
+                    JobWorkerList.NO_NEWS,
+                    1,
+                    new RoaringBitmap());
+            job.call(source.port(), new Heartbeat(List.of(lease), List.of(), List.of()), HeartbeatResponse.class);
 
             await().atMost(1, MINUTES)
-                    .until(() -> job.call(target.port(), new Locate(job.epoch, 0), Located.class)
+                    .until(() -> job.call(
+                                    target.port(),
+                                    new Locate(job.epoch, 0, new RoaringBitmap(), new RoaringBitmap()),
+                                    Located.class)
                             .committed()
                             .contains(1));
             assertThat(target.stats().bytesWritten()).isLessThan(1_000_000);

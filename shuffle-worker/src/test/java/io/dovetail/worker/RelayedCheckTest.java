@@ -19,8 +19,7 @@ class RelayedCheckTest {
         String keys = Keyring.write(data, Keyring.ADMIN).toString();
         try (Tap advertised = new Tap();
                 Worker worker = Worker.start(Keyring.workerIn(data, Keyring.ADMIN)
-                        .advertise(Optional.of(new WorkerAddress("127.0.0.1", advertised.port())))
-                        .build());
+                        .with(c -> c.advertise = Optional.of(new WorkerAddress("127.0.0.1", advertised.port()))));
                 Tap relay = new Tap(worker)) {
             advertised.leadTo(worker);
 

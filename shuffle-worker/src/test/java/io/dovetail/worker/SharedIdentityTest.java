@@ -12,13 +12,13 @@ import io.dovetail.api.wire.ControlMessages.Heartbeat;
 import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
 import io.dovetail.api.wire.ControlMessages.Lease;
 import io.dovetail.api.wire.ControlMessages.LivePartitions;
-import io.dovetail.api.wire.ControlMessages.Locate;
-import io.dovetail.api.wire.ControlMessages.Located;
 import io.dovetail.api.wire.DrainMessages.LeaseState;
 import io.dovetail.api.wire.DrainMessages.ListReplicas;
 import io.dovetail.api.wire.DrainMessages.ReplicaList;
 import io.dovetail.api.wire.DrainMessages.TransferLease;
 import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LookupMessages.Locate;
+import io.dovetail.api.wire.LookupMessages.Located;
 import io.dovetail.api.wire.SessionMessages.ChangeId;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.worker.config.WorkerConfig;
@@ -29,6 +29,7 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
+import org.roaringbitmap.RoaringBitmap;
 
 /** Two workers with one id, and two tenants whose marks fit one epoch. */
 @ExtendWith(NoLeaks.class)
@@ -40,7 +41,7 @@ class SharedIdentityTest {
 
     @Test
     void aWorkerKeepsItsNewIdAndItsData() throws Exception {
-        WorkerConfig config = Shuffler.workerIn(folder).build();
+        WorkerConfig config = Shuffler.workerIn(folder);
         Path marker = folder.resolve("dovetail.properties");
         try (Shuffler job = new Shuffler(1, 0)) {
             long changed;
@@ -78,11 +79,20 @@ class SharedIdentityTest {
                 .findFirst()
                 .orElseThrow();
         long epoch = owner.epochOf(nonce);
-        Lease lease = new Lease(epoch, 0, 1, 600_000, true, LivePartitions.all(), List.of());
+        Lease lease = new Lease(
+                epoch,
+                0,
+                1,
+                600_000,
+                true,
+                LivePartitions.all(),
+                List.of(),
+                JobWorkerList.NO_NEWS,
+                1,
+                new RoaringBitmap());
         Heartbeat withNonce = new Heartbeat(List.of(lease), List.of(), List.of(new EpochOrigin(epoch, epoch, nonce)));
         LeaseState terms = new LeaseState(0, 600_000, 600_000, 1, LivePartitions.all(), JobWorkerList.NO_NEWS);
-        try (Worker worker = Worker.start(Keyring.workerIn(folder.resolve("a"), Keyring.ETL, Keyring.ADS)
-                        .build());
+        try (Worker worker = Worker.start(Keyring.workerIn(folder.resolve("a"), Keyring.ETL, Keyring.ADS));
                 Shuffler job = Keyring.naming(epoch, Keyring.ETL);
                 Shuffler other = Keyring.naming(epoch, Keyring.ADS).withShortWait()) {
             other.call(worker.port(), withNonce, HeartbeatResponse.class);
@@ -94,7 +104,10 @@ class SharedIdentityTest {
             job.call(worker.port(), withNonce, HeartbeatResponse.class);
             job.write(worker.port(), 0, 1, PIECES);
 
-            assertThat(other.call(worker.port(), new Locate(epoch, 0), Located.class)
+            assertThat(other.call(
+                                    worker.port(),
+                                    new Locate(epoch, 0, new RoaringBitmap(), new RoaringBitmap()),
+                                    Located.class)
                             .committed()
                             .isEmpty())
                     .isTrue();

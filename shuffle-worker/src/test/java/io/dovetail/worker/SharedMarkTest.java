@@ -17,6 +17,8 @@ import io.dovetail.api.auth.Key;
 import io.dovetail.api.auth.Principal.DrawnEpoch;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobState;
+import io.dovetail.api.wire.ClusterMessages.Release;
+import io.dovetail.api.wire.ClusterMessages.Released;
 import io.dovetail.api.wire.ControlMessages.EpochOrigin;
 import io.dovetail.api.wire.ControlMessages.Heartbeat;
 import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
@@ -26,9 +28,8 @@ import io.dovetail.api.wire.HistoryMessages.GetJob;
 import io.dovetail.api.wire.HistoryMessages.GetSizes;
 import io.dovetail.api.wire.HistoryMessages.JobResponse;
 import io.dovetail.api.wire.HistoryMessages.PutJob;
-import io.dovetail.api.wire.HistoryMessages.Release;
-import io.dovetail.api.wire.HistoryMessages.Released;
 import io.dovetail.api.wire.HistoryMessages.SizesResponse;
+import io.dovetail.api.wire.JobWorkerList;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.worker.history.Jobs;
 import io.dovetail.worker.http.Tokens;
@@ -38,6 +39,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.stream.Stream;
 import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.AfterEach;
@@ -125,7 +128,7 @@ class SharedMarkTest {
         Worker keeper = start("keeper");
         Worker other = start("other", keeper);
 
-        assertThat(etl.call(keeper.port(), new GetJob(SHARED), JobResponse.class)
+        assertThat(etl.call(keeper.port(), new GetJob(SHARED, Optional.empty()), JobResponse.class)
                         .job())
                 .hasValueSatisfying(job -> assertThat(job.summary().tenant()).isEqualTo("etl"));
         for (Worker asked : List.of(keeper, other)) {
@@ -188,27 +191,37 @@ class SharedMarkTest {
         http(ADMIN, leaver, "POST", "/drain", 202);
 
         eventually(() -> assertThat(leaver.isDraining()).isFalse());
-        assertThat(etl.call(heir.port(), new GetJob(SHARED), JobResponse.class).job())
+        assertThat(etl.call(heir.port(), new GetJob(SHARED, Optional.empty()), JobResponse.class)
+                        .job())
                 .isPresent();
     }
 
     /** As version 0.1.0 sends it. */
     private static Release withoutOwner(long run) {
-        return new Release(run, List.of(run), true, Release.Mode.FORCE);
+        return new Release(run, List.of(run), true, Release.Mode.FORCE, Optional.empty());
     }
 
     private Worker start(String name, Worker... peers) throws IOException {
         Worker worker = Worker.start(Keyring.workerIn(folder.resolve(name), ETL, ADS, ADMIN, PEER)
-                .peers(Stream.of(peers)
+                .with(c -> c.peers = Stream.of(peers)
                         .map(peer -> new WorkerAddress("127.0.0.1", peer.port()))
-                        .toList())
-                .build());
+                        .toList()));
         workers.add(worker);
         return worker;
     }
 
     private static void write(Shuffler tenant, Worker worker) throws Exception {
-        Lease lease = new Lease(tenant.epoch, 0, 1, 600_000, true, LivePartitions.all(), List.of());
+        Lease lease = new Lease(
+                tenant.epoch,
+                0,
+                1,
+                600_000,
+                true,
+                LivePartitions.all(),
+                List.of(),
+                JobWorkerList.NO_NEWS,
+                1,
+                new RoaringBitmap());
         EpochOrigin origin = new EpochOrigin(SHARED, SHARED, DRAWN.nonce());
         tenant.call(worker.port(), new Heartbeat(List.of(lease), List.of(), List.of(origin)), HeartbeatResponse.class);
         tenant.write(worker.port(), 0, 1, Shuffler.noise(1, 1, 1, 100));
@@ -216,7 +229,7 @@ class SharedMarkTest {
 
     private static void keep(Shuffler tenant, Worker worker, JobState state, long version) throws Exception {
         JobRecord job = Jobs.of(SHARED, Jobs.jobId(0), state, Jobs.NIGHTLY, 0, version, new long[1]);
-        tenant.call(worker.port(), new PutJob(job), Done.class);
+        tenant.call(worker.port(), new PutJob(job, OptionalLong.empty()), Done.class);
     }
 
     private static JsonNode http(Key key, Worker worker, String method, String target, int status) throws Exception {

@@ -60,8 +60,8 @@ final class Shuffler implements AutoCloseable {
                 new SocketNetwork("dovetail-client", tls), new MemoryBudget(memoryBytes, 1), credentials);
     }
 
-    static WorkerConfig.Builder workerIn(Path folder) {
-        return WorkerConfig.builder().port(0).httpPort(0).dirs(List.of(folder));
+    static WorkerConfig workerIn(Path folder) {
+        return WorkerConfig.onFreePorts(folder);
     }
 
     static Endpoint at(int port) {
@@ -138,7 +138,7 @@ final class Shuffler implements AutoCloseable {
         Consumption consumption = new Consumption(partitions.length);
         JobDescriptor job = job(port);
         consumption.reader.read(IntStream.range(0, partitions.length)
-                .mapToObj(i -> new SubpartitionRange(i, job, partitions[i], first, last, List.of(at(port))))
+                .mapToObj(i -> new SubpartitionRange(i, job, partitions[i], first, last, List.of(at(port)), 0))
                 .toList());
         return consumption;
     }

@@ -15,8 +15,9 @@ import io.dovetail.api.wire.ControlMessages.Heartbeat;
 import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
 import io.dovetail.api.wire.ControlMessages.Lease;
 import io.dovetail.api.wire.ControlMessages.LivePartitions;
-import io.dovetail.api.wire.ControlMessages.Locate;
-import io.dovetail.api.wire.ControlMessages.Located;
+import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LookupMessages.Locate;
+import io.dovetail.api.wire.LookupMessages.Located;
 import io.dovetail.worker.Shuffler.Piece;
 import io.dovetail.worker.tls.Issued;
 import java.io.IOException;
@@ -80,12 +81,25 @@ class TlsTest {
 
         Endpoint named = new Endpoint(SERVICE, HOST, target.port());
         CopyOrder order = new CopyOrder(named, RoaringBitmap.bitmapOf(0));
-        Lease lease = new Lease(shuffler.epoch, 0, 1, 600_000, true, LivePartitions.all(), List.of(order));
-        shuffler.call(source.port(), new Heartbeat(List.of(lease)), HeartbeatResponse.class);
+        Lease lease = new Lease(
+                shuffler.epoch,
+                0,
+                1,
+                600_000,
+                true,
+                LivePartitions.all(),
+                List.of(order),
+                JobWorkerList.NO_NEWS,
+                1,
+                new RoaringBitmap());
+        shuffler.call(source.port(), new Heartbeat(List.of(lease), List.of(), List.of()), HeartbeatResponse.class);
 
         await().atMost(1, MINUTES)
                 .until(() -> CompletableFuture.supplyAsync(
-                                () -> shuffler.client.call(named, new Locate(shuffler.epoch, 0), Located.class),
+                                () -> shuffler.client.call(
+                                        named,
+                                        new Locate(shuffler.epoch, 0, new RoaringBitmap(), new RoaringBitmap()),
+                                        Located.class),
                                 shuffler.client.loop())
                         .thenCompose(answer -> answer)
                         .join()
@@ -121,7 +135,7 @@ class TlsTest {
     void eachMismatchNamesTheSettingAndTheFix() throws Exception {
         Path files = filesOf(CA.worker(HOST));
         ClientTls tls = Issued.trust(files);
-        Worker plain = stoppedAtEnd(Worker.start(Shuffler.workerIn(newFolder()).build()));
+        Worker plain = stoppedAtEnd(Worker.start(Shuffler.workerIn(newFolder())));
         Issued expired = CA.worker("EC", Instant.parse("2020-01-01T00:00:00Z"), HOST);
         Issued early = CA.worker("EC", Instant.now().plusSeconds(86_400), HOST);
 
@@ -227,8 +241,8 @@ class TlsTest {
     }
 
     private Worker start(Path files) throws IOException {
-        return stoppedAtEnd(Worker.start(
-                Issued.use(files, Shuffler.workerIn(newFolder()).memoryBytes(0)).build()));
+        return stoppedAtEnd(
+                Worker.start(Issued.use(files, Shuffler.workerIn(newFolder()).with(c -> c.memoryBytes = 0))));
     }
 
     private Worker stoppedAtEnd(Worker worker) {

@@ -9,12 +9,12 @@ import static org.awaitility.Awaitility.await;
 
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.history.KnownWorker;
-import io.dovetail.api.wire.HistoryMessages.AnnouncePeers;
+import io.dovetail.api.wire.ClusterMessages.AnnouncePeers;
+import io.dovetail.api.wire.ClusterMessages.Release;
+import io.dovetail.api.wire.ClusterMessages.Released;
 import io.dovetail.api.wire.HistoryMessages.GetJob;
 import io.dovetail.api.wire.HistoryMessages.JobResponse;
 import io.dovetail.api.wire.HistoryMessages.PutJob;
-import io.dovetail.api.wire.HistoryMessages.Release;
-import io.dovetail.api.wire.HistoryMessages.Released;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.worker.history.Jobs;
 import io.dovetail.worker.rest.CheckedClient;
@@ -22,6 +22,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -41,10 +43,10 @@ class UnmountedDirectoryRecordsTest {
     @EnumSource
     void nothingIsWrittenOrDroppedAndWhatIsDueFollowsItsReturn(InItsPlace left) throws Exception {
         Path folder = parent.resolve("data");
-        try (Worker worker = Worker.start(Shuffler.workerIn(folder).build());
+        try (Worker worker = Worker.start(Shuffler.workerIn(folder));
                 Shuffler master = new Shuffler(1, 0)) {
             int port = worker.port();
-            master.call(port, new PutJob(Jobs.of(1, RUNNING)), Done.class);
+            master.call(port, new PutJob(Jobs.of(1, RUNNING), OptionalLong.empty()), Done.class);
             Path away = Files.move(folder, parent.resolve("away"));
             switch (left) {
                 case NOTHING -> {}
@@ -54,10 +56,11 @@ class UnmountedDirectoryRecordsTest {
 
             Endpoint itself = Shuffler.at(port);
             master.call(port, new AnnouncePeers(List.of(new KnownWorker(7, itself, 0))), Done.class);
-            master.call(port, new Release(1, List.of(1L), true, Release.Mode.FORCE), Released.class);
-            assertThatThrownBy(() -> master.call(port, new PutJob(Jobs.of(2, FINISHED)), Done.class))
+            master.call(port, new Release(1, List.of(1L), true, Release.Mode.FORCE, Optional.empty()), Released.class);
+            assertThatThrownBy(
+                            () -> master.call(port, new PutJob(Jobs.of(2, FINISHED), OptionalLong.empty()), Done.class))
                     .hasMessageContaining("is away");
-            assertThatThrownBy(() -> master.call(port, new GetJob(1), JobResponse.class))
+            assertThatThrownBy(() -> master.call(port, new GetJob(1, Optional.empty()), JobResponse.class))
                     .hasMessageContaining("is away");
             CheckedClient.call(worker, "POST", "/drain", 202);
 
@@ -72,7 +75,8 @@ class UnmountedDirectoryRecordsTest {
             await().pollDelay(Duration.ZERO).atMost(Duration.ofSeconds(30)).untilAsserted(() -> {
                 assertThat(folder.resolve("peers")).exists();
                 assertThat(folder.resolve("drain")).exists();
-                assertThat(master.call(port, new GetJob(1), JobResponse.class).job())
+                assertThat(master.call(port, new GetJob(1, Optional.empty()), JobResponse.class)
+                                .job())
                         .hasValueSatisfying(
                                 job -> assertThat(job.summary().state()).isEqualTo(EXPIRED));
             });

@@ -47,7 +47,7 @@ class VersionsAndGarbageTest {
 
     @Test
     void garbageClosesItsOwnConnectionAlone() throws Exception {
-        try (Worker worker = Worker.start(Shuffler.workerIn(folder).build());
+        try (Worker worker = Worker.start(Shuffler.workerIn(folder));
                 Shuffler shuffler = new Shuffler(1, 0)) {
             List<Piece> pieces = Shuffler.noise(1, 1, 20, 60_000);
             shuffler.write(worker.port(), 0, 1, pieces);
@@ -72,7 +72,7 @@ class VersionsAndGarbageTest {
 
     @Test
     void aWorkerTellsAClientOfAnotherVersionItsOwnAndHangsUp() throws Exception {
-        try (Worker worker = Worker.start(Shuffler.workerIn(folder).build())) {
+        try (Worker worker = Worker.start(Shuffler.workerIn(folder))) {
             assertThat(say(worker, GREETING_7)).isEqualTo(GREETING_1);
         }
     }
@@ -100,7 +100,7 @@ class VersionsAndGarbageTest {
     void aFolderOfAnotherFormatIsRefusedAndLeftAlone() throws Exception {
         Path marker = Files.writeString(folder.resolve("dovetail.properties"), "format=7\n");
 
-        assertThatThrownBy(() -> Worker.start(Shuffler.workerIn(folder).build()))
+        assertThatThrownBy(() -> Worker.start(Shuffler.workerIn(folder)))
                 .isInstanceOf(StartupException.class)
                 .hasMessageContainingAll("version 7", "version 1");
         assertThat(marker).hasContent("format=7");
@@ -116,17 +116,16 @@ class VersionsAndGarbageTest {
             return FileChannel.open(file, options);
         };
         try (Shuffler shuffler = new Shuffler(1, 0)) {
-            try (Worker worker = Worker.start(Shuffler.workerIn(folder).build())) {
+            try (Worker worker = Worker.start(Shuffler.workerIn(folder))) {
                 shuffler.write(worker.port(), 0, 1, pieces);
             }
-            try (Worker worker = Worker.start(
-                    Shuffler.workerIn(folder).fileAccess(failingJournal).build())) {
-                Open open = new Open(shuffler.epoch, 60_000, new PartitionSpec(1, 1, 1, new byte[0]));
+            try (Worker worker = Worker.start(Shuffler.workerIn(folder).with(c -> c.fileAccess = failingJournal))) {
+                Open open = new Open(shuffler.epoch, 60_000, new PartitionSpec(1, 1, 1, new byte[0]), 0, 0);
                 assertThatThrownBy(() -> shuffler.call(worker.port(), open, Stored.class))
                         .hasMessageContaining("folder cannot be read");
             }
 
-            try (Worker worker = Worker.start(Shuffler.workerIn(folder).build())) {
+            try (Worker worker = Worker.start(Shuffler.workerIn(folder))) {
                 assertThat(shuffler.read(worker.port(), 0, 0, 0)).containsExactly(Shuffler.slice(pieces, 0, 0));
             }
         }

@@ -4,8 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.dovetail.api.block.BlockEncoder;
 import io.dovetail.api.net.Transport;
-import io.dovetail.flink.task.EndOfPartitionMark;
-import io.dovetail.flink.task.TaskFailures;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -13,6 +11,7 @@ import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Encodes blocks into frames and sends them, waiting while the workers are behind. For the task's thread only. */
@@ -21,13 +20,13 @@ public final class BlockOutput implements AutoCloseable {
 
     private final PartitionWriter writer;
     private final BlockEncoder encoder;
-    private final TaskFailures failures;
+    private final Function<Throwable, IOException> failures;
     private final AtomicLong bytesSent = new AtomicLong();
     private final AtomicLong nanosWaited = new AtomicLong();
     private @Nullable ByteBuf frame;
     private long expectedBytes;
 
-    public BlockOutput(PartitionWriter writer, BlockEncoder encoder, TaskFailures failures) {
+    public BlockOutput(PartitionWriter writer, BlockEncoder encoder, Function<Throwable, IOException> failures) {
         this.writer = writer;
         this.failures = failures;
         this.encoder = encoder;
@@ -59,9 +58,9 @@ public final class BlockOutput implements AutoCloseable {
         }
     }
 
-    public void commit(EndOfPartitionMark ending, long[] sizes) throws IOException {
+    public void commit(int endMark, long[] sizes) throws IOException {
         flush();
-        waitFor(writer.commit(ending.mark, sizes));
+        waitFor(writer.commit(endMark, sizes));
     }
 
     /** For any thread, like the two counts below. */
@@ -85,7 +84,7 @@ public final class BlockOutput implements AutoCloseable {
             Thread.currentThread().interrupt();
             throw new InterruptedIOException("Interrupted while waiting for a Dovetail worker");
         } catch (ExecutionException e) {
-            throw failures.of(requireNonNull(e.getCause()));
+            throw failures.apply(requireNonNull(e.getCause()));
         } finally {
             nanosWaited.addAndGet(System.nanoTime() - start);
         }

@@ -4,6 +4,7 @@ import io.dovetail.api.Endpoint;
 import io.dovetail.api.auth.Credentials;
 import io.dovetail.api.auth.Key;
 import io.dovetail.api.auth.ScramClient;
+import io.dovetail.api.wire.Capability;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Challenge;
 import io.dovetail.api.wire.SessionMessages.ErrorResponse;
@@ -28,7 +29,7 @@ final class ClientHandshake {
     }
 
     Hello hello() {
-        return new Hello(scram == null ? "" : scram.first());
+        return new Hello(scram == null ? "" : scram.first(), Capability.ALL);
     }
 
     Proof answer(Challenge challenge) throws ProtocolException {

@@ -198,7 +198,7 @@ final class FetchRequest implements StreamHandler {
             stalledMillis += millis;
         }
         if (stream == null && !ended && stalledMillis >= CONNECT_MILLIS) {
-            client.suspect(origin.worker());
+            client.health().suspect(origin.worker());
             onFailure(new SocketTimeoutException("no connection within " + CONNECT_MILLIS / 1000 + " s"));
         } else if (stalledMillis > ReplicaWriter.STALL_MILLIS) {
             onFailure(new SocketTimeoutException("no progress for " + ReplicaWriter.STALL_MILLIS / 1000 + " s"));

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.RecentNumbers;
-import io.dovetail.api.wire.ControlMessages.Locate;
-import io.dovetail.api.wire.ControlMessages.Located;
 import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LookupMessages.Locate;
+import io.dovetail.api.wire.LookupMessages.Located;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -17,8 +17,9 @@ import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * What the workers have said of one epoch, and whom to ask next. After a quiet time a miss asks all of the job's workers
- * at once. While misses last, they are asked in turn, at a rate that does not grow with their number. For the loop only.
+ * What the workers have said of one epoch, and whom to ask next. After a quiet time a miss asks all of the job's
+ * workers at once. While misses last, they are asked in turn, at a rate that does not grow with their number. For the
+ * loop only.
  */
 final class LocationCache {
     private static final long ASK_AGAIN_MILLIS = 250;

@@ -1,10 +1,10 @@
 package io.dovetail.api.client;
 
 import io.dovetail.api.Endpoint;
-import io.dovetail.api.Failures;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.net.Network;
-import io.dovetail.api.wire.ControlMessages.Located;
+import io.dovetail.api.net.ResolvedName;
+import io.dovetail.api.wire.LookupMessages.Located;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -25,7 +25,7 @@ final class PartitionLocator {
 
     private final ShuffleClient client;
     private final Network network;
-    private final Map<WorkerAddress, Name> names = new HashMap<>();
+    private final Map<WorkerAddress, ResolvedName> names = new HashMap<>();
     private final Map<Long, LocationCache> lookups = new HashMap<>();
 
     PartitionLocator(ShuffleClient client, Network network) {
@@ -37,9 +37,12 @@ final class PartitionLocator {
     Set<Endpoint> workersOf(JobDescriptor job) {
         Set<Endpoint> listed = new LinkedHashSet<>();
         for (WorkerAddress seed : job.seeds()) {
-            Name name = names.computeIfAbsent(seed, Name::new);
-            name.refresh();
-            listed.addAll(name.endpoints);
+            ResolvedName name = names.computeIfAbsent(
+                    seed, key -> new ResolvedName(network, key, network.loop()::millis, RESOLVE_AGAIN_MILLIS));
+            if (name.isDue()) {
+                name.lookUp();
+            }
+            listed.addAll(name.endpoints());
         }
         Set<Endpoint> workers = new LinkedHashSet<>(job.roster());
         workers.addAll(FallbackWorkers.of(job.epoch(), listed, FallbackWorkers.FOR_TASKS));
@@ -50,9 +53,9 @@ final class PartitionLocator {
     Map<WorkerAddress, String> unresolved(JobDescriptor job) {
         Map<WorkerAddress, String> problems = new LinkedHashMap<>();
         for (WorkerAddress seed : job.seeds()) {
-            Name name = names.get(seed);
-            if (name != null && name.endpoints.isEmpty()) {
-                problems.put(seed, name.problem);
+            ResolvedName name = names.get(seed);
+            if (name != null && name.endpoints().isEmpty()) {
+                problems.put(seed, name.problem());
             }
         }
         return problems;
@@ -73,37 +76,5 @@ final class PartitionLocator {
     List<Answer> answers(long epoch) {
         LocationCache lookup = lookups.get(epoch);
         return lookup == null ? List.of() : lookup.answers();
-    }
-
-    private long now() {
-        return network.loop().millis();
-    }
-
-    private final class Name {
-        final WorkerAddress address;
-        List<Endpoint> endpoints = List.of();
-        String problem = "the name lookup has not answered";
-        long resolvedAt = now() - RESOLVE_AGAIN_MILLIS;
-        boolean waiting;
-
-        Name(WorkerAddress address) {
-            this.address = address;
-        }
-
-        void refresh() {
-            if (waiting || now() - resolvedAt < RESOLVE_AGAIN_MILLIS) {
-                return;
-            }
-            waiting = true;
-            network.resolve(address).whenComplete((found, failure) -> {
-                waiting = false;
-                resolvedAt = now();
-                if (failure == null) {
-                    endpoints = found;
-                } else {
-                    problem = Failures.describe(failure);
-                }
-            });
-        }
     }
 }

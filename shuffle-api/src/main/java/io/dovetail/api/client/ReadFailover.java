@@ -22,9 +22,9 @@ import org.roaringbitmap.RoaringBitmap;
  * Finds a worker for each channel of a reader. For the loop only.
  *
  * <p>A reader never decides that a partition is lost, since the fault may be on its own side. After the job's wait it
- * tells the master, through the workers, which partitions it cannot get. If the master cannot reach them either, it gives
- * up all that their workers had, so that one failover makes them again. Without that verdict the reader fails as any
- * task may, and blames no partition.
+ * tells the master, through the workers, which partitions it cannot get. If the master cannot reach them either, it
+ * gives up all that their workers had, so that one failover makes them again. Without that verdict the reader fails as
+ * any task may, and blames no partition.
  */
 final class ReadFailover {
     /** For the reader's word to get to the master, and the verdict back. */
@@ -81,7 +81,7 @@ final class ReadFailover {
             homeless.clear();
             IdentityHashMap<JobDescriptor, Boolean> awaits = new IdentityHashMap<>();
             for (ChannelProgress position : waiting) {
-                boolean isAwaited = client.awaitsAny(position.source.planned())
+                boolean isAwaited = client.health().isAnyRestarting(position.source.planned())
                         || awaits.computeIfAbsent(position.source.job(), this::awaitsWorker);
                 position.awaitedMillis += isAwaited ? millis : 0;
                 position.troubleMillis += isAwaited ? 0 : millis;
@@ -93,7 +93,7 @@ final class ReadFailover {
 
     /** The time for which a worker has asked to be waited for, of this client or of the master, does not count. */
     private boolean awaitsWorker(JobDescriptor job) {
-        return client.awaitsAny(job.roster())
+        return client.health().isAnyRestarting(job.roster())
                 || client.directory().answers(job.epoch()).stream()
                         .filter(answer -> client.loop().millis() - answer.askedAt() <= VERDICT_MILLIS)
                         .anyMatch(answer -> answer.located().wanted().awaitsWorker());
@@ -105,7 +105,7 @@ final class ReadFailover {
         for (int i = 0; i < planned.size(); i++) {
             // Consumers start at different copies, which spreads the reads.
             Endpoint worker = planned.get((i + position.source.first()) % planned.size());
-            if (!position.hasFailedAt(worker) && !client.isSuspect(worker)) {
+            if (!position.hasFailedAt(worker) && !client.health().isSuspect(worker)) {
                 if (isNear(worker)) {
                     return worker;
                 }
@@ -125,7 +125,8 @@ final class ReadFailover {
         Endpoint again = null;
         for (PartitionLocator.Answer answer : answers) {
             Endpoint worker = answer.worker();
-            if (!answer.located().committed().contains(position.source.partition()) || client.isSuspect(worker)) {
+            if (!answer.located().committed().contains(position.source.partition())
+                    || client.health().isSuspect(worker)) {
                 continue;
             }
             if (!position.hasFailedAt(worker)) {

@@ -35,7 +35,7 @@ final class ReplicaWriter implements StreamHandler {
     /** After this many rounds of catching up, the producer is held back so that the next round is the last. */
     private static final int ROUNDS_IN_BACKGROUND = 2;
 
-    private final PartitionWriter writer;
+    private final ReplicaSet replicas;
     private final UnackedFrames backlog;
     private final Endpoint endpoint;
     private final WriteCredit credit;
@@ -55,23 +55,23 @@ final class ReplicaWriter implements StreamHandler {
     private int rounds;
     private long stalledMillis;
 
-    ReplicaWriter(PartitionWriter writer, Loop loop, UnackedFrames backlog, Endpoint endpoint, boolean holdsBacklog) {
+    ReplicaWriter(ReplicaSet replicas, Loop loop, UnackedFrames backlog, Endpoint endpoint, boolean holdsBacklog) {
         this.credit = new WriteCredit(loop, new Outlet());
-        this.writer = writer;
+        this.replicas = replicas;
         this.backlog = backlog;
         this.endpoint = endpoint;
         this.holdsBacklog = holdsBacklog;
     }
 
     void start(ShuffleClient client, Open open) {
-        suspect = client.isSuspect(endpoint);
+        suspect = client.health().isSuspect(endpoint);
         client.connect(
                 endpoint,
                 ready -> {
                     if (ended) {
                         return;
                     }
-                    if (writer.usesWorker(ready)) {
+                    if (replicas.usesWorker(ready)) {
                         onFailure(new IOException("another address of a worker that has a copy"));
                         return;
                     }
@@ -151,19 +151,19 @@ final class ReplicaWriter implements StreamHandler {
     }
 
     private void catchUp() {
-        ReplicaWriter source = writer.copyInSync();
+        ReplicaWriter source = replicas.copyInSync();
         if (source == null) {
             onFailure(new RefusedException(Reason.UNAVAILABLE, "it lacks blocks that were already sent"));
             return;
         }
-        holdsBacklog = ++rounds > ROUNDS_IN_BACKGROUND || writer.isShortOfRoom();
-        relay = new ReplicaCatchUp(this, writer.epoch(), writer.spec(), offered);
+        holdsBacklog = ++rounds > ROUNDS_IN_BACKGROUND || replicas.isShortOfRoom();
+        relay = new ReplicaCatchUp(this, replicas.epoch(), replicas.spec(), offered);
         relay.start(requireNonNull(source.connection));
     }
 
     void onRelayDone() {
         relay = null;
-        writer.advance();
+        replicas.advance();
     }
 
     /** Takes over the frame's reference. */
@@ -177,7 +177,7 @@ final class ReplicaWriter implements StreamHandler {
         stalledMillis = 0;
         if (message instanceof Stored progress) {
             if (opened && progress.blocks() > stored) {
-                writer.onBlocksStored();
+                replicas.onBlocksStored();
             }
             opened = true;
             stored = Math.max(stored, progress.blocks());
@@ -186,7 +186,7 @@ final class ReplicaWriter implements StreamHandler {
             credit.onCredit(granted);
         } else if (message instanceof Move) {
             shortOfRoom = true;
-            writer.onShortOfRoom();
+            replicas.onShortOfRoom();
         } else if (message instanceof Done && commitSent) {
             committed = true;
             // The commit covers every frame, whether or not the worker confirmed each.
@@ -196,7 +196,7 @@ final class ReplicaWriter implements StreamHandler {
             throw new ProtocolException(
                     "the worker sent an unexpected " + message.getClass().getSimpleName());
         }
-        writer.advance();
+        replicas.advance();
     }
 
     void tick(long millis) {
@@ -214,7 +214,7 @@ final class ReplicaWriter implements StreamHandler {
     public void onFailure(Throwable cause) {
         if (!ended) {
             end();
-            writer.onReplicaFailed(this, cause);
+            replicas.onReplicaFailed(this, cause);
         }
     }
 

@@ -5,13 +5,13 @@ import static java.util.Objects.requireNonNull;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.wire.Message;
 import java.net.ProtocolException;
-import java.net.SocketTimeoutException;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** A request with one answer, which ends its stream. For the loop only. */
 public final class RpcCall<T extends Message> implements StreamHandler {
     private static final long TIMEOUT_MILLIS = 25_000;
+    private static final String TIMEOUT_MESSAGE = "no answer within " + TIMEOUT_MILLIS / 1000 + " s";
 
     private final Loop loop;
     private final Class<T> type;
@@ -36,11 +36,7 @@ public final class RpcCall<T extends Message> implements StreamHandler {
             return;
         }
         stream = opened;
-        Runnable cancelTimeout = loop.schedule(TIMEOUT_MILLIS, () -> {
-            opened.cancel();
-            onFailure(new SocketTimeoutException("no answer within " + TIMEOUT_MILLIS / 1000 + " s"));
-        });
-        answer.whenComplete((value, failure) -> cancelTimeout.run());
+        loop.orTimeout(answer, TIMEOUT_MILLIS, TIMEOUT_MESSAGE).whenComplete((value, failure) -> opened.cancel());
     }
 
     @Override

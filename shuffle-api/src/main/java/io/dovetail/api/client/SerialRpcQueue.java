@@ -1,8 +1,9 @@
 package io.dovetail.api.client;
 
 import io.dovetail.api.Endpoint;
+import io.dovetail.api.Futures;
+import io.dovetail.api.net.Loop;
 import io.dovetail.api.wire.Message;
-import java.net.SocketTimeoutException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
@@ -24,32 +25,34 @@ public final class SerialRpcQueue {
         this.client = client;
     }
 
+    public Loop loop() {
+        return client.loop();
+    }
+
     /** The time limit includes the wait for earlier requests. */
     public <T extends Message> CompletableFuture<T> call(
             Endpoint worker, Message request, Class<T> type, long timeoutMillis) {
         CompletableFuture<T> answer = new CompletableFuture<>();
         Lane lane = new Lane(worker, request.getClass());
         Deque<Runnable> queue = queues.computeIfAbsent(lane, key -> new ArrayDeque<>());
-        Runnable send = () -> client.call(worker, request, type).whenComplete((value, failure) -> {
-            queue.removeFirst();
-            if (queue.isEmpty()) {
-                queues.remove(lane);
-            } else {
-                queue.getFirst().run();
-            }
-            if (failure == null) {
-                answer.complete(value);
-            } else {
-                answer.completeExceptionally(failure);
-            }
-        });
-        Runnable cancelTimeout = client.loop().schedule(timeoutMillis, () -> {
-            if (!send.equals(queue.peekFirst())) {
-                queue.remove(send);
-            }
-            answer.completeExceptionally(new SocketTimeoutException("no answer within " + timeoutMillis + " ms"));
-        });
-        answer.whenComplete((value, failure) -> cancelTimeout.run());
+        Runnable send = () -> {
+            CompletableFuture<T> call = client.call(worker, request, type);
+            call.whenComplete((value, failure) -> {
+                queue.removeFirst();
+                if (queue.isEmpty()) {
+                    queues.remove(lane);
+                } else {
+                    queue.getFirst().run();
+                }
+                Futures.forward(call, answer);
+            });
+        };
+        loop().orTimeout(answer, timeoutMillis, "no answer within " + timeoutMillis + " ms")
+                .whenComplete((value, failure) -> {
+                    if (!send.equals(queue.peekFirst())) {
+                        queue.remove(send);
+                    }
+                });
         queue.add(send);
         if (queue.size() == 1) {
             send.run();

@@ -4,10 +4,10 @@ import com.google.common.collect.Sets;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.Failures;
 import io.dovetail.api.auth.Credentials;
+import io.dovetail.api.net.FanOut;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.net.Network;
 import io.dovetail.api.wire.Message;
-import io.dovetail.api.wire.WorkerState;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -21,7 +21,7 @@ import java.util.function.Consumer;
 
 /** The connections of one loop: at most one to each worker. Only {@link #close} and the getters are for any thread. */
 public final class ShuffleClient implements AutoCloseable {
-    private static final long SUSPICION_MILLIS = 60_000;
+
     private static final long KEY_CHECK_MILLIS = 2_000;
 
     private final Network network;
@@ -33,8 +33,8 @@ public final class ShuffleClient implements AutoCloseable {
     private final AuthFailureTracker keyRefusals = new AuthFailureTracker();
     private final Map<Credentials, ShuffleClient> aliases = new ConcurrentHashMap<>();
     private final Map<Endpoint, Connection> connections = new HashMap<>();
-    private final Map<Endpoint, Long> failedAt = new HashMap<>();
-    private final Map<Endpoint, Long> returnsBy = new HashMap<>();
+
+    private final WorkerHealth health;
     private final Set<PartitionWriter> writers = new LinkedHashSet<>();
     private volatile String zone = "";
     private boolean closed;
@@ -46,6 +46,7 @@ public final class ShuffleClient implements AutoCloseable {
     public ShuffleClient(Network network, MemoryBudget memory, Credentials credentials) {
         this.network = network;
         this.loop = network.loop();
+        this.health = new WorkerHealth(loop);
         this.memory = memory;
         this.credentials = credentials;
         this.nameCacheMillis = network.nameCacheMillis();
@@ -79,6 +80,10 @@ public final class ShuffleClient implements AutoCloseable {
         return zone;
     }
 
+    WorkerHealth health() {
+        return health;
+    }
+
     PartitionLocator directory() {
         return directory;
     }
@@ -101,23 +106,20 @@ public final class ShuffleClient implements AutoCloseable {
      * Those that refused are asked once more, since the operator may just have put it right. For any thread.
      */
     public CompletableFuture<Void> checkKey() {
-        CompletableFuture<Void> checked = new CompletableFuture<>();
-        loop.execute(() -> {
-            loop.schedule(KEY_CHECK_MILLIS, () -> checked.complete(null));
-            CompletableFuture<?>[] retries =
-                    keyRefusals.refusing().stream().map(this::tryAgain).toArray(CompletableFuture<?>[]::new);
-            CompletableFuture.allOf(retries)
+        return loop.submit(() -> {
+            CompletableFuture<Void> checked = loop.delay(KEY_CHECK_MILLIS);
+            FanOut.ask(keyRefusals.refusing(), this::connect)
                     .thenRun(() -> keyRefusals
                             .verdict(Sets.union(keyRefusals.failed(), connections.keySet()))
                             .ifPresentOrElse(checked::completeExceptionally, () -> checked.complete(null)));
+            return checked;
         });
-        return checked;
     }
 
-    private CompletableFuture<Void> tryAgain(Endpoint worker) {
-        CompletableFuture<Void> tried = new CompletableFuture<>();
-        connect(worker, connection -> tried.complete(null), failure -> tried.complete(null));
-        return tried;
+    public CompletableFuture<Connection> connect(Endpoint endpoint) {
+        CompletableFuture<Connection> ready = new CompletableFuture<>();
+        connect(endpoint, ready::complete, ready::completeExceptionally);
+        return ready;
     }
 
     /** Exactly one of the callbacks runs, from a later task. Streams can be opened at once in the first. */
@@ -147,44 +149,19 @@ public final class ShuffleClient implements AutoCloseable {
         }
         Connection connection = new Connection(loop);
         connections.put(endpoint, connection);
-        connection.ready().thenRun(() -> failedAt.remove(endpoint));
-        connection.ready().thenRun(() -> returnsBy.remove(endpoint));
+        connection.ready().thenRun(() -> health.onConnected(endpoint));
         connection.ready().whenComplete((ready, failure) -> keyRefusals.onAttempt(endpoint, failure, loop.millis()));
         connection.closed().thenRun(() -> {
             connections.remove(endpoint, connection);
-            returnsBy.values().removeIf(time -> time < loop.millis());
-            if (connection.notice().standing() == WorkerState.RESTARTING) {
-                returnsBy.put(endpoint, loop.millis() + connection.notice().waitMillis());
-            }
-            failedAt.values().removeIf(at -> loop.millis() - at > SUSPICION_MILLIS);
-            if (!connection.wasClosedAsIdle()) {
-                failedAt.put(endpoint, loop.millis());
-            }
+            health.onClosed(endpoint, connection);
         });
         connection.connect(network, endpoint, credentials);
         return connection;
     }
 
-    /** Whether the last attempt to talk to this worker failed, a short while ago. */
-    boolean isSuspect(Endpoint endpoint) {
-        Long at = failedAt.get(endpoint);
-        return at != null && loop.millis() - at <= SUSPICION_MILLIS;
-    }
-
     /** Why the last connection to this worker could not be made, if it could not. */
     Optional<Throwable> connectionFailure(Endpoint endpoint) {
         return keyRefusals.lastFailureOf(endpoint);
-    }
-
-    /** Makes a worker that is slow to connect a suspect, until it has. */
-    void suspect(Endpoint endpoint) {
-        failedAt.put(endpoint, loop.millis());
-    }
-
-    /** Whether one of these workers is away, and has told this client that it will be back. */
-    boolean awaitsAny(Collection<Endpoint> workers) {
-        returnsBy.values().removeIf(time -> time < loop.millis());
-        return !returnsBy.isEmpty() && workers.stream().anyMatch(returnsBy::containsKey);
     }
 
     /** How much later than its return one of these workers may be found, if it comes back at another address. */

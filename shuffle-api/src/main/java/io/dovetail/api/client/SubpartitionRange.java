@@ -10,10 +10,4 @@ import java.util.List;
  * @param rank of the master that knows the partition. What an earlier one gave up does not count.
  */
 public record SubpartitionRange(
-        int channel, JobDescriptor job, int partition, int first, int last, List<Endpoint> planned, long rank) {
-    /** Of a partition that no master has adopted. */
-    public SubpartitionRange(
-            int channel, JobDescriptor job, int partition, int first, int last, List<Endpoint> planned) {
-        this(channel, job, partition, first, last, planned, 0);
-    }
-}
+        int channel, JobDescriptor job, int partition, int first, int last, List<Endpoint> planned, long rank) {}

@@ -1,6 +1,7 @@
 package io.dovetail.api.client;
 
 import io.dovetail.api.Endpoint;
+import io.dovetail.api.FailureDomains;
 import io.dovetail.api.Failures;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -64,7 +65,7 @@ final class WriteTargetSelector {
         return others.stream()
                 .filter(worker -> !inUse.contains(worker) && hasRested(worker, restMillis))
                 .min(Comparator.<Endpoint>comparingLong(worker -> failedAt.getOrDefault(worker, Long.MIN_VALUE))
-                        .thenComparing(client::isSuspect)
+                        .thenComparing(client.health()::isSuspect)
                         .thenComparingInt(worker -> closeness(worker, inUse))
                         .thenComparing(worker -> !roster.contains(worker)));
     }
@@ -72,7 +73,8 @@ final class WriteTargetSelector {
     /** A worker that is known only from the operator's list may be in any zone, so it does not count as elsewhere. */
     private static int closeness(Endpoint worker, Set<Endpoint> inUse) {
         return inUse.stream()
-                .mapToInt(copy -> copy.closenessTo(worker.zone().isEmpty() ? worker.inZone(copy.zone()) : worker))
+                .mapToInt(copy ->
+                        FailureDomains.overlap(copy, worker.zone().isEmpty() ? worker.inZone(copy.zone()) : worker))
                 .sum();
     }
 

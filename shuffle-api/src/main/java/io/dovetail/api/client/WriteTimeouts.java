@@ -74,7 +74,7 @@ final class WriteTimeouts {
     void tick(long millis, List<ReplicaWriter> replicas, boolean isCommitting) throws IOException {
         boolean hasWork = isCommitting || !backlog.isEmpty();
         millisWithoutCopy = replicas.stream().anyMatch(ReplicaWriter::isInSync) ? 0 : millisWithoutCopy + millis;
-        if (millisWithoutCopy > 0 && backlog.start() == 0 && client.awaitsAny(job.roster())) {
+        if (millisWithoutCopy > 0 && backlog.start() == 0 && client.health().isAnyRestarting(job.roster())) {
             millisWithoutCopy = 0;
             millisWithoutProgress = 0;
         }

@@ -1,7 +1,7 @@
 package io.dovetail.api.history;
 
+import io.dovetail.api.Encoders;
 import io.netty.buffer.ByteBuf;
-import java.util.Arrays;
 
 /** How far a job has come. The codes are stored, and never reused. */
 public enum JobState {
@@ -29,10 +29,6 @@ public enum JobState {
     }
 
     static JobState read(ByteBuf in) {
-        int code = in.readUnsignedByte();
-        return Arrays.stream(values())
-                .filter(state -> state.code == code)
-                .findAny()
-                .orElseThrow(() -> new IllegalArgumentException("job state " + code + " is unknown"));
+        return Encoders.ofCode(in.readUnsignedByte(), values(), state -> state.code, "job state");
     }
 }

@@ -4,8 +4,8 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import io.dovetail.api.ClusterInfo;
 import io.dovetail.api.Encoders;
+import io.dovetail.api.Leases;
 import io.dovetail.api.auth.Principal;
-import io.dovetail.api.wire.ControlMessages;
 import io.netty.buffer.ByteBuf;
 import java.util.Comparator;
 import java.util.List;
@@ -50,27 +50,9 @@ public record JobSummary(
         checkArgument(isJobId(jobId), "a job id has 32 hexadecimal digits");
         checkArgument(name.length() <= MAX_NAME_LENGTH, "a job's name is limited to %s characters", MAX_NAME_LENGTH);
         checkArgument(epochs.size() <= MAX_EPOCHS, "a job is limited to %s epochs", MAX_EPOCHS);
-        checkArgument(
-                leaseMillis > 0 && leaseMillis <= ControlMessages.MAX_LEASE.toMillis(), "the lease is out of range");
+        Leases.check(leaseMillis);
         checkArgument(tenant.isEmpty() || Principal.isName(tenant), "a tenant's name is malformed");
         epochs = List.copyOf(epochs);
-    }
-
-    /** As a master makes it. */
-    public JobSummary(
-            long run,
-            String jobId,
-            String name,
-            JobState state,
-            ClusterInfo cluster,
-            long startTime,
-            long updateTime,
-            long rank,
-            long version,
-            long leaseMillis,
-            List<Long> epochs,
-            Totals totals) {
-        this(run, jobId, name, state, cluster, startTime, updateTime, rank, version, leaseMillis, epochs, totals, "");
     }
 
     public static boolean isJobId(String text) {

@@ -1,6 +1,5 @@
 package io.dovetail.api.history;
 
-import com.google.common.collect.ImmutableMap;
 import io.dovetail.api.Encoders;
 import io.dovetail.api.WorkerLocation;
 import io.netty.buffer.ByteBuf;
@@ -55,10 +54,7 @@ public record WorkerInfo(
         Encoders.writeString(out, obstacle);
         out.writeLong(bytesWritten).writeLong(bytesRead).writeInt(partitions).writeInt(openStreams);
         Encoders.writeList(out, disks, DiskInfo::writeTo);
-        Encoders.writeList(
-                out,
-                storedBytes.entrySet(),
-                (epoch, to) -> to.writeLong(epoch.getKey()).writeLong(epoch.getValue()));
+        Encoders.writeMap(out, storedBytes, ByteBuf::writeLong, ByteBuf::writeLong);
     }
 
     public static WorkerInfo read(ByteBuf in) {
@@ -74,6 +70,6 @@ public record WorkerInfo(
                 in.readInt(),
                 in.readInt(),
                 Encoders.readList(in, DiskInfo::read),
-                ImmutableMap.copyOf(Encoders.readList(in, from -> Map.entry(from.readLong(), from.readLong()))));
+                Encoders.readMap(in, ByteBuf::readLong, ByteBuf::readLong));
     }
 }

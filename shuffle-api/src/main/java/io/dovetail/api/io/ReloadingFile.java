@@ -1,40 +1,46 @@
 package io.dovetail.api.io;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.dovetail.api.tls.PemFile;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A value that is made from files, and made again when they change. It compares their content, since a swapped link
- * or a copy may keep a file's time. Files that make no value leave the last one in place. Safe for all threads.
+ * A value that is parsed from files, and parsed again when they change. It compares content, since a swapped link or a
+ * copy may keep a file's time. Files that cannot be read or parsed leave the last value in place. Safe for all threads.
  */
 public final class ReloadingFile<T> {
-    private static final Logger LOG = LoggerFactory.getLogger(ReloadingFile.class);
-
-    /** Takes the content of each file. */
-    public interface Parser<T> {
-        T parse(List<String> contents) throws IOException;
+    private static final long POLL_MILLIS = 500;
+    /** Returns the content of each file. */
+    public interface Reader {
+        List<String> read() throws IOException;
     }
 
-    private final List<PemFile> files;
-    private final Parser<T> parser;
-    private volatile T value;
-    private List<String> contents;
-    private String problem = "";
+    /** {@code previous} is null at the first call. */
+    public interface Parser<T> {
+        T parse(List<String> contents, @Nullable T previous) throws IOException;
+    }
 
-    public ReloadingFile(List<PemFile> files, Parser<T> parser) throws IOException {
-        this.files = files;
+    private final Reader reader;
+    private final Parser<T> parser;
+    private final Consumer<Exception> onProblem;
+    private volatile T value;
+    private List<String> lastRead;
+    private List<String> applied;
+    private String lastProblem = "";
+    /** Reads the files once, and throws what that throws. {@code onProblem} hears each later problem once. */
+    public ReloadingFile(Reader reader, Parser<T> parser, Consumer<Exception> onProblem) throws IOException {
+        this.reader = reader;
         this.parser = parser;
-        this.contents = read(files);
-        this.value = parser.parse(contents);
+        this.onProblem = onProblem;
+        this.lastRead = reader.read();
+        this.applied = lastRead;
+        this.value = parser.parse(applied, null);
     }
 
     /** Never waits for a file. */
@@ -42,38 +48,40 @@ public final class ReloadingFile<T> {
         return value;
     }
 
-    /** Looks at the files every second, until the returned action is run. */
+    /** Calls {@link #poll} on a thread of its own, until the returned action is run. */
     public Runnable watch() {
         ScheduledExecutorService thread =
-                Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("dovetail-tls", true));
-        thread.scheduleWithFixedDelay(this::refresh, 1, 1, SECONDS);
+                Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("dovetail-files", true));
+        thread.scheduleWithFixedDelay(this::poll, POLL_MILLIS, POLL_MILLIS, MILLISECONDS);
         return thread::shutdown;
     }
 
-    /** Looks at the files now. */
-    public synchronized void refresh() {
-        try {
-            List<String> current = read(files);
-            if (!current.equals(contents)) {
-                value = parser.parse(current);
-                contents = current;
-                LOG.info("Reloaded {} for new connections.", files);
-            }
-            problem = "";
-        } catch (IOException | RuntimeException e) {
-            String text = e instanceof IOException ? String.valueOf(e.getMessage()) : e.toString();
-            if (!text.equals(problem)) {
-                LOG.warn("TLS goes on with what it had loaded, since {}.", text);
-            }
-            problem = text;
-        }
+    /** Applies content that the previous call read too, so that a half-written file has no effect. */
+    public void poll() {
+        reload(true);
     }
 
-    private static List<String> read(List<PemFile> files) throws IOException {
-        List<String> contents = new ArrayList<>();
-        for (PemFile file : files) {
-            contents.add(file.read());
+    /** Applies the current content. */
+    public void refresh() {
+        reload(false);
+    }
+
+    private synchronized void reload(boolean mustBeStable) {
+        List<String> before = lastRead;
+        lastRead = List.of();
+        try {
+            lastRead = reader.read();
+            if (!lastRead.equals(applied) && (!mustBeStable || lastRead.equals(before))) {
+                value = parser.parse(lastRead, value);
+                applied = lastRead;
+                lastProblem = "";
+            }
+        } catch (IOException | RuntimeException e) {
+            applied = List.of();
+            if (!e.toString().equals(lastProblem)) {
+                onProblem.accept(e);
+            }
+            lastProblem = e.toString();
         }
-        return contents;
     }
 }

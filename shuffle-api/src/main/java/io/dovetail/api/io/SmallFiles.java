@@ -1,8 +1,6 @@
 package io.dovetail.api.io;
 
-import static java.nio.charset.StandardCharsets.UTF_16;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.AccessDeniedException;
@@ -10,29 +8,45 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermission;
+import java.util.Objects;
+import org.apache.commons.io.ByteOrderMark;
+import org.apache.commons.io.input.BOMInputStream;
 
-/** Reads files that hold secrets. Links are followed anew each time, which is how Kubernetes replaces such a file. */
+/**
+ * Reads the keys, secret, PEM and settings files. Links are followed anew each time, which is how Kubernetes replaces
+ * such a file. The message of a failure follows the name of the file, as in "does not exist".
+ */
 public final class SmallFiles {
     private static final int MAX_BYTES = 1 << 20;
 
     private SmallFiles() {}
 
-    /** The message of a failure is a short phrase without the path. */
-    public static String read(Path file) throws IOException {
+    public static byte[] readBytes(Path file) throws IOException {
         byte[] bytes;
         try (InputStream in = Files.newInputStream(file)) {
             bytes = in.readNBytes(MAX_BYTES + 1);
         } catch (NoSuchFileException e) {
-            throw new IOException("it does not exist", e);
+            throw new IOException("does not exist", e);
         } catch (AccessDeniedException e) {
-            throw new IOException("this user may not read it", e);
+            throw new IOException("may not be read by the user " + System.getProperty("user.name"), e);
+        } catch (IOException e) {
+            throw new IOException("cannot be read: " + e.getMessage(), e);
         }
         if (bytes.length > MAX_BYTES) {
-            throw new IOException("it is over the limit of 1 MB");
+            throw new IOException("is over the limit of 1 MB");
         }
-        // Windows PowerShell writes UTF-16, and files that were joined have a byte-order mark within.
-        boolean isUtf16 = bytes.length >= 2 && (bytes[0] & 0xfe) == 0xfe && (bytes[1] & 0xfe) == 0xfe;
-        return new String(bytes, isUtf16 ? UTF_16 : UTF_8).replace("\uFEFF", "");
+        return bytes;
+    }
+
+    /** Decodes UTF-8, or what a byte-order mark names. Bytes that do not decode become U+FFFD. */
+    public static String readText(Path file) throws IOException {
+        BOMInputStream in = BOMInputStream.builder()
+                .setInputStream(new ByteArrayInputStream(readBytes(file)))
+                .setByteOrderMarks(ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE)
+                .get();
+        // Files that were joined have a further mark at each joint.
+        return new String(in.readAllBytes(), Objects.requireNonNullElse(in.getBOMCharsetName(), "UTF-8"))
+                .replace("\uFEFF", "");
     }
 
     public static boolean isReadableByAll(Path file) {

@@ -40,7 +40,7 @@ public final class ClientTls {
 
     /** For a client beside a worker, which knows that worker's certificate and so need not dial one of its names. */
     public static ClientTls trusting(PemFile authorities, List<X509Certificate> underAnyName) throws IOException {
-        return new ClientTls(authorities.setting(), new ReloadingFile<>(List.of(authorities), contents -> {
+        return new ClientTls(authorities.setting(), PemFile.reloading(List.of(authorities), (contents, previous) -> {
             TrustManager verifier = new ServerCertificateVerifier(authorities, contents.get(0), underAnyName);
             try {
                 SSLContext context = SSLContext.getInstance("TLS");
@@ -65,7 +65,9 @@ public final class ClientTls {
         return context == null ? () -> {} : context.watch();
     }
 
-    /** The worker must have a certificate for the name that led to it; its address came from DNS, and proves nothing. */
+    /**
+     * The worker must have a certificate for the name that led to it; its address came from DNS, and proves nothing.
+     */
     public void addTo(ChannelPipeline pipeline, Endpoint worker) {
         if (isOn()) {
             SSLEngine engine = context().createSSLEngine(CharMatcher.is('.').trimTrailingFrom(worker.name()), NO_PORT);

@@ -4,12 +4,11 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.google.common.base.CharMatcher;
+import io.dovetail.api.Failures;
+import io.dovetail.api.io.ReloadingFile;
+import io.dovetail.api.io.SmallFiles;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.AccessDeniedException;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
@@ -19,10 +18,12 @@ import java.util.Base64;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A file of certificates or keys, and the setting that named it. No error quotes its content. */
 public record PemFile(String setting, Path path) {
-    private static final int MAX_BYTES = 1 << 20;
+    private static final Logger LOG = LoggerFactory.getLogger(PemFile.class);
     private static final Pattern BEGIN = Pattern.compile("-----BEGIN ([A-Z0-9 ]{1,40})-----");
     private static final String BEGIN_IN_BASE64 = "LS0tLS1CRUdJTi";
     private static final char DER_SEQUENCE = 0x30;
@@ -49,25 +50,39 @@ public record PemFile(String setting, Path path) {
 
     /** Returns a character for each byte. */
     public String read() throws IOException {
-        byte[] bytes;
-        try (InputStream in = Files.newInputStream(path)) {
-            bytes = in.readNBytes(MAX_BYTES + 1);
-        } catch (NoSuchFileException e) {
-            throw refusal("does not exist");
-        } catch (AccessDeniedException e) {
-            throw refusal("may not be read by the user " + System.getProperty("user.name"));
+        try {
+            return new String(SmallFiles.readBytes(path), ISO_8859_1);
         } catch (IOException e) {
-            throw refusal("cannot be read: " + e.getMessage());
+            throw refusal(String.valueOf(e.getMessage()));
         }
-        if (bytes.length > MAX_BYTES) {
-            throw refusal("is over the limit of 1 MB");
+    }
+
+    /** Parses the files now, and again after each change while the result is watched. */
+    public static <T> ReloadingFile<T> reloading(List<PemFile> files, ReloadingFile.Parser<T> parser)
+            throws IOException {
+        return new ReloadingFile<>(
+                () -> readAll(files),
+                (contents, previous) -> {
+                    T value = parser.parse(contents, previous);
+                    if (previous != null) {
+                        LOG.info("Reloaded {} for new connections.", files);
+                    }
+                    return value;
+                },
+                problem -> LOG.warn("TLS goes on with what it had loaded, since {}.", Failures.describe(problem)));
+    }
+
+    private static List<String> readAll(List<PemFile> files) throws IOException {
+        List<String> contents = new ArrayList<>();
+        for (PemFile file : files) {
+            contents.add(file.read());
         }
-        return new String(bytes, ISO_8859_1);
+        return contents;
     }
 
     /** Skips all that is outside the sections, as OpenSSL does. */
     public List<Section> sections(String content) throws IOException {
-        // PEM is ASCII, so this is all that UTF-16 needs.
+        // PEM is ASCII, so without its NULs a bundle reads the same in any mix of UTF-8 and UTF-16.
         String text = content.replace("\0", "");
         List<Section> sections = new ArrayList<>();
         Matcher begin = BEGIN.matcher(text);

@@ -1,7 +1,7 @@
 package io.dovetail.api.tls;
 
-import com.google.common.base.Ascii;
-import com.google.common.base.CharMatcher;
+import static io.dovetail.api.SafeText.quote;
+
 import com.google.common.base.Throwables;
 import java.io.IOException;
 import java.net.Socket;
@@ -15,14 +15,11 @@ import java.util.List;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.TrustManagerFactory;
 import javax.net.ssl.X509ExtendedTrustManager;
-import org.jspecify.annotations.Nullable;
 
 /** The JDK's checks of a worker's certificate, with refusals that say what to change. */
 public final class ServerCertificateVerifier extends X509ExtendedTrustManager {
     /** How the JDK names the key exchange of TLS 1.3. */
     private static final String ANY_KEY_EXCHANGE = "UNKNOWN";
-
-    private static final int MAX_QUOTED_CHARACTERS = 300;
 
     /** A certificate that is not to be trusted. */
     static final class Rejection extends CertificateException {
@@ -114,12 +111,6 @@ public final class ServerCertificateVerifier extends X509ExtendedTrustManager {
         return names == null
                 ? certificate.getSubjectX500Principal().toString()
                 : String.join(", ", names.stream().map(name -> "" + name.get(1)).toList());
-    }
-
-    /** A stranger wrote the certificate, and the text goes into logs. */
-    private static String quote(@Nullable Object text) {
-        String line = CharMatcher.javaIsoControl().replaceFrom(String.valueOf(text), '?');
-        return "'" + Ascii.truncate(line, MAX_QUOTED_CHARACTERS, "...") + "'";
     }
 
     @Override

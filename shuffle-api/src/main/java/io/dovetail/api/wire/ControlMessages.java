@@ -6,10 +6,9 @@ import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import io.dovetail.api.Encoders;
 import io.dovetail.api.Endpoint;
-import io.dovetail.api.PartitionSpec;
+import io.dovetail.api.Leases;
 import io.dovetail.api.WorkerLocation;
 import io.netty.buffer.ByteBuf;
-import java.time.Duration;
 import java.util.List;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -18,13 +17,8 @@ import org.roaringbitmap.RoaringBitmap;
  * harm, and a worker that was away catches up with the next one.
  */
 public final class ControlMessages {
-    public static final Duration MAX_LEASE = Duration.ofDays(7);
 
     private ControlMessages() {}
-
-    static void checkLease(long millis) {
-        checkArgument(millis > 0 && millis <= MAX_LEASE.toMillis(), "a lease of %s ms is not within 7 days", millis);
-    }
 
     /**
      * Which partitions an epoch still wants: the {@code live} ones, and any from {@code next} on.
@@ -32,12 +26,9 @@ public final class ControlMessages {
      * @param awaitsWorker the master is waiting for a worker that restarts, and readers should too
      */
     public record LivePartitions(int next, RoaringBitmap live, boolean awaitsWorker) {
-        public LivePartitions(int next, RoaringBitmap live) {
-            this(next, live, false);
-        }
 
         public static LivePartitions all() {
-            return new LivePartitions(0, new RoaringBitmap());
+            return new LivePartitions(0, new RoaringBitmap(), false);
         }
 
         public boolean contains(int partition) {
@@ -86,18 +77,7 @@ public final class ControlMessages {
             int replicas,
             RoaringBitmap seenElsewhere) {
         public Lease {
-            checkLease(millis);
-        }
-
-        public Lease(
-                long epoch,
-                long rank,
-                long version,
-                long millis,
-                boolean renew,
-                LivePartitions wanted,
-                List<CopyOrder> copies) {
-            this(epoch, rank, version, millis, renew, wanted, copies, JobWorkerList.NO_NEWS, 1, new RoaringBitmap());
+            Leases.check(millis);
         }
 
         void writeTo(ByteBuf out) {
@@ -154,10 +134,6 @@ public final class ControlMessages {
 
         /** A master leases an epoch again, at a higher rank, each time that it regains a job's leadership. */
         private static final int MAX_LEASES_OF_AN_EPOCH = 64;
-
-        public Heartbeat(List<Lease> leases) {
-            this(leases, List.of(), List.of());
-        }
 
         @Override
         public void writeTo(ByteBuf out) {
@@ -265,7 +241,8 @@ public final class ControlMessages {
     /**
      * A worker's answer to {@link Heartbeat}.
      *
-     * @param unclaimed those of the sought epochs that have data here but no recent lease. So a master finds stray data.
+     * @param unclaimed those of the sought epochs that have data here but no recent lease. So a master finds stray
+     *     data.
      * @param incomplete the epochs of which it may have more than it reports, on a disk that is away
      */
     public record HeartbeatResponse(
@@ -302,104 +279,6 @@ public final class ControlMessages {
                     rest.list(MISSED, Missed::read),
                     rest.list(OVERFLOWS, Overflow::read),
                     rest.list(INCOMPLETE, ByteBuf::readLong));
-        }
-    }
-
-    /**
-     * A reader's lookup, with the version of the {@link JobWorkerList} that it has. Answered by {@link Located}.
-     *
-     * @param missed for the master, as in {@link Missed}
-     * @param available likewise, and empty unless something is missed
-     */
-    public record Locate(long epoch, long rosterVersion, RoaringBitmap missed, RoaringBitmap available)
-            implements Message {
-        public Locate(long epoch, long rosterVersion) {
-            this(epoch, rosterVersion, new RoaringBitmap(), new RoaringBitmap());
-        }
-
-        @Override
-        public void writeTo(ByteBuf out) {
-            out.writeLong(epoch).writeLong(rosterVersion);
-            if (!missed.isEmpty()) {
-                Encoders.writeBitmap(out, missed);
-                Encoders.writeBitmap(out, available);
-            }
-        }
-
-        static Locate read(ByteBuf in) {
-            long epoch = in.readLong();
-            long rosterVersion = in.readLong();
-            RoaringBitmap missed = in.isReadable() ? Encoders.readBitmap(in) : new RoaringBitmap();
-            return new Locate(
-                    epoch, rosterVersion, missed, missed.isEmpty() ? new RoaringBitmap() : Encoders.readBitmap(in));
-        }
-    }
-
-    /**
-     * What a worker has of an epoch, for a reader.
-     *
-     * @param wanted the master's last word, by which a reader learns that a partition has been given up
-     * @param rank that master's, or the highest if the worker does not say
-     */
-    public record Located(RoaringBitmap committed, LivePartitions wanted, JobWorkerList roster, long rank)
-            implements Message {
-        /** Without what the asker knows. */
-        public Located answering(Locate question) {
-            return new Located(committed, wanted, roster.after(question.rosterVersion()), rank);
-        }
-
-        @Override
-        public void writeTo(ByteBuf out) {
-            Encoders.writeBitmap(out, committed);
-            wanted.writeTo(out);
-            roster.writeTo(out);
-            out.writeLong(rank);
-        }
-
-        static Located read(ByteBuf in) {
-            return new Located(
-                    Encoders.readBitmap(in),
-                    LivePartitions.read(in),
-                    JobWorkerList.read(in),
-                    in.isReadable() ? in.readLong() : Long.MAX_VALUE);
-        }
-    }
-
-    /** Adopts epochs at a rank, and lists their committed partitions in {@link Described} messages, then Done. */
-    public record Describe(List<Long> epochs, long rank) implements Message {
-        @Override
-        public void writeTo(ByteBuf out) {
-            Encoders.writeLongs(out, epochs);
-            out.writeLong(rank);
-        }
-
-        static Describe read(ByteBuf in) {
-            return new Describe(Encoders.readLongs(in), in.readLong());
-        }
-    }
-
-    /** A committed partition, with its sizes still packed as {@link Encoders#writeSizes} does. */
-    public record Description(long epoch, PartitionSpec spec, byte[] packedSizes) {
-        void writeTo(ByteBuf out) {
-            spec.writeTo(out.writeLong(epoch));
-            Encoders.writeBytes(out, packedSizes);
-        }
-
-        static Description read(ByteBuf in) {
-            Description read = new Description(in.readLong(), PartitionSpec.read(in), Encoders.readBytes(in));
-            Encoders.checkSizes(read.packedSizes, read.spec.subpartitions());
-            return read;
-        }
-    }
-
-    public record Described(List<Description> partitions) implements Message {
-        @Override
-        public void writeTo(ByteBuf out) {
-            Encoders.writeList(out, partitions, Description::writeTo);
-        }
-
-        static Described read(ByteBuf in) {
-            return new Described(Encoders.readList(in, Description::read));
         }
     }
 }

@@ -2,11 +2,10 @@ package io.dovetail.api.wire;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import com.google.common.collect.ImmutableMap;
 import io.dovetail.api.Encoders;
+import io.dovetail.api.Leases;
 import io.dovetail.api.wire.ControlMessages.LivePartitions;
 import io.dovetail.api.wire.ControlMessages.WorkerStatus;
-import io.dovetail.api.wire.HistoryMessages.ControlRequest;
 import io.netty.buffer.ByteBuf;
 import java.time.Duration;
 import java.util.List;
@@ -52,7 +51,7 @@ public final class DrainMessages {
     public record LeaseState(
             long rank, long leaseMillis, long millisLeft, int replicas, LivePartitions wanted, JobWorkerList roster) {
         public LeaseState {
-            ControlMessages.checkLease(leaseMillis);
+            Leases.check(leaseMillis);
             checkArgument(millisLeft <= leaseMillis, "%s ms are more than the lease", millisLeft);
         }
 
@@ -88,7 +87,7 @@ public final class DrainMessages {
     }
 
     /** Asks a worker about these epochs and any that it has open writes of. Answered by {@link ReplicaList}. */
-    public record ListReplicas(List<Long> epochs) implements ControlRequest {
+    public record ListReplicas(List<Long> epochs) implements Message {
         @Override
         public void writeTo(ByteBuf out) {
             Encoders.writeLongs(out, epochs);
@@ -110,10 +109,7 @@ public final class DrainMessages {
         void writeTo(ByteBuf out) {
             terms.writeTo(out.writeLong(epoch));
             Encoders.writeBitmap(out.writeBoolean(leased), committed);
-            Encoders.writeList(
-                    out,
-                    writing.entrySet(),
-                    (write, to) -> to.writeInt(write.getKey()).writeLong(write.getValue()));
+            Encoders.writeMap(out, writing, ByteBuf::writeInt, ByteBuf::writeLong);
         }
 
         static EpochReplicas read(ByteBuf in) {
@@ -122,7 +118,7 @@ public final class DrainMessages {
                     LeaseState.read(in),
                     in.readBoolean(),
                     Encoders.readBitmap(in),
-                    ImmutableMap.copyOf(Encoders.readList(in, from -> Map.entry(from.readInt(), from.readLong()))));
+                    Encoders.readMap(in, ByteBuf::readInt, ByteBuf::readLong));
         }
     }
 
@@ -140,18 +136,6 @@ public final class DrainMessages {
                     WorkerState.of(in.readUnsignedByte()),
                     WorkerStatus.read(in),
                     Encoders.readList(in, EpochReplicas::read));
-        }
-    }
-
-    /** A drained worker asks another to forget it. Answered by Done. */
-    public record UnregisterWorker(long workerId) implements ControlRequest {
-        @Override
-        public void writeTo(ByteBuf out) {
-            out.writeLong(workerId);
-        }
-
-        static UnregisterWorker read(ByteBuf in) {
-            return new UnregisterWorker(in.readLong());
         }
     }
 }

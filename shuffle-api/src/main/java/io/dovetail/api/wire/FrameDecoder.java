@@ -3,6 +3,7 @@ package io.dovetail.api.wire;
 import static java.util.Objects.requireNonNull;
 
 import io.dovetail.api.net.Transport;
+import io.dovetail.api.wire.SessionMessages.Ping;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.Unpooled;
@@ -22,23 +23,6 @@ final class FrameDecoder {
     /** The most that an idle connection keeps. */
     private static final int KEPT_HEAD_BYTES = 512;
 
-    /** Told of what is decoded. Any call may close the decoder. */
-    interface Sink {
-        void onGreeting(int version) throws IOException;
-
-        int maxMessageBytes();
-
-        /** Asked before memory is allocated. False skips the frame. */
-        boolean admitBlocks(int stream, int length) throws IOException;
-
-        void onMessage(int stream, Message message) throws IOException;
-
-        void onMessageDenied(int stream);
-
-        /** The sink owns the buffer, also when it throws. */
-        void onBlocks(int stream, ByteBuf blocks) throws IOException;
-    }
-
     private enum State {
         GREETING,
         HEADER,
@@ -49,7 +33,8 @@ final class FrameDecoder {
         CLOSED
     }
 
-    private final Sink sink;
+    private final FramedChannel.Listener sink;
+    private final Runnable onGreeting;
     private final MemoryAccounting usage;
     private State state = State.GREETING;
     private int missing = Protocol.GREETING_BYTES;
@@ -62,7 +47,9 @@ final class FrameDecoder {
     /** The part of {@link #blocks} that the socket was last given to read into. */
     private @Nullable ByteBuf lent;
 
-    FrameDecoder(Sink sink, MemoryAccounting usage) {
+    /** Any call to {@code sink} or {@code onGreeting} may close the decoder. */
+    FrameDecoder(FramedChannel.Listener sink, Runnable onGreeting, MemoryAccounting usage) {
+        this.onGreeting = onGreeting;
         this.sink = sink;
         this.usage = usage;
     }
@@ -139,7 +126,12 @@ final class FrameDecoder {
         }
         int version = head.getUnsignedShort(Integer.BYTES);
         expectHeader();
-        sink.onGreeting(version);
+        if (version != Protocol.VERSION) {
+            throw new ProtocolException(
+                    "the peer speaks version " + version + " of Dovetail's wire protocol and this side speaks version "
+                            + Protocol.VERSION + "; install matching plugin and worker releases");
+        }
+        onGreeting.run();
     }
 
     private void endHeader() throws IOException {
@@ -181,7 +173,7 @@ final class FrameDecoder {
         usage.onMessageEnded();
         if (message == null) {
             sink.onMessageDenied(stream);
-        } else {
+        } else if (!(message instanceof Ping)) {
             sink.onMessage(stream, message);
         }
     }

@@ -95,7 +95,7 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
 
     public FramedChannel(Loop loop, long silenceMillis, Listener listener, MemoryAccounting usage) {
         this.usage = usage;
-        this.decoder = new FrameDecoder(new Inbound(), usage);
+        this.decoder = new FrameDecoder(listener, this::onGreeting, usage);
         this.loop = loop;
         this.silenceMillis = silenceMillis;
         this.listener = listener;
@@ -247,43 +247,8 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
         close(cause);
     }
 
-    private final class Inbound implements FrameDecoder.Sink {
-        @Override
-        public void onGreeting(int version) throws ProtocolException {
-            if (version != Protocol.VERSION) {
-                throw new ProtocolException("the peer speaks version " + version
-                        + " of Dovetail's wire protocol and this side speaks version " + Protocol.VERSION
-                        + "; install matching plugin and worker releases");
-            }
-            open = true;
-            listener.onOpen();
-        }
-
-        @Override
-        public int maxMessageBytes() {
-            return listener.maxMessageBytes();
-        }
-
-        @Override
-        public boolean admitBlocks(int stream, int length) throws IOException {
-            return listener.admitBlocks(stream, length);
-        }
-
-        @Override
-        public void onMessage(int stream, Message message) throws IOException {
-            if (!(message instanceof Ping)) {
-                listener.onMessage(stream, message);
-            }
-        }
-
-        @Override
-        public void onMessageDenied(int stream) {
-            listener.onMessageDenied(stream);
-        }
-
-        @Override
-        public void onBlocks(int stream, ByteBuf blocks) throws IOException {
-            listener.onBlocks(stream, blocks);
-        }
+    private void onGreeting() {
+        open = true;
+        listener.onOpen();
     }
 }

@@ -4,8 +4,6 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import io.dovetail.api.Encoders;
 import io.netty.buffer.ByteBuf;
-import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.roaringbitmap.RoaringBitmap;
@@ -50,13 +48,6 @@ public final class ReadMessages {
         Mode(int code) {
             this.code = code;
         }
-
-        static Mode of(int code) {
-            return Arrays.stream(values())
-                    .filter(mode -> mode.code == code)
-                    .findAny()
-                    .orElseThrow(() -> new IllegalArgumentException("read mode " + code + " is unknown"));
-        }
     }
 
     /** Starts with no credit. {@code resumeAt} has the first block number wanted of partitions read in part. */
@@ -82,20 +73,15 @@ public final class ReadMessages {
         public void writeTo(ByteBuf out) {
             out.writeLong(epoch).writeByte(mode.code);
             Encoders.writeList(out, selections, Selection::writeTo);
-            Encoders.writeList(
-                    out,
-                    resumeAt.entrySet(),
-                    (at, to) -> to.writeInt(at.getKey()).writeInt(at.getValue()));
+            Encoders.writeMap(out, resumeAt, ByteBuf::writeInt, ByteBuf::writeInt);
         }
 
         static Read read(ByteBuf in) {
-            long epoch = in.readLong();
-            Mode mode = Mode.of(in.readByte());
-            List<Selection> selections = Encoders.readList(in, Selection::read);
-            Map<Integer, Integer> resumeAt = new HashMap<>();
-            Encoders.readList(in, from -> Map.entry(from.readInt(), from.readInt()))
-                    .forEach(at -> resumeAt.put(at.getKey(), at.getValue()));
-            return new Read(epoch, mode, selections, resumeAt);
+            return new Read(
+                    in.readLong(),
+                    Encoders.ofCode(in.readByte(), Mode.values(), mode -> mode.code, "read mode"),
+                    Encoders.readList(in, Selection::read),
+                    Encoders.readMap(in, ByteBuf::readInt, ByteBuf::readInt));
         }
     }
 

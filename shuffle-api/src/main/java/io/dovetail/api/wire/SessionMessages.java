@@ -18,13 +18,6 @@ public final class SessionMessages {
      * @param clientFirst SCRAM's first message, or empty from a client without a key
      */
     public record Hello(String clientFirst, long capabilities) implements Message {
-        public Hello() {
-            this("");
-        }
-
-        public Hello(String clientFirst) {
-            this(clientFirst, Capability.ALL);
-        }
 
         @Override
         public void writeTo(ByteBuf out) {

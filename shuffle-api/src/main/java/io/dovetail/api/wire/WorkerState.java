@@ -1,6 +1,6 @@
 package io.dovetail.api.wire;
 
-import java.util.Arrays;
+import io.dovetail.api.Encoders;
 
 /** Whether a worker means to stay. Only one that is {@link #SERVING} takes new partitions. */
 public enum WorkerState {
@@ -19,9 +19,6 @@ public enum WorkerState {
     }
 
     static WorkerState of(int code) {
-        return Arrays.stream(values())
-                .filter(standing -> standing.code == code)
-                .findAny()
-                .orElseThrow(() -> new IllegalArgumentException("standing " + code + " is unknown"));
+        return Encoders.ofCode(code, values(), state -> state.code, "worker state");
     }
 }

@@ -3,6 +3,7 @@ package io.dovetail.api.wire;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import io.dovetail.api.Encoders;
+import io.dovetail.api.Leases;
 import io.dovetail.api.PartitionSpec;
 import io.netty.buffer.ByteBuf;
 
@@ -24,16 +25,12 @@ public final class WriteMessages {
     public record Open(long epoch, long leaseMillis, PartitionSpec spec, long knownBytes, long copiedBytes)
             implements Message {
         public Open {
-            ControlMessages.checkLease(leaseMillis);
+            Leases.check(leaseMillis);
             checkArgument(knownBytes >= 0, "a size of %s is negative", knownBytes);
             checkArgument(
                     copiedBytes >= 0 && copiedBytes <= Math.min(knownBytes, 1L << 60),
                     "%s bytes cannot be copied",
                     copiedBytes);
-        }
-
-        public Open(long epoch, long leaseMillis, PartitionSpec spec) {
-            this(epoch, leaseMillis, spec, 0, 0);
         }
 
         @Override
@@ -108,10 +105,6 @@ public final class WriteMessages {
     public record Abort(long epoch, int partition, String overflow) implements Message {
         public Abort {
             checkArgument(partition >= 0, "partition number %s is negative", partition);
-        }
-
-        public Abort(long epoch, int partition) {
-            this(epoch, partition, "");
         }
 
         @Override

@@ -5,13 +5,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.google.common.primitives.Bytes;
 import com.google.common.primitives.Ints;
 import io.dovetail.api.PartitionSpec;
-import io.dovetail.api.wire.ControlMessages.Describe;
-import io.dovetail.api.wire.ControlMessages.Described;
-import io.dovetail.api.wire.ControlMessages.Description;
 import io.dovetail.api.wire.ControlMessages.Heartbeat;
 import io.dovetail.api.wire.ControlMessages.Lease;
 import io.dovetail.api.wire.ControlMessages.LivePartitions;
 import io.dovetail.api.wire.HistoryMessages.GetSizes;
+import io.dovetail.api.wire.LookupMessages.Describe;
+import io.dovetail.api.wire.LookupMessages.Described;
+import io.dovetail.api.wire.LookupMessages.Description;
 import io.dovetail.api.wire.ReadMessages.Mode;
 import io.dovetail.api.wire.ReadMessages.Read;
 import io.dovetail.api.wire.ReadMessages.Selection;
@@ -45,9 +45,10 @@ class MalformedMessagesTest {
 
     @Test
     void aSmallRequestCannotAskForMuchWork() {
-        Lease lease = new Lease(1, 0, 1, 1000, true, LivePartitions.all(), List.of());
-        assertRefused(new Heartbeat(Collections.nCopies(65, lease)), "64 leases of one epoch");
-        assertRefused(new Heartbeat(Collections.nCopies(16_385, lease)), "16384 leases");
+        Lease lease = new Lease(
+                1, 0, 1, 1000, true, LivePartitions.all(), List.of(), JobWorkerList.NO_NEWS, 1, new RoaringBitmap());
+        assertRefused(new Heartbeat(Collections.nCopies(65, lease), List.of(), List.of()), "64 leases of one epoch");
+        assertRefused(new Heartbeat(Collections.nCopies(16_385, lease), List.of(), List.of()), "16384 leases");
         assertRefused(new GetSizes(1, RoaringBitmap.bitmapOfRange(0, 2 << 20)), "measured at a time");
 
         Selection two = new Selection(RoaringBitmap.bitmapOf(1, 2), 0, 0);

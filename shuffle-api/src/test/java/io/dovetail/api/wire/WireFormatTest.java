@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.io.Resources;
 import io.dovetail.api.ClusterInfo;
+import io.dovetail.api.wire.ClusterMessages.Release;
 import io.dovetail.api.wire.DrainMessages.WorkerStateChanged;
-import io.dovetail.api.wire.HistoryMessages.Release;
 import io.dovetail.api.wire.ReadMessages.Read;
 import io.dovetail.api.wire.SessionMessages.ErrorResponse;
 import io.netty.buffer.ByteBuf;

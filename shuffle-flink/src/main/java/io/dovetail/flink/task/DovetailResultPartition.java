@@ -73,7 +73,7 @@ final class DovetailResultPartition extends ResultPartition {
         this.output = new BlockOutput(
                 writer,
                 new BlockEncoder(job.epoch(), descriptor.number(), job.codec()),
-                new TaskFailures(client, job::roster));
+                new TaskFailures(client, job::roster)::of);
         this.segmentBytes = segmentBytes;
         this.broadcastLane = numSubpartitions;
         isNumberOfPartitionConsumerUndefined(deployment.isNumberOfPartitionConsumerUndefined());
@@ -191,7 +191,7 @@ final class DovetailResultPartition extends ResultPartition {
         checkInProduceState();
         spill();
         count(broadcastLane, EndOfPartitionMark.END_OF_PARTITION_BYTES);
-        output.commit(ending, resultPartitionBytes.createSnapshot().getSubpartitionBytes());
+        output.commit(ending.mark, resultPartitionBytes.createSnapshot().getSubpartitionBytes());
         super.finish();
     }
 

@@ -10,6 +10,7 @@ import io.dovetail.api.net.Transport;
 import io.dovetail.master.DovetailOptions;
 import io.dovetail.master.DovetailShuffleDescriptor;
 import io.dovetail.master.ExchangeRouting;
+import io.dovetail.master.FlinkOptions;
 import io.dovetail.master.core.config.ClientCredentials;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -18,6 +19,7 @@ import java.util.Collection;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
+import org.apache.flink.configuration.TaskManagerOptions;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.runtime.deployment.InputGateDeploymentDescriptor;
 import org.apache.flink.runtime.deployment.ResultPartitionDeploymentDescriptor;
@@ -65,14 +67,19 @@ public final class DovetailShuffleEnvironment implements ShuffleEnvironment<Resu
             Multimaps.synchronizedListMultimap(ArrayListMultimap.create());
 
     public DovetailShuffleEnvironment(ShuffleEnvironmentContext context) {
-        DovetailOptions settings = DovetailOptions.from(context.getConfiguration());
+        DovetailOptions settings = FlinkOptions.options(context.getConfiguration());
         codec = settings.codec();
-        ClientCredentials identity = ClientCredentials.from(context.getConfiguration());
+        ClientCredentials identity = FlinkOptions.credentials(context.getConfiguration());
         local = new NettyShuffleServiceFactory().createShuffleEnvironment(context);
         slots = Math.max(1, context.getNumberOfSlots());
         segmentBytes = ConfigurationParserUtils.getPageSize(context.getConfiguration());
+        // Flink's own shuffle takes half of this memory for cached datasets, and its RPC needs some.
+        long memoryBytes = context.getConfiguration()
+                        .get(TaskManagerOptions.FRAMEWORK_OFF_HEAP_MEMORY)
+                        .getBytes()
+                / 5;
         clients = new ShuffleClientPool(
-                context.getConfiguration(), slots, settings.zone(), settings.openTls(), identity.credentials());
+                memoryBytes, slots, settings.zone(), FlinkOptions.tls(settings), identity.credentials());
     }
 
     @Override

@@ -12,7 +12,7 @@ import org.apache.flink.runtime.io.network.api.serialization.EventSerializer;
  * How a producer ended. The closing events are the same for every subpartition, so they are not stored: the partition
  * is committed with this mark, and the gate makes them.
  */
-public enum EndOfPartitionMark {
+enum EndOfPartitionMark {
     /** A producer that sends no end of data, as Flink 1.20's DataSet tasks. Their consumers would reject one. */
     SILENT(0),
     DRAINED(1),
@@ -21,7 +21,7 @@ public enum EndOfPartitionMark {
     static final int END_OF_DATA_BYTES = sizeOf(new EndOfData(StopMode.DRAIN));
     static final int END_OF_PARTITION_BYTES = sizeOf(EndOfPartitionEvent.INSTANCE);
 
-    public final int mark;
+    final int mark;
 
     EndOfPartitionMark(int mark) {
         this.mark = mark;

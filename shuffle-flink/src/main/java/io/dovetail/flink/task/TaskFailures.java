@@ -22,7 +22,7 @@ import org.apache.flink.runtime.io.network.partition.consumer.PartitionConnectio
  * Turns the client's failures into the ones from which Flink and the master draw the right conclusion. None ends the
  * job, since a task knows only its own TaskManager's view.
  */
-public final class TaskFailures {
+final class TaskFailures {
     private static final long CONNECT_SECONDS = 3;
 
     private final ShuffleClient client;
@@ -34,7 +34,7 @@ public final class TaskFailures {
     }
 
     /** Tries the job's workers first, for a few seconds at most, to tell a fault of this TaskManager from others. */
-    public IOException of(Throwable cause) {
+    IOException of(Throwable cause) {
         // A key of another tenant than the job's opens connections, and nothing else.
         boolean isDenied =
                 Throwables.getCausalChain(cause).stream().anyMatch(each -> RefusedException.is(each, Reason.DENIED));

@@ -1,6 +1,7 @@
 package io.dovetail.fuzz;
 
 import io.dovetail.api.Failures;
+import io.dovetail.api.auth.Principal.DrawnEpoch;
 import io.dovetail.api.wire.DrainMessages.WorkerStateChanged;
 import io.dovetail.api.wire.Protocol;
 import io.dovetail.api.wire.WorkerState;
@@ -54,9 +55,10 @@ final class ClientTarget implements Target {
     /** Starts every kind of client, lets {@code meanwhile} answer them, and checks how they end without a worker. */
     static void converse(Rig rig, Runnable meanwhile) {
         Tasks tasks = new Tasks(rig, Rig.EPOCH);
-        ShuffleCoordinator master = new ShuffleCoordinator(tasks.client, Tasks.policy());
+        ShuffleCoordinator master = new ShuffleCoordinator(tasks.client, Tasks.WORKERS);
         master.start();
-        JobCoordinator job = master.register(Rig.EPOCH + 1, lost -> CompletableFuture.completedFuture(lost));
+        JobCoordinator job = master.register(
+                new DrawnEpoch(Rig.EPOCH + 1, 0), Tasks.policy(), lost -> CompletableFuture.completedFuture(lost));
         job.adopt(new JobSnapshot(0, List.of(Rig.EPOCH), Map.of(1L, Rig.WORKER), Map.of()), 1);
         List<CompletableFuture<?>> outcomes = List.of(
                 tasks.startReading(0, 1),

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.base.Suppliers;
 import com.google.common.jimfs.Configuration;
 import com.google.common.jimfs.Jimfs;
+import com.google.common.util.concurrent.MoreExecutors;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.auth.Credentials;
@@ -15,11 +16,15 @@ import io.dovetail.api.net.Loop;
 import io.dovetail.api.net.Network;
 import io.dovetail.api.wire.SessionMessages.ErrorResponse;
 import io.dovetail.worker.auth.Keys;
+import io.dovetail.worker.server.ClientLimits;
+import io.dovetail.worker.server.ControlRequestHandler;
+import io.dovetail.worker.server.RequestDispatcher;
 import io.dovetail.worker.server.WorkerContext;
 import io.dovetail.worker.server.WorkerId;
 import io.dovetail.worker.store.Disk;
 import io.dovetail.worker.store.FileAccess;
 import io.dovetail.worker.store.PartitionStore;
+import io.dovetail.worker.store.Quotas;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandler;
 import java.io.IOException;
@@ -32,6 +37,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
@@ -73,12 +79,16 @@ public final class Rig implements AutoCloseable {
 
     Predicate<Step> toClient = frame -> true;
 
+    /** What answers the control requests of the worker. */
+    final List<ControlRequestHandler> handlers = new ArrayList<>();
+
     private final long buffersBefore = Allocation.pooledBuffers();
     private final FileSystem files = newFileSystem();
     private final List<ShuffleClient> clients = new ArrayList<>();
     private final List<Socket> workerEnds = new ArrayList<>();
     private final List<Socket> clientEnds = new ArrayList<>();
     private @Nullable WorkerContext service;
+    private @Nullable RequestDispatcher dispatcher;
     private boolean reachable = true;
 
     public Rig() throws IOException {
@@ -113,9 +123,23 @@ public final class Rig implements AutoCloseable {
 
     /** Starts the worker on what the folder holds. */
     public WorkerContext start() throws IOException {
-        PartitionStore store = PartitionStore.load(List.of(new Disk(folder, loop, FILES, 16 << 20, 4)), 1 << 20);
-        service =
-                new WorkerContext(new WorkerId(1, 2, id -> {}), store, newClient(false, Credentials.NONE), KEYS.get());
+        return start(ClientLimits.ofThisProcess(), Runtime.getRuntime().maxMemory());
+    }
+
+    WorkerContext start(ClientLimits limits, long heapBytes)
+            throws IOException { // A handler's own thread reads at once, since the loop is waiting for that thread's
+        // answer.
+        Thread loopThread = Thread.currentThread();
+        Executor disk = task ->
+                (loopThread.equals(Thread.currentThread()) ? loop : MoreExecutors.directExecutor()).execute(task);
+        PartitionStore store = PartitionStore.load(
+                List.of(new Disk(folder, disk, FILES, 16 << 20, 4)),
+                heapBytes,
+                new Quotas(Quotas.UNLIMITED, Quotas.UNLIMITED),
+                KEYS.get()::names);
+        service = new WorkerContext(
+                new WorkerId(1, 2, id -> {}), store, newClient(false, Credentials.NONE), KEYS.get(), limits);
+        dispatcher = new RequestDispatcher(service, handlers);
         return service;
     }
 
@@ -196,7 +220,7 @@ public final class Rig implements AutoCloseable {
             if (!reachesWorker || !reachable || !endpoint.equals(WORKER)) {
                 return near.newPromise().setFailure(new ConnectException("Connection refused"));
             }
-            Socket far = new Socket(loop, requireNonNull(service).accept(loop, "the fuzzer"), frame -> {
+            Socket far = new Socket(loop, requireNonNull(dispatcher).accept(loop, "the fuzzer"), frame -> {
                 frame.decode()
                         .filter(ErrorResponse.class::isInstance)
                         .ifPresent(refusal -> LogOracle.inspect(((ErrorResponse) refusal).text()));

@@ -13,14 +13,19 @@ import io.dovetail.api.history.SnapshotRecord;
 import io.dovetail.api.history.StoredJob;
 import io.dovetail.api.history.WorkerInfo;
 import io.dovetail.api.wire.Capability;
+import io.dovetail.api.wire.ClusterMessages.AnnouncePeers;
+import io.dovetail.api.wire.ClusterMessages.Cursor;
+import io.dovetail.api.wire.ClusterMessages.Poll;
+import io.dovetail.api.wire.ClusterMessages.Polled;
+import io.dovetail.api.wire.ClusterMessages.Release;
+import io.dovetail.api.wire.ClusterMessages.Released;
+import io.dovetail.api.wire.ClusterMessages.UnregisterWorker;
 import io.dovetail.api.wire.ControlMessages.CopyOrder;
 import io.dovetail.api.wire.ControlMessages.EpochOrigin;
 import io.dovetail.api.wire.ControlMessages.Heartbeat;
 import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
 import io.dovetail.api.wire.ControlMessages.Lease;
 import io.dovetail.api.wire.ControlMessages.LivePartitions;
-import io.dovetail.api.wire.ControlMessages.Locate;
-import io.dovetail.api.wire.ControlMessages.Located;
 import io.dovetail.api.wire.ControlMessages.Missed;
 import io.dovetail.api.wire.ControlMessages.Overflow;
 import io.dovetail.api.wire.ControlMessages.WorkerStatus;
@@ -30,21 +35,16 @@ import io.dovetail.api.wire.DrainMessages.LeaseState;
 import io.dovetail.api.wire.DrainMessages.ListReplicas;
 import io.dovetail.api.wire.DrainMessages.ReplicaList;
 import io.dovetail.api.wire.DrainMessages.TransferLease;
-import io.dovetail.api.wire.DrainMessages.UnregisterWorker;
-import io.dovetail.api.wire.HistoryMessages.AnnouncePeers;
-import io.dovetail.api.wire.HistoryMessages.Cursor;
 import io.dovetail.api.wire.HistoryMessages.GetJob;
 import io.dovetail.api.wire.HistoryMessages.GetSizes;
 import io.dovetail.api.wire.HistoryMessages.GetSnapshot;
 import io.dovetail.api.wire.HistoryMessages.JobResponse;
-import io.dovetail.api.wire.HistoryMessages.Poll;
-import io.dovetail.api.wire.HistoryMessages.Polled;
 import io.dovetail.api.wire.HistoryMessages.PutJob;
-import io.dovetail.api.wire.HistoryMessages.Release;
-import io.dovetail.api.wire.HistoryMessages.Released;
 import io.dovetail.api.wire.HistoryMessages.SizesResponse;
 import io.dovetail.api.wire.HistoryMessages.Sum;
 import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LookupMessages.Locate;
+import io.dovetail.api.wire.LookupMessages.Located;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.ReadMessages.Mode;
 import io.dovetail.api.wire.ReadMessages.Preparing;
@@ -67,6 +67,7 @@ import io.dovetail.api.wire.WriteMessages.Reserve;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import org.roaringbitmap.RoaringBitmap;
 
 /** Valid values of the kinds that a short real conversation does not have. */
@@ -76,7 +77,8 @@ public final class Samples {
     private static final long RUN = Rig.EPOCH;
     private static final RoaringBitmap BOTH = RoaringBitmap.bitmapOf(0, 1);
     private static final JobWorkerList ROSTER = new JobWorkerList(1, List.of(Rig.WORKER));
-    private static final LeaseState TERMS = new LeaseState(0, 5_000, 4_000, 2, new LivePartitions(2, BOTH), ROSTER);
+    private static final LeaseState TERMS =
+            new LeaseState(0, 5_000, 4_000, 2, new LivePartitions(2, BOTH, false), ROSTER);
     private static final List<KnownWorker> WORKERS =
             List.of(new KnownWorker(2, new Endpoint("worker.example", "2001:db8::2", 7470), 0));
 
@@ -118,7 +120,7 @@ public final class Samples {
     static List<Step> clientsHandshake() {
         return List.of(
                 Step.of(Step.GREET, 0),
-                Step.of(0, new Hello("n,,n=" + Rig.TENANT + ",r=abc")),
+                Step.of(0, new Hello("n,,n=" + Rig.TENANT + ",r=abc", Capability.ALL)),
                 Step.of(0, new Proof(List.of("c=biws,r=abc,p=" + "A".repeat(43) + "="))));
     }
 
@@ -131,19 +133,32 @@ public final class Samples {
 
     /** Each list is for a worker that has the partitions 0 and 1. */
     static List<List<Step>> requests() {
-        Open open = new Open(RUN, 5_000, new PartitionSpec(5, 1, 2, new byte[1]));
+        Open open = new Open(RUN, 5_000, new PartitionSpec(5, 1, 2, new byte[1]), 0, 0);
         List<CopyOrder> copies = List.of(new CopyOrder(Endpoint.of("192.0.2.2", 7470), BOTH));
-        Lease lease = new Lease(RUN, 0, 1, 5_000, true, new LivePartitions(2, RoaringBitmap.bitmapOf(1)), copies);
+        Lease lease = new Lease(
+                RUN,
+                0,
+                1,
+                5_000,
+                true,
+                new LivePartitions(2, RoaringBitmap.bitmapOf(1), false),
+                copies,
+                JobWorkerList.NO_NEWS,
+                1,
+                new RoaringBitmap());
         Read soFar = new Read(RUN, Mode.SO_FAR, List.of(new Selection(RoaringBitmap.bitmapOf(1), 0, 1)), Map.of(1, 2));
         Step wait = Step.of(Step.WAIT, 250);
         Read others =
                 new Read(OTHERS_EPOCH, Mode.FAST, List.of(new Selection(RoaringBitmap.bitmapOf(2), 0, 0)), Map.of());
         return List.of(
-                List.of(Step.of(7, others), Step.of(7, new Credit(1000)), Step.of(8, new Abort(OTHERS_EPOCH, 2))),
+                List.of(Step.of(7, others), Step.of(7, new Credit(1000)), Step.of(8, new Abort(OTHERS_EPOCH, 2, ""))),
                 List.of(Step.of(7, open), Step.of(8, soFar), Step.of(8, new Credit(40)), Step.of(7, new Cancel())),
                 List.of(Step.of(7, open), Step.of(7, new Reserve(1 << 20)), wait, wait, Step.of(Step.CONNECT, 0)),
                 List.of(Step.of(Step.CLOG, 0), Step.of(8, soFar), Step.of(8, new Credit(1 << 20)), wait),
-                List.of(Step.of(7, new Heartbeat(List.of(lease))), wait, Step.of(8, new Locate(RUN, 0))),
+                List.of(
+                        Step.of(7, new Heartbeat(List.of(lease), List.of(), List.of())),
+                        wait,
+                        Step.of(8, new Locate(RUN, 0, new RoaringBitmap(), new RoaringBitmap()))),
                 List.of(
                         Step.of(7, new Locate(RUN, 0, BOTH, BOTH)),
                         Step.of(8, new Abort(RUN, 1, "no room")),
@@ -157,15 +172,15 @@ public final class Samples {
                         Step.of(7, new TransferLease(RUN, TERMS)),
                         Step.of(8, new ListReplicas(List.of(RUN, OTHERS_EPOCH)))),
                 List.of(Step.of(7, open), Step.of(7, new DiscardReplica()), Step.of(8, new UnregisterWorker(2))),
-                List.of(Step.of(7, new Abort(RUN, 0)), Step.of(8, new GetSizes(RUN, BOTH))),
-                List.of(Step.of(7, new AnnouncePeers(WORKERS)), Step.of(8, new Poll(Cursor.START))),
+                List.of(Step.of(7, new Abort(RUN, 0, "")), Step.of(8, new GetSizes(RUN, BOTH))),
+                List.of(Step.of(7, new AnnouncePeers(WORKERS)), Step.of(8, new Poll(Cursor.START, true))),
                 List.of(
-                        Step.of(7, new PutJob(job(JobState.RUNNING, 1))),
-                        Step.of(8, new Release(RUN, List.of(RUN), true, Release.Mode.FORCE)),
-                        Step.of(9, new GetJob(RUN))),
+                        Step.of(7, new PutJob(job(JobState.RUNNING, 1), OptionalLong.empty())),
+                        Step.of(8, new Release(RUN, List.of(RUN), true, Release.Mode.FORCE, Optional.empty())),
+                        Step.of(9, new GetJob(RUN, Optional.empty()))),
                 List.of(
-                        Step.of(7, new PutJob(job(JobState.FINISHED, 1))),
-                        Step.of(8, new GetSnapshot(RUN, GetSnapshot.ANY_ID, true, true))));
+                        Step.of(7, new PutJob(job(JobState.FINISHED, 1), OptionalLong.empty())),
+                        Step.of(8, new GetSnapshot(RUN, GetSnapshot.ANY_ID, true, true, Optional.empty()))));
     }
 
     static List<Message> answers() {
@@ -189,10 +204,16 @@ public final class Samples {
                         WorkerState.SERVING,
                         new WorkerStatus("", 9, 0, 1, WorkerLocation.UNSTATED),
                         List.of(new EpochReplicas(RUN, TERMS, true, BOTH, Map.of(5, 1L)))),
-                new Located(BOTH, new LivePartitions(2, BOTH), ROSTER, 0),
+                new Located(BOTH, new LivePartitions(2, BOTH, false), ROSTER, 0),
                 new SizesResponse(List.of(new Sum(BOTH, 700, new long[] {0, 900})), true),
                 new JobResponse(Optional.of(job)),
                 new Released(700, false),
-                new Polled(Cursor.START, false, List.of(new StoredJob(job.summary(), 1, 2)), WORKERS, facts));
+                new Polled(
+                        Cursor.START,
+                        false,
+                        List.of(new StoredJob(job.summary(), 1, 2)),
+                        WORKERS,
+                        facts,
+                        Optional.empty()));
     }
 }

@@ -7,6 +7,7 @@ import com.google.common.base.Joiner;
 import com.google.common.primitives.Bytes;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.master.DovetailOptions;
+import io.dovetail.master.FlinkOptions;
 import io.dovetail.worker.auth.KeysFileCheck;
 import io.dovetail.worker.common.BadSettingException;
 import io.dovetail.worker.config.WorkerSettings;
@@ -22,6 +23,7 @@ import java.util.TreeMap;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.IllegalConfigurationException;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
 
 /** What operators type. The first byte picks the worker's file, its variables, Flink's settings or a keys file. */
 final class SettingsTarget implements Target {
@@ -109,7 +111,13 @@ final class SettingsTarget implements Target {
             return;
         }
         WorkerSettings again = resolve(Map.of(), Files.write(file, settings.describe()));
-        Target.check(again.config().equals(settings.config()), "A round trip changes " + settings.config());
+        Target.check(valuesOf(again).equals(valuesOf(settings)), "A round trip changes " + settings.describe());
+    }
+
+    private static List<Object> valuesOf(WorkerSettings settings) {
+        return CommandSpec.forAnnotatedObject(settings.config()).options().stream()
+                .map(option -> option.<Object>getValue())
+                .toList();
     }
 
     private static WorkerSettings resolve(Map<String, String> variables, @Nullable Path given) {
@@ -119,7 +127,7 @@ final class SettingsTarget implements Target {
     private static void checkFlink(Map<String, String> pairs) {
         DovetailOptions settings;
         try {
-            settings = DovetailOptions.from(Configuration.fromMap(pairs));
+            settings = FlinkOptions.options(Configuration.fromMap(pairs));
         } catch (IllegalConfigurationException declared) {
             return;
         }

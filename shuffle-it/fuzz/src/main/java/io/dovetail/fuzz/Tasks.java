@@ -30,6 +30,7 @@ import java.util.stream.IntStream;
 
 /** Real writers and readers of small partitions, on one client of a rig. */
 public final class Tasks {
+    static final List<WorkerAddress> WORKERS = List.of(new WorkerAddress(Rig.WORKER.ip(), Rig.WORKER.port()));
     public static final int SUBPARTITIONS = 8;
 
     private static final long LEASE_MILLIS = 600_000;
@@ -51,14 +52,12 @@ public final class Tasks {
     }
 
     static JobSettings policy() {
-        WorkerAddress worker = new WorkerAddress(Rig.WORKER.ip(), Rig.WORKER.port());
         // A recovery that reaches no worker lasts as long as the lease.
-        return new JobSettings(List.of(worker), 1, Codec.LZ4, 10 * WAIT_MILLIS, WAIT_MILLIS);
+        return new JobSettings(1, Codec.LZ4, 10 * WAIT_MILLIS, WAIT_MILLIS);
     }
 
     public static JobDescriptor job(long epoch) {
-        return new JobDescriptor(
-                epoch, 1, Codec.LZ4, LEASE_MILLIS, WAIT_MILLIS, List.of(Rig.WORKER), policy().workers());
+        return new JobDescriptor(epoch, 1, Codec.LZ4, LEASE_MILLIS, WAIT_MILLIS, List.of(Rig.WORKER), WORKERS);
     }
 
     static byte[] nameOf(int partition) {
@@ -123,7 +122,7 @@ public final class Tasks {
             this.nextBlocks = new int[partitions.length];
             this.reader = new PartitionReader(client, partitions.length, () -> loop.execute(this::poll));
             reader.read(IntStream.range(0, partitions.length)
-                    .mapToObj(i -> new SubpartitionRange(i, job(epoch), partitions[i], 0, 0, List.of(Rig.WORKER)))
+                    .mapToObj(i -> new SubpartitionRange(i, job(epoch), partitions[i], 0, 0, List.of(Rig.WORKER), 0))
                     .toList());
         }
 

@@ -3,14 +3,18 @@ package io.dovetail.fuzz;
 import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.block.Block;
-import io.dovetail.api.wire.HistoryMessages.ControlRequest;
+import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.wire.ControlRequest;
 import io.dovetail.api.wire.Message;
-import io.dovetail.worker.config.WorkerConfig;
 import io.dovetail.worker.history.JobHistoryHandler;
+import io.dovetail.worker.history.PollHandler;
+import io.dovetail.worker.history.ReleaseHandler;
+import io.dovetail.worker.membership.MembershipHandler;
 import io.dovetail.worker.server.ControlRequestHandler;
 import io.dovetail.worker.server.WorkerContext;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -18,9 +22,12 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A tenant's side of a conversation, played to a real session, store and job history that hold another's data too. */
 final class WorkerTarget implements Target {
+    private static final InstantSource CLOCK = InstantSource.fixed(Instant.EPOCH);
+
     @Override
     public List<byte[]> seeds() throws IOException {
         List<byte[]> seeds = new ArrayList<>();
@@ -43,48 +50,60 @@ final class WorkerTarget implements Target {
 
     @Override
     public void run(byte[] input) throws IOException {
-        try (Rig rig = new Rig();
-                JobHistoryHandler history = keepHistory(rig, rig.start())) {
-            Tasks bystander = new Tasks(rig, Samples.OTHERS_EPOCH);
-            bystander.write(2);
-            List<Puppet> puppets = new ArrayList<>(List.of(new Puppet(rig, Rig.TENANT)));
+        try (Rig rig = new Rig()) {
+            WorkerContext service = rig.start();
+            ShuffleClient stopped = rig.newStoppedClient();
+            try (JobHistoryHandler history = new JobHistoryHandler(
+                            service, rig.folder, 50 << 20, Duration.ofHours(1), stopped.loop(), CLOCK);
+                    MembershipHandler membership =
+                            new MembershipHandler(rig.folder, service.keys(), stopped, true, CLOCK)) {
+                Stream.of(
+                                history,
+                                membership,
+                                new PollHandler(service, history, membership.addresses(), CLOCK),
+                                new ReleaseHandler(service.store(), history))
+                        .forEach(handler -> rig.handlers.add(awaited(handler)));
+                Tasks bystander = new Tasks(rig, Samples.OTHERS_EPOCH);
+                bystander.write(2);
+                List<Puppet> puppets = new ArrayList<>(List.of(new Puppet(rig, Rig.TENANT)));
 
-            Step.play(
-                    input,
-                    rig.loop,
-                    () -> puppets.get(puppets.size() - 1).socket,
-                    real -> puppets.add(new Puppet(rig, real ? Rig.TENANT : null)));
+                Step.play(
+                        input,
+                        rig.loop,
+                        () -> puppets.get(puppets.size() - 1).socket,
+                        real -> puppets.add(new Puppet(rig, real ? Rig.TENANT : null)));
 
-            Target.check(
-                    puppets.stream()
-                            .flatMap(puppet -> puppet.heard.stream())
-                            .noneMatch(frame -> frame.type() == Step.BLOCKS
-                                    && Block.isSound(Unpooled.wrappedBuffer(frame.body()), 0, Samples.OTHERS_EPOCH)),
-                    "A tenant got another's blocks");
-            Target.check(bystander.readsBackPartition2(), "A tenant harmed another's partition");
-            Target.check(history.addresses().all().isEmpty(), "The worker believes an address that leads nowhere");
-            Tasks.checkWorkerServes(rig, input);
+                Target.check(
+                        puppets.stream()
+                                .flatMap(puppet -> puppet.heard.stream())
+                                .noneMatch(frame -> frame.type() == Step.BLOCKS
+                                        && Block.isSound(
+                                                Unpooled.wrappedBuffer(frame.body()), 0, Samples.OTHERS_EPOCH)),
+                        "A tenant got another's blocks");
+                Target.check(bystander.readsBackPartition2(), "A tenant harmed another's partition");
+                Target.check(
+                        membership.addresses().all().isEmpty(), "The worker believes an address that leads nowhere");
+                Tasks.checkWorkerServes(rig, input);
+            }
         }
     }
 
-    /** Each answer is awaited, so that the history's own threads do not decide the order of events. */
-    private static JobHistoryHandler keepHistory(Rig rig, WorkerContext service) {
-        WorkerConfig config = WorkerConfig.builder().dirs(List.of(rig.folder)).build();
-        JobHistoryHandler history =
-                new JobHistoryHandler(service, config, rig.newStoppedClient(), InstantSource.fixed(Instant.EPOCH));
-        service.extendWith(new ControlRequestHandler() {
+    /** Each answer is awaited, so that the handlers' own threads do not decide the order of events. */
+    private static ControlRequestHandler awaited(ControlRequestHandler handler) {
+        return new ControlRequestHandler() {
             @Override
             public void onCommitted(long epoch, PartitionSpec spec, long[] sizes) {
-                history.onCommitted(epoch, spec, sizes);
+                handler.onCommitted(epoch, spec, sizes);
             }
 
             @Override
-            public CompletableFuture<? extends Message> answer(Principal asker, ControlRequest inquiry) {
-                CompletableFuture<? extends Message> answer = history.answer(asker, inquiry);
-                answer.handle((message, failure) -> true).join();
+            public @Nullable CompletableFuture<? extends Message> answer(Principal asker, ControlRequest request) {
+                CompletableFuture<? extends Message> answer = handler.answer(asker, request);
+                if (answer != null) {
+                    answer.handle((message, failure) -> true).join();
+                }
                 return answer;
             }
-        });
-        return history;
+        };
     }
 }

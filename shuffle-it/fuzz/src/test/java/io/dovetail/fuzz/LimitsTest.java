@@ -8,13 +8,14 @@ import io.dovetail.api.Encoders;
 import io.dovetail.api.Ids;
 import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.auth.Principal;
-import io.dovetail.api.wire.ControlMessages.Describe;
 import io.dovetail.api.wire.ControlMessages.Heartbeat;
 import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
 import io.dovetail.api.wire.ControlMessages.Lease;
 import io.dovetail.api.wire.ControlMessages.LivePartitions;
-import io.dovetail.api.wire.ControlMessages.Locate;
-import io.dovetail.api.wire.ControlMessages.Located;
+import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LookupMessages.Describe;
+import io.dovetail.api.wire.LookupMessages.Locate;
+import io.dovetail.api.wire.LookupMessages.Located;
 import io.dovetail.api.wire.ReadMessages.Mode;
 import io.dovetail.api.wire.ReadMessages.Read;
 import io.dovetail.api.wire.ReadMessages.Selection;
@@ -60,8 +61,7 @@ class LimitsTest {
     @BeforeEach
     void start() throws IOException {
         rig = new Rig();
-        service = rig.start();
-        service.limitClients(new ClientLimits(100, 100, 16 * MB));
+        limitClients(new ClientLimits(100, 100, 16 * MB));
     }
 
     @AfterEach
@@ -82,8 +82,8 @@ class LimitsTest {
     }
 
     @Test
-    void strangersMakeRoomForEachOtherAndKeepNoClientOut() {
-        service.limitClients(new ClientLimits(2, 3, MB));
+    void strangersMakeRoomForEachOtherAndKeepNoClientOut() throws IOException {
+        limitClients(new ClientLimits(2, 3, MB));
         Puppet working = tenant();
         List<Puppet> strangers = many(10, () -> new Puppet(rig, null));
 
@@ -95,8 +95,8 @@ class LimitsTest {
     }
 
     @Test
-    void aFullWorkerRefusesUntilAConnectionIsIdle() {
-        service.limitClients(new ClientLimits(2, 2, MB));
+    void aFullWorkerRefusesUntilAConnectionIsIdle() throws IOException {
+        limitClients(new ClientLimits(2, 2, MB));
         Puppet writer = tenant();
         writer.send(1, open());
         Puppet idle = tenant();
@@ -110,8 +110,8 @@ class LimitsTest {
     }
 
     @Test
-    void oneTenantCannotTakeAllConnections() {
-        service.limitClients(new ClientLimits(6, 2, MB));
+    void oneTenantCannotTakeAllConnections() throws IOException {
+        limitClients(new ClientLimits(6, 2, MB));
         many(6, this::tenant).forEach(busy -> busy.send(1, open()));
 
         List<Puppet> others = many(6, () -> new Puppet(rig, Rig.OTHER_TENANT));
@@ -145,13 +145,13 @@ class LimitsTest {
     }
 
     @Test
-    void aMessageWithoutRoomIsSkippedAndItsConnectionGoesOn() {
-        service.limitClients(new ClientLimits(9, 9, 10_000));
+    void aMessageWithoutRoomIsSkippedAndItsConnectionGoesOn() throws IOException {
+        limitClients(new ClientLimits(9, 9, 10_000));
         Puppet client = tenant();
 
         client.send(1, new Describe(Collections.nCopies(2000, 1L), 0));
         client.send(2, new Describe(Collections.nCopies(1000, 1L), 0));
-        client.send(3, new Locate(1, 0));
+        client.send(3, new Locate(1, 0, new RoaringBitmap(), new RoaringBitmap()));
 
         assertThat(refusals(client)).hasSize(2).allMatch(text -> text.contains("for requests and streams"));
         assertThat(client.heard(Located.class)).hasSize(1);
@@ -168,13 +168,13 @@ class LimitsTest {
     }
 
     @Test
-    void smallAnswersThatAreNeverReadAreBoundedOverAllConnections() {
-        service.limitClients(new ClientLimits(100, 100, MB));
+    void smallAnswersThatAreNeverReadAreBoundedOverAllConnections() throws IOException {
+        limitClients(new ClientLimits(100, 100, MB));
         List<Puppet> deaf = many(20, this::tenant);
         deaf.forEach(client -> client.socket.clog());
 
         for (int i = 0; i < 1000; i++) {
-            deaf.forEach(client -> client.send(1, new Locate(1, 0)));
+            deaf.forEach(client -> client.send(1, new Locate(1, 0, new RoaringBitmap(), new RoaringBitmap())));
             assertThat(service.seating().heldBytes()).isLessThan(MB * 13L / 10);
         }
 
@@ -184,8 +184,8 @@ class LimitsTest {
     }
 
     @Test
-    void streamsAreBoundedAndTheirHoarderGivesWay() {
-        service.limitClients(new ClientLimits(100, 100, MB));
+    void streamsAreBoundedAndTheirHoarderGivesWay() throws IOException {
+        limitClients(new ClientLimits(100, 100, MB));
         new Tasks(rig, Rig.TENANT, Rig.EPOCH).write(0);
         Puppet hoarder = tenant();
         IntStream.rangeClosed(1, 2000).forEach(stream -> hoarder.send(stream, READ));
@@ -197,8 +197,8 @@ class LimitsTest {
     }
 
     @Test
-    void aTenantWithManySmallConnectionsGivesWayToAnother() {
-        service.limitClients(new ClientLimits(100, 100, MB));
+    void aTenantWithManySmallConnectionsGivesWayToAnother() throws IOException {
+        limitClients(new ClientLimits(100, 100, MB));
         new Tasks(rig, Rig.TENANT, Rig.EPOCH).write(0);
         for (Puppet hoarder : many(50, this::tenant)) {
             IntStream.rangeClosed(1, 20).forEach(stream -> hoarder.send(stream, READ));
@@ -209,8 +209,8 @@ class LimitsTest {
     }
 
     @Test
-    void cancelledStreamsCountForAsLongAsTheyWait() {
-        service.limitClients(new ClientLimits(100, 100, MB));
+    void cancelledStreamsCountForAsLongAsTheyWait() throws IOException {
+        limitClients(new ClientLimits(100, 100, MB));
         Puppet client = hoardCredit();
         Open open = open();
 
@@ -270,16 +270,19 @@ class LimitsTest {
     }
 
     @Test
-    void leasesAreBoundedAndDesertedOnesGiveWay() {
-        service.store().limitToHeap(MB);
+    void leasesAreBoundedAndDesertedOnesGiveWay() throws IOException {
+        limitToHeap(MB);
         Puppet master = new Puppet(rig, Principal.ADMIN.name());
 
         master.send(
                 1,
-                new Heartbeat(LongStream.range(1, 100)
-                        .mapToObj(epoch -> lease(epoch, LivePartitions.all()))
-                        .toList()));
-        master.send(2, new Open(200, LEASE, open().spec()));
+                new Heartbeat(
+                        LongStream.range(1, 100)
+                                .mapToObj(epoch -> lease(epoch, LivePartitions.all()))
+                                .toList(),
+                        List.of(),
+                        List.of()));
+        master.send(2, new Open(200, LEASE, open().spec(), 0, 0));
 
         assertThat(master.heard(HeartbeatResponse.class).get(0).holdings()).hasSize(99);
         assertThat(service.store().epochs()).hasSize(12);
@@ -290,8 +293,8 @@ class LimitsTest {
     }
 
     @Test
-    void partitionsAreBoundedButCanBeResumedAndLeaveRoomForOthers() {
-        service.store().limitToHeap(4 * MB);
+    void partitionsAreBoundedButCanBeResumedAndLeaveRoomForOthers() throws IOException {
+        limitToHeap(4 * MB);
         Puppet writer = tenant();
         Open first = open();
         writer.send(1, first);
@@ -306,27 +309,35 @@ class LimitsTest {
     }
 
     @Test
-    void aLeaseThatWouldFillTheHeapIsRefused() {
-        service.store().limitToHeap(4 * MB);
+    void aLeaseThatWouldFillTheHeapIsRefused() throws IOException {
+        limitToHeap(4 * MB);
         RoaringBitmap scattered = new RoaringBitmap();
         IntStream.range(0, 30_000).forEach(container -> scattered.add(container << 16));
         Puppet master = tenant();
 
-        master.send(1, new Heartbeat(List.of(lease(Rig.EPOCH, new LivePartitions(1, scattered)))));
+        master.send(
+                1,
+                new Heartbeat(
+                        List.of(lease(Rig.EPOCH, new LivePartitions(1, scattered, false))), List.of(), List.of()));
 
         assertThat(refusals(master)).singleElement().asString().contains("for partitions and leases");
     }
 
     @Test
-    void leasesGoOnWhenStoredPartitionsAloneArePastTheLimit() {
+    void leasesGoOnWhenStoredPartitionsAloneArePastTheLimit() throws IOException {
         Tasks tasks = new Tasks(rig, Rig.TENANT, Rig.EPOCH);
         IntStream.range(0, 20).forEach(tasks::write);
-        service.store().limitToHeap(32 * 1024);
+        limitToHeap(32 * 1024);
         rig.loop.run(1000);
-        assertThat(service.store().obstacle()).contains("for partitions and leases");
+        assertThat(service.store().disks().obstacle()).contains("for partitions and leases");
         Puppet master = tenant();
 
-        master.send(1, new Heartbeat(List.of(lease(Rig.EPOCH, new LivePartitions(20, RoaringBitmap.bitmapOf(7))))));
+        master.send(
+                1,
+                new Heartbeat(
+                        List.of(lease(Rig.EPOCH, new LivePartitions(20, RoaringBitmap.bitmapOf(7), false))),
+                        List.of(),
+                        List.of()));
 
         assertThat(refusals(master)).isEmpty();
         assertThat(service.stats().partitions()).isOne();
@@ -342,7 +353,19 @@ class LimitsTest {
             master.send(
                     1,
                     new Heartbeat(
-                            List.of(new Lease(Rig.EPOCH, 0, i, LEASE + i, true, LivePartitions.all(), List.of()))));
+                            List.of(new Lease(
+                                    Rig.EPOCH,
+                                    0,
+                                    i,
+                                    LEASE + i,
+                                    true,
+                                    LivePartitions.all(),
+                                    List.of(),
+                                    JobWorkerList.NO_NEWS,
+                                    1,
+                                    new RoaringBitmap())),
+                            List.of(),
+                            List.of()));
         }
         rig.loop.run(1000);
 
@@ -363,11 +386,11 @@ class LimitsTest {
     }
 
     private Open open() {
-        return new Open(Rig.EPOCH, LEASE, new PartitionSpec(nextPartition++, 1, 1, new byte[0]));
+        return new Open(Rig.EPOCH, LEASE, new PartitionSpec(nextPartition++, 1, 1, new byte[0]), 0, 0);
     }
 
     private static Lease lease(long epoch, LivePartitions wanted) {
-        return new Lease(epoch, 0, 1, LEASE, true, wanted, List.of());
+        return new Lease(epoch, 0, 1, LEASE, true, wanted, List.of(), JobWorkerList.NO_NEWS, 1, new RoaringBitmap());
     }
 
     private void announce(Puppet client, int length) {
@@ -398,5 +421,20 @@ class LimitsTest {
         Tasks tasks = new Tasks(rig, tenant, epoch);
         tasks.write(2);
         assertThat(tasks.readsBackPartition2()).isTrue();
+    }
+
+    private void limitClients(ClientLimits limits) throws IOException {
+        restart(limits, 1024 * MB);
+    }
+
+    private void limitToHeap(long bytes) throws IOException {
+        restart(new ClientLimits(100, 100, 16 * MB), bytes);
+    }
+
+    private void restart(ClientLimits limits, long heapBytes) throws IOException {
+        if (service != null) {
+            service.store().close();
+        }
+        service = rig.start(limits, heapBytes);
     }
 }

@@ -10,7 +10,8 @@ import java.util.Random;
 
 /**
  * What a {@link Soak} does to its cluster. Afterwards every process serves again. A brief fault passes well within
- * {@code dovetail.worker-wait}. A long one outlasts that and the 20 s after which silence is noticed, but not the lease.
+ * {@code dovetail.worker-wait}. A long one outlasts that and the 20 s after which silence is noticed, but not the
+ * lease.
  */
 enum Fault {
     JOBMANAGER_KILLED,

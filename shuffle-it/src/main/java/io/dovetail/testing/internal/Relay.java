@@ -63,7 +63,9 @@ final class Relay implements AutoCloseable {
         });
     }
 
-    /** Passes nothing on, and tells neither end. What was sent meanwhile arrives after {@link #restore}, as with TCP. */
+    /**
+     * Passes nothing on, and tells neither end. What was sent meanwhile arrives after {@link #restore}, as with TCP.
+     */
     void silence() {
         change(State.SILENT);
     }

@@ -8,8 +8,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * One run of a SQL join, seen from outside. Each fact has one key, so the join's consumers must receive every fact once.
- * {@link JoinPipeline} is the part that runs in Flink.
+ * One run of a SQL join, seen from outside. Each fact has one key, so the join's consumers must receive every fact
+ * once. {@link JoinPipeline} is the part that runs in Flink.
  *
  * @param facts the large side and the consumers
  * @param keys the small side, which has one producer and no consumers of its own

@@ -18,8 +18,8 @@ import java.util.Optional;
 import java.util.Random;
 
 /**
- * Deals random {@link Fault faults} under a stream of self-checking jobs. Ends with an error on a wrong answer, a failed
- * job, a wait of two minutes, a finished task that runs again without need, or files left on a worker.
+ * Deals random {@link Fault faults} under a stream of self-checking jobs. Ends with an error on a wrong answer, a
+ * failed job, a wait of two minutes, a finished task that runs again without need, or files left on a worker.
  *
  * <p>Jobs are held at each stage for some seconds. That keeps the load light, and lets every fault meet a running job.
  */
@@ -46,8 +46,8 @@ public final class Soak {
     }
 
     /**
-     * Takes a scratch folder, the distribution, Flink's class path files without and with SQL, the minutes, the seed, and
-     * any names of parts and faults.
+     * Takes a scratch folder, the distribution, Flink's class path files without and with SQL, the minutes, the seed,
+     * and any names of parts and faults.
      */
     public static void main(String[] arguments) {
         SoakPlan plan = SoakPlan.of(
@@ -103,8 +103,8 @@ public final class Soak {
     }
 
     /**
-     * A loss may show only when a consumer reads, so a job in which finished tasks must not run again meets no fault that
-     * could excuse it. In the first round each such kind goes to such a job, after its producers have finished.
+     * A loss may show only when a consumer reads, so a job in which finished tasks must not run again meets no fault
+     * that could excuse it. In the first round each such kind goes to such a job, after its producers have finished.
      */
     private void runJob(SoakCluster cluster, Path folder, FaultOrder order) {
         boolean isFirstRound = !order.unmet().isEmpty();

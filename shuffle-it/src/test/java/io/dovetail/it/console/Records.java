@@ -35,7 +35,8 @@ final class Records {
                 was.version(),
                 was.leaseMillis(),
                 List.of(run),
-                was.totals());
+                was.totals(),
+                "");
         return new JobRecord(summary, job.results(), job.losses(), job.snapshots());
     }
 
@@ -64,7 +65,8 @@ final class Records {
                 1,
                 60_000,
                 List.of((long) number),
-                new JobSummary.Totals(bytes, bytes / 2, lost, lost));
+                new JobSummary.Totals(bytes, bytes / 2, lost, lost),
+                "");
         if (lost == 0) {
             return new JobRecord(summary, results, List.of(), JobRecord.Snapshots.NONE);
         }

@@ -15,6 +15,7 @@ import io.dovetail.worker.config.WorkerConfig;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 
 /** Two workers in this JVM, of which the first is asked and knows of the second. */
@@ -25,15 +26,14 @@ final class Service implements AutoCloseable {
     final Worker first;
 
     Service(Path folder) throws IOException {
-        this(folder, WorkerConfig.builder());
+        this(folder, new WorkerConfig());
     }
 
-    Service(Path folder, WorkerConfig.Builder config) throws IOException {
-        config.port(0).httpPort(0);
-        second = Worker.start(config.dirs(List.of(folder.resolve("second"))).build());
-        first = Worker.start(config.dirs(List.of(folder.resolve("first")))
-                .peers(List.of(new WorkerAddress(HOST, second.port())))
-                .build());
+    Service(Path folder, WorkerConfig config) throws IOException {
+        config.with(c -> c.port = 0).with(c -> c.httpPort = 0);
+        second = Worker.start(config.with(c -> c.dirs = List.of(folder.resolve("second"))));
+        first = Worker.start(config.with(c -> c.dirs = List.of(folder.resolve("first")))
+                .with(c -> c.peers = List.of(new WorkerAddress(HOST, second.port()))));
     }
 
     String url() {
@@ -54,7 +54,10 @@ final class Service implements AutoCloseable {
         try (ShuffleClient client = new ShuffleClient(new SocketNetwork("test"), new MemoryBudget(0, 1), credentials)) {
             for (JobRecord job : jobs) {
                 CompletableFuture.supplyAsync(
-                                () -> client.call(Endpoint.of(HOST, second.port()), new PutJob(job), Done.class),
+                                () -> client.call(
+                                        Endpoint.of(HOST, second.port()),
+                                        new PutJob(job, OptionalLong.empty()),
+                                        Done.class),
                                 client.loop())
                         .join()
                         .join();

@@ -14,11 +14,13 @@ import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.auth.Key;
 import io.dovetail.api.auth.Secret;
 import io.dovetail.api.history.JobState;
+import io.dovetail.worker.auth.Keys;
 import io.dovetail.worker.config.WorkerConfig;
 import io.dovetail.worker.http.HttpServer;
 import io.dovetail.worker.http.Response;
 import io.dovetail.worker.http.Route;
 import io.dovetail.worker.http.Tokens;
+import io.dovetail.worker.tls.ServerTls;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
@@ -152,9 +154,9 @@ class WebPageIT {
 
     @Test
     void showsAWorkersZoneAndAdvertisedAddress() throws IOException {
-        WorkerConfig.Builder config = WorkerConfig.builder()
-                .zone("eu-1a")
-                .advertise(Optional.of(new WorkerAddress("outside.example", 9_000)));
+        WorkerConfig config = new WorkerConfig()
+                .with(c -> c.zone = "eu-1a")
+                .with(c -> c.advertise = Optional.of(new WorkerAddress("outside.example", 9_000)));
         service.close();
         service = new Service(folder.resolve("sited"), config);
 
@@ -205,7 +207,7 @@ class WebPageIT {
                 folder.resolve("keys"),
                 List.of("etl=" + etl.secret().reveal(), "ads=" + ads.secret().reveal()));
         service.close();
-        service = new Service(folder.resolve("locked"), WorkerConfig.builder().keys(keys));
+        service = new Service(folder.resolve("locked"), new WorkerConfig().with(c -> c.keys = Optional.of(keys)));
         service.keep(List.of(Records.of(etl, Records.job(1, "Ours", JobState.FINISHED, "c"))), etl);
         service.keep(List.of(Records.of(ads, Records.job(1, "Theirs", JobState.FINISHED, "c"))), ads);
         String link = "#/jobs/" + Records.jobId(1);
@@ -242,7 +244,8 @@ class WebPageIT {
                 "/",
                 request -> Response.of(200, "text/html", html.getBytes(UTF_8))
                         .withHeader("content-security-policy", "default-src *"));
-        try (HttpServer other = HttpServer.start(new InetSocketAddress("127.0.0.1", 0), List.of(trap))) {
+        try (HttpServer other =
+                HttpServer.start(new InetSocketAddress("127.0.0.1", 0), List.of(trap), Keys.NONE, ServerTls.OFF)) {
             page = chromium.open("http://127.0.0.1:" + other.port(), "");
             // Opening a page waits for its frames.
             assertEquals(

@@ -10,11 +10,12 @@ import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.auth.Principal.DrawnEpoch;
 import io.dovetail.api.client.JobCannotRunException;
 import io.dovetail.api.client.JobDescriptor;
+import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.net.Loop;
-import io.dovetail.api.wire.ControlMessages.Describe;
-import io.dovetail.api.wire.ControlMessages.Description;
 import io.dovetail.api.wire.ControlMessages.EpochOrigin;
 import io.dovetail.api.wire.ControlMessages.Overflow;
+import io.dovetail.api.wire.LookupMessages.Describe;
+import io.dovetail.api.wire.LookupMessages.Description;
 import io.dovetail.master.core.model.JobGauges;
 import io.dovetail.master.core.model.JobSettings;
 import io.dovetail.master.core.model.JobSnapshot;
@@ -39,6 +40,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.roaringbitmap.RoaringBitmap;
@@ -55,7 +57,8 @@ public final class JobCoordinator {
         CompletableFuture<?> onLost(List<byte[]> names);
     }
 
-    private final ShuffleCoordinator master;
+    private final ShuffleClient client;
+    private final BiConsumer<ReplicaTracker, JobCoordinator> onAdopted;
     private final WorkerRegistry fleet;
     private final JobSettings policy;
     private final Loop loop;
@@ -71,15 +74,17 @@ public final class JobCoordinator {
     private boolean warnedOfTooFewWorkers;
 
     JobCoordinator(
-            ShuffleCoordinator master,
+            ShuffleClient client,
             WorkerRegistry fleet,
             JobSettings policy,
             DrawnEpoch drawn,
-            PartitionLossListener owner) {
-        this.master = master;
+            PartitionLossListener owner,
+            BiConsumer<ReplicaTracker, JobCoordinator> onAdopted) {
+        this.client = client;
+        this.onAdopted = onAdopted;
         this.fleet = fleet;
         this.policy = policy;
-        this.loop = master.client().loop();
+        this.loop = client.loop();
         this.owner = owner;
         this.own = new ReplicaTracker(fleet, policy, new EpochOrigin(drawn.epoch(), drawn.epoch(), drawn.nonce()), 0);
         this.attempts = new AttemptTracker(fleet, policy, own);
@@ -89,6 +94,10 @@ public final class JobCoordinator {
 
     public long epoch() {
         return own.epoch();
+    }
+
+    public JobSettings settings() {
+        return policy;
     }
 
     /** As of the last review, which is less than a second ago. */
@@ -105,9 +114,7 @@ public final class JobCoordinator {
      */
     public CompletableFuture<PartitionLocation> place(Object output, Supplier<byte[]> name, int producers) {
         // The name too is made on the loop, since the caller is the scheduler's only thread.
-        return CompletableFuture.completedFuture(producers)
-                .thenComposeAsync(
-                        count -> crew.prepareFor(count).thenCompose(ready -> placeNow(output, name.get())), loop);
+        return loop.submit(() -> crew.prepareFor(producers).thenCompose(ready -> placeNow(output, name.get())));
     }
 
     private CompletableFuture<PartitionLocation> placeNow(Object output, byte[] name) {
@@ -122,7 +129,7 @@ public final class JobCoordinator {
             LOG.warn(
                     "Only {} of the workers in dovetail.workers {} take partitions, and dovetail.replicas is {}.",
                     chosen.size(),
-                    policy.workers(),
+                    fleet.list().names(),
                     policy.replicas());
         }
         int number = own.add(name, chosen);
@@ -131,7 +138,7 @@ public final class JobCoordinator {
                 new PartitionLocation(views.of(number, crew.active()), own.rank(), number, name, endpoints(chosen));
         // A key that has worked for this job may only be late in a rotation, and its tasks may have the new one.
         return crew.roster().isEmpty()
-                ? master.client().checkKey().thenApply(sound -> placed)
+                ? client.checkKey().thenApply(sound -> placed)
                 : CompletableFuture.completedFuture(placed);
     }
 
@@ -179,14 +186,14 @@ public final class JobCoordinator {
                         new EpochOrigin(epoch, own.epoch(), handover.nonces().getOrDefault(epoch, 0L));
                 adopted.put(epoch, new ReplicaTracker(fleet, policy, origin, rank));
             }
-            adopted.values().forEach(ledger -> master.index(ledger, this));
+            adopted.values().forEach(ledger -> onAdopted.accept(ledger, this));
             handover.workers().forEach((id, endpoint) -> use(fleet.member(id, endpoint)));
         });
     }
 
     /** Finds the named partitions in the adopted epochs, and frees all others. */
     public CompletableFuture<List<RecoveredPartition>> recover(Collection<byte[]> names, long timeoutMillis) {
-        return CompletableFuture.completedFuture(names).thenComposeAsync(wanted -> census(wanted, timeoutMillis), loop);
+        return loop.submit(() -> census(names, timeoutMillis));
     }
 
     private CompletableFuture<List<RecoveredPartition>> census(Collection<byte[]> names, long timeoutMillis) {
@@ -197,8 +204,7 @@ public final class JobCoordinator {
         List<MonitoredWorkers> watches = adopted.values().stream()
                 .map(ledger -> ledger.whereabouts().watch())
                 .toList();
-        return new PartitionRecovery(
-                        master.client(), fleet, policy, watches, request, new LinkedHashSet<>(crew.roster()), names)
+        return new PartitionRecovery(client, fleet, policy, watches, request, new LinkedHashSet<>(crew.roster()), names)
                 .run(timeoutMillis)
                 .thenApply(this::keep);
     }
@@ -232,12 +238,12 @@ public final class JobCoordinator {
 
     /** The workers that this job uses. For the loop only. */
     public List<WorkerRef> workers() {
-        return crew.roster().stream().map(WorkerRef::of).toList();
+        return crew.roster().stream().map(RegisteredWorker::ref).toList();
     }
 
     /** The workers that this job uses, and then those that it could use. For the loop only. */
     public List<WorkerRef> workersInReach() {
-        return inReach().stream().map(WorkerRef::of).toList();
+        return inReach().stream().map(RegisteredWorker::ref).toList();
     }
 
     private Set<RegisteredWorker> inReach() {
@@ -277,10 +283,16 @@ public final class JobCoordinator {
         if (endedAt >= 0) {
             return;
         }
-        ledgers().forEach(ledger -> ledger.whereabouts().review());
+        ledgers().forEach(ReplicaTracker::reviewWorkers);
         crew.review();
         ledgers().forEach(ledger -> giveUp(ledger, ledger.review()));
-        gauges = JobGauges.of(inReach(), crew.roster(), ledgers());
+        gauges = new JobGauges(
+                inReach().stream().filter(RegisteredWorker::takesPartitions).count(),
+                crew.roster().size(),
+                crew.roster().stream().filter(worker -> !worker.isReachable()).count(),
+                ledgers()
+                        .mapToLong(ledger -> ledger.live().getLongCardinality())
+                        .sum());
         attempts.review(gauges.workersAvailable() > 0);
     }
 
@@ -325,6 +337,6 @@ public final class JobCoordinator {
     }
 
     private static List<Endpoint> endpoints(Collection<RegisteredWorker> workers) {
-        return workers.stream().map(worker -> worker.endpoint).toList();
+        return workers.stream().map(worker -> worker.endpoint()).toList();
     }
 }

@@ -1,5 +1,6 @@
 package io.dovetail.master.core;
 
+import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.auth.Principal.DrawnEpoch;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.net.Loop;
@@ -28,7 +29,7 @@ public final class ShuffleCoordinator {
 
     private final ShuffleClient client;
     private final Loop loop;
-    private final JobSettings policy;
+
     private final WorkerRegistry fleet;
     private final Ticker ticker;
     private final Set<JobCoordinator> jobs = new LinkedHashSet<>();
@@ -36,11 +37,11 @@ public final class ShuffleCoordinator {
     private final Map<Long, JobCoordinator> jobsByEpoch = new HashMap<>();
     private final CompletableFuture<Void> flushed = new CompletableFuture<>();
 
-    public ShuffleCoordinator(ShuffleClient client, JobSettings policy) {
+    public ShuffleCoordinator(ShuffleClient client, List<WorkerAddress> workers) {
         this.client = client;
         this.loop = client.loop();
-        this.policy = policy;
-        this.fleet = new WorkerRegistry(client, policy.workers(), new WorkerRegistry.Listener() {
+
+        this.fleet = new WorkerRegistry(client, workers, new WorkerRegistry.Listener() {
             @Override
             public void onUnclaimed(RegisteredWorker worker, long epoch) {
                 JobCoordinator job = jobsByEpoch.get(epoch);
@@ -74,17 +75,13 @@ public final class ShuffleCoordinator {
     }
 
     /** {@code epoch} must be random, since it is all that keeps jobs of any cluster apart. */
-    public JobCoordinator register(DrawnEpoch epoch, JobCoordinator.PartitionLossListener owner) {
-        JobCoordinator job = new JobCoordinator(this, fleet, policy, epoch, owner);
+    public JobCoordinator register(DrawnEpoch epoch, JobSettings policy, JobCoordinator.PartitionLossListener owner) {
+        JobCoordinator job = new JobCoordinator(client, fleet, policy, epoch, owner, this::index);
         loop.execute(() -> {
             jobs.add(job);
             job.ledgers().forEach(ledger -> index(ledger, job));
         });
         return job;
-    }
-
-    public JobCoordinator register(long epoch, JobCoordinator.PartitionLossListener owner) {
-        return register(new DrawnEpoch(epoch, 0), owner);
     }
 
     /** Returns at once. Releasing a partition twice, or one of a forgotten job, does nothing. */
@@ -112,7 +109,7 @@ public final class ShuffleCoordinator {
     public List<WorkerRef> workers() {
         return fleet.members().stream()
                 .filter(worker -> worker.contacts.stream().anyMatch(WorkerHeartbeater::matters))
-                .map(WorkerRef::of)
+                .map(RegisteredWorker::ref)
                 .toList();
     }
 
@@ -121,11 +118,7 @@ public final class ShuffleCoordinator {
         return fleet.list().addresses().size();
     }
 
-    ShuffleClient client() {
-        return client;
-    }
-
-    void index(ReplicaTracker ledger, JobCoordinator job) {
+    private void index(ReplicaTracker ledger, JobCoordinator job) {
         ledgers.put(new LedgerKey(ledger.epoch(), ledger.rank()), ledger);
         jobsByEpoch.put(ledger.epoch(), job);
     }

@@ -6,64 +6,84 @@ import com.google.common.collect.ImmutableListMultimap;
 import io.dovetail.api.auth.Credentials;
 import io.dovetail.api.auth.Key;
 import io.dovetail.api.auth.Principal;
-import io.dovetail.api.auth.Secret;
 import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.io.ReloadingFile;
 import io.dovetail.api.io.SmallFiles;
 import io.dovetail.worker.common.StartupException;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The keys in force. For any thread; only reading and replacing them takes time. */
 public final class Keys {
+    private static final Logger LOG = LoggerFactory.getLogger(Keys.class);
     /** Of a worker that lets anyone in. */
-    public static final Keys NONE = new Keys(null);
+    public static final Keys NONE = new Keys(Path.of(""), null);
 
-    private final @Nullable Path file;
-    private volatile ImmutableListMultimap<String, Key> byName = ImmutableListMultimap.of();
+    private final Path path;
+    final @Nullable ReloadingFile<ImmutableListMultimap<String, Key>> file;
 
-    private Keys(@Nullable Path file) {
+    private Keys(Path path, @Nullable ReloadingFile<ImmutableListMultimap<String, Key>> file) {
+        this.path = path;
         this.file = file;
     }
 
-    /** Reads the file once; a {@link KeysWatcher} follows it. */
-    public static Keys read(Path file) throws StartupException {
-        Keys keys = new Keys(file);
+    /** Reads the file once. {@link #watch} follows its changes. */
+    public static Keys read(Path path) throws StartupException {
         try {
-            keys.replace(SmallFiles.read(file));
+            return new Keys(
+                    path,
+                    new ReloadingFile<>(
+                            () -> List.of(SmallFiles.readText(path)),
+                            (contents, previous) -> parse(path, contents.get(0), previous),
+                            problem -> LOG.warn("{}. The keys read before stay in force.", describe(path, problem))));
         } catch (IOException | IllegalArgumentException e) {
-            throw new StartupException(keys.describe(e) + ".");
+            throw new StartupException(describe(path, e) + ".");
+        }
+    }
+
+    /** Reuses the keys that stay, since deriving one takes milliseconds. */
+    private static ImmutableListMultimap<String, Key> parse(
+            Path path, String text, @Nullable ImmutableListMultimap<String, Key> previous) {
+        ImmutableListMultimap.Builder<String, Key> builder = ImmutableListMultimap.builder();
+        KeysFile.parse(text)
+                .forEach((name, secret) -> builder.put(
+                        name,
+                        Stream.ofNullable(previous)
+                                .flatMap(known -> known.get(name).stream())
+                                .filter(known -> known.secret().equals(secret))
+                                .findAny()
+                                .orElseGet(() -> new Key(name, secret))));
+        ImmutableListMultimap<String, Key> keys = builder.build();
+        if (previous != null) {
+            logLoaded(path, keys.keySet());
         }
         return keys;
     }
 
-    /** Returns whether anything changed. After an {@link IllegalArgumentException} nothing has. */
-    boolean replace(String text) {
-        ImmutableListMultimap.Builder<String, Key> next = ImmutableListMultimap.builder();
-        KeysFile.parse(text).forEach((name, secret) -> next.put(name, keyFor(name, secret)));
-        ImmutableListMultimap<String, Key> before = byName;
-        byName = next.build();
-        return !byName.equals(before);
+    private static String describe(Path path, Exception problem) {
+        return "Cannot use the keys file " + path + ": " + (problem instanceof IOException ? "it " : "")
+                + problem.getMessage() + ". It needs a line NAME=SECRET for each key, as 'dovetail keygen NAME' prints";
     }
 
-    private Key keyFor(String name, Secret secret) {
-        return of(name).stream()
-                .filter(known -> known.secret().equals(secret))
-                .findAny()
-                .orElseGet(() -> new Key(name, secret));
+    private static void logLoaded(Path path, Set<String> names) {
+        LOG.info("Read the keys of {} names from {}.", names.size(), path);
+        if (SmallFiles.isReadableByAll(path)) {
+            LOG.warn("Every user of this machine may read the keys file {}; run chmod o-r on it.", path);
+        }
     }
 
-    String describe(Exception problem) {
-        return "Cannot use the keys file " + file + ": " + problem.getMessage()
-                + ". It needs a line NAME=SECRET for each key, as 'dovetail keygen NAME' prints";
-    }
-
-    Path file() {
-        return requireNonNull(file);
+    /** Follows the file until the returned action is run. A pipe can be read only once, and is not followed. */
+    public Runnable watch() {
+        logLoaded(path, names());
+        return Files.isRegularFile(path) ? requireNonNull(file).watch() : () -> {};
     }
 
     public boolean isEnabled() {
@@ -71,12 +91,12 @@ public final class Keys {
     }
 
     public Set<String> names() {
-        return byName.keySet();
+        return file == null ? Set.of() : file.get().keySet();
     }
 
     /** The name's keys in the file's order: none if it is unknown, and two during a rotation. */
     public List<Key> of(String name) {
-        return byName.get(name);
+        return file == null ? List.of() : file.get().get(name);
     }
 
     /** Who asks another worker: the worker itself if it has a key for that, and else the one it asks for. */

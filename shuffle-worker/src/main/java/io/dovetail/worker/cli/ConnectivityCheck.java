@@ -12,6 +12,7 @@ import io.dovetail.api.auth.Principal;
 import io.dovetail.api.client.Connection;
 import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.net.FanOut;
 import io.dovetail.api.net.SocketNetwork;
 import io.dovetail.api.tls.ClientTls;
 import io.dovetail.api.tls.TlsMismatchException;
@@ -99,9 +100,9 @@ final class ConnectivityCheck {
         try {
             id = Ids.format(connect(worker).workerId());
             step = "write";
-            CompletableFuture<HeartbeatResponse> report = CompletableFuture.supplyAsync(
-                            () -> client.call(worker, new Heartbeat(List.of()), HeartbeatResponse.class), client.loop())
-                    .thenCompose(answer -> answer);
+            CompletableFuture<HeartbeatResponse> report = client.loop()
+                    .submit(() -> client.call(
+                            worker, new Heartbeat(List.of(), List.of(), List.of()), HeartbeatResponse.class));
             String obstacle = await(report).status().obstacle();
             if (!obstacle.isEmpty()) {
                 throw new IOException(obstacle);
@@ -124,8 +125,7 @@ final class ConnectivityCheck {
     }
 
     private Connection connect(Endpoint worker) throws ProtocolException {
-        CompletableFuture<Connection> connection = new CompletableFuture<>();
-        client.loop().execute(() -> client.connect(worker, connection::complete, connection::completeExceptionally));
+        CompletableFuture<Connection> connection = client.loop().submit(() -> client.connect(worker));
         // An HTTP server takes the greeting for the start of a request, and waits in silence for the rest.
         boolean isSilent = connection
                 .handle((ready, failure) -> false)
@@ -183,10 +183,13 @@ final class ConnectivityCheck {
         return "; check that a worker runs with this --port, and that its --bind and any firewall let this host in";
     }
 
-    /** Starts all, and gives the results in order. */
-    private static <T, R> CompletableFuture<List<R>> all(List<T> items, Function<T, CompletableFuture<R>> start) {
-        List<CompletableFuture<R>> started = items.stream().map(start).toList();
-        return CompletableFuture.allOf(started.toArray(CompletableFuture<?>[]::new))
-                .thenApply(done -> started.stream().map(CompletableFuture::join).toList());
+    /** Starts all checks, and gives the results in the order of the items. */
+    private static <T, R> CompletableFuture<List<R>> all(List<T> items, Function<T, CompletableFuture<R>> check) {
+        return FanOut.ask(items, check).thenApply(all -> {
+            if (!all.failures().isEmpty()) {
+                throw new CompletionException(all.failures().values().iterator().next());
+            }
+            return items.stream().map(all.answers()::get).toList();
+        });
     }
 }

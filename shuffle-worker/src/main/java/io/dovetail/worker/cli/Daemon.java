@@ -16,7 +16,10 @@ final class Daemon {
 
     private Daemon() {}
 
-    /** Runs a worker until SIGTERM, SIGINT or the end of a drain. A signal that comes during start-up takes effect after it. */
+    /**
+     * Runs a worker until SIGTERM, SIGINT or the end of a drain. A signal that comes during start-up takes effect after
+     * it.
+     */
     static Exit run(WorkerConfig config) throws StartupException {
         Thread.setDefaultUncaughtExceptionHandler(Daemon::onUncaught);
         return new Daemon().serve(config);

@@ -2,6 +2,7 @@ package io.dovetail.worker.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.util.concurrent.Uninterruptibles;
+import io.dovetail.api.SafeText;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.time.Duration;
@@ -129,7 +130,7 @@ final class DrainCommand extends ClientCommand {
             out.println("The worker is drained, after copying " + bytes(drain, "bytes-moved") + ".");
         } else {
             out.println((drain.path("overdue").asBoolean() ? "The deadline has passed: " : "The drain is held up: ")
-                    + Text.printable(describe(drain)));
+                    + SafeText.printable(describe(drain)));
             out.println("The worker goes on draining and serving; 'dovetail drain --cancel' stops that.");
         }
     }

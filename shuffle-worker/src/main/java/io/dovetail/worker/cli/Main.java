@@ -1,6 +1,7 @@
 package io.dovetail.worker.cli;
 
 import io.dovetail.api.SafeText;
+import io.dovetail.api.Spelling;
 import io.dovetail.worker.common.BuildInfo;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -69,7 +70,7 @@ public final class Main {
         if (wrong instanceof UnmatchedArgumentException unknown
                 && !unknown.getSuggestions().isEmpty()) {
             message +=
-                    " Did you mean " + SafeText.nearest(unknown.getUnmatched().get(0), unknown.getSuggestions()) + "?";
+                    " Did you mean " + Spelling.nearest(unknown.getUnmatched().get(0), unknown.getSuggestions()) + "?";
         }
         complain(command, message + seeHelp(command));
         return Exit.USAGE.code;
@@ -92,7 +93,7 @@ public final class Main {
 
     static void complain(CommandSpec command, String message) {
         PrintWriter err = command.commandLine().getErr();
-        err.println("dovetail: " + Text.printable(message));
+        err.println("dovetail: " + SafeText.printable(message));
         err.flush();
     }
 

@@ -1,6 +1,7 @@
 package io.dovetail.worker.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.dovetail.api.SafeText;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.Map;
@@ -37,11 +38,11 @@ final class ReleaseCommand extends ClientCommand {
 
     @Override
     void print(JsonNode release, PrintWriter out) {
-        out.println(Text.printable("Released " + bytes(release, "released-bytes") + " of job "
+        out.println(SafeText.printable("Released " + bytes(release, "released-bytes") + " of job "
                 + release.path("jid").asText() + "."));
         for (JsonNode worker : release.path("unreachable")) {
-            out.println(
-                    Text.printable(worker.asText()) + " did not confirm; it frees its part when the lease runs out.");
+            out.println(SafeText.printable(worker.asText())
+                    + " did not confirm; it frees its part when the lease runs out.");
         }
     }
 }

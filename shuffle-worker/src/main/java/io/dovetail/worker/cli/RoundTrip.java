@@ -66,7 +66,7 @@ final class RoundTrip implements AutoCloseable {
     void read() throws IOException {
         ByteArrayOutputStream received = new ByteArrayOutputStream(BYTES);
         try (PartitionReader reader = new PartitionReader(client, 1, () -> news.complete(null))) {
-            reader.read(List.of(new SubpartitionRange(0, job, PARTITION, 0, 0, job.roster())));
+            reader.read(List.of(new SubpartitionRange(0, job, PARTITION, 0, 0, job.roster(), 0)));
             while (next(reader) instanceof ReadEvent.Blocks blocks) {
                 try {
                     unpack(blocks, received);
@@ -102,8 +102,6 @@ final class RoundTrip implements AutoCloseable {
     /** Deletes the partition. */
     @Override
     public void close() {
-        await(CompletableFuture.supplyAsync(
-                        () -> client.call(worker, new Abort(job.epoch(), PARTITION), Done.class), client.loop())
-                .thenCompose(answer -> answer));
+        await(client.loop().submit(() -> client.call(worker, new Abort(job.epoch(), PARTITION, ""), Done.class)));
     }
 }

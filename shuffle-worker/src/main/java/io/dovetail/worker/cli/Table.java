@@ -1,6 +1,7 @@
 package io.dovetail.worker.cli;
 
 import com.google.common.base.Strings;
+import io.dovetail.api.SafeText;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -11,7 +12,10 @@ final class Table {
     private final List<List<String>> rows = new ArrayList<>();
 
     Table row(Object... cells) {
-        rows.add(Arrays.stream(cells).map(String::valueOf).map(Text::printable).toList());
+        rows.add(Arrays.stream(cells)
+                .map(String::valueOf)
+                .map(SafeText::printable)
+                .toList());
         return this;
     }
 

@@ -6,21 +6,13 @@ import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
-import java.util.regex.Pattern;
 
-/** Writes figures and other people's text for a terminal. */
+/** Formats sizes, durations and times for a terminal. */
 final class Text {
     private static final List<String> UNITS = List.of("B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB");
     private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss", Locale.ROOT);
 
-    /** What could start an escape sequence, break a line or reverse the rest of it. */
-    private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}\\u202A-\\u202E\\u2066-\\u2069]");
-
     private Text() {}
-
-    static String printable(String text) {
-        return UNPRINTABLE.matcher(text).replaceAll("?");
-    }
 
     static String bytes(long bytes) {
         double amount = (double) bytes;

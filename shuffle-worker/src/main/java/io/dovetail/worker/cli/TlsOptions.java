@@ -34,7 +34,9 @@ final class TlsOptions {
         return open(false);
     }
 
-    /** In a worker's own environment, its certificate also passes at addresses that it does not name, such as loopback. */
+    /**
+     * In a worker's own environment, its certificate also passes at addresses that it does not name, such as loopback.
+     */
     ClientTls knowingOwnWorker() throws CommandException {
         return open(true);
     }

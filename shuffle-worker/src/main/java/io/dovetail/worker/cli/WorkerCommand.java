@@ -3,7 +3,6 @@ package io.dovetail.worker.cli;
 import io.dovetail.worker.common.BadSettingException;
 import io.dovetail.worker.common.StartupException;
 import io.dovetail.worker.config.Setting;
-import io.dovetail.worker.config.WorkerOptions;
 import io.dovetail.worker.config.WorkerSettings;
 import java.util.HashMap;
 import java.util.List;
@@ -47,17 +46,18 @@ final class WorkerCommand implements Callable<Integer> {
         this.environment = environment;
     }
 
-    /** The command, with a flag for each setting. */
+    /** The command, with a flag for each setting. The flags only collect text, which {@link WorkerSettings} parses. */
     static CommandLine create(Map<String, String> environment) {
         CommandLine command = new CommandLine(new WorkerCommand(environment));
-        for (Setting setting : WorkerOptions.ALL) {
-            String more = (setting.isList() ? " May be repeated." : "")
-                    + (setting.byDefault().isEmpty() ? "" : " Default: " + setting.byDefault() + ".");
+        for (Setting setting : Setting.ALL) {
+            OptionSpec declared = setting.option();
+            String more = (declared.isMultiValue() ? " May be repeated." : "")
+                    + (setting.valueText().isEmpty() ? "" : " Default: " + setting.valueText() + ".");
             OptionSpec.Builder option = OptionSpec.builder(setting.flag())
-                    .paramLabel(setting.label())
-                    .type(setting.isList() ? String[].class : String.class)
-                    .description(setting.description() + more);
-            if (setting.isSwitch()) {
+                    .paramLabel(declared.paramLabel())
+                    .type(declared.isMultiValue() ? String[].class : String.class)
+                    .description(declared.description()[0] + more);
+            if (declared.typeInfo().isBoolean()) {
                 option.arity("0..1").fallbackValue("true");
             }
             command.getCommandSpec().addOption(option.build());
@@ -76,11 +76,11 @@ final class WorkerCommand implements Callable<Integer> {
     }
 
     WorkerSettings settings() {
-        Map<Setting, List<String>> flags = new HashMap<>();
-        for (Setting setting : WorkerOptions.ALL) {
+        Map<String, List<String>> flags = new HashMap<>();
+        for (Setting setting : Setting.ALL) {
             List<String> values = spec.findOption(setting.flag()).stringValues();
             if (!values.isEmpty()) {
-                flags.put(setting, List.copyOf(values));
+                flags.put(setting.key(), List.copyOf(values));
             }
         }
         try {

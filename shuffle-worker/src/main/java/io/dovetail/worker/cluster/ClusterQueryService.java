@@ -1,8 +1,8 @@
 package io.dovetail.worker.cluster;
 
 import com.google.common.collect.Sets;
-import com.google.common.net.HostAndPort;
 import io.dovetail.api.Endpoint;
+import io.dovetail.api.Futures;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.client.ShuffleClient;
@@ -10,10 +10,13 @@ import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobSummary;
 import io.dovetail.api.history.StoredJob;
 import io.dovetail.api.history.WorkerInfo;
+import io.dovetail.api.net.FanOut;
 import io.dovetail.api.net.Loop;
-import io.dovetail.api.wire.HistoryMessages.ControlRequest;
+import io.dovetail.api.net.ResolvedName;
+import io.dovetail.api.wire.ControlRequest;
 import io.dovetail.api.wire.HistoryMessages.JobResponse;
 import io.dovetail.api.wire.Message;
+import io.dovetail.worker.auth.Keys;
 import io.dovetail.worker.membership.PeerRegistry;
 import java.io.IOException;
 import java.time.InstantSource;
@@ -27,6 +30,8 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /**
@@ -41,16 +46,13 @@ public final class ClusterQueryService {
     private static final int MAX_MIRRORED =
             (int) Math.min(50_000, Runtime.getRuntime().maxMemory() / 5_000);
 
-    /** This worker's own part in an answer. */
-    public interface Self {
-        WorkerInfo facts();
-
+    /** This worker's own part of an answer, as the asker may see it. */
+    public interface LocalWorker {
+        WorkerInfo facts(Principal asker);
         /** Of the epochs in {@link #facts}. */
-        Map<Long, String> owners();
+        Map<Long, String> owners(Principal asker);
 
-        List<StoredJob> listings();
-
-        CompletableFuture<? extends Message> answer(ControlRequest inquiry);
+        List<StoredJob> listings(Principal asker);
     }
 
     /** A survey's findings, and the means to follow them up within the same time limit. */
@@ -70,20 +72,18 @@ public final class ClusterQueryService {
         /** The run's record as {@code request} asks for it, or nothing if no keeper gives it in time. */
         public CompletableFuture<Optional<JobRecord>> recall(JobSummary run, ControlRequest request) {
             CompletableFuture<Optional<JobRecord>> first = new CompletableFuture<>();
-            List<CompletableFuture<Void>> answers = new ArrayList<>();
-            for (WorkerView keeper : view.keepersOf(RunId.of(run))) {
-                answers.add(ask(keeper, request, JobResponse.class).thenAccept(answer -> {
-                    // A keeper that was away may have an older record, which would contradict the listing.
-                    if (answer.job()
-                            .filter(job ->
-                                    job.summary().tenant().equals(run.tenant()) && !run.supersedes(job.summary()))
-                            .isPresent()) {
-                        first.complete(answer.job());
-                    }
-                }));
-            }
-            CompletableFuture.allOf(answers.toArray(CompletableFuture<?>[]::new))
-                    .whenComplete((all, failure) -> first.complete(Optional.empty()));
+            FanOut.ask(
+                            view.keepersOf(RunId.of(run)),
+                            keeper -> ask(keeper, request, JobResponse.class).thenAccept(answer -> {
+                                // A keeper that was away may have an older record, which would contradict the listing.
+                                if (answer.job()
+                                        .filter(job -> job.summary().tenant().equals(run.tenant())
+                                                && !run.supersedes(job.summary()))
+                                        .isPresent()) {
+                                    first.complete(answer.job());
+                                }
+                            }))
+                    .thenRun(() -> first.complete(Optional.empty()));
             return first;
         }
 
@@ -99,25 +99,25 @@ public final class ClusterQueryService {
         private <T extends Message> void send(
                 WorkerView worker, ControlRequest inquiry, Class<T> type, CompletableFuture<T> answer) {
             Endpoint endpoint = worker.endpoint();
-            CoalescedRequest.relay(
-                    loop,
-                    Math.max(0, deadline - loop.millis()),
-                    endpoint == null
-                            ? self.answer(inquiry).thenApply(type::cast)
-                            : client.call(endpoint, inquiry, type),
-                    answer,
-                    () -> {});
+            CompletableFuture<T> call = endpoint == null
+                    ? askLocally.apply(inquiry).thenApply(type::cast)
+                    : client.call(endpoint, inquiry, type);
+            Futures.forward(
+                    call,
+                    loop.orTimeout(answer, Math.max(0, deadline - loop.millis()), CoalescedRequest.TIMEOUT_MESSAGE));
         }
     }
 
     private final ShuffleClient client;
     private final Loop loop;
-    private final Self self;
+    private final Principal asker;
+    private final LocalWorker self;
+    private final Function<ControlRequest, CompletableFuture<? extends Message>> askLocally;
     private final String boundAddress;
     private final PeerRegistry addresses;
     private final InstantSource clock;
     private final Map<WorkerAddress, CoalescedRequest<List<Endpoint>>> names = new LinkedHashMap<>();
-    private final Map<WorkerAddress, List<Endpoint>> resolved = new LinkedHashMap<>();
+    private final List<ResolvedName> resolved;
     private final Map<String, Peer> peers = new HashMap<>();
 
     /**
@@ -126,36 +126,42 @@ public final class ClusterQueryService {
      */
     public ClusterQueryService(
             ShuffleClient client,
-            Self self,
+            Principal asker,
+            LocalWorker self,
+            Function<ControlRequest, CompletableFuture<? extends Message>> askLocally,
             String boundAddress,
             PeerRegistry addresses,
             List<WorkerAddress> listed,
             InstantSource clock) {
         this.client = client;
         this.loop = client.loop();
+        this.asker = asker;
         this.self = self;
+        this.askLocally = askLocally;
         this.boundAddress = boundAddress;
         this.addresses = addresses;
         this.clock = clock;
-        listed.forEach(name -> names.put(name, new CoalescedRequest<>(loop, () -> resolve(name))));
+        this.resolved = listed.stream()
+                .map(name -> new ResolvedName(client.network(), name, loop::millis, 0))
+                .toList();
+        resolved.forEach(name -> names.put(name.name(), new CoalescedRequest<>(loop, name::lookUp)));
     }
 
-    private CompletableFuture<List<Endpoint>> resolve(WorkerAddress name) {
-        return client.network()
-                .resolve(name)
-                .thenApplyAsync(
-                        found -> {
-                            resolved.put(name, found);
-                            return found;
-                        },
-                        loop);
+    /**
+     * Returns the function that starts a query for a caller. With a key {@code peer}, all callers share one service and
+     * its mirror of the other workers' jobs. Without that key, each caller has a service under its own key.
+     */
+    public static Function<Principal, CompletableFuture<ClusterQuery>> perKey(
+            Keys keys, Function<Principal, ClusterQueryService> factory) {
+        Map<Principal, ClusterQueryService> byKey = new ConcurrentHashMap<>();
+        return caller -> byKey.computeIfAbsent(keys.peerOr(caller), factory).visit(caller);
     }
 
     /** Asks every worker how it is and which jobs it keeps. */
     public CompletableFuture<ClusterQuery> visit(Principal viewer) {
         CompletableFuture<Long> started = new CompletableFuture<>();
         CompletableFuture<ClusterQuery> visit = started.thenCompose(start -> new ClusterScan(
-                        this, addresses, self.facts().id())
+                        this, addresses, self.facts(asker).id())
                 .run(loop, names)
                 .thenApply(others -> new ClusterQuery(withSelf(others, viewer), start + BUDGET_MILLIS)));
         if (!loop.tryExecute(() -> started.complete(loop.millis()))) {
@@ -165,10 +171,10 @@ public final class ClusterQueryService {
     }
 
     private ClusterView withSelf(List<WorkerView> others, Principal viewer) {
-        WorkerInfo facts = self.facts();
+        WorkerInfo facts = self.facts(asker);
         String address = addresses.all().stream()
                 .filter(worker -> worker.id() == facts.id())
-                .map(worker -> placeOf(worker.endpoint()))
+                .map(worker -> worker.endpoint().ipAndPort())
                 .findAny()
                 .orElse(boundAddress);
         List<WorkerView> all = new ArrayList<>(others);
@@ -178,21 +184,17 @@ public final class ClusterQueryService {
                 true,
                 null,
                 facts,
-                Optional.of(self.owners()),
+                Optional.of(self.owners(asker)),
                 "",
                 OptionalLong.of(facts.time()),
-                self.listings()));
+                self.listings(asker)));
         all.sort(Comparator.comparing(WorkerView::address));
         return new ClusterView(all, now(), viewer);
     }
 
-    public static String placeOf(Endpoint endpoint) {
-        return HostAndPort.fromParts(endpoint.ip(), endpoint.port()).toString();
-    }
-
     Peer at(Endpoint endpoint) {
         return peers.computeIfAbsent(
-                placeOf(endpoint), place -> new Peer(client, endpoint, addresses, clock, this::trimMirrors));
+                endpoint.ipAndPort(), place -> new Peer(client, endpoint, addresses, clock, this::trimMirrors));
     }
 
     private void trimMirrors() {
@@ -208,9 +210,9 @@ public final class ClusterQueryService {
 
     /** Where the operator's list last led. */
     Set<String> listedPlaces() {
-        return resolved.values().stream()
-                .flatMap(List::stream)
-                .map(ClusterQueryService::placeOf)
+        return resolved.stream()
+                .flatMap(name -> name.endpoints().stream())
+                .map(Endpoint::ipAndPort)
                 .collect(Collectors.toSet());
     }
 

@@ -33,7 +33,7 @@ final class ClusterScan {
         WorkerInfo facts;
 
         Optional<Map<Long, String>> owners = Optional.empty();
-        String error = Failures.describe(CoalescedRequest.overdue());
+        String error = CoalescedRequest.TIMEOUT_MESSAGE;
 
         Asked(Peer peer) {
             this.peer = peer;
@@ -59,8 +59,7 @@ final class ClusterScan {
 
     /** Lists all workers but this one. */
     CompletableFuture<List<WorkerView>> run(Loop loop, Map<WorkerAddress, CoalescedRequest<List<Endpoint>>> names) {
-        Runnable cancelTimeout = loop.schedule(CoalescedRequest.PATIENCE_MILLIS, () -> done.complete(null));
-        done.thenRun(cancelTimeout);
+        loop.completeOnTimeout(done, null, CoalescedRequest.PATIENCE_MILLIS);
         askKnown();
         names.forEach(this::resolve);
         onAnswer();
@@ -89,11 +88,11 @@ final class ClusterScan {
     }
 
     private void ask(Endpoint endpoint) {
-        if (done.isDone() || asked.containsKey(ClusterQueryService.placeOf(endpoint))) {
+        if (done.isDone() || asked.containsKey(endpoint.ipAndPort())) {
             return;
         }
         Asked one = new Asked(peers.at(endpoint));
-        asked.put(ClusterQueryService.placeOf(endpoint), one);
+        asked.put(endpoint.ipAndPort(), one);
         if (!isSelf(one.peer)) {
             outstanding++;
             one.peer.poll(isInformant(one.peer)).whenComplete((answer, failure) -> {
@@ -141,10 +140,10 @@ final class ClusterScan {
         }
         Set<String> explained = new HashSet<>();
         for (KnownWorker known : addresses.all()) {
-            Asked one = asked.get(ClusterQueryService.placeOf(known.endpoint()));
+            Asked one = asked.get(known.endpoint().ipAndPort());
             if (one != null && one.facts == null && known.id() != selfId && !byId.containsKey(known.id())) {
                 if (!addresses.onSilent(known.id())) {
-                    explained.add(ClusterQueryService.placeOf(known.endpoint()));
+                    explained.add(known.endpoint().ipAndPort());
                     byId.put(known.id(), view(one, OptionalLong.of(known.id()), OptionalLong.of(known.seenAt())));
                 }
             }
@@ -177,7 +176,7 @@ final class ClusterScan {
         Endpoint endpoint = one.peer.endpoint();
         return new WorkerView(
                 id,
-                ClusterQueryService.placeOf(endpoint),
+                endpoint.ipAndPort(),
                 false,
                 endpoint,
                 one.facts,

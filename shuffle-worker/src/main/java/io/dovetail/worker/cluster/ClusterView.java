@@ -12,7 +12,10 @@ import java.util.Objects;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 
-/** The whole service at one moment, by the clock of the worker that was asked. It has only the jobs that the viewer may see. */
+/**
+ * The whole service at one moment, by the clock of the worker that was asked. It has only the jobs that the viewer may
+ * see.
+ */
 public record ClusterView(List<WorkerView> workers, long time, Principal viewer) {
     public List<WorkerInfo> facts() {
         return workers.stream().map(WorkerView::facts).filter(Objects::nonNull).toList();

@@ -1,7 +1,6 @@
 package io.dovetail.worker.cluster;
 
 import io.dovetail.api.net.Loop;
-import java.net.SocketTimeoutException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -12,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class CoalescedRequest<T> {
     static final long PATIENCE_MILLIS = 1_300;
+    static final String TIMEOUT_MESSAGE = "it did not answer in time";
 
     private final Loop loop;
     private final Supplier<CompletableFuture<T>> asking;
@@ -23,34 +23,15 @@ final class CoalescedRequest<T> {
         this.asking = asking;
     }
 
-    static SocketTimeoutException overdue() {
-        return new SocketTimeoutException("it did not answer in time");
-    }
-
     CompletableFuture<T> ask() {
-        if (open != null) {
-            return open;
+        if (open == null) {
+            open = loop.orTimeout(
+                    asking.get()
+                            .whenCompleteAsync((value, failure) -> open = null, loop)
+                            .copy(),
+                    PATIENCE_MILLIS,
+                    TIMEOUT_MESSAGE);
         }
-        CompletableFuture<T> answer = new CompletableFuture<>();
-        open = answer;
-        relay(loop, PATIENCE_MILLIS, asking.get(), answer, () -> open = null);
-        return answer;
-    }
-
-    /** Passes an outcome on from the loop, unless the time is up first. {@code onOutcome} runs however late it is. */
-    static <T> void relay(
-            Loop loop, long millis, CompletableFuture<T> from, CompletableFuture<T> to, Runnable onOutcome) {
-        Runnable cancelTimeout = loop.schedule(millis, () -> to.completeExceptionally(overdue()));
-        from.whenCompleteAsync(
-                (value, failure) -> {
-                    onOutcome.run();
-                    cancelTimeout.run();
-                    if (failure == null) {
-                        to.complete(value);
-                    } else {
-                        to.completeExceptionally(failure);
-                    }
-                },
-                loop);
+        return open;
     }
 }

@@ -1,7 +1,6 @@
 package io.dovetail.worker.common;
 
 import com.google.common.base.CharMatcher;
-import io.dovetail.worker.config.Values;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.format.DateTimeParseException;
@@ -40,14 +39,19 @@ public final class Quantities {
 
     public static long bytes(String text) {
         return sum(text, SIZES)
-                .orElseThrow(() -> Values.expected("a size such as '50 MB', '1.5g' or a whole number of bytes", text));
+                .orElseThrow(() -> expected("a size such as '50 MB', '1.5g' or a whole number of bytes", text));
     }
 
     public static Duration duration(String text) {
         return sum(text, MILLIS)
                 .map(Duration::ofMillis)
                 .or(() -> iso(text))
-                .orElseThrow(() -> Values.expected("a time such as '90 min', '7d' or a whole number of seconds", text));
+                .orElseThrow(() -> expected("a time such as '90 min', '7d' or a whole number of seconds", text));
+    }
+
+    /** The refusal of a value. The caller adds where the value came from. */
+    public static IllegalArgumentException expected(String form, String text) {
+        return new IllegalArgumentException("'" + text + "' is not " + form);
     }
 
     public static String formatBytes(long bytes) {
@@ -84,8 +88,9 @@ public final class Quantities {
 
     private static Optional<Duration> iso(String text) {
         try {
-            return Optional.of(
-                            Duration.ofMillis(Duration.parse(Values.trim(text)).toMillis()))
+            return Optional.of(Duration.ofMillis(
+                            Duration.parse(CharMatcher.whitespace().trimFrom(text))
+                                    .toMillis()))
                     .filter(duration -> !duration.isNegative());
         } catch (DateTimeParseException | ArithmeticException e) {
             return Optional.empty();

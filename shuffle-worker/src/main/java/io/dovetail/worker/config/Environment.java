@@ -1,6 +1,7 @@
 package io.dovetail.worker.config;
 
-import io.dovetail.api.SafeText;
+import io.dovetail.api.Spelling;
+import io.dovetail.worker.config.Setting.RawValue;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,25 +19,26 @@ final class Environment {
 
     private Environment() {}
 
-    static Map<Setting, RawValue> read(Map<String, String> variables, Consumer<String> warnings) {
+    /** Returns the values by key. */
+    static Map<String, RawValue> read(Map<String, String> variables, Consumer<String> warnings) {
         Map<String, String> ours = new TreeMap<>(variables);
         ours.entrySet()
                 .removeIf(variable -> !variable.getKey().startsWith(Setting.VARIABLE_PREFIX)
                         || (variable.getKey().endsWith("_PORT")
                                 && SERVICE_LINK.matcher(variable.getValue()).matches()));
-        Map<Setting, RawValue> given = new HashMap<>();
-        for (Setting setting : WorkerOptions.ALL) {
+        Map<String, RawValue> given = new HashMap<>();
+        for (Setting setting : Setting.ALL) {
             String text = ours.remove(setting.variable());
             if (text != null) {
-                given.put(setting, new RawValue(setting.variable(), setting.split(text)));
+                given.put(setting.key(), new RawValue(setting.variable(), setting.split(text)));
             }
         }
         List<String> known = Stream.concat(
-                        WorkerOptions.ALL.stream().map(Setting::variable), Stream.of(WorkerSettings.FILE_VARIABLE))
+                        Setting.ALL.stream().map(Setting::variable), Stream.of(WorkerSettings.FILE_VARIABLE))
                 .toList();
         for (String name : ours.keySet()) {
-            String nearest = SafeText.nearest(name, known);
-            if (!name.equals(nearest) && SafeText.distance(name, nearest) <= MAX_TYPING_ERRORS) {
+            String nearest = Spelling.nearest(name, known);
+            if (!name.equals(nearest) && Spelling.distance(name, nearest) <= MAX_TYPING_ERRORS) {
                 warnings.accept("The variable " + name + " is unknown, and ignored. Did you mean " + nearest + "?");
             }
         }

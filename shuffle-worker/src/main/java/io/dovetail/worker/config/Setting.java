@@ -2,48 +2,80 @@ package io.dovetail.worker.config;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
+import com.google.common.net.InetAddresses;
+import io.dovetail.api.WorkerAddress;
+import io.dovetail.worker.common.Quantities;
+import io.dovetail.worker.store.Quotas;
+import java.net.InetAddress;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
-import java.util.function.BiConsumer;
-import java.util.function.Function;
+import java.util.Optional;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
 
-/**
- * One option of a worker. Its flag and its variable follow from its key in the file.
- *
- * @param label stands for the value in the help
- * @param byDefault the default as one would write it, or empty if there is none
- * @param apply throws {@link IllegalArgumentException} for a bad value
- * @param show gives the value in effect, in a form that {@code apply} takes
- */
-public record Setting(
-        String key,
-        String label,
-        boolean isList,
-        String byDefault,
-        String description,
-        BiConsumer<WorkerConfig.Builder, List<String>> apply,
-        Function<WorkerConfig, List<String>> show) {
+/** One option of {@link WorkerConfig}: its names in the three sources, and its value as a user would write it. */
+public record Setting(OptionSpec option) {
+    /** In the order of declaration, with the default values. */
+    public static final List<Setting> ALL = of(CommandSpec.forAnnotatedObject(new WorkerConfig()));
+
     static final String VARIABLE_PREFIX = "DOVETAIL_";
+    /**
+     * The text given for an option.
+     *
+     * @param origin the flag, the variable, or the file and line
+     */
+    record RawValue(String origin, List<String> texts) {}
 
-    /** The label of a setting whose flag needs no value. */
-    static final String SWITCH = "true|false";
-
-    private static final Splitter COMMAS = Splitter.on(',').trimResults().omitEmptyStrings();
-
-    public boolean isSwitch() {
-        return label.equals(SWITCH);
+    static List<Setting> of(CommandSpec spec) {
+        return spec.options().stream().map(Setting::new).toList();
     }
 
     public String flag() {
-        return "--" + key;
+        return option.longestName();
+    }
+
+    public String key() {
+        return flag().substring("--".length());
     }
 
     public String variable() {
-        return VARIABLE_PREFIX + CharMatcher.anyOf(".-").replaceFrom(key.toUpperCase(Locale.ROOT), '_');
+        return VARIABLE_PREFIX + CharMatcher.anyOf(".-").replaceFrom(key().toUpperCase(Locale.ROOT), '_');
     }
 
     /** Where only one text can be given, commas separate the values of a list. */
     List<String> split(String text) {
-        return isList ? COMMAS.splitToList(text) : List.of(text);
+        return option.isMultiValue()
+                ? Splitter.on(',').trimResults().omitEmptyStrings().splitToList(text)
+                : List.of(text);
+    }
+
+    /** The value of an option that is no list, or empty if it has none. */
+    public String valueText() {
+        return String.join("", values()).replaceFirst("^" + Converters.NONE + "$", "");
+    }
+
+    List<String> values() {
+        Object value = option.getValue();
+        return value instanceof List<?> list
+                ? list.stream().map(String::valueOf).toList()
+                : List.of(format(value));
+    }
+
+    private String format(Object value) {
+        if (value instanceof Optional<?> optional) {
+            return optional.map(this::format).orElse(option.auxiliaryTypes()[0] == Path.class ? Converters.NONE : "");
+        }
+        if (value instanceof Long bytes) {
+            return bytes == Quotas.UNLIMITED ? Converters.NONE : Quantities.formatBytes(bytes);
+        }
+        if (value instanceof Duration time) {
+            return Quantities.formatDuration(time);
+        }
+        if (value instanceof InetAddress address) {
+            return InetAddresses.toAddrString(address);
+        }
+        return value instanceof WorkerAddress address && address.port() == 0 ? address.host() : value.toString();
     }
 }

@@ -1,17 +1,11 @@
 package io.dovetail.worker.config;
 
-import static java.nio.charset.StandardCharsets.UTF_16;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import com.google.common.base.CharMatcher;
-import io.dovetail.api.SafeText;
+import io.dovetail.api.Spelling;
+import io.dovetail.api.io.SmallFiles;
 import io.dovetail.worker.common.BadSettingException;
+import io.dovetail.worker.config.Setting.RawValue;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.StringReader;
-import java.nio.file.AccessDeniedException;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -32,30 +26,30 @@ import org.yaml.snakeyaml.nodes.Tag;
 
 /** Reads a YAML file as a tree of texts: YAML's own guesses at types would make 010 eight, and 1:30 ninety. */
 final class SettingsFile {
-    private static final int MAX_BYTES = 1 << 20;
+
     private static final int MAX_KEY_LENGTH = 80;
     private static final char UNDECODABLE = '\uFFFD';
 
     private final Path file;
-    private final Map<Setting, RawValue> given = new HashMap<>();
+    private final Map<String, RawValue> given = new HashMap<>();
 
     private SettingsFile(Path file) {
         this.file = file;
     }
 
-    static Map<Setting, RawValue> read(Path file) {
+    static Map<String, RawValue> read(Path file) {
         SettingsFile reader = new SettingsFile(file);
         try {
             for (Node document : new Yaml().composeAll(new StringReader(reader.text()))) {
                 reader.readSection("", document);
             }
         } catch (MarkedYAMLException e) {
-            String problem = e.getProblem().contains("(TAB)") ? "YAML takes spaces here, not a tab" : e.getProblem();
+
             // The context marks where an unclosed quotation or a key without its colon began.
             boolean inToken = e.getContextMark() != null && e.getContext().startsWith("while scanning a");
             throw reader.refusal(
                     inToken ? e.getContextMark() : e.getProblemMark(),
-                    "this is not valid YAML (" + problem + "); write lines such as 'port: 7470'");
+                    "this is not valid YAML (" + e.getProblem() + "); write lines such as 'port: 7470'");
         } catch (YAMLException e) {
             throw new BadSettingException(file + " is not a YAML text: " + e.getMessage());
         }
@@ -63,28 +57,16 @@ final class SettingsFile {
     }
 
     private String text() {
-        byte[] bytes;
-        try (InputStream in = Files.newInputStream(file)) {
-            bytes = in.readNBytes(MAX_BYTES + 1);
-        } catch (NoSuchFileException e) {
-            throw new BadSettingException("The settings file " + file + " does not exist");
+        try {
+            // Text from a web page has no-break spaces.
+            return SmallFiles.readText(file)
+                    .replace('\u00A0', ' ')
+                    .lines()
+                    .map(SettingsFile::withoutInnerTabs)
+                    .collect(Collectors.joining("\n"));
         } catch (IOException e) {
-            String cause = e instanceof AccessDeniedException ? "permission denied" : e.getMessage();
-            throw new BadSettingException("Cannot read the settings file " + file + ": " + cause);
+            throw new BadSettingException("The settings file " + file + " " + e.getMessage());
         }
-        if (bytes.length > MAX_BYTES) {
-            throw new BadSettingException("The settings file " + file + " is over the limit of 1 MB");
-        }
-        // Windows PowerShell writes UTF-16. A comment in any other encoding does no harm.
-        boolean isUtf16 = bytes.length >= 2 && (bytes[0] & 0xfe) == 0xfe && (bytes[1] & 0xfe) == 0xfe;
-        String text = new String(bytes, isUtf16 ? UTF_16 : UTF_8);
-        // Files that were joined have a byte-order mark within, and text from a web page has no-break spaces.
-        return CharMatcher.is('\uFEFF')
-                .removeFrom(text)
-                .replace('\u00A0', ' ')
-                .lines()
-                .map(SettingsFile::withoutInnerTabs)
-                .collect(Collectors.joining("\n"));
     }
 
     /** YAML forbids a tab only where it indents, but the parser refuses most others too. */
@@ -106,14 +88,12 @@ final class SettingsFile {
         Mark at = entry.getKeyNode().getStartMark();
         String key = prefix + scalar(entry.getKeyNode(), "a key");
         Node value = entry.getValueNode();
-        Optional<Setting> setting = WorkerOptions.ALL.stream()
-                .filter(known -> known.key().equals(key))
-                .findAny();
+        Optional<Setting> setting =
+                Setting.ALL.stream().filter(known -> known.key().equals(key)).findAny();
         if (setting.isPresent()) {
-            RawValue earlier =
-                    given.put(setting.get(), new RawValue(where(at) + ", " + key, values(setting.get(), value)));
+            RawValue earlier = given.put(key, new RawValue(where(at) + ", " + key, values(setting.get(), value)));
             if (earlier != null) {
-                throw refusal(at, key + " is set again, after " + earlier.where() + "; keep one");
+                throw refusal(at, key + " is set again, after " + earlier.origin() + "; keep one");
             }
         } else if (isSection(key) && (value instanceof MappingNode || isNull(value))) {
             readSection(key + ".", value);
@@ -123,16 +103,18 @@ final class SettingsFile {
     }
 
     private static boolean isSection(String key) {
-        return WorkerOptions.ALL.stream().anyMatch(known -> known.key().startsWith(key + "."));
+        return Setting.ALL.stream().anyMatch(known -> known.key().startsWith(key + "."));
     }
 
     private List<String> values(Setting setting, Node value) {
-        if (setting.isList() && value instanceof SequenceNode items) {
+        if (setting.option().isMultiValue() && value instanceof SequenceNode items) {
             return items.getValue().stream()
                     .map(item -> scalar(item, "an item of " + setting.key()))
                     .toList();
         }
-        return setting.isList() && isNull(value) ? List.of() : setting.split(scalar(value, setting.key()));
+        return setting.option().isMultiValue() && isNull(value)
+                ? List.of()
+                : setting.split(scalar(value, setting.key()));
     }
 
     private String scalar(Node node, String what) {
@@ -161,18 +143,10 @@ final class SettingsFile {
             whole += "." + first.getValue();
         }
         String shown = whole.substring(0, Math.min(whole.length(), MAX_KEY_LENGTH));
-        String typed = shown.toLowerCase(Locale.ROOT);
-        List<String> keys = WorkerOptions.ALL.stream().map(Setting::key).toList();
-        // A key that is right but for its section, by wrong indentation, is far from the one meant in letters.
-        String nearest = keys.stream()
-                .filter(known -> known.endsWith("." + typed) || (typed.endsWith("." + known) && isWrapped(typed, keys)))
-                .findFirst()
-                .orElseGet(() -> SafeText.nearest(typed, keys));
+        String nearest = Spelling.nearest(
+                shown.toLowerCase(Locale.ROOT),
+                Setting.ALL.stream().map(Setting::key).toList());
         return refusal(at, "the key '" + shown + "' is unknown. Did you mean " + nearest + "?");
-    }
-
-    private static boolean isWrapped(String typed, List<String> keys) {
-        return SafeText.distance(typed, SafeText.nearest(typed, keys)) > 2;
     }
 
     private BadSettingException refusal(Mark at, String problem) {

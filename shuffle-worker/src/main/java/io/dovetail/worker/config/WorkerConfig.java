@@ -1,7 +1,5 @@
 package io.dovetail.worker.config;
 
-import static com.google.common.base.Preconditions.checkArgument;
-
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.WorkerLocation;
 import io.dovetail.worker.store.FileAccess;
@@ -12,192 +10,160 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
+import picocli.CommandLine.Option;
 
 /**
- * How to run a worker. Port 0 means any free port.
- *
- * @param site its advertised address has port 0 for the data port
- * @param memoryBytes the direct memory for frames on their way to or from the disks
- * @param peers other workers' data ports, beyond those that masters tell of; the list may include this worker
- * @param restartWait for how long it asks to be waited for when it is told to stop
- * @param jobStoreCacheBytes the heap for the details of ended jobs
- * @param jobStoreExpiration how long an ended job is kept
- * @param keys the keys file; without one, anyone may do anything
- * @param insecure whether it may listen beyond loopback without keys
- * @param tenantQuotaBytes what one tenant may store here
- * @param jobQuotaBytes what one job may store here
+ * The options of a worker. Each declaration here makes a flag, a variable, a key in the settings file and a line of
+ * help, and its initial value is the default. {@code Worker.start} reads the fields once.
  */
-public record WorkerConfig(
-        InetAddress bind,
-        int port,
-        int httpPort,
-        WorkerLocation site,
-        TlsFiles tls,
-        List<Path> dirs,
-        long memoryBytes,
-        FileAccess fileAccess,
-        List<WorkerAddress> peers,
-        Optional<Path> keys,
-        boolean insecure,
-        long tenantQuotaBytes,
-        long jobQuotaBytes,
-        Duration restartWait,
-        long jobStoreCacheBytes,
-        Duration jobStoreExpiration) {
+public final class WorkerConfig {
     public static final int DEFAULT_HTTP_PORT = 7471;
-    public static final Duration DEFAULT_RESTART_WAIT = Duration.ofMinutes(5);
-    public static final long DEFAULT_JOB_STORE_CACHE_BYTES = 50L << 20;
-    public static final Duration DEFAULT_JOB_STORE_EXPIRATION = Duration.ofHours(1);
 
-    public WorkerConfig {
-        checkArgument(!dirs.isEmpty(), "a worker needs a folder");
-        checkArgument(jobStoreCacheBytes >= 0, "the job store's cache size is negative");
-        checkArgument(jobStoreExpiration.compareTo(Duration.ZERO) > 0, "the job store's expiration is not positive");
-        dirs = List.copyOf(dirs);
-        peers = List.copyOf(peers);
+    @Option(
+            names = "--dir",
+            paramLabel = "FOLDER",
+            parameterConsumer = Converters.Directories.class,
+            description = "Where to keep data, one folder for each disk; made if missing. Required.")
+    public List<Path> dirs = List.of();
+
+    @Option(
+            names = "--bind",
+            paramLabel = "ADDRESS",
+            description = "The address to listen on, or 0.0.0.0 for all. The default serves this host alone.")
+    public InetAddress bind = InetAddress.getLoopbackAddress();
+
+    @Option(
+            names = "--port",
+            paramLabel = "N",
+            description = "The data port, which Flink connects to; 0 for any free one.")
+    public int port = WorkerAddress.DEFAULT_PORT;
+
+    @Option(
+            names = "--http-port",
+            paramLabel = "N",
+            description = "The port of the web page, the API and the metrics; 0 for any free one.")
+    public int httpPort = DEFAULT_HTTP_PORT;
+
+    /** Port 0 stands for the data port. */
+    @Option(
+            names = "--advertise",
+            paramLabel = "HOST[:PORT]",
+            converter = Converters.Advertised.class,
+            description = "Where tasks and other workers reach this one, if not where JobManagers do. The port"
+                    + " defaults to the data port.")
+    public Optional<WorkerAddress> advertise = Optional.empty();
+
+    @Option(
+            names = "--zone",
+            paramLabel = "NAME",
+            converter = Converters.Zone.class,
+            description = "The zone or rack that this worker is in. Replicas of a partition go to different ones.")
+    public String zone = "";
+
+    @Option(
+            names = "--tls.cert",
+            paramLabel = "FILE",
+            description = "A PEM file with this worker's certificate, then any intermediate ones. Turns TLS on for"
+                    + " both ports.")
+    public Optional<Path> tlsCert = Optional.empty();
+
+    @Option(
+            names = "--tls.key",
+            paramLabel = "FILE",
+            description = "A PEM file with the certificate's key, without a passphrase.")
+    public Optional<Path> tlsKey = Optional.empty();
+
+    @Option(
+            names = "--tls.ca",
+            paramLabel = "FILE",
+            description = "A PEM file with the CAs that issue the workers' certificates. All three files are read"
+                    + " again when they change.")
+    public Optional<Path> tlsCa = Optional.empty();
+
+    @Option(
+            names = "--peers",
+            paramLabel = "HOST:PORT",
+            parameterConsumer = Converters.Peers.class,
+            description = "Other workers' data ports, beyond those that JobManagers tell of. May include this worker.")
+    public List<WorkerAddress> peers = List.of();
+
+    @Option(
+            names = "--keys",
+            paramLabel = "FILE",
+            converter = Converters.KeysFile.class,
+            description = "A file with a line NAME=SECRET for each key, read again when it changes. Without it,"
+                    + " anyone may do anything.")
+    public Optional<Path> keys = Optional.empty();
+
+    @Option(
+            names = "--insecure",
+            paramLabel = "true|false",
+            parameterConsumer = Converters.Switch.class,
+            description = "Lets a worker without keys listen beyond loopback, open to all who reach it.")
+    public boolean insecure;
+
+    @Option(
+            names = "--quota.tenant",
+            paramLabel = "SIZE",
+            converter = Converters.Quota.class,
+            description = "The most that the jobs of one tenant may store on this worker.")
+    public long tenantQuotaBytes = Quotas.UNLIMITED;
+
+    @Option(
+            names = "--quota.job",
+            paramLabel = "SIZE",
+            converter = Converters.Quota.class,
+            description = "The most that one job may store on this worker.")
+    public long jobQuotaBytes = Quotas.UNLIMITED;
+
+    @Option(
+            names = "--restart-wait",
+            paramLabel = "TIME",
+            converter = Converters.RestartWait.class,
+            description = "How long jobs wait for this worker after SIGTERM, if that is longer than their own wait.")
+    public Duration restartWait = Duration.ofMinutes(5);
+
+    @Option(
+            names = "--jobstore.cache-size",
+            paramLabel = "SIZE",
+            description = "The heap for caching the details of ended jobs.")
+    public long jobStoreCacheBytes = 50L << 20;
+
+    @Option(
+            names = "--jobstore.expiration-time",
+            paramLabel = "TIME",
+            converter = Converters.Expiration.class,
+            description = "How long the record of an ended job is kept.")
+    public Duration jobStoreExpiration = Duration.ofHours(1);
+
+    /**
+     * Direct memory for frames on their way to or from the disks. The other half of the JVM's limit covers merging, the
+     * buffer pool's rounding and the sockets' buffers.
+     */
+    public long memoryBytes = Math.min(io.netty.util.internal.PlatformDependent.maxDirectMemory() / 2, 1L << 30);
+
+    public FileAccess fileAccess = FileAccess.SYSTEM;
+    /** For a worker that is embedded in another program: the defaults, on any two free ports. */
+    public static WorkerConfig onFreePorts(Path... dirs) {
+        return new WorkerConfig().with(config -> {
+            config.dirs = List.of(dirs);
+            config.port = 0;
+            config.httpPort = 0;
+        });
     }
 
-    public static Builder builder() {
-        return new Builder();
+    /** Applies a change, and returns this object. */
+    public WorkerConfig with(Consumer<WorkerConfig> change) {
+        change.accept(this);
+        return this;
     }
 
-    /** Starts from the defaults: loopback, the default ports, and half of the JVM's direct memory. */
-    public static final class Builder {
-        private InetAddress bind = InetAddress.getLoopbackAddress();
-        private int port = WorkerAddress.DEFAULT_PORT;
-        private int httpPort = DEFAULT_HTTP_PORT;
-        private WorkerLocation site = WorkerLocation.UNSTATED;
-        private TlsFiles tls = TlsFiles.NONE;
-        private List<Path> dirs = List.of();
+    public WorkerLocation site() {
+        return new WorkerLocation(zone, advertise);
+    }
 
-        /** The other half covers merging, what the buffer pool loses to rounding, and the sockets' buffers. */
-        private long memoryBytes = Math.min(io.netty.util.internal.PlatformDependent.maxDirectMemory() / 2, 1L << 30);
-
-        private FileAccess fileAccess = FileAccess.SYSTEM;
-        private List<WorkerAddress> peers = List.of();
-        private Optional<Path> keys = Optional.empty();
-        private boolean insecure;
-        private long tenantQuotaBytes = Quotas.UNLIMITED;
-        private long jobQuotaBytes = Quotas.UNLIMITED;
-        private Duration restartWait = DEFAULT_RESTART_WAIT;
-        private long jobStoreCacheBytes = DEFAULT_JOB_STORE_CACHE_BYTES;
-        private Duration jobStoreExpiration = DEFAULT_JOB_STORE_EXPIRATION;
-
-        private Builder() {}
-
-        public Builder bind(InetAddress value) {
-            bind = value;
-            return this;
-        }
-
-        public Builder port(int value) {
-            port = value;
-            return this;
-        }
-
-        public Builder httpPort(int value) {
-            httpPort = value;
-            return this;
-        }
-
-        public Builder zone(String value) {
-            site = new WorkerLocation(value, site.advertised());
-            return this;
-        }
-
-        public Builder advertise(Optional<WorkerAddress> value) {
-            site = new WorkerLocation(site.zone(), value);
-            return this;
-        }
-
-        public Builder tlsCert(Optional<Path> value) {
-            tls = new TlsFiles(value, tls.key(), tls.ca());
-            return this;
-        }
-
-        public Builder tlsKey(Optional<Path> value) {
-            tls = new TlsFiles(tls.cert(), value, tls.ca());
-            return this;
-        }
-
-        public Builder tlsCa(Optional<Path> value) {
-            tls = new TlsFiles(tls.cert(), tls.key(), value);
-            return this;
-        }
-
-        public Builder dirs(List<Path> value) {
-            dirs = value;
-            return this;
-        }
-
-        public Builder memoryBytes(long value) {
-            memoryBytes = value;
-            return this;
-        }
-
-        public Builder fileAccess(FileAccess value) {
-            fileAccess = value;
-            return this;
-        }
-
-        public Builder peers(List<WorkerAddress> value) {
-            peers = value;
-            return this;
-        }
-
-        public Builder keys(Path value) {
-            keys = Optional.of(value);
-            return this;
-        }
-
-        public Builder insecure(boolean value) {
-            insecure = value;
-            return this;
-        }
-
-        public Builder tenantQuotaBytes(long value) {
-            tenantQuotaBytes = value;
-            return this;
-        }
-
-        public Builder jobQuotaBytes(long value) {
-            jobQuotaBytes = value;
-            return this;
-        }
-
-        public Builder restartWait(Duration value) {
-            restartWait = value;
-            return this;
-        }
-
-        public Builder jobStoreCacheBytes(long value) {
-            jobStoreCacheBytes = value;
-            return this;
-        }
-
-        public Builder jobStoreExpiration(Duration value) {
-            jobStoreExpiration = value;
-            return this;
-        }
-
-        public WorkerConfig build() {
-            return new WorkerConfig(
-                    bind,
-                    port,
-                    httpPort,
-                    site,
-                    tls,
-                    dirs,
-                    memoryBytes,
-                    fileAccess,
-                    peers,
-                    keys,
-                    insecure,
-                    tenantQuotaBytes,
-                    jobQuotaBytes,
-                    restartWait,
-                    jobStoreCacheBytes,
-                    jobStoreExpiration);
-        }
+    public TlsFiles tls() {
+        return new TlsFiles(tlsCert, tlsKey, tlsCa);
     }
 }

@@ -5,7 +5,7 @@ import io.dovetail.api.auth.Principal;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobSummary;
 import io.dovetail.api.history.StoredJob;
-import io.dovetail.api.wire.HistoryMessages.Release;
+import io.dovetail.api.wire.ClusterMessages.Release;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Reason;
 import io.dovetail.worker.auth.Keys;
@@ -111,8 +111,8 @@ record HistoryAccess(Principal asker, PartitionStore store, JobArchive archive, 
     }
 
     /**
-     * The record as the asker's, whatever it says itself. A tenant may name only epochs with its mark, since a worker of
-     * version 0.1.0 deletes all that a released record names.
+     * The record as the asker's, whatever it says itself. A tenant may name only epochs with its mark, since a worker
+     * of version 0.1.0 deletes all that a released record names.
      */
     JobRecord own(JobRecord job) throws RefusedException {
         JobSummary summary = job.summary();

@@ -161,7 +161,9 @@ final class JobArchive {
         runningFiles.delete(id);
     }
 
-    /** Expires leases, purges old jobs, and does what errors have put off. Tries all, and then throws the first error. */
+    /**
+     * Expires leases, purges old jobs, and does what errors have put off. Tries all, and then throws the first error.
+     */
     void sweep() throws IOException {
         catchUp();
         ended.purge().forEach(feed::remove);

@@ -13,11 +13,13 @@ import io.dovetail.worker.store.PartitionStore;
 import io.dovetail.worker.store.StoredPartition;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import java.io.IOException;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -63,54 +65,89 @@ final class PartitionSizeCache {
         }
     }
 
-    /** May read from the disks. Another tenant's partitions look like none at all. */
-    SizesResponse measure(Principal asker, GetSizes request) {
-        Map<Group, Sum> sums = new LinkedHashMap<>();
+    /**
+     * Another tenant's partitions look like none at all. Call it on {@code executor}, where it goes on after each read.
+     */
+    CompletableFuture<SizesResponse> measure(Principal asker, GetSizes request, Executor executor) {
+        Answer answer = new Answer(asker);
+        CompletableFuture<SizesResponse> result = new CompletableFuture<>();
+        addAll(request.epoch(), request.partitions().iterator(), answer, executor, result);
+        return result;
+    }
+
+    private void addAll(
+            long epoch,
+            Iterator<Integer> rest,
+            Answer answer,
+            Executor executor,
+            CompletableFuture<SizesResponse> result) {
+        while (rest.hasNext()) {
+            int number = rest.next();
+            CompletableFuture<Optional<Commit>> found = find(epoch, number);
+            if (!found.isDone()) {
+                found.thenAcceptAsync(
+                                commit -> {
+                                    commit.ifPresent(present -> answer.add(number, present));
+                                    addAll(epoch, rest, answer, executor, result);
+                                },
+                                executor)
+                        .exceptionally(failure -> {
+                            result.completeExceptionally(failure);
+                            return null;
+                        });
+                return;
+            }
+            found.join().ifPresent(commit -> answer.add(number, commit));
+        }
+        result.complete(new SizesResponse(List.copyOf(answer.sums.values()), answer.more));
+    }
+
+    private CompletableFuture<Optional<Commit>> find(long epoch, int number) {
+        Commit remembered = recent.getIfPresent(new Key(epoch, number));
+        StoredPartition partition = remembered == null ? store.find(epoch, number) : null;
+        EpochCatalog held = store.epochFor(Principal.ADMIN, epoch);
+        if (partition == null || held == null) {
+            return CompletableFuture.completedFuture(Optional.ofNullable(remembered));
+        }
+        PartitionSpec spec = partition.spec();
+        // After an error it counts as unmeasured. Whether the replica is damaged is for its readers to find.
+        return partition
+                .packedSizes()
+                .thenApply(sizes -> Optional.of(
+                        new Commit(held.owner(), spec.result(), spec.subpartitions(), partition.bytes(), sizes)))
+                .exceptionally(failure -> Optional.empty());
+    }
+
+    private static final class Answer {
+        final Principal asker;
+        final Map<Group, Sum> sums = new LinkedHashMap<>();
         int room = MAX_SIZES_PER_ANSWER;
-        boolean more = false;
-        for (int number : request.partitions()) {
-            Commit commit = find(request.epoch(), number);
-            if (commit == null || !asker.maySee(commit.owner)) {
-                continue;
+        boolean more;
+
+        Answer(Principal asker) {
+            this.asker = asker;
+        }
+
+        void add(int number, Commit commit) {
+            if (!asker.maySee(commit.owner)) {
+                return;
             }
             Group group = new Group(commit.result, commit.subpartitions);
             Sum sum = sums.get(group);
             if (sum == null) {
                 if (commit.subpartitions + SIZES_PER_SUM > room) {
                     more = true;
-                    continue;
+                    return;
                 }
                 room -= commit.subpartitions + SIZES_PER_SUM;
                 sum = new Sum(new RoaringBitmap(), 0, new long[commit.subpartitions]);
             }
-            sums.put(group, add(sum, number, commit));
-        }
-        return new SizesResponse(List.copyOf(sums.values()), more);
-    }
-
-    private static Sum add(Sum sum, int number, Commit commit) {
-        long[] sizes = Encoders.unpackSizes(commit.packedSizes);
-        for (int i = 0; i < sizes.length; i++) {
-            sum.sizes()[i] += sizes[i];
-        }
-        sum.partitions().add(number);
-        return new Sum(sum.partitions(), sum.compressedBytes() + commit.compressedBytes, sum.sizes());
-    }
-
-    private @Nullable Commit find(long epoch, int number) {
-        Commit remembered = recent.getIfPresent(new Key(epoch, number));
-        StoredPartition partition = remembered == null ? store.find(epoch, number) : null;
-        EpochCatalog held = store.epochFor(Principal.ADMIN, epoch);
-        if (partition == null || held == null) {
-            return remembered;
-        }
-        try {
-            PartitionSpec spec = partition.spec();
-            return new Commit(
-                    held.owner(), spec.result(), spec.subpartitions(), partition.bytes(), partition.readPackedSizes());
-        } catch (IOException e) {
-            // It counts as unmeasured. Whether the copy is damaged is for its readers to find.
-            return null;
+            long[] sizes = Encoders.unpackSizes(commit.packedSizes);
+            for (int i = 0; i < sizes.length; i++) {
+                sum.sizes()[i] += sizes[i];
+            }
+            sum.partitions().add(number);
+            sums.put(group, new Sum(sum.partitions(), sum.compressedBytes() + commit.compressedBytes, sum.sizes()));
         }
     }
 }

@@ -2,31 +2,28 @@ package io.dovetail.worker.http;
 
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.DuplexChannel;
 import io.netty.handler.codec.http.DefaultFullHttpResponse;
+import io.netty.handler.codec.http.FullHttpRequest;
 import io.netty.handler.codec.http.FullHttpResponse;
-import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaderValues;
-import io.netty.handler.codec.http.HttpObject;
+import io.netty.handler.codec.http.HttpMessage;
+import io.netty.handler.codec.http.HttpObjectAggregator;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponseStatus;
-import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.HttpVersion;
-import io.netty.handler.codec.http.LastHttpContent;
 import io.netty.handler.codec.http.TooLongHttpHeaderException;
 import io.netty.handler.codec.http.TooLongHttpLineException;
-import java.io.ByteArrayOutputStream;
 import java.time.Duration;
-import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -34,7 +31,7 @@ import org.slf4j.LoggerFactory;
  * One connection, which carries one request and its response. That bounds what a client can have in flight, and lets
  * one deadline cover a client that is idle, trickles its request or never reads the answer.
  */
-final class HttpConnectionHandler extends SimpleChannelInboundHandler<HttpObject> {
+final class HttpConnectionHandler extends SimpleChannelInboundHandler<FullHttpRequest> {
     static final int MAX_LINE_BYTES = 4096;
     static final int MAX_HEADER_BYTES = 16 * 1024;
     static final int MAX_BODY_BYTES = 4096;
@@ -44,8 +41,7 @@ final class HttpConnectionHandler extends SimpleChannelInboundHandler<HttpObject
     private final Router router;
     private final Executor handlers;
     private final Duration timeLimit;
-    private final ByteArrayOutputStream body = new ByteArrayOutputStream(0);
-    private @Nullable HttpRequest head;
+
     private boolean reading = true;
 
     HttpConnectionHandler(Router router, Executor handlers, Duration timeLimit) {
@@ -61,40 +57,34 @@ final class HttpConnectionHandler extends SimpleChannelInboundHandler<HttpObject
         context.channel().closeFuture().addListener(closed -> deadline.cancel(false));
     }
 
+    /** The handler that belongs right before this one. */
+    ChannelHandler newAggregator() {
+        HttpObjectAggregator aggregator = new HttpObjectAggregator(MAX_BODY_BYTES) {
+            @Override
+            protected void handleOversizedMessage(ChannelHandlerContext context, HttpMessage request) {
+                if (reading) {
+                    refuse(
+                            context,
+                            Response.error(413, "The request body is over the limit of " + MAX_BODY_BYTES + " bytes."));
+                }
+            }
+        };
+        // Or a body in many tiny chunks would hold a read buffer for each.
+        aggregator.setMaxCumulationBufferComponents(2);
+        return aggregator;
+    }
+
     @Override
-    protected void channelRead0(ChannelHandlerContext context, HttpObject part) {
-        if (reading && part.decoderResult().isFailure()) {
-            refuse(context, malformed(part.decoderResult().cause()));
-        }
-        if (reading && part instanceof HttpRequest request) {
-            readHead(context, request);
-        }
-        if (reading && part instanceof HttpContent content) {
-            readContent(context, content);
+    protected void channelRead0(ChannelHandlerContext context, FullHttpRequest request) {
+        if (reading && request.decoderResult().isFailure()) {
+            refuse(context, malformed(request.decoderResult().cause()));
+        } else if (reading) {
+            dispatch(context, request, ByteBufUtil.getBytes(request.content()));
         }
     }
 
-    private void readHead(ChannelHandlerContext context, HttpRequest request) {
-        head = request;
-        if (HttpUtil.getContentLength(request, 0L) > MAX_BODY_BYTES) {
-            refuse(context, bodyTooLarge());
-        }
-    }
-
-    private void readContent(ChannelHandlerContext context, HttpContent content) {
-        if (content.content().readableBytes() > MAX_BODY_BYTES - body.size()) {
-            refuse(context, bodyTooLarge());
-            return;
-        }
-        body.writeBytes(ByteBufUtil.getBytes(content.content()));
-        if (content instanceof LastHttpContent) {
-            dispatch(context, Objects.requireNonNull(head));
-        }
-    }
-
-    private void dispatch(ChannelHandlerContext context, HttpRequest request) {
+    private void dispatch(ChannelHandlerContext context, HttpRequest request, byte[] content) {
         reading = false;
-        byte[] content = body.toByteArray();
         try {
             handlers.execute(() -> sendLater(
                     context, router.answer(request.method().name(), request.uri(), request.headers(), content)));
@@ -155,10 +145,6 @@ final class HttpConnectionHandler extends SimpleChannelInboundHandler<HttpObject
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
         LOG.debug("Closing the HTTP connection from {}", context.channel().remoteAddress(), cause);
         context.close();
-    }
-
-    private static Response bodyTooLarge() {
-        return Response.error(413, "The request body is over the limit of " + MAX_BODY_BYTES + " bytes.");
     }
 
     private static Response malformed(Throwable cause) {

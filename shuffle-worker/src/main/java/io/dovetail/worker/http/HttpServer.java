@@ -2,6 +2,7 @@ package io.dovetail.worker.http;
 
 import com.google.common.base.Throwables;
 import io.dovetail.worker.auth.Keys;
+import io.dovetail.worker.common.Threads;
 import io.dovetail.worker.tls.ServerTls;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.ChannelFuture;
@@ -23,9 +24,7 @@ import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
 /** Serves routes over HTTP/1.1, on threads of its own so that no client can slow the data port. */
@@ -45,11 +44,6 @@ public final class HttpServer implements AutoCloseable {
         this.port = port;
     }
 
-    /** Without keys or TLS. */
-    public static HttpServer start(InetSocketAddress address, List<Route> routes) throws IOException {
-        return start(address, routes, Keys.NONE, ServerTls.OFF);
-    }
-
     /**
      * Listens on the address, where port 0 means any free port.
      *
@@ -64,13 +58,7 @@ public final class HttpServer implements AutoCloseable {
             throws IOException {
         EventLoopGroup eventLoop = new MultiThreadIoEventLoopGroup(
                 1, new DefaultThreadFactory("dovetail-http", true), NioIoHandler.newFactory());
-        ExecutorService handlers = new ThreadPoolExecutor(
-                HANDLER_THREADS,
-                HANDLER_THREADS,
-                0,
-                TimeUnit.SECONDS,
-                new ArrayBlockingQueue<>(MAX_CONNECTIONS),
-                new DefaultThreadFactory("dovetail-http-handler", true));
+        ExecutorService handlers = Threads.newPool("dovetail-http-handler", HANDLER_THREADS, MAX_CONNECTIONS);
         Router router = new Router(
                 routes,
                 new HttpAuthenticator(keys, InstantSource.system()),
@@ -93,12 +81,13 @@ public final class HttpServer implements AutoCloseable {
                             channel.close();
                             return;
                         }
+                        HttpConnectionHandler handler = new HttpConnectionHandler(router, handlers, timeLimit);
                         tls.addToHttpPort(channel.pipeline());
                         channel.pipeline()
                                 .addLast(new HttpServerCodec(limits))
                                 .addLast(watch.get())
                                 .addLast(new HttpServerExpectContinueHandler())
-                                .addLast(new HttpConnectionHandler(router, handlers, timeLimit));
+                                .addLast(handler.newAggregator(), handler);
                     }
                 })
                 .bind(address)

@@ -1,10 +1,11 @@
 package io.dovetail.worker.lifecycle;
 
 import io.dovetail.api.Endpoint;
+import io.dovetail.api.FailureDomains;
 import io.dovetail.api.Failures;
 import io.dovetail.api.Ids;
+import io.dovetail.worker.replication.CopyTask;
 import io.dovetail.worker.server.WorkerContext;
-import io.dovetail.worker.store.EpochCatalog;
 import io.dovetail.worker.store.StoredPartition;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -22,14 +23,12 @@ import org.jspecify.annotations.Nullable;
 final class DrainPlan {
     private static final int MAX_ERRANDS = 1024;
 
-    record Errand(EpochCatalog epoch, StoredPartition partition, PeerReplicas target) {
-        Destination destination() {
-            return new Destination(target.id, epoch.id());
+    /** A worker, for one epoch. It may refuse that for a quota or a missing key, and still take the others. */
+    record Destination(long worker, long epoch) {
+        static Destination of(CopyTask task) {
+            return new Destination(task.targetId(), task.epoch().id());
         }
     }
-
-    /** A worker, for one epoch. It may refuse that for a quota or a missing key, and still take the others. */
-    record Destination(long worker, long epoch) {}
 
     /** A partition with too few copies on workers that stay. {@code partition} is null while its disk is out. */
     private record Need(
@@ -40,7 +39,7 @@ final class DrainPlan {
     }
 
     /** Those that have no other copy come first, and the small before the large: the most is saved the soonest. */
-    final List<Errand> errands = new ArrayList<>();
+    final List<CopyTask> errands = new ArrayList<>();
 
     private final ReplicaScanner.Round round;
     private final String zone;
@@ -60,7 +59,7 @@ final class DrainPlan {
     DrainPlan(
             WorkerContext service,
             ReplicaScanner.Round round,
-            Collection<Errand> unseen,
+            Collection<CopyTask> unseen,
             Map<Destination, String> failures) {
         this.round = round;
         this.failures = failures;
@@ -68,8 +67,8 @@ final class DrainPlan {
         service.store().epochs().forEach(epoch -> assess(new ReplicaStatus(epoch, round.neighbours())));
         needs.sort(Comparator.<Need>comparingInt(need -> need.holders.size()).thenComparingLong(Need::bytes));
         Set<StoredPartition> underWay = new HashSet<>();
-        for (Errand errand : unseen) {
-            underWay.add(errand.partition);
+        for (CopyTask errand : unseen) {
+            underWay.add(errand.partition());
             promise(errand);
         }
         for (Need need : needs) {
@@ -87,7 +86,7 @@ final class DrainPlan {
     }
 
     private void assess(ReplicaStatus estate) {
-        // Read before the committed ones, so that a partition that commits in between is counted.
+
         openWrites += estate.own.writing().size();
         if (!estate.own.writing().isEmpty()) {
             replicasOfWrites = Math.max(replicasOfWrites, estate.replicas);
@@ -109,7 +108,7 @@ final class DrainPlan {
                 .filter(worker -> objection(need, worker).isEmpty())
                 .min(preference(need));
         if (need.partition != null && target.isPresent()) {
-            Errand errand = new Errand(need.estate.epoch, need.partition, target.get());
+            CopyTask errand = new CopyTask(need.estate.epoch, need.partition, target.get().endpoint, target.get().id);
             errands.add(errand);
             promise(errand);
         } else if (obstacle.isEmpty()) {
@@ -117,8 +116,8 @@ final class DrainPlan {
         }
     }
 
-    private void promise(Errand errand) {
-        promisedBytes.merge(errand.target.id, errand.partition.bytes(), Long::sum);
+    private void promise(CopyTask errand) {
+        promisedBytes.merge(errand.targetId(), errand.partition().bytes(), Long::sum);
     }
 
     private long promisedTo(PeerReplicas worker) {
@@ -140,9 +139,7 @@ final class DrainPlan {
         // A copy that somebody has begun is finished first, or there would be one too many.
         return Comparator.<PeerReplicas, Boolean>comparing(
                         worker -> !worker.isWriting(epoch, need.number) && !worker.hasCommitted(epoch, need.number))
-                .thenComparingInt(worker -> need.holders.stream()
-                        .mapToInt(holder -> holder.endpoint.closenessTo(worker.endpoint))
-                        .sum())
+                .thenComparing(FailureDomains.apartFrom(need.holders, worker -> worker.endpoint))
                 // The other copies may be moving too, and each stays in its zone.
                 .thenComparing(worker -> !worker.endpoint.zone().equals(zone))
                 .thenComparing(need.estate::isStranger)

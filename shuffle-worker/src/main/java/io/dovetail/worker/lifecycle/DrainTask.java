@@ -1,21 +1,20 @@
 package io.dovetail.worker.lifecycle;
 
-import io.dovetail.api.Endpoint;
+import com.google.common.collect.Iterators;
 import io.dovetail.api.Failures;
+import io.dovetail.api.Futures;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.net.Loop;
-import io.dovetail.api.wire.DrainMessages.LeaseState;
 import io.dovetail.api.wire.DrainMessages.TransferLease;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.worker.lifecycle.DrainPlan.Destination;
-import io.dovetail.worker.lifecycle.DrainPlan.Errand;
+import io.dovetail.worker.replication.CopyTask;
 import io.dovetail.worker.replication.ReplicaTransfer;
+import io.dovetail.worker.replication.ReplicationQueue;
 import io.dovetail.worker.server.WorkerContext;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
+import java.util.Collections;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -28,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * worker. Nothing is deleted here, so a drain that stops at any point has lost nothing. For the loop only.
  */
 final class DrainTask {
-    private static final int MAX_TRANSFERS = 4;
+
     private static final long ROUND_MILLIS = 1_000;
     private static final long REST_MILLIS = 5_000;
 
@@ -45,9 +44,9 @@ final class DrainTask {
     private final Listener listener;
     private final Loop loop;
     private final ReplicaScanner canvasser;
-    private final Deque<Errand> queue = new ArrayDeque<>();
-    private final Map<Errand, CompletableFuture<Void>> running = new LinkedHashMap<>();
-    private final List<Errand> endedDuringCanvass = new ArrayList<>();
+    private final ReplicationQueue queue;
+
+    private final List<CopyTask> endedDuringCanvass = new ArrayList<>();
     private final Map<Destination, Failure> failures = new HashMap<>();
     private Runnable cancelNextRound = () -> {};
     private String recordsObstacle = "";
@@ -61,6 +60,7 @@ final class DrainTask {
         this.surroundings = surroundings;
         this.listener = listener;
         this.loop = service.loop();
+        this.queue = new ReplicationQueue(loop, this::copy, this::onEnded);
         this.canvasser = new ReplicaScanner(service, surroundings);
     }
 
@@ -72,8 +72,7 @@ final class DrainTask {
     void stop() {
         stopped = true;
         cancelNextRound.run();
-        queue.clear();
-        List.copyOf(running.values()).forEach(copy -> copy.cancel(false));
+        queue.cancelAll();
     }
 
     private void beginRound() {
@@ -97,16 +96,18 @@ final class DrainTask {
         if (stopped) {
             return;
         }
-        List<Errand> unseen = new ArrayList<>(running.keySet());
+        List<CopyTask> unseen = new ArrayList<>(queue.running());
         unseen.addAll(endedDuringCanvass);
         DrainPlan plan = new DrainPlan(service, round, unseen, recentFailures());
-        queue.clear();
         if (!plan.isComplete()) {
             listener.onProgress(plan.remainder(), movedBytes);
-            queue.addAll(plan.errands);
-            advance();
-            endRound(running.isEmpty() && !endedDuringCanvass.isEmpty() ? 0 : ROUND_MILLIS);
-        } else if (recordsMoved) {
+            queue.replace(
+                    0, Iterators.filter(plan.errands.iterator(), task -> !failures.containsKey(Destination.of(task))));
+            endRound(queue.isIdle() && !endedDuringCanvass.isEmpty() ? 0 : ROUND_MILLIS);
+            return;
+        }
+        queue.replace(0, Collections.emptyIterator());
+        if (recordsMoved) {
             listener.onProgress(DrainBacklog.NONE, movedBytes);
             stop();
             listener.onDone();
@@ -121,58 +122,35 @@ final class DrainTask {
         return failures.entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, entry -> entry.getValue().why));
     }
 
-    private void advance() {
-        while (running.size() < MAX_TRANSFERS && !queue.isEmpty()) {
-            Errand errand = queue.remove();
-            if (isStillHere(errand) && !failures.containsKey(errand.destination())) {
-                CompletableFuture<Void> copy = copy(errand);
-                running.put(errand, copy);
-                copy.whenCompleteAsync((done, failure) -> onEnded(errand, failure), loop);
-            }
-        }
-    }
-
-    private boolean isStillHere(Errand errand) {
-        return errand.partition().equals(errand.epoch().find(errand.partition().number()));
-    }
-
     /** The lease's terms go first. Cancelling the future stops the copy. */
-    private CompletableFuture<Void> copy(Errand errand) {
+    private CompletableFuture<Void> copy(CopyTask errand) {
         ShuffleClient client = service.clientForDataOf(errand.epoch());
-        Endpoint target = errand.target().endpoint;
-        LeaseState terms = errand.epoch().terms();
         CompletableFuture<Void> copy = new CompletableFuture<>();
-        client.call(target, new TransferLease(errand.epoch().id(), terms), Done.class)
-                .thenCompose(entrusted -> {
+        CompletableFuture<Done> leased = client.call(
+                errand.target(),
+                new TransferLease(errand.epoch().id(), errand.epoch().terms()),
+                Done.class);
+        return Futures.forward(
+                leased.thenCompose(done -> {
                     if (copy.isDone()) {
                         return copy;
                     }
-                    CompletableFuture<Void> transfer = new ReplicaTransfer(
-                                    service.store(), client, errand.partition(), target, terms.leaseMillis())
-                            .start();
-                    copy.whenComplete((done, failure) -> transfer.cancel(false));
+                    CompletableFuture<Void> transfer = new ReplicaTransfer(service.store(), client, errand).start();
+                    copy.whenComplete((nothing, failure) -> transfer.cancel(false));
                     return transfer;
-                })
-                .whenComplete((done, failure) -> {
-                    if (failure == null) {
-                        copy.complete(null);
-                    } else {
-                        copy.completeExceptionally(failure);
-                    }
-                });
-        return copy;
+                }),
+                copy);
     }
 
-    private void onEnded(Errand errand, @Nullable Throwable failure) {
-        running.remove(errand);
+    private void onEnded(CopyTask errand, @Nullable Throwable failure) {
+
         if (failure == null) {
             movedBytes += errand.partition().bytes();
             endedDuringCanvass.add(errand);
-        } else if (isStillHere(errand)) {
-            failures.put(errand.destination(), new Failure(loop.millis(), Failures.describe(failure)));
+        } else if (errand.isStillStored()) {
+            failures.put(Destination.of(errand), new Failure(loop.millis(), Failures.describe(failure)));
         }
-        advance();
-        if (running.isEmpty() && failure == null) {
+        if (queue.isIdle() && failure == null) {
             beginRound();
         }
     }

@@ -3,7 +3,6 @@ package io.dovetail.worker.lifecycle;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.wire.DrainMessages.EpochReplicas;
 import io.dovetail.worker.server.WorkerContext;
-import io.dovetail.worker.store.EpochCatalog;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -50,7 +49,7 @@ final class ReadinessCheck {
     /** Later writes do not count, or a busy service would never be whole. */
     private void review(List<PeerReplicas> neighbours) {
         List<EpochReplicas> all = new ArrayList<>();
-        service.store().epochs().stream().map(EpochCatalog::stake).forEach(all::add);
+        service.store().epochs().forEach(epoch -> all.add(epoch.inventory().toReplicas()));
         neighbours.forEach(worker -> all.addAll(worker.stakes.values()));
         Map<Write, Long> longest = new HashMap<>();
         for (EpochReplicas stake : all) {

@@ -1,14 +1,17 @@
 package io.dovetail.worker.lifecycle;
 
+import static java.util.Objects.requireNonNull;
+
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.Failures;
 import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.net.FanOut;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.wire.DrainMessages.ListReplicas;
 import io.dovetail.api.wire.DrainMessages.ReplicaList;
 import io.dovetail.worker.server.WorkerContext;
 import io.dovetail.worker.store.EpochCatalog;
-import java.util.ArrayList;
+import java.io.IOException;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -72,42 +75,40 @@ final class ReplicaScanner {
         ListReplicas request = new ListReplicas(
                 service.store().epochs().stream().map(EpochCatalog::id).toList());
         ShuffleClient client = service.clientForQuestions();
-        Map<Long, PeerReplicas> answers = new LinkedHashMap<>();
-        Map<Endpoint, String> problems = new LinkedHashMap<>();
-        List<CompletableFuture<?>> awaited = new ArrayList<>();
         Set<Endpoint> known = new LinkedHashSet<>(addresses);
         service.store()
                 .epochs()
                 .forEach(epoch -> known.addAll(epoch.terms().roster().workers()));
-        for (Endpoint address : known) {
-            problems.put(address, "no answer");
-            if (!overdue.add(address)) {
-                continue;
-            }
-            long askedAt = loop.millis();
-            CompletableFuture<?> answered = client.call(address, request, ReplicaList.class)
-                    .thenAccept(answer -> {
-                        answers.putIfAbsent(answer.workerId(), new PeerReplicas(address, answer));
-                        problems.remove(address);
-                    })
-                    .whenComplete((nothing, failure) -> {
-                        overdue.remove(address);
-                        silent.remove(address);
-                        if (failure != null) {
-                            problems.put(address, Failures.describe(failure));
-                            if (loop.millis() - askedAt >= PATIENCE_MILLIS) {
-                                silent.add(address);
-                            }
-                        }
-                    });
-            awaited.add(Waits.atMost(
-                    loop, silent.contains(address) ? PATIENCE_WITH_SILENT_MILLIS : PATIENCE_MILLIS, answered));
+        return FanOut.ask(known, address -> ask(client, address, request)).thenApply(all -> {
+            Map<Long, PeerReplicas> byId = new LinkedHashMap<>();
+            all.answers()
+                    .forEach((address, answer) ->
+                            byId.putIfAbsent(answer.workerId(), new PeerReplicas(address, answer)));
+            byId.remove(service.workerId());
+            Map<Endpoint, String> problems = new LinkedHashMap<>();
+            known.stream()
+                    .filter(all.failures()::containsKey)
+                    .forEach(address -> problems.put(
+                            address,
+                            Failures.describe(requireNonNull(all.failures().get(address)))));
+            return new Round(List.copyOf(byId.values()), problems);
+        });
+    }
+
+    private CompletableFuture<ReplicaList> ask(ShuffleClient client, Endpoint address, ListReplicas request) {
+        if (!overdue.add(address)) {
+            return CompletableFuture.failedFuture(new IOException("no answer"));
         }
-        return CompletableFuture.allOf(awaited.toArray(CompletableFuture<?>[]::new))
-                .thenApply(all -> new Round(
-                        answers.values().stream()
-                                .filter(worker -> worker.id != service.workerId())
-                                .toList(),
-                        new LinkedHashMap<>(problems)));
+        long askedAt = loop.millis();
+        CompletableFuture<ReplicaList> answer = client.call(address, request, ReplicaList.class)
+                .whenComplete((list, failure) -> {
+                    overdue.remove(address);
+                    silent.remove(address);
+                    if (failure != null && loop.millis() - askedAt >= PATIENCE_MILLIS) {
+                        silent.add(address);
+                    }
+                });
+        return loop.orTimeout(
+                answer.copy(), silent.contains(address) ? PATIENCE_WITH_SILENT_MILLIS : PATIENCE_MILLIS, "no answer");
     }
 }

@@ -2,6 +2,7 @@ package io.dovetail.worker.lifecycle;
 
 import io.dovetail.api.wire.DrainMessages.EpochReplicas;
 import io.dovetail.worker.store.EpochCatalog;
+import io.dovetail.worker.store.EpochInventory;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -26,13 +27,15 @@ final class ReplicaStatus {
     /** The workers whose copies count. */
     private final List<PeerReplicas> keepers;
 
+    private final EpochInventory inventory;
     private final List<PeerReplicas> neighbours;
     private final List<EpochReplicas> latest;
     private final boolean hasMaster;
 
     ReplicaStatus(EpochCatalog epoch, List<PeerReplicas> neighbours) {
         this.epoch = epoch;
-        this.own = epoch.stake();
+        this.inventory = epoch.inventory();
+        this.own = inventory.toReplicas();
         this.neighbours = neighbours;
         List<EpochReplicas> stakes = Stream.concat(
                         Stream.of(own),
@@ -63,7 +66,7 @@ final class ReplicaStatus {
 
     /** The committed partitions, but for those whose release this worker has missed. */
     RoaringBitmap wanted() {
-        RoaringBitmap wanted = epoch.committedOnAnyDisk();
+        RoaringBitmap wanted = inventory.committed().clone();
         if (!own.leased()) {
             for (int partition : wanted.toArray()) {
                 if (latest.stream().anyMatch(stake -> !stake.terms().wanted().contains(partition))) {
@@ -76,7 +79,7 @@ final class ReplicaStatus {
 
     /** Whether a master is in touch that has not yet seen every partition on a worker that stays. */
     boolean awaitsMaster() {
-        return own.leased() && !epoch.seenElsewhere().contains(own.committed());
+        return own.leased() && !inventory.seenElsewhere().contains(own.committed());
     }
 
     boolean hasUnknownData() {

@@ -1,15 +1,17 @@
 package io.dovetail.worker.lifecycle;
 
+import io.dovetail.api.Futures;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.wire.DrainMessages.WorkerStateChanged;
 import io.dovetail.api.wire.WorkerState;
 import io.dovetail.worker.common.StartupException;
 import io.dovetail.worker.server.WorkerContext;
-import io.dovetail.worker.store.Disk;
 import io.dovetail.worker.store.EpochCatalog;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
@@ -61,12 +63,16 @@ public final class WorkerLifecycle implements AutoCloseable {
      *
      * @param fileWriter runs one task at a time, in order
      */
-    public WorkerLifecycle(WorkerContext service, Duration restartWait, Executor fileWriter, InstantSource clock)
+    public WorkerLifecycle(
+            WorkerContext service,
+            List<Path> directories,
+            Duration restartWait,
+            Executor fileWriter,
+            InstantSource clock)
             throws StartupException {
         this.service = service;
         this.loop = service.loop();
-        this.file =
-                new DrainFile(service.store().disks().stream().map(Disk::folder).toList());
+        this.file = new DrainFile(directories);
         this.fileWriter = fileWriter;
         this.clock = clock;
         this.restartWait = restartWait;
@@ -97,7 +103,7 @@ public final class WorkerLifecycle implements AutoCloseable {
 
     private void awaitCopies() {
         reunion = new ReadinessCheck(service, surroundings).start();
-        Waits.atMost(loop, restartWait.toMillis(), reunion).thenRun(() -> {
+        loop.awaitAtMost(restartWait.toMillis(), reunion).thenRun(() -> {
             if (!reunion.isDone() && !restartWait.isZero()) {
                 LOG.warn("Some open writes still lack a copy after --restart-wait; ready all the same.");
             }
@@ -164,33 +170,26 @@ public final class WorkerLifecycle implements AutoCloseable {
     }
 
     private CompletableFuture<DrainStatus> change(Supplier<CompletableFuture<DrainStatus>> step) {
-        return CompletableFuture.completedFuture(step)
-                .thenComposeAsync(
-                        next -> stopping || mayExit.isDone()
-                                ? CompletableFuture.failedFuture(new IOException("the worker is stopping"))
-                                : next.get(),
-                        loop);
+        return loop.submit(() -> stopping || mayExit.isDone()
+                ? CompletableFuture.failedFuture(new IOException("the worker is stopping"))
+                : step.get());
     }
 
     /** Tells everybody that the worker is about to stop, and whether it may come back. Completes within seconds. */
     public CompletableFuture<Void> prepareToStop() {
-        return CompletableFuture.completedFuture(null)
-                .thenComposeAsync(
-                        nothing -> {
-                            halt();
-                            if (progress.state() == WorkerState.DRAINED) {
-                                return Waits.atMost(loop, COURTESY_MILLIS, surroundings.sayFarewell());
-                            }
-                            long until = loop.millis() + OPEN_WRITES_MILLIS;
-                            return Waits.atMost(loop, COURTESY_MILLIS, announce())
-                                    .thenCompose(told -> awaitWriters(until));
-                        },
-                        loop);
+        return loop.submit(() -> {
+            halt();
+            if (progress.state() == WorkerState.DRAINED) {
+                return loop.awaitAtMost(COURTESY_MILLIS, surroundings.sayFarewell());
+            }
+            long until = loop.millis() + OPEN_WRITES_MILLIS;
+            return loop.awaitAtMost(COURTESY_MILLIS, announce()).thenCompose(told -> awaitWriters(until));
+        });
     }
 
     /** Pauses at least once, so that clients read the notice before their connections break. */
     private CompletableFuture<Void> awaitWriters(long until) {
-        return Waits.pause(loop, LOOK_AGAIN_MILLIS)
+        return loop.delay(LOOK_AGAIN_MILLIS)
                 .thenCompose(nothing -> loop.millis() < until
                                 && service.store().epochs().stream().anyMatch(EpochCatalog::hasWriters)
                         ? awaitWriters(until)
@@ -199,7 +198,7 @@ public final class WorkerLifecycle implements AutoCloseable {
 
     private CompletableFuture<Void> announce() {
         boolean restarts = stopping && progress.mayReturn(clock.millis());
-        service.store().refuseNew(restarts ? "it is restarting" : refusal());
+        service.store().disks().refuseNew(restarts ? "it is restarting" : refusal());
         return service.announcer()
                 .announce(
                         restarts
@@ -245,16 +244,10 @@ public final class WorkerLifecycle implements AutoCloseable {
     }
 
     private CompletableFuture<Void> write(DrainStatus recorded) {
-        CompletableFuture<Void> done = new CompletableFuture<>();
-        fileWriter.execute(() -> {
-            try {
-                file.write(recorded);
-                done.complete(null);
-            } catch (IOException e) {
-                done.completeExceptionally(e);
-            }
+        return Futures.callOn(fileWriter, () -> {
+            file.write(recorded);
+            return null;
         });
-        return done;
     }
 
     private void evacuate() {
@@ -279,7 +272,7 @@ public final class WorkerLifecycle implements AutoCloseable {
     private void onProgress(DrainBacklog left, long movedBytes) {
         long now = clock.millis();
         progress = progress.with(left, movedBytes, now);
-        service.store().refuseNew(refusal());
+        service.store().disks().refuseNew(refusal());
         boolean blocked = now - progress.blockedSince().orElse(now) >= WARN_AFTER_MILLIS;
         if (blocked && !warnedOfObstacle) {
             LOG.warn("The drain is held up, and goes on when it can: {}", left.obstacle());
@@ -299,17 +292,15 @@ public final class WorkerLifecycle implements AutoCloseable {
         CompletableFuture<Void> recorded = record(drained);
         progress = drained;
         LOG.info("Drained, after copying {} bytes.", drained.movedBytes());
-        CompletableFuture<Void> steps = Waits.atMost(
-                loop, COURTESY_MILLIS, CompletableFuture.allOf(announce(), recorded, surroundings.sayFarewell()));
+        CompletableFuture<Void> steps = loop.awaitAtMost(
+                COURTESY_MILLIS, CompletableFuture.allOf(announce(), recorded, surroundings.sayFarewell()));
         steps = next(
                 steps,
                 drained,
-                () -> Waits.atMost(loop, DELETION_MILLIS, service.store().releaseAll()));
-        steps = next(steps, drained, () -> Waits.pause(loop, LINGER_MILLIS));
+                () -> loop.awaitAtMost(DELETION_MILLIS, service.store().releaseAll()));
+        steps = next(steps, drained, () -> loop.delay(LINGER_MILLIS));
         steps = next(
-                steps,
-                drained,
-                () -> Waits.pause(loop, loop.millis() - followedAt < FOLLOWER_MILLIS ? FOLLOWER_MILLIS : 0));
+                steps, drained, () -> loop.delay(loop.millis() - followedAt < FOLLOWER_MILLIS ? FOLLOWER_MILLIS : 0));
         next(steps, drained, () -> {
             mayExit.complete(null);
             return mayExit;

@@ -6,7 +6,6 @@ import com.google.common.net.InetAddresses;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.history.KnownWorker;
-import io.dovetail.worker.cluster.ClusterQueryService;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -69,7 +68,7 @@ public final class PeerVerifier {
 
     private CompletableFuture<Boolean> check(long id, Endpoint claimed) {
         Optional<Endpoint> known = addresses.endpointOf(id);
-        if (known.map(ClusterQueryService::placeOf).equals(Optional.of(ClusterQueryService.placeOf(claimed)))) {
+        if (known.map(Endpoint::ipAndPort).equals(Optional.of(claimed.ipAndPort()))) {
             return CompletableFuture.completedFuture(true);
         }
         return known.map(before -> answersAt(id, before))
@@ -84,15 +83,12 @@ public final class PeerVerifier {
     }
 
     private CompletableFuture<Boolean> answersAt(long id, Endpoint endpoint) {
-        CompletableFuture<Boolean> answers = new CompletableFuture<>();
-        client.connect(
-                endpoint,
-                connection -> {
+        return client.connect(endpoint)
+                .thenApply(connection -> {
                     // Or a large service would hold one for each pair of workers that was introduced.
                     connection.closeIfIdle();
-                    answers.complete(connection.workerId() == id);
-                },
-                failure -> answers.complete(false));
-        return answers;
+                    return connection.workerId() == id;
+                })
+                .exceptionally(failure -> false);
     }
 }

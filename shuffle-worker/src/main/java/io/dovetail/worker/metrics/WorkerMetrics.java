@@ -2,13 +2,13 @@ package io.dovetail.worker.metrics;
 
 import io.dovetail.api.Ids;
 import io.dovetail.api.auth.Principal;
+import io.dovetail.api.history.WorkerInfo.DiskInfo;
 import io.dovetail.api.wire.WorkerState;
 import io.dovetail.worker.common.BuildInfo;
 import io.dovetail.worker.common.WorkerStats;
 import io.dovetail.worker.lifecycle.DrainStatus;
 import io.dovetail.worker.lifecycle.WorkerLifecycle;
 import io.dovetail.worker.server.WorkerContext;
-import io.dovetail.worker.store.Disk;
 import io.dovetail.worker.store.EpochCatalog;
 import io.dovetail.worker.store.PartitionStore;
 import io.prometheus.metrics.model.registry.MultiCollector;
@@ -48,7 +48,10 @@ final class WorkerMetrics implements MultiCollector {
                         .help("Always 1. Its labels give the version and the id in the worker's folder.")
                         .dataPoint(point(1, Labels.of("version", version, "worker_id", Ids.format(service.workerId()))))
                         .build(),
-                gauge("accepting", "1 if the worker takes new partitions, else 0.", isClear(store.obstacle())),
+                gauge(
+                        "accepting",
+                        "1 if the worker takes new partitions, else 0.",
+                        isClear(store.disks().obstacle())),
                 gauge("draining", "1 while the worker drains, else 0.", drain.state() == WorkerState.DRAINING ? 1 : 0),
                 gauge("drained", "1 once it is drained, else 0.", drain.state() == WorkerState.DRAINED ? 1 : 0),
                 gauge(
@@ -99,8 +102,8 @@ final class WorkerMetrics implements MultiCollector {
                         stats.diskReads()),
                 counter("damaged_partitions", "Copies dropped as damaged.", store.damagedPartitions()),
                 counter("expired_partitions", "Partitions deleted because a lease ran out.", store.expiredPartitions()),
-                perDisk("capacity_bytes", "The size of the folder's file system.", Disk::totalBytes),
-                perDisk("free_bytes", "Free space beyond the worker's reserve.", Disk::freeBytes),
+                perDisk("capacity_bytes", "The size of the folder's file system.", DiskInfo::capacityBytes),
+                perDisk("free_bytes", "Free space beyond the worker's reserve.", DiskInfo::freeBytes),
                 perDisk("accepting", "1 if the disk takes new partitions, else 0.", disk -> isClear(disk.obstacle())));
     }
 
@@ -116,12 +119,11 @@ final class WorkerMetrics implements MultiCollector {
         return obstacle.isEmpty() ? 1 : 0;
     }
 
-    private MetricSnapshot perDisk(String name, String help, ToLongFunction<Disk> figure) {
+    private MetricSnapshot perDisk(String name, String help, ToLongFunction<DiskInfo> figure) {
         GaugeSnapshot.Builder gauge =
                 GaugeSnapshot.builder().name("dovetail_disk_" + name).help(help);
-        for (Disk disk : store.disks()) {
-            gauge.dataPoint(point(
-                    figure.applyAsLong(disk), Labels.of("dir", disk.folder().toString())));
+        for (DiskInfo disk : store.disks().describe()) {
+            gauge.dataPoint(point(figure.applyAsLong(disk), Labels.of("dir", disk.path())));
         }
         return gauge.build();
     }

@@ -1,7 +1,7 @@
 package io.dovetail.worker.replication;
 
 import io.dovetail.api.Encoders;
-import io.dovetail.api.Endpoint;
+import io.dovetail.api.Futures;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.block.Codec;
 import io.dovetail.api.client.JobDescriptor;
@@ -33,13 +33,13 @@ public final class ReplicaTransfer {
     private long sentBytes;
     private final CompletableFuture<Void> done = new CompletableFuture<>();
 
-    public ReplicaTransfer(
-            PartitionStore store, ShuffleClient client, StoredPartition partition, Endpoint target, long leaseMillis) {
+    public ReplicaTransfer(PartitionStore store, ShuffleClient client, CopyTask task) {
         this.store = store;
-        this.partition = partition;
+        this.partition = task.partition();
+        long leaseMillis = task.epoch().terms().leaseMillis();
         JobDescriptor job =
                 new JobDescriptor(partition.epoch(), 1, Codec.NONE, leaseMillis, WAIT_MILLIS, List.of(), List.of());
-        this.writer = new PartitionWriter(client, job, partition.spec(), List.of(target));
+        this.writer = new PartitionWriter(client, job, partition.spec(), List.of(task.target()));
     }
 
     /** Completes once the target has committed its copy. Cancelling the future stops it. */
@@ -56,11 +56,14 @@ public final class ReplicaTransfer {
 
     private void copyNext(ReadCursor rest) throws IOException {
         checkNotMissing(rest.takeMessages());
-        if (rest.nextDisk() == null) {
+        if (rest.nextMemory() == null) {
             commit();
             return;
         }
-        Batch batch = rest.next(ReadCursor.MAX_BATCH_BYTES);
+        continueAfter(rest.next(ReadCursor.MAX_BATCH_BYTES), batch -> send(batch, rest));
+    }
+
+    private void send(Batch batch, ReadCursor rest) throws IOException {
         // A checked read copies everything into one buffer.
         CompletableFuture<Void> written = batch.bytes() == 0
                 ? CompletableFuture.completedFuture(null)
@@ -75,14 +78,13 @@ public final class ReplicaTransfer {
         if (sentBytes != partition.bytes()) {
             throw new IOException("the partition was replaced while it was being copied");
         }
-        long[] sizes;
-        try {
-            sizes = Encoders.unpackSizes(partition.readPackedSizes());
-        } catch (IOException e) {
-            store.onReadFailed(partition, e);
-            throw e;
-        }
-        continueAfter(writer.commit(partition.endMark(), sizes), nothing -> done.complete(null));
+        CompletableFuture<byte[]> sizes = partition.packedSizes().whenComplete((read, failure) -> {
+            if (failure instanceof IOException error) {
+                store.onReadFailed(partition, error);
+            }
+        });
+        Futures.forward(
+                sizes.thenCompose(packed -> writer.commit(partition.endMark(), Encoders.unpackSizes(packed))), done);
     }
 
     private static void checkNotMissing(List<Message> messages) throws IOException {
@@ -97,20 +99,17 @@ public final class ReplicaTransfer {
         void run(T value) throws IOException;
     }
 
-    /** Runs the step on a thread of the partition's disk. */
     private <T> void continueAfter(CompletableFuture<T> before, Step<T> step) {
-        before.whenCompleteAsync(
-                (value, failure) -> {
-                    try {
-                        if (failure != null) {
-                            done.completeExceptionally(failure);
-                        } else {
-                            step.run(value);
-                        }
-                    } catch (IOException | RuntimeException | OutOfMemoryError e) {
-                        done.completeExceptionally(e);
-                    }
-                },
-                partition.disk().io());
+        before.whenComplete((value, failure) -> {
+            try {
+                if (failure != null) {
+                    done.completeExceptionally(failure);
+                } else {
+                    step.run(value);
+                }
+            } catch (IOException | RuntimeException | OutOfMemoryError e) {
+                done.completeExceptionally(e);
+            }
+        });
     }
 }

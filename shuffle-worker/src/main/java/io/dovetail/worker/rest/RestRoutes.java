@@ -9,18 +9,20 @@ import com.google.common.io.Resources;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.dovetail.api.Failures;
 import io.dovetail.api.Ids;
+import io.dovetail.api.auth.Principal;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobSummary;
 import io.dovetail.api.history.StoredJob;
-import io.dovetail.api.wire.HistoryMessages.ControlRequest;
+import io.dovetail.api.net.FanOut;
+import io.dovetail.api.wire.ClusterMessages.Release;
+import io.dovetail.api.wire.ClusterMessages.Released;
+import io.dovetail.api.wire.ControlRequest;
 import io.dovetail.api.wire.HistoryMessages.GetJob;
 import io.dovetail.api.wire.HistoryMessages.GetSnapshot;
-import io.dovetail.api.wire.HistoryMessages.Release;
-import io.dovetail.api.wire.HistoryMessages.Released;
 import io.dovetail.worker.cluster.ClusterQueryService;
 import io.dovetail.worker.cluster.ClusterQueryService.ClusterQuery;
 import io.dovetail.worker.cluster.ClusterView;
-import io.dovetail.worker.history.JobLookups;
+import io.dovetail.worker.cluster.WorkerView;
 import io.dovetail.worker.http.Access;
 import io.dovetail.worker.http.Response;
 import io.dovetail.worker.http.Route;
@@ -34,13 +36,16 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The routes that show the service's workers and jobs, and release a job's data. To a tenant, another's job is unknown. */
+/**
+ * The routes that show the service's workers and jobs, and release a job's data. To a tenant, another's job is unknown.
+ */
 public final class RestRoutes {
     private static final Logger LOG = LoggerFactory.getLogger(RestRoutes.class);
     private static final int DEFAULT_PAGE = 100;
@@ -66,13 +71,13 @@ public final class RestRoutes {
         }
     }
 
-    private final JobLookups inquiries;
+    private final Function<Principal, CompletableFuture<ClusterQuery>> inquiries;
 
-    private RestRoutes(JobLookups inquiries) {
+    private RestRoutes(Function<Principal, CompletableFuture<ClusterQuery>> inquiries) {
         this.inquiries = inquiries;
     }
 
-    public static List<Route> routes(JobLookups inquiries) {
+    public static List<Route> routes(Function<Principal, CompletableFuture<ClusterQuery>> inquiries) {
         RestRoutes api = new RestRoutes(inquiries);
         return Stream.of(
                         Route.get(
@@ -195,23 +200,16 @@ public final class RestRoutes {
                 job.jobId(),
                 Ids.format(job.run()),
                 parameters.caller());
-        List<CompletableFuture<Released>> answers =
+        FanOut<WorkerView, Released> all =
                 askAll(choice, !isAlive, force ? Release.Mode.FORCE : Release.Mode.UNLESS_IN_USE);
         ObjectNode json =
                 JsonNodeFactory.instance.objectNode().put("jid", job.jobId()).put("run", Ids.format(job.run()));
         ArrayNode unreachable = json.putArray("unreachable");
-        long bytes = 0;
-        boolean inUse = false;
-        for (int i = 0; i < answers.size(); i++) {
-            try {
-                Released released = waitFor(answers.get(i));
-                bytes += released.bytes();
-                inUse |= released.inUse();
-            } catch (ApiException e) {
-                unreachable.add(service.workers().get(i).address());
-            }
-        }
-        if (inUse) {
+        service.workers().stream()
+                .filter(all.failures()::containsKey)
+                .forEach(worker -> unreachable.add(worker.address()));
+        long bytes = all.answers().values().stream().mapToLong(Released::bytes).sum();
+        if (all.answers().values().stream().anyMatch(Released::inUse)) {
             throw stillRunning(job, " Other workers had already deleted " + bytes + " bytes.");
         }
         return json.put("released-bytes", bytes);
@@ -231,20 +229,17 @@ public final class RestRoutes {
 
     /** A record goes stale if its keepers fail, so the leases on the data decide, before any worker deletes. */
     private static boolean isInUse(Choice choice) throws ApiException {
-        boolean inUse = false;
-        for (CompletableFuture<Released> answer : askAll(choice, false, Release.Mode.CHECK)) {
-            // A worker that is silent now checks for itself when it is asked to delete.
-            inUse |= waitFor(answer.handle((released, failure) -> failure == null && released.inUse()));
-        }
-        return inUse;
+        // A worker that is silent now checks for itself when it is asked to delete.
+        return askAll(choice, false, Release.Mode.CHECK).answers().values().stream()
+                .anyMatch(Released::inUse);
     }
 
-    private static List<CompletableFuture<Released>> askAll(Choice choice, boolean abandoned, Release.Mode mode) {
+    private static FanOut<WorkerView, Released> askAll(Choice choice, boolean abandoned, Release.Mode mode)
+            throws ApiException {
         JobSummary job = choice.run.summary();
         Release release = new Release(job.run(), job.epochs(), abandoned, mode, choice.owner());
-        return choice.visit.view().workers().stream()
-                .map(worker -> choice.visit.ask(worker, release, Released.class))
-                .toList();
+        return waitFor(
+                FanOut.ask(choice.visit.view().workers(), worker -> choice.visit.ask(worker, release, Released.class)));
     }
 
     private static ApiException stillRunning(JobSummary job, String note) {
@@ -301,7 +296,7 @@ public final class RestRoutes {
     }
 
     private ClusterQuery visit(Parameters parameters) throws ApiException {
-        return waitFor(inquiries.visit(parameters.caller()));
+        return waitFor(inquiries.apply(parameters.caller()));
     }
 
     private static <T> T waitFor(CompletableFuture<T> answer) throws ApiException {

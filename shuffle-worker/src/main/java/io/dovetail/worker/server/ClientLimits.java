@@ -17,7 +17,7 @@ public record ClientLimits(int connections, int strangers, long heapBytes) {
     /** For data files, HTTP, other workers and the JVM. */
     private static final long RESERVED_DESCRIPTORS = 4096;
 
-    static ClientLimits ofThisProcess() {
+    public static ClientLimits ofThisProcess() {
         long descriptors = ManagementFactory.getOperatingSystemMXBean() instanceof UnixOperatingSystemMXBean unix
                 ? unix.getMaxFileDescriptorCount()
                 : -1;

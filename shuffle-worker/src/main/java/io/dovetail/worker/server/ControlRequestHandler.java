@@ -2,29 +2,16 @@ package io.dovetail.worker.server;
 
 import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.auth.Principal;
-import io.dovetail.api.wire.HistoryMessages.ControlRequest;
+import io.dovetail.api.wire.ControlRequest;
 import io.dovetail.api.wire.Message;
-import io.dovetail.api.wire.RefusedException;
-import io.dovetail.api.wire.SessionMessages.Reason;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
-/** The part of a worker that keeps history. Its methods are called on event loops, and must not block. */
+/** Answers some kinds of {@link ControlRequest}. Its methods are called on event loops, and must not block. */
 public interface ControlRequestHandler {
-    /** For a service that only holds data. */
-    ControlRequestHandler NONE = new ControlRequestHandler() {
-        @Override
-        public void onCommitted(long epoch, PartitionSpec spec, long[] sizes) {}
-
-        @Override
-        public CompletableFuture<? extends Message> answer(Principal asker, ControlRequest inquiry) {
-            return CompletableFuture.failedFuture(
-                    new RefusedException(Reason.UNAVAILABLE, "this worker keeps no history"));
-        }
-    };
-
+    /** Returns null for a request of another kind. A failure goes to the client as an error response. */
+    @Nullable
+    CompletableFuture<? extends Message> answer(Principal asker, ControlRequest request);
     /** Called before the writer hears of the commit. */
-    void onCommitted(long epoch, PartitionSpec spec, long[] sizes);
-
-    /** A failure becomes a refusal. */
-    CompletableFuture<? extends Message> answer(Principal asker, ControlRequest inquiry);
+    default void onCommitted(long epoch, PartitionSpec spec, long[] sizes) {}
 }

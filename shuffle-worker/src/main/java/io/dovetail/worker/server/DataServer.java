@@ -22,7 +22,8 @@ public final class DataServer implements AutoCloseable {
         this.port = port;
     }
 
-    public static DataServer start(InetSocketAddress address, WorkerContext service, ServerTls tls) throws IOException {
+    public static DataServer start(InetSocketAddress address, RequestDispatcher dispatcher, ServerTls tls)
+            throws IOException {
         int threads = Math.max(1, Math.min(16, Runtime.getRuntime().availableProcessors()));
         EventLoopGroup loops = Transport.newGroup("dovetail-data", threads);
         ChannelFuture bound = new ServerBootstrap()
@@ -36,7 +37,7 @@ public final class DataServer implements AutoCloseable {
                     protected void initChannel(Channel channel) {
                         String peer = String.valueOf(channel.remoteAddress());
                         tls.addToDataPort(channel.pipeline());
-                        channel.pipeline().addLast(service.accept(Loop.of(channel.eventLoop()), peer));
+                        channel.pipeline().addLast(dispatcher.accept(Loop.of(channel.eventLoop()), peer));
                     }
                 })
                 .bind(address)

@@ -7,9 +7,10 @@ import io.dovetail.api.wire.ReadMessages.Preparing;
 import io.dovetail.api.wire.ReadMessages.Read;
 import io.dovetail.api.wire.SessionMessages.Credit;
 import io.dovetail.worker.store.Batch;
-import io.dovetail.worker.store.Disk;
+import io.dovetail.worker.store.MemoryPool;
 import io.dovetail.worker.store.ReadCursor;
 import java.io.IOException;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,7 +22,7 @@ final class ReadStream extends ServerStream {
     private @Nullable ReadCursor download;
     private long credit;
     private boolean busy;
-    private @Nullable Disk merging;
+    private @Nullable LongSupplier merging;
     private long mergeSteps;
 
     ReadStream(ServerConnection session, int id, Read read) {
@@ -55,23 +56,26 @@ final class ReadStream extends ServerStream {
             return;
         }
         ReadCursor.Wait wait = rest.nextWait();
-        Disk disk = rest.nextDisk();
-        if (disk == null && wait == null) {
+        MemoryPool pool = rest.nextMemory();
+        if (pool == null && wait == null) {
             finish();
-        } else if (disk == null) {
+        } else if (pool == null) {
             awaitMerge(requireNonNull(wait));
         } else if (credit > 0) {
             busy = true;
             int bytes = (int) Math.min(credit, ReadCursor.MAX_BATCH_BYTES);
-            MemoryQuota memory = session.seat().allowance(disk.readMemory());
+            MemoryQuota memory = session.seat().allowance(pool);
             int reserved = ReadCursor.memoryFor(bytes);
-            acquire(memory, reserved, () -> disk.io().execute(() -> readBatch(rest, bytes, memory, reserved)));
+            acquire(
+                    memory,
+                    reserved,
+                    () -> rest.next(bytes).whenComplete((batch, failure) -> onRead(batch, failure, memory, reserved)));
         }
     }
 
     private void awaitMerge(ReadCursor.Wait wait) {
         busy = true;
-        merging = wait.disk();
+        merging = wait.progress();
         then(wait.scans(), scans -> {
             busy = false;
             merging = null;
@@ -81,20 +85,17 @@ final class ReadStream extends ServerStream {
 
     @Override
     void tick() {
-        if (merging != null && merging.mergeSteps() != mergeSteps) {
-            mergeSteps = merging.mergeSteps();
+        if (merging != null && merging.getAsLong() != mergeSteps) {
+            mergeSteps = merging.getAsLong();
             send(new Preparing());
         }
     }
 
-    /** Runs on a disk thread. */
-    private void readBatch(ReadCursor rest, int bytes, MemoryQuota memory, int reserved) {
-        Batch batch;
-        try {
-            batch = rest.next(bytes);
-        } catch (IOException | RuntimeException | OutOfMemoryError e) {
+    /** May run on a disk thread. */
+    private void onRead(Batch batch, @Nullable Throwable failure, MemoryQuota memory, int reserved) {
+        if (failure != null) {
             memory.release(reserved);
-            session.loop().execute(() -> fail(e));
+            session.loop().execute(() -> fail(failure));
             return;
         }
         memory.release(reserved - batch.heldBytes());

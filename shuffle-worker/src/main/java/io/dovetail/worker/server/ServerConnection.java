@@ -4,21 +4,14 @@ import io.dovetail.api.Failures;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.wire.Capability;
-import io.dovetail.api.wire.ControlMessages.Describe;
-import io.dovetail.api.wire.ControlMessages.Heartbeat;
-import io.dovetail.api.wire.ControlMessages.Locate;
-import io.dovetail.api.wire.DrainMessages.ListReplicas;
-import io.dovetail.api.wire.DrainMessages.TransferLease;
+import io.dovetail.api.wire.ControlRequest;
 import io.dovetail.api.wire.FramedChannel;
-import io.dovetail.api.wire.HistoryMessages.ControlRequest;
+import io.dovetail.api.wire.LookupMessages.Describe;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.Protocol;
 import io.dovetail.api.wire.ReadMessages.Read;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Cancel;
-import io.dovetail.api.wire.SessionMessages.ChangeId;
-import io.dovetail.api.wire.SessionMessages.Done;
-import io.dovetail.api.wire.WriteMessages.Abort;
 import io.dovetail.api.wire.WriteMessages.Open;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
@@ -46,6 +39,7 @@ final class ServerConnection implements FramedChannel.Listener {
     private static final int REQUEST_BYTES = 1024;
 
     private final WorkerContext service;
+    private final RequestDispatcher dispatcher;
     private final Loop loop;
     private final String peer;
     private final FramedChannel link;
@@ -56,7 +50,8 @@ final class ServerConnection implements FramedChannel.Listener {
     private final ConnectionAccount seat;
     private final ServerHandshake handshake;
 
-    ServerConnection(WorkerContext service, Loop loop, String peer) {
+    ServerConnection(WorkerContext service, RequestDispatcher dispatcher, Loop loop, String peer) {
+        this.dispatcher = dispatcher;
         this.service = service;
         this.loop = loop;
         this.peer = peer;
@@ -67,6 +62,10 @@ final class ServerConnection implements FramedChannel.Listener {
 
     WorkerContext service() {
         return service;
+    }
+
+    RequestDispatcher dispatcher() {
+        return dispatcher;
     }
 
     Loop loop() {
@@ -146,24 +145,13 @@ final class ServerConnection implements FramedChannel.Listener {
             start(new ReadStream(this, id, read));
         } else if (message instanceof Describe describe) {
             start(new DescribeStream(this, id, describe));
-        } else if (message instanceof Heartbeat sync) {
-            link.send(id, service.sync(principal(), sync));
-        } else if (message instanceof Locate locate) {
-            service.store().onMissed(principal(), locate);
-            link.send(id, service.store().locate(principal(), locate.epoch()).answering(locate));
-        } else if (message instanceof Abort abort) {
-            service.store().abort(principal(), abort);
-            link.send(id, new Done());
-        } else if (message instanceof ChangeId change) {
-            link.send(id, new Done());
-            service.changeId(change);
-        } else if (message instanceof TransferLease entrust) {
-            service.store().entrust(principal(), entrust);
-            link.send(id, new Done());
-        } else if (message instanceof ListReplicas canvass) {
-            link.send(id, service.canvass(principal(), canvass));
         } else if (message instanceof ControlRequest inquiry) {
             answer(id, inquiry);
+        } else {
+            Message answer = dispatcher.answerAtOnce(principal(), message);
+            if (answer != null) {
+                link.send(id, answer);
+            }
         }
     }
 
@@ -176,7 +164,7 @@ final class ServerConnection implements FramedChannel.Listener {
         };
         CompletableFuture<? extends Message> answer;
         try {
-            answer = service.extension().answer(principal(), inquiry);
+            answer = dispatcher.answer(principal(), inquiry);
         } catch (RuntimeException e) {
             seat.giveBack(bytes);
             throw e;

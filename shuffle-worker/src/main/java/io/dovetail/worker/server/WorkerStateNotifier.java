@@ -1,5 +1,6 @@
 package io.dovetail.worker.server;
 
+import io.dovetail.api.Futures;
 import io.dovetail.api.wire.DrainMessages.WorkerStateChanged;
 import io.dovetail.api.wire.Protocol;
 import java.io.IOException;
@@ -21,7 +22,7 @@ public final class WorkerStateNotifier {
     /** Completes once the notice has left this process, which a client that does not read can put off. */
     public synchronized CompletableFuture<Void> announce(WorkerStateChanged news) {
         notice = news;
-        return CompletableFuture.allOf(sessions.stream().map(this::tell).toArray(CompletableFuture<?>[]::new));
+        return Futures.allOf(sessions.stream().map(this::tell));
     }
 
     private CompletableFuture<Void> tell(ServerConnection session) {

@@ -75,7 +75,7 @@ final class WriteStream extends ServerStream {
             hold((long) Long.BYTES * commit.sizes().length);
             committing = true;
             then(requireNonNull(upload).commit(commit), blocks -> {
-                session.service().extension().onCommitted(open.epoch(), open.spec(), commit.sizes());
+                session.dispatcher().onCommitted(open.epoch(), open.spec(), commit.sizes());
                 finish();
             });
         } else if (message instanceof DiscardReplica && !committing) {
@@ -178,6 +178,6 @@ final class WriteStream extends ServerStream {
     }
 
     private MemoryQuota memory() {
-        return session.seat().allowance(requireNonNull(upload).disk().writeMemory());
+        return session.seat().allowance(requireNonNull(upload).memory());
     }
 }

@@ -2,7 +2,6 @@ package io.dovetail.worker.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardOpenOption.CREATE;
-import static java.nio.file.StandardOpenOption.TRUNCATE_EXISTING;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import io.dovetail.api.Ids;
@@ -10,14 +9,12 @@ import io.dovetail.worker.common.StartupException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
@@ -168,16 +165,10 @@ public final class DataDirectory implements AutoCloseable {
     }
 
     private void writeId(long id) throws StartupException {
-        Path draft = path.resolve(DirectoryMarker.NAME + ".new");
         try {
-            try (FileChannel out = PrivateFiles.open(draft, CREATE, WRITE, TRUNCATE_EXISTING)) {
-                ByteBuffer text = UTF_8.encode("format=" + FORMAT + "\nworker=" + Ids.format(id) + "\n");
-                while (text.hasRemaining()) {
-                    out.write(text);
-                }
-                out.force(true);
-            }
-            Files.move(draft, path.resolve(DirectoryMarker.NAME), StandardCopyOption.ATOMIC_MOVE);
+            AtomicFiles.write(
+                    path.resolve(DirectoryMarker.NAME),
+                    UTF_8.encode("format=" + FORMAT + "\nworker=" + Ids.format(id) + "\n"));
         } catch (IOException e) {
             throw unwritable(path, e);
         }

@@ -61,19 +61,19 @@ public final class Disk {
         this.mergeMemory = new MemoryPool(mergeBytes);
     }
 
-    public Path folder() {
+    Path folder() {
         return folder;
     }
 
-    public Executor io() {
+    Executor io() {
         return io;
     }
 
-    public MemoryPool writeMemory() {
+    MemoryPool writeMemory() {
         return writeMemory;
     }
 
-    public MemoryPool readMemory() {
+    MemoryPool readMemory() {
         return readMemory;
     }
 
@@ -90,25 +90,25 @@ public final class Disk {
     }
 
     /** Grows for as long as merges get on. */
-    public long mergeSteps() {
+    long mergeSteps() {
         return mergeSteps.get();
     }
 
-    public int openFiles() {
+    int openFiles() {
         return files.openCount();
     }
 
     /** How many reads the disk has been asked for, whether or not the page cache met them. */
-    public long reads() {
+    long reads() {
         return files.reads();
     }
 
-    public long totalBytes() {
+    long totalBytes() {
         return space.totalBytes();
     }
 
     /** What new partitions may have. */
-    public long freeBytes() {
+    long freeBytes() {
         return space.freeBytes();
     }
 
@@ -151,7 +151,7 @@ public final class Disk {
     }
 
     /** Why the disk takes no new partitions, or empty if it does. */
-    public String obstacle() {
+    String obstacle() {
         String problem = writeProblem;
         if (!isServing()) {
             return folder + (stalled ? " has not answered for " + STALLED_SECONDS + " s" : " cannot be read");

@@ -3,8 +3,8 @@ package io.dovetail.worker.store;
 import com.google.common.primitives.Longs;
 
 /**
- * The account of one disk's space. Every write is booked before it is made, and a sample of the file system corrects the
- * account for deletions and for other users of the disk. Safe for all threads.
+ * The account of one disk's space. Every write is booked before it is made, and a sample of the file system corrects
+ * the account for deletions and for other users of the disk. Safe for all threads.
  *
  * <p>The last part of the disk is a reserve for producers that have already begun. New partitions, copies and merged
  * files stay out of it.

@@ -1,24 +1,17 @@
 package io.dovetail.worker.store;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.common.collect.Maps;
+import io.dovetail.api.Futures;
 import io.dovetail.api.Ids;
 import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.wire.ControlMessages.Lease;
 import io.dovetail.api.wire.ControlMessages.LivePartitions;
-import io.dovetail.api.wire.ControlMessages.Locate;
-import io.dovetail.api.wire.ControlMessages.Located;
-import io.dovetail.api.wire.ControlMessages.Missed;
-import io.dovetail.api.wire.ControlMessages.Overflow;
 import io.dovetail.api.wire.ControlMessages.PartitionReport;
-import io.dovetail.api.wire.DrainMessages.EpochReplicas;
 import io.dovetail.api.wire.DrainMessages.LeaseState;
 import io.dovetail.api.wire.JobWorkerList;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Reason;
 import io.dovetail.api.wire.WriteMessages.Open;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -27,7 +20,6 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
@@ -45,24 +37,20 @@ public final class EpochCatalog {
     private final JobLease tenure;
     private final Eviction eviction;
     private final Map<Disk, DirectoryMaintenance> folders = new LinkedHashMap<>();
-    private final Map<Integer, StoredPartition> committed = new HashMap<>();
-    private final Map<Disk, RoaringBitmap> committedByDisk = new LinkedHashMap<>();
-    /** Second copies that a start has found on another disk. Nothing says which of the two is the sound one. */
-    private final Map<Integer, StoredPartition> duplicates = new HashMap<>();
+    private final SegmentPool segments = new SegmentPool();
+    private final CommittedPartitions committed;
 
     private final Map<Integer, PartitionFileWriter> writing = new HashMap<>();
-    private final List<Segment> spareSegments = new ArrayList<>();
-    private final MergePlanner bundles = new MergePlanner();
+
     private final RoaringBitmap aborted = new RoaringBitmap();
-    private final RoaringBitmap dropped = new RoaringBitmap();
-    private final ReadErrors readErrors = new ReadErrors();
+
     private final TaskReports taskReports = new TaskReports();
-    private long committedBytes;
 
     EpochCatalog(long id, long leaseMillis, Quotas quotas, Eviction eviction) {
         this.eviction = eviction;
         this.id = id;
         this.account = quotas.new Account();
+        this.committed = new CommittedPartitions(account, segments);
         this.tenure = new JobLease(leaseMillis, this::writeClaim);
     }
 
@@ -73,6 +61,10 @@ public final class EpochCatalog {
     /** The name of the key that made the epoch, or empty if there were no keys. */
     public String owner() {
         return account.owner();
+    }
+
+    public TaskReports taskReports() {
+        return taskReports;
     }
 
     Quotas.Account account() {
@@ -96,40 +88,8 @@ public final class EpochCatalog {
             account.assign(claim.owner());
             tenure.restore(claim);
         }
-        partitions.forEach(partition -> partition.segment().users++);
-        for (StoredPartition partition : partitions) {
-            if (!committed.containsKey(partition.number())) {
-                add(partition);
-                account.add(partition, 1);
-            } else if (duplicates.putIfAbsent(partition.number(), partition) != null) {
-                leave(partition.segment());
-            }
-        }
+        committed.restore(partitions);
         folder.setUnreadable(false);
-    }
-
-    /** Puts the second copy of a partition in the first one's place, if there is one. */
-    private void useDuplicate(int number, boolean keepsFirst) {
-        StoredPartition second = duplicates.remove(number);
-        if (second != null) {
-            StoredPartition first = committed.get(number);
-            if (first != null && keepsFirst) {
-                first.segment().users++;
-                duplicates.put(number, first);
-            }
-            remove(number);
-            add(second);
-            account.add(second, 1);
-        }
-    }
-
-    private void replaceUnreadableByDuplicates() {
-        for (StoredPartition second : List.copyOf(duplicates.values())) {
-            StoredPartition first = find(second.number());
-            if (second.disk().isServing() && (first == null || readErrors.contains(first))) {
-                useDuplicate(second.number(), true);
-            }
-        }
     }
 
     synchronized Journal.Claim claim() {
@@ -145,8 +105,8 @@ public final class EpochCatalog {
             throw released(number);
         }
         // A copy that cannot be read now stays until its replacement is whole.
-        StoredPartition whole = find(number);
-        if (whole != null && !readErrors.contains(whole)) {
+        StoredPartition whole = committed.findWithoutErrors(number);
+        if (whole != null) {
             return PartitionSink.ofCommitted(whole);
         }
         PartitionFileWriter appender = writing.get(number);
@@ -184,13 +144,7 @@ public final class EpochCatalog {
                         disk, key -> new DirectoryMaintenance(this, new EpochDirectory(disk, id)))
                 .folder();
 
-        Segment segment = spareSegments.stream()
-                .filter(spare -> spare.result == result && spare.disk().equals(disk))
-                .findFirst()
-                .orElseGet(() -> folder.newSegment(result));
-        spareSegments.remove(segment);
-        segment.users++;
-        return segment;
+        return segments.take(folder, result);
     }
 
     /** Makes a partition readable, unless it was released meanwhile. Its writer's use of the segment passes to it. */
@@ -198,14 +152,8 @@ public final class EpochCatalog {
         if (!writing.remove(partition.number(), appender)) {
             return false;
         }
-        remove(partition.number());
-        add(partition);
-        Segment segment = partition.segment();
-        segment.dataEnd += partition.bytes();
-        segment.indexEnd = partition.entry().sizesStart() + partition.entry().sizesBytes();
-        if (segment.dataEnd < Segment.SHARED_BELOW_BYTES) {
-            spareSegments.add(segment);
-        }
+        committed.put(partition);
+        segments.onCommitted(partition);
         return true;
     }
 
@@ -221,16 +169,12 @@ public final class EpochCatalog {
     }
 
     synchronized void leave(Segment segment) {
-        if (--segment.users == 0) {
-            spareSegments.remove(segment);
-            segment.deleteLater();
-        }
+        segments.release(segment);
     }
 
     /** Returns null unless the partition is committed and its disk serves. */
     public synchronized @Nullable StoredPartition find(int number) {
-        StoredPartition partition = committed.get(number);
-        return partition != null && partition.disk().isServing() ? partition : null;
+        return committed.find(number);
     }
 
     synchronized @Nullable PartitionFileWriter findUnfinished(int number) {
@@ -238,25 +182,23 @@ public final class EpochCatalog {
     }
 
     public synchronized List<StoredPartition> partitions() {
-        return committed.values().stream()
+        return committed.all().stream()
                 .filter(partition -> partition.disk().isServing())
                 .toList();
     }
 
     synchronized List<MergedSegment> bundlesCovering(
             List<StoredPartition> partitions, int width, Function<MergedSegment, MergeTask> merges) {
-        List<StoredPartition> current = partitions.stream()
-                .filter(partition -> partition.equals(committed.get(partition.number())))
-                .toList();
-        return bundles.covering(current, width, merges);
+        return committed.merges.covering(
+                partitions.stream().filter(committed::isCurrent).toList(), width, merges);
     }
 
     synchronized void distrustBundleOf(StoredPartition partition) {
-        bundles.distrust(partition);
+        committed.merges.distrust(partition);
     }
 
     synchronized void dropBundlesOn(Disk disk) {
-        bundles.dropAllOn(disk);
+        committed.merges.dropAllOn(disk);
     }
 
     synchronized List<PartitionFileWriter> writesOn(Disk disk) {
@@ -275,66 +217,29 @@ public final class EpochCatalog {
 
     private synchronized long bytesOn(Disk disk) {
         return writesOn(disk).stream().mapToLong(PartitionFileWriter::bytes).sum()
-                + committed.values().stream()
+                + committed.all().stream()
                         .filter(partition -> partition.disk().equals(disk))
                         .mapToLong(StoredPartition::bytes)
                         .sum();
     }
 
     synchronized long partitionsOn(Disk disk) {
-        RoaringBitmap numbers = committedByDisk.get(disk);
-        return (numbers == null ? 0 : numbers.getLongCardinality())
-                + duplicates.values().stream()
-                        .filter(copy -> copy.disk().equals(disk))
-                        .count();
+        return committed.countOn(disk);
     }
 
     /** A partition that is being written may be between its record and its place in the catalog. */
     synchronized boolean needsRecord(EpochDirectory folder, StoredPartition.Entry entry) {
-        int number = entry.spec().number();
-        return writing.containsKey(number)
-                || Stream.of(committed.get(number), duplicates.get(number))
-                        .anyMatch(copy -> copy != null
-                                && copy.segment().folder.equals(folder)
-                                && copy.segment().number == entry.segment());
+        return writing.containsKey(entry.spec().number()) || committed.hasEntry(folder, entry);
     }
 
     /** Returns whether this is the partition's first error of late. */
     synchronized boolean onUnreadable(StoredPartition partition, Scan.Span range) {
-        spareSegments.remove(partition.segment());
-        return partition.equals(committed.get(partition.number())) && readErrors.add(partition, range);
-    }
-
-    synchronized void onMissed(Locate lookup) {
-        taskReports.onMissed(lookup);
-    }
-
-    synchronized long growthBy(Locate lookup) {
-        return taskReports.growthBy(lookup);
-    }
-
-    synchronized void onOverflow(int number, String cause) {
-        taskReports.onOverflow(new Overflow(id, number, cause));
-    }
-
-    public synchronized Missed missed() {
-        return taskReports.missed(id);
-    }
-
-    public synchronized List<Overflow> overflows() {
-        return taskReports.overflows();
+        return committed.onUnreadable(partition, range);
     }
 
     /** Forgets a damaged copy. The partition is still wanted, so a sound copy may take its place. */
     synchronized boolean drop(StoredPartition partition) {
-        boolean isCurrent = partition.equals(committed.get(partition.number()));
-        if (isCurrent) {
-            remove(partition.number());
-            spareSegments.remove(partition.segment());
-            dropped.add(partition.number());
-            useDuplicate(partition.number(), false);
-        }
-        return isCurrent;
+        return committed.drop(partition);
     }
 
     /** A producer's own delete. Once a successor has adopted the epoch, only that master decides. */
@@ -355,13 +260,13 @@ public final class EpochCatalog {
             return PartitionReport.nothing(id, true);
         }
         if (tenure.hear(lease)) {
-            RoaringBitmap present = writingNumbers();
-            committedByDisk.values().forEach(present::or);
+            RoaringBitmap present = committed.numbers();
+            writing.keySet().forEach(present::add);
             present.andNot(lease.wanted().live());
             releaseUnwanted(present);
             tenure.renew(lease, mayHaveData());
         }
-        return new PartitionReport(id, false, readableNumbers(), writingNumbers(), dropped.clone());
+        return inventory().toReport();
     }
 
     synchronized void extendLease(long rank) {
@@ -377,7 +282,7 @@ public final class EpochCatalog {
     }
 
     synchronized long heapBytes() {
-        return (long) MetadataLimiter.COMMITTED_BYTES * committed.size()
+        return (long) MetadataLimiter.COMMITTED_BYTES * committed.all().size()
                 + (long) MetadataLimiter.UNFINISHED_BYTES * writing.size()
                 + upkeepBytes();
     }
@@ -400,28 +305,20 @@ public final class EpochCatalog {
     }
 
     public synchronized LeaseState terms() {
-        return tenure.terms(tenure.roster());
+        return tenure.terms();
     }
 
-    public synchronized EpochReplicas stake() {
-        return new EpochReplicas(
+    public synchronized EpochInventory inventory() {
+        return new EpochInventory(
                 id,
-                tenure.terms(JobWorkerList.NO_NEWS),
+                committed.readableNumbers(),
+                committed.numbers(),
+                Map.copyOf(Maps.transformValues(writing, PartitionFileWriter::bytes)),
+                committed.droppedNumbers(),
+                tenure.terms(),
                 tenure.hasMaster(),
-                tenure.hasEnded() ? new RoaringBitmap() : readableNumbers(),
-                Map.copyOf(Maps.transformValues(writing, PartitionFileWriter::bytes)));
-    }
-
-    /** Also those on a disk that does not serve now. */
-    public synchronized RoaringBitmap committedOnAnyDisk() {
-        RoaringBitmap numbers = new RoaringBitmap();
-        committedByDisk.values().forEach(numbers::or);
-        return numbers;
-    }
-
-    /** What the master last told this worker while it drained. */
-    public synchronized RoaringBitmap seenElsewhere() {
-        return tenure.seenElsewhere();
+                tenure.hasEnded(),
+                tenure.seenElsewhere());
     }
 
     public synchronized boolean hasUnreadableFolder() {
@@ -430,11 +327,7 @@ public final class EpochCatalog {
 
     /** Whether it may have partitions that it cannot read now, and leaves out of reports. */
     public synchronized boolean hasHiddenData() {
-        return hasUnreadableFolder()
-                || !readErrors.hidden().isEmpty()
-                || committedByDisk.entrySet().stream()
-                        .anyMatch(each ->
-                                !each.getKey().isServing() && !each.getValue().isEmpty());
+        return hasUnreadableFolder() || committed.hasUnreadable();
     }
 
     private boolean mayHaveData() {
@@ -457,13 +350,6 @@ public final class EpochCatalog {
         folders.values().forEach(DirectoryMaintenance::recordClaim);
     }
 
-    synchronized Located locate() {
-        LivePartitions wanted = tenure.wanted();
-        // A master that has fallen silent cannot keep readers waiting.
-        LivePartitions word = tenure.hasMaster() ? wanted : new LivePartitions(wanted.next(), wanted.live());
-        return new Located(readableNumbers(), word, tenure.roster(), tenure.rank());
-    }
-
     public synchronized boolean wasRenewedWithin(long millis) {
         return tenure.wasRenewedWithin(millis);
     }
@@ -481,8 +367,7 @@ public final class EpochCatalog {
             }
         }
         folders.values().forEach(DirectoryMaintenance::tick);
-        replaceUnreadableByDuplicates();
-        readErrors.tick();
+        committed.tick();
         taskReports.tick();
         // Until a master tells it, the length of the lease is in the journal that cannot be read.
         return tenure.tick(isPaused || (hasUnreadableFolder() && tenure.awaitsFirstRenewal()));
@@ -500,23 +385,22 @@ public final class EpochCatalog {
 
     /** Deletes everything of an epoch whose lease has run out. */
     synchronized CompletableFuture<Void> delete() {
-        if (!committed.isEmpty()) {
-            LOG.info("The lease of epoch {} has ended here; deleting {} partitions.", Ids.format(id), committed.size());
+        if (!committed.all().isEmpty()) {
+            LOG.info(
+                    "The lease of epoch {} has ended here; deleting {} partitions.",
+                    Ids.format(id),
+                    committed.all().size());
         }
-        CompletableFuture<Void> writersGone = CompletableFuture.allOf(writing.values().stream()
-                .map(appender -> appender.discard(released(appender.spec().number())))
-                .toArray(CompletableFuture<?>[]::new));
+        CompletableFuture<Void> writersGone = Futures.allOf(writing.values().stream()
+                .map(appender -> appender.discard(released(appender.spec().number()))));
         writing.clear();
-        duplicates.clear();
-        List.copyOf(committed.keySet()).forEach(this::remove);
-        return CompletableFuture.allOf(folders.values().stream()
-                .map(folder -> folder.deleteAfter(writersGone))
-                .toArray(CompletableFuture<?>[]::new));
+        committed.clear();
+        return Futures.allOf(folders.values().stream().map(folder -> folder.deleteAfter(writersGone)));
     }
 
     /** Committed and unfinished bytes. */
     public synchronized long storedBytes() {
-        return committedBytes
+        return committed.bytes()
                 + writing.values().stream()
                         .mapToLong(PartitionFileWriter::bytes)
                         .sum();
@@ -524,7 +408,7 @@ public final class EpochCatalog {
 
     /** Committed and unfinished partitions. */
     public synchronized int partitionCount() {
-        return committed.size() + writing.size();
+        return committed.all().size() + writing.size();
     }
 
     RefusedException released(int number) {
@@ -538,52 +422,12 @@ public final class EpochCatalog {
     private void releaseUnwanted(RoaringBitmap numbers) {
         for (int number : numbers) {
             if (!isWanted(number)) {
-                useDuplicate(number, false);
-                remove(number);
+                committed.release(number);
                 PartitionFileWriter appender = writing.remove(number);
                 if (appender != null) {
                     appender.discard(released(number));
                 }
             }
         }
-    }
-
-    private void add(StoredPartition partition) {
-        committed.put(partition.number(), partition);
-        dropped.remove(partition.number());
-        committedByDisk
-                .computeIfAbsent(partition.disk(), disk -> new RoaringBitmap())
-                .add(partition.number());
-        committedBytes += partition.bytes();
-    }
-
-    private void remove(int number) {
-        StoredPartition partition = committed.remove(number);
-        if (partition != null) {
-            requireNonNull(committedByDisk.get(partition.disk())).remove(number);
-            committedBytes -= partition.bytes();
-            account.add(partition, -1);
-            readErrors.remove(partition);
-            bundles.onRemoved(partition);
-            leave(partition.segment());
-        }
-    }
-
-    private RoaringBitmap readableNumbers() {
-        RoaringBitmap numbers = new RoaringBitmap();
-        committedByDisk.forEach((disk, onDisk) -> {
-            if (disk.isServing()) {
-                numbers.or(onDisk);
-            }
-        });
-        numbers.andNot(readErrors.hidden());
-        numbers.runOptimize();
-        return numbers;
-    }
-
-    private RoaringBitmap writingNumbers() {
-        RoaringBitmap numbers = new RoaringBitmap();
-        writing.keySet().forEach(numbers::add);
-        return numbers;
     }
 }

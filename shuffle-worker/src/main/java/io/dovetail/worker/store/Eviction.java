@@ -13,8 +13,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 
 /**
- * Decides what gives way on a disk that has no room for a write: merged files, then copies on which no task depends yet,
- * and then the largest open write. For disk threads, which must hold no epoch's lock.
+ * Decides what gives way on a disk that has no room for a write: merged files, then copies on which no task depends
+ * yet, and then the largest open write. For disk threads, which must hold no epoch's lock.
  */
 final class Eviction {
     private final Collection<EpochCatalog> epochs;

@@ -1,13 +1,15 @@
 package io.dovetail.worker.store;
 
-import io.dovetail.api.wire.ControlMessages;
+import io.dovetail.api.Leases;
 import io.dovetail.api.wire.ControlMessages.Lease;
 import io.dovetail.api.wire.ControlMessages.LivePartitions;
 import io.dovetail.api.wire.DrainMessages.LeaseState;
 import io.dovetail.api.wire.JobWorkerList;
 import org.roaringbitmap.RoaringBitmap;
 
-/** An epoch's lease: which master holds it, what that master last said, and the time left. The epoch's lock guards it. */
+/**
+ * An epoch's lease: which master holds it, what that master last said, and the time left. The epoch's lock guards it.
+ */
 final class JobLease {
     private static final long UNCLAIMED_AFTER_MILLIS = 10_000;
 
@@ -60,10 +62,6 @@ final class JobLease {
 
     Journal.Claim claim(String owner) {
         return new Journal.Claim(rank, leaseMillis, owner, replicas);
-    }
-
-    long rank() {
-        return rank;
     }
 
     boolean isAdopted() {
@@ -121,7 +119,7 @@ final class JobLease {
 
     /** False once the longest lease would have run out. */
     boolean awaitsFirstRenewal() {
-        return !wasRenewed && millisSinceRenewal < ControlMessages.MAX_LEASE.toMillis();
+        return !wasRenewed && millisSinceRenewal < Leases.MAX.toMillis();
     }
 
     /** Fills in what this worker has not heard from the master. Never shortens a lease on data. */
@@ -145,16 +143,12 @@ final class JobLease {
         expectsCopy = false;
     }
 
-    LeaseState terms(JobWorkerList workers) {
-        return new LeaseState(rank, leaseMillis, Math.min(millisLeft, leaseMillis), replicas, wanted, workers);
+    LeaseState terms() {
+        return new LeaseState(rank, leaseMillis, Math.min(millisLeft, leaseMillis), replicas, wanted, roster);
     }
 
     LivePartitions wanted() {
         return wanted;
-    }
-
-    JobWorkerList roster() {
-        return roster;
     }
 
     RoaringBitmap seenElsewhere() {

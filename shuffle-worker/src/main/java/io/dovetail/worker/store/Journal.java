@@ -96,11 +96,7 @@ final class Journal {
         try {
             int type = body.readByte();
             if (type == CLAIM) {
-                claim = new Claim(
-                        body.readLong(),
-                        body.readLong(),
-                        body.isReadable() ? Encoders.readString(body) : "",
-                        body.isReadable() ? body.readInt() : 1);
+                claim = new Claim(body.readLong(), body.readLong(), Encoders.readString(body), body.readInt());
             } else if (type == COMMIT) {
                 entry = StoredPartition.Entry.read(body);
             }

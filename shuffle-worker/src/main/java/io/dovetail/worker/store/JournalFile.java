@@ -16,7 +16,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The {@link Journal} of one epoch on one disk. For disk threads, under the lock of its {@link EpochDirectory} unless a method says otherwise. */
+/**
+ * The {@link Journal} of one epoch on one disk. For disk threads, under the lock of its {@link EpochDirectory} unless a
+ * method says otherwise.
+ */
 final class JournalFile {
     private static final Logger LOG = LoggerFactory.getLogger(JournalFile.class);
     private static final int WRITE_BYTES = 256 * 1024;

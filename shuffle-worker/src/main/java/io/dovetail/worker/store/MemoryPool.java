@@ -26,7 +26,9 @@ public final class MemoryPool {
         free = size;
     }
 
-    /** {@code onGranted} runs on any thread, maybe inside this call. Whoever no longer wants the bytes releases them. */
+    /**
+     * {@code onGranted} runs on any thread, maybe inside this call. Whoever no longer wants the bytes releases them.
+     */
     public void acquire(int bytes, Runnable onGranted) {
         checkArgument(bytes <= size, "%s bytes are more than the pool has", bytes);
         synchronized (this) {

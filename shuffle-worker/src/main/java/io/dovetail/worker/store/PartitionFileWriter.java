@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A partition that is being written. Its files are touched only by its own tasks, which run one at a time.
+/**
+ * A partition that is being written. Its files are touched only by its own tasks, which run one at a time.
  *
  * <p>A disk that fails costs nothing that is stored: the writer is told to try again, and decides how long it does.
  */
@@ -82,7 +83,11 @@ final class PartitionFileWriter implements PartitionSink {
     }
 
     @Override
-    public Disk disk() {
+    public MemoryPool memory() {
+        return disk().writeMemory();
+    }
+
+    Disk disk() {
         return segment.disk();
     }
 

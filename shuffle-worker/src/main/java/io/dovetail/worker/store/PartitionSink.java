@@ -9,7 +9,8 @@ import java.util.concurrent.CompletableFuture;
  * upload, and repeats are skipped. Calls never block, and take effect in the order they are made.
  */
 public interface PartitionSink {
-    Disk disk();
+    /** The pool that frames on their way to this sink count against. */
+    MemoryPool memory();
 
     /** Completes with the number of blocks stored. */
     CompletableFuture<Integer> stored();
@@ -32,8 +33,8 @@ public interface PartitionSink {
     static PartitionSink ofCommitted(StoredPartition partition) {
         return new PartitionSink() {
             @Override
-            public Disk disk() {
-                return partition.disk();
+            public MemoryPool memory() {
+                return partition.disk().writeMemory();
             }
 
             @Override

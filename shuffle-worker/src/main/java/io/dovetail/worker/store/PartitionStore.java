@@ -1,37 +1,37 @@
 package io.dovetail.worker.store;
 
 import io.dovetail.api.Failures;
+import io.dovetail.api.Futures;
 import io.dovetail.api.Ids;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.wire.ControlMessages.EpochOrigin;
 import io.dovetail.api.wire.ControlMessages.Lease;
 import io.dovetail.api.wire.ControlMessages.LivePartitions;
-import io.dovetail.api.wire.ControlMessages.Locate;
-import io.dovetail.api.wire.ControlMessages.Located;
+import io.dovetail.api.wire.ControlMessages.Overflow;
 import io.dovetail.api.wire.ControlMessages.PartitionReport;
 import io.dovetail.api.wire.DrainMessages.TransferLease;
 import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LookupMessages.Locate;
+import io.dovetail.api.wire.LookupMessages.Located;
 import io.dovetail.api.wire.ReadMessages.Read;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Reason;
 import io.dovetail.api.wire.WriteMessages.Abort;
 import io.dovetail.api.wire.WriteMessages.Open;
+import io.dovetail.worker.common.WorkerStats;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -45,13 +45,11 @@ public final class PartitionStore implements AutoCloseable {
     /** Longer than a master takes to try again. */
     private static final int PAUSE_SECONDS = 10;
 
-    /** A disk with less than this part of the free space of another is passed over. */
-    private static final int SCARCE_PART = 16;
-
     /** For a folder whose journal has lost its claim. */
     private static final long DEFAULT_LEASE_MILLIS = Duration.ofMinutes(10).toMillis();
 
     private final List<Disk> disks;
+    private final DiskSet diskSet;
     private final IndexCache indexes;
     private final Quotas quotas;
     private final Map<Long, EpochCatalog> epochs = new ConcurrentHashMap<>();
@@ -60,30 +58,31 @@ public final class PartitionStore implements AutoCloseable {
     /** By owner, the seconds for which its leases do not run. */
     private final Map<String, Integer> pausedLeases = new ConcurrentHashMap<>();
 
-    private volatile Supplier<Set<String>> tenants = Set::of;
-    private volatile MetadataLimiter room =
-            new MetadataLimiter(Runtime.getRuntime().maxMemory());
+    private final Supplier<Set<String>> tenants;
+    private final MetadataLimiter room;
     private final LongAdder damaged = new LongAdder();
     private final LongAdder expired = new LongAdder();
     /** A disk that fails has many such partitions, and one line a second will do. */
     private final AtomicBoolean unreadableLogged = new AtomicBoolean();
 
-    private volatile String refusal = "";
-
-    private PartitionStore(List<Disk> disks, long indexCacheBytes, Quotas quotas) {
+    private PartitionStore(List<Disk> disks, long heapBytes, Quotas quotas, Supplier<Set<String>> tenants) {
         this.disks = disks;
-        this.indexes = new IndexCache(indexCacheBytes);
+        this.room = new MetadataLimiter(heapBytes);
+        this.diskSet = new DiskSet(disks, room);
+        this.indexes = new IndexCache(heapBytes / 4);
         this.quotas = quotas;
+        this.tenants = tenants;
     }
 
-    /** A store without quotas. */
-    public static PartitionStore load(List<Disk> disks, long indexCacheBytes) throws IOException {
-        return load(disks, indexCacheBytes, new Quotas(Quotas.UNLIMITED, Quotas.UNLIMITED));
-    }
-
-    /** Finds the committed partitions in the disks' folders, and drops torn ones. */
-    public static PartitionStore load(List<Disk> disks, long indexCacheBytes, Quotas quotas) throws IOException {
-        PartitionStore store = new PartitionStore(disks, indexCacheBytes, quotas);
+    /**
+     * Finds the committed partitions on the disks, and drops torn ones.
+     *
+     * @param heapBytes the JVM's heap, from which the limits follow
+     * @param tenants the names of the keys in force
+     */
+    public static PartitionStore load(List<Disk> disks, long heapBytes, Quotas quotas, Supplier<Set<String>> tenants)
+            throws IOException {
+        PartitionStore store = new PartitionStore(disks, heapBytes, quotas, tenants);
         for (Disk disk : disks) {
             disk.probe();
             Path root = disk.folder().resolve(DataDirectory.EPOCHS);
@@ -117,18 +116,24 @@ public final class PartitionStore implements AutoCloseable {
         return epochs.computeIfAbsent(folder.epoch(), id -> new EpochCatalog(id, leaseMillis, quotas, eviction));
     }
 
-    /** Tells it the names of the keys in force. Call it before the first request. */
-    public void setTenants(Supplier<Set<String>> names) {
-        tenants = names;
+    public DiskSet disks() {
+        return diskSet;
     }
 
-    /** Sets the limits as for a JVM with this much heap. Call it before the first request. */
-    public void limitToHeap(long bytes) {
-        room = new MetadataLimiter(bytes);
-    }
-
-    public List<Disk> disks() {
-        return disks;
+    /** Adds the store's figures to those of the connections. */
+    public WorkerStats stats(long bytesWritten, long bytesRead, int openStreams) {
+        return new WorkerStats(
+                bytesWritten,
+                bytesRead,
+                epochs.values().stream().mapToLong(EpochCatalog::storedBytes).sum(),
+                epochs.values().stream().mapToInt(EpochCatalog::partitionCount).sum(),
+                openStreams,
+                disks.stream().mapToInt(Disk::openFiles).sum(),
+                disks.stream().mapToLong(Disk::reads).sum(),
+                disks.stream()
+                        .mapToLong(disk -> disk.readMemory().usedBytes()
+                                + disk.writeMemory().usedBytes())
+                        .sum());
     }
 
     /** How many copies were dropped since the start, as damaged. */
@@ -164,51 +169,7 @@ public final class PartitionStore implements AutoCloseable {
                             "epoch " + Ids.format(open.epoch()) + " does not belong to " + writer
                                     + "; the JobManager and the TaskManagers need the same dovetail.tenant");
         }
-        return epoch.open(open, isUsable -> chooseDisk(open, epoch.owner(), isUsable));
-    }
-
-    private Disk chooseDisk(Open open, String owner, Predicate<Disk> isUsable) throws RefusedException {
-        List<Disk> usable = disks.stream()
-                .filter(disk -> disk.obstacle().isEmpty() && refusal.isEmpty() && isUsable.test(disk))
-                .toList();
-        if (usable.isEmpty()) {
-            String obstacle = obstacle();
-            throw new RefusedException(
-                    Reason.UNAVAILABLE, obstacle.isEmpty() ? "the job's folder cannot be read" : obstacle);
-        }
-        room.takePartition(owner);
-        long most = usable.stream().mapToLong(Disk::freeBytes).max().orElseThrow();
-        Optional<Disk> chosen = usable.stream()
-                .filter(disk -> disk.freeBytes() >= Math.max(open.knownBytes(), most / SCARCE_PART))
-                .min(Comparator.<Disk>comparingInt(disk -> disk.writers().get())
-                        .thenComparingLong(disk -> -disk.freeBytes()));
-        if (chosen.isEmpty() || !chosen.get().space().tryPromise(open.copiedBytes())) {
-            throw new RefusedException(
-                    Reason.NO_ROOM, "it has no room for " + open.knownBytes() + " bytes on any one disk");
-        }
-        return chosen.get();
-    }
-
-    /** Takes no new partitions for this reason, or takes them again if it is empty. Open writes go on. */
-    public void refuseNew(String why) {
-        refusal = why;
-    }
-
-    /** Why the worker takes no new partitions, or empty if it does. */
-    public String obstacle() {
-        String why = refusal;
-        if (!why.isEmpty()) {
-            return why;
-        }
-        List<String> obstacles = disks.stream().map(Disk::obstacle).toList();
-        return obstacles.contains("") ? room.obstacle() : String.join("; ", obstacles);
-    }
-
-    public long freeBytes() {
-        return disks.stream()
-                .filter(disk -> disk.obstacle().isEmpty())
-                .mapToLong(Disk::freeBytes)
-                .sum();
+        return epoch.open(open, isUsable -> diskSet.choose(open, epoch.owner(), isUsable));
     }
 
     public void abort(Principal writer, Abort abort) throws RefusedException {
@@ -220,7 +181,7 @@ public final class PartitionStore implements AutoCloseable {
                             + TaskReports.bytesOf(abort.overflow()));
             known.abort(abort.partition());
             if (!abort.overflow().isEmpty()) {
-                known.onOverflow(abort.partition(), abort.overflow());
+                known.taskReports().onOverflow(new Overflow(known.id(), abort.partition(), abort.overflow()));
             }
         }
     }
@@ -282,8 +243,8 @@ public final class PartitionStore implements AutoCloseable {
     public void onMissed(Principal reader, Locate lookup) throws RefusedException {
         EpochCatalog known = epochFor(reader, lookup.epoch());
         if (known != null && !lookup.missed().isEmpty()) {
-            room.takeForUpkeep(known.owner(), known.growthBy(lookup));
-            known.onMissed(lookup);
+            room.takeForUpkeep(known.owner(), known.taskReports().growthBy(lookup));
+            known.taskReports().onMissed(lookup);
         }
     }
 
@@ -297,13 +258,20 @@ public final class PartitionStore implements AutoCloseable {
         EpochCatalog known = epochFor(reader, epoch);
         return known == null
                 ? new Located(new RoaringBitmap(), LivePartitions.all(), JobWorkerList.NO_NEWS, 0)
-                : known.locate();
+                : known.inventory().toLocated();
     }
 
     public List<Long> unclaimed(Principal master) {
         return epochs.values().stream()
                 .filter(epoch -> epoch.isUnclaimed() && admits(epoch, master))
                 .map(EpochCatalog::id)
+                .toList();
+    }
+
+    /** Lists these partitions with their sizes, through one cursor for each disk. */
+    public List<DescribeCursor> describe(List<StoredPartition> partitions) {
+        return disks.stream()
+                .map(disk -> new DescribeCursor(this, disk, partitions, disks.size()))
                 .toList();
     }
 
@@ -369,10 +337,8 @@ public final class PartitionStore implements AutoCloseable {
 
     /** Deletes everything. Completes once the files are gone. */
     public CompletableFuture<Void> releaseAll() {
-        return CompletableFuture.allOf(epochs.values().stream()
-                .filter(EpochCatalog::expire)
-                .map(this::delete)
-                .toArray(CompletableFuture<?>[]::new));
+        return Futures.allOf(
+                epochs.values().stream().filter(EpochCatalog::expire).map(this::delete));
     }
 
     private CompletableFuture<Void> delete(EpochCatalog epoch) {

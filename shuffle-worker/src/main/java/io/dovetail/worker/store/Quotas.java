@@ -7,9 +7,9 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Counts the bytes of blocks that each job and each owner has here, committed or not. What came from another worker, in a
- * drain or a repair, is counted apart and has the same limits, so that it never makes a task's write fail. Safe for all
- * threads.
+ * Counts the bytes of blocks that each job and each owner has here, committed or not. What came from another worker, in
+ * a drain or a repair, is counted apart and has the same limits, so that it never makes a task's write fail. Safe for
+ * all threads.
  */
 public final class Quotas {
     public static final long UNLIMITED = Long.MAX_VALUE;

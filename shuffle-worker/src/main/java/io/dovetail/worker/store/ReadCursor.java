@@ -1,6 +1,7 @@
 package io.dovetail.worker.store;
 
 import io.dovetail.api.Failures;
+import io.dovetail.api.Futures;
 import io.dovetail.api.block.Block;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.Protocol;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -26,8 +28,8 @@ public final class ReadCursor {
     /** So that a read of many tiny slices takes turns with the disk's other work. */
     private static final int MAX_STEPS = 512;
 
-    /** Scans that can begin once a merge on this disk has ended. */
-    public record Wait(Disk disk, CompletableFuture<? extends List<? extends Scan>> scans) {}
+    /** Scans that can begin once a merge has ended. {@code progress} grows for as long as the merge gets on. */
+    public record Wait(LongSupplier progress, CompletableFuture<? extends List<? extends Scan>> scans) {}
 
     private final PartitionStore store;
 
@@ -48,7 +50,7 @@ public final class ReadCursor {
     }
 
     void addLater(Disk disk, CompletableFuture<? extends List<? extends Scan>> later) {
-        waits.add(new Wait(disk, later));
+        waits.add(new Wait(disk::mergeSteps, later));
     }
 
     /** Takes in the scans whose merges have ended. Returns the next to wait for, or null if there is none. */
@@ -63,9 +65,9 @@ public final class ReadCursor {
         missingByReason.computeIfAbsent(why, key -> new RoaringBitmap()).add(partition);
     }
 
-    /** The disk whose thread should make the next batch, or null if nothing can be read now. */
-    public @Nullable Disk nextDisk() {
-        return scans.isEmpty() ? null : scans.getFirst().disk();
+    /** The pool that the next batch counts against, or null if nothing can be read now. */
+    public @Nullable MemoryPool nextMemory() {
+        return scans.isEmpty() ? null : scans.getFirst().disk().readMemory();
     }
 
     /** An estimate, for a download that has not begun. */
@@ -78,12 +80,24 @@ public final class ReadCursor {
         return bytes + Block.MAX_BYTES;
     }
 
-    /** Reads until it has {@code bytes}, passing that by less than a block. For a thread of {@link #nextDisk}. */
-    public Batch next(int bytes) throws RefusedException {
+    /**
+     * Reads until it has {@code bytes}, passing that by less than a block. The caller must release the batch, and await
+     * it before its next call.
+     */
+    public CompletableFuture<Batch> next(int bytes) {
         Disk disk = scans.getFirst().disk();
+        return Futures.callOn(disk.io(), () -> read(disk, bytes));
+    }
+
+    private Batch read(Disk disk, int bytes) throws RefusedException {
         BatchBuilder batch = new BatchBuilder(disk, memoryFor(bytes), !checked);
         try {
-            for (int step = 0; step < MAX_STEPS && batch.bytes() < bytes && disk.equals(nextDisk()); step++) {
+            for (int step = 0;
+                    step < MAX_STEPS
+                            && batch.bytes() < bytes
+                            && !scans.isEmpty()
+                            && disk.equals(scans.getFirst().disk());
+                    step++) {
                 advance(scans.getFirst(), batch, bytes - batch.bytes());
             }
         } catch (RefusedException | RuntimeException | Error e) {

@@ -10,8 +10,8 @@ import org.roaringbitmap.RoaringBitmap;
 
 /**
  * The committed partitions of an epoch that a read has failed on, with no sign of damage. The range that failed is read
- * again until it can be. Meanwhile the partition is kept, and after some seconds left out of reports, so that its master
- * waits for it as for a crashed worker's. Safe for all threads.
+ * again until it can be. Meanwhile the partition is kept, and after some seconds left out of reports, so that its
+ * master waits for it as for a crashed worker's. Safe for all threads.
  */
 final class ReadErrors {
     private static final int HIDE_AFTER_SECONDS = 5;

@@ -54,6 +54,7 @@ final class ReadPlanner {
         return snapshots.thenApply(all -> {
             // Disk by disk, since a batch reads from one.
             store.disks()
+                    .disks
                     .forEach(disk -> scans.stream()
                             .filter(scan -> scan.disk().equals(disk))
                             .forEach(download::add));

@@ -5,8 +5,10 @@ import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
-/** Appends data and its index pages at the end of a segment. A call that fails changes nothing, and can be
- * repeated. For one disk thread at a time. */
+/**
+ * Appends data and its index pages at the end of a segment. A call that fails changes nothing, and can be repeated. For
+ * one disk thread at a time.
+ */
 final class SegmentWriter {
     private final Segment segment;
     private final PartitionSpec spec;

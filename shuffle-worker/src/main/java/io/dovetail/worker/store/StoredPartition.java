@@ -3,12 +3,14 @@ package io.dovetail.worker.store;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import io.dovetail.api.Encoders;
+import io.dovetail.api.Futures;
 import io.dovetail.api.Ids;
 import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.block.Block;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 public final class StoredPartition {
     private static final AtomicLong SERIALS = new AtomicLong();
 
-    /** Where a partition lies in its segment. This is what the journal keeps of it.
+    /**
+     * Where a partition lies in its segment. This is what the journal keeps of it.
      *
      * @param copiedBytes how much of it came from another worker; left out of the record if none did
      */
@@ -112,7 +115,7 @@ public final class StoredPartition {
         return entry.endMark;
     }
 
-    public Disk disk() {
+    Disk disk() {
         return segment.disk();
     }
 
@@ -159,8 +162,13 @@ public final class StoredPartition {
         return bytes.setInt(0, sizesChecksum(bytes, partition));
     }
 
-    /** For disk threads. {@link Encoders#unpackSizes} decodes the result. */
-    public byte[] readPackedSizes() throws IOException {
+    /** Reads the sizes of the subpartitions on a thread of the disk. {@link Encoders#unpackSizes} decodes them. */
+    public CompletableFuture<byte[]> packedSizes() {
+        return Futures.callOn(disk().io(), this::readPackedSizes);
+    }
+
+    /** For disk threads. */
+    byte[] readPackedSizes() throws IOException {
         ByteBuf bytes = readIndex(entry.sizesStart(), entry.sizesBytes);
         if (entry.sizesBytes < 8
                 || bytes.readInt() != sizesChecksum(bytes, number())

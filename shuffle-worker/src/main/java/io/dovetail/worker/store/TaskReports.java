@@ -1,17 +1,19 @@
 package io.dovetail.worker.store;
 
 import io.dovetail.api.RecentNumbers;
-import io.dovetail.api.wire.ControlMessages.Locate;
 import io.dovetail.api.wire.ControlMessages.Missed;
 import io.dovetail.api.wire.ControlMessages.Overflow;
+import io.dovetail.api.wire.LookupMessages.Locate;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import org.roaringbitmap.RoaringBitmap;
 
-/** What tasks have lately told this worker of an epoch, for its master. Guarded by the epoch's lock. */
-final class TaskReports {
-    /** No shorter than the time between two renewals. Readers repeat what they miss, so nothing depends on one report. */
+/** What tasks have lately told this worker of an epoch, for its master. Safe for all threads. */
+public final class TaskReports {
+    /**
+     * No shorter than the time between two renewals. Readers repeat what they miss, so nothing depends on one report.
+     */
     private static final long MISSED_MILLIS = 2_000;
 
     private static final long OVERFLOW_MILLIS = 30_000;
@@ -28,23 +30,23 @@ final class TaskReports {
         return 2L * cause.length();
     }
 
-    void onMissed(Locate lookup) {
+    synchronized void onMissed(Locate lookup) {
         missed.add(lookup.missed(), now);
         available.add(lookup.available(), now);
     }
 
-    void onOverflow(Overflow overflow) {
+    synchronized void onOverflow(Overflow overflow) {
         if (overflows.size() == MAX_OVERFLOWS) {
             overflows.remove();
         }
         overflows.add(new Dated(overflow, now));
     }
 
-    Missed missed(long epoch) {
+    public synchronized Missed missed(long epoch) {
         return new Missed(epoch, missed.get(now), available.get(now));
     }
 
-    long growthBy(Locate lookup) {
+    synchronized long growthBy(Locate lookup) {
         return bytesOf(RoaringBitmap.andNot(lookup.missed(), missed.get(now)))
                 + bytesOf(RoaringBitmap.andNot(lookup.available(), available.get(now)));
     }
@@ -54,11 +56,11 @@ final class TaskReports {
         return numbers.isEmpty() ? 0 : 2 * MetadataLimiter.bytesOf(numbers);
     }
 
-    List<Overflow> overflows() {
+    public synchronized List<Overflow> overflows() {
         return overflows.stream().map(Dated::overflow).toList();
     }
 
-    long heapBytes() {
+    synchronized long heapBytes() {
         return bytesOf(missed.get(now))
                 + bytesOf(available.get(now))
                 + overflows.stream()
@@ -67,7 +69,7 @@ final class TaskReports {
     }
 
     /** Call it once a second. */
-    void tick() {
+    synchronized void tick() {
         now += 1000;
         overflows.removeIf(each -> now - each.time > OVERFLOW_MILLIS);
     }

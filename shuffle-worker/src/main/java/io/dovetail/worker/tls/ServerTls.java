@@ -63,7 +63,7 @@ public final class ServerTls implements AutoCloseable {
         try {
             ClientTls towardsPeers = ClientTls.trusting(ca);
             return new ServerTls(
-                    new ReloadingFile<>(List.of(cert, key), contents -> {
+                    PemFile.reloading(List.of(cert, key), (contents, previous) -> {
                         List<X509Certificate> chain = cert.certificates(contents.get(0));
                         SSLContext context = contextOf(
                                 cert,

@@ -69,36 +69,34 @@ class KeysTest {
         Files.writeString(Files.createDirectory(folder.resolve("..2")).resolve("keys"), "etl=" + NEW);
         Path data = Files.createSymbolicLink(folder.resolve("..data"), Path.of("..1"));
         Keys keys = Keys.read(Files.createSymbolicLink(folder.resolve("keys"), Path.of("..data/keys")));
-        try (KeysWatcher watcher = new KeysWatcher(keys)) {
-            Path next = Files.createSymbolicLink(folder.resolve("..data_tmp"), Path.of("..2"));
-            Files.move(next, data, StandardCopyOption.ATOMIC_MOVE);
-            watcher.poll();
-            watcher.poll();
-            assertThat(secrets(keys, "etl")).containsExactly(NEW);
-        }
+
+        Path next = Files.createSymbolicLink(folder.resolve("..data_tmp"), Path.of("..2"));
+        Files.move(next, data, StandardCopyOption.ATOMIC_MOVE);
+        keys.file.poll();
+        keys.file.poll();
+        assertThat(secrets(keys, "etl")).containsExactly(NEW);
     }
 
     @Test
     void aFileThatIsHalfWrittenBadOrGoneChangesNothing() throws IOException {
         Path file = Files.writeString(folder.resolve("keys"), "a=" + OLD + "\nb=" + NEW);
         Keys keys = Keys.read(file);
-        try (KeysWatcher watcher = new KeysWatcher(keys)) {
-            Files.writeString(file, "a=" + OLD);
-            watcher.poll();
-            for (String bad : List.of("", "a=" + OLD + "\nb")) {
-                Files.writeString(file, bad);
-                watcher.poll();
-                watcher.poll();
-            }
-            Files.delete(file);
-            watcher.poll();
-            watcher.poll();
-            assertThat(keys.names()).containsExactly("a", "b");
 
-            Files.writeString(file, "c=" + OLD);
-            watcher.poll();
-            watcher.poll();
-            assertThat(keys.names()).containsExactly("c");
+        Files.writeString(file, "a=" + OLD);
+        keys.file.poll();
+        for (String bad : List.of("", "a=" + OLD + "\nb")) {
+            Files.writeString(file, bad);
+            keys.file.poll();
+            keys.file.poll();
         }
+        Files.delete(file);
+        keys.file.poll();
+        keys.file.poll();
+        assertThat(keys.names()).containsExactly("a", "b");
+
+        Files.writeString(file, "c=" + OLD);
+        keys.file.poll();
+        keys.file.poll();
+        assertThat(keys.names()).containsExactly("c");
     }
 }

@@ -56,7 +56,7 @@ class CheckCommandTest {
     void saysWhatIsWrongWithEachAddress() throws Exception {
         Worker stopped = Run.worker(folder.resolve("0"), config -> {});
         try (Worker sound = Run.worker(folder.resolve("1"), config -> {});
-                Worker full = Run.worker(folder.resolve("2"), config -> config.fileAccess(FULL))) {
+                Worker full = Run.worker(folder.resolve("2"), config -> config.with(c -> c.fileAccess = FULL))) {
             stopped.close();
             Run check = Run.of(
                     "check",

@@ -3,11 +3,14 @@ package io.dovetail.worker.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.dovetail.api.SafeText;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.worker.Worker;
+import io.dovetail.worker.auth.Keys;
 import io.dovetail.worker.http.HttpServer;
 import io.dovetail.worker.http.Response;
 import io.dovetail.worker.http.Route;
+import io.dovetail.worker.tls.ServerTls;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -29,7 +32,7 @@ class ClientCommandsTest {
     void statusAndCheckCoverTheWholeServiceAndFailOnceAWorkerIsDown() throws Exception {
         Worker other = Run.worker(folder.resolve("1"), config -> {});
         List<WorkerAddress> peers = List.of(new WorkerAddress("127.0.0.1", other.port()));
-        try (Worker asked = Run.worker(folder.resolve("2"), config -> config.peers(peers))) {
+        try (Worker asked = Run.worker(folder.resolve("2"), config -> config.with(c -> c.peers = peers))) {
             Map<String, String> environment = Map.of("DOVETAIL_URL", "127.0.0.1:" + asked.httpPort());
             await().atMost(Duration.ofMinutes(1))
                     .untilAsserted(() -> assertThat(Run.of(environment, "status"))
@@ -57,10 +60,11 @@ class ClientCommandsTest {
     void statusShowsWhereAnotherWorkerSaysItIs() throws Exception {
         Optional<WorkerAddress> outside = Optional.of(new WorkerAddress("outside.example", 0));
         try (Worker other = Run.worker(
-                        folder.resolve("1"), config -> config.zone("eu-1a").advertise(outside));
+                        folder.resolve("1"),
+                        config -> config.with(c -> c.zone = "eu-1a").with(c -> c.advertise = outside));
                 Worker asked = Run.worker(
                         folder.resolve("2"),
-                        config -> config.peers(List.of(new WorkerAddress("127.0.0.1", other.port()))))) {
+                        config -> config.with(c -> c.peers = List.of(new WorkerAddress("127.0.0.1", other.port()))))) {
             await().atMost(Duration.ofMinutes(1))
                     .untilAsserted(() -> assertThat(Run.of("status", "--url", "127.0.0.1:" + asked.httpPort())
                                     .out())
@@ -85,7 +89,8 @@ class ClientCommandsTest {
     @Test
     void anotherServersAnswerIsNotShownAsAnEmptyService() throws Exception {
         Route flinks = Route.get("/jobs/overview", request -> Response.json(200, Map.of("jobs", List.of())));
-        try (HttpServer server = HttpServer.start(new InetSocketAddress("127.0.0.1", 0), List.of(flinks))) {
+        try (HttpServer server =
+                HttpServer.start(new InetSocketAddress("127.0.0.1", 0), List.of(flinks), Keys.NONE, ServerTls.OFF)) {
             assertFails(Run.of("jobs", "--url", "127.0.0.1:" + server.port()), 3, "not a worker");
         }
     }
@@ -102,7 +107,7 @@ class ClientCommandsTest {
 
     @Test
     void aNameCannotControlTheTerminal() {
-        assertThat(Text.printable("a\u001b[2J\r\n\u009b\u202Eü")).isEqualTo("a?[2J????ü");
+        assertThat(SafeText.printable("a\u001b[2J\r\n\u009b\u202Eü")).isEqualTo("a?[2J????ü");
     }
 
     private static void assertFails(Run run, int status, String explanation) {

@@ -5,10 +5,12 @@ import static org.awaitility.Awaitility.await;
 
 import io.dovetail.api.history.JobState;
 import io.dovetail.worker.Worker;
+import io.dovetail.worker.auth.Keys;
 import io.dovetail.worker.history.Jobs;
 import io.dovetail.worker.http.HttpServer;
 import io.dovetail.worker.http.Response;
 import io.dovetail.worker.http.Route;
+import io.dovetail.worker.tls.ServerTls;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -65,7 +67,8 @@ class DrainCommandTest {
         Map<String, Object> heldUp = Map.of(
                 "state", "draining", "timestamp", 31_000, "blocked-since", 0, "partitions-left", 3, "obstacle", "why");
         Route drain = Route.post("/drain", request -> Response.json(202, heldUp));
-        try (HttpServer server = HttpServer.start(new InetSocketAddress("127.0.0.1", 0), List.of(drain))) {
+        try (HttpServer server =
+                HttpServer.start(new InetSocketAddress("127.0.0.1", 0), List.of(drain), Keys.NONE, ServerTls.OFF)) {
             Run run = Run.of("drain", "--url", "127.0.0.1:" + server.port());
             assertThat(run.out()).contains("held up: 3 partitions", "; why.");
             assertThat(run.status()).isOne();

@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -60,7 +61,8 @@ class KeyCommandsTest {
     @Test
     void commandsTakeKeysOrATokenAndSayWhichIsMissing() throws IOException {
         String keys = keysOf("admin", "etl", "monitor");
-        try (Worker worker = Run.worker(folder.resolve("data"), config -> config.keys(Path.of(keys)))) {
+        try (Worker worker =
+                Run.worker(folder.resolve("data"), config -> config.with(c -> c.keys = Optional.of(Path.of(keys))))) {
             String url = "--url=127.0.0.1:" + worker.httpPort();
             Map<String, String> token = Map.of(
                     "DOVETAIL_TOKEN",
@@ -86,13 +88,15 @@ class KeyCommandsTest {
     void aWorkerWithoutKeysStaysOffTheNetworkUnlessTold() throws IOException {
         Path data = folder.resolve("data");
         InetAddress all = InetAddress.getByAddress(new byte[4]);
-        assertThatThrownBy(() -> Run.worker(data, config -> config.bind(all)))
+        assertThatThrownBy(() -> Run.worker(data, config -> config.with(c -> c.bind = all)))
                 .hasMessageContainingAll("0.0.0.0", "dovetail keygen", "--keys", "--insecure");
         assertThat(data).doesNotExist();
 
         Path keys = Path.of(keysOf("etl"));
-        Run.worker(data, config -> config.bind(all).keys(keys)).close();
-        Run.worker(data, config -> config.bind(all).insecure(true)).close();
+        Run.worker(data, config -> config.with(c -> c.bind = all).with(c -> c.keys = Optional.of(keys)))
+                .close();
+        Run.worker(data, config -> config.with(c -> c.bind = all).with(c -> c.insecure = true))
+                .close();
     }
 
     @Test

@@ -23,19 +23,19 @@ class MainTest {
     @Test
     void listensOnLoopbackByDefault() {
         WorkerConfig config = parse("worker", "--dir", "/data");
-        assertThat(config.bind().isLoopbackAddress()).isTrue();
-        assertThat(config.port()).isEqualTo(7470);
-        assertThat(config.httpPort()).isEqualTo(7471);
+        assertThat(config.bind.isLoopbackAddress()).isTrue();
+        assertThat(config.port).isEqualTo(7470);
+        assertThat(config.httpPort).isEqualTo(7471);
     }
 
     @Test
     void takesFlagsAsPeopleWriteThem() throws Exception {
         WorkerConfig config =
                 parse("worker", "--dir=/a b,c", "--dir", "/@d", "--bind", "[::1]", "--port=0", "--http-port", " 0");
-        assertThat(config.dirs()).containsExactly(Path.of("/a b,c"), Path.of("/@d"));
-        assertThat(config.bind()).isEqualTo(InetAddress.getByName("::1"));
-        assertThat(config.port()).isZero();
-        assertThat(config.httpPort()).isZero();
+        assertThat(config.dirs).containsExactly(Path.of("/a b,c"), Path.of("/@d"));
+        assertThat(config.bind).isEqualTo(InetAddress.getByName("::1"));
+        assertThat(config.port).isZero();
+        assertThat(config.httpPort).isZero();
     }
 
     @ParameterizedTest

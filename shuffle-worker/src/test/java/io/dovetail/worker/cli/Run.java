@@ -8,7 +8,6 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 
@@ -28,10 +27,10 @@ public record Run(int status, String out, String err) {
         return new Run(status, out.toString(), err.toString());
     }
 
-    static Worker worker(Path folder, Consumer<WorkerConfig.Builder> change) throws IOException {
-        WorkerConfig.Builder config = WorkerConfig.builder().port(0).httpPort(0).dirs(List.of(folder));
+    static Worker worker(Path folder, Consumer<WorkerConfig> change) throws IOException {
+        WorkerConfig config = WorkerConfig.onFreePorts(folder);
         change.accept(config);
-        return Worker.start(config.build());
+        return Worker.start(config);
     }
 
     JsonNode json() throws IOException {

@@ -87,7 +87,7 @@ class TlsCommandsTest {
         Path files = CA.worker(name).writeTo(folder.resolve(id), CA);
         return Run.worker(
                 folder.resolve(id + "-data"),
-                config -> Issued.use(files, config).peers(peers));
+                config -> Issued.use(files, config).with(c -> c.peers = peers));
     }
 
     private String file(String id, String name) {

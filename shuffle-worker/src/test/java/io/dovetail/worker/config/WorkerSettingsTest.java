@@ -34,13 +34,12 @@ class WorkerSettingsTest {
             jobstore.expiration-time: 7200
             """;
 
-    private static final WorkerConfig EXPECTED = WorkerConfig.builder()
-            .dirs(List.of(Path.of("/a"), Path.of("/b c")))
-            .port(7000)
-            .peers(List.of(new WorkerAddress("one", 7470), new WorkerAddress("two", 7001)))
-            .jobStoreCacheBytes(10 << 20)
-            .jobStoreExpiration(Duration.ofHours(2))
-            .build();
+    private static final WorkerConfig EXPECTED = new WorkerConfig()
+            .with(c -> c.dirs = List.of(Path.of("/a"), Path.of("/b c")))
+            .with(c -> c.port = 7000)
+            .with(c -> c.peers = List.of(new WorkerAddress("one", 7470), new WorkerAddress("two", 7001)))
+            .with(c -> c.jobStoreCacheBytes = 10 << 20)
+            .with(c -> c.jobStoreExpiration = Duration.ofHours(2));
 
     private final List<String> warnings = new ArrayList<>();
 
@@ -79,12 +78,13 @@ class WorkerSettingsTest {
     @ParameterizedTest
     @MethodSource("savedFiles")
     void aFileAsPeopleSaveItReadsLikeACleanOne(byte[] content) throws IOException {
-        assertThat(fromFile(content).config()).isEqualTo(EXPECTED);
+        assertThat(fromFile(content).config()).usingRecursiveComparison().isEqualTo(EXPECTED);
     }
 
     @Test
     void whatIsShownCanBeReadBack() throws IOException {
         assertThat(fromFile(String.join("\n", fromFile(CLEAN).describe())).config())
+                .usingRecursiveComparison()
                 .isEqualTo(EXPECTED);
     }
 
@@ -92,7 +92,7 @@ class WorkerSettingsTest {
     void aFlagWinsOverAVariableAndThatOverTheFile() throws IOException {
         Path file = Files.writeString(folder.resolve("f.yaml"), "dir: /file\nport: 1\nhttp-port: 2\npeers: one\n");
         WorkerConfig config = WorkerSettings.resolve(
-                        Map.of(WorkerOptions.PORT, List.of("5")),
+                        Map.of("port", List.of("5")),
                         Map.of(
                                 "DOVETAIL_CONFIG", file.toString(),
                                 "DOVETAIL_PORT", "3",
@@ -101,10 +101,10 @@ class WorkerSettingsTest {
                         null,
                         warnings::add)
                 .config();
-        assertThat(config.port()).isEqualTo(5);
-        assertThat(config.dirs()).containsExactly(Path.of("/x"), Path.of("/y"));
-        assertThat(config.peers()).isEmpty();
-        assertThat(config.httpPort()).isEqualTo(2);
+        assertThat(config.port).isEqualTo(5);
+        assertThat(config.dirs).containsExactly(Path.of("/x"), Path.of("/y"));
+        assertThat(config.peers).isEmpty();
+        assertThat(config.httpPort).isEqualTo(2);
         assertThat(warnings).isEmpty();
     }
 
@@ -122,6 +122,7 @@ class WorkerSettingsTest {
                 "DOVETAIL_0_PORT", "tcp://10.0.0.3:7470");
         assertThat(WorkerSettings.resolve(Map.of(), injected, file.toString(), warnings::add)
                         .config())
+                .usingRecursiveComparison()
                 .isEqualTo(EXPECTED);
         assertThat(warnings).isEmpty();
     }
@@ -176,7 +177,18 @@ class WorkerSettingsTest {
     @ValueSource(strings = {"/a\177b", "null"})
     void whatIsShownReadsBackAsAFile(String dir) throws IOException {
         WorkerSettings settings = fromVariables(Map.of("DOVETAIL_DIR", dir));
-        assertThat(fromFile(String.join("\n", settings.describe())).config()).isEqualTo(settings.config());
+        assertThat(fromFile(String.join("\n", settings.describe())).config())
+                .usingRecursiveComparison()
+                .isEqualTo(settings.config());
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"BIND", "PORT", "TLS_CA", "KEYS", "INSECURE", "QUOTA_JOB", "RESTART_WAIT", "JOBSTORE_CACHE_SIZE"
+            })
+    void anEmptyVariableIsRefused(String name) {
+        assertThatThrownBy(() -> fromVariables(Map.of("DOVETAIL_DIR", "/a", "DOVETAIL_" + name, "")))
+                .hasMessageStartingWith("DOVETAIL_" + name + ": '' is not");
     }
 
     @Test
@@ -190,15 +202,15 @@ class WorkerSettingsTest {
             prot: 1                          | line 2: the key 'prot' is unknown. Did you mean port?
             HTTP_PORT: 1                     | Did you mean http-port?
             http:;  port: 1                  | the key 'http.port' is unknown. Did you mean http-port?
-            dovetail:;  port: 1              | the key 'dovetail.port' is unknown. Did you mean port?
-            jobstore:;cache-size: 1          | line 3: the key 'cache-size' is unknown. Did you mean jobstore.cache-size?
+            dovetail:;  port: 1              | the key 'dovetail.port' is unknown.
+            jobstore:;cache-size: 1          | line 3: the key 'cache-size' is unknown.
             jobstore:;  cachesize: 1         | Did you mean jobstore.cache-size?
             jobstore: &loop {a: *loop}       | is unknown
             port: 1;port: 2                  | line 3: port is set again, after
             port:                            | line 2: port has no value
             port: [1, 2]                     | port must be a single value
             port:1;bind: ::1                 | line 2: this is not valid YAML
-            jobstore:;\tcache-size: 1        | line 3: this is not valid YAML (YAML takes spaces here, not a tab)
+            jobstore:;\tcache-size: 1        | line 3: this is not valid YAML
             port: 7.470                      | line 2, port: '7.470' is not a port
             bind: 7470                       | '7470' is not an IP address
             peers: [one:99999]               | 'one:99999' has a bad port

@@ -62,7 +62,8 @@ public final class Jobs {
                         version,
                         LEASE_MILLIS,
                         List.of(run),
-                        totals),
+                        totals,
+                        ""),
                 List.of(new ResultRecord(
                         result, "b".repeat(32), run + 1, 2, both, both, sizes.length, bytes, 700, 1, 2, sizes)),
                 List.of(new Loss(run + 50, result, 1)),

@@ -56,7 +56,9 @@ class HttpServerTest {
                         Route.get("/large", request -> Response.of(200, "text/plain", new byte[LARGE_BYTES])),
                         Route.get("/broken", request -> {
                             throw new IOException("a private detail");
-                        })));
+                        })),
+                Keys.NONE,
+                ServerTls.OFF);
     }
 
     @AfterEach
@@ -185,9 +187,10 @@ class HttpServerTest {
     @Test
     void aPortIsInUseUntilTheServerCloses() throws IOException {
         InetSocketAddress taken = new InetSocketAddress(LOOPBACK, server.port());
-        assertThatThrownBy(() -> HttpServer.start(taken, List.of())).isInstanceOf(BindException.class);
+        assertThatThrownBy(() -> HttpServer.start(taken, List.of(), Keys.NONE, ServerTls.OFF))
+                .isInstanceOf(BindException.class);
         server.close();
-        try (HttpServer next = HttpServer.start(taken, List.of())) {
+        try (HttpServer next = HttpServer.start(taken, List.of(), Keys.NONE, ServerTls.OFF)) {
             assertThat(next.port()).isEqualTo(taken.getPort());
         }
     }

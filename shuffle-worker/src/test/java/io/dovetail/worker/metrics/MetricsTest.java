@@ -59,11 +59,8 @@ class MetricsTest {
 
     @BeforeAll
     static void start() throws IOException {
-        worker = Worker.start(WorkerConfig.builder()
-                .port(0)
-                .httpPort(0)
-                .dirs(List.of(folder.resolve("plain"), folder.resolve("with \"quotes\" and \\")))
-                .build());
+        worker = Worker.start(
+                WorkerConfig.onFreePorts(folder.resolve("plain"), folder.resolve("with \"quotes\" and \\")));
     }
 
     @AfterAll

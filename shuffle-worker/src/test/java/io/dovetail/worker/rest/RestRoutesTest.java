@@ -26,20 +26,20 @@ import io.dovetail.api.history.SnapshotRecord;
 import io.dovetail.api.history.StoredJob;
 import io.dovetail.api.history.WorkerInfo;
 import io.dovetail.api.net.SocketNetwork;
+import io.dovetail.api.wire.ClusterMessages.AnnouncePeers;
+import io.dovetail.api.wire.ClusterMessages.Cursor;
+import io.dovetail.api.wire.ClusterMessages.Poll;
+import io.dovetail.api.wire.ClusterMessages.Polled;
+import io.dovetail.api.wire.ClusterMessages.Release;
+import io.dovetail.api.wire.ClusterMessages.Released;
 import io.dovetail.api.wire.ControlMessages.Heartbeat;
 import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
 import io.dovetail.api.wire.ControlMessages.Lease;
 import io.dovetail.api.wire.ControlMessages.LivePartitions;
-import io.dovetail.api.wire.HistoryMessages.AnnouncePeers;
-import io.dovetail.api.wire.HistoryMessages.ControlRequest;
-import io.dovetail.api.wire.HistoryMessages.Cursor;
 import io.dovetail.api.wire.HistoryMessages.GetSnapshot;
 import io.dovetail.api.wire.HistoryMessages.JobResponse;
-import io.dovetail.api.wire.HistoryMessages.Poll;
-import io.dovetail.api.wire.HistoryMessages.Polled;
 import io.dovetail.api.wire.HistoryMessages.PutJob;
-import io.dovetail.api.wire.HistoryMessages.Release;
-import io.dovetail.api.wire.HistoryMessages.Released;
+import io.dovetail.api.wire.JobWorkerList;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.worker.Worker;
@@ -59,6 +59,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -67,6 +69,7 @@ import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.roaringbitmap.RoaringBitmap;
 
 /** A survey's time limit may pass on a busy machine, so what needs another worker's answer is awaited. */
 class RestRoutesTest {
@@ -83,14 +86,10 @@ class RestRoutesTest {
     }
 
     private Worker start(String name, int... peers) throws StartupException {
-        Worker worker = Worker.start(WorkerConfig.builder()
-                .port(0)
-                .httpPort(0)
-                .dirs(List.of(folder.resolve(name)))
-                .peers(Arrays.stream(peers)
+        Worker worker = Worker.start(WorkerConfig.onFreePorts(folder.resolve(name))
+                .with(c -> c.peers = Arrays.stream(peers)
                         .mapToObj(port -> new WorkerAddress("127.0.0.1", port))
-                        .toList())
-                .build());
+                        .toList()));
         workers.add(worker);
         return worker;
     }
@@ -144,12 +143,16 @@ class RestRoutesTest {
         Worker asked = start("c", a.port(), b.port());
         List<JobState> states = List.of(FINISHED, FINISHED, FAILED, CANCELED, ENDED, EXPIRED, RUNNING);
         for (int run = 0; run < states.size(); run++) {
-            tell(a, new PutJob(Jobs.of(run, states.get(run))));
-            tell(b, new PutJob(Jobs.of(run, states.get(run))));
+            tell(a, new PutJob(Jobs.of(run, states.get(run)), OptionalLong.empty()));
+            tell(b, new PutJob(Jobs.of(run, states.get(run)), OptionalLong.empty()));
         }
         // One keeper missed the end of this one.
-        tell(a, new PutJob(Jobs.of(9, RUNNING)));
-        tell(b, new PutJob(Jobs.of(9, Jobs.jobId(9), FINISHED, Jobs.NIGHTLY, 0, 2, new long[] {4, 400, 2})));
+        tell(a, new PutJob(Jobs.of(9, RUNNING), OptionalLong.empty()));
+        tell(
+                b,
+                new PutJob(
+                        Jobs.of(9, Jobs.jobId(9), FINISHED, Jobs.NIGHTLY, 0, 2, new long[] {4, 400, 2}),
+                        OptionalLong.empty()));
 
         eventually(() -> {
             JsonNode overview = get(asked, "/overview");
@@ -171,9 +174,13 @@ class RestRoutesTest {
     @Test
     void jobsArePagedAndFilteredAndRunsThatShareAnIdCanBeReached() throws Exception {
         Worker worker = start("a");
-        tell(worker, new PutJob(Jobs.of(1, RUNNING)));
-        tell(worker, new PutJob(Jobs.of(2, CANCELED)));
-        tell(worker, new PutJob(Jobs.of(3, Jobs.jobId(2), FINISHED, ClusterInfo.empty(), 0, 1, new long[1])));
+        tell(worker, new PutJob(Jobs.of(1, RUNNING), OptionalLong.empty()));
+        tell(worker, new PutJob(Jobs.of(2, CANCELED), OptionalLong.empty()));
+        tell(
+                worker,
+                new PutJob(
+                        Jobs.of(3, Jobs.jobId(2), FINISHED, ClusterInfo.empty(), 0, 1, new long[1]),
+                        OptionalLong.empty()));
 
         assertThat(runsIn(worker, "")).containsExactly(1L, 3L, 2L);
         assertThat(runsIn(worker, "?offset=1&limit=1")).containsExactly(3L);
@@ -203,9 +210,13 @@ class RestRoutesTest {
     @Test
     void theLatestSnapshotIsTheOneWithTheHighestId() throws Exception {
         Worker worker = start("a");
-        tell(worker, new PutJob(Jobs.of(1, FINISHED)));
+        tell(worker, new PutJob(Jobs.of(1, FINISHED), OptionalLong.empty()));
         JobRecord plain = Jobs.of(2, FINISHED);
-        tell(worker, new PutJob(new JobRecord(plain.summary(), plain.results(), List.of(), JobRecord.Snapshots.NONE)));
+        tell(
+                worker,
+                new PutJob(
+                        new JobRecord(plain.summary(), plain.results(), List.of(), JobRecord.Snapshots.NONE),
+                        OptionalLong.empty()));
         String details = pathOf(1) + "/snapshots/details/";
 
         JsonNode completed = get(worker, details + "latest?status=COMPLETED");
@@ -236,7 +247,7 @@ class RestRoutesTest {
     void peersAreLearntFromMastersAndEachOtherAndRemembered() throws Exception {
         Worker keeper = start("keeper");
         Worker hub = start("hub", keeper.port());
-        tell(keeper, new PutJob(Jobs.of(1, FINISHED)));
+        tell(keeper, new PutJob(Jobs.of(1, FINISHED), OptionalLong.empty()));
         eventually(() -> get(hub, pathOf(1)));
         Worker first = start("asked");
         long hubId = Ids.parse(get(hub, "/workers")
@@ -272,7 +283,7 @@ class RestRoutesTest {
     void aWorkerThatAcceptsAndNeverAnswersIsShownAsSuch() throws Exception {
         try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             Worker worker = start("a", silent.getLocalPort());
-            tell(worker, new PutJob(Jobs.of(1, FINISHED)));
+            tell(worker, new PutJob(Jobs.of(1, FINISHED), OptionalLong.empty()));
 
             eventually(() -> assertThat(get(worker, "/workers").get("workers"))
                     .filteredOn(each -> !each.get("reachable").asBoolean())
@@ -288,7 +299,7 @@ class RestRoutesTest {
     @Test
     void aReleaseIsRefusedForALiveJobAnAmbiguousIdOrAnotherSite() throws Exception {
         Worker worker = start("a");
-        tell(worker, new PutJob(Jobs.of(1, RUNNING)));
+        tell(worker, new PutJob(Jobs.of(1, RUNNING), OptionalLong.empty()));
         String release = pathOf(1) + "/release";
 
         assertThat(errorOf(worker, "POST", release, 409)).contains("is running");
@@ -298,7 +309,11 @@ class RestRoutesTest {
         call(worker, "POST", release + "?force=true", 200, "Origin", "http://127.0.0.1:" + worker.httpPort());
         call(worker, "POST", release + "?force=yes", 400);
         call(worker, "POST", pathOf(5) + "/release", 404);
-        tell(worker, new PutJob(Jobs.of(2, Jobs.jobId(1), ENDED, ClusterInfo.empty(), 0, 1, new long[1])));
+        tell(
+                worker,
+                new PutJob(
+                        Jobs.of(2, Jobs.jobId(1), ENDED, ClusterInfo.empty(), 0, 1, new long[1]),
+                        OptionalLong.empty()));
         assertThat(errorOf(worker, "POST", release, 409)).contains(Ids.format(1), Ids.format(2));
         call(worker, "POST", release + "?run=" + Ids.format(2), 200);
     }
@@ -341,14 +356,30 @@ class RestRoutesTest {
     @Test
     void aFreshLeaseOnTheDataOutweighsAStaleRecord() throws Exception {
         Worker worker = start("a");
-        tell(worker, new PutJob(Jobs.of(1, EXPIRED)));
+        tell(worker, new PutJob(Jobs.of(1, EXPIRED), OptionalLong.empty()));
         ask(
                 worker,
-                new Heartbeat(List.of(new Lease(1, 0, 1, 600_000, true, LivePartitions.all(), List.of()))),
+                new Heartbeat(
+                        List.of(new Lease(
+                                1,
+                                0,
+                                1,
+                                600_000,
+                                true,
+                                LivePartitions.all(),
+                                List.of(),
+                                JobWorkerList.NO_NEWS,
+                                1,
+                                new RoaringBitmap())),
+                        List.of(),
+                        List.of()),
                 HeartbeatResponse.class);
 
         assertThat(errorOf(worker, "POST", pathOf(1) + "/release", 409)).contains("is running");
-        assertThat(ask(worker, new Release(1, List.of(1L), true, Release.Mode.UNLESS_IN_USE), Released.class)
+        assertThat(ask(
+                                worker,
+                                new Release(1, List.of(1L), true, Release.Mode.UNLESS_IN_USE, Optional.empty()),
+                                Released.class)
                         .inUse())
                 .isTrue();
         call(worker, "POST", pathOf(1) + "/release?force=true", 200);
@@ -358,9 +389,12 @@ class RestRoutesTest {
     @Test
     void oneSnapshotTravelsWithoutTheOthersOrAnySizes() throws Exception {
         Worker worker = start("a");
-        tell(worker, new PutJob(Jobs.of(1, FINISHED)));
+        tell(worker, new PutJob(Jobs.of(1, FINISHED), OptionalLong.empty()));
 
-        JobRecord job = ask(worker, new GetSnapshot(1, GetSnapshot.ANY_ID, true, false), JobResponse.class)
+        JobRecord job = ask(
+                        worker,
+                        new GetSnapshot(1, GetSnapshot.ANY_ID, true, false, Optional.empty()),
+                        JobResponse.class)
                 .job()
                 .orElseThrow();
 
@@ -372,33 +406,32 @@ class RestRoutesTest {
     void aListedPeerStaysUnreachableHoweverLongItIsDown() throws Exception {
         Worker peer = start("peer");
         WorkerInfo facts =
-                ask(start("self"), new Poll(Cursor.START), Polled.class).facts();
-        ClusterQueryService.Self self = new ClusterQueryService.Self() {
+                ask(start("self"), new Poll(Cursor.START, true), Polled.class).facts();
+        ClusterQueryService.LocalWorker self = new ClusterQueryService.LocalWorker() {
             @Override
-            public Map<Long, String> owners() {
+            public Map<Long, String> owners(Principal asker) {
                 return Map.of();
             }
 
             @Override
-            public WorkerInfo facts() {
+            public WorkerInfo facts(Principal asker) {
                 return facts;
             }
 
             @Override
-            public List<StoredJob> listings() {
+            public List<StoredJob> listings(Principal asker) {
                 return List.of();
-            }
-
-            @Override
-            public CompletableFuture<? extends Message> answer(ControlRequest inquiry) {
-                throw new UnsupportedOperationException();
             }
         };
         AtomicLong now = new AtomicLong(System.currentTimeMillis());
         InstantSource clock = () -> Instant.ofEpochMilli(now.get());
         ClusterQueryService peers = new ClusterQueryService(
                 master,
+                Principal.ANYONE,
                 self,
+                request -> {
+                    throw new UnsupportedOperationException();
+                },
                 "self",
                 new PeerRegistry(folder.resolve("book"), Runnable::run, clock),
                 List.of(new WorkerAddress("127.0.0.1", peer.port())),

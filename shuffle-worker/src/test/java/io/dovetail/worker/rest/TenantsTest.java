@@ -27,17 +27,17 @@ import io.dovetail.api.history.JobState;
 import io.dovetail.api.history.KnownWorker;
 import io.dovetail.api.net.SocketNetwork;
 import io.dovetail.api.net.Transport;
-import io.dovetail.api.wire.HistoryMessages.AnnouncePeers;
-import io.dovetail.api.wire.HistoryMessages.Cursor;
+import io.dovetail.api.wire.ClusterMessages.AnnouncePeers;
+import io.dovetail.api.wire.ClusterMessages.Cursor;
+import io.dovetail.api.wire.ClusterMessages.Poll;
+import io.dovetail.api.wire.ClusterMessages.Polled;
+import io.dovetail.api.wire.ClusterMessages.Release;
+import io.dovetail.api.wire.ClusterMessages.Released;
 import io.dovetail.api.wire.HistoryMessages.GetJob;
 import io.dovetail.api.wire.HistoryMessages.GetSizes;
 import io.dovetail.api.wire.HistoryMessages.GetSnapshot;
 import io.dovetail.api.wire.HistoryMessages.JobResponse;
-import io.dovetail.api.wire.HistoryMessages.Poll;
-import io.dovetail.api.wire.HistoryMessages.Polled;
 import io.dovetail.api.wire.HistoryMessages.PutJob;
-import io.dovetail.api.wire.HistoryMessages.Release;
-import io.dovetail.api.wire.HistoryMessages.Released;
 import io.dovetail.api.wire.HistoryMessages.SizesResponse;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.SessionMessages.Done;
@@ -54,6 +54,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -111,15 +113,11 @@ class TenantsTest {
     }
 
     private Worker start(String name, Worker... peers) throws IOException {
-        Worker worker = Worker.start(WorkerConfig.builder()
-                .port(0)
-                .httpPort(0)
-                .dirs(List.of(folder.resolve(name)))
-                .keys(folder.resolve("keys"))
-                .peers(Arrays.stream(peers)
+        Worker worker = Worker.start(WorkerConfig.onFreePorts(folder.resolve(name))
+                .with(c -> c.keys = Optional.of(folder.resolve("keys")))
+                .with(c -> c.peers = Arrays.stream(peers)
                         .map(peer -> new WorkerAddress("127.0.0.1", peer.port()))
-                        .toList())
-                .build());
+                        .toList()));
         workers.add(worker);
         return worker;
     }
@@ -165,7 +163,7 @@ class TenantsTest {
             writer.write(frame).get(1, TimeUnit.MINUTES);
             writer.commit(0, new long[] {100}).get(1, TimeUnit.MINUTES);
         }
-        ask(key, worker, new PutJob(job(run, RUNNING, 1)), Done.class);
+        ask(key, worker, new PutJob(job(run, RUNNING, 1), OptionalLong.empty()), Done.class);
     }
 
     private static void eventually(ThrowingRunnable check) {
@@ -224,15 +222,19 @@ class TenantsTest {
 
         for (Key key : List.of(ETL, ADS)) {
             boolean isOwner = key.equals(ETL);
-            Polled polled = ask(key, worker, new Poll(Cursor.START), Polled.class);
+            Polled polled = ask(key, worker, new Poll(Cursor.START, true), Polled.class);
             assertThat(List.of(
                             !ask(key, worker, measure, SizesResponse.class)
                                     .sums()
                                     .isEmpty(),
-                            ask(key, worker, new GetJob(etlRun), JobResponse.class)
+                            ask(key, worker, new GetJob(etlRun, Optional.empty()), JobResponse.class)
                                     .job()
                                     .isPresent(),
-                            ask(key, worker, new GetSnapshot(etlRun, 1, true, true), JobResponse.class)
+                            ask(
+                                            key,
+                                            worker,
+                                            new GetSnapshot(etlRun, 1, true, true, Optional.empty()),
+                                            JobResponse.class)
                                     .job()
                                     .isPresent(),
                             !polled.jobs().isEmpty(),
@@ -240,13 +242,17 @@ class TenantsTest {
                     .containsOnly(isOwner);
         }
         for (Release.Mode mode : Release.Mode.values()) {
-            assertThat(ask(ADS, worker, new Release(etlRun, List.of(etlRun), true, mode), Released.class))
+            assertThat(ask(
+                            ADS,
+                            worker,
+                            new Release(etlRun, List.of(etlRun), true, mode, Optional.empty()),
+                            Released.class))
                     .isEqualTo(new Released(0, false));
         }
         // The second worker has not met the run, and the record would hide the true one.
         for (Worker keeper : List.of(worker, start("b"))) {
             for (Key key : List.of(ADS, PEER)) {
-                PutJob forged = new PutJob(job(etlRun, FAILED, 9).withTenant("etl"));
+                PutJob forged = new PutJob(job(etlRun, FAILED, 9).withTenant("etl"), OptionalLong.empty());
                 assertThatThrownBy(() -> ask(key, keeper, forged, Done.class)).hasMessageContaining("does not belong");
             }
         }
@@ -257,8 +263,8 @@ class TenantsTest {
     @Test
     void theWorkerSetsTheOwnerAndKeepsItOverARestart() throws Exception {
         Worker first = start("a");
-        ask(ADS, first, new PutJob(job(adsRun, FINISHED, 1).withTenant("etl")), Done.class);
-        ask(ETL, first, new PutJob(job(etlRun, RUNNING, 1)), Done.class);
+        ask(ADS, first, new PutJob(job(adsRun, FINISHED, 1).withTenant("etl"), OptionalLong.empty()), Done.class);
+        ask(ETL, first, new PutJob(job(etlRun, RUNNING, 1), OptionalLong.empty()), Done.class);
         first.close();
 
         Worker worker = start("a");
@@ -297,12 +303,8 @@ class TenantsTest {
         Worker real = start("real");
         Path ownKeys = Files.writeString(
                 folder.resolve("own-keys"), "ads=" + ADS.secret().reveal());
-        Worker own = Worker.start(WorkerConfig.builder()
-                .port(0)
-                .httpPort(0)
-                .dirs(List.of(folder.resolve("own")))
-                .keys(ownKeys)
-                .build());
+        Worker own =
+                Worker.start(WorkerConfig.onFreePorts(folder.resolve("own")).with(c -> c.keys = Optional.of(ownKeys)));
         workers.add(own);
         KnownWorker posing = new KnownWorker(idOf(own), at(own), 0);
         KnownWorker sound = new KnownWorker(idOf(real), at(real), 0);
@@ -324,7 +326,7 @@ class TenantsTest {
         eventually(() -> {
             assertThat(http(ADMIN, alone, "GET", "/drain", 200).get("obstacle").asText())
                     .contains(Ids.format(etlRun));
-            assertThat(ask(ADS, alone, new Poll(Cursor.START), Polled.class)
+            assertThat(ask(ADS, alone, new Poll(Cursor.START, true), Polled.class)
                             .facts()
                             .obstacle())
                     .contains("it is draining", "are left; ");
@@ -337,11 +339,13 @@ class TenantsTest {
     }
 
     private long idOf(Worker worker) throws Exception {
-        return ask(ADS, worker, new Poll(Cursor.START), Polled.class).facts().id();
+        return ask(ADS, worker, new Poll(Cursor.START, true), Polled.class)
+                .facts()
+                .id();
     }
 
     private List<KnownWorker> peersOf(Worker worker) throws Exception {
-        return ask(ADS, worker, new Poll(Cursor.START), Polled.class).peers();
+        return ask(ADS, worker, new Poll(Cursor.START, true), Polled.class).peers();
     }
 
     private static List<String> addressesKnownTo(Worker worker) throws Exception {
@@ -367,7 +371,7 @@ class TenantsTest {
         CheckedClient.call(worker, "POST", JOB + "/release", 401);
         CheckedClient.get(worker, "/health");
         Key token = new Key("etl", Secret.of(Tokens.bearer(ETL)));
-        assertThatThrownBy(() -> ask(token, worker, new GetJob(1), JobResponse.class))
+        assertThatThrownBy(() -> ask(token, worker, new GetJob(1, Optional.empty()), JobResponse.class))
                 .hasMessageContaining("the secret is wrong");
 
         Key next = new Key("etl", Secret.random());

@@ -7,6 +7,7 @@ import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.wire.ControlMessages.Lease;
 import io.dovetail.api.wire.ControlMessages.LivePartitions;
+import io.dovetail.api.wire.JobWorkerList;
 import io.dovetail.api.wire.WriteMessages.Commit;
 import io.dovetail.api.wire.WriteMessages.Open;
 import io.netty.buffer.ByteBuf;
@@ -17,6 +18,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -31,7 +33,11 @@ class JournalTest {
 
     private PartitionStore start() throws IOException {
         Files.writeString(folder.resolve(DirectoryMarker.NAME), "format=1\n");
-        return PartitionStore.load(List.of(new Disk(folder, Runnable::run, FileAccess.SYSTEM, 0, 16)), 1 << 20);
+        return PartitionStore.load(
+                List.of(new Disk(folder, Runnable::run, FileAccess.SYSTEM, 0, 16)),
+                256 << 20,
+                new Quotas(Quotas.UNLIMITED, Quotas.UNLIMITED),
+                Set::of);
     }
 
     private Path journal() {
@@ -39,8 +45,8 @@ class JournalTest {
     }
 
     private static void commit(PartitionStore store, int number) throws IOException {
-        PartitionSink upload =
-                store.open(Principal.ANYONE, new Open(EPOCH, 60_000, new PartitionSpec(number, 1, 1, new byte[60])));
+        PartitionSink upload = store.open(
+                Principal.ANYONE, new Open(EPOCH, 60_000, new PartitionSpec(number, 1, 1, new byte[60]), 0, 0));
         upload.commit(new Commit(0, 0, new long[1])).join();
         upload.detach();
     }
@@ -57,7 +63,16 @@ class JournalTest {
                 }
                 if (number % 500 == 499) {
                     Lease lease = new Lease(
-                            EPOCH, 0, number, 60_000, true, new LivePartitions(number + 1, kept.clone()), List.of());
+                            EPOCH,
+                            0,
+                            number,
+                            60_000,
+                            true,
+                            new LivePartitions(number + 1, kept.clone(), false),
+                            List.of(),
+                            JobWorkerList.NO_NEWS,
+                            1,
+                            new RoaringBitmap());
                     store.apply(Principal.ANYONE, lease, 0);
                     store.tick();
                 }

@@ -124,10 +124,10 @@ public record Issued(KeyPair keys, X509Certificate certificate) {
         return folder;
     }
 
-    public static WorkerConfig.Builder use(Path folder, WorkerConfig.Builder config) {
-        return config.tlsCert(Optional.of(folder.resolve("tls.crt")))
-                .tlsKey(Optional.of(folder.resolve("tls.key")))
-                .tlsCa(Optional.of(folder.resolve("ca.crt")));
+    public static WorkerConfig use(Path folder, WorkerConfig config) {
+        return config.with(c -> c.tlsCert = Optional.of(folder.resolve("tls.crt")))
+                .with(c -> c.tlsKey = Optional.of(folder.resolve("tls.key")))
+                .with(c -> c.tlsCa = Optional.of(folder.resolve("ca.crt")));
     }
 
     /** As Flink would, with the CA's file of this folder. */

@@ -96,7 +96,7 @@ class PemFormatsTest {
     void aFileThatIsBeingReplacedKeepsTheOldValueUntilItIsWhole() throws IOException {
         PemFile file = new PemFile("--file", Files.writeString(folder.resolve("file"), CA.pem()));
         ReloadingFile<List<X509Certificate>> value =
-                new ReloadingFile<>(List.of(file), all -> file.certificates(all.get(0)));
+                PemFile.reloading(List.of(file), (all, previous) -> file.certificates(all.get(0)));
 
         Files.delete(file.path());
         value.refresh();
@@ -114,8 +114,7 @@ class PemFormatsTest {
 
     private void assertRefused(String name, String content, String... phrases) throws IOException {
         Files.writeString(WORKER.writeTo(folder, CA).resolve(name), content, ISO_8859_1);
-        TlsFiles files = Issued.use(folder, WorkerConfig.builder().dirs(List.of(folder)))
-                .build()
+        TlsFiles files = Issued.use(folder, new WorkerConfig().with(c -> c.dirs = List.of(folder)))
                 .tls();
         assertThatThrownBy(() -> ServerTls.open(files))
                 .isInstanceOf(StartupException.class)

@@ -2,7 +2,9 @@ package io.dovetail.worker.web;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.dovetail.worker.auth.Keys;
 import io.dovetail.worker.http.HttpServer;
+import io.dovetail.worker.tls.ServerTls;
 import java.net.HttpURLConnection;
 import java.net.InetSocketAddress;
 import java.net.URI;
@@ -11,7 +13,8 @@ import org.junit.jupiter.api.Test;
 class WebPageTest {
     @Test
     void servesItsOwnFilesUnderAStrictPolicyAndNoOthers() throws Exception {
-        try (HttpServer server = HttpServer.start(new InetSocketAddress("127.0.0.1", 0), WebPage.routes())) {
+        try (HttpServer server =
+                HttpServer.start(new InetSocketAddress("127.0.0.1", 0), WebPage.routes(), Keys.NONE, ServerTls.OFF)) {
             assertThat(get(server, "/").getContentType()).isEqualTo("text/html; charset=utf-8");
             assertThat(get(server, "/ui/main.js").getContentType()).startsWith("text/javascript");
             assertThat(get(server, "/").getHeaderField("content-security-policy"))

@@ -17,7 +17,7 @@ public final class KeysFileCheck {
     private KeysFileCheck() {}
 
     public static void run(Path file) throws IOException {
-        String text = SmallFiles.read(file);
+        String text = SmallFiles.readText(file);
         ImmutableListMultimap<String, Secret> keys;
         try {
             keys = KeysFile.parse(text);

@@ -2,9 +2,9 @@ package io.dovetail.worker.history;
 
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.Ids;
+import io.dovetail.api.Leases;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobState;
-import io.dovetail.api.wire.ControlMessages;
 import io.dovetail.fuzz.Inputs;
 import io.dovetail.fuzz.Rig;
 import io.dovetail.fuzz.Samples;
@@ -101,7 +101,7 @@ public final class JobStoreTarget implements Target {
             JobRecord again = restarted.get(RunId.of(found.get().summary())).orElseThrow();
             Target.check(Arrays.equals(encode(found.get()), encode(again)), "A round trip changes the record");
         }
-        now[0] += ControlMessages.MAX_LEASE.toMillis();
+        now[0] += Leases.MAX.toMillis();
         archive.sweep();
         Target.check(
                 find(archive).stream().allMatch(job -> job.summary().state().hasEnded()),

@@ -4,16 +4,15 @@ import io.dovetail.api.auth.Credentials;
 import io.dovetail.api.auth.Key;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.auth.Secret;
+import io.dovetail.worker.common.BadSettingException;
 import java.io.IOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
-import org.apache.flink.configuration.Configuration;
-import org.apache.flink.configuration.IllegalConfigurationException;
 
-/** Who a Flink cluster is to the workers. It stays apart from {@link DovetailOptions}, which are logged. */
+/** Who a cluster is to the workers. It stays apart from {@link DovetailOptions}, which are logged. */
 public record ClientCredentials(Principal principal, Credentials credentials) {
     public static final String TENANT = "dovetail.tenant";
 
@@ -22,17 +21,16 @@ public record ClientCredentials(Principal principal, Credentials credentials) {
 
     public static final String SECRET_FILE = "dovetail.secret-file";
 
-    /** Throws an {@link IllegalConfigurationException} without the bad value, which may be a misplaced secret. */
-    public static ClientCredentials from(Configuration configuration) {
-        Map<String, String> all = configuration.toMap();
+    /** Throws a {@link BadSettingException} without the bad value, which may be a misplaced secret. */
+    public static ClientCredentials from(Map<String, String> all) {
         boolean hasSecret = all.containsKey(SECRET);
         boolean hasFile = all.containsKey(SECRET_FILE);
         if (hasSecret && hasFile) {
-            throw new IllegalConfigurationException("Both " + SECRET + " and " + SECRET_FILE + " are set; keep one.");
+            throw new BadSettingException("Both " + SECRET + " and " + SECRET_FILE + " are set; keep one.");
         }
         if (all.containsKey(TENANT) != (hasSecret || hasFile)) {
-            throw new IllegalConfigurationException("The setting " + TENANT + " goes with " + SECRET + " or "
-                    + SECRET_FILE + "; set the name and the secret of a line in the workers' --keys file.");
+            throw new BadSettingException("The setting " + TENANT + " goes with " + SECRET + " or " + SECRET_FILE
+                    + "; set the name and the secret of a line in the workers' --keys file.");
         }
         if (!hasSecret && !hasFile) {
             return new ClientCredentials(Principal.ANYONE, Credentials.NONE);
@@ -70,7 +68,7 @@ public record ClientCredentials(Principal principal, Credentials credentials) {
         } catch (InvalidPathException e) {
             throw bad(SECRET_FILE, "it is not a path");
         } catch (IOException | IllegalArgumentException e) {
-            throw bad(SECRET_FILE, "the file is of no use, since " + e.getMessage());
+            throw bad(SECRET_FILE, "the file is of no use, since " + SecretFile.describe(e));
         }
     }
 
@@ -80,7 +78,7 @@ public record ClientCredentials(Principal principal, Credentials credentials) {
         return Secret.of(text.startsWith(prefix) ? text.substring(prefix.length()) : text);
     }
 
-    private static IllegalConfigurationException bad(String key, String problem) {
-        return new IllegalConfigurationException("The setting " + key + " has a bad value: " + problem + ".");
+    private static BadSettingException bad(String key, String problem) {
+        return new BadSettingException("The setting " + key + " has a bad value: " + problem + ".");
     }
 }

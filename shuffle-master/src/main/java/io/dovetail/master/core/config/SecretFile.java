@@ -6,7 +6,7 @@ import com.google.common.base.CharMatcher;
 import io.dovetail.api.auth.Credentials;
 import io.dovetail.api.auth.Key;
 import io.dovetail.api.auth.Principal;
-import io.dovetail.api.auth.Secret;
+import io.dovetail.api.io.ReloadingFile;
 import io.dovetail.api.io.SmallFiles;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
@@ -34,58 +34,53 @@ final class SecretFile implements Credentials {
 
     private static final Duration OVERLAP = Duration.ofHours(1);
 
-    private final Principal tenant;
+    /** The current key, and after a change the one before it. */
+    private record Rotation(List<Key> keys, Instant changedAt) {}
+
     private final InstantSource clock;
-    private final Path file;
+    private final ReloadingFile<Rotation> file;
 
     /** Its thread ends when idle, so there is nothing to close. */
     private final Executor reader = new ThreadPoolExecutor(
             0, 1, 1, SECONDS, new LinkedBlockingQueue<>(), new DefaultThreadFactory("dovetail-secret", true));
 
-    private volatile List<Key> keys;
-    private volatile Instant changedAt = Instant.EPOCH;
-    private volatile String loggedProblem = "";
     private CompletableFuture<Void> reading = CompletableFuture.completedFuture(null);
 
-    SecretFile(Principal tenant, Path file, InstantSource clock) throws IOException {
+    SecretFile(Principal tenant, Path path, InstantSource clock) throws IOException {
         this.clock = clock;
-        this.tenant = tenant;
-        this.file = file;
-        this.keys = List.of(new Key(tenant.name(), read()));
+        this.file = new ReloadingFile<>(
+                () -> List.of(SmallFiles.readText(path)),
+                (contents, previous) -> {
+                    Key key = new Key(
+                            tenant.name(),
+                            ClientCredentials.secretIn(CharMatcher.whitespace().trimFrom(contents.get(0)), tenant));
+                    if (previous == null || previous.keys.get(0).equals(key)) {
+                        return previous == null ? new Rotation(List.of(key), Instant.EPOCH) : previous;
+                    }
+                    LOG.info("Read a new secret from {}.", path);
+                    return new Rotation(List.of(key, previous.keys.get(0)), clock.instant());
+                },
+                problem -> LOG.warn(
+                        "Cannot use {} ({}): {}. The secret read before stays in use.",
+                        path,
+                        ClientCredentials.SECRET_FILE,
+                        describe(problem)));
+    }
+
+    static String describe(Exception problem) {
+        return (problem instanceof IOException ? "it " : "") + problem.getMessage();
     }
 
     @Override
     public synchronized CompletableFuture<List<Key>> keys() {
         if (reading.isDone()) {
-            reading = CompletableFuture.runAsync(this::refresh, reader);
+            reading = CompletableFuture.runAsync(file::refresh, reader);
         }
-        return reading.copy().completeOnTimeout(null, READ_SECONDS, SECONDS).thenApply(done -> keys);
+        return reading.copy().completeOnTimeout(null, READ_SECONDS, SECONDS).thenApply(done -> keysInUse(file.get()));
     }
 
-    private void refresh() {
-        if (clock.instant().isAfter(changedAt.plus(OVERLAP))) {
-            keys = List.of(keys.get(0));
-        }
-        try {
-            Secret secret = read();
-            Key last = keys.get(0);
-            if (!secret.equals(last.secret())) {
-                keys = List.of(new Key(tenant.name(), secret), last);
-                changedAt = clock.instant();
-                LOG.info("Read a new secret from {}.", file);
-            }
-            loggedProblem = "";
-        } catch (IOException | IllegalArgumentException e) {
-            String problem = String.valueOf(e.getMessage());
-            if (!problem.equals(loggedProblem)) {
-                LOG.warn("Cannot use {} ({}): {}. The secret read before stays in use.", file, source(), problem);
-            }
-            loggedProblem = problem;
-        }
-    }
-
-    private Secret read() throws IOException {
-        return ClientCredentials.secretIn(CharMatcher.whitespace().trimFrom(SmallFiles.read(file)), tenant);
+    private List<Key> keysInUse(Rotation rotation) {
+        return clock.instant().isAfter(rotation.changedAt.plus(OVERLAP)) ? rotation.keys.subList(0, 1) : rotation.keys;
     }
 
     @Override

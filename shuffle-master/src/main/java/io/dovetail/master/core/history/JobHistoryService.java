@@ -12,6 +12,7 @@ import java.time.InstantSource;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 
 /** Records the jobs of one master, on that master's loop. The public methods are for any thread. */
 public final class JobHistoryService {
@@ -19,7 +20,7 @@ public final class JobHistoryService {
 
     private final Loop loop;
     private final ShuffleCoordinator master;
-    private final long leaseMillis;
+
     private final InstantSource clock;
     private final SerialRpcQueue courier;
     private final PeerAnnouncer introductions;
@@ -28,10 +29,10 @@ public final class JobHistoryService {
     private final CompletableFuture<Void> flushed = new CompletableFuture<>();
     private boolean stopping;
 
-    public JobHistoryService(ShuffleClient client, ShuffleCoordinator master, long leaseMillis, InstantSource clock) {
+    public JobHistoryService(ShuffleClient client, ShuffleCoordinator master, InstantSource clock) {
         this.loop = client.loop();
         this.master = master;
-        this.leaseMillis = leaseMillis;
+
         this.clock = clock;
         this.courier = new SerialRpcQueue(client);
         this.introductions = new PeerAnnouncer(courier);
@@ -42,8 +43,10 @@ public final class JobHistoryService {
         loop.execute(ticker::start);
     }
 
-    public JobRecorder open(JobCoordinator job, String jobId, ClusterInfo cluster) {
-        JobRecorder chronicle = new JobRecorder(this, job, jobId, cluster);
+    /** {@code producers} decodes the name of a partition, and is called on the loop. */
+    public JobRecorder open(
+            JobCoordinator job, String jobId, ClusterInfo cluster, Function<byte[], ProducerId> producers) {
+        JobRecorder chronicle = new JobRecorder(courier, clock, this::onProgress, job, jobId, cluster, producers);
         loop.execute(() -> chronicles.add(chronicle));
         return chronicle;
     }
@@ -65,26 +68,10 @@ public final class JobHistoryService {
         chronicles.removeIf(JobRecorder::canBeForgotten);
     }
 
-    void onProgress() {
+    private void onProgress() {
         if (stopping && chronicles.stream().allMatch(JobRecorder::isFlushed)) {
             ticker.stop();
             flushed.complete(null);
         }
-    }
-
-    Loop loop() {
-        return loop;
-    }
-
-    SerialRpcQueue courier() {
-        return courier;
-    }
-
-    long leaseMillis() {
-        return leaseMillis;
-    }
-
-    long wallMillis() {
-        return clock.millis();
     }
 }

@@ -1,5 +1,6 @@
 package io.dovetail.master.core.history;
 
+import io.dovetail.api.FailureDomains;
 import io.dovetail.api.Failures;
 import io.dovetail.api.client.SerialRpcQueue;
 import io.dovetail.api.history.JobRecord;
@@ -12,6 +13,7 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -45,9 +47,9 @@ final class JobRecordReplicator {
     private boolean warned;
 
     /** {@code candidates} come in the order of preference. */
-    JobRecordReplicator(SerialRpcQueue courier, Loop loop, Supplier<List<WorkerRef>> candidates, Runnable onProgress) {
+    JobRecordReplicator(SerialRpcQueue courier, Supplier<List<WorkerRef>> candidates, Runnable onProgress) {
         this.courier = courier;
-        this.loop = loop;
+        this.loop = courier.loop();
         this.candidates = candidates;
         this.onProgress = onProgress;
     }
@@ -97,9 +99,7 @@ final class JobRecordReplicator {
         Comparator<WorkerRef> preference = Comparator.<WorkerRef, Boolean>comparing(this::isFailing)
                 .thenComparing(worker -> !worker.takesPartitions())
                 .thenComparing(worker -> !keepers.containsKey(worker.id()))
-                .thenComparingInt(worker -> chosen.stream()
-                        .mapToInt(other -> other.advertised().closenessTo(worker.advertised()))
-                        .sum());
+                .thenComparing(FailureDomains.apartFrom(chosen, WorkerRef::advertised));
         for (int i = 0; i < COPIES; i++) {
             reachable.stream()
                     .filter(worker -> !chosen.contains(worker))
@@ -119,7 +119,7 @@ final class JobRecordReplicator {
             return;
         }
         keeper.busy = true;
-        courier.call(worker.endpoint(), new PutJob(job), Done.class, TIMEOUT_MILLIS)
+        courier.call(worker.endpoint(), new PutJob(job, OptionalLong.empty()), Done.class, TIMEOUT_MILLIS)
                 .whenComplete((done, failure) -> {
                     keeper.busy = false;
                     keeper.failing = failure != null;

@@ -2,13 +2,15 @@ package io.dovetail.master.core.history;
 
 import io.dovetail.api.ClusterInfo;
 import io.dovetail.api.Failures;
+import io.dovetail.api.SafeText;
+import io.dovetail.api.client.SerialRpcQueue;
 import io.dovetail.api.history.JobState;
 import io.dovetail.api.history.JobSummary;
 import io.dovetail.api.net.Loop;
-import io.dovetail.master.PartitionNames;
 import io.dovetail.master.core.JobCoordinator;
 import io.dovetail.master.core.model.PartitionLocation;
 import io.dovetail.master.core.model.RecoveredPartition;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -17,7 +19,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
-import org.apache.flink.runtime.io.network.partition.ResultPartitionID;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,7 +31,10 @@ public final class JobRecorder {
     private static final long MAX_RENEWAL_MILLIS = 10_000;
     private static final int MAX_FAILURE_LENGTH = 512;
 
-    private final JobHistoryService historian;
+    private final SerialRpcQueue courier;
+    private final InstantSource clock;
+    private final Runnable onProgress;
+    private final Function<byte[], ProducerId> producers;
     private final Loop loop;
     private final JobCoordinator job;
     private final String jobId;
@@ -60,15 +65,25 @@ public final class JobRecorder {
     private long renewAt = Long.MIN_VALUE;
     private long forgetAt = Long.MAX_VALUE;
 
-    JobRecorder(JobHistoryService historian, JobCoordinator job, String jobId, ClusterInfo cluster) {
-        this.historian = historian;
-        this.loop = historian.loop();
+    JobRecorder(
+            SerialRpcQueue courier,
+            InstantSource clock,
+            Runnable onProgress,
+            JobCoordinator job,
+            String jobId,
+            ClusterInfo cluster,
+            Function<byte[], ProducerId> producers) {
+        this.courier = courier;
+        this.clock = clock;
+        this.onProgress = onProgress;
+        this.producers = producers;
+        this.loop = courier.loop();
         this.job = job;
         this.jobId = jobId;
-        this.origin = new RunInfo(job.epoch(), 0, historian.wallMillis(), cluster);
-        this.meter = new SizeCollector(historian.courier(), job, () -> changed = true);
+        this.origin = new RunInfo(job.epoch(), 0, clock.millis(), cluster);
+        this.meter = new SizeCollector(courier, job, () -> changed = true);
         // The job's own workers come first, since the next master looks for the record there.
-        this.keepers = new JobRecordReplicator(historian.courier(), loop, job::workersInReach, this::advance);
+        this.keepers = new JobRecordReplicator(courier, job::workersInReach, this::advance);
         epochs.add(job.epoch());
     }
 
@@ -79,13 +94,12 @@ public final class JobRecorder {
     /** Continues a predecessor's run. Call it after the job has adopted these epochs, and before it places anything. */
     public void resume(RunInfo before, List<Long> adopted) {
         ClusterInfo cluster = origin.cluster().getOptions().isEmpty() ? before.cluster() : origin.cluster();
-        origin = new RunInfo(
-                before.run(), Math.max(before.rank() + 1, historian.wallMillis()), before.startTime(), cluster);
+        origin = new RunInfo(before.run(), Math.max(before.rank() + 1, clock.millis()), before.startTime(), cluster);
         post(() -> {
             adopted.stream().limit(JobSummary.MAX_EPOCHS - epochs.size()).forEach(epochs::add);
             List<Runnable> waiting = new ArrayList<>();
             deferred = waiting;
-            new JobRecordLoader(historian.courier(), loop, before.run(), job::workers, keepers::inherit)
+            new JobRecordLoader(courier, before.run(), job::workers, keepers::inherit)
                     .fetch()
                     .thenAccept(predecessors -> {
                         figures.continueFrom(predecessors);
@@ -98,8 +112,8 @@ public final class JobRecorder {
         });
     }
 
-    public void onPlaced(PartitionLocation partition, int producers) {
-        post(() -> expect(partition, (result, producer) -> result.onPlaced(producer, producers)));
+    public void onPlaced(PartitionLocation partition, int ofProducers) {
+        post(() -> expect(partition, (result, producer) -> result.onPlaced(producer, ofProducers)));
     }
 
     public void onRecovered(List<RecoveredPartition> partitions) {
@@ -107,17 +121,17 @@ public final class JobRecorder {
     }
 
     private void expect(PartitionLocation partition, BiConsumer<ResultStatistics, Integer> count) {
-        ResultPartitionID id = PartitionNames.decode(partition.name());
-        ResultStatistics result = figures.resultOf(id, historian.wallMillis());
-        int producer = id.getPartitionId().getPartitionNumber();
+        ProducerId id = producers.apply(partition.name());
+        ResultStatistics result = figures.resultOf(id, clock.millis());
+        int producer = id.index();
         count.accept(result, producer);
         meter.expect(result, producer, partition.job().epoch(), partition.number());
         begun = true;
     }
 
-    public void onLost(List<ResultPartitionID> partitions) {
+    public void onLost(List<ProducerId> partitions) {
         post(() -> {
-            long now = historian.wallMillis();
+            long now = clock.millis();
             Map<ResultStatistics, Integer> counts = new LinkedHashMap<>();
             partitions.forEach(id -> counts.merge(figures.resultOf(id, now), 1, Integer::sum));
             counts.forEach((result, count) -> figures.addLoss(result, count, now));
@@ -126,11 +140,12 @@ public final class JobRecorder {
 
     /** Records a snapshot that has just begun. The future has its size. */
     public void onSnapshot(CompletableFuture<Long> bytes) {
-        long triggerTime = historian.wallMillis();
+        long triggerTime = clock.millis();
         bytes.whenComplete((size, failure) -> {
-            long doneTime = Math.max(triggerTime, historian.wallMillis());
-            String why =
-                    failure == null ? "" : Text.clip(Failures.unwrap(failure).toString(), MAX_FAILURE_LENGTH);
+            long doneTime = Math.max(triggerTime, clock.millis());
+            String why = failure == null
+                    ? ""
+                    : SafeText.clip(Failures.unwrap(failure).toString(), MAX_FAILURE_LENGTH);
             // Flink takes a job's last snapshot as the job ends, so this may come after the end.
             inOrder(() -> {
                 int results = figures.resultCount();
@@ -145,7 +160,7 @@ public final class JobRecorder {
     public void onStatus(String jobName, JobState jobState) {
         post(() -> {
             hasListener = true;
-            name = Text.clip(jobName, JobSummary.MAX_NAME_LENGTH);
+            name = SafeText.clip(jobName, JobSummary.MAX_NAME_LENGTH);
             if (jobState.hasEnded()) {
                 close(jobState);
             }
@@ -162,7 +177,7 @@ public final class JobRecorder {
             return;
         }
         closing = true;
-        endTime = historian.wallMillis();
+        endTime = clock.millis();
         // The end is announced with its sizes, unless slow workers would make it miss the process's exit.
         Runnable announce = () -> {
             state = last;
@@ -174,7 +189,7 @@ public final class JobRecorder {
             cancelDeadline.run();
             announce.run();
             closed = true;
-            forgetAt = loop.millis() + historian.leaseMillis();
+            forgetAt = loop.millis() + job.settings().leaseMillis();
         });
         advance();
     }
@@ -209,12 +224,12 @@ public final class JobRecorder {
         if (begun && (closed ? changed : now >= renewAt || (changed && now >= updateAt))) {
             changed = false;
             updateAt = now + UPDATE_MILLIS;
-            renewAt = now + Math.min(MAX_RENEWAL_MILLIS, historian.leaseMillis() / 3);
+            renewAt = now + Math.min(MAX_RENEWAL_MILLIS, job.settings().leaseMillis() / 3);
             keepers.offer(figures.toRecord(this::summarize));
         }
         keepers.deliver();
         if (closed) {
-            historian.onProgress();
+            onProgress.run();
         }
     }
 
@@ -243,12 +258,13 @@ public final class JobRecorder {
                 state,
                 run.cluster(),
                 run.startTime(),
-                Math.max(run.startTime(), closing ? endTime : historian.wallMillis()),
+                Math.max(run.startTime(), closing ? endTime : clock.millis()),
                 run.rank(),
                 ++version,
-                historian.leaseMillis(),
+                job.settings().leaseMillis(),
                 List.copyOf(epochs),
-                totals);
+                totals,
+                "");
     }
 
     /** Whether each keeper that can be reached has answered the last record. */

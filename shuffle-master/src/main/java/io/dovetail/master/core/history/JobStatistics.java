@@ -20,7 +20,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
-import org.apache.flink.runtime.io.network.partition.ResultPartitionID;
 
 /** A job's results, losses and snapshots, and the limits that keep them within one message. For the loop only. */
 final class JobStatistics {
@@ -49,11 +48,8 @@ final class JobStatistics {
         restored++;
     }
 
-    ResultStatistics resultOf(ResultPartitionID partition, long now) {
-        return tallies.computeIfAbsent(
-                partition.getPartitionId().getIntermediateDataSetID().toString(),
-                id -> new ResultStatistics(
-                        id, partition.getProducerId().getJobVertexId().toString(), now));
+    ResultStatistics resultOf(ProducerId producer, long now) {
+        return tallies.computeIfAbsent(producer.result(), id -> new ResultStatistics(id, producer.vertex(), now));
     }
 
     int resultCount() {

@@ -1,10 +1,5 @@
 package io.dovetail.master.core.model;
 
-import io.dovetail.master.core.registry.RegisteredWorker;
-import io.dovetail.master.core.tracking.ReplicaTracker;
-import java.util.Collection;
-import java.util.stream.Stream;
-
 /**
  * A job's figures at one moment, made on the master's loop so that any thread can read them.
  *
@@ -14,13 +9,4 @@ import java.util.stream.Stream;
  */
 public record JobGauges(long workersAvailable, long workersInUse, long workersUnreachable, long partitions) {
     public static final JobGauges NONE = new JobGauges(0, 0, 0, 0);
-
-    public static JobGauges of(
-            Collection<RegisteredWorker> known, Collection<RegisteredWorker> roster, Stream<ReplicaTracker> ledgers) {
-        return new JobGauges(
-                known.stream().filter(RegisteredWorker::takesPartitions).count(),
-                roster.size(),
-                roster.stream().filter(worker -> !worker.isReachable()).count(),
-                ledgers.mapToLong(ledger -> ledger.live().getLongCardinality()).sum());
-    }
 }

@@ -72,7 +72,8 @@ public final class AttemptTracker {
             throw new JobCannotRunException("No Dovetail worker has taken partitions for " + millis / 1000
                     + " s, as both the JobManager and " + output.withoutWorker
                     + " attempts of one task found, so the job ends."
-                    + " Check that workers run at the addresses in dovetail.workers " + policy.workers()
+                    + " Check that workers run at the addresses in dovetail.workers "
+                    + fleet.list().names()
                     + " and have free space. Tried: "
                     + ledger.whereabouts().watch().describeProblems());
         }

@@ -14,8 +14,8 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Makes what the descriptors of an epoch say of their job. Each producer gets a copy of that, so it names a dozen workers
- * at most. Partitions take the dozens in turn, so the writers of a failed worker spread over all others.
+ * Makes what the descriptors of an epoch say of their job. Each producer gets a copy of that, so it names a dozen
+ * workers at most. Partitions take the dozens in turn, so the writers of a failed worker spread over all others.
  */
 public final class JobDescriptorFactory {
     private static final int MAX_WORKERS = 12;
@@ -39,7 +39,7 @@ public final class JobDescriptorFactory {
                 || listVersion != fleet.list().version()) {
             rosterVersion = ledger.whereabouts().roster().version();
             listVersion = fleet.list().version();
-            rebuild(active.stream().map(worker -> worker.endpoint).toList());
+            rebuild(active.stream().map(worker -> worker.endpoint()).toList());
         }
         return views.get(partition % views.size());
     }
@@ -67,14 +67,14 @@ public final class JobDescriptorFactory {
     /** Of a long list, only the names that lead to the reserves. */
     private List<WorkerAddress> seeds() {
         Set<Endpoint> listed = fleet.list().addresses();
-        if (policy.workers().size() <= FallbackWorkers.FOR_TASKS) {
-            return policy.workers();
+        if (fleet.list().names().size() <= FallbackWorkers.FOR_TASKS) {
+            return fleet.list().names();
         }
         Stream<WorkerAddress> reserves = FallbackWorkers.of(ledger.epoch(), listed, FallbackWorkers.FOR_TASKS).stream()
                 .map(address -> new WorkerAddress(address.name(), address.port()));
         return Stream.concat(
                         reserves,
-                        listed.size() < FallbackWorkers.FOR_TASKS ? policy.workers().stream() : Stream.empty())
+                        listed.size() < FallbackWorkers.FOR_TASKS ? fleet.list().names().stream() : Stream.empty())
                 .distinct()
                 .limit(FallbackWorkers.FOR_TASKS)
                 .toList();

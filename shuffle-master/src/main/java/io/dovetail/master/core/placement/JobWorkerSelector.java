@@ -2,6 +2,7 @@ package io.dovetail.master.core.placement;
 
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
+import io.dovetail.api.FailureDomains;
 import io.dovetail.master.core.model.JobSettings;
 import io.dovetail.master.core.registry.MonitoredWorkers;
 import io.dovetail.master.core.registry.RegisteredWorker;
@@ -89,7 +90,7 @@ public final class JobWorkerSelector {
     public void enlist(RegisteredWorker worker) {
         placement.add(worker);
         if (retired.remove(worker) != null) {
-            own.whereabouts().onRosterChanged();
+            own.onRosterChanged();
         }
         ledgers.get().forEach(ledger -> ledger.join(worker));
     }
@@ -134,12 +135,12 @@ public final class JobWorkerSelector {
     /** The first few are as far apart as can be. After those, no zone should outgrow its share of the copies. */
     private RegisteredWorker firstApart(List<RegisteredWorker> others, List<RegisteredWorker> working) {
         if (working.size() < policy.replicas() + SPARES) {
-            return Collections.min(others, PlacementPolicy.apartFrom(working));
+            return Collections.min(others, FailureDomains.apartFrom(working, RegisteredWorker::endpoint));
         }
         Multiset<String> zones = HashMultiset.create();
-        working.forEach(worker -> zones.add(worker.endpoint.zone()));
+        working.forEach(worker -> zones.add(worker.endpoint().zone()));
         return others.stream()
-                .filter(worker -> zones.count(worker.endpoint.zone()) * policy.replicas() < wanted)
+                .filter(worker -> zones.count(worker.endpoint().zone()) * policy.replicas() < wanted)
                 .findFirst()
                 .orElse(others.get(0));
     }
@@ -203,7 +204,7 @@ public final class JobWorkerSelector {
                 surplus--;
                 placement.remove(worker);
                 retired.put(worker, new Retirement(fleet.now(), own.next()));
-                own.whereabouts().onRosterChanged();
+                own.onRosterChanged();
             }
         }
     }
@@ -214,14 +215,14 @@ public final class JobWorkerSelector {
         }
         if (!worker.isReachable()) {
             // One that is listed may be back, and should then hear of the releases, unless its lease has done that.
-            return !own.mayStillFind(worker)
+            return !own.table().mayStillFind(worker)
                     && (!fleet.lists(worker) || fleet.now() - worker.heardAt > policy.leaseMillis())
-                    && ledgers.get().allMatch(ledger -> ledger.whereabouts().canDoWithout(worker));
+                    && ledgers.get().allMatch(ledger -> ledger.canDoWithout(worker));
         }
         Retirement retirement = retired.get(worker);
         return retirement != null
                 && fleet.now() - retirement.time > NOTICE_MILLIS
-                && !own.whereabouts().isWritingBefore(retirement.partition)
+                && !own.table().isWritingBefore(retirement.partition)
                 && holdsNothing(worker);
     }
 

@@ -1,9 +1,9 @@
 package io.dovetail.master.core.placement;
 
+import io.dovetail.api.FailureDomains;
 import io.dovetail.master.core.registry.RegisteredWorker;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +19,10 @@ public final class PlacementPolicy {
 
     private static final double TYPICAL_LOAD = 64;
 
-    /** A worker with less than this part of the most room that any has is used last, since even one partition may fill it. */
+    /**
+     * A worker with less than this part of the most room that any has is used last, since even one partition may fill
+     * it.
+     */
     private static final double SCARCE_SHARE = 1.0 / 16;
 
     /** A seat's drawback is less than this, so that distance between copies weighs more. */
@@ -100,7 +103,9 @@ public final class PlacementPolicy {
         for (int i = 0; i < candidates.size(); i++) {
             boolean isEarlier = candidates.get(i).turn < candidates.get(best).turn;
             if (isEarlier || least > 0) {
-                int rank = DRAWBACKS * closeness(candidates.get(i).worker, chosen) + candidates.get(i).drawback;
+                int rank =
+                        DRAWBACKS * FailureDomains.overlap(candidates.get(i).worker, chosen, RegisteredWorker::endpoint)
+                                + candidates.get(i).drawback;
                 if (rank < least || (rank == least && isEarlier)) {
                     best = i;
                     least = rank;
@@ -109,19 +114,6 @@ public final class PlacementPolicy {
         }
 
         return best;
-    }
-
-    /** Puts first the workers that would not fail together with these: in other zones, and then on other hosts. */
-    public static Comparator<RegisteredWorker> apartFrom(List<RegisteredWorker> others) {
-        return Comparator.comparingInt(worker -> closeness(worker, others));
-    }
-
-    private static int closeness(RegisteredWorker worker, List<RegisteredWorker> others) {
-        int sum = 0;
-        for (RegisteredWorker other : others) {
-            sum += worker.endpoint.closenessTo(other.endpoint);
-        }
-        return sum;
     }
 
     /** Its free space, as a share of what is ample. */

@@ -6,9 +6,9 @@ import io.dovetail.api.client.Connection;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.client.StreamHandler;
 import io.dovetail.api.net.Ticker;
-import io.dovetail.api.wire.ControlMessages.Describe;
-import io.dovetail.api.wire.ControlMessages.Described;
-import io.dovetail.api.wire.ControlMessages.Description;
+import io.dovetail.api.wire.LookupMessages.Describe;
+import io.dovetail.api.wire.LookupMessages.Described;
+import io.dovetail.api.wire.LookupMessages.Description;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Done;
@@ -97,8 +97,8 @@ public final class PartitionRecovery {
     }
 
     /**
-     * What is not found gets deleted. So the timeout does not run while this master reaches nobody, or a worker is alive
-     * and too busy to answer. The lease is the limit of that.
+     * What is not found gets deleted. So the timeout does not run while this master reaches nobody, or a worker is
+     * alive and too busy to answer. The lease is the limit of that.
      */
     private void tick(long timeoutMillis) {
         boolean isCutOff = fleet.members().stream().noneMatch(RegisteredWorker::isReachable);

@@ -2,9 +2,9 @@ package io.dovetail.master.core.registry;
 
 import com.google.common.net.InetAddresses;
 import io.dovetail.api.Endpoint;
-import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.WorkerLocation;
 import io.dovetail.api.net.Network;
+import io.dovetail.api.net.ResolvedName;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -18,23 +18,20 @@ final class AdvertisedAddress {
     private static final Logger LOG = LoggerFactory.getLogger(AdvertisedAddress.class);
     private static final long RESOLVE_MILLIS = 4_000;
 
-    private final WorkerRegistry fleet;
-    private final Network network;
     private final RegisteredWorker worker;
     private final Endpoint reachedAt;
     private final WorkerLocation site;
+    private final @Nullable ResolvedName name;
     private @Nullable Endpoint address;
-    private long dueAt;
-    private boolean tried;
 
-    AdvertisedAddress(WorkerRegistry fleet, Network network, RegisteredWorker worker, WorkerLocation site) {
-        this.fleet = fleet;
-        this.network = network;
+    AdvertisedAddress(TickClock clock, Network network, RegisteredWorker worker, WorkerLocation site) {
         this.worker = worker;
         this.reachedAt = worker.reachedAt;
         this.site = site;
-        this.tried = site.advertised().isEmpty();
-        this.address = tried ? reachedAt.inZone(site.zone()) : null;
+        this.name = site.advertised()
+                .map(advertised -> new ResolvedName(network, advertised, clock::now, RESOLVE_MILLIS))
+                .orElse(null);
+        this.address = name == null ? reachedAt.inZone(site.zone()) : null;
     }
 
     boolean isOf(Endpoint contact, WorkerLocation stated) {
@@ -43,7 +40,7 @@ final class AdvertisedAddress {
 
     /** Whether the first lookup has ended. */
     boolean hasBeenTried() {
-        return tried;
+        return name == null || name.hasBeenTried();
     }
 
     boolean isResolved() {
@@ -53,24 +50,21 @@ final class AdvertisedAddress {
     /** A name that stops resolving keeps its last address. */
     void refresh() {
         publish();
-        if (site.advertised().isEmpty() || fleet.now() < dueAt) {
+        if (name == null || !name.isDue()) {
             return;
         }
-        dueAt = Long.MAX_VALUE;
-        WorkerAddress name = site.advertised().get();
-        network.resolve(name).whenComplete((found, failure) -> {
+        boolean isFirst = !name.hasBeenTried();
+        name.lookUp().whenComplete((found, failure) -> {
             if (failure == null && !found.isEmpty()) {
                 choose(found);
                 publish();
-            } else if (!tried) {
+            } else if (isFirst) {
                 LOG.warn(
                         "Dovetail worker {} advertises {}, which does not resolve here. It gets no partitions until it"
                                 + " does; check its --advertise.",
                         reachedAt,
-                        name);
+                        site.advertised().orElseThrow());
             }
-            tried = true;
-            dueAt = fleet.now() + RESOLVE_MILLIS;
         });
     }
 

@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The addresses at which a master looks on behalf of one epoch: for workers to use, and for data that is not where it
- * was placed. They are the first of the epoch's {@link FallbackWorkers}, so their number follows the job's size and not the
- * service's, and they include every worker to which a writer may turn by itself.
+ * was placed. They are the first of the epoch's {@link FallbackWorkers}, so their number follows the job's size and not
+ * the service's, and they include every worker to which a writer may turn by itself.
  */
 public final class MonitoredWorkers {
     public static final int NARROWEST = 16;

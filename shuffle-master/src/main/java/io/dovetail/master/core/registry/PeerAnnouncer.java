@@ -3,7 +3,7 @@ package io.dovetail.master.core.registry;
 import com.google.common.collect.Sets;
 import io.dovetail.api.client.SerialRpcQueue;
 import io.dovetail.api.history.KnownWorker;
-import io.dovetail.api.wire.HistoryMessages.AnnouncePeers;
+import io.dovetail.api.wire.ClusterMessages.AnnouncePeers;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.master.core.model.WorkerRef;
 import java.util.HashMap;

@@ -5,7 +5,7 @@ import io.dovetail.api.wire.ControlMessages.WorkerStatus;
 import io.dovetail.api.wire.DrainMessages.WorkerStateChanged;
 import io.dovetail.api.wire.WorkerState;
 import io.dovetail.master.core.model.JobSettings;
-import io.dovetail.master.core.tracking.ReplicaTracker;
+import io.dovetail.master.core.model.WorkerRef;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -15,13 +15,13 @@ public final class RegisteredWorker {
     public final long id;
 
     /** The ledgers that hold a lease here. */
-    public final Set<ReplicaTracker> ledgers = new LinkedHashSet<>();
+    public final Set<LeaseSource> ledgers = new LinkedHashSet<>();
 
     /** The addresses at which it was the last to answer. */
     public final Set<WorkerHeartbeater> contacts = new LinkedHashSet<>();
 
     /** Where tasks and peers should reach it, with its zone. */
-    public Endpoint endpoint;
+    private Endpoint endpoint;
 
     /** Where this master last reached it. */
     public Endpoint reachedAt;
@@ -64,6 +64,14 @@ public final class RegisteredWorker {
         this.heardAt = now;
     }
 
+    public Endpoint endpoint() {
+        return endpoint;
+    }
+
+    public WorkerRef ref() {
+        return new WorkerRef(id, reachedAt, endpoint, isReachable(), takesPartitions());
+    }
+
     public boolean isReachable() {
         return status != null;
     }
@@ -77,6 +85,11 @@ public final class RegisteredWorker {
 
     public WorkerState standing() {
         return notice.standing();
+    }
+
+    /** Whether it is reachable and not drained, so that what it reports can be read. */
+    public boolean isInReach() {
+        return isReachable() && !hasLeft();
     }
 
     public boolean hasLeft() {
@@ -115,7 +128,7 @@ public final class RegisteredWorker {
     void moveTo(Endpoint address) {
         if (!address.equals(endpoint) || !address.zone().equals(endpoint.zone())) {
             endpoint = address;
-            ledgers.forEach(ledger -> ledger.whereabouts().onRosterChanged());
+            ledgers.forEach(LeaseSource::onRosterChanged);
         }
     }
 

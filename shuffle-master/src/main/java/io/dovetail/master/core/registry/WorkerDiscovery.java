@@ -4,6 +4,7 @@ import com.google.common.collect.Sets;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.net.Network;
+import io.dovetail.api.net.ResolvedName;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashSet;
@@ -12,37 +13,38 @@ import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What the operator's list resolves to, looked up again and again. */
+/** Resolves the names in {@code dovetail.workers} every few seconds. */
 public final class WorkerDiscovery {
     private static final Logger LOG = LoggerFactory.getLogger(WorkerDiscovery.class);
     private static final long RESOLVE_MILLIS = 2_000;
     private static final int MAX_ARRIVALS = 16;
 
-    private final WorkerRegistry fleet;
-    private final Network network;
-    private final List<Seed> seeds;
+    private final List<WorkerAddress> names;
+    private final List<ResolvedName> resolved;
     private final Deque<Endpoint> arrivals = new ArrayDeque<>();
     private Set<Endpoint> addresses = Set.of();
     private boolean stale;
     private long version;
     private int untried;
 
-    WorkerDiscovery(WorkerRegistry fleet, Network network, List<WorkerAddress> names) {
-        this.fleet = fleet;
-        this.network = network;
-        this.seeds = names.stream().map(Seed::new).toList();
-        this.untried = seeds.size();
+    WorkerDiscovery(TickClock clock, Network network, List<WorkerAddress> names) {
+        this.names = names;
+        this.resolved = names.stream()
+                .map(name -> new ResolvedName(network, name, clock::now, RESOLVE_MILLIS))
+                .toList();
+        this.untried = names.size();
     }
 
-    void resolveIfDue() {
-        seeds.forEach(Seed::resolveIfDue);
+    /** The list as the operator wrote it. */
+    public List<WorkerAddress> names() {
+        return names;
     }
 
     public Set<Endpoint> addresses() {
         if (stale) {
             stale = false;
             addresses = new LinkedHashSet<>();
-            seeds.forEach(seed -> addresses.addAll(seed.endpoints));
+            resolved.forEach(name -> addresses.addAll(name.endpoints()));
         }
         return addresses;
     }
@@ -52,7 +54,7 @@ public final class WorkerDiscovery {
         return version;
     }
 
-    /** The last few addresses that came after the start, which is where a restarted worker is likely to be. */
+    /** The last few addresses that appeared after the start. A restarted worker is likely to be at one of them. */
     List<Endpoint> arrivals() {
         return arrivals.stream().filter(addresses()::contains).toList();
     }
@@ -62,48 +64,35 @@ public final class WorkerDiscovery {
         return untried == 0;
     }
 
-    private final class Seed {
-        final WorkerAddress name;
-        Set<Endpoint> endpoints = Set.of();
-        long dueAt;
-        boolean tried;
+    void resolveIfDue() {
+        resolved.stream().filter(ResolvedName::isDue).forEach(this::resolve);
+    }
 
-        Seed(WorkerAddress name) {
-            this.name = name;
-        }
+    private void resolve(ResolvedName name) {
+        boolean isFirst = !name.hasBeenTried();
+        Set<Endpoint> before = Set.copyOf(name.endpoints());
+        name.lookUp().whenComplete((found, failure) -> {
+            if (failure == null) {
+                update(before, new LinkedHashSet<>(found), isFirst);
+            } else if (isFirst) {
+                LOG.warn("{} in dovetail.workers does not resolve yet.", name.name());
+            }
+            untried -= isFirst ? 1 : 0;
+        });
+    }
 
-        /** A name that stops resolving keeps its last addresses, so an outage of DNS is not one of the workers. */
-        void resolveIfDue() {
-            if (fleet.now() < dueAt) {
-                return;
-            }
-            dueAt = Long.MAX_VALUE;
-            network.resolve(name).whenComplete((found, failure) -> {
-                if (failure == null) {
-                    update(new LinkedHashSet<>(found));
-                } else if (!tried) {
-                    LOG.warn("{} in dovetail.workers does not resolve yet.", name);
-                }
-                untried -= tried ? 0 : 1;
-                tried = true;
-                dueAt = fleet.now() + RESOLVE_MILLIS;
-            });
+    private void update(Set<Endpoint> before, Set<Endpoint> found, boolean isFirst) {
+        if (found.equals(before)) {
+            return;
         }
-
-        private void update(Set<Endpoint> found) {
-            if (found.equals(endpoints)) {
-                return;
+        if (!isFirst) {
+            arrivals.removeAll(Sets.difference(before, found));
+            arrivals.addAll(Sets.difference(found, before));
+            while (arrivals.size() > MAX_ARRIVALS) {
+                arrivals.remove();
             }
-            if (tried) {
-                arrivals.removeIf(address -> endpoints.contains(address) && !found.contains(address));
-                arrivals.addAll(Sets.difference(found, endpoints));
-                while (arrivals.size() > MAX_ARRIVALS) {
-                    arrivals.remove();
-                }
-            }
-            endpoints = found;
-            stale = true;
-            version++;
         }
+        stale = true;
+        version++;
     }
 }

@@ -16,12 +16,10 @@ import io.dovetail.api.wire.ControlMessages.WorkerStatus;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.ChangeId;
 import io.dovetail.api.wire.SessionMessages.Done;
-import io.dovetail.master.core.tracking.ReplicaTracker;
 import java.net.ProtocolException;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -168,7 +166,7 @@ public final class WorkerHeartbeater {
         }
         long sentAt = fleet.now();
         worker.dueAt = sentAt + SYNC_MILLIS;
-        List<ReplicaTracker> ledgers = List.copyOf(worker.ledgers);
+        List<LeaseSource> ledgers = List.copyOf(worker.ledgers);
         List<Lease> leases =
                 ledgers.stream().map(ledger -> ledger.leaseFor(worker)).toList();
         RpcCall<HeartbeatResponse> call = new RpcCall<>(client.loop(), HeartbeatResponse.class);
@@ -188,21 +186,19 @@ public final class WorkerHeartbeater {
                             .onReport(worker, leases.get(i), report.holdings().get(i), sentAt);
                 }
                 report.missed()
-                        .forEach(missed -> ofEpoch(ledgers, missed.epoch()).forEach(ledger -> ledger.onMissed(missed)));
+                        .forEach(missed -> ledgers.stream()
+                                .filter(ledger -> ledger.origin().epoch() == missed.epoch())
+                                .forEach(ledger -> ledger.onMissed(missed)));
                 report.overflows().forEach(overflow -> fleet.onOverflow(worker, overflow));
                 fleet.onUnclaimed(worker, report.unclaimed());
                 end(0);
             }
         });
         List<EpochOrigin> origins = ledgers.stream()
-                .map(ReplicaTracker::origin)
+                .map(LeaseSource::origin)
                 .filter(origin -> origin.nonce() != 0 || origin.jobEpoch() != origin.epoch())
                 .toList();
         call.send(connection, new Heartbeat(leases, soughtOn(worker), origins));
-    }
-
-    private static Stream<ReplicaTracker> ofEpoch(List<ReplicaTracker> ledgers, long epoch) {
-        return ledgers.stream().filter(ledger -> ledger.epoch() == epoch);
     }
 
     /** The worker may only have restarted here. It has a twin if it answers at its old address afterwards. */
@@ -226,7 +222,9 @@ public final class WorkerHeartbeater {
         Set<Long> epochs = new LinkedHashSet<>();
         worker.contacts.forEach(contact -> contact.watches.forEach(watch -> epochs.add(watch.epoch())));
         // Of a job that regained leadership in this process, only the ended registration may have the lease.
-        worker.ledgers.stream().filter(ledger -> !ledger.isEnded()).forEach(ledger -> epochs.remove(ledger.epoch()));
+        worker.ledgers.stream()
+                .filter(ledger -> !ledger.isEnded())
+                .forEach(ledger -> epochs.remove(ledger.origin().epoch()));
         return List.copyOf(epochs);
     }
 
@@ -264,7 +262,7 @@ public final class WorkerHeartbeater {
         worker.backAt = before == null ? fleet.now() : worker.backAt;
         WorkerLocation site = report.status().site();
         if (worker.advertisement == null || !worker.advertisement.isOf(endpoint, site)) {
-            worker.advertisement = new AdvertisedAddress(fleet, client.network(), worker, site);
+            worker.advertisement = new AdvertisedAddress(fleet.clock(), client.network(), worker, site);
         }
         worker.advertisement.refresh();
     }

@@ -14,8 +14,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The workers that a master is in touch with: those that hold a lease of its jobs, and those that a job's {@link MonitoredWorkers}
- * names. In a small service that is all of them.
+ * The workers that a master is in touch with: those that hold a lease of its jobs, and those that a job's
+ * {@link MonitoredWorkers} names. In a small service that is all of them.
  */
 public final class WorkerRegistry {
     /** Longer than the answer to a sync may take, during which a new worker does not count as reachable yet. */
@@ -37,18 +37,21 @@ public final class WorkerRegistry {
     private final WorkerDiscovery list;
     private final Map<Endpoint, WorkerHeartbeater> contacts = new LinkedHashMap<>();
     private final Map<Long, RegisteredWorker> members = new LinkedHashMap<>();
-    private long now;
+    private final TickClock clock = new TickClock();
     private boolean stopped;
 
     public WorkerRegistry(ShuffleClient client, List<WorkerAddress> addresses, Listener listener) {
         this.client = client;
         this.listener = listener;
-        this.list = new WorkerDiscovery(this, client.network(), addresses);
+        this.list = new WorkerDiscovery(clock, client.network(), addresses);
     }
 
-    /** Milliseconds for which the master has run. A pause of this process does not count against the workers. */
+    public TickClock clock() {
+        return clock;
+    }
+
     public long now() {
-        return now;
+        return clock.now();
     }
 
     Loop loop() {
@@ -65,9 +68,9 @@ public final class WorkerRegistry {
     }
 
     public void tick(long millis) {
-        now += millis;
+        clock.advance(millis);
         list.resolveIfDue();
-        if (now % FORGET_MILLIS == 0) {
+        if (now() % FORGET_MILLIS == 0) {
             // Before the syncs, since an address that is being asked is kept.
             forgetUnused();
         }
@@ -92,7 +95,7 @@ public final class WorkerRegistry {
 
     /** Also makes the master look for the worker at this address, if it knows of no other. */
     public RegisteredWorker member(long id, Endpoint endpoint) {
-        RegisteredWorker member = members.computeIfAbsent(id, key -> new RegisteredWorker(id, endpoint, now));
+        RegisteredWorker member = members.computeIfAbsent(id, key -> new RegisteredWorker(id, endpoint, now()));
         contact(member.reachedAt);
         return member;
     }
@@ -139,6 +142,6 @@ public final class WorkerRegistry {
         contacts.values().removeIf(contact -> !needed.contains(contact.endpoint()) && contact.closeIfUnused());
         members.values()
                 .removeIf(member ->
-                        member.ledgers.isEmpty() && !member.isReachable() && now - member.dueAt > REMEMBER_MILLIS);
+                        member.ledgers.isEmpty() && !member.isReachable() && now() - member.dueAt > REMEMBER_MILLIS);
     }
 }

@@ -2,18 +2,18 @@ package io.dovetail.master.core.tracking;
 
 import io.dovetail.api.wire.WorkerState;
 import io.dovetail.master.core.registry.RegisteredWorker;
-import io.dovetail.master.core.registry.WorkerRegistry;
+import io.dovetail.master.core.registry.TickClock;
 import org.roaringbitmap.RoaringBitmap;
 
 /** What a ledger makes of its workers that drain or restart. */
 final class DrainTracker {
-    private final ReplicaTracker ledger;
-    private final WorkerRegistry fleet;
+    private final ReplicaTable table;
+    private final TickClock clock;
     private boolean awaitsWorker;
 
-    DrainTracker(ReplicaTracker ledger, WorkerRegistry fleet) {
-        this.ledger = ledger;
-        this.fleet = fleet;
+    DrainTracker(ReplicaTable table, TickClock clock) {
+        this.table = table;
+        this.clock = clock;
     }
 
     /** Whether a worker is away that has said it will be back, so that readers should hold on. */
@@ -28,13 +28,13 @@ final class DrainTracker {
 
     /** What a drained worker had stays in its name until it is seen elsewhere, or its wait is over. */
     void review() {
-        awaitsWorker = ledger.tenancies().keySet().stream().anyMatch(worker -> worker.isExpectedBack(fleet.now()));
-        ledger.tenancies().forEach((worker, tenancy) -> {
+        awaitsWorker = table.workers().stream().anyMatch(worker -> worker.isExpectedBack(clock.now()));
+        table.byWorker.forEach((worker, tenancy) -> {
             if (worker.hasLeft()) {
                 tenancy.writing.clear();
                 tenancy.planned.clear();
 
-                tenancy.committed.and(ledger.live());
+                tenancy.committed.and(table.live);
                 if (!tenancy.held().isEmpty()) {
                     RoaringBitmap elsewhere = onStayingWorkers();
                     tenancy.committed.andNot(elsewhere);
@@ -45,12 +45,8 @@ final class DrainTracker {
     }
 
     private RoaringBitmap onStayingWorkers() {
-        RoaringBitmap partitions = new RoaringBitmap();
-        ledger.tenancies().forEach((worker, tenancy) -> {
-            if (worker.isReachable() && worker.standing() == WorkerState.SERVING) {
-                partitions.or(tenancy.committed);
-            }
-        });
+        RoaringBitmap partitions =
+                table.committedOn(worker -> worker.isReachable() && worker.standing() == WorkerState.SERVING);
         partitions.runOptimize();
         return partitions;
     }

@@ -4,25 +4,26 @@ import io.dovetail.api.wire.JobWorkerList;
 import io.dovetail.master.core.registry.MonitoredWorkers;
 import io.dovetail.master.core.registry.RegisteredWorker;
 import io.dovetail.master.core.registry.WorkerRegistry;
-import org.roaringbitmap.RoaringBitmap;
 
 /** Where the partitions of a ledger may be: on its roster, or at an address that its master watches. */
 public final class JobWorkerTracker {
-    private final ReplicaTracker ledger;
+    private final ReplicaTable table;
+    private final long rank;
     private final MonitoredWorkers watch;
     private JobWorkerList roster = JobWorkerList.NO_NEWS;
     private boolean rosterHasChanged;
 
-    JobWorkerTracker(ReplicaTracker ledger, WorkerRegistry fleet) {
-        this.ledger = ledger;
-        this.watch = new MonitoredWorkers(fleet, ledger.epoch());
+    JobWorkerTracker(ReplicaTable table, WorkerRegistry fleet, long epoch, long rank) {
+        this.rank = rank;
+        this.table = table;
+        this.watch = new MonitoredWorkers(fleet, epoch);
     }
 
     public MonitoredWorkers watch() {
         return watch;
     }
 
-    public void onRosterChanged() {
+    void onRosterChanged() {
         rosterHasChanged = true;
     }
 
@@ -31,47 +32,19 @@ public final class JobWorkerTracker {
             rosterHasChanged = false;
             // The rank leads, so that a successor's roster is the newer one.
             roster = new JobWorkerList(
-                    Math.max(ledger.rank() << 20, roster.version()) + 1,
-                    ledger.tenancies().keySet().stream()
-                            .map(worker -> worker.endpoint)
-                            .toList());
+                    Math.max(rank << 20, roster.version()) + 1,
+                    table.workers().stream().map(worker -> worker.endpoint()).toList());
         }
         return roster;
     }
 
     /** Keeps the watch up to date, and has it look further while a worker is away. */
-    public void review() {
-        boolean someoneIsAway = !ledger.tenancies().keySet().stream().allMatch(JobWorkerTracker::isInReach);
-        boolean isMissing =
-                someoneIsAway && !ledger.isDeposed() && !committedInReach().contains(ledger.everCommitted());
+    void review(boolean isDeposed) {
+        boolean someoneIsAway = !table.workers().stream().allMatch(RegisteredWorker::isInReach);
+        boolean isMissing = someoneIsAway
+                && !isDeposed
+                && !table.committedOn(RegisteredWorker::isInReach).contains(table.everCommitted);
         watch.sweep().review(someoneIsAway, isMissing);
         watch.refresh();
-    }
-
-    /** Whether other workers have all that this one, which is away, had of the live partitions. */
-    public boolean canDoWithout(RegisteredWorker worker) {
-        return committedInReach().contains(RoaringBitmap.and(ledger.join(worker).held(), ledger.live()));
-    }
-
-    /** Whether a partition with a lower number may still have a writer. */
-    public boolean isWritingBefore(int partition) {
-        RoaringBitmap open = new RoaringBitmap();
-        ledger.tenancies().values().forEach(tenancy -> open.or(RoaringBitmap.or(tenancy.writing, tenancy.planned)));
-        open.and(ledger.live());
-        return !open.isEmpty() && open.first() < partition;
-    }
-
-    private RoaringBitmap committedInReach() {
-        RoaringBitmap committed = new RoaringBitmap();
-        ledger.tenancies().forEach((worker, tenancy) -> {
-            if (isInReach(worker)) {
-                committed.or(tenancy.committed);
-            }
-        });
-        return committed;
-    }
-
-    private static boolean isInReach(RegisteredWorker worker) {
-        return worker.isReachable() && !worker.hasLeft();
     }
 }

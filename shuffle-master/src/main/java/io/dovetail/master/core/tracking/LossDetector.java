@@ -15,14 +15,16 @@ import org.roaringbitmap.RoaringBitmap;
  * fresh report of every worker that may still answer lacks it too.
  */
 final class LossDetector {
-    private final ReplicaTracker ledger;
+    private final ReplicaTable table;
     private final WorkerRegistry fleet;
+    private final long epoch;
     private final RoaringBitmap announced = new RoaringBitmap();
     private RoaringBitmap suspects = new RoaringBitmap();
     private long suspectedAt;
 
-    LossDetector(ReplicaTracker ledger, WorkerRegistry fleet) {
-        this.ledger = ledger;
+    LossDetector(ReplicaTable table, WorkerRegistry fleet, long epoch) {
+        this.epoch = epoch;
+        this.table = table;
         this.fleet = fleet;
     }
 
@@ -36,7 +38,7 @@ final class LossDetector {
         RoaringBitmap missing = missing();
         suspects.and(missing);
         // A worker that has just come back may have passed its data on since the others reported.
-        boolean someoneIsBack = ledger.tenancies().keySet().stream().anyMatch(worker -> worker.backAt > suspectedAt);
+        boolean someoneIsBack = table.workers().stream().anyMatch(worker -> worker.backAt > suspectedAt);
         if ((suspects.isEmpty() || someoneIsBack) && !missing.isEmpty()) {
             suspects = missing;
             suspectedAt = fleet.now();
@@ -55,37 +57,22 @@ final class LossDetector {
     }
 
     private RoaringBitmap missing() {
-        RoaringBitmap missed = ledger.missed();
+        RoaringBitmap missed = table.missed();
         // A reader shows that the producer has finished, even if no report did.
-        RoaringBitmap finished = RoaringBitmap.or(ledger.everCommitted(), missed);
-        RoaringBitmap missing = finished.clone();
-        RoaringBitmap safe = RoaringBitmap.or(announced, RoaringBitmap.andNot(ledger.availableToReaders(), missed));
-        RoaringBitmap absent = new RoaringBitmap();
-        List<RoaringBitmap> outOfReach = new ArrayList<>();
-        ledger.tenancies().forEach((worker, tenancy) -> {
-            // What a silent worker was about to commit, it may have. An unfinished copy of a partition that was
-            // committed elsewhere is a leftover, and must not put off the verdict.
-            RoaringBitmap held = RoaringBitmap.or(tenancy.writing, tenancy.planned);
-            held.andNot(worker.isReachable() ? finished : ledger.everCommitted());
-            held.or(tenancy.committed);
-            RoaringBitmap away = tenancy.absent.all();
-            safe.or(tenancy.absent.awaited());
-            (ledger.mayStillFind(worker) ? safe : away).or(held);
-            missing.or(away);
-            if (worker.isReachable() && !worker.hasLeft()) {
-                absent.or(away);
-            } else {
-                outOfReach.add(away);
-            }
-        });
-        missing.and(ledger.live());
-        missing.andNot(safe);
+        RoaringBitmap finished = RoaringBitmap.or(table.everCommitted, missed);
+        ReplicaTable.Availability where = table.availability(finished);
+        RoaringBitmap absent = where.unreadable();
+        List<RoaringBitmap> outOfReach = new ArrayList<>(where.unreachable());
+        RoaringBitmap missing = RoaringBitmap.or(finished, absent, RoaringBitmap.or(outOfReach.iterator()));
+        missing.and(table.live);
+        missing.andNot(
+                RoaringBitmap.or(where.safe(), announced, RoaringBitmap.andNot(table.availableToReaders(), missed)));
         if (!canHearReaders()) {
             return missing;
         }
         // One partition that a reader misses too stands for all that its worker had.
         missed.and(missing);
-        if (ledger.tenancies().keySet().stream().anyMatch(this::mayHaveUnreportedCopies)) {
+        if (table.workers().stream().anyMatch(this::mayHaveUnreportedCopies)) {
             outOfReach.add(
                     RoaringBitmap.andNot(missing, RoaringBitmap.or(absent, RoaringBitmap.or(outOfReach.iterator()))));
         }
@@ -100,26 +87,27 @@ final class LossDetector {
     }
 
     private boolean mayHaveUnreportedCopies(RegisteredWorker worker) {
-        return !worker.hasLeft() && (!worker.isReachable() || worker.incompleteEpochs.contains(ledger.epoch()));
+        return !worker.hasLeft() && (!worker.isReachable() || worker.incompleteEpochs.contains(epoch));
     }
 
-    /** False while only workers of release 0.1.0 answer. They pass on no word from readers, so the wait alone decides. */
+    /**
+     * False while only workers of release 0.1.0 answer. They pass on no word from readers, so the wait alone decides.
+     */
     private boolean canHearReaders() {
-        List<RegisteredWorker> reachable = ledger.tenancies().keySet().stream()
-                .filter(RegisteredWorker::isReachable)
-                .toList();
+        List<RegisteredWorker> reachable =
+                table.workers().stream().filter(RegisteredWorker::isReachable).toList();
         return reachable.isEmpty() || reachable.stream().anyMatch(worker -> worker.relaysTaskFailures);
     }
 
     /** A worker that has just gone away may have got a copy after its last report. */
     private boolean allHaveReportedSince(long time) {
         return fleet.members().stream().allMatch(worker -> {
-            WorkerPartitions tenancy = ledger.tenancies().get(worker);
+            WorkerPartitions tenancy = table.byWorker.get(worker);
             if (tenancy == null) {
                 return !worker.isReachable() || worker.heardAt > time;
             }
             return tenancy.reportedAt > time
-                    || !(worker.isReachable() || (!worker.hasLeft() && ledger.mayStillFind(worker)));
+                    || !(worker.isReachable() || (!worker.hasLeft() && table.mayStillFind(worker)));
         });
     }
 }

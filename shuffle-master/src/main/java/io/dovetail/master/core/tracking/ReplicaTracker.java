@@ -3,18 +3,18 @@ package io.dovetail.master.core.tracking;
 import static java.util.Objects.requireNonNull;
 
 import io.dovetail.api.Ids;
-import io.dovetail.api.RecentNumbers;
 import io.dovetail.api.wire.ControlMessages.CopyOrder;
 import io.dovetail.api.wire.ControlMessages.EpochOrigin;
 import io.dovetail.api.wire.ControlMessages.Lease;
 import io.dovetail.api.wire.ControlMessages.LivePartitions;
 import io.dovetail.api.wire.ControlMessages.Missed;
 import io.dovetail.api.wire.ControlMessages.PartitionReport;
+import io.dovetail.api.wire.JobWorkerList;
 import io.dovetail.master.core.model.JobSettings;
+import io.dovetail.master.core.registry.LeaseSource;
 import io.dovetail.master.core.registry.RegisteredWorker;
 import io.dovetail.master.core.registry.WorkerRegistry;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
@@ -23,7 +23,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One epoch as its master sees it: which partitions are still wanted, and what each worker has of them. */
-public final class ReplicaTracker {
+public final class ReplicaTracker implements LeaseSource {
     private static final Logger LOG = LoggerFactory.getLogger(ReplicaTracker.class);
 
     /** Releases come one by one; this long a wait gathers them into one message. */
@@ -32,24 +32,19 @@ public final class ReplicaTracker {
     /** A larger set of live partitions is not sent whole, or leases would grow as partitions times workers. */
     private static final int MAX_WHOLE_BYTES = 256;
 
-    /** Longer than the time between two reports of a worker that readers keep asking. */
-    private static final long MISSED_MILLIS = 3_000;
-
     private final WorkerRegistry fleet;
     private final JobSettings policy;
     private final EpochOrigin origin;
     private final long epoch;
     private final long rank;
-    private final Map<RegisteredWorker, WorkerPartitions> tenancies = new LinkedHashMap<>();
+    private final ReplicaTable table;
     private final Map<Integer, byte[]> names = new HashMap<>();
-    private final RoaringBitmap live = new RoaringBitmap();
-    private final RoaringBitmap everCommitted = new RoaringBitmap();
-    private final ReplicationPlanner repairs = new ReplicationPlanner(this);
+
+    private final ReplicationPlanner repairs;
     private final LossDetector losses;
     private final DrainTracker departures;
     private final JobWorkerTracker whereabouts;
-    private final RecentNumbers available = new RecentNumbers(MISSED_MILLIS);
-    private final RecentNumbers missed = new RecentNumbers(MISSED_MILLIS);
+
     private int next;
     private long version;
     private long finalVersion = Long.MAX_VALUE;
@@ -61,15 +56,18 @@ public final class ReplicaTracker {
         this.policy = policy;
         this.epoch = origin.epoch();
         this.rank = rank;
-        this.losses = new LossDetector(this, fleet);
-        this.departures = new DrainTracker(this, fleet);
-        this.whereabouts = new JobWorkerTracker(this, fleet);
+        this.table = new ReplicaTable(fleet, policy);
+        this.repairs = new ReplicationPlanner(table);
+        this.losses = new LossDetector(table, fleet, epoch);
+        this.departures = new DrainTracker(table, fleet.clock());
+        this.whereabouts = new JobWorkerTracker(table, fleet, epoch, rank);
     }
 
     public long epoch() {
         return epoch;
     }
 
+    @Override
     public EpochOrigin origin() {
         return origin;
     }
@@ -79,15 +77,19 @@ public final class ReplicaTracker {
     }
 
     public Map<RegisteredWorker, WorkerPartitions> tenancies() {
-        return tenancies;
+        return table.byWorker;
+    }
+
+    public ReplicaTable table() {
+        return table;
+    }
+
+    public void reviewWorkers() {
+        whereabouts.review(deposed);
     }
 
     public JobWorkerTracker whereabouts() {
         return whereabouts;
-    }
-
-    boolean isDeposed() {
-        return deposed;
     }
 
     /** The number of the next partition. */
@@ -96,11 +98,11 @@ public final class ReplicaTracker {
     }
 
     public RoaringBitmap live() {
-        return live;
+        return table.live;
     }
 
     public RoaringBitmap everCommitted() {
-        return everCommitted;
+        return table.everCommitted;
     }
 
     public byte[] name(int partition) {
@@ -108,7 +110,7 @@ public final class ReplicaTracker {
     }
 
     public WorkerPartitions join(RegisteredWorker worker) {
-        return tenancies.computeIfAbsent(worker, key -> {
+        return table.byWorker.computeIfAbsent(worker, key -> {
             worker.ledgers.add(this);
             worker.syncBy(fleet.now());
             whereabouts.onRosterChanged();
@@ -117,11 +119,12 @@ public final class ReplicaTracker {
     }
 
     public void leave(RegisteredWorker worker) {
-        tenancies.remove(worker);
+        table.byWorker.remove(worker);
         worker.ledgers.remove(this);
         whereabouts.onRosterChanged();
     }
 
+    @Override
     public void tellRosterAgain(RegisteredWorker worker) {
         join(worker).rosterVersion = 0;
     }
@@ -129,7 +132,7 @@ public final class ReplicaTracker {
     public int add(byte[] name, List<RegisteredWorker> planned) {
         int partition = next;
         next = Math.incrementExact(next);
-        live.add(partition);
+        table.live.add(partition);
         names.put(partition, name);
         for (RegisteredWorker worker : planned) {
             WorkerPartitions tenancy = join(worker);
@@ -141,8 +144,8 @@ public final class ReplicaTracker {
 
     /** Keeps a partition of an adopted epoch. */
     public void keep(int partition, byte[] name, List<RegisteredWorker> holders) {
-        live.add(partition);
-        everCommitted.add(partition);
+        table.live.add(partition);
+        table.everCommitted.add(partition);
         names.put(partition, name);
         holders.forEach(worker -> join(worker).committed.add(partition));
     }
@@ -154,19 +157,19 @@ public final class ReplicaTracker {
     }
 
     public boolean isSealedAndEmpty() {
-        return next == Integer.MAX_VALUE && live.isEmpty();
+        return next == Integer.MAX_VALUE && table.live.isEmpty();
     }
 
     public void release(int partition) {
-        if (!live.checkedRemove(partition)) {
+        if (!table.live.checkedRemove(partition)) {
             return;
         }
         names.remove(partition);
-        everCommitted.remove(partition);
+        table.everCommitted.remove(partition);
         if (isEnded()) {
             end();
         }
-        tenancies.forEach((worker, tenancy) -> {
+        table.byWorker.forEach((worker, tenancy) -> {
             if (tenancy.mayHold(partition)) {
                 tenancy.planned.remove(partition);
                 worker.syncBy(fleet.now() + RELEASE_DELAY_MILLIS);
@@ -175,28 +178,34 @@ public final class ReplicaTracker {
     }
 
     public void syncSoon() {
-        tenancies.keySet().forEach(worker -> worker.syncBy(fleet.now()));
+        table.byWorker.keySet().forEach(worker -> worker.syncBy(fleet.now()));
     }
 
-    public void onMissed(Missed word) {
-        missed.add(word.partitions(), fleet.now());
-        available.add(word.available(), fleet.now());
+    @Override
+    public void onMissed(Missed missed) {
+        table.onMissed(missed);
     }
 
-    /** What the readers that miss some partitions can still get. */
-    RoaringBitmap availableToReaders() {
-        return available.get(fleet.now());
+    @Override
+    public void onRosterChanged() {
+        whereabouts.onRosterChanged();
     }
 
-    /** The live partitions that a reader has failed to get for the whole wait, and is still trying to. */
-    RoaringBitmap missed() {
-        return RoaringBitmap.and(missed.get(fleet.now()), live);
-    }
-
+    @Override
     public Lease leaseFor(RegisteredWorker worker) {
         if (deposed) {
             // A worker that was away has not heard of the successor yet, and would obey this master's releases.
-            return new Lease(epoch, rank, ++version, policy.leaseMillis(), false, LivePartitions.all(), List.of());
+            return new Lease(
+                    epoch,
+                    rank,
+                    ++version,
+                    policy.leaseMillis(),
+                    false,
+                    LivePartitions.all(),
+                    List.of(),
+                    JobWorkerList.NO_NEWS,
+                    1,
+                    new RoaringBitmap());
         }
         WorkerPartitions tenancy = join(worker);
         List<CopyOrder> copies = isEnded() ? List.of() : repairs.ordersFor(worker);
@@ -214,15 +223,16 @@ public final class ReplicaTracker {
     }
 
     private LivePartitions wantedOn(WorkerPartitions tenancy) {
-        RoaringBitmap whole = live.clone();
+        RoaringBitmap whole = table.live.clone();
         whole.runOptimize();
         return whole.serializedSizeInBytes() <= MAX_WHOLE_BYTES || isEnded()
                 ? new LivePartitions(next, whole, departures.awaitsWorker())
-                : tenancy.allButReleased(live, losses.announced(), next, departures.awaitsWorker());
+                : tenancy.allButReleased(table.live, losses.announced(), next, departures.awaitsWorker());
     }
 
+    @Override
     public void onReport(RegisteredWorker worker, Lease lease, PartitionReport holding, long sentAt) {
-        WorkerPartitions tenancy = tenancies.get(worker);
+        WorkerPartitions tenancy = table.byWorker.get(worker);
         if (tenancy == null) {
             return;
         }
@@ -241,17 +251,13 @@ public final class ReplicaTracker {
             return;
         }
         tenancy.onReport(holding, fleet.now());
-        everCommitted.or(RoaringBitmap.and(RoaringBitmap.or(holding.committed(), holding.dropped()), live));
+        table.everCommitted.or(RoaringBitmap.and(RoaringBitmap.or(holding.committed(), holding.dropped()), table.live));
     }
 
-    /** Whether the worker is reachable, or went away so recently that it is expected back. */
-    boolean countsOn(RegisteredWorker worker) {
-        return worker.isCountedOn(fleet.now(), policy);
-    }
-
-    /** Like {@link #countsOn}, with the time that it can take to find a worker which is back at another address. */
-    public boolean mayStillFind(RegisteredWorker worker) {
-        return countsOn(worker) || worker.isCountedOn(fleet.now() - fleet.nameCacheMillis(worker), policy);
+    /** Whether other workers have every live partition that this one had. */
+    public boolean canDoWithout(RegisteredWorker worker) {
+        return table.committedOn(RegisteredWorker::isInReach)
+                .contains(RoaringBitmap.and(join(worker).held(), table.live));
     }
 
     public boolean hasNothingOn(RegisteredWorker worker) {
@@ -265,9 +271,11 @@ public final class ReplicaTracker {
         }
         departures.review();
         RoaringBitmap reported = new RoaringBitmap();
-        tenancies.values().forEach(tenancy -> reported.or(RoaringBitmap.or(tenancy.committed, tenancy.writing)));
-        tenancies.values().forEach(tenancy -> tenancy.planned.andNot(reported));
-        tenancies.values().forEach(tenancy -> tenancy.absent.review(live, fleet.now() - policy.waitMillis()));
+        table.byWorker.values().forEach(tenancy -> reported.or(RoaringBitmap.or(tenancy.committed, tenancy.writing)));
+        table.byWorker.values().forEach(tenancy -> tenancy.planned.andNot(reported));
+        table.byWorker
+                .values()
+                .forEach(tenancy -> tenancy.absent.review(table.live, fleet.now() - policy.waitMillis()));
         repairs.review(policy.replicas(), fleet.now());
         return losses.review();
     }
@@ -278,19 +286,20 @@ public final class ReplicaTracker {
         syncSoon();
     }
 
+    @Override
     public boolean isEnded() {
         return finalVersion != Long.MAX_VALUE;
     }
 
     /** Whether these workers have all heard the last word of an ended ledger. */
     public boolean isConfirmedBy(Predicate<RegisteredWorker> workers) {
-        return tenancies.entrySet().stream()
+        return table.byWorker.entrySet().stream()
                 .allMatch(entry -> !workers.test(entry.getKey()) || entry.getValue().confirmedVersion >= finalVersion);
     }
 
     public void close() {
-        tenancies.keySet().forEach(worker -> worker.ledgers.remove(this));
-        tenancies.clear();
+        table.byWorker.keySet().forEach(worker -> worker.ledgers.remove(this));
+        table.byWorker.clear();
         whereabouts.watch().close();
     }
 }

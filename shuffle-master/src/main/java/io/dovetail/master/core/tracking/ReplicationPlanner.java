@@ -3,11 +3,10 @@ package io.dovetail.master.core.tracking;
 import static java.util.Objects.requireNonNull;
 
 import io.dovetail.api.Endpoint;
+import io.dovetail.api.FailureDomains;
 import io.dovetail.api.wire.ControlMessages.CopyOrder;
-import io.dovetail.master.core.placement.PlacementPolicy;
 import io.dovetail.master.core.registry.RegisteredWorker;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,20 +26,20 @@ final class ReplicationPlanner {
 
     private record Order(RegisteredWorker source, RegisteredWorker target) {}
 
-    private final ReplicaTracker ledger;
+    private final ReplicaTable table;
     private final Map<Integer, Order> orders = new LinkedHashMap<>();
     private RoaringBitmap lacking = new RoaringBitmap();
     private long lackingSince;
 
-    ReplicationPlanner(ReplicaTracker ledger) {
-        this.ledger = ledger;
+    ReplicationPlanner(ReplicaTable table) {
+        this.table = table;
     }
 
     void review(int replicas, long now) {
-        RoaringBitmap lackingNow = replicas > 1 ? withFewerCopiesThan(replicas) : new RoaringBitmap();
-        RoaringBitmap missed = ledger.missed();
+        RoaringBitmap lackingNow = replicas > 1 ? table.withFewerReplicasThan(replicas) : new RoaringBitmap();
+        RoaringBitmap missed = table.missed();
         if (!missed.isEmpty()) {
-            lackingNow.or(RoaringBitmap.and(missed, withFewerCopiesThan(replicas + 1)));
+            lackingNow.or(RoaringBitmap.and(missed, table.withFewerReplicasThan(replicas + 1)));
         }
         orders.entrySet()
                 .removeIf(entry -> !lackingNow.contains(entry.getKey()) || !isOpen(entry.getKey(), entry.getValue()));
@@ -57,22 +56,6 @@ final class ReplicationPlanner {
         lackingSince = now;
     }
 
-    private RoaringBitmap withFewerCopiesThan(int replicas) {
-        // Element i has the partitions with more than i copies.
-        RoaringBitmap[] moreThan = new RoaringBitmap[replicas];
-        Arrays.setAll(moreThan, i -> new RoaringBitmap());
-        ledger.tenancies().forEach((worker, tenancy) -> {
-            if (ledger.countsOn(worker)) {
-                RoaringBitmap copies = RoaringBitmap.or(tenancy.committed, tenancy.absent.awaited());
-                for (int i = replicas - 1; i > 0; i--) {
-                    moreThan[i].or(RoaringBitmap.and(moreThan[i - 1], copies));
-                }
-                moreThan[0].or(copies);
-            }
-        });
-        return RoaringBitmap.and(RoaringBitmap.andNot(moreThan[0], moreThan[replicas - 1]), ledger.live());
-    }
-
     private boolean isOpen(int partition, Order order) {
         return order.source.isReachable()
                 && order.target.takesPartitions()
@@ -81,10 +64,10 @@ final class ReplicationPlanner {
     }
 
     private void plan(int partition) {
-        List<RegisteredWorker> workers = new ArrayList<>(ledger.tenancies().keySet());
+        List<RegisteredWorker> workers = new ArrayList<>(table.workers());
         Collections.rotate(workers, partition);
         List<RegisteredWorker> holders = workers.stream()
-                .filter(worker -> ledger.countsOn(worker) && holds(worker, partition))
+                .filter(worker -> table.countsOn(worker) && holds(worker, partition))
                 .toList();
         Optional<RegisteredWorker> source =
                 holders.stream().filter(RegisteredWorker::isReachable).findFirst();
@@ -92,7 +75,7 @@ final class ReplicationPlanner {
                 .filter(worker -> worker.takesPartitions()
                         && !holders.contains(worker)
                         && !tenancy(worker).absent.awaited().contains(partition))
-                .min(PlacementPolicy.apartFrom(holders)
+                .min(FailureDomains.apartFrom(holders, RegisteredWorker::endpoint)
                         .thenComparing(worker -> !tenancy(worker).writing.contains(partition)));
         if (source.isPresent() && target.isPresent()) {
             orders.put(partition, new Order(source.get(), target.get()));
@@ -104,7 +87,7 @@ final class ReplicationPlanner {
     }
 
     private WorkerPartitions tenancy(RegisteredWorker worker) {
-        return requireNonNull(ledger.tenancies().get(worker));
+        return requireNonNull(table.byWorker.get(worker));
     }
 
     boolean involves(RegisteredWorker worker) {
@@ -115,7 +98,7 @@ final class ReplicationPlanner {
         Map<Endpoint, RoaringBitmap> byTarget = new LinkedHashMap<>();
         orders.forEach((partition, order) -> {
             if (order.source.equals(source)) {
-                byTarget.computeIfAbsent(order.target.endpoint, target -> new RoaringBitmap())
+                byTarget.computeIfAbsent(order.target.endpoint(), target -> new RoaringBitmap())
                         .add(partition);
             }
         });

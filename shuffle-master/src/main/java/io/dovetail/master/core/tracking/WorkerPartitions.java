@@ -40,8 +40,8 @@ public final class WorkerPartitions {
     }
 
     /**
-     * Wants everything but what the worker has reported and should drop, and what readers must hear is lost. Whatever it
-     * gets later, it reports later.
+     * Wants everything but what the worker has reported and should drop, and what readers must hear is lost. Whatever
+     * it gets later, it reports later.
      */
     LivePartitions allButReleased(RoaringBitmap live, RoaringBitmap lost, int next, boolean awaitsWorker) {
         RoaringBitmap released = RoaringBitmap.or(committed, writing, lost);

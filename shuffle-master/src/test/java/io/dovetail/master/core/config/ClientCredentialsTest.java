@@ -7,17 +7,16 @@ import static org.awaitility.Awaitility.await;
 import com.google.common.base.Splitter;
 import com.google.common.base.Throwables;
 import io.dovetail.api.auth.Principal;
+import io.dovetail.worker.common.BadSettingException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
-import org.apache.flink.configuration.Configuration;
-import org.apache.flink.configuration.GlobalConfiguration;
-import org.apache.flink.configuration.IllegalConfigurationException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -35,18 +34,17 @@ class ClientCredentialsTest {
 
     @Test
     void withoutATenantThereIsNoKey() {
-        ClientCredentials identity = ClientCredentials.from(new Configuration());
+        ClientCredentials identity = ClientCredentials.from(Map.of());
         assertThat(identity.principal()).isEqualTo(Principal.ANYONE);
         assertThat(secrets(identity)).isEmpty();
     }
 
     @Test
-    void neitherFlinkNorTheIdentityShowsTheSecret() {
-        ClientCredentials identity = ClientCredentials.from(
-                Configuration.fromMap(Map.of(ClientCredentials.TENANT, "etl", ClientCredentials.SECRET, OLD)));
+    void toStringHidesTheSecret() {
+        ClientCredentials identity =
+                ClientCredentials.from(Map.of(ClientCredentials.TENANT, "etl", ClientCredentials.SECRET, OLD));
         assertThat(secrets(identity)).containsExactly(OLD);
         assertThat(identity.toString()).doesNotContain("hush");
-        assertThat(GlobalConfiguration.isSensitive(ClientCredentials.SECRET)).isTrue();
     }
 
     @Test
@@ -80,13 +78,13 @@ class ClientCredentialsTest {
             tenant:etl secret-file:hush-0123456789abcdef                | it does not exist
             """)
     void aBadSettingIsReportedWithoutItsValue(String settings, String explanation) {
-        Configuration configuration = new Configuration();
+        Map<String, String> configuration = new HashMap<>();
         Splitter.on(' ')
                 .withKeyValueSeparator(':')
                 .split(settings)
-                .forEach((key, value) -> configuration.setString("dovetail." + key, value));
+                .forEach((key, value) -> configuration.put("dovetail." + key, value));
         assertThatThrownBy(() -> ClientCredentials.from(configuration))
-                .isInstanceOf(IllegalConfigurationException.class)
+                .isInstanceOf(BadSettingException.class)
                 .hasMessageContaining(explanation)
                 .satisfies(e -> assertThat(Throwables.getStackTraceAsString(e)).doesNotContain("hush"));
     }

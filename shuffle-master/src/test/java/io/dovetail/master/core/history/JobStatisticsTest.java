@@ -3,6 +3,7 @@ package io.dovetail.master.core.history;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.dovetail.api.ClusterInfo;
+import io.dovetail.api.Ids;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobState;
 import io.dovetail.api.history.JobSummary;
@@ -12,7 +13,7 @@ import io.dovetail.api.wire.HistoryMessages.Sum;
 import io.dovetail.api.wire.Protocol;
 import java.util.Arrays;
 import java.util.List;
-import org.apache.flink.runtime.io.network.partition.ResultPartitionID;
+import java.util.OptionalLong;
 import org.junit.jupiter.api.Test;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -21,7 +22,7 @@ class JobStatisticsTest {
 
     private JobRecord record() {
         return figures.toRecord(totals -> new JobSummary(
-                1, "0".repeat(32), "", JobState.RUNNING, ClusterInfo.empty(), 0, 0, 0, 1, 1, List.of(), totals));
+                1, "0".repeat(32), "", JobState.RUNNING, ClusterInfo.empty(), 0, 0, 0, 1, 1, List.of(), totals, ""));
     }
 
     @Test
@@ -44,7 +45,8 @@ class JobStatisticsTest {
             long[] sizes = new long[1000];
             Arrays.fill(sizes, (1L << 40) + i);
             total += Arrays.stream(sizes).sum();
-            ResultStatistics result = figures.resultOf(new ResultPartitionID(), 0);
+            ResultStatistics result =
+                    figures.resultOf(new ProducerId(Ids.format(i).repeat(2), "0".repeat(32), 0), 0);
             result.add(RoaringBitmap.bitmapOf(0), new Sum(new RoaringBitmap(), 1, sizes));
             figures.addLoss(result, 1, 0);
         }
@@ -54,7 +56,8 @@ class JobStatisticsTest {
 
         JobRecord job = record();
 
-        assertThat(Protocol.encode(1, new PutJob(job)).release()).isTrue();
+        assertThat(Protocol.encode(1, new PutJob(job, OptionalLong.empty())).release())
+                .isTrue();
         assertThat(job.summary().totals()).isEqualTo(new JobSummary.Totals(total, results, results, 0));
         assertThat(job.losses()).hasSize(JobStatistics.MAX_LOSSES);
         assertThat(job.results()).hasSize(JobStatistics.MAX_RESULTS);

@@ -1,0 +1,312 @@
+package io.dovetail.api.client;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.Failures;
+import io.dovetail.api.Ids;
+import io.dovetail.api.PartitionSpec;
+import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.Done;
+import io.dovetail.api.wire.SessionMessages.Reason;
+import io.dovetail.api.wire.WorkerState;
+import io.dovetail.api.wire.WriteMessages.Abort;
+import io.dovetail.api.wire.WriteMessages.Commit;
+import io.dovetail.api.wire.WriteMessages.Open;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps the job's number of replicas of a partition that is being written. A frame stays in {@link UnackedFrames} until
+ * each replica has stored it, so a broken connection is resumed and a worker that refuses at the start is replaced. A
+ * replica that is lost later, or whose worker is leaving or filling up, is made again from another. For the loop only.
+ */
+final class ReplicaSet {
+    private static final Logger LOG = LoggerFactory.getLogger(ReplicaSet.class);
+    /** A producer whose disk is filling up waits this long for a name lookup to show another worker. */
+    private static final int TICKS_TO_FIND_ROOM = 3;
+
+    private static final long REST_WITHOUT_COPY_MILLIS = 500;
+    private static final long REST_WITH_COPY_MILLIS = 5_000;
+
+    private final ShuffleClient client;
+    private final JobDescriptor job;
+    private final PartitionSpec spec;
+    private final UnackedFrames backlog;
+    private final Runnable onCommitted;
+    private final Consumer<IOException> onFailed;
+    private final WriteTargetSelector candidates;
+    private final WriteTimeouts patience;
+    private final AtomicLong workerFailures = new AtomicLong();
+    private final List<ReplicaWriter> replicas = new ArrayList<>();
+    private final Set<Endpoint> everUsed = new LinkedHashSet<>();
+    /** Copies whose connection broke, with the blocks that each had. They matter once no other copy is left. */
+    private final Map<Endpoint, Integer> cutOff = new LinkedHashMap<>();
+
+    private @Nullable Commit commit;
+    /** The size of the committed partition that this writer copies, or 0 for a producer. */
+    private long copiedBytes;
+
+    private int ticksToHoldProducer;
+    private boolean advancing;
+    private boolean advanceAgain;
+    private boolean ended;
+    /** Both callbacks must call {@link #end}. */
+    ReplicaSet(
+            ShuffleClient client,
+            JobDescriptor job,
+            PartitionSpec spec,
+            List<Endpoint> planned,
+            UnackedFrames backlog,
+            Runnable onCommitted,
+            Consumer<IOException> onFailed) {
+        this.client = client;
+        this.job = job;
+        this.spec = spec;
+        this.backlog = backlog;
+        this.onCommitted = onCommitted;
+        this.onFailed = onFailed;
+        this.candidates = new WriteTargetSelector(client, job, spec.number(), planned);
+        this.patience = new WriteTimeouts(client, job, spec.number(), backlog, candidates);
+    }
+
+    void start(long bytesToCopy) {
+        copiedBytes = bytesToCopy;
+        addCopies();
+    }
+
+    void commit(Commit request) {
+        commit = request;
+        advance();
+    }
+
+    /** Tells every worker that was ever used to delete the partition. */
+    void abort() {
+        Abort abort = new Abort(job.epoch(), spec.number(), patience.overflow());
+        everUsed.forEach(worker -> client.call(worker, abort, Done.class));
+        everUsed.clear();
+    }
+
+    void end() {
+        ended = true;
+        replicas.forEach(ReplicaWriter::end);
+        replicas.clear();
+    }
+
+    void tick(long millis) {
+        ticksToHoldProducer = Math.max(0, ticksToHoldProducer - 1);
+        List.copyOf(replicas).forEach(replica -> replica.tick(millis));
+        advance();
+        addCopies();
+        try {
+            patience.tick(millis, replicas, commit != null);
+        } catch (IOException e) {
+            onFailed.accept(e);
+        }
+    }
+
+    /** For any thread. */
+    long workerFailures() {
+        return workerFailures.get();
+    }
+
+    long epoch() {
+        return job.epoch();
+    }
+
+    PartitionSpec spec() {
+        return spec;
+    }
+
+    boolean usesWorker(Connection connection) {
+        return replicas.stream().anyMatch(replica -> replica.isOn(connection));
+    }
+
+    /** While it is, the producer waits for the new copy, or it would fill the disk before the move has ended. */
+    boolean isShortOfRoom() {
+        return replicas.stream().anyMatch(ReplicaWriter::isShortOfRoom);
+    }
+
+    @Nullable
+    ReplicaWriter copyInSync() {
+        return replicas.stream().filter(ReplicaWriter::isInSync).findFirst().orElse(null);
+    }
+
+    /** Lets every copy go on. A copy that fails meanwhile calls this again, which then only asks for another pass. */
+    void advance() {
+        advanceAgain = true;
+        if (advancing) {
+            return;
+        }
+        advancing = true;
+        try {
+            while (advanceAgain && !ended) {
+                advanceAgain = false;
+                leaveDepartingWorkers();
+                // A copy that is being replaced for lack of room must not stay there as one too many.
+                boolean isReplacing = replicas.stream()
+                                .filter(each -> each.stays() && each.holdsBacklog())
+                                .count()
+                        >= job.replicas();
+                List.copyOf(replicas)
+                        .forEach(replica -> replica.advance(isReplacing && replica.isShortOfRoom() ? null : commit));
+                settle();
+            }
+        } finally {
+            advancing = false;
+        }
+    }
+
+    private void settle() {
+        List<ReplicaWriter> holding =
+                replicas.stream().filter(ReplicaWriter::holdsBacklog).toList();
+        if (holding.isEmpty()) {
+            return;
+        }
+        boolean isCommitted = holding.stream().allMatch(ReplicaWriter::isCommitted);
+        if (isCommitted || ticksToHoldProducer == 0 || !isShortOfRoom()) {
+            backlog.dropBefore(
+                    holding.stream().mapToInt(ReplicaWriter::stored).min().orElseThrow());
+        }
+        if (isCommitted) {
+            if (holding.size() < job.replicas()) {
+                LOG.info(
+                        "Committed {} with {} of {} copies; the master adds more.",
+                        this,
+                        holding.size(),
+                        job.replicas());
+            }
+            onCommitted.run();
+        }
+    }
+
+    void onBlocksStored() {
+        patience.onProgress();
+    }
+
+    void onReplicaFailed(ReplicaWriter replica, Throwable cause) {
+        Endpoint worker = replica.endpoint();
+        replicas.remove(replica);
+        workerFailures.incrementAndGet();
+        if (!candidates.hasFailed(worker)) {
+            LOG.warn("Worker {} failed as a copy of {}: {}", worker, this, Failures.describe(cause));
+        }
+        candidates.onFailure(worker, cause);
+        if (RefusedException.is(cause, Reason.DENIED)) {
+            onFailed.accept(new IOException("Dovetail worker " + worker + " refused: " + cause.getMessage(), cause));
+            return;
+        }
+
+        if (RefusedException.is(cause, Reason.RELEASED)) {
+            onFailed.accept(new IOException("Dovetail's " + this + " was released while it was being written"));
+            return;
+        }
+        patience.onFailure(replica, cause);
+        // A worker that refuses connections has no process, and a new one drops what was not committed.
+        if (WriteTimeouts.isLackOfRoom(cause)
+                || RefusedException.is(cause, Reason.UNAVAILABLE)
+                || cause instanceof ConnectException) {
+            cutOff.remove(worker);
+        } else if (replica.isInSync()) {
+            cutOff.put(worker, replica.stored());
+        }
+        addCopies();
+        advance();
+    }
+
+    void onShortOfRoom() {
+        ticksToHoldProducer = TICKS_TO_FIND_ROOM;
+        leaveDepartingWorkers();
+        addCopies();
+    }
+
+    private void addCopies() {
+
+        if (ended) {
+            return;
+        }
+        if (copyInSync() == null && backlog.start() > 0) {
+            reconnect();
+            return;
+        }
+        long restMillis = stayingCopiesInSync() > 0 ? REST_WITH_COPY_MILLIS : REST_WITHOUT_COPY_MILLIS;
+        while (replicas.stream().filter(ReplicaWriter::stays).count() < job.replicas()) {
+            Optional<Endpoint> next = candidates.next(inUse(), restMillis);
+            if (next.isEmpty()) {
+                return;
+            }
+            Endpoint worker = next.get();
+            // The producer waits only for a copy that is likely to come, and that starts from the backlog or is urgent.
+            add(worker, (backlog.start() == 0 || isShortOfRoom()) && !candidates.hasFailed(worker));
+        }
+    }
+
+    private long stayingCopiesInSync() {
+        return replicas.stream()
+                .filter(replica -> replica.stays() && replica.holdsBacklog() && replica.isInSync())
+                .count();
+    }
+
+    /** A drain keeps the number of copies. A worker that restarts is in a hurry, and loses its copy anyway. */
+    private void leaveDepartingWorkers() {
+        for (ReplicaWriter replica : List.copyOf(replicas)) {
+            if (!replica.stays()) {
+                candidates.onFailure(
+                        replica.endpoint(),
+                        new IOException(replica.isShortOfRoom() ? "its disk is filling up" : "it is leaving"));
+                int needed = replica.standing() == WorkerState.RESTARTING ? 1 : job.replicas();
+                if (stayingCopiesInSync() >= needed && replica.withdraw()) {
+                    replicas.remove(replica);
+                    cutOff.remove(replica.endpoint());
+                }
+            }
+        }
+    }
+
+    private void reconnect() {
+        cutOff.values().removeIf(stored -> stored < backlog.start());
+        if (cutOff.isEmpty()) {
+            onFailed.accept(patience.lostCopies());
+            return;
+        }
+        for (Endpoint worker : cutOff.keySet()) {
+            if (!inUse().contains(worker) && candidates.hasRested(worker, REST_WITHOUT_COPY_MILLIS)) {
+                add(worker, false);
+            }
+        }
+    }
+
+    private Set<Endpoint> inUse() {
+        return replicas.stream().map(ReplicaWriter::endpoint).collect(Collectors.toSet());
+    }
+
+    private void add(Endpoint worker, boolean holdsBacklog) {
+        ReplicaWriter replica = new ReplicaWriter(this, client.loop(), backlog, worker, holdsBacklog);
+        replicas.add(replica);
+        everUsed.add(worker);
+        replica.start(
+                client,
+                new Open(
+                        job.epoch(),
+                        job.leaseMillis(),
+                        spec,
+                        Math.max(copiedBytes, backlog.bytes()),
+                        Math.max(copiedBytes, backlog.bytesBeforeStart())));
+    }
+
+    @Override
+    public String toString() {
+        return Ids.describePartition(job.epoch(), spec.number());
+    }
+}

@@ -1,0 +1,54 @@
+package io.dovetail.api.client;
+
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.net.Loop;
+import io.dovetail.api.wire.WorkerState;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+
+/** What a client's connections have lately shown of each worker. For the loop only. */
+final class WorkerHealth {
+    private static final long SUSPICION_MILLIS = 60_000;
+
+    private final Loop loop;
+    private final Map<Endpoint, Long> failedAt = new HashMap<>();
+    private final Map<Endpoint, Long> returnsBy = new HashMap<>();
+
+    WorkerHealth(Loop loop) {
+        this.loop = loop;
+    }
+
+    void onConnected(Endpoint worker) {
+        failedAt.remove(worker);
+        returnsBy.remove(worker);
+    }
+
+    void onClosed(Endpoint worker, Connection connection) {
+        returnsBy.values().removeIf(time -> time < loop.millis());
+        if (connection.notice().standing() == WorkerState.RESTARTING) {
+            returnsBy.put(worker, loop.millis() + connection.notice().waitMillis());
+        }
+        failedAt.values().removeIf(at -> loop.millis() - at > SUSPICION_MILLIS);
+        if (!connection.wasClosedAsIdle()) {
+            suspect(worker);
+        }
+    }
+
+    /** Marks the worker as failing until a connection to it succeeds. */
+    void suspect(Endpoint worker) {
+        failedAt.put(worker, loop.millis());
+    }
+
+    /** Whether the last attempt to talk to this worker failed, a short while ago. */
+    boolean isSuspect(Endpoint worker) {
+        Long at = failedAt.get(worker);
+        return at != null && loop.millis() - at <= SUSPICION_MILLIS;
+    }
+
+    /** Whether one of these workers announced a restart to this client, and is neither back nor overdue. */
+    boolean isAnyRestarting(Collection<Endpoint> workers) {
+        returnsBy.values().removeIf(time -> time < loop.millis());
+        return !returnsBy.isEmpty() && workers.stream().anyMatch(returnsBy::containsKey);
+    }
+}

@@ -1,0 +1,191 @@
+package io.dovetail.api.wire;
+
+import io.dovetail.api.Encoders;
+import io.dovetail.api.auth.Principal;
+import io.dovetail.api.history.KnownWorker;
+import io.dovetail.api.history.StoredJob;
+import io.dovetail.api.history.WorkerInfo;
+import io.netty.buffer.ByteBuf;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** Requests by which workers learn of each other, and one worker answers an operator for all. Each has one answer. */
+public final class ClusterMessages {
+    private static final int MAX_INTRODUCED = 4096;
+
+    private ClusterMessages() {}
+
+    /** A master tells a worker of the workers that it is in touch with. Answered by Done. */
+    public record AnnouncePeers(List<KnownWorker> workers) implements ControlRequest {
+        @Override
+        public void writeTo(ByteBuf out) {
+            Encoders.writeList(out, workers, KnownWorker::writeTo);
+        }
+
+        static AnnouncePeers read(ByteBuf in) {
+            List<KnownWorker> workers = Encoders.readList(in, KnownWorker::read);
+            // No address book has room for more.
+            return new AnnouncePeers(workers.stream().limit(MAX_INTRODUCED).toList());
+        }
+    }
+
+    /** A drained worker asks another to forget it. Answered by Done. */
+    public record UnregisterWorker(long workerId) implements ControlRequest {
+        @Override
+        public void writeTo(ByteBuf out) {
+            out.writeLong(workerId);
+        }
+
+        static UnregisterWorker read(ByteBuf in) {
+            return new UnregisterWorker(in.readLong());
+        }
+    }
+
+    /**
+     * How much of a worker's changes another has heard.
+     *
+     * @param boot drawn at each start of the worker; the counts of another start mean nothing
+     */
+    public record Cursor(long boot, long jobChanges, long peerChanges) {
+        public static final Cursor START = new Cursor(0, 0, 0);
+
+        void writeTo(ByteBuf out) {
+            out.writeLong(boot).writeLong(jobChanges).writeLong(peerChanges);
+        }
+
+        static Cursor read(ByteBuf in) {
+            return new Cursor(in.readLong(), in.readLong(), in.readLong());
+        }
+    }
+
+    /** One worker asks another how it is, and what has changed. Answered by {@link Polled}. */
+    public record Poll(Cursor after, boolean withPeers) implements ControlRequest {
+
+        @Override
+        public void writeTo(ByteBuf out) {
+            after.writeTo(out);
+            out.writeBoolean(withPeers);
+        }
+
+        static Poll read(ByteBuf in) {
+            return new Poll(Cursor.read(in), in.readBoolean());
+        }
+    }
+
+    /**
+     * With {@code more}, further jobs follow from {@code next}. {@code peers} is empty unless asked for and changed.
+     *
+     * @param owners of the epochs in {@code facts}; version 0.1.0 neither sends nor reads them
+     */
+    public record Polled(
+            Cursor next,
+            boolean more,
+            List<StoredJob> jobs,
+            List<KnownWorker> peers,
+            WorkerInfo facts,
+            Optional<Map<Long, String>> owners)
+            implements Message {
+
+        @Override
+        public void writeTo(ByteBuf out) {
+            next.writeTo(out);
+            Encoders.writeList(out.writeBoolean(more), jobs, StoredJob::writeTo);
+            Encoders.writeList(out, peers, KnownWorker::writeTo);
+            facts.writeTo(out);
+            owners.ifPresent(byEpoch -> writeOwners(out, byEpoch));
+        }
+
+        private static void writeOwners(ByteBuf out, Map<Long, String> byEpoch) {
+            Map<String, List<Long>> byOwner = new TreeMap<>();
+            new TreeMap<>(byEpoch)
+                    .forEach((epoch, owner) -> byOwner.computeIfAbsent(owner, name -> new ArrayList<>())
+                            .add(epoch));
+            Encoders.writeList(out, byOwner.entrySet(), (group, to) -> {
+                Encoders.writeString(to, group.getKey());
+                Encoders.writeLongs(to, group.getValue());
+            });
+        }
+
+        private static Map<Long, String> readOwners(ByteBuf in) {
+            Map<Long, String> byEpoch = new HashMap<>();
+            Encoders.readList(in, from -> Map.entry(readName(from), Encoders.readLongs(from)))
+                    .forEach(group -> group.getValue().forEach(epoch -> byEpoch.put(epoch, group.getKey())));
+            return byEpoch;
+        }
+
+        static Polled read(ByteBuf in) {
+            return new Polled(
+                    Cursor.read(in),
+                    in.readBoolean(),
+                    Encoders.readList(in, StoredJob::read),
+                    Encoders.readList(in, KnownWorker::read),
+                    WorkerInfo.read(in),
+                    in.isReadable() ? Optional.of(readOwners(in)) : Optional.empty());
+        }
+    }
+
+    /**
+     * An operator's delete of a run's data. Answered by {@link Released}.
+     *
+     * @param abandoned whether the run's master is gone, so that its record expires too
+     * @param owner of the run's record, whose epochs alone are deleted
+     */
+    public record Release(long run, List<Long> epochs, boolean abandoned, Mode mode, Optional<String> owner)
+            implements ControlRequest {
+        /** For how long a renewal shows that a master is alive: three of its rounds. */
+        public static final long ALIVE_MILLIS = 30_000;
+
+        /** Sent by position. */
+        public enum Mode {
+            /** Deletes nothing, and only tells whether the data is in use. */
+            CHECK,
+            UNLESS_IN_USE,
+            FORCE
+        }
+
+        @Override
+        public void writeTo(ByteBuf out) {
+            Encoders.writeLongs(out.writeLong(run), epochs);
+            out.writeBoolean(abandoned).writeByte(List.of(Mode.values()).indexOf(mode));
+            writeOwner(out, owner);
+        }
+
+        static Release read(ByteBuf in) {
+            return new Release(
+                    in.readLong(),
+                    Encoders.readLongs(in),
+                    in.readBoolean(),
+                    List.of(Mode.values()).get(in.readUnsignedByte()),
+                    readOwner(in));
+        }
+    }
+
+    /** With {@code inUse}, a master has lately renewed the lease on the data, and nothing was deleted. */
+    public record Released(long bytes, boolean inUse) implements Message {
+        @Override
+        public void writeTo(ByteBuf out) {
+            out.writeLong(bytes).writeBoolean(inUse);
+        }
+
+        static Released read(ByteBuf in) {
+            return new Released(in.readLong(), in.readBoolean());
+        }
+    }
+
+    /** An owner ends a message. Version 0.1.0 neither sends nor reads it. */
+    static void writeOwner(ByteBuf out, Optional<String> owner) {
+        owner.ifPresent(name -> Encoders.writeString(out, name));
+    }
+
+    static Optional<String> readOwner(ByteBuf in) {
+        return in.isReadable() ? Optional.of(readName(in)) : Optional.empty();
+    }
+
+    private static String readName(ByteBuf in) {
+        return new Principal(Encoders.readString(in)).name();
+    }
+}

@@ -1,0 +1,108 @@
+package io.dovetail.api.wire;
+
+import io.dovetail.api.Encoders;
+import io.dovetail.api.PartitionSpec;
+import io.dovetail.api.wire.ControlMessages.LivePartitions;
+import io.netty.buffer.ByteBuf;
+import java.util.List;
+import org.roaringbitmap.RoaringBitmap;
+
+/** Lookups of partitions, by a reader after a failure and by a recovering master. */
+public final class LookupMessages {
+    private LookupMessages() {}
+
+    /**
+     * A reader's lookup, with the version of the {@link JobWorkerList} that it has. Answered by {@link Located}.
+     *
+     * @param missed for the master, as in {@link Missed}
+     * @param available likewise, and empty unless something is missed
+     */
+    public record Locate(long epoch, long rosterVersion, RoaringBitmap missed, RoaringBitmap available)
+            implements Message {
+
+        @Override
+        public void writeTo(ByteBuf out) {
+            out.writeLong(epoch).writeLong(rosterVersion);
+            if (!missed.isEmpty()) {
+                Encoders.writeBitmap(out, missed);
+                Encoders.writeBitmap(out, available);
+            }
+        }
+
+        static Locate read(ByteBuf in) {
+            long epoch = in.readLong();
+            long rosterVersion = in.readLong();
+            RoaringBitmap missed = in.isReadable() ? Encoders.readBitmap(in) : new RoaringBitmap();
+            return new Locate(
+                    epoch, rosterVersion, missed, missed.isEmpty() ? new RoaringBitmap() : Encoders.readBitmap(in));
+        }
+    }
+
+    /**
+     * What a worker has of an epoch, for a reader.
+     *
+     * @param wanted the master's last word, by which a reader learns that a partition has been given up
+     * @param rank that master's, or the highest if the worker does not say
+     */
+    public record Located(RoaringBitmap committed, LivePartitions wanted, JobWorkerList roster, long rank)
+            implements Message {
+        /** Without what the asker knows. */
+        public Located answering(Locate question) {
+            return new Located(committed, wanted, roster.after(question.rosterVersion()), rank);
+        }
+
+        @Override
+        public void writeTo(ByteBuf out) {
+            Encoders.writeBitmap(out, committed);
+            wanted.writeTo(out);
+            roster.writeTo(out);
+            out.writeLong(rank);
+        }
+
+        static Located read(ByteBuf in) {
+            return new Located(
+                    Encoders.readBitmap(in),
+                    LivePartitions.read(in),
+                    JobWorkerList.read(in),
+                    in.isReadable() ? in.readLong() : Long.MAX_VALUE);
+        }
+    }
+
+    /** Adopts epochs at a rank, and lists their committed partitions in {@link Described} messages, then Done. */
+    public record Describe(List<Long> epochs, long rank) implements Message {
+        @Override
+        public void writeTo(ByteBuf out) {
+            Encoders.writeLongs(out, epochs);
+            out.writeLong(rank);
+        }
+
+        static Describe read(ByteBuf in) {
+            return new Describe(Encoders.readLongs(in), in.readLong());
+        }
+    }
+
+    /** A committed partition, with its sizes still packed as {@link Encoders#writeSizes} does. */
+    public record Description(long epoch, PartitionSpec spec, byte[] packedSizes) {
+        void writeTo(ByteBuf out) {
+            spec.writeTo(out.writeLong(epoch));
+            Encoders.writeBytes(out, packedSizes);
+        }
+
+        static Description read(ByteBuf in) {
+            Description read = new Description(in.readLong(), PartitionSpec.read(in), Encoders.readBytes(in));
+            Encoders.checkSizes(read.packedSizes, read.spec.subpartitions());
+            return read;
+        }
+    }
+
+    public record Described(List<Description> partitions) implements Message {
+        @Override
+        public void writeTo(ByteBuf out) {
+            Encoders.writeList(out, partitions, Description::writeTo);
+        }
+
+        static Described read(ByteBuf in) {
+            return new Described(Encoders.readList(in, Description::read));
+        }
+    }
+}

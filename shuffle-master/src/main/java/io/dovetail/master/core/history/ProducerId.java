@@ -1,0 +1,4 @@
+package io.dovetail.master.core.history;
+
+/** The task that writes a partition: the engine's ids of its result and its vertex, and its index in the result. */
+public record ProducerId(String result, String vertex, int index) {}

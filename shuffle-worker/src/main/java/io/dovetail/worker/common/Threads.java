@@ -1,0 +1,43 @@
+package io.dovetail.worker.common;
+
+import com.google.common.util.concurrent.Uninterruptibles;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Starts and stops the worker's pools for blocking work. */
+public final class Threads {
+    private static final Logger LOG = LoggerFactory.getLogger(Threads.class);
+    private static final Duration STOP_TIMEOUT = Duration.ofSeconds(5);
+
+    private Threads() {}
+
+    /** Daemon threads that end when idle. The pool rejects a task once {@code maxWaiting} wait. */
+    public static ThreadPoolExecutor newPool(String name, int threads, int maxWaiting) {
+        ThreadPoolExecutor pool = new ThreadPoolExecutor(
+                threads,
+                threads,
+                1,
+                TimeUnit.MINUTES,
+                new LinkedBlockingQueue<>(maxWaiting),
+                new DefaultThreadFactory(name, true));
+        pool.allowCoreThreadTimeOut(true);
+        return pool;
+    }
+
+    /** Waits a few seconds for each pool. It interrupts no thread, since that would close files that others share. */
+    public static void stop(String what, List<? extends ExecutorService> pools) {
+        pools.forEach(ExecutorService::shutdown);
+        for (ExecutorService pool : pools) {
+            if (!Uninterruptibles.awaitTerminationUninterruptibly(pool, STOP_TIMEOUT)) {
+                LOG.warn("{} is still busy; stopping without it.", what);
+            }
+        }
+    }
+}

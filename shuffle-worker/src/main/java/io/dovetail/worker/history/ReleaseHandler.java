@@ -1,0 +1,57 @@
+package io.dovetail.worker.history;
+
+import io.dovetail.api.auth.Principal;
+import io.dovetail.api.wire.ClusterMessages.Release;
+import io.dovetail.api.wire.ClusterMessages.Released;
+import io.dovetail.api.wire.ControlRequest;
+import io.dovetail.api.wire.RefusedException;
+import io.dovetail.worker.cluster.RunId;
+import io.dovetail.worker.server.ControlRequestHandler;
+import io.dovetail.worker.store.PartitionStore;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Deletes a job's data on an operator's request. Safe for all threads. */
+public final class ReleaseHandler implements ControlRequestHandler {
+    private static final Logger LOG = LoggerFactory.getLogger(ReleaseHandler.class);
+
+    private final PartitionStore store;
+    private final JobHistoryHandler history;
+
+    public ReleaseHandler(PartitionStore store, JobHistoryHandler history) {
+        this.store = store;
+        this.history = history;
+    }
+
+    @Override
+    public @Nullable CompletableFuture<Released> answer(Principal asker, ControlRequest request) {
+        return request instanceof Release release ? release(history.clearanceOf(asker), release) : null;
+    }
+
+    private CompletableFuture<Released> release(HistoryAccess clearance, Release release) {
+        Set<Long> epochs;
+        List<RunId> records;
+        try {
+            epochs = clearance.epochsOf(release);
+            records = clearance.recordsOf(release);
+        } catch (RefusedException e) {
+            LOG.warn("Refused a release by {}: {}.", clearance.asker(), e.getMessage());
+            return CompletableFuture.failedFuture(e);
+        }
+        boolean inUse = release.mode() != Release.Mode.FORCE
+                && store.epochs().stream()
+                        .anyMatch(epoch -> epochs.contains(epoch.id()) && epoch.wasRenewedWithin(Release.ALIVE_MILLIS));
+        if (inUse || release.mode() == Release.Mode.CHECK) {
+            return CompletableFuture.completedFuture(new Released(0, inUse));
+        }
+        Released released =
+                new Released(epochs.stream().mapToLong(store::release).sum(), false);
+        return records.isEmpty()
+                ? CompletableFuture.completedFuture(released)
+                : history.endLeases(records).thenApply(done -> released);
+    }
+}

@@ -1,0 +1,92 @@
+package io.dovetail.worker.server;
+
+import io.dovetail.api.PartitionSpec;
+import io.dovetail.api.auth.Principal;
+import io.dovetail.api.net.Loop;
+import io.dovetail.api.wire.ControlMessages.Heartbeat;
+import io.dovetail.api.wire.ControlRequest;
+import io.dovetail.api.wire.DrainMessages.EpochReplicas;
+import io.dovetail.api.wire.DrainMessages.ListReplicas;
+import io.dovetail.api.wire.DrainMessages.ReplicaList;
+import io.dovetail.api.wire.DrainMessages.TransferLease;
+import io.dovetail.api.wire.LookupMessages.Locate;
+import io.dovetail.api.wire.Message;
+import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.ChangeId;
+import io.dovetail.api.wire.SessionMessages.Done;
+import io.dovetail.api.wire.SessionMessages.Reason;
+import io.dovetail.api.wire.WriteMessages.Abort;
+import io.dovetail.worker.store.PartitionStore;
+import io.netty.channel.ChannelHandler;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Accepts connections, and passes each request that has one answer to the part that handles it. Safe for all threads.
+ */
+public final class RequestDispatcher {
+    private final WorkerContext service;
+    private final PartitionStore store;
+    private final HeartbeatHandler heartbeats;
+    private final List<ControlRequestHandler> handlers;
+
+    public RequestDispatcher(WorkerContext service, List<ControlRequestHandler> handlers) {
+        this.service = service;
+        this.store = service.store();
+        this.heartbeats = new HeartbeatHandler(service);
+        this.handlers = handlers;
+    }
+
+    /** The handler for a new connection whose channel runs on {@code loop}. */
+    public ChannelHandler accept(Loop loop, String peer) {
+        return new ServerConnection(service, this, loop, peer).link();
+    }
+
+    /** Answers a request that needs only what is in memory. Returns null for any other message. */
+    @Nullable
+    Message answerAtOnce(Principal asker, Message message) throws RefusedException {
+        if (message instanceof Heartbeat heartbeat) {
+            return heartbeats.answer(asker, heartbeat);
+        } else if (message instanceof Locate locate) {
+            store.onMissed(asker, locate);
+            return store.locate(asker, locate.epoch()).answering(locate);
+        } else if (message instanceof ListReplicas list) {
+            return listReplicas(asker, list);
+        } else if (message instanceof Abort abort) {
+            store.abort(asker, abort);
+        } else if (message instanceof ChangeId change) {
+            service.changeId(change);
+        } else if (message instanceof TransferLease transfer) {
+            store.entrust(asker, transfer);
+        } else {
+            return null;
+        }
+        return new Done();
+    }
+
+    private ReplicaList listReplicas(Principal asker, ListReplicas request) {
+        Set<Long> asked = Set.copyOf(request.epochs());
+        List<EpochReplicas> replicas = store.epochs().stream()
+                .filter(epoch -> asker.maySee(epoch.owner()) && (asked.contains(epoch.id()) || epoch.hasWriters()))
+                .map(epoch -> epoch.inventory().toReplicas())
+                .toList();
+        return new ReplicaList(service.workerId(), service.announcer().notice().standing(), service.status(), replicas);
+    }
+
+    public CompletableFuture<? extends Message> answer(Principal asker, ControlRequest request) {
+        for (ControlRequestHandler handler : handlers) {
+            CompletableFuture<? extends Message> answer = handler.answer(asker, request);
+            if (answer != null) {
+                return answer;
+            }
+        }
+        return CompletableFuture.failedFuture(
+                new RefusedException(Reason.UNAVAILABLE, "this worker does not take that request from this client"));
+    }
+
+    void onCommitted(long epoch, PartitionSpec spec, long[] sizes) {
+        handlers.forEach(handler -> handler.onCommitted(epoch, spec, sizes));
+    }
+}

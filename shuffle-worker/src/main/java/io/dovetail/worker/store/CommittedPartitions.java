@@ -1,0 +1,191 @@
+package io.dovetail.worker.store;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Maps;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * The committed partitions of an epoch. Each counts against the quota, and as a user of its segment. Guarded by the
+ * epoch's lock.
+ */
+final class CommittedPartitions {
+    final MergePlanner merges = new MergePlanner();
+
+    private final Quotas.Account account;
+    private final SegmentPool segments;
+    private final Map<Integer, StoredPartition> byNumber = new HashMap<>();
+    private final Map<Disk, RoaringBitmap> byDisk = new LinkedHashMap<>();
+    /** Second replicas that a start has found on another disk. Nothing says which of the two is intact. */
+    private final Map<Integer, StoredPartition> duplicates = new HashMap<>();
+
+    private final RoaringBitmap dropped = new RoaringBitmap();
+    private final ReadErrors readErrors = new ReadErrors();
+    private long bytes;
+
+    CommittedPartitions(Quotas.Account account, SegmentPool segments) {
+        this.account = account;
+        this.segments = segments;
+    }
+
+    /** Adds what one directory held at the start. */
+    void restore(Collection<StoredPartition> partitions) {
+        partitions.forEach(partition -> partition.segment().users++);
+        for (StoredPartition partition : partitions) {
+            if (!byNumber.containsKey(partition.number())) {
+                put(partition);
+                account.add(partition, 1);
+            } else if (duplicates.putIfAbsent(partition.number(), partition) != null) {
+                segments.release(partition.segment());
+            }
+        }
+    }
+
+    /** Adds or replaces a partition, whose quota the caller has charged. */
+    void put(StoredPartition partition) {
+        remove(partition.number());
+        byNumber.put(partition.number(), partition);
+        dropped.remove(partition.number());
+        byDisk.computeIfAbsent(partition.disk(), disk -> new RoaringBitmap()).add(partition.number());
+        bytes += partition.bytes();
+    }
+
+    /** Removes the partition and any duplicate of it. */
+    void release(int number) {
+        useDuplicate(number, false);
+        remove(number);
+    }
+
+    /** For an epoch whose directories are about to be deleted. */
+    void clear() {
+        duplicates.clear();
+        List.copyOf(byNumber.keySet()).forEach(this::remove);
+    }
+
+    private void remove(int number) {
+        StoredPartition partition = byNumber.remove(number);
+        if (partition != null) {
+            requireNonNull(byDisk.get(partition.disk())).remove(number);
+            bytes -= partition.bytes();
+            account.add(partition, -1);
+            readErrors.remove(partition);
+            merges.onRemoved(partition);
+            segments.release(partition.segment());
+        }
+    }
+
+    /** Puts the duplicate of a partition in the first replica's place, if there is one. */
+    private void useDuplicate(int number, boolean keepsFirst) {
+        StoredPartition second = duplicates.remove(number);
+        if (second != null) {
+            StoredPartition first = byNumber.get(number);
+            if (first != null && keepsFirst) {
+                first.segment().users++;
+                duplicates.put(number, first);
+            }
+            put(second);
+            account.add(second, 1);
+        }
+    }
+
+    /** Forgets a damaged replica, unless it was replaced already. An intact one may take its place. */
+    boolean drop(StoredPartition partition) {
+        boolean isCurrent = isCurrent(partition);
+        if (isCurrent) {
+            remove(partition.number());
+            segments.retire(partition.segment());
+            dropped.add(partition.number());
+            useDuplicate(partition.number(), false);
+        }
+        return isCurrent;
+    }
+
+    /** Returns whether this is the partition's first recent error. */
+    boolean onUnreadable(StoredPartition partition, Scan.Span range) {
+        segments.retire(partition.segment());
+        return isCurrent(partition) && readErrors.add(partition, range);
+    }
+
+    /** Call it once a second. */
+    void tick() {
+        for (StoredPartition second : List.copyOf(duplicates.values())) {
+            if (second.disk().isServing() && findWithoutErrors(second.number()) == null) {
+                useDuplicate(second.number(), true);
+            }
+        }
+        readErrors.tick();
+    }
+
+    boolean isCurrent(StoredPartition partition) {
+        return partition.equals(byNumber.get(partition.number()));
+    }
+
+    /** Returns null unless the partition is here and its disk serves. */
+    @Nullable
+    StoredPartition find(int number) {
+        StoredPartition partition = byNumber.get(number);
+        return partition != null && partition.disk().isServing() ? partition : null;
+    }
+
+    @Nullable
+    StoredPartition findWithoutErrors(int number) {
+        StoredPartition partition = find(number);
+        return partition == null || readErrors.contains(partition) ? null : partition;
+    }
+
+    Collection<StoredPartition> all() {
+        return byNumber.values();
+    }
+
+    long bytes() {
+        return bytes;
+    }
+
+    /** Duplicates included. */
+    long countOn(Disk disk) {
+        RoaringBitmap numbers = byDisk.get(disk);
+        return (numbers == null ? 0 : numbers.getLongCardinality())
+                + duplicates.values().stream()
+                        .filter(copy -> copy.disk().equals(disk))
+                        .count();
+    }
+
+    /** Whether the journal entry describes a partition or a duplicate that is here. */
+    boolean hasEntry(EpochDirectory directory, StoredPartition.Entry entry) {
+        int number = entry.spec().number();
+        return Stream.of(byNumber.get(number), duplicates.get(number))
+                .anyMatch(copy -> copy != null
+                        && copy.segment().folder.equals(directory)
+                        && copy.segment().number == entry.segment());
+    }
+
+    RoaringBitmap numbers() {
+        return RoaringBitmap.or(byDisk.values().iterator());
+    }
+
+    RoaringBitmap readableNumbers() {
+        RoaringBitmap numbers = RoaringBitmap.or(
+                Maps.filterKeys(byDisk, Disk::isServing).values().iterator());
+        numbers.andNot(readErrors.hidden());
+        numbers.runOptimize();
+        return numbers;
+    }
+
+    RoaringBitmap droppedNumbers() {
+        return dropped.clone();
+    }
+
+    boolean hasUnreadable() {
+        return !readErrors.hidden().isEmpty()
+                || byDisk.entrySet().stream()
+                        .anyMatch(each ->
+                                !each.getKey().isServing() && !each.getValue().isEmpty());
+    }
+}

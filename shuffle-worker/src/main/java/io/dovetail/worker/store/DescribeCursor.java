@@ -1,0 +1,71 @@
+package io.dovetail.worker.store;
+
+import io.dovetail.api.Futures;
+import io.dovetail.api.PartitionSpec;
+import io.dovetail.api.wire.LookupMessages.Described;
+import io.dovetail.api.wire.LookupMessages.Description;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Reads the descriptions of one disk's partitions, a page at a time. The caller awaits each page before its next call.
+ */
+public final class DescribeCursor {
+    /** Shared by the cursors of all disks, which together send no more at a time than a connection may have unsent. */
+    private static final int PAGE_BYTES = 512 * 1024;
+
+    private final PartitionStore store;
+    private final Disk disk;
+    private final int pageBytes;
+    private final Deque<StoredPartition> rest = new ArrayDeque<>();
+    private volatile boolean skippedAny;
+
+    DescribeCursor(PartitionStore store, Disk disk, List<StoredPartition> partitions, int disks) {
+        this.store = store;
+        this.disk = disk;
+        this.pageBytes = PAGE_BYTES / disks;
+        partitions.stream().filter(partition -> partition.disk().equals(disk)).forEach(rest::add);
+    }
+
+    /** An estimate, before the first page. A packed size takes about three bytes. */
+    public long heapBytes() {
+        long sizes = rest.stream()
+                .mapToLong(partition ->
+                        PartitionSpec.MAX_NAME_BYTES + 3L * partition.spec().subpartitions())
+                .sum();
+        return (long) Long.BYTES * rest.size() + Math.min(sizes, 2L * pageBytes);
+    }
+
+    public boolean hasNext() {
+        return !rest.isEmpty();
+    }
+
+    /** Whether a partition was left out, because its sizes could not be read. */
+    public boolean skippedAny() {
+        return skippedAny;
+    }
+
+    public CompletableFuture<Described> next() {
+        return Futures.callOn(disk.io(), this::readPage);
+    }
+
+    private Described readPage() {
+        List<Description> page = new ArrayList<>();
+        for (int bytes = 0; bytes < pageBytes && hasNext(); ) {
+            StoredPartition partition = rest.removeFirst();
+            try {
+                byte[] sizes = partition.readPackedSizes();
+                page.add(new Description(partition.epoch(), partition.spec(), sizes));
+                bytes += sizes.length + PartitionSpec.MAX_NAME_BYTES;
+            } catch (IOException e) {
+                store.onReadFailed(partition, e);
+                skippedAny = true;
+            }
+        }
+        return new Described(page);
+    }
+}

@@ -1,0 +1,77 @@
+package io.dovetail.worker.store;
+
+import io.dovetail.api.history.WorkerInfo.DiskInfo;
+import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.Reason;
+import io.dovetail.api.wire.WriteMessages.Open;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/** The disks of a worker: whether they take new partitions, and which one takes the next. Safe for all threads. */
+public final class DiskSet {
+    /** A disk with less than this part of the free space of another is passed over. */
+    private static final int SCARCE_PART = 16;
+
+    final List<Disk> disks;
+    private final MetadataLimiter room;
+    private volatile String refusal = "";
+
+    DiskSet(List<Disk> disks, MetadataLimiter room) {
+        this.disks = disks;
+        this.room = room;
+    }
+
+    /** Sets aside the space for what is copied from another worker. */
+    Disk choose(Open open, String owner, Predicate<Disk> isUsable) throws RefusedException {
+        List<Disk> usable = disks.stream()
+                .filter(disk -> disk.obstacle().isEmpty() && refusal.isEmpty() && isUsable.test(disk))
+                .toList();
+        if (usable.isEmpty()) {
+            String obstacle = obstacle();
+            throw new RefusedException(
+                    Reason.UNAVAILABLE, obstacle.isEmpty() ? "the job's folder cannot be read" : obstacle);
+        }
+        room.takePartition(owner);
+        long most = usable.stream().mapToLong(Disk::freeBytes).max().orElseThrow();
+        Optional<Disk> chosen = usable.stream()
+                .filter(disk -> disk.freeBytes() >= Math.max(open.knownBytes(), most / SCARCE_PART))
+                .min(Comparator.<Disk>comparingInt(disk -> disk.writers().get())
+                        .thenComparingLong(disk -> -disk.freeBytes()));
+        if (chosen.isEmpty() || !chosen.get().space().tryPromise(open.copiedBytes())) {
+            throw new RefusedException(
+                    Reason.NO_ROOM, "it has no room for " + open.knownBytes() + " bytes on any one disk");
+        }
+        return chosen.get();
+    }
+
+    /** Takes no new partitions for this reason, or takes them again if it is empty. Open writes go on. */
+    public void refuseNew(String why) {
+        refusal = why;
+    }
+
+    /** Why the worker takes no new partitions, or empty if it does. */
+    public String obstacle() {
+        String why = refusal;
+        if (!why.isEmpty()) {
+            return why;
+        }
+        List<String> obstacles = disks.stream().map(Disk::obstacle).toList();
+        return obstacles.contains("") ? room.obstacle() : String.join("; ", obstacles);
+    }
+
+    public long freeBytes() {
+        return disks.stream()
+                .filter(disk -> disk.obstacle().isEmpty())
+                .mapToLong(Disk::freeBytes)
+                .sum();
+    }
+
+    public List<DiskInfo> describe() {
+        return disks.stream()
+                .map(disk ->
+                        new DiskInfo(disk.folder().toString(), disk.totalBytes(), disk.freeBytes(), disk.obstacle()))
+                .toList();
+    }
+}

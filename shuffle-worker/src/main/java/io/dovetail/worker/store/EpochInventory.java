@@ -1,0 +1,58 @@
+package io.dovetail.worker.store;
+
+import io.dovetail.api.wire.ControlMessages.LivePartitions;
+import io.dovetail.api.wire.ControlMessages.PartitionReport;
+import io.dovetail.api.wire.DrainMessages.EpochReplicas;
+import io.dovetail.api.wire.DrainMessages.LeaseState;
+import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LookupMessages.Located;
+import java.util.Map;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * What a worker has of an epoch at one moment. The messages to masters, readers and draining peers are built from it.
+ *
+ * @param readable committed, and on a disk that serves
+ * @param committed also those that cannot be read now
+ * @param writing the bytes so far of each unfinished partition
+ * @param dropped committed here, and then found damaged
+ * @param hasMaster whether a master has lately renewed the lease
+ * @param seenElsewhere what the master last told this worker while it drained
+ */
+public record EpochInventory(
+        long epoch,
+        RoaringBitmap readable,
+        RoaringBitmap committed,
+        Map<Integer, Long> writing,
+        RoaringBitmap dropped,
+        LeaseState lease,
+        boolean hasMaster,
+        boolean hasEnded,
+        RoaringBitmap seenElsewhere) {
+    PartitionReport toReport() {
+        RoaringBitmap unfinished = new RoaringBitmap();
+        writing.keySet().forEach(unfinished::add);
+        return new PartitionReport(epoch, false, readable, unfinished, dropped);
+    }
+
+    Located toLocated() {
+        LivePartitions wanted = lease.wanted();
+        // A master that has fallen silent cannot keep readers waiting.
+        return new Located(
+                readable,
+                new LivePartitions(wanted.next(), wanted.live(), hasMaster && wanted.awaitsWorker()),
+                lease.roster(),
+                lease.rank());
+    }
+
+    public EpochReplicas toReplicas() {
+        LeaseState withoutWorkers = new LeaseState(
+                lease.rank(),
+                lease.leaseMillis(),
+                lease.millisLeft(),
+                lease.replicas(),
+                lease.wanted(),
+                JobWorkerList.NO_NEWS);
+        return new EpochReplicas(epoch, withoutWorkers, hasMaster, hasEnded ? new RoaringBitmap() : readable, writing);
+    }
+}
