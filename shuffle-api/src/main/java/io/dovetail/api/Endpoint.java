@@ -29,7 +29,7 @@ public record Endpoint(String name, String ip, int port, String zone) {
         return !WorkerAddress.isIpLiteral(name);
     }
 
-    public Endpoint inZone(String value) {
+    public Endpoint withZone(String value) {
         return new Endpoint(name, ip, port, value);
     }
 
@@ -40,7 +40,7 @@ public record Endpoint(String name, String ip, int port, String zone) {
     }
 
     public static Endpoint read(ByteBuf in) {
-        return Encoders.readEndpoint(in).inZone(Encoders.readString(in));
+        return Encoders.readEndpoint(in).withZone(Encoders.readString(in));
     }
 
     @Override

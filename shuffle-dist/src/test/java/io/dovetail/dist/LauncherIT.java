@@ -20,8 +20,8 @@ class LauncherIT {
     private Path launcher;
 
     @BeforeEach
-    void install(@TempDir Path folder) throws IOException {
-        scratch = folder.toRealPath();
+    void install(@TempDir Path directory) throws IOException {
+        scratch = directory.toRealPath();
         home = scratch.resolve("dove tail");
         Files.createDirectories(home.resolve("lib"));
         launcher = Files.createDirectory(home.resolve("bin")).resolve("dovetail");

@@ -171,12 +171,12 @@ class PluginJarIT {
 
     /** The jar has only some of Commons IO's classes. */
     @Test
-    void readsAFileWithAByteOrderMarkFromTheJarAlone(@TempDir Path folder) throws Exception {
+    void readsAFileWithAByteOrderMarkFromTheJarAlone(@TempDir Path directory) throws Exception {
         try (URLClassLoader loader = asInFlink()) {
             Method readText = loader.loadClass("io.dovetail.api.io.SmallFiles").getMethod("readText", Path.class);
             for (Charset charset : List.of(UTF_8, StandardCharsets.UTF_16LE, StandardCharsets.UTF_16BE)) {
                 for (String text : List.of("", "Größe")) {
-                    Path file = Files.writeString(folder.resolve("secret"), "\uFEFF" + text, charset);
+                    Path file = Files.writeString(directory.resolve("secret"), "\uFEFF" + text, charset);
                     assertThat(readText.invoke(null, file)).isEqualTo(text);
                 }
             }

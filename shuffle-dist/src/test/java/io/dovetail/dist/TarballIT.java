@@ -51,12 +51,12 @@ class TarballIT {
 
     @Test
     void theNoticeNamesEveryLibrary() throws IOException {
-        String notice = Files.readString(home.resolve("NOTICE"));
+        String announced = Files.readString(home.resolve("NOTICE"));
         assertThat(Distribution.libraries())
                 .map(jar -> jar.getFileName().toString().replaceFirst("\\.[^.]*-\\d.*", ""))
                 .filteredOn(group -> !group.equals("io.dovetail"))
                 .isNotEmpty()
-                .allSatisfy(group -> assertThat(notice).contains("(" + group + ")"));
+                .allSatisfy(group -> assertThat(announced).contains("(" + group + ")"));
     }
 
     @Test
@@ -97,10 +97,10 @@ class TarballIT {
     }
 
     /** Lists what is below a folder. */
-    private static List<String> contents(Path folder) throws IOException {
-        try (Stream<Path> paths = Files.walk(folder)) {
+    private static List<String> contents(Path directory) throws IOException {
+        try (Stream<Path> paths = Files.walk(directory)) {
             return paths.skip(1)
-                    .map(path -> folder.relativize(path).toString())
+                    .map(path -> directory.relativize(path).toString())
                     .sorted()
                     .toList();
         }

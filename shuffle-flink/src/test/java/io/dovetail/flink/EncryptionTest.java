@@ -11,15 +11,15 @@ import org.junit.jupiter.api.io.TempDir;
 
 class EncryptionTest {
     @Test
-    void aTaskManagerThatWouldEncryptFlinksShuffleDoesNotStartWithoutTls(@TempDir Path folder) throws Exception {
-        try (PluginRig rig = new PluginRig(folder, 1, 1, 64)) {
+    void aTaskManagerThatWouldEncryptFlinksShuffleDoesNotStartWithoutTls(@TempDir Path directory) throws Exception {
+        try (PluginRig rig = new PluginRig(directory, 1, 1, 64)) {
             Configuration settings = Configuration.fromMap(Map.of(
                     DovetailOptions.WORKERS,
                     "127.0.0.1:" + rig.workers.get(0).port(),
                     "security.ssl.internal.enabled",
                     "true"));
 
-            assertThatThrownBy(() -> rig.newEnvironment(settings, folder, 64))
+            assertThatThrownBy(() -> rig.newEnvironment(settings, directory, 64))
                     .hasMessageContaining(DovetailOptions.TLS_CA);
         }
     }

@@ -54,14 +54,14 @@ class JobHistoryTest {
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
     @TempDir
-    Path folder;
+    Path directory;
 
     private PluginRig rig;
 
     @BeforeEach
     void start() throws Exception {
         rig = new PluginRig(
-                folder,
+                directory,
                 3,
                 256,
                 worker -> worker,
@@ -154,7 +154,7 @@ class JobHistoryTest {
         await().atMost(Duration.ofMinutes(1))
                 .until(() -> IntStream.range(0, 3)
                                 .filter(i -> Files.exists(
-                                        folder.resolve("worker" + i).resolve(file)))
+                                        directory.resolve("worker" + i).resolve(file)))
                                 .count()
                         == 2);
     }

@@ -47,8 +47,8 @@ class LifecycleTest {
     private PluginRig rig;
 
     @BeforeEach
-    void start(@TempDir Path folder) throws Exception {
-        rig = new PluginRig(folder, 2, 1, 16);
+    void start(@TempDir Path directory) throws Exception {
+        rig = new PluginRig(directory, 2, 1, 16);
     }
 
     @AfterEach

@@ -64,9 +64,9 @@ final class PluginRig implements AutoCloseable {
     final ShuffleEnvironment<ResultPartitionWriter, IndexedInputGate> environment;
     private final ScheduledExecutorService executor = Executors.newSingleThreadScheduledExecutor();
 
-    PluginRig(Path folder, int workerCount, int replicas, int networkBuffers) throws Exception {
+    PluginRig(Path directory, int workerCount, int replicas, int networkBuffers) throws Exception {
         this(
-                folder,
+                directory,
                 workerCount,
                 networkBuffers,
                 worker -> worker,
@@ -74,20 +74,20 @@ final class PluginRig implements AutoCloseable {
     }
 
     PluginRig(
-            Path folder,
+            Path directory,
             int workerCount,
             int networkBuffers,
             UnaryOperator<WorkerConfig> workerSettings,
             Map<String, String> flinkSettings)
             throws Exception {
         for (int i = 0; i < workerCount; i++) {
-            workers.add(Worker.start(workerSettings.apply(WorkerConfig.onFreePorts(folder.resolve("worker" + i)))));
+            workers.add(Worker.start(workerSettings.apply(WorkerConfig.onFreePorts(directory.resolve("worker" + i)))));
         }
         Configuration settings = Configuration.fromMap(Map.of(
                 DovetailOptions.WORKERS,
                 workers.stream().map(worker -> "127.0.0.1:" + worker.port()).collect(Collectors.joining(",")),
                 "io.tmp.dirs",
-                folder.toString()));
+                directory.toString()));
         flinkSettings.forEach(settings::setString);
         DovetailShuffleServiceFactory factory = new DovetailShuffleServiceFactory();
         master = factory.createShuffleMaster(new ShuffleMasterContextImpl(settings, failure -> {}));
@@ -95,12 +95,12 @@ final class PluginRig implements AutoCloseable {
         JobShuffleContext context = mock(JobShuffleContext.class);
         when(context.getJobId()).thenReturn(job);
         master.registerJob(context);
-        environment = newEnvironment(settings, folder, networkBuffers);
+        environment = newEnvironment(settings, directory, networkBuffers);
         environment.start();
     }
 
     ShuffleEnvironment<ResultPartitionWriter, IndexedInputGate> newEnvironment(
-            Configuration settings, Path folder, int networkBuffers) {
+            Configuration settings, Path directory, int networkBuffers) {
         return new DovetailShuffleServiceFactory()
                 .createShuffleEnvironment(new ShuffleEnvironmentContext(
                         settings,
@@ -109,7 +109,7 @@ final class PluginRig implements AutoCloseable {
                         true,
                         InetAddress.getLoopbackAddress(),
                         1,
-                        new String[] {folder.toString()},
+                        new String[] {directory.toString()},
                         new TaskEventDispatcher(),
                         new UnregisteredMetricsGroup(),
                         executor,

@@ -50,9 +50,9 @@ class RoundTripTest {
     private static PluginRig roomy;
 
     @BeforeAll
-    static void start(@TempDir Path folder) throws Exception {
-        tight = new PluginRig(Files.createDirectory(folder.resolve("tight")), 3, 2, 8);
-        roomy = new PluginRig(Files.createDirectory(folder.resolve("roomy")), 2, 1, 256);
+    static void start(@TempDir Path directory) throws Exception {
+        tight = new PluginRig(Files.createDirectory(directory.resolve("tight")), 3, 2, 8);
+        roomy = new PluginRig(Files.createDirectory(directory.resolve("roomy")), 2, 1, 256);
     }
 
     @AfterAll

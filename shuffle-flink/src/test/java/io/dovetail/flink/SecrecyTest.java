@@ -29,12 +29,12 @@ class SecrecyTest {
     private static final String WRONG = Secret.random().reveal();
 
     @TempDir
-    Path folder;
+    Path directory;
 
     private PluginRig rig(String secret) throws Exception {
-        Path keys = Files.writeString(folder.resolve("keys"), "etl=" + RIGHT);
+        Path keys = Files.writeString(directory.resolve("keys"), "etl=" + RIGHT);
         return new PluginRig(
-                folder.resolve("data"),
+                directory.resolve("data"),
                 1,
                 64,
                 worker -> worker.with(c -> c.keys = Optional.of(keys)),
@@ -73,7 +73,7 @@ class SecrecyTest {
         } finally {
             System.setErr(log);
         }
-        try (Stream<Path> files = Files.walk(folder.resolve("data"))) {
+        try (Stream<Path> files = Files.walk(directory.resolve("data"))) {
             for (Path file : files.filter(Files::isRegularFile).toList()) {
                 trace.write(Files.readAllBytes(file));
             }

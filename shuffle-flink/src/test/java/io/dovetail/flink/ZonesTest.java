@@ -23,10 +23,10 @@ class ZonesTest {
     /** The workers listen on 127.0.0.1, which is also where the name that they advertise leads. */
     @ParameterizedTest
     @ValueSource(ints = {0, 1})
-    void aTaskManagerReadsFromTheAdvertisedAddressInItsZone(int own, @TempDir Path folder) throws Exception {
+    void aTaskManagerReadsFromTheAdvertisedAddressInItsZone(int own, @TempDir Path directory) throws Exception {
         Iterator<String> zones = List.of("zone-0", "zone-1").iterator();
         try (PluginRig rig = new PluginRig(
-                folder,
+                directory,
                 2,
                 64,
                 worker -> worker.with(c -> c.zone = zones.next())

@@ -127,7 +127,7 @@ final class Exchange {
     }
 
     private PartitionWriter open(PartitionSpec spec) {
-        PartitionWriter writer = new PartitionWriter(client, job, spec, job.roster());
+        PartitionWriter writer = new PartitionWriter(client, job, spec, job.workers());
         writer.start();
         return writer;
     }
@@ -146,7 +146,7 @@ final class Exchange {
         try (PartitionReader reader = new PartitionReader(client, producers, news::release)) {
             reader.read(IntStream.range(0, producers)
                     .mapToObj(channel -> new SubpartitionRange(
-                            channel, job, firstProducer + channel, consumer, consumer, job.roster(), 0))
+                            channel, job, firstProducer + channel, consumer, consumer, job.workers(), 0))
                     .toList());
             for (int open = producers; open > 0; ) {
                 ReadEvent delivery = reader.poll();

@@ -27,7 +27,7 @@ class BenchmarkIT {
     private final StringWriter output = new StringWriter();
 
     @TempDir
-    Path folder;
+    Path directory;
 
     @Test
     void measuresRealWorkersAndLeavesNoFiles() {
@@ -37,7 +37,7 @@ class BenchmarkIT {
                 .contains("400 slices", "getPartitionWithMetrics, 20 x 20")
                 .containsPattern("read .* [1-9][\\d,]* disk reads");
         assertThat(status).as("%s", output).isZero();
-        assertThat(folder).isEmptyDirectory();
+        assertThat(directory).isEmptyDirectory();
     }
 
     @ParameterizedTest
@@ -64,8 +64,8 @@ class BenchmarkIT {
 
     @Test
     void drawsTheLatestRatiosOfEarlierRuns() throws Exception {
-        Path results = folder.resolve("results.tsv");
-        Path chart = folder.resolve("chart.svg");
+        Path results = directory.resolve("results.tsv");
+        Path chart = directory.resolve("chart.svg");
         new Ratios(results).put("bulk", samples(3));
         new Ratios(results).put("a <b> & c", samples(2));
         new Ratios(results).put("bulk", samples(0.4, 0.5, 0.9));
@@ -83,7 +83,7 @@ class BenchmarkIT {
 
     @Test
     void doesNotOverwriteAFileThatHoldsSomethingElse() throws IOException {
-        Path notes = Files.writeString(folder.resolve("notes.txt"), "mine");
+        Path notes = Files.writeString(directory.resolve("notes.txt"), "mine");
 
         assertThat(benchmark("small", "--results", notes.toString())).isNotZero();
         assertThat(output.toString()).contains("is not a file of benchmark results");
@@ -102,7 +102,7 @@ class BenchmarkIT {
         return Benchmark.commandLine()
                 .setOut(printer)
                 .setErr(printer)
-                .execute(Stream.concat(Stream.of("--dir", folder.toString()), Stream.of(arguments))
+                .execute(Stream.concat(Stream.of("--dir", directory.toString()), Stream.of(arguments))
                         .toArray(String[]::new));
     }
 

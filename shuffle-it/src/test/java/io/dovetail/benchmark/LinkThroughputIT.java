@@ -44,9 +44,9 @@ class LinkThroughputIT {
             List.of(new Link(1, 2_500, 4), new Link(10, 2_500, 4), new Link(1, 10_000, 4), new Link(10, 10_000, 32));
 
     @Test
-    void writesAndReadsOverLinksWithDelay(@TempDir Path folder) throws Exception {
-        try (Lan lan = new Lan(folder, WARM_UP.quality());
-                ProcessCluster cluster = lan.spread(ProcessCluster.in(folder))
+    void writesAndReadsOverLinksWithDelay(@TempDir Path directory) throws Exception {
+        try (Lan lan = new Lan(directory, WARM_UP.quality());
+                ProcessCluster cluster = lan.spread(ProcessCluster.in(directory))
                         .fullSpeed()
                         .withoutFlink()
                         .workers(1)
@@ -66,12 +66,20 @@ class LinkThroughputIT {
                 Endpoint worker =
                         Endpoint.of(lan.address(HOST), cluster.workers().get(0).port());
                 measure(WARM_UP, worker);
-                for (Link link : LINKS) {
-                    lan.cable(HOST).set(link.quality());
-                    lan.setTcpBuffers(link.tcpMegabytes() << 20, 2 * link.tcpMegabytes() << 20);
-                    List<Round> rounds = measure(link, worker);
-                    report(link, "write", Samples.of(rounds, Round::write), Samples.of(rounds, Round::plainWrite));
-                    report(link, "read", Samples.of(rounds, Round::read), Samples.of(rounds, Round::plainRead));
+                for (Link framedChannel : LINKS) {
+                    lan.cable(HOST).set(framedChannel.quality());
+                    lan.setTcpBuffers(framedChannel.tcpMegabytes() << 20, 2 * framedChannel.tcpMegabytes() << 20);
+                    List<Round> rounds = measure(framedChannel, worker);
+                    report(
+                            framedChannel,
+                            "write",
+                            Samples.of(rounds, Round::write),
+                            Samples.of(rounds, Round::plainWrite));
+                    report(
+                            framedChannel,
+                            "read",
+                            Samples.of(rounds, Round::read),
+                            Samples.of(rounds, Round::plainRead));
                 }
             } finally {
                 farEnd.destroyForcibly();
@@ -79,17 +87,17 @@ class LinkThroughputIT {
         }
     }
 
-    private static List<Round> measure(Link link, Endpoint worker) throws Exception {
+    private static List<Round> measure(Link framedChannel, Endpoint worker) throws Exception {
         List<Round> rounds = new ArrayList<>();
         try (PlainPeer plain = PlainPeer.connect(worker.ip());
                 ShuffleClient client = Exchange.newClient(1)) {
-            assertThat(plain.exchange(0, 1) * 1000).isGreaterThanOrEqualTo(link.millis());
+            assertThat(plain.exchange(0, 1) * 1000).isGreaterThanOrEqualTo(framedChannel.millis());
             for (int round = 0; round <= ROUNDS; round++) {
                 rounds.add(round(plain, new Exchange(client, worker, 1, BYTES)));
             }
         }
         List<Round> warm = rounds.subList(1, rounds.size());
-        assertThat(warm).allMatch(round -> round.plainWrite() * 8 <= link.megabits());
+        assertThat(warm).allMatch(round -> round.plainWrite() * 8 <= framedChannel.megabits());
         return warm;
     }
 
@@ -105,13 +113,13 @@ class LinkThroughputIT {
         return new Round(megabytes / plainWrite, megabytes / write, megabytes / plainRead, megabytes / read);
     }
 
-    private static void report(Link link, String direction, Samples ours, Samples plain) {
+    private static void report(Link framedChannel, String direction, Samples ours, Samples plain) {
         System.out.printf(
                 Locale.ROOT,
                 "%2d ms, %5d Mbit/s, %2d MB for TCP: %-5s %4.0f MB/s, bare TCP %4.0f MB/s, ratio %s%n",
-                link.millis(),
-                link.megabits(),
-                link.tcpMegabytes(),
+                framedChannel.millis(),
+                framedChannel.megabits(),
+                framedChannel.tcpMegabytes(),
                 direction,
                 ours.median(),
                 plain.median(),

@@ -50,12 +50,12 @@ final class PlainPeer implements AutoCloseable {
 
     /** Sends bytes, then receives some, and returns the seconds. */
     double exchange(long outgoing, long incoming) throws IOException {
-        Stopwatch watch = Stopwatch.createStarted();
+        Stopwatch monitored = Stopwatch.createStarted();
         buffer.clear().putLong(outgoing).putLong(incoming);
         send(2 * Long.BYTES);
         send(outgoing);
         receive(incoming);
-        return Samples.seconds(watch);
+        return Samples.seconds(monitored);
     }
 
     private void send(long bytes) throws IOException {

@@ -29,13 +29,13 @@ class BrokenClientsIT {
     private static final String CONNECTIONS = "dovetail_connections";
 
     @TempDir
-    Path folder;
+    Path directory;
 
     private WorkerProcess worker;
 
     @Test
     void theAnswerIsRightAndMemoryStaysFlat() throws Exception {
-        try (ProcessCluster cluster = ProcessCluster.in(folder)
+        try (ProcessCluster cluster = ProcessCluster.in(directory)
                         .workers(1)
                         .withoutFlink()
                         .fullSpeed()
@@ -44,9 +44,9 @@ class BrokenClientsIT {
                 EmbeddedFlink flink =
                         new EmbeddedFlink(List.of(cluster.workers().get(0).address()), Map.of())) {
             worker = cluster.workers().get(0);
-            flink.submit(new SelfCheckingJob(folder, Shape.of(1, 1, 100))).awaitSuccess();
+            flink.submit(new SelfCheckingJob(directory, Shape.of(1, 1, 100))).awaitSuccess();
             long atRest = liveHeap();
-            SelfCheckingJob job = new SelfCheckingJob(folder, SHAPE);
+            SelfCheckingJob job = new SelfCheckingJob(directory, SHAPE);
             job.hold(PRODUCER);
             job.hold(CONSUMER);
             Run run = flink.submit(job);

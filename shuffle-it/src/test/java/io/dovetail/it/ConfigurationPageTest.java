@@ -60,9 +60,9 @@ class ConfigurationPageTest {
     }
 
     @Test
-    void theExampleFileIsValid(@TempDir Path folder) throws IOException {
+    void theExampleFileIsValid(@TempDir Path directory) throws IOException {
         String example = page().split("## Workers")[1].split("```(yaml)?")[1];
-        Path file = Files.writeString(folder.resolve("worker.yaml"), example);
+        Path file = Files.writeString(directory.resolve("worker.yaml"), example);
         assertThat(WorkerSettings.resolve(Map.of(), Map.of(), file.toString(), warning -> {})
                         .config()
                         .dirs)

@@ -36,8 +36,8 @@ public class FlinkMetricsIT {
     final DovetailExtension dovetail = DovetailExtension.withWorkers(2);
 
     @Test
-    void flinksReportersGetWhatTheWorkersSaw(@TempDir Path folder) throws Exception {
-        SelfCheckingJob job = new SelfCheckingJob(folder, Shape.of(4, 2, 20_000));
+    void flinksReportersGetWhatTheWorkersSaw(@TempDir Path directory) throws Exception {
+        SelfCheckingJob job = new SelfCheckingJob(directory, Shape.of(4, 2, 20_000));
         Configuration settings = Configuration.fromMap(dovetail.flinkSettings());
         settings.setString("metrics.reporter.test.factory.class", Recorder.class.getName());
         StreamExecutionEnvironment environment = StreamExecutionEnvironment.createLocalEnvironment(2, settings);

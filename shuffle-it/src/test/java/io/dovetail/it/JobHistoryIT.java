@@ -34,12 +34,12 @@ class JobHistoryIT {
     private static final Key ETL = new Key("etl", Secret.random());
 
     @Test
-    void aSkewedJobCanBeExplainedAfterItsClusterIsGone(@TempDir Path folder) throws Exception {
-        Path keys =
-                Files.writeString(folder.resolve("keys"), "etl=" + ETL.secret().reveal());
+    void aSkewedJobCanBeExplainedAfterItsClusterIsGone(@TempDir Path directory) throws Exception {
+        Path keys = Files.writeString(
+                directory.resolve("keys"), "etl=" + ETL.secret().reveal());
         WorkerConfig config = WorkerConfig.onFreePorts().with(c -> c.keys = Optional.of(keys));
-        try (Worker worker = Worker.start(config.with(c -> c.dirs = List.of(folder.resolve("a"))));
-                Worker other = Worker.start(config.with(c -> c.dirs = List.of(folder.resolve("b"))))) {
+        try (Worker worker = Worker.start(config.with(c -> c.dirs = List.of(directory.resolve("a"))));
+                Worker other = Worker.start(config.with(c -> c.dirs = List.of(directory.resolve("b"))))) {
             Configuration settings = Configuration.fromMap(Map.of(
                     "shuffle-service-factory.class",
                     DovetailShuffleServiceFactory.class.getName(),

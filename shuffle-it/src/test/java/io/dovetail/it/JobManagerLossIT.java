@@ -32,13 +32,13 @@ class JobManagerLossIT {
     private static final Pattern FINISHED_TASK = Pattern.compile("\\.ExecutionVertexFinishedEvent");
 
     @TempDir
-    Path folder;
+    Path directory;
 
     /** One job outlives both failures, so the third JobManager takes over what the second had itself taken over. */
     @Test
     @Timeout(600)
     void noRecordedTaskRunsAgainWhenTheJobManagerDiesAloneAndThenWithEveryTaskManager() {
-        try (ProcessCluster cluster = ProcessCluster.in(folder)
+        try (ProcessCluster cluster = ProcessCluster.in(directory)
                 .highAvailability()
                 .taskManagers(1, 2)
                 .set("execution.batch.job-recovery.enabled", true)
@@ -47,7 +47,7 @@ class JobManagerLossIT {
                 .set("rest.retry.max-attempts", 1000)
                 .set("rest.retry.delay", "500 ms")
                 .start()) {
-            SelfCheckingJob job = new SelfCheckingJob(folder, SHAPE);
+            SelfCheckingJob job = new SelfCheckingJob(directory, SHAPE);
             job.hold(RELAY);
             job.hold(CONSUMER);
             FlinkJob run = job.submitTo(cluster);
@@ -90,7 +90,7 @@ class JobManagerLossIT {
 
     /** Counts the finished tasks in Flink's log of job events, which it writes in the background. */
     private long recorded() {
-        try (Stream<Path> files = Files.walk(folder.resolve("ha"))) {
+        try (Stream<Path> files = Files.walk(directory.resolve("ha"))) {
             long tasks = 0;
             for (Path file : files.filter(path -> path.toString().contains("job-events") && Files.isRegularFile(path))
                     .toList()) {

@@ -23,14 +23,14 @@ class KeysAndQuotasIT {
     private static final String SECRET = Secret.random().reveal();
 
     @TempDir
-    Path folder;
+    Path directory;
 
     private Worker worker;
 
     @BeforeEach
     void start() throws Exception {
-        Path keys = Files.writeString(folder.resolve("keys"), "etl=" + SECRET, UTF_8);
-        worker = Worker.start(WorkerConfig.onFreePorts(folder.resolve("worker"))
+        Path keys = Files.writeString(directory.resolve("keys"), "etl=" + SECRET, UTF_8);
+        worker = Worker.start(WorkerConfig.onFreePorts(directory.resolve("worker"))
                 .with(c -> c.keys = Optional.of(keys))
                 .with(c -> c.jobQuotaBytes = 1 << 20));
     }
@@ -42,7 +42,8 @@ class KeysAndQuotasIT {
 
     @Test
     void aWrongSecretEndsOneJobAtOnceAndAQuotaAnotherAfterAFewAttempts() throws Exception {
-        Path file = Files.writeString(folder.resolve("secret"), Secret.random().reveal());
+        Path file =
+                Files.writeString(directory.resolve("secret"), Secret.random().reveal());
         try (EmbeddedFlink flink = new EmbeddedFlink(
                 List.of("127.0.0.1:" + worker.port()),
                 Map.of("dovetail.tenant", "etl", "dovetail.secret-file", file.toString()))) {
@@ -63,7 +64,7 @@ class KeysAndQuotasIT {
     }
 
     private SelfCheckingJob job(int recordsEach) {
-        return new SelfCheckingJob(folder, Shape.of(2, 2, recordsEach));
+        return new SelfCheckingJob(directory, Shape.of(2, 2, recordsEach));
     }
 
     private static void assertFailsOnce(EmbeddedFlink.Run run, String explanation) throws Exception {

@@ -26,16 +26,16 @@ class MaintenanceIT {
     private static final Shape SHAPE = Shape.of(6, 4, 10_000).withRecordBytes(1000);
 
     @TempDir
-    Path folder;
+    Path directory;
 
     @Test
     void aRollingRestartUnderWritersAndADrainUnderReadersCostNoTask() throws Exception {
         try (ProcessCluster cluster =
-                        ProcessCluster.in(folder).workers(3).withoutFlink().start();
+                        ProcessCluster.in(directory).workers(3).withoutFlink().start();
                 EmbeddedFlink flink = new EmbeddedFlink(
                         cluster.workers().stream().map(WorkerProcess::address).toList(),
                         Map.of("dovetail.replicas", "2"))) {
-            SelfCheckingJob job = new SelfCheckingJob(folder, SHAPE);
+            SelfCheckingJob job = new SelfCheckingJob(directory, SHAPE);
             job.hold(PRODUCER);
             job.hold(CONSUMER);
             Run run = flink.submit(job);

@@ -20,9 +20,9 @@ class MiniClusterIT {
     final DovetailExtension dovetail = DovetailExtension.withWorkers(2);
 
     @Test
-    void aBatchJobGoesThroughTheWorkersAndLeavesThemEmpty(@TempDir Path folder) throws Exception {
+    void aBatchJobGoesThroughTheWorkersAndLeavesThemEmpty(@TempDir Path directory) throws Exception {
         Shape shape = Shape.of(4, 3, 50_000).withRelays(2);
-        SelfCheckingJob job = new SelfCheckingJob(folder, shape);
+        SelfCheckingJob job = new SelfCheckingJob(directory, shape);
         Configuration settings = Configuration.fromMap(dovetail.flinkSettings());
         StreamExecutionEnvironment environment = StreamExecutionEnvironment.createLocalEnvironment(2, settings);
         environment.setRuntimeMode(RuntimeExecutionMode.BATCH);

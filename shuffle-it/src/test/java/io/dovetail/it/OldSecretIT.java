@@ -25,16 +25,16 @@ class OldSecretIT {
     private static final String SECRET = Secret.random().reveal();
 
     @TempDir
-    Path folder;
+    Path directory;
 
     @Test
     @Timeout(300)
     void aJobGoesOnElsewhereAndReturnsOnlyIfItHasNoOtherSlot() throws IOException {
-        Path keys = Files.writeString(folder.resolve("keys"), "etl=" + SECRET);
-        Path current = Files.writeString(folder.resolve("current-secret"), SECRET);
-        Path old =
-                Files.writeString(folder.resolve("old-secret"), Secret.random().reveal());
-        try (ProcessCluster cluster = ProcessCluster.in(folder)
+        Path keys = Files.writeString(directory.resolve("keys"), "etl=" + SECRET);
+        Path current = Files.writeString(directory.resolve("current-secret"), SECRET);
+        Path old = Files.writeString(
+                directory.resolve("old-secret"), Secret.random().reveal());
+        try (ProcessCluster cluster = ProcessCluster.in(directory)
                 .workers(1)
                 .workerFlags("--keys", keys.toString())
                 .taskManagers(1, 1)
@@ -43,10 +43,10 @@ class OldSecretIT {
                 .set("dovetail.worker-wait", "2 s")
                 .set("restart-strategy.fixed-delay.attempts", 1)
                 .start()) {
-            ChildProcess sound = cluster.taskManagers().get(0);
+            ChildProcess valid = cluster.taskManagers().get(0);
 
             // The sound slot stays busy, so Flink has only the other to offer to the waiting consumers.
-            SelfCheckingJob reading = new SelfCheckingJob(folder, Shape.of(3, 3, 1_000));
+            SelfCheckingJob reading = new SelfCheckingJob(directory, Shape.of(3, 3, 1_000));
             reading.hold(CONSUMER);
             FlinkJob first = reading.submitTo(cluster);
             first.await("a consumer to be held", () -> reading.held(CONSUMER) == 1);
@@ -59,8 +59,8 @@ class OldSecretIT {
             assertThat(reading.reruns(PRODUCER)).isZero();
             assertThat(first.failovers()).isOne();
 
-            sound.terminate();
-            SelfCheckingJob writing = new SelfCheckingJob(folder, Shape.of(2, 1, 1_000));
+            valid.terminate();
+            SelfCheckingJob writing = new SelfCheckingJob(directory, Shape.of(2, 1, 1_000));
             FlinkJob second = writing.submitTo(cluster);
             awaitAvoidance(cluster, second);
             Files.writeString(old, SECRET);
@@ -79,7 +79,7 @@ class OldSecretIT {
 
     /** A process reads the cluster's file once, so this changes only those that start later. */
     private void replaceInConfiguration(String before, String after) throws IOException {
-        try (Stream<Path> files = Files.find(folder, 3, (path, attributes) -> path.endsWith("config.yaml"))) {
+        try (Stream<Path> files = Files.find(directory, 3, (path, attributes) -> path.endsWith("config.yaml"))) {
             Path file = files.findAny().orElseThrow();
             Files.writeString(file, Files.readString(file).replace(before, after));
         }

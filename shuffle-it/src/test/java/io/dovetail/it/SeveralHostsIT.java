@@ -34,13 +34,13 @@ class SeveralHostsIT {
     private static final Shape SHAPE = Shape.of(6, 4, 20_000).withRecordBytes(1000);
 
     @TempDir
-    Path folder;
+    Path directory;
 
     @Test
     void aWorkersLinkThatIsCutInMidWriteFailsNoTask() throws Exception {
-        try (Lan lan = new Lan(folder, LINK);
+        try (Lan lan = new Lan(directory, LINK);
                 ProcessCluster cluster = start(lan)) {
-            SelfCheckingJob job = new SelfCheckingJob(folder, SHAPE);
+            SelfCheckingJob job = new SelfCheckingJob(directory, SHAPE);
             job.hold(PRODUCER);
             FlinkJob run = job.submitTo(cluster);
             run.await("two producers to be halfway", () -> job.held(PRODUCER) == 2);
@@ -70,8 +70,8 @@ class SeveralHostsIT {
     }
 
     private ProcessCluster start(Lan lan) throws Exception {
-        SelfSigned tls = SelfSigned.create(folder, SERVICE);
-        return lan.spread(ProcessCluster.in(folder))
+        SelfSigned tls = SelfSigned.create(directory, SERVICE);
+        return lan.spread(ProcessCluster.in(directory))
                 .workers(WORKERS.size())
                 .workerFlags(tls.workerFlags("--insecure"))
                 .flinkJvmFlags("-Djdk.net.hosts.file=" + writeNames(lan))
@@ -86,6 +86,6 @@ class SeveralHostsIT {
         lines.add("127.0.0.1 localhost "
                 + Files.readString(Path.of("/proc/sys/kernel/hostname")).strip());
         WORKERS.forEach(worker -> lines.add(lan.address(worker) + " " + SERVICE));
-        return Files.write(folder.resolve("hosts"), lines);
+        return Files.write(directory.resolve("hosts"), lines);
     }
 }

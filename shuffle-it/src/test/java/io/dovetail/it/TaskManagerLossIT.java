@@ -20,19 +20,19 @@ import org.junit.jupiter.api.io.TempDir;
 
 class TaskManagerLossIT {
     @Test
-    void noProducerRunsAgainWhenEveryTaskManagerIsKilled(@TempDir Path folder) throws Exception {
+    void noProducerRunsAgainWhenEveryTaskManagerIsKilled(@TempDir Path directory) throws Exception {
         // With keys and TLS, so that the plugin jars' relocated code for both runs on every Flink version.
         String secret = Secret.random().reveal();
-        Path keys = Files.writeString(folder.resolve("keys"), "etl=" + secret);
-        SelfSigned tls = SelfSigned.create(folder, "127.0.0.1");
-        try (ProcessCluster cluster = ProcessCluster.in(folder)
+        Path keys = Files.writeString(directory.resolve("keys"), "etl=" + secret);
+        SelfSigned tls = SelfSigned.create(directory, "127.0.0.1");
+        try (ProcessCluster cluster = ProcessCluster.in(directory)
                 .workerFlags(tls.workerFlags("--keys", keys.toString()))
                 .set("dovetail.tenant", "etl")
                 .set("dovetail.secret", secret)
                 .set("dovetail.tls.ca", tls.cert())
                 .start()) {
             Shape shape = Shape.of(6, 4, 100_000);
-            SelfCheckingJob job = new SelfCheckingJob(folder, shape);
+            SelfCheckingJob job = new SelfCheckingJob(directory, shape);
             job.hold(CONSUMER);
             FlinkJob run = job.submitTo(cluster);
             run.await("two consumers to be held", () -> job.held(CONSUMER) == 2);

@@ -21,15 +21,16 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("faults")
 class TlsIT {
     @TempDir
-    Path folder;
+    Path directory;
 
     @Test
     void thePluginJarRunsAJobOverTlsAndWrongSettingsFailOneAtOnce() throws Exception {
-        SelfSigned tls = SelfSigned.create(folder, "127.0.0.1");
+        SelfSigned tls = SelfSigned.create(directory, "127.0.0.1");
         // A connection changes its keys after 128 GB, which a real one reaches. Here it does so all the time.
         String frequentKeyUpdates = "-Djava.security.properties="
-                + Files.writeString(folder.resolve("security"), "jdk.tls.keyLimits=AES/GCM/NoPadding KeyUpdate 2^20");
-        try (ProcessCluster cluster = ProcessCluster.in(folder)
+                + Files.writeString(
+                        directory.resolve("security"), "jdk.tls.keyLimits=AES/GCM/NoPadding KeyUpdate 2^20");
+        try (ProcessCluster cluster = ProcessCluster.in(directory)
                 .taskManagers(1, 2)
                 .workerFlags(tls.workerFlags())
                 .workerJvmFlags(frequentKeyUpdates)
@@ -38,7 +39,7 @@ class TlsIT {
                 .set("dovetail.tls.ca", tls.cert())
                 .start()) {
             SelfCheckingJob job =
-                    new SelfCheckingJob(folder, Shape.of(4, 2, 2_500).withRecordBytes(1000));
+                    new SelfCheckingJob(directory, Shape.of(4, 2, 2_500).withRecordBytes(1000));
             FlinkJob run = job.submitTo(cluster);
             run.awaitSuccess();
 
@@ -48,7 +49,7 @@ class TlsIT {
 
             List<String> workers =
                     cluster.workers().stream().map(WorkerProcess::address).toList();
-            Path stranger = SelfSigned.create(folder, "127.0.0.1").cert();
+            Path stranger = SelfSigned.create(directory, "127.0.0.1").cert();
             assertFails(workers, Map.of(), "it takes only TLS; give the PEM file of its CA in dovetail.tls.ca");
             assertFails(workers, Map.of("dovetail.tls.ca", stranger.toString()), "is not trusted by dovetail.tls.ca");
         }
@@ -59,7 +60,7 @@ class TlsIT {
         Map<String, String> all = new HashMap<>(settings);
         all.put("dovetail.worker-wait", "1 h");
         try (EmbeddedFlink flink = new EmbeddedFlink(workers, all)) {
-            EmbeddedFlink.Run run = flink.submit(new SelfCheckingJob(folder, Shape.of(2, 2, 100)));
+            EmbeddedFlink.Run run = flink.submit(new SelfCheckingJob(directory, Shape.of(2, 2, 100)));
             assertThatThrownBy(run::awaitSuccess).hasStackTraceContaining(cause);
         }
     }

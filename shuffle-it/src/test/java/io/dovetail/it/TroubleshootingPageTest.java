@@ -46,8 +46,8 @@ class TroubleshootingPageTest {
     /** Returns each file's text, with the pieces of a string that spans lines joined. */
     private static List<String> sources() throws IOException {
         List<String> texts = new ArrayList<>();
-        for (String folder : SOURCES) {
-            try (Stream<Path> paths = Files.walk(PROJECT.resolve(folder))) {
+        for (String directory : SOURCES) {
+            try (Stream<Path> paths = Files.walk(PROJECT.resolve(directory))) {
                 for (Path file : paths.filter(Files::isRegularFile).toList()) {
                     texts.add(Files.readString(file).replaceAll("\"\\s*\\+\\s*\"", ""));
                 }

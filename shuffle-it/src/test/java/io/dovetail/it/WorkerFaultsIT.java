@@ -45,7 +45,7 @@ class WorkerFaultsIT {
     private static final Map<String, String> TWO_COPIES = Map.of("dovetail.replicas", "2");
 
     @TempDir
-    static Path folder;
+    static Path directory;
 
     private static ProcessCluster cluster;
 
@@ -55,7 +55,7 @@ class WorkerFaultsIT {
 
     @BeforeAll
     static void startWorkers() {
-        cluster = ProcessCluster.in(folder).workers(3).withoutFlink().start();
+        cluster = ProcessCluster.in(directory).workers(3).withoutFlink().start();
     }
 
     @AfterAll
@@ -182,9 +182,9 @@ class WorkerFaultsIT {
         // The file's last block is for the last consumer, which has not started.
         try (RandomAccessFile file = new RandomAccessFile(data, "rw")) {
             file.seek(file.length() - 10);
-            int sound = file.read();
+            int valid = file.read();
             file.seek(file.length() - 10);
-            file.write(sound ^ 1);
+            file.write(valid ^ 1);
         }
         finishFrom(CONSUMER);
 
@@ -201,7 +201,7 @@ class WorkerFaultsIT {
             second.bind(new InetSocketAddress("127.0.0.1", 0));
             List<String> addresses = List.of("127.0.0.1:" + first.getLocalPort(), "127.0.0.1:" + second.getLocalPort());
             flink = new EmbeddedFlink(addresses, Map.of("dovetail.worker-wait", "1 s"));
-            job = new SelfCheckingJob(folder, Shape.of(2, 2, 100));
+            job = new SelfCheckingJob(directory, Shape.of(2, 2, 100));
 
             run = flink.submit(job);
 
@@ -218,7 +218,7 @@ class WorkerFaultsIT {
         settings.putAll(ownSettings);
         flink = new EmbeddedFlink(
                 cluster.workers().stream().map(WorkerProcess::address).toList(), settings);
-        job = new SelfCheckingJob(folder, shape);
+        job = new SelfCheckingJob(directory, shape);
     }
 
     private void submitAndHold(Stage stage) throws Exception {

@@ -23,11 +23,11 @@ public final class Lan implements AutoCloseable {
     private final Cable.Quality quality;
     private final Map<String, Attached> hosts = new LinkedHashMap<>();
 
-    public Lan(Path folder, Cable.Quality quality) {
+    public Lan(Path directory, Cable.Quality quality) {
         checkState(
                 System.getenv("DOVETAIL_TEST_OWN_NETWORK") != null,
                 "This would change the machine's own network; run it with mvn verify -Pnetwork");
-        this.cableProgram = folder.resolve("cable");
+        this.cableProgram = directory.resolve("cable");
         this.quality = quality;
         run(List.of("cc", "-O2", "-Wall", "-o", cableProgram.toString(), "src/test/network/cable.c"));
         ip("link set lo up");

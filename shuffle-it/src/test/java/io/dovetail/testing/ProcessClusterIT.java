@@ -14,14 +14,14 @@ import org.junit.jupiter.api.io.TempDir;
 class ProcessClusterIT {
     /** The baseline for Dovetail's recovery tests, and the proof that the harness sees work being done again. */
     @Test
-    void flinksOwnShuffleLosesFinishedWorkWithItsProcesses(@TempDir Path folder) {
-        try (ProcessCluster cluster = ProcessCluster.in(folder)
+    void flinksOwnShuffleLosesFinishedWorkWithItsProcesses(@TempDir Path directory) {
+        try (ProcessCluster cluster = ProcessCluster.in(directory)
                 .withoutDovetail()
                 .highAvailability()
                 .taskManagers(1, 1)
                 .start()) {
             SelfCheckingJob job =
-                    new SelfCheckingJob(folder, Shape.of(3, 2, 1000).withRelays(2));
+                    new SelfCheckingJob(directory, Shape.of(3, 2, 1000).withRelays(2));
             job.hold(CONSUMER);
             FlinkJob run = job.submitTo(cluster);
             run.await("a consumer to be held", () -> job.held(CONSUMER) == 1);

@@ -20,8 +20,8 @@ class ProcessGroupTest {
     private ProcessGroup group;
 
     @BeforeEach
-    void open(@TempDir Path folder) {
-        group = new ProcessGroup(folder);
+    void open(@TempDir Path directory) {
+        group = new ProcessGroup(directory);
     }
 
     @AfterEach

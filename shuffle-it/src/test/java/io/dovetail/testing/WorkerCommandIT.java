@@ -16,7 +16,7 @@ class WorkerCommandIT {
     private static final Path HOME = Path.of(System.getProperty("dovetail.test.home"));
 
     @TempDir
-    static Path folder;
+    static Path directory;
 
     private static ProcessCluster cluster;
     private static WorkerProcess running;
@@ -24,13 +24,13 @@ class WorkerCommandIT {
 
     @BeforeAll
     static void startWorker() throws IOException {
-        cluster = ProcessCluster.in(folder.resolve("with some spaces"))
-                .dovetailHome(Files.createSymbolicLink(folder.resolve("linked home"), HOME))
+        cluster = ProcessCluster.in(directory.resolve("with some spaces"))
+                .dovetailHome(Files.createSymbolicLink(directory.resolve("linked home"), HOME))
                 .withoutFlink()
                 .workers(1)
                 .start();
         running = cluster.workers().get(0);
-        others = new ProcessGroup(folder.resolve("others"));
+        others = new ProcessGroup(directory.resolve("others"));
     }
 
     @AfterAll
@@ -53,19 +53,19 @@ class WorkerCommandIT {
 
     @Test
     void aDataPortInUse() {
-        assertThat(refusal(folder.resolve("a"), running.port(), 0)).contains("--port", "" + running.port());
+        assertThat(refusal(directory.resolve("a"), running.port(), 0)).contains("--port", "" + running.port());
     }
 
     @Test
     void anHttpPortInUse() {
-        assertThat(refusal(folder.resolve("b"), 0, running.httpPort()))
+        assertThat(refusal(directory.resolve("b"), 0, running.httpPort()))
                 .contains("--http-port", "" + running.httpPort());
     }
 
     @Test
     void aFolderThatCannotBeWritten() throws IOException {
         // Permissions would not stop root.
-        Path belowAFile = Files.createFile(folder.resolve("file")).resolve("data");
+        Path belowAFile = Files.createFile(directory.resolve("file")).resolve("data");
         assertThat(refusal(belowAFile, 0, 0)).contains(belowAFile.toString());
     }
 

@@ -39,11 +39,11 @@ final class BlocklistSlotProvider implements SlotProvider {
 
     private static final int MAX_DOUBLINGS = 8;
 
-    private static final class Avoided {
+    private static final class BlockedTaskManager {
         final List<LogicalSlot> held = new ArrayList<>();
         long waitsLeft;
 
-        Avoided(long waits) {
+        BlockedTaskManager(long waits) {
             waitsLeft = waits;
         }
     }
@@ -52,7 +52,7 @@ final class BlocklistSlotProvider implements SlotProvider {
         final ExecutionAttemptID attempt;
         final CompletableFuture<LogicalSlot> slot = new CompletableFuture<>();
         ExecutionAttemptID askedAs;
-        boolean seenByReview;
+        boolean waitedOnePeriod;
 
         Request(ExecutionAttemptID attempt) {
             this.attempt = attempt;
@@ -60,22 +60,22 @@ final class BlocklistSlotProvider implements SlotProvider {
         }
     }
 
-    private final SlotProvider flinks;
+    private final SlotProvider delegate;
     private final ExecutionGraph graph;
     private final Duration workerWait;
     private final BooleanSupplier masterReachesWorkers;
     private final Map<ExecutionAttemptID, Request> open = new HashMap<>();
-    private final Map<ResourceID, Avoided> avoided = new HashMap<>();
-    private final Map<ResourceID, Integer> timesAvoided = new HashMap<>();
+    private final Map<ResourceID, BlockedTaskManager> blocked = new HashMap<>();
+    private final Map<ResourceID, Integer> timesBlocked = new HashMap<>();
 
     /** Flink records an attempt's error after it announces the state, and before it passes the slot on. */
     private final List<Execution> justFailed = new ArrayList<>();
 
-    private boolean reviewing;
+    private boolean unblockScheduled;
 
     BlocklistSlotProvider(
-            SlotProvider flinks, ExecutionGraph graph, Duration workerWait, BooleanSupplier masterReachesWorkers) {
-        this.flinks = flinks;
+            SlotProvider delegate, ExecutionGraph graph, Duration workerWait, BooleanSupplier masterReachesWorkers) {
+        this.delegate = delegate;
         this.graph = graph;
         this.workerWait = workerWait;
         this.masterReachesWorkers = masterReachesWorkers;
@@ -101,22 +101,25 @@ final class BlocklistSlotProvider implements SlotProvider {
     public void cancel(ExecutionAttemptID attempt) {
         Request request = open.get(attempt);
         if (request != null) {
-            flinks.cancel(request.askedAs);
+            delegate.cancel(request.askedAs);
         }
     }
 
     private void ask(Request request) {
-        flinks.request(request.askedAs).thenAccept(slot -> offer(request, slot)).exceptionally(failure -> {
-            open.remove(request.attempt);
-            request.slot.completeExceptionally(ExceptionUtils.stripCompletionException(failure));
-            return null;
-        });
+        delegate.request(request.askedAs)
+                .thenAccept(slot -> offer(request, slot))
+                .exceptionally(failure -> {
+                    open.remove(request.attempt);
+                    request.slot.completeExceptionally(ExceptionUtils.stripCompletionException(failure));
+                    return null;
+                });
     }
 
     private void offer(Request request, LogicalSlot slot) {
-        justFailed.stream().filter(BlocklistSlotProvider::reachedNoWorker).forEach(this::avoidTaskManagerOf);
+        justFailed.stream().filter(BlocklistSlotProvider::reachedNoWorker).forEach(this::blockTaskManagerOf);
         justFailed.clear();
-        Avoided taskManager = avoided.get(slot.getTaskManagerLocation().getResourceID());
+        BlockedTaskManager taskManager =
+                blocked.get(slot.getTaskManagerLocation().getResourceID());
         if (taskManager == null) {
             open.remove(request.attempt);
             request.slot.complete(slot);
@@ -139,54 +142,56 @@ final class BlocklistSlotProvider implements SlotProvider {
                 .isPresent();
     }
 
-    private void avoidTaskManagerOf(Execution failed) {
+    private void blockTaskManagerOf(Execution failed) {
         ResourceID id = failed.getAssignedResourceLocation().getResourceID();
-        if (avoided.containsKey(id)) {
+        if (blocked.containsKey(id)) {
             return;
         }
-        int doublings = Math.min(timesAvoided.merge(id, 1, Integer::sum) - 1, MAX_DOUBLINGS);
+        int doublings = Math.min(timesBlocked.merge(id, 1, Integer::sum) - 1, MAX_DOUBLINGS);
         long waits = (long) FIRST_WAITS << doublings;
-        avoided.put(id, new Avoided(waits));
+        blocked.put(id, new BlockedTaskManager(waits));
         LOG.warn(
                 "TaskManager {} can connect to no Dovetail worker, though the JobManager can. Job {} keeps its tasks"
                         + " off it for {} s. Check its route to the workers, its secret and its dovetail.tls.ca.",
                 id,
                 graph.getJobID(),
                 workerWait.multipliedBy(waits).toSeconds());
-        scheduleReview();
+        scheduleUnblock();
     }
 
-    private void scheduleReview() {
-        if (!reviewing && !avoided.isEmpty()) {
-            reviewing = true;
-            graph.getJobMasterMainThreadExecutor().schedule(this::review, workerWait.toMillis(), MILLISECONDS);
+    private void scheduleUnblock() {
+        if (!unblockScheduled && !blocked.isEmpty()) {
+            unblockScheduled = true;
+            graph.getJobMasterMainThreadExecutor().schedule(this::unblockIfDue, workerWait.toMillis(), MILLISECONDS);
         }
     }
 
-    private void review() {
-        reviewing = false;
-        boolean hasNoOtherSlot = open.values().stream().anyMatch(request -> request.seenByReview) && !runsElsewhere();
-        open.values().forEach(request -> request.seenByReview = true);
-        for (Map.Entry<ResourceID, Avoided> entry : Map.copyOf(avoided).entrySet()) {
+    private void unblockIfDue() {
+        unblockScheduled = false;
+        boolean hasNoOtherSlot =
+                open.values().stream().anyMatch(request -> request.waitedOnePeriod) && !runsElsewhere();
+        open.values().forEach(request -> request.waitedOnePeriod = true);
+        for (Map.Entry<ResourceID, BlockedTaskManager> entry :
+                Map.copyOf(blocked).entrySet()) {
             if (--entry.getValue().waitsLeft == 0 || hasNoOtherSlot) {
                 LOG.info(
                         "Job {} tries TaskManager {} again{}.",
                         graph.getJobID(),
                         entry.getKey(),
                         hasNoOtherSlot ? ", since it gets no other slot" : "");
-                avoided.remove(entry.getKey());
+                blocked.remove(entry.getKey());
                 entry.getValue()
                         .held
                         .forEach(slot -> slot.releaseSlot(new FlinkException("Dovetail no longer avoids this slot")));
             }
         }
-        scheduleReview();
+        scheduleUnblock();
     }
 
     private boolean runsElsewhere() {
         for (Execution execution : graph.getRegisteredExecutions().values()) {
             TaskManagerLocation location = execution.getAssignedResourceLocation();
-            if (location != null && !avoided.containsKey(location.getResourceID())) {
+            if (location != null && !blocked.containsKey(location.getResourceID())) {
                 return true;
             }
         }

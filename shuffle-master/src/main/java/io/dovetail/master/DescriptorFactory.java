@@ -17,7 +17,8 @@ public final class DescriptorFactory {
 
     public DovetailShuffleDescriptor of(PartitionLocation placed) {
         return new DovetailShuffleDescriptor(
-                views.computeIfAbsent(placed.job(), view -> new DovetailShuffleDescriptor.Shared(view, placed.rank())),
+                views.computeIfAbsent(
+                        placed.job(), view -> new DovetailShuffleDescriptor.Shared(view, placed.fencingToken())),
                 placed.planned().stream()
                         .map(worker -> places.computeIfAbsent(worker, DovetailShuffleDescriptor.Place::new))
                         .toList(),

@@ -63,24 +63,24 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
     private final Principal principal;
     private final ShuffleClient client;
     private final ShuffleCoordinator master;
-    private final JobHistoryService historian;
+    private final JobHistoryService historyService;
     private final ClusterInfo cluster;
     private final Map<JobID, FlinkJobAdapter> jobs = new ConcurrentHashMap<>();
     private final AtomicBoolean closed = new AtomicBoolean();
 
     protected DovetailShuffleMaster(ShuffleMasterContext context) {
         DovetailOptions settings = FlinkOptions.options(context.getConfiguration());
-        ClientCredentials identity = FlinkOptions.credentials(context.getConfiguration());
+        ClientCredentials clientCredentials = FlinkOptions.credentials(context.getConfiguration());
         jobSettings = settings.jobSettings();
-        principal = identity.principal();
+        principal = clientCredentials.principal();
         local = new NettyShuffleServiceFactory().createShuffleMaster(context);
         bufferBytes = ConfigurationParserUtils.getPageSize(context.getConfiguration());
         client = new ShuffleClient(
                 new SocketNetwork("dovetail-master", FlinkOptions.tls(settings)),
                 new MemoryBudget(0, 1),
-                identity.credentials());
+                clientCredentials.credentials());
         master = new ShuffleCoordinator(client, settings.workers());
-        historian = new JobHistoryService(client, master, InstantSource.system());
+        historyService = new JobHistoryService(client, master, InstantSource.system());
         cluster = ClusterInfoReader.of(context.getConfiguration(), System.getenv());
         LOG.info("Blocking exchanges go to Dovetail: {}", settings);
     }
@@ -91,7 +91,7 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
             local.start();
         }
         master.start();
-        historian.start();
+        historyService.start();
     }
 
     /** Deletes nothing, but gives the releases so far a few seconds: an application cluster exits right after this. */
@@ -102,7 +102,7 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
         }
         try {
             Uninterruptibles.getUninterruptibly(
-                    CompletableFuture.allOf(master.stop(), historian.stop()), FLUSH_SECONDS, SECONDS);
+                    CompletableFuture.allOf(master.stop(), historyService.stop()), FLUSH_SECONDS, SECONDS);
         } catch (TimeoutException | ExecutionException e) {
             LOG.warn("Some Dovetail workers did not confirm the last releases or job records; their"
                     + " leases will end both.");
@@ -122,7 +122,7 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
         withLocal(flink -> flink.registerJob(context));
         FlinkJobAdapter previous = jobs.put(
                 context.getJobId(),
-                new FlinkJobAdapter(master, principal.draw(), jobSettings, historian, cluster, context));
+                new FlinkJobAdapter(master, principal.createEpoch(), jobSettings, historyService, cluster, context));
         if (previous != null) {
             previous.end();
         }

@@ -17,9 +17,9 @@ final class DovetailSnapshot implements ShuffleMasterSnapshot {
     private static final long serialVersionUID = 1L;
 
     /** What the snapshot holds of one job. */
-    record Part(JobSnapshot handover, RunInfo origin) {
+    record Part(JobSnapshot jobSnapshot, RunInfo runInfo) {
         long bytes() {
-            return (long) handover.encode().length + origin.encode().length;
+            return (long) jobSnapshot.encode().length + runInfo.encode().length;
         }
     }
 
@@ -30,16 +30,16 @@ final class DovetailSnapshot implements ShuffleMasterSnapshot {
     private final ShuffleMasterSnapshot local;
 
     DovetailSnapshot(Map<JobID, Part> byJob, ShuffleMasterSnapshot local) {
-        byJob.forEach((job, part) -> handovers.put(job, part.handover.encode()));
-        byJob.forEach((job, part) -> origins.put(job, part.origin.encode()));
+        byJob.forEach((job, part) -> handovers.put(job, part.jobSnapshot.encode()));
+        byJob.forEach((job, part) -> origins.put(job, part.runInfo.encode()));
         this.local = local;
     }
 
-    JobSnapshot handover(JobID job) throws IOException {
+    JobSnapshot jobSnapshot(JobID job) throws IOException {
         return JobSnapshot.decode(partOf(job, handovers));
     }
 
-    RunInfo origin(JobID job) throws IOException {
+    RunInfo runInfo(JobID job) throws IOException {
         return RunInfo.decode(partOf(job, origins));
     }
 

@@ -7,7 +7,7 @@ import com.google.common.collect.Lists;
 import io.dovetail.api.ClusterInfo;
 import io.dovetail.api.Failures;
 import io.dovetail.api.Ids;
-import io.dovetail.api.auth.Principal.DrawnEpoch;
+import io.dovetail.api.auth.Principal.NewEpoch;
 import io.dovetail.api.client.JobCannotRunException;
 import io.dovetail.api.history.JobState;
 import io.dovetail.master.core.JobCoordinator;
@@ -61,10 +61,10 @@ final class FlinkJobAdapter {
     private final JobShuffleContext context;
     private final Optional<Executor> mainThread;
     private final JobCoordinator job;
-    private final Optional<SchedulerHooks> scheduling;
+    private final Optional<SchedulerHooks> schedulerHooks;
     private final PlacementWait placementWait = new PlacementWait();
     private final JobMetrics metrics = new JobMetrics();
-    private final JobRecorder chronicle;
+    private final JobRecorder recorder;
     private final Runnable unsubscribe;
     private final DescriptorFactory descriptors = new DescriptorFactory();
 
@@ -73,9 +73,9 @@ final class FlinkJobAdapter {
 
     FlinkJobAdapter(
             ShuffleCoordinator master,
-            DrawnEpoch epoch,
+            NewEpoch epoch,
             JobSettings settings,
-            JobHistoryService historian,
+            JobHistoryService historyService,
             ClusterInfo cluster,
             JobShuffleContext context) {
         JobMasterAccess jobMaster = new JobMasterAccess(context);
@@ -84,11 +84,11 @@ final class FlinkJobAdapter {
         this.context = context;
         this.mainThread = jobMaster.mainThread();
         this.job = master.register(epoch, settings, this::untrack);
-        this.scheduling = jobMaster
+        this.schedulerHooks = jobMaster
                 .graph()
                 .map(graph -> new SchedulerHooks(
                         jobMaster, graph, Duration.ofMillis(settings.waitMillis()), this::reachesWorkers));
-        this.chronicle = historian.open(
+        this.recorder = historyService.open(
                 job,
                 context.getJobId().toHexString(),
                 cluster,
@@ -105,7 +105,7 @@ final class FlinkJobAdapter {
     }
 
     private void onStatus(String name, JobStatus status) {
-        chronicle.onStatus(
+        recorder.onStatus(
                 name,
                 switch (status) {
                     case FINISHED -> JobState.FINISHED;
@@ -126,7 +126,7 @@ final class FlinkJobAdapter {
         metrics.placed.increment();
         CompletableFuture<PartitionLocation> placing =
                 job.place(id.getPartitionId(), () -> PartitionNames.encode(id), producers);
-        scheduling.ifPresent(scheduler -> {
+        schedulerHooks.ifPresent(scheduler -> {
             scheduler.onPlacement();
             scheduler.unlessFinished(id.getProducerId(), () -> placing.thenAccept(this::release));
         });
@@ -134,7 +134,7 @@ final class FlinkJobAdapter {
         CompletableFuture<ShuffleDescriptor> descriptor = placing.exceptionallyCompose(
                         failure -> CompletableFuture.failedFuture(forFlink(failure)))
                 .thenApply(placed -> {
-                    chronicle.onPlaced(placed, producers);
+                    recorder.onPlaced(placed, producers);
                     return descriptors.of(placed);
                 });
         // Unlike thenApplyAsync, this takes a failure to that thread too. JobMasterAccess has warned if there is none.
@@ -153,7 +153,7 @@ final class FlinkJobAdapter {
     }
 
     private void release(PartitionLocation placed) {
-        master.release(placed.job().epoch(), placed.rank(), placed.number());
+        master.release(placed.job().epoch(), placed.fencingToken(), placed.number());
     }
 
     /** Flink remakes, in its next failover, every needed partition that it no longer tracks. */
@@ -167,28 +167,28 @@ final class FlinkJobAdapter {
 
     private CompletableFuture<?> untrackNow(List<ResultPartitionID> ids) {
         CompletableFuture<?> untracked = context.stopTrackingAndReleasePartitions(ids);
-        countLost(scheduling.map(scheduler -> scheduler.onLost(ids)).orElse(ids));
+        countLost(schedulerHooks.map(scheduler -> scheduler.onLost(ids)).orElse(ids));
         return untracked;
     }
 
     private void countLost(List<ResultPartitionID> ids) {
         metrics.lost.add(ids.size());
-        chronicle.onLost(Lists.transform(ids, PartitionNames::producerOf));
+        recorder.onLost(Lists.transform(ids, PartitionNames::producerOf));
     }
 
     /** {@code whole} is the snapshot that this part goes into, whose outcome is recorded. */
     CompletableFuture<DovetailSnapshot.Part> snapshot(CompletableFuture<?> whole) {
         CompletableFuture<DovetailSnapshot.Part> part =
-                job.snapshot().thenApply(handover -> new DovetailSnapshot.Part(handover, chronicle.origin()));
-        chronicle.onSnapshot(whole.thenCompose(done -> part).thenApply(DovetailSnapshot.Part::bytes));
+                job.snapshot().thenApply(jobSnapshot -> new DovetailSnapshot.Part(jobSnapshot, recorder.runInfo()));
+        recorder.onSnapshot(whole.thenCompose(done -> part).thenApply(DovetailSnapshot.Part::bytes));
         return part;
     }
 
     void restore(DovetailSnapshot snapshot) {
         try {
-            JobSnapshot handover = snapshot.handover(context.getJobId());
-            job.adopt(handover, System.currentTimeMillis());
-            chronicle.resume(originIn(snapshot), handover.epochs());
+            JobSnapshot jobSnapshot = snapshot.jobSnapshot(context.getJobId());
+            job.adopt(jobSnapshot, System.currentTimeMillis());
+            recorder.resume(runInfoIn(snapshot), jobSnapshot.epochs());
         } catch (IOException e) {
             LOG.warn(
                     "Dovetail's snapshot of job {} cannot be used, so its producers run again: {}",
@@ -198,15 +198,15 @@ final class FlinkJobAdapter {
     }
 
     /** No job's data depends on its history. */
-    private RunInfo originIn(DovetailSnapshot snapshot) {
+    private RunInfo runInfoIn(DovetailSnapshot snapshot) {
         try {
-            return snapshot.origin(context.getJobId());
+            return snapshot.runInfo(context.getJobId());
         } catch (IOException e) {
             LOG.warn(
                     "The history in the snapshot of job {} cannot be used, so it is shown as a new run: {}",
                     context.getJobId(),
                     e.getMessage());
-            return chronicle.origin();
+            return recorder.runInfo();
         }
     }
 
@@ -227,7 +227,7 @@ final class FlinkJobAdapter {
         List<byte[]> names = expected.stream().map(PartitionNames::encode).toList();
         return job.recover(names, timeout.toMillis())
                 .thenApply(found -> {
-                    chronicle.onRecovered(found);
+                    recorder.onRecovered(found);
                     return found.stream().map(this::withMetrics).toList();
                 })
                 .exceptionally(failure -> nothingBecauseOf(failure))
@@ -286,7 +286,7 @@ final class FlinkJobAdapter {
 
     void end() {
         unsubscribe.run();
-        chronicle.end();
+        recorder.end();
         job.end();
     }
 }

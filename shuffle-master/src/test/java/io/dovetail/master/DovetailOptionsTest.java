@@ -86,10 +86,10 @@ class DovetailOptionsTest {
                 "dovetail:\r\n  workers:\r\n    - a:1\r\n    - '[::1]:2'\r\n",
                 "dovetail.workers: >\n  a:1\n  [::1]:2\n"
             })
-    void workersAreReadFromFlinksYamlInEveryUsualForm(String yaml, @TempDir Path folder) throws IOException {
-        Files.writeString(folder.resolve("config.yaml"), yaml);
+    void workersAreReadFromFlinksYamlInEveryUsualForm(String yaml, @TempDir Path directory) throws IOException {
+        Files.writeString(directory.resolve("config.yaml"), yaml);
 
-        assertThat(FlinkOptions.options(GlobalConfiguration.loadConfiguration(folder.toString()))
+        assertThat(FlinkOptions.options(GlobalConfiguration.loadConfiguration(directory.toString()))
                         .workers())
                 .containsExactly(new WorkerAddress("a", 1), new WorkerAddress("::1", 2));
     }

@@ -30,8 +30,8 @@ class DovetailSnapshotTest {
     void comesBackWholeFromFlinksEventLog() throws Exception {
         DovetailSnapshot restored = load(stored());
 
-        assertThat(restored.handover(JOB)).isEqualTo(HANDOVER);
-        assertThat(restored.origin(JOB)).isEqualTo(ORIGIN);
+        assertThat(restored.jobSnapshot(JOB)).isEqualTo(HANDOVER);
+        assertThat(restored.runInfo(JOB)).isEqualTo(ORIGIN);
         assertThat(restored.isIncremental()).isFalse();
     }
 
@@ -41,8 +41,8 @@ class DovetailSnapshotTest {
         try (InputStream sample = getClass().getResourceAsStream("snapshot-format-1.bin")) {
             DovetailSnapshot restored = load(sample.readAllBytes());
 
-            assertThat(restored.handover(JOB)).isEqualTo(HANDOVER);
-            assertThat(restored.origin(JOB)).isEqualTo(ORIGIN);
+            assertThat(restored.jobSnapshot(JOB)).isEqualTo(HANDOVER);
+            assertThat(restored.runInfo(JOB)).isEqualTo(ORIGIN);
             assertThat(restored.local()).isInstanceOf(EmptyShuffleMasterSnapshot.class);
         }
     }
@@ -54,7 +54,7 @@ class DovetailSnapshotTest {
         DovetailSnapshot restored = load(bytes);
 
         assertThatIOException()
-                .isThrownBy(() -> restored.handover(JOB))
+                .isThrownBy(() -> restored.jobSnapshot(JOB))
                 .withMessageContainingAll("format version 77", "reads version 1");
     }
 
@@ -72,7 +72,7 @@ class DovetailSnapshotTest {
         DovetailSnapshot restored = load(stored());
 
         assertThatIOException()
-                .isThrownBy(() -> restored.handover(new JobID(3, 4)))
+                .isThrownBy(() -> restored.jobSnapshot(new JobID(3, 4)))
                 .withMessageContaining("another job");
     }
 

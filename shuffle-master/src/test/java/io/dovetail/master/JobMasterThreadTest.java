@@ -82,12 +82,12 @@ class JobMasterThreadTest {
     }
 
     @BeforeEach
-    void start(@TempDir Path folder) throws Exception {
+    void start(@TempDir Path directory) throws Exception {
         worker = Worker.start(new WorkerConfig()
                 .with(c -> c.bind = InetAddresses.forString("127.0.0.1"))
                 .with(c -> c.port = 0)
                 .with(c -> c.httpPort = 0)
-                .with(c -> c.dirs = List.of(folder)));
+                .with(c -> c.dirs = List.of(directory)));
         jobMaster = mock(StandIn.class, withSettings().useConstructor(rpc).defaultAnswer(CALLS_REAL_METHODS));
         jobMaster.start();
         startMaster(worker.port());
@@ -173,11 +173,11 @@ class JobMasterThreadTest {
 
     /** Flink would go on deploying the tasks that the job's failure has just cancelled, and exit. */
     @Test
-    void aPlacementThatEndsTheJobFailsInALaterTurn(@TempDir Path folder) throws Exception {
+    void aPlacementThatEndsTheJobFailsInALaterTurn(@TempDir Path directory) throws Exception {
         Path keys = Files.writeString(
-                folder.resolve("keys"), "etl=" + Secret.random().reveal());
-        try (Worker locked =
-                Worker.start(WorkerConfig.onFreePorts(folder.resolve("data")).with(c -> c.keys = Optional.of(keys)))) {
+                directory.resolve("keys"), "etl=" + Secret.random().reveal());
+        try (Worker locked = Worker.start(
+                WorkerConfig.onFreePorts(directory.resolve("data")).with(c -> c.keys = Optional.of(keys)))) {
             master.close();
             startMaster(locked.port());
             assertThatThrownBy(() -> place(0).get(1, MINUTES)).hasMessageContaining("needs a key");
@@ -209,9 +209,9 @@ class JobMasterThreadTest {
         assertThat(InstantiationUtil.serializeObject(snapshot))
                 .hasSize(sizeWithOne)
                 .hasSizeLessThan(1024);
-        assertThat(snapshot.handover(jobId).epochs())
+        assertThat(snapshot.jobSnapshot(jobId).epochs())
                 .containsExactly(((DovetailShuffleDescriptor) first).job().epoch());
-        assertThat(snapshot.handover(jobId).workers().values())
+        assertThat(snapshot.jobSnapshot(jobId).workers().values())
                 .singleElement()
                 .satisfies(endpoint -> assertThat(endpoint.port()).isEqualTo(worker.port()));
     }

@@ -13,14 +13,14 @@ import org.roaringbitmap.RoaringBitmap;
 record Damage(long epoch, RoaringBitmap partitions) {
     /** Call it before the change. An index or a journal may hold anything of the data files that go with it. */
     static Damage at(Path file, long position, boolean toTheEnd) {
-        Path folder = file.getParent();
+        Path directory = file.getParent();
         String name = file.getFileName().toString();
         RoaringBitmap partitions = new RoaringBitmap();
         if (name.endsWith(".data")) {
             partitions.or(partitionsIn(file, position, toTheEnd ? Long.MAX_VALUE : position));
         } else {
             SimDisk.unchecked(() -> {
-                try (Stream<Path> files = Files.list(folder)) {
+                try (Stream<Path> files = Files.list(directory)) {
                     files.filter(other -> other.toString()
                                     .endsWith(name.equals("journal") ? ".data" : name.replace(".index", ".data")))
                             .forEach(data -> partitions.or(partitionsIn(data, 0, Long.MAX_VALUE)));
@@ -29,7 +29,7 @@ record Damage(long epoch, RoaringBitmap partitions) {
             });
             partitions.add(WITHOUT_BLOCKS);
         }
-        return new Damage(Ids.parse(folder.getFileName().toString()).orElseThrow(), partitions);
+        return new Damage(Ids.parse(directory.getFileName().toString()).orElseThrow(), partitions);
     }
 
     /** Stands for the partitions that have no blocks, and so are in no data file. */
@@ -40,7 +40,7 @@ record Damage(long epoch, RoaringBitmap partitions) {
         long epoch = Ids.parse(data.getParent().getFileName().toString()).orElseThrow();
         RoaringBitmap partitions = new RoaringBitmap();
         for (int at = 0; at < bytes.writerIndex(); ) {
-            boolean isBlock = Block.isSound(bytes, at, epoch);
+            boolean isBlock = Block.isValid(bytes, at, epoch);
             int end = at + (isBlock ? Block.length(bytes, at) : 1);
             if (isBlock && end > from && at <= to) {
                 partitions.add(Block.partition(bytes, at));

@@ -125,10 +125,10 @@ class DiskFaultsTest extends DirectedTest {
     }
 
     private int countReadableAfterRecovery(List<Output> outputs) {
-        JobSnapshot handover = master.snapshot();
+        JobSnapshot jobSnapshot = master.snapshot();
         master.kill();
         master = cluster.startMaster(1);
-        master.adopt(handover);
+        master.adopt(jobSnapshot);
         int readable = 0;
         for (Output output : master.recover(outputs, MINUTE)) {
             ReadingTask reader = startReading(List.of(output));

@@ -183,10 +183,10 @@ class DiskSpaceTest extends DirectedTest {
         clock.run(3 * SECOND);
         List<Output> outputs =
                 Stream.generate(() -> write(Output.Shape.LARGE)).limit(3).toList();
-        JobSnapshot handover = master.snapshot();
+        JobSnapshot jobSnapshot = master.snapshot();
         master.kill();
         master = cluster.startMaster(1);
-        master.adopt(handover);
+        master.adopt(jobSnapshot);
         master.recover(outputs, MINUTE);
 
         assertThat(startWriting(Output.Shape.LARGE).awaitFailure()).hasMessageContaining("quota.job");

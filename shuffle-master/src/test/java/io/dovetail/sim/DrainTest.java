@@ -57,7 +57,7 @@ class DrainTest extends DirectedTest {
 
         leaver.drain();
         clock.run(MINUTE);
-        assertThat(leaver.progress().left().obstacle()).contains("knows of none");
+        assertThat(leaver.progress().left().blockedReason()).contains("knows of none");
         assertReadable(List.of(output));
 
         cluster.addWorker();
@@ -89,7 +89,7 @@ class DrainTest extends DirectedTest {
 
         leaver.drain();
         clock.run(MINUTE);
-        assertThat(leaver.progress().left().obstacle()).contains("open writes need 2 other workers");
+        assertThat(leaver.progress().left().blockedReason()).contains("open writes need 2 other workers");
         cluster.addWorker();
         awaitGone(leaver);
 
@@ -103,9 +103,9 @@ class DrainTest extends DirectedTest {
         List<Output> outputs = write(12);
         ReadingTask reader = halfRead(write(Output.Shape.LARGE));
         WritingTask writer = halfWritten();
-        Collection<Endpoint> roster = master.snapshot().workers().values();
+        Collection<Endpoint> workerList = master.snapshot().workers().values();
         List<SimWorker> leavers = workers.stream()
-                .filter(worker -> roster.contains(worker.address()))
+                .filter(worker -> workerList.contains(worker.address()))
                 .toList();
 
         leavers.forEach(SimWorker::drain);
@@ -165,8 +165,8 @@ class DrainTest extends DirectedTest {
 
         assertThat(leavers).allSatisfy(leaver -> {
             assertThat(leaver.isUp()).isTrue();
-            assertThat(leaver.progress().left().soleCopies()).isZero();
-            assertThat(leaver.progress().left().obstacle())
+            assertThat(leaver.progress().left().soleReplicas()).isZero();
+            assertThat(leaver.progress().left().blockedReason())
                     .contains("needs 2 copies", "it has a copy already", "it is draining");
         });
         leavers.get(1).cancelDrain();
@@ -227,7 +227,7 @@ class DrainTest extends DirectedTest {
         leaver.drain(Optional.of(Duration.ofSeconds(30)));
         clock.run(2 * MINUTE);
 
-        assertThat(leaver.progress().left().soleCopies()).isEqualTo(2);
+        assertThat(leaver.progress().left().soleReplicas()).isEqualTo(2);
         assertThat(leaver.obstacle()).contains("draining", workers.get(1).obstacle());
         assertReadable(outputs);
         workers.get(1).disks.get(0).heal();
@@ -273,7 +273,7 @@ class DrainTest extends DirectedTest {
         leaver.drain();
         clock.run(MINUTE);
 
-        assertThat(leaver.progress().left().obstacle()).contains("cannot be read");
+        assertThat(leaver.progress().left().blockedReason()).contains("cannot be read");
         leaver.disks.get(0).heal();
         awaitGone(leaver);
         assertCopies(List.of(output), 1);
@@ -317,7 +317,7 @@ class DrainTest extends DirectedTest {
 
         leaver.drain();
         clock.run(MINUTE);
-        assertThat(leaver.progress().left().obstacle()).contains("the folder of epoch", "cannot be read");
+        assertThat(leaver.progress().left().blockedReason()).contains("the folder of epoch", "cannot be read");
 
         leaver.disks.get(0).heal();
         awaitGone(leaver);

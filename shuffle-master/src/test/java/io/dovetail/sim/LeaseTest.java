@@ -15,12 +15,12 @@ class LeaseTest extends DirectedTest {
     void dataOutlivesAJobManagerOutageOfNearlyTheLease() {
         start(2, 1);
         List<Output> outputs = write(4);
-        JobSnapshot handover = master.snapshot();
+        JobSnapshot jobSnapshot = master.snapshot();
 
         master.kill();
         clock.run(cluster.leaseMillis - 10 * SECOND);
         master = cluster.startMaster(1);
-        master.adopt(handover);
+        master.adopt(jobSnapshot);
 
         assertThat(master.recover(outputs, MINUTE)).hasSize(4);
         clock.run(2 * cluster.leaseMillis);
@@ -72,10 +72,10 @@ class LeaseTest extends DirectedTest {
         assertThat(theirs.number()).isEqualTo(ours.number());
         assertReadable(List.of(ours, theirs));
 
-        JobSnapshot handover = master.snapshot();
+        JobSnapshot jobSnapshot = master.snapshot();
         master.kill();
         master = cluster.startMaster(1);
-        master.adopt(handover);
+        master.adopt(jobSnapshot);
         assertThat(master.recover(List.of(ours), MINUTE)).containsExactly(ours);
         master.release(ours);
         master.job.end();
@@ -92,10 +92,10 @@ class LeaseTest extends DirectedTest {
         Output output = write(1).get(0);
         Output asDeposedKnows = new Output(clock, output.placed, Output.Shape.EMPTY);
         SimMaster deposed = master;
-        JobSnapshot handover = deposed.snapshot();
+        JobSnapshot jobSnapshot = deposed.snapshot();
         deposed.process.freeze();
         master = cluster.startMaster(1);
-        master.adopt(handover);
+        master.adopt(jobSnapshot);
         master.recover(List.of(output), MINUTE);
         clock.run(SECOND);
 
@@ -118,11 +118,11 @@ class LeaseTest extends DirectedTest {
         Output output = write(1).get(0);
         Output asDeposedKnows = new Output(clock, output.placed, Output.Shape.EMPTY);
         SimMaster deposed = master;
-        JobSnapshot handover = deposed.snapshot();
+        JobSnapshot jobSnapshot = deposed.snapshot();
         deposed.process.cutFrom.add(workers.get(1).process());
         master = cluster.startMaster(2);
         master.process.cutFrom.add(workers.get(0).process());
-        master.adopt(handover);
+        master.adopt(jobSnapshot);
         master.recover(List.of(output), MINUTE);
         deposed.release(asDeposedKnows);
         clock.run(SECOND);

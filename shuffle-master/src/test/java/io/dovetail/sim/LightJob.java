@@ -3,7 +3,7 @@ package io.dovetail.sim;
 import io.dovetail.api.ClusterInfo;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.Ids;
-import io.dovetail.api.auth.Principal.DrawnEpoch;
+import io.dovetail.api.auth.Principal.NewEpoch;
 import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.PartitionReader;
 import io.dovetail.api.client.ReadEvent;
@@ -34,16 +34,17 @@ import org.apache.flink.util.InstantiationUtil;
 /** Plays Flink for one job on light workers: its producers open and commit partitions without a writer. */
 final class LightJob {
     /** The real master and historian, as in one JobManager. */
-    record JobManager(SimProcess process, ShuffleCoordinator master, JobHistoryService historian, JobSettings policy) {
-        static JobManager start(Clock clock, SimNetwork network, JobSettings policy) {
+    record JobManager(
+            SimProcess process, ShuffleCoordinator master, JobHistoryService historyService, JobSettings settings) {
+        static JobManager start(Clock clock, SimNetwork network, JobSettings settings) {
             SimProcess process = new SimProcess(clock);
             ShuffleClient client = new ShuffleClient(network.seenFrom(process), new MemoryBudget(0, 1));
             ShuffleCoordinator master = new ShuffleCoordinator(client, network.seeds());
-            JobHistoryService historian =
+            JobHistoryService historyService =
                     new JobHistoryService(client, master, () -> Instant.ofEpochMilli(clock.now()));
             master.start();
-            historian.start();
-            return new JobManager(process, master, historian, policy);
+            historyService.start();
+            return new JobManager(process, master, historyService, settings);
         }
     }
 
@@ -54,7 +55,7 @@ final class LightJob {
     private final Clock clock;
     private final ShuffleCoordinator master;
     private final JobCoordinator job;
-    private final JobRecorder chronicle;
+    private final JobRecorder recorder;
     private final Map<Endpoint, LightWorker> workers;
 
     LightJob(Clock clock, JobManager jobManager, int parallelism, Map<Endpoint, LightWorker> workers) {
@@ -62,11 +63,11 @@ final class LightJob {
         this.parallelism = parallelism;
         this.workers = workers;
         this.master = jobManager.master;
-        this.job = master.register(new DrawnEpoch(clock.random().nextLong(), 0), jobManager.policy, names -> {
+        this.job = master.register(new NewEpoch(clock.random().nextLong(), 0), jobManager.settings, names -> {
             lostPartitions += names.size();
             return CompletableFuture.completedFuture(null);
         });
-        this.chronicle = jobManager.historian.open(
+        this.recorder = jobManager.historyService.open(
                 job,
                 Ids.format(job.epoch()).repeat(2),
                 ClusterInfo.empty(),
@@ -101,7 +102,7 @@ final class LightJob {
     }
 
     private void write(PartitionLocation placed, List<PartitionLocation> result) {
-        chronicle.onPlaced(placed, parallelism);
+        recorder.onPlaced(placed, parallelism);
         result.add(placed);
         int millis = clock.between(5 * Clock.SECOND, 10 * Clock.SECOND);
         for (Endpoint address : placed.planned()) {
@@ -112,7 +113,7 @@ final class LightJob {
     }
 
     void release(int result) {
-        results.get(result).forEach(placed -> master.release(job.epoch(), placed.rank(), placed.number()));
+        results.get(result).forEach(placed -> master.release(job.epoch(), placed.fencingToken(), placed.number()));
     }
 
     int workersInUse() {

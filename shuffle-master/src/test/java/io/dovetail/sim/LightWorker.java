@@ -8,21 +8,21 @@ import io.dovetail.api.wire.Capability;
 import io.dovetail.api.wire.ClusterMessages.AnnouncePeers;
 import io.dovetail.api.wire.ClusterMessages.Cursor;
 import io.dovetail.api.wire.ClusterMessages.Poll;
-import io.dovetail.api.wire.ClusterMessages.Polled;
-import io.dovetail.api.wire.ControlMessages.Heartbeat;
-import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
-import io.dovetail.api.wire.ControlMessages.Lease;
-import io.dovetail.api.wire.ControlMessages.LivePartitions;
-import io.dovetail.api.wire.ControlMessages.PartitionReport;
-import io.dovetail.api.wire.ControlMessages.WorkerStatus;
+import io.dovetail.api.wire.ClusterMessages.PollResponse;
 import io.dovetail.api.wire.FramedChannel;
 import io.dovetail.api.wire.HistoryMessages.GetSizes;
 import io.dovetail.api.wire.HistoryMessages.PutJob;
 import io.dovetail.api.wire.HistoryMessages.SizesResponse;
 import io.dovetail.api.wire.HistoryMessages.Sum;
 import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LeaseMessages.Heartbeat;
+import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
+import io.dovetail.api.wire.LeaseMessages.Lease;
+import io.dovetail.api.wire.LeaseMessages.LivePartitions;
+import io.dovetail.api.wire.LeaseMessages.PartitionReport;
+import io.dovetail.api.wire.LeaseMessages.WorkerStatus;
 import io.dovetail.api.wire.LookupMessages.Locate;
-import io.dovetail.api.wire.LookupMessages.Located;
+import io.dovetail.api.wire.LookupMessages.LocateResponse;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.ReadMessages.Finished;
 import io.dovetail.api.wire.ReadMessages.Missing;
@@ -48,14 +48,14 @@ final class LightWorker {
         final RoaringBitmap writing = new RoaringBitmap();
         final RoaringBitmap committed = new RoaringBitmap();
         LivePartitions wanted = LivePartitions.all();
-        JobWorkerList roster = JobWorkerList.NO_NEWS;
+        JobWorkerList workerList = JobWorkerList.UNCHANGED;
     }
 
     private final Clock clock;
     private final SimNetwork network;
     private final Traffic traffic;
     private final long id;
-    private final WorkerLocation site;
+    private final WorkerLocation location;
     private final Map<Long, Shelf> shelves = new LinkedHashMap<>();
     private Endpoint address;
     private SimProcess process;
@@ -72,7 +72,7 @@ final class LightWorker {
         this.network = network;
         this.traffic = traffic;
         this.id = clock.random().nextLong();
-        this.site = new WorkerLocation(zone, Optional.empty());
+        this.location = new WorkerLocation(zone, Optional.empty());
         startAtNewAddress();
     }
 
@@ -80,8 +80,8 @@ final class LightWorker {
         SimProcess started = new SimProcess(clock);
         process = started;
         address = network.newHost();
-        shelves.values().forEach(shelf -> shelf.roster = JobWorkerList.NO_NEWS);
-        network.listen(address, started, () -> new Peer(started).link);
+        shelves.values().forEach(shelf -> shelf.workerList = JobWorkerList.UNCHANGED);
+        network.listen(address, started, () -> new Peer(started).framedChannel);
     }
 
     void kill() {
@@ -95,11 +95,11 @@ final class LightWorker {
     }
 
     String zone() {
-        return site.zone();
+        return location.zone();
     }
 
     WorkerInfo facts() {
-        return new WorkerInfo(id, clock.now(), 0, 0, site, "", 0, 0, partitions(), 0, List.of(), Map.of());
+        return new WorkerInfo(id, clock.now(), 0, 0, location, "", 0, 0, partitions(), 0, List.of(), Map.of());
     }
 
     int connections() {
@@ -124,15 +124,16 @@ final class LightWorker {
         }
     }
 
-    private HeartbeatResponse report(Heartbeat sync) {
-        List<PartitionReport> holdings = sync.leases().stream().map(this::apply).toList();
+    private HeartbeatResponse report(Heartbeat heartbeat) {
+        List<PartitionReport> reports =
+                heartbeat.leases().stream().map(this::apply).toList();
         int load = shelves.values().stream()
                 .mapToInt(shelf -> shelf.writing.getCardinality())
                 .sum();
         return new HeartbeatResponse(
-                new WorkerStatus("", CAPACITY_BYTES - partitions() * PARTITION_BYTES, load, shelves.size(), site),
-                holdings,
-                sync.sought().stream().filter(shelves::containsKey).toList(),
+                new WorkerStatus("", CAPACITY_BYTES - partitions() * PARTITION_BYTES, load, shelves.size(), location),
+                reports,
+                heartbeat.searchedEpochs().stream().filter(shelves::containsKey).toList(),
                 List.of(),
                 List.of(),
                 List.of());
@@ -140,8 +141,8 @@ final class LightWorker {
 
     private PartitionReport apply(Lease lease) {
         Shelf shelf = shelves.computeIfAbsent(lease.epoch(), key -> new Shelf());
-        shelf.wanted = lease.wanted();
-        shelf.roster = shelf.roster.orNewer(lease.roster());
+        shelf.wanted = lease.livePartitions();
+        shelf.workerList = shelf.workerList.orNewer(lease.workerList());
         for (int partition : RoaringBitmap.or(shelf.writing, shelf.committed)) {
             if (!shelf.wanted.contains(partition)) {
                 shelf.writing.remove(partition);
@@ -179,11 +180,12 @@ final class LightWorker {
     private List<Message> answer(Message request) {
         if (request instanceof Hello) {
             return List.of(new Welcome(id, "", Capability.ALL, 0));
-        } else if (request instanceof Heartbeat sync) {
-            return List.of(report(sync));
+        } else if (request instanceof Heartbeat heartbeat) {
+            return List.of(report(heartbeat));
         } else if (request instanceof Locate locate) {
             Shelf shelf = shelf(locate.epoch());
-            return List.of(new Located(shelf.committed, shelf.wanted, shelf.roster, 0).answering(locate));
+            return List.of(new LocateResponse(shelf.committed, shelf.wanted, shelf.workerList, 0)
+                    .withoutKnownWorkerList(locate));
         } else if (request instanceof Read read) {
             return read(read);
         } else if (request instanceof GetSizes measure) {
@@ -191,7 +193,8 @@ final class LightWorker {
         } else if (request instanceof Poll poll) {
             boolean isNews = poll.withPeers() && poll.after().peerChanges() == 0;
             Cursor next = isNews ? new Cursor(0, 0, 1) : poll.after();
-            return List.of(new Polled(next, false, List.of(), isNews ? peers : List.of(), facts(), Optional.empty()));
+            return List.of(
+                    new PollResponse(next, false, List.of(), isNews ? peers : List.of(), facts(), Optional.empty()));
         } else if (request instanceof PutJob || request instanceof AnnouncePeers) {
             return List.of(new Done());
         } else if (request instanceof Credit || request instanceof Cancel) {
@@ -201,10 +204,10 @@ final class LightWorker {
     }
 
     private final class Peer implements FramedChannel.Listener {
-        final FramedChannel link;
+        final FramedChannel framedChannel;
 
         Peer(SimProcess loop) {
-            link = new FramedChannel(loop, Clock.MINUTE, this);
+            framedChannel = new FramedChannel(loop, Clock.MINUTE, this);
             connections++;
         }
 
@@ -213,7 +216,7 @@ final class LightWorker {
             traffic.count(request);
             for (Message answer : answer(request)) {
                 traffic.count(answer);
-                link.send(stream, answer);
+                framedChannel.send(stream, answer);
             }
         }
 

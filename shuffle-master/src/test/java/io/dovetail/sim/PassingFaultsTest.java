@@ -282,14 +282,14 @@ class PassingFaultsTest extends DirectedTest {
     void recoveryOutwaitsIt(Fault fault, int seconds) {
         start(1, 1);
         List<Output> outputs = write(4);
-        JobSnapshot handover = master.snapshot();
+        JobSnapshot jobSnapshot = master.snapshot();
         master.kill();
         restart(workers.get(0));
         master = cluster.startMaster(1);
         clock.after(seconds * SECOND, fault.strike(cluster, workers.get(0)));
         clock.run(8 * SECOND);
 
-        master.adopt(handover);
+        master.adopt(jobSnapshot);
         assertThat(master.recover(outputs, 30 * SECOND)).hasSameSizeAs(outputs);
         assertUnharmed(outputs);
     }

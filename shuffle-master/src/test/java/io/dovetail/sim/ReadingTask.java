@@ -40,7 +40,7 @@ final class ReadingTask extends Task {
                     first,
                     last,
                     input.placed.planned(),
-                    input.placed.rank()));
+                    input.placed.fencingToken()));
             expected.add(input.pieces.stream()
                     .filter(piece -> piece.isFor(first, last))
                     .collect(Collectors.toCollection(ArrayDeque::new)));
@@ -59,23 +59,23 @@ final class ReadingTask extends Task {
 
     @Override
     void step() {
-        ReadEvent delivery;
+        ReadEvent event;
         try {
-            delivery = reader.poll();
+            event = reader.poll();
         } catch (IOException e) {
             end(e);
             return;
         }
-        if (delivery == null) {
+        if (event == null) {
             waiting = true;
             return;
         }
-        if (delivery instanceof ReadEvent.Blocks blocks) {
+        if (event instanceof ReadEvent.Blocks blocks) {
             check(blocks);
             reader.recycle(blocks);
             countStep();
         } else {
-            check((ReadEvent.Ended) delivery);
+            check((ReadEvent.Ended) event);
         }
         if (endedChannels.size() == inputs.size()) {
             end(null);

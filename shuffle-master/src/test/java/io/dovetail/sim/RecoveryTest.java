@@ -11,10 +11,10 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 class RecoveryTest extends DirectedTest {
     private void failOver() {
-        JobSnapshot handover = master.snapshot();
+        JobSnapshot jobSnapshot = master.snapshot();
         master.kill();
         master = cluster.startMaster(1);
-        master.adopt(handover);
+        master.adopt(jobSnapshot);
     }
 
     @Test

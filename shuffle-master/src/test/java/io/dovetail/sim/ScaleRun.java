@@ -8,10 +8,10 @@ import io.dovetail.api.block.Codec;
 import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.wire.ClusterMessages.AnnouncePeers;
-import io.dovetail.api.wire.ControlMessages.Heartbeat;
-import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
 import io.dovetail.api.wire.HistoryMessages.GetSizes;
 import io.dovetail.api.wire.HistoryMessages.PutJob;
+import io.dovetail.api.wire.LeaseMessages.Heartbeat;
+import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
 import io.dovetail.api.wire.LookupMessages.Locate;
 import io.dovetail.master.core.model.JobSettings;
 import io.dovetail.master.core.model.PartitionLocation;
@@ -99,10 +99,10 @@ final class ScaleRun {
     }
 
     private void write(Mode mode, List<Integer> widths) throws IOException {
-        JobSettings policy = new JobSettings(2, Codec.LZ4, 10 * Clock.MINUTE, SimCluster.WAIT_MILLIS);
+        JobSettings settings = new JobSettings(2, Codec.LZ4, 10 * Clock.MINUTE, SimCluster.WAIT_MILLIS);
         for (int width : widths) {
             if (mode == Mode.APPLICATION || jobManagers.isEmpty()) {
-                jobManagers.add(LightJob.JobManager.start(clock, network, policy));
+                jobManagers.add(LightJob.JobManager.start(clock, network, settings));
             }
             LightJob job = new LightJob(clock, Iterables.getLast(jobManagers), width, byAddress);
             jobs.add(job);

@@ -8,7 +8,7 @@ import io.dovetail.api.auth.Principal;
 import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.history.KnownWorker;
-import io.dovetail.api.wire.ClusterMessages.Polled;
+import io.dovetail.api.wire.ClusterMessages.PollResponse;
 import io.dovetail.sim.ScaleRun.Figure;
 import io.dovetail.worker.cluster.ClusterQueryService;
 import io.dovetail.worker.cluster.ClusterView;
@@ -51,7 +51,7 @@ class ScaleTest {
     }
 
     @Test
-    void aWorkerThatAsksAllOthersDoesNotHearOfAllFromEach(@TempDir Path folder) {
+    void aWorkerThatAsksAllOthersDoesNotHearOfAllFromEach(@TempDir Path directory) {
         Clock clock = new Clock(1);
         SimNetwork network = new SimNetwork(clock);
         Traffic traffic = new Traffic();
@@ -63,10 +63,10 @@ class ScaleTest {
                 .toList();
         workers.forEach(worker -> worker.peers = all);
         InstantSource time = () -> Instant.ofEpochMilli(clock.now());
-        PeerRegistry book = new PeerRegistry(folder.resolve("peers"), save -> {}, time);
+        PeerRegistry book = new PeerRegistry(directory.resolve("peers"), save -> {}, time);
         book.onSeen(all.get(1).id(), all.get(1).endpoint());
         ClusterQueryService.LocalWorker self = mock(ClusterQueryService.LocalWorker.class);
-        when(self.facts(Principal.ADMIN)).thenReturn(workers.get(0).facts());
+        when(self.info(Principal.ADMIN)).thenReturn(workers.get(0).facts());
         ShuffleClient client = new ShuffleClient(network.seenFrom(new SimProcess(clock)), new MemoryBudget(0, 1));
 
         ClusterView view = clock.await(
@@ -83,12 +83,12 @@ class ScaleTest {
                                         book,
                                         List.of(),
                                         time)
-                                .visit(Principal.ADMIN))
+                                .query(Principal.ADMIN))
                 .view();
 
-        assertThat(view.facts()).hasSize(400);
+        assertThat(view.workerInfos()).hasSize(400);
         // A list of peers has about 50 bytes for each.
-        assertThat(traffic.bytes(Polled.class)).isLessThan(40 * 400 * 50);
+        assertThat(traffic.bytes(PollResponse.class)).isLessThan(40 * 400 * 50);
     }
 
     @ParameterizedTest

@@ -41,10 +41,10 @@ final class SimCluster implements AutoCloseable {
         network = new SimNetwork(clock);
     }
 
-    SimWorker addWorker(Endpoint address, int folders) {
+    SimWorker addWorker(Endpoint address, int directories) {
         return add(
                 address,
-                Stream.generate(this::newDisk).limit(folders).toList(),
+                Stream.generate(this::newDisk).limit(directories).toList(),
                 clock.random().nextLong());
     }
 
@@ -85,7 +85,7 @@ final class SimCluster implements AutoCloseable {
     }
 
     void putTaskManagersIn(String zone) {
-        taskManagers.forEach(taskManager -> taskManager.client.inZone(zone));
+        taskManagers.forEach(taskManager -> taskManager.client.preferZone(zone));
     }
 
     SimProcess anyTaskManager() {
@@ -109,8 +109,8 @@ final class SimCluster implements AutoCloseable {
     }
 
     SimMaster startMaster(int replicas) {
-        JobSettings policy = new JobSettings(replicas, Codec.NONE, leaseMillis, WAIT_MILLIS);
-        SimMaster master = new SimMaster(clock, network, policy);
+        JobSettings settings = new JobSettings(replicas, Codec.NONE, leaseMillis, WAIT_MILLIS);
+        SimMaster master = new SimMaster(clock, network, settings);
         masters.add(master);
         return master;
     }

@@ -56,8 +56,8 @@ final class SimDisk {
         this.clock = clock;
         this.root = root;
         mount = new Mount();
-        unchecked(() ->
-                Files.writeString(Files.createDirectories(mount.folder).resolve("dovetail.properties"), "format=1\n"));
+        unchecked(() -> Files.writeString(
+                Files.createDirectories(mount.directory).resolve("dovetail.properties"), "format=1\n"));
     }
 
     void heal() {
@@ -75,43 +75,45 @@ final class SimDisk {
     void hide(StandIn with) {
         putBack();
         standIn = with;
-        unchecked(() -> Files.move(mount.folder, files()));
+        unchecked(() -> Files.move(mount.directory, files()));
         unchecked(() -> switch (with) {
             case NOTHING -> null;
-            case EMPTY_FOLDER -> Files.createDirectory(mount.folder);
-            case FILE -> Files.createFile(mount.folder);
+            case EMPTY_FOLDER -> Files.createDirectory(mount.directory);
+            case FILE -> Files.createFile(mount.directory);
         });
     }
 
     void putBack() {
         if (standIn != null) {
-            List<Path> made = Files.exists(mount.folder) ? walk(mount.folder) : List.of();
+            List<Path> made = Files.exists(mount.directory) ? walk(mount.directory) : List.of();
             assertThat(made)
                     .as("what is in place of a folder that is away")
                     .hasSize(standIn == StandIn.NOTHING ? 0 : 1);
-            unchecked(() -> Files.deleteIfExists(mount.folder));
-            unchecked(() -> Files.move(files(), mount.folder));
+            unchecked(() -> Files.deleteIfExists(mount.directory));
+            unchecked(() -> Files.move(files(), mount.directory));
             standIn = null;
         }
     }
 
     /** Where the folder's files really are. */
     private Path files() {
-        return standIn == null ? mount.folder : mount.folder.resolveSibling(mount.folder.getFileName() + "-away");
+        return standIn == null
+                ? mount.directory
+                : mount.directory.resolveSibling(mount.directory.getFileName() + "-away");
     }
 
     boolean isReadable() {
         return standIn == null && !opensNoFiles && !failsReads && !isStalled;
     }
 
-    boolean wasMountedAt(Path folder) {
-        return folder.toString().startsWith(root + "-run");
+    boolean wasMountedAt(Path directory) {
+        return directory.toString().startsWith(root + "-run");
     }
 
     /** Replaces what this disk holds with a copy of another's. */
     void copyFrom(SimDisk other) {
-        unchecked(() -> Files.deleteIfExists(mount.folder.resolve("dovetail.properties")));
-        copy(other.files(), mount.folder);
+        unchecked(() -> Files.deleteIfExists(mount.directory.resolve("dovetail.properties")));
+        copy(other.files(), mount.directory);
     }
 
     private static void copy(Path from, Path to) {
@@ -130,15 +132,15 @@ final class SimDisk {
 
     Disk mountFor(SimProcess process) {
         Mount current = mount;
-        return new Disk(current.folder, task -> current.submit(process, task), current, 64 << 20, 4);
+        return new Disk(current.directory, task -> current.submit(process, task), current, 64 << 20, 4);
     }
 
     /** Keeps the files as they are at this instant. The dying process goes on with a copy that nobody else sees. */
     void onCrash() {
         putBack();
-        Path old = mount.folder;
+        Path old = mount.directory;
         mount = new Mount();
-        copy(old, mount.folder);
+        copy(old, mount.directory);
     }
 
     int openFiles() {
@@ -180,9 +182,9 @@ final class SimDisk {
         });
     }
 
-    private static List<Path> walk(Path folder) {
+    private static List<Path> walk(Path directory) {
         return unchecked(() -> {
-            try (Stream<Path> files = Files.walk(folder)) {
+            try (Stream<Path> files = Files.walk(directory)) {
                 return files.sorted().toList();
             }
         });
@@ -202,7 +204,7 @@ final class SimDisk {
 
     /** The disk as one process sees it. Faults end for a process that has died. */
     private final class Mount implements FileAccess {
-        final Path folder = root.resolveSibling(root.getFileName() + "-run" + mounts++);
+        final Path directory = root.resolveSibling(root.getFileName() + "-run" + mounts++);
         int openFiles;
 
         void submit(SimProcess process, Runnable task) {

@@ -19,7 +19,7 @@ record SimDrainContext(SimNetwork network) implements DrainContext {
     }
 
     @Override
-    public CompletableFuture<?> sayFarewell() {
+    public CompletableFuture<?> unregister() {
         return CompletableFuture.completedFuture(null);
     }
 }

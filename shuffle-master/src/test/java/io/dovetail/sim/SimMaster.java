@@ -3,7 +3,7 @@ package io.dovetail.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.primitives.Longs;
-import io.dovetail.api.auth.Principal.DrawnEpoch;
+import io.dovetail.api.auth.Principal.NewEpoch;
 import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.master.core.JobCoordinator;
@@ -41,18 +41,18 @@ final class SimMaster {
     private final Clock clock;
     private final SimNetwork network;
     private final ShuffleCoordinator master;
-    private final JobSettings policy;
+    private final JobSettings settings;
     private int idleJobs;
 
-    SimMaster(Clock clock, SimNetwork network, JobSettings policy) {
+    SimMaster(Clock clock, SimNetwork network, JobSettings settings) {
         this.clock = clock;
         this.network = network;
-        this.policy = policy;
+        this.settings = settings;
         process = new SimProcess(clock);
         master = new ShuffleCoordinator(
                 new ShuffleClient(network.seenFrom(process), new MemoryBudget(0, 1)), network.seeds());
         master.start();
-        job = master.register(new DrawnEpoch(clock.random().nextLong(), 0), policy, this::announce);
+        job = master.register(new NewEpoch(clock.random().nextLong(), 0), settings, this::announce);
     }
 
     private CompletableFuture<?> announce(List<byte[]> names) {
@@ -85,20 +85,20 @@ final class SimMaster {
     void addIdleJobs(int count) {
         for (; idleJobs < count; idleJobs++) {
             master.register(
-                            new DrawnEpoch(clock.random().nextLong(), 0),
-                            policy,
+                            new NewEpoch(clock.random().nextLong(), 0),
+                            settings,
                             names -> CompletableFuture.completedFuture(null))
                     .place(idleJobs, () -> new byte[0], producers);
         }
     }
 
     void release(Output output) {
-        master.release(output.epoch(), output.placed.rank(), output.number());
+        master.release(output.epoch(), output.placed.fencingToken(), output.number());
     }
 
     /** Takes over from a snapshot, as it would come out of Flink's store. */
-    void adopt(JobSnapshot handover) {
-        job.adopt(SimDisk.unchecked(() -> JobSnapshot.decode(handover.encode())), clock.now());
+    void adopt(JobSnapshot jobSnapshot) {
+        job.adopt(SimDisk.unchecked(() -> JobSnapshot.decode(jobSnapshot.encode())), clock.now());
     }
 
     JobSnapshot snapshot() {

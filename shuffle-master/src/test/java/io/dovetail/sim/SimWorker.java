@@ -59,9 +59,9 @@ final class SimWorker {
     private long id;
     private Endpoint address;
     private SimProcess process;
-    private WorkerContext service;
-    private WorkerLifecycle duty;
-    private WorkerLocation site = WorkerLocation.UNSTATED;
+    private WorkerContext context;
+    private WorkerLifecycle lifecycle;
+    private WorkerLocation location = WorkerLocation.UNSTATED;
     private MemoryBudget peerMemory;
     private final Clock clock;
 
@@ -93,22 +93,22 @@ final class SimWorker {
         RequestDispatcher dispatcher = new RequestDispatcher(serving, List.of());
         network.listen(address, started, () -> dispatcher.accept(started, "a client"));
         process = started;
-        service = serving;
+        context = serving;
         heapForClients = HEAP_FOR_CLIENTS;
-        service.setSite(site);
+        context.setLocation(location);
         Executor fileWriter = task -> started.execute(() -> {
             if (!started.isDead()) {
                 task.run();
             }
         });
-        duty = SimDisk.unchecked(() -> new WorkerLifecycle(
+        lifecycle = SimDisk.unchecked(() -> new WorkerLifecycle(
                 serving,
                 mounted.stream().map(StoreAccess::directoryOf).toList(),
                 RESTART_WAIT,
                 fileWriter,
                 () -> Instant.ofEpochMilli(clock.now())));
-        duty.start(new SimDrainContext(network));
-        exitAfter(duty.mayExit());
+        lifecycle.start(new SimDrainContext(network));
+        exitAfter(lifecycle.mayExit());
     }
 
     /** Applies to the next process of this worker, and to no later one. */
@@ -117,11 +117,11 @@ final class SimWorker {
     }
 
     long freeHeapForClients() {
-        return service.seating().limits().heapBytes() - service.seating().heldBytes();
+        return context.admission().limits().heapBytes() - context.admission().heldBytes();
     }
 
     long refusalsAtLimits() {
-        return service.seating().refusals();
+        return context.admission().refusals();
     }
 
     void stateZone(String zone) {
@@ -134,16 +134,16 @@ final class SimWorker {
     }
 
     void drain(Optional<Duration> deadline) {
-        duty.drain(deadline);
+        lifecycle.drain(deadline);
     }
 
     void cancelDrain() {
-        duty.cancel();
+        lifecycle.cancel();
     }
 
     /** As by SIGTERM. */
     void terminate() {
-        exitAfter(duty.prepareToStop());
+        exitAfter(lifecycle.prepareToStop());
     }
 
     private void exitAfter(CompletableFuture<Void> lastWords) {
@@ -156,16 +156,16 @@ final class SimWorker {
     }
 
     DrainStatus progress() {
-        return duty.progress();
+        return lifecycle.drainStatus();
     }
 
     boolean isReady() {
-        return isUp() && duty.unreadiness().isEmpty();
+        return isUp() && lifecycle.notReadyReason().isEmpty();
     }
 
     void setSite(WorkerLocation value) {
-        site = value;
-        service.setSite(value);
+        location = value;
+        context.setLocation(value);
     }
 
     void startAtNewAddress() {
@@ -197,7 +197,7 @@ final class SimWorker {
             disks.forEach(SimDisk::onCrash);
             network.socketsOf(process).forEach(sever);
             process.die(WIND_DOWN_MILLIS);
-            duty.close();
+            lifecycle.close();
         }
     }
 
@@ -207,12 +207,12 @@ final class SimWorker {
 
     /** Whether it has told its clients that it restarts. */
     boolean hasAnnouncedRestart() {
-        return service.announcer().notice().standing() == WorkerState.RESTARTING;
+        return context.stateNotifier().state().state() == WorkerState.RESTARTING;
     }
 
     /** Like {@link #has}, but also while the disk is out. */
     boolean stores(Output output) {
-        EpochCatalog epoch = service.store().epochFor(Principal.ADMIN, output.epoch());
+        EpochCatalog epoch = context.store().epochFor(Principal.ADMIN, output.epoch());
         return epoch != null && epoch.inventory().committed().contains(output.number());
     }
 
@@ -221,7 +221,7 @@ final class SimWorker {
         if (!stores(output)) {
             return null;
         }
-        StoredPartition copy = service.store().find(output.epoch(), output.number());
+        StoredPartition copy = context.store().find(output.epoch(), output.number());
         return copy != null
                 ? disks.stream()
                         .filter(disk -> disk.wasMountedAt(StoreAccess.directoryOf(copy)))
@@ -243,17 +243,17 @@ final class SimWorker {
     }
 
     WorkerStats stats() {
-        return service.stats();
+        return context.stats();
     }
 
     /** Why it takes no new partitions, or empty if it does. */
     String obstacle() {
-        return service.store().disks().obstacle();
+        return context.store().disks().unavailableReason();
     }
 
     /** Whether its latest process, dead or alive, has committed this partition. */
     boolean has(Output output) {
-        return service.store().find(output.epoch(), output.number()) != null;
+        return context.store().find(output.epoch(), output.number()) != null;
     }
 
     List<Path> files(String suffix) {
@@ -269,11 +269,11 @@ final class SimWorker {
     /** Names something that the worker still holds, or is empty. */
     String leftover() {
         WorkerStats stats = stats();
-        if (!service.store().epochs().isEmpty()
+        if (!context.store().epochs().isEmpty()
                 || stats.openStreams() != 0
                 || stats.openFiles() != 0
                 || stats.bufferedBytes() != 0) {
-            return service.store().epochs().size() + " epochs, " + stats;
+            return context.store().epochs().size() + " epochs, " + stats;
         }
         for (SimDisk disk : disks) {
             if (disk.openFiles() != 0 || !disk.jobEntries().isEmpty()) {

@@ -106,10 +106,10 @@ class SitesTest extends DirectedTest {
         awaitCopies(outputs, 2);
         assertThat(first.process().dialled).containsExactly(byAddress);
 
-        JobSnapshot handover = master.snapshot();
+        JobSnapshot jobSnapshot = master.snapshot();
         master.kill();
         master = cluster.startMaster(2);
-        master.adopt(handover);
+        master.adopt(jobSnapshot);
         assertThat(master.recover(outputs, MINUTE)).hasSize(2);
         assertReadable(outputs);
         assertReadable(write(2));

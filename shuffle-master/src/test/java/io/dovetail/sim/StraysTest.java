@@ -17,14 +17,14 @@ class StraysTest extends DirectedTest {
 
     private List<SimWorker> workersOf(Output output) {
         return workers.stream()
-                .filter(worker -> output.placed.job().roster().contains(worker.address()))
+                .filter(worker -> output.placed.job().workers().contains(worker.address()))
                 .toList();
     }
 
-    private void failOver(JobSnapshot handover, int replicas) {
+    private void failOver(JobSnapshot jobSnapshot, int replicas) {
         master.kill();
         master = cluster.startMaster(replicas);
-        master.adopt(handover);
+        master.adopt(jobSnapshot);
     }
 
     private void assertKeptAndFreed(List<Output> outputs) {
@@ -48,14 +48,14 @@ class StraysTest extends DirectedTest {
     void whatAWriterPutOnAWorkerOfItsOwnChoiceIsLeased(boolean newMaster) {
         start(WORKERS, 1);
         Output output = place(Output.Shape.SMALL);
-        JobSnapshot handover = master.snapshot();
+        JobSnapshot jobSnapshot = master.snapshot();
         master.process.freeze();
         workersOf(output).forEach(SimWorker::kill);
         cluster.startWriting(output, 1).awaitSuccess();
         assertReadable(List.of(output));
 
         if (newMaster) {
-            failOver(handover, 1);
+            failOver(jobSnapshot, 1);
             assertThat(master.recover(List.of(output), MINUTE)).containsExactly(output);
         } else {
             master.process.thaw();
@@ -85,7 +85,7 @@ class StraysTest extends DirectedTest {
         cluster.leaseMillis = 2 * MINUTE;
         start(WORKERS, 1);
         List<Output> outputs = write(8);
-        JobSnapshot handover = master.snapshot();
+        JobSnapshot jobSnapshot = master.snapshot();
         if (!itsMaster.equals("is there")) {
             master.process.freeze();
         }
@@ -95,7 +95,7 @@ class StraysTest extends DirectedTest {
         leavers.forEach(cluster::retire);
 
         if (itsMaster.equals("is replaced")) {
-            failOver(handover, 1);
+            failOver(jobSnapshot, 1);
             assertThat(master.recover(outputs, MINUTE)).hasSameSizeAs(outputs);
         }
         master.process.thaw();

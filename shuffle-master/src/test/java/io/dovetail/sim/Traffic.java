@@ -2,8 +2,8 @@ package io.dovetail.sim;
 
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
-import io.dovetail.api.wire.ControlMessages.Heartbeat;
-import io.dovetail.api.wire.ControlMessages.Lease;
+import io.dovetail.api.wire.LeaseMessages.Heartbeat;
+import io.dovetail.api.wire.LeaseMessages.Lease;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.Protocol;
 import io.netty.buffer.ByteBuf;
@@ -21,8 +21,8 @@ final class Traffic {
     void count(Message message) {
         messages.add(message.getClass());
         bytes.merge(message.getClass(), (long) sizeOf(message), Long::sum);
-        if (message instanceof Heartbeat sync) {
-            for (Lease lease : sync.leases()) {
+        if (message instanceof Heartbeat heartbeat) {
+            for (Lease lease : heartbeat.leases()) {
                 largestLeaseBytes =
                         Math.max(largestLeaseBytes, sizeOf(new Heartbeat(List.of(lease), List.of(), List.of())));
             }

@@ -269,7 +269,7 @@ final class Workload {
     /** Replaces the master. An old one that lives on releases everything once it has been deposed. */
     void failOver(boolean oldOneDies) {
         SimMaster old = master;
-        JobSnapshot handover = old.snapshot();
+        JobSnapshot jobSnapshot = old.snapshot();
         hasLeader = false;
         old.onLoss = loss -> producersOf(loss::includes).forEach(each -> {
             require(excuses.coverLoss(each.attempt.output), "the old master gave up " + each.attempt.output, null);
@@ -293,7 +293,7 @@ final class Workload {
         }
         master = cluster.startMaster(replicas);
         master.onLoss = this::onLoss;
-        master.adopt(handover);
+        master.adopt(jobSnapshot);
         List<Output> found = master.recover(needed, RECOVERY_TIMEOUT_MILLIS);
         for (Producer producer : producersOf(output -> !found.contains(output))) {
             Output output = producer.attempt.output;

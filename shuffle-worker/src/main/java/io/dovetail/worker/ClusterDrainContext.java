@@ -33,35 +33,35 @@ import java.util.function.Supplier;
 /** Finds the other workers as the web page does, and gives them this one's records of jobs. */
 public final class ClusterDrainContext implements DrainContext {
     /** As many as a master gives a record to. */
-    private static final int KEEPERS = 2;
+    private static final int RECORD_REPLICAS = 2;
 
     private static final int RECORDS_AT_ONCE = 4;
 
     /** A worker that stays, and the records that it has, by run. */
-    private record Heir(Endpoint endpoint, Map<RunId, JobSummary> records) {
+    private record RecordTarget(Endpoint endpoint, Map<RunId, JobSummary> records) {
         boolean keeps(JobSummary job) {
             JobSummary kept = records.get(RunId.of(job));
             return kept != null && !job.supersedes(kept);
         }
     }
 
-    private final WorkerContext service;
+    private final WorkerContext context;
     private final JobHistoryHandler history;
-    private final Supplier<CompletableFuture<ClusterQueryService.ClusterQuery>> visits;
+    private final Supplier<CompletableFuture<ClusterQueryService.ClusterQuery>> queries;
 
     public ClusterDrainContext(
-            WorkerContext service,
+            WorkerContext context,
             JobHistoryHandler history,
-            Supplier<CompletableFuture<ClusterQueryService.ClusterQuery>> visits) {
-        this.service = service;
+            Supplier<CompletableFuture<ClusterQueryService.ClusterQuery>> queries) {
+        this.context = context;
         this.history = history;
-        this.visits = visits;
+        this.queries = queries;
     }
 
     @Override
     public CompletableFuture<List<Endpoint>> workers() {
-        return visits.get()
-                .thenApply(visit -> visit.view().workers().stream()
+        return queries.get()
+                .thenApply(query -> query.view().workers().stream()
                         .map(WorkerView::endpoint)
                         .filter(Objects::nonNull)
                         .toList());
@@ -69,10 +69,10 @@ public final class ClusterDrainContext implements DrainContext {
 
     @Override
     public CompletableFuture<?> handOverRecords(Set<Long> staying) {
-        return visits.get().thenCompose(visit -> {
-            List<Heir> heirs = heirs(visit.view().workers(), staying);
-            List<StoredJob> own = history.listings();
-            if (heirs.isEmpty() && !own.isEmpty()) {
+        return queries.get().thenCompose(query -> {
+            List<RecordTarget> targets = targets(query.view().workers(), staying);
+            List<StoredJob> own = history.storedJobs();
+            if (targets.isEmpty() && !own.isEmpty()) {
                 return CompletableFuture.failedFuture(new IOException("no other worker can take its records of "
                         + own.size() + " jobs; start one, and name it in --peers"));
             }
@@ -81,34 +81,34 @@ public final class ClusterDrainContext implements DrainContext {
             for (int i = 0; i < own.size(); i++) {
                 JobSummary job = own.get(i).summary();
                 int lane = i % RECORDS_AT_ONCE;
-                lanes.set(lane, lanes.get(lane).thenComposeAsync(before -> handOver(job, heirs), service.loop()));
+                lanes.set(lane, lanes.get(lane).thenComposeAsync(before -> handOver(job, targets), context.loop()));
             }
             return Futures.allOf(lanes.stream());
         });
     }
 
-    private static List<Heir> heirs(List<WorkerView> workers, Set<Long> staying) {
-        List<Heir> heirs = new ArrayList<>();
+    private static List<RecordTarget> targets(List<WorkerView> workers, Set<Long> staying) {
+        List<RecordTarget> targets = new ArrayList<>();
         for (WorkerView worker : workers) {
             Endpoint endpoint = worker.endpoint();
             if (endpoint != null && worker.reachable() && worker.id().stream().anyMatch(staying::contains)) {
                 Map<RunId, JobSummary> records = new HashMap<>();
-                worker.jobs().forEach(listing -> records.put(RunId.of(listing.summary()), listing.summary()));
-                heirs.add(new Heir(endpoint, records));
+                worker.jobs().forEach(storedJob -> records.put(RunId.of(storedJob.summary()), storedJob.summary()));
+                targets.add(new RecordTarget(endpoint, records));
             }
         }
-        return heirs;
+        return targets;
     }
 
-    private CompletableFuture<Void> handOver(JobSummary job, List<Heir> heirs) {
-        List<Heir> others = new ArrayList<>(heirs);
-        others.removeIf(heir -> heir.keeps(job));
-        int kept = heirs.size() - others.size();
-        if (kept >= KEEPERS || others.isEmpty()) {
+    private CompletableFuture<Void> handOver(JobSummary job, List<RecordTarget> targets) {
+        List<RecordTarget> others = new ArrayList<>(targets);
+        others.removeIf(target -> target.keeps(job));
+        int kept = targets.size() - others.size();
+        if (kept >= RECORD_REPLICAS || others.isEmpty()) {
             return CompletableFuture.completedFuture(null);
         }
         Collections.rotate(others, (int) job.run());
-        return history.bequeath(RunId.of(job))
+        return history.exportRecord(RunId.of(job))
                 // A failing disk holds up the drain only for a record that no other worker has.
                 .exceptionallyCompose(failure -> kept > 0
                         ? CompletableFuture.completedFuture(Optional.empty())
@@ -118,33 +118,33 @@ public final class ClusterDrainContext implements DrainContext {
     }
 
     /** Tries each in turn until enough keep the record. One is enough if no other takes it. */
-    private CompletableFuture<Void> offer(PutJob record, List<Heir> heirs, int kept) {
-        Endpoint heir = heirs.get(0).endpoint;
-        List<Heir> rest = heirs.subList(1, heirs.size());
-        return tell(heir, record)
+    private CompletableFuture<Void> offer(PutJob record, List<RecordTarget> targets, int kept) {
+        Endpoint target = targets.get(0).endpoint;
+        List<RecordTarget> rest = targets.subList(1, targets.size());
+        return tell(target, record)
                 .handle((done, failure) -> {
                     int keptNow = failure == null ? kept + 1 : kept;
-                    if (keptNow < KEEPERS && !rest.isEmpty()) {
+                    if (keptNow < RECORD_REPLICAS && !rest.isEmpty()) {
                         return offer(record, rest, keptNow);
                     }
                     return failure == null || kept > 0
                             ? CompletableFuture.<Void>completedFuture(null)
                             : CompletableFuture.<Void>failedFuture(
-                                    new IOException("no other worker takes its records of jobs: " + heir + " ("
+                                    new IOException("no other worker takes its records of jobs: " + target + " ("
                                             + Failures.describe(failure) + ")"));
                 })
                 .thenCompose(next -> next);
     }
 
     @Override
-    public CompletableFuture<?> sayFarewell() {
+    public CompletableFuture<?> unregister() {
         return workers()
-                .thenCompose(all -> FanOut.ask(all, worker -> tell(worker, new UnregisterWorker(service.workerId()))));
+                .thenCompose(all -> FanOut.ask(all, worker -> tell(worker, new UnregisterWorker(context.workerId()))));
     }
 
     private CompletableFuture<Done> tell(Endpoint worker, ControlRequest news) {
         // A drain is an administrator's order, and no other key may store the record of any tenant.
-        ShuffleClient client = service.keys().clientAs(service.clientForQuestions(), Principal.ADMIN);
-        return service.loop().submit(() -> client.call(worker, news, Done.class));
+        ShuffleClient client = context.keys().clientAs(context.clientForQueries(), Principal.ADMIN);
+        return context.loop().submit(() -> client.call(worker, news, Done.class));
     }
 }

@@ -68,8 +68,8 @@ public final class Worker implements AutoCloseable {
     private static final int STOP_SECONDS = 15;
 
     private final Closer resources;
-    private final WorkerContext service;
-    private final WorkerLifecycle duty;
+    private final WorkerContext context;
+    private final WorkerLifecycle lifecycle;
     private final DataServer data;
     private final HttpServer http;
 
@@ -78,69 +78,69 @@ public final class Worker implements AutoCloseable {
         ServerTls tls = ServerTls.open(config.tls());
         resources.register(tls::close);
         Keys keys = openKeys(config, resources);
-        List<DataDirectory> folders = new ArrayList<>();
+        List<DataDirectory> directories = new ArrayList<>();
         for (Path dir : config.dirs) {
-            DataDirectory folder = DataDirectory.lock(dir);
-            resources.register(folder::close);
-            folders.add(folder);
+            DataDirectory directory = DataDirectory.lock(dir);
+            resources.register(directory::close);
+            directories.add(directory);
         }
-        long id = DataDirectory.identify(folders);
+        long id = DataDirectory.identify(directories);
         List<ExecutorService> diskThreads =
-                folders.stream().map(folder -> newDiskThreads()).toList();
-        PartitionStore store = openStore(config, folders, keys, diskThreads, resources);
+                directories.stream().map(directory -> newDiskThreads()).toList();
+        PartitionStore store = openStore(config, directories, keys, diskThreads, resources);
         ShuffleClient peers = new ShuffleClient(
                 new SocketNetwork("dovetail-peers", tls.towardsPeers()), new MemoryBudget(PEER_MEMORY_BYTES, 4));
         resources.register(peers::close);
-        service = new WorkerContext(
-                new WorkerId(id, Ids.random(), next -> recordId(next, folders, diskThreads)),
+        context = new WorkerContext(
+                new WorkerId(id, Ids.random(), next -> recordId(next, directories, diskThreads)),
                 store,
                 peers,
                 keys,
                 ClientLimits.ofThisProcess());
         // Operators' questions have a thread and connections of their own, so that they cannot hold up a copy.
-        ShuffleClient inquirer =
+        ShuffleClient queryClient =
                 new ShuffleClient(new SocketNetwork("dovetail-inquiries", tls.towardsPeers()), new MemoryBudget(0, 1));
-        resources.register(inquirer::close);
+        resources.register(queryClient::close);
         InstantSource clock = InstantSource.system();
         Path home = JobHistoryHandler.homeOf(config.dirs);
         MembershipHandler membership =
-                new MembershipHandler(home, keys, inquirer, config.bind.isLoopbackAddress(), clock);
+                new MembershipHandler(home, keys, queryClient, config.bind.isLoopbackAddress(), clock);
         resources.register(membership::close);
         JobHistoryHandler history = new JobHistoryHandler(
-                service, home, config.jobStoreCacheBytes, config.jobStoreExpiration, inquirer.loop(), clock);
+                context, home, config.jobStoreCacheBytes, config.jobStoreExpiration, queryClient.loop(), clock);
         resources.register(history::close);
-        PollHandler polls = new PollHandler(service, history, membership.addresses(), clock);
+        PollHandler polls = new PollHandler(context, history, membership.peers(), clock);
         RequestDispatcher dispatcher =
-                new RequestDispatcher(service, List.of(history, membership, polls, new ReleaseHandler(store, history)));
+                new RequestDispatcher(context, List.of(history, membership, polls, new ReleaseHandler(store, history)));
 
         ExecutorService drainFiles = Threads.newPool("dovetail-drain", 1, Integer.MAX_VALUE);
         resources.register(() -> Threads.stop("The drain file", List.of(drainFiles)));
-        duty = new WorkerLifecycle(
-                service, Lists.transform(folders, DataDirectory::path), config.restartWait, drainFiles, clock);
-        resources.register(duty::close);
-        service.setSite(config.site().withDefaultPort(config.port));
+        lifecycle = new WorkerLifecycle(
+                context, Lists.transform(directories, DataDirectory::path), config.restartWait, drainFiles, clock);
+        resources.register(lifecycle::close);
+        context.setLocation(config.location().withDefaultPort(config.port));
         data = listen(config, config.port, "--port", address -> DataServer.start(address, dispatcher, tls));
         resources.register(data::close);
         // Only now is the port known, if it was left to the system.
-        service.setSite(config.site().withDefaultPort(data.port()));
+        context.setLocation(config.location().withDefaultPort(data.port()));
         String bound = describe(config.bind, data.port());
         List<WorkerAddress> listed = config.peers;
-        Function<Principal, CompletableFuture<ClusterQueryService.ClusterQuery>> inquiries = ClusterQueryService.perKey(
+        Function<Principal, CompletableFuture<ClusterQueryService.ClusterQuery>> queries = ClusterQueryService.perKey(
                 keys,
                 asker -> new ClusterQueryService(
-                        keys.clientAs(inquirer, asker),
+                        keys.clientAs(queryClient, asker),
                         asker,
                         polls,
                         request -> dispatcher.answer(asker, request),
                         bound,
-                        membership.addresses(),
+                        membership.peers(),
                         listed,
                         clock));
-        List<Route> routes = new ArrayList<>(RestRoutes.routes(inquiries));
-        duty.start(new ClusterDrainContext(service, history, () -> inquiries.apply(Principal.ADMIN)));
-        routes.add(Route.health(duty::unreadiness));
-        routes.addAll(DrainRoutes.of(duty, clock));
-        routes.add(MetricsRoute.of(service, duty));
+        List<Route> routes = new ArrayList<>(RestRoutes.routes(queries));
+        lifecycle.start(new ClusterDrainContext(context, history, () -> queries.apply(Principal.ADMIN)));
+        routes.add(Route.health(lifecycle::notReadyReason));
+        routes.addAll(DrainRoutes.of(lifecycle, clock));
+        routes.add(MetricsRoute.of(context, lifecycle));
         routes.addAll(WebPage.routes());
         http = listen(config, config.httpPort, "--http-port", address -> HttpServer.start(address, routes, keys, tls));
         resources.register(http::close);
@@ -148,7 +148,7 @@ public final class Worker implements AutoCloseable {
         LOG.info(
                 "Worker {} serves {} partitions from {} on {} ({}), and HTTP on port {}.",
                 Ids.format(id),
-                service.stats().partitions(),
+                context.stats().partitions(),
                 config.dirs,
                 bound,
                 Transport.name(),
@@ -168,10 +168,10 @@ public final class Worker implements AutoCloseable {
         }
     }
 
-    private static void recordId(long id, List<DataDirectory> folders, List<ExecutorService> diskThreads) {
-        for (int i = 0; i < folders.size(); i++) {
-            DataDirectory folder = folders.get(i);
-            diskThreads.get(i).execute(() -> folder.changeId(id));
+    private static void recordId(long id, List<DataDirectory> directories, List<ExecutorService> diskThreads) {
+        for (int i = 0; i < directories.size(); i++) {
+            DataDirectory directory = directories.get(i);
+            diskThreads.get(i).execute(() -> directory.changeId(id));
         }
     }
 
@@ -193,16 +193,16 @@ public final class Worker implements AutoCloseable {
 
     private static PartitionStore openStore(
             WorkerConfig config,
-            List<DataDirectory> folders,
+            List<DataDirectory> directories,
             Keys keys,
             List<ExecutorService> threads,
             Closer resources)
             throws StartupException {
         FileAccess access = config.tls().isOn() ? config.fileAccess.withoutZeroCopy() : config.fileAccess;
-        int count = folders.size();
+        int count = directories.size();
         List<Disk> disks = IntStream.range(0, count)
                 .mapToObj(i -> new Disk(
-                        folders.get(i).path(),
+                        directories.get(i).path(),
                         threads.get(i),
                         access,
                         config.memoryBytes / count,
@@ -250,21 +250,22 @@ public final class Worker implements AutoCloseable {
     }
 
     public WorkerStats stats() {
-        return service.stats();
+        return context.stats();
     }
 
     /** Completes when a drain has ended, and the worker is no longer needed. */
     public CompletableFuture<Void> drained() {
-        return duty.mayExit();
+        return lifecycle.mayExit();
     }
 
     public boolean isDraining() {
-        return duty.progress().state() == WorkerState.DRAINING;
+        return lifecycle.drainStatus().state() == WorkerState.DRAINING;
     }
 
     /** Tells the clients that the worker means to return, gives open writes some seconds to move, and closes. */
     public void stop() {
-        duty.prepareToStop()
+        lifecycle
+                .prepareToStop()
                 .completeOnTimeout(null, STOP_SECONDS, SECONDS)
                 .exceptionally(failure -> null)
                 .join();

@@ -49,10 +49,10 @@ class AuthenticationTest {
     private static final Key NEXT_ETL = Keyring.key("etl");
 
     @TempDir
-    Path folder;
+    Path directory;
 
     private Worker start(String name, Key... keys) throws Exception {
-        return Worker.start(Keyring.workerIn(folder.resolve(name), keys));
+        return Worker.start(Keyring.workerIn(directory.resolve(name), keys));
     }
 
     private static Connection connect(ShuffleClient client, int port) throws Exception {
@@ -117,7 +117,7 @@ class AuthenticationTest {
     @Test
     void neitherSideDoesWithoutKeysIfItHasThem() throws Exception {
         try (Worker locked = start("a", ETL);
-                Worker open = Worker.start(Shuffler.workerIn(folder.resolve("b")));
+                Worker open = Worker.start(Shuffler.workerIn(directory.resolve("b")));
                 Shuffler keyless = new Shuffler(1, 0).withShortWait();
                 Shuffler job = Keyring.job(ETL).withShortWait()) {
             assertThatThrownBy(() -> keyless.write(locked.port(), 0, 1, PIECES))
@@ -177,7 +177,7 @@ class AuthenticationTest {
                     List.of(connect(old.client, worker.port()), connect(both.client, worker.port()));
             both.send(writer, 0, PIECES);
 
-            Keyring.write(folder.resolve("a"), NEXT_ETL);
+            Keyring.write(directory.resolve("a"), NEXT_ETL);
             for (Connection connection : connections) {
                 connection.closed().get(1, MINUTES);
             }
@@ -190,7 +190,7 @@ class AuthenticationTest {
 
     @Test
     void aWorkersProofIsOfNoUseToWhoeverPassesItOn() throws Exception {
-        Keys keys = Keys.read(Keyring.write(folder.resolve("asker"), PEER));
+        Keys keys = Keys.read(Keyring.write(directory.resolve("asker"), PEER));
         try (Worker worker = start("a", PEER);
                 Tap relay = new Tap(worker);
                 Shuffler base = new Shuffler(1, 0)) {
@@ -202,9 +202,9 @@ class AuthenticationTest {
 
     @Test
     void aWorkersProofHoldsAtAnAdvertisedAddress() throws Exception {
-        Keys keys = Keys.read(Keyring.write(folder.resolve("asker"), PEER));
+        Keys keys = Keys.read(Keyring.write(directory.resolve("asker"), PEER));
         try (Tap translation = new Tap();
-                Worker worker = Worker.start(Keyring.workerIn(folder.resolve("a"), PEER)
+                Worker worker = Worker.start(Keyring.workerIn(directory.resolve("a"), PEER)
                         .with(c -> c.advertise = Optional.of(new WorkerAddress("127.0.0.1", translation.port()))));
                 Shuffler base = new Shuffler(1, 0)) {
             translation.leadTo(worker);

@@ -8,11 +8,11 @@ import static org.awaitility.Awaitility.await;
 import com.google.common.collect.Lists;
 import io.dovetail.api.client.PartitionWriter;
 import io.dovetail.api.testkit.NoLeaks;
-import io.dovetail.api.wire.ControlMessages.Heartbeat;
-import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
-import io.dovetail.api.wire.ControlMessages.Lease;
-import io.dovetail.api.wire.ControlMessages.LivePartitions;
 import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LeaseMessages.Heartbeat;
+import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
+import io.dovetail.api.wire.LeaseMessages.Lease;
+import io.dovetail.api.wire.LeaseMessages.LivePartitions;
 import io.dovetail.worker.Shuffler.Piece;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -38,7 +38,7 @@ class DataPathTest {
     private static final long CLIENT_MEMORY = 8 << 20;
 
     @TempDir
-    Path folder;
+    Path directory;
 
     private final Shuffler shuffler = new Shuffler(1, CLIENT_MEMORY);
     private Worker worker;
@@ -46,7 +46,7 @@ class DataPathTest {
 
     @BeforeEach
     void startWorker() throws IOException {
-        worker = Worker.start(Shuffler.workerIn(folder).with(c -> c.memoryBytes = 0));
+        worker = Worker.start(Shuffler.workerIn(directory).with(c -> c.memoryBytes = 0));
         port = worker.port();
     }
 
@@ -72,7 +72,7 @@ class DataPathTest {
         List<Shuffler.Consumption> readers = Stream.generate(() -> shuffler.startReading(port, 1, 1, 0))
                 .limit(1000)
                 .toList();
-        await().atMost(1, TimeUnit.MINUTES).until(() -> readers.stream().allMatch(each -> each.reader.hasNews()));
+        await().atMost(1, TimeUnit.MINUTES).until(() -> readers.stream().allMatch(each -> each.reader.isAvailable()));
 
         assertThat(worker.stats().openStreams()).isGreaterThan(950);
         byte[] expected = Shuffler.slice(pieces, 1, 1);
@@ -104,7 +104,7 @@ class DataPathTest {
 
         Shuffler.Consumption consumption =
                 shuffler.startReading(port, 0, 0, IntStream.range(0, 40).toArray());
-        await().atMost(1, TimeUnit.MINUTES).until(consumption.reader::hasNews);
+        await().atMost(1, TimeUnit.MINUTES).until(consumption.reader::isAvailable);
 
         assertThat(worker.stats().openStreams()).isOne();
         assertThat(consumption.finish().get(39))
@@ -163,7 +163,7 @@ class DataPathTest {
             shuffler.write(port, partition, 2, Shuffler.noise(partition, 2, 1, 100));
         }
 
-        try (Stream<Path> files = Files.walk(folder)) {
+        try (Stream<Path> files = Files.walk(directory)) {
             assertThat(files.filter(file -> file.toString().endsWith(".data"))).hasSize(1);
         }
     }
@@ -213,7 +213,7 @@ class DataPathTest {
                 true,
                 new LivePartitions(1, new RoaringBitmap(), false),
                 List.of(),
-                JobWorkerList.NO_NEWS,
+                JobWorkerList.UNCHANGED,
                 1,
                 new RoaringBitmap());
         shuffler.call(port, new Heartbeat(List.of(releaseAll), List.of(), List.of()), HeartbeatResponse.class);

@@ -15,17 +15,17 @@ import io.dovetail.api.history.StoredJob;
 import io.dovetail.api.wire.ClusterMessages.AnnouncePeers;
 import io.dovetail.api.wire.ClusterMessages.Cursor;
 import io.dovetail.api.wire.ClusterMessages.Poll;
-import io.dovetail.api.wire.ClusterMessages.Polled;
-import io.dovetail.api.wire.ControlMessages.Heartbeat;
-import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
-import io.dovetail.api.wire.ControlMessages.Lease;
-import io.dovetail.api.wire.ControlMessages.LivePartitions;
+import io.dovetail.api.wire.ClusterMessages.PollResponse;
 import io.dovetail.api.wire.DrainMessages.LeaseState;
 import io.dovetail.api.wire.DrainMessages.ListReplicas;
 import io.dovetail.api.wire.DrainMessages.ReplicaList;
 import io.dovetail.api.wire.DrainMessages.TransferLease;
 import io.dovetail.api.wire.HistoryMessages.PutJob;
 import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LeaseMessages.Heartbeat;
+import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
+import io.dovetail.api.wire.LeaseMessages.Lease;
+import io.dovetail.api.wire.LeaseMessages.LivePartitions;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.worker.Shuffler.Piece;
 import io.dovetail.worker.common.StartupException;
@@ -50,7 +50,7 @@ class DrainTest {
     private static final List<Piece> PIECES = Shuffler.noise(1, 2, 20, 60_000);
 
     @TempDir
-    Path folder;
+    Path directory;
 
     private final List<Worker> workers = new ArrayList<>();
     private final Shuffler shuffler = new Shuffler(7, 0);
@@ -79,15 +79,15 @@ class DrainTest {
         leaver.stop();
 
         assertThat(shuffler.read(heir.port(), 0, 1, 0)).containsExactly(Shuffler.slice(PIECES, 0, 1));
-        assertThat(folder.resolve("leaver/epochs")).isEmptyDirectory();
-        Polled kept = shuffler.call(heir.port(), new Poll(Cursor.START, true), Polled.class);
+        assertThat(directory.resolve("leaver/epochs")).isEmptyDirectory();
+        PollResponse kept = shuffler.call(heir.port(), new Poll(Cursor.START, true), PollResponse.class);
         assertThat(kept.jobs())
-                .extracting(listing -> listing.summary().state())
+                .extracting(storedJob -> storedJob.summary().state())
                 .containsExactlyInAnyOrder(JobState.FINISHED, JobState.RUNNING);
         assertThat(kept.jobs())
-                .filteredOn(listing -> listing.summary().state().hasEnded())
+                .filteredOn(storedJob -> storedJob.summary().state().hasEnded())
                 .extracting(StoredJob::heardAt)
-                .allMatch(time -> time <= kept.facts().time() - age);
+                .allMatch(time -> time <= kept.info().time() - age);
 
         Worker again = start("leaver");
         CheckedClient.get(again, "/health");
@@ -100,7 +100,7 @@ class DrainTest {
         CheckedClient.call(again, "DELETE", "/drain", 200);
         CheckedClient.get(again, "/health?ready");
         shuffler.write(again.port(), 1, 2, PIECES);
-        assertThat(folder.resolve("leaver/drain")).doesNotExist();
+        assertThat(directory.resolve("leaver/drain")).doesNotExist();
     }
 
     @Test
@@ -155,8 +155,8 @@ class DrainTest {
     void theOthersForgetADrainedWorker() throws Exception {
         Worker heir = start("heir");
         Worker leaver = start("leaver", heir);
-        long id = shuffler.call(leaver.port(), new Poll(Cursor.START, true), Polled.class)
-                .facts()
+        long id = shuffler.call(leaver.port(), new Poll(Cursor.START, true), PollResponse.class)
+                .info()
                 .id();
         Endpoint address = Shuffler.at(leaver.port());
         shuffler.call(heir.port(), new AnnouncePeers(List.of(new KnownWorker(id, address, 0))), Done.class);
@@ -172,8 +172,8 @@ class DrainTest {
     @Test
     void withKeysWhatMovesStaysItsTenants() throws Exception {
         Key[] keys = {Keyring.ETL, Keyring.ADS, Keyring.ADMIN, Keyring.PEER};
-        Path path = folder.resolve("leaver");
-        try (Worker heir = Worker.start(Keyring.workerIn(folder.resolve("heir"), keys));
+        Path path = directory.resolve("leaver");
+        try (Worker heir = Worker.start(Keyring.workerIn(directory.resolve("heir"), keys));
                 Shuffler owner = Keyring.job(Keyring.ETL);
                 Shuffler other = Keyring.naming(owner.epoch, Keyring.ADS)) {
             WorkerConfig config = Keyring.workerIn(path, keys)
@@ -194,15 +194,15 @@ class DrainTest {
             }
 
             ListReplicas canvass = new ListReplicas(List.of(owner.epoch));
-            LeaseState takeover = new LeaseState(9, 1_000, 0, 1, LivePartitions.all(), JobWorkerList.NO_NEWS);
+            LeaseState takeover = new LeaseState(9, 1_000, 0, 1, LivePartitions.all(), JobWorkerList.UNCHANGED);
             assertThatThrownBy(() -> other.call(heir.port(), new TransferLease(owner.epoch, takeover), Done.class))
                     .hasMessageContaining("does not belong to ads");
-            assertThat(other.call(heir.port(), canvass, ReplicaList.class).stakes())
+            assertThat(other.call(heir.port(), canvass, ReplicaList.class).replicas())
                     .isEmpty();
-            assertThat(other.call(heir.port(), new Poll(Cursor.START, true), Polled.class)
+            assertThat(other.call(heir.port(), new Poll(Cursor.START, true), PollResponse.class)
                             .jobs())
                     .isEmpty();
-            assertThat(owner.call(heir.port(), new Poll(Cursor.START, true), Polled.class)
+            assertThat(owner.call(heir.port(), new Poll(Cursor.START, true), PollResponse.class)
                             .jobs())
                     .hasSize(1);
             assertThat(owner.read(heir.port(), 0, 1, 0)).containsExactly(Shuffler.slice(PIECES, 0, 1));
@@ -213,7 +213,7 @@ class DrainTest {
     void aMastersLastWordDoesNotCutTheLeaseOfDataThatIsOnItsWay() throws Exception {
         int heir = start("heir").port();
         long hour = Duration.ofHours(1).toMillis();
-        LeaseState terms = new LeaseState(0, hour, hour, 1, LivePartitions.all(), JobWorkerList.NO_NEWS);
+        LeaseState leaseState = new LeaseState(0, hour, hour, 1, LivePartitions.all(), JobWorkerList.UNCHANGED);
         Lease lastWord = new Lease(
                 shuffler.epoch,
                 0,
@@ -222,18 +222,18 @@ class DrainTest {
                 false,
                 LivePartitions.all(),
                 List.of(),
-                JobWorkerList.NO_NEWS,
+                JobWorkerList.UNCHANGED,
                 1,
                 new RoaringBitmap());
 
-        shuffler.call(heir, new TransferLease(shuffler.epoch, terms), Done.class);
+        shuffler.call(heir, new TransferLease(shuffler.epoch, leaseState), Done.class);
         shuffler.call(heir, new Heartbeat(List.of(lastWord), List.of(), List.of()), HeartbeatResponse.class);
         shuffler.write(heir, 0, 2, PIECES);
 
         assertThat(shuffler.call(heir, new ListReplicas(List.of(shuffler.epoch)), ReplicaList.class)
-                        .stakes())
+                        .replicas())
                 .singleElement()
-                .matches(stake -> stake.terms().millisLeft() > hour / 2, "has most of its lease left");
+                .matches(epochReplicas -> epochReplicas.lease().millisLeft() > hour / 2, "has most of its lease left");
     }
 
     @Test
@@ -250,13 +250,14 @@ class DrainTest {
 
     @Test
     void aDamagedRecordOfADrainStopsTheStart() throws Exception {
-        Files.writeString(Files.createDirectories(folder.resolve("a")).resolve("drain"), "format=2\nstate=drained\n");
+        Files.writeString(
+                Files.createDirectories(directory.resolve("a")).resolve("drain"), "format=2\nstate=drained\n");
 
         assertThatThrownBy(() -> start("a")).hasMessageContainingAll("drain is damaged", "delete it");
     }
 
     private Worker start(String name, Worker... peers) throws StartupException {
-        Worker worker = Worker.start(Shuffler.workerIn(folder.resolve(name))
+        Worker worker = Worker.start(Shuffler.workerIn(directory.resolve(name))
                 .with(c -> c.peers = Arrays.stream(peers)
                         .map(peer -> new WorkerAddress("127.0.0.1", peer.port()))
                         .toList()));

@@ -35,13 +35,13 @@ class EventLoopTest {
             "jdk.FileForce");
 
     @TempDir
-    Path folder;
+    Path directory;
 
     @Test
     void theFlightRecorderSeesNoLoopWaitButTheOneThatWeMake() throws Exception {
-        Path dump = folder.resolve("waits.jfr");
+        Path dump = directory.resolve("waits.jfr");
         try (Recording recording = new Recording();
-                Worker worker = Worker.start(Shuffler.workerIn(folder.resolve("data")));
+                Worker worker = Worker.start(Shuffler.workerIn(directory.resolve("data")));
                 Shuffler shuffler = new Shuffler(1, 8 << 20);
                 ServerSocket silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             WAITS.forEach(event ->
@@ -80,7 +80,7 @@ class EventLoopTest {
         }
         if (event.hasField("path")) {
             return String.valueOf(event.getString("path"))
-                    .contains(folder.getFileName().toString());
+                    .contains(directory.getFileName().toString());
         }
         // The JVM's lock for initializing a class is an int array; two loops may meet at one.
         if (event.hasField("monitorClass")

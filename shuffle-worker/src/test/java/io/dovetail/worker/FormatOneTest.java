@@ -11,7 +11,7 @@ import io.dovetail.api.block.Block;
 import io.dovetail.api.history.JobState;
 import io.dovetail.api.wire.ClusterMessages.Cursor;
 import io.dovetail.api.wire.ClusterMessages.Poll;
-import io.dovetail.api.wire.ClusterMessages.Polled;
+import io.dovetail.api.wire.ClusterMessages.PollResponse;
 import io.dovetail.api.wire.DrainMessages.ListReplicas;
 import io.dovetail.api.wire.DrainMessages.ReplicaList;
 import io.dovetail.api.wire.HistoryMessages.GetJob;
@@ -40,27 +40,28 @@ class FormatOneTest {
 
     @Test
     void aFolderOpensWholeWithItsOwnersLeaseJobsAndDrain() throws Exception {
-        Path folder = copyOfSample();
+        Path directory = copyOfSample();
         // The worker would call on whatever listens at those addresses now.
-        Files.delete(folder.resolve("peers"));
+        Files.delete(directory.resolve("peers"));
 
-        try (Worker worker = Worker.start(Keyring.workerIn(folder, ETL, ADS, ADMIN)
+        try (Worker worker = Worker.start(Keyring.workerIn(directory, ETL, ADS, ADMIN)
                         .with(c -> c.jobStoreExpiration = Duration.ofDays(20_000)));
                 Shuffler owner = Keyring.naming(EPOCH, ETL);
                 Shuffler other = Keyring.naming(EPOCH, ADS)) {
             int port = worker.port();
             ListReplicas canvass = new ListReplicas(List.of(EPOCH));
-            assertThat(other.call(port, canvass, ReplicaList.class).stakes()).isEmpty();
+            assertThat(other.call(port, canvass, ReplicaList.class).replicas()).isEmpty();
             assertThat(owner.read(port, 1, 2, 0, 1))
                     .containsExactly(Shuffler.slice(samplePieces(0), 1, 2), Shuffler.slice(samplePieces(1), 1, 2));
             ReplicaList answer = owner.call(port, canvass, ReplicaList.class);
-            assertThat(answer.standing()).isEqualTo(WorkerState.DRAINING);
-            assertThat(answer.stakes())
-                    .map(stake -> stake.terms())
-                    .map(terms -> List.of(terms.rank(), terms.leaseMillis(), (long) terms.replicas()))
+            assertThat(answer.state()).isEqualTo(WorkerState.DRAINING);
+            assertThat(answer.replicas())
+                    .map(epochReplicas -> epochReplicas.lease())
+                    .map(leaseState ->
+                            List.of(leaseState.fencingToken(), leaseState.leaseMillis(), (long) leaseState.replicas()))
                     .containsExactly(List.of(3L, 3_600_000L, 2L));
 
-            assertThat(owner.call(port, new Poll(Cursor.START, true), Polled.class)
+            assertThat(owner.call(port, new Poll(Cursor.START, true), PollResponse.class)
                             .jobs())
                     .extracting(
                             job -> job.summary().state(), job -> job.summary().name())
@@ -69,7 +70,7 @@ class FormatOneTest {
                             .job())
                     .hasValueSatisfying(
                             job -> assertThat(job.snapshots().history()).hasSize(3));
-            assertThat(other.call(port, new Poll(Cursor.START, true), Polled.class)
+            assertThat(other.call(port, new Poll(Cursor.START, true), PollResponse.class)
                             .jobs())
                     .isEmpty();
         }
@@ -84,13 +85,13 @@ class FormatOneTest {
 
     private Path copyOfSample() throws Exception {
         Path sample = Path.of(getClass().getResource("/folder-format-1").toURI());
-        Path folder = temporary.resolve("worker");
+        Path directory = temporary.resolve("worker");
         try (Stream<Path> files = Files.walk(sample)) {
             for (Path file : files.toList()) {
-                Files.copy(file, folder.resolve(sample.relativize(file).toString()));
+                Files.copy(file, directory.resolve(sample.relativize(file).toString()));
             }
         }
-        return folder;
+        return directory;
     }
 
     /** Two index pages, a broadcast, and a compressed block. */

@@ -11,19 +11,19 @@ import static org.awaitility.Awaitility.await;
 
 import io.dovetail.api.auth.Key;
 import io.dovetail.api.testkit.NoLeaks;
-import io.dovetail.api.wire.ControlMessages.CopyOrder;
-import io.dovetail.api.wire.ControlMessages.Heartbeat;
-import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
-import io.dovetail.api.wire.ControlMessages.Lease;
-import io.dovetail.api.wire.ControlMessages.LivePartitions;
 import io.dovetail.api.wire.DrainMessages.LeaseState;
 import io.dovetail.api.wire.DrainMessages.ListReplicas;
 import io.dovetail.api.wire.DrainMessages.ReplicaList;
 import io.dovetail.api.wire.DrainMessages.TransferLease;
 import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LeaseMessages.CopyOrder;
+import io.dovetail.api.wire.LeaseMessages.Heartbeat;
+import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
+import io.dovetail.api.wire.LeaseMessages.Lease;
+import io.dovetail.api.wire.LeaseMessages.LivePartitions;
 import io.dovetail.api.wire.LookupMessages.Describe;
 import io.dovetail.api.wire.LookupMessages.Locate;
-import io.dovetail.api.wire.LookupMessages.Located;
+import io.dovetail.api.wire.LookupMessages.LocateResponse;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.ReadMessages.Missing;
 import io.dovetail.api.wire.ReadMessages.Mode;
@@ -50,10 +50,10 @@ class IsolationTest {
     private static final RoaringBitmap FIRST = RoaringBitmap.bitmapOf(0);
 
     @TempDir
-    Path folder;
+    Path directory;
 
     private Worker start(String name) throws Exception {
-        return Worker.start(Keyring.workerIn(folder.resolve(name), ETL, ADS, ADMIN, PEER));
+        return Worker.start(Keyring.workerIn(directory.resolve(name), ETL, ADS, ADMIN, PEER));
     }
 
     private static HeartbeatResponse sync(
@@ -66,7 +66,7 @@ class IsolationTest {
                 true,
                 wanted,
                 List.of(copies),
-                JobWorkerList.NO_NEWS,
+                JobWorkerList.UNCHANGED,
                 1,
                 new RoaringBitmap());
         return master.call(
@@ -79,7 +79,7 @@ class IsolationTest {
         return reader.call(
                         worker.port(),
                         new Locate(reader.epoch, 0, new RoaringBitmap(), new RoaringBitmap()),
-                        Located.class)
+                        LocateResponse.class)
                 .committed();
     }
 
@@ -96,17 +96,17 @@ class IsolationTest {
                     .isInstanceOf(Done.class);
             assertThatThrownBy(() -> other.write(port, 1, 1, PIECES)).hasMessageContaining("does not belong to");
             other.call(port, new Abort(epoch, 0, ""), Done.class);
-            LeaseState terms = new LeaseState(
-                    9, 1_000, 1_000, 1, new LivePartitions(99, new RoaringBitmap(), false), JobWorkerList.NO_NEWS);
-            assertThatThrownBy(() -> other.call(port, new TransferLease(epoch, terms), Done.class))
+            LeaseState leaseState = new LeaseState(
+                    9, 1_000, 1_000, 1, new LivePartitions(99, new RoaringBitmap(), false), JobWorkerList.UNCHANGED);
+            assertThatThrownBy(() -> other.call(port, new TransferLease(epoch, leaseState), Done.class))
                     .hasMessageContaining("does not belong to");
             if (key.principal().isTenant()) {
                 assertThat(other.call(port, new ListReplicas(List.of(epoch)), ReplicaList.class)
-                                .stakes())
+                                .replicas())
                         .isEmpty();
             }
             HeartbeatResponse report = sync(other, worker, 9, new LivePartitions(99, new RoaringBitmap(), false));
-            assertThat(report.holdings().get(0).committed()).isEmpty();
+            assertThat(report.reports().get(0).committed()).isEmpty();
             assertThat(report.unclaimed()).isEmpty();
         }
     }
@@ -125,9 +125,9 @@ class IsolationTest {
                 assertThat(admin.read(worker.port(), 0, 0, 0)).containsExactly(CONTENT);
                 assertThat(job.read(worker.port(), 0, 0, 0)).containsExactly(CONTENT);
                 assertThat(sync(job, worker, 0, LivePartitions.all())
-                                .holdings()
+                                .reports()
                                 .get(0)
-                                .deposed())
+                                .fenced())
                         .isFalse();
             }
         }
@@ -167,7 +167,7 @@ class IsolationTest {
     void dataFromBeforeTheKeysBelongsToNoTenant() throws Exception {
         // Even an epoch that happens to have a tenant's mark.
         long epoch = ETL.principal().newEpoch();
-        try (Worker worker = Worker.start(Shuffler.workerIn(folder.resolve("a")));
+        try (Worker worker = Worker.start(Shuffler.workerIn(directory.resolve("a")));
                 Shuffler anyone = new Shuffler(epoch, 0)) {
             anyone.write(worker.port(), 0, 1, PIECES);
         }
@@ -185,7 +185,7 @@ class IsolationTest {
             try (Worker worker = start("a")) {
                 job.write(worker.port(), 0, 1, PIECES);
             }
-            Path journal = folder.resolve("a/epochs/%016x/journal".formatted(job.epoch));
+            Path journal = directory.resolve("a/epochs/%016x/journal".formatted(job.epoch));
             byte[] bytes = Files.readAllBytes(journal);
             bytes[0]++;
             Files.write(journal, bytes);
@@ -198,10 +198,10 @@ class IsolationTest {
 
     @Test
     void allThatAWorkerKeepsIsPrivateAndASharedFolderIsLeftAsItIs() throws Exception {
-        Path shared = Files.createDirectory(folder.resolve("shared"));
+        Path shared = Files.createDirectory(directory.resolve("shared"));
         Path foreign = Files.createFile(shared.resolve("notes"));
         Path epochs = Files.createDirectory(shared.resolve("epochs"));
-        for (Path open : List.of(shared, epochs, Files.createDirectory(folder.resolve("empty")))) {
+        for (Path open : List.of(shared, epochs, Files.createDirectory(directory.resolve("empty")))) {
             Files.setPosixFilePermissions(open, PosixFilePermissions.fromString("rwxrwxrwx"));
         }
         for (String name : List.of("new", "empty", "shared")) {
@@ -209,7 +209,7 @@ class IsolationTest {
                     Shuffler job = Keyring.job(ETL)) {
                 job.write(worker.port(), 0, 1, PIECES);
             }
-            try (Stream<Path> paths = Files.walk(folder.resolve(name))) {
+            try (Stream<Path> paths = Files.walk(directory.resolve(name))) {
                 assertThat(paths.filter(path -> !path.equals(shared) && !path.equals(foreign)))
                         .anyMatch(path -> path.endsWith("0.data"))
                         .allSatisfy(path -> assertThat(modeOf(path))

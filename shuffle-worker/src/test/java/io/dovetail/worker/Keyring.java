@@ -26,17 +26,17 @@ final class Keyring {
     }
 
     /** Writes the keys file of the worker in this folder. */
-    static Path write(Path folder, Key... keys) throws IOException {
+    static Path write(Path directory, Key... keys) throws IOException {
         return Files.write(
-                folder.resolveSibling(folder.getFileName() + ".keys"),
+                directory.resolveSibling(directory.getFileName() + ".keys"),
                 Stream.of(keys)
                         .map(key -> key.principal() + "=" + key.secret().reveal())
                         .toList());
     }
 
-    static WorkerConfig workerIn(Path folder, Key... keys) throws IOException {
-        Path file = write(folder, keys);
-        return Shuffler.workerIn(folder).with(c -> c.keys = Optional.of(file));
+    static WorkerConfig workerIn(Path directory, Key... keys) throws IOException {
+        Path file = write(directory, keys);
+        return Shuffler.workerIn(directory).with(c -> c.keys = Optional.of(file));
     }
 
     /** A client with an epoch of its own. */

@@ -34,7 +34,7 @@ class MergeTest {
     private static final int[] ALL = IntStream.range(0, PRODUCERS).toArray();
 
     @TempDir
-    Path folder;
+    Path directory;
 
     private final Shuffler shuffler = new Shuffler(1, 8 << 20);
     private final List<List<Piece>> partitions = new ArrayList<>();
@@ -47,7 +47,7 @@ class MergeTest {
     }
 
     private void startWorker() throws IOException {
-        worker = Worker.start(Shuffler.workerIn(folder).with(c -> c.memoryBytes = 0));
+        worker = Worker.start(Shuffler.workerIn(directory).with(c -> c.memoryBytes = 0));
     }
 
     private void produce(IntFunction<List<Piece>> piecesOf) throws Exception {
@@ -71,7 +71,8 @@ class MergeTest {
 
     /** The partitions themselves share segment 0. */
     private List<Path> mergedFiles() {
-        File[] files = folder.resolve("epochs")
+        File[] files = directory
+                .resolve("epochs")
                 .resolve(Ids.format(shuffler.epoch))
                 .toFile()
                 .listFiles((parent, name) -> name.endsWith(".data") && !name.equals("0.data"));

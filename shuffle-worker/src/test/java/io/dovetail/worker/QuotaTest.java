@@ -16,14 +16,14 @@ import io.dovetail.api.block.Codec;
 import io.dovetail.api.client.JobDescriptor;
 import io.dovetail.api.client.PartitionWriter;
 import io.dovetail.api.testkit.NoLeaks;
-import io.dovetail.api.wire.ControlMessages.CopyOrder;
-import io.dovetail.api.wire.ControlMessages.Heartbeat;
-import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
-import io.dovetail.api.wire.ControlMessages.Lease;
-import io.dovetail.api.wire.ControlMessages.LivePartitions;
 import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LeaseMessages.CopyOrder;
+import io.dovetail.api.wire.LeaseMessages.Heartbeat;
+import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
+import io.dovetail.api.wire.LeaseMessages.Lease;
+import io.dovetail.api.wire.LeaseMessages.LivePartitions;
 import io.dovetail.api.wire.LookupMessages.Locate;
-import io.dovetail.api.wire.LookupMessages.Located;
+import io.dovetail.api.wire.LookupMessages.LocateResponse;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.api.wire.WriteMessages.Abort;
 import io.dovetail.worker.Shuffler.Piece;
@@ -47,10 +47,10 @@ class QuotaTest {
     private static final long MB = 1 << 20;
 
     @TempDir
-    Path folder;
+    Path directory;
 
     private WorkerConfig worker(String name) throws Exception {
-        return Keyring.workerIn(folder.resolve(name), ETL, ADS, ADMIN);
+        return Keyring.workerIn(directory.resolve(name), ETL, ADS, ADMIN);
     }
 
     private static List<Piece> kilobytes(int count) {
@@ -153,7 +153,7 @@ class QuotaTest {
                     .until(() -> other.call(
                                     target.port(),
                                     new Locate(other.epoch, 0, new RoaringBitmap(), new RoaringBitmap()),
-                                    Located.class)
+                                    LocateResponse.class)
                             .committed()
                             .contains(0));
             assertThat(leaver.isDraining()).isTrue();
@@ -211,7 +211,7 @@ class QuotaTest {
                     true,
                     LivePartitions.all(),
                     List.of(order),
-                    JobWorkerList.NO_NEWS,
+                    JobWorkerList.UNCHANGED,
                     1,
                     new RoaringBitmap());
             job.call(source.port(), new Heartbeat(List.of(lease), List.of(), List.of()), HeartbeatResponse.class);
@@ -220,7 +220,7 @@ class QuotaTest {
                     .until(() -> job.call(
                                     target.port(),
                                     new Locate(job.epoch, 0, new RoaringBitmap(), new RoaringBitmap()),
-                                    Located.class)
+                                    LocateResponse.class)
                             .committed()
                             .contains(1));
             assertThat(target.stats().bytesWritten()).isLessThan(1_000_000);

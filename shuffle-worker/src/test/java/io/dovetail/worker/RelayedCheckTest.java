@@ -11,11 +11,11 @@ import org.junit.jupiter.api.io.TempDir;
 
 class RelayedCheckTest {
     @TempDir
-    Path folder;
+    Path directory;
 
     @Test
     void theProofOfCheckHoldsOnlyAtAnAddressOfTheWorker() throws Exception {
-        Path data = folder.resolve("data");
+        Path data = directory.resolve("data");
         String keys = Keyring.write(data, Keyring.ADMIN).toString();
         try (Tap advertised = new Tap();
                 Worker worker = Worker.start(Keyring.workerIn(data, Keyring.ADMIN)

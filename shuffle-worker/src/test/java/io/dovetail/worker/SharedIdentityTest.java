@@ -7,18 +7,18 @@ import static org.awaitility.Awaitility.await;
 import io.dovetail.api.Ids;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.testkit.NoLeaks;
-import io.dovetail.api.wire.ControlMessages.EpochOrigin;
-import io.dovetail.api.wire.ControlMessages.Heartbeat;
-import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
-import io.dovetail.api.wire.ControlMessages.Lease;
-import io.dovetail.api.wire.ControlMessages.LivePartitions;
 import io.dovetail.api.wire.DrainMessages.LeaseState;
 import io.dovetail.api.wire.DrainMessages.ListReplicas;
 import io.dovetail.api.wire.DrainMessages.ReplicaList;
 import io.dovetail.api.wire.DrainMessages.TransferLease;
 import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LeaseMessages.EpochOrigin;
+import io.dovetail.api.wire.LeaseMessages.Heartbeat;
+import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
+import io.dovetail.api.wire.LeaseMessages.Lease;
+import io.dovetail.api.wire.LeaseMessages.LivePartitions;
 import io.dovetail.api.wire.LookupMessages.Locate;
-import io.dovetail.api.wire.LookupMessages.Located;
+import io.dovetail.api.wire.LookupMessages.LocateResponse;
 import io.dovetail.api.wire.SessionMessages.ChangeId;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.worker.config.WorkerConfig;
@@ -37,12 +37,12 @@ class SharedIdentityTest {
     private static final List<Shuffler.Piece> PIECES = Shuffler.noise(1, 1, 1, 100);
 
     @TempDir
-    Path folder;
+    Path directory;
 
     @Test
     void aWorkerKeepsItsNewIdAndItsData() throws Exception {
-        WorkerConfig config = Shuffler.workerIn(folder);
-        Path marker = folder.resolve("dovetail.properties");
+        WorkerConfig config = Shuffler.workerIn(directory);
+        Path marker = directory.resolve("dovetail.properties");
         try (Shuffler job = new Shuffler(1, 0)) {
             long changed;
             try (Worker worker = Worker.start(config)) {
@@ -75,7 +75,7 @@ class SharedIdentityTest {
     void anEpochThatFitsTwoTenantsGoesToTheOneThatDrewIt() throws Exception {
         Principal owner = Keyring.ETL.principal();
         long nonce = LongStream.iterate(1, each -> each + 1)
-                .filter(each -> Keyring.ADS.principal().drew(owner.epochOf(each)))
+                .filter(each -> Keyring.ADS.principal().hasMarkOn(owner.epochOf(each)))
                 .findFirst()
                 .orElseThrow();
         long epoch = owner.epochOf(nonce);
@@ -87,16 +87,16 @@ class SharedIdentityTest {
                 true,
                 LivePartitions.all(),
                 List.of(),
-                JobWorkerList.NO_NEWS,
+                JobWorkerList.UNCHANGED,
                 1,
                 new RoaringBitmap());
         Heartbeat withNonce = new Heartbeat(List.of(lease), List.of(), List.of(new EpochOrigin(epoch, epoch, nonce)));
-        LeaseState terms = new LeaseState(0, 600_000, 600_000, 1, LivePartitions.all(), JobWorkerList.NO_NEWS);
-        try (Worker worker = Worker.start(Keyring.workerIn(folder.resolve("a"), Keyring.ETL, Keyring.ADS));
+        LeaseState leaseState = new LeaseState(0, 600_000, 600_000, 1, LivePartitions.all(), JobWorkerList.UNCHANGED);
+        try (Worker worker = Worker.start(Keyring.workerIn(directory.resolve("a"), Keyring.ETL, Keyring.ADS));
                 Shuffler job = Keyring.naming(epoch, Keyring.ETL);
                 Shuffler other = Keyring.naming(epoch, Keyring.ADS).withShortWait()) {
             other.call(worker.port(), withNonce, HeartbeatResponse.class);
-            assertThatThrownBy(() -> other.call(worker.port(), new TransferLease(epoch, terms), Done.class))
+            assertThatThrownBy(() -> other.call(worker.port(), new TransferLease(epoch, leaseState), Done.class))
                     .hasMessageContaining("does not belong");
             assertThatThrownBy(() -> other.write(worker.port(), 0, 1, PIECES))
                     .hasMessageContaining("could be another tenant's");
@@ -107,7 +107,7 @@ class SharedIdentityTest {
             assertThat(other.call(
                                     worker.port(),
                                     new Locate(epoch, 0, new RoaringBitmap(), new RoaringBitmap()),
-                                    Located.class)
+                                    LocateResponse.class)
                             .committed()
                             .isEmpty())
                     .isTrue();

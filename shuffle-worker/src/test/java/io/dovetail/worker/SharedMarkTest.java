@@ -14,22 +14,22 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.dovetail.api.Ids;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.auth.Key;
-import io.dovetail.api.auth.Principal.DrawnEpoch;
+import io.dovetail.api.auth.Principal.NewEpoch;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobState;
 import io.dovetail.api.wire.ClusterMessages.Release;
-import io.dovetail.api.wire.ClusterMessages.Released;
-import io.dovetail.api.wire.ControlMessages.EpochOrigin;
-import io.dovetail.api.wire.ControlMessages.Heartbeat;
-import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
-import io.dovetail.api.wire.ControlMessages.Lease;
-import io.dovetail.api.wire.ControlMessages.LivePartitions;
+import io.dovetail.api.wire.ClusterMessages.ReleaseResponse;
 import io.dovetail.api.wire.HistoryMessages.GetJob;
 import io.dovetail.api.wire.HistoryMessages.GetSizes;
 import io.dovetail.api.wire.HistoryMessages.JobResponse;
 import io.dovetail.api.wire.HistoryMessages.PutJob;
 import io.dovetail.api.wire.HistoryMessages.SizesResponse;
 import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LeaseMessages.EpochOrigin;
+import io.dovetail.api.wire.LeaseMessages.Heartbeat;
+import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
+import io.dovetail.api.wire.LeaseMessages.Lease;
+import io.dovetail.api.wire.LeaseMessages.LivePartitions;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.worker.history.Jobs;
 import io.dovetail.worker.http.Tokens;
@@ -50,22 +50,22 @@ import org.roaringbitmap.RoaringBitmap;
 
 /** An epoch of etl's that has the mark of ads too, as one in 65,536 does. */
 class SharedMarkTest {
-    private static final DrawnEpoch DRAWN = epochOfEtl(true);
+    private static final NewEpoch DRAWN = epochOfEtl(true);
     private static final long SHARED = DRAWN.epoch();
     private static final String JOB = "/jobs/" + Jobs.jobId(0);
     private static final String RELEASE = JOB + "/release?force=true&run=" + Ids.format(SHARED);
 
     @TempDir
-    Path folder;
+    Path directory;
 
     private final List<Worker> workers = new ArrayList<>();
     private final Shuffler etl = Keyring.naming(SHARED, ETL);
     private final Shuffler ads = Keyring.naming(SHARED, ADS);
 
     /** {@link Jobs} uses it as a time, which cannot be negative. */
-    private static DrawnEpoch epochOfEtl(boolean fitsAds) {
-        return Stream.generate(ETL.principal()::draw)
-                .filter(drawn -> drawn.epoch() > 0 && ADS.principal().drew(drawn.epoch()) == fitsAds)
+    private static NewEpoch epochOfEtl(boolean fitsAds) {
+        return Stream.generate(ETL.principal()::createEpoch)
+                .filter(drawn -> drawn.epoch() > 0 && ADS.principal().hasMarkOn(drawn.epoch()) == fitsAds)
                 .findFirst()
                 .orElseThrow();
     }
@@ -103,11 +103,11 @@ class SharedMarkTest {
     void theSizesOfReleasedPartitionsStayTheirOwners() throws Exception {
         Worker worker = start("a");
         write(etl, worker);
-        etl.call(worker.port(), withoutOwner(SHARED), Released.class);
+        etl.call(worker.port(), withoutOwner(SHARED), ReleaseResponse.class);
         GetSizes measure = new GetSizes(SHARED, RoaringBitmap.bitmapOf(0));
 
         // The worker knows the epoch, and with it the owner, until just after its files are gone.
-        eventually(() -> assertThat(folder.resolve("a/epochs")).isEmptyDirectory());
+        eventually(() -> assertThat(directory.resolve("a/epochs")).isEmptyDirectory());
         await().pollDelay(Duration.ZERO)
                 .during(Duration.ofMillis(200))
                 .atMost(Duration.ofSeconds(2))
@@ -123,7 +123,7 @@ class SharedMarkTest {
         keep(ads, first, FAILED, 9);
         keep(etl, first, RUNNING, 1);
         keep(ads, first, RUNNING, 10);
-        ads.call(first.port(), withoutOwner(SHARED), Released.class);
+        ads.call(first.port(), withoutOwner(SHARED), ReleaseResponse.class);
         first.close();
         Worker keeper = start("keeper");
         Worker other = start("other", keeper);
@@ -172,9 +172,9 @@ class SharedMarkTest {
             write(etl, worker);
             write(plain, worker);
 
-            assertThatThrownBy(() -> peer.call(worker.port(), withoutOwner(SHARED), Released.class))
+            assertThatThrownBy(() -> peer.call(worker.port(), withoutOwner(SHARED), ReleaseResponse.class))
                     .hasMessageContaining("through an upgraded worker");
-            assertThat(peer.call(worker.port(), withoutOwner(plain.epoch), Released.class)
+            assertThat(peer.call(worker.port(), withoutOwner(plain.epoch), ReleaseResponse.class)
                             .bytes())
                     .isPositive();
         }
@@ -202,7 +202,7 @@ class SharedMarkTest {
     }
 
     private Worker start(String name, Worker... peers) throws IOException {
-        Worker worker = Worker.start(Keyring.workerIn(folder.resolve(name), ETL, ADS, ADMIN, PEER)
+        Worker worker = Worker.start(Keyring.workerIn(directory.resolve(name), ETL, ADS, ADMIN, PEER)
                 .with(c -> c.peers = Stream.of(peers)
                         .map(peer -> new WorkerAddress("127.0.0.1", peer.port()))
                         .toList()));
@@ -219,7 +219,7 @@ class SharedMarkTest {
                 true,
                 LivePartitions.all(),
                 List.of(),
-                JobWorkerList.NO_NEWS,
+                JobWorkerList.UNCHANGED,
                 1,
                 new RoaringBitmap());
         EpochOrigin origin = new EpochOrigin(SHARED, SHARED, DRAWN.nonce());

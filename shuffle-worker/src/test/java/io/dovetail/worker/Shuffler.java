@@ -60,8 +60,8 @@ final class Shuffler implements AutoCloseable {
                 new SocketNetwork("dovetail-client", tls), new MemoryBudget(memoryBytes, 1), credentials);
     }
 
-    static WorkerConfig workerIn(Path folder) {
-        return WorkerConfig.onFreePorts(folder);
+    static WorkerConfig workerIn(Path directory) {
+        return WorkerConfig.onFreePorts(directory);
     }
 
     static Endpoint at(int port) {
@@ -165,10 +165,10 @@ final class Shuffler implements AutoCloseable {
         List<byte[]> finish() throws Exception {
             try (reader) {
                 for (int ended = 0; ended < channels.size(); ) {
-                    ReadEvent delivery = reader.poll();
-                    if (delivery instanceof ReadEvent.Blocks blocks) {
+                    ReadEvent event = reader.poll();
+                    if (event instanceof ReadEvent.Blocks blocks) {
                         unpack(blocks);
-                    } else if (delivery instanceof ReadEvent.Ended end) {
+                    } else if (event instanceof ReadEvent.Ended end) {
                         ended += end.channels().length;
                     } else {
                         assertThat(news.tryAcquire(TIMEOUT_SECONDS, SECONDS))

@@ -10,14 +10,14 @@ import com.google.common.io.Closer;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.testkit.NoLeaks;
 import io.dovetail.api.tls.ClientTls;
-import io.dovetail.api.wire.ControlMessages.CopyOrder;
-import io.dovetail.api.wire.ControlMessages.Heartbeat;
-import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
-import io.dovetail.api.wire.ControlMessages.Lease;
-import io.dovetail.api.wire.ControlMessages.LivePartitions;
 import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LeaseMessages.CopyOrder;
+import io.dovetail.api.wire.LeaseMessages.Heartbeat;
+import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
+import io.dovetail.api.wire.LeaseMessages.Lease;
+import io.dovetail.api.wire.LeaseMessages.LivePartitions;
 import io.dovetail.api.wire.LookupMessages.Locate;
-import io.dovetail.api.wire.LookupMessages.Located;
+import io.dovetail.api.wire.LookupMessages.LocateResponse;
 import io.dovetail.worker.Shuffler.Piece;
 import io.dovetail.worker.tls.Issued;
 import java.io.IOException;
@@ -47,7 +47,7 @@ class TlsTest {
     private final Closer closer = Closer.create();
 
     @TempDir
-    Path folder;
+    Path directory;
 
     @AfterEach
     void stop() throws IOException {
@@ -89,7 +89,7 @@ class TlsTest {
                 true,
                 LivePartitions.all(),
                 List.of(order),
-                JobWorkerList.NO_NEWS,
+                JobWorkerList.UNCHANGED,
                 1,
                 new RoaringBitmap());
         shuffler.call(source.port(), new Heartbeat(List.of(lease), List.of(), List.of()), HeartbeatResponse.class);
@@ -99,7 +99,7 @@ class TlsTest {
                                 () -> shuffler.client.call(
                                         named,
                                         new Locate(shuffler.epoch, 0, new RoaringBitmap(), new RoaringBitmap()),
-                                        Located.class),
+                                        LocateResponse.class),
                                 shuffler.client.loop())
                         .thenCompose(answer -> answer)
                         .join()
@@ -233,7 +233,7 @@ class TlsTest {
     }
 
     private Path newFolder() throws IOException {
-        return Files.createTempDirectory(folder, "");
+        return Files.createTempDirectory(directory, "");
     }
 
     private Path filesOf(Issued worker) throws IOException {

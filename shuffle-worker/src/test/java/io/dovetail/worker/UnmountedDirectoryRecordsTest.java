@@ -11,7 +11,7 @@ import io.dovetail.api.Endpoint;
 import io.dovetail.api.history.KnownWorker;
 import io.dovetail.api.wire.ClusterMessages.AnnouncePeers;
 import io.dovetail.api.wire.ClusterMessages.Release;
-import io.dovetail.api.wire.ClusterMessages.Released;
+import io.dovetail.api.wire.ClusterMessages.ReleaseResponse;
 import io.dovetail.api.wire.HistoryMessages.GetJob;
 import io.dovetail.api.wire.HistoryMessages.JobResponse;
 import io.dovetail.api.wire.HistoryMessages.PutJob;
@@ -42,21 +42,24 @@ class UnmountedDirectoryRecordsTest {
     @ParameterizedTest
     @EnumSource
     void nothingIsWrittenOrDroppedAndWhatIsDueFollowsItsReturn(InItsPlace left) throws Exception {
-        Path folder = parent.resolve("data");
-        try (Worker worker = Worker.start(Shuffler.workerIn(folder));
+        Path directory = parent.resolve("data");
+        try (Worker worker = Worker.start(Shuffler.workerIn(directory));
                 Shuffler master = new Shuffler(1, 0)) {
             int port = worker.port();
             master.call(port, new PutJob(Jobs.of(1, RUNNING), OptionalLong.empty()), Done.class);
-            Path away = Files.move(folder, parent.resolve("away"));
+            Path away = Files.move(directory, parent.resolve("away"));
             switch (left) {
                 case NOTHING -> {}
-                case EMPTY_FOLDER -> Files.createDirectory(folder);
-                case FILE -> Files.createFile(folder);
+                case EMPTY_FOLDER -> Files.createDirectory(directory);
+                case FILE -> Files.createFile(directory);
             }
 
             Endpoint itself = Shuffler.at(port);
             master.call(port, new AnnouncePeers(List.of(new KnownWorker(7, itself, 0))), Done.class);
-            master.call(port, new Release(1, List.of(1L), true, Release.Mode.FORCE, Optional.empty()), Released.class);
+            master.call(
+                    port,
+                    new Release(1, List.of(1L), true, Release.Mode.FORCE, Optional.empty()),
+                    ReleaseResponse.class);
             assertThatThrownBy(
                             () -> master.call(port, new PutJob(Jobs.of(2, FINISHED), OptionalLong.empty()), Done.class))
                     .hasMessageContaining("is away");
@@ -65,16 +68,16 @@ class UnmountedDirectoryRecordsTest {
             CheckedClient.call(worker, "POST", "/drain", 202);
 
             for (String name : List.of("jobs", "peers", "drain")) {
-                assertThat(Files.exists(folder.resolve(name))).as(name).isFalse();
+                assertThat(Files.exists(directory.resolve(name))).as(name).isFalse();
             }
             // The disk's probe may be using the folder.
             await().pollDelay(Duration.ZERO).ignoreExceptions().until(() -> {
-                Files.deleteIfExists(folder);
-                return Files.exists(Files.move(away, folder));
+                Files.deleteIfExists(directory);
+                return Files.exists(Files.move(away, directory));
             });
             await().pollDelay(Duration.ZERO).atMost(Duration.ofSeconds(30)).untilAsserted(() -> {
-                assertThat(folder.resolve("peers")).exists();
-                assertThat(folder.resolve("drain")).exists();
+                assertThat(directory.resolve("peers")).exists();
+                assertThat(directory.resolve("drain")).exists();
                 assertThat(master.call(port, new GetJob(1, Optional.empty()), JobResponse.class)
                                 .job())
                         .hasValueSatisfying(

@@ -34,7 +34,7 @@ class VersionsAndGarbageTest {
     private static final byte[] GREETING_7 = {'D', 'V', 'T', 'L', 0, 7};
 
     @TempDir
-    Path folder;
+    Path directory;
 
     /** Returns all that the worker says before it closes the connection. */
     private static byte[] say(Worker worker, byte[] bytes) throws IOException {
@@ -47,12 +47,12 @@ class VersionsAndGarbageTest {
 
     @Test
     void garbageClosesItsOwnConnectionAlone() throws Exception {
-        try (Worker worker = Worker.start(Shuffler.workerIn(folder));
+        try (Worker worker = Worker.start(Shuffler.workerIn(directory));
                 Shuffler shuffler = new Shuffler(1, 0)) {
             List<Piece> pieces = Shuffler.noise(1, 1, 20, 60_000);
             shuffler.write(worker.port(), 0, 1, pieces);
             Shuffler.Consumption underWay = shuffler.startReading(worker.port(), 0, 0, 0);
-            await().atMost(1, TimeUnit.MINUTES).until(underWay.reader::hasNews);
+            await().atMost(1, TimeUnit.MINUTES).until(underWay.reader::isAvailable);
 
             assertThat(say(worker, "GET / HTTP/1.1\r\n\r\n".getBytes(UTF_8))).isEqualTo(GREETING_1);
             byte[] tooLong = HexFormat.of().parseHex("00000000" + "00000000" + "01ffffff");
@@ -72,7 +72,7 @@ class VersionsAndGarbageTest {
 
     @Test
     void aWorkerTellsAClientOfAnotherVersionItsOwnAndHangsUp() throws Exception {
-        try (Worker worker = Worker.start(Shuffler.workerIn(folder))) {
+        try (Worker worker = Worker.start(Shuffler.workerIn(directory))) {
             assertThat(say(worker, GREETING_7)).isEqualTo(GREETING_1);
         }
     }
@@ -98,9 +98,9 @@ class VersionsAndGarbageTest {
 
     @Test
     void aFolderOfAnotherFormatIsRefusedAndLeftAlone() throws Exception {
-        Path marker = Files.writeString(folder.resolve("dovetail.properties"), "format=7\n");
+        Path marker = Files.writeString(directory.resolve("dovetail.properties"), "format=7\n");
 
-        assertThatThrownBy(() -> Worker.start(Shuffler.workerIn(folder)))
+        assertThatThrownBy(() -> Worker.start(Shuffler.workerIn(directory)))
                 .isInstanceOf(StartupException.class)
                 .hasMessageContainingAll("version 7", "version 1");
         assertThat(marker).hasContent("format=7");
@@ -116,16 +116,16 @@ class VersionsAndGarbageTest {
             return FileChannel.open(file, options);
         };
         try (Shuffler shuffler = new Shuffler(1, 0)) {
-            try (Worker worker = Worker.start(Shuffler.workerIn(folder))) {
+            try (Worker worker = Worker.start(Shuffler.workerIn(directory))) {
                 shuffler.write(worker.port(), 0, 1, pieces);
             }
-            try (Worker worker = Worker.start(Shuffler.workerIn(folder).with(c -> c.fileAccess = failingJournal))) {
+            try (Worker worker = Worker.start(Shuffler.workerIn(directory).with(c -> c.fileAccess = failingJournal))) {
                 Open open = new Open(shuffler.epoch, 60_000, new PartitionSpec(1, 1, 1, new byte[0]), 0, 0);
                 assertThatThrownBy(() -> shuffler.call(worker.port(), open, Stored.class))
                         .hasMessageContaining("folder cannot be read");
             }
 
-            try (Worker worker = Worker.start(Shuffler.workerIn(folder))) {
+            try (Worker worker = Worker.start(Shuffler.workerIn(directory))) {
                 assertThat(shuffler.read(worker.port(), 0, 0, 0)).containsExactly(Shuffler.slice(pieces, 0, 0));
             }
         }

@@ -56,20 +56,20 @@ public record Principal(String name) {
     }
 
     /** A new epoch, and the number from which it was derived, or 0 if no tenant drew it. */
-    public record DrawnEpoch(long epoch, long nonce) {}
+    public record NewEpoch(long epoch, long nonce) {}
 
     /**
      * Draws an epoch. Epochs show in logs, and a worker that has not met one cannot know whose it is. So a tenant's
      * epochs end in a hash of its name and their other bits, which keeps other tenants from taking them first. Where
      * that mark fits two tenants, the nonce decides.
      */
-    public DrawnEpoch draw() {
+    public NewEpoch createEpoch() {
         long random = Ids.random();
-        return isTenant() ? new DrawnEpoch(epochOf(random), random) : new DrawnEpoch(random, 0);
+        return isTenant() ? new NewEpoch(epochOf(random), random) : new NewEpoch(random, 0);
     }
 
     public long newEpoch() {
-        return draw().epoch;
+        return createEpoch().epoch;
     }
 
     public long epochOf(long nonce) {
@@ -79,7 +79,7 @@ public record Principal(String name) {
     }
 
     /** Whether the epoch has this tenant's mark. */
-    public boolean drew(long epoch) {
+    public boolean hasMarkOn(long epoch) {
         return isTenant() && marked(epoch) == epoch;
     }
 

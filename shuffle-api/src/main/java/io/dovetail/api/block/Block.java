@@ -65,7 +65,7 @@ public final class Block {
     }
 
     /** Whether a whole, undamaged block of this epoch starts here. No other field may be trusted before this. */
-    public static boolean isSound(ByteBuf blocks, int at, long epoch) {
+    public static boolean isValid(ByteBuf blocks, int at, long epoch) {
         int available = blocks.writerIndex() - at;
         if (available < HEADER_BYTES) {
             return false;
@@ -98,7 +98,7 @@ public final class Block {
         blocks.setByte(at + CODEC, codec.id()).setMedium(at + CONTENT_LENGTH, content);
     }
 
-    static void seal(ByteBuf blocks, int at, long epoch) {
+    static void writeChecksum(ByteBuf blocks, int at, long epoch) {
         blocks.setInt(at, checksum(blocks, at, length(blocks, at), epoch));
     }
 

@@ -45,7 +45,7 @@ public final class BlockEncoder {
         }
         Block.setIdentity(out, at, partition, subpartition, nextNumber++);
         Block.setContent(out, at, event, used, stored, length);
-        Block.seal(out, at, epoch);
+        Block.writeChecksum(out, at, epoch);
         out.writerIndex(at + Block.HEADER_BYTES + stored);
     }
 

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * plugin jar carries them under a folder that only this loader reads.
  */
 final class NativeLibraryLoader extends ClassLoader {
-    private static final String FOLDER = "META-INF/dovetail/isolated/";
+    private static final String DIRECTORY = "META-INF/dovetail/isolated/";
     private static final String ADAPTERS = NativeLibraryLoader.class.getPackageName() + ".natives.";
     private static final ClassLoader INSTANCE = choose(requireNonNull(NativeLibraryLoader.class.getClassLoader()));
 
@@ -24,7 +24,7 @@ final class NativeLibraryLoader extends ClassLoader {
     }
 
     private static ClassLoader choose(ClassLoader host) {
-        boolean isPluginJar = host.getResource(FOLDER + "net/jpountz/lz4/LZ4Factory.class") != null;
+        boolean isPluginJar = host.getResource(DIRECTORY + "net/jpountz/lz4/LZ4Factory.class") != null;
         return isPluginJar ? new NativeLibraryLoader(host) : host;
     }
 
@@ -47,7 +47,7 @@ final class NativeLibraryLoader extends ClassLoader {
                 return loaded;
             }
             String file = name.replace('.', '/') + ".class";
-            try (InputStream in = host.getResourceAsStream(name.startsWith(ADAPTERS) ? file : FOLDER + file)) {
+            try (InputStream in = host.getResourceAsStream(name.startsWith(ADAPTERS) ? file : DIRECTORY + file)) {
                 if (in == null) {
                     return super.loadClass(name, resolve);
                 }
@@ -61,7 +61,7 @@ final class NativeLibraryLoader extends ClassLoader {
 
     @Override
     public @Nullable URL getResource(String name) {
-        URL isolated = host.getResource(FOLDER + name);
+        URL isolated = host.getResource(DIRECTORY + name);
         return isolated != null ? isolated : super.getResource(name);
     }
 }

@@ -34,7 +34,7 @@ final class AuthFailureTracker {
         failures.put(worker, new Failure(worker, now, cause));
     }
 
-    private static boolean isRefusal(Throwable cause) {
+    private static boolean isAuthFailure(Throwable cause) {
         return RefusedException.is(cause, Reason.BAD_KEY)
                 || RefusedException.is(cause, Reason.DENIED)
                 || cause instanceof TlsMismatchException;
@@ -49,19 +49,19 @@ final class AuthFailureTracker {
         return Set.copyOf(failures.keySet());
     }
 
-    List<Endpoint> refusing() {
+    List<Endpoint> rejectingWorkers() {
         return failures.values().stream()
-                .filter(failure -> isRefusal(failure.cause))
+                .filter(failure -> isAuthFailure(failure.cause))
                 .map(Failure::worker)
                 .toList();
     }
 
     /** The key is wrong if each of the workers has failed, and at least half of them because of it. */
-    Optional<JobCannotRunException> verdict(Collection<Endpoint> workers) {
+    Optional<JobCannotRunException> fatalAuthFailure(Collection<Endpoint> workers) {
         List<Failure> recent =
                 workers.stream().map(failures::get).filter(Objects::nonNull).toList();
         List<Failure> refusals =
-                recent.stream().filter(failure -> isRefusal(failure.cause)).toList();
+                recent.stream().filter(failure -> isAuthFailure(failure.cause)).toList();
         if (refusals.isEmpty() || recent.size() < workers.size() || 2 * refusals.size() < workers.size()) {
             return Optional.empty();
         }

@@ -38,12 +38,13 @@ public final class BlockOutput implements AutoCloseable {
     }
 
     public void add(int subpartition, boolean event, ByteBuffer content) throws IOException {
-        int room = BlockEncoder.roomFor(content.remaining());
-        if (frame != null && frame.writableBytes() < room) {
+        int metadataLimiter = BlockEncoder.roomFor(content.remaining());
+        if (frame != null && frame.writableBytes() < metadataLimiter) {
             flush();
         }
         if (frame == null) {
-            frame = Transport.BUFFERS.directBuffer((int) Math.min(FRAME_BYTES, room + Math.max(0, expectedBytes)));
+            frame = Transport.BUFFERS.directBuffer(
+                    (int) Math.min(FRAME_BYTES, metadataLimiter + Math.max(0, expectedBytes)));
         }
         expectedBytes -= content.remaining();
         encoder.append(frame, subpartition, event, content);

@@ -13,16 +13,16 @@ final class ChannelProgress {
     /** Ten minutes of retries or more. The wait needs an end, as a task's paused input may hold what it waits for. */
     private static final int MAX_BUSY_ANSWERS = 2_400;
 
-    final SubpartitionRange source;
+    final SubpartitionRange range;
 
     /** Every block of this channel before this number has been delivered. */
     int nextBlock;
 
     /** Time spent on this channel without progress. Time in which the consumer wanted nothing does not count. */
-    long troubleMillis;
+    long retryMillis;
 
     /** Time for which a worker that restarts was waited for, which is no trouble. */
-    long awaitedMillis;
+    long restartWaitMillis;
 
     /** When the current search for a worker began. What workers said before that proves no loss. */
     long searchingSince = NOT_SEARCHING;
@@ -34,14 +34,14 @@ final class ChannelProgress {
     private Map<Endpoint, Long> failedAt = Map.of();
     private int busyAnswers;
 
-    ChannelProgress(SubpartitionRange source) {
-        this.source = source;
+    ChannelProgress(SubpartitionRange range) {
+        this.range = range;
     }
 
     /** Earlier failures no longer count, since the worker that failed may be the only one left next time. */
     void onProgress() {
-        troubleMillis = 0;
-        awaitedMillis = 0;
+        retryMillis = 0;
+        restartWaitMillis = 0;
         busyAnswers = 0;
         failedAt = Map.of();
     }
@@ -49,14 +49,14 @@ final class ChannelProgress {
     /** A worker that is only busy has not lost the partition, and making it again would add to its load. */
     void onBusy() {
         if (++busyAnswers <= MAX_BUSY_ANSWERS) {
-            troubleMillis = 0;
+            retryMillis = 0;
         }
     }
 
     /** A stall can outlast the whole wait, so the first one leaves the time to look for another copy. */
     void onStalled(long millis) {
-        long wait = source.job().waitMillis();
-        troubleMillis = troubleMillis < wait ? Math.min(wait, troubleMillis + millis) : troubleMillis + millis;
+        long wait = range.job().waitMillis();
+        retryMillis = retryMillis < wait ? Math.min(wait, retryMillis + millis) : retryMillis + millis;
     }
 
     void onFailure(Endpoint worker, long now, String problem) {
@@ -69,7 +69,7 @@ final class ChannelProgress {
 
     /** Whether the master should hear that this reader cannot get the partition. It knows which workers restart. */
     boolean isOverdue() {
-        return troubleMillis + awaitedMillis >= source.job().waitMillis();
+        return retryMillis + restartWaitMillis >= range.job().waitMillis();
     }
 
     boolean hasFailedAt(Endpoint worker) {
@@ -84,7 +84,6 @@ final class ChannelProgress {
     /** Whether a sound block is one that this channel should get next. */
     boolean accepts(int subpartition, int number) {
         return number >= nextBlock
-                && (subpartition == Block.BROADCAST
-                        || (subpartition >= source.first() && subpartition <= source.last()));
+                && (subpartition == Block.BROADCAST || (subpartition >= range.first() && subpartition <= range.last()));
     }
 }

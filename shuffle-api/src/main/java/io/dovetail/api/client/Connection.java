@@ -37,19 +37,19 @@ public final class Connection {
 
     private static final int IDLE_SECONDS = 120;
 
-    private final FramedChannel link;
+    private final FramedChannel framedChannel;
     private final CompletableFuture<Connection> ready = new CompletableFuture<>();
     private final CompletableFuture<Throwable> closed = new CompletableFuture<>();
     private final Map<Integer, StreamHandler> streams = new LinkedHashMap<>();
-    private @Nullable ClientHandshake login;
+    private @Nullable ClientHandshake clientHandshake;
     private int lastStream;
     private int idleSeconds;
     private Welcome welcome = new Welcome(0, "", 0, 0);
-    private WorkerStateChanged notice = WorkerStateChanged.SERVING;
+    private WorkerStateChanged announcedState = WorkerStateChanged.SERVING;
     private boolean closedAsIdle;
 
     Connection(Loop loop) {
-        link = new FramedChannel(loop, SILENCE_MILLIS, new Inbound());
+        framedChannel = new FramedChannel(loop, SILENCE_MILLIS, new Inbound());
     }
 
     void connect(Network network, Endpoint endpoint, Credentials credentials) {
@@ -58,9 +58,9 @@ public final class Connection {
         keys.whenCompleteAsync(
                 (found, failure) -> {
                     if (failure != null) {
-                        link.close(Failures.unwrap(failure));
-                    } else if (!link.isClosed()) {
-                        login = new ClientHandshake(credentials, found, endpoint);
+                        framedChannel.close(Failures.unwrap(failure));
+                    } else if (!framedChannel.isClosed()) {
+                        clientHandshake = new ClientHandshake(credentials, found, endpoint);
                         dial(network, endpoint);
                     }
                 },
@@ -69,13 +69,13 @@ public final class Connection {
 
     private void dial(Network network, Endpoint endpoint) {
         try {
-            network.connect(endpoint, link).addListener(connected -> {
+            network.connect(endpoint, framedChannel).addListener(connected -> {
                 if (!connected.isSuccess()) {
-                    link.close(connected.cause());
+                    framedChannel.close(connected.cause());
                 }
             });
         } catch (IllegalArgumentException badAddress) {
-            link.close(badAddress);
+            framedChannel.close(badAddress);
         }
     }
 
@@ -93,8 +93,8 @@ public final class Connection {
     }
 
     /** The worker's latest word on whether it stays. */
-    public WorkerStateChanged notice() {
-        return notice;
+    public WorkerStateChanged announcedState() {
+        return announcedState;
     }
 
     /** Completes with the cause once the connection is gone. */
@@ -107,7 +107,7 @@ public final class Connection {
     }
 
     boolean isClosed() {
-        return link.isClosed();
+        return framedChannel.isClosed();
     }
 
     boolean wasClosedAsIdle() {
@@ -120,7 +120,7 @@ public final class Connection {
         do {
             lastStream = lastStream == Integer.MAX_VALUE ? 1 : lastStream + 1;
         } while (streams.containsKey(lastStream));
-        link.send(lastStream, first);
+        framedChannel.send(lastStream, first);
         streams.put(lastStream, handler);
         idleSeconds = 0;
         return new Stream(lastStream);
@@ -130,12 +130,12 @@ public final class Connection {
     public void closeIfIdle() {
         if (streams.isEmpty() && !isClosed()) {
             closedAsIdle = ready.isDone();
-            link.close(new IOException("the connection was idle"));
+            framedChannel.close(new IOException("the connection was idle"));
         }
     }
 
     void close(Throwable cause) {
-        link.close(cause);
+        framedChannel.close(cause);
     }
 
     /** One exchange on the connection. It ends when either side says so, or with the connection. */
@@ -147,18 +147,18 @@ public final class Connection {
         }
 
         public void send(Message message) {
-            link.send(id, message);
+            framedChannel.send(id, message);
         }
 
         /** Takes over one reference to the buffer. */
         public void sendBlocks(ByteBuf blocks) {
-            link.sendBlocks(id, List.of(blocks), blocks.readableBytes(), () -> {});
+            framedChannel.sendBlocks(id, List.of(blocks), blocks.readableBytes(), () -> {});
         }
 
         /** Ends the stream without a word to the handler. Harmless once it has ended. */
         public void cancel() {
             if (streams.remove(id) != null) {
-                link.send(id, new Cancel());
+                framedChannel.send(id, new Cancel());
             }
         }
 
@@ -171,7 +171,8 @@ public final class Connection {
     private final class Inbound implements FramedChannel.Listener {
         @Override
         public void onOpen() {
-            link.send(Protocol.CONNECTION_STREAM, requireNonNull(login).hello());
+            framedChannel.send(
+                    Protocol.CONNECTION_STREAM, requireNonNull(clientHandshake).hello());
         }
 
         @Override
@@ -197,15 +198,15 @@ public final class Connection {
         }
 
         private void onConnectionMessage(Message message) throws IOException {
-            ClientHandshake handshake = requireNonNull(login);
+            ClientHandshake handshake = requireNonNull(clientHandshake);
             if (message instanceof Challenge challenge && !ready.isDone()) {
-                link.send(Protocol.CONNECTION_STREAM, handshake.answer(challenge));
+                framedChannel.send(Protocol.CONNECTION_STREAM, handshake.answer(challenge));
             } else if (message instanceof Welcome last && !ready.isDone()) {
                 handshake.check(last);
                 welcome = last;
                 ready.complete(Connection.this);
             } else if (message instanceof WorkerStateChanged news && ready.isDone()) {
-                notice = news;
+                announcedState = news;
             } else if (message instanceof ErrorResponse refusal) {
                 throw handshake.explain(refusal);
             } else {

@@ -35,12 +35,12 @@ final class FetchRequest implements StreamHandler {
     private static final long CONNECT_MILLIS = 3_000;
 
     /** Where a fetch reads from. */
-    record Origin(Endpoint worker, long epoch) {}
+    record Source(Endpoint worker, long epoch) {}
 
     private record Range(int first, int last) {}
 
     private final PartitionReader reader;
-    private final Origin origin;
+    private final Source origin;
     private final Map<Integer, ChannelProgress> unfinished = new LinkedHashMap<>();
     private Connection.@Nullable Stream stream;
     private long credit;
@@ -49,17 +49,17 @@ final class FetchRequest implements StreamHandler {
     private boolean sawBadBlock;
     private boolean ended;
 
-    FetchRequest(PartitionReader reader, Origin origin) {
+    FetchRequest(PartitionReader reader, Source origin) {
         this.reader = reader;
         this.origin = origin;
     }
 
-    Origin origin() {
+    Source origin() {
         return origin;
     }
 
     void add(ChannelProgress position) {
-        ChannelProgress twin = unfinished.put(position.source.partition(), position);
+        ChannelProgress twin = unfinished.put(position.range.partition(), position);
         checkArgument(twin == null, "two channels of one reader name the same partition");
     }
 
@@ -80,7 +80,7 @@ final class FetchRequest implements StreamHandler {
         Map<Integer, Integer> resumeAt = new LinkedHashMap<>();
         unfinished.forEach((partition, position) -> {
             byRange.computeIfAbsent(
-                            new Range(position.source.first(), position.source.last()), range -> new RoaringBitmap())
+                            new Range(position.range.first(), position.range.last()), range -> new RoaringBitmap())
                     .add(partition);
             if (position.nextBlock > 0) {
                 resumeAt.put(partition, position.nextBlock);
@@ -129,7 +129,7 @@ final class FetchRequest implements StreamHandler {
             position.nextBlock = Block.number(blocks, at) + 1;
             position.onProgress();
             channels = Ints.ensureCapacity(channels, count + 1, count);
-            channels[count++] = position.source.channel();
+            channels[count++] = position.range.channel();
             at += Block.length(blocks, at);
         }
         if (count == 0) {
@@ -144,7 +144,7 @@ final class FetchRequest implements StreamHandler {
     }
 
     private @Nullable ChannelProgress ownerOf(ByteBuf blocks, int at) {
-        if (!Block.isSound(blocks, at, origin.epoch())) {
+        if (!Block.isValid(blocks, at, origin.epoch())) {
             return null;
         }
         ChannelProgress position = unfinished.get(Block.partition(blocks, at));
@@ -157,7 +157,7 @@ final class FetchRequest implements StreamHandler {
     public void onMessage(Message message) throws IOException {
         if (message instanceof Finished finished) {
             int[] channels = take(finished.partitions()).stream()
-                    .mapToInt(position -> position.source.channel())
+                    .mapToInt(position -> position.range.channel())
                     .toArray();
             if (channels.length > 0) {
                 onProgress();
@@ -213,7 +213,7 @@ final class FetchRequest implements StreamHandler {
         cancel();
         for (ChannelProgress position : unfinished.values()) {
             if (progressed) {
-                position.troubleMillis = 0;
+                position.retryMillis = 0;
             } else if (RefusedException.is(cause, Reason.BUSY)) {
                 position.onBusy();
             }

@@ -11,8 +11,8 @@ import java.util.List;
  * What a task needs to know of its job, as the master decided it.
  *
  * @param waitMillis how long a worker that went away is waited for
- * @param roster workers that the job used when the view was made: all of them, or a dozen of many
- * @param seeds the operator's list, or of a long one the names that lead to the job's {@link FallbackWorkers}
+ * @param workers workers that the job used when the view was made: all of them, or a dozen of many
+ * @param listedAddresses the operator's list, or of a long one the names that lead to the job's {@link FallbackWorkers}
  */
 public record JobDescriptor(
         long epoch,
@@ -20,15 +20,15 @@ public record JobDescriptor(
         Codec codec,
         long leaseMillis,
         long waitMillis,
-        List<Endpoint> roster,
-        List<WorkerAddress> seeds) {
+        List<Endpoint> workers,
+        List<WorkerAddress> listedAddresses) {
 
     public void writeTo(ByteBuf out) {
         out.writeLong(epoch).writeInt(replicas);
         Encoders.writeString(out, codec.name());
         out.writeLong(leaseMillis).writeLong(waitMillis);
-        Encoders.writeList(out, roster, Endpoint::writeTo);
-        Encoders.writeList(out, seeds, WorkerAddress::writeTo);
+        Encoders.writeList(out, workers, Endpoint::writeTo);
+        Encoders.writeList(out, listedAddresses, WorkerAddress::writeTo);
     }
 
     public static JobDescriptor read(ByteBuf in) {

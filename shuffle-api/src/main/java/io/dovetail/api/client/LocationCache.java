@@ -6,7 +6,7 @@ import io.dovetail.api.Endpoint;
 import io.dovetail.api.RecentNumbers;
 import io.dovetail.api.wire.JobWorkerList;
 import io.dovetail.api.wire.LookupMessages.Locate;
-import io.dovetail.api.wire.LookupMessages.Located;
+import io.dovetail.api.wire.LookupMessages.LocateResponse;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -25,7 +25,7 @@ final class LocationCache {
     private static final long ASK_AGAIN_MILLIS = 250;
     private static final long FRESH_MILLIS = 5_000;
     private static final long FORGET_MILLIS = 600_000;
-    private static final double QUESTIONS_PER_MILLI = 0.064;
+    private static final double REQUESTS_PER_MILLI = 0.064;
 
     /** So many of the planned workers are asked out of turn, since one that restarts has the data still. */
     private static final int OUT_OF_TURN = 8;
@@ -34,11 +34,11 @@ final class LocationCache {
     private final long epoch;
 
     /** The one that was asked longest ago comes first. */
-    private final Map<Endpoint, Inquiry> inquiries = new LinkedHashMap<>();
+    private final Map<Endpoint, WorkerLookup> lookups = new LinkedHashMap<>();
 
     private final RecentNumbers missed = new RecentNumbers(ASK_AGAIN_MILLIS);
-    private JobWorkerList roster = JobWorkerList.NO_NEWS;
-    private double allowance;
+    private JobWorkerList workerList = JobWorkerList.UNCHANGED;
+    private double requestBudget;
     private long usedAt;
 
     LocationCache(ShuffleClient client, long epoch) {
@@ -51,34 +51,36 @@ final class LocationCache {
     void ask(Set<Endpoint> planned, Set<Endpoint> others, RoaringBitmap overdue) {
         missed.add(overdue, now());
         Set<Endpoint> workers = new LinkedHashSet<>(planned);
-        workers.addAll(roster.workers());
+        workers.addAll(workerList.workers());
         workers.addAll(others);
         long now = now();
-        allowance = Math.min(workers.size(), allowance + (now - usedAt) * QUESTIONS_PER_MILLI);
+        requestBudget = Math.min(workers.size(), requestBudget + (now - usedAt) * REQUESTS_PER_MILLI);
         usedAt = now;
-        inquiries.values().removeIf(inquiry -> now - inquiry.askedAt > FORGET_MILLIS);
-        workers.stream().filter(worker -> !inquiries.containsKey(worker)).forEach(worker -> new Inquiry(worker).send());
+        lookups.values().removeIf(request -> now - request.askedAt > FORGET_MILLIS);
+        workers.stream()
+                .filter(worker -> !lookups.containsKey(worker))
+                .forEach(worker -> new WorkerLookup(worker).send());
         planned.stream()
                 .limit(OUT_OF_TURN)
-                .map(worker -> requireNonNull(inquiries.get(worker)))
-                .filter(Inquiry::isDue)
-                .forEach(Inquiry::send);
-        List<Inquiry> next = inquiries.values().stream()
-                .filter(inquiry -> inquiry.isDue() && workers.contains(inquiry.worker))
-                .limit((long) allowance)
+                .map(worker -> requireNonNull(lookups.get(worker)))
+                .filter(WorkerLookup::isDue)
+                .forEach(WorkerLookup::send);
+        List<WorkerLookup> next = lookups.values().stream()
+                .filter(request -> request.isDue() && workers.contains(request.worker))
+                .limit((long) requestBudget)
                 .toList();
-        allowance -= next.size();
-        next.forEach(Inquiry::send);
+        requestBudget -= next.size();
+        next.forEach(WorkerLookup::send);
     }
 
     List<PartitionLocator.Answer> answers() {
-        return inquiries.values().stream()
-                .map(inquiry -> inquiry.answer)
+        return lookups.values().stream()
+                .map(request -> request.answer)
                 .filter(Objects::nonNull)
                 .toList();
     }
 
-    private Locate question() {
+    private Locate request() {
         RoaringBitmap overdue = missed.get(now());
         RoaringBitmap available = new RoaringBitmap();
         if (!overdue.isEmpty()) {
@@ -88,7 +90,7 @@ final class LocationCache {
             available.andNot(overdue);
             available.runOptimize();
         }
-        return new Locate(epoch, roster.version(), overdue, available);
+        return new Locate(epoch, workerList.version(), overdue, available);
     }
 
     boolean isStale() {
@@ -99,13 +101,13 @@ final class LocationCache {
         return client.loop().millis();
     }
 
-    private final class Inquiry {
+    private final class WorkerLookup {
         final Endpoint worker;
         long askedAt;
         boolean waiting;
         PartitionLocator.@Nullable Answer answer;
 
-        Inquiry(Endpoint worker) {
+        WorkerLookup(Endpoint worker) {
             this.worker = worker;
         }
 
@@ -116,13 +118,13 @@ final class LocationCache {
         void send() {
             waiting = true;
             askedAt = now();
-            inquiries.remove(worker);
-            inquiries.put(worker, this);
-            client.call(worker, question(), Located.class).whenComplete((located, failure) -> {
+            lookups.remove(worker);
+            lookups.put(worker, this);
+            client.call(worker, request(), LocateResponse.class).whenComplete((located, failure) -> {
                 waiting = false;
                 answer = failure == null ? new PartitionLocator.Answer(worker, askedAt, located) : null;
                 if (failure == null) {
-                    roster = roster.orNewer(located.roster());
+                    workerList = workerList.orNewer(located.workerList());
                 }
             });
         }

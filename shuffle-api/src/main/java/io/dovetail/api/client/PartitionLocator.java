@@ -4,7 +4,7 @@ import io.dovetail.api.Endpoint;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.net.Network;
 import io.dovetail.api.net.ResolvedName;
-import io.dovetail.api.wire.LookupMessages.Located;
+import io.dovetail.api.wire.LookupMessages.LocateResponse;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -21,12 +21,12 @@ final class PartitionLocator {
     private static final long RESOLVE_AGAIN_MILLIS = 2_000;
 
     /** What a worker said to a question asked at {@code askedAt}. */
-    record Answer(Endpoint worker, long askedAt, Located located) {}
+    record Answer(Endpoint worker, long askedAt, LocateResponse located) {}
 
     private final ShuffleClient client;
     private final Network network;
     private final Map<WorkerAddress, ResolvedName> names = new HashMap<>();
-    private final Map<Long, LocationCache> lookups = new HashMap<>();
+    private final Map<Long, LocationCache> caches = new HashMap<>();
 
     PartitionLocator(ShuffleClient client, Network network) {
         this.client = client;
@@ -36,7 +36,7 @@ final class PartitionLocator {
     /** The view's workers, and then the job's reserves as far as the list has resolved. Starts to resolve it again. */
     Set<Endpoint> workersOf(JobDescriptor job) {
         Set<Endpoint> listed = new LinkedHashSet<>();
-        for (WorkerAddress seed : job.seeds()) {
+        for (WorkerAddress seed : job.listedAddresses()) {
             ResolvedName name = names.computeIfAbsent(
                     seed, key -> new ResolvedName(network, key, network.loop()::millis, RESOLVE_AGAIN_MILLIS));
             if (name.isDue()) {
@@ -44,7 +44,7 @@ final class PartitionLocator {
             }
             listed.addAll(name.endpoints());
         }
-        Set<Endpoint> workers = new LinkedHashSet<>(job.roster());
+        Set<Endpoint> workers = new LinkedHashSet<>(job.workers());
         workers.addAll(FallbackWorkers.of(job.epoch(), listed, FallbackWorkers.FOR_TASKS));
         return workers;
     }
@@ -52,7 +52,7 @@ final class PartitionLocator {
     /** The names of the operator's list that have led nowhere, with the reason. */
     Map<WorkerAddress, String> unresolved(JobDescriptor job) {
         Map<WorkerAddress, String> problems = new LinkedHashMap<>();
-        for (WorkerAddress seed : job.seeds()) {
+        for (WorkerAddress seed : job.listedAddresses()) {
             ResolvedName name = names.get(seed);
             if (name != null && name.endpoints().isEmpty()) {
                 problems.put(seed, name.problem());
@@ -68,13 +68,13 @@ final class PartitionLocator {
      * @param overdue the partitions that have been missed for the whole wait, of which the master should hear
      */
     void lookUp(JobDescriptor job, Set<Endpoint> planned, RoaringBitmap overdue) {
-        lookups.values().removeIf(LocationCache::isStale);
-        lookups.computeIfAbsent(job.epoch(), epoch -> new LocationCache(client, epoch))
+        caches.values().removeIf(LocationCache::isStale);
+        caches.computeIfAbsent(job.epoch(), epoch -> new LocationCache(client, epoch))
                 .ask(planned, workersOf(job), overdue);
     }
 
     List<Answer> answers(long epoch) {
-        LocationCache lookup = lookups.get(epoch);
+        LocationCache lookup = caches.get(epoch);
         return lookup == null ? List.of() : lookup.answers();
     }
 }

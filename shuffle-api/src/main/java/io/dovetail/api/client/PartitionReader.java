@@ -41,9 +41,9 @@ public final class PartitionReader implements AutoCloseable {
     private @Nullable IOException failure;
 
     private final ReadWindow window;
-    private final ReadFailover search;
+    private final ReadFailover failover;
     private final Ticker ticker;
-    private final Map<FetchRequest.Origin, FetchRequest> waiting = new LinkedHashMap<>();
+    private final Map<FetchRequest.Source, FetchRequest> waiting = new LinkedHashMap<>();
     private final Deque<FetchRequest> running = new ArrayDeque<>();
     private final Set<Endpoint> sentBadBlocks = new HashSet<>();
     private int unfinishedChannels;
@@ -56,7 +56,7 @@ public final class PartitionReader implements AutoCloseable {
         this.unfinishedChannels = channels;
         this.onAvailable = onAvailable;
         this.window = new ReadWindow(client.memory());
-        this.search = new ReadFailover(client);
+        this.failover = new ReadFailover(client);
         this.ticker = new Ticker(client.loop(), TICK_MILLIS, this::tick);
     }
 
@@ -68,7 +68,7 @@ public final class PartitionReader implements AutoCloseable {
                 window.grow();
                 ticker.start();
             }
-            place(sources.stream().map(ChannelProgress::new).toList());
+            assign(sources.stream().map(ChannelProgress::new).toList());
         });
         if (!accepted) {
             publishFailure(Failures.clientClosed());
@@ -86,7 +86,7 @@ public final class PartitionReader implements AutoCloseable {
     }
 
     /** Whether {@link #poll} would return something or throw. */
-    public boolean hasNews() {
+    public boolean isAvailable() {
         synchronized (queue) {
             return failure != null || !queue.isEmpty();
         }
@@ -120,21 +120,21 @@ public final class PartitionReader implements AutoCloseable {
         client.loop().execute(this::stop);
     }
 
-    void deliver(ReadEvent delivery) {
-        if (delivery instanceof ReadEvent.Blocks blocks) {
+    void deliver(ReadEvent event) {
+        if (event instanceof ReadEvent.Blocks blocks) {
             bytesReceived.addAndGet(blocks.bytes().readableBytes());
             window.onQueued(blocks.bytes().capacity());
-        } else if (delivery instanceof ReadEvent.Ended ended) {
+        } else if (event instanceof ReadEvent.Ended ended) {
             unfinishedChannels -= ended.channels().length;
         }
         boolean isNews;
         synchronized (queue) {
             if (failure != null) {
-                discard(delivery);
+                discard(event);
                 return;
             }
             isNews = queue.isEmpty();
-            queue.add(delivery);
+            queue.add(event);
         }
         if (isNews) {
             onAvailable.run();
@@ -171,7 +171,7 @@ public final class PartitionReader implements AutoCloseable {
         workerFailures.incrementAndGet();
         long now = client.loop().millis();
         positions.forEach(position -> position.onFailure(from, now, problem));
-        place(positions);
+        assign(positions);
     }
 
     /** Starts fetches and grants credit as far as the window allows. */
@@ -191,12 +191,12 @@ public final class PartitionReader implements AutoCloseable {
         window.grant(running);
     }
 
-    private void place(List<ChannelProgress> positions) {
+    private void assign(List<ChannelProgress> positions) {
         if (stopped) {
             return;
         }
         try {
-            search.place(positions, this::enqueue);
+            failover.assign(positions, this::enqueue);
             advance();
         } catch (IOException e) {
             fail(e);
@@ -207,7 +207,7 @@ public final class PartitionReader implements AutoCloseable {
 
     private void enqueue(ChannelProgress position, Endpoint worker) {
         waiting.computeIfAbsent(
-                        new FetchRequest.Origin(worker, position.source.job().epoch()),
+                        new FetchRequest.Source(worker, position.range.job().epoch()),
                         origin -> new FetchRequest(this, origin))
                 .add(position);
     }
@@ -218,7 +218,7 @@ public final class PartitionReader implements AutoCloseable {
             return;
         }
         try {
-            search.tick(TICK_MILLIS, this::enqueue);
+            failover.tick(TICK_MILLIS, this::enqueue);
             advance();
         } catch (IOException e) {
             fail(e);
@@ -251,8 +251,8 @@ public final class PartitionReader implements AutoCloseable {
         onAvailable.run();
     }
 
-    private static void discard(ReadEvent delivery) {
-        if (delivery instanceof ReadEvent.Blocks blocks) {
+    private static void discard(ReadEvent event) {
+        if (event instanceof ReadEvent.Blocks blocks) {
             blocks.bytes().release();
         }
     }

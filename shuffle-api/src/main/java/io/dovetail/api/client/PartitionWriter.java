@@ -27,7 +27,7 @@ public final class PartitionWriter implements AutoCloseable {
     private final ShuffleClient client;
 
     private final PartitionSpec spec;
-    private final UnackedFrames backlog;
+    private final UnackedFrames unacked;
 
     private final ReplicaSet replicas;
     private final Ticker ticker;
@@ -38,8 +38,8 @@ public final class PartitionWriter implements AutoCloseable {
         this.client = client;
 
         this.spec = spec;
-        this.backlog = new UnackedFrames(client.memory());
-        this.replicas = new ReplicaSet(client, job, spec, planned, backlog, this::onCommitted, this::fail);
+        this.unacked = new UnackedFrames(client.memory());
+        this.replicas = new ReplicaSet(client, job, spec, planned, unacked, this::onCommitted, this::fail);
         this.ticker = new Ticker(client.loop(), TICK_MILLIS, () -> replicas.tick(TICK_MILLIS));
     }
 
@@ -65,27 +65,27 @@ public final class PartitionWriter implements AutoCloseable {
      * Protocol#MAX_BLOCKS_BYTES}. The future completes when there is room for more.
      */
     public CompletableFuture<Void> write(ByteBuf blocks) {
-        UnackedFrames.Entry entry = backlog.prepare(blocks);
+        UnackedFrames.Entry entry = unacked.prepare(blocks);
         boolean accepted = client.loop().tryExecute(() -> {
             if (committed.isDone()) {
-                backlog.discard(entry, failure());
+                unacked.discard(entry, failure());
             } else {
 
-                backlog.add(entry);
+                unacked.add(entry);
                 replicas.advance();
             }
         });
         if (!accepted) {
             failAsShutDown();
-            backlog.discard(entry, failure());
+            unacked.discard(entry, failure());
         }
-        return committed.isCompletedExceptionally() ? committed : entry.paid;
+        return committed.isCompletedExceptionally() ? committed : entry.writable;
     }
 
     /** Completes once the whole partition is readable on every copy that kept up, and on one at least. */
     public CompletableFuture<Void> commit(int endMark, long[] sizes) {
         checkArgument(sizes.length == spec.subpartitions(), "there must be one size for each subpartition");
-        boolean accepted = client.loop().tryExecute(() -> replicas.commit(new Commit(backlog.end(), endMark, sizes)));
+        boolean accepted = client.loop().tryExecute(() -> replicas.commit(new Commit(unacked.end(), endMark, sizes)));
         if (!accepted) {
             failAsShutDown();
         }
@@ -126,7 +126,7 @@ public final class PartitionWriter implements AutoCloseable {
     void fail(IOException cause) {
         stop();
         committed.completeExceptionally(cause);
-        backlog.discardAll(cause);
+        unacked.discardAll(cause);
     }
 
     private void stop() {

@@ -28,83 +28,83 @@ import org.roaringbitmap.RoaringBitmap;
  */
 final class ReadFailover {
     /** For the reader's word to get to the master, and the verdict back. */
-    private static final long VERDICT_MILLIS = 10_000;
+    private static final long MASTER_DECISION_MILLIS = 10_000;
 
     private final ShuffleClient client;
-    private final List<ChannelProgress> homeless = new ArrayList<>();
+    private final List<ChannelProgress> unassigned = new ArrayList<>();
 
     ReadFailover(ShuffleClient client) {
         this.client = client;
     }
 
     /** Passes on a worker for each position that has one, and keeps the others for {@link #tick}. */
-    void place(List<ChannelProgress> positions, BiConsumer<ChannelProgress, Endpoint> onFound) throws IOException {
+    void assign(List<ChannelProgress> positions, BiConsumer<ChannelProgress, Endpoint> onFound) throws IOException {
         Map<Long, List<PartitionLocator.Answer>> answers = new HashMap<>();
         Map<Long, JobDescriptor> toLookUp = new LinkedHashMap<>();
         SetMultimap<Long, Endpoint> missedAt = LinkedHashMultimap.create();
         Map<Long, RoaringBitmap> overdue = new HashMap<>();
         long now = client.loop().millis();
         for (ChannelProgress position : positions) {
-            JobDescriptor job = position.source.job();
-            Endpoint worker = untriedPlan(position);
+            JobDescriptor job = position.range.job();
+            Endpoint worker = untriedPlannedWorker(position);
             if (worker == null) {
-                List<PartitionLocator.Answer> known = answers.computeIfAbsent(job.epoch(), client.directory()::answers);
-                worker = holder(position, known);
+                List<PartitionLocator.Answer> known = answers.computeIfAbsent(job.epoch(), client.locator()::answers);
+                worker = workerWithReplica(position, known);
                 if (worker == null) {
                     position.searchingSince = Math.min(position.searchingSince, now);
-                    checkHope(position, known);
+                    failIfLost(position, known);
                 }
             }
             if (worker == null) {
-                homeless.add(position);
+                unassigned.add(position);
                 RoaringBitmap ofEpoch = overdue.computeIfAbsent(job.epoch(), epoch -> new RoaringBitmap());
                 if (position.isOverdue()) {
-                    ofEpoch.add(position.source.partition());
+                    ofEpoch.add(position.range.partition());
                 }
-                missedAt.putAll(job.epoch(), position.source.planned());
+                missedAt.putAll(job.epoch(), position.range.planned());
                 toLookUp.merge(
                         job.epoch(),
                         job,
-                        (a, b) -> a.roster().size() >= b.roster().size() ? a : b);
+                        (a, b) -> a.workers().size() >= b.workers().size() ? a : b);
             } else {
                 position.searchingSince = ChannelProgress.NOT_SEARCHING;
                 onFound.accept(position, worker);
             }
         }
-        toLookUp.forEach((epoch, job) ->
-                client.directory().lookUp(job, missedAt.get(epoch), requireNonNull(overdue.get(epoch))));
+        toLookUp.forEach(
+                (epoch, job) -> client.locator().lookUp(job, missedAt.get(epoch), requireNonNull(overdue.get(epoch))));
     }
 
     void tick(long millis, BiConsumer<ChannelProgress, Endpoint> onFound) throws IOException {
-        if (!homeless.isEmpty()) {
-            List<ChannelProgress> waiting = List.copyOf(homeless);
-            homeless.clear();
+        if (!unassigned.isEmpty()) {
+            List<ChannelProgress> waiting = List.copyOf(unassigned);
+            unassigned.clear();
             IdentityHashMap<JobDescriptor, Boolean> awaits = new IdentityHashMap<>();
             for (ChannelProgress position : waiting) {
-                boolean isAwaited = client.health().isAnyRestarting(position.source.planned())
-                        || awaits.computeIfAbsent(position.source.job(), this::awaitsWorker);
-                position.awaitedMillis += isAwaited ? millis : 0;
-                position.troubleMillis += isAwaited ? 0 : millis;
+                boolean isAwaited = client.health().isAnyRestarting(position.range.planned())
+                        || awaits.computeIfAbsent(position.range.job(), this::isWorkerRestarting);
+                position.restartWaitMillis += isAwaited ? millis : 0;
+                position.retryMillis += isAwaited ? 0 : millis;
             }
 
-            place(waiting, onFound);
+            assign(waiting, onFound);
         }
     }
 
     /** The time for which a worker has asked to be waited for, of this client or of the master, does not count. */
-    private boolean awaitsWorker(JobDescriptor job) {
-        return client.health().isAnyRestarting(job.roster())
-                || client.directory().answers(job.epoch()).stream()
-                        .filter(answer -> client.loop().millis() - answer.askedAt() <= VERDICT_MILLIS)
-                        .anyMatch(answer -> answer.located().wanted().awaitsWorker());
+    private boolean isWorkerRestarting(JobDescriptor job) {
+        return client.health().isAnyRestarting(job.workers())
+                || client.locator().answers(job.epoch()).stream()
+                        .filter(answer -> client.loop().millis() - answer.askedAt() <= MASTER_DECISION_MILLIS)
+                        .anyMatch(answer -> answer.located().livePartitions().isWorkerRestarting());
     }
 
-    private @Nullable Endpoint untriedPlan(ChannelProgress position) {
-        List<Endpoint> planned = position.source.planned();
+    private @Nullable Endpoint untriedPlannedWorker(ChannelProgress position) {
+        List<Endpoint> planned = position.range.planned();
         Endpoint far = null;
         for (int i = 0; i < planned.size(); i++) {
             // Consumers start at different copies, which spreads the reads.
-            Endpoint worker = planned.get((i + position.source.first()) % planned.size());
+            Endpoint worker = planned.get((i + position.range.first()) % planned.size());
             if (!position.hasFailedAt(worker) && !client.health().isSuspect(worker)) {
                 if (isNear(worker)) {
                     return worker;
@@ -120,12 +120,12 @@ final class ReadFailover {
     }
 
     /** A worker that has not been tried comes first. One that has needs to have answered since, within the wait. */
-    private @Nullable Endpoint holder(ChannelProgress position, List<PartitionLocator.Answer> answers) {
+    private @Nullable Endpoint workerWithReplica(ChannelProgress position, List<PartitionLocator.Answer> answers) {
         Endpoint far = null;
         Endpoint again = null;
         for (PartitionLocator.Answer answer : answers) {
             Endpoint worker = answer.worker();
-            if (!answer.located().committed().contains(position.source.partition())
+            if (!answer.located().committed().contains(position.range.partition())
                     || client.health().isSuspect(worker)) {
                 continue;
             }
@@ -135,43 +135,43 @@ final class ReadFailover {
                 }
                 far = worker;
             } else if (!position.hasFailedSince(worker, answer.askedAt())
-                    && position.troubleMillis <= patience(position)) {
+                    && position.retryMillis <= timeoutMillis(position)) {
                 again = worker;
             }
         }
         return far == null ? again : far;
     }
 
-    private void checkHope(ChannelProgress position, List<PartitionLocator.Answer> answers) throws IOException {
-        SubpartitionRange source = position.source;
+    private void failIfLost(ChannelProgress position, List<PartitionLocator.Answer> answers) throws IOException {
+        SubpartitionRange source = position.range;
         if (answers.stream()
                 .filter(answer -> answer.askedAt() >= position.searchingSince
-                        && answer.located().rank() >= source.rank())
-                .anyMatch(answer -> !answer.located().wanted().contains(source.partition()))) {
+                        && answer.located().fencingToken() >= source.fencingToken())
+                .anyMatch(answer -> !answer.located().livePartitions().contains(source.partition()))) {
             throw new PartitionLostException(
                     source.channel(),
                     "Dovetail lost " + describe(source) + ": the JobManager has given it up. Last problem: "
                             + lastProblem(position));
         }
         // However long the planned workers have taken to fail, the others get their time to answer.
-        boolean hasSearched = client.loop().millis() - position.searchingSince >= VERDICT_MILLIS;
-        if (hasSearched && position.troubleMillis > patience(position)) {
+        boolean hasSearched = client.loop().millis() - position.searchingSince >= MASTER_DECISION_MILLIS;
+        if (hasSearched && position.retryMillis > timeoutMillis(position)) {
             throw new IOException("This task could not read Dovetail's " + describe(source) + ", for "
-                    + position.troubleMillis / 1000 + " s, and the JobManager has not given it up."
+                    + position.retryMillis / 1000 + " s, and the JobManager has not given it up."
                     + " Run 'dovetail check' on this host. Last problem: " + lastProblem(position));
         }
     }
 
     /** The master may begin its own wait later than the reader, or have another copy made. */
-    private long patience(ChannelProgress position) {
-        JobDescriptor job = position.source.job();
-        return 2 * job.waitMillis() + client.nameCacheMillis(position.source.planned()) + VERDICT_MILLIS;
+    private long timeoutMillis(ChannelProgress position) {
+        JobDescriptor job = position.range.job();
+        return 2 * job.waitMillis() + client.nameCacheMillis(position.range.planned()) + MASTER_DECISION_MILLIS;
     }
 
     private String lastProblem(ChannelProgress position) {
         return position.lastProblem != null
                 ? position.lastProblem
-                : position.source.planned().stream()
+                : position.range.planned().stream()
                         .flatMap(worker -> client
                                 .connectionFailure(worker)
                                 .map(cause -> "worker " + worker + ": " + Failures.describe(cause))

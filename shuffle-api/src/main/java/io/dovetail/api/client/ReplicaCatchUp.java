@@ -66,7 +66,7 @@ final class ReplicaCatchUp implements StreamHandler {
     public void onBlocks(ByteBuf blocks) throws IOException {
         credit -= blocks.readableBytes();
         for (int at = 0; at < blocks.writerIndex(); at += Block.length(blocks, at)) {
-            if (!Block.isSound(blocks, at, epoch)) {
+            if (!Block.isValid(blocks, at, epoch)) {
                 blocks.release();
                 throw new IOException("a block has a bad checksum");
             }
@@ -80,7 +80,7 @@ final class ReplicaCatchUp implements StreamHandler {
             throw new IOException(missing.why());
         }
         if (message instanceof Done) {
-            target.onRelayDone();
+            target.onCaughtUp();
         }
     }
 

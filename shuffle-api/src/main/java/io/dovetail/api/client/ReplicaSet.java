@@ -35,24 +35,24 @@ import org.slf4j.LoggerFactory;
 final class ReplicaSet {
     private static final Logger LOG = LoggerFactory.getLogger(ReplicaSet.class);
     /** A producer whose disk is filling up waits this long for a name lookup to show another worker. */
-    private static final int TICKS_TO_FIND_ROOM = 3;
+    private static final int TICKS_TO_FIND_SPACE = 3;
 
-    private static final long REST_WITHOUT_COPY_MILLIS = 500;
-    private static final long REST_WITH_COPY_MILLIS = 5_000;
+    private static final long BACKOFF_WITHOUT_REPLICA_MILLIS = 500;
+    private static final long BACKOFF_WITH_REPLICA_MILLIS = 5_000;
 
     private final ShuffleClient client;
     private final JobDescriptor job;
     private final PartitionSpec spec;
-    private final UnackedFrames backlog;
+    private final UnackedFrames unacked;
     private final Runnable onCommitted;
     private final Consumer<IOException> onFailed;
-    private final WriteTargetSelector candidates;
-    private final WriteTimeouts patience;
+    private final WriteTargetSelector targets;
+    private final WriteTimeouts timeouts;
     private final AtomicLong workerFailures = new AtomicLong();
     private final List<ReplicaWriter> replicas = new ArrayList<>();
     private final Set<Endpoint> everUsed = new LinkedHashSet<>();
     /** Copies whose connection broke, with the blocks that each had. They matter once no other copy is left. */
-    private final Map<Endpoint, Integer> cutOff = new LinkedHashMap<>();
+    private final Map<Endpoint, Integer> disconnected = new LinkedHashMap<>();
 
     private @Nullable Commit commit;
     /** The size of the committed partition that this writer copies, or 0 for a producer. */
@@ -68,22 +68,22 @@ final class ReplicaSet {
             JobDescriptor job,
             PartitionSpec spec,
             List<Endpoint> planned,
-            UnackedFrames backlog,
+            UnackedFrames unacked,
             Runnable onCommitted,
             Consumer<IOException> onFailed) {
         this.client = client;
         this.job = job;
         this.spec = spec;
-        this.backlog = backlog;
+        this.unacked = unacked;
         this.onCommitted = onCommitted;
         this.onFailed = onFailed;
-        this.candidates = new WriteTargetSelector(client, job, spec.number(), planned);
-        this.patience = new WriteTimeouts(client, job, spec.number(), backlog, candidates);
+        this.targets = new WriteTargetSelector(client, job, spec.number(), planned);
+        this.timeouts = new WriteTimeouts(client, job, spec.number(), unacked, targets);
     }
 
     void start(long bytesToCopy) {
         copiedBytes = bytesToCopy;
-        addCopies();
+        addReplicas();
     }
 
     void commit(Commit request) {
@@ -93,7 +93,7 @@ final class ReplicaSet {
 
     /** Tells every worker that was ever used to delete the partition. */
     void abort() {
-        Abort abort = new Abort(job.epoch(), spec.number(), patience.overflow());
+        Abort abort = new Abort(job.epoch(), spec.number(), timeouts.overflow());
         everUsed.forEach(worker -> client.call(worker, abort, Done.class));
         everUsed.clear();
     }
@@ -108,9 +108,9 @@ final class ReplicaSet {
         ticksToHoldProducer = Math.max(0, ticksToHoldProducer - 1);
         List.copyOf(replicas).forEach(replica -> replica.tick(millis));
         advance();
-        addCopies();
+        addReplicas();
         try {
-            patience.tick(millis, replicas, commit != null);
+            timeouts.tick(millis, replicas, commit != null);
         } catch (IOException e) {
             onFailed.accept(e);
         }
@@ -134,12 +134,12 @@ final class ReplicaSet {
     }
 
     /** While it is, the producer waits for the new copy, or it would fill the disk before the move has ended. */
-    boolean isShortOfRoom() {
-        return replicas.stream().anyMatch(ReplicaWriter::isShortOfRoom);
+    boolean isLowOnSpace() {
+        return replicas.stream().anyMatch(ReplicaWriter::isLowOnSpace);
     }
 
     @Nullable
-    ReplicaWriter copyInSync() {
+    ReplicaWriter replicaInSync() {
         return replicas.stream().filter(ReplicaWriter::isInSync).findFirst().orElse(null);
     }
 
@@ -156,35 +156,37 @@ final class ReplicaSet {
                 leaveDepartingWorkers();
                 // A copy that is being replaced for lack of room must not stay there as one too many.
                 boolean isReplacing = replicas.stream()
-                                .filter(each -> each.stays() && each.holdsBacklog())
+                                .filter(each -> each.stays() && each.blocksProducer())
                                 .count()
                         >= job.replicas();
                 List.copyOf(replicas)
-                        .forEach(replica -> replica.advance(isReplacing && replica.isShortOfRoom() ? null : commit));
-                settle();
+                        .forEach(replica -> replica.advance(isReplacing && replica.isLowOnSpace() ? null : commit));
+                releaseAckedFrames();
             }
         } finally {
             advancing = false;
         }
     }
 
-    private void settle() {
-        List<ReplicaWriter> holding =
-                replicas.stream().filter(ReplicaWriter::holdsBacklog).toList();
-        if (holding.isEmpty()) {
+    private void releaseAckedFrames() {
+        List<ReplicaWriter> partitionReport =
+                replicas.stream().filter(ReplicaWriter::blocksProducer).toList();
+        if (partitionReport.isEmpty()) {
             return;
         }
-        boolean isCommitted = holding.stream().allMatch(ReplicaWriter::isCommitted);
-        if (isCommitted || ticksToHoldProducer == 0 || !isShortOfRoom()) {
-            backlog.dropBefore(
-                    holding.stream().mapToInt(ReplicaWriter::stored).min().orElseThrow());
+        boolean isCommitted = partitionReport.stream().allMatch(ReplicaWriter::isCommitted);
+        if (isCommitted || ticksToHoldProducer == 0 || !isLowOnSpace()) {
+            unacked.dropBefore(partitionReport.stream()
+                    .mapToInt(ReplicaWriter::stored)
+                    .min()
+                    .orElseThrow());
         }
         if (isCommitted) {
-            if (holding.size() < job.replicas()) {
+            if (partitionReport.size() < job.replicas()) {
                 LOG.info(
                         "Committed {} with {} of {} copies; the master adds more.",
                         this,
-                        holding.size(),
+                        partitionReport.size(),
                         job.replicas());
             }
             onCommitted.run();
@@ -192,17 +194,17 @@ final class ReplicaSet {
     }
 
     void onBlocksStored() {
-        patience.onProgress();
+        timeouts.onProgress();
     }
 
     void onReplicaFailed(ReplicaWriter replica, Throwable cause) {
         Endpoint worker = replica.endpoint();
         replicas.remove(replica);
         workerFailures.incrementAndGet();
-        if (!candidates.hasFailed(worker)) {
+        if (!targets.hasFailed(worker)) {
             LOG.warn("Worker {} failed as a copy of {}: {}", worker, this, Failures.describe(cause));
         }
-        candidates.onFailure(worker, cause);
+        targets.onFailure(worker, cause);
         if (RefusedException.is(cause, Reason.DENIED)) {
             onFailed.accept(new IOException("Dovetail worker " + worker + " refused: " + cause.getMessage(), cause));
             return;
@@ -212,49 +214,49 @@ final class ReplicaSet {
             onFailed.accept(new IOException("Dovetail's " + this + " was released while it was being written"));
             return;
         }
-        patience.onFailure(replica, cause);
+        timeouts.onFailure(replica, cause);
         // A worker that refuses connections has no process, and a new one drops what was not committed.
-        if (WriteTimeouts.isLackOfRoom(cause)
+        if (WriteTimeouts.isOutOfSpace(cause)
                 || RefusedException.is(cause, Reason.UNAVAILABLE)
                 || cause instanceof ConnectException) {
-            cutOff.remove(worker);
+            disconnected.remove(worker);
         } else if (replica.isInSync()) {
-            cutOff.put(worker, replica.stored());
+            disconnected.put(worker, replica.stored());
         }
-        addCopies();
+        addReplicas();
         advance();
     }
 
-    void onShortOfRoom() {
-        ticksToHoldProducer = TICKS_TO_FIND_ROOM;
+    void onLowOnSpace() {
+        ticksToHoldProducer = TICKS_TO_FIND_SPACE;
         leaveDepartingWorkers();
-        addCopies();
+        addReplicas();
     }
 
-    private void addCopies() {
+    private void addReplicas() {
 
         if (ended) {
             return;
         }
-        if (copyInSync() == null && backlog.start() > 0) {
+        if (replicaInSync() == null && unacked.start() > 0) {
             reconnect();
             return;
         }
-        long restMillis = stayingCopiesInSync() > 0 ? REST_WITH_COPY_MILLIS : REST_WITHOUT_COPY_MILLIS;
+        long backoffMillis = stayingReplicasInSync() > 0 ? BACKOFF_WITH_REPLICA_MILLIS : BACKOFF_WITHOUT_REPLICA_MILLIS;
         while (replicas.stream().filter(ReplicaWriter::stays).count() < job.replicas()) {
-            Optional<Endpoint> next = candidates.next(inUse(), restMillis);
+            Optional<Endpoint> next = targets.next(inUse(), backoffMillis);
             if (next.isEmpty()) {
                 return;
             }
             Endpoint worker = next.get();
             // The producer waits only for a copy that is likely to come, and that starts from the backlog or is urgent.
-            add(worker, (backlog.start() == 0 || isShortOfRoom()) && !candidates.hasFailed(worker));
+            add(worker, (unacked.start() == 0 || isLowOnSpace()) && !targets.hasFailed(worker));
         }
     }
 
-    private long stayingCopiesInSync() {
+    private long stayingReplicasInSync() {
         return replicas.stream()
-                .filter(replica -> replica.stays() && replica.holdsBacklog() && replica.isInSync())
+                .filter(replica -> replica.stays() && replica.blocksProducer() && replica.isInSync())
                 .count();
     }
 
@@ -262,26 +264,26 @@ final class ReplicaSet {
     private void leaveDepartingWorkers() {
         for (ReplicaWriter replica : List.copyOf(replicas)) {
             if (!replica.stays()) {
-                candidates.onFailure(
+                targets.onFailure(
                         replica.endpoint(),
-                        new IOException(replica.isShortOfRoom() ? "its disk is filling up" : "it is leaving"));
-                int needed = replica.standing() == WorkerState.RESTARTING ? 1 : job.replicas();
-                if (stayingCopiesInSync() >= needed && replica.withdraw()) {
+                        new IOException(replica.isLowOnSpace() ? "its disk is filling up" : "it is leaving"));
+                int needed = replica.workerState() == WorkerState.RESTARTING ? 1 : job.replicas();
+                if (stayingReplicasInSync() >= needed && replica.discard()) {
                     replicas.remove(replica);
-                    cutOff.remove(replica.endpoint());
+                    disconnected.remove(replica.endpoint());
                 }
             }
         }
     }
 
     private void reconnect() {
-        cutOff.values().removeIf(stored -> stored < backlog.start());
-        if (cutOff.isEmpty()) {
-            onFailed.accept(patience.lostCopies());
+        disconnected.values().removeIf(stored -> stored < unacked.start());
+        if (disconnected.isEmpty()) {
+            onFailed.accept(timeouts.lostReplicas());
             return;
         }
-        for (Endpoint worker : cutOff.keySet()) {
-            if (!inUse().contains(worker) && candidates.hasRested(worker, REST_WITHOUT_COPY_MILLIS)) {
+        for (Endpoint worker : disconnected.keySet()) {
+            if (!inUse().contains(worker) && targets.isBackoffOver(worker, BACKOFF_WITHOUT_REPLICA_MILLIS)) {
                 add(worker, false);
             }
         }
@@ -292,7 +294,7 @@ final class ReplicaSet {
     }
 
     private void add(Endpoint worker, boolean holdsBacklog) {
-        ReplicaWriter replica = new ReplicaWriter(this, client.loop(), backlog, worker, holdsBacklog);
+        ReplicaWriter replica = new ReplicaWriter(this, client.loop(), unacked, worker, holdsBacklog);
         replicas.add(replica);
         everUsed.add(worker);
         replica.start(
@@ -301,8 +303,8 @@ final class ReplicaSet {
                         job.epoch(),
                         job.leaseMillis(),
                         spec,
-                        Math.max(copiedBytes, backlog.bytes()),
-                        Math.max(copiedBytes, backlog.bytesBeforeStart())));
+                        Math.max(copiedBytes, unacked.bytes()),
+                        Math.max(copiedBytes, unacked.bytesBeforeStart())));
     }
 
     @Override

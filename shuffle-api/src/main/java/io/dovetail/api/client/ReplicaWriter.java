@@ -36,31 +36,31 @@ final class ReplicaWriter implements StreamHandler {
     private static final int ROUNDS_IN_BACKGROUND = 2;
 
     private final ReplicaSet replicas;
-    private final UnackedFrames backlog;
+    private final UnackedFrames unacked;
     private final Endpoint endpoint;
     private final WriteCredit credit;
 
     private @Nullable Connection connection;
     private Connection.@Nullable Stream stream;
-    private @Nullable ReplicaCatchUp relay;
+    private @Nullable ReplicaCatchUp catchUp;
     private boolean suspect;
     private boolean opened;
-    private boolean holdsBacklog;
+    private boolean blocksProducer;
     private boolean commitSent;
     private boolean committed;
     private boolean ended;
-    private boolean shortOfRoom;
+    private boolean lowOnSpace;
     private int offered;
     private int stored;
     private int rounds;
     private long stalledMillis;
 
-    ReplicaWriter(ReplicaSet replicas, Loop loop, UnackedFrames backlog, Endpoint endpoint, boolean holdsBacklog) {
-        this.credit = new WriteCredit(loop, new Outlet());
+    ReplicaWriter(ReplicaSet replicas, Loop loop, UnackedFrames unacked, Endpoint endpoint, boolean blocksProducer) {
+        this.credit = new WriteCredit(loop, new StreamOutput());
         this.replicas = replicas;
-        this.backlog = backlog;
+        this.unacked = unacked;
         this.endpoint = endpoint;
-        this.holdsBacklog = holdsBacklog;
+        this.blocksProducer = blocksProducer;
     }
 
     void start(ShuffleClient client, Open open) {
@@ -96,30 +96,32 @@ final class ReplicaWriter implements StreamHandler {
     }
 
     /** Whether frames are kept until this copy has them, and the commit waits for it. */
-    boolean holdsBacklog() {
-        return holdsBacklog;
+    boolean blocksProducer() {
+        return blocksProducer;
     }
 
     /** Whether this copy and the backlog together have every block. */
     boolean isInSync() {
-        return opened && stored >= backlog.start();
+        return opened && stored >= unacked.start();
     }
 
-    WorkerState standing() {
-        return connection == null ? WorkerState.SERVING : connection.notice().standing();
+    WorkerState workerState() {
+        return connection == null
+                ? WorkerState.SERVING
+                : connection.announcedState().state();
     }
 
     boolean stays() {
-        return standing() == WorkerState.SERVING && !shortOfRoom;
+        return workerState() == WorkerState.SERVING && !lowOnSpace;
     }
 
     /** Whether its worker has asked for it to be moved, since the disk is filling up. */
-    boolean isShortOfRoom() {
-        return shortOfRoom;
+    boolean isLowOnSpace() {
+        return lowOnSpace;
     }
 
     /** Ends this copy and has its worker drop it, unless it is being committed. Returns whether it did. */
-    boolean withdraw() {
+    boolean discard() {
         if (!commitSent) {
             requireNonNull(stream).send(new DiscardReplica());
             end();
@@ -133,15 +135,15 @@ final class ReplicaWriter implements StreamHandler {
 
     /** Does whatever has become possible. */
     void advance(@Nullable Commit commit) {
-        if (!opened || ended || committed || relay != null) {
+        if (!opened || ended || committed || catchUp != null) {
             return;
         }
-        if (offered < backlog.start()) {
+        if (offered < unacked.start()) {
             catchUp();
             return;
         }
-        holdsBacklog = true;
-        for (UnackedFrames.Frame next = backlog.frameFrom(offered); next != null; next = backlog.frameFrom(offered)) {
+        blocksProducer = true;
+        for (UnackedFrames.Frame next = unacked.frameFrom(offered); next != null; next = unacked.frameFrom(offered)) {
             offer(new UnackedFrames.Frame(next.bytes().retainedDuplicate(), next.end()));
         }
         if (commit != null && credit.hasSentAll() && !commitSent) {
@@ -151,18 +153,18 @@ final class ReplicaWriter implements StreamHandler {
     }
 
     private void catchUp() {
-        ReplicaWriter source = replicas.copyInSync();
+        ReplicaWriter source = replicas.replicaInSync();
         if (source == null) {
             onFailure(new RefusedException(Reason.UNAVAILABLE, "it lacks blocks that were already sent"));
             return;
         }
-        holdsBacklog = ++rounds > ROUNDS_IN_BACKGROUND || replicas.isShortOfRoom();
-        relay = new ReplicaCatchUp(this, replicas.epoch(), replicas.spec(), offered);
-        relay.start(requireNonNull(source.connection));
+        blocksProducer = ++rounds > ROUNDS_IN_BACKGROUND || replicas.isLowOnSpace();
+        catchUp = new ReplicaCatchUp(this, replicas.epoch(), replicas.spec(), offered);
+        catchUp.start(requireNonNull(source.connection));
     }
 
-    void onRelayDone() {
-        relay = null;
+    void onCaughtUp() {
+        catchUp = null;
         replicas.advance();
     }
 
@@ -185,8 +187,8 @@ final class ReplicaWriter implements StreamHandler {
         } else if (message instanceof Credit granted) {
             credit.onCredit(granted);
         } else if (message instanceof Move) {
-            shortOfRoom = true;
-            replicas.onShortOfRoom();
+            lowOnSpace = true;
+            replicas.onLowOnSpace();
         } else if (message instanceof Done && commitSent) {
             committed = true;
             // The commit covers every frame, whether or not the worker confirmed each.
@@ -200,10 +202,10 @@ final class ReplicaWriter implements StreamHandler {
     }
 
     void tick(long millis) {
-        boolean waiting = !committed && (!opened || stored < offered || commitSent || relay != null);
+        boolean waiting = !committed && (!opened || stored < offered || commitSent || catchUp != null);
         stalledMillis = waiting ? stalledMillis + millis : 0;
         if (suspect && !opened && stalledMillis >= SUSPECT_MILLIS) {
-            holdsBacklog = false;
+            blocksProducer = false;
         }
         if (stalledMillis > STALL_MILLIS) {
             onFailure(new SocketTimeoutException("no progress for " + STALL_MILLIS / 1000 + " s"));
@@ -223,13 +225,13 @@ final class ReplicaWriter implements StreamHandler {
         if (stream != null) {
             stream.cancel();
         }
-        if (relay != null) {
-            relay.cancel();
+        if (catchUp != null) {
+            catchUp.cancel();
         }
         credit.close();
     }
 
-    private final class Outlet implements WriteCredit.Outlet {
+    private final class StreamOutput implements WriteCredit.Output {
         @Override
         public void send(Message message) {
             requireNonNull(stream).send(message);
@@ -239,14 +241,14 @@ final class ReplicaWriter implements StreamHandler {
         public void sendFrame(ByteBuf frame) {
             int length = frame.readableBytes();
             requireNonNull(stream).sendBlocks(frame);
-            if (relay != null) {
-                relay.onForwarded(length);
+            if (catchUp != null) {
+                catchUp.onForwarded(length);
             }
         }
 
         @Override
         public boolean producerWaits() {
-            return relay == null && backlog.isFull();
+            return catchUp == null && unacked.isFull();
         }
     }
 }

@@ -16,10 +16,10 @@ import java.util.concurrent.CompletableFuture;
  * For the loop only.
  */
 public final class SerialRpcQueue {
-    private record Lane(Endpoint worker, Class<?> kind) {}
+    private record QueueKey(Endpoint worker, Class<?> kind) {}
 
     private final ShuffleClient client;
-    private final Map<Lane, Deque<Runnable>> queues = new HashMap<>();
+    private final Map<QueueKey, Deque<Runnable>> queues = new HashMap<>();
 
     public SerialRpcQueue(ShuffleClient client) {
         this.client = client;
@@ -33,7 +33,7 @@ public final class SerialRpcQueue {
     public <T extends Message> CompletableFuture<T> call(
             Endpoint worker, Message request, Class<T> type, long timeoutMillis) {
         CompletableFuture<T> answer = new CompletableFuture<>();
-        Lane lane = new Lane(worker, request.getClass());
+        QueueKey lane = new QueueKey(worker, request.getClass());
         Deque<Runnable> queue = queues.computeIfAbsent(lane, key -> new ArrayDeque<>());
         Runnable send = () -> {
             CompletableFuture<T> call = client.call(worker, request, type);

@@ -28,10 +28,10 @@ public final class ShuffleClient implements AutoCloseable {
     private final Loop loop;
     private final MemoryBudget memory;
     private final Credentials credentials;
-    private final PartitionLocator directory;
+    private final PartitionLocator locator;
     private final long nameCacheMillis;
-    private final AuthFailureTracker keyRefusals = new AuthFailureTracker();
-    private final Map<Credentials, ShuffleClient> aliases = new ConcurrentHashMap<>();
+    private final AuthFailureTracker authFailures = new AuthFailureTracker();
+    private final Map<Credentials, ShuffleClient> derivedClients = new ConcurrentHashMap<>();
     private final Map<Endpoint, Connection> connections = new HashMap<>();
 
     private final WorkerHealth health;
@@ -50,12 +50,12 @@ public final class ShuffleClient implements AutoCloseable {
         this.memory = memory;
         this.credentials = credentials;
         this.nameCacheMillis = network.nameCacheMillis();
-        this.directory = new PartitionLocator(this, network);
+        this.locator = new PartitionLocator(this, network);
     }
 
     /** A client on the same loop and memory, with connections of its own. It closes with this one. For any thread. */
-    public ShuffleClient as(Credentials other) {
-        return aliases.computeIfAbsent(other, key -> new ShuffleClient(network, memory, key));
+    public ShuffleClient withCredentials(Credentials other) {
+        return derivedClients.computeIfAbsent(other, key -> new ShuffleClient(network, memory, key));
     }
 
     public Loop loop() {
@@ -71,7 +71,7 @@ public final class ShuffleClient implements AutoCloseable {
     }
 
     /** Makes its readers prefer the copies in this zone. For any thread. */
-    public ShuffleClient inZone(String value) {
+    public ShuffleClient preferZone(String value) {
         zone = value;
         return this;
     }
@@ -84,8 +84,8 @@ public final class ShuffleClient implements AutoCloseable {
         return health;
     }
 
-    PartitionLocator directory() {
-        return directory;
+    PartitionLocator locator() {
+        return locator;
     }
 
     /** A writer holds frames also while it has no connection, so closing those would not free them. */
@@ -105,12 +105,12 @@ public final class ShuffleClient implements AutoCloseable {
      * Fails with a {@link JobCannotRunException} if no worker lets this client in, and that is because of its key.
      * Those that refused are asked once more, since the operator may just have put it right. For any thread.
      */
-    public CompletableFuture<Void> checkKey() {
+    public CompletableFuture<Void> checkCredentials() {
         return loop.submit(() -> {
             CompletableFuture<Void> checked = loop.delay(KEY_CHECK_MILLIS);
-            FanOut.ask(keyRefusals.refusing(), this::connect)
-                    .thenRun(() -> keyRefusals
-                            .verdict(Sets.union(keyRefusals.failed(), connections.keySet()))
+            FanOut.ask(authFailures.rejectingWorkers(), this::connect)
+                    .thenRun(() -> authFailures
+                            .fatalAuthFailure(Sets.union(authFailures.failed(), connections.keySet()))
                             .ifPresentOrElse(checked::completeExceptionally, () -> checked.complete(null)));
             return checked;
         });
@@ -150,7 +150,7 @@ public final class ShuffleClient implements AutoCloseable {
         Connection connection = new Connection(loop);
         connections.put(endpoint, connection);
         connection.ready().thenRun(() -> health.onConnected(endpoint));
-        connection.ready().whenComplete((ready, failure) -> keyRefusals.onAttempt(endpoint, failure, loop.millis()));
+        connection.ready().whenComplete((ready, failure) -> authFailures.onAttempt(endpoint, failure, loop.millis()));
         connection.closed().thenRun(() -> {
             connections.remove(endpoint, connection);
             health.onClosed(endpoint, connection);
@@ -161,7 +161,7 @@ public final class ShuffleClient implements AutoCloseable {
 
     /** Why the last connection to this worker could not be made, if it could not. */
     Optional<Throwable> connectionFailure(Endpoint endpoint) {
-        return keyRefusals.lastFailureOf(endpoint);
+        return authFailures.lastFailureOf(endpoint);
     }
 
     /** How much later than its return one of these workers may be found, if it comes back at another address. */
@@ -187,6 +187,6 @@ public final class ShuffleClient implements AutoCloseable {
         closed = true;
         List.copyOf(writers).forEach(writer -> writer.fail(Failures.clientClosed()));
         List.copyOf(connections.values()).forEach(each -> each.close(Failures.clientClosed()));
-        aliases.values().forEach(ShuffleClient::disconnect);
+        derivedClients.values().forEach(ShuffleClient::disconnect);
     }
 }

@@ -35,13 +35,13 @@ final class UnackedFrames {
     /** A frame whose writer may go on once it is {@code paid} for or gone. */
     static final class Entry {
         final Frame frame;
-        final CompletableFuture<Void> paid = new CompletableFuture<>();
-        private final int price;
-        private boolean charged;
+        final CompletableFuture<Void> writable = new CompletableFuture<>();
+        private final int reservedBytes;
+        private boolean reserved;
 
         private Entry(Frame frame) {
             this.frame = frame;
-            this.price = Math.max(MIN_CHARGE, frame.bytes().capacity());
+            this.reservedBytes = Math.max(MIN_CHARGE, frame.bytes().capacity());
         }
     }
 
@@ -52,15 +52,17 @@ final class UnackedFrames {
     /** For the writing thread, which passes the entry on to {@link #add} or {@link #discard}. */
     Entry prepare(ByteBuf blocks) {
         Entry entry = new Entry(Frame.of(blocks));
-        tryToPay(entry);
+        tryReserve(entry);
         return entry;
     }
 
-    private void tryToPay(Entry entry) {
-        if (!entry.charged && borrowed.get() + entry.price <= memory.share() && memory.tryBorrow(entry.price)) {
-            borrowed.addAndGet(entry.price);
-            entry.charged = true;
-            entry.paid.complete(null);
+    private void tryReserve(Entry entry) {
+        if (!entry.reserved
+                && borrowed.get() + entry.reservedBytes <= memory.share()
+                && memory.tryBorrow(entry.reservedBytes)) {
+            borrowed.addAndGet(entry.reservedBytes);
+            entry.reserved = true;
+            entry.writable.complete(null);
         }
     }
 
@@ -94,7 +96,7 @@ final class UnackedFrames {
 
     /** Whether the producer waits for room. */
     boolean isFull() {
-        return !entries.isEmpty() && !entries.getLast().charged;
+        return !entries.isEmpty() && !entries.getLast().reserved;
     }
 
     /** The first frame that holds this block or a later one. */
@@ -114,10 +116,10 @@ final class UnackedFrames {
             start = entry.frame.end();
             bytesBeforeStart += entry.frame.bytes().readableBytes();
             free(entry);
-            entry.paid.complete(null);
+            entry.writable.complete(null);
         }
         if (!entries.isEmpty()) {
-            tryToPay(entries.getLast());
+            tryReserve(entries.getLast());
         }
     }
 
@@ -129,14 +131,14 @@ final class UnackedFrames {
 
     void discard(Entry entry, Throwable cause) {
         free(entry);
-        entry.paid.completeExceptionally(cause);
+        entry.writable.completeExceptionally(cause);
     }
 
     private void free(Entry entry) {
         entry.frame.bytes().release();
-        if (entry.charged) {
-            borrowed.addAndGet(-entry.price);
-            memory.giveBack(entry.price);
+        if (entry.reserved) {
+            borrowed.addAndGet(-entry.reservedBytes);
+            memory.giveBack(entry.reservedBytes);
         }
     }
 }

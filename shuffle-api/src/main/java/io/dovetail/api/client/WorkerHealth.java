@@ -26,8 +26,8 @@ final class WorkerHealth {
 
     void onClosed(Endpoint worker, Connection connection) {
         returnsBy.values().removeIf(time -> time < loop.millis());
-        if (connection.notice().standing() == WorkerState.RESTARTING) {
-            returnsBy.put(worker, loop.millis() + connection.notice().waitMillis());
+        if (connection.announcedState().state() == WorkerState.RESTARTING) {
+            returnsBy.put(worker, loop.millis() + connection.announcedState().waitMillis());
         }
         failedAt.values().removeIf(at -> loop.millis() - at > SUSPICION_MILLIS);
         if (!connection.wasClosedAsIdle()) {

@@ -20,7 +20,7 @@ final class WriteCredit {
     static final long KEEP_MILLIS = 10;
 
     /** The stream to the worker, and the writer behind it. */
-    interface Outlet {
+    interface Output {
         void send(Message message);
 
         /** Takes over the frame's reference. */
@@ -33,14 +33,14 @@ final class WriteCredit {
     private record Spare(int bytes, long expiresAt) {}
 
     private final Loop loop;
-    private final Outlet outlet;
+    private final Output outlet;
     private final Deque<ByteBuf> waiting = new ArrayDeque<>();
     private final Deque<Integer> asked = new ArrayDeque<>();
     private final Deque<Spare> spare = new ArrayDeque<>();
     private Runnable cancelExpiry = () -> {};
     private boolean asksAhead;
 
-    WriteCredit(Loop loop, Outlet outlet) {
+    WriteCredit(Loop loop, Output outlet) {
         this.loop = loop;
         this.outlet = outlet;
     }
@@ -69,11 +69,11 @@ final class WriteCredit {
 
     private void spend() {
         while (!spare.isEmpty() && !waiting.isEmpty()) {
-            int room = spare.removeFirst().bytes;
+            int metadataLimiter = spare.removeFirst().bytes;
             int length = waiting.getFirst().readableBytes();
-            if (length > room) {
+            if (length > metadataLimiter) {
                 // Held until more came, such remnants of many writers could take all of the worker's memory.
-                outlet.send(new Credit(room));
+                outlet.send(new Credit(metadataLimiter));
                 if (asked.size() + spare.size() < waiting.size()) {
                     ask(length);
                 }

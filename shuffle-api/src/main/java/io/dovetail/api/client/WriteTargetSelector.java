@@ -39,17 +39,17 @@ final class WriteTargetSelector {
     }
 
     /** Silent workers take long to fail, and the master has lately reached every worker of the roster. */
-    boolean hasTriedRoster() {
-        return failedAt.keySet().containsAll(job.roster());
+    boolean hasTriedAllJobWorkers() {
+        return failedAt.keySet().containsAll(job.workers());
     }
 
-    boolean hasRested(Endpoint worker, long restMillis) {
+    boolean isBackoffOver(Endpoint worker, long backoffMillis) {
         Long at = failedAt.get(worker);
-        return at == null || client.loop().millis() - at >= restMillis;
+        return at == null || client.loop().millis() - at >= backoffMillis;
     }
 
     /** The master's choice while it is untried; then the worker that has failed least lately, in another zone. */
-    Optional<Endpoint> next(Set<Endpoint> inUse, long restMillis) {
+    Optional<Endpoint> next(Set<Endpoint> inUse, long backoffMillis) {
         Optional<Endpoint> asPlanned = planned.stream()
                 .filter(worker -> !inUse.contains(worker) && !hasFailed(worker))
                 .findFirst();
@@ -58,30 +58,30 @@ final class WriteTargetSelector {
         }
         // A job that has fewer workers than copies would find only the ones it has; the master adds any new one.
         boolean lookFurther = inUse.isEmpty() || !failedAt.isEmpty();
-        List<Endpoint> others = new ArrayList<>(lookFurther ? client.directory().workersOf(job) : job.roster());
+        List<Endpoint> others = new ArrayList<>(lookFurther ? client.locator().workersOf(job) : job.workers());
         planned.stream().filter(worker -> !others.contains(worker)).forEach(others::add);
         Collections.rotate(others, partition);
-        Set<Endpoint> roster = Set.copyOf(job.roster());
+        Set<Endpoint> workerList = Set.copyOf(job.workers());
         return others.stream()
-                .filter(worker -> !inUse.contains(worker) && hasRested(worker, restMillis))
+                .filter(worker -> !inUse.contains(worker) && isBackoffOver(worker, backoffMillis))
                 .min(Comparator.<Endpoint>comparingLong(worker -> failedAt.getOrDefault(worker, Long.MIN_VALUE))
                         .thenComparing(client.health()::isSuspect)
-                        .thenComparingInt(worker -> closeness(worker, inUse))
-                        .thenComparing(worker -> !roster.contains(worker)));
+                        .thenComparingInt(worker -> overlap(worker, inUse))
+                        .thenComparing(worker -> !workerList.contains(worker)));
     }
 
     /** A worker that is known only from the operator's list may be in any zone, so it does not count as elsewhere. */
-    private static int closeness(Endpoint worker, Set<Endpoint> inUse) {
+    private static int overlap(Endpoint worker, Set<Endpoint> inUse) {
         return inUse.stream()
                 .mapToInt(copy ->
-                        FailureDomains.overlap(copy, worker.zone().isEmpty() ? worker.inZone(copy.zone()) : worker))
+                        FailureDomains.overlap(copy, worker.zone().isEmpty() ? worker.withZone(copy.zone()) : worker))
                 .sum();
     }
 
     /** Every address that was tried, with what went wrong. */
     String describeFailures() {
         Map<Object, String> all = new LinkedHashMap<>(problems);
-        all.putAll(client.directory().unresolved(job));
+        all.putAll(client.locator().unresolved(job));
         return Failures.list(all);
     }
 }

@@ -15,32 +15,32 @@ final class WriteTimeouts {
     private final ShuffleClient client;
     private final JobDescriptor job;
     private final int partition;
-    private final UnackedFrames backlog;
-    private final WriteTargetSelector candidates;
+    private final UnackedFrames unacked;
+    private final WriteTargetSelector targets;
 
     /** The workers whose last word was that the job's own data fills their disk or its quota. */
     private final Set<Endpoint> overflowed = new HashSet<>();
 
-    private @Nullable Throwable lastCopysFailure;
+    private @Nullable Throwable lastReplicaFailure;
     private String overflow = "";
     private boolean diskRefuses;
-    private long millisWithoutCopy;
+    private long millisWithoutReplica;
     private long millisWithoutProgress;
 
     WriteTimeouts(
             ShuffleClient client,
             JobDescriptor job,
             int partition,
-            UnackedFrames backlog,
-            WriteTargetSelector candidates) {
+            UnackedFrames unacked,
+            WriteTargetSelector targets) {
         this.client = client;
         this.job = job;
         this.partition = partition;
-        this.backlog = backlog;
-        this.candidates = candidates;
+        this.unacked = unacked;
+        this.targets = targets;
     }
 
-    static boolean isLackOfRoom(@Nullable Throwable cause) {
+    static boolean isOutOfSpace(@Nullable Throwable cause) {
         return isOverflow(cause) || RefusedException.is(cause, Reason.NO_ROOM);
     }
 
@@ -56,7 +56,7 @@ final class WriteTimeouts {
     void onFailure(ReplicaWriter replica, Throwable cause) {
         diskRefuses |= RefusedException.is(cause, Reason.TRY_AGAIN);
         if (replica.isInSync()) {
-            lastCopysFailure = cause;
+            lastReplicaFailure = cause;
         }
         if (isOverflow(cause)) {
             overflowed.add(replica.endpoint());
@@ -72,49 +72,49 @@ final class WriteTimeouts {
 
     /** Throws once the wait is over. */
     void tick(long millis, List<ReplicaWriter> replicas, boolean isCommitting) throws IOException {
-        boolean hasWork = isCommitting || !backlog.isEmpty();
-        millisWithoutCopy = replicas.stream().anyMatch(ReplicaWriter::isInSync) ? 0 : millisWithoutCopy + millis;
-        if (millisWithoutCopy > 0 && backlog.start() == 0 && client.health().isAnyRestarting(job.roster())) {
-            millisWithoutCopy = 0;
+        boolean hasWork = isCommitting || !unacked.isEmpty();
+        millisWithoutReplica = replicas.stream().anyMatch(ReplicaWriter::isInSync) ? 0 : millisWithoutReplica + millis;
+        if (millisWithoutReplica > 0 && unacked.start() == 0 && client.health().isAnyRestarting(job.workers())) {
+            millisWithoutReplica = 0;
             millisWithoutProgress = 0;
         }
-        if (backlog.start() > 0) {
-            if (millisWithoutCopy > job.waitMillis()) {
-                throw lostCopies();
+        if (unacked.start() > 0) {
+            if (millisWithoutReplica > job.waitMillis()) {
+                throw lostReplicas();
             }
-        } else if (replicas.isEmpty() && !overflowed.isEmpty() && overflowed.containsAll(job.roster())) {
-            throw noRoom(true);
-        } else if (millisWithoutCopy >= 2 * job.waitMillis() && hasWork && candidates.hasTriedRoster()) {
+        } else if (replicas.isEmpty() && !overflowed.isEmpty() && overflowed.containsAll(job.workers())) {
+            throw outOfSpace(true);
+        } else if (millisWithoutReplica >= 2 * job.waitMillis() && hasWork && targets.hasTriedAllJobWorkers()) {
             // An earlier refusal says more than a try that is still under way.
             replicas.stream()
                     .map(ReplicaWriter::endpoint)
-                    .filter(worker -> !candidates.hasFailed(worker))
-                    .forEach(silent -> candidates.onFailure(silent, new IOException("no answer")));
-            throw new IOException("No Dovetail worker took " + name() + " within " + millisWithoutCopy / 1000
-                    + " s. Check that workers run at the addresses in dovetail.workers " + job.seeds()
-                    + " and have free space. Tried: " + candidates.describeFailures());
+                    .filter(worker -> !targets.hasFailed(worker))
+                    .forEach(silent -> targets.onFailure(silent, new IOException("no answer")));
+            throw new IOException("No Dovetail worker took " + name() + " within " + millisWithoutReplica / 1000
+                    + " s. Check that workers run at the addresses in dovetail.workers " + job.listedAddresses()
+                    + " and have free space. Tried: " + targets.describeFailures());
         }
         // A worker that opens the partition each time but never stores or commits it would be tried for ever.
         millisWithoutProgress = hasWork ? millisWithoutProgress + millis : 0;
-        boolean waitsForDisk = diskRefuses && backlog.start() > 0;
+        boolean waitsForDisk = diskRefuses && unacked.start() > 0;
         if (millisWithoutProgress
                 > (waitsForDisk ? job.waitMillis() : 2 * (job.waitMillis() + ReplicaWriter.STALL_MILLIS))) {
             throw new IOException("No Dovetail worker has stored any more of " + name() + " for "
                     + millisWithoutProgress / 1000 + " s. Check the workers' disks and the network to them. Tried: "
-                    + candidates.describeFailures());
+                    + targets.describeFailures());
         }
     }
 
-    IOException lostCopies() {
-        return isLackOfRoom(lastCopysFailure)
-                ? noRoom(isOverflow(lastCopysFailure))
+    IOException lostReplicas() {
+        return isOutOfSpace(lastReplicaFailure)
+                ? outOfSpace(isOverflow(lastReplicaFailure))
                 : new IOException("Dovetail lost every copy of " + name() + " while it was being written; a higher "
-                        + "dovetail.replicas lets a task outlive a worker. Tried: " + candidates.describeFailures());
+                        + "dovetail.replicas lets a task outlive a worker. Tried: " + targets.describeFailures());
     }
 
-    private IOException noRoom(boolean isOwnData) {
-        String message = "Dovetail's workers have no room for " + name() + ", which had reached " + backlog.bytes()
-                + " bytes. Tried: " + candidates.describeFailures();
+    private IOException outOfSpace(boolean isOwnData) {
+        String message = "Dovetail's workers have no room for " + name() + ", which had reached " + unacked.bytes()
+                + " bytes. Tried: " + targets.describeFailures();
         overflow = isOwnData ? message : "";
         return new IOException(message);
     }

@@ -16,7 +16,7 @@ import java.util.regex.Pattern;
  *
  * @param run the job's first epoch, which stays its name when another master recovers it
  * @param updateTime when the master last spoke, which for an ended job is its end
- * @param rank higher for each master that takes the run over
+ * @param fencingToken higher for each master that takes the run over
  * @param version grows with each record of one master
  * @param epochs those that may hold the run's data
  * @param tenant whose it is, which the worker that takes the record sets; empty without keys
@@ -29,7 +29,7 @@ public record JobSummary(
         ClusterInfo cluster,
         long startTime,
         long updateTime,
-        long rank,
+        long fencingToken,
         long version,
         long leaseMillis,
         List<Long> epochs,
@@ -39,7 +39,7 @@ public record JobSummary(
     public static final int MAX_EPOCHS = 64;
 
     private static final Pattern JOB_ID = Pattern.compile("[0-9a-f]{32}");
-    private static final Comparator<JobSummary> BY_AGE = Comparator.comparingLong(JobSummary::rank)
+    private static final Comparator<JobSummary> BY_AGE = Comparator.comparingLong(JobSummary::fencingToken)
             .thenComparingLong(JobSummary::version)
             .thenComparing(summary -> summary.state.hasEnded());
 
@@ -73,7 +73,7 @@ public record JobSummary(
                 cluster,
                 startTime,
                 updateTime,
-                rank,
+                fencingToken,
                 version,
                 leaseMillis,
                 epochs,
@@ -90,7 +90,7 @@ public record JobSummary(
                 cluster,
                 startTime,
                 updateTime,
-                rank,
+                fencingToken,
                 version,
                 leaseMillis,
                 epochs,
@@ -107,7 +107,7 @@ public record JobSummary(
         state.writeTo(out);
         cluster.writeTo(out);
         out.writeLong(startTime).writeLong(updateTime);
-        out.writeLong(rank).writeLong(version).writeLong(leaseMillis);
+        out.writeLong(fencingToken).writeLong(version).writeLong(leaseMillis);
         Encoders.writeLongs(out, epochs);
         out.writeLong(totals.bytes).writeLong(totals.compressedBytes);
         out.writeLong(totals.lostPartitions).writeLong(totals.retries);

@@ -28,17 +28,17 @@ public record StoredJob(JobSummary summary, long heardAt, long validUntil) {
      * The ended jobs that must go for no more than {@code limit} ended ones to remain. Each is the oldest of the tenant
      * that has most, so that one tenant's flood costs no other its history.
      */
-    public static List<StoredJob> oldestBeyond(int limit, Collection<StoredJob> listings) {
-        if (listings.stream().mapToInt(StoredJob::weight).sum() <= limit) {
+    public static List<StoredJob> oldestBeyond(int limit, Collection<StoredJob> storedJobs) {
+        if (storedJobs.stream().mapToInt(StoredJob::weight).sum() <= limit) {
             return List.of();
         }
         Map<String, Deque<StoredJob>> byTenant = new TreeMap<>();
-        listings.stream()
-                .filter(listing -> listing.summary.state().hasEnded())
+        storedJobs.stream()
+                .filter(storedJob -> storedJob.summary.state().hasEnded())
                 .sorted(Comparator.comparingLong(StoredJob::heardAt)
-                        .thenComparingLong(listing -> listing.summary.run()))
-                .forEach(listing -> byTenant.computeIfAbsent(listing.summary.tenant(), tenant -> new ArrayDeque<>())
-                        .add(listing));
+                        .thenComparingLong(storedJob -> storedJob.summary.run()))
+                .forEach(storedJob -> byTenant.computeIfAbsent(storedJob.summary.tenant(), tenant -> new ArrayDeque<>())
+                        .add(storedJob));
         List<StoredJob> excess = new ArrayList<>();
         Map<String, Integer> weights = new TreeMap<>(Maps.transformValues(
                 byTenant, jobs -> jobs.stream().mapToInt(StoredJob::weight).sum()));

@@ -9,7 +9,7 @@ import java.util.Map;
 /**
  * What a worker says of itself at one moment.
  *
- * @param obstacle why it takes no new partitions, or empty if it does
+ * @param unavailableReason why it takes no new partitions, or empty if it does
  * @param storedBytes by epoch
  */
 public record WorkerInfo(
@@ -17,8 +17,8 @@ public record WorkerInfo(
         long time,
         long startTime,
         int httpPort,
-        WorkerLocation site,
-        String obstacle,
+        WorkerLocation location,
+        String unavailableReason,
         long bytesWritten,
         long bytesRead,
         int partitions,
@@ -26,10 +26,10 @@ public record WorkerInfo(
         List<DiskInfo> disks,
         Map<Long, Long> storedBytes) {
 
-    public record DiskInfo(String path, long capacityBytes, long freeBytes, String obstacle) {
+    public record DiskInfo(String path, long capacityBytes, long freeBytes, String unavailableReason) {
         void writeTo(ByteBuf out) {
             Encoders.writeString(out, path);
-            Encoders.writeString(out.writeLong(capacityBytes).writeLong(freeBytes), obstacle);
+            Encoders.writeString(out.writeLong(capacityBytes).writeLong(freeBytes), unavailableReason);
         }
 
         static DiskInfo read(ByteBuf in) {
@@ -50,8 +50,8 @@ public record WorkerInfo(
     }
 
     public void writeTo(ByteBuf out) {
-        site.writeTo(out.writeLong(id).writeLong(time).writeLong(startTime).writeShort(httpPort));
-        Encoders.writeString(out, obstacle);
+        location.writeTo(out.writeLong(id).writeLong(time).writeLong(startTime).writeShort(httpPort));
+        Encoders.writeString(out, unavailableReason);
         out.writeLong(bytesWritten).writeLong(bytesRead).writeInt(partitions).writeInt(openStreams);
         Encoders.writeList(out, disks, DiskInfo::writeTo);
         Encoders.writeMap(out, storedBytes, ByteBuf::writeLong, ByteBuf::writeLong);

@@ -47,7 +47,7 @@ public final class ClientTls {
                 context.init(null, new TrustManager[] {verifier}, null);
                 return context;
             } catch (GeneralSecurityException e) {
-                throw authorities.refusal("cannot be used: " + e.getMessage());
+                throw authorities.error("cannot be used: " + e.getMessage());
             }
         }));
     }

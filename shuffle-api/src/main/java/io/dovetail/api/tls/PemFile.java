@@ -53,7 +53,7 @@ public record PemFile(String setting, Path path) {
         try {
             return new String(SmallFiles.readBytes(path), ISO_8859_1);
         } catch (IOException e) {
-            throw refusal(String.valueOf(e.getMessage()));
+            throw error(String.valueOf(e.getMessage()));
         }
     }
 
@@ -89,12 +89,12 @@ public record PemFile(String setting, Path path) {
         for (int end = 0; begin.find(end); ) {
             end = text.indexOf("-----END " + begin.group(1) + "-----", begin.end());
             if (end < 0) {
-                throw refusal("is cut short: its " + begin.group(1) + " has no END line");
+                throw error("is cut short: its " + begin.group(1) + " has no END line");
             }
             sections.add(new Section(begin.group(1), text.substring(begin.end(), end)));
         }
         if (sections.isEmpty() && text.strip().startsWith(BEGIN_IN_BASE64)) {
-            throw refusal("is encoded once more, as in a Secret's YAML; decode it with: base64 -d FILE > NEW.pem");
+            throw error("is encoded once more, as in a Secret's YAML; decode it with: base64 -d FILE > NEW.pem");
         }
         return sections;
     }
@@ -103,7 +103,7 @@ public record PemFile(String setting, Path path) {
         try {
             return Base64.getDecoder().decode(CharMatcher.whitespace().removeFrom(section.body()));
         } catch (IllegalArgumentException e) {
-            throw refusal("has a damaged " + section.label());
+            throw error("has a damaged " + section.label());
         }
     }
 
@@ -117,7 +117,7 @@ public record PemFile(String setting, Path path) {
             }
         }
         if (sections.isEmpty() && isBinary(content)) {
-            throw refusal("is not PEM; convert DER with: openssl x509 -inform der -in FILE -out NEW.pem"
+            throw error("is not PEM; convert DER with: openssl x509 -inform der -in FILE -out NEW.pem"
                     + ", or PKCS#12 with: openssl pkcs12 -nokeys -in FILE -out NEW.pem");
         }
         if (certificates.isEmpty()) {
@@ -131,7 +131,7 @@ public record PemFile(String setting, Path path) {
             return (X509Certificate)
                     CertificateFactory.getInstance("X.509").generateCertificate(new ByteArrayInputStream(der));
         } catch (CertificateException e) {
-            throw refusal("has a damaged CERTIFICATE");
+            throw error("has a damaged CERTIFICATE");
         }
     }
 
@@ -140,11 +140,11 @@ public record PemFile(String setting, Path path) {
     }
 
     public IOException lacks(String line, List<Section> found) {
-        return refusal("has no line with '" + line + "'"
+        return error("has no line with '" + line + "'"
                 + (found.isEmpty() ? "" : "; it starts with a " + found.get(0).label()));
     }
 
-    public IOException refusal(String problem) {
+    public IOException error(String problem) {
         return new IOException(this + " " + problem);
     }
 

@@ -49,7 +49,7 @@ public final class ServerCertificateVerifier extends X509ExtendedTrustManager {
             factory.init(authorities);
             jdk = (X509ExtendedTrustManager) factory.getTrustManagers()[0];
         } catch (GeneralSecurityException e) {
-            throw file.refusal("cannot be used: " + e.getMessage());
+            throw file.error("cannot be used: " + e.getMessage());
         }
     }
 

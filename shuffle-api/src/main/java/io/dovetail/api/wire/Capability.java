@@ -8,7 +8,7 @@ import java.util.Arrays;
  */
 public enum Capability {
     /** A worker tells the master which partitions readers cannot get, and which writes had no room. */
-    RELAYS_TASK_FAILURES(0),
+    FORWARDS_TASK_FAILURES(0),
     /** A worker states its incarnation in its Welcome, and takes {@link SessionMessages.ChangeId}. */
     CHANGES_ID(1),
     /** A writer takes {@link WriteMessages.Move}. */

@@ -62,7 +62,7 @@ public final class ClusterMessages {
         }
     }
 
-    /** One worker asks another how it is, and what has changed. Answered by {@link Polled}. */
+    /** One worker asks another how it is, and what has changed. Answered by {@link PollResponse}. */
     public record Poll(Cursor after, boolean withPeers) implements ControlRequest {
 
         @Override
@@ -81,12 +81,12 @@ public final class ClusterMessages {
      *
      * @param owners of the epochs in {@code facts}; version 0.1.0 neither sends nor reads them
      */
-    public record Polled(
+    public record PollResponse(
             Cursor next,
             boolean more,
             List<StoredJob> jobs,
             List<KnownWorker> peers,
-            WorkerInfo facts,
+            WorkerInfo info,
             Optional<Map<Long, String>> owners)
             implements Message {
 
@@ -95,7 +95,7 @@ public final class ClusterMessages {
             next.writeTo(out);
             Encoders.writeList(out.writeBoolean(more), jobs, StoredJob::writeTo);
             Encoders.writeList(out, peers, KnownWorker::writeTo);
-            facts.writeTo(out);
+            info.writeTo(out);
             owners.ifPresent(byEpoch -> writeOwners(out, byEpoch));
         }
 
@@ -117,8 +117,8 @@ public final class ClusterMessages {
             return byEpoch;
         }
 
-        static Polled read(ByteBuf in) {
-            return new Polled(
+        static PollResponse read(ByteBuf in) {
+            return new PollResponse(
                     Cursor.read(in),
                     in.readBoolean(),
                     Encoders.readList(in, StoredJob::read),
@@ -129,7 +129,7 @@ public final class ClusterMessages {
     }
 
     /**
-     * An operator's delete of a run's data. Answered by {@link Released}.
+     * An operator's delete of a run's data. Answered by {@link ReleaseResponse}.
      *
      * @param abandoned whether the run's master is gone, so that its record expires too
      * @param owner of the run's record, whose epochs alone are deleted
@@ -165,14 +165,14 @@ public final class ClusterMessages {
     }
 
     /** With {@code inUse}, a master has lately renewed the lease on the data, and nothing was deleted. */
-    public record Released(long bytes, boolean inUse) implements Message {
+    public record ReleaseResponse(long bytes, boolean inUse) implements Message {
         @Override
         public void writeTo(ByteBuf out) {
             out.writeLong(bytes).writeBoolean(inUse);
         }
 
-        static Released read(ByteBuf in) {
-            return new Released(in.readLong(), in.readBoolean());
+        static ReleaseResponse read(ByteBuf in) {
+            return new ReleaseResponse(in.readLong(), in.readBoolean());
         }
     }
 

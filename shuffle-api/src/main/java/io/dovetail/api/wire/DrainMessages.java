@@ -4,8 +4,8 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import io.dovetail.api.Encoders;
 import io.dovetail.api.Leases;
-import io.dovetail.api.wire.ControlMessages.LivePartitions;
-import io.dovetail.api.wire.ControlMessages.WorkerStatus;
+import io.dovetail.api.wire.LeaseMessages.LivePartitions;
+import io.dovetail.api.wire.LeaseMessages.WorkerStatus;
 import io.netty.buffer.ByteBuf;
 import java.time.Duration;
 import java.util.List;
@@ -23,7 +23,7 @@ public final class DrainMessages {
      *
      * @param waitMillis for how long a worker that restarts wants to be waited for
      */
-    public record WorkerStateChanged(WorkerState standing, long waitMillis) implements Message {
+    public record WorkerStateChanged(WorkerState state, long waitMillis) implements Message {
         /** What holds until a worker says otherwise. */
         public static final WorkerStateChanged SERVING = new WorkerStateChanged(WorkerState.SERVING, 0);
 
@@ -36,7 +36,7 @@ public final class DrainMessages {
 
         @Override
         public void writeTo(ByteBuf out) {
-            out.writeByte(standing.code).writeLong(waitMillis);
+            out.writeByte(state.code).writeLong(waitMillis);
         }
 
         static WorkerStateChanged read(ByteBuf in) {
@@ -49,18 +49,23 @@ public final class DrainMessages {
 
     /** What a worker knows of an epoch's lease, and passes on with the data. */
     public record LeaseState(
-            long rank, long leaseMillis, long millisLeft, int replicas, LivePartitions wanted, JobWorkerList roster) {
+            long fencingToken,
+            long leaseMillis,
+            long millisLeft,
+            int replicas,
+            LivePartitions livePartitions,
+            JobWorkerList workerList) {
         public LeaseState {
             Leases.check(leaseMillis);
             checkArgument(millisLeft <= leaseMillis, "%s ms are more than the lease", millisLeft);
         }
 
         void writeTo(ByteBuf out) {
-            wanted.writeTo(out.writeLong(rank)
+            livePartitions.writeTo(out.writeLong(fencingToken)
                     .writeLong(leaseMillis)
                     .writeLong(millisLeft)
                     .writeInt(replicas));
-            roster.writeTo(out);
+            workerList.writeTo(out);
         }
 
         static LeaseState read(ByteBuf in) {
@@ -75,10 +80,10 @@ public final class DrainMessages {
     }
 
     /** Goes ahead of data that moves, in case its master is away. Answered by Done. */
-    public record TransferLease(long epoch, LeaseState terms) implements Message {
+    public record TransferLease(long epoch, LeaseState lease) implements Message {
         @Override
         public void writeTo(ByteBuf out) {
-            terms.writeTo(out.writeLong(epoch));
+            lease.writeTo(out.writeLong(epoch));
         }
 
         static TransferLease read(ByteBuf in) {
@@ -101,14 +106,14 @@ public final class DrainMessages {
     /**
      * A worker's part in an epoch.
      *
-     * @param leased whether the master has lately been in touch
+     * @param hasMaster whether the master has lately been in touch
      * @param writing the bytes so far of each unfinished partition
      */
     public record EpochReplicas(
-            long epoch, LeaseState terms, boolean leased, RoaringBitmap committed, Map<Integer, Long> writing) {
+            long epoch, LeaseState lease, boolean hasMaster, RoaringBitmap committed, Map<Integer, Long> writing) {
         void writeTo(ByteBuf out) {
-            terms.writeTo(out.writeLong(epoch));
-            Encoders.writeBitmap(out.writeBoolean(leased), committed);
+            lease.writeTo(out.writeLong(epoch));
+            Encoders.writeBitmap(out.writeBoolean(hasMaster), committed);
             Encoders.writeMap(out, writing, ByteBuf::writeInt, ByteBuf::writeLong);
         }
 
@@ -122,12 +127,12 @@ public final class DrainMessages {
         }
     }
 
-    public record ReplicaList(long workerId, WorkerState standing, WorkerStatus status, List<EpochReplicas> stakes)
+    public record ReplicaList(long workerId, WorkerState state, WorkerStatus status, List<EpochReplicas> replicas)
             implements Message {
         @Override
         public void writeTo(ByteBuf out) {
-            status.writeTo(out.writeLong(workerId).writeByte(standing.code));
-            Encoders.writeList(out, stakes, EpochReplicas::writeTo);
+            status.writeTo(out.writeLong(workerId).writeByte(state.code));
+            Encoders.writeList(out, replicas, EpochReplicas::writeTo);
         }
 
         static ReplicaList read(ByteBuf in) {

@@ -35,7 +35,7 @@ final class FrameDecoder {
 
     private final FramedChannel.Listener sink;
     private final Runnable onGreeting;
-    private final MemoryAccounting usage;
+    private final MemoryAccounting accounting;
     private State state = State.GREETING;
     private int missing = Protocol.GREETING_BYTES;
 
@@ -48,10 +48,10 @@ final class FrameDecoder {
     private @Nullable ByteBuf lent;
 
     /** Any call to {@code sink} or {@code onGreeting} may close the decoder. */
-    FrameDecoder(FramedChannel.Listener sink, Runnable onGreeting, MemoryAccounting usage) {
+    FrameDecoder(FramedChannel.Listener sink, Runnable onGreeting, MemoryAccounting accounting) {
         this.onGreeting = onGreeting;
         this.sink = sink;
-        this.usage = usage;
+        this.accounting = accounting;
     }
 
     /** For a channel whose bytes reach this decoder unchanged. */
@@ -139,7 +139,7 @@ final class FrameDecoder {
         if (head.getByte(Protocol.TYPE) != Protocol.BLOCKS_TYPE) {
             checkLength(length, sink.maxMessageBytes());
             missing = length;
-            if (usage.mayReceive(length, MemoryAccounting.Kind.ofMessage(head.getUnsignedByte(Protocol.TYPE)))) {
+            if (accounting.mayReceive(length, MemoryAccounting.Kind.ofMessage(head.getUnsignedByte(Protocol.TYPE)))) {
                 state = State.MESSAGE;
                 head.capacity(Math.max(head.capacity(), Protocol.HEADER_BYTES + length));
             } else {
@@ -166,11 +166,11 @@ final class FrameDecoder {
         checkChecksum();
         int stream = head.getInt(Protocol.STREAM);
         ByteBuf body = head.readerIndex(Protocol.HEADER_BYTES);
-        Message message = usage.mayDecode(body.readableBytes())
+        Message message = accounting.mayDecode(body.readableBytes())
                 ? MessageType.decode(head.getUnsignedByte(Protocol.TYPE), body)
                 : null;
         expectHeader();
-        usage.onMessageEnded();
+        accounting.onMessageEnded();
         if (message == null) {
             sink.onMessageDenied(stream);
         } else if (!(message instanceof Ping)) {

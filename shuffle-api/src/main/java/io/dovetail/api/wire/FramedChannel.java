@@ -69,7 +69,7 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
     private final Loop loop;
     private final Listener listener;
     private final long silenceMillis;
-    private final MemoryAccounting usage;
+    private final MemoryAccounting accounting;
     private final FrameDecoder decoder;
     private final Ticker ticker;
     private final ChannelFutureListener closeOnFailure = sent -> {
@@ -93,9 +93,9 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
         this(loop, silenceMillis, listener, MemoryAccounting.UNCOUNTED);
     }
 
-    public FramedChannel(Loop loop, long silenceMillis, Listener listener, MemoryAccounting usage) {
-        this.usage = usage;
-        this.decoder = new FrameDecoder(listener, this::onGreeting, usage);
+    public FramedChannel(Loop loop, long silenceMillis, Listener listener, MemoryAccounting accounting) {
+        this.accounting = accounting;
+        this.decoder = new FrameDecoder(listener, this::onGreeting, accounting);
         this.loop = loop;
         this.silenceMillis = silenceMillis;
         this.listener = listener;
@@ -115,10 +115,10 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
             close(new IOException("the peer does not read what is sent to it"));
         }
         MemoryAccounting.Kind kind = MemoryAccounting.Kind.ofMessage(frame.getUnsignedByte(Protocol.TYPE));
-        usage.onQueued(length, kind);
+        accounting.onQueued(length, kind);
         write(frame, () -> {
             unsentMessageBytes -= length;
-            usage.onGone(length, kind);
+            accounting.onGone(length, kind);
             whenGone.run();
         });
     }
@@ -129,9 +129,9 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
      */
     public void sendBlocks(int stream, List<? extends ReferenceCounted> parts, int length, Runnable whenGone) {
         write(Protocol.blocksHeader(stream, length), () -> {});
-        usage.onQueued(length, MemoryAccounting.Kind.BLOCKS);
+        accounting.onQueued(length, MemoryAccounting.Kind.BLOCKS);
         Runnable afterLast = () -> {
-            usage.onGone(length, MemoryAccounting.Kind.BLOCKS);
+            accounting.onGone(length, MemoryAccounting.Kind.BLOCKS);
             whenGone.run();
         };
         for (int i = 0; i < parts.size(); i++) {

@@ -12,11 +12,11 @@ import java.util.List;
  */
 public record JobWorkerList(long version, List<Endpoint> workers) {
     /** Stands for a roster that the receiver has already, or that the sender has not heard. */
-    public static final JobWorkerList NO_NEWS = new JobWorkerList(0, List.of());
+    public static final JobWorkerList UNCHANGED = new JobWorkerList(0, List.of());
 
     /** This roster, unless somebody who has that version can do without it. */
-    public JobWorkerList after(long knownVersion) {
-        return version > knownVersion ? this : NO_NEWS;
+    public JobWorkerList ifNewerThan(long knownVersion) {
+        return version > knownVersion ? this : UNCHANGED;
     }
 
     public JobWorkerList orNewer(JobWorkerList other) {

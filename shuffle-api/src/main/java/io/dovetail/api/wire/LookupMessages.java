@@ -2,7 +2,7 @@ package io.dovetail.api.wire;
 
 import io.dovetail.api.Encoders;
 import io.dovetail.api.PartitionSpec;
-import io.dovetail.api.wire.ControlMessages.LivePartitions;
+import io.dovetail.api.wire.LeaseMessages.LivePartitions;
 import io.netty.buffer.ByteBuf;
 import java.util.List;
 import org.roaringbitmap.RoaringBitmap;
@@ -12,17 +12,17 @@ public final class LookupMessages {
     private LookupMessages() {}
 
     /**
-     * A reader's lookup, with the version of the {@link JobWorkerList} that it has. Answered by {@link Located}.
+     * A reader's lookup, with the version of the {@link JobWorkerList} that it has. Answered by {@link LocateResponse}.
      *
      * @param missed for the master, as in {@link Missed}
      * @param available likewise, and empty unless something is missed
      */
-    public record Locate(long epoch, long rosterVersion, RoaringBitmap missed, RoaringBitmap available)
+    public record Locate(long epoch, long workerListVersion, RoaringBitmap missed, RoaringBitmap available)
             implements Message {
 
         @Override
         public void writeTo(ByteBuf out) {
-            out.writeLong(epoch).writeLong(rosterVersion);
+            out.writeLong(epoch).writeLong(workerListVersion);
             if (!missed.isEmpty()) {
                 Encoders.writeBitmap(out, missed);
                 Encoders.writeBitmap(out, available);
@@ -31,36 +31,38 @@ public final class LookupMessages {
 
         static Locate read(ByteBuf in) {
             long epoch = in.readLong();
-            long rosterVersion = in.readLong();
+            long workerListVersion = in.readLong();
             RoaringBitmap missed = in.isReadable() ? Encoders.readBitmap(in) : new RoaringBitmap();
             return new Locate(
-                    epoch, rosterVersion, missed, missed.isEmpty() ? new RoaringBitmap() : Encoders.readBitmap(in));
+                    epoch, workerListVersion, missed, missed.isEmpty() ? new RoaringBitmap() : Encoders.readBitmap(in));
         }
     }
 
     /**
      * What a worker has of an epoch, for a reader.
      *
-     * @param wanted the master's last word, by which a reader learns that a partition has been given up
-     * @param rank that master's, or the highest if the worker does not say
+     * @param livePartitions the master's last word, by which a reader learns that a partition has been given up
+     * @param fencingToken that master's, or the highest if the worker does not say
      */
-    public record Located(RoaringBitmap committed, LivePartitions wanted, JobWorkerList roster, long rank)
+    public record LocateResponse(
+            RoaringBitmap committed, LivePartitions livePartitions, JobWorkerList workerList, long fencingToken)
             implements Message {
         /** Without what the asker knows. */
-        public Located answering(Locate question) {
-            return new Located(committed, wanted, roster.after(question.rosterVersion()), rank);
+        public LocateResponse withoutKnownWorkerList(Locate question) {
+            return new LocateResponse(
+                    committed, livePartitions, workerList.ifNewerThan(question.workerListVersion()), fencingToken);
         }
 
         @Override
         public void writeTo(ByteBuf out) {
             Encoders.writeBitmap(out, committed);
-            wanted.writeTo(out);
-            roster.writeTo(out);
-            out.writeLong(rank);
+            livePartitions.writeTo(out);
+            workerList.writeTo(out);
+            out.writeLong(fencingToken);
         }
 
-        static Located read(ByteBuf in) {
-            return new Located(
+        static LocateResponse read(ByteBuf in) {
+            return new LocateResponse(
                     Encoders.readBitmap(in),
                     LivePartitions.read(in),
                     JobWorkerList.read(in),
@@ -68,12 +70,14 @@ public final class LookupMessages {
         }
     }
 
-    /** Adopts epochs at a rank, and lists their committed partitions in {@link Described} messages, then Done. */
-    public record Describe(List<Long> epochs, long rank) implements Message {
+    /**
+     * Adopts epochs at a rank, and lists their committed partitions in {@link DescribeResponse} messages, then Done.
+     */
+    public record Describe(List<Long> epochs, long fencingToken) implements Message {
         @Override
         public void writeTo(ByteBuf out) {
             Encoders.writeLongs(out, epochs);
-            out.writeLong(rank);
+            out.writeLong(fencingToken);
         }
 
         static Describe read(ByteBuf in) {
@@ -95,14 +99,14 @@ public final class LookupMessages {
         }
     }
 
-    public record Described(List<Description> partitions) implements Message {
+    public record DescribeResponse(List<Description> partitions) implements Message {
         @Override
         public void writeTo(ByteBuf out) {
             Encoders.writeList(out, partitions, Description::writeTo);
         }
 
-        static Described read(ByteBuf in) {
-            return new Described(Encoders.readList(in, Description::read));
+        static DescribeResponse read(ByteBuf in) {
+            return new DescribeResponse(Encoders.readList(in, Description::read));
         }
     }
 }

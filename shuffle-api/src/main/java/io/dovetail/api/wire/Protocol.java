@@ -56,20 +56,20 @@ public final class Protocol {
         } catch (IndexOutOfBoundsException full) {
             throw new IllegalArgumentException("a message is past the limit of " + MAX_MESSAGE_BYTES + " bytes", full);
         }
-        return seal(frame, stream, MessageType.of(message).code(), frame.writerIndex() - HEADER_BYTES);
+        return writeHeader(frame, stream, MessageType.of(message).code(), frame.writerIndex() - HEADER_BYTES);
     }
 
     static ByteBuf blocksHeader(int stream, int length) {
         checkArgument(length > 0 && length <= MAX_BLOCKS_BYTES, "a frame cannot hold %s bytes of blocks", length);
         ByteBuf header = Transport.BUFFERS.directBuffer(HEADER_BYTES).writerIndex(HEADER_BYTES);
-        return seal(header, stream, BLOCKS_TYPE, length);
+        return writeHeader(header, stream, BLOCKS_TYPE, length);
     }
 
     static int checksum(ByteBuf frame) {
         return Encoders.checksum(frame, STREAM, frame.writerIndex() - STREAM);
     }
 
-    private static ByteBuf seal(ByteBuf frame, int stream, int type, int length) {
+    private static ByteBuf writeHeader(ByteBuf frame, int stream, int type, int length) {
         frame.setInt(STREAM, stream).setByte(TYPE, type).setMedium(LENGTH, length);
         return frame.setInt(0, checksum(frame));
     }

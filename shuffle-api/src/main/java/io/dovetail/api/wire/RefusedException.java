@@ -25,7 +25,7 @@ public final class RefusedException extends IOException {
     }
 
     /** What to tell the client of any failure. */
-    public static ErrorResponse toRefusal(Throwable failure) {
+    public static ErrorResponse toResponse(Throwable failure) {
         return failure instanceof RefusedException refused
                 ? new ErrorResponse(refused.reason, String.valueOf(refused.getMessage()))
                 : new ErrorResponse(Reason.UNAVAILABLE, failure.toString());

@@ -41,7 +41,7 @@ class BlockTest {
             byte[] restored = new byte[content.length];
             Block.decode(block, 0, restored);
 
-            assertThat(Block.isSound(block, 0, EPOCH)).isTrue();
+            assertThat(Block.isValid(block, 0, EPOCH)).isTrue();
             assertThat(restored).isEqualTo(content);
             assertThat(block.readableBytes()).isLessThanOrEqualTo(Block.HEADER_BYTES + content.length);
         }
@@ -67,7 +67,7 @@ class BlockTest {
             ByteBuf damaged = block.copy();
             damaged.setByte(bit / 8, damaged.getByte(bit / 8) ^ 1 << bit % 8);
 
-            assertThat(Block.isSound(damaged, 0, EPOCH)).as("bit %d", bit).isFalse();
+            assertThat(Block.isValid(damaged, 0, EPOCH)).as("bit %d", bit).isFalse();
         }
     }
 
@@ -75,9 +75,9 @@ class BlockTest {
     void aBlockThatIsCutShortOrOfAnotherEpochIsCaught() {
         ByteBuf block = encode(new BlockEncoder(EPOCH, 9, Codec.LZ4), text());
 
-        assertThat(Block.isSound(block, 0, EPOCH + 1)).isFalse();
+        assertThat(Block.isValid(block, 0, EPOCH + 1)).isFalse();
         for (int length = 0; length < block.writerIndex(); length++) {
-            assertThat(Block.isSound(block.slice(0, length), 0, EPOCH)).isFalse();
+            assertThat(Block.isValid(block.slice(0, length), 0, EPOCH)).isFalse();
         }
     }
 

@@ -85,8 +85,9 @@ class ZstdTest {
         assertThat(frame.position()).isEqualTo(3);
     }
 
-    private static ByteBuffer offsetBuffer(int room, boolean direct) {
-        return (direct ? ByteBuffer.allocateDirect(3 + room) : ByteBuffer.allocate(3 + room)).position(3);
+    private static ByteBuffer offsetBuffer(int metadataLimiter, boolean direct) {
+        return (direct ? ByteBuffer.allocateDirect(3 + metadataLimiter) : ByteBuffer.allocate(3 + metadataLimiter))
+                .position(3);
     }
 
     private static ByteBuf encode(Codec codec, byte[] content) {

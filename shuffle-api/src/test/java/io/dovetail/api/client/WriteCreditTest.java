@@ -20,7 +20,7 @@ import java.util.Random;
 import org.junit.jupiter.api.Test;
 
 /** The test is the loop, the writer and a worker that grants all that was asked in each round trip. */
-class WriteCreditTest implements WriteCredit.Outlet, Loop {
+class WriteCreditTest implements WriteCredit.Output, Loop {
     private static final int FRAME = 1000;
 
     private final WriteCredit credit = new WriteCredit(this, this);

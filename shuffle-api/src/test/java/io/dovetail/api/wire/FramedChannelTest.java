@@ -32,7 +32,7 @@ class FramedChannelTest {
     private final EmbeddedChannel channel = new EmbeddedChannel();
     private final List<Object> received = new ArrayList<>();
     private final CompletableFuture<Throwable> closed = new CompletableFuture<>();
-    private final FramedChannel link =
+    private final FramedChannel framedChannel =
             new FramedChannel(Loop.of(channel.eventLoop()), 20_000, new FramedChannel.Listener() {
                 @Override
                 public void onMessage(int stream, Message message) {
@@ -80,7 +80,7 @@ class FramedChannelTest {
     @ParameterizedTest
     @ValueSource(ints = {1, 2, 5, 13, 1000})
     void framesArriveWholeHoweverTheBytesAreCut(int piece) {
-        channel.pipeline().addLast(link);
+        channel.pipeline().addLast(framedChannel);
         byte[] bytes = conversation();
         for (int at = 0; at < bytes.length; at += piece) {
             channel.writeInbound(Unpooled.wrappedBuffer(bytes, at, Math.min(piece, bytes.length - at)));
@@ -91,7 +91,7 @@ class FramedChannelTest {
 
     @Test
     void aDamagedMessageClosesTheLink() {
-        channel.pipeline().addLast(link);
+        channel.pipeline().addLast(framedChannel);
         byte[] bytes = conversation();
         bytes[Protocol.GREETING_BYTES + Protocol.HEADER_BYTES + 3] ^= 2;
         channel.writeInbound(Unpooled.wrappedBuffer(bytes));
@@ -103,7 +103,7 @@ class FramedChannelTest {
     /** Otherwise a reader would wait for ever for the blocks that its lost credit was to bring. */
     @Test
     void aFailedSendClosesTheLinkAndFreesWhatWasSent() {
-        channel.pipeline().addLast(link).addFirst(new ChannelOutboundHandlerAdapter() {
+        channel.pipeline().addLast(framedChannel).addFirst(new ChannelOutboundHandlerAdapter() {
             @Override
             public void write(ChannelHandlerContext context, Object message, ChannelPromise promise) {
                 ReferenceCountUtil.release(message);
@@ -113,8 +113,8 @@ class FramedChannelTest {
         ByteBuf blocks = Transport.BUFFERS.directBuffer(8).writeLong(1);
         AtomicBoolean gone = new AtomicBoolean();
 
-        link.send(1, new Credit(5));
-        link.sendBlocks(1, List.of(blocks), 8, () -> gone.set(true));
+        framedChannel.send(1, new Credit(5));
+        framedChannel.sendBlocks(1, List.of(blocks), 8, () -> gone.set(true));
         channel.runPendingTasks();
 
         assertThat(closed.getNow(null)).hasMessage("no buffer space");

@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.google.common.primitives.Bytes;
 import com.google.common.primitives.Ints;
 import io.dovetail.api.PartitionSpec;
-import io.dovetail.api.wire.ControlMessages.Heartbeat;
-import io.dovetail.api.wire.ControlMessages.Lease;
-import io.dovetail.api.wire.ControlMessages.LivePartitions;
 import io.dovetail.api.wire.HistoryMessages.GetSizes;
+import io.dovetail.api.wire.LeaseMessages.Heartbeat;
+import io.dovetail.api.wire.LeaseMessages.Lease;
+import io.dovetail.api.wire.LeaseMessages.LivePartitions;
 import io.dovetail.api.wire.LookupMessages.Describe;
-import io.dovetail.api.wire.LookupMessages.Described;
+import io.dovetail.api.wire.LookupMessages.DescribeResponse;
 import io.dovetail.api.wire.LookupMessages.Description;
 import io.dovetail.api.wire.ReadMessages.Mode;
 import io.dovetail.api.wire.ReadMessages.Read;
@@ -31,9 +31,9 @@ class MalformedMessagesTest {
                 .hasMessageContaining(why);
     }
 
-    private static Described described(int... packed) {
+    private static DescribeResponse described(int... packed) {
         PartitionSpec spec = new PartitionSpec(0, 1, 2, new byte[0]);
-        return new Described(List.of(new Description(1, spec, Bytes.toArray(Ints.asList(packed)))));
+        return new DescribeResponse(List.of(new Description(1, spec, Bytes.toArray(Ints.asList(packed)))));
     }
 
     @Test
@@ -46,7 +46,7 @@ class MalformedMessagesTest {
     @Test
     void aSmallRequestCannotAskForMuchWork() {
         Lease lease = new Lease(
-                1, 0, 1, 1000, true, LivePartitions.all(), List.of(), JobWorkerList.NO_NEWS, 1, new RoaringBitmap());
+                1, 0, 1, 1000, true, LivePartitions.all(), List.of(), JobWorkerList.UNCHANGED, 1, new RoaringBitmap());
         assertRefused(new Heartbeat(Collections.nCopies(65, lease), List.of(), List.of()), "64 leases of one epoch");
         assertRefused(new Heartbeat(Collections.nCopies(16_385, lease), List.of(), List.of()), "16384 leases");
         assertRefused(new GetSizes(1, RoaringBitmap.bitmapOfRange(0, 2 << 20)), "measured at a time");

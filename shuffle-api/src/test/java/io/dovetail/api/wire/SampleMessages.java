@@ -16,20 +16,10 @@ import io.dovetail.api.history.WorkerInfo;
 import io.dovetail.api.wire.ClusterMessages.AnnouncePeers;
 import io.dovetail.api.wire.ClusterMessages.Cursor;
 import io.dovetail.api.wire.ClusterMessages.Poll;
-import io.dovetail.api.wire.ClusterMessages.Polled;
+import io.dovetail.api.wire.ClusterMessages.PollResponse;
 import io.dovetail.api.wire.ClusterMessages.Release;
-import io.dovetail.api.wire.ClusterMessages.Released;
+import io.dovetail.api.wire.ClusterMessages.ReleaseResponse;
 import io.dovetail.api.wire.ClusterMessages.UnregisterWorker;
-import io.dovetail.api.wire.ControlMessages.CopyOrder;
-import io.dovetail.api.wire.ControlMessages.EpochOrigin;
-import io.dovetail.api.wire.ControlMessages.Heartbeat;
-import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
-import io.dovetail.api.wire.ControlMessages.Lease;
-import io.dovetail.api.wire.ControlMessages.LivePartitions;
-import io.dovetail.api.wire.ControlMessages.Missed;
-import io.dovetail.api.wire.ControlMessages.Overflow;
-import io.dovetail.api.wire.ControlMessages.PartitionReport;
-import io.dovetail.api.wire.ControlMessages.WorkerStatus;
 import io.dovetail.api.wire.DrainMessages.DiscardReplica;
 import io.dovetail.api.wire.DrainMessages.EpochReplicas;
 import io.dovetail.api.wire.DrainMessages.LeaseState;
@@ -44,11 +34,21 @@ import io.dovetail.api.wire.HistoryMessages.JobResponse;
 import io.dovetail.api.wire.HistoryMessages.PutJob;
 import io.dovetail.api.wire.HistoryMessages.SizesResponse;
 import io.dovetail.api.wire.HistoryMessages.Sum;
+import io.dovetail.api.wire.LeaseMessages.CopyOrder;
+import io.dovetail.api.wire.LeaseMessages.EpochOrigin;
+import io.dovetail.api.wire.LeaseMessages.Heartbeat;
+import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
+import io.dovetail.api.wire.LeaseMessages.Lease;
+import io.dovetail.api.wire.LeaseMessages.LivePartitions;
+import io.dovetail.api.wire.LeaseMessages.MissedPartitions;
+import io.dovetail.api.wire.LeaseMessages.Overflow;
+import io.dovetail.api.wire.LeaseMessages.PartitionReport;
+import io.dovetail.api.wire.LeaseMessages.WorkerStatus;
 import io.dovetail.api.wire.LookupMessages.Describe;
-import io.dovetail.api.wire.LookupMessages.Described;
+import io.dovetail.api.wire.LookupMessages.DescribeResponse;
 import io.dovetail.api.wire.LookupMessages.Description;
 import io.dovetail.api.wire.LookupMessages.Locate;
-import io.dovetail.api.wire.LookupMessages.Located;
+import io.dovetail.api.wire.LookupMessages.LocateResponse;
 import io.dovetail.api.wire.ReadMessages.Finished;
 import io.dovetail.api.wire.ReadMessages.Missing;
 import io.dovetail.api.wire.ReadMessages.Preparing;
@@ -85,7 +85,7 @@ final class SampleMessages {
     private static final RoaringBitmap EVEN = RoaringBitmap.bitmapOf(2, 70_000);
     private static final RoaringBitmap SEVEN = RoaringBitmap.bitmapOf(7);
     private static final Endpoint WORKER = new Endpoint("worker.example", "192.0.2.1", 7470);
-    private static final JobWorkerList ROSTER = new JobWorkerList(5, List.of(WORKER.inZone("east")));
+    private static final JobWorkerList ROSTER = new JobWorkerList(5, List.of(WORKER.withZone("east")));
     private static final LivePartitions WANTED = new LivePartitions(9, ODD, true);
     private static final LeaseState TERMS = new LeaseState(1, 5_000, 4_000, 2, WANTED, ROSTER);
     private static final WorkerLocation SITE =
@@ -126,20 +126,20 @@ final class SampleMessages {
                         STATUS,
                         List.of(new PartitionReport(1, true, ODD, EVEN, SEVEN)),
                         List.of(2L),
-                        List.of(new Missed(3, ODD, EVEN)),
+                        List.of(new MissedPartitions(3, ODD, EVEN)),
                         List.of(new Overflow(4, 5, "no room")),
                         List.of(6L)),
                 new Locate(1, 2, ODD, EVEN),
-                new Located(EVEN, WANTED, ROSTER, 1),
+                new LocateResponse(EVEN, WANTED, ROSTER, 1),
                 new Describe(List.of(1L, 2L), 3),
-                new Described(List.of(new Description(1, SPEC, new byte[] {1, 2, 3}))),
+                new DescribeResponse(List.of(new Description(1, SPEC, new byte[] {1, 2, 3}))),
                 new GetSizes(1, ODD),
                 new SizesResponse(List.of(new Sum(ODD, 700, new long[] {0, 900})), true),
                 new GetJob(1, OWNER),
                 new JobResponse(Optional.of(job(JobState.FINISHED))),
                 new AnnouncePeers(PEERS),
                 new Poll(new Cursor(1, 2, 3), true),
-                new Polled(
+                new PollResponse(
                         new Cursor(1, 2, 3),
                         true,
                         List.of(new StoredJob(job(JobState.RUNNING).summary(), 4, 5)),
@@ -158,7 +158,7 @@ final class SampleMessages {
                                 List.of(new WorkerInfo.DiskInfo("/data", 9, 8, "slow")),
                                 Map.of(10L, 11L)),
                         Optional.of(Map.of(10L, "etl"))),
-                new Released(1, true),
+                new ReleaseResponse(1, true),
                 new GetSnapshot(1, 2, true, false, OWNER),
                 new DiscardReplica(),
                 new TransferLease(1, TERMS),
@@ -174,7 +174,7 @@ final class SampleMessages {
                 .forEach(mode -> all.add(new Read(1, mode, List.of(new Selection(SEVEN, 2, 3)), Map.of(7, 4))));
         Stream.of(JobState.values()).forEach(state -> all.add(new PutJob(job(state), OptionalLong.of(1))));
         Stream.of(Release.Mode.values()).forEach(mode -> all.add(new Release(1, List.of(2L), true, mode, OWNER)));
-        Stream.of(WorkerState.values()).forEach(standing -> all.add(new WorkerStateChanged(standing, 1)));
+        Stream.of(WorkerState.values()).forEach(state -> all.add(new WorkerStateChanged(state, 1)));
         return all;
     }
 

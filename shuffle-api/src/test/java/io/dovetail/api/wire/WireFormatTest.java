@@ -79,7 +79,9 @@ class WireFormatTest {
         } else if (message instanceof Release release) {
             return release.mode().name();
         }
-        return message instanceof WorkerStateChanged notice ? notice.standing().name() : "-";
+        return message instanceof WorkerStateChanged announced
+                ? announced.state().name()
+                : "-";
     }
 
     private static String hexOf(Message message) {

@@ -109,15 +109,15 @@ final class BlockDecoder {
 
     private BufferOrEvent nextEnd(ReadEvent.Ended ended) throws IOException {
         InputChannel channel = channels.get(ended.channels()[index]);
-        EndOfPartitionMark ending = EndOfPartitionMark.ofMark(ended.endMark());
+        EndOfPartitionMark endMark = EndOfPartitionMark.ofMark(ended.endMark());
         int copies = FlinkAdapter.closingEventsCounted(
                 channel.getConsumedSubpartitionIndexSet().size());
-        if (ending != EndOfPartitionMark.SILENT && !sentEndOfData) {
+        if (endMark != EndOfPartitionMark.SILENT && !sentEndOfData) {
             sentEndOfData = true;
             endsOfData++;
-            stopped |= ending == EndOfPartitionMark.STOPPED;
+            stopped |= endMark == EndOfPartitionMark.STOPPED;
             return new BufferOrEvent(
-                    ending.endOfData(),
+                    endMark.endOfData(),
                     false,
                     channel.getChannelInfo(),
                     true,
@@ -140,7 +140,7 @@ final class BlockDecoder {
     }
 
     boolean hasMore() {
-        return current != null || reader.hasNews();
+        return current != null || reader.isAvailable();
     }
 
     boolean isFinished() {

@@ -29,7 +29,7 @@ final class DovetailInputGate extends IndexedInputGate {
     private final int gateIndex;
     private final GateChannels channels;
     private final PartitionReader reader;
-    private final BlockDecoder unpacker;
+    private final BlockDecoder decoder;
     private final CompletableFuture<Void> closed = new CompletableFuture<>();
 
     /** Completed outside every lock of ours, since a union's callback takes the union's. */
@@ -41,7 +41,7 @@ final class DovetailInputGate extends IndexedInputGate {
         this.gateIndex = gateIndex;
         this.channels = channels;
         this.reader = new PartitionReader(client, channels.count(), () -> available.complete(null));
-        this.unpacker = new BlockDecoder(reader, channels, new TaskFailures(client, channels::jobWorkers));
+        this.decoder = new BlockDecoder(reader, channels, new TaskFailures(client, channels::jobWorkers));
     }
 
     @Override
@@ -66,13 +66,13 @@ final class DovetailInputGate extends IndexedInputGate {
         }
         BufferOrEvent next;
         boolean more;
-        synchronized (unpacker) {
+        synchronized (decoder) {
             if (closed.isDone()) {
                 throw new CancelTaskException("The input gate is closed.");
             }
-            next = unpacker.next();
-            finished = unpacker.isFinished();
-            more = !finished && unpacker.hasMore();
+            next = decoder.next();
+            finished = decoder.isFinished();
+            more = !finished && decoder.hasMore();
         }
         if (finished) {
             available.complete(null);
@@ -80,7 +80,7 @@ final class DovetailInputGate extends IndexedInputGate {
         } else if (!more && available.isDone()) {
             available = new CompletableFuture<>();
             // News that came since the look above completed the old future.
-            if (reader.hasNews()) {
+            if (reader.isAvailable()) {
                 available.complete(null);
             }
         } else if (more) {
@@ -120,16 +120,16 @@ final class DovetailInputGate extends IndexedInputGate {
 
     @Override
     public PullingAsyncDataInput.EndOfDataStatus hasReceivedEndOfData() {
-        synchronized (unpacker) {
-            return unpacker.endOfDataStatus();
+        synchronized (decoder) {
+            return decoder.endOfDataStatus();
         }
     }
 
     @Override
     public List<InputChannelInfo> getUnfinishedChannels() {
-        synchronized (unpacker) {
+        synchronized (decoder) {
             return IntStream.range(0, channels.count())
-                    .filter(channel -> !unpacker.hasEnded(channel))
+                    .filter(channel -> !decoder.hasEnded(channel))
                     .mapToObj(channel -> channels.get(channel).getChannelInfo())
                     .toList();
         }
@@ -147,8 +147,8 @@ final class DovetailInputGate extends IndexedInputGate {
     public void close() {
         closed.complete(null);
         reader.close();
-        synchronized (unpacker) {
-            unpacker.discard();
+        synchronized (decoder) {
+            decoder.discard();
         }
     }
 

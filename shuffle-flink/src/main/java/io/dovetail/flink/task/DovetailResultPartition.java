@@ -47,7 +47,7 @@ final class DovetailResultPartition extends ResultPartition {
 
     private @Nullable SubpartitionBuffers buffer;
     private boolean holdsBroadcast;
-    private EndOfPartitionMark ending = EndOfPartitionMark.SILENT;
+    private EndOfPartitionMark endMark = EndOfPartitionMark.SILENT;
 
     DovetailResultPartition(
             String taskName,
@@ -73,7 +73,7 @@ final class DovetailResultPartition extends ResultPartition {
         this.output = new BlockOutput(
                 writer,
                 new BlockEncoder(job.epoch(), descriptor.number(), job.codec()),
-                new TaskFailures(client, job::roster)::of);
+                new TaskFailures(client, job::workers)::of);
         this.segmentBytes = segmentBytes;
         this.broadcastLane = numSubpartitions;
         isNumberOfPartitionConsumerUndefined(deployment.isNumberOfPartitionConsumerUndefined());
@@ -180,8 +180,8 @@ final class DovetailResultPartition extends ResultPartition {
 
     @Override
     public void notifyEndOfData(StopMode mode) {
-        if (ending == EndOfPartitionMark.SILENT) {
-            ending = EndOfPartitionMark.of(mode);
+        if (endMark == EndOfPartitionMark.SILENT) {
+            endMark = EndOfPartitionMark.of(mode);
             count(broadcastLane, EndOfPartitionMark.END_OF_DATA_BYTES);
         }
     }
@@ -191,7 +191,7 @@ final class DovetailResultPartition extends ResultPartition {
         checkInProduceState();
         spill();
         count(broadcastLane, EndOfPartitionMark.END_OF_PARTITION_BYTES);
-        output.commit(ending.mark, resultPartitionBytes.createSnapshot().getSubpartitionBytes());
+        output.commit(endMark.mark, resultPartitionBytes.createSnapshot().getSubpartitionBytes());
         super.finish();
     }
 

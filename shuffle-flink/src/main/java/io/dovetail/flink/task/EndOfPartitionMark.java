@@ -32,9 +32,9 @@ enum EndOfPartitionMark {
     }
 
     static EndOfPartitionMark ofMark(int mark) throws IOException {
-        for (EndOfPartitionMark ending : values()) {
-            if (ending.mark == mark) {
-                return ending;
+        for (EndOfPartitionMark endMark : values()) {
+            if (endMark.mark == mark) {
+                return endMark;
             }
         }
         throw new IOException("A partition ends with mark " + mark + ", which this version of Dovetail does not know");

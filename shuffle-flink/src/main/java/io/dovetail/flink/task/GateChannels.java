@@ -68,7 +68,7 @@ final class GateChannels {
     synchronized List<Endpoint> jobWorkers() {
         for (DovetailInputChannel channel : channels) {
             if (channel.partition() instanceof DovetailShuffleDescriptor partition) {
-                return partition.job().roster();
+                return partition.job().workers();
             }
         }
         return List.of();

@@ -1,7 +1,7 @@
 package io.dovetail.fuzz;
 
 import io.dovetail.api.Failures;
-import io.dovetail.api.auth.Principal.DrawnEpoch;
+import io.dovetail.api.auth.Principal.NewEpoch;
 import io.dovetail.api.wire.DrainMessages.WorkerStateChanged;
 import io.dovetail.api.wire.Protocol;
 import io.dovetail.api.wire.WorkerState;
@@ -33,8 +33,8 @@ final class ClientTarget implements Target {
             }
         }
         seeds.add(Step.join(Samples.workersHandshake()));
-        for (WorkerState standing : WorkerState.values()) {
-            seeds.add(Step.join(List.of(Step.of(0, new WorkerStateChanged(standing, 2_000)), Step.of(Step.WAIT, 10))));
+        for (WorkerState state : WorkerState.values()) {
+            seeds.add(Step.join(List.of(Step.of(0, new WorkerStateChanged(state, 2_000)), Step.of(Step.WAIT, 10))));
         }
         Samples.answers().forEach(answer -> seeds.add(Step.join(List.of(Step.of(1, answer)))));
         return seeds;
@@ -58,7 +58,7 @@ final class ClientTarget implements Target {
         ShuffleCoordinator master = new ShuffleCoordinator(tasks.client, Tasks.WORKERS);
         master.start();
         JobCoordinator job = master.register(
-                new DrawnEpoch(Rig.EPOCH + 1, 0), Tasks.policy(), lost -> CompletableFuture.completedFuture(lost));
+                new NewEpoch(Rig.EPOCH + 1, 0), Tasks.policy(), lost -> CompletableFuture.completedFuture(lost));
         job.adopt(new JobSnapshot(0, List.of(Rig.EPOCH), Map.of(1L, Rig.WORKER), Map.of()), 1);
         List<CompletableFuture<?>> outcomes = List.of(
                 tasks.startReading(0, 1),

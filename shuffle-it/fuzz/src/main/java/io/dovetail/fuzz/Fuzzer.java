@@ -30,10 +30,10 @@ public final class Fuzzer {
     /** Writes the seeds of the targets that follow the first argument, each into a folder of its name below that. */
     public static void main(String[] args) throws Exception {
         for (String name : List.of(args).subList(1, args.length)) {
-            Path folder = Files.createDirectories(Path.of(args[0], name));
+            Path directory = Files.createDirectories(Path.of(args[0], name));
             List<byte[]> seeds = named(name).seeds();
             for (int i = 0; i < seeds.size(); i++) {
-                Files.write(folder.resolve(String.format(Locale.ROOT, "%03d", i)), seeds.get(i));
+                Files.write(directory.resolve(String.format(Locale.ROOT, "%03d", i)), seeds.get(i));
             }
         }
     }

@@ -66,13 +66,13 @@ public final class Rig implements AutoCloseable {
         }
 
         @Override
-        public Space space(Path folder) {
+        public Space space(Path directory) {
             return new Space(1L << 40, 1L << 39);
         }
     };
 
     public final VirtualLoop loop = new VirtualLoop();
-    public final Path folder;
+    public final Path directory;
 
     /** For the connections made from now on: they see each frame on its way, and say whether it arrives. */
     Predicate<Step> toWorker = frame -> true;
@@ -87,18 +87,18 @@ public final class Rig implements AutoCloseable {
     private final List<ShuffleClient> clients = new ArrayList<>();
     private final List<Socket> workerEnds = new ArrayList<>();
     private final List<Socket> clientEnds = new ArrayList<>();
-    private @Nullable WorkerContext service;
+    private @Nullable WorkerContext context;
     private @Nullable RequestDispatcher dispatcher;
     private boolean reachable = true;
 
     public Rig() throws IOException {
-        folder = Files.createDirectories(files.getPath("/data"));
-        Files.writeString(folder.resolve("dovetail.properties"), "format=1\n");
+        directory = Files.createDirectories(files.getPath("/data"));
+        Files.writeString(directory.resolve("dovetail.properties"), "format=1\n");
     }
 
     static long epochOf(String tenant, int index) {
         return LongStream.iterate((long) index << 16, epoch -> epoch + 1)
-                .filter(new Principal(tenant)::drew)
+                .filter(new Principal(tenant)::hasMarkOn)
                 .findFirst()
                 .orElseThrow();
     }
@@ -133,14 +133,14 @@ public final class Rig implements AutoCloseable {
         Executor disk = task ->
                 (loopThread.equals(Thread.currentThread()) ? loop : MoreExecutors.directExecutor()).execute(task);
         PartitionStore store = PartitionStore.load(
-                List.of(new Disk(folder, disk, FILES, 16 << 20, 4)),
+                List.of(new Disk(directory, disk, FILES, 16 << 20, 4)),
                 heapBytes,
                 new Quotas(Quotas.UNLIMITED, Quotas.UNLIMITED),
                 KEYS.get()::names);
-        service = new WorkerContext(
+        context = new WorkerContext(
                 new WorkerId(1, 2, id -> {}), store, newClient(false, Credentials.NONE), KEYS.get(), limits);
-        dispatcher = new RequestDispatcher(service, handlers);
-        return service;
+        dispatcher = new RequestDispatcher(context, handlers);
+        return context;
     }
 
     ShuffleClient newClient(String name) {
@@ -179,14 +179,14 @@ public final class Rig implements AutoCloseable {
         clients.forEach(ShuffleClient::close);
         cutOff();
         loop.run(0);
-        if (service != null) {
-            WorkerContext worker = service;
+        if (context != null) {
+            WorkerContext worker = context;
             loop.await(
                     "the worker to let go of its streams and memory",
                     () -> worker.stats().openStreams() == 0
                             && worker.stats().bufferedBytes() == 0
-                            && worker.seating().heldBytes() == 0
-                            && worker.seating().connections() == 0);
+                            && worker.admission().heldBytes() == 0
+                            && worker.admission().connections() == 0);
             loop.await("all pooled buffers to be released", () -> Allocation.pooledBuffers() == buffersBefore);
             worker.store().close();
             loop.run(0);

@@ -16,19 +16,10 @@ import io.dovetail.api.wire.Capability;
 import io.dovetail.api.wire.ClusterMessages.AnnouncePeers;
 import io.dovetail.api.wire.ClusterMessages.Cursor;
 import io.dovetail.api.wire.ClusterMessages.Poll;
-import io.dovetail.api.wire.ClusterMessages.Polled;
+import io.dovetail.api.wire.ClusterMessages.PollResponse;
 import io.dovetail.api.wire.ClusterMessages.Release;
-import io.dovetail.api.wire.ClusterMessages.Released;
+import io.dovetail.api.wire.ClusterMessages.ReleaseResponse;
 import io.dovetail.api.wire.ClusterMessages.UnregisterWorker;
-import io.dovetail.api.wire.ControlMessages.CopyOrder;
-import io.dovetail.api.wire.ControlMessages.EpochOrigin;
-import io.dovetail.api.wire.ControlMessages.Heartbeat;
-import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
-import io.dovetail.api.wire.ControlMessages.Lease;
-import io.dovetail.api.wire.ControlMessages.LivePartitions;
-import io.dovetail.api.wire.ControlMessages.Missed;
-import io.dovetail.api.wire.ControlMessages.Overflow;
-import io.dovetail.api.wire.ControlMessages.WorkerStatus;
 import io.dovetail.api.wire.DrainMessages.DiscardReplica;
 import io.dovetail.api.wire.DrainMessages.EpochReplicas;
 import io.dovetail.api.wire.DrainMessages.LeaseState;
@@ -43,8 +34,17 @@ import io.dovetail.api.wire.HistoryMessages.PutJob;
 import io.dovetail.api.wire.HistoryMessages.SizesResponse;
 import io.dovetail.api.wire.HistoryMessages.Sum;
 import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LeaseMessages.CopyOrder;
+import io.dovetail.api.wire.LeaseMessages.EpochOrigin;
+import io.dovetail.api.wire.LeaseMessages.Heartbeat;
+import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
+import io.dovetail.api.wire.LeaseMessages.Lease;
+import io.dovetail.api.wire.LeaseMessages.LivePartitions;
+import io.dovetail.api.wire.LeaseMessages.MissedPartitions;
+import io.dovetail.api.wire.LeaseMessages.Overflow;
+import io.dovetail.api.wire.LeaseMessages.WorkerStatus;
 import io.dovetail.api.wire.LookupMessages.Locate;
-import io.dovetail.api.wire.LookupMessages.Located;
+import io.dovetail.api.wire.LookupMessages.LocateResponse;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.ReadMessages.Mode;
 import io.dovetail.api.wire.ReadMessages.Preparing;
@@ -143,7 +143,7 @@ public final class Samples {
                 true,
                 new LivePartitions(2, RoaringBitmap.bitmapOf(1), false),
                 copies,
-                JobWorkerList.NO_NEWS,
+                JobWorkerList.UNCHANGED,
                 1,
                 new RoaringBitmap());
         Read soFar = new Read(RUN, Mode.SO_FAR, List.of(new Selection(RoaringBitmap.bitmapOf(1), 0, 1)), Map.of(1, 2));
@@ -186,7 +186,7 @@ public final class Samples {
     static List<Message> answers() {
         JobRecord job = job(JobState.FAILED, 1);
         List<WorkerInfo.DiskInfo> disks = List.of(new WorkerInfo.DiskInfo("/data", 9, 5, ""));
-        WorkerInfo facts =
+        WorkerInfo info =
                 new WorkerInfo(1, 2, 1, 7471, WorkerLocation.UNSTATED, "", 3, 4, 2, 0, disks, Map.of(RUN, 700L));
         return List.of(
                 new ErrorResponse(Reason.UNAVAILABLE, "the disk is full"),
@@ -196,7 +196,7 @@ public final class Samples {
                         new WorkerStatus("", 9, 0, 1, WorkerLocation.UNSTATED),
                         List.of(),
                         List.of(),
-                        List.of(new Missed(RUN, BOTH, BOTH)),
+                        List.of(new MissedPartitions(RUN, BOTH, BOTH)),
                         List.of(new Overflow(RUN, 1, "no room")),
                         List.of(RUN)),
                 new ReplicaList(
@@ -204,16 +204,16 @@ public final class Samples {
                         WorkerState.SERVING,
                         new WorkerStatus("", 9, 0, 1, WorkerLocation.UNSTATED),
                         List.of(new EpochReplicas(RUN, TERMS, true, BOTH, Map.of(5, 1L)))),
-                new Located(BOTH, new LivePartitions(2, BOTH, false), ROSTER, 0),
+                new LocateResponse(BOTH, new LivePartitions(2, BOTH, false), ROSTER, 0),
                 new SizesResponse(List.of(new Sum(BOTH, 700, new long[] {0, 900})), true),
                 new JobResponse(Optional.of(job)),
-                new Released(700, false),
-                new Polled(
+                new ReleaseResponse(700, false),
+                new PollResponse(
                         Cursor.START,
                         false,
                         List.of(new StoredJob(job.summary(), 1, 2)),
                         WORKERS,
-                        facts,
+                        info,
                         Optional.empty()));
     }
 }

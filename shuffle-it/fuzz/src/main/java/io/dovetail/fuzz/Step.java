@@ -77,7 +77,7 @@ record Step(int type, int stream, byte[] body) {
 
     /** A worker that restarts may ask to be waited for up to a day, which a target has no time for. */
     private boolean asksForLongWait() {
-        return decode().orElse(null) instanceof WorkerStateChanged notice && notice.waitMillis() > MAX_MILLIS;
+        return decode().orElse(null) instanceof WorkerStateChanged announced && announced.waitMillis() > MAX_MILLIS;
     }
 
     private byte[] toFrame() {

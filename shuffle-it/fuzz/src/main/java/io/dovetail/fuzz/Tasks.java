@@ -76,7 +76,7 @@ public final class Tasks {
         encoder.append(frame, Block.BROADCAST, true, UTF_8.encode("all"));
         encoder.append(frame, 0, false, UTF_8.encode("end"));
         writer.start();
-        return writer.write(frame).thenCompose(room -> writer.commit(1, new long[SUBPARTITIONS]));
+        return writer.write(frame).thenCompose(metadataLimiter -> writer.commit(1, new long[SUBPARTITIONS]));
     }
 
     public void write(int partition) {
@@ -158,7 +158,7 @@ public final class Tasks {
                 int at = 0;
                 for (int channel : blocks.channels()) {
                     Target.check(
-                            Block.isSound(bytes, at, epoch)
+                            Block.isValid(bytes, at, epoch)
                                     && Block.partition(bytes, at) == partitions[channel]
                                     && Block.subpartition(bytes, at) <= 0
                                     && !ended.contains(channel),

@@ -51,17 +51,17 @@ final class WorkerTarget implements Target {
     @Override
     public void run(byte[] input) throws IOException {
         try (Rig rig = new Rig()) {
-            WorkerContext service = rig.start();
+            WorkerContext context = rig.start();
             ShuffleClient stopped = rig.newStoppedClient();
             try (JobHistoryHandler history = new JobHistoryHandler(
-                            service, rig.folder, 50 << 20, Duration.ofHours(1), stopped.loop(), CLOCK);
+                            context, rig.directory, 50 << 20, Duration.ofHours(1), stopped.loop(), CLOCK);
                     MembershipHandler membership =
-                            new MembershipHandler(rig.folder, service.keys(), stopped, true, CLOCK)) {
+                            new MembershipHandler(rig.directory, context.keys(), stopped, true, CLOCK)) {
                 Stream.of(
                                 history,
                                 membership,
-                                new PollHandler(service, history, membership.addresses(), CLOCK),
-                                new ReleaseHandler(service.store(), history))
+                                new PollHandler(context, history, membership.peers(), CLOCK),
+                                new ReleaseHandler(context.store(), history))
                         .forEach(handler -> rig.handlers.add(awaited(handler)));
                 Tasks bystander = new Tasks(rig, Samples.OTHERS_EPOCH);
                 bystander.write(2);
@@ -77,12 +77,11 @@ final class WorkerTarget implements Target {
                         puppets.stream()
                                 .flatMap(puppet -> puppet.heard.stream())
                                 .noneMatch(frame -> frame.type() == Step.BLOCKS
-                                        && Block.isSound(
+                                        && Block.isValid(
                                                 Unpooled.wrappedBuffer(frame.body()), 0, Samples.OTHERS_EPOCH)),
                         "A tenant got another's blocks");
                 Target.check(bystander.readsBackPartition2(), "A tenant harmed another's partition");
-                Target.check(
-                        membership.addresses().all().isEmpty(), "The worker believes an address that leads nowhere");
+                Target.check(membership.peers().all().isEmpty(), "The worker believes an address that leads nowhere");
                 Tasks.checkWorkerServes(rig, input);
             }
         }

@@ -28,7 +28,7 @@ public final class SnapshotsTarget implements Target {
     @Override
     public List<byte[]> seeds() {
         JobDescriptor job = Tasks.job(Rig.EPOCH);
-        JobSnapshot handover = new JobSnapshot(
+        JobSnapshot jobSnapshot = new JobSnapshot(
                 7,
                 List.of(11L, -12L),
                 Map.of(21L, new Endpoint("worker.example", "2001:db8::2", 7470)),
@@ -38,23 +38,24 @@ public final class SnapshotsTarget implements Target {
                 out -> out.writeInt(3).writeByte(name.length).writeBytes(name).writeShort(2));
         byte[] none = new byte[0];
         return List.of(
-                Inputs.join(List.of(handover.encode())),
+                Inputs.join(List.of(jobSnapshot.encode())),
                 Inputs.join(List.of(none, new RunInfo(11, 2, 3, Samples.cluster()).encode())),
                 Inputs.join(List.of(
                         none,
                         none,
                         Inputs.bytesOf(job::writeTo),
-                        Inputs.bytesOf(job.roster().get(0).inZone("a")::writeTo),
+                        Inputs.bytesOf(job.workers().get(0).withZone("a")::writeTo),
                         descriptor)));
     }
 
     @Override
     public void run(byte[] input) throws Exception {
         List<byte[]> parts = Inputs.split(input, 5);
-        Optional<JobSnapshot> handover = attempt(() -> JobSnapshot.decode(parts.get(0)));
-        if (handover.isPresent()) {
-            Target.check(JobSnapshot.decode(handover.get().encode()).equals(handover.get()), "A handover changes");
-            handover.get().workers().values().forEach(SnapshotsTarget::checkUsable);
+        Optional<JobSnapshot> jobSnapshot = attempt(() -> JobSnapshot.decode(parts.get(0)));
+        if (jobSnapshot.isPresent()) {
+            Target.check(
+                    JobSnapshot.decode(jobSnapshot.get().encode()).equals(jobSnapshot.get()), "A handover changes");
+            jobSnapshot.get().workers().values().forEach(SnapshotsTarget::checkUsable);
         }
         Optional<RunInfo> origin = attempt(() -> RunInfo.decode(parts.get(1)));
         if (origin.isPresent()) {
@@ -96,10 +97,10 @@ public final class SnapshotsTarget implements Target {
                         && again.spec(1).number() == descriptor.number()
                         && again.getResultPartitionID().equals(descriptor.getResultPartitionID()),
                 "A descriptor changes");
-        descriptor.job().roster().forEach(SnapshotsTarget::checkUsable);
+        descriptor.job().workers().forEach(SnapshotsTarget::checkUsable);
         descriptor
                 .job()
-                .seeds()
+                .listedAddresses()
                 .forEach(seed ->
                         Target.check(seed.toString().endsWith(":" + seed.port()), "A name prints without its port"));
     }

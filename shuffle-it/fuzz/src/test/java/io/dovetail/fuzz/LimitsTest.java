@@ -8,14 +8,14 @@ import io.dovetail.api.Encoders;
 import io.dovetail.api.Ids;
 import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.auth.Principal;
-import io.dovetail.api.wire.ControlMessages.Heartbeat;
-import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
-import io.dovetail.api.wire.ControlMessages.Lease;
-import io.dovetail.api.wire.ControlMessages.LivePartitions;
 import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LeaseMessages.Heartbeat;
+import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
+import io.dovetail.api.wire.LeaseMessages.Lease;
+import io.dovetail.api.wire.LeaseMessages.LivePartitions;
 import io.dovetail.api.wire.LookupMessages.Describe;
 import io.dovetail.api.wire.LookupMessages.Locate;
-import io.dovetail.api.wire.LookupMessages.Located;
+import io.dovetail.api.wire.LookupMessages.LocateResponse;
 import io.dovetail.api.wire.ReadMessages.Mode;
 import io.dovetail.api.wire.ReadMessages.Read;
 import io.dovetail.api.wire.ReadMessages.Selection;
@@ -55,7 +55,7 @@ class LimitsTest {
             new Read(Rig.EPOCH, Mode.FAST, List.of(new Selection(RoaringBitmap.bitmapOf(0), 0, 0)), Map.of());
 
     private Rig rig;
-    private WorkerContext service;
+    private WorkerContext context;
     private int nextPartition = 100;
 
     @BeforeEach
@@ -91,7 +91,7 @@ class LimitsTest {
 
         assertThat(working.socket.isOpen()).isTrue();
         strangers.subList(0, 8).forEach(stranger -> assertClosed(stranger, "at most 3 connections may wait"));
-        assertThat(service.seating().connections()).isEqualTo(4);
+        assertThat(context.admission().connections()).isEqualTo(4);
     }
 
     @Test
@@ -123,7 +123,7 @@ class LimitsTest {
     void messagesThatNeverEndAreBoundedOverAllConnectionsAndGiveWay() {
         List<Puppet> stallers = many(40, this::tenant);
         stallers.forEach(staller -> announce(staller, MB));
-        assertThat(service.seating().heldBytes()).isBetween(15L * MB, 16L * MB);
+        assertThat(context.admission().heldBytes()).isBetween(15L * MB, 16L * MB);
         assertThat(refusals(stallers.get(39))).singleElement().asString().contains("16 MB for requests and streams");
 
         rig.loop.run(3000);
@@ -141,7 +141,7 @@ class LimitsTest {
 
         next.forEach(client -> client.socket.receive(header(MB)));
 
-        assertThat(service.seating().heldBytes()).isBetween(20L * MB, 20L * MB + 100_000);
+        assertThat(context.admission().heldBytes()).isBetween(20L * MB, 20L * MB + 100_000);
     }
 
     @Test
@@ -154,7 +154,7 @@ class LimitsTest {
         client.send(3, new Locate(1, 0, new RoaringBitmap(), new RoaringBitmap()));
 
         assertThat(refusals(client)).hasSize(2).allMatch(text -> text.contains("for requests and streams"));
-        assertThat(client.heard(Located.class)).hasSize(1);
+        assertThat(client.heard(LocateResponse.class)).hasSize(1);
     }
 
     @Test
@@ -175,7 +175,7 @@ class LimitsTest {
 
         for (int i = 0; i < 1000; i++) {
             deaf.forEach(client -> client.send(1, new Locate(1, 0, new RoaringBitmap(), new RoaringBitmap())));
-            assertThat(service.seating().heldBytes()).isLessThan(MB * 13L / 10);
+            assertThat(context.admission().heldBytes()).isLessThan(MB * 13L / 10);
         }
 
         assertThat(deaf).filteredOn(client -> !client.socket.isOpen()).hasSizeGreaterThan(10);
@@ -189,7 +189,7 @@ class LimitsTest {
         new Tasks(rig, Rig.TENANT, Rig.EPOCH).write(0);
         Puppet hoarder = tenant();
         IntStream.rangeClosed(1, 2000).forEach(stream -> hoarder.send(stream, READ));
-        assertThat(service.stats().openStreams()).isBetween(500, 1000);
+        assertThat(context.stats().openStreams()).isBetween(500, 1000);
 
         assertServed(Rig.TENANT, Rig.EPOCH);
 
@@ -203,7 +203,7 @@ class LimitsTest {
         for (Puppet hoarder : many(50, this::tenant)) {
             IntStream.rangeClosed(1, 20).forEach(stream -> hoarder.send(stream, READ));
         }
-        assertThat(service.seating().heldBytes()).isGreaterThan(MB - 2000);
+        assertThat(context.admission().heldBytes()).isGreaterThan(MB - 2000);
 
         assertServed(Rig.OTHER_TENANT, OTHERS_EPOCH);
     }
@@ -261,7 +261,7 @@ class LimitsTest {
             reader.send(1, READ);
             reader.send(1, new Credit(MB));
         }
-        assertThat(service.stats().bufferedBytes()).isEqualTo(4 * MB);
+        assertThat(context.stats().bufferedBytes()).isEqualTo(4 * MB);
 
         assertThat(new Tasks(rig, Rig.TENANT, Rig.EPOCH).read(0)).isPresent();
 
@@ -284,12 +284,12 @@ class LimitsTest {
                         List.of()));
         master.send(2, new Open(200, LEASE, open().spec(), 0, 0));
 
-        assertThat(master.heard(HeartbeatResponse.class).get(0).holdings()).hasSize(99);
-        assertThat(service.store().epochs()).hasSize(12);
+        assertThat(master.heard(HeartbeatResponse.class).get(0).reports()).hasSize(99);
+        assertThat(context.store().epochs()).hasSize(12);
         assertThat(refusals(master)).singleElement().asString().contains("limit of 12 jobs");
         assertServed(Rig.TENANT, Rig.EPOCH);
         rig.loop.run(12_000);
-        assertThat(service.store().epochs()).extracting(EpochCatalog::id).containsExactly(Rig.EPOCH);
+        assertThat(context.store().epochs()).extracting(EpochCatalog::id).containsExactly(Rig.EPOCH);
     }
 
     @Test
@@ -302,7 +302,7 @@ class LimitsTest {
         IntStream.range(2, 100).forEach(stream -> writer.send(stream, open()));
         writer.send(100, first);
 
-        assertThat(service.stats().partitions()).isEqualTo(76);
+        assertThat(context.stats().partitions()).isEqualTo(76);
         assertThat(writer.heard(Stored.class)).hasSize(77);
         assertThat(refusals(writer)).allMatch(text -> text.contains("for partitions and leases"));
         assertServed(Rig.OTHER_TENANT, OTHERS_EPOCH);
@@ -329,7 +329,7 @@ class LimitsTest {
         IntStream.range(0, 20).forEach(tasks::write);
         limitToHeap(32 * 1024);
         rig.loop.run(1000);
-        assertThat(service.store().disks().obstacle()).contains("for partitions and leases");
+        assertThat(context.store().disks().unavailableReason()).contains("for partitions and leases");
         Puppet master = tenant();
 
         master.send(
@@ -340,13 +340,13 @@ class LimitsTest {
                         List.of()));
 
         assertThat(refusals(master)).isEmpty();
-        assertThat(service.stats().partitions()).isOne();
+        assertThat(context.stats().partitions()).isOne();
     }
 
     @Test
     void changingALeaseAllTheTimeDoesNotBloatTheJournal() throws IOException {
         new Tasks(rig, Rig.TENANT, Rig.EPOCH).write(0);
-        Path journal = rig.folder.resolve("epochs/" + Ids.format(Rig.EPOCH) + "/journal");
+        Path journal = rig.directory.resolve("epochs/" + Ids.format(Rig.EPOCH) + "/journal");
         Puppet master = tenant();
 
         for (int i = 1; i <= 1000; i++) {
@@ -361,7 +361,7 @@ class LimitsTest {
                                     true,
                                     LivePartitions.all(),
                                     List.of(),
-                                    JobWorkerList.NO_NEWS,
+                                    JobWorkerList.UNCHANGED,
                                     1,
                                     new RoaringBitmap())),
                             List.of(),
@@ -390,7 +390,7 @@ class LimitsTest {
     }
 
     private static Lease lease(long epoch, LivePartitions wanted) {
-        return new Lease(epoch, 0, 1, LEASE, true, wanted, List.of(), JobWorkerList.NO_NEWS, 1, new RoaringBitmap());
+        return new Lease(epoch, 0, 1, LEASE, true, wanted, List.of(), JobWorkerList.UNCHANGED, 1, new RoaringBitmap());
     }
 
     private void announce(Puppet client, int length) {
@@ -432,9 +432,9 @@ class LimitsTest {
     }
 
     private void restart(ClientLimits limits, long heapBytes) throws IOException {
-        if (service != null) {
-            service.store().close();
+        if (context != null) {
+            context.store().close();
         }
-        service = rig.start(limits, heapBytes);
+        context = rig.start(limits, heapBytes);
     }
 }

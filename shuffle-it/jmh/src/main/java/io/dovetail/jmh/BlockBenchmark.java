@@ -76,7 +76,7 @@ public class BlockBenchmark {
     @Benchmark
     public byte[] decode() throws IOException {
         for (int at = 0; at < frame.writerIndex(); at += Block.length(frame, at)) {
-            if (!Block.isSound(frame, at, EPOCH)) {
+            if (!Block.isValid(frame, at, EPOCH)) {
                 throw new IOException("A block is damaged");
             }
             Block.decode(frame, at, restored);

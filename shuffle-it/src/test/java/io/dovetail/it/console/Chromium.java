@@ -52,7 +52,7 @@ final class Chromium implements AutoCloseable {
         PlaywrightAssertions.setDefaultAssertionTimeout(PATIENCE_MILLIS);
     }
 
-    Page open(String site, String fragment) {
+    Page open(String location, String fragment) {
         Page page = browser.newPage(new Browser.NewPageOptions().setViewportSize(1280, 800));
         page.setDefaultTimeout(PATIENCE_MILLIS);
         page.onPageError(faults::add);
@@ -63,11 +63,11 @@ final class Chromium implements AutoCloseable {
             }
         });
         page.onRequest(request -> {
-            if (!request.url().startsWith(site + "/")) {
+            if (!request.url().startsWith(location + "/")) {
                 faults.add("A request to " + request.url());
             }
         });
-        page.navigate(site + "/" + fragment);
+        page.navigate(location + "/" + fragment);
         return page;
     }
 
@@ -82,7 +82,7 @@ final class Chromium implements AutoCloseable {
 
     private static Optional<Path> onPath(String command) {
         return Arrays.stream(System.getenv("PATH").split(File.pathSeparator))
-                .map(folder -> Path.of(folder, command))
+                .map(directory -> Path.of(directory, command))
                 .filter(Files::isExecutable)
                 .findFirst();
     }

@@ -20,40 +20,40 @@ class CommandsIT {
     private static final ObjectMapper JSON = new ObjectMapper();
 
     @Test
-    void showsAJobsSkewAndReleasesItsDataOnlyByForce(@TempDir Path folder) throws Exception {
-        try (Service service = new Service(folder);
-                SkewedJob job = new SkewedJob(service, folder.resolve("recovery"))) {
+    void showsAJobsSkewAndReleasesItsDataOnlyByForce(@TempDir Path directory) throws Exception {
+        try (Service context = new Service(directory);
+                SkewedJob job = new SkewedJob(context, directory.resolve("recovery"))) {
             await().atMost(Duration.ofMinutes(2))
                     .ignoreExceptionsInstanceOf(IOException.class)
-                    .until(() -> secondResultIsWritten(service, job));
+                    .until(() -> secondResultIsWritten(context, job));
 
-            assertThat(run(service, 0, "jobs", "--state", "running"))
+            assertThat(run(context, 0, "jobs", "--state", "running"))
                     .containsPattern(job.id() + " +RUNNING .* standalone +" + SkewedJob.NAME);
-            assertThat(run(service, 0, "job", job.id()))
+            assertThat(run(context, 0, "job", job.id()))
                     .containsPattern("4/4 +10000 .* #" + SkewedJob.HOT + ": .* times the others' average");
-            assertThat(run(service, 5, "release", job.id())).contains("force");
-            assertThat(service.storedBytes()).isPositive();
+            assertThat(run(context, 5, "release", job.id())).contains("force");
+            assertThat(context.storedBytes()).isPositive();
 
-            JsonNode release = JSON.readTree(run(service, 0, "release", job.id(), "--force", "--json"));
+            JsonNode release = JSON.readTree(run(context, 0, "release", job.id(), "--force", "--json"));
             assertThat(release.path("released-bytes").asLong()).isPositive();
-            assertThat(service.storedBytes()).isZero();
+            assertThat(context.storedBytes()).isZero();
         }
     }
 
-    private static boolean secondResultIsWritten(Service service, SkewedJob job) throws IOException {
+    private static boolean secondResultIsWritten(Service context, SkewedJob job) throws IOException {
         byte[] body;
         try (InputStream in =
-                URI.create(service.url() + "/jobs/" + job.id()).toURL().openStream()) {
+                URI.create(context.url() + "/jobs/" + job.id()).toURL().openStream()) {
             body = in.readAllBytes();
         }
         JsonNode result = JSON.readTree(body).at("/results/1");
         return result.has("producers") && result.get("producers").equals(result.get("committed-producers"));
     }
 
-    private static String run(Service service, int expectedStatus, String... arguments) throws Exception {
+    private static String run(Service context, int expectedStatus, String... arguments) throws Exception {
         ProcessBuilder command = new ProcessBuilder(System.getProperty("dovetail.test.home") + "/bin/dovetail");
         command.command().addAll(List.of(arguments));
-        command.environment().put("DOVETAIL_URL", service.url());
+        command.environment().put("DOVETAIL_URL", context.url());
         Process process = command.redirectErrorStream(true).start();
         String output = new String(process.getInputStream().readAllBytes(), UTF_8);
         assertThat(process.waitFor()).as("%s", output).isEqualTo(expectedStatus);

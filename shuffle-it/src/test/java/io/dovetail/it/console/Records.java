@@ -31,7 +31,7 @@ final class Records {
                 was.cluster(),
                 was.startTime(),
                 was.updateTime(),
-                was.rank(),
+                was.fencingToken(),
                 was.version(),
                 was.leaseMillis(),
                 List.of(run),

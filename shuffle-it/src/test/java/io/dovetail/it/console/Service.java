@@ -25,14 +25,14 @@ final class Service implements AutoCloseable {
     final Worker second;
     final Worker first;
 
-    Service(Path folder) throws IOException {
-        this(folder, new WorkerConfig());
+    Service(Path directory) throws IOException {
+        this(directory, new WorkerConfig());
     }
 
-    Service(Path folder, WorkerConfig config) throws IOException {
+    Service(Path directory, WorkerConfig config) throws IOException {
         config.with(c -> c.port = 0).with(c -> c.httpPort = 0);
-        second = Worker.start(config.with(c -> c.dirs = List.of(folder.resolve("second"))));
-        first = Worker.start(config.with(c -> c.dirs = List.of(folder.resolve("first")))
+        second = Worker.start(config.with(c -> c.dirs = List.of(directory.resolve("second"))));
+        first = Worker.start(config.with(c -> c.dirs = List.of(directory.resolve("first")))
                 .with(c -> c.peers = List.of(new WorkerAddress(HOST, second.port()))));
     }
 

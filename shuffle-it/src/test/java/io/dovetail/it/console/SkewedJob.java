@@ -26,18 +26,18 @@ final class SkewedJob implements AutoCloseable {
     private final JobClient client;
     private final CompletableFuture<?> ended;
 
-    SkewedJob(Service service, Path folder) throws Exception {
+    SkewedJob(Service context, Path directory) throws Exception {
         mayEnd = new CompletableFuture<>();
         Configuration settings = Configuration.fromMap(Map.of(
                 "shuffle-service-factory.class", "io.dovetail.flink.DovetailShuffleServiceFactory",
                 "execution.job-status-changed-listeners", "io.dovetail.flink.DovetailJobListenerFactory",
-                "dovetail.workers", service.addresses(),
+                "dovetail.workers", context.addresses(),
                 "execution.runtime-mode", "BATCH",
                 "taskmanager.numberOfTaskSlots", "2",
                 "execution.batch.adaptive.auto-parallelism.max-parallelism", "2",
                 "execution.batch.job-recovery.enabled", "true",
                 "execution.batch.job-recovery.snapshot.min-pause", "0 ms",
-                "high-availability.storageDir", folder.toUri().toString()));
+                "high-availability.storageDir", directory.toUri().toString()));
         StreamExecutionEnvironment flink = StreamExecutionEnvironment.createLocalEnvironment(settings);
         // Where Flink chooses the parallelism, there is a subpartition for each of the most tasks allowed.
         flink.setParallelism(-1);

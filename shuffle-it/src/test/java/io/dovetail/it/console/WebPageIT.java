@@ -42,9 +42,9 @@ class WebPageIT {
     private static Chromium chromium;
 
     @TempDir
-    Path folder;
+    Path directory;
 
-    private Service service;
+    private Service context;
     private Page page;
 
     @BeforeAll
@@ -62,19 +62,19 @@ class WebPageIT {
     @BeforeEach
     void startWorkers() throws IOException {
         chromium.faults.clear();
-        service = new Service(folder);
+        context = new Service(directory);
     }
 
     @AfterEach
     void stopWorkers() {
-        service.close();
+        context.close();
         page.context().close();
         assertEquals(List.of(), chromium.faults);
     }
 
     @Test
     void leadsByKeyboardFromTheOverviewToTheSkewedSubpartitionOfARealJob() throws Exception {
-        page = chromium.open(service.url(), "");
+        page = chromium.open(context.url(), "");
         assertThat(page.getByText("No jobs yet")).isVisible();
         assertThat(tile("Writing")).containsText("0 B/s");
         // A rate is on show for two seconds, which a busy test could miss.
@@ -82,7 +82,7 @@ class WebPageIT {
                 tile => new MutationObserver(() => { window.sawTraffic ||= /[KM]iB.s/.test(tile.textContent); })
                     .observe(tile, {subtree: true, characterData: true})""");
 
-        try (SkewedJob job = new SkewedJob(service, folder.resolve("recovery"))) {
+        try (SkewedJob job = new SkewedJob(context, directory.resolve("recovery"))) {
             assertThat(rows("Jobs")).containsText("Running");
             page.getByTitle(SkewedJob.NAME).focus();
             Chromium.photograph(page, "overview");
@@ -124,9 +124,9 @@ class WebPageIT {
         Arrays.fill(most, 4096);
         most[most.length - 1] = 1L << 32;
         long[] few = {9 << 20, 8 << 20, 40 << 20, 7 << 20};
-        service.keep(List.of(Records.job(1, name, JobState.FAILED, "etl", few, most, new long[] {5}, new long[2])));
+        context.keep(List.of(Records.job(1, name, JobState.FAILED, "etl", few, most, new long[] {5}, new long[2])));
 
-        page = chromium.open(service.url(), "");
+        page = chromium.open(context.url(), "");
         page.getByTitle(name).click();
 
         assertThat(page.locator(".callout")).containsText("Result 2 is skewed. Subpartition 131071 holds 4.0 GiB");
@@ -157,10 +157,10 @@ class WebPageIT {
         WorkerConfig config = new WorkerConfig()
                 .with(c -> c.zone = "eu-1a")
                 .with(c -> c.advertise = Optional.of(new WorkerAddress("outside.example", 9_000)));
-        service.close();
-        service = new Service(folder.resolve("sited"), config);
+        context.close();
+        context = new Service(directory.resolve("sited"), config);
 
-        page = chromium.open(service.url(), "");
+        page = chromium.open(context.url(), "");
 
         assertThat(rows("Workers").first()).containsText("Zone eu-1a");
         assertThat(rows("Workers").first()).containsText("Advertised as outside.example:9000");
@@ -168,10 +168,10 @@ class WebPageIT {
 
     @Test
     void pagesAndFiltersJobsAndSaysWhenWorkersGo() {
-        service.keep(IntStream.rangeClosed(1, 30)
+        context.keep(IntStream.rangeClosed(1, 30)
                 .mapToObj(n -> Records.job(n, "Job " + n, n == 7 ? JobState.CANCELED : JobState.FINISHED, "c" + n % 3))
                 .toList());
-        page = chromium.open(service.url(), "#/jobs/" + Records.jobId(99));
+        page = chromium.open(context.url(), "#/jobs/" + Records.jobId(99));
         Locator alert = page.getByRole(AriaRole.ALERT);
         assertThat(alert).containsText(Records.jobId(99));
 
@@ -190,10 +190,10 @@ class WebPageIT {
         page.goBack();
         assertThat(rows("Jobs")).hasCount(1);
 
-        service.second.close();
+        context.second.close();
         assertThat(rows("Workers").first()).containsText("Unreachable");
         assertThat(page.getByText("may be missing")).isVisible();
-        service.first.close();
+        context.first.close();
         assertThat(alert).containsText("This worker does not answer");
         assertThat(rows("Workers")).hasCount(2);
         Chromium.photograph(page, "unreachable");
@@ -204,21 +204,21 @@ class WebPageIT {
         Key etl = new Key("etl", Secret.random());
         Key ads = new Key("ads", Secret.random());
         Path keys = Files.write(
-                folder.resolve("keys"),
+                directory.resolve("keys"),
                 List.of("etl=" + etl.secret().reveal(), "ads=" + ads.secret().reveal()));
-        service.close();
-        service = new Service(folder.resolve("locked"), new WorkerConfig().with(c -> c.keys = Optional.of(keys)));
-        service.keep(List.of(Records.of(etl, Records.job(1, "Ours", JobState.FINISHED, "c"))), etl);
-        service.keep(List.of(Records.of(ads, Records.job(1, "Theirs", JobState.FINISHED, "c"))), ads);
-        String link = "#/jobs/" + Records.jobId(1);
+        context.close();
+        context = new Service(directory.resolve("locked"), new WorkerConfig().with(c -> c.keys = Optional.of(keys)));
+        context.keep(List.of(Records.of(etl, Records.job(1, "Ours", JobState.FINISHED, "c"))), etl);
+        context.keep(List.of(Records.of(ads, Records.job(1, "Theirs", JobState.FINISHED, "c"))), ads);
+        String framedChannel = "#/jobs/" + Records.jobId(1);
 
-        page = chromium.open(service.url(), link);
+        page = chromium.open(context.url(), framedChannel);
         signIn(etl.secret().reveal());
         assertThat(page.getByRole(AriaRole.ALERT)).containsText("not the token");
         Chromium.photograph(page, "sign-in");
         signIn(Tokens.bearer(etl));
         assertThat(page.locator("h1")).hasText("Ours");
-        assertThat(page).hasURL(service.url() + "/" + link);
+        assertThat(page).hasURL(context.url() + "/" + framedChannel);
         assertEquals("", page.evaluate("document.cookie"));
         page.getByText("All jobs").click();
         assertThat(rows("Jobs")).hasCount(1);
@@ -236,10 +236,10 @@ class WebPageIT {
 
     @Test
     void anotherSiteCanNeitherReleaseNorFrameNorPassForTheWorker() throws IOException {
-        service.keep(List.of(Records.job(1, "Job", JobState.FINISHED, "c")));
+        context.keep(List.of(Records.job(1, "Job", JobState.FINISHED, "c")));
         String html = """
                 <form method="post" action="WORKER/jobs/JOB/release?force=true"><button>Go</button></form>
-                <iframe src="WORKER/"></iframe>""".replace("WORKER", service.url()).replace("JOB", Records.jobId(1));
+                <iframe src="WORKER/"></iframe>""".replace("WORKER", context.url()).replace("JOB", Records.jobId(1));
         Route trap = Route.get(
                 "/",
                 request -> Response.of(200, "text/html", html.getBytes(UTF_8))
@@ -255,7 +255,7 @@ class WebPageIT {
             assertThat(page.locator("body")).containsText("another site may not change anything");
         }
         // Chromium itself resolves these names to loopback, as a site's own DNS could.
-        page.navigate(service.url().replace("127.0.0.1", "other.localhost") + "/jobs/overview");
+        page.navigate(context.url().replace("127.0.0.1", "other.localhost") + "/jobs/overview");
         assertThat(page.locator("body")).containsText("any other name may be another site's");
         // Requests to other sites and the refused frame are what this test is about.
         chromium.faults.clear();

@@ -14,11 +14,11 @@ class SelfCheckingJobTest {
     private static final Shape SHAPE = Shape.of(2, 2, 2);
 
     @TempDir
-    Path folder;
+    Path directory;
 
     @Test
     void acceptsEveryRecordOnceAndCountsASecondAttempt() throws Exception {
-        SelfCheckingJob job = new SelfCheckingJob(folder, SHAPE);
+        SelfCheckingJob job = new SelfCheckingJob(directory, SHAPE);
         consume(job, 0, record(3), record(0));
         consume(job, 1, record(1), record(2));
         consume(job, 1, record(2), record(1));
@@ -48,7 +48,7 @@ class SelfCheckingJobTest {
 
     @Test
     void noticesAConsumerThatNeverFinishedOrMissedABroadcast() throws Exception {
-        SelfCheckingJob job = new SelfCheckingJob(folder, SHAPE.withExchange(Shape.Exchange.BROADCAST));
+        SelfCheckingJob job = new SelfCheckingJob(directory, SHAPE.withExchange(Shape.Exchange.BROADCAST));
         consume(job, 0, record(0), record(1), record(2), record(3));
         assertThatThrownBy(job::verify).hasMessageContaining("1 consumers finished");
         consume(job, 1);
@@ -56,7 +56,7 @@ class SelfCheckingJobTest {
     }
 
     private void assertWrong(byte[]... secondConsumer) throws Exception {
-        SelfCheckingJob job = new SelfCheckingJob(folder, SHAPE);
+        SelfCheckingJob job = new SelfCheckingJob(directory, SHAPE);
         consume(job, 0, record(0), record(3));
         consume(job, 1, secondConsumer);
         assertThatThrownBy(job::verify).hasMessageContaining("Wrong answer");

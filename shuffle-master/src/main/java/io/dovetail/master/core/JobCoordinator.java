@@ -7,13 +7,13 @@ import io.dovetail.api.Endpoint;
 import io.dovetail.api.Failures;
 import io.dovetail.api.Ids;
 import io.dovetail.api.PartitionSpec;
-import io.dovetail.api.auth.Principal.DrawnEpoch;
+import io.dovetail.api.auth.Principal.NewEpoch;
 import io.dovetail.api.client.JobCannotRunException;
 import io.dovetail.api.client.JobDescriptor;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.net.Loop;
-import io.dovetail.api.wire.ControlMessages.EpochOrigin;
-import io.dovetail.api.wire.ControlMessages.Overflow;
+import io.dovetail.api.wire.LeaseMessages.EpochOrigin;
+import io.dovetail.api.wire.LeaseMessages.Overflow;
 import io.dovetail.api.wire.LookupMessages.Describe;
 import io.dovetail.api.wire.LookupMessages.Description;
 import io.dovetail.master.core.model.JobGauges;
@@ -59,13 +59,13 @@ public final class JobCoordinator {
 
     private final ShuffleClient client;
     private final BiConsumer<ReplicaTracker, JobCoordinator> onAdopted;
-    private final WorkerRegistry fleet;
-    private final JobSettings policy;
+    private final WorkerRegistry registry;
+    private final JobSettings settings;
     private final Loop loop;
-    private final PartitionLossListener owner;
-    private final ReplicaTracker own;
-    private final JobWorkerSelector crew;
-    private final JobDescriptorFactory views;
+    private final PartitionLossListener lossListener;
+    private final ReplicaTracker ownEpoch;
+    private final JobWorkerSelector workerSelector;
+    private final JobDescriptorFactory descriptors;
     private final AttemptTracker attempts;
     private final Map<Long, ReplicaTracker> adopted = new LinkedHashMap<>();
     private long rank;
@@ -75,29 +75,30 @@ public final class JobCoordinator {
 
     JobCoordinator(
             ShuffleClient client,
-            WorkerRegistry fleet,
-            JobSettings policy,
-            DrawnEpoch drawn,
-            PartitionLossListener owner,
+            WorkerRegistry registry,
+            JobSettings settings,
+            NewEpoch drawn,
+            PartitionLossListener lossListener,
             BiConsumer<ReplicaTracker, JobCoordinator> onAdopted) {
         this.client = client;
         this.onAdopted = onAdopted;
-        this.fleet = fleet;
-        this.policy = policy;
+        this.registry = registry;
+        this.settings = settings;
         this.loop = client.loop();
-        this.owner = owner;
-        this.own = new ReplicaTracker(fleet, policy, new EpochOrigin(drawn.epoch(), drawn.epoch(), drawn.nonce()), 0);
-        this.attempts = new AttemptTracker(fleet, policy, own);
-        this.crew = new JobWorkerSelector(fleet, policy, own, this::ledgers);
-        this.views = new JobDescriptorFactory(fleet, policy, own);
+        this.lossListener = lossListener;
+        this.ownEpoch =
+                new ReplicaTracker(registry, settings, new EpochOrigin(drawn.epoch(), drawn.epoch(), drawn.nonce()), 0);
+        this.attempts = new AttemptTracker(registry, settings, ownEpoch);
+        this.workerSelector = new JobWorkerSelector(registry, settings, ownEpoch, this::trackers);
+        this.descriptors = new JobDescriptorFactory(registry, settings, ownEpoch);
     }
 
     public long epoch() {
-        return own.epoch();
+        return ownEpoch.epoch();
     }
 
     public JobSettings settings() {
-        return policy;
+        return settings;
     }
 
     /** As of the last review, which is less than a second ago. */
@@ -114,36 +115,41 @@ public final class JobCoordinator {
      */
     public CompletableFuture<PartitionLocation> place(Object output, Supplier<byte[]> name, int producers) {
         // The name too is made on the loop, since the caller is the scheduler's only thread.
-        return loop.submit(() -> crew.prepareFor(producers).thenCompose(ready -> placeNow(output, name.get())));
+        return loop.submit(
+                () -> workerSelector.prepareFor(producers).thenCompose(ready -> placeNow(output, name.get())));
     }
 
     private CompletableFuture<PartitionLocation> placeNow(Object output, byte[] name) {
-        List<RegisteredWorker> chosen = crew.choose(attempts.workersToAvoid(output));
+        List<RegisteredWorker> chosen = workerSelector.choose(attempts.workersToAvoid(output));
         try {
             attempts.checkNext(output, !chosen.isEmpty(), hasFinishedWork());
         } catch (JobCannotRunException e) {
             return CompletableFuture.failedFuture(e);
         }
-        if (chosen.size() < policy.replicas() && !warnedOfTooFewWorkers) {
+        if (chosen.size() < settings.replicas() && !warnedOfTooFewWorkers) {
             warnedOfTooFewWorkers = true;
             LOG.warn(
                     "Only {} of the workers in dovetail.workers {} take partitions, and dovetail.replicas is {}.",
                     chosen.size(),
-                    fleet.list().names(),
-                    policy.replicas());
+                    registry.discovery().names(),
+                    settings.replicas());
         }
-        int number = own.add(name, chosen);
+        int number = ownEpoch.add(name, chosen);
         attempts.onPlaced(output, number, !chosen.isEmpty());
-        PartitionLocation placed =
-                new PartitionLocation(views.of(number, crew.active()), own.rank(), number, name, endpoints(chosen));
+        PartitionLocation placed = new PartitionLocation(
+                descriptors.of(number, workerSelector.active()),
+                ownEpoch.fencingToken(),
+                number,
+                name,
+                endpoints(chosen));
         // A key that has worked for this job may only be late in a rotation, and its tasks may have the new one.
-        return crew.roster().isEmpty()
-                ? client.checkKey().thenApply(sound -> placed)
+        return workerSelector.workers().isEmpty()
+                ? client.checkCredentials().thenApply(valid -> placed)
                 : CompletableFuture.completedFuture(placed);
     }
 
     private boolean hasFinishedWork() {
-        return ledgers().anyMatch(ledger -> !ledger.everCommitted().isEmpty());
+        return trackers().anyMatch(tracker -> !tracker.everCommitted().isEmpty());
     }
 
     void onOverflow(RegisteredWorker worker, Overflow overflow) {
@@ -151,21 +157,21 @@ public final class JobCoordinator {
     }
 
     /** Puts the worker on the roster, so that it gets this job's leases. */
-    void use(RegisteredWorker worker) {
-        crew.enlist(worker);
+    void addWorker(RegisteredWorker worker) {
+        workerSelector.addWorker(worker);
     }
 
     public CompletableFuture<JobSnapshot> snapshot() {
         return CompletableFuture.supplyAsync(
                 () -> {
                     Map<Long, Endpoint> workers = new LinkedHashMap<>();
-                    crew.roster().forEach(worker -> workers.put(worker.id, worker.reachedAt));
-                    List<Long> epochs = ledgers()
-                            .filter(ledger -> !ledger.isSealedAndEmpty())
+                    workerSelector.workers().forEach(worker -> workers.put(worker.id, worker.reachedAt));
+                    List<Long> epochs = trackers()
+                            .filter(tracker -> !tracker.isSealedAndEmpty())
                             .map(ReplicaTracker::epoch)
                             .toList();
                     Map<Long, Long> nonces = new LinkedHashMap<>();
-                    ledgers()
+                    trackers()
                             .map(ReplicaTracker::origin)
                             .filter(origin -> origin.nonce() != 0 && epochs.contains(origin.epoch()))
                             .forEach(origin -> nonces.put(origin.epoch(), origin.nonce()));
@@ -178,38 +184,45 @@ public final class JobCoordinator {
      * Takes over a predecessor's epochs, keeping all of them until {@link #recover}. The time orders two masters that
      * start from the same snapshot.
      */
-    public void adopt(JobSnapshot handover, long wallClockMillis) {
+    public void adopt(JobSnapshot jobSnapshot, long wallClockMillis) {
         loop.execute(() -> {
-            rank = Math.max(handover.rank() + 1, wallClockMillis);
-            for (long epoch : handover.epochs()) {
-                EpochOrigin origin =
-                        new EpochOrigin(epoch, own.epoch(), handover.nonces().getOrDefault(epoch, 0L));
-                adopted.put(epoch, new ReplicaTracker(fleet, policy, origin, rank));
+            rank = Math.max(jobSnapshot.fencingToken() + 1, wallClockMillis);
+            for (long epoch : jobSnapshot.epochs()) {
+                EpochOrigin origin = new EpochOrigin(
+                        epoch, ownEpoch.epoch(), jobSnapshot.nonces().getOrDefault(epoch, 0L));
+                adopted.put(epoch, new ReplicaTracker(registry, settings, origin, rank));
             }
-            adopted.values().forEach(ledger -> onAdopted.accept(ledger, this));
-            handover.workers().forEach((id, endpoint) -> use(fleet.member(id, endpoint)));
+            adopted.values().forEach(tracker -> onAdopted.accept(tracker, this));
+            jobSnapshot.workers().forEach((id, endpoint) -> addWorker(registry.register(id, endpoint)));
         });
     }
 
     /** Finds the named partitions in the adopted epochs, and frees all others. */
     public CompletableFuture<List<RecoveredPartition>> recover(Collection<byte[]> names, long timeoutMillis) {
-        return loop.submit(() -> census(names, timeoutMillis));
+        return loop.submit(() -> findPartitions(names, timeoutMillis));
     }
 
-    private CompletableFuture<List<RecoveredPartition>> census(Collection<byte[]> names, long timeoutMillis) {
+    private CompletableFuture<List<RecoveredPartition>> findPartitions(Collection<byte[]> names, long timeoutMillis) {
         if (adopted.isEmpty()) {
             return CompletableFuture.completedFuture(List.of());
         }
         Describe request = new Describe(List.copyOf(adopted.keySet()), rank);
-        List<MonitoredWorkers> watches = adopted.values().stream()
-                .map(ledger -> ledger.whereabouts().watch())
+        List<MonitoredWorkers> monitors = adopted.values().stream()
+                .map(tracker -> tracker.workerTracker().monitored())
                 .toList();
-        return new PartitionRecovery(client, fleet, policy, watches, request, new LinkedHashSet<>(crew.roster()), names)
+        return new PartitionRecovery(
+                        client,
+                        registry,
+                        settings,
+                        monitors,
+                        request,
+                        new LinkedHashSet<>(workerSelector.workers()),
+                        names)
                 .run(timeoutMillis)
-                .thenApply(this::keep);
+                .thenApply(this::adoptFound);
     }
 
-    private List<RecoveredPartition> keep(Collection<PartitionRecovery.Finding> findings) {
+    private List<RecoveredPartition> adoptFound(Collection<PartitionRecovery.FoundPartition> findings) {
         if (endedAt >= 0) {
             // What this master did not find in time is for its successor to look for.
             return List.of();
@@ -217,17 +230,17 @@ public final class JobCoordinator {
         findings.stream()
                 .flatMap(finding -> finding.holders().stream())
                 .distinct()
-                .forEach(this::use);
+                .forEach(this::addWorker);
         Map<ReplicaTracker, JobDescriptorFactory> adoptedViews = new HashMap<>();
         List<RecoveredPartition> recovered = new ArrayList<>();
-        for (PartitionRecovery.Finding finding : findings) {
+        for (PartitionRecovery.FoundPartition finding : findings) {
             Description found = finding.description();
             PartitionSpec spec = found.spec();
-            ReplicaTracker ledger = requireNonNull(adopted.get(found.epoch()));
-            ledger.keep(spec.number(), spec.name(), finding.holders());
+            ReplicaTracker tracker = requireNonNull(adopted.get(found.epoch()));
+            tracker.addRecovered(spec.number(), spec.name(), finding.holders());
             JobDescriptor shared = adoptedViews
-                    .computeIfAbsent(ledger, key -> new JobDescriptorFactory(fleet, policy, ledger))
-                    .of(spec.number(), crew.active());
+                    .computeIfAbsent(tracker, key -> new JobDescriptorFactory(registry, settings, tracker))
+                    .of(spec.number(), workerSelector.active());
             recovered.add(new RecoveredPartition(
                     new PartitionLocation(shared, rank, spec.number(), spec.name(), endpoints(finding.holders())),
                     Encoders.unpackSizes(found.packedSizes())));
@@ -238,32 +251,34 @@ public final class JobCoordinator {
 
     /** The workers that this job uses. For the loop only. */
     public List<WorkerRef> workers() {
-        return crew.roster().stream().map(RegisteredWorker::ref).toList();
+        return workerSelector.workers().stream().map(RegisteredWorker::ref).toList();
     }
 
     /** The workers that this job uses, and then those that it could use. For the loop only. */
-    public List<WorkerRef> workersInReach() {
-        return inReach().stream().map(RegisteredWorker::ref).toList();
+    public List<WorkerRef> workersAndCandidates() {
+        return usedAndCandidateWorkers().stream().map(RegisteredWorker::ref).toList();
     }
 
-    private Set<RegisteredWorker> inReach() {
-        Set<RegisteredWorker> workers = new LinkedHashSet<>(crew.roster());
-        workers.addAll(own.whereabouts().watch().candidates());
+    private Set<RegisteredWorker> usedAndCandidateWorkers() {
+        Set<RegisteredWorker> workers = new LinkedHashSet<>(workerSelector.workers());
+        workers.addAll(ownEpoch.workerTracker().monitored().candidates());
         return workers;
     }
 
     /** The partitions of an epoch that were ever placed on the worker, or reported by it. For the loop only. */
     public RoaringBitmap partitionsSeenOn(WorkerRef worker, long epoch) {
-        ReplicaTracker ledger = epoch == own.epoch() ? own : adopted.get(epoch);
-        WorkerPartitions tenancy = ledger == null ? null : ledger.tenancies().get(fleet.find(worker.id()));
-        return tenancy == null ? new RoaringBitmap() : tenancy.seen.clone();
+        ReplicaTracker tracker = epoch == ownEpoch.epoch() ? ownEpoch : adopted.get(epoch);
+        WorkerPartitions onWorker =
+                tracker == null ? null : tracker.partitionsByWorker().get(registry.find(worker.id()));
+        return onWorker == null ? new RoaringBitmap() : onWorker.seen.clone();
     }
 
     /** For a job that has ended for good: also frees what the engine never releases, such as failed attempts. */
     public void releaseAll() {
         loop.execute(() -> {
             adopted.values().forEach(ReplicaTracker::seal);
-            ledgers().forEach(ledger -> ledger.live().clone().forEach((int partition) -> ledger.release(partition)));
+            trackers()
+                    .forEach(tracker -> tracker.live().clone().forEach((int partition) -> tracker.release(partition)));
         });
     }
 
@@ -274,47 +289,52 @@ public final class JobCoordinator {
 
     void endNow() {
         if (endedAt < 0) {
-            endedAt = fleet.now();
-            ledgers().forEach(ReplicaTracker::end);
+            endedAt = registry.now();
+            trackers().forEach(ReplicaTracker::end);
         }
     }
 
-    void review() {
+    void reconcile() {
         if (endedAt >= 0) {
             return;
         }
-        ledgers().forEach(ReplicaTracker::reviewWorkers);
-        crew.review();
-        ledgers().forEach(ledger -> giveUp(ledger, ledger.review()));
+        trackers().forEach(ReplicaTracker::reconcileWorkers);
+        workerSelector.reconcile();
+        trackers().forEach(tracker -> markLost(tracker, tracker.reconcile()));
         gauges = new JobGauges(
-                inReach().stream().filter(RegisteredWorker::takesPartitions).count(),
-                crew.roster().size(),
-                crew.roster().stream().filter(worker -> !worker.isReachable()).count(),
-                ledgers()
-                        .mapToLong(ledger -> ledger.live().getLongCardinality())
+                usedAndCandidateWorkers().stream()
+                        .filter(RegisteredWorker::acceptsPartitions)
+                        .count(),
+                workerSelector.workers().size(),
+                workerSelector.workers().stream()
+                        .filter(worker -> !worker.isReachable())
+                        .count(),
+                trackers()
+                        .mapToLong(tracker -> tracker.live().getLongCardinality())
                         .sum());
-        attempts.review(gauges.workersAvailable() > 0);
+        attempts.reconcile(gauges.workersAvailable() > 0);
     }
 
-    private void giveUp(ReplicaTracker ledger, RoaringBitmap lost) {
+    private void markLost(ReplicaTracker tracker, RoaringBitmap lost) {
         if (lost.isEmpty()) {
             return;
         }
         LOG.warn(
                 "No Dovetail worker has {} partitions of epoch {} any more; those still needed will be made again.",
                 lost.getCardinality(),
-                Ids.format(ledger.epoch()));
-        owner.onLost(lost.stream().mapToObj(ledger::name).toList())
+                Ids.format(tracker.epoch()));
+        lossListener
+                .onLost(lost.stream().mapToObj(tracker::name).toList())
                 .whenCompleteAsync(
                         (done, failure) -> {
-                            if (!ledger.isEnded()) {
+                            if (!tracker.isEnded()) {
                                 if (failure != null) {
                                     LOG.warn(
                                             "The scheduler could not be told of the loss, so each partition may cost a failover: {}",
                                             Failures.describe(failure));
                                 }
-                                lost.forEach((int partition) -> ledger.release(partition));
-                                ledger.syncSoon();
+                                lost.forEach((int partition) -> tracker.release(partition));
+                                tracker.heartbeatSoon();
                             }
                         },
                         loop);
@@ -322,18 +342,18 @@ public final class JobCoordinator {
 
     /** Whether every reachable worker has heard the releases of an ended job. */
     boolean isFlushed() {
-        return ledgers().allMatch(ledger -> ledger.isConfirmedBy(RegisteredWorker::isReachable));
+        return trackers().allMatch(tracker -> tracker.isConfirmedBy(RegisteredWorker::isReachable));
     }
 
     /** An ended job is kept for the workers that are away, until their own lease would have run out. */
     boolean canBeForgotten() {
         return endedAt >= 0
-                && (fleet.now() - endedAt > policy.leaseMillis()
-                        || ledgers().allMatch(ledger -> ledger.isConfirmedBy(worker -> true)));
+                && (registry.now() - endedAt > settings.leaseMillis()
+                        || trackers().allMatch(tracker -> tracker.isConfirmedBy(worker -> true)));
     }
 
-    Stream<ReplicaTracker> ledgers() {
-        return Stream.concat(Stream.of(own), adopted.values().stream());
+    Stream<ReplicaTracker> trackers() {
+        return Stream.concat(Stream.of(ownEpoch), adopted.values().stream());
     }
 
     private static List<Endpoint> endpoints(Collection<RegisteredWorker> workers) {

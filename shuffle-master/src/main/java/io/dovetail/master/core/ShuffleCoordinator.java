@@ -1,11 +1,11 @@
 package io.dovetail.master.core;
 
 import io.dovetail.api.WorkerAddress;
-import io.dovetail.api.auth.Principal.DrawnEpoch;
+import io.dovetail.api.auth.Principal.NewEpoch;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.net.Ticker;
-import io.dovetail.api.wire.ControlMessages.Overflow;
+import io.dovetail.api.wire.LeaseMessages.Overflow;
 import io.dovetail.master.core.model.JobSettings;
 import io.dovetail.master.core.model.WorkerRef;
 import io.dovetail.master.core.registry.RegisteredWorker;
@@ -22,18 +22,18 @@ import java.util.concurrent.CompletableFuture;
 /** Places, leases and releases the partitions of all jobs of one JobManager. The public methods are for any thread. */
 public final class ShuffleCoordinator {
     private static final long TICK_MILLIS = 100;
-    private static final long REVIEW_MILLIS = 500;
+    private static final long RECONCILE_MILLIS = 500;
 
     /** A job that regains leadership in this process adopts its own old epoch, so the rank is part of the key. */
-    private record LedgerKey(long epoch, long rank) {}
+    private record TrackerKey(long epoch, long rank) {}
 
     private final ShuffleClient client;
     private final Loop loop;
 
-    private final WorkerRegistry fleet;
+    private final WorkerRegistry registry;
     private final Ticker ticker;
     private final Set<JobCoordinator> jobs = new LinkedHashSet<>();
-    private final Map<LedgerKey, ReplicaTracker> ledgers = new HashMap<>();
+    private final Map<TrackerKey, ReplicaTracker> trackers = new HashMap<>();
     private final Map<Long, JobCoordinator> jobsByEpoch = new HashMap<>();
     private final CompletableFuture<Void> flushed = new CompletableFuture<>();
 
@@ -41,12 +41,12 @@ public final class ShuffleCoordinator {
         this.client = client;
         this.loop = client.loop();
 
-        this.fleet = new WorkerRegistry(client, workers, new WorkerRegistry.Listener() {
+        this.registry = new WorkerRegistry(client, workers, new WorkerRegistry.Listener() {
             @Override
             public void onUnclaimed(RegisteredWorker worker, long epoch) {
                 JobCoordinator job = jobsByEpoch.get(epoch);
                 if (job != null) {
-                    job.use(worker);
+                    job.addWorker(worker);
                 }
             }
 
@@ -70,16 +70,16 @@ public final class ShuffleCoordinator {
     public void start() {
         loop.execute(() -> {
             ticker.start();
-            fleet.tick(0);
+            registry.tick(0);
         });
     }
 
     /** {@code epoch} must be random, since it is all that keeps jobs of any cluster apart. */
-    public JobCoordinator register(DrawnEpoch epoch, JobSettings policy, JobCoordinator.PartitionLossListener owner) {
-        JobCoordinator job = new JobCoordinator(client, fleet, policy, epoch, owner, this::index);
+    public JobCoordinator register(NewEpoch epoch, JobSettings settings, JobCoordinator.PartitionLossListener owner) {
+        JobCoordinator job = new JobCoordinator(client, registry, settings, epoch, owner, this::index);
         loop.execute(() -> {
             jobs.add(job);
-            job.ledgers().forEach(ledger -> index(ledger, job));
+            job.trackers().forEach(tracker -> index(tracker, job));
         });
         return job;
     }
@@ -87,9 +87,9 @@ public final class ShuffleCoordinator {
     /** Returns at once. Releasing a partition twice, or one of a forgotten job, does nothing. */
     public void release(long epoch, long rank, int partition) {
         loop.execute(() -> {
-            ReplicaTracker ledger = ledgers.get(new LedgerKey(epoch, rank));
-            if (ledger != null) {
-                ledger.release(partition);
+            ReplicaTracker tracker = trackers.get(new TrackerKey(epoch, rank));
+            if (tracker != null) {
+                tracker.release(partition);
             }
         });
     }
@@ -97,9 +97,9 @@ public final class ShuffleCoordinator {
     /** Ends all jobs. Completes when each reachable worker has heard their releases. */
     public CompletableFuture<Void> stop() {
         loop.execute(() -> {
-            fleet.stop();
+            registry.stop();
             jobs.forEach(JobCoordinator::endNow);
-            fleet.tick(0);
+            registry.tick(0);
             checkFlushed();
         });
         return flushed;
@@ -107,26 +107,26 @@ public final class ShuffleCoordinator {
 
     /** The longest known first, and none that a search only passes by. For the loop only. */
     public List<WorkerRef> workers() {
-        return fleet.members().stream()
-                .filter(worker -> worker.contacts.stream().anyMatch(WorkerHeartbeater::matters))
+        return registry.workers().stream()
+                .filter(worker -> worker.heartbeaters.stream().anyMatch(WorkerHeartbeater::isPrimary))
                 .map(RegisteredWorker::ref)
                 .toList();
     }
 
     /** How many addresses the operator's list leads to. For the loop only. */
     public int serviceSize() {
-        return fleet.list().addresses().size();
+        return registry.discovery().addresses().size();
     }
 
-    private void index(ReplicaTracker ledger, JobCoordinator job) {
-        ledgers.put(new LedgerKey(ledger.epoch(), ledger.rank()), ledger);
-        jobsByEpoch.put(ledger.epoch(), job);
+    private void index(ReplicaTracker tracker, JobCoordinator job) {
+        trackers.put(new TrackerKey(tracker.epoch(), tracker.fencingToken()), tracker);
+        jobsByEpoch.put(tracker.epoch(), job);
     }
 
     private void tick() {
-        fleet.tick(TICK_MILLIS);
-        if (fleet.now() % REVIEW_MILLIS == 0) {
-            jobs.forEach(JobCoordinator::review);
+        registry.tick(TICK_MILLIS);
+        if (registry.now() % RECONCILE_MILLIS == 0) {
+            jobs.forEach(JobCoordinator::reconcile);
             jobs.stream().filter(JobCoordinator::canBeForgotten).toList().forEach(this::forget);
         }
         checkFlushed();
@@ -134,15 +134,15 @@ public final class ShuffleCoordinator {
 
     private void forget(JobCoordinator job) {
         jobs.remove(job);
-        job.ledgers().forEach(ledger -> {
-            ledgers.remove(new LedgerKey(ledger.epoch(), ledger.rank()), ledger);
-            jobsByEpoch.remove(ledger.epoch(), job);
-            ledger.close();
+        job.trackers().forEach(tracker -> {
+            trackers.remove(new TrackerKey(tracker.epoch(), tracker.fencingToken()), tracker);
+            jobsByEpoch.remove(tracker.epoch(), job);
+            tracker.close();
         });
     }
 
     private void checkFlushed() {
-        if (fleet.isStopped() && jobs.stream().allMatch(JobCoordinator::isFlushed)) {
+        if (registry.isStopped() && jobs.stream().allMatch(JobCoordinator::isFlushed)) {
             ticker.stop();
             flushed.complete(null);
         }

@@ -7,10 +7,10 @@ public final class StoreAccess {
     private StoreAccess() {}
 
     public static Path directoryOf(Disk disk) {
-        return disk.folder();
+        return disk.directory();
     }
 
     public static Path directoryOf(StoredPartition partition) {
-        return partition.disk().folder();
+        return partition.disk().directory();
     }
 }

@@ -105,7 +105,7 @@ public final class Keys {
     }
 
     /** Whose key tells a worker from the tenant, which can prove its own. That will do only if it has no neighbour. */
-    public Principal witnessFor(Principal tenant) {
+    public Principal verifierFor(Principal tenant) {
         Set<String> names = names();
         return Stream.concat(
                         Stream.of(Principal.PEER, Principal.ADMIN),
@@ -121,15 +121,15 @@ public final class Keys {
      * dials, since the address may have come from a tenant who would pass them on to a real worker.
      */
     public ShuffleClient clientAs(ShuffleClient base, Principal principal) {
-        return isEnabled() ? base.as(new Borrowed(this, principal.name(), true)) : base;
+        return isEnabled() ? base.withCredentials(new WorkerCredentials(this, principal.name(), true)) : base;
     }
 
     /** A client for moving an owner's data to addresses that the owner chose, with no more than the owner's rights. */
     public ShuffleClient clientForOrdersOf(ShuffleClient base, String owner) {
-        return isEnabled() ? base.as(new Borrowed(this, owner, false)) : base;
+        return isEnabled() ? base.withCredentials(new WorkerCredentials(this, owner, false)) : base;
     }
 
-    private record Borrowed(Keys from, String name, boolean isBoundToAddress) implements Credentials {
+    private record WorkerCredentials(Keys from, String name, boolean isBoundToAddress) implements Credentials {
         @Override
         public CompletableFuture<List<Key>> keys() {
             List<Key> keys = from.of(name);

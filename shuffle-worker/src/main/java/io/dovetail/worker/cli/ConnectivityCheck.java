@@ -16,8 +16,8 @@ import io.dovetail.api.net.FanOut;
 import io.dovetail.api.net.SocketNetwork;
 import io.dovetail.api.tls.ClientTls;
 import io.dovetail.api.tls.TlsMismatchException;
-import io.dovetail.api.wire.ControlMessages.Heartbeat;
-import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
+import io.dovetail.api.wire.LeaseMessages.Heartbeat;
+import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Reason;
 import io.netty.util.concurrent.DefaultThreadFactory;
@@ -103,9 +103,9 @@ final class ConnectivityCheck {
             CompletableFuture<HeartbeatResponse> report = client.loop()
                     .submit(() -> client.call(
                             worker, new Heartbeat(List.of(), List.of(), List.of()), HeartbeatResponse.class));
-            String obstacle = await(report).status().obstacle();
-            if (!obstacle.isEmpty()) {
-                throw new IOException(obstacle);
+            String unavailableReason = await(report).status().unavailableReason();
+            if (!unavailableReason.isEmpty()) {
+                throw new IOException(unavailableReason);
             }
             long start = System.nanoTime();
             try (RoundTrip trip = new RoundTrip(client, worker, principal.newEpoch())) {

@@ -106,13 +106,13 @@ final class DrainCommand extends ClientCommand {
     private static String describe(JsonNode drain) {
         long partitions = drain.path("partitions-left").asLong();
         long writes = drain.path("open-writes").asLong();
-        String obstacle = drain.path("obstacle").asText();
+        String unavailableReason = drain.path("obstacle").asText();
         String left = partitions == 0 && writes == 0
                 ? "all data is copied"
                 : partitions + " partitions (" + bytes(drain, "bytes-left") + ", "
                         + drain.path("sole-copies").asLong() + " with no other copy) and " + writes
                         + " open writes are left";
-        return left + (obstacle.isEmpty() ? "." : "; " + obstacle + ".");
+        return left + (unavailableReason.isEmpty() ? "." : "; " + unavailableReason + ".");
     }
 
     @Override

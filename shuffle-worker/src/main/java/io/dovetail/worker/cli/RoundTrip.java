@@ -52,7 +52,7 @@ final class RoundTrip implements AutoCloseable {
     void write() {
         BlockEncoder encoder = new BlockEncoder(job.epoch(), PARTITION, job.codec());
         PartitionSpec spec = new PartitionSpec(PARTITION, 0, 1, new byte[0]);
-        try (PartitionWriter writer = new PartitionWriter(client, job, spec, job.roster())) {
+        try (PartitionWriter writer = new PartitionWriter(client, job, spec, job.workers())) {
             writer.start();
             for (int at = 0; at < BYTES; at += Block.MAX_CONTENT_BYTES) {
                 ByteBuf frame = Transport.BUFFERS.directBuffer(BlockEncoder.roomFor(Block.MAX_CONTENT_BYTES));
@@ -66,7 +66,7 @@ final class RoundTrip implements AutoCloseable {
     void read() throws IOException {
         ByteArrayOutputStream received = new ByteArrayOutputStream(BYTES);
         try (PartitionReader reader = new PartitionReader(client, 1, () -> news.complete(null))) {
-            reader.read(List.of(new SubpartitionRange(0, job, PARTITION, 0, 0, job.roster(), 0)));
+            reader.read(List.of(new SubpartitionRange(0, job, PARTITION, 0, 0, job.workers(), 0)));
             while (next(reader) instanceof ReadEvent.Blocks blocks) {
                 try {
                     unpack(blocks, received);
@@ -83,9 +83,9 @@ final class RoundTrip implements AutoCloseable {
     private ReadEvent next(PartitionReader reader) throws IOException {
         while (true) {
             news = new CompletableFuture<>();
-            ReadEvent delivery = reader.poll();
-            if (delivery != null) {
-                return delivery;
+            ReadEvent event = reader.poll();
+            if (event != null) {
+                return event;
             }
             await(news);
         }

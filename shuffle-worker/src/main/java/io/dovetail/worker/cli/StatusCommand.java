@@ -87,9 +87,9 @@ final class StatusCommand extends ClientCommand {
         if (!worker.path("reachable").asBoolean()) {
             return "unreachable: " + worker.path("error").asText();
         }
-        String obstacle = worker.path("obstacle").asText();
-        if (!obstacle.isEmpty()) {
-            return "takes no new data: " + obstacle;
+        String unavailableReason = worker.path("obstacle").asText();
+        if (!unavailableReason.isEmpty()) {
+            return "takes no new data: " + unavailableReason;
         }
         return worker.path("disks")
                 .valueStream()

@@ -48,11 +48,11 @@ public final class ClusterQueryService {
 
     /** This worker's own part of an answer, as the asker may see it. */
     public interface LocalWorker {
-        WorkerInfo facts(Principal asker);
+        WorkerInfo info(Principal asker);
         /** Of the epochs in {@link #facts}. */
         Map<Long, String> owners(Principal asker);
 
-        List<StoredJob> listings(Principal asker);
+        List<StoredJob> storedJobs(Principal asker);
     }
 
     /** A survey's findings, and the means to follow them up within the same time limit. */
@@ -70,11 +70,11 @@ public final class ClusterQueryService {
         }
 
         /** The run's record as {@code request} asks for it, or nothing if no keeper gives it in time. */
-        public CompletableFuture<Optional<JobRecord>> recall(JobSummary run, ControlRequest request) {
+        public CompletableFuture<Optional<JobRecord>> fetchRecord(JobSummary run, ControlRequest request) {
             CompletableFuture<Optional<JobRecord>> first = new CompletableFuture<>();
             FanOut.ask(
-                            view.keepersOf(RunId.of(run)),
-                            keeper -> ask(keeper, request, JobResponse.class).thenAccept(answer -> {
+                            view.holdersOf(RunId.of(run)),
+                            holder -> ask(holder, request, JobResponse.class).thenAccept(answer -> {
                                 // A keeper that was away may have an older record, which would contradict the listing.
                                 if (answer.job()
                                         .filter(job -> job.summary().tenant().equals(run.tenant())
@@ -88,20 +88,20 @@ public final class ClusterQueryService {
         }
 
         /** Fails at once for a worker that did not answer the survey. */
-        public <T extends Message> CompletableFuture<T> ask(WorkerView worker, ControlRequest inquiry, Class<T> type) {
+        public <T extends Message> CompletableFuture<T> ask(WorkerView worker, ControlRequest query, Class<T> type) {
             CompletableFuture<T> answer = new CompletableFuture<>();
-            if (!worker.reachable() || !loop.tryExecute(() -> send(worker, inquiry, type, answer))) {
+            if (!worker.reachable() || !loop.tryExecute(() -> send(worker, query, type, answer))) {
                 answer.completeExceptionally(new IOException(worker.address() + " cannot be reached"));
             }
             return answer;
         }
 
         private <T extends Message> void send(
-                WorkerView worker, ControlRequest inquiry, Class<T> type, CompletableFuture<T> answer) {
+                WorkerView worker, ControlRequest query, Class<T> type, CompletableFuture<T> answer) {
             Endpoint endpoint = worker.endpoint();
             CompletableFuture<T> call = endpoint == null
-                    ? askLocally.apply(inquiry).thenApply(type::cast)
-                    : client.call(endpoint, inquiry, type);
+                    ? askLocally.apply(query).thenApply(type::cast)
+                    : client.call(endpoint, query, type);
             Futures.forward(
                     call,
                     loop.orTimeout(answer, Math.max(0, deadline - loop.millis()), CoalescedRequest.TIMEOUT_MESSAGE));
@@ -154,40 +154,40 @@ public final class ClusterQueryService {
     public static Function<Principal, CompletableFuture<ClusterQuery>> perKey(
             Keys keys, Function<Principal, ClusterQueryService> factory) {
         Map<Principal, ClusterQueryService> byKey = new ConcurrentHashMap<>();
-        return caller -> byKey.computeIfAbsent(keys.peerOr(caller), factory).visit(caller);
+        return caller -> byKey.computeIfAbsent(keys.peerOr(caller), factory).query(caller);
     }
 
     /** Asks every worker how it is and which jobs it keeps. */
-    public CompletableFuture<ClusterQuery> visit(Principal viewer) {
+    public CompletableFuture<ClusterQuery> query(Principal viewer) {
         CompletableFuture<Long> started = new CompletableFuture<>();
-        CompletableFuture<ClusterQuery> visit = started.thenCompose(start -> new ClusterScan(
-                        this, addresses, self.facts(asker).id())
+        CompletableFuture<ClusterQuery> query = started.thenCompose(start -> new ClusterScan(
+                        this, addresses, self.info(asker).id())
                 .run(loop, names)
                 .thenApply(others -> new ClusterQuery(withSelf(others, viewer), start + BUDGET_MILLIS)));
         if (!loop.tryExecute(() -> started.complete(loop.millis()))) {
             started.completeExceptionally(new IOException("the worker is stopping"));
         }
-        return visit;
+        return query;
     }
 
     private ClusterView withSelf(List<WorkerView> others, Principal viewer) {
-        WorkerInfo facts = self.facts(asker);
+        WorkerInfo info = self.info(asker);
         String address = addresses.all().stream()
-                .filter(worker -> worker.id() == facts.id())
+                .filter(worker -> worker.id() == info.id())
                 .map(worker -> worker.endpoint().ipAndPort())
                 .findAny()
                 .orElse(boundAddress);
         List<WorkerView> all = new ArrayList<>(others);
         all.add(new WorkerView(
-                OptionalLong.of(facts.id()),
+                OptionalLong.of(info.id()),
                 address,
                 true,
                 null,
-                facts,
+                info,
                 Optional.of(self.owners(asker)),
                 "",
-                OptionalLong.of(facts.time()),
-                self.listings(asker)));
+                OptionalLong.of(info.time()),
+                self.storedJobs(asker)));
         all.sort(Comparator.comparing(WorkerView::address));
         return new ClusterView(all, now(), viewer);
     }
@@ -199,12 +199,12 @@ public final class ClusterQueryService {
 
     private void trimMirrors() {
         List<StoredJob> all = peers.values().stream()
-                .flatMap(peer -> peer.listings().stream())
+                .flatMap(peer -> peer.storedJobs().stream())
                 .toList();
         Set<StoredJob> excess = Sets.newIdentityHashSet();
         excess.addAll(StoredJob.oldestBeyond(MAX_MIRRORED, all));
         if (!excess.isEmpty()) {
-            peers.values().forEach(peer -> peer.listings().removeIf(excess::contains));
+            peers.values().forEach(peer -> peer.storedJobs().removeIf(excess::contains));
         }
     }
 

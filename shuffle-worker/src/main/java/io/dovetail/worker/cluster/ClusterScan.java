@@ -24,18 +24,18 @@ final class ClusterScan {
      * So many workers are asked for their peers every time, and as many again that never have been. If all were, the
      * answers would grow as the square of the service.
      */
-    private static final int INFORMANTS = 16;
+    private static final int PEER_LIST_REQUESTS = 16;
 
-    private static final class Asked {
+    private static final class PollResult {
         final Peer peer;
 
         @Nullable
-        WorkerInfo facts;
+        WorkerInfo info;
 
         Optional<Map<Long, String>> owners = Optional.empty();
         String error = CoalescedRequest.TIMEOUT_MESSAGE;
 
-        Asked(Peer peer) {
+        PollResult(Peer peer) {
             this.peer = peer;
         }
     }
@@ -43,13 +43,13 @@ final class ClusterScan {
     private final ClusterQueryService peers;
     private final PeerRegistry addresses;
     private final long selfId;
-    private final Map<String, Asked> asked = new LinkedHashMap<>();
+    private final Map<String, PollResult> asked = new LinkedHashMap<>();
     private final Map<WorkerAddress, String> unresolved = new LinkedHashMap<>();
     private final CompletableFuture<Void> done = new CompletableFuture<>();
     private long changesAsked;
     private int outstanding = 1;
-    private int regulars;
-    private int novices;
+    private int askedForPeers;
+    private int firstAskedForPeers;
 
     ClusterScan(ClusterQueryService peers, PeerRegistry addresses, long selfId) {
         this.peers = peers;
@@ -59,11 +59,11 @@ final class ClusterScan {
 
     /** Lists all workers but this one. */
     CompletableFuture<List<WorkerView>> run(Loop loop, Map<WorkerAddress, CoalescedRequest<List<Endpoint>>> names) {
-        loop.completeOnTimeout(done, null, CoalescedRequest.PATIENCE_MILLIS);
+        loop.completeOnTimeout(done, null, CoalescedRequest.TIMEOUT_MILLIS);
         askKnown();
         names.forEach(this::resolve);
         onAnswer();
-        return done.thenApply(nothing -> conclude());
+        return done.thenApply(nothing -> toViews());
     }
 
     private void askKnown() {
@@ -91,13 +91,13 @@ final class ClusterScan {
         if (done.isDone() || asked.containsKey(endpoint.ipAndPort())) {
             return;
         }
-        Asked one = new Asked(peers.at(endpoint));
+        PollResult one = new PollResult(peers.at(endpoint));
         asked.put(endpoint.ipAndPort(), one);
         if (!isSelf(one.peer)) {
             outstanding++;
-            one.peer.poll(isInformant(one.peer)).whenComplete((answer, failure) -> {
+            one.peer.poll(shouldAskForPeers(one.peer)).whenComplete((answer, failure) -> {
                 if (failure == null) {
-                    one.facts = answer.facts();
+                    one.info = answer.info();
                     one.owners = answer.owners();
                 }
                 one.error = failure == null ? "" : Failures.describe(failure);
@@ -106,11 +106,12 @@ final class ClusterScan {
         }
     }
 
-    private boolean isInformant(Peer peer) {
+    private boolean shouldAskForPeers(Peer peer) {
         if (peer.isSilent()) {
-            return regulars < INFORMANTS;
+            return askedForPeers < PEER_LIST_REQUESTS;
         }
-        return regulars++ < INFORMANTS || (!peer.hasNamedItsPeers() && novices++ < INFORMANTS);
+        return askedForPeers++ < PEER_LIST_REQUESTS
+                || (!peer.hasNamedItsPeers() && firstAskedForPeers++ < PEER_LIST_REQUESTS);
     }
 
     private boolean isSelf(Peer peer) {
@@ -125,23 +126,23 @@ final class ClusterScan {
     }
 
     /** A worker is listed once, whatever its addresses, and one that answers goes before any that is silent. */
-    private List<WorkerView> conclude() {
+    private List<WorkerView> toViews() {
         peers.keepOnly(asked.keySet());
         Map<Long, WorkerView> byId = new LinkedHashMap<>();
         asked.values().stream()
                 .filter(one -> isSelf(one.peer))
                 .findFirst()
                 .ifPresent(one -> addresses.onSeen(selfId, one.peer.endpoint()));
-        for (Asked one : asked.values()) {
-            if (one.facts != null && !isSelf(one.peer) && !byId.containsKey(one.facts.id())) {
-                addresses.onSeen(one.facts.id(), one.peer.endpoint());
-                byId.put(one.facts.id(), view(one, OptionalLong.of(one.facts.id()), OptionalLong.of(peers.now())));
+        for (PollResult one : asked.values()) {
+            if (one.info != null && !isSelf(one.peer) && !byId.containsKey(one.info.id())) {
+                addresses.onSeen(one.info.id(), one.peer.endpoint());
+                byId.put(one.info.id(), view(one, OptionalLong.of(one.info.id()), OptionalLong.of(peers.now())));
             }
         }
         Set<String> explained = new HashSet<>();
         for (KnownWorker known : addresses.all()) {
-            Asked one = asked.get(known.endpoint().ipAndPort());
-            if (one != null && one.facts == null && known.id() != selfId && !byId.containsKey(known.id())) {
+            PollResult one = asked.get(known.endpoint().ipAndPort());
+            if (one != null && one.info == null && known.id() != selfId && !byId.containsKey(known.id())) {
                 if (!addresses.onSilent(known.id())) {
                     explained.add(known.endpoint().ipAndPort());
                     byId.put(known.id(), view(one, OptionalLong.of(known.id()), OptionalLong.of(known.seenAt())));
@@ -150,9 +151,9 @@ final class ClusterScan {
         }
         List<WorkerView> views = new ArrayList<>(byId.values());
         for (String place : peers.listedPlaces()) {
-            Asked one = asked.get(place);
+            PollResult one = asked.get(place);
             if (one != null
-                    && one.facts == null
+                    && one.info == null
                     && !isSelf(one.peer)
                     && one.peer.id().stream().noneMatch(byId::containsKey)
                     && !explained.contains(place)) {
@@ -172,17 +173,17 @@ final class ClusterScan {
         return views;
     }
 
-    private static WorkerView view(Asked one, OptionalLong id, OptionalLong lastSeen) {
+    private static WorkerView view(PollResult one, OptionalLong id, OptionalLong lastSeen) {
         Endpoint endpoint = one.peer.endpoint();
         return new WorkerView(
                 id,
                 endpoint.ipAndPort(),
                 false,
                 endpoint,
-                one.facts,
+                one.info,
                 one.owners,
                 one.error,
                 lastSeen,
-                one.peer.listings());
+                one.peer.storedJobs());
     }
 }

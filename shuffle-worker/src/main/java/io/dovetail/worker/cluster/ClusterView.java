@@ -17,8 +17,8 @@ import java.util.function.ToLongFunction;
  * see.
  */
 public record ClusterView(List<WorkerView> workers, long time, Principal viewer) {
-    public List<WorkerInfo> facts() {
-        return workers.stream().map(WorkerView::facts).filter(Objects::nonNull).toList();
+    public List<WorkerInfo> workerInfos() {
+        return workers.stream().map(WorkerView::info).filter(Objects::nonNull).toList();
     }
 
     public long unreachable() {
@@ -38,13 +38,13 @@ public record ClusterView(List<WorkerView> workers, long time, Principal viewer)
     private Collection<StoredJob> merge(Predicate<JobSummary> wanted) {
         Map<RunId, StoredJob> latest = new HashMap<>();
         for (WorkerView worker : workers) {
-            for (StoredJob listing : worker.jobs()) {
-                if (listing.validUntil() > time
-                        && viewer.maySee(listing.summary().tenant())
-                        && wanted.test(listing.summary())) {
+            for (StoredJob storedJob : worker.jobs()) {
+                if (storedJob.validUntil() > time
+                        && viewer.maySee(storedJob.summary().tenant())
+                        && wanted.test(storedJob.summary())) {
                     latest.merge(
-                            RunId.of(listing.summary()),
-                            listing,
+                            RunId.of(storedJob.summary()),
+                            storedJob,
                             (one, other) -> other.summary().supersedes(one.summary()) ? other : one);
                 }
             }
@@ -53,10 +53,10 @@ public record ClusterView(List<WorkerView> workers, long time, Principal viewer)
     }
 
     /** The workers that keep a record of the run. */
-    List<WorkerView> keepersOf(RunId run) {
+    List<WorkerView> holdersOf(RunId run) {
         return workers.stream()
                 .filter(worker -> worker.jobs().stream()
-                        .anyMatch(listing -> RunId.of(listing.summary()).equals(run)))
+                        .anyMatch(storedJob -> RunId.of(storedJob.summary()).equals(run)))
                 .toList();
     }
 
@@ -66,11 +66,11 @@ public record ClusterView(List<WorkerView> workers, long time, Principal viewer)
         Map<Owned, Long> owned = new HashMap<>();
         Map<Long, Long> onOlderWorkers = new HashMap<>();
         for (WorkerView worker : workers) {
-            WorkerInfo facts = worker.facts();
-            if (facts == null) {
+            WorkerInfo info = worker.info();
+            if (info == null) {
                 continue;
             }
-            Map<Long, Long> bytes = facts.storedBytes();
+            Map<Long, Long> bytes = info.storedBytes();
             worker.owners()
                     .ifPresentOrElse(
                             owners -> owners.forEach((epoch, owner) ->

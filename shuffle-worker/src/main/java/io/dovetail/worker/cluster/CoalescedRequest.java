@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * already, so a silent worker neither piles up requests nor slows every reply. For the loop only.
  */
 final class CoalescedRequest<T> {
-    static final long PATIENCE_MILLIS = 1_300;
+    static final long TIMEOUT_MILLIS = 1_300;
     static final String TIMEOUT_MESSAGE = "it did not answer in time";
 
     private final Loop loop;
@@ -29,7 +29,7 @@ final class CoalescedRequest<T> {
                     asking.get()
                             .whenCompleteAsync((value, failure) -> open = null, loop)
                             .copy(),
-                    PATIENCE_MILLIS,
+                    TIMEOUT_MILLIS,
                     TIMEOUT_MESSAGE);
         }
         return open;

@@ -5,7 +5,7 @@ import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.history.StoredJob;
 import io.dovetail.api.wire.ClusterMessages.Cursor;
 import io.dovetail.api.wire.ClusterMessages.Poll;
-import io.dovetail.api.wire.ClusterMessages.Polled;
+import io.dovetail.api.wire.ClusterMessages.PollResponse;
 import io.dovetail.worker.membership.PeerRegistry;
 import java.time.InstantSource;
 import java.util.Collection;
@@ -21,8 +21,8 @@ final class Peer {
     private final PeerRegistry addresses;
     private final InstantSource clock;
     private final Runnable onGrowth;
-    private final CoalescedRequest<Polled> question;
-    private Map<RunId, StoredJob> listings = new ConcurrentHashMap<>();
+    private final CoalescedRequest<PollResponse> request;
+    private Map<RunId, StoredJob> storedJobs = new ConcurrentHashMap<>();
     private Cursor cursor = Cursor.START;
     private OptionalLong id = OptionalLong.empty();
     private boolean withPeers;
@@ -34,7 +34,7 @@ final class Peer {
         this.addresses = addresses;
         this.clock = clock;
         this.onGrowth = onGrowth;
-        this.question = new CoalescedRequest<>(client.loop(), this::catchUp);
+        this.request = new CoalescedRequest<>(client.loop(), this::catchUp);
     }
 
     Endpoint endpoint() {
@@ -47,8 +47,8 @@ final class Peer {
     }
 
     /** A live view that any thread may read, by this worker's clock. It outlasts the peer's silence. */
-    Collection<StoredJob> listings() {
-        return listings.values();
+    Collection<StoredJob> storedJobs() {
+        return storedJobs.values();
     }
 
     /** Whether the last poll is still without an answer, or has failed. */
@@ -60,32 +60,35 @@ final class Peer {
         return cursor.peerChanges() != 0;
     }
 
-    CompletableFuture<Polled> poll(boolean askForPeers) {
+    CompletableFuture<PollResponse> poll(boolean askForPeers) {
         withPeers = askForPeers;
         silent = true;
         long now = clock.millis();
-        listings.values().removeIf(listing -> listing.validUntil() <= now);
-        return question.ask();
+        storedJobs.values().removeIf(storedJob -> storedJob.validUntil() <= now);
+        return request.ask();
     }
 
-    private CompletableFuture<Polled> catchUp() {
-        return client.call(endpoint, new Poll(cursor, withPeers), Polled.class).thenCompose(page -> {
-            if (page.next().boot() != cursor.boot()) {
-                listings = new ConcurrentHashMap<>();
-            }
-            long ahead = clock.millis() - page.facts().time();
-            page.jobs().forEach(listing -> listings.put(RunId.of(listing.summary()), listing.shift(ahead)));
-            if (!page.jobs().isEmpty()) {
-                // The peer drops the same ones, and does not say so.
-                StoredJob.oldestBeyond(StoredJob.MAX_KEPT, listings.values())
-                        .forEach(listing -> listings.remove(RunId.of(listing.summary())));
-                onGrowth.run();
-            }
-            page.peers().forEach(addresses::learn);
-            cursor = page.next();
-            silent = false;
-            id = OptionalLong.of(page.facts().id());
-            return page.more() ? catchUp() : CompletableFuture.completedFuture(page);
-        });
+    private CompletableFuture<PollResponse> catchUp() {
+        return client.call(endpoint, new Poll(cursor, withPeers), PollResponse.class)
+                .thenCompose(page -> {
+                    if (page.next().boot() != cursor.boot()) {
+                        storedJobs = new ConcurrentHashMap<>();
+                    }
+                    long ahead = clock.millis() - page.info().time();
+                    page.jobs()
+                            .forEach(
+                                    storedJob -> storedJobs.put(RunId.of(storedJob.summary()), storedJob.shift(ahead)));
+                    if (!page.jobs().isEmpty()) {
+                        // The peer drops the same ones, and does not say so.
+                        StoredJob.oldestBeyond(StoredJob.MAX_KEPT, storedJobs.values())
+                                .forEach(storedJob -> storedJobs.remove(RunId.of(storedJob.summary())));
+                        onGrowth.run();
+                    }
+                    page.peers().forEach(addresses::learn);
+                    cursor = page.next();
+                    silent = false;
+                    id = OptionalLong.of(page.info().id());
+                    return page.more() ? catchUp() : CompletableFuture.completedFuture(page);
+                });
     }
 }

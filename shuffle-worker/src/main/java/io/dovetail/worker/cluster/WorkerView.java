@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * One worker as a survey found it.
  *
  * @param endpoint null for this worker, and for a name that does not resolve
- * @param facts null if it did not answer
+ * @param info null if it did not answer
  * @param owners of the epochs that it holds, unless it is too old to tell
  * @param error why it did not answer
  * @param jobs those that it keeps, or kept when it last answered
@@ -23,13 +23,13 @@ public record WorkerView(
         String address,
         boolean self,
         @Nullable Endpoint endpoint,
-        @Nullable WorkerInfo facts,
+        @Nullable WorkerInfo info,
         Optional<Map<Long, String>> owners,
         String error,
         OptionalLong lastSeen,
         Collection<StoredJob> jobs) {
 
     public boolean reachable() {
-        return facts != null;
+        return info != null;
     }
 }

@@ -159,7 +159,7 @@ public final class WorkerConfig {
         return this;
     }
 
-    public WorkerLocation site() {
+    public WorkerLocation location() {
         return new WorkerLocation(zone, advertise);
     }
 

@@ -39,7 +39,7 @@ record HistoryAccess(Principal asker, PartitionStore store, JobArchive archive, 
     }
 
     private List<RunId> visibleRecordsOf(long run, Optional<String> owner) {
-        return archive.feed().recordsOf(run).stream()
+        return archive.changeLog().recordsOf(run).stream()
                 .filter(id -> covers(id.tenant(), owner))
                 .toList();
     }
@@ -77,7 +77,8 @@ record HistoryAccess(Principal asker, PartitionStore store, JobArchive archive, 
     private void checkOwnerIsCertain(Release release, long epoch, String owner) throws RefusedException {
         if (release.owner().isEmpty()
                 && !asker.isTenant()
-                && keys.names().stream().anyMatch(name -> !name.equals(owner) && new Principal(name).drew(epoch))) {
+                && keys.names().stream()
+                        .anyMatch(name -> !name.equals(owner) && new Principal(name).hasMarkOn(epoch))) {
             throw new RefusedException(
                     Reason.DENIED,
                     "epoch " + Ids.format(epoch) + " fits more than one tenant, and the release does not say whose"
@@ -85,9 +86,9 @@ record HistoryAccess(Principal asker, PartitionStore store, JobArchive archive, 
         }
     }
 
-    List<StoredJob> visibleOf(List<StoredJob> listings) {
-        return listings.stream()
-                .filter(listing -> asker.maySee(listing.summary().tenant()))
+    List<StoredJob> visibleOf(List<StoredJob> storedJobs) {
+        return storedJobs.stream()
+                .filter(storedJob -> asker.maySee(storedJob.summary().tenant()))
                 .toList();
     }
 
@@ -117,7 +118,7 @@ record HistoryAccess(Principal asker, PartitionStore store, JobArchive archive, 
     JobRecord own(JobRecord job) throws RefusedException {
         JobSummary summary = job.summary();
         boolean namesOwnEpochs =
-                asker.drew(summary.run()) && summary.epochs().stream().allMatch(asker::drew);
+                asker.hasMarkOn(summary.run()) && summary.epochs().stream().allMatch(asker::hasMarkOn);
         if (!asker.mayAdminister() && !namesOwnEpochs) {
             throw new RefusedException(
                     Reason.DENIED, "run " + Ids.format(summary.run()) + " does not belong to " + asker);

@@ -39,20 +39,20 @@ final class JobArchive {
     private final JobStore ended;
     private final JobFiles runningFiles;
     private final Map<RunId, Running> running = new ConcurrentHashMap<>();
-    private final JobChangeLog feed = new JobChangeLog();
+    private final JobChangeLog changeLog = new JobChangeLog();
 
-    JobArchive(Path dataFolder, InstantSource clock, long cacheBytes, Duration expiration) {
-        Path folder = dataFolder.resolve(JobStore.FOLDER);
+    JobArchive(Path dataDirectory, InstantSource clock, long cacheBytes, Duration expiration) {
+        Path directory = dataDirectory.resolve(JobStore.DIRECTORY);
         this.clock = clock;
-        this.ended = new JobStore(dataFolder, clock, cacheBytes, expiration);
-        this.runningFiles = new JobFiles(dataFolder, folder.resolve("running"));
-        ended.listings().forEach(feed::put);
+        this.ended = new JobStore(dataDirectory, clock, cacheBytes, expiration);
+        this.runningFiles = new JobFiles(dataDirectory, directory.resolve("running"));
+        ended.storedJobs().forEach(changeLog::put);
         runningFiles.scan().forEach(this::restore);
-        if (!ended.listings().isEmpty()) {
+        if (!ended.storedJobs().isEmpty()) {
             LOG.info(
                     "{} has {} ended jobs: {} finished, {} failed and {} cancelled.",
-                    folder,
-                    ended.listings().size(),
+                    directory,
+                    ended.storedJobs().size(),
                     ended.count(JobState.FINISHED),
                     ended.count(JobState.FAILED),
                     ended.count(JobState.CANCELED));
@@ -65,7 +65,7 @@ final class JobArchive {
      */
     private void restore(JobFiles.Head head) {
         JobSummary summary = head.summary();
-        if (!isNews(summary) || ended.retentionEnd(head.storedAt()) <= clock.millis()) {
+        if (!isNewer(summary) || ended.retentionEnd(head.storedAt()) <= clock.millis()) {
             runningFiles.delete(RunId.of(summary));
         } else {
             hold(summary, OptionalLong.of(head.storedAt()));
@@ -73,14 +73,14 @@ final class JobArchive {
     }
 
     /** Ignores a record that is no later than the one at hand. */
-    void keep(JobRecord job) throws IOException {
-        keep(job, OptionalLong.empty());
+    void put(JobRecord job) throws IOException {
+        put(job, OptionalLong.empty());
     }
 
     /** A record that comes with an age is kept no longer than it would have been where it was. */
-    void keep(JobRecord job, OptionalLong ageMillis) throws IOException {
+    void put(JobRecord job, OptionalLong ageMillis) throws IOException {
         long storedAt = clock.millis() - ageMillis.orElse(0);
-        if (!isNews(job.summary())) {
+        if (!isNewer(job.summary())) {
             return;
         }
         if (job.summary().state().hasEnded()) {
@@ -104,10 +104,10 @@ final class JobArchive {
         }
     }
 
-    private void onEnded(StoredJob listing) {
-        feed.put(listing);
-        running.remove(RunId.of(listing.summary()));
-        runningFiles.delete(RunId.of(listing.summary()));
+    private void onEnded(StoredJob storedJob) {
+        changeLog.put(storedJob);
+        running.remove(RunId.of(storedJob.summary()));
+        runningFiles.delete(RunId.of(storedJob.summary()));
     }
 
     /** A job that was taken for ended runs again once another master recovers it. */
@@ -116,11 +116,11 @@ final class JobArchive {
         long latest = storedAt.isPresent() ? ended.retentionEnd(storedAt.getAsLong()) : Long.MAX_VALUE;
         long leaseEnd = Math.min(latest, now + job.leaseMillis());
         running.put(RunId.of(job), new Running(job, leaseEnd, storedAt));
-        feed.put(new StoredJob(job, now, Math.min(latest, leaseEnd + GRACE_MILLIS)));
+        changeLog.put(new StoredJob(job, now, Math.min(latest, leaseEnd + GRACE_MILLIS)));
         ended.remove(RunId.of(job));
     }
 
-    private boolean isNews(JobSummary summary) {
+    private boolean isNewer(JobSummary summary) {
         Running held = running.get(RunId.of(summary));
         StoredJob stored = ended.find(RunId.of(summary));
         return (held == null || summary.supersedes(held.summary))
@@ -157,7 +157,7 @@ final class JobArchive {
 
     private void drop(RunId id) {
         running.remove(id);
-        feed.remove(id);
+        changeLog.remove(id);
         runningFiles.delete(id);
     }
 
@@ -166,7 +166,7 @@ final class JobArchive {
      */
     void sweep() throws IOException {
         catchUp();
-        ended.purge().forEach(feed::remove);
+        ended.purge().forEach(changeLog::remove);
         long now = clock.millis();
         IOException failure = null;
         for (Map.Entry<RunId, Running> entry : running.entrySet()) {
@@ -209,9 +209,9 @@ final class JobArchive {
     }
 
     /** The request that gives a record to another worker, or nothing if the record is gone or damaged. */
-    Optional<PutJob> bequeath(RunId id) throws IOException {
-        StoredJob listing = ended.find(id);
-        long age = listing == null ? 0 : Math.max(0, clock.millis() - listing.heardAt());
+    Optional<PutJob> exportRecord(RunId id) throws IOException {
+        StoredJob storedJob = ended.find(id);
+        long age = storedJob == null ? 0 : Math.max(0, clock.millis() - storedJob.heardAt());
         try {
             return get(id).map(job -> new PutJob(job, OptionalLong.of(age)));
         } catch (DamagedRecordException e) {
@@ -220,7 +220,7 @@ final class JobArchive {
         }
     }
 
-    JobChangeLog feed() {
-        return feed;
+    JobChangeLog changeLog() {
+        return changeLog;
     }
 }

@@ -16,16 +16,16 @@ final class JobChangeLog {
     private static final int PAGE = 500;
 
     /** {@code changes} is where the next page starts. */
-    record Page(List<StoredJob> listings, long changes, boolean more) {}
+    record Page(List<StoredJob> storedJobs, long changes, boolean more) {}
 
     private final NavigableMap<Long, StoredJob> byChange = new TreeMap<>();
     private final Table<Long, String, Long> changeByRunAndTenant = HashBasedTable.create(16, 1);
     private long changes;
 
-    synchronized void put(StoredJob listing) {
-        remove(RunId.of(listing.summary()));
-        byChange.put(++changes, listing);
-        changeByRunAndTenant.put(listing.summary().run(), listing.summary().tenant(), changes);
+    synchronized void put(StoredJob storedJob) {
+        remove(RunId.of(storedJob.summary()));
+        byChange.put(++changes, storedJob);
+        changeByRunAndTenant.put(storedJob.summary().run(), storedJob.summary().tenant(), changes);
     }
 
     /** Peers are not told, since a listing says when it ends. */

@@ -52,8 +52,8 @@ final class JobFiles {
 
     record Head(long storedAt, JobSummary summary) {}
 
-    private final Path dataFolder;
-    private final Path folder;
+    private final Path dataDirectory;
+    private final Path directory;
     private final Map<RunId, Path> files = new ConcurrentHashMap<>();
     private final Set<Path> taken = new HashSet<>();
     private final Set<RunId> deletionsDue = new HashSet<>();
@@ -65,9 +65,9 @@ final class JobFiles {
     private boolean hasScanned;
 
     /** {@code folder} is inside the worker's {@code dataFolder}. */
-    JobFiles(Path dataFolder, Path folder) {
-        this.dataFolder = dataFolder;
-        this.folder = folder;
+    JobFiles(Path dataDirectory, Path directory) {
+        this.dataDirectory = dataDirectory;
+        this.directory = directory;
     }
 
     /**
@@ -113,16 +113,16 @@ final class JobFiles {
             }
             isListed = true;
         } catch (IOException | UncheckedIOException e) {
-            reportPostponed(folder, e);
+            reportPostponed(directory, e);
         }
     }
 
     private List<Path> entries() throws IOException {
-        DirectoryMarker.require(dataFolder);
-        try (Stream<Path> entries = Files.list(folder)) {
+        DirectoryMarker.require(dataDirectory);
+        try (Stream<Path> entries = Files.list(directory)) {
             return entries.toList();
         } catch (NoSuchFileException e) {
-            DirectoryMarker.require(dataFolder);
+            DirectoryMarker.require(dataDirectory);
             return List.of();
         }
     }
@@ -169,7 +169,7 @@ final class JobFiles {
     }
 
     private <T> T read(Path file, Reader<T> reader) throws IOException {
-        DirectoryMarker.require(dataFolder);
+        DirectoryMarker.require(dataDirectory);
         try (InputStream in = Files.newInputStream(file)) {
             ByteBuf start = readFully(in, 2 * Integer.BYTES);
             checkArgument(start.readInt() == MAGIC, "it is not a job's file");
@@ -186,7 +186,7 @@ final class JobFiles {
         } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
             throw new DamagedRecordException(e.getMessage(), e);
         } catch (NoSuchFileException e) {
-            DirectoryMarker.require(dataFolder);
+            DirectoryMarker.require(dataDirectory);
             throw new DamagedRecordException("it is missing", e);
         }
     }
@@ -208,9 +208,9 @@ final class JobFiles {
 
     void write(JobRecord job, long storedAt) throws IOException {
         RunId id = RunId.of(job.summary());
-        DirectoryMarker.createInside(dataFolder, folder);
+        DirectoryMarker.createInside(dataDirectory, directory);
         if (!isListed || unread.contains(plainFile(id)) || unread.contains(tenantsFile(id))) {
-            throw new IOException(folder + " may hold a later record of the run, and cannot be read");
+            throw new IOException(directory + " may hold a later record of the run, and cannot be read");
         }
         Path file = fileFor(id);
         AtomicFiles.write(file, encode(job, storedAt).nioBuffer());
@@ -254,7 +254,7 @@ final class JobFiles {
     private void deleteNow(RunId id) throws IOException {
         Path file = fileFor(id);
         if (!Files.deleteIfExists(file)) {
-            DirectoryMarker.require(dataFolder);
+            DirectoryMarker.require(dataDirectory);
         }
         files.remove(id);
         taken.remove(file);
@@ -274,10 +274,10 @@ final class JobFiles {
     }
 
     private Path plainFile(RunId id) {
-        return folder.resolve(Ids.format(id.run()) + SUFFIX);
+        return directory.resolve(Ids.format(id.run()) + SUFFIX);
     }
 
     private Path tenantsFile(RunId id) {
-        return folder.resolve(Ids.format(id.run()) + "." + id.tenant() + SUFFIX);
+        return directory.resolve(Ids.format(id.run()) + "." + id.tenant() + SUFFIX);
     }
 }

@@ -46,7 +46,7 @@ public final class JobHistoryHandler implements ControlRequestHandler, AutoClose
     private static final int MAX_WAITING_TASKS = 1024;
     private static final long MAX_RECENT_SIZES_BYTES = 16 << 20;
 
-    private final WorkerContext service;
+    private final WorkerContext context;
 
     private final JobArchive archive;
     private final PartitionSizeCache sizes;
@@ -60,11 +60,11 @@ public final class JobHistoryHandler implements ControlRequestHandler, AutoClose
 
     /** Reads the records in {@code home}, which {@link #homeOf} chooses. {@code loop} times the purges. */
     public JobHistoryHandler(
-            WorkerContext service, Path home, long cacheBytes, Duration expiration, Loop loop, InstantSource clock) {
-        this.service = service;
+            WorkerContext context, Path home, long cacheBytes, Duration expiration, Loop loop, InstantSource clock) {
+        this.context = context;
         this.archive = new JobArchive(home, clock, cacheBytes, expiration);
         this.sizes = new PartitionSizeCache(
-                service.store(),
+                context.store(),
                 Math.min(MAX_RECENT_SIZES_BYTES, Runtime.getRuntime().maxMemory() / 32));
         sweepLater(loop);
     }
@@ -72,7 +72,7 @@ public final class JobHistoryHandler implements ControlRequestHandler, AutoClose
     /** History stays where it is when the operator lists the folders in another order. */
     public static Path homeOf(List<Path> dirs) {
         return dirs.stream()
-                .filter(dir -> Files.isDirectory(dir.resolve(JobStore.FOLDER)))
+                .filter(dir -> Files.isDirectory(dir.resolve(JobStore.DIRECTORY)))
                 .findFirst()
                 .orElse(dirs.get(0));
     }
@@ -103,30 +103,31 @@ public final class JobHistoryHandler implements ControlRequestHandler, AutoClose
     }
 
     @Override
-    public @Nullable CompletableFuture<? extends Message> answer(Principal asker, ControlRequest inquiry) {
-        HistoryAccess clearance = clearanceOf(asker);
-        if (inquiry instanceof GetSizes measure) {
+    public @Nullable CompletableFuture<? extends Message> answer(Principal asker, ControlRequest request) {
+        HistoryAccess access = accessOf(asker);
+        if (request instanceof GetSizes measure) {
             return on(
                             readers,
-                            () -> clearance.coversEpoch(measure.epoch())
+                            () -> access.coversEpoch(measure.epoch())
                                     ? sizes.measure(asker, measure, readers)
                                     : CompletableFuture.completedFuture(new SizesResponse(List.of(), false)))
                     .thenCompose(answer -> answer);
-        } else if (inquiry instanceof GetJob recall) {
-            return on(readers, () -> new JobResponse(recall(clearance, recall.run(), recall.owner())));
-        } else if (inquiry instanceof GetSnapshot recall) {
+        } else if (request instanceof GetJob recall) {
+            return on(readers, () -> new JobResponse(getRecord(access, recall.run(), recall.owner())));
+        } else if (request instanceof GetSnapshot recall) {
             return on(
                     readers,
                     () -> new JobResponse(
-                            recall(clearance, recall.run(), recall.owner()).map(recall::excerptOf)));
-        } else if (inquiry instanceof PutJob keep) {
+                            getRecord(access, recall.run(), recall.owner()).map(recall::excerptOf)));
+        } else if (request instanceof PutJob keep) {
             return on(writer, () -> {
-                if (keep.ageMillis().isPresent() && service.announcer().notice().standing() != WorkerState.SERVING) {
+                if (keep.ageMillis().isPresent()
+                        && context.stateNotifier().state().state() != WorkerState.SERVING) {
                     throw new RefusedException(Reason.UNAVAILABLE, "it is leaving too");
                 }
                 // A record that a drain passes on stays its tenant's.
                 boolean passedOn = keep.ageMillis().isPresent() && asker.mayAdminister();
-                archive.keep(passedOn ? keep.job() : clearance.own(keep.job()), keep.ageMillis());
+                archive.put(passedOn ? keep.job() : access.own(keep.job()), keep.ageMillis());
                 return new Done();
             });
         }
@@ -134,12 +135,12 @@ public final class JobHistoryHandler implements ControlRequestHandler, AutoClose
     }
 
     /** The request that gives a record to another worker, unless it is gone. Fails while it cannot be read. */
-    public CompletableFuture<Optional<PutJob>> bequeath(RunId id) {
-        return on(readers, () -> archive.bequeath(id));
+    public CompletableFuture<Optional<PutJob>> exportRecord(RunId id) {
+        return on(readers, () -> archive.exportRecord(id));
     }
 
-    public List<StoredJob> listings() {
-        return archive.feed().all();
+    public List<StoredJob> storedJobs() {
+        return archive.changeLog().all();
     }
 
     CompletableFuture<Void> endLeases(List<RunId> records) {
@@ -149,12 +150,12 @@ public final class JobHistoryHandler implements ControlRequestHandler, AutoClose
         });
     }
 
-    HistoryAccess clearanceOf(Principal asker) {
-        return new HistoryAccess(asker, service.store(), archive, service.keys());
+    HistoryAccess accessOf(Principal asker) {
+        return new HistoryAccess(asker, context.store(), archive, context.keys());
     }
 
-    private Optional<JobRecord> recall(HistoryAccess clearance, long run, Optional<String> owner) throws IOException {
-        Optional<RunId> id = clearance.recordOf(run, owner);
+    private Optional<JobRecord> getRecord(HistoryAccess access, long run, Optional<String> owner) throws IOException {
+        Optional<RunId> id = access.recordOf(run, owner);
         return id.isPresent() ? archive.get(id.get()) : Optional.empty();
     }
 

@@ -35,19 +35,19 @@ import org.jspecify.annotations.Nullable;
  * bounded size. One thread at a time may change it, and any may read.
  */
 final class JobStore {
-    static final String FOLDER = "jobs";
+    static final String DIRECTORY = "jobs";
 
     private final JobFiles files;
     private final InstantSource clock;
     private final long expirationMillis;
-    private final Map<RunId, StoredJob> listings = new ConcurrentHashMap<>();
+    private final Map<RunId, StoredJob> storedJobs = new ConcurrentHashMap<>();
 
     /** By summary, so that a reader who races with a replacement leaves nothing stale behind. */
     private final LoadingCache<JobSummary, JobRecord> details;
 
     /** Finds the jobs that a worker's folder holds. */
-    JobStore(Path dataFolder, InstantSource clock, long cacheBytes, Duration expiration) {
-        this.files = new JobFiles(dataFolder, dataFolder.resolve(FOLDER));
+    JobStore(Path dataDirectory, InstantSource clock, long cacheBytes, Duration expiration) {
+        this.files = new JobFiles(dataDirectory, dataDirectory.resolve(DIRECTORY));
         this.clock = clock;
         // Capped, so that "for ever" does not overflow a time.
         this.expirationMillis = Math.min(expiration.toSeconds(), Integer.MAX_VALUE) * 1000 + expiration.toMillisPart();
@@ -122,21 +122,21 @@ final class JobStore {
     }
 
     private StoredJob list(JobSummary summary, long storedAt) {
-        StoredJob listing = new StoredJob(summary, storedAt, retentionEnd(storedAt));
-        forgetDetails(listings.put(RunId.of(summary), listing));
-        return listing;
+        StoredJob storedJob = new StoredJob(summary, storedAt, retentionEnd(storedAt));
+        forgetDetails(storedJobs.put(RunId.of(summary), storedJob));
+        return storedJob;
     }
 
     /** Throws if the job is listed, but its file cannot be read. */
     Optional<JobRecord> get(RunId id) throws IOException {
-        StoredJob listing = listings.get(id);
-        if (listing == null) {
+        StoredJob storedJob = storedJobs.get(id);
+        if (storedJob == null) {
             return Optional.empty();
         }
         try {
-            return Optional.of(details.get(listing.summary()));
+            return Optional.of(details.get(storedJob.summary()));
         } catch (ExecutionException e) {
-            if (!listings.containsKey(id)) {
+            if (!storedJobs.containsKey(id)) {
                 return Optional.empty();
             }
             String why = "the job's file cannot be read: " + Failures.describe(requireNonNull(e.getCause()));
@@ -148,16 +148,16 @@ final class JobStore {
 
     @Nullable
     StoredJob find(RunId id) {
-        return listings.get(id);
+        return storedJobs.get(id);
     }
 
-    Collection<StoredJob> listings() {
-        return Collections.unmodifiableCollection(listings.values());
+    Collection<StoredJob> storedJobs() {
+        return Collections.unmodifiableCollection(storedJobs.values());
     }
 
     long count(JobState state) {
-        return listings.values().stream()
-                .filter(listing -> listing.summary().state() == state)
+        return storedJobs.values().stream()
+                .filter(storedJob -> storedJob.summary().state() == state)
                 .count();
     }
 
@@ -166,29 +166,29 @@ final class JobStore {
     }
 
     void remove(RunId id) {
-        StoredJob removed = listings.remove(id);
+        StoredJob removed = storedJobs.remove(id);
         if (removed != null) {
             forgetDetails(removed);
             files.delete(id);
         }
     }
 
-    private void forgetDetails(@Nullable StoredJob listing) {
-        if (listing != null) {
-            details.invalidate(listing.summary());
+    private void forgetDetails(@Nullable StoredJob storedJob) {
+        if (storedJob != null) {
+            details.invalidate(storedJob.summary());
         }
     }
 
     /** Removes the jobs whose time is up and the oldest of too many, files included, and returns their ids. */
     List<RunId> purge() {
         long now = clock.millis();
-        List<RunId> expired = listings.values().stream()
-                .filter(listing -> listing.validUntil() <= now)
-                .map(listing -> RunId.of(listing.summary()))
+        List<RunId> expired = storedJobs.values().stream()
+                .filter(storedJob -> storedJob.validUntil() <= now)
+                .map(storedJob -> RunId.of(storedJob.summary()))
                 .toList();
         expired.forEach(this::remove);
-        List<RunId> excess = StoredJob.oldestBeyond(StoredJob.MAX_KEPT, listings.values()).stream()
-                .map(listing -> RunId.of(listing.summary()))
+        List<RunId> excess = StoredJob.oldestBeyond(StoredJob.MAX_KEPT, storedJobs.values()).stream()
+                .map(storedJob -> RunId.of(storedJob.summary()))
                 .toList();
         excess.forEach(this::remove);
         return Stream.concat(expired.stream(), excess.stream()).toList();

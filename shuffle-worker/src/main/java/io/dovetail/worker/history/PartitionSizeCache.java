@@ -121,7 +121,7 @@ final class PartitionSizeCache {
     private static final class Answer {
         final Principal asker;
         final Map<Group, Sum> sums = new LinkedHashMap<>();
-        int room = MAX_SIZES_PER_ANSWER;
+        int metadataLimiter = MAX_SIZES_PER_ANSWER;
         boolean more;
 
         Answer(Principal asker) {
@@ -135,11 +135,11 @@ final class PartitionSizeCache {
             Group group = new Group(commit.result, commit.subpartitions);
             Sum sum = sums.get(group);
             if (sum == null) {
-                if (commit.subpartitions + SIZES_PER_SUM > room) {
+                if (commit.subpartitions + SIZES_PER_SUM > metadataLimiter) {
                     more = true;
                     return;
                 }
-                room -= commit.subpartitions + SIZES_PER_SUM;
+                metadataLimiter -= commit.subpartitions + SIZES_PER_SUM;
                 sum = new Sum(new RoaringBitmap(), 0, new long[commit.subpartitions]);
             }
             long[] sizes = Encoders.unpackSizes(commit.packedSizes);

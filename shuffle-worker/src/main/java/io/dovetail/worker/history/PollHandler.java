@@ -6,7 +6,7 @@ import io.dovetail.api.history.StoredJob;
 import io.dovetail.api.history.WorkerInfo;
 import io.dovetail.api.wire.ClusterMessages.Cursor;
 import io.dovetail.api.wire.ClusterMessages.Poll;
-import io.dovetail.api.wire.ClusterMessages.Polled;
+import io.dovetail.api.wire.ClusterMessages.PollResponse;
 import io.dovetail.api.wire.ControlRequest;
 import io.dovetail.worker.cluster.ClusterQueryService;
 import io.dovetail.worker.common.WorkerStats;
@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * Tells another worker, or this one's own REST API, how this worker is and which jobs it keeps. Safe for all threads.
  */
 public final class PollHandler implements ControlRequestHandler, ClusterQueryService.LocalWorker {
-    private final WorkerContext service;
+    private final WorkerContext context;
     private final JobHistoryHandler history;
     private final PeerRegistry addresses;
     private final InstantSource clock;
@@ -33,8 +33,8 @@ public final class PollHandler implements ControlRequestHandler, ClusterQuerySer
     private final long startTime;
     private volatile int httpPort;
 
-    public PollHandler(WorkerContext service, JobHistoryHandler history, PeerRegistry addresses, InstantSource clock) {
-        this.service = service;
+    public PollHandler(WorkerContext context, JobHistoryHandler history, PeerRegistry addresses, InstantSource clock) {
+        this.context = context;
         this.history = history;
         this.addresses = addresses;
         this.clock = clock;
@@ -47,51 +47,51 @@ public final class PollHandler implements ControlRequestHandler, ClusterQuerySer
     }
 
     @Override
-    public @Nullable CompletableFuture<Polled> answer(Principal asker, ControlRequest request) {
+    public @Nullable CompletableFuture<PollResponse> answer(Principal asker, ControlRequest request) {
         return request instanceof Poll poll
-                ? CompletableFuture.completedFuture(changesAfter(history.clearanceOf(asker), poll))
+                ? CompletableFuture.completedFuture(changesAfter(history.accessOf(asker), poll))
                 : null;
     }
 
-    private Polled changesAfter(HistoryAccess clearance, Poll poll) {
+    private PollResponse changesAfter(HistoryAccess access, Poll poll) {
         Cursor after = poll.after().boot() == boot ? poll.after() : Cursor.START;
-        JobChangeLog.Page page = clearance.archive().feed().after(after.jobChanges());
+        JobChangeLog.Page page = access.archive().changeLog().after(after.jobChanges());
         long peerChanges = poll.withPeers() ? addresses.changes() : after.peerChanges();
-        return new Polled(
+        return new PollResponse(
                 new Cursor(boot, page.changes(), peerChanges),
                 page.more(),
-                clearance.visibleOf(page.listings()),
+                access.visibleOf(page.storedJobs()),
                 peerChanges == after.peerChanges() ? List.of() : addresses.all(),
-                facts(clearance.asker()),
-                Optional.of(clearance.owners()));
+                info(access.asker()),
+                Optional.of(access.owners()));
     }
 
     @Override
-    public WorkerInfo facts(Principal asker) {
-        DiskSet disks = service.store().disks();
-        WorkerStats stats = service.stats();
+    public WorkerInfo info(Principal asker) {
+        DiskSet disks = context.store().disks();
+        WorkerStats stats = context.stats();
         return new WorkerInfo(
-                service.workerId(),
+                context.workerId(),
                 clock.millis(),
                 startTime,
                 httpPort,
-                service.site(),
-                disks.obstacle(),
+                context.location(),
+                disks.unavailableReason(),
                 stats.bytesWritten(),
                 stats.bytesRead(),
                 stats.partitions(),
                 stats.openStreams(),
                 disks.describe(),
-                history.clearanceOf(asker).storedBytes());
+                history.accessOf(asker).storedBytes());
     }
 
     @Override
     public Map<Long, String> owners(Principal asker) {
-        return history.clearanceOf(asker).owners();
+        return history.accessOf(asker).owners();
     }
 
     @Override
-    public List<StoredJob> listings(Principal asker) {
-        return history.clearanceOf(asker).visibleOf(history.listings());
+    public List<StoredJob> storedJobs(Principal asker) {
+        return history.accessOf(asker).visibleOf(history.storedJobs());
     }
 }

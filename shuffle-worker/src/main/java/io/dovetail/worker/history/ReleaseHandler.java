@@ -2,7 +2,7 @@ package io.dovetail.worker.history;
 
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.wire.ClusterMessages.Release;
-import io.dovetail.api.wire.ClusterMessages.Released;
+import io.dovetail.api.wire.ClusterMessages.ReleaseResponse;
 import io.dovetail.api.wire.ControlRequest;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.worker.cluster.RunId;
@@ -28,28 +28,28 @@ public final class ReleaseHandler implements ControlRequestHandler {
     }
 
     @Override
-    public @Nullable CompletableFuture<Released> answer(Principal asker, ControlRequest request) {
-        return request instanceof Release release ? release(history.clearanceOf(asker), release) : null;
+    public @Nullable CompletableFuture<ReleaseResponse> answer(Principal asker, ControlRequest request) {
+        return request instanceof Release release ? release(history.accessOf(asker), release) : null;
     }
 
-    private CompletableFuture<Released> release(HistoryAccess clearance, Release release) {
+    private CompletableFuture<ReleaseResponse> release(HistoryAccess access, Release release) {
         Set<Long> epochs;
         List<RunId> records;
         try {
-            epochs = clearance.epochsOf(release);
-            records = clearance.recordsOf(release);
+            epochs = access.epochsOf(release);
+            records = access.recordsOf(release);
         } catch (RefusedException e) {
-            LOG.warn("Refused a release by {}: {}.", clearance.asker(), e.getMessage());
+            LOG.warn("Refused a release by {}: {}.", access.asker(), e.getMessage());
             return CompletableFuture.failedFuture(e);
         }
         boolean inUse = release.mode() != Release.Mode.FORCE
                 && store.epochs().stream()
                         .anyMatch(epoch -> epochs.contains(epoch.id()) && epoch.wasRenewedWithin(Release.ALIVE_MILLIS));
         if (inUse || release.mode() == Release.Mode.CHECK) {
-            return CompletableFuture.completedFuture(new Released(0, inUse));
+            return CompletableFuture.completedFuture(new ReleaseResponse(0, inUse));
         }
-        Released released =
-                new Released(epochs.stream().mapToLong(store::release).sum(), false);
+        ReleaseResponse released =
+                new ReleaseResponse(epochs.stream().mapToLong(store::release).sum(), false);
         return records.isEmpty()
                 ? CompletableFuture.completedFuture(released)
                 : history.endLeases(records).thenApply(done -> released);

@@ -26,7 +26,7 @@ public enum Access {
         };
     }
 
-    Response refusal(Principal caller) {
+    Response forbidden(Principal caller) {
         return Response.error(403, "This needs the token of " + callers + ", and yours is of " + caller.name() + ".");
     }
 }

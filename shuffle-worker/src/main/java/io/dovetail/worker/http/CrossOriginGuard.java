@@ -19,7 +19,7 @@ final class CrossOriginGuard {
         this.boundName = bound.getHostString();
     }
 
-    Optional<Response> refusal(boolean onlyReads, HttpHeaders headers) {
+    Optional<Response> check(boolean onlyReads, HttpHeaders headers) {
         if (!onlyReads && isFromAnotherSite(headers)) {
             return Optional.of(Response.error(403, "A page of another site may not change anything here."));
         }
@@ -37,7 +37,7 @@ final class CrossOriginGuard {
     /** A browser names the page behind each request that may change state. Other clients name none. */
     private static boolean isFromAnotherSite(HttpHeaders headers) {
         String host = headers.get("host", "");
-        return headers.getAll("sec-fetch-site").stream().anyMatch(site -> !site.matches("same-origin|none"))
+        return headers.getAll("sec-fetch-site").stream().anyMatch(location -> !location.matches("same-origin|none"))
                 || headers.getAll("origin").stream()
                         .anyMatch(origin -> !origin.equalsIgnoreCase("http://" + host)
                                 && !origin.equalsIgnoreCase("https://" + host));

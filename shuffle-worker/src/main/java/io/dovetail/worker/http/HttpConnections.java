@@ -20,7 +20,7 @@ final class HttpConnections {
     private static final long MAX_UNSENT_BYTES = 8 << 20;
 
     private final int limit;
-    private final Set<Watch> open = new LinkedHashSet<>();
+    private final Set<TrackedConnection> open = new LinkedHashSet<>();
 
     HttpConnections(int limit) {
         this.limit = limit;
@@ -28,21 +28,21 @@ final class HttpConnections {
 
     /** Returns the handler that belongs after the channel's HTTP codec, or nothing if all connections are at work. */
     Optional<ChannelHandler> admit(Channel channel) {
-        if (open.size() >= limit && !closeOldest(watch -> !watch.awaitsAnswer)) {
+        if (open.size() >= limit && !closeOldest(monitored -> !monitored.awaitsAnswer)) {
             return Optional.empty();
         }
-        Watch watch = new Watch(channel);
-        open.add(watch);
-        channel.closeFuture().addListener(closed -> open.remove(watch));
-        return Optional.of(watch);
+        TrackedConnection monitored = new TrackedConnection(channel);
+        open.add(monitored);
+        channel.closeFuture().addListener(closed -> open.remove(monitored));
+        return Optional.of(monitored);
     }
 
-    private boolean closeOldest(Predicate<Watch> among) {
-        Optional<Watch> oldest = open.stream().filter(among).findFirst();
-        oldest.ifPresent(watch -> {
-            open.remove(watch);
+    private boolean closeOldest(Predicate<TrackedConnection> among) {
+        Optional<TrackedConnection> oldest = open.stream().filter(among).findFirst();
+        oldest.ifPresent(monitored -> {
+            open.remove(monitored);
             // Past any handler that would wait for the client to read a farewell.
-            watch.channel.unsafe().close(watch.channel.voidPromise());
+            monitored.channel.unsafe().close(monitored.channel.voidPromise());
         });
         return oldest.isPresent();
     }
@@ -50,18 +50,18 @@ final class HttpConnections {
     private void makeRoomFor(int bytes) {
         boolean mayFreeMore = true;
         while (mayFreeMore
-                && open.stream().mapToLong(watch -> watch.unsentBytes).sum() + bytes > MAX_UNSENT_BYTES) {
-            mayFreeMore = closeOldest(watch -> watch.unsentBytes > 0);
+                && open.stream().mapToLong(monitored -> monitored.unsentBytes).sum() + bytes > MAX_UNSENT_BYTES) {
+            mayFreeMore = closeOldest(monitored -> monitored.unsentBytes > 0);
         }
     }
 
-    private final class Watch extends ChannelDuplexHandler {
+    private final class TrackedConnection extends ChannelDuplexHandler {
         final Channel channel;
         boolean awaitsAnswer;
         boolean answered;
         int unsentBytes;
 
-        Watch(Channel channel) {
+        TrackedConnection(Channel channel) {
             this.channel = channel;
         }
 

@@ -76,8 +76,8 @@ public final class HttpServer implements AutoCloseable {
                 .childHandler(new ChannelInitializer<SocketChannel>() {
                     @Override
                     protected void initChannel(SocketChannel channel) {
-                        Optional<ChannelHandler> watch = connections.admit(channel);
-                        if (watch.isEmpty()) {
+                        Optional<ChannelHandler> monitored = connections.admit(channel);
+                        if (monitored.isEmpty()) {
                             channel.close();
                             return;
                         }
@@ -85,7 +85,7 @@ public final class HttpServer implements AutoCloseable {
                         tls.addToHttpPort(channel.pipeline());
                         channel.pipeline()
                                 .addLast(new HttpServerCodec(limits))
-                                .addLast(watch.get())
+                                .addLast(monitored.get())
                                 .addLast(new HttpServerExpectContinueHandler())
                                 .addLast(handler.newAggregator(), handler);
                     }

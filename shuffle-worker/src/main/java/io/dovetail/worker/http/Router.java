@@ -27,13 +27,13 @@ final class Router {
     private record Match(Route route, Map<String, String> parameters) {}
 
     private final List<Route> routes;
-    private final HttpAuthenticator doorkeeper;
-    private final CrossOriginGuard otherSites;
+    private final HttpAuthenticator authenticator;
+    private final CrossOriginGuard crossOriginGuard;
 
-    Router(List<Route> routes, HttpAuthenticator doorkeeper, CrossOriginGuard otherSites) {
+    Router(List<Route> routes, HttpAuthenticator authenticator, CrossOriginGuard crossOriginGuard) {
         this.routes = List.copyOf(routes);
-        this.doorkeeper = doorkeeper;
-        this.otherSites = otherSites;
+        this.authenticator = authenticator;
+        this.crossOriginGuard = crossOriginGuard;
     }
 
     Response answer(String method, String uri, HttpHeaders headers, byte[] body) {
@@ -66,23 +66,23 @@ final class Router {
         if (onlyReads && match != null && match.route.access() == Access.OPEN) {
             return run(match.route, new Request(Optional.empty(), match.parameters, query, headers, body));
         }
-        Optional<Response> refusal = otherSites.refusal(onlyReads, headers);
+        Optional<Response> refusal = crossOriginGuard.check(onlyReads, headers);
         if (refusal.isPresent()) {
             return refusal.get();
         }
-        if (doorkeeper.hasKeys() && method.equals("POST") && segments.isEmpty()) {
-            return doorkeeper.signIn(headers, body);
+        if (authenticator.hasKeys() && method.equals("POST") && segments.isEmpty()) {
+            return authenticator.signIn(headers, body);
         }
-        Optional<Principal> caller = doorkeeper.identify(onlyReads, headers);
+        Optional<Principal> caller = authenticator.identify(onlyReads, headers);
         if (caller.isEmpty()) {
-            return doorkeeper.challenge(segments.isEmpty(), headers);
+            return authenticator.challenge(segments.isEmpty(), headers);
         }
         if (match == null) {
             return noRoute(method, target.rawPath(), byPath);
         }
         return match.route.access().admits(caller.get())
                 ? run(match.route, new Request(caller, match.parameters, query, headers, body))
-                : match.route.access().refusal(caller.get());
+                : match.route.access().forbidden(caller.get());
     }
 
     private static Response noRoute(String method, String path, List<Match> byPath) {

@@ -41,12 +41,12 @@ public final class Tokens {
         return sign(key, SESSION_LABEL, key.principal().name() + "." + end.getEpochSecond());
     }
 
-    static Optional<Key> keyOfSession(Keys keys, String session, Instant now) {
-        String claim = claimOf(session);
-        Long end = Longs.tryParse(claim.substring(claim.lastIndexOf('.') + 1));
+    static Optional<Key> keyOfSession(Keys keys, String connection, Instant now) {
+        String leaseRecord = claimOf(connection);
+        Long end = Longs.tryParse(leaseRecord.substring(leaseRecord.lastIndexOf('.') + 1));
         return end == null || end <= now.getEpochSecond()
                 ? Optional.empty()
-                : signer(keys, claimOf(claim), SESSION_LABEL, session);
+                : signer(keys, claimOf(leaseRecord), SESSION_LABEL, connection);
     }
 
     private static Optional<Key> signer(Keys keys, String name, String label, String given) {
@@ -56,9 +56,9 @@ public final class Tokens {
                 .findAny();
     }
 
-    private static String sign(Key key, String label, String claim) {
-        return claim + "."
-                + Hashing.hmacSha256(key.secret().reveal().getBytes(UTF_8)).hashString(label + claim, UTF_8);
+    private static String sign(Key key, String label, String leaseRecord) {
+        return leaseRecord + "."
+                + Hashing.hmacSha256(key.secret().reveal().getBytes(UTF_8)).hashString(label + leaseRecord, UTF_8);
     }
 
     private static String claimOf(String text) {

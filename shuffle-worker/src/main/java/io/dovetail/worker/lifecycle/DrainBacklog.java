@@ -4,13 +4,13 @@ package io.dovetail.worker.lifecycle;
  * What keeps a draining worker from leaving.
  *
  * @param partitions committed here, and on too few workers that stay
- * @param soleCopies those of them that no such worker has
- * @param obstacle why some of it cannot move, or empty
+ * @param soleReplicas those of them that no such worker has
+ * @param blockedReason why some of it cannot move, or empty
  */
-public record DrainBacklog(int partitions, long bytes, int soleCopies, int openWrites, String obstacle) {
+public record DrainBacklog(int partitions, long bytes, int soleReplicas, int openWrites, String blockedReason) {
     static final DrainBacklog NONE = new DrainBacklog(0, 0, 0, 0, "");
 
-    DrainBacklog withObstacle(String why) {
-        return new DrainBacklog(partitions, bytes, soleCopies, openWrites, why);
+    DrainBacklog withBlockedReason(String why) {
+        return new DrainBacklog(partitions, bytes, soleReplicas, openWrites, why);
     }
 }

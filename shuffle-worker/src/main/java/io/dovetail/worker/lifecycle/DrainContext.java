@@ -14,5 +14,5 @@ public interface DrainContext {
     CompletableFuture<?> handOverRecords(Set<Long> staying);
 
     /** Asks the other workers to forget this one. */
-    CompletableFuture<?> sayFarewell();
+    CompletableFuture<?> unregister();
 }

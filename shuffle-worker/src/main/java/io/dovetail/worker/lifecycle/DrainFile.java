@@ -27,18 +27,18 @@ final class DrainFile {
     private static final String NAME = "drain";
     private static final String FORMAT = "1";
 
-    private final List<Path> folders;
+    private final List<Path> directories;
 
     /** What this process last wrote to each folder, so that a retry leaves the sound ones alone. */
     private final Map<Path, DrainStatus> written = new HashMap<>();
 
-    DrainFile(List<Path> folders) {
-        this.folders = List.copyOf(folders);
+    DrainFile(List<Path> directories) {
+        this.directories = List.copyOf(directories);
     }
 
     DrainStatus read() throws StartupException {
-        for (Path folder : folders) {
-            Path file = folder.resolve(NAME);
+        for (Path directory : directories) {
+            Path file = directory.resolve(NAME);
             Properties lines = new Properties();
             try (InputStream in = Files.newInputStream(file)) {
                 lines.load(in);
@@ -75,20 +75,20 @@ final class DrainFile {
                                 ? "deadline=" + progress.deadline().getAsLong() + "\n"
                                 : "");
         IOException failure = null;
-        for (Path folder : folders) {
-            if (progress.equals(written.get(folder))) {
+        for (Path directory : directories) {
+            if (progress.equals(written.get(directory))) {
                 continue;
             }
-            Path file = folder.resolve(NAME);
-            written.remove(folder);
+            Path file = directory.resolve(NAME);
+            written.remove(directory);
             try {
-                DirectoryMarker.require(folder);
+                DirectoryMarker.require(directory);
                 if (progress.state() == WorkerState.SERVING) {
                     Files.deleteIfExists(file);
                 } else {
                     AtomicFiles.write(file, UTF_8.encode(text));
                 }
-                written.put(folder, progress);
+                written.put(directory, progress);
             } catch (IOException e) {
                 failure = failure == null ? new IOException("cannot change " + file + ": " + e, e) : failure;
             }

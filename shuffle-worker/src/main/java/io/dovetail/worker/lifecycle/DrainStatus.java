@@ -29,7 +29,7 @@ public record DrainStatus(
     }
 
     DrainStatus with(DrainBacklog remainder, long moved, long now) {
-        OptionalLong since = remainder.obstacle().isEmpty()
+        OptionalLong since = remainder.blockedReason().isEmpty()
                 ? OptionalLong.empty()
                 : OptionalLong.of(moved == movedBytes ? blockedSince.orElse(now) : now);
         return new DrainStatus(state, startTime, deadline, remainder, moved, since);
@@ -56,21 +56,21 @@ public record DrainStatus(
         return switch (state) {
             case DRAINING ->
                 "it is draining; " + left.partitions() + " partitions and " + left.openWrites()
-                        + " open writes are left" + (left.obstacle().isEmpty() ? "" : "; " + left.obstacle());
+                        + " open writes are left" + (left.blockedReason().isEmpty() ? "" : "; " + left.blockedReason());
             case DRAINED -> "it is drained; 'dovetail drain --cancel' puts it back in service";
             default -> "";
         };
     }
 
     /** For tenants. An obstacle names the partition that cannot move, and perhaps its owner. */
-    DrainStatus discreet() {
-        return left.obstacle().isEmpty()
+    DrainStatus redacted() {
+        return left.blockedReason().isEmpty()
                 ? this
                 : new DrainStatus(
                         state,
                         startTime,
                         deadline,
-                        left.withObstacle("it is held up, and 'dovetail drain' says why"),
+                        left.withBlockedReason("it is held up, and 'dovetail drain' says why"),
                         movedBytes,
                         blockedSince);
     }

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 final class DrainTask {
 
     private static final long ROUND_MILLIS = 1_000;
-    private static final long REST_MILLIS = 5_000;
+    private static final long BACKOFF_MILLIS = 5_000;
 
     interface Listener {
         void onProgress(DrainBacklog left, long movedBytes);
@@ -39,29 +39,29 @@ final class DrainTask {
 
     private record Failure(long time, String why) {}
 
-    private final WorkerContext service;
-    private final DrainContext surroundings;
+    private final WorkerContext context;
+    private final DrainContext drainContext;
     private final Listener listener;
     private final Loop loop;
-    private final ReplicaScanner canvasser;
+    private final ReplicaScanner scanner;
     private final ReplicationQueue queue;
 
-    private final List<CopyTask> endedDuringCanvass = new ArrayList<>();
+    private final List<CopyTask> endedDuringScan = new ArrayList<>();
     private final Map<Destination, Failure> failures = new HashMap<>();
     private Runnable cancelNextRound = () -> {};
-    private String recordsObstacle = "";
+    private String recordsBlockedReason = "";
     private long movedBytes;
     private boolean inRound;
     private boolean recordsMoved;
     private boolean stopped;
 
-    DrainTask(WorkerContext service, DrainContext surroundings, Listener listener) {
-        this.service = service;
-        this.surroundings = surroundings;
+    DrainTask(WorkerContext context, DrainContext drainContext, Listener listener) {
+        this.context = context;
+        this.drainContext = drainContext;
         this.listener = listener;
-        this.loop = service.loop();
+        this.loop = context.loop();
         this.queue = new ReplicationQueue(loop, this::copy, this::onEnded);
-        this.canvasser = new ReplicaScanner(service, surroundings);
+        this.scanner = new ReplicaScanner(context, drainContext);
     }
 
     /** The worker must have stopped taking partitions. */
@@ -81,8 +81,8 @@ final class DrainTask {
         }
         inRound = true;
         cancelNextRound.run();
-        endedDuringCanvass.clear();
-        canvasser.ask().thenAccept(round -> loop.execute(() -> review(round)));
+        endedDuringScan.clear();
+        scanner.ask().thenAccept(round -> loop.execute(() -> onScanned(round)));
     }
 
     private void endRound(long pauseMillis) {
@@ -92,18 +92,18 @@ final class DrainTask {
         }
     }
 
-    private void review(ReplicaScanner.Round round) {
+    private void onScanned(ReplicaScanner.Round round) {
         if (stopped) {
             return;
         }
         List<CopyTask> unseen = new ArrayList<>(queue.running());
-        unseen.addAll(endedDuringCanvass);
-        DrainPlan plan = new DrainPlan(service, round, unseen, recentFailures());
+        unseen.addAll(endedDuringScan);
+        DrainPlan plan = new DrainPlan(context, round, unseen, recentFailures());
         if (!plan.isComplete()) {
-            listener.onProgress(plan.remainder(), movedBytes);
+            listener.onProgress(plan.backlog(), movedBytes);
             queue.replace(
-                    0, Iterators.filter(plan.errands.iterator(), task -> !failures.containsKey(Destination.of(task))));
-            endRound(queue.isIdle() && !endedDuringCanvass.isEmpty() ? 0 : ROUND_MILLIS);
+                    0, Iterators.filter(plan.tasks.iterator(), task -> !failures.containsKey(Destination.of(task))));
+            endRound(queue.isIdle() && !endedDuringScan.isEmpty() ? 0 : ROUND_MILLIS);
             return;
         }
         queue.replace(0, Collections.emptyIterator());
@@ -112,43 +112,41 @@ final class DrainTask {
             stop();
             listener.onDone();
         } else {
-            listener.onProgress(DrainBacklog.NONE.withObstacle(recordsObstacle), movedBytes);
+            listener.onProgress(DrainBacklog.NONE.withBlockedReason(recordsBlockedReason), movedBytes);
             moveRecords(round);
         }
     }
 
     private Map<Destination, String> recentFailures() {
-        failures.values().removeIf(failure -> loop.millis() - failure.time > REST_MILLIS);
+        failures.values().removeIf(failure -> loop.millis() - failure.time > BACKOFF_MILLIS);
         return failures.entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, entry -> entry.getValue().why));
     }
 
     /** The lease's terms go first. Cancelling the future stops the copy. */
-    private CompletableFuture<Void> copy(CopyTask errand) {
-        ShuffleClient client = service.clientForDataOf(errand.epoch());
+    private CompletableFuture<Void> copy(CopyTask task) {
+        ShuffleClient client = context.clientForDataOf(task.epoch());
         CompletableFuture<Void> copy = new CompletableFuture<>();
         CompletableFuture<Done> leased = client.call(
-                errand.target(),
-                new TransferLease(errand.epoch().id(), errand.epoch().terms()),
-                Done.class);
+                task.target(), new TransferLease(task.epoch().id(), task.epoch().leaseState()), Done.class);
         return Futures.forward(
                 leased.thenCompose(done -> {
                     if (copy.isDone()) {
                         return copy;
                     }
-                    CompletableFuture<Void> transfer = new ReplicaTransfer(service.store(), client, errand).start();
+                    CompletableFuture<Void> transfer = new ReplicaTransfer(context.store(), client, task).start();
                     copy.whenComplete((nothing, failure) -> transfer.cancel(false));
                     return transfer;
                 }),
                 copy);
     }
 
-    private void onEnded(CopyTask errand, @Nullable Throwable failure) {
+    private void onEnded(CopyTask task, @Nullable Throwable failure) {
 
         if (failure == null) {
-            movedBytes += errand.partition().bytes();
-            endedDuringCanvass.add(errand);
-        } else if (errand.isStillStored()) {
-            failures.put(Destination.of(errand), new Failure(loop.millis(), Failures.describe(failure)));
+            movedBytes += task.partition().bytes();
+            endedDuringScan.add(task);
+        } else if (task.isStillStored()) {
+            failures.put(Destination.of(task), new Failure(loop.millis(), Failures.describe(failure)));
         }
         if (queue.isIdle() && failure == null) {
             beginRound();
@@ -157,16 +155,16 @@ final class DrainTask {
 
     /** The data is looked at once more afterwards, since this may take a while. */
     private void moveRecords(ReplicaScanner.Round round) {
-        Set<Long> staying = round.neighbours().stream()
+        Set<Long> staying = round.peers().stream()
                 .filter(worker -> worker.stays)
                 .map(worker -> worker.id)
                 .collect(Collectors.toSet());
-        surroundings
+        drainContext
                 .handOverRecords(staying)
                 .whenCompleteAsync(
                         (done, failure) -> {
                             recordsMoved = failure == null;
-                            recordsObstacle = failure == null ? "" : Failures.describe(failure);
+                            recordsBlockedReason = failure == null ? "" : Failures.describe(failure);
                             endRound(recordsMoved ? 0 : ROUND_MILLIS);
                         },
                         loop);

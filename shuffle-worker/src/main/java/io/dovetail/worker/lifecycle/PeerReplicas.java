@@ -2,9 +2,9 @@ package io.dovetail.worker.lifecycle;
 
 import com.google.common.collect.Maps;
 import io.dovetail.api.Endpoint;
-import io.dovetail.api.wire.ControlMessages.WorkerStatus;
 import io.dovetail.api.wire.DrainMessages.EpochReplicas;
 import io.dovetail.api.wire.DrainMessages.ReplicaList;
+import io.dovetail.api.wire.LeaseMessages.WorkerStatus;
 import io.dovetail.api.wire.WorkerState;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -15,32 +15,32 @@ final class PeerReplicas {
     final Endpoint endpoint;
     final boolean stays;
     final WorkerStatus status;
-    final Map<Long, EpochReplicas> stakes;
+    final Map<Long, EpochReplicas> byEpoch;
 
     PeerReplicas(Endpoint endpoint, ReplicaList answer) {
         this.id = answer.workerId();
-        this.endpoint = endpoint.inZone(answer.status().site().zone());
-        this.stays = answer.standing() == WorkerState.SERVING;
+        this.endpoint = endpoint.withZone(answer.status().location().zone());
+        this.stays = answer.state() == WorkerState.SERVING;
         this.status = answer.status();
-        this.stakes = Maps.uniqueIndex(answer.stakes(), EpochReplicas::epoch);
+        this.byEpoch = Maps.uniqueIndex(answer.replicas(), EpochReplicas::epoch);
     }
 
     @Nullable
-    EpochReplicas stake(long epoch) {
-        return stakes.get(epoch);
+    EpochReplicas replicasOf(long epoch) {
+        return byEpoch.get(epoch);
     }
 
-    boolean takesPartitions() {
-        return stays && status.obstacle().isEmpty();
+    boolean acceptsPartitions() {
+        return stays && status.unavailableReason().isEmpty();
     }
 
     boolean hasCommitted(long epoch, int partition) {
-        EpochReplicas stake = stake(epoch);
-        return stake != null && stake.committed().contains(partition);
+        EpochReplicas epochReplicas = replicasOf(epoch);
+        return epochReplicas != null && epochReplicas.committed().contains(partition);
     }
 
     boolean isWriting(long epoch, int partition) {
-        EpochReplicas stake = stake(epoch);
-        return stake != null && stake.writing().containsKey(partition);
+        EpochReplicas epochReplicas = replicasOf(epoch);
+        return epochReplicas != null && epochReplicas.writing().containsKey(partition);
     }
 }

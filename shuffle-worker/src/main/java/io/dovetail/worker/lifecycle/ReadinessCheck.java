@@ -20,65 +20,68 @@ final class ReadinessCheck {
 
     private record Write(long epoch, int partition) {}
 
-    private final WorkerContext service;
-    private final ReplicaScanner canvasser;
+    private final WorkerContext context;
+    private final ReplicaScanner scanner;
     private final Loop loop;
-    private final CompletableFuture<Void> whole = new CompletableFuture<>();
+    private final CompletableFuture<Void> ready = new CompletableFuture<>();
 
     /** With the bytes of each one's longest copy. Null until the first round. */
     private @Nullable Map<Write, Long> awaited;
 
-    ReadinessCheck(WorkerContext service, DrainContext surroundings) {
-        this.service = service;
-        this.canvasser = new ReplicaScanner(service, surroundings);
-        this.loop = service.loop();
+    ReadinessCheck(WorkerContext context, DrainContext drainContext) {
+        this.context = context;
+        this.scanner = new ReplicaScanner(context, drainContext);
+        this.loop = context.loop();
     }
 
     /** Cancelling the future ends the wait. */
     CompletableFuture<Void> start() {
         ask();
-        return whole;
+        return ready;
     }
 
     private void ask() {
-        if (!whole.isDone()) {
-            canvasser.ask().thenAccept(round -> loop.execute(() -> review(round.neighbours())));
+        if (!ready.isDone()) {
+            scanner.ask().thenAccept(round -> loop.execute(() -> onScanned(round.peers())));
         }
     }
 
     /** Later writes do not count, or a busy service would never be whole. */
-    private void review(List<PeerReplicas> neighbours) {
+    private void onScanned(List<PeerReplicas> peers) {
         List<EpochReplicas> all = new ArrayList<>();
-        service.store().epochs().forEach(epoch -> all.add(epoch.inventory().toReplicas()));
-        neighbours.forEach(worker -> all.addAll(worker.stakes.values()));
+        context.store().epochs().forEach(epoch -> all.add(epoch.inventory().toReplicas()));
+        peers.forEach(worker -> all.addAll(worker.byEpoch.values()));
         Map<Write, Long> longest = new HashMap<>();
-        for (EpochReplicas stake : all) {
-            stake.writing()
-                    .forEach(
-                            (partition, bytes) -> longest.merge(new Write(stake.epoch(), partition), bytes, Math::max));
+        for (EpochReplicas epochReplicas : all) {
+            epochReplicas
+                    .writing()
+                    .forEach((partition, bytes) ->
+                            longest.merge(new Write(epochReplicas.epoch(), partition), bytes, Math::max));
         }
         Map<Long, List<EpochReplicas>> byEpoch = all.stream().collect(Collectors.groupingBy(EpochReplicas::epoch));
         long workers =
-                1 + neighbours.stream().filter(PeerReplicas::takesPartitions).count();
+                1 + peers.stream().filter(PeerReplicas::acceptsPartitions).count();
         Map<Write, Long> before = awaited == null ? Map.copyOf(longest) : awaited;
         longest.keySet()
                 .removeIf(write -> !before.containsKey(write)
-                        || hasCopies(write, before.get(write), byEpoch.getOrDefault(write.epoch, List.of()), workers));
+                        || hasReplicas(
+                                write, before.get(write), byEpoch.getOrDefault(write.epoch, List.of()), workers));
         awaited = longest;
         if (longest.isEmpty()) {
-            whole.complete(null);
+            ready.complete(null);
         } else {
             loop.schedule(ROUND_MILLIS, this::ask);
         }
     }
 
     /** A copy has caught up once it is as long as the longest was a round ago. */
-    private static boolean hasCopies(Write write, long bytes, List<EpochReplicas> stakes, long workers) {
-        int replicas =
-                stakes.stream().mapToInt(stake -> stake.terms().replicas()).reduce(1, Math::max);
-        long copies = stakes.stream()
-                .filter(stake -> stake.committed().contains(write.partition)
-                        || stake.writing().getOrDefault(write.partition, -1L) >= bytes)
+    private static boolean hasReplicas(Write write, long bytes, List<EpochReplicas> allReplicas, long workers) {
+        int replicas = allReplicas.stream()
+                .mapToInt(epochReplicas -> epochReplicas.lease().replicas())
+                .reduce(1, Math::max);
+        long copies = allReplicas.stream()
+                .filter(epochReplicas -> epochReplicas.committed().contains(write.partition)
+                        || epochReplicas.writing().getOrDefault(write.partition, -1L) >= bytes)
                 .count();
         return copies >= Math.min(workers, replicas);
     }

@@ -22,18 +22,18 @@ import java.util.concurrent.CompletableFuture;
 
 /** Asks the other workers what they have of this one's epochs. One round at a time, and for the loop only. */
 final class ReplicaScanner {
-    private static final long PATIENCE_MILLIS = 5_000;
+    private static final long TIMEOUT_MILLIS = 5_000;
 
     /** A machine that is gone stays on the list for long, and must not slow every round. */
-    private static final long PATIENCE_WITH_SILENT_MILLIS = 200;
+    private static final long TIMEOUT_IF_SILENT_MILLIS = 200;
 
     private static final long LIST_AGAIN_MILLIS = 2_000;
 
     /** Each worker that answered, once; and what went wrong at the other addresses. */
-    record Round(List<PeerReplicas> neighbours, Map<Endpoint, String> problems) {}
+    record Round(List<PeerReplicas> peers, Map<Endpoint, String> problems) {}
 
-    private final WorkerContext service;
-    private final DrainContext surroundings;
+    private final WorkerContext context;
+    private final DrainContext drainContext;
     private final Loop loop;
     private final Set<Endpoint> overdue = new HashSet<>();
     private final Set<Endpoint> silent = new HashSet<>();
@@ -41,10 +41,10 @@ final class ReplicaScanner {
     private List<Endpoint> addresses = List.of();
     private long listAgainAt = Long.MIN_VALUE;
 
-    ReplicaScanner(WorkerContext service, DrainContext surroundings) {
-        this.service = service;
-        this.surroundings = surroundings;
-        this.loop = service.loop();
+    ReplicaScanner(WorkerContext context, DrainContext drainContext) {
+        this.context = context;
+        this.drainContext = drainContext;
+        this.loop = context.loop();
     }
 
     /** Never fails. Every answer was given after this call. */
@@ -58,7 +58,7 @@ final class ReplicaScanner {
             return;
         }
         listAgainAt = Long.MAX_VALUE;
-        surroundings
+        drainContext
                 .workers()
                 .whenCompleteAsync(
                         (found, failure) -> {
@@ -73,18 +73,18 @@ final class ReplicaScanner {
 
     private CompletableFuture<Round> askAll() {
         ListReplicas request = new ListReplicas(
-                service.store().epochs().stream().map(EpochCatalog::id).toList());
-        ShuffleClient client = service.clientForQuestions();
+                context.store().epochs().stream().map(EpochCatalog::id).toList());
+        ShuffleClient client = context.clientForQueries();
         Set<Endpoint> known = new LinkedHashSet<>(addresses);
-        service.store()
+        context.store()
                 .epochs()
-                .forEach(epoch -> known.addAll(epoch.terms().roster().workers()));
+                .forEach(epoch -> known.addAll(epoch.leaseState().workerList().workers()));
         return FanOut.ask(known, address -> ask(client, address, request)).thenApply(all -> {
             Map<Long, PeerReplicas> byId = new LinkedHashMap<>();
             all.answers()
                     .forEach((address, answer) ->
                             byId.putIfAbsent(answer.workerId(), new PeerReplicas(address, answer)));
-            byId.remove(service.workerId());
+            byId.remove(context.workerId());
             Map<Endpoint, String> problems = new LinkedHashMap<>();
             known.stream()
                     .filter(all.failures()::containsKey)
@@ -104,11 +104,11 @@ final class ReplicaScanner {
                 .whenComplete((list, failure) -> {
                     overdue.remove(address);
                     silent.remove(address);
-                    if (failure != null && loop.millis() - askedAt >= PATIENCE_MILLIS) {
+                    if (failure != null && loop.millis() - askedAt >= TIMEOUT_MILLIS) {
                         silent.add(address);
                     }
                 });
         return loop.orTimeout(
-                answer.copy(), silent.contains(address) ? PATIENCE_WITH_SILENT_MILLIS : PATIENCE_MILLIS, "no answer");
+                answer.copy(), silent.contains(address) ? TIMEOUT_IF_SILENT_MILLIS : TIMEOUT_MILLIS, "no answer");
     }
 }

@@ -25,51 +25,58 @@ final class ReplicaStatus {
     final int replicas;
 
     /** The workers whose copies count. */
-    private final List<PeerReplicas> keepers;
+    private final List<PeerReplicas> countedPeers;
 
     private final EpochInventory inventory;
-    private final List<PeerReplicas> neighbours;
+    private final List<PeerReplicas> peers;
     private final List<EpochReplicas> latest;
     private final boolean hasMaster;
 
-    ReplicaStatus(EpochCatalog epoch, List<PeerReplicas> neighbours) {
+    ReplicaStatus(EpochCatalog epoch, List<PeerReplicas> peers) {
         this.epoch = epoch;
         this.inventory = epoch.inventory();
         this.own = inventory.toReplicas();
-        this.neighbours = neighbours;
-        List<EpochReplicas> stakes = Stream.concat(
+        this.peers = peers;
+        List<EpochReplicas> allReplicas = Stream.concat(
                         Stream.of(own),
-                        neighbours.stream()
-                                .map(worker -> worker.stake(epoch.id()))
+                        peers.stream()
+                                .map(worker -> worker.replicasOf(epoch.id()))
                                 .filter(Objects::nonNull))
                 .toList();
-        long rank =
-                stakes.stream().mapToLong(stake -> stake.terms().rank()).max().orElseThrow();
-        this.latest =
-                stakes.stream().filter(stake -> stake.terms().rank() == rank).toList();
-        this.hasMaster = latest.stream().anyMatch(EpochReplicas::leased);
-        this.replicas =
-                stakes.stream().mapToInt(stake -> stake.terms().replicas()).reduce(1, Math::max);
-        this.keepers = neighbours.stream().filter(this::isKeeper).toList();
+        long rank = allReplicas.stream()
+                .mapToLong(epochReplicas -> epochReplicas.lease().fencingToken())
+                .max()
+                .orElseThrow();
+        this.latest = allReplicas.stream()
+                .filter(epochReplicas -> epochReplicas.lease().fencingToken() == rank)
+                .toList();
+        this.hasMaster = latest.stream().anyMatch(EpochReplicas::hasMaster);
+        this.replicas = allReplicas.stream()
+                .mapToInt(epochReplicas -> epochReplicas.lease().replicas())
+                .reduce(1, Math::max);
+        this.countedPeers = peers.stream().filter(this::isCounted).toList();
     }
 
     /** A copy is of no use where the job's master does not look, or where a deposed master could delete it. */
-    private boolean isKeeper(PeerReplicas worker) {
-        EpochReplicas stake = worker.stake(epoch.id());
+    private boolean isCounted(PeerReplicas worker) {
+        EpochReplicas epochReplicas = worker.replicasOf(epoch.id());
         return worker.stays
-                && stake != null
+                && epochReplicas != null
                 && (hasMaster
-                        ? stake.leased()
-                                && stake.terms().rank() == latest.get(0).terms().rank()
-                        : stake.terms().rank() >= own.terms().rank());
+                        ? epochReplicas.hasMaster()
+                                && epochReplicas.lease().fencingToken()
+                                        == latest.get(0).lease().fencingToken()
+                        : epochReplicas.lease().fencingToken() >= own.lease().fencingToken());
     }
 
     /** The committed partitions, but for those whose release this worker has missed. */
-    RoaringBitmap wanted() {
+    RoaringBitmap livePartitions() {
         RoaringBitmap wanted = inventory.committed().clone();
-        if (!own.leased()) {
+        if (!own.hasMaster()) {
             for (int partition : wanted.toArray()) {
-                if (latest.stream().anyMatch(stake -> !stake.terms().wanted().contains(partition))) {
+                if (latest.stream()
+                        .anyMatch(epochReplicas ->
+                                !epochReplicas.lease().livePartitions().contains(partition))) {
                     wanted.remove(partition);
                 }
             }
@@ -79,16 +86,16 @@ final class ReplicaStatus {
 
     /** Whether a master is in touch that has not yet seen every partition on a worker that stays. */
     boolean awaitsMaster() {
-        return own.leased() && !inventory.seenElsewhere().contains(own.committed());
+        return own.hasMaster() && !inventory.seenElsewhere().contains(own.committed());
     }
 
     boolean hasUnknownData() {
-        return epoch.hasUnreadableFolder();
+        return epoch.hasUnreadableDirectory();
     }
 
     List<PeerReplicas> holdersOf(int partition) {
         List<PeerReplicas> holders = new ArrayList<>();
-        for (PeerReplicas worker : keepers) {
+        for (PeerReplicas worker : countedPeers) {
             if (worker.hasCommitted(epoch.id(), partition)) {
                 holders.add(worker);
             }
@@ -98,16 +105,16 @@ final class ReplicaStatus {
 
     /** Where copies would count. Without a master that is anywhere, and best where readers look first. */
     List<PeerReplicas> targets() {
-        return (hasMaster ? keepers : neighbours)
+        return (hasMaster ? countedPeers : peers)
                 .stream()
-                        .filter(PeerReplicas::takesPartitions)
-                        .sorted(Comparator.comparing(this::isStranger)
+                        .filter(PeerReplicas::acceptsPartitions)
+                        .sorted(Comparator.comparing(this::lacksEpoch)
                                 .thenComparingLong(worker -> -worker.status.freeBytes()))
                         .limit(MAX_TARGETS)
                         .toList();
     }
 
-    boolean isStranger(PeerReplicas worker) {
-        return worker.stake(epoch.id()) == null;
+    boolean lacksEpoch(PeerReplicas worker) {
+        return worker.replicasOf(epoch.id()) == null;
     }
 }

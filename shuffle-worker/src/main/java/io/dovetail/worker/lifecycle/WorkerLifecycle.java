@@ -26,7 +26,7 @@ public final class WorkerLifecycle implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(WorkerLifecycle.class);
 
     /** For a step that others can hold up, and that is not worth staying for. */
-    private static final long COURTESY_MILLIS = 2_000;
+    private static final long OPTIONAL_STEP_MILLIS = 2_000;
 
     private static final long OPEN_WRITES_MILLIS = 10_000;
     private static final long LOOK_AGAIN_MILLIS = 100;
@@ -36,26 +36,26 @@ public final class WorkerLifecycle implements AutoCloseable {
     private static final long WARN_AFTER_MILLIS = 5_000;
     private static final long RETRY_MILLIS = 1_000;
 
-    private final WorkerContext service;
+    private final WorkerContext context;
     private final Loop loop;
     private final DrainFile file;
     private final Executor fileWriter;
     private final InstantSource clock;
     private final Duration restartWait;
     private final CompletableFuture<Void> mayExit = new CompletableFuture<>();
-    private volatile DrainStatus progress;
+    private volatile DrainStatus drainStatus;
     private volatile boolean stopping;
-    private volatile boolean awaitsCopies;
+    private volatile boolean awaitsReplicas;
     private volatile long followedAt;
 
     @SuppressWarnings("NullAway.Init") // Set by start.
-    private DrainContext surroundings;
+    private DrainContext drainContext;
 
-    private @Nullable DrainTask evacuation;
-    private CompletableFuture<?> reunion = CompletableFuture.completedFuture(null);
+    private @Nullable DrainTask drainTask;
+    private CompletableFuture<?> readiness = CompletableFuture.completedFuture(null);
     private long records;
     private Runnable cancelRetry = () -> {};
-    private boolean warnedOfObstacle;
+    private boolean warnedOfBlock;
     private boolean warnedOfDeadline;
 
     /**
@@ -64,72 +64,72 @@ public final class WorkerLifecycle implements AutoCloseable {
      * @param fileWriter runs one task at a time, in order
      */
     public WorkerLifecycle(
-            WorkerContext service,
+            WorkerContext context,
             List<Path> directories,
             Duration restartWait,
             Executor fileWriter,
             InstantSource clock)
             throws StartupException {
-        this.service = service;
-        this.loop = service.loop();
+        this.context = context;
+        this.loop = context.loop();
         this.file = new DrainFile(directories);
         this.fileWriter = fileWriter;
         this.clock = clock;
         this.restartWait = restartWait;
         DrainStatus stored = file.read();
         // A crash cut the deletion short, or a folder was added. Either way the data is looked at before it goes.
-        progress = stored.state() == WorkerState.DRAINED && service.stats().partitions() > 0
+        drainStatus = stored.state() == WorkerState.DRAINED && context.stats().partitions() > 0
                 ? DrainStatus.of(WorkerState.DRAINING, stored.startTime(), stored.deadline())
                 : stored;
-        awaitsCopies = progress.state() == WorkerState.SERVING
-                && !service.store().epochs().isEmpty();
+        awaitsReplicas = drainStatus.state() == WorkerState.SERVING
+                && !context.store().epochs().isEmpty();
         followedAt = loop.millis() - FOLLOWER_MILLIS;
         announce();
     }
 
     public void start(DrainContext around) {
         loop.execute(() -> {
-            surroundings = around;
-            if (progress.state() == WorkerState.DRAINING) {
+            drainContext = around;
+            if (drainStatus.state() == WorkerState.DRAINING) {
                 LOG.info("Going on with the drain that was cut off.");
-                evacuate();
-            } else if (progress.state() == WorkerState.DRAINED) {
-                LOG.warn("This worker is out of service: {}.", progress.describe());
-            } else if (awaitsCopies) {
-                awaitCopies();
+                startDrainTask();
+            } else if (drainStatus.state() == WorkerState.DRAINED) {
+                LOG.warn("This worker is out of service: {}.", drainStatus.describe());
+            } else if (awaitsReplicas) {
+                awaitReplicas();
             }
         });
     }
 
-    private void awaitCopies() {
-        reunion = new ReadinessCheck(service, surroundings).start();
-        loop.awaitAtMost(restartWait.toMillis(), reunion).thenRun(() -> {
-            if (!reunion.isDone() && !restartWait.isZero()) {
+    private void awaitReplicas() {
+        readiness = new ReadinessCheck(context, drainContext).start();
+        loop.awaitAtMost(restartWait.toMillis(), readiness).thenRun(() -> {
+            if (!readiness.isDone() && !restartWait.isZero()) {
                 LOG.warn("Some open writes still lack a copy after --restart-wait; ready all the same.");
             }
-            reunion.cancel(false);
-            awaitsCopies = false;
+            readiness.cancel(false);
+            awaitsReplicas = false;
         });
     }
 
-    public DrainStatus progress() {
-        return progress;
+    public DrainStatus drainStatus() {
+        return drainStatus;
     }
 
     /** For one who waits for the drain's end, and whom the worker then gives the time to see it. */
     public DrainStatus follow() {
         followedAt = loop.millis();
-        return progress;
+        return drainStatus;
     }
 
     /** Why the worker should not count as ready, or empty if it should. It names no job and no other worker. */
-    public String unreadiness() {
+    public String notReadyReason() {
         if (stopping) {
             return "it is stopping";
         }
-        return progress.state() == WorkerState.SERVING && awaitsCopies
+        return drainStatus.state() == WorkerState.SERVING && awaitsReplicas
                 ? "it has restarted, and open writes are getting their copies back"
-                : DrainStatus.headline(progress.describe());
+                : DrainStatus.headline(drainStatus.describe());
     }
 
     /** Completes when a drain that ran in this process has ended. */
@@ -140,18 +140,18 @@ public final class WorkerLifecycle implements AutoCloseable {
     /** Starts a drain, or gives a running one a new deadline. Completes once that is recorded. */
     public CompletableFuture<DrainStatus> drain(Optional<Duration> deadline) {
         return change(() -> {
-            if (progress.state() == WorkerState.DRAINED) {
-                return CompletableFuture.completedFuture(progress);
+            if (drainStatus.state() == WorkerState.DRAINED) {
+                return CompletableFuture.completedFuture(drainStatus);
             }
-            if (progress.state() == WorkerState.SERVING) {
-                LOG.info("Draining {} partitions.", service.stats().partitions());
-                progress = DrainStatus.of(WorkerState.DRAINING, clock.millis(), OptionalLong.empty());
+            if (drainStatus.state() == WorkerState.SERVING) {
+                LOG.info("Draining {} partitions.", context.stats().partitions());
+                drainStatus = DrainStatus.of(WorkerState.DRAINING, clock.millis(), OptionalLong.empty());
                 announce();
-                evacuate();
+                startDrainTask();
             }
-            deadline.ifPresent(time -> progress = progress.withDeadline(clock.millis() + time.toMillis()));
+            deadline.ifPresent(time -> drainStatus = drainStatus.withDeadline(clock.millis() + time.toMillis()));
             warnedOfDeadline &= deadline.isEmpty();
-            DrainStatus begun = progress;
+            DrainStatus begun = drainStatus;
             return record(begun).handle((done, failure) -> begun);
         });
     }
@@ -159,13 +159,13 @@ public final class WorkerLifecycle implements AutoCloseable {
     /** Puts the worker back in service. Fails if the folders still say otherwise. */
     public CompletableFuture<DrainStatus> cancel() {
         return change(() -> {
-            if (progress.state() != WorkerState.SERVING) {
+            if (drainStatus.state() != WorkerState.SERVING) {
                 LOG.info("Back in service.");
-                stopEvacuation();
-                progress = DrainStatus.SERVING;
+                stopDrainTask();
+                drainStatus = DrainStatus.SERVING;
                 announce();
             }
-            return record(progress).thenApply(done -> progress);
+            return record(drainStatus).thenApply(done -> drainStatus);
         });
     }
 
@@ -179,11 +179,11 @@ public final class WorkerLifecycle implements AutoCloseable {
     public CompletableFuture<Void> prepareToStop() {
         return loop.submit(() -> {
             halt();
-            if (progress.state() == WorkerState.DRAINED) {
-                return loop.awaitAtMost(COURTESY_MILLIS, surroundings.sayFarewell());
+            if (drainStatus.state() == WorkerState.DRAINED) {
+                return loop.awaitAtMost(OPTIONAL_STEP_MILLIS, drainContext.unregister());
             }
             long until = loop.millis() + OPEN_WRITES_MILLIS;
-            return loop.awaitAtMost(COURTESY_MILLIS, announce()).thenCompose(told -> awaitWriters(until));
+            return loop.awaitAtMost(OPTIONAL_STEP_MILLIS, announce()).thenCompose(told -> awaitWriters(until));
         });
     }
 
@@ -191,30 +191,30 @@ public final class WorkerLifecycle implements AutoCloseable {
     private CompletableFuture<Void> awaitWriters(long until) {
         return loop.delay(LOOK_AGAIN_MILLIS)
                 .thenCompose(nothing -> loop.millis() < until
-                                && service.store().epochs().stream().anyMatch(EpochCatalog::hasWriters)
+                                && context.store().epochs().stream().anyMatch(EpochCatalog::hasWriters)
                         ? awaitWriters(until)
                         : CompletableFuture.completedFuture(null));
     }
 
     private CompletableFuture<Void> announce() {
-        boolean restarts = stopping && progress.mayReturn(clock.millis());
-        service.store().disks().refuseNew(restarts ? "it is restarting" : refusal());
-        return service.announcer()
+        boolean restarts = stopping && drainStatus.mayReturn(clock.millis());
+        context.store().disks().refuseNew(restarts ? "it is restarting" : unavailableReason());
+        return context.stateNotifier()
                 .announce(
                         restarts
                                 ? new WorkerStateChanged(WorkerState.RESTARTING, restartWaitMillis())
-                                : new WorkerStateChanged(progress.state(), 0));
+                                : new WorkerStateChanged(drainStatus.state(), 0));
     }
 
     /** A drain's deadline is when the machine goes, so no job should wait beyond it. */
     private long restartWaitMillis() {
-        long untilDeadline = progress.deadline().orElse(Long.MAX_VALUE) - clock.millis();
+        long untilDeadline = drainStatus.deadline().orElse(Long.MAX_VALUE) - clock.millis();
         return Math.max(0, Math.min(restartWait.toMillis(), untilDeadline));
     }
 
     /** Every client can read this. */
-    private String refusal() {
-        return (service.keys().isEnabled() ? progress.discreet() : progress).describe();
+    private String unavailableReason() {
+        return (context.keys().isEnabled() ? drainStatus.redacted() : drainStatus).describe();
     }
 
     /** The future is that of the first try. Further ones follow until all folders have it, or a later record. */
@@ -250,12 +250,12 @@ public final class WorkerLifecycle implements AutoCloseable {
         });
     }
 
-    private void evacuate() {
+    private void startDrainTask() {
         // Until the first canvass, all that is here counts as left.
-        int partitions = service.stats().partitions();
-        onProgress(new DrainBacklog(partitions, service.stats().storedBytes(), partitions, 0, ""), 0);
+        int partitions = context.stats().partitions();
+        onProgress(new DrainBacklog(partitions, context.stats().storedBytes(), partitions, 0, ""), 0);
         warnedOfDeadline = false;
-        evacuation = new DrainTask(service, surroundings, new DrainTask.Listener() {
+        drainTask = new DrainTask(context, drainContext, new DrainTask.Listener() {
             @Override
             public void onProgress(DrainBacklog left, long movedBytes) {
                 WorkerLifecycle.this.onProgress(left, movedBytes);
@@ -266,38 +266,38 @@ public final class WorkerLifecycle implements AutoCloseable {
                 leave();
             }
         });
-        evacuation.start();
+        drainTask.start();
     }
 
     private void onProgress(DrainBacklog left, long movedBytes) {
         long now = clock.millis();
-        progress = progress.with(left, movedBytes, now);
-        service.store().disks().refuseNew(refusal());
-        boolean blocked = now - progress.blockedSince().orElse(now) >= WARN_AFTER_MILLIS;
-        if (blocked && !warnedOfObstacle) {
-            LOG.warn("The drain is held up, and goes on when it can: {}", left.obstacle());
+        drainStatus = drainStatus.with(left, movedBytes, now);
+        context.store().disks().refuseNew(unavailableReason());
+        boolean blocked = now - drainStatus.blockedSince().orElse(now) >= WARN_AFTER_MILLIS;
+        if (blocked && !warnedOfBlock) {
+            LOG.warn("The drain is held up, and goes on when it can: {}", left.blockedReason());
         }
-        warnedOfObstacle = blocked;
-        if (progress.isOverdue(now) && !warnedOfDeadline) {
+        warnedOfBlock = blocked;
+        if (drainStatus.isOverdue(now) && !warnedOfDeadline) {
             warnedOfDeadline = true;
             LOG.warn(
                     "The drain's deadline has passed, and {} partitions have no other copy yet. It goes on.",
-                    left.soleCopies());
+                    left.soleReplicas());
         }
     }
 
     /** Masters hear before the data goes, so that they do not take an empty report for a loss. */
     private void leave() {
-        DrainStatus drained = progress.drained();
+        DrainStatus drained = drainStatus.drained();
         CompletableFuture<Void> recorded = record(drained);
-        progress = drained;
+        drainStatus = drained;
         LOG.info("Drained, after copying {} bytes.", drained.movedBytes());
         CompletableFuture<Void> steps = loop.awaitAtMost(
-                COURTESY_MILLIS, CompletableFuture.allOf(announce(), recorded, surroundings.sayFarewell()));
+                OPTIONAL_STEP_MILLIS, CompletableFuture.allOf(announce(), recorded, drainContext.unregister()));
         steps = next(
                 steps,
                 drained,
-                () -> loop.awaitAtMost(DELETION_MILLIS, service.store().releaseAll()));
+                () -> loop.awaitAtMost(DELETION_MILLIS, context.store().releaseAll()));
         steps = next(steps, drained, () -> loop.delay(LINGER_MILLIS));
         steps = next(
                 steps, drained, () -> loop.delay(loop.millis() - followedAt < FOLLOWER_MILLIS ? FOLLOWER_MILLIS : 0));
@@ -310,21 +310,21 @@ public final class WorkerLifecycle implements AutoCloseable {
     /** Runs a step of leaving, unless the drain has been cancelled by then. */
     private CompletableFuture<Void> next(
             CompletableFuture<Void> before, DrainStatus drained, Supplier<CompletableFuture<Void>> step) {
-        return before.thenCompose(done -> progress.equals(drained) ? step.get() : before);
+        return before.thenCompose(done -> drainStatus.equals(drained) ? step.get() : before);
     }
 
-    private void stopEvacuation() {
-        if (evacuation != null) {
-            evacuation.stop();
-            evacuation = null;
+    private void stopDrainTask() {
+        if (drainTask != null) {
+            drainTask.stop();
+            drainTask = null;
         }
     }
 
     private void halt() {
         stopping = true;
         cancelRetry.run();
-        stopEvacuation();
-        reunion.cancel(false);
+        stopDrainTask();
+        readiness.cancel(false);
     }
 
     /** Stops all work without a word to anybody. */

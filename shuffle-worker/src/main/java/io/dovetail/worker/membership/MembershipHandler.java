@@ -24,25 +24,25 @@ import org.jspecify.annotations.Nullable;
 public final class MembershipHandler implements ControlRequestHandler, AutoCloseable {
     private static final long SAVE_RETRY_MILLIS = 1_000;
     /** A tenant that tells of workers, and the key by which its word is checked. */
-    private record Teller(Principal tenant, Principal witness) {}
+    private record Announcer(Principal tenant, Principal verifier) {}
 
     private final Keys keys;
     private final ShuffleClient client;
     private final boolean isOnLoopback;
-    private final PeerRegistry addresses;
-    private final Map<Teller, PeerVerifier> hearsay = new ConcurrentHashMap<>();
+    private final PeerRegistry peers;
+    private final Map<Announcer, PeerVerifier> verifiers = new ConcurrentHashMap<>();
     private final ExecutorService fileWriter = Threads.newPool("dovetail-membership", 1, Integer.MAX_VALUE);
     /** Reads the file {@code peers} in {@code home}. {@code client} reaches other workers. */
     public MembershipHandler(Path home, Keys keys, ShuffleClient client, boolean isOnLoopback, InstantSource clock) {
         this.keys = keys;
         this.client = client;
         this.isOnLoopback = isOnLoopback;
-        this.addresses = new PeerRegistry(home.resolve("peers"), fileWriter, clock);
-        client.loop().execute(new Ticker(client.loop(), SAVE_RETRY_MILLIS, addresses::saveIfDue)::start);
+        this.peers = new PeerRegistry(home.resolve("peers"), fileWriter, clock);
+        client.loop().execute(new Ticker(client.loop(), SAVE_RETRY_MILLIS, peers::saveIfDue)::start);
     }
 
-    public PeerRegistry addresses() {
-        return addresses;
+    public PeerRegistry peers() {
+        return peers;
     }
 
     @Override
@@ -50,26 +50,27 @@ public final class MembershipHandler implements ControlRequestHandler, AutoClose
         if (request instanceof AnnouncePeers announced) {
             learn(asker, announced.workers());
         } else if (request instanceof UnregisterWorker leaving && !asker.isTenant()) {
-            addresses.onFarewell(leaving.workerId());
+            peers.unregister(leaving.workerId());
         } else {
             return null;
         }
         return CompletableFuture.completedFuture(new Done());
     }
 
-    private void learn(Principal teller, List<KnownWorker> workers) {
-        if (teller.isTenant()) {
-            hearsay.computeIfAbsent(new Teller(teller, keys.witnessFor(teller)), this::hearsayOf)
-                    .tell(workers);
+    private void learn(Principal announcer, List<KnownWorker> workers) {
+        if (announcer.isTenant()) {
+            verifiers
+                    .computeIfAbsent(new Announcer(announcer, keys.verifierFor(announcer)), this::newVerifier)
+                    .verify(workers);
         } else {
-            workers.forEach(worker -> addresses.onSeen(worker.id(), worker.endpoint()));
+            workers.forEach(worker -> peers.onSeen(worker.id(), worker.endpoint()));
         }
     }
 
-    private PeerVerifier hearsayOf(Teller teller) {
+    private PeerVerifier newVerifier(Announcer announcer) {
         // By way of the tenant's client, so that a check shares no connection with a survey.
-        ShuffleClient tenants = keys.clientAs(client, teller.tenant);
-        return new PeerVerifier(keys.clientAs(tenants, teller.witness), addresses, isOnLoopback);
+        ShuffleClient tenants = keys.clientAs(client, announcer.tenant);
+        return new PeerVerifier(keys.clientAs(tenants, announcer.verifier), peers, isOnLoopback);
     }
 
     @Override

@@ -128,7 +128,7 @@ public final class PeerRegistry {
     }
 
     /** Forgets a drained worker, and does not take it back from those who have missed that. */
-    public synchronized void onFarewell(long id) {
+    public synchronized void unregister(long id) {
         long now = clock.millis();
         goneAt.values().removeIf(time -> now - time > FORGET_AFTER.toMillis());
         if (workers.remove(id) != null) {

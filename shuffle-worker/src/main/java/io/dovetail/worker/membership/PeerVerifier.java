@@ -34,7 +34,7 @@ public final class PeerVerifier {
     }
 
     /** For any thread. */
-    public void tell(List<KnownWorker> workers) {
+    public void verify(List<KnownWorker> workers) {
         List<KnownWorker> plausible = workers.stream()
                 .limit(PeerRegistry.MAX_WORKERS)
                 .filter(worker -> isPlausible(worker.endpoint()))

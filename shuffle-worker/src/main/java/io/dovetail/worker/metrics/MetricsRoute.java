@@ -19,9 +19,9 @@ import java.util.function.Supplier;
 public final class MetricsRoute {
     private MetricsRoute() {}
 
-    public static Route of(WorkerContext service, WorkerLifecycle duty) {
+    public static Route of(WorkerContext context, WorkerLifecycle lifecycle) {
         // Made at the first scrape, since loading the JVM's management classes would slow every start.
-        Supplier<PrometheusRegistry> registry = Suppliers.memoize(() -> registry(service, duty));
+        Supplier<PrometheusRegistry> registry = Suppliers.memoize(() -> registry(context, lifecycle));
         return Route.get("/metrics", request -> {
                     PrometheusTextFormatWriter format = PrometheusTextFormatWriter.create();
                     ByteArrayOutputStream text = new ByteArrayOutputStream();
@@ -31,9 +31,9 @@ public final class MetricsRoute {
                 .openTo(Access.MONITOR);
     }
 
-    private static PrometheusRegistry registry(WorkerContext service, WorkerLifecycle duty) {
+    private static PrometheusRegistry registry(WorkerContext context, WorkerLifecycle lifecycle) {
         PrometheusRegistry registry = new PrometheusRegistry();
-        registry.register(new WorkerMetrics(service, duty));
+        registry.register(new WorkerMetrics(context, lifecycle));
         JvmMemoryMetrics.builder().register(registry);
         JvmBufferPoolMetrics.builder().register(registry);
         JvmGarbageCollectorMetrics.builder().register(registry);

@@ -27,31 +27,31 @@ import java.util.function.ToLongFunction;
  * names a job: the number of series depends on the disks alone.
  */
 final class WorkerMetrics implements MultiCollector {
-    private final WorkerContext service;
+    private final WorkerContext context;
     private final PartitionStore store;
-    private final WorkerLifecycle duty;
+    private final WorkerLifecycle lifecycle;
     private final String version = BuildInfo.version();
 
-    WorkerMetrics(WorkerContext service, WorkerLifecycle duty) {
-        this.duty = duty;
-        this.service = service;
-        this.store = service.store();
+    WorkerMetrics(WorkerContext context, WorkerLifecycle lifecycle) {
+        this.lifecycle = lifecycle;
+        this.context = context;
+        this.store = context.store();
     }
 
     @Override
     public MetricSnapshots collect() {
-        WorkerStats stats = service.stats();
-        DrainStatus drain = duty.progress();
+        WorkerStats stats = context.stats();
+        DrainStatus drain = lifecycle.drainStatus();
         return MetricSnapshots.of(
                 GaugeSnapshot.builder()
                         .name("dovetail_worker_info")
                         .help("Always 1. Its labels give the version and the id in the worker's folder.")
-                        .dataPoint(point(1, Labels.of("version", version, "worker_id", Ids.format(service.workerId()))))
+                        .dataPoint(point(1, Labels.of("version", version, "worker_id", Ids.format(context.workerId()))))
                         .build(),
                 gauge(
                         "accepting",
                         "1 if the worker takes new partitions, else 0.",
-                        isClear(store.disks().obstacle())),
+                        isClear(store.disks().unavailableReason())),
                 gauge("draining", "1 while the worker drains, else 0.", drain.state() == WorkerState.DRAINING ? 1 : 0),
                 gauge("drained", "1 once it is drained, else 0.", drain.state() == WorkerState.DRAINED ? 1 : 0),
                 gauge(
@@ -77,19 +77,19 @@ final class WorkerMetrics implements MultiCollector {
                 gauge(
                         "connections",
                         "Connections to the data port.",
-                        service.seating().connections()),
+                        context.admission().connections()),
                 gauge(
                         "max_connections",
                         "How many authenticated ones it takes.",
-                        service.seating().limits().connections()),
+                        context.admission().limits().connections()),
                 gauge(
                         "client_heap_bytes",
                         "Heap held for clients' messages and streams.",
-                        service.seating().heldBytes()),
+                        context.admission().heldBytes()),
                 counter(
                         "limit_refusals",
                         "Requests refused and connections closed at a limit on clients.",
-                        service.seating().refusals()),
+                        context.admission().refusals()),
                 gauge("open_streams", "Writes and reads in progress.", stats.openStreams()),
                 gauge("open_files", "Data and index files that are open.", stats.openFiles()),
                 gauge(
@@ -104,7 +104,10 @@ final class WorkerMetrics implements MultiCollector {
                 counter("expired_partitions", "Partitions deleted because a lease ran out.", store.expiredPartitions()),
                 perDisk("capacity_bytes", "The size of the folder's file system.", DiskInfo::capacityBytes),
                 perDisk("free_bytes", "Free space beyond the worker's reserve.", DiskInfo::freeBytes),
-                perDisk("accepting", "1 if the disk takes new partitions, else 0.", disk -> isClear(disk.obstacle())));
+                perDisk(
+                        "accepting",
+                        "1 if the disk takes new partitions, else 0.",
+                        disk -> isClear(disk.unavailableReason())));
     }
 
     private long unclaimedBytes() {
@@ -115,8 +118,8 @@ final class WorkerMetrics implements MultiCollector {
                 .sum();
     }
 
-    private static long isClear(String obstacle) {
-        return obstacle.isEmpty() ? 1 : 0;
+    private static long isClear(String unavailableReason) {
+        return unavailableReason.isEmpty() ? 1 : 0;
     }
 
     private MetricSnapshot perDisk(String name, String help, ToLongFunction<DiskInfo> figure) {

@@ -4,7 +4,7 @@ import com.google.common.collect.Iterators;
 import io.dovetail.api.Failures;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.net.Loop;
-import io.dovetail.api.wire.ControlMessages.CopyOrder;
+import io.dovetail.api.wire.LeaseMessages.CopyOrder;
 import io.dovetail.worker.auth.Keys;
 import io.dovetail.worker.common.LogThrottle;
 import io.dovetail.worker.store.EpochCatalog;

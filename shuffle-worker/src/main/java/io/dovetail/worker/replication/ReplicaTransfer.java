@@ -36,7 +36,7 @@ public final class ReplicaTransfer {
     public ReplicaTransfer(PartitionStore store, ShuffleClient client, CopyTask task) {
         this.store = store;
         this.partition = task.partition();
-        long leaseMillis = task.epoch().terms().leaseMillis();
+        long leaseMillis = task.epoch().leaseState().leaseMillis();
         JobDescriptor job =
                 new JobDescriptor(partition.epoch(), 1, Codec.NONE, leaseMillis, WAIT_MILLIS, List.of(), List.of());
         this.writer = new PartitionWriter(client, job, partition.spec(), List.of(task.target()));

@@ -26,22 +26,22 @@ import java.util.concurrent.TimeoutException;
 /** {@code /drain}, which is about the one worker that is asked. */
 public final class DrainRoutes {
     private static final Duration MAX_DEADLINE = Duration.ofDays(365);
-    private static final Duration PATIENCE = Duration.ofSeconds(15);
+    private static final Duration TIMEOUT = Duration.ofSeconds(15);
 
-    private final WorkerLifecycle duty;
+    private final WorkerLifecycle lifecycle;
     private final InstantSource clock;
 
-    private DrainRoutes(WorkerLifecycle duty, InstantSource clock) {
-        this.duty = duty;
+    private DrainRoutes(WorkerLifecycle lifecycle, InstantSource clock) {
+        this.lifecycle = lifecycle;
         this.clock = clock;
     }
 
-    public static List<Route> of(WorkerLifecycle duty, InstantSource clock) {
-        DrainRoutes routes = new DrainRoutes(duty, clock);
+    public static List<Route> of(WorkerLifecycle lifecycle, InstantSource clock) {
+        DrainRoutes routes = new DrainRoutes(lifecycle, clock);
         return List.of(
-                Route.get("/drain", request -> routes.show(200, duty.follow())),
+                Route.get("/drain", request -> routes.show(200, lifecycle.follow())),
                 Route.post("/drain", routes::drain),
-                Route.delete("/drain", request -> routes.await(duty.cancel())));
+                Route.delete("/drain", request -> routes.await(lifecycle.cancel())));
     }
 
     private Response drain(Request request) {
@@ -54,12 +54,12 @@ public final class DrainRoutes {
         if (deadline.filter(time -> time.compareTo(MAX_DEADLINE) > 0).isPresent()) {
             return Response.error(400, "The deadline is wrong: it counts from now, and is limited to 365 days.");
         }
-        return await(duty.drain(deadline));
+        return await(lifecycle.drain(deadline));
     }
 
     private Response await(CompletableFuture<DrainStatus> change) {
         try {
-            DrainStatus progress = requireNonNull(Uninterruptibles.getUninterruptibly(change, PATIENCE));
+            DrainStatus progress = requireNonNull(Uninterruptibles.getUninterruptibly(change, TIMEOUT));
             return show(progress.state() == WorkerState.DRAINING ? 202 : 200, progress);
         } catch (ExecutionException e) {
             return Response.error(
@@ -81,10 +81,10 @@ public final class DrainRoutes {
                     .put("overdue", progress.isOverdue(now))
                     .put("partitions-left", left.partitions())
                     .put("bytes-left", left.bytes())
-                    .put("sole-copies", left.soleCopies())
+                    .put("sole-copies", left.soleReplicas())
                     .put("open-writes", left.openWrites())
                     .put("bytes-moved", progress.movedBytes())
-                    .put("obstacle", left.obstacle());
+                    .put("obstacle", left.blockedReason());
             progress.deadline().ifPresent(time -> json.put("deadline", time));
             progress.blockedSince().ifPresent(time -> json.put("blocked-since", time));
         }

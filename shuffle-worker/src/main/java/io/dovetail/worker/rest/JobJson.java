@@ -16,9 +16,9 @@ final class JobJson {
     private final ToLongFunction<JobSummary> storedBytes;
     private final long now;
 
-    JobJson(ClusterView service) {
-        this.storedBytes = service.storedBytes();
-        this.now = service.time();
+    JobJson(ClusterView context) {
+        this.storedBytes = context.storedBytes();
+        this.now = context.time();
     }
 
     ObjectNode summary(JobSummary job) {

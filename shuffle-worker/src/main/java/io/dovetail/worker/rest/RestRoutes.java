@@ -15,7 +15,7 @@ import io.dovetail.api.history.JobSummary;
 import io.dovetail.api.history.StoredJob;
 import io.dovetail.api.net.FanOut;
 import io.dovetail.api.wire.ClusterMessages.Release;
-import io.dovetail.api.wire.ClusterMessages.Released;
+import io.dovetail.api.wire.ClusterMessages.ReleaseResponse;
 import io.dovetail.api.wire.ControlRequest;
 import io.dovetail.api.wire.HistoryMessages.GetJob;
 import io.dovetail.api.wire.HistoryMessages.GetSnapshot;
@@ -65,20 +65,20 @@ public final class RestRoutes {
     }
 
     /** The run that a request names, and the others with its job id. */
-    private record Choice(ClusterQuery visit, StoredJob run, List<JobSummary> others) {
+    private record SelectedRun(ClusterQuery query, StoredJob run, List<JobSummary> others) {
         Optional<String> owner() {
             return Optional.of(run.summary().tenant());
         }
     }
 
-    private final Function<Principal, CompletableFuture<ClusterQuery>> inquiries;
+    private final Function<Principal, CompletableFuture<ClusterQuery>> queries;
 
-    private RestRoutes(Function<Principal, CompletableFuture<ClusterQuery>> inquiries) {
-        this.inquiries = inquiries;
+    private RestRoutes(Function<Principal, CompletableFuture<ClusterQuery>> queries) {
+        this.queries = queries;
     }
 
-    public static List<Route> routes(Function<Principal, CompletableFuture<ClusterQuery>> inquiries) {
-        RestRoutes api = new RestRoutes(inquiries);
+    public static List<Route> routes(Function<Principal, CompletableFuture<ClusterQuery>> queries) {
+        RestRoutes api = new RestRoutes(queries);
         return Stream.of(
                         Route.get(
                                 "/openapi.yaml",
@@ -90,16 +90,16 @@ public final class RestRoutes {
                         Route.get(
                                 "/overview",
                                 json(given ->
-                                        ServiceJson.overview(api.visit(given).view()))),
+                                        ServiceJson.overview(api.query(given).view()))),
                         Route.get(
                                 "/workers",
                                 json(given ->
-                                        ServiceJson.workers(api.visit(given).view()))),
+                                        ServiceJson.workers(api.query(given).view()))),
                         Route.get("/jobs/overview", json(api::jobs)),
                         Route.get("/jobs/{jobid}", json(api::job)),
                         Route.get(
                                 "/jobs/{jobid}/snapshots",
-                                json(given -> SnapshotJson.history(recall(api.choose(given))))),
+                                json(given -> SnapshotJson.history(fetchRecord(api.choose(given))))),
                         Route.get("/jobs/{jobid}/snapshots/details/latest", json(api::latestSnapshot)),
                         Route.get("/jobs/{jobid}/snapshots/details/{id}", json(api::snapshot)),
                         Route.post("/jobs/{jobid}/release", json(api::release)))
@@ -121,8 +121,8 @@ public final class RestRoutes {
         Predicate<JobSummary> filter = parameters.jobFilter();
         int offset = parameters.number("offset", 0, 0, Integer.MAX_VALUE);
         int limit = parameters.number("limit", DEFAULT_PAGE, 1, MAX_PAGE);
-        ClusterView service = visit(parameters).view();
-        List<JobSummary> matching = service.runs().stream()
+        ClusterView context = query(parameters).view();
+        List<JobSummary> matching = context.runs().stream()
                 .map(StoredJob::summary)
                 .filter(filter)
                 .sorted(Comparator.<JobSummary, Boolean>comparing(
@@ -134,22 +134,22 @@ public final class RestRoutes {
                 .addAll(matching.stream()
                         .skip(offset)
                         .limit(limit)
-                        .map(new JobJson(service)::summary)
+                        .map(new JobJson(context)::summary)
                         .toList());
         return json.put("total", matching.size())
                 .put("offset", offset)
                 .put("limit", limit)
-                .put("workers-unreachable", service.unreachable());
+                .put("workers-unreachable", context.unreachable());
     }
 
     private ObjectNode job(Parameters parameters) throws ApiException {
-        Choice choice = choose(parameters);
-        return new JobJson(choice.visit.view()).details(recall(choice), choice.others);
+        SelectedRun choice = choose(parameters);
+        return new JobJson(choice.query.view()).details(fetchRecord(choice), choice.others);
     }
 
     private ObjectNode latestSnapshot(Parameters parameters) throws ApiException {
         Optional<String> status = parameters.choice("status", SnapshotJson.COMPLETED, SnapshotJson.FAILED);
-        Choice choice = choose(parameters);
+        SelectedRun choice = choose(parameters);
         return oneSnapshot(
                 choice,
                 new GetSnapshot(
@@ -163,15 +163,15 @@ public final class RestRoutes {
 
     private ObjectNode snapshot(Parameters parameters) throws ApiException {
         long id = parameters.snapshotId();
-        Choice choice = choose(parameters);
+        SelectedRun choice = choose(parameters);
         return oneSnapshot(
                 choice,
                 new GetSnapshot(choice.run.summary().run(), id, true, true, choice.owner()),
                 "no snapshot " + id + " in its history");
     }
 
-    private static ObjectNode oneSnapshot(Choice choice, GetSnapshot request, String lack) throws ApiException {
-        JobRecord job = recall(choice, request);
+    private static ObjectNode oneSnapshot(SelectedRun choice, GetSnapshot request, String lack) throws ApiException {
+        JobRecord job = fetchRecord(choice, request);
         return job.snapshots().history().stream()
                 .findFirst()
                 .map(snapshot -> SnapshotJson.details(job, snapshot))
@@ -180,7 +180,7 @@ public final class RestRoutes {
 
     private ObjectNode release(Parameters parameters) throws ApiException {
         boolean force = parameters.choice("force", "true", "false").equals(Optional.of("true"));
-        Choice choice = choose(parameters);
+        SelectedRun choice = choose(parameters);
         JobSummary job = choice.run.summary();
         if (parameters.run().isEmpty() && !choice.others.isEmpty()) {
             String runs = Stream.concat(Stream.of(job), choice.others.stream())
@@ -190,8 +190,8 @@ public final class RestRoutes {
                     409, "Several runs have the job id " + job.jobId() + "; name one as run: " + runs + ".");
         }
         checkOneTenant(choice);
-        ClusterView service = choice.visit.view();
-        boolean isAlive = !job.state().hasEnded() && service.time() - choice.run.heardAt() < Release.ALIVE_MILLIS;
+        ClusterView context = choice.query.view();
+        boolean isAlive = !job.state().hasEnded() && context.time() - choice.run.heardAt() < Release.ALIVE_MILLIS;
         if (!force && (isAlive || isInUse(choice))) {
             throw stillRunning(job, "");
         }
@@ -200,22 +200,24 @@ public final class RestRoutes {
                 job.jobId(),
                 Ids.format(job.run()),
                 parameters.caller());
-        FanOut<WorkerView, Released> all =
+        FanOut<WorkerView, ReleaseResponse> all =
                 askAll(choice, !isAlive, force ? Release.Mode.FORCE : Release.Mode.UNLESS_IN_USE);
         ObjectNode json =
                 JsonNodeFactory.instance.objectNode().put("jid", job.jobId()).put("run", Ids.format(job.run()));
         ArrayNode unreachable = json.putArray("unreachable");
-        service.workers().stream()
+        context.workers().stream()
                 .filter(all.failures()::containsKey)
                 .forEach(worker -> unreachable.add(worker.address()));
-        long bytes = all.answers().values().stream().mapToLong(Released::bytes).sum();
-        if (all.answers().values().stream().anyMatch(Released::inUse)) {
+        long bytes = all.answers().values().stream()
+                .mapToLong(ReleaseResponse::bytes)
+                .sum();
+        if (all.answers().values().stream().anyMatch(ReleaseResponse::inUse)) {
             throw stillRunning(job, " Other workers had already deleted " + bytes + " bytes.");
         }
         return json.put("released-bytes", bytes);
     }
 
-    private static void checkOneTenant(Choice choice) throws ApiException {
+    private static void checkOneTenant(SelectedRun choice) throws ApiException {
         JobSummary job = choice.run.summary();
         Set<String> tenants = new TreeSet<>(Set.of(job.tenant()));
         choice.others.stream().filter(other -> other.run() == job.run()).forEach(other -> tenants.add(other.tenant()));
@@ -228,18 +230,18 @@ public final class RestRoutes {
     }
 
     /** A record goes stale if its keepers fail, so the leases on the data decide, before any worker deletes. */
-    private static boolean isInUse(Choice choice) throws ApiException {
+    private static boolean isInUse(SelectedRun choice) throws ApiException {
         // A worker that is silent now checks for itself when it is asked to delete.
         return askAll(choice, false, Release.Mode.CHECK).answers().values().stream()
-                .anyMatch(Released::inUse);
+                .anyMatch(ReleaseResponse::inUse);
     }
 
-    private static FanOut<WorkerView, Released> askAll(Choice choice, boolean abandoned, Release.Mode mode)
+    private static FanOut<WorkerView, ReleaseResponse> askAll(SelectedRun choice, boolean abandoned, Release.Mode mode)
             throws ApiException {
         JobSummary job = choice.run.summary();
         Release release = new Release(job.run(), job.epochs(), abandoned, mode, choice.owner());
-        return waitFor(
-                FanOut.ask(choice.visit.view().workers(), worker -> choice.visit.ask(worker, release, Released.class)));
+        return waitFor(FanOut.ask(
+                choice.query.view().workers(), worker -> choice.query.ask(worker, release, ReleaseResponse.class)));
     }
 
     private static ApiException stillRunning(JobSummary job, String note) {
@@ -251,12 +253,12 @@ public final class RestRoutes {
                         + " the data again." + note);
     }
 
-    private Choice choose(Parameters parameters) throws ApiException {
+    private SelectedRun choose(Parameters parameters) throws ApiException {
         String jobId = parameters.jobId();
         OptionalLong wanted = parameters.run();
         Optional<String> tenant = parameters.tenant();
-        ClusterQuery visit = visit(parameters);
-        List<StoredJob> runs = visit.view().runsOf(jobId).stream()
+        ClusterQuery query = query(parameters);
+        List<StoredJob> runs = query.view().runsOf(jobId).stream()
                 .filter(each -> tenant.isEmpty() || each.summary().tenant().equals(tenant.get()))
                 .sorted(Comparator.comparing(StoredJob::summary, LATEST_FIRST))
                 .toList();
@@ -268,35 +270,35 @@ public final class RestRoutes {
                                 ? "Job " + jobId
                                         + " is unknown: it wrote nothing to Dovetail, or its record has expired."
                                 : "Job " + jobId + " has no run " + Ids.format(wanted.orElseThrow()) + ".",
-                        visit.view()));
+                        query.view()));
         List<JobSummary> others = runs.stream()
                 .filter(each -> !each.equals(run))
                 .map(StoredJob::summary)
                 .limit(MAX_OTHER_RUNS)
                 .toList();
-        return new Choice(visit, run, others);
+        return new SelectedRun(query, run, others);
     }
 
-    private static ApiException notFound(String message, ClusterView service) {
-        long silent = service.unreachable();
+    private static ApiException notFound(String message, ClusterView context) {
+        long silent = context.unreachable();
         return new ApiException(
                 404,
                 silent == 0 ? message : message + " Workers that did not answer, and may know it: " + silent + ".");
     }
 
-    private static JobRecord recall(Choice choice) throws ApiException {
-        return recall(choice, new GetJob(choice.run.summary().run(), choice.owner()));
+    private static JobRecord fetchRecord(SelectedRun choice) throws ApiException {
+        return fetchRecord(choice, new GetJob(choice.run.summary().run(), choice.owner()));
     }
 
-    private static JobRecord recall(Choice choice, ControlRequest request) throws ApiException {
+    private static JobRecord fetchRecord(SelectedRun choice, ControlRequest request) throws ApiException {
         JobSummary job = choice.run.summary();
-        return waitFor(choice.visit.recall(job, request))
+        return waitFor(choice.query.fetchRecord(job, request))
                 .orElseThrow(() -> new ApiException(
                         503, "No worker that keeps the record of job " + job.jobId() + " can give it now."));
     }
 
-    private ClusterQuery visit(Parameters parameters) throws ApiException {
-        return waitFor(inquiries.apply(parameters.caller()));
+    private ClusterQuery query(Parameters parameters) throws ApiException {
+        return waitFor(queries.apply(parameters.caller()));
     }
 
     private static <T> T waitFor(CompletableFuture<T> answer) throws ApiException {

@@ -17,18 +17,18 @@ import java.util.function.ToLongFunction;
 final class ServiceJson {
     private ServiceJson() {}
 
-    static ObjectNode overview(ClusterView service) {
-        List<WorkerInfo> facts = service.facts();
+    static ObjectNode overview(ClusterView context) {
+        List<WorkerInfo> info = context.workerInfos();
         Multiset<JobState> states = EnumMultiset.create(JobState.class);
-        service.runs().forEach(listing -> states.add(listing.summary().state()));
+        context.runs().forEach(storedJob -> states.add(storedJob.summary().state()));
         return JsonNodeFactory.instance
                 .objectNode()
-                .put("workers", service.workers().size())
-                .put("workers-unreachable", service.unreachable())
-                .put("capacity-bytes", sum(facts, WorkerInfo::capacityBytes))
-                .put("free-bytes", sum(facts, WorkerInfo::freeBytes))
-                .put("stored-bytes", sum(facts, WorkerInfo::totalStoredBytes))
-                .put("partitions", sum(facts, WorkerInfo::partitions))
+                .put("workers", context.workers().size())
+                .put("workers-unreachable", context.unreachable())
+                .put("capacity-bytes", sum(info, WorkerInfo::capacityBytes))
+                .put("free-bytes", sum(info, WorkerInfo::freeBytes))
+                .put("stored-bytes", sum(info, WorkerInfo::totalStoredBytes))
+                .put("partitions", sum(info, WorkerInfo::partitions))
                 .put("jobs-running", states.count(JobState.RUNNING))
                 .put("jobs-finished", states.count(JobState.FINISHED))
                 .put("jobs-failed", states.count(JobState.FAILED))
@@ -41,10 +41,10 @@ final class ServiceJson {
         return workers.stream().mapToLong(figure).sum();
     }
 
-    static ObjectNode workers(ClusterView service) {
+    static ObjectNode workers(ClusterView context) {
         ObjectNode json = JsonNodeFactory.instance.objectNode();
         ArrayNode workers = json.putArray("workers");
-        service.workers().forEach(worker -> describe(worker, workers.addObject()));
+        context.workers().forEach(worker -> describe(worker, workers.addObject()));
         return json;
     }
 
@@ -55,30 +55,30 @@ final class ServiceJson {
             json.put("name", worker.endpoint().name());
         }
         worker.lastSeen().ifPresent(time -> json.put("last-seen", time));
-        WorkerInfo facts = worker.facts();
-        if (facts == null) {
+        WorkerInfo info = worker.info();
+        if (info == null) {
             json.put("error", worker.error());
             return;
         }
-        json.put("zone", facts.site().zone());
-        facts.site().advertised().ifPresent(address -> json.put("advertised", address.toString()));
-        ArrayNode disks = json.put("http-port", facts.httpPort())
-                .put("timestamp", facts.time())
-                .put("start-time", facts.startTime())
-                .put("obstacle", facts.obstacle())
-                .put("capacity-bytes", facts.capacityBytes())
-                .put("free-bytes", facts.freeBytes())
-                .put("stored-bytes", facts.totalStoredBytes())
-                .put("bytes-written", facts.bytesWritten())
-                .put("bytes-read", facts.bytesRead())
-                .put("partitions", facts.partitions())
-                .put("open-streams", facts.openStreams())
+        json.put("zone", info.location().zone());
+        info.location().advertised().ifPresent(address -> json.put("advertised", address.toString()));
+        ArrayNode disks = json.put("http-port", info.httpPort())
+                .put("timestamp", info.time())
+                .put("start-time", info.startTime())
+                .put("obstacle", info.unavailableReason())
+                .put("capacity-bytes", info.capacityBytes())
+                .put("free-bytes", info.freeBytes())
+                .put("stored-bytes", info.totalStoredBytes())
+                .put("bytes-written", info.bytesWritten())
+                .put("bytes-read", info.bytesRead())
+                .put("partitions", info.partitions())
+                .put("open-streams", info.openStreams())
                 .putArray("disks");
-        facts.disks()
+        info.disks()
                 .forEach(disk -> disks.addObject()
                         .put("path", disk.path())
                         .put("capacity-bytes", disk.capacityBytes())
                         .put("free-bytes", disk.freeBytes())
-                        .put("obstacle", disk.obstacle()));
+                        .put("obstacle", disk.unavailableReason()));
     }
 }

@@ -37,7 +37,7 @@ public final class AdmissionController {
 
     private record ShareKey(MemoryPool pool, String tenant) {}
 
-    private record Holder(ConnectionAccount seat, long bytes, boolean isStalled) {}
+    private record Holder(ConnectionAccount account, long bytes, boolean isStalled) {}
 
     private final ClientLimits limits;
     private final AtomicLong heldBytes = new AtomicLong();
@@ -49,7 +49,7 @@ public final class AdmissionController {
     private volatile long leavingBytes;
 
     // Guarded by this, and each in the order of arrival.
-    private final Set<ConnectionAccount> strangers = new LinkedHashSet<>();
+    private final Set<ConnectionAccount> unauthenticated = new LinkedHashSet<>();
     private final SetMultimap<String, ConnectionAccount> admitted = LinkedHashMultimap.create();
 
     AdmissionController(ClientLimits limits) {
@@ -61,7 +61,7 @@ public final class AdmissionController {
     }
 
     public synchronized int connections() {
-        return strangers.size() + admitted.size();
+        return unauthenticated.size() + admitted.size();
     }
 
     /**
@@ -93,7 +93,7 @@ public final class AdmissionController {
         return new RefusedException(Reason.INVALID, why);
     }
 
-    RefusedException noRoom() {
+    RefusedException outOfMemory() {
         refusals.increment();
         return new RefusedException(
                 Reason.BUSY,
@@ -102,44 +102,44 @@ public final class AdmissionController {
     }
 
     /** A real client authenticates in milliseconds, so those that never do cannot keep it out. */
-    synchronized ConnectionAccount arrive(Loop loop, Consumer<ErrorResponse> hangUp) {
-        if (strangers.size() >= limits.strangers()) {
-            ConnectionAccount oldest = strangers.iterator().next();
-            strangers.remove(oldest);
-            oldest.dismiss("at most " + limits.strangers() + " connections may wait to authenticate");
+    synchronized ConnectionAccount onConnected(Loop loop, Consumer<ErrorResponse> close) {
+        if (unauthenticated.size() >= limits.unauthenticated()) {
+            ConnectionAccount oldest = unauthenticated.iterator().next();
+            unauthenticated.remove(oldest);
+            oldest.evict("at most " + limits.unauthenticated() + " connections may wait to authenticate");
         }
-        ConnectionAccount seat = new ConnectionAccount(this, loop, hangUp);
-        strangers.add(seat);
-        return seat;
+        ConnectionAccount account = new ConnectionAccount(this, loop, close);
+        unauthenticated.add(account);
+        return account;
     }
 
-    synchronized void admit(ConnectionAccount seat, String tenant) throws RefusedException {
+    synchronized void admit(ConnectionAccount account, String tenant) throws RefusedException {
         if (admitted.size() >= limits.connections()) {
             String why = "the worker is at its limit of " + limits.connections()
                     + " connections; add workers, or give them more heap and file descriptors";
-            ConnectionAccount spare = spareSeatFor(tenant).orElseThrow(() -> refusal(why));
+            ConnectionAccount spare = connectionToEvictFor(tenant).orElseThrow(() -> refusal(why));
             admitted.values().remove(spare);
-            spare.dismiss(why);
+            spare.evict(why);
         }
-        strangers.remove(seat);
-        admitted.put(tenant, seat);
+        unauthenticated.remove(account);
+        admitted.put(tenant, account);
     }
 
-    private Optional<ConnectionAccount> spareSeatFor(String tenant) {
+    private Optional<ConnectionAccount> connectionToEvictFor(String tenant) {
         Comparator<ConnectionAccount> byIdleness = Comparator.comparingInt(ConnectionAccount::idleSeconds);
         return admitted.values().stream()
                 .max(byIdleness)
-                .filter(seat -> seat.idleSeconds() >= IDLE_SECONDS)
+                .filter(account -> account.idleSeconds() >= IDLE_SECONDS)
                 .or(() -> admitted.asMap().values().stream()
                         .max(Comparator.comparingInt(Collection::size))
                         .filter(most -> most.size() > admitted.get(tenant).size() + 1)
                         .flatMap(most -> most.stream().max(byIdleness)));
     }
 
-    synchronized void leave(ConnectionAccount seat) {
-        strangers.remove(seat);
-        admitted.remove(seat.tenant(), seat);
-        if (seat.isDismissed()) {
+    synchronized void onClosed(ConnectionAccount account) {
+        unauthenticated.remove(account);
+        admitted.remove(account.tenant(), account);
+        if (account.isEvicted()) {
             leavingBytes = 0;
         }
     }
@@ -148,9 +148,9 @@ public final class AdmissionController {
         return shares.computeIfAbsent(new ShareKey(pool, tenant), key -> MemoryQuota.Shares.of(pool, tenant));
     }
 
-    boolean tryTake(ConnectionAccount seat, long bytes, boolean mayDismiss) {
+    boolean tryTake(ConnectionAccount account, long bytes, boolean mayEvict) {
         long total = heldBytes.addAndGet(bytes);
-        boolean fits = total <= limits.heapBytes() + leavingBytes || (mayDismiss && makeRoom(seat, bytes));
+        boolean fits = total <= limits.heapBytes() + leavingBytes || (mayEvict && evictFor(account, bytes));
         if (fits && total <= ceiling()) {
             return true;
         }
@@ -173,27 +173,27 @@ public final class AdmissionController {
     }
 
     /** Returns whether all fits once the connections that were dismissed have closed. */
-    private synchronized boolean makeRoom(ConnectionAccount asker, long wanted) {
+    private synchronized boolean evictFor(ConnectionAccount asker, long wanted) {
         long over = heldBytes.get() - limits.heapBytes();
         long excess = over;
         Map<String, Long> byTenant = new HashMap<>();
         List<Holder> holders = new ArrayList<>();
         for (Map.Entry<String, ConnectionAccount> entry : admitted.entries()) {
-            ConnectionAccount seat = entry.getValue();
-            long bytes = seat.heldBytes();
-            if (seat.isDismissed()) {
+            ConnectionAccount account = entry.getValue();
+            long bytes = account.heldBytes();
+            if (account.isEvicted()) {
                 excess -= bytes;
             } else if (bytes > 0) {
                 byTenant.merge(entry.getKey(), bytes, Long::sum);
-                holders.add(new Holder(seat, bytes, seat.slowSeconds() >= STALLED_SECONDS));
+                holders.add(new Holder(account, bytes, account.slowSeconds() >= STALLED_SECONDS));
             }
         }
         long greedy = Math.max(limits.heapBytes() / GREEDY_PART, asker.heldBytes() + wanted);
         long askersTenant = byTenant.getOrDefault(asker.tenant(), 0L) + wanted;
-        holders.removeIf(holder -> holder.seat.equals(asker)
+        holders.removeIf(holder -> holder.account.equals(asker)
                 || !(holder.isStalled
                         || holder.bytes > greedy
-                        || byTenant.getOrDefault(holder.seat.tenant(), 0L) > 2 * askersTenant));
+                        || byTenant.getOrDefault(holder.account.tenant(), 0L) > 2 * askersTenant));
         if (holders.stream().mapToLong(Holder::bytes).sum() < excess) {
             return false;
         }
@@ -202,7 +202,7 @@ public final class AdmissionController {
                 .reversed());
         for (int i = 0; excess > 0; i++) {
             Holder holder = holders.get(i);
-            holder.seat.dismiss("the worker is short of memory, and this connection "
+            holder.account.evict("the worker is short of memory, and this connection "
                     + (holder.isStalled ? "has stalled" : "holds more than its share"));
             excess -= holder.bytes;
         }

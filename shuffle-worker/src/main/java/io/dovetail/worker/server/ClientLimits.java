@@ -8,10 +8,10 @@ import java.lang.management.ManagementFactory;
  * What all clients of the data port may have together.
  *
  * @param connections those that have authenticated
- * @param strangers connections that have not yet
+ * @param unauthenticated connections that have not yet
  * @param heapBytes for messages on their way in and out, and for open streams
  */
-public record ClientLimits(int connections, int strangers, long heapBytes) {
+public record ClientLimits(int connections, int unauthenticated, long heapBytes) {
     private static final long HEAP_PER_CONNECTION = 16 * 1024;
 
     /** For data files, HTTP, other workers and the JVM. */

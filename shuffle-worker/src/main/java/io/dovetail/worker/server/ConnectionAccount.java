@@ -32,17 +32,17 @@ final class ConnectionAccount implements MemoryAccounting {
     private static final int ALWAYS_UNSENT_BYTES = 2048;
 
     /** How long a client may sit on a disk's memory that others wait for. */
-    private static final int PATIENCE_SECONDS = 5;
+    private static final int STALL_TIMEOUT_SECONDS = 5;
 
-    private static final int NEWCOMERS_PATIENCE_SECONDS = 2;
+    private static final int NEW_CLIENT_STALL_TIMEOUT_SECONDS = 2;
 
-    private final AdmissionController seating;
+    private final AdmissionController admission;
     private final Loop loop;
-    private final Consumer<ErrorResponse> hangUp;
-    private final Map<MemoryPool, MemoryQuota> allowances = new HashMap<>(2);
+    private final Consumer<ErrorResponse> close;
+    private final Map<MemoryPool, MemoryQuota> quotas = new HashMap<>(2);
     private final StallDetector inbound = new StallDetector();
     private final StallDetector outbound = new StallDetector();
-    private int strangerSeconds;
+    private int unauthenticatedSeconds;
     private int incomingLength;
     private long incomingBytes;
     private boolean incomingIsHeartbeat;
@@ -60,24 +60,24 @@ final class ConnectionAccount implements MemoryAccounting {
     private volatile long heldBytes;
     private volatile int slowSeconds;
     private volatile int idleSeconds;
-    private volatile boolean proven;
-    private volatile boolean dismissed;
+    private volatile boolean hasMovedData;
+    private volatile boolean evicted;
 
-    ConnectionAccount(AdmissionController seating, Loop loop, Consumer<ErrorResponse> hangUp) {
-        this.seating = seating;
+    ConnectionAccount(AdmissionController admission, Loop loop, Consumer<ErrorResponse> close) {
+        this.admission = admission;
         this.loop = loop;
-        this.hangUp = hangUp;
+        this.close = close;
     }
 
     /** The client has authenticated. */
     void admit(String name) throws RefusedException {
-        seating.admit(this, name);
+        admission.admit(this, name);
         tenant = name;
     }
 
-    void leave() {
+    void onClosed() {
         onMessageEnded();
-        seating.leave(this);
+        admission.onClosed(this);
     }
 
     /** Null until the client has authenticated. */
@@ -98,40 +98,42 @@ final class ConnectionAccount implements MemoryAccounting {
         return idleSeconds;
     }
 
-    boolean isDismissed() {
-        return dismissed;
+    boolean isEvicted() {
+        return evicted;
     }
 
     /** Closes the connection from a later task. For any thread. */
-    void dismiss(String why) {
-        if (!dismissed) {
-            dismissed = true;
-            ErrorResponse refusal = RefusedException.toRefusal(seating.refusal(why));
-            loop.execute(() -> hangUp.accept(refusal));
+    void evict(String why) {
+        if (!evicted) {
+            evicted = true;
+            ErrorResponse refusal = RefusedException.toResponse(admission.refusal(why));
+            loop.execute(() -> close.accept(refusal));
         }
     }
 
-    MemoryQuota allowance(MemoryPool pool) {
-        return allowances.computeIfAbsent(
-                pool, shared -> new MemoryQuota(loop, seating.sharesOf(shared, requireNonNull(tenant)), () -> proven));
+    MemoryQuota quotaOn(MemoryPool pool) {
+        return quotas.computeIfAbsent(
+                pool,
+                shared ->
+                        new MemoryQuota(loop, admission.sharesOf(shared, requireNonNull(tenant)), () -> hasMovedData));
     }
 
     void take(long bytes) throws RefusedException {
         if (!tryTake(bytes)) {
-            throw seating.noRoom();
+            throw admission.outOfMemory();
         }
     }
 
     private boolean tryTake(long bytes) {
         // Making room looks at every connection, so a client that keeps asking in vain causes it once a second.
-        boolean taken = seating.tryTake(this, bytes, !wasDenied);
+        boolean taken = admission.tryTake(this, bytes, !wasDenied);
         wasDenied |= !taken;
         count(taken ? bytes : 0);
         return taken;
     }
 
     void giveBack(long bytes) {
-        seating.giveBack(bytes);
+        admission.giveBack(bytes);
         count(-bytes);
     }
 
@@ -142,7 +144,7 @@ final class ConnectionAccount implements MemoryAccounting {
 
     /** An estimate of the heap that the message being handled takes. One of the largest always fits. */
     long decodedBytes() {
-        return Math.min((long) DECODED_FACTOR * lastLength, seating.limits().heapBytes() / 2);
+        return Math.min((long) DECODED_FACTOR * lastLength, admission.limits().heapBytes() / 2);
     }
 
     @Override
@@ -168,7 +170,7 @@ final class ConnectionAccount implements MemoryAccounting {
     }
 
     private boolean tryTakeForHeartbeat(long bytes) {
-        return seating.tryTakeForHeartbeat(bytes, incomingHeartbeatBytes + unsentHeartbeatBytes);
+        return admission.tryTakeForHeartbeat(bytes, incomingHeartbeatBytes + unsentHeartbeatBytes);
     }
 
     private boolean takeForIncoming(long bytes) {
@@ -187,7 +189,7 @@ final class ConnectionAccount implements MemoryAccounting {
             giveBack(incomingBytes);
         }
         if (incomingHeartbeatBytes > 0) {
-            seating.giveBackForHeartbeat(incomingHeartbeatBytes);
+            admission.giveBackForHeartbeat(incomingHeartbeatBytes);
         }
         incomingHeartbeatBytes = 0;
         incomingBytes = 0;
@@ -203,8 +205,8 @@ final class ConnectionAccount implements MemoryAccounting {
             long bytes = unsentBytesOf(length);
             unsentBytes += bytes;
             count(bytes);
-            if (!seating.takeForAnswer(bytes) && unsentBytes > ALWAYS_UNSENT_BYTES) {
-                dismiss("the client does not read its answers, and the worker has no memory left for them");
+            if (!admission.takeForAnswer(bytes) && unsentBytes > ALWAYS_UNSENT_BYTES) {
+                evict("the client does not read its answers, and the worker has no memory left for them");
             }
         }
     }
@@ -221,7 +223,7 @@ final class ConnectionAccount implements MemoryAccounting {
         if (kind == Kind.HEARTBEAT) {
             long own = Math.min(bytes, unsentHeartbeatBytes);
             unsentHeartbeatBytes -= own;
-            seating.giveBackForHeartbeat(own);
+            admission.giveBackForHeartbeat(own);
             bytes -= own;
         }
         unsentBytes -= bytes;
@@ -236,27 +238,27 @@ final class ConnectionAccount implements MemoryAccounting {
     void onRequest() {
         idleSeconds = 0;
         if (sentBlocks) {
-            proven = true;
+            hasMovedData = true;
         }
     }
 
     void onCreditUsed(int bytes) {
         inbound.onMoved(bytes);
-        proven = true;
+        hasMovedData = true;
     }
 
     /** Call it once a second. */
     @SuppressWarnings("NonAtomicVolatileUpdate") // Only the loop writes it.
     void tick(boolean hasStreams, long unusedCredit) {
-        if (tenant == null && ++strangerSeconds >= AUTHENTICATION_SECONDS) {
-            dismiss("a client must authenticate within " + AUTHENTICATION_SECONDS + " s");
+        if (tenant == null && ++unauthenticatedSeconds >= AUTHENTICATION_SECONDS) {
+            evict("a client must authenticate within " + AUTHENTICATION_SECONDS + " s");
         }
         wasDenied = false;
         idleSeconds = hasStreams ? 0 : idleSeconds + 1;
         slowSeconds = Math.max(inbound.tick(unusedCredit + incomingLength), outbound.tick(unsentLength));
-        int patience = proven ? PATIENCE_SECONDS : NEWCOMERS_PATIENCE_SECONDS;
-        if (slowSeconds >= patience && allowances.values().stream().anyMatch(MemoryQuota::keepsOthersWaiting)) {
-            dismiss("the client has not moved a frame in " + patience + " s, and holds memory that others wait for");
+        int patience = hasMovedData ? STALL_TIMEOUT_SECONDS : NEW_CLIENT_STALL_TIMEOUT_SECONDS;
+        if (slowSeconds >= patience && quotas.values().stream().anyMatch(MemoryQuota::keepsOthersWaiting)) {
+            evict("the client has not moved a frame in " + patience + " s, and holds memory that others wait for");
         }
     }
 }

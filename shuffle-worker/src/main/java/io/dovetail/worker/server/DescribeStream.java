@@ -23,26 +23,26 @@ final class DescribeStream extends ServerStream {
     private boolean isIncomplete;
     private int disksLeft;
 
-    DescribeStream(ServerConnection session, int id, Describe request) {
-        super(session, id);
+    DescribeStream(ServerConnection connection, int id, Describe request) {
+        super(connection, id);
         this.request = request;
-        this.store = session.service().store();
+        this.store = connection.context().store();
     }
 
     @Override
     void start() throws RefusedException {
         List<StoredPartition> partitions = new ArrayList<>();
         for (long number : new LinkedHashSet<>(request.epochs())) {
-            EpochCatalog epoch = store.epochFor(session.principal(), number);
+            EpochCatalog epoch = store.epochFor(connection.principal(), number);
             // Before and after, since a disk may go or return in between.
-            boolean hadHiddenData = epoch != null && epoch.hasHiddenData();
-            partitions.addAll(store.adopt(session.principal(), number, request.rank()));
-            if (hadHiddenData || (epoch != null && epoch.hasHiddenData())) {
+            boolean hadHiddenData = epoch != null && epoch.hasUnreadableData();
+            partitions.addAll(store.adopt(connection.principal(), number, request.fencingToken()));
+            if (hadHiddenData || (epoch != null && epoch.hasUnreadableData())) {
                 isIncomplete = true;
             }
         }
         List<DescribeCursor> cursors = store.describe(partitions);
-        hold(cursors.stream().mapToLong(DescribeCursor::heapBytes).sum());
+        reserveHeap(cursors.stream().mapToLong(DescribeCursor::heapBytes).sum());
         disksLeft = cursors.size();
         cursors.forEach(this::advance);
     }
@@ -53,7 +53,7 @@ final class DescribeStream extends ServerStream {
         }
         isIncomplete |= cursor.skippedAny();
         if (cursor.hasNext()) {
-            then(cursor.next(), page -> session.link().send(id, page, () -> advance(cursor)));
+            then(cursor.next(), page -> connection.channel().send(id, page, () -> advance(cursor)));
         } else if (--disksLeft == 0 && isIncomplete) {
             fail(new RefusedException(Reason.UNAVAILABLE, "some of its partitions cannot be read just now"));
         } else if (disksLeft == 0) {

@@ -1,12 +1,12 @@
 package io.dovetail.worker.server;
 
 import io.dovetail.api.auth.Principal;
-import io.dovetail.api.wire.ControlMessages.Heartbeat;
-import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
-import io.dovetail.api.wire.ControlMessages.Lease;
-import io.dovetail.api.wire.ControlMessages.Missed;
-import io.dovetail.api.wire.ControlMessages.Overflow;
-import io.dovetail.api.wire.ControlMessages.PartitionReport;
+import io.dovetail.api.wire.LeaseMessages.Heartbeat;
+import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
+import io.dovetail.api.wire.LeaseMessages.Lease;
+import io.dovetail.api.wire.LeaseMessages.MissedPartitions;
+import io.dovetail.api.wire.LeaseMessages.Overflow;
+import io.dovetail.api.wire.LeaseMessages.PartitionReport;
 import io.dovetail.api.wire.Protocol;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.worker.replication.RepairService;
@@ -23,44 +23,44 @@ final class HeartbeatHandler {
     /** Of one report. Each is a line of text. */
     private static final int MAX_OVERFLOWS = 128;
 
-    private final WorkerContext service;
+    private final WorkerContext context;
     private final PartitionStore store;
     private final RepairService repairs;
 
-    HeartbeatHandler(WorkerContext service) {
-        this.service = service;
-        this.store = service.store();
-        this.repairs = new RepairService(store, service.peers, service.keys(), service.log);
+    HeartbeatHandler(WorkerContext context) {
+        this.context = context;
+        this.store = context.store();
+        this.repairs = new RepairService(store, context.peers, context.keys(), context.log);
     }
 
-    HeartbeatResponse answer(Principal master, Heartbeat sync) throws RefusedException {
+    HeartbeatResponse answer(Principal master, Heartbeat heartbeat) throws RefusedException {
         try {
-            return renew(master, sync);
+            return renew(master, heartbeat);
         } catch (RefusedException e) {
-            sync.leases().forEach(lease -> store.extendLease(master, lease));
+            heartbeat.leases().forEach(lease -> store.extendLease(master, lease));
             throw e;
         }
     }
 
-    private HeartbeatResponse renew(Principal master, Heartbeat sync) throws RefusedException {
+    private HeartbeatResponse renew(Principal master, Heartbeat heartbeat) throws RefusedException {
         Map<Long, Long> nonces = new HashMap<>();
-        sync.origins().forEach(origin -> nonces.put(origin.epoch(), origin.nonce()));
-        List<PartitionReport> holdings = new ArrayList<>();
-        List<Missed> missed = new ArrayList<>();
+        heartbeat.origins().forEach(origin -> nonces.put(origin.epoch(), origin.nonce()));
+        List<PartitionReport> reports = new ArrayList<>();
+        List<MissedPartitions> missed = new ArrayList<>();
         List<Overflow> overflows = new ArrayList<>();
         List<Long> incomplete = new ArrayList<>();
         long reportBytes = 0;
-        for (Lease lease : sync.leases()) {
-            PartitionReport holding = store.apply(master, lease, nonces.getOrDefault(lease.epoch(), 0L));
-            holdings.add(holding);
-            reportBytes += holding.bitmapBytes();
-            EpochCatalog epoch = holding.deposed() ? null : store.epochFor(master, lease.epoch());
+        for (Lease lease : heartbeat.leases()) {
+            PartitionReport partitionReport = store.apply(master, lease, nonces.getOrDefault(lease.epoch(), 0L));
+            reports.add(partitionReport);
+            reportBytes += partitionReport.bitmapBytes();
+            EpochCatalog epoch = partitionReport.fenced() ? null : store.epochFor(master, lease.epoch());
             if (epoch != null) {
-                repairs.order(epoch, lease.copies());
-                if (epoch.hasHiddenData()) {
+                repairs.order(epoch, lease.copyOrders());
+                if (epoch.hasUnreadableData()) {
                     incomplete.add(epoch.id());
                 }
-                Missed ofEpoch = epoch.taskReports().missed(epoch.id());
+                MissedPartitions ofEpoch = epoch.taskReports().missed(epoch.id());
                 if (!ofEpoch.partitions().isEmpty()) {
                     missed.add(ofEpoch);
                     reportBytes += (long) ofEpoch.partitions().serializedSizeInBytes()
@@ -72,12 +72,12 @@ final class HeartbeatHandler {
                         .forEach(overflows::add);
             }
             if (reportBytes > Protocol.MAX_MESSAGE_BYTES / 2) {
-                throw service.seating().refusal("the report on these leases is past the limit of a message");
+                throw context.admission().refusal("the report on these leases is past the limit of a message");
             }
         }
-        sync.origins().forEach(origin -> store.joinJob(master, origin));
+        heartbeat.origins().forEach(origin -> store.joinJob(master, origin));
         List<Long> unclaimed = new ArrayList<>(store.unclaimed(master));
-        unclaimed.retainAll(Set.copyOf(sync.sought()));
-        return new HeartbeatResponse(service.status(), holdings, unclaimed, missed, overflows, incomplete);
+        unclaimed.retainAll(Set.copyOf(heartbeat.searchedEpochs()));
+        return new HeartbeatResponse(context.status(), reports, unclaimed, missed, overflows, incomplete);
     }
 }

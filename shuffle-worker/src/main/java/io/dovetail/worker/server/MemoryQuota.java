@@ -14,7 +14,7 @@ final class MemoryQuota {
     private static final long MAX_BYTES = 8 << 20;
 
     /** A disk's pool, and the parts of it that one tenant and its newcomers may have. */
-    record Shares(MemoryPool all, MemoryPool tenant, MemoryPool newcomers) {
+    record Shares(MemoryPool all, MemoryPool tenant, MemoryPool newClients) {
         static Shares of(MemoryPool all, String tenant) {
             long size = all.size();
             return new Shares(all, new MemoryPool(tenant.isEmpty() ? size : size - size / 4), new MemoryPool(size / 2));
@@ -23,16 +23,16 @@ final class MemoryQuota {
 
     private final Loop loop;
     private final Shares shares;
-    private final BooleanSupplier isProven;
+    private final BooleanSupplier hasMovedData;
     private final MemoryPool own = new MemoryPool(MAX_BYTES);
     private final MemoryPool firstFrame = new MemoryPool(Protocol.MAX_BLOCKS_BYTES);
-    private final AtomicInteger heldAsNewcomer = new AtomicInteger();
+    private final AtomicInteger heldAsNewClient = new AtomicInteger();
     private final AtomicInteger held = new AtomicInteger();
 
-    MemoryQuota(Loop loop, Shares shares, BooleanSupplier isProven) {
+    MemoryQuota(Loop loop, Shares shares, BooleanSupplier hasMovedData) {
         this.loop = loop;
         this.shares = shares;
-        this.isProven = isProven;
+        this.hasMovedData = hasMovedData;
     }
 
     /** {@code onGranted} runs on the loop, from a later task. */
@@ -44,21 +44,21 @@ final class MemoryQuota {
                     loop.execute(onGranted);
                 }));
         own.acquire(bytes, () -> {
-            if (isProven.getAsBoolean()) {
+            if (hasMovedData.getAsBoolean()) {
                 share.run();
             } else {
-                firstFrame.acquire(bytes, () -> loop.execute(() -> acquireAsNewcomer(bytes, share)));
+                firstFrame.acquire(bytes, () -> loop.execute(() -> acquireAsNewClient(bytes, share)));
             }
         });
     }
 
-    private void acquireAsNewcomer(int bytes, Runnable share) {
-        if (isProven.getAsBoolean()) {
+    private void acquireAsNewClient(int bytes, Runnable share) {
+        if (hasMovedData.getAsBoolean()) {
             firstFrame.release(bytes);
             share.run();
         } else {
-            shares.newcomers.acquire(bytes, () -> {
-                heldAsNewcomer.addAndGet(bytes);
+            shares.newClients.acquire(bytes, () -> {
+                heldAsNewClient.addAndGet(bytes);
                 share.run();
             });
         }
@@ -68,9 +68,9 @@ final class MemoryQuota {
         held.addAndGet(-bytes);
         shares.all.release(bytes);
         shares.tenant.release(bytes);
-        int asNewcomer = Math.min(bytes, heldAsNewcomer.getAndUpdate(before -> Math.max(0, before - bytes)));
+        int asNewcomer = Math.min(bytes, heldAsNewClient.getAndUpdate(before -> Math.max(0, before - bytes)));
         if (asNewcomer > 0) {
-            shares.newcomers.release(asNewcomer);
+            shares.newClients.release(asNewcomer);
             firstFrame.release(asNewcomer);
         }
         own.release(bytes);
@@ -80,6 +80,6 @@ final class MemoryQuota {
         return held.get() > 0
                 && (shares.all.hasWaiters()
                         || shares.tenant.hasWaiters()
-                        || (heldAsNewcomer.get() > 0 && shares.newcomers.hasWaiters()));
+                        || (heldAsNewClient.get() > 0 && shares.newClients.hasWaiters()));
     }
 }

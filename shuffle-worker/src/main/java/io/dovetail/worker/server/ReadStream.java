@@ -19,22 +19,22 @@ import org.jspecify.annotations.Nullable;
  */
 final class ReadStream extends ServerStream {
     private final Read read;
-    private @Nullable ReadCursor download;
+    private @Nullable ReadCursor cursor;
     private long credit;
     private boolean busy;
     private @Nullable LongSupplier merging;
     private long mergeSteps;
 
-    ReadStream(ServerConnection session, int id, Read read) {
-        super(session, id);
+    ReadStream(ServerConnection connection, int id, Read read) {
+        super(connection, id);
         this.read = read;
     }
 
     @Override
     void start() {
-        then(session.service().store().plan(session.principal(), read), planned -> {
-            hold(planned.heapBytes());
-            download = planned;
+        then(connection.context().store().plan(connection.principal(), read), planned -> {
+            reserveHeap(planned.heapBytes());
+            cursor = planned;
             planned.takeMessages().forEach(this::send);
             advance();
         });
@@ -51,7 +51,7 @@ final class ReadStream extends ServerStream {
     }
 
     private void advance() {
-        ReadCursor rest = download;
+        ReadCursor rest = cursor;
         if (rest == null || busy || hasEnded()) {
             return;
         }
@@ -64,7 +64,7 @@ final class ReadStream extends ServerStream {
         } else if (credit > 0) {
             busy = true;
             int bytes = (int) Math.min(credit, ReadCursor.MAX_BATCH_BYTES);
-            MemoryQuota memory = session.seat().allowance(pool);
+            MemoryQuota memory = connection.account().quotaOn(pool);
             int reserved = ReadCursor.memoryFor(bytes);
             acquire(
                     memory,
@@ -95,11 +95,11 @@ final class ReadStream extends ServerStream {
     private void onRead(Batch batch, @Nullable Throwable failure, MemoryQuota memory, int reserved) {
         if (failure != null) {
             memory.release(reserved);
-            session.loop().execute(() -> fail(failure));
+            connection.loop().execute(() -> fail(failure));
             return;
         }
         memory.release(reserved - batch.heldBytes());
-        if (!session.loop().tryExecute(() -> sendBatch(batch, () -> memory.release(batch.heldBytes())))) {
+        if (!connection.loop().tryExecute(() -> sendBatch(batch, () -> memory.release(batch.heldBytes())))) {
             batch.release();
         }
     }
@@ -111,8 +111,8 @@ final class ReadStream extends ServerStream {
             whenGone.run();
         } else {
             credit -= batch.bytes();
-            session.service().bytesRead.add(batch.bytes());
-            session.link().sendBlocks(id, batch.parts(), batch.bytes(), whenGone);
+            connection.context().bytesRead.add(batch.bytes());
+            connection.channel().sendBlocks(id, batch.parts(), batch.bytes(), whenGone);
         }
         batch.messages().forEach(this::send);
         advance();

@@ -3,12 +3,12 @@ package io.dovetail.worker.server;
 import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.net.Loop;
-import io.dovetail.api.wire.ControlMessages.Heartbeat;
 import io.dovetail.api.wire.ControlRequest;
 import io.dovetail.api.wire.DrainMessages.EpochReplicas;
 import io.dovetail.api.wire.DrainMessages.ListReplicas;
 import io.dovetail.api.wire.DrainMessages.ReplicaList;
 import io.dovetail.api.wire.DrainMessages.TransferLease;
+import io.dovetail.api.wire.LeaseMessages.Heartbeat;
 import io.dovetail.api.wire.LookupMessages.Locate;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.RefusedException;
@@ -27,21 +27,21 @@ import org.jspecify.annotations.Nullable;
  * Accepts connections, and passes each request that has one answer to the part that handles it. Safe for all threads.
  */
 public final class RequestDispatcher {
-    private final WorkerContext service;
+    private final WorkerContext context;
     private final PartitionStore store;
     private final HeartbeatHandler heartbeats;
     private final List<ControlRequestHandler> handlers;
 
-    public RequestDispatcher(WorkerContext service, List<ControlRequestHandler> handlers) {
-        this.service = service;
-        this.store = service.store();
-        this.heartbeats = new HeartbeatHandler(service);
+    public RequestDispatcher(WorkerContext context, List<ControlRequestHandler> handlers) {
+        this.context = context;
+        this.store = context.store();
+        this.heartbeats = new HeartbeatHandler(context);
         this.handlers = handlers;
     }
 
     /** The handler for a new connection whose channel runs on {@code loop}. */
     public ChannelHandler accept(Loop loop, String peer) {
-        return new ServerConnection(service, this, loop, peer).link();
+        return new ServerConnection(context, this, loop, peer).channel();
     }
 
     /** Answers a request that needs only what is in memory. Returns null for any other message. */
@@ -51,15 +51,15 @@ public final class RequestDispatcher {
             return heartbeats.answer(asker, heartbeat);
         } else if (message instanceof Locate locate) {
             store.onMissed(asker, locate);
-            return store.locate(asker, locate.epoch()).answering(locate);
+            return store.locate(asker, locate.epoch()).withoutKnownWorkerList(locate);
         } else if (message instanceof ListReplicas list) {
             return listReplicas(asker, list);
         } else if (message instanceof Abort abort) {
             store.abort(asker, abort);
         } else if (message instanceof ChangeId change) {
-            service.changeId(change);
+            context.changeId(change);
         } else if (message instanceof TransferLease transfer) {
-            store.entrust(asker, transfer);
+            store.importLease(asker, transfer);
         } else {
             return null;
         }
@@ -72,7 +72,8 @@ public final class RequestDispatcher {
                 .filter(epoch -> asker.maySee(epoch.owner()) && (asked.contains(epoch.id()) || epoch.hasWriters()))
                 .map(epoch -> epoch.inventory().toReplicas())
                 .toList();
-        return new ReplicaList(service.workerId(), service.announcer().notice().standing(), service.status(), replicas);
+        return new ReplicaList(
+                context.workerId(), context.stateNotifier().state().state(), context.status(), replicas);
     }
 
     public CompletableFuture<? extends Message> answer(Principal asker, ControlRequest request) {

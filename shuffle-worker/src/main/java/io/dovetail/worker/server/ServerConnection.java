@@ -38,30 +38,31 @@ final class ServerConnection implements FramedChannel.Listener {
     /** The heap of a stream or an inquiry, apart from its request. */
     private static final int REQUEST_BYTES = 1024;
 
-    private final WorkerContext service;
+    private final WorkerContext context;
     private final RequestDispatcher dispatcher;
     private final Loop loop;
     private final String peer;
-    private final FramedChannel link;
+    private final FramedChannel channel;
 
     /** Unlike a hash table, a tree keeps no room for streams that have ended. */
     private final Map<Integer, ServerStream> streams = new TreeMap<>();
 
-    private final ConnectionAccount seat;
+    private final ConnectionAccount account;
     private final ServerHandshake handshake;
 
-    ServerConnection(WorkerContext service, RequestDispatcher dispatcher, Loop loop, String peer) {
+    ServerConnection(WorkerContext context, RequestDispatcher dispatcher, Loop loop, String peer) {
         this.dispatcher = dispatcher;
-        this.service = service;
+        this.context = context;
         this.loop = loop;
         this.peer = peer;
-        this.seat = service.seating().arrive(loop, refusal -> link().refuse(refusal));
-        this.link = new FramedChannel(loop, SILENCE_MILLIS, this, seat);
-        this.handshake = new ServerHandshake(service, link, seat);
+        this.account =
+                context.admission().onConnected(loop, refusal -> channel().refuse(refusal));
+        this.channel = new FramedChannel(loop, SILENCE_MILLIS, this, account);
+        this.handshake = new ServerHandshake(context, channel, account);
     }
 
-    WorkerContext service() {
-        return service;
+    WorkerContext context() {
+        return context;
     }
 
     RequestDispatcher dispatcher() {
@@ -72,8 +73,8 @@ final class ServerConnection implements FramedChannel.Listener {
         return loop;
     }
 
-    FramedChannel link() {
-        return link;
+    FramedChannel channel() {
+        return channel;
     }
 
     /** Who the client has proved to be. */
@@ -85,13 +86,13 @@ final class ServerConnection implements FramedChannel.Listener {
         return handshake.clientHas(capability);
     }
 
-    ConnectionAccount seat() {
-        return seat;
+    ConnectionAccount account() {
+        return account;
     }
 
     void forget(int stream) {
         streams.remove(stream);
-        service.openStreams.decrementAndGet();
+        context.openStreams.decrementAndGet();
     }
 
     @Override
@@ -104,17 +105,17 @@ final class ServerConnection implements FramedChannel.Listener {
         if (!handshake.isDone() || id == Protocol.CONNECTION_STREAM) {
             handshake.onMessage(message);
             if (handshake.isDone()) {
-                service.announcer().add(this);
+                context.stateNotifier().add(this);
             }
             return;
         }
-        seat.onRequest();
+        account.onRequest();
         ServerStream stream = streams.get(id);
         if (stream == null) {
             try {
                 begin(id, message);
             } catch (RefusedException e) {
-                link.send(id, RefusedException.toRefusal(e));
+                channel.send(id, RefusedException.toResponse(e));
             }
         } else if (message instanceof Cancel) {
             stream.end();
@@ -125,13 +126,13 @@ final class ServerConnection implements FramedChannel.Listener {
 
     @Override
     public void onMessageDenied(int id) {
-        if (seat.isReceivingHeartbeat() && handshake.isDone()) {
-            service.store().pauseLeasesOf(principal().name());
+        if (account.isReceivingHeartbeat() && handshake.isDone()) {
+            context.store().pauseLeasesOf(principal().name());
         }
-        RefusedException noRoom = service.seating().noRoom();
+        RefusedException noRoom = context.admission().outOfMemory();
         ServerStream stream = streams.get(id);
         if (stream == null) {
-            link.send(id, RefusedException.toRefusal(noRoom));
+            channel.send(id, RefusedException.toResponse(noRoom));
         } else {
             stream.fail(noRoom);
         }
@@ -145,28 +146,28 @@ final class ServerConnection implements FramedChannel.Listener {
             start(new ReadStream(this, id, read));
         } else if (message instanceof Describe describe) {
             start(new DescribeStream(this, id, describe));
-        } else if (message instanceof ControlRequest inquiry) {
-            answer(id, inquiry);
+        } else if (message instanceof ControlRequest request) {
+            answer(id, request);
         } else {
             Message answer = dispatcher.answerAtOnce(principal(), message);
             if (answer != null) {
-                link.send(id, answer);
+                channel.send(id, answer);
             }
         }
     }
 
-    private void answer(int id, ControlRequest inquiry) throws RefusedException {
-        long bytes = REQUEST_BYTES + seat.decodedBytes();
-        seat.take(bytes);
+    private void answer(int id, ControlRequest request) throws RefusedException {
+        long bytes = REQUEST_BYTES + account.decodedBytes();
+        account.take(bytes);
         BiConsumer<Message, @Nullable Throwable> reply = (answer, failure) -> {
-            seat.giveBack(bytes);
-            link.send(id, failure == null ? answer : RefusedException.toRefusal(Failures.unwrap(failure)));
+            account.giveBack(bytes);
+            channel.send(id, failure == null ? answer : RefusedException.toResponse(Failures.unwrap(failure)));
         };
         CompletableFuture<? extends Message> answer;
         try {
-            answer = dispatcher.answer(principal(), inquiry);
+            answer = dispatcher.answer(principal(), request);
         } catch (RuntimeException e) {
-            seat.giveBack(bytes);
+            account.giveBack(bytes);
             throw e;
         }
         if (answer.isDone()) {
@@ -179,11 +180,11 @@ final class ServerConnection implements FramedChannel.Listener {
 
     private void start(ServerStream stream) throws RefusedException {
         if (streams.size() >= MAX_STREAMS) {
-            throw service.seating().refusal("a connection is limited to " + MAX_STREAMS + " streams");
+            throw context.admission().refusal("a connection is limited to " + MAX_STREAMS + " streams");
         }
-        stream.hold(REQUEST_BYTES + seat.decodedBytes());
+        stream.reserveHeap(REQUEST_BYTES + account.decodedBytes());
         streams.put(stream.id, stream);
-        service.openStreams.incrementAndGet();
+        context.openStreams.incrementAndGet();
         run(stream, stream::start);
     }
 
@@ -210,7 +211,7 @@ final class ServerConnection implements FramedChannel.Listener {
     public void onTick() {
         handshake.closeIfRevoked();
         List.copyOf(streams.values()).forEach(stream -> run(stream, stream::tick));
-        seat.tick(
+        account.tick(
                 !streams.isEmpty(),
                 streams.values().stream().mapToLong(ServerStream::unusedCredit).sum());
     }
@@ -229,13 +230,13 @@ final class ServerConnection implements FramedChannel.Listener {
 
     @Override
     public void onClosed(Throwable cause) {
-        service.announcer().remove(this);
+        context.stateNotifier().remove(this);
         boolean wasRefused = cause instanceof ProtocolException || cause instanceof RefusedException;
-        if ((wasRefused || !(cause instanceof IOException) || !streams.isEmpty()) && service.log.allowsLine()) {
+        if ((wasRefused || !(cause instanceof IOException) || !streams.isEmpty()) && context.log.allowsLine()) {
             logClose(cause, wasRefused);
         }
         List.copyOf(streams.values()).forEach(ServerStream::end);
-        seat.leave();
+        account.onClosed();
     }
 
     private void logClose(Throwable cause, boolean wasRefused) {

@@ -22,18 +22,18 @@ import org.jspecify.annotations.Nullable;
 
 /** The worker's side of a connection's handshake. A connection has one try. For its loop only. */
 final class ServerHandshake {
-    private final WorkerContext service;
-    private final FramedChannel link;
-    private final ConnectionAccount seat;
+    private final WorkerContext context;
+    private final FramedChannel framedChannel;
+    private final ConnectionAccount account;
     private @Nullable ScramServer scram;
     private @Nullable Key key;
     private long capabilities;
     private @Nullable Principal principal;
 
-    ServerHandshake(WorkerContext service, FramedChannel link, ConnectionAccount seat) {
-        this.service = service;
-        this.link = link;
-        this.seat = seat;
+    ServerHandshake(WorkerContext context, FramedChannel framedChannel, ConnectionAccount account) {
+        this.context = context;
+        this.framedChannel = framedChannel;
+        this.account = account;
     }
 
     boolean isDone() {
@@ -60,25 +60,25 @@ final class ServerHandshake {
 
     private void onHello(Hello hello) throws ProtocolException {
         capabilities = hello.capabilities();
-        if (!service.keys().isEnabled()) {
+        if (!context.keys().isEnabled()) {
             welcome(Principal.ANYONE, "");
         } else if (hello.clientFirst().isEmpty()) {
             refuse("the worker needs a key; set dovetail.tenant and dovetail.secret in Flink, or --keys elsewhere");
         } else {
             scram = new ScramServer(hello.clientFirst());
-            link.send(Protocol.CONNECTION_STREAM, new Challenge(scram.challenge()));
+            framedChannel.send(Protocol.CONNECTION_STREAM, new Challenge(scram.challenge()));
         }
     }
 
     private void onProof(ScramServer exchange, Proof proof) throws ProtocolException {
-        List<Key> keys = service.keys().of(exchange.name());
+        List<Key> keys = context.keys().of(exchange.name());
         ScramServer.Match match = exchange.verify(proof.clientFinals(), keys).orElse(null);
         if (match == null) {
             refuse("the name is unknown or the secret is wrong");
         } else if (exchange.name().equals(Principal.MONITOR.name())) {
             refuse("the key of monitor opens /metrics alone");
-        } else if (!exchange.isMeantFor(match, service.addresses.with(link.localAddress()))) {
-            service.addresses.refresh();
+        } else if (!exchange.isMeantFor(match, context.ownAddresses.with(framedChannel.localAddress()))) {
+            context.ownAddresses.refresh();
             refuse("the proof was made for another address; give a worker behind address translation --advertise");
         } else {
             key = keys.get(match.index());
@@ -88,26 +88,26 @@ final class ServerHandshake {
 
     private void welcome(Principal who, String serverFinal) {
         try {
-            seat.admit(who.name());
+            account.admit(who.name());
         } catch (RefusedException full) {
-            service.store().pauseLeasesOf(who.name());
-            link.refuse(RefusedException.toRefusal(full));
+            context.store().pauseLeasesOf(who.name());
+            framedChannel.refuse(RefusedException.toResponse(full));
             return;
         }
         principal = who;
-        link.send(
+        framedChannel.send(
                 Protocol.CONNECTION_STREAM,
-                new Welcome(service.workerId(), serverFinal, Capability.ALL, service.id.incarnation()));
+                new Welcome(context.workerId(), serverFinal, Capability.ALL, context.id.incarnation()));
     }
 
     /** Not a refusal of the client, which may well come back with its other key and resume its streams. */
     void closeIfRevoked() {
-        if (key != null && !service.keys().of(key.principal().name()).contains(key)) {
-            link.close(new ProtocolException("its key, of " + key.principal() + ", was removed"));
+        if (key != null && !context.keys().of(key.principal().name()).contains(key)) {
+            framedChannel.close(new ProtocolException("its key, of " + key.principal() + ", was removed"));
         }
     }
 
     private void refuse(String why) {
-        link.refuse(new ErrorResponse(Reason.BAD_KEY, why));
+        framedChannel.refuse(new ErrorResponse(Reason.BAD_KEY, why));
     }
 }

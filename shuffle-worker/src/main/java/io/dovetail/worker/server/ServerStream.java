@@ -11,14 +11,14 @@ import java.util.concurrent.CompletableFuture;
 
 /** The worker's end of a stream. Everything runs on its session's loop. */
 abstract class ServerStream {
-    final ServerConnection session;
+    final ServerConnection connection;
     final int id;
     private boolean ended;
     private long heldBytes;
     private int pendingSteps;
 
-    ServerStream(ServerConnection session, int id) {
-        this.session = session;
+    ServerStream(ServerConnection connection, int id) {
+        this.connection = connection;
         this.id = id;
     }
 
@@ -55,7 +55,7 @@ abstract class ServerStream {
 
     final void send(Message message) {
         if (!ended) {
-            session.link().send(id, message);
+            connection.channel().send(id, message);
         }
     }
 
@@ -65,33 +65,33 @@ abstract class ServerStream {
     }
 
     final void fail(Throwable cause) {
-        send(RefusedException.toRefusal(Failures.unwrap(cause)));
+        send(RefusedException.toResponse(Failures.unwrap(cause)));
         end();
     }
 
     final void end() {
         if (!ended) {
             ended = true;
-            session.forget(id);
+            connection.forget(id);
             onEnd();
             settle();
         }
     }
 
     /** Counts heap against the connection, until the stream has ended and no step that it began still waits. */
-    final void hold(long bytes) throws RefusedException {
-        session.seat().take(bytes);
+    final void reserveHeap(long bytes) throws RefusedException {
+        connection.account().take(bytes);
         heldBytes += bytes;
     }
 
-    final void letGo(long bytes) {
-        session.seat().giveBack(bytes);
+    final void releaseHeap(long bytes) {
+        connection.account().giveBack(bytes);
         heldBytes -= bytes;
     }
 
     private void settle() {
         if (ended && pendingSteps == 0) {
-            letGo(heldBytes);
+            releaseHeap(heldBytes);
         }
     }
 
@@ -131,6 +131,6 @@ abstract class ServerStream {
                     pendingSteps--;
                     settle();
                 },
-                session.loop());
+                connection.loop());
     }
 }

@@ -6,7 +6,7 @@ import io.dovetail.api.auth.Principal;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.net.Ticker;
-import io.dovetail.api.wire.ControlMessages.WorkerStatus;
+import io.dovetail.api.wire.LeaseMessages.WorkerStatus;
 import io.dovetail.api.wire.SessionMessages.ChangeId;
 import io.dovetail.worker.auth.Keys;
 import io.dovetail.worker.common.LogThrottle;
@@ -28,11 +28,11 @@ public final class WorkerContext {
     private final Keys keys;
 
     final ShuffleClient peers;
-    private final WorkerStateNotifier announcer = new WorkerStateNotifier();
-    final OwnAddresses addresses;
+    private final WorkerStateNotifier stateNotifier = new WorkerStateNotifier();
+    final OwnAddresses ownAddresses;
 
-    private volatile WorkerLocation site = WorkerLocation.UNSTATED;
-    private final AdmissionController seating;
+    private volatile WorkerLocation location = WorkerLocation.UNSTATED;
+    private final AdmissionController admission;
     final LogThrottle log = new LogThrottle();
     final LongAdder bytesWritten = new LongAdder();
     final LongAdder bytesRead = new LongAdder();
@@ -41,10 +41,10 @@ public final class WorkerContext {
     /** {@code peers} is for talking to other workers, and its loop keeps this worker's time. */
     public WorkerContext(WorkerId id, PartitionStore store, ShuffleClient peers, Keys keys, ClientLimits limits) {
         this.id = id;
-        this.seating = new AdmissionController(limits);
+        this.admission = new AdmissionController(limits);
         this.store = store;
         this.keys = keys;
-        this.addresses = new OwnAddresses(peers.network());
+        this.ownAddresses = new OwnAddresses(peers.network());
         this.peers = peers;
 
         peers.loop().execute(new Ticker(peers.loop(), 1000, this::tick)::start);
@@ -55,19 +55,19 @@ public final class WorkerContext {
         log.tick();
     }
 
-    public AdmissionController seating() {
-        return seating;
+    public AdmissionController admission() {
+        return admission;
     }
 
-    public void setSite(WorkerLocation value) {
-        site = value;
+    public void setLocation(WorkerLocation value) {
+        location = value;
         if (keys.isEnabled()) {
-            value.advertised().ifPresent(addresses::advertise);
+            value.advertised().ifPresent(ownAddresses::advertise);
         }
     }
 
-    public WorkerLocation site() {
-        return site;
+    public WorkerLocation location() {
+        return location;
     }
 
     public long workerId() {
@@ -81,7 +81,7 @@ public final class WorkerContext {
                     "Another worker has the id {} too, as when both start from copies of one folder. This one is now {}.",
                     Ids.format(request.workerId()),
                     Ids.format(id.value()));
-            announcer.closeAll(new IOException("the worker has a new id"));
+            stateNotifier.closeAll(new IOException("the worker has a new id"));
         }
     }
 
@@ -93,8 +93,8 @@ public final class WorkerContext {
         return keys;
     }
 
-    public WorkerStateNotifier announcer() {
-        return announcer;
+    public WorkerStateNotifier stateNotifier() {
+        return stateNotifier;
     }
 
     /** The loop of the clients below. */
@@ -103,7 +103,7 @@ public final class WorkerContext {
     }
 
     /** For what this worker asks others on its own account. */
-    public ShuffleClient clientForQuestions() {
+    public ShuffleClient clientForQueries() {
         return keys.clientAs(peers, keys.peerOr(Principal.ADMIN));
     }
 
@@ -117,10 +117,10 @@ public final class WorkerContext {
 
     WorkerStatus status() {
         return new WorkerStatus(
-                store.disks().obstacle(),
+                store.disks().unavailableReason(),
                 store.disks().freeBytes(),
                 openStreams.get(),
                 store.epochs().size(),
-                site);
+                location);
     }
 }

@@ -10,46 +10,47 @@ import java.util.concurrent.CompletableFuture;
 
 /** Tells every client, present or future, whether this worker stays. Safe for all threads. */
 public final class WorkerStateNotifier {
-    private final Set<ServerConnection> sessions = new LinkedHashSet<>();
-    private volatile WorkerStateChanged notice = WorkerStateChanged.SERVING;
+    private final Set<ServerConnection> connections = new LinkedHashSet<>();
+    private volatile WorkerStateChanged state = WorkerStateChanged.SERVING;
 
     WorkerStateNotifier() {}
 
-    public WorkerStateChanged notice() {
-        return notice;
+    public WorkerStateChanged state() {
+        return state;
     }
 
     /** Completes once the notice has left this process, which a client that does not read can put off. */
     public synchronized CompletableFuture<Void> announce(WorkerStateChanged news) {
-        notice = news;
-        return Futures.allOf(sessions.stream().map(this::tell));
+        state = news;
+        return Futures.allOf(connections.stream().map(this::tell));
     }
 
-    private CompletableFuture<Void> tell(ServerConnection session) {
+    private CompletableFuture<Void> tell(ServerConnection connection) {
         CompletableFuture<Void> gone = new CompletableFuture<>();
-        if (!session.loop().tryExecute(() -> send(session, () -> gone.complete(null)))) {
+        if (!connection.loop().tryExecute(() -> send(connection, () -> gone.complete(null)))) {
             gone.complete(null);
         }
         return gone;
     }
 
     /** For the session's loop, right after its welcome. */
-    synchronized void add(ServerConnection session) {
-        sessions.add(session);
-        if (!notice.equals(WorkerStateChanged.SERVING)) {
-            send(session, () -> {});
+    synchronized void add(ServerConnection connection) {
+        connections.add(connection);
+        if (!state.equals(WorkerStateChanged.SERVING)) {
+            send(connection, () -> {});
         }
     }
 
-    synchronized void remove(ServerConnection session) {
-        sessions.remove(session);
+    synchronized void remove(ServerConnection connection) {
+        connections.remove(connection);
     }
 
-    private void send(ServerConnection session, Runnable whenGone) {
-        session.link().send(Protocol.CONNECTION_STREAM, notice, whenGone);
+    private void send(ServerConnection connection, Runnable whenGone) {
+        connection.channel().send(Protocol.CONNECTION_STREAM, state, whenGone);
     }
 
     synchronized void closeAll(IOException why) {
-        sessions.forEach(session -> session.loop().execute(() -> session.link().close(why)));
+        connections.forEach(connection ->
+                connection.loop().execute(() -> connection.channel().close(why)));
     }
 }

@@ -36,21 +36,21 @@ final class WriteStream extends ServerStream {
     private final Open open;
     private final Deque<Integer> asked = new ArrayDeque<>();
     private final Deque<Integer> granted = new ArrayDeque<>();
-    private @Nullable PartitionSink upload;
+    private @Nullable PartitionSink sink;
     private int mostAhead;
     private int secondsWithUnusedCredit;
     private boolean committing;
     private boolean askedToMove;
 
-    WriteStream(ServerConnection session, int id, Open open) {
-        super(session, id);
+    WriteStream(ServerConnection connection, int id, Open open) {
+        super(connection, id);
         this.open = open;
     }
 
     @Override
     void start() throws RefusedException {
-        upload = session.service().store().open(session.principal(), open);
-        then(upload.stored(), blocks -> send(new Stored(blocks)));
+        sink = connection.context().store().open(connection.principal(), open);
+        then(sink.stored(), blocks -> send(new Stored(blocks)));
     }
 
     @Override
@@ -61,7 +61,7 @@ final class WriteStream extends ServerStream {
                         Reason.INVALID, "a stream is limited to " + MAX_RESERVATIONS + " frames ahead");
             }
             boolean growsQueues = asked.size() + granted.size() == mostAhead;
-            hold(BYTES_PER_FRAME + (growsQueues ? BYTES_PER_QUEUE_PLACE : 0));
+            reserveHeap(BYTES_PER_FRAME + (growsQueues ? BYTES_PER_QUEUE_PLACE : 0));
             mostAhead += growsQueues ? 1 : 0;
             asked.add(reserve.bytes());
             if (asked.size() == 1) {
@@ -69,19 +69,19 @@ final class WriteStream extends ServerStream {
             }
         } else if (message instanceof Credit unused && !granted.isEmpty() && granted.getFirst() == unused.bytes()) {
             memory().release(granted.removeFirst());
-            session.seat().onCreditUsed(unused.bytes());
-            letGo(BYTES_PER_FRAME);
+            connection.account().onCreditUsed(unused.bytes());
+            releaseHeap(BYTES_PER_FRAME);
         } else if (message instanceof Commit commit && !committing) {
-            hold((long) Long.BYTES * commit.sizes().length);
+            reserveHeap((long) Long.BYTES * commit.sizes().length);
             committing = true;
-            then(requireNonNull(upload).commit(commit), blocks -> {
-                session.dispatcher().onCommitted(open.epoch(), open.spec(), commit.sizes());
+            then(requireNonNull(sink).commit(commit), blocks -> {
+                connection.dispatcher().onCommitted(open.epoch(), open.spec(), commit.sizes());
                 finish();
             });
         } else if (message instanceof DiscardReplica && !committing) {
-            EpochCatalog epoch = session.service().store().epochFor(session.principal(), open.epoch());
+            EpochCatalog epoch = connection.context().store().epochFor(connection.principal(), open.epoch());
             if (epoch != null) {
-                epoch.withdraw(open.spec().number());
+                epoch.discardUnfinished(open.spec().number());
             }
             finish();
         } else {
@@ -113,37 +113,37 @@ final class WriteStream extends ServerStream {
 
     @Override
     void onBlocks(ByteBuf blocks) throws RefusedException {
-        if (!isInOrderAndSound(blocks)) {
+        if (!isInOrderAndValid(blocks)) {
             blocks.release();
             throw new RefusedException(Reason.INVALID, "a block arrived with a bad checksum or out of place");
         }
         int bytes = granted.removeFirst();
-        session.seat().onCreditUsed(bytes);
+        connection.account().onCreditUsed(bytes);
         MemoryQuota memory = memory();
         secondsWithUnusedCredit = 0;
-        session.service().bytesWritten.add(blocks.readableBytes());
-        then(requireNonNull(upload).append(blocks).whenComplete((stored, failure) -> memory.release(bytes)), stored -> {
-            letGo(BYTES_PER_FRAME);
-            askToMoveIfShortOfRoom();
+        connection.context().bytesWritten.add(blocks.readableBytes());
+        then(requireNonNull(sink).append(blocks).whenComplete((stored, failure) -> memory.release(bytes)), stored -> {
+            releaseHeap(BYTES_PER_FRAME);
+            askToMoveIfLowOnSpace();
             send(new Stored(stored));
         });
     }
 
-    private void askToMoveIfShortOfRoom() {
+    private void askToMoveIfLowOnSpace() {
         if (!askedToMove
                 && !committing
-                && requireNonNull(upload).isShortOfRoom()
-                && session.clientHas(Capability.MOVES_WRITES)) {
+                && requireNonNull(sink).isLowOnSpace()
+                && connection.clientHas(Capability.MOVES_WRITES)) {
             askedToMove = true;
             send(new Move());
         }
     }
 
     /** The index is built from these headers, so a damaged one would hide its block from the reader who checks it. */
-    private boolean isInOrderAndSound(ByteBuf blocks) {
+    private boolean isInOrderAndValid(ByteBuf blocks) {
         int previous = -1;
         for (int at = 0; at < blocks.writerIndex(); at += Block.length(blocks, at)) {
-            if (!Block.isSound(blocks, at, open.epoch())) {
+            if (!Block.isValid(blocks, at, open.epoch())) {
                 return false;
             }
             int number = Block.number(blocks, at);
@@ -171,13 +171,13 @@ final class WriteStream extends ServerStream {
 
     @Override
     void onEnd() {
-        if (upload != null) {
+        if (sink != null) {
             granted.forEach(memory()::release);
-            upload.detach();
+            sink.detach();
         }
     }
 
     private MemoryQuota memory() {
-        return session.seat().allowance(requireNonNull(upload).memory());
+        return connection.account().quotaOn(requireNonNull(sink).memory());
     }
 }

@@ -76,7 +76,7 @@ final class BatchBuilder {
         bytes += span.length();
     }
 
-    void addCopy(Scan.Span span, Predicate<ByteBuf> isSound) throws IOException {
+    void addCopy(Scan.Span span, Predicate<ByteBuf> isValid) throws IOException {
         if (copies == null) {
             copies = Transport.BUFFERS.directBuffer(capacity - bytes);
         }
@@ -84,7 +84,7 @@ final class BatchBuilder {
         try (OpenFiles.Handle file = disk.files().forReading(span.file())) {
             file.read(copies.nioBuffer(at, span.length()), span.position());
         }
-        if (!isSound.test(copies.slice(at, span.length()))) {
+        if (!isValid.test(copies.slice(at, span.length()))) {
             throw new DamagedFileException(
                     span.file(), "a block after byte " + span.position() + " has a bad checksum");
         }

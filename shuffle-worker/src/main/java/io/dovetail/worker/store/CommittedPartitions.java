@@ -162,7 +162,7 @@ final class CommittedPartitions {
         int number = entry.spec().number();
         return Stream.of(byNumber.get(number), duplicates.get(number))
                 .anyMatch(copy -> copy != null
-                        && copy.segment().folder.equals(directory)
+                        && copy.segment().directory.equals(directory)
                         && copy.segment().number == entry.segment());
     }
 

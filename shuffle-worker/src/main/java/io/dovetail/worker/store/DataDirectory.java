@@ -57,10 +57,10 @@ public final class DataDirectory implements AutoCloseable {
     }
 
     /** Creates the folder if need be, and locks it. */
-    public static DataDirectory lock(Path folder) throws StartupException {
+    public static DataDirectory lock(Path directory) throws StartupException {
         try {
-            Files.createDirectories(folder);
-            Path real = folder.toRealPath();
+            Files.createDirectories(directory);
+            Path real = directory.toRealPath();
             makePrivate(real);
             if (LOCKED_HERE.add(real)) {
                 DataDirectory locked = null;
@@ -76,34 +76,35 @@ public final class DataDirectory implements AutoCloseable {
                 }
             }
         } catch (IOException e) {
-            throw unwritable(folder, e);
+            throw unwritable(directory, e);
         }
-        throw new StartupException("The folder " + folder + " is in use by another worker; give each its own --dir.");
+        throw new StartupException(
+                "The folder " + directory + " is in use by another worker; give each its own --dir.");
     }
 
     /**
      * The folder itself is closed to others if it holds nothing of theirs. It may also be a mount point that this user
      * cannot change, so all that the worker keeps in it is private in its own right.
      */
-    private static void makePrivate(Path folder) {
-        CONTENTS.forEach(name -> PrivateFiles.restrictOrWarn(folder.resolve(name)));
-        try (Stream<Path> entries = Files.list(folder)) {
+    private static void makePrivate(Path directory) {
+        CONTENTS.forEach(name -> PrivateFiles.restrictOrWarn(directory.resolve(name)));
+        try (Stream<Path> entries = Files.list(directory)) {
             boolean isOurs = entries.map(entry -> entry.getFileName().toString())
                     .allMatch(name -> CONTENTS.contains(name) || name.equals("lost+found"));
-            if (isOurs && !PrivateFiles.isSticky(folder)) {
-                PrivateFiles.restrict(folder);
+            if (isOurs && !PrivateFiles.isSticky(directory)) {
+                PrivateFiles.restrict(directory);
             }
         } catch (IOException | UncheckedIOException e) {
-            LOG.info("Others may list {}, though not open what the worker keeps there: {}", folder, e.toString());
+            LOG.info("Others may list {}, though not open what the worker keeps there: {}", directory, e.toString());
         }
     }
 
-    private static @Nullable DataDirectory tryLock(Path folder) throws IOException {
-        FileChannel channel = PrivateFiles.open(folder.resolve("lock"), CREATE, WRITE);
+    private static @Nullable DataDirectory tryLock(Path directory) throws IOException {
+        FileChannel channel = PrivateFiles.open(directory.resolve("lock"), CREATE, WRITE);
         boolean locked = false;
         try {
             locked = channel.tryLock() != null;
-            return locked ? new DataDirectory(folder, channel) : null;
+            return locked ? new DataDirectory(directory, channel) : null;
         } finally {
             if (!locked) {
                 channel.close();
@@ -116,15 +117,15 @@ public final class DataDirectory implements AutoCloseable {
     }
 
     /** Checks the folders' format, and returns the worker's id: that of the first folder that has one, or a new one. */
-    public static long identify(List<DataDirectory> folders) throws StartupException {
+    public static long identify(List<DataDirectory> directories) throws StartupException {
         List<OptionalLong> ids = new ArrayList<>();
-        for (DataDirectory folder : folders) {
-            ids.add(folder.readId());
+        for (DataDirectory directory : directories) {
+            ids.add(directory.readId());
         }
         long id = ids.stream().flatMapToLong(OptionalLong::stream).findFirst().orElseGet(Ids::random);
-        for (int i = 0; i < folders.size(); i++) {
+        for (int i = 0; i < directories.size(); i++) {
             if (!ids.get(i).equals(OptionalLong.of(id))) {
-                folders.get(i).writeId(id);
+                directories.get(i).writeId(id);
             }
         }
         return id;
@@ -174,12 +175,12 @@ public final class DataDirectory implements AutoCloseable {
         }
     }
 
-    private static StartupException unwritable(Path folder, IOException cause) {
+    private static StartupException unwritable(Path directory, IOException cause) {
         String why = cause instanceof AccessDeniedException
                 ? "permission denied"
                 : cause instanceof FileAlreadyExistsException ? "it is not a folder" : cause.getMessage();
-        return new StartupException(
-                "Cannot write to the folder " + folder + " (" + why + "); give --dir one that this user may write to.");
+        return new StartupException("Cannot write to the folder " + directory + " (" + why
+                + "); give --dir one that this user may write to.");
     }
 
     @Override

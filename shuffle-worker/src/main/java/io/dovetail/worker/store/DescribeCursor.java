@@ -2,7 +2,7 @@ package io.dovetail.worker.store;
 
 import io.dovetail.api.Futures;
 import io.dovetail.api.PartitionSpec;
-import io.dovetail.api.wire.LookupMessages.Described;
+import io.dovetail.api.wire.LookupMessages.DescribeResponse;
 import io.dovetail.api.wire.LookupMessages.Description;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -49,11 +49,11 @@ public final class DescribeCursor {
         return skippedAny;
     }
 
-    public CompletableFuture<Described> next() {
+    public CompletableFuture<DescribeResponse> next() {
         return Futures.callOn(disk.io(), this::readPage);
     }
 
-    private Described readPage() {
+    private DescribeResponse readPage() {
         List<Description> page = new ArrayList<>();
         for (int bytes = 0; bytes < pageBytes && hasNext(); ) {
             StoredPartition partition = rest.removeFirst();
@@ -66,6 +66,6 @@ public final class DescribeCursor {
                 skippedAny = true;
             }
         }
-        return new Described(page);
+        return new DescribeResponse(page);
     }
 }

@@ -17,32 +17,36 @@ final class DirectoryMaintenance {
     private static final int SPARE_RECORDS = 1024;
 
     private final EpochCatalog epoch;
-    private final EpochDirectory folder;
+    private final EpochDirectory directory;
     private final CompletableFuture<Void> deleted = new CompletableFuture<>();
     private volatile boolean mustDelete;
     private volatile boolean running;
-    private volatile int secondsToRest;
+    private volatile int backoffSeconds;
     private volatile String loggedProblem = "";
 
-    DirectoryMaintenance(EpochCatalog epoch, EpochDirectory folder) {
+    DirectoryMaintenance(EpochCatalog epoch, EpochDirectory directory) {
         this.epoch = epoch;
-        this.folder = folder;
+        this.directory = directory;
     }
 
-    EpochDirectory folder() {
-        return folder;
+    EpochDirectory directory() {
+        return directory;
     }
 
     /** Call it once a second. */
     @SuppressWarnings("NonAtomicVolatileUpdate") // A task sets it only while it runs.
     void tick() {
-        if (running || --secondsToRest > 0 || !folder.disk().isServing()) {
+        if (running || --backoffSeconds > 0 || !directory.disk().isServing()) {
             return;
         }
-        secondsToRest = 0;
-        if (mustDelete || folder.isUnreadable() || folder.hasLeftovers() || isClaimDue() || isJournalBloated()) {
+        backoffSeconds = 0;
+        if (mustDelete
+                || directory.isUnreadable()
+                || directory.hasLeftovers()
+                || isLeaseRecordDue()
+                || isJournalBloated()) {
             running = true;
-            folder.disk().io().execute(() -> {
+            directory.disk().io().execute(() -> {
                 try {
                     run(this::catchUp);
                 } finally {
@@ -52,13 +56,13 @@ final class DirectoryMaintenance {
         }
     }
 
-    private boolean isClaimDue() {
-        return folder.journalRecords() > 0 && !epoch.claim().equals(folder.recordedClaim());
+    private boolean isLeaseRecordDue() {
+        return directory.journalRecords() > 0 && !epoch.leaseRecord().equals(directory.recordedLease());
     }
 
     private boolean isJournalBloated() {
-        long needed = epoch.partitionsOn(folder.disk());
-        return folder.journalRecords() - needed > Math.max(SPARE_RECORDS, needed / 2);
+        long needed = epoch.partitionsOn(directory.disk());
+        return directory.journalRecords() - needed > Math.max(SPARE_RECORDS, needed / 2);
     }
 
     private void catchUp() throws IOException {
@@ -66,21 +70,21 @@ final class DirectoryMaintenance {
             deleteNow();
             return;
         }
-        if (folder.isUnreadable()) {
-            epoch.restore(folder, folder.load());
-            LOG.info("{} can be read again.", folder.path());
+        if (directory.isUnreadable()) {
+            epoch.restore(directory, directory.load());
+            LOG.info("{} can be read again.", directory.path());
         }
-        folder.deleteLeftovers();
+        directory.deleteLeftovers();
         if (isJournalBloated()) {
-            folder.compactJournal(epoch::claim, entry -> epoch.needsRecord(folder, entry));
-        } else if (isClaimDue()) {
-            folder.record(epoch::claim);
+            directory.compactJournal(epoch::leaseRecord, entry -> epoch.needsRecord(directory, entry));
+        } else if (isLeaseRecordDue()) {
+            directory.record(epoch::leaseRecord);
         }
     }
 
     /** For any thread. */
-    void recordClaim() {
-        folder.disk().io().execute(() -> run(() -> folder.record(epoch::claim)));
+    void recordLease() {
+        directory.disk().io().execute(() -> run(() -> directory.record(epoch::leaseRecord)));
     }
 
     /** Deletes the folder after that step. Completes once it is gone, however long the disk is away. */
@@ -90,14 +94,14 @@ final class DirectoryMaintenance {
                     mustDelete = true;
                     run(this::deleteNow);
                 },
-                folder.disk().io());
+                directory.disk().io());
         return deleted;
     }
 
     /** A second delete could meet the folder of a new epoch with the same number. */
     private synchronized void deleteNow() throws IOException {
         if (!deleted.isDone()) {
-            folder.delete();
+            directory.delete();
             deleted.complete(null);
         }
     }
@@ -111,9 +115,9 @@ final class DirectoryMaintenance {
             step.run();
             loggedProblem = "";
         } catch (IOException e) {
-            secondsToRest = RETRY_SECONDS;
+            backoffSeconds = RETRY_SECONDS;
             if (!e.toString().equals(loggedProblem)) {
-                LOG.warn("Cannot bring {} up to date yet: {}", folder.path(), e.toString());
+                LOG.warn("Cannot bring {} up to date yet: {}", directory.path(), e.toString());
             }
             loggedProblem = e.toString();
         }

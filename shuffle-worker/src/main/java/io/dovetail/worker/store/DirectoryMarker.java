@@ -14,17 +14,17 @@ public final class DirectoryMarker {
     private DirectoryMarker() {}
 
     /** Throws if the folder is away. */
-    public static void require(Path dataFolder) throws IOException {
-        if (!Files.isRegularFile(dataFolder.resolve(NAME))) {
-            throw new IOException("the folder " + dataFolder + " is away: its " + NAME + " cannot be found");
+    public static void require(Path dataDirectory) throws IOException {
+        if (!Files.isRegularFile(dataDirectory.resolve(NAME))) {
+            throw new IOException("the folder " + dataDirectory + " is away: its " + NAME + " cannot be found");
         }
     }
 
     /** Creates private folders inside a worker's folder, and never that folder itself. */
-    public static void createInside(Path dataFolder, Path inner) throws IOException {
-        require(dataFolder);
-        Path level = dataFolder;
-        for (Path name : dataFolder.relativize(inner)) {
+    public static void createInside(Path dataDirectory, Path inner) throws IOException {
+        require(dataDirectory);
+        Path level = dataDirectory;
+        for (Path name : dataDirectory.relativize(inner)) {
             level = level.resolve(name);
             PrivateFiles.createDirectoryIfMissing(level);
         }

@@ -27,7 +27,7 @@ public final class Disk {
     private static final int MIN_OPERATIONS_PER_SECOND = 4;
     private static final int UNREADABLE_PROBES = 3;
 
-    private final Path folder;
+    private final Path directory;
     private final Executor io;
     private final FileAccess access;
     private final OpenFiles files;
@@ -47,11 +47,11 @@ public final class Disk {
     private long operationsAtLastTick;
     private int secondsInProbe;
     private int secondsSinceProbe;
-    private String loggedObstacle = "";
+    private String loggedReason = "";
 
     /** {@code io} may block, and must never interrupt its threads: that would close files that others share. */
-    public Disk(Path folder, Executor io, FileAccess access, long memoryBytes, int maxOpenFiles) {
-        this.folder = folder;
+    public Disk(Path directory, Executor io, FileAccess access, long memoryBytes, int maxOpenFiles) {
+        this.directory = directory;
         this.io = io;
         this.access = access;
         this.files = new OpenFiles(access, io, maxOpenFiles);
@@ -61,8 +61,8 @@ public final class Disk {
         this.mergeMemory = new MemoryPool(mergeBytes);
     }
 
-    Path folder() {
-        return folder;
+    Path directory() {
+        return directory;
     }
 
     Executor io() {
@@ -130,7 +130,7 @@ public final class Disk {
             // An empty mount point would tell of another disk.
             checkPresent();
             long booked = space.booked();
-            space.onSample(access.space(folder), booked);
+            space.onSample(access.space(directory), booked);
         }
     }
 
@@ -147,19 +147,19 @@ public final class Disk {
 
     /** Throws if the folder is away, when a file that is missing says nothing, and none may be created. */
     void checkPresent() throws IOException {
-        DirectoryMarker.require(folder);
+        DirectoryMarker.require(directory);
     }
 
     /** Why the disk takes no new partitions, or empty if it does. */
-    String obstacle() {
+    String unavailableReason() {
         String problem = writeProblem;
         if (!isServing()) {
-            return folder + (stalled ? " has not answered for " + STALLED_SECONDS + " s" : " cannot be read");
+            return directory + (stalled ? " has not answered for " + STALLED_SECONDS + " s" : " cannot be read");
         }
         if (freeBytes() == 0) {
-            return folder + " is full";
+            return directory + " is full";
         }
-        return problem.isEmpty() ? "" : folder + " is failing: " + problem;
+        return problem.isEmpty() ? "" : directory + " is failing: " + problem;
     }
 
     /** While this is false, the disk's partitions are left out of reports, and masters wait for them. */
@@ -210,19 +210,19 @@ public final class Disk {
     }
 
     private void logChange() {
-        String obstacle = obstacle();
-        if (!obstacle.equals(loggedObstacle)) {
-            if (obstacle.isEmpty()) {
-                LOG.info("{} takes new partitions again.", folder);
+        String unavailableReason = unavailableReason();
+        if (!unavailableReason.equals(loggedReason)) {
+            if (unavailableReason.isEmpty()) {
+                LOG.info("{} takes new partitions again.", directory);
             } else {
-                LOG.warn("{}; it takes no new partitions until that ends.", obstacle);
+                LOG.warn("{}; it takes no new partitions until that ends.", unavailableReason);
             }
-            loggedObstacle = obstacle;
+            loggedReason = unavailableReason;
         }
     }
 
     synchronized void probe() {
-        try (FileChannel marker = access.open(folder.resolve(DirectoryMarker.NAME), READ)) {
+        try (FileChannel marker = access.open(directory.resolve(DirectoryMarker.NAME), READ)) {
             marker.read(ByteBuffer.allocate(1), 0);
             sampleSpace();
             failedReadProbes = 0;
@@ -231,7 +231,7 @@ public final class Disk {
             onWriteFailed(e);
             return;
         }
-        Path probe = folder.resolve("probe");
+        Path probe = directory.resolve("probe");
         try {
             try (FileChannel channel = access.open(probe, CREATE, WRITE)) {
                 channel.write(ByteBuffer.allocate(4096), 0);

@@ -15,31 +15,32 @@ public final class DiskSet {
     private static final int SCARCE_PART = 16;
 
     final List<Disk> disks;
-    private final MetadataLimiter room;
-    private volatile String refusal = "";
+    private final MetadataLimiter metadataLimiter;
+    private volatile String refusalReason = "";
 
-    DiskSet(List<Disk> disks, MetadataLimiter room) {
+    DiskSet(List<Disk> disks, MetadataLimiter metadataLimiter) {
         this.disks = disks;
-        this.room = room;
+        this.metadataLimiter = metadataLimiter;
     }
 
     /** Sets aside the space for what is copied from another worker. */
     Disk choose(Open open, String owner, Predicate<Disk> isUsable) throws RefusedException {
         List<Disk> usable = disks.stream()
-                .filter(disk -> disk.obstacle().isEmpty() && refusal.isEmpty() && isUsable.test(disk))
+                .filter(disk -> disk.unavailableReason().isEmpty() && refusalReason.isEmpty() && isUsable.test(disk))
                 .toList();
         if (usable.isEmpty()) {
-            String obstacle = obstacle();
+            String unavailableReason = unavailableReason();
             throw new RefusedException(
-                    Reason.UNAVAILABLE, obstacle.isEmpty() ? "the job's folder cannot be read" : obstacle);
+                    Reason.UNAVAILABLE,
+                    unavailableReason.isEmpty() ? "the job's folder cannot be read" : unavailableReason);
         }
-        room.takePartition(owner);
+        metadataLimiter.takePartition(owner);
         long most = usable.stream().mapToLong(Disk::freeBytes).max().orElseThrow();
         Optional<Disk> chosen = usable.stream()
                 .filter(disk -> disk.freeBytes() >= Math.max(open.knownBytes(), most / SCARCE_PART))
                 .min(Comparator.<Disk>comparingInt(disk -> disk.writers().get())
                         .thenComparingLong(disk -> -disk.freeBytes()));
-        if (chosen.isEmpty() || !chosen.get().space().tryPromise(open.copiedBytes())) {
+        if (chosen.isEmpty() || !chosen.get().space().trySetAside(open.copiedBytes())) {
             throw new RefusedException(
                     Reason.NO_ROOM, "it has no room for " + open.knownBytes() + " bytes on any one disk");
         }
@@ -48,30 +49,30 @@ public final class DiskSet {
 
     /** Takes no new partitions for this reason, or takes them again if it is empty. Open writes go on. */
     public void refuseNew(String why) {
-        refusal = why;
+        refusalReason = why;
     }
 
     /** Why the worker takes no new partitions, or empty if it does. */
-    public String obstacle() {
-        String why = refusal;
+    public String unavailableReason() {
+        String why = refusalReason;
         if (!why.isEmpty()) {
             return why;
         }
-        List<String> obstacles = disks.stream().map(Disk::obstacle).toList();
-        return obstacles.contains("") ? room.obstacle() : String.join("; ", obstacles);
+        List<String> reasons = disks.stream().map(Disk::unavailableReason).toList();
+        return reasons.contains("") ? metadataLimiter.unavailableReason() : String.join("; ", reasons);
     }
 
     public long freeBytes() {
         return disks.stream()
-                .filter(disk -> disk.obstacle().isEmpty())
+                .filter(disk -> disk.unavailableReason().isEmpty())
                 .mapToLong(Disk::freeBytes)
                 .sum();
     }
 
     public List<DiskInfo> describe() {
         return disks.stream()
-                .map(disk ->
-                        new DiskInfo(disk.folder().toString(), disk.totalBytes(), disk.freeBytes(), disk.obstacle()))
+                .map(disk -> new DiskInfo(
+                        disk.directory().toString(), disk.totalBytes(), disk.freeBytes(), disk.unavailableReason()))
                 .toList();
     }
 }

@@ -19,7 +19,7 @@ final class DiskSpace {
     /** Who wants space. */
     enum Use {
         PRODUCER,
-        /** Within what {@link #tryPromise} has set aside. */
+        /** Within what {@link #trySetAside} has set aside. */
         COPY,
         MERGE
     }
@@ -27,7 +27,7 @@ final class DiskSpace {
     private long total;
     private long usable;
     private long booked;
-    private long promised;
+    private long setAside;
     private long merged;
 
     /** Call it before a sample is taken, and pass the result on with that. */
@@ -60,7 +60,7 @@ final class DiskSpace {
 
     /** What nobody needs. It is negative if the reserve is in use. */
     synchronized long spareBytes() {
-        return usable - promised - reserve();
+        return usable - setAside - reserve();
     }
 
     synchronized boolean hasMergedFiles() {
@@ -72,22 +72,22 @@ final class DiskSpace {
         return usable + merged < reserve();
     }
 
-    /** Sets space aside for a copy. Its writes, and then {@link #cancelPromise}, use that up. */
-    synchronized boolean tryPromise(long bytes) {
+    /** Sets space aside for a copy. Its writes, and then {@link #releaseSetAside}, use that up. */
+    synchronized boolean trySetAside(long bytes) {
         boolean fits = bytes <= freeBytes();
-        promised += fits ? bytes : 0;
+        setAside += fits ? bytes : 0;
         return fits;
     }
 
-    synchronized void cancelPromise(long bytes) {
-        promised -= bytes;
+    synchronized void releaseSetAside(long bytes) {
+        setAside -= bytes;
     }
 
     synchronized boolean fits(long bytes, Use use) {
         long limit = switch (use) {
             case PRODUCER -> reserve() / FLOOR_PART;
             case COPY -> reserve();
-            case MERGE -> reserve() + promised;
+            case MERGE -> reserve() + setAside;
         };
         return usable - bytes >= limit;
     }

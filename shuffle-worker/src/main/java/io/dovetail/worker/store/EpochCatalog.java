@@ -4,11 +4,11 @@ import com.google.common.collect.Maps;
 import io.dovetail.api.Futures;
 import io.dovetail.api.Ids;
 import io.dovetail.api.PartitionSpec;
-import io.dovetail.api.wire.ControlMessages.Lease;
-import io.dovetail.api.wire.ControlMessages.LivePartitions;
-import io.dovetail.api.wire.ControlMessages.PartitionReport;
 import io.dovetail.api.wire.DrainMessages.LeaseState;
 import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LeaseMessages.Lease;
+import io.dovetail.api.wire.LeaseMessages.LivePartitions;
+import io.dovetail.api.wire.LeaseMessages.PartitionReport;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Reason;
 import io.dovetail.api.wire.WriteMessages.Open;
@@ -34,9 +34,9 @@ public final class EpochCatalog {
 
     private final long id;
     private final Quotas.Account account;
-    private final JobLease tenure;
+    private final JobLease jobLease;
     private final Eviction eviction;
-    private final Map<Disk, DirectoryMaintenance> folders = new LinkedHashMap<>();
+    private final Map<Disk, DirectoryMaintenance> directories = new LinkedHashMap<>();
     private final SegmentPool segments = new SegmentPool();
     private final CommittedPartitions committed;
 
@@ -51,7 +51,7 @@ public final class EpochCatalog {
         this.id = id;
         this.account = quotas.new Account();
         this.committed = new CommittedPartitions(account, segments);
-        this.tenure = new JobLease(leaseMillis, this::writeClaim);
+        this.jobLease = new JobLease(leaseMillis, this::writeLeaseRecord);
     }
 
     public long id() {
@@ -72,36 +72,36 @@ public final class EpochCatalog {
     }
 
     /** Keeps a folder that was found at start and cannot be read, until it can. */
-    synchronized void addUnreadable(EpochDirectory folder) {
-        folder.setUnreadable(true);
-        folders.put(folder.disk(), new DirectoryMaintenance(this, folder));
+    synchronized void addUnreadable(EpochDirectory directory) {
+        directory.setUnreadable(true);
+        directories.put(directory.disk(), new DirectoryMaintenance(this, directory));
     }
 
     /** Takes in a folder that was found at start, and has now been read. */
-    synchronized void restore(EpochDirectory folder, Collection<StoredPartition> partitions) {
-        if (tenure.hasEnded()) {
+    synchronized void restore(EpochDirectory directory, Collection<StoredPartition> partitions) {
+        if (jobLease.hasEnded()) {
             return;
         }
-        folders.computeIfAbsent(folder.disk(), disk -> new DirectoryMaintenance(this, folder));
-        Journal.Claim claim = folder.recordedClaim();
-        if (claim != null) {
-            account.assign(claim.owner());
-            tenure.restore(claim);
+        directories.computeIfAbsent(directory.disk(), disk -> new DirectoryMaintenance(this, directory));
+        Journal.LeaseRecord leaseRecord = directory.recordedLease();
+        if (leaseRecord != null) {
+            account.assign(leaseRecord.owner());
+            jobLease.restore(leaseRecord);
         }
         committed.restore(partitions);
-        folder.setUnreadable(false);
+        directory.setUnreadable(false);
     }
 
-    synchronized Journal.Claim claim() {
-        return tenure.claim(owner());
+    synchronized Journal.LeaseRecord leaseRecord() {
+        return jobLease.toRecord(owner());
     }
 
     synchronized PartitionSink open(Open open, DiskChooser disks) throws RefusedException {
         PartitionSpec spec = open.spec();
         int number = spec.number();
-        tenure.onOpen();
+        jobLease.onOpen();
         checkLease();
-        if (!isWanted(number)) {
+        if (!isLive(number)) {
             throw released(number);
         }
         // A copy that cannot be read now stays until its replacement is whole.
@@ -109,25 +109,25 @@ public final class EpochCatalog {
         if (whole != null) {
             return PartitionSink.ofCommitted(whole);
         }
-        PartitionFileWriter appender = writing.get(number);
-        if (appender == null) {
-            appender = newAppender(open, disks);
-            writing.put(number, appender);
-        } else if (appender.spec().subpartitions() != spec.subpartitions()) {
+        PartitionFileWriter fileWriter = writing.get(number);
+        if (fileWriter == null) {
+            fileWriter = newWriter(open, disks);
+            writing.put(number, fileWriter);
+        } else if (fileWriter.spec().subpartitions() != spec.subpartitions()) {
             throw new RefusedException(Reason.INVALID, "the partition was opened with other subpartitions");
         }
-        return appender.attach();
+        return fileWriter.attach();
     }
 
-    private PartitionFileWriter newAppender(Open open, DiskChooser disks) throws RefusedException {
-        account.check(Quotas.Inflow.WRITTEN, open.knownBytes() - open.copiedBytes());
-        account.charge(Quotas.Inflow.COPIED, open.copiedBytes());
+    private PartitionFileWriter newWriter(Open open, DiskChooser disks) throws RefusedException {
+        account.check(Quotas.Source.WRITTEN, open.knownBytes() - open.copiedBytes());
+        account.charge(Quotas.Source.COPIED, open.copiedBytes());
         Disk disk;
         try {
-            disk = disks.choose(each ->
-                    !folders.containsKey(each) || !folders.get(each).folder().isUnreadable());
+            disk = disks.choose(each -> !directories.containsKey(each)
+                    || !directories.get(each).directory().isUnreadable());
         } catch (RefusedException e) {
-            account.add(Quotas.Inflow.COPIED, -open.copiedBytes());
+            account.add(Quotas.Source.COPIED, -open.copiedBytes());
             throw e;
         }
         return new PartitionFileWriter(
@@ -140,16 +140,16 @@ public final class EpochCatalog {
     }
 
     private Segment takeSegment(Disk disk, long result) {
-        EpochDirectory folder = folders.computeIfAbsent(
-                        disk, key -> new DirectoryMaintenance(this, new EpochDirectory(disk, id)))
-                .folder();
+        EpochDirectory directory = directories
+                .computeIfAbsent(disk, key -> new DirectoryMaintenance(this, new EpochDirectory(disk, id)))
+                .directory();
 
-        return segments.take(folder, result);
+        return segments.take(directory, result);
     }
 
     /** Makes a partition readable, unless it was released meanwhile. Its writer's use of the segment passes to it. */
-    synchronized boolean publish(PartitionFileWriter appender, StoredPartition partition) {
-        if (!writing.remove(partition.number(), appender)) {
+    synchronized boolean publish(PartitionFileWriter fileWriter, StoredPartition partition) {
+        if (!writing.remove(partition.number(), fileWriter)) {
             return false;
         }
         committed.put(partition);
@@ -157,18 +157,18 @@ public final class EpochCatalog {
         return true;
     }
 
-    synchronized void forget(PartitionFileWriter appender) {
-        writing.remove(appender.spec().number(), appender);
+    synchronized void forget(PartitionFileWriter fileWriter) {
+        writing.remove(fileWriter.spec().number(), fileWriter);
     }
 
     /** Completes when the write's space is free. One that has just been committed stays. */
-    synchronized CompletableFuture<Void> evict(PartitionFileWriter appender, RefusedException why) {
-        return writing.remove(appender.spec().number(), appender)
-                ? appender.discard(why)
+    synchronized CompletableFuture<Void> evict(PartitionFileWriter fileWriter, RefusedException why) {
+        return writing.remove(fileWriter.spec().number(), fileWriter)
+                ? fileWriter.discard(why)
                 : CompletableFuture.completedFuture(null);
     }
 
-    synchronized void leave(Segment segment) {
+    synchronized void releaseSegment(Segment segment) {
         segments.release(segment);
     }
 
@@ -187,23 +187,23 @@ public final class EpochCatalog {
                 .toList();
     }
 
-    synchronized List<MergedSegment> bundlesCovering(
+    synchronized List<MergedSegment> mergedSegmentsCovering(
             List<StoredPartition> partitions, int width, Function<MergedSegment, MergeTask> merges) {
         return committed.merges.covering(
                 partitions.stream().filter(committed::isCurrent).toList(), width, merges);
     }
 
-    synchronized void distrustBundleOf(StoredPartition partition) {
-        committed.merges.distrust(partition);
+    synchronized void invalidateMergedSegmentOf(StoredPartition partition) {
+        committed.merges.invalidate(partition);
     }
 
-    synchronized void dropBundlesOn(Disk disk) {
+    synchronized void dropMergedSegmentsOn(Disk disk) {
         committed.merges.dropAllOn(disk);
     }
 
     synchronized List<PartitionFileWriter> writesOn(Disk disk) {
         return writing.values().stream()
-                .filter(appender -> appender.disk().equals(disk))
+                .filter(fileWriter -> fileWriter.disk().equals(disk))
                 .toList();
     }
 
@@ -228,8 +228,8 @@ public final class EpochCatalog {
     }
 
     /** A partition that is being written may be between its record and its place in the catalog. */
-    synchronized boolean needsRecord(EpochDirectory folder, StoredPartition.Entry entry) {
-        return writing.containsKey(entry.spec().number()) || committed.hasEntry(folder, entry);
+    synchronized boolean needsRecord(EpochDirectory directory, StoredPartition.Entry entry) {
+        return writing.containsKey(entry.spec().number()) || committed.hasEntry(directory, entry);
     }
 
     /** Returns whether this is the partition's first error of late. */
@@ -244,68 +244,68 @@ public final class EpochCatalog {
 
     /** A producer's own delete. Once a successor has adopted the epoch, only that master decides. */
     synchronized void abort(int number) {
-        if (!tenure.isAdopted()) {
+        if (!jobLease.isAdopted()) {
             aborted.add(number);
             releaseUnwanted(RoaringBitmap.bitmapOf(number));
         }
     }
 
     /** Returns false if a master of a higher rank holds the epoch. */
-    synchronized boolean adopt(long newRank) {
-        return tenure.adopt(newRank);
+    synchronized boolean adopt(long newToken) {
+        return jobLease.adopt(newToken);
     }
 
     synchronized PartitionReport apply(Lease lease) {
-        if (!adopt(lease.rank())) {
+        if (!adopt(lease.fencingToken())) {
             return PartitionReport.nothing(id, true);
         }
-        if (tenure.hear(lease)) {
+        if (jobLease.accept(lease)) {
             RoaringBitmap present = committed.numbers();
             writing.keySet().forEach(present::add);
-            present.andNot(lease.wanted().live());
+            present.andNot(lease.livePartitions().live());
             releaseUnwanted(present);
-            tenure.renew(lease, mayHaveData());
+            jobLease.renew(lease, mayHaveData());
         }
         return inventory().toReport();
     }
 
     synchronized void extendLease(long rank) {
-        tenure.extend(rank);
+        jobLease.extend(rank);
     }
 
     synchronized long growthBy(Lease lease) {
-        return tenure.growthBy(lease);
+        return jobLease.growthBy(lease);
     }
 
     synchronized long growthBy(LivePartitions next, JobWorkerList news) {
-        return tenure.growthBy(next, news);
+        return jobLease.growthBy(next, news);
     }
 
     synchronized long heapBytes() {
         return (long) MetadataLimiter.COMMITTED_BYTES * committed.all().size()
                 + (long) MetadataLimiter.UNFINISHED_BYTES * writing.size()
-                + upkeepBytes();
+                + leaseHeapBytes();
     }
 
     /** The part of {@link #heapBytes} that leases and deletes take. */
-    synchronized long upkeepBytes() {
-        return tenure.heapBytes() + MetadataLimiter.bytesOf(aborted) + taskReports.heapBytes();
+    synchronized long leaseHeapBytes() {
+        return jobLease.heapBytes() + MetadataLimiter.bytesOf(aborted) + taskReports.heapBytes();
     }
 
     /** Takes in a draining worker's terms, and deletes nothing. */
-    synchronized void entrust(LeaseState terms) throws RefusedException {
+    synchronized void importLease(LeaseState leaseState) throws RefusedException {
         checkLease();
-        tenure.entrust(terms, mayHaveData());
+        jobLease.importLease(leaseState, mayHaveData());
     }
 
     private void checkLease() throws RefusedException {
-        if (tenure.hasEnded()) {
+        if (jobLease.hasEnded()) {
             throw new RefusedException(Reason.UNAVAILABLE, "the job's lease has run out");
         }
     }
 
-    public synchronized LeaseState terms() {
-        return tenure.terms();
+    public synchronized LeaseState leaseState() {
+        return jobLease.state();
     }
 
     public synchronized EpochInventory inventory() {
@@ -315,23 +315,23 @@ public final class EpochCatalog {
                 committed.numbers(),
                 Map.copyOf(Maps.transformValues(writing, PartitionFileWriter::bytes)),
                 committed.droppedNumbers(),
-                tenure.terms(),
-                tenure.hasMaster(),
-                tenure.hasEnded(),
-                tenure.seenElsewhere());
+                jobLease.state(),
+                jobLease.hasMaster(),
+                jobLease.hasEnded(),
+                jobLease.seenElsewhere());
     }
 
-    public synchronized boolean hasUnreadableFolder() {
-        return folders.values().stream().anyMatch(each -> each.folder().isUnreadable());
+    public synchronized boolean hasUnreadableDirectory() {
+        return directories.values().stream().anyMatch(each -> each.directory().isUnreadable());
     }
 
     /** Whether it may have partitions that it cannot read now, and leaves out of reports. */
-    public synchronized boolean hasHiddenData() {
-        return hasUnreadableFolder() || committed.hasUnreadable();
+    public synchronized boolean hasUnreadableData() {
+        return hasUnreadableDirectory() || committed.hasUnreadable();
     }
 
     private boolean mayHaveData() {
-        return partitionCount() > 0 || hasUnreadableFolder();
+        return partitionCount() > 0 || hasUnreadableDirectory();
     }
 
     public synchronized boolean hasWriters() {
@@ -339,48 +339,48 @@ public final class EpochCatalog {
     }
 
     /** Drops an unfinished copy. Unlike after an abort, the partition may be opened again. */
-    public synchronized void withdraw(int number) {
-        PartitionFileWriter appender = writing.remove(number);
-        if (appender != null) {
-            appender.discard(new RefusedException(Reason.UNAVAILABLE, "its writer has moved it to another worker"));
+    public synchronized void discardUnfinished(int number) {
+        PartitionFileWriter fileWriter = writing.remove(number);
+        if (fileWriter != null) {
+            fileWriter.discard(new RefusedException(Reason.UNAVAILABLE, "its writer has moved it to another worker"));
         }
     }
 
-    private void writeClaim() {
-        folders.values().forEach(DirectoryMaintenance::recordClaim);
+    private void writeLeaseRecord() {
+        directories.values().forEach(DirectoryMaintenance::recordLease);
     }
 
     public synchronized boolean wasRenewedWithin(long millis) {
-        return tenure.wasRenewedWithin(millis);
+        return jobLease.wasRenewedWithin(millis);
     }
 
     synchronized boolean isUnclaimed() {
-        return tenure.isUnclaimed() && mayHaveData();
+        return jobLease.isUnclaimed() && mayHaveData();
     }
 
     /** Counts one second off the lease, unless that is paused. Returns true, once, when it has run out. */
     synchronized boolean tick(boolean isPaused) {
-        for (PartitionFileWriter appender : List.copyOf(writing.values())) {
-            if (appender.tickAndCheckAbandoned()) {
-                forget(appender);
-                appender.discard(new RefusedException(Reason.UNAVAILABLE, "the writer was away for too long"));
+        for (PartitionFileWriter fileWriter : List.copyOf(writing.values())) {
+            if (fileWriter.tickAndCheckAbandoned()) {
+                forget(fileWriter);
+                fileWriter.discard(new RefusedException(Reason.UNAVAILABLE, "the writer was away for too long"));
             }
         }
-        folders.values().forEach(DirectoryMaintenance::tick);
+        directories.values().forEach(DirectoryMaintenance::tick);
         committed.tick();
         taskReports.tick();
         // Until a master tells it, the length of the lease is in the journal that cannot be read.
-        return tenure.tick(isPaused || (hasUnreadableFolder() && tenure.awaitsFirstRenewal()));
+        return jobLease.tick(isPaused || (hasUnreadableDirectory() && jobLease.awaitsFirstRenewal()));
     }
 
     /** Ends the lease at once. Returns false if it had run out already. */
     synchronized boolean expire() {
-        return tenure.end();
+        return jobLease.end();
     }
 
     /** Ends the lease of an epoch that has neither data nor a master. */
-    synchronized boolean expireIfDeserted() {
-        return !mayHaveData() && tenure.isDeserted() && expire();
+    synchronized boolean expireIfUnused() {
+        return !mayHaveData() && jobLease.isAbandoned() && expire();
     }
 
     /** Deletes everything of an epoch whose lease has run out. */
@@ -392,10 +392,10 @@ public final class EpochCatalog {
                     committed.all().size());
         }
         CompletableFuture<Void> writersGone = Futures.allOf(writing.values().stream()
-                .map(appender -> appender.discard(released(appender.spec().number()))));
+                .map(fileWriter -> fileWriter.discard(released(fileWriter.spec().number()))));
         writing.clear();
         committed.clear();
-        return Futures.allOf(folders.values().stream().map(folder -> folder.deleteAfter(writersGone)));
+        return Futures.allOf(directories.values().stream().map(directory -> directory.deleteAfter(writersGone)));
     }
 
     /** Committed and unfinished bytes. */
@@ -415,17 +415,17 @@ public final class EpochCatalog {
         return new RefusedException(Reason.RELEASED, Ids.describePartition(id, number) + " was released");
     }
 
-    private boolean isWanted(int number) {
-        return tenure.wanted().contains(number) && !aborted.contains(number);
+    private boolean isLive(int number) {
+        return jobLease.livePartitions().contains(number) && !aborted.contains(number);
     }
 
     private void releaseUnwanted(RoaringBitmap numbers) {
         for (int number : numbers) {
-            if (!isWanted(number)) {
+            if (!isLive(number)) {
                 committed.release(number);
-                PartitionFileWriter appender = writing.remove(number);
-                if (appender != null) {
-                    appender.discard(released(number));
+                PartitionFileWriter fileWriter = writing.remove(number);
+                if (fileWriter != null) {
+                    fileWriter.discard(released(number));
                 }
             }
         }

@@ -36,14 +36,14 @@ final class EpochDirectory {
     private final JournalFile journal;
     private final AtomicInteger nextSegment = new AtomicInteger();
     private final Set<Path> undeleted = ConcurrentHashMap.newKeySet();
-    private volatile Journal.@Nullable Claim recordedClaim;
+    private volatile Journal.@Nullable LeaseRecord recordedLease;
     private volatile boolean deleted;
     private volatile boolean unreadable;
 
     EpochDirectory(Disk disk, long epoch) {
         this.disk = disk;
         this.epoch = epoch;
-        this.path = disk.folder().resolve(DataDirectory.EPOCHS).resolve(Ids.format(epoch));
+        this.path = disk.directory().resolve(DataDirectory.EPOCHS).resolve(Ids.format(epoch));
         this.journal = new JournalFile(disk.files(), path);
     }
 
@@ -75,18 +75,18 @@ final class EpochDirectory {
     }
 
     /** Creates the folder on first use. The claim is fetched under the lock, so an older one never follows a newer. */
-    synchronized void record(Supplier<Journal.Claim> latest) throws IOException {
-        Journal.Claim claim = latest.get();
-        if (!claim.equals(recordedClaim)) {
-            append(Journal.encode(claim));
-            recordedClaim = claim;
+    synchronized void record(Supplier<Journal.LeaseRecord> latest) throws IOException {
+        Journal.LeaseRecord leaseRecord = latest.get();
+        if (!leaseRecord.equals(recordedLease)) {
+            append(Journal.encode(leaseRecord));
+            recordedLease = leaseRecord;
         }
     }
 
     synchronized void append(ByteBuffer record) throws IOException {
         checkWritable();
         if (journal.isEmpty()) {
-            DirectoryMarker.createInside(disk.folder(), path);
+            DirectoryMarker.createInside(disk.directory(), path);
         }
         journal.append(record);
     }
@@ -98,8 +98,8 @@ final class EpochDirectory {
     }
 
     /** For any thread. */
-    Journal.@Nullable Claim recordedClaim() {
-        return recordedClaim;
+    Journal.@Nullable LeaseRecord recordedLease() {
+        return recordedLease;
     }
 
     /** For any thread. */
@@ -107,14 +107,15 @@ final class EpochDirectory {
         return journal.records();
     }
 
-    void compactJournal(Supplier<Journal.Claim> latest, Predicate<StoredPartition.Entry> isNeeded) throws IOException {
+    void compactJournal(Supplier<Journal.LeaseRecord> latest, Predicate<StoredPartition.Entry> isNeeded)
+            throws IOException {
         checkWritable();
-        try (JournalFile.Draft draft = journal.draft(latest.get(), isNeeded)) {
+        try (JournalFile.Compaction draft = journal.beginCompaction(latest.get(), isNeeded)) {
             synchronized (this) {
                 checkWritable();
-                Journal.Claim claim = latest.get();
-                journal.replaceBy(draft, claim);
-                recordedClaim = claim;
+                Journal.LeaseRecord leaseRecord = latest.get();
+                journal.replaceBy(draft, leaseRecord);
+                recordedLease = leaseRecord;
             }
         }
     }
@@ -136,7 +137,7 @@ final class EpochDirectory {
         Map<Integer, Segment> segments = new HashMap<>();
         Map<Integer, StoredPartition> partitions = new LinkedHashMap<>();
         if (files.remove(journal.path())) {
-            recordedClaim = journal.load(entry -> {
+            recordedLease = journal.load(entry -> {
                 // Numbers are not reused, or an old record could be taken for a new segment's.
                 nextSegment.accumulateAndGet(entry.segment() + 1, Math::max);
                 Segment known = segments.get(entry.segment());

@@ -1,11 +1,11 @@
 package io.dovetail.worker.store;
 
-import io.dovetail.api.wire.ControlMessages.LivePartitions;
-import io.dovetail.api.wire.ControlMessages.PartitionReport;
 import io.dovetail.api.wire.DrainMessages.EpochReplicas;
 import io.dovetail.api.wire.DrainMessages.LeaseState;
 import io.dovetail.api.wire.JobWorkerList;
-import io.dovetail.api.wire.LookupMessages.Located;
+import io.dovetail.api.wire.LeaseMessages.LivePartitions;
+import io.dovetail.api.wire.LeaseMessages.PartitionReport;
+import io.dovetail.api.wire.LookupMessages.LocateResponse;
 import java.util.Map;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -35,24 +35,24 @@ public record EpochInventory(
         return new PartitionReport(epoch, false, readable, unfinished, dropped);
     }
 
-    Located toLocated() {
-        LivePartitions wanted = lease.wanted();
+    LocateResponse toLocated() {
+        LivePartitions wanted = lease.livePartitions();
         // A master that has fallen silent cannot keep readers waiting.
-        return new Located(
+        return new LocateResponse(
                 readable,
-                new LivePartitions(wanted.next(), wanted.live(), hasMaster && wanted.awaitsWorker()),
-                lease.roster(),
-                lease.rank());
+                new LivePartitions(wanted.next(), wanted.live(), hasMaster && wanted.isWorkerRestarting()),
+                lease.workerList(),
+                lease.fencingToken());
     }
 
     public EpochReplicas toReplicas() {
         LeaseState withoutWorkers = new LeaseState(
-                lease.rank(),
+                lease.fencingToken(),
                 lease.leaseMillis(),
                 lease.millisLeft(),
                 lease.replicas(),
-                lease.wanted(),
-                JobWorkerList.NO_NEWS);
+                lease.livePartitions(),
+                JobWorkerList.UNCHANGED);
         return new EpochReplicas(epoch, withoutWorkers, hasMaster, hasEnded ? new RoaringBitmap() : readable, writing);
     }
 }

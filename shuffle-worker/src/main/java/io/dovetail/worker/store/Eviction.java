@@ -33,23 +33,23 @@ final class Eviction {
     }
 
     private void dropMergedFiles(Disk disk) {
-        epochs.forEach(epoch -> epoch.dropBundlesOn(disk));
+        epochs.forEach(epoch -> epoch.dropMergedSegmentsOn(disk));
     }
 
     /** Returns the refusal of the asker's write: for now if room is being made, and else for good. */
-    RefusedException makeRoomFor(PartitionFileWriter asker, int bytes) throws IOException {
+    RefusedException freeSpaceFor(PartitionFileWriter asker, int bytes) throws IOException {
         AtomicReference<CompletableFuture<?>> last = underWay.computeIfAbsent(
                 asker.disk(), disk -> new AtomicReference<>(CompletableFuture.completedFuture(null)));
         synchronized (last) {
-            return makeRoomFor(asker, bytes, last);
+            return freeSpaceFor(asker, bytes, last);
         }
     }
 
-    private RefusedException makeRoomFor(
+    private RefusedException freeSpaceFor(
             PartitionFileWriter asker, int bytes, AtomicReference<CompletableFuture<?>> last) throws IOException {
         Disk disk = asker.disk();
         RefusedException tryAgain =
-                new RefusedException(Reason.TRY_AGAIN, disk.folder() + " is full, and room is being made");
+                new RefusedException(Reason.TRY_AGAIN, disk.directory() + " is full, and room is being made");
         if (disk.space().hasMergedFiles()) {
             dropMergedFiles(disk);
             return tryAgain;
@@ -78,7 +78,7 @@ final class Eviction {
 
     private RefusedException refusal(PartitionFileWriter victim) {
         Disk disk = victim.disk();
-        String full = disk.folder() + " (" + (disk.totalBytes() >> 20) + " MB) is full";
+        String full = disk.directory() + " (" + (disk.totalBytes() >> 20) + " MB) is full";
         if (victim.isCopying()) {
             return new RefusedException(Reason.NO_ROOM, full + ", and a copy may not take its reserve");
         }

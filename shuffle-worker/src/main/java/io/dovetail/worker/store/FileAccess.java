@@ -28,8 +28,8 @@ public interface FileAccess {
         return false;
     }
 
-    default Space space(Path folder) throws IOException {
-        FileStore store = Files.getFileStore(folder);
+    default Space space(Path directory) throws IOException {
+        FileStore store = Files.getFileStore(directory);
         return new Space(store.getTotalSpace(), store.getUsableSpace());
     }
 
@@ -43,8 +43,8 @@ public interface FileAccess {
             }
 
             @Override
-            public Space space(Path folder) throws IOException {
-                return whole.space(folder);
+            public Space space(Path directory) throws IOException {
+                return whole.space(directory);
             }
         };
     }

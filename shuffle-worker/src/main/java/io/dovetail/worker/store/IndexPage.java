@@ -34,7 +34,7 @@ final class IndexPage {
     private final int[] offsets;
 
     /** A run is a stretch in subpartition order, as a producer sends one each time that its memory is full. */
-    private final int[] runEnds;
+    private final int[] spillEnds;
 
     private IndexPage(ByteBuf bytes) {
         int count = (bytes.writerIndex() - HEADER_BYTES) / ENTRY_BYTES;
@@ -48,7 +48,7 @@ final class IndexPage {
             offsets[i + 1] = offsets[i] + length;
         }
         checkArgument(start >= 0, "a negative offset");
-        runEnds = IntStream.rangeClosed(1, count)
+        spillEnds = IntStream.rangeClosed(1, count)
                 .filter(i -> i == count || subpartitions[i] < subpartitions[i - 1])
                 .toArray();
     }
@@ -84,7 +84,7 @@ final class IndexPage {
     }
 
     int heapBytes() {
-        return 200 + Integer.BYTES * (2 * size() + runEnds.length);
+        return 200 + Integer.BYTES * (2 * size() + spillEnds.length);
     }
 
     /** Where a block starts, from the partition's start; for {@link #size}, where the last one ends. */
@@ -103,10 +103,10 @@ final class IndexPage {
 
     /** The first block at or after {@code from} that {@link #matches}, or {@link #size}. */
     int nextMatch(int from, int first, int last) {
-        int found = Arrays.binarySearch(runEnds, from);
+        int found = Arrays.binarySearch(spillEnds, from);
         int at = from;
-        for (int run = found >= 0 ? found + 1 : -found - 1; run < runEnds.length; run++) {
-            int end = runEnds[run];
+        for (int run = found >= 0 ? found + 1 : -found - 1; run < spillEnds.length; run++) {
+            int end = spillEnds[run];
             int candidate = subpartitions[at] == Block.BROADCAST ? at : lowerBound(at, end, first);
             if (candidate < end && matches(candidate, first, last)) {
                 return candidate;

@@ -1,10 +1,10 @@
 package io.dovetail.worker.store;
 
 import io.dovetail.api.Leases;
-import io.dovetail.api.wire.ControlMessages.Lease;
-import io.dovetail.api.wire.ControlMessages.LivePartitions;
 import io.dovetail.api.wire.DrainMessages.LeaseState;
 import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LeaseMessages.Lease;
+import io.dovetail.api.wire.LeaseMessages.LivePartitions;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -17,17 +17,17 @@ final class JobLease {
     private static final long LINGER_MILLIS = 5_000;
 
     /** Further changes wait for the next tick, so that no master can flood the disks or bloat the journal. */
-    private static final int MAX_CLAIMS_PER_SECOND = 4;
+    private static final int MAX_RECORDS_PER_SECOND = 4;
 
-    private final Runnable writeClaim;
+    private final Runnable writeRecord;
     private RoaringBitmap seenElsewhere = new RoaringBitmap();
-    private LivePartitions wanted = LivePartitions.all();
-    private JobWorkerList roster = JobWorkerList.NO_NEWS;
-    private long termsHeapBytes;
+    private LivePartitions livePartitions = LivePartitions.all();
+    private JobWorkerList workerList = JobWorkerList.UNCHANGED;
+    private long stateHeapBytes;
     private long ordersHeapBytes;
-    private int recentClaims;
+    private int recentRecords;
 
-    private long rank;
+    private long fencingToken;
     private long version = Long.MIN_VALUE;
     private long leaseMillis;
     private int replicas = 1;
@@ -40,57 +40,57 @@ final class JobLease {
 
     private boolean ended;
 
-    /** {@code writeClaim} runs when the journals should get a new {@link #claim}. */
-    JobLease(long leaseMillis, Runnable writeClaim) {
+    /** {@code writeClaim} runs when the journals should get a new {@link #toRecord}. */
+    JobLease(long leaseMillis, Runnable writeRecord) {
         this.leaseMillis = leaseMillis;
         this.millisLeft = leaseMillis;
-        this.writeClaim = writeClaim;
+        this.writeRecord = writeRecord;
     }
 
     /** The lease begins anew, so downtime does not count against it. */
-    void restore(Journal.Claim claim) {
-        if (claim.rank() > rank) {
+    void restore(Journal.LeaseRecord leaseRecord) {
+        if (leaseRecord.fencingToken() > fencingToken) {
             // If the folder could not be read at first, a deposed master may have spoken since.
-            rank = claim.rank();
+            fencingToken = leaseRecord.fencingToken();
             version = Long.MIN_VALUE;
-            wanted = LivePartitions.all();
+            livePartitions = LivePartitions.all();
         }
-        leaseMillis = Math.max(leaseMillis, claim.leaseMillis());
-        replicas = Math.max(replicas, claim.replicas());
+        leaseMillis = Math.max(leaseMillis, leaseRecord.leaseMillis());
+        replicas = Math.max(replicas, leaseRecord.replicas());
         millisLeft = leaseMillis;
     }
 
-    Journal.Claim claim(String owner) {
-        return new Journal.Claim(rank, leaseMillis, owner, replicas);
+    Journal.LeaseRecord toRecord(String owner) {
+        return new Journal.LeaseRecord(fencingToken, leaseMillis, owner, replicas);
     }
 
     boolean isAdopted() {
-        return rank != 0;
+        return fencingToken != 0;
     }
 
     /** Returns false if a master of a higher rank holds the epoch. */
-    boolean adopt(long newRank) {
-        if (newRank > rank) {
-            rank = newRank;
+    boolean adopt(long newToken) {
+        if (newToken > fencingToken) {
+            fencingToken = newToken;
             // The successor may need what its predecessor has released, and get it from another worker.
-            wanted = LivePartitions.all();
+            livePartitions = LivePartitions.all();
             version = Long.MIN_VALUE;
             millisLeft = leaseMillis;
-            recordClaim();
+            requestRecord();
         }
-        return newRank == rank;
+        return newToken == fencingToken;
     }
 
     /** Takes in what the holder says. Returns false for a lease that a later one has overtaken. */
-    boolean hear(Lease lease) {
+    boolean accept(Lease lease) {
         if (lease.version() <= version) {
             return false;
         }
         version = lease.version();
-        wanted = lease.wanted();
+        livePartitions = lease.livePartitions();
         seenElsewhere = lease.seenElsewhere();
-        roster = roster.orNewer(lease.roster());
-        termsHeapBytes = MetadataLimiter.bytesOf(wanted, roster);
+        workerList = workerList.orNewer(lease.workerList());
+        stateHeapBytes = MetadataLimiter.bytesOf(livePartitions, workerList);
         ordersHeapBytes = MetadataLimiter.bytesOfOrders(lease);
         return true;
     }
@@ -103,7 +103,7 @@ final class JobLease {
             if (leaseMillis != lease.millis() || replicas != lease.replicas()) {
                 replicas = lease.replicas();
                 leaseMillis = lease.millis();
-                recordClaim();
+                requestRecord();
             }
         } else if (!hasData && !expectsCopy) {
             millisLeft = Math.min(millisLeft, LINGER_MILLIS);
@@ -111,8 +111,8 @@ final class JobLease {
     }
 
     /** For a master that is alive, though its renewal had to be refused. */
-    void extend(long byRank) {
-        if (byRank >= rank) {
+    void extend(long byToken) {
+        if (byToken >= fencingToken) {
             millisLeft = Math.max(millisLeft, leaseMillis);
         }
     }
@@ -123,18 +123,18 @@ final class JobLease {
     }
 
     /** Fills in what this worker has not heard from the master. Never shortens a lease on data. */
-    void entrust(LeaseState terms, boolean hasData) {
-        long left = wasRenewed || hasData ? Math.max(millisLeft, terms.millisLeft()) : terms.millisLeft();
-        if (adopt(terms.rank()) && version == Long.MIN_VALUE) {
-            wanted = terms.wanted();
-            leaseMillis = terms.leaseMillis();
-            if (replicas < terms.replicas()) {
-                replicas = terms.replicas();
-                recordClaim();
+    void importLease(LeaseState leaseState, boolean hasData) {
+        long left = wasRenewed || hasData ? Math.max(millisLeft, leaseState.millisLeft()) : leaseState.millisLeft();
+        if (adopt(leaseState.fencingToken()) && version == Long.MIN_VALUE) {
+            livePartitions = leaseState.livePartitions();
+            leaseMillis = leaseState.leaseMillis();
+            if (replicas < leaseState.replicas()) {
+                replicas = leaseState.replicas();
+                requestRecord();
             }
         }
-        roster = roster.orNewer(terms.roster());
-        termsHeapBytes = MetadataLimiter.bytesOf(wanted, roster);
+        workerList = workerList.orNewer(leaseState.workerList());
+        stateHeapBytes = MetadataLimiter.bytesOf(livePartitions, workerList);
         millisLeft = left;
         expectsCopy = true;
     }
@@ -143,12 +143,13 @@ final class JobLease {
         expectsCopy = false;
     }
 
-    LeaseState terms() {
-        return new LeaseState(rank, leaseMillis, Math.min(millisLeft, leaseMillis), replicas, wanted, roster);
+    LeaseState state() {
+        return new LeaseState(
+                fencingToken, leaseMillis, Math.min(millisLeft, leaseMillis), replicas, livePartitions, workerList);
     }
 
-    LivePartitions wanted() {
-        return wanted;
+    LivePartitions livePartitions() {
+        return livePartitions;
     }
 
     RoaringBitmap seenElsewhere() {
@@ -156,15 +157,17 @@ final class JobLease {
     }
 
     long growthBy(Lease lease) {
-        return growthBy(lease.wanted(), lease.roster()) + MetadataLimiter.bytesOfOrders(lease) - ordersHeapBytes;
+        return growthBy(lease.livePartitions(), lease.workerList())
+                + MetadataLimiter.bytesOfOrders(lease)
+                - ordersHeapBytes;
     }
 
     long growthBy(LivePartitions next, JobWorkerList news) {
-        return MetadataLimiter.bytesOf(next, roster.orNewer(news)) - termsHeapBytes;
+        return MetadataLimiter.bytesOf(next, workerList.orNewer(news)) - stateHeapBytes;
     }
 
     long heapBytes() {
-        return termsHeapBytes + ordersHeapBytes;
+        return stateHeapBytes + ordersHeapBytes;
     }
 
     boolean wasRenewedWithin(long millis) {
@@ -180,7 +183,7 @@ final class JobLease {
     }
 
     /** Unlike {@link #isUnclaimed}, not yet true of a new epoch. */
-    boolean isDeserted() {
+    boolean isAbandoned() {
         return millisSinceRenewal > UNCLAIMED_AFTER_MILLIS;
     }
 
@@ -190,10 +193,10 @@ final class JobLease {
 
     /** Counts one second off, unless the lease is paused. Returns true, once, when it has run out. */
     boolean tick(boolean isPaused) {
-        if (recentClaims > MAX_CLAIMS_PER_SECOND) {
-            writeClaim.run();
+        if (recentRecords > MAX_RECORDS_PER_SECOND) {
+            writeRecord.run();
         }
-        recentClaims = 0;
+        recentRecords = 0;
         millisLeft -= isPaused ? 0 : 1000;
         millisSinceRenewal += 1000;
         return millisLeft < 0 && end();
@@ -206,9 +209,9 @@ final class JobLease {
         return wasOpen;
     }
 
-    private void recordClaim() {
-        if (++recentClaims <= MAX_CLAIMS_PER_SECOND) {
-            writeClaim.run();
+    private void requestRecord() {
+        if (++recentRecords <= MAX_RECORDS_PER_SECOND) {
+            writeRecord.run();
         }
     }
 }

@@ -29,15 +29,15 @@ final class Journal {
     private static final int HEADER_BYTES = 12;
     private static final int MAX_BODY_BYTES = 16 * 1024;
     private static final int READ_BYTES = 256 * 1024;
-    private static final int CLAIM = 1;
+    private static final int LEASE = 1;
     private static final int COMMIT = 2;
 
     /** The terms of the lease that must outlive a restart, and whose the epoch is. */
-    record Claim(long rank, long leaseMillis, String owner, int replicas) {}
+    record LeaseRecord(long fencingToken, long leaseMillis, String owner, int replicas) {}
 
     /** Hears the records in order. */
     interface Visitor {
-        void onClaim(Claim claim) throws IOException;
+        void onLease(LeaseRecord leaseRecord) throws IOException;
 
         void onCommit(StoredPartition.Entry entry) throws IOException;
     }
@@ -49,10 +49,11 @@ final class Journal {
 
     private Journal() {}
 
-    static ByteBuffer encode(Claim claim) {
-        return encode(CLAIM, out -> {
-            Encoders.writeString(out.writeLong(claim.rank).writeLong(claim.leaseMillis), claim.owner);
-            out.writeInt(claim.replicas);
+    static ByteBuffer encode(LeaseRecord leaseRecord) {
+        return encode(LEASE, out -> {
+            Encoders.writeString(
+                    out.writeLong(leaseRecord.fencingToken).writeLong(leaseRecord.leaseMillis), leaseRecord.owner);
+            out.writeInt(leaseRecord.replicas);
         });
     }
 
@@ -81,7 +82,7 @@ final class Journal {
                 pieceStart = position;
                 piece = input.read(position, (int) Math.min(READ_BYTES, size - position));
             }
-            ByteBuf body = soundBody(piece, (int) (position - pieceStart));
+            ByteBuf body = validBody(piece, (int) (position - pieceStart));
             int length = body == null ? 1 : HEADER_BYTES + body.capacity();
             position += length;
             skipped += body != null && visit(body, visitor) ? 0 : length;
@@ -91,35 +92,36 @@ final class Journal {
 
     /** Returns false for a malformed record. */
     private static boolean visit(ByteBuf body, Visitor visitor) throws IOException {
-        Claim claim = null;
+        LeaseRecord leaseRecord = null;
         StoredPartition.Entry entry = null;
         try {
             int type = body.readByte();
-            if (type == CLAIM) {
-                claim = new Claim(body.readLong(), body.readLong(), Encoders.readString(body), body.readInt());
+            if (type == LEASE) {
+                leaseRecord =
+                        new LeaseRecord(body.readLong(), body.readLong(), Encoders.readString(body), body.readInt());
             } else if (type == COMMIT) {
                 entry = StoredPartition.Entry.read(body);
             }
         } catch (IllegalArgumentException | IndexOutOfBoundsException malformed) {
             return false;
         }
-        if (claim != null) {
-            visitor.onClaim(claim);
+        if (leaseRecord != null) {
+            visitor.onLease(leaseRecord);
         } else if (entry != null) {
             visitor.onCommit(entry);
         }
         return true;
     }
 
-    private static @Nullable ByteBuf soundBody(ByteBuf journal, int at) {
+    private static @Nullable ByteBuf validBody(ByteBuf journal, int at) {
         int available = journal.writerIndex() - at - HEADER_BYTES;
         if (available <= 0 || journal.getInt(at) != MAGIC) {
             return null;
         }
         int length = journal.getInt(at + 4);
-        boolean sound = length > 0
+        boolean valid = length > 0
                 && length <= Math.min(available, MAX_BODY_BYTES)
                 && journal.getInt(at + 8) == Encoders.checksum(journal, at + HEADER_BYTES, length);
-        return sound ? journal.slice(at + HEADER_BYTES, length) : null;
+        return valid ? journal.slice(at + HEADER_BYTES, length) : null;
     }
 }

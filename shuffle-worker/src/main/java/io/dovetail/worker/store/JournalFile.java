@@ -29,9 +29,9 @@ final class JournalFile {
     private volatile long end;
     private volatile long records;
 
-    JournalFile(OpenFiles files, Path folder) {
+    JournalFile(OpenFiles files, Path directory) {
         this.files = files;
-        this.path = folder.resolve(Journal.FILE);
+        this.path = directory.resolve(Journal.FILE);
     }
 
     Path path() {
@@ -62,16 +62,16 @@ final class JournalFile {
     }
 
     /** Reads the file that a worker left, and returns its last claim. Further records go after it. */
-    Journal.@Nullable Claim load(Consumer<StoredPartition.Entry> commits) throws IOException {
-        List<Journal.Claim> last = new ArrayList<>(1);
+    Journal.@Nullable LeaseRecord load(Consumer<StoredPartition.Entry> commits) throws IOException {
+        List<Journal.LeaseRecord> last = new ArrayList<>(1);
         long[] count = {0};
         try (OpenFiles.Handle handle = files.forReading(path)) {
             long size = handle.channel().size();
             long skipped = Journal.read(handle::read, size, new Journal.Visitor() {
                 @Override
-                public void onClaim(Journal.Claim claim) {
+                public void onLease(Journal.LeaseRecord leaseRecord) {
                     last.clear();
-                    last.add(claim);
+                    last.add(leaseRecord);
                     count[0]++;
                 }
 
@@ -94,11 +94,12 @@ final class JournalFile {
      * Starts a file with the commits that are still needed. This is the slow part, and needs no lock. The caller closes
      * the draft.
      */
-    Draft draft(Journal.Claim claim, Predicate<StoredPartition.Entry> isNeeded) throws IOException {
-        Draft draft = new Draft(isNeeded);
+    Compaction beginCompaction(Journal.LeaseRecord leaseRecord, Predicate<StoredPartition.Entry> isNeeded)
+            throws IOException {
+        Compaction draft = new Compaction(isNeeded);
         try {
             files.delete(draft.file);
-            draft.add(Journal.encode(claim));
+            draft.add(Journal.encode(leaseRecord));
             draft.catchUp();
             try (OpenFiles.Handle written = files.forWriting(draft.file, draft.size)) {
                 // Or a power cut could leave an empty journal in place of one whose data is safe.
@@ -112,8 +113,8 @@ final class JournalFile {
     }
 
     /** Adds what was recorded meanwhile, and puts the draft in the journal's place. A crash leaves one or the other. */
-    void replaceBy(Draft draft, Journal.Claim claim) throws IOException {
-        draft.add(Journal.encode(claim));
+    void replaceBy(Compaction draft, Journal.LeaseRecord leaseRecord) throws IOException {
+        draft.add(Journal.encode(leaseRecord));
         draft.catchUp();
         Files.move(draft.file, path, StandardCopyOption.ATOMIC_MOVE, StandardCopyOption.REPLACE_EXISTING);
         files.forget(path);
@@ -121,7 +122,7 @@ final class JournalFile {
         records = draft.count;
     }
 
-    final class Draft implements Journal.Visitor, AutoCloseable {
+    final class Compaction implements Journal.Visitor, AutoCloseable {
         final Path file = path.resolveSibling(Journal.FILE + AtomicFiles.DRAFT_SUFFIX);
         final ByteBuf pending = Unpooled.buffer();
         final Predicate<StoredPartition.Entry> isNeeded;
@@ -129,12 +130,12 @@ final class JournalFile {
         long count;
         long readUpTo;
 
-        Draft(Predicate<StoredPartition.Entry> isNeeded) {
+        Compaction(Predicate<StoredPartition.Entry> isNeeded) {
             this.isNeeded = isNeeded;
         }
 
         @Override
-        public void onClaim(Journal.Claim superseded) {}
+        public void onLease(Journal.LeaseRecord superseded) {}
 
         @Override
         public void onCommit(StoredPartition.Entry entry) throws IOException {

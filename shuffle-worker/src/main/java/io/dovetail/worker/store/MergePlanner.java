@@ -43,9 +43,9 @@ final class MergePlanner {
         Map<MergedSegment, Integer> hits = new LinkedHashMap<>();
         Map<Group, List<StoredPartition>> candidates = new LinkedHashMap<>();
         for (StoredPartition partition : partitions) {
-            MergedSegment bundle = byMember.get(partition);
-            if (bundle != null) {
-                hits.merge(bundle, 1, Integer::sum);
+            MergedSegment mergedSegment = byMember.get(partition);
+            if (mergedSegment != null) {
+                hits.merge(mergedSegment, 1, Integer::sum);
             } else if (hasSmallReads(partition, width) && !excluded.contains(partition)) {
                 PartitionSpec spec = partition.spec();
                 candidates
@@ -56,9 +56,9 @@ final class MergePlanner {
             }
         }
         List<MergedSegment> usable = new ArrayList<>();
-        hits.forEach((bundle, count) -> {
-            if (count == bundle.members().size()) {
-                usable.add(bundle);
+        hits.forEach((mergedSegment, count) -> {
+            if (count == mergedSegment.members().size()) {
+                usable.add(mergedSegment);
             }
         });
         candidates.forEach(
@@ -79,7 +79,7 @@ final class MergePlanner {
     private static List<List<StoredPartition>> split(Disk disk, List<StoredPartition> members, int width) {
         long bytes = members.stream().mapToLong(StoredPartition::bytes).sum();
         long slices = members.stream().mapToLong(StoredPartition::slices).sum();
-        boolean hasRoom = disk.obstacle().isEmpty() && disk.space().spareBytes() > 2 * bytes;
+        boolean hasRoom = disk.unavailableReason().isEmpty() && disk.space().spareBytes() > 2 * bytes;
         if (members.size() < MIN_MEMBERS || slices / width < MIN_READS || !hasRoom) {
             return List.of();
         }
@@ -89,40 +89,42 @@ final class MergePlanner {
     }
 
     private MergedSegment start(List<StoredPartition> members, Function<MergedSegment, MergeTask> merges) {
-        MergedSegment bundle = new MergedSegment(members);
-        members.forEach(member -> byMember.put(member, bundle));
-        CompletableFuture<?> previous = lastMerges.put(bundle.segment().disk(), bundle.merged());
+        MergedSegment mergedSegment = new MergedSegment(members);
+        members.forEach(member -> byMember.put(member, mergedSegment));
+        CompletableFuture<?> previous = lastMerges.put(mergedSegment.segment().disk(), mergedSegment.merged());
         Objects.requireNonNullElse(previous, CompletableFuture.completedFuture(null))
                 .whenCompleteAsync(
-                        (done, failure) -> merges.apply(bundle).start(),
-                        bundle.segment().disk().io());
-        return bundle;
+                        (done, failure) -> merges.apply(mergedSegment).start(),
+                        mergedSegment.segment().disk().io());
+        return mergedSegment;
     }
 
     void onRemoved(StoredPartition partition) {
-        MergedSegment bundle = byMember.get(partition);
-        if (bundle != null) {
-            drop(bundle);
+        MergedSegment mergedSegment = byMember.get(partition);
+        if (mergedSegment != null) {
+            drop(mergedSegment);
         }
         excluded.remove(partition);
     }
 
     /** For a bundle that is, or may be, damaged. */
-    void distrust(StoredPartition member) {
-        MergedSegment bundle = byMember.get(member);
-        if (bundle != null) {
-            excluded.addAll(bundle.members());
-            drop(bundle);
+    void invalidate(StoredPartition member) {
+        MergedSegment mergedSegment = byMember.get(member);
+        if (mergedSegment != null) {
+            excluded.addAll(mergedSegment.members());
+            drop(mergedSegment);
         }
     }
 
     void dropAllOn(Disk disk) {
         new LinkedHashSet<>(byMember.values())
-                .stream().filter(bundle -> bundle.segment().disk().equals(disk)).forEach(this::drop);
+                .stream()
+                        .filter(mergedSegment -> mergedSegment.segment().disk().equals(disk))
+                        .forEach(this::drop);
     }
 
-    private void drop(MergedSegment bundle) {
-        bundle.members().forEach(byMember::remove);
-        bundle.drop();
+    private void drop(MergedSegment mergedSegment) {
+        mergedSegment.members().forEach(byMember::remove);
+        mergedSegment.drop();
     }
 }

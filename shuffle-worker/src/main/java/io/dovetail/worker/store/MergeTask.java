@@ -24,7 +24,7 @@ final class MergeTask {
 
     private final PartitionStore store;
     private final IndexCache indexes;
-    private final MergedSegment bundle;
+    private final MergedSegment mergedSegment;
     private final Disk disk;
     private final SegmentWriter writer;
     private final List<Member> members;
@@ -34,14 +34,14 @@ final class MergeTask {
 
     private int nextLane;
 
-    MergeTask(PartitionStore store, IndexCache indexes, MergedSegment bundle) {
+    MergeTask(PartitionStore store, IndexCache indexes, MergedSegment mergedSegment) {
         this.store = store;
         this.indexes = indexes;
-        this.bundle = bundle;
-        this.disk = bundle.segment().disk();
-        PartitionSpec spec = bundle.members().get(0).spec();
-        this.writer = new SegmentWriter(bundle.segment(), spec);
-        this.members = bundle.members().stream().map(Member::new).toList();
+        this.mergedSegment = mergedSegment;
+        this.disk = mergedSegment.segment().disk();
+        PartitionSpec spec = mergedSegment.members().get(0).spec();
+        this.writer = new SegmentWriter(mergedSegment.segment(), spec);
+        this.members = mergedSegment.members().stream().map(Member::new).toList();
         this.laneBytes = new long[spec.subpartitions() + 1];
         this.nextLane = laneBytes.length;
     }
@@ -52,20 +52,20 @@ final class MergeTask {
 
     private void runStep() {
         try {
-            if (bundle.isDropped()) {
-                bundle.merged().cancel(false);
-            } else if (nextLane < laneBytes.length || beginRuns()) {
+            if (mergedSegment.isDropped()) {
+                mergedSegment.merged().cancel(false);
+            } else if (nextLane < laneBytes.length || beginSpills()) {
                 mergeLanes();
                 start();
             } else {
-                bundle.merged().complete(writer.finish(0, new long[0], 0));
+                mergedSegment.merged().complete(writer.finish(0, new long[0], 0));
             }
         } catch (IOException | RuntimeException | OutOfMemoryError e) {
-            if (!bundle.isDropped()) {
+            if (!mergedSegment.isDropped()) {
                 LOG.warn("Cannot merge {} partitions, so they are read one by one: {}", members.size(), e.toString());
-                store.distrust(bundle);
+                store.invalidate(mergedSegment);
             }
-            bundle.merged().completeExceptionally(e);
+            mergedSegment.merged().completeExceptionally(e);
         } finally {
             disk.onMergeStep();
             disk.mergeMemory().release(disk.mergeBytes());
@@ -73,12 +73,12 @@ final class MergeTask {
     }
 
     /** Returns false if no member has a run left. */
-    private boolean beginRuns() throws IOException {
+    private boolean beginSpills() throws IOException {
         Arrays.fill(laneBytes, 0);
         nextLane = 0;
         boolean any = false;
         for (Member member : members) {
-            any |= member.beginRun();
+            any |= member.beginSpill();
         }
         return any;
     }
@@ -129,7 +129,7 @@ final class MergeTask {
                     sink.accept(scratch);
                     // A skewed lane can take minutes, and its readers must hear that it gets on.
                     disk.onMergeStep();
-                    if (bundle.isDropped()) {
+                    if (mergedSegment.isDropped()) {
                         throw new CancellationException();
                     }
                 }
@@ -141,7 +141,7 @@ final class MergeTask {
 
     /** An index entry is no longer than a block may be, so that a reader's credit is passed by no more. */
     private void append(ByteBuf blocks) throws IOException {
-        bundle.book(blocks.readableBytes());
+        mergedSegment.book(blocks.readableBytes());
         writer.write(blocks.nioBuffer());
         int entryStart = 0;
         for (int at = 0; at < blocks.writerIndex(); ) {
@@ -159,17 +159,17 @@ final class MergeTask {
     private final class Member {
         final StoredPartition partition;
         int nextBlock;
-        int runEnd;
+        int spillEnd;
 
         Member(StoredPartition partition) {
             this.partition = partition;
         }
 
-        boolean beginRun() throws IOException {
+        boolean beginSpill() throws IOException {
             int previous = Block.BROADCAST;
-            while (runEnd < partition.blocks()) {
-                IndexPage page = indexes.page(partition, runEnd / IndexPage.BLOCKS);
-                for (int i = runEnd % IndexPage.BLOCKS; i < page.size(); i++, runEnd++) {
+            while (spillEnd < partition.blocks()) {
+                IndexPage page = indexes.page(partition, spillEnd / IndexPage.BLOCKS);
+                for (int i = spillEnd % IndexPage.BLOCKS; i < page.size(); i++, spillEnd++) {
                     if (page.subpartition(i) < previous) {
                         return true;
                     }
@@ -177,18 +177,18 @@ final class MergeTask {
                     laneBytes[previous + 1] += page.offset(i + 1) - page.offset(i);
                 }
             }
-            return runEnd > nextBlock;
+            return spillEnd > nextBlock;
         }
 
         /** Reads and checks some of the run's next blocks. Returns false if none comes before this lane. */
         boolean readBefore(int lane, ByteBuf target) throws IOException {
-            if (nextBlock == runEnd) {
+            if (nextBlock == spillEnd) {
                 return false;
             }
             IndexPage page = indexes.page(partition, nextBlock / IndexPage.BLOCKS);
             int from = nextBlock % IndexPage.BLOCKS;
             int to = from;
-            while (nextBlock < runEnd
+            while (nextBlock < spillEnd
                     && to < page.size()
                     && page.subpartition(to) + 1 < lane
                     && page.offset(to) - page.offset(from) < READ_BYTES) {

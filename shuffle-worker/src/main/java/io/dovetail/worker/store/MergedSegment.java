@@ -22,7 +22,7 @@ final class MergedSegment {
     MergedSegment(List<StoredPartition> members) {
         this.members = List.copyOf(members);
         StoredPartition first = members.get(0);
-        this.segment = first.segment().folder.newSegment(first.spec().result());
+        this.segment = first.segment().directory.newSegment(first.spec().result());
     }
 
     List<StoredPartition> members() {
@@ -41,7 +41,7 @@ final class MergedSegment {
     /** For the merge, before each write. */
     void book(int bytes) throws IOException {
         if (!segment.disk().tryBook(bytes, DiskSpace.Use.MERGE)) {
-            throw new IOException(segment.disk().folder() + " has no space to spare");
+            throw new IOException(segment.disk().directory() + " has no space to spare");
         }
         bookedBytes.addAndGet(bytes);
     }

@@ -5,7 +5,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A range of subpartitions of all members of a bundle. */
-record MergedSegmentScan(MergedSegment bundle, PartitionScan merged) implements Scan {
+record MergedSegmentScan(MergedSegment segment, PartitionScan merged) implements Scan {
     @Override
     public Disk disk() {
         return merged.disk();
@@ -13,7 +13,7 @@ record MergedSegmentScan(MergedSegment bundle, PartitionScan merged) implements 
 
     @Override
     public List<StoredPartition> partitions() {
-        return bundle.members();
+        return segment.members();
     }
 
     @Override
@@ -24,6 +24,6 @@ record MergedSegmentScan(MergedSegment bundle, PartitionScan merged) implements 
     /** The members' own files may well be sound, and the reader goes on from those when it asks again. */
     @Override
     public void onFailure(PartitionStore store, IOException cause) {
-        store.distrust(bundle);
+        store.invalidate(segment);
     }
 }

@@ -1,9 +1,9 @@
 package io.dovetail.worker.store;
 
 import io.dovetail.api.Endpoint;
-import io.dovetail.api.wire.ControlMessages.Lease;
-import io.dovetail.api.wire.ControlMessages.LivePartitions;
 import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LeaseMessages.Lease;
+import io.dovetail.api.wire.LeaseMessages.LivePartitions;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Reason;
 import java.util.Collection;
@@ -32,29 +32,31 @@ final class MetadataLimiter {
     private final TenantLimit heap;
 
     /** Counted apart too, so that leases go on when a worker starts with more partitions than its heap is meant for. */
-    private final TenantLimit upkeep;
+    private final TenantLimit leaseHeap;
 
     private volatile boolean isFull;
 
     MetadataLimiter(long heapBytes) {
         epochs = new TenantLimit(Math.min(MAX_EPOCHS, heapBytes / HEAP_PER_EPOCH));
         heap = new TenantLimit(heapBytes / 4);
-        upkeep = new TenantLimit(heapBytes / 32);
+        leaseHeap = new TenantLimit(heapBytes / 32);
     }
 
     static long bytesOf(RoaringBitmap bitmap) {
         return bitmap.serializedSizeInBytes() + (long) BITMAP_CONTAINER_BYTES * bitmap.getContainerCount();
     }
 
-    static long bytesOf(LivePartitions wanted, JobWorkerList roster) {
+    static long bytesOf(LivePartitions wanted, JobWorkerList workerList) {
         return bytesOf(wanted.live())
-                + roster.workers().stream().mapToLong(MetadataLimiter::bytesOf).sum();
+                + workerList.workers().stream()
+                        .mapToLong(MetadataLimiter::bytesOf)
+                        .sum();
     }
 
     /** What else stays of a lease until the next one. */
     static long bytesOfOrders(Lease lease) {
         return bytesOf(lease.seenElsewhere())
-                + lease.copies().stream()
+                + lease.copyOrders().stream()
                         .mapToLong(order -> bytesOf(order.target()) + bytesOf(order.partitions()))
                         .sum();
     }
@@ -80,11 +82,11 @@ final class MetadataLimiter {
     }
 
     /** For leases and deletes, which are what frees room. */
-    void takeForUpkeep(String owner, long bytes) throws RefusedException {
+    void takeForLeases(String owner, long bytes) throws RefusedException {
         if (bytes <= 0) {
             return;
         }
-        boolean isAssured = upkeep.tryTake(owner, bytes);
+        boolean isAssured = leaseHeap.tryTake(owner, bytes);
         if (!heap.tryOverdraw(owner, bytes) && !isAssured) {
             throw new RefusedException(Reason.UNAVAILABLE, describeFull(owner));
         }
@@ -95,14 +97,14 @@ final class MetadataLimiter {
     }
 
     /** Empty while there is room for partitions. */
-    String obstacle() {
+    String unavailableReason() {
         return isFull ? describeFull("") : "";
     }
 
     /** Call it once a second. Returns whether epochs are scarce. */
     boolean recount(Collection<EpochCatalog> all) {
         isFull = heap.recount(all, EpochCatalog::heapBytes) > 0.99;
-        upkeep.recount(all, EpochCatalog::upkeepBytes);
+        leaseHeap.recount(all, EpochCatalog::leaseHeapBytes);
         return epochs.recount(all, epoch -> 1) > 0.5;
     }
 }

@@ -39,7 +39,7 @@ final class PartitionFileWriter implements PartitionSink {
     /** Until it has so many bytes, it is catching up with another copy. Space and quota for them are set aside. */
     private final long copiedBytes;
 
-    private long promisedBytes;
+    private long setAsideBytes;
     private long chargedBytes;
     private boolean diskIsFailing;
     private boolean prepared;
@@ -51,7 +51,7 @@ final class PartitionFileWriter implements PartitionSink {
 
     PartitionFileWriter(EpochCatalog epoch, PartitionSpec spec, Segment segment, long copiedBytes, Eviction eviction) {
         this.copiedBytes = copiedBytes;
-        this.promisedBytes = copiedBytes;
+        this.setAsideBytes = copiedBytes;
         this.eviction = eviction;
         this.epoch = epoch;
         this.spec = spec;
@@ -74,7 +74,7 @@ final class PartitionFileWriter implements PartitionSink {
     }
 
     @Override
-    public boolean isShortOfRoom() {
+    public boolean isLowOnSpace() {
         return !isCopying() && disk().space().isFilling();
     }
 
@@ -163,19 +163,19 @@ final class PartitionFileWriter implements PartitionSink {
     private void book(int length) throws IOException {
         long written = Math.max(0, bytes() + length - copiedBytes);
         if (written > chargedBytes) {
-            epoch.account().charge(Quotas.Inflow.WRITTEN, written - chargedBytes);
+            epoch.account().charge(Quotas.Source.WRITTEN, written - chargedBytes);
             chargedBytes = written;
         }
         if (!disk().tryBook(length, isCopying() ? DiskSpace.Use.COPY : DiskSpace.Use.PRODUCER)) {
-            throw eviction.makeRoomFor(this, length);
+            throw eviction.freeSpaceFor(this, length);
         }
-        cancelPromise(Math.min(promisedBytes, length));
+        releaseSetAside(Math.min(setAsideBytes, length));
         eviction.dropMergedFilesIfInTheWay(disk());
     }
 
-    private void cancelPromise(long bytes) {
-        disk().space().cancelPromise(bytes);
-        promisedBytes -= bytes;
+    private void releaseSetAside(long bytes) {
+        disk().space().releaseSetAside(bytes);
+        setAsideBytes -= bytes;
     }
 
     private int finish(Commit commit) throws IOException {
@@ -187,15 +187,15 @@ final class PartitionFileWriter implements PartitionSink {
             return blocks;
         }
         StoredPartition partition = writer.finish(commit.endMark(), commit.sizes(), Math.min(copiedBytes, bytes()));
-        segment.folder.append(Journal.encode(partition.entry()));
+        segment.directory.append(Journal.encode(partition.entry()));
         if (!epoch.publish(this, partition)) {
             throw Objects.requireNonNullElseGet(discarded, () -> epoch.released(spec.number()));
         }
         committed = true;
         // What was set aside and not used goes back.
-        epoch.account().add(Quotas.Inflow.WRITTEN, bytes() - partition.entry().copiedBytes() - chargedBytes);
-        epoch.account().add(Quotas.Inflow.COPIED, partition.entry().copiedBytes() - copiedBytes);
-        cancelPromise(promisedBytes);
+        epoch.account().add(Quotas.Source.WRITTEN, bytes() - partition.entry().copiedBytes() - chargedBytes);
+        epoch.account().add(Quotas.Source.COPIED, partition.entry().copiedBytes() - copiedBytes);
+        releaseSetAside(setAsideBytes);
         disk().writers().decrementAndGet();
         return blocks;
     }
@@ -235,7 +235,7 @@ final class PartitionFileWriter implements PartitionSink {
         }
         try {
             if (!prepared) {
-                segment.folder.record(epoch::claim);
+                segment.directory.record(epoch::leaseRecord);
                 prepared = true;
             }
             long before = bytes();
@@ -245,20 +245,20 @@ final class PartitionFileWriter implements PartitionSink {
         } catch (RefusedException e) {
             boolean isFinal =
                     e.reason() == Reason.OVER_QUOTA || e.reason() == Reason.NO_ROOM || e.reason() == Reason.TOO_LARGE;
-            throw isFinal ? giveUp(e) : e;
+            throw isFinal ? abandon(e) : e;
         } catch (Exception e) {
             if (!diskIsFailing) {
                 LOG.warn("Cannot write {} to {}", Ids.describePartition(epoch.id(), spec.number()), segment.data, e);
             }
             diskIsFailing = true;
-            String why = "cannot write to " + disk().folder() + ": " + e;
+            String why = "cannot write to " + disk().directory() + ": " + e;
             if (e instanceof IOException diskError) {
                 onDiskError(diskError);
                 if (writer.blocks() > 0) {
                     throw new RefusedException(Reason.TRY_AGAIN, why);
                 }
             }
-            throw giveUp(new RefusedException(Reason.UNAVAILABLE, why));
+            throw abandon(new RefusedException(Reason.UNAVAILABLE, why));
         }
     }
 
@@ -273,7 +273,7 @@ final class PartitionFileWriter implements PartitionSink {
     }
 
     /** A partition that cannot be finished gives its room back at once. */
-    private RefusedException giveUp(RefusedException why) {
+    private RefusedException abandon(RefusedException why) {
         epoch.forget(this);
         undo(why);
         return why;
@@ -284,9 +284,9 @@ final class PartitionFileWriter implements PartitionSink {
             return;
         }
         failure = why;
-        epoch.account().add(Quotas.Inflow.WRITTEN, -chargedBytes);
-        epoch.account().add(Quotas.Inflow.COPIED, -copiedBytes);
-        cancelPromise(promisedBytes);
+        epoch.account().add(Quotas.Source.WRITTEN, -chargedBytes);
+        epoch.account().add(Quotas.Source.COPIED, -copiedBytes);
+        releaseSetAside(setAsideBytes);
         disk().writers().decrementAndGet();
         try {
             segment.truncate();
@@ -295,6 +295,6 @@ final class PartitionFileWriter implements PartitionSink {
         }
         disk().sampleSpaceIfShort();
         // The journal may already name this place, so the segment is not given to another writer.
-        epoch.leave(segment);
+        epoch.releaseSegment(segment);
     }
 }

@@ -22,7 +22,7 @@ public interface PartitionSink {
     CompletableFuture<Integer> commit(Commit commit);
 
     /** Whether the disk is filling up, so that the rest had better go elsewhere. */
-    default boolean isShortOfRoom() {
+    default boolean isLowOnSpace() {
         return false;
     }
 

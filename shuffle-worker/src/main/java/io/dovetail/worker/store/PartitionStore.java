@@ -4,15 +4,15 @@ import io.dovetail.api.Failures;
 import io.dovetail.api.Futures;
 import io.dovetail.api.Ids;
 import io.dovetail.api.auth.Principal;
-import io.dovetail.api.wire.ControlMessages.EpochOrigin;
-import io.dovetail.api.wire.ControlMessages.Lease;
-import io.dovetail.api.wire.ControlMessages.LivePartitions;
-import io.dovetail.api.wire.ControlMessages.Overflow;
-import io.dovetail.api.wire.ControlMessages.PartitionReport;
 import io.dovetail.api.wire.DrainMessages.TransferLease;
 import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LeaseMessages.EpochOrigin;
+import io.dovetail.api.wire.LeaseMessages.Lease;
+import io.dovetail.api.wire.LeaseMessages.LivePartitions;
+import io.dovetail.api.wire.LeaseMessages.Overflow;
+import io.dovetail.api.wire.LeaseMessages.PartitionReport;
 import io.dovetail.api.wire.LookupMessages.Locate;
-import io.dovetail.api.wire.LookupMessages.Located;
+import io.dovetail.api.wire.LookupMessages.LocateResponse;
 import io.dovetail.api.wire.ReadMessages.Read;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Reason;
@@ -59,7 +59,7 @@ public final class PartitionStore implements AutoCloseable {
     private final Map<String, Integer> pausedLeases = new ConcurrentHashMap<>();
 
     private final Supplier<Set<String>> tenants;
-    private final MetadataLimiter room;
+    private final MetadataLimiter metadataLimiter;
     private final LongAdder damaged = new LongAdder();
     private final LongAdder expired = new LongAdder();
     /** A disk that fails has many such partitions, and one line a second will do. */
@@ -67,8 +67,8 @@ public final class PartitionStore implements AutoCloseable {
 
     private PartitionStore(List<Disk> disks, long heapBytes, Quotas quotas, Supplier<Set<String>> tenants) {
         this.disks = disks;
-        this.room = new MetadataLimiter(heapBytes);
-        this.diskSet = new DiskSet(disks, room);
+        this.metadataLimiter = new MetadataLimiter(heapBytes);
+        this.diskSet = new DiskSet(disks, metadataLimiter);
         this.indexes = new IndexCache(heapBytes / 4);
         this.quotas = quotas;
         this.tenants = tenants;
@@ -85,12 +85,13 @@ public final class PartitionStore implements AutoCloseable {
         PartitionStore store = new PartitionStore(disks, heapBytes, quotas, tenants);
         for (Disk disk : disks) {
             disk.probe();
-            Path root = disk.folder().resolve(DataDirectory.EPOCHS);
+            Path root = disk.directory().resolve(DataDirectory.EPOCHS);
             if (!Files.notExists(root)) {
-                try (Stream<Path> folders = Files.list(root)) {
-                    folders.sorted()
-                            .flatMapToLong(
-                                    folder -> Ids.parse(folder.getFileName().toString()).stream())
+                try (Stream<Path> directories = Files.list(root)) {
+                    directories
+                            .sorted()
+                            .flatMapToLong(directory ->
+                                    Ids.parse(directory.getFileName().toString()).stream())
                             .forEach(epoch -> store.restore(new EpochDirectory(disk, epoch)));
                 }
             }
@@ -98,22 +99,22 @@ public final class PartitionStore implements AutoCloseable {
         return store;
     }
 
-    private void restore(EpochDirectory folder) {
+    private void restore(EpochDirectory directory) {
         Collection<StoredPartition> partitions;
         try {
-            partitions = folder.load();
+            partitions = directory.load();
         } catch (IOException e) {
-            LOG.warn("Cannot read {}, so its partitions are away until it can be: {}", folder.path(), e.toString());
-            epochOf(folder).addUnreadable(folder);
+            LOG.warn("Cannot read {}, so its partitions are away until it can be: {}", directory.path(), e.toString());
+            epochOf(directory).addUnreadable(directory);
             return;
         }
-        epochOf(folder).restore(folder, partitions);
+        epochOf(directory).restore(directory, partitions);
     }
 
-    private EpochCatalog epochOf(EpochDirectory folder) {
-        Journal.Claim claim = folder.recordedClaim();
-        long leaseMillis = claim == null ? DEFAULT_LEASE_MILLIS : claim.leaseMillis();
-        return epochs.computeIfAbsent(folder.epoch(), id -> new EpochCatalog(id, leaseMillis, quotas, eviction));
+    private EpochCatalog epochOf(EpochDirectory directory) {
+        Journal.LeaseRecord leaseRecord = directory.recordedLease();
+        long leaseMillis = leaseRecord == null ? DEFAULT_LEASE_MILLIS : leaseRecord.leaseMillis();
+        return epochs.computeIfAbsent(directory.epoch(), id -> new EpochCatalog(id, leaseMillis, quotas, eviction));
     }
 
     public DiskSet disks() {
@@ -159,7 +160,7 @@ public final class PartitionStore implements AutoCloseable {
     public PartitionSink open(Principal writer, Open open) throws RefusedException {
         EpochCatalog epoch = findOrCreate(writer, open.epoch(), open.leaseMillis(), 0);
         if (epoch == null) {
-            throw writer.drew(open.epoch())
+            throw writer.hasMarkOn(open.epoch())
                     ? new RefusedException(
                             Reason.UNAVAILABLE,
                             "epoch " + Ids.format(open.epoch()) + " could be another tenant's, and no JobManager has"
@@ -175,7 +176,7 @@ public final class PartitionStore implements AutoCloseable {
     public void abort(Principal writer, Abort abort) throws RefusedException {
         EpochCatalog known = epochFor(writer, abort.epoch());
         if (known != null) {
-            room.takeForUpkeep(
+            metadataLimiter.takeForLeases(
                     known.owner(),
                     MetadataLimiter.bytesOf(RoaringBitmap.bitmapOf(abort.partition()))
                             + TaskReports.bytesOf(abort.overflow()));
@@ -187,16 +188,17 @@ public final class PartitionStore implements AutoCloseable {
     }
 
     /** Takes over the terms of an epoch whose data another worker is about to send. */
-    public void entrust(Principal sender, TransferLease entrust) throws RefusedException {
+    public void importLease(Principal sender, TransferLease transfer) throws RefusedException {
         EpochCatalog epoch =
-                findOrCreate(sender, entrust.epoch(), entrust.terms().leaseMillis(), 0);
+                findOrCreate(sender, transfer.epoch(), transfer.lease().leaseMillis(), 0);
         if (epoch == null) {
             throw new RefusedException(Reason.DENIED, "the epoch does not belong to " + sender);
         }
-        room.takeForUpkeep(
+        metadataLimiter.takeForLeases(
                 epoch.owner(),
-                epoch.growthBy(entrust.terms().wanted(), entrust.terms().roster()));
-        epoch.entrust(entrust.terms());
+                epoch.growthBy(
+                        transfer.lease().livePartitions(), transfer.lease().workerList()));
+        epoch.importLease(transfer.lease());
     }
 
     /** {@code nonce} is that from which the master derived the epoch, or 0. */
@@ -213,7 +215,7 @@ public final class PartitionStore implements AutoCloseable {
         if (epoch == null) {
             return PartitionReport.nothing(lease.epoch(), false);
         }
-        room.takeForUpkeep(epoch.owner(), epoch.growthBy(lease));
+        metadataLimiter.takeForLeases(epoch.owner(), epoch.growthBy(lease));
         return epoch.apply(lease);
     }
 
@@ -230,7 +232,7 @@ public final class PartitionStore implements AutoCloseable {
     public void extendLease(Principal master, Lease lease) {
         EpochCatalog known = epochFor(master, lease.epoch());
         if (known != null && lease.renew()) {
-            known.extendLease(lease.rank());
+            known.extendLease(lease.fencingToken());
         }
     }
 
@@ -243,7 +245,7 @@ public final class PartitionStore implements AutoCloseable {
     public void onMissed(Principal reader, Locate lookup) throws RefusedException {
         EpochCatalog known = epochFor(reader, lookup.epoch());
         if (known != null && !lookup.missed().isEmpty()) {
-            room.takeForUpkeep(known.owner(), known.taskReports().growthBy(lookup));
+            metadataLimiter.takeForLeases(known.owner(), known.taskReports().growthBy(lookup));
             known.taskReports().onMissed(lookup);
         }
     }
@@ -254,10 +256,10 @@ public final class PartitionStore implements AutoCloseable {
         return known != null && known.adopt(rank) ? known.partitions() : List.of();
     }
 
-    public Located locate(Principal reader, long epoch) {
+    public LocateResponse locate(Principal reader, long epoch) {
         EpochCatalog known = epochFor(reader, epoch);
         return known == null
-                ? new Located(new RoaringBitmap(), LivePartitions.all(), JobWorkerList.NO_NEWS, 0)
+                ? new LocateResponse(new RoaringBitmap(), LivePartitions.all(), JobWorkerList.UNCHANGED, 0)
                 : known.inventory().toLocated();
     }
 
@@ -280,16 +282,16 @@ public final class PartitionStore implements AutoCloseable {
         return new ReadPlanner(this, indexes, read).plan(epochFor(reader, read.epoch()));
     }
 
-    void distrust(MergedSegment bundle) {
-        if (!bundle.isDropped()) {
-            distrustBundleOf(bundle.members().get(0));
+    void invalidate(MergedSegment mergedSegment) {
+        if (!mergedSegment.isDropped()) {
+            invalidateMergedSegmentOf(mergedSegment.members().get(0));
         }
     }
 
-    void distrustBundleOf(StoredPartition partition) {
+    void invalidateMergedSegmentOf(StoredPartition partition) {
         EpochCatalog epoch = epochs.get(partition.epoch());
         if (epoch != null) {
-            epoch.distrustBundleOf(partition);
+            epoch.invalidateMergedSegmentOf(partition);
         }
     }
 
@@ -315,9 +317,9 @@ public final class PartitionStore implements AutoCloseable {
         pausedLeases
                 .keySet()
                 .forEach(owner -> pausedLeases.computeIfPresent(owner, (key, left) -> left > 1 ? left - 1 : null));
-        boolean areScarce = room.recount(epochs.values());
+        boolean areScarce = metadataLimiter.recount(epochs.values());
         for (EpochCatalog epoch : epochs.values()) {
-            if (epoch.tick(pausedLeases.containsKey(epoch.owner())) || (areScarce && epoch.expireIfDeserted())) {
+            if (epoch.tick(pausedLeases.containsKey(epoch.owner())) || (areScarce && epoch.expireIfUnused())) {
                 expired.add(epoch.partitionCount());
                 delete(epoch);
             }
@@ -352,7 +354,7 @@ public final class PartitionStore implements AutoCloseable {
     }
 
     private boolean admits(EpochCatalog epoch, Principal principal) {
-        if (!epoch.account().hasOwner() && principal.drew(epoch.id()) && !fitsAnother(principal, epoch.id())) {
+        if (!epoch.account().hasOwner() && principal.hasMarkOn(epoch.id()) && !fitsAnother(principal, epoch.id())) {
             // If the journal has lost the owner, the epoch's mark is the best evidence left.
             epoch.account().assign(principal.name());
         }
@@ -361,14 +363,15 @@ public final class PartitionStore implements AutoCloseable {
 
     /** The mark is short, so one epoch in 65,536 fits any given other tenant too. */
     private boolean fitsAnother(Principal tenant, long id) {
-        return tenants.get().stream().anyMatch(name -> !name.equals(tenant.name()) && new Principal(name).drew(id));
+        return tenants.get().stream()
+                .anyMatch(name -> !name.equals(tenant.name()) && new Principal(name).hasMarkOn(id));
     }
 
     private @Nullable EpochCatalog findOrCreate(Principal principal, long id, long leaseMillis, long nonce)
             throws RefusedException {
-        if (!epochs.containsKey(id) && (principal.mayAdminister() || principal.drew(id))) {
+        if (!epochs.containsKey(id) && (principal.mayAdminister() || principal.hasMarkOn(id))) {
             // First, since that bounds how often a tenant can have every name hashed.
-            room.takeEpoch(principal.name());
+            metadataLimiter.takeEpoch(principal.name());
             if (principal.mayAdminister() || principal.epochOf(nonce) == id || !fitsAnother(principal, id)) {
                 EpochCatalog epoch = new EpochCatalog(id, leaseMillis, quotas, eviction);
                 epoch.account().assign(principal.name());

@@ -18,7 +18,7 @@ import org.slf4j.LoggerFactory;
 public final class PrivateFiles {
     private static final Logger LOG = LoggerFactory.getLogger(PrivateFiles.class);
     private static final Set<PosixFilePermission> FILE = PosixFilePermissions.fromString("rw-------");
-    private static final Set<PosixFilePermission> FOLDER = PosixFilePermissions.fromString("rwx------");
+    private static final Set<PosixFilePermission> DIRECTORY = PosixFilePermissions.fromString("rwx------");
     private static final int STICKY = 1 << 9;
 
     private PrivateFiles() {}
@@ -28,11 +28,11 @@ public final class PrivateFiles {
     }
 
     /** Fails if the parent is missing. */
-    static void createDirectoryIfMissing(Path folder) throws IOException {
+    static void createDirectoryIfMissing(Path directory) throws IOException {
         try {
-            Files.createDirectory(folder, attributes(folder, FOLDER));
+            Files.createDirectory(directory, attributes(directory, DIRECTORY));
         } catch (FileAlreadyExistsException e) {
-            if (!Files.isDirectory(folder)) {
+            if (!Files.isDirectory(directory)) {
                 throw e;
             }
         }
@@ -42,7 +42,7 @@ public final class PrivateFiles {
     static void restrict(Path path) throws IOException {
         if (hasPermissions(path) && Files.exists(path)) {
             Set<PosixFilePermission> permissions = Files.getPosixFilePermissions(path);
-            if (permissions.retainAll(FOLDER)) {
+            if (permissions.retainAll(DIRECTORY)) {
                 Files.setPosixFilePermissions(path, permissions);
             }
         }
@@ -57,8 +57,8 @@ public final class PrivateFiles {
     }
 
     /** The mark of a folder that is meant for all users, as /tmp is. */
-    static boolean isSticky(Path folder) throws IOException {
-        return hasPermissions(folder) && ((Integer) Files.getAttribute(folder, "unix:mode") & STICKY) != 0;
+    static boolean isSticky(Path directory) throws IOException {
+        return hasPermissions(directory) && ((Integer) Files.getAttribute(directory, "unix:mode") & STICKY) != 0;
     }
 
     private static FileAttribute<?>[] attributes(Path path, Set<PosixFilePermission> permissions) {

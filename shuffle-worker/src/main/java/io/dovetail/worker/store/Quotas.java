@@ -15,24 +15,24 @@ public final class Quotas {
     public static final long UNLIMITED = Long.MAX_VALUE;
 
     /** How bytes came here. */
-    enum Inflow {
+    enum Source {
         WRITTEN,
         COPIED
     }
 
-    private record OwnerKey(String owner, Inflow inflow) {}
+    private record OwnerKey(String owner, Source source) {}
 
     private static final class Bytes {
         private long written;
         private long copied;
 
-        long of(Inflow inflow) {
-            return inflow == Inflow.WRITTEN ? written : copied;
+        long of(Source source) {
+            return source == Source.WRITTEN ? written : copied;
         }
 
-        void add(Inflow inflow, long change) {
-            written += inflow == Inflow.WRITTEN ? change : 0;
-            copied += inflow == Inflow.COPIED ? change : 0;
+        void add(Source source, long change) {
+            written += source == Source.WRITTEN ? change : 0;
+            copied += source == Source.COPIED ? change : 0;
         }
     }
 
@@ -99,23 +99,23 @@ public final class Quotas {
         private void rebook(Runnable change) {
             long written = ofEpoch.written;
             long copied = ofEpoch.copied;
-            add(Inflow.WRITTEN, -written);
-            add(Inflow.COPIED, -copied);
+            add(Source.WRITTEN, -written);
+            add(Source.COPIED, -copied);
             change.run();
-            add(Inflow.WRITTEN, written);
-            add(Inflow.COPIED, copied);
+            add(Source.WRITTEN, written);
+            add(Source.COPIED, copied);
         }
 
         /** Refuses if this many more bytes would pass a quota. */
-        void check(Inflow inflow, long more) throws RefusedException {
+        void check(Source source, long more) throws RefusedException {
             synchronized (Quotas.this) {
-                if (more > jobBytes - ofJob.of(inflow)) {
+                if (more > jobBytes - ofJob.of(source)) {
                     throw refusal(Reason.OVER_QUOTA, "the job", "quota.job", jobBytes);
                 }
-                long ofOwner = bytesByOwner.getOrDefault(new OwnerKey(owner(), inflow), 0L);
+                long ofOwner = bytesByOwner.getOrDefault(new OwnerKey(owner(), source), 0L);
                 if (more > tenantBytes - ofOwner) {
                     // The tenant's other jobs may be gone by the next attempt.
-                    boolean isOwnData = ofJob.of(inflow) + more >= ofOwner - ofJob.of(inflow);
+                    boolean isOwnData = ofJob.of(source) + more >= ofOwner - ofJob.of(source);
                     throw refusal(
                             isOwnData ? Reason.OVER_QUOTA : Reason.NO_ROOM,
                             "the jobs of " + (owner().isEmpty() ? "all users" : "tenant " + owner()),
@@ -125,25 +125,25 @@ public final class Quotas {
             }
         }
 
-        void charge(Inflow inflow, long more) throws RefusedException {
+        void charge(Source source, long more) throws RefusedException {
             synchronized (Quotas.this) {
-                check(inflow, more);
-                add(inflow, more);
+                check(source, more);
+                add(source, more);
             }
         }
 
         /** Counts a committed partition that is there already, or with a sign of -1 one that is gone. */
         void add(StoredPartition partition, int sign) {
             long copied = partition.entry().copiedBytes();
-            add(Inflow.COPIED, sign * copied);
-            add(Inflow.WRITTEN, sign * (partition.bytes() - copied));
+            add(Source.COPIED, sign * copied);
+            add(Source.WRITTEN, sign * (partition.bytes() - copied));
         }
 
-        void add(Inflow inflow, long change) {
+        void add(Source source, long change) {
             synchronized (Quotas.this) {
-                ofEpoch.add(inflow, change);
-                ofJob.add(inflow, change);
-                OwnerKey key = new OwnerKey(owner(), inflow);
+                ofEpoch.add(source, change);
+                ofJob.add(source, change);
+                OwnerKey key = new OwnerKey(owner(), source);
                 bytesByOwner.merge(key, change, Long::sum);
                 bytesByOwner.remove(key, 0L);
             }

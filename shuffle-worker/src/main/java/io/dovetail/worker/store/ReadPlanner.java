@@ -15,7 +15,7 @@ final class ReadPlanner {
     private final PartitionStore store;
     private final IndexCache indexes;
     private final Read read;
-    private final ReadCursor download;
+    private final ReadCursor cursor;
     private final List<Scan> scans = new ArrayList<>();
     private CompletableFuture<?> snapshots = CompletableFuture.completedFuture(null);
 
@@ -23,7 +23,7 @@ final class ReadPlanner {
         this.store = store;
         this.indexes = indexes;
         this.read = read;
-        this.download = new ReadCursor(store, read.mode() != Mode.FAST);
+        this.cursor = new ReadCursor(store, read.mode() != Mode.FAST);
     }
 
     /** May complete on a disk thread. */
@@ -40,15 +40,15 @@ final class ReadPlanner {
                     scans.add(scan(partition, selection));
                 } else if (unfinished != null) {
                     snapshots = snapshots.thenCombine(unfinished.snapshot(), (before, soFar) -> {
-                        download.add(scan(soFar, selection));
+                        cursor.add(scan(soFar, selection));
                         return soFar;
                     });
                 } else {
-                    download.addMissing(number, "it does not have it");
+                    cursor.addMissing(number, "it does not have it");
                 }
             }
             if (epoch != null) {
-                addBundled(epoch, fromStart, selection);
+                addMerged(epoch, fromStart, selection);
             }
         }
         return snapshots.thenApply(all -> {
@@ -57,41 +57,42 @@ final class ReadPlanner {
                     .disks
                     .forEach(disk -> scans.stream()
                             .filter(scan -> scan.disk().equals(disk))
-                            .forEach(download::add));
-            return download;
+                            .forEach(cursor::add));
+            return cursor;
         });
     }
 
-    private void addBundled(EpochCatalog epoch, List<StoredPartition> partitions, Selection selection) {
-        RoaringBitmap bundled = new RoaringBitmap();
+    private void addMerged(EpochCatalog epoch, List<StoredPartition> partitions, Selection selection) {
+        RoaringBitmap inMergedSegment = new RoaringBitmap();
         if (read.mode() == Mode.FAST) {
             int width = Ints.saturatedCast(selection.last() + 1L - selection.first());
-            for (MergedSegment bundle :
-                    epoch.bundlesCovering(partitions, width, each -> new MergeTask(store, indexes, each))) {
-                bundle.members().forEach(member -> bundled.add(member.number()));
-                download.addLater(
-                        bundle.segment().disk(),
-                        bundle.merged().handle((merged, failure) -> scansOf(bundle, merged, selection)));
+            for (MergedSegment mergedSegment :
+                    epoch.mergedSegmentsCovering(partitions, width, each -> new MergeTask(store, indexes, each))) {
+                mergedSegment.members().forEach(member -> inMergedSegment.add(member.number()));
+                cursor.addLater(
+                        mergedSegment.segment().disk(),
+                        mergedSegment.merged().handle((merged, failure) -> scansOf(mergedSegment, merged, selection)));
             }
         }
         partitions.stream()
-                .filter(partition -> !bundled.contains(partition.number()))
+                .filter(partition -> !inMergedSegment.contains(partition.number()))
                 .forEach(partition -> scans.add(scan(partition, selection)));
     }
 
-    private List<? extends Scan> scansOf(MergedSegment bundle, @Nullable StoredPartition merged, Selection selection) {
-        return merged == null || bundle.isDropped()
-                ? bundle.members().stream()
+    private List<? extends Scan> scansOf(
+            MergedSegment mergedSegment, @Nullable StoredPartition merged, Selection selection) {
+        return merged == null || mergedSegment.isDropped()
+                ? mergedSegment.members().stream()
                         .map(member -> scan(member, selection))
                         .toList()
                 : List.of(new MergedSegmentScan(
-                        bundle, new PartitionScan(indexes, merged, selection.first(), selection.last(), 0)));
+                        mergedSegment, new PartitionScan(indexes, merged, selection.first(), selection.last(), 0)));
     }
 
     private PartitionScan scan(StoredPartition partition, Selection selection) {
         if (read.mode() == Mode.CHECKED) {
             // The bad block that the reader saw may have come from the partition's bundle.
-            store.distrustBundleOf(partition);
+            store.invalidateMergedSegmentOf(partition);
         }
         int from = read.resumeAt().getOrDefault(partition.number(), 0);
         return new PartitionScan(indexes, partition, selection.first(), selection.last(), from);

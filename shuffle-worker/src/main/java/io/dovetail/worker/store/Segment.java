@@ -15,7 +15,7 @@ import java.nio.file.Path;
 final class Segment {
     static final long SHARED_BELOW_BYTES = 32 << 20;
 
-    final EpochDirectory folder;
+    final EpochDirectory directory;
     final int number;
     final long result;
     final Path data;
@@ -28,16 +28,16 @@ final class Segment {
     /** Committed partitions, plus one for a writer. Guarded by the epoch's lock. */
     int users;
 
-    Segment(EpochDirectory folder, int number, long result) {
-        this.folder = folder;
+    Segment(EpochDirectory directory, int number, long result) {
+        this.directory = directory;
         this.number = number;
         this.result = result;
-        this.data = folder.path().resolve(number + ".data");
-        this.index = folder.path().resolve(number + ".index");
+        this.data = directory.path().resolve(number + ".data");
+        this.index = directory.path().resolve(number + ".index");
     }
 
     Disk disk() {
-        return folder.disk();
+        return directory.disk();
     }
 
     /** Cuts off what follows the last committed partition. */
@@ -59,7 +59,7 @@ final class Segment {
     }
 
     void delete() {
-        folder.deleteFile(data);
-        folder.deleteFile(index);
+        directory.deleteFile(data);
+        directory.deleteFile(index);
     }
 }

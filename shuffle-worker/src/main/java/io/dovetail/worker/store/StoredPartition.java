@@ -87,7 +87,7 @@ public final class StoredPartition {
     }
 
     public long epoch() {
-        return segment.folder.epoch();
+        return segment.directory.epoch();
     }
 
     public PartitionSpec spec() {
@@ -139,7 +139,7 @@ public final class StoredPartition {
     /** Whether these are whole, undamaged blocks of this partition. */
     boolean isMadeOf(ByteBuf blocks) {
         for (int at = 0; at < blocks.writerIndex(); at += Block.length(blocks, at)) {
-            if (!Block.isSound(blocks, at, epoch()) || Block.partition(blocks, at) != number()) {
+            if (!Block.isValid(blocks, at, epoch()) || Block.partition(blocks, at) != number()) {
                 return false;
             }
         }

@@ -1,8 +1,8 @@
 package io.dovetail.worker.store;
 
 import io.dovetail.api.RecentNumbers;
-import io.dovetail.api.wire.ControlMessages.Missed;
-import io.dovetail.api.wire.ControlMessages.Overflow;
+import io.dovetail.api.wire.LeaseMessages.MissedPartitions;
+import io.dovetail.api.wire.LeaseMessages.Overflow;
 import io.dovetail.api.wire.LookupMessages.Locate;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -42,8 +42,8 @@ public final class TaskReports {
         overflows.add(new Dated(overflow, now));
     }
 
-    public synchronized Missed missed(long epoch) {
-        return new Missed(epoch, missed.get(now), available.get(now));
+    public synchronized MissedPartitions missed(long epoch) {
+        return new MissedPartitions(epoch, missed.get(now), available.get(now));
     }
 
     synchronized long growthBy(Locate lookup) {

@@ -33,7 +33,7 @@ final class PrivateKeys {
             throws IOException {
         String signature = SIGNATURES.get(certified.getAlgorithm());
         if (signature == null) {
-            throw certificateFile.refusal(
+            throw certificateFile.error(
                     "is for a key of the kind " + certified.getAlgorithm() + "; use RSA, ECDSA or Ed25519");
         }
         try {
@@ -49,14 +49,14 @@ final class PrivateKeys {
     }
 
     private static IOException mismatch(PemFile file, PemFile certificateFile, String detail) {
-        return file.refusal("is not the key of the first certificate in " + certificateFile + detail
+        return file.error("is not the key of the first certificate in " + certificateFile + detail
                 + "; give the pair that was issued together, with the worker's certificate before its issuers'");
     }
 
     private static Section find(PemFile file, String content) throws IOException {
         List<Section> sections = file.sections(content);
         if (sections.isEmpty() && PemFile.isBinary(content)) {
-            throw file.refusal("is not PEM; convert DER with: openssl pkey -inform der -in FILE -out NEW.pem"
+            throw file.error("is not PEM; convert DER with: openssl pkey -inform der -in FILE -out NEW.pem"
                     + ", or PKCS#12 with: openssl pkcs12 -nocerts -nodes -in FILE -out NEW.pem");
         }
         return sections.stream()
@@ -67,7 +67,7 @@ final class PrivateKeys {
 
     private static byte[] toPkcs8(PemFile file, Section key, PublicKey certified) throws IOException {
         if (key.label().startsWith("ENCRYPTED") || key.body().contains("Proc-Type:")) {
-            throw file.refusal("has a passphrase; remove it with: openssl pkey -in FILE -out NEW.pem");
+            throw file.error("has a passphrase; remove it with: openssl pkey -in FILE -out NEW.pem");
         }
         return switch (key.label()) {
             case "PRIVATE KEY" -> file.decode(key);

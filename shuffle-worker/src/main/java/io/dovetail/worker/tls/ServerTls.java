@@ -97,7 +97,7 @@ public final class ServerTls implements AutoCloseable {
             context.init(keys.getKeyManagers(), null, null);
             return context;
         } catch (GeneralSecurityException e) {
-            throw file.refusal("cannot be used (" + e.getMessage()
+            throw file.error("cannot be used (" + e.getMessage()
                     + "); it must hold the worker's certificate, and then only its issuers, in order");
         }
     }

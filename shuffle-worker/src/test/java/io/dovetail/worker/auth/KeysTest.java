@@ -23,7 +23,7 @@ class KeysTest {
     private static final String NEW = "hush+base64/and#hash==";
 
     @TempDir
-    Path folder;
+    Path directory;
 
     private static List<String> secrets(Keys keys, String name) {
         return keys.of(name).stream().map(key -> key.secret().reveal()).toList();
@@ -33,7 +33,7 @@ class KeysTest {
     void readsAFileAsEditorsLeaveIt() throws IOException {
         String text = "\uFEFF# keys\r\n\r\n etl = " + OLD + "\t# until May\r\netl=" + NEW + "\u00A0\r\netl=" + OLD;
         for (Charset charset : List.of(UTF_8, UTF_16LE)) {
-            Keys keys = Keys.read(Files.writeString(folder.resolve("keys"), text, charset));
+            Keys keys = Keys.read(Files.writeString(directory.resolve("keys"), text, charset));
             assertThat(keys.names()).containsExactly("etl");
             assertThat(secrets(keys, "etl")).containsExactly(OLD, NEW);
             assertThat(keys.of("etl").toString()).doesNotContain("hush");
@@ -56,7 +56,7 @@ class KeysTest {
             ;# a=hush-0123456789abcdef                      | it has no keys
             """)
     void refusesAWrongFileWithoutQuotingIt(String lines, String explanation) throws IOException {
-        Path file = Files.writeString(folder.resolve("keys"), lines.replace(';', '\n'));
+        Path file = Files.writeString(directory.resolve("keys"), lines.replace(';', '\n'));
         assertThatThrownBy(() -> Keys.read(file))
                 .isInstanceOf(StartupException.class)
                 .hasMessageContainingAll(file.toString(), explanation, "dovetail keygen")
@@ -65,12 +65,12 @@ class KeysTest {
 
     @Test
     void followsTheSwapOfALinkAsKubernetesDoesIt() throws IOException {
-        Files.writeString(Files.createDirectory(folder.resolve("..1")).resolve("keys"), "etl=" + OLD);
-        Files.writeString(Files.createDirectory(folder.resolve("..2")).resolve("keys"), "etl=" + NEW);
-        Path data = Files.createSymbolicLink(folder.resolve("..data"), Path.of("..1"));
-        Keys keys = Keys.read(Files.createSymbolicLink(folder.resolve("keys"), Path.of("..data/keys")));
+        Files.writeString(Files.createDirectory(directory.resolve("..1")).resolve("keys"), "etl=" + OLD);
+        Files.writeString(Files.createDirectory(directory.resolve("..2")).resolve("keys"), "etl=" + NEW);
+        Path data = Files.createSymbolicLink(directory.resolve("..data"), Path.of("..1"));
+        Keys keys = Keys.read(Files.createSymbolicLink(directory.resolve("keys"), Path.of("..data/keys")));
 
-        Path next = Files.createSymbolicLink(folder.resolve("..data_tmp"), Path.of("..2"));
+        Path next = Files.createSymbolicLink(directory.resolve("..data_tmp"), Path.of("..2"));
         Files.move(next, data, StandardCopyOption.ATOMIC_MOVE);
         keys.file.poll();
         keys.file.poll();
@@ -79,7 +79,7 @@ class KeysTest {
 
     @Test
     void aFileThatIsHalfWrittenBadOrGoneChangesNothing() throws IOException {
-        Path file = Files.writeString(folder.resolve("keys"), "a=" + OLD + "\nb=" + NEW);
+        Path file = Files.writeString(directory.resolve("keys"), "a=" + OLD + "\nb=" + NEW);
         Keys keys = Keys.read(file);
 
         Files.writeString(file, "a=" + OLD);

@@ -21,18 +21,18 @@ class CheckCommandTest {
         }
 
         @Override
-        public Space space(Path folder) {
+        public Space space(Path directory) {
             return new Space(1 << 30, 0);
         }
     };
 
     @TempDir
-    Path folder;
+    Path directory;
 
     @Test
     void writesAndReadsThroughEachWorkerAndLeavesNothing() throws Exception {
-        try (Worker one = Run.worker(folder.resolve("1"), config -> {});
-                Worker two = Run.worker(folder.resolve("2"), config -> {})) {
+        try (Worker one = Run.worker(directory.resolve("1"), config -> {});
+                Worker two = Run.worker(directory.resolve("2"), config -> {})) {
             Run check = Run.of("check", "127.0.0.1:" + one.port() + ",127.0.0.1:" + two.port());
 
             assertThat(check.status()).as(check.toString()).isZero();
@@ -54,17 +54,17 @@ class CheckCommandTest {
 
     @Test
     void saysWhatIsWrongWithEachAddress() throws Exception {
-        Worker stopped = Run.worker(folder.resolve("0"), config -> {});
-        try (Worker sound = Run.worker(folder.resolve("1"), config -> {});
-                Worker full = Run.worker(folder.resolve("2"), config -> config.with(c -> c.fileAccess = FULL))) {
+        Worker stopped = Run.worker(directory.resolve("0"), config -> {});
+        try (Worker valid = Run.worker(directory.resolve("1"), config -> {});
+                Worker full = Run.worker(directory.resolve("2"), config -> config.with(c -> c.fileAccess = FULL))) {
             stopped.close();
             Run check = Run.of(
                     "check",
                     "--json",
                     "127.0.0.1:" + stopped.port(),
-                    "127.0.0.1:" + sound.httpPort(),
+                    "127.0.0.1:" + valid.httpPort(),
                     "127.0.0.1:" + full.port(),
-                    "127.0.0.1:" + sound.port());
+                    "127.0.0.1:" + valid.port());
 
             assertThat(check.status()).isEqualTo(1);
             JsonNode workers = check.json().path("workers");

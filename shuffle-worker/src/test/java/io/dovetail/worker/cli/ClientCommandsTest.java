@@ -26,13 +26,13 @@ class ClientCommandsTest {
     private static final String NO_JOB = "0".repeat(32);
 
     @TempDir
-    Path folder;
+    Path directory;
 
     @Test
     void statusAndCheckCoverTheWholeServiceAndFailOnceAWorkerIsDown() throws Exception {
-        Worker other = Run.worker(folder.resolve("1"), config -> {});
+        Worker other = Run.worker(directory.resolve("1"), config -> {});
         List<WorkerAddress> peers = List.of(new WorkerAddress("127.0.0.1", other.port()));
-        try (Worker asked = Run.worker(folder.resolve("2"), config -> config.with(c -> c.peers = peers))) {
+        try (Worker asked = Run.worker(directory.resolve("2"), config -> config.with(c -> c.peers = peers))) {
             Map<String, String> environment = Map.of("DOVETAIL_URL", "127.0.0.1:" + asked.httpPort());
             await().atMost(Duration.ofMinutes(1))
                     .untilAsserted(() -> assertThat(Run.of(environment, "status"))
@@ -60,10 +60,10 @@ class ClientCommandsTest {
     void statusShowsWhereAnotherWorkerSaysItIs() throws Exception {
         Optional<WorkerAddress> outside = Optional.of(new WorkerAddress("outside.example", 0));
         try (Worker other = Run.worker(
-                        folder.resolve("1"),
+                        directory.resolve("1"),
                         config -> config.with(c -> c.zone = "eu-1a").with(c -> c.advertise = outside));
                 Worker asked = Run.worker(
-                        folder.resolve("2"),
+                        directory.resolve("2"),
                         config -> config.with(c -> c.peers = List.of(new WorkerAddress("127.0.0.1", other.port()))))) {
             await().atMost(Duration.ofMinutes(1))
                     .untilAsserted(() -> assertThat(Run.of("status", "--url", "127.0.0.1:" + asked.httpPort())
@@ -75,7 +75,7 @@ class ClientCommandsTest {
     @Test
     void eachFailureHasItsOwnStatusAndOneLine() throws Exception {
         String url;
-        try (Worker worker = Run.worker(folder, config -> {})) {
+        try (Worker worker = Run.worker(directory, config -> {})) {
             url = "--url=http://127.0.0.1:" + worker.httpPort() + "/";
             assertThat(Run.of("jobs", url)).isEqualTo(new Run(0, "No jobs.\n", ""));
             assertFails(Run.of("jobs", url, "--state", "sleeping"), 2, "sleeping");

@@ -22,16 +22,16 @@ import org.junit.jupiter.api.io.TempDir;
 
 class DrainCommandTest {
     @TempDir
-    Path folder;
+    Path directory;
 
     @Test
     void followsADrainToItsEndAndSaysSoWhenAskedAgain() throws Exception {
-        try (Worker worker = Run.worker(folder, config -> {})) {
+        try (Worker worker = Run.worker(directory, config -> {})) {
             Run drain = Run.of("drain", urlOf(worker));
             assertThat(drain.out()).startsWith("The worker is drained");
             assertThat(drain.status()).isZero();
         }
-        try (Worker worker = Run.worker(folder, config -> {})) {
+        try (Worker worker = Run.worker(directory, config -> {})) {
             assertThat(Run.of("drain", urlOf(worker)))
                     .matches(run -> run.status() == 0 && run.out().contains("already drained"));
             assertThat(Run.of("drain", urlOf(worker), "--json")
@@ -47,8 +47,8 @@ class DrainCommandTest {
 
     @Test
     void failsWhenTheDrainIsCancelledOrOverdue() throws Exception {
-        Jobs.plant(folder, Jobs.of(1, JobState.FINISHED));
-        try (Worker worker = Run.worker(folder, config -> {})) {
+        Jobs.plant(directory, Jobs.of(1, JobState.FINISHED));
+        try (Worker worker = Run.worker(directory, config -> {})) {
             CompletableFuture<Run> following =
                     CompletableFuture.supplyAsync(() -> Run.of("drain", "--deadline=1h", urlOf(worker)));
             await().atMost(Duration.ofMinutes(1)).until(worker::isDraining);
@@ -77,7 +77,7 @@ class DrainCommandTest {
 
     @Test
     void aWrongCommandLineStartsNothing() throws Exception {
-        try (Worker worker = Run.worker(folder, config -> {})) {
+        try (Worker worker = Run.worker(directory, config -> {})) {
             for (String deadline : List.of("--deadline=soon", "--deadline=")) {
                 assertThat(Run.of("drain", urlOf(worker), deadline).status()).isEqualTo(2);
             }

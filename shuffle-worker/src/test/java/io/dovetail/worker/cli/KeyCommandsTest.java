@@ -17,12 +17,12 @@ import org.junit.jupiter.api.io.TempDir;
 
 class KeyCommandsTest {
     @TempDir
-    Path folder;
+    Path directory;
 
     private String keysOf(String... names) throws IOException {
         String lines =
                 Arrays.stream(names).map(name -> Run.of("keygen", name).out()).collect(Collectors.joining());
-        return Files.writeString(Files.createTempFile(folder, "keys", ""), lines)
+        return Files.writeString(Files.createTempFile(directory, "keys", ""), lines)
                 .toString();
     }
 
@@ -44,7 +44,8 @@ class KeyCommandsTest {
         assertThat(Run.of("token", "--keys", keysOf("etl", "admin")).out()).startsWith("admin.");
         String rotating = keysOf("peer", "etl", "etl");
         Path rotated = Files.writeString(
-                folder.resolve("rotated"), Files.readAllLines(Path.of(rotating)).get(2));
+                directory.resolve("rotated"),
+                Files.readAllLines(Path.of(rotating)).get(2));
         assertThat(Run.of(Map.of("DOVETAIL_KEYS", rotating), "token").out())
                 .startsWith("etl.")
                 .isEqualTo(Run.of("token", "--keys", rotated.toString()).out());
@@ -52,7 +53,7 @@ class KeyCommandsTest {
         assertFails(Run.of("token", "--keys", keysOf("etl", "ads")), 2, "--as: etl, ads");
         assertFails(Run.of("token", "--keys", rotating, "--as", "0".repeat(64)), 2, "--as: peer, etl");
         assertFails(Run.of("token"), 2, "--keys or DOVETAIL_KEYS");
-        assertFails(Run.of("token", "--keys", folder.resolve("none").toString()), 2, "Cannot use the keys file");
+        assertFails(Run.of("token", "--keys", directory.resolve("none").toString()), 2, "Cannot use the keys file");
         Run withContent = Run.of(Map.of("DOVETAIL_KEYS", "etl=hush-0123456789abcdef"), "token");
         assertFails(withContent, 2, "not such a line");
         assertThat(withContent.err()).doesNotContain("hush");
@@ -61,8 +62,8 @@ class KeyCommandsTest {
     @Test
     void commandsTakeKeysOrATokenAndSayWhichIsMissing() throws IOException {
         String keys = keysOf("admin", "etl", "monitor");
-        try (Worker worker =
-                Run.worker(folder.resolve("data"), config -> config.with(c -> c.keys = Optional.of(Path.of(keys))))) {
+        try (Worker worker = Run.worker(
+                directory.resolve("data"), config -> config.with(c -> c.keys = Optional.of(Path.of(keys))))) {
             String url = "--url=127.0.0.1:" + worker.httpPort();
             Map<String, String> token = Map.of(
                     "DOVETAIL_TOKEN",
@@ -86,7 +87,7 @@ class KeyCommandsTest {
 
     @Test
     void aWorkerWithoutKeysStaysOffTheNetworkUnlessTold() throws IOException {
-        Path data = folder.resolve("data");
+        Path data = directory.resolve("data");
         InetAddress all = InetAddress.getByAddress(new byte[4]);
         assertThatThrownBy(() -> Run.worker(data, config -> config.with(c -> c.bind = all)))
                 .hasMessageContainingAll("0.0.0.0", "dovetail keygen", "--keys", "--insecure");
@@ -101,7 +102,7 @@ class KeyCommandsTest {
 
     @Test
     void insecureIsAFlagWithoutAValueAndTrueOrFalseElsewhere() throws IOException {
-        String file = "--config=" + Files.writeString(folder.resolve("w.yaml"), "insecure: True\ndir: /a");
+        String file = "--config=" + Files.writeString(directory.resolve("w.yaml"), "insecure: True\ndir: /a");
         Map<String, String> off = Map.of("DOVETAIL_INSECURE", "false");
 
         assertThat(Run.of("worker", "--show-settings", "--dir=/a").out()).contains("insecure: false  # the default");

@@ -27,8 +27,8 @@ public record Run(int status, String out, String err) {
         return new Run(status, out.toString(), err.toString());
     }
 
-    static Worker worker(Path folder, Consumer<WorkerConfig> change) throws IOException {
-        WorkerConfig config = WorkerConfig.onFreePorts(folder);
+    static Worker worker(Path directory, Consumer<WorkerConfig> change) throws IOException {
+        WorkerConfig config = WorkerConfig.onFreePorts(directory);
         change.accept(config);
         return Worker.start(config);
     }

@@ -16,7 +16,7 @@ class TlsCommandsTest {
     private static final Issued CA = Issued.authority("ca");
 
     @TempDir
-    Path folder;
+    Path directory;
 
     @Test
     void aWorkerAsksItsPeersAndCheckTriesThemUnderTheirNames() throws Exception {
@@ -59,7 +59,7 @@ class TlsCommandsTest {
     @Test
     void eachMismatchNamesTheFix() throws Exception {
         try (Worker tls = start("tls", "127.0.0.1", List.of());
-                Worker plain = Run.worker(folder.resolve("plain"), config -> {})) {
+                Worker plain = Run.worker(directory.resolve("plain"), config -> {})) {
             String ca = file("tls", "ca.crt");
             String place = "127.0.0.1:" + tls.httpPort();
 
@@ -84,13 +84,13 @@ class TlsCommandsTest {
     }
 
     private Worker start(String id, String name, List<WorkerAddress> peers) throws IOException {
-        Path files = CA.worker(name).writeTo(folder.resolve(id), CA);
+        Path files = CA.worker(name).writeTo(directory.resolve(id), CA);
         return Run.worker(
-                folder.resolve(id + "-data"),
+                directory.resolve(id + "-data"),
                 config -> Issued.use(files, config).with(c -> c.peers = peers));
     }
 
     private String file(String id, String name) {
-        return folder.resolve(id).resolve(name).toString();
+        return directory.resolve(id).resolve(name).toString();
     }
 }

@@ -44,7 +44,7 @@ class WorkerSettingsTest {
     private final List<String> warnings = new ArrayList<>();
 
     @TempDir
-    Path folder;
+    Path directory;
 
     static Stream<byte[]> savedFiles() {
         String nested = """
@@ -90,7 +90,7 @@ class WorkerSettingsTest {
 
     @Test
     void aFlagWinsOverAVariableAndThatOverTheFile() throws IOException {
-        Path file = Files.writeString(folder.resolve("f.yaml"), "dir: /file\nport: 1\nhttp-port: 2\npeers: one\n");
+        Path file = Files.writeString(directory.resolve("f.yaml"), "dir: /file\nport: 1\nhttp-port: 2\npeers: one\n");
         WorkerConfig config = WorkerSettings.resolve(
                         Map.of("port", List.of("5")),
                         Map.of(
@@ -110,7 +110,7 @@ class WorkerSettingsTest {
 
     @Test
     void theVariablesOfAKubernetesServiceDoNoHarm() throws IOException {
-        Path file = Files.writeString(folder.resolve("f.yaml"), CLEAN);
+        Path file = Files.writeString(directory.resolve("f.yaml"), CLEAN);
         Map<String, String> injected = Map.of(
                 "DOVETAIL_PORT", "tcp://10.0.0.1:7470",
                 "DOVETAIL_HTTP_PORT", "tcp://10.0.0.2:7471",
@@ -145,12 +145,12 @@ class WorkerSettingsTest {
     })
     void anAdvertisedAddressHasTheDataPortUnlessItStatesAnother(String typed, String meant) throws IOException {
         WorkerSettings settings = fromFile("dir: /a\nzone: ' a '\nadvertise: '" + typed + "'");
-        WorkerLocation site = settings.config().site();
+        WorkerLocation location = settings.config().location();
 
-        assertThat(site.withDefaultPort(7470).advertised().orElseThrow()).hasToString(meant);
-        assertThat(site.zone()).isEqualTo("a");
-        assertThat(fromFile(String.join("\n", settings.describe())).config().site())
-                .isEqualTo(site);
+        assertThat(location.withDefaultPort(7470).advertised().orElseThrow()).hasToString(meant);
+        assertThat(location.zone()).isEqualTo("a");
+        assertThat(fromFile(String.join("\n", settings.describe())).config().location())
+                .isEqualTo(location);
     }
 
     @ParameterizedTest
@@ -237,7 +237,7 @@ class WorkerSettingsTest {
         assertThatThrownBy(() -> fromFile("dir=/a")).hasMessageContaining("expected lines such as");
         assertThatThrownBy(() -> fromFile(new byte[100])).hasMessageContaining("is not a YAML text");
         assertThatThrownBy(() -> fromFile("#".repeat(2 << 20))).hasMessageContaining("limit of 1 MB");
-        assertThatThrownBy(() -> fromVariables(Map.of("DOVETAIL_CONFIG", folder + "/none")))
+        assertThatThrownBy(() -> fromVariables(Map.of("DOVETAIL_CONFIG", directory + "/none")))
                 .hasMessageContaining("does not exist");
     }
 
@@ -250,7 +250,7 @@ class WorkerSettingsTest {
     }
 
     private WorkerSettings fromFile(byte[] content) throws IOException {
-        Path file = Files.write(folder.resolve("worker.yaml"), content);
+        Path file = Files.write(directory.resolve("worker.yaml"), content);
         return WorkerSettings.resolve(Map.of(), Map.of(), file.toString(), warnings::add);
     }
 }

@@ -27,17 +27,17 @@ import org.junit.jupiter.api.io.TempDir;
 
 class JobArchiveTest {
     @TempDir
-    Path folder;
+    Path directory;
 
     private long now = 1_000_000;
 
     @BeforeEach
     void markFolder() throws IOException {
-        Files.createFile(folder.resolve(DirectoryMarker.NAME));
+        Files.createFile(directory.resolve(DirectoryMarker.NAME));
     }
 
     private JobArchive open() {
-        return new JobArchive(folder, () -> Instant.ofEpochMilli(now), 1 << 20, Duration.ofHours(1));
+        return new JobArchive(directory, () -> Instant.ofEpochMilli(now), 1 << 20, Duration.ofHours(1));
     }
 
     private static JobRecord job(JobState state, long rank, long version) {
@@ -47,13 +47,13 @@ class JobArchiveTest {
     private static JobState stateIn(JobArchive archive) throws IOException {
         archive.sweep();
         JobSummary summary = archive.get(id(1)).orElseThrow().summary();
-        assertThat(archive.feed().all()).extracting(StoredJob::summary).containsExactly(summary);
+        assertThat(archive.changeLog().all()).extracting(StoredJob::summary).containsExactly(summary);
         return summary.state();
     }
 
     @Test
     void aRunningJobExpiresWithItsLeaseWhichARestartBeginsAnew() throws IOException {
-        open().keep(job(RUNNING, 0, 1));
+        open().put(job(RUNNING, 0, 1));
         now += Jobs.LEASE_MILLIS;
         JobArchive archive = open();
         now += Jobs.LEASE_MILLIS - 1;
@@ -63,18 +63,18 @@ class JobArchiveTest {
 
         assertThat(stateIn(archive)).isEqualTo(EXPIRED);
         assertThat(stateIn(open())).isEqualTo(EXPIRED);
-        assertThat(folder.resolve("jobs/running")).isEmptyDirectory();
+        assertThat(directory.resolve("jobs/running")).isEmptyDirectory();
     }
 
     @Test
     void aLateRecordIsIgnoredAndASuccessorRevivesTheRun() throws IOException {
         JobArchive archive = open();
-        archive.keep(job(ENDED, 0, 5));
-        archive.keep(job(RUNNING, 0, 4));
+        archive.put(job(ENDED, 0, 5));
+        archive.put(job(RUNNING, 0, 4));
         assertThat(stateIn(archive)).isEqualTo(ENDED);
 
-        archive.keep(job(RUNNING, 1, 1));
-        archive.keep(job(FAILED, 0, 9));
+        archive.put(job(RUNNING, 1, 1));
+        archive.put(job(FAILED, 0, 9));
 
         assertThat(stateIn(archive)).isEqualTo(RUNNING);
         assertThat(stateIn(open())).isEqualTo(RUNNING);
@@ -84,15 +84,15 @@ class JobArchiveTest {
     void aTenantWithTooManyRunningJobsIsRefusedAlone() throws IOException {
         for (int run = 0; run < JobArchive.MAX_RUNNING_PER_TENANT; run++) {
             Files.write(
-                    Files.createDirectories(folder.resolve("jobs/running")).resolve(Ids.format(run) + ".job"),
+                    Files.createDirectories(directory.resolve("jobs/running")).resolve(Ids.format(run) + ".job"),
                     ByteBufUtil.getBytes(JobFiles.encode(Jobs.of(run, RUNNING).withTenant("etl"), now)));
         }
         JobArchive archive = open();
 
-        assertThatThrownBy(() -> archive.keep(Jobs.of(-1, RUNNING).withTenant("etl")))
+        assertThatThrownBy(() -> archive.put(Jobs.of(-1, RUNNING).withTenant("etl")))
                 .hasMessageContaining("at most 2000 running jobs");
-        archive.keep(job(RUNNING, 0, 2).withTenant("etl"));
-        archive.keep(Jobs.of(-2, RUNNING).withTenant("ads"));
+        archive.put(job(RUNNING, 0, 2).withTenant("etl"));
+        archive.put(Jobs.of(-2, RUNNING).withTenant("ads"));
         assertThat(archive.get(new RunId("etl", 1)).orElseThrow().summary().version())
                 .isEqualTo(2);
         assertThat(archive.get(new RunId("ads", -2))).isPresent();
@@ -100,16 +100,16 @@ class JobArchiveTest {
 
     @Test
     void aFileThatCannotBeReadAtTheStartIsNotReplacedAndIsFoundLater(@TempDir Path aside) throws IOException {
-        open().keep(job(FAILED, 0, 5));
-        Path file = folder.resolve("jobs/" + Ids.format(1) + ".job");
-        Path sound = Files.move(file, aside.resolve("sound"));
+        open().put(job(FAILED, 0, 5));
+        Path file = directory.resolve("jobs/" + Ids.format(1) + ".job");
+        Path valid = Files.move(file, aside.resolve("sound"));
         // A link to a folder fails to be read, as a file on a failing disk does, and can be replaced.
         Files.createSymbolicLink(file, aside);
         JobArchive archive = open();
-        assertThatThrownBy(() -> archive.keep(job(ENDED, 0, 1))).hasMessageContaining("may hold a later record");
+        assertThatThrownBy(() -> archive.put(job(ENDED, 0, 1))).hasMessageContaining("may hold a later record");
 
         Files.delete(file);
-        Files.move(sound, file);
+        Files.move(valid, file);
 
         assertThat(stateIn(archive)).isEqualTo(FAILED);
     }
@@ -117,29 +117,29 @@ class JobArchiveTest {
     @Test
     void whileTheFolderIsAwayADrainSkipsNoRecordAndAPurgeWaits(@TempDir Path aside) throws IOException {
         JobArchive archive = open();
-        archive.keep(job(FAILED, 0, 5));
-        Files.move(folder, aside.resolve("away"));
+        archive.put(job(FAILED, 0, 5));
+        Files.move(directory, aside.resolve("away"));
 
-        assertThatThrownBy(() -> archive.bequeath(id(1))).hasMessageContaining("is away");
+        assertThatThrownBy(() -> archive.exportRecord(id(1))).hasMessageContaining("is away");
         now += Duration.ofHours(1).toMillis();
         archive.sweep();
-        Files.move(aside.resolve("away"), folder);
+        Files.move(aside.resolve("away"), directory);
         archive.sweep();
 
-        assertThat(folder.resolve("jobs")).isEmptyDirectory();
+        assertThat(directory.resolve("jobs")).isEmptyDirectory();
     }
 
     @Test
     void aWorkerThatWasAwayForLongBringsNoJobBack() throws IOException {
-        open().keep(job(RUNNING, 0, 1));
+        open().put(job(RUNNING, 0, 1));
         now += Duration.ofHours(2).toMillis();
 
-        assertThat(open().feed().all()).isEmpty();
+        assertThat(open().changeLog().all()).isEmpty();
     }
 
     @Test
     void aRestoredRecordIsRetainedFromWhenItWasStored() throws IOException {
-        open().keep(job(RUNNING, 0, 1));
+        open().put(job(RUNNING, 0, 1));
         now += Duration.ofMinutes(30).toMillis();
         JobArchive archive = open();
         now += Jobs.LEASE_MILLIS;
@@ -148,6 +148,6 @@ class JobArchiveTest {
         now += Duration.ofMinutes(20).toMillis();
         archive.sweep();
 
-        assertThat(archive.feed().all()).isEmpty();
+        assertThat(archive.changeLog().all()).isEmpty();
     }
 }

@@ -34,24 +34,24 @@ class JobStoreTest {
     private static final Duration HOUR = Duration.ofHours(1);
 
     @TempDir
-    Path dataFolder;
+    Path dataDirectory;
 
-    private Path folder;
+    private Path directory;
 
     private long now = 1_000_000;
 
     @BeforeEach
     void createFolders() throws IOException {
-        Files.createFile(dataFolder.resolve(DirectoryMarker.NAME));
-        folder = Files.createDirectory(dataFolder.resolve(JobStore.FOLDER));
+        Files.createFile(dataDirectory.resolve(DirectoryMarker.NAME));
+        directory = Files.createDirectory(dataDirectory.resolve(JobStore.DIRECTORY));
     }
 
     private JobStore open(long cacheBytes) {
-        return new JobStore(dataFolder, () -> Instant.ofEpochMilli(now), cacheBytes, HOUR);
+        return new JobStore(dataDirectory, () -> Instant.ofEpochMilli(now), cacheBytes, HOUR);
     }
 
     private Path fileOf(long run) {
-        return folder.resolve(Ids.format(run) + ".job");
+        return directory.resolve(Ids.format(run) + ".job");
     }
 
     private static void assertSame(Optional<JobRecord> found, JobRecord expected) {
@@ -80,13 +80,13 @@ class JobStoreTest {
 
     @Test
     void aFileOfARunningJobOrFromTheFutureDoesNotStayForEver() throws IOException {
-        JobFiles files = new JobFiles(dataFolder, folder);
+        JobFiles files = new JobFiles(dataDirectory, directory);
         files.scan();
         files.write(Jobs.of(1, RUNNING), now);
         files.write(Jobs.of(2, FINISHED), Long.MAX_VALUE / 2);
         JobStore store = open(0);
-        assertThat(store.listings())
-                .extracting(listing -> listing.summary().run())
+        assertThat(store.storedJobs())
+                .extracting(storedJob -> storedJob.summary().run())
                 .containsExactly(2L);
 
         now += HOUR.toMillis();
@@ -97,7 +97,7 @@ class JobStoreTest {
     @Test
     void refusesAJobThatHasNotEnded() {
         assertThatThrownBy(() -> open(0).put(Jobs.of(1, RUNNING))).hasMessageContaining("has not ended");
-        assertThat(folder).isEmptyDirectory();
+        assertThat(directory).isEmptyDirectory();
     }
 
     @Test
@@ -117,8 +117,8 @@ class JobStoreTest {
         assertThat(store.count(FINISHED)).isOne();
         assertThat(fileOf(1)).doesNotExist();
         now += HOUR.toMillis();
-        assertThat(open(0).listings()).as("a restart does not prolong a job").isEmpty();
-        assertThat(folder).isEmptyDirectory();
+        assertThat(open(0).storedJobs()).as("a restart does not prolong a job").isEmpty();
+        assertThat(directory).isEmptyDirectory();
     }
 
     @Test
@@ -141,11 +141,11 @@ class JobStoreTest {
         JobStore writer = open(0);
         writer.put(Jobs.of(1, FINISHED));
         writer.put(Jobs.of(2, FINISHED));
-        byte[] sound = Files.readAllBytes(fileOf(1));
-        for (int at = 0; at < sound.length; at += 7) {
-            byte[] flipped = sound.clone();
+        byte[] valid = Files.readAllBytes(fileOf(1));
+        for (int at = 0; at < valid.length; at += 7) {
+            byte[] flipped = valid.clone();
             flipped[at] ^= 0x10;
-            for (byte[] damaged : List.of(flipped, Arrays.copyOf(sound, at))) {
+            for (byte[] damaged : List.of(flipped, Arrays.copyOf(valid, at))) {
                 Files.write(fileOf(1), damaged);
                 JobStore store = open(0);
                 if (store.find(id(1)) != null) {
@@ -162,9 +162,9 @@ class JobStoreTest {
         byte[] newer = Files.readAllBytes(fileOf(1));
         newer[7] = 2;
         Files.write(fileOf(1), newer);
-        Path draft = Files.write(folder.resolve(Ids.format(2) + ".job.new"), new byte[3]);
+        Path draft = Files.write(directory.resolve(Ids.format(2) + ".job.new"), new byte[3]);
 
-        assertThat(open(0).listings()).isEmpty();
+        assertThat(open(0).storedJobs()).isEmpty();
         assertThat(fileOf(1)).hasBinaryContent(newer);
         assertThat(draft).doesNotExist();
     }
@@ -178,18 +178,18 @@ class JobStoreTest {
 
     @Test
     void theTenantWithMostJobsGivesWay() {
-        List<StoredJob> listings = List.of(
+        List<StoredJob> storedJobs = List.of(
                 new StoredJob(Jobs.of(1, FINISHED).withTenant("ads").summary(), 10, 99),
                 new StoredJob(Jobs.of(2, FINISHED).withTenant("etl").summary(), 20, 99),
                 new StoredJob(Jobs.of(3, FINISHED).withTenant("etl").summary(), 30, 99));
 
-        assertThat(StoredJob.oldestBeyond(2, listings)).containsExactly(listings.get(1));
+        assertThat(StoredJob.oldestBeyond(2, storedJobs)).containsExactly(storedJobs.get(1));
     }
 
     @Test
     void aJobWithLongNamesCountsMoreThanOnce() {
         ClusterInfo verbose = ClusterInfo.of("kubernetes.cluster-id", "c".repeat(ClusterInfo.MAX_VALUE_LENGTH));
-        List<StoredJob> listings = List.of(
+        List<StoredJob> storedJobs = List.of(
                 new StoredJob(Jobs.of(1, FINISHED).summary(), 10, 99),
                 new StoredJob(
                         Jobs.of(2, Jobs.jobId(2), FINISHED, verbose, 0, 1, new long[1])
@@ -197,17 +197,17 @@ class JobStoreTest {
                         20,
                         99));
 
-        assertThat(StoredJob.oldestBeyond(2, listings)).containsExactly(listings.get(0));
+        assertThat(StoredJob.oldestBeyond(2, storedJobs)).containsExactly(storedJobs.get(0));
     }
 
     @Test
     void theOldestEndedJobsGoWhenThereAreTooMany() {
-        List<StoredJob> listings = List.of(
+        List<StoredJob> storedJobs = List.of(
                 new StoredJob(Jobs.of(1, FINISHED).summary(), 30, 99),
                 new StoredJob(Jobs.of(2, RUNNING).summary(), 10, 99),
                 new StoredJob(Jobs.of(3, FAILED).summary(), 20, 99));
 
-        assertThat(StoredJob.oldestBeyond(2, listings)).isEmpty();
-        assertThat(StoredJob.oldestBeyond(1, listings)).containsExactly(listings.get(2));
+        assertThat(StoredJob.oldestBeyond(2, storedJobs)).isEmpty();
+        assertThat(StoredJob.oldestBeyond(1, storedJobs)).containsExactly(storedJobs.get(2));
     }
 }

@@ -78,8 +78,8 @@ public final class Jobs {
     }
 
     /** Fills a stopped worker's store, without waiting for the disk. */
-    public static void plant(Path dataFolder, JobRecord job) throws IOException {
-        Path jobs = Files.createDirectories(dataFolder.resolve("jobs"));
+    public static void plant(Path dataDirectory, JobRecord job) throws IOException {
+        Path jobs = Files.createDirectories(dataDirectory.resolve("jobs"));
         Files.write(
                 jobs.resolve(Ids.format(job.summary().run()) + ".job"),
                 ByteBufUtil.getBytes(JobFiles.encode(job, System.currentTimeMillis())));

@@ -35,7 +35,7 @@ class AccessTest {
             Route.delete("/drain", NAME));
 
     @TempDir
-    Path folder;
+    Path directory;
 
     private Keys keys;
     private Router router;
@@ -44,7 +44,7 @@ class AccessTest {
     @BeforeEach
     void start() throws IOException {
         keys = Keys.read(Files.writeString(
-                folder.resolve("keys"),
+                directory.resolve("keys"),
                 Stream.of("admin", "peer", "monitor", "etl", "etl", "a.1")
                         .map(name -> name + "=" + Secret.random().reveal())
                         .collect(Collectors.joining("\n"))));

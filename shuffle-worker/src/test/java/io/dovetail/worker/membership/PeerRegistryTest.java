@@ -18,17 +18,17 @@ class PeerRegistryTest {
     private static final Endpoint SECOND = new Endpoint("workers.example", "::1", 2);
 
     @TempDir
-    Path folder;
+    Path directory;
 
     private long now = 1_000_000;
 
     @BeforeEach
     void markFolder() throws IOException {
-        Files.createFile(folder.resolve(DirectoryMarker.NAME));
+        Files.createFile(directory.resolve(DirectoryMarker.NAME));
     }
 
     private PeerRegistry open() {
-        return new PeerRegistry(folder.resolve("peers"), Runnable::run, () -> Instant.ofEpochMilli(now));
+        return new PeerRegistry(directory.resolve("peers"), Runnable::run, () -> Instant.ofEpochMilli(now));
     }
 
     @Test
@@ -62,7 +62,7 @@ class PeerRegistryTest {
     void aDrainedWorkerIsNotLearntBackFromOldSightings() {
         PeerRegistry book = open();
         book.onSeen(1, FIRST);
-        book.onFarewell(1);
+        book.unregister(1);
         now += 60_000;
 
         book.learn(new KnownWorker(1, FIRST, now - 60_000));
@@ -73,7 +73,7 @@ class PeerRegistryTest {
 
     @Test
     void aDamagedFileDoesNotStopTheWorker() throws IOException {
-        Files.writeString(folder.resolve("peers"), "format=1\n0000000000000001 a 127.0.0.1 1 5\ngarbage\n");
+        Files.writeString(directory.resolve("peers"), "format=1\n0000000000000001 a 127.0.0.1 1 5\ngarbage\n");
 
         assertThat(open().all()).extracting(KnownWorker::id).containsExactly(1L);
     }

@@ -53,14 +53,14 @@ class MetricsTest {
     private static final Pattern METRIC = Pattern.compile("(?<![\\w$])[a-z]+(?:_[a-z]+)++(?![\\w(])");
 
     @TempDir
-    static Path folder;
+    static Path directory;
 
     private static Worker worker;
 
     @BeforeAll
     static void start() throws IOException {
         worker = Worker.start(
-                WorkerConfig.onFreePorts(folder.resolve("plain"), folder.resolve("with \"quotes\" and \\")));
+                WorkerConfig.onFreePorts(directory.resolve("plain"), directory.resolve("with \"quotes\" and \\")));
     }
 
     @AfterAll
@@ -133,7 +133,7 @@ class MetricsTest {
                 "",
                 "check",
                 "rules",
-                Files.writeString(folder.resolve("panels.yaml"), file).toString());
+                Files.writeString(directory.resolve("panels.yaml"), file).toString());
     }
 
     private static void promtool(String input, String... arguments) throws Exception {
@@ -158,10 +158,10 @@ class MetricsTest {
 
     /** Commits a partition of 1024 bytes, its block's header included. */
     private static void write(ShuffleClient client, long epoch, Duration lease) {
-        List<Endpoint> roster = List.of(Endpoint.of("127.0.0.1", worker.port()));
-        JobDescriptor job = new JobDescriptor(epoch, 1, Codec.NONE, lease.toMillis(), 30_000, roster, List.of());
+        List<Endpoint> workerList = List.of(Endpoint.of("127.0.0.1", worker.port()));
+        JobDescriptor job = new JobDescriptor(epoch, 1, Codec.NONE, lease.toMillis(), 30_000, workerList, List.of());
         try (PartitionWriter writer =
-                new PartitionWriter(client, job, new PartitionSpec(0, 0, 1, new byte[0]), roster)) {
+                new PartitionWriter(client, job, new PartitionSpec(0, 0, 1, new byte[0]), workerList)) {
             writer.start();
             ByteBuf frame = Transport.BUFFERS.directBuffer(BlockEncoder.roomFor(1000));
             new BlockEncoder(epoch, 0, Codec.NONE).append(frame, 0, false, ByteBuffer.allocate(1000));

@@ -29,17 +29,17 @@ import io.dovetail.api.net.SocketNetwork;
 import io.dovetail.api.wire.ClusterMessages.AnnouncePeers;
 import io.dovetail.api.wire.ClusterMessages.Cursor;
 import io.dovetail.api.wire.ClusterMessages.Poll;
-import io.dovetail.api.wire.ClusterMessages.Polled;
+import io.dovetail.api.wire.ClusterMessages.PollResponse;
 import io.dovetail.api.wire.ClusterMessages.Release;
-import io.dovetail.api.wire.ClusterMessages.Released;
-import io.dovetail.api.wire.ControlMessages.Heartbeat;
-import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
-import io.dovetail.api.wire.ControlMessages.Lease;
-import io.dovetail.api.wire.ControlMessages.LivePartitions;
+import io.dovetail.api.wire.ClusterMessages.ReleaseResponse;
 import io.dovetail.api.wire.HistoryMessages.GetSnapshot;
 import io.dovetail.api.wire.HistoryMessages.JobResponse;
 import io.dovetail.api.wire.HistoryMessages.PutJob;
 import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LeaseMessages.Heartbeat;
+import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
+import io.dovetail.api.wire.LeaseMessages.Lease;
+import io.dovetail.api.wire.LeaseMessages.LivePartitions;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.worker.Worker;
@@ -74,7 +74,7 @@ import org.roaringbitmap.RoaringBitmap;
 /** A survey's time limit may pass on a busy machine, so what needs another worker's answer is awaited. */
 class RestRoutesTest {
     @TempDir
-    Path folder;
+    Path directory;
 
     private final List<Worker> workers = new ArrayList<>();
     private final ShuffleClient master = new ShuffleClient(new SocketNetwork("test-master"), new MemoryBudget(0, 1));
@@ -86,7 +86,7 @@ class RestRoutesTest {
     }
 
     private Worker start(String name, int... peers) throws StartupException {
-        Worker worker = Worker.start(WorkerConfig.onFreePorts(folder.resolve(name))
+        Worker worker = Worker.start(WorkerConfig.onFreePorts(directory.resolve(name))
                 .with(c -> c.peers = Arrays.stream(peers)
                         .mapToObj(port -> new WorkerAddress("127.0.0.1", port))
                         .toList()));
@@ -324,8 +324,8 @@ class RestRoutesTest {
         int jobs = Integer.getInteger("jobs", 1_200);
         for (int run = 0; run < jobs; run++) {
             JobRecord job = Jobs.of(run, Jobs.jobId(run), FINISHED, Jobs.NIGHTLY, 0, 1, new long[200]);
-            Jobs.plant(folder.resolve("a"), job);
-            Jobs.plant(folder.resolve("b"), job);
+            Jobs.plant(directory.resolve("a"), job);
+            Jobs.plant(directory.resolve("b"), job);
         }
         Worker asked = start("c", start("a").port(), start("b").port());
 
@@ -368,7 +368,7 @@ class RestRoutesTest {
                                 true,
                                 LivePartitions.all(),
                                 List.of(),
-                                JobWorkerList.NO_NEWS,
+                                JobWorkerList.UNCHANGED,
                                 1,
                                 new RoaringBitmap())),
                         List.of(),
@@ -379,7 +379,7 @@ class RestRoutesTest {
         assertThat(ask(
                                 worker,
                                 new Release(1, List.of(1L), true, Release.Mode.UNLESS_IN_USE, Optional.empty()),
-                                Released.class)
+                                ReleaseResponse.class)
                         .inUse())
                 .isTrue();
         call(worker, "POST", pathOf(1) + "/release?force=true", 200);
@@ -405,8 +405,8 @@ class RestRoutesTest {
     @Test
     void aListedPeerStaysUnreachableHoweverLongItIsDown() throws Exception {
         Worker peer = start("peer");
-        WorkerInfo facts =
-                ask(start("self"), new Poll(Cursor.START, true), Polled.class).facts();
+        WorkerInfo info = ask(start("self"), new Poll(Cursor.START, true), PollResponse.class)
+                .info();
         ClusterQueryService.LocalWorker self = new ClusterQueryService.LocalWorker() {
             @Override
             public Map<Long, String> owners(Principal asker) {
@@ -414,12 +414,12 @@ class RestRoutesTest {
             }
 
             @Override
-            public WorkerInfo facts(Principal asker) {
-                return facts;
+            public WorkerInfo info(Principal asker) {
+                return info;
             }
 
             @Override
-            public List<StoredJob> listings(Principal asker) {
+            public List<StoredJob> storedJobs(Principal asker) {
                 return List.of();
             }
         };
@@ -433,17 +433,17 @@ class RestRoutesTest {
                     throw new UnsupportedOperationException();
                 },
                 "self",
-                new PeerRegistry(folder.resolve("book"), Runnable::run, clock),
+                new PeerRegistry(directory.resolve("book"), Runnable::run, clock),
                 List.of(new WorkerAddress("127.0.0.1", peer.port())),
                 clock);
-        eventually(() -> assertThat(peers.visit(Principal.ANYONE).get().view().unreachable())
+        eventually(() -> assertThat(peers.query(Principal.ANYONE).get().view().unreachable())
                 .isZero());
         peer.close();
 
         now.addAndGet(Duration.ofDays(2).toMillis());
 
         for (int survey = 0; survey < 2; survey++) {
-            assertThat(peers.visit(Principal.ANYONE).get().view().unreachable()).isOne();
+            assertThat(peers.query(Principal.ANYONE).get().view().unreachable()).isOne();
         }
     }
 }

@@ -30,9 +30,9 @@ import io.dovetail.api.net.Transport;
 import io.dovetail.api.wire.ClusterMessages.AnnouncePeers;
 import io.dovetail.api.wire.ClusterMessages.Cursor;
 import io.dovetail.api.wire.ClusterMessages.Poll;
-import io.dovetail.api.wire.ClusterMessages.Polled;
+import io.dovetail.api.wire.ClusterMessages.PollResponse;
 import io.dovetail.api.wire.ClusterMessages.Release;
-import io.dovetail.api.wire.ClusterMessages.Released;
+import io.dovetail.api.wire.ClusterMessages.ReleaseResponse;
 import io.dovetail.api.wire.HistoryMessages.GetJob;
 import io.dovetail.api.wire.HistoryMessages.GetSizes;
 import io.dovetail.api.wire.HistoryMessages.GetSnapshot;
@@ -77,7 +77,7 @@ class TenantsTest {
     private static final String JOB = "/jobs/" + Jobs.jobId(0);
 
     @TempDir
-    Path folder;
+    Path directory;
 
     private final List<Worker> workers = new ArrayList<>();
     private final ShuffleClient client = new ShuffleClient(new SocketNetwork("test"), new MemoryBudget(0, 1));
@@ -88,7 +88,7 @@ class TenantsTest {
     private static long epochOf(Key owner, Key other) {
         Principal principal = owner.principal();
         return Stream.generate(principal::newEpoch)
-                .filter(epoch -> epoch > 0 && !other.principal().drew(epoch))
+                .filter(epoch -> epoch > 0 && !other.principal().hasMarkOn(epoch))
                 .findFirst()
                 .orElseThrow();
     }
@@ -106,15 +106,15 @@ class TenantsTest {
 
     private void writeKeys(Key... keys) throws IOException {
         Files.write(
-                folder.resolve("keys"),
+                directory.resolve("keys"),
                 Arrays.stream(keys)
                         .map(key -> key.principal() + "=" + key.secret().reveal())
                         .toList());
     }
 
     private Worker start(String name, Worker... peers) throws IOException {
-        Worker worker = Worker.start(WorkerConfig.onFreePorts(folder.resolve(name))
-                .with(c -> c.keys = Optional.of(folder.resolve("keys")))
+        Worker worker = Worker.start(WorkerConfig.onFreePorts(directory.resolve(name))
+                .with(c -> c.keys = Optional.of(directory.resolve("keys")))
                 .with(c -> c.peers = Arrays.stream(peers)
                         .map(peer -> new WorkerAddress("127.0.0.1", peer.port()))
                         .toList()));
@@ -127,7 +127,7 @@ class TenantsTest {
     }
 
     private ShuffleClient as(Key key) {
-        return client.as(Credentials.of(List.of(key), "the test"));
+        return client.withCredentials(Credentials.of(List.of(key), "the test"));
     }
 
     private <T extends Message> T ask(Key key, Worker worker, Message message, Class<T> type) throws Exception {
@@ -156,7 +156,7 @@ class TenantsTest {
         JobDescriptor job =
                 new JobDescriptor(run, 1, Codec.NONE, Jobs.LEASE_MILLIS, 30_000, List.of(at(worker)), List.of());
         try (PartitionWriter writer =
-                new PartitionWriter(as(key), job, new PartitionSpec(0, 0, 1, new byte[0]), job.roster())) {
+                new PartitionWriter(as(key), job, new PartitionSpec(0, 0, 1, new byte[0]), job.workers())) {
             writer.start();
             ByteBuf frame = Transport.BUFFERS.directBuffer(BlockEncoder.roomFor(100));
             new BlockEncoder(run, 0, Codec.NONE).append(frame, 0, false, ByteBuffer.allocate(100));
@@ -222,7 +222,7 @@ class TenantsTest {
 
         for (Key key : List.of(ETL, ADS)) {
             boolean isOwner = key.equals(ETL);
-            Polled polled = ask(key, worker, new Poll(Cursor.START, true), Polled.class);
+            PollResponse polled = ask(key, worker, new Poll(Cursor.START, true), PollResponse.class);
             assertThat(List.of(
                             !ask(key, worker, measure, SizesResponse.class)
                                     .sums()
@@ -238,7 +238,7 @@ class TenantsTest {
                                     .job()
                                     .isPresent(),
                             !polled.jobs().isEmpty(),
-                            polled.facts().storedBytes().containsKey(etlRun)))
+                            polled.info().storedBytes().containsKey(etlRun)))
                     .containsOnly(isOwner);
         }
         for (Release.Mode mode : Release.Mode.values()) {
@@ -246,8 +246,8 @@ class TenantsTest {
                             ADS,
                             worker,
                             new Release(etlRun, List.of(etlRun), true, mode, Optional.empty()),
-                            Released.class))
-                    .isEqualTo(new Released(0, false));
+                            ReleaseResponse.class))
+                    .isEqualTo(new ReleaseResponse(0, false));
         }
         // The second worker has not met the run, and the record would hide the true one.
         for (Worker keeper : List.of(worker, start("b"))) {
@@ -282,15 +282,15 @@ class TenantsTest {
         eventually(() -> assertThat(addressesKnownTo(asked)).containsExactly("127.0.0.1:" + known.port()));
 
         KnownWorker moved = new KnownWorker(idOf(known), at(later), 0);
-        KnownWorker sound = new KnownWorker(idOf(later), at(later), 0);
+        KnownWorker valid = new KnownWorker(idOf(later), at(later), 0);
         KnownWorker invented = new KnownWorker(7, at(known), 0);
-        ask(ADS, asked, new AnnouncePeers(List.of(moved, invented, sound)), Done.class);
+        ask(ADS, asked, new AnnouncePeers(List.of(moved, invented, valid)), Done.class);
 
         // Claims are checked in their order.
-        eventually(() -> assertThat(peersOf(asked)).map(KnownWorker::id).contains(sound.id()));
+        eventually(() -> assertThat(peersOf(asked)).map(KnownWorker::id).contains(valid.id()));
         assertThat(peersOf(asked))
                 .map(worker -> worker.id() + " " + worker.endpoint().port())
-                .containsExactlyInAnyOrder(moved.id() + " " + known.port(), sound.id() + " " + later.port());
+                .containsExactlyInAnyOrder(moved.id() + " " + known.port(), valid.id() + " " + later.port());
     }
 
     @ParameterizedTest
@@ -302,17 +302,17 @@ class TenantsTest {
         Worker asked = start("asked");
         Worker real = start("real");
         Path ownKeys = Files.writeString(
-                folder.resolve("own-keys"), "ads=" + ADS.secret().reveal());
-        Worker own =
-                Worker.start(WorkerConfig.onFreePorts(folder.resolve("own")).with(c -> c.keys = Optional.of(ownKeys)));
+                directory.resolve("own-keys"), "ads=" + ADS.secret().reveal());
+        Worker own = Worker.start(
+                WorkerConfig.onFreePorts(directory.resolve("own")).with(c -> c.keys = Optional.of(ownKeys)));
         workers.add(own);
         KnownWorker posing = new KnownWorker(idOf(own), at(own), 0);
-        KnownWorker sound = new KnownWorker(idOf(real), at(real), 0);
+        KnownWorker valid = new KnownWorker(idOf(real), at(real), 0);
 
-        ask(ADS, asked, new AnnouncePeers(List.of(posing, sound)), Done.class);
+        ask(ADS, asked, new AnnouncePeers(List.of(posing, valid)), Done.class);
 
         // Claims are checked in their order.
-        eventually(() -> assertThat(peersOf(asked)).map(KnownWorker::id).contains(sound.id()));
+        eventually(() -> assertThat(peersOf(asked)).map(KnownWorker::id).contains(valid.id()));
         assertThat(peersOf(asked)).map(KnownWorker::id).doesNotContain(posing.id());
     }
 
@@ -326,9 +326,9 @@ class TenantsTest {
         eventually(() -> {
             assertThat(http(ADMIN, alone, "GET", "/drain", 200).get("obstacle").asText())
                     .contains(Ids.format(etlRun));
-            assertThat(ask(ADS, alone, new Poll(Cursor.START, true), Polled.class)
-                            .facts()
-                            .obstacle())
+            assertThat(ask(ADS, alone, new Poll(Cursor.START, true), PollResponse.class)
+                            .info()
+                            .unavailableReason())
                     .contains("it is draining", "are left; ");
         });
         assertThat(http(ADS, alone, "GET", "/workers", 200)
@@ -339,13 +339,14 @@ class TenantsTest {
     }
 
     private long idOf(Worker worker) throws Exception {
-        return ask(ADS, worker, new Poll(Cursor.START, true), Polled.class)
-                .facts()
+        return ask(ADS, worker, new Poll(Cursor.START, true), PollResponse.class)
+                .info()
                 .id();
     }
 
     private List<KnownWorker> peersOf(Worker worker) throws Exception {
-        return ask(ADS, worker, new Poll(Cursor.START, true), Polled.class).peers();
+        return ask(ADS, worker, new Poll(Cursor.START, true), PollResponse.class)
+                .peers();
     }
 
     private static List<String> addressesKnownTo(Worker worker) throws Exception {

@@ -13,12 +13,12 @@ class DiskTest {
     @ParameterizedTest
     @CsvSource({"100, true", "1, false"})
     void aProbeThatWaitsInTheQueueCondemnsOnlyADiskThatGetsNothingDone(
-            int writesPerSecond, boolean serving, @TempDir Path folder) throws IOException {
-        Disk disk = new Disk(folder, neverReached -> {}, FileAccess.SYSTEM, 0, 16);
+            int writesPerSecond, boolean serving, @TempDir Path directory) throws IOException {
+        Disk disk = new Disk(directory, neverReached -> {}, FileAccess.SYSTEM, 0, 16);
         try (OpenFiles files = disk.files()) {
             for (int second = 0; second < 60; second++) {
                 for (int i = 0; i < writesPerSecond; i++) {
-                    try (OpenFiles.Handle file = files.forWriting(folder.resolve("data"), 0)) {
+                    try (OpenFiles.Handle file = files.forWriting(directory.resolve("data"), 0)) {
                         file.write(ByteBuffer.allocate(1), 0);
                     }
                 }

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.dovetail.api.Ids;
 import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.auth.Principal;
-import io.dovetail.api.wire.ControlMessages.Lease;
-import io.dovetail.api.wire.ControlMessages.LivePartitions;
 import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LeaseMessages.Lease;
+import io.dovetail.api.wire.LeaseMessages.LivePartitions;
 import io.dovetail.api.wire.WriteMessages.Commit;
 import io.dovetail.api.wire.WriteMessages.Open;
 import io.netty.buffer.ByteBuf;
@@ -29,19 +29,22 @@ class JournalTest {
     private static final long EPOCH = 7;
 
     @TempDir
-    Path folder;
+    Path directory;
 
     private PartitionStore start() throws IOException {
-        Files.writeString(folder.resolve(DirectoryMarker.NAME), "format=1\n");
+        Files.writeString(directory.resolve(DirectoryMarker.NAME), "format=1\n");
         return PartitionStore.load(
-                List.of(new Disk(folder, Runnable::run, FileAccess.SYSTEM, 0, 16)),
+                List.of(new Disk(directory, Runnable::run, FileAccess.SYSTEM, 0, 16)),
                 256 << 20,
                 new Quotas(Quotas.UNLIMITED, Quotas.UNLIMITED),
                 Set::of);
     }
 
     private Path journal() {
-        return folder.resolve(DataDirectory.EPOCHS).resolve(Ids.format(EPOCH)).resolve(Journal.FILE);
+        return directory
+                .resolve(DataDirectory.EPOCHS)
+                .resolve(Ids.format(EPOCH))
+                .resolve(Journal.FILE);
     }
 
     private static void commit(PartitionStore store, int number) throws IOException {
@@ -70,7 +73,7 @@ class JournalTest {
                             true,
                             new LivePartitions(number + 1, kept.clone(), false),
                             List.of(),
-                            JobWorkerList.NO_NEWS,
+                            JobWorkerList.UNCHANGED,
                             1,
                             new RoaringBitmap());
                     store.apply(Principal.ANYONE, lease, 0);
@@ -109,7 +112,7 @@ class JournalTest {
                 bytes.writerIndex(),
                 new Journal.Visitor() {
                     @Override
-                    public void onClaim(Journal.Claim claim) {}
+                    public void onLease(Journal.LeaseRecord leaseRecord) {}
 
                     @Override
                     public void onCommit(StoredPartition.Entry entry) {

@@ -116,22 +116,22 @@ public record Issued(KeyPair keys, X509Certificate certificate) {
     }
 
     /** Writes the three files of a worker, named as in a Kubernetes Secret. */
-    public Path writeTo(Path folder, Issued authority) throws IOException {
-        Files.createDirectories(folder);
-        Files.writeString(folder.resolve("tls.crt"), pem());
-        Files.writeString(folder.resolve("tls.key"), pkcs8());
-        Files.writeString(folder.resolve("ca.crt"), authority.pem());
-        return folder;
+    public Path writeTo(Path directory, Issued authority) throws IOException {
+        Files.createDirectories(directory);
+        Files.writeString(directory.resolve("tls.crt"), pem());
+        Files.writeString(directory.resolve("tls.key"), pkcs8());
+        Files.writeString(directory.resolve("ca.crt"), authority.pem());
+        return directory;
     }
 
-    public static WorkerConfig use(Path folder, WorkerConfig config) {
-        return config.with(c -> c.tlsCert = Optional.of(folder.resolve("tls.crt")))
-                .with(c -> c.tlsKey = Optional.of(folder.resolve("tls.key")))
-                .with(c -> c.tlsCa = Optional.of(folder.resolve("ca.crt")));
+    public static WorkerConfig use(Path directory, WorkerConfig config) {
+        return config.with(c -> c.tlsCert = Optional.of(directory.resolve("tls.crt")))
+                .with(c -> c.tlsKey = Optional.of(directory.resolve("tls.key")))
+                .with(c -> c.tlsCa = Optional.of(directory.resolve("ca.crt")));
     }
 
     /** As Flink would, with the CA's file of this folder. */
-    public static ClientTls trust(Path folder) throws IOException {
-        return ClientTls.trusting(new PemFile("dovetail.tls.ca", folder.resolve("ca.crt")));
+    public static ClientTls trust(Path directory) throws IOException {
+        return ClientTls.trusting(new PemFile("dovetail.tls.ca", directory.resolve("ca.crt")));
     }
 }

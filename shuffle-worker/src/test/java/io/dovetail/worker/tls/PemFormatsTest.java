@@ -30,7 +30,7 @@ class PemFormatsTest {
     private static final PemFile FILE = new PemFile("--file", Path.of("file"));
 
     @TempDir
-    Path folder;
+    Path directory;
 
     @ParameterizedTest
     @ValueSource(strings = {"RSA", "EC", "Ed25519"})
@@ -84,7 +84,7 @@ class PemFormatsTest {
 
     @Test
     void allThreeFilesAreNeeded() {
-        Optional<Path> file = Optional.of(folder.resolve("absent"));
+        Optional<Path> file = Optional.of(directory.resolve("absent"));
 
         assertThatThrownBy(() -> ServerTls.open(new TlsFiles(file, file, Optional.empty())))
                 .hasMessageStartingWith("--tls.ca is missing");
@@ -94,7 +94,7 @@ class PemFormatsTest {
 
     @Test
     void aFileThatIsBeingReplacedKeepsTheOldValueUntilItIsWhole() throws IOException {
-        PemFile file = new PemFile("--file", Files.writeString(folder.resolve("file"), CA.pem()));
+        PemFile file = new PemFile("--file", Files.writeString(directory.resolve("file"), CA.pem()));
         ReloadingFile<List<X509Certificate>> value =
                 PemFile.reloading(List.of(file), (all, previous) -> file.certificates(all.get(0)));
 
@@ -113,8 +113,8 @@ class PemFormatsTest {
     }
 
     private void assertRefused(String name, String content, String... phrases) throws IOException {
-        Files.writeString(WORKER.writeTo(folder, CA).resolve(name), content, ISO_8859_1);
-        TlsFiles files = Issued.use(folder, new WorkerConfig().with(c -> c.dirs = List.of(folder)))
+        Files.writeString(WORKER.writeTo(directory, CA).resolve(name), content, ISO_8859_1);
+        TlsFiles files = Issued.use(directory, new WorkerConfig().with(c -> c.dirs = List.of(directory)))
                 .tls();
         assertThatThrownBy(() -> ServerTls.open(files))
                 .isInstanceOf(StartupException.class)

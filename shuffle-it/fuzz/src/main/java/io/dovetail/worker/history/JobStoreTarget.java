@@ -50,9 +50,9 @@ public final class JobStoreTarget implements Target {
         }
     }
 
-    private static Path marked(Path folder) throws IOException {
-        Files.createFile(Files.createDirectories(folder).resolve(DirectoryMarker.NAME));
-        return folder;
+    private static Path marked(Path directory) throws IOException {
+        Files.createFile(Files.createDirectories(directory).resolve(DirectoryMarker.NAME));
+        return directory;
     }
 
     private static byte[] encode(JobRecord job) {
@@ -67,7 +67,7 @@ public final class JobStoreTarget implements Target {
     public void run(byte[] input) throws IOException {
         List<byte[]> parts = Inputs.split(input, 3);
         try (FileSystem files = Rig.newFileSystem()) {
-            Path jobs = marked(files.getPath("/")).resolve(JobStore.FOLDER);
+            Path jobs = marked(files.getPath("/")).resolve(JobStore.DIRECTORY);
             Files.write(Files.createDirectories(jobs).resolve(FILE), sealed(parts.get(0)));
             Files.write(Files.createDirectories(jobs.resolve("running")).resolve(FILE), sealed(parts.get(1)));
             checkJobs(files.getPath("/"));
@@ -89,15 +89,15 @@ public final class JobStoreTarget implements Target {
         return file;
     }
 
-    private static void checkJobs(Path folder) throws IOException {
+    private static void checkJobs(Path directory) throws IOException {
         long[] now = {NOW};
         InstantSource clock = () -> Instant.ofEpochMilli(now[0]);
-        JobArchive archive = new JobArchive(folder, clock, 1 << 20, RETENTION);
+        JobArchive archive = new JobArchive(directory, clock, 1 << 20, RETENTION);
         Optional<JobRecord> found = find(archive);
         if (found.isPresent()) {
-            JobArchive other = new JobArchive(marked(folder.resolve("other")), clock, 0, RETENTION);
-            other.keep(found.get());
-            JobArchive restarted = new JobArchive(folder.resolve("other"), clock, 0, RETENTION);
+            JobArchive other = new JobArchive(marked(directory.resolve("other")), clock, 0, RETENTION);
+            other.put(found.get());
+            JobArchive restarted = new JobArchive(directory.resolve("other"), clock, 0, RETENTION);
             JobRecord again = restarted.get(RunId.of(found.get().summary())).orElseThrow();
             Target.check(Arrays.equals(encode(found.get()), encode(again)), "A round trip changes the record");
         }
@@ -110,7 +110,7 @@ public final class JobStoreTarget implements Target {
 
     private static Optional<JobRecord> find(JobArchive archive) {
         try {
-            List<RunId> records = archive.feed().recordsOf(Rig.EPOCH);
+            List<RunId> records = archive.changeLog().recordsOf(Rig.EPOCH);
             return records.isEmpty() ? Optional.empty() : archive.get(records.get(0));
         } catch (IOException declared) {
             return Optional.empty();

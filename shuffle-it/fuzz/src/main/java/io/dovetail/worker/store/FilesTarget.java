@@ -58,7 +58,7 @@ public final class FilesTarget implements Target {
                     journal.length,
                     new Journal.Visitor() {
                         @Override
-                        public void onClaim(Journal.Claim claim) {}
+                        public void onLease(Journal.LeaseRecord leaseRecord) {}
 
                         @Override
                         public void onCommit(StoredPartition.Entry entry) {
@@ -72,7 +72,7 @@ public final class FilesTarget implements Target {
     }
 
     private static Path folderIn(Rig rig) {
-        return rig.folder.resolve(DataDirectory.EPOCHS).resolve(Ids.format(Rig.EPOCH));
+        return rig.directory.resolve(DataDirectory.EPOCHS).resolve(Ids.format(Rig.EPOCH));
     }
 
     @Override

@@ -22,10 +22,10 @@ public final class JobHistoryService {
     private final ShuffleCoordinator master;
 
     private final InstantSource clock;
-    private final SerialRpcQueue courier;
-    private final PeerAnnouncer introductions;
+    private final SerialRpcQueue rpc;
+    private final PeerAnnouncer peerAnnouncer;
     private final Ticker ticker;
-    private final Set<JobRecorder> chronicles = new LinkedHashSet<>();
+    private final Set<JobRecorder> recorders = new LinkedHashSet<>();
     private final CompletableFuture<Void> flushed = new CompletableFuture<>();
     private boolean stopping;
 
@@ -34,8 +34,8 @@ public final class JobHistoryService {
         this.master = master;
 
         this.clock = clock;
-        this.courier = new SerialRpcQueue(client);
-        this.introductions = new PeerAnnouncer(courier);
+        this.rpc = new SerialRpcQueue(client);
+        this.peerAnnouncer = new PeerAnnouncer(rpc);
         this.ticker = new Ticker(loop, TICK_MILLIS, this::tick);
     }
 
@@ -46,30 +46,30 @@ public final class JobHistoryService {
     /** {@code producers} decodes the name of a partition, and is called on the loop. */
     public JobRecorder open(
             JobCoordinator job, String jobId, ClusterInfo cluster, Function<byte[], ProducerId> producers) {
-        JobRecorder chronicle = new JobRecorder(courier, clock, this::onProgress, job, jobId, cluster, producers);
-        loop.execute(() -> chronicles.add(chronicle));
-        return chronicle;
+        JobRecorder recorder = new JobRecorder(rpc, clock, this::onProgress, job, jobId, cluster, producers);
+        loop.execute(() -> recorders.add(recorder));
+        return recorder;
     }
 
     /** Ends all records. Completes when the keepers that can be reached have them. */
     public CompletableFuture<Void> stop() {
         loop.execute(() -> {
             stopping = true;
-            introductions.review(master.workers(), master.serviceSize(), loop.millis());
-            chronicles.forEach(JobRecorder::end);
+            peerAnnouncer.announceIfDue(master.workers(), master.serviceSize(), loop.millis());
+            recorders.forEach(JobRecorder::end);
             onProgress();
         });
         return flushed;
     }
 
     private void tick() {
-        introductions.review(master.workers(), master.serviceSize(), loop.millis());
-        chronicles.forEach(JobRecorder::advance);
-        chronicles.removeIf(JobRecorder::canBeForgotten);
+        peerAnnouncer.announceIfDue(master.workers(), master.serviceSize(), loop.millis());
+        recorders.forEach(JobRecorder::advance);
+        recorders.removeIf(JobRecorder::canBeForgotten);
     }
 
     private void onProgress() {
-        if (stopping && chronicles.stream().allMatch(JobRecorder::isFlushed)) {
+        if (stopping && recorders.stream().allMatch(JobRecorder::isFlushed)) {
             ticker.stop();
             flushed.complete(null);
         }

@@ -23,40 +23,40 @@ import org.slf4j.LoggerFactory;
 /** Keeps a job's latest record on two workers, and replaces one that goes away. For the loop only. */
 final class JobRecordReplicator {
     private static final Logger LOG = LoggerFactory.getLogger(JobRecordReplicator.class);
-    private static final int COPIES = 2;
+    private static final int REPLICAS = 2;
     private static final long TIMEOUT_MILLIS = 10_000;
     private static final long RETRY_MILLIS = 2_000;
 
-    private static final class Keeper {
+    private static final class RecordHolder {
         long confirmed = -1;
         long retryAt = Long.MIN_VALUE;
         boolean busy;
         boolean failing;
     }
 
-    private final SerialRpcQueue courier;
+    private final SerialRpcQueue rpc;
     private final Loop loop;
     private final Supplier<List<WorkerRef>> candidates;
     private final Runnable onProgress;
 
     /** Each worker that has been sent a record, by id. */
-    private final Map<Long, Keeper> keepers = new HashMap<>();
+    private final Map<Long, RecordHolder> holders = new HashMap<>();
 
     private @Nullable JobRecord latest;
     private boolean delivered;
     private boolean warned;
 
     /** {@code candidates} come in the order of preference. */
-    JobRecordReplicator(SerialRpcQueue courier, Supplier<List<WorkerRef>> candidates, Runnable onProgress) {
-        this.courier = courier;
-        this.loop = courier.loop();
+    JobRecordReplicator(SerialRpcQueue rpc, Supplier<List<WorkerRef>> candidates, Runnable onProgress) {
+        this.rpc = rpc;
+        this.loop = rpc.loop();
         this.candidates = candidates;
         this.onProgress = onProgress;
     }
 
     /** The worker has a predecessor's record. */
-    void inherit(WorkerRef worker) {
-        keepers.putIfAbsent(worker.id(), new Keeper());
+    void addHolder(WorkerRef worker) {
+        holders.putIfAbsent(worker.id(), new RecordHolder());
     }
 
     void offer(JobRecord job) {
@@ -77,30 +77,30 @@ final class JobRecordReplicator {
         if (hasEnded) {
             // A former keeper would otherwise record the job as expired.
             reachable.stream()
-                    .filter(worker -> keepers.containsKey(worker.id()))
+                    .filter(worker -> holders.containsKey(worker.id()))
                     .forEach(targets::add);
         }
         delivered = !targets.isEmpty();
         for (WorkerRef worker : targets) {
-            Keeper keeper = keepers.computeIfAbsent(worker.id(), id -> new Keeper());
-            if (keeper.confirmed < job.summary().version()) {
+            RecordHolder holder = holders.computeIfAbsent(worker.id(), id -> new RecordHolder());
+            if (holder.confirmed < job.summary().version()) {
                 delivered = false;
-                send(worker, keeper, job);
+                send(worker, holder, job);
             }
         }
         if (hasEnded) {
-            delivered &= keepers.values().stream()
-                    .allMatch(keeper -> keeper.confirmed >= job.summary().version());
+            delivered &= holders.values().stream()
+                    .allMatch(holder -> holder.confirmed >= job.summary().version());
         }
     }
 
     private Set<WorkerRef> choose(List<WorkerRef> reachable) {
         Set<WorkerRef> chosen = new LinkedHashSet<>();
         Comparator<WorkerRef> preference = Comparator.<WorkerRef, Boolean>comparing(this::isFailing)
-                .thenComparing(worker -> !worker.takesPartitions())
-                .thenComparing(worker -> !keepers.containsKey(worker.id()))
+                .thenComparing(worker -> !worker.acceptsPartitions())
+                .thenComparing(worker -> !holders.containsKey(worker.id()))
                 .thenComparing(FailureDomains.apartFrom(chosen, WorkerRef::advertised));
-        for (int i = 0; i < COPIES; i++) {
+        for (int i = 0; i < REPLICAS; i++) {
             reachable.stream()
                     .filter(worker -> !chosen.contains(worker))
                     .min(preference)
@@ -110,23 +110,23 @@ final class JobRecordReplicator {
     }
 
     private boolean isFailing(WorkerRef worker) {
-        Keeper keeper = keepers.get(worker.id());
-        return keeper != null && keeper.failing;
+        RecordHolder holder = holders.get(worker.id());
+        return holder != null && holder.failing;
     }
 
-    private void send(WorkerRef worker, Keeper keeper, JobRecord job) {
-        if (keeper.busy || loop.millis() < keeper.retryAt) {
+    private void send(WorkerRef worker, RecordHolder holder, JobRecord job) {
+        if (holder.busy || loop.millis() < holder.retryAt) {
             return;
         }
-        keeper.busy = true;
-        courier.call(worker.endpoint(), new PutJob(job, OptionalLong.empty()), Done.class, TIMEOUT_MILLIS)
+        holder.busy = true;
+        rpc.call(worker.endpoint(), new PutJob(job, OptionalLong.empty()), Done.class, TIMEOUT_MILLIS)
                 .whenComplete((done, failure) -> {
-                    keeper.busy = false;
-                    keeper.failing = failure != null;
+                    holder.busy = false;
+                    holder.failing = failure != null;
                     if (failure == null) {
-                        keeper.confirmed = job.summary().version();
+                        holder.confirmed = job.summary().version();
                     } else {
-                        keeper.retryAt = loop.millis() + RETRY_MILLIS;
+                        holder.retryAt = loop.millis() + RETRY_MILLIS;
                         warnOnce(worker, job, failure);
                     }
                     onProgress.run();
@@ -145,7 +145,7 @@ final class JobRecordReplicator {
     }
 
     boolean isBusy() {
-        return keepers.values().stream().anyMatch(keeper -> keeper.busy);
+        return holders.values().stream().anyMatch(holder -> holder.busy);
     }
 
     boolean isDelivered() {

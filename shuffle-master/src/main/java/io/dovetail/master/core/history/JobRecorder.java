@@ -31,16 +31,16 @@ public final class JobRecorder {
     private static final long MAX_RENEWAL_MILLIS = 10_000;
     private static final int MAX_FAILURE_LENGTH = 512;
 
-    private final SerialRpcQueue courier;
+    private final SerialRpcQueue rpc;
     private final InstantSource clock;
     private final Runnable onProgress;
     private final Function<byte[], ProducerId> producers;
     private final Loop loop;
     private final JobCoordinator job;
     private final String jobId;
-    private final JobStatistics figures = new JobStatistics();
-    private final SizeCollector meter;
-    private final JobRecordReplicator keepers;
+    private final JobStatistics statistics = new JobStatistics();
+    private final SizeCollector sizeCollector;
+    private final JobRecordReplicator replicator;
     private final Set<Long> epochs = new LinkedHashSet<>();
 
     /** What waits for a round of the meter that starts later, so that its figures cover all commits so far. */
@@ -49,7 +49,7 @@ public final class JobRecorder {
     /** Events that wait for the predecessor's record, while that is being fetched. */
     private @Nullable List<Runnable> deferred;
 
-    private volatile RunInfo origin;
+    private volatile RunInfo runInfo;
     private String name = "";
     private JobState state = JobState.RUNNING;
     private boolean hasListener;
@@ -66,43 +66,44 @@ public final class JobRecorder {
     private long forgetAt = Long.MAX_VALUE;
 
     JobRecorder(
-            SerialRpcQueue courier,
+            SerialRpcQueue rpc,
             InstantSource clock,
             Runnable onProgress,
             JobCoordinator job,
             String jobId,
             ClusterInfo cluster,
             Function<byte[], ProducerId> producers) {
-        this.courier = courier;
+        this.rpc = rpc;
         this.clock = clock;
         this.onProgress = onProgress;
         this.producers = producers;
-        this.loop = courier.loop();
+        this.loop = rpc.loop();
         this.job = job;
         this.jobId = jobId;
-        this.origin = new RunInfo(job.epoch(), 0, clock.millis(), cluster);
-        this.meter = new SizeCollector(courier, job, () -> changed = true);
+        this.runInfo = new RunInfo(job.epoch(), 0, clock.millis(), cluster);
+        this.sizeCollector = new SizeCollector(rpc, job, () -> changed = true);
         // The job's own workers come first, since the next master looks for the record there.
-        this.keepers = new JobRecordReplicator(courier, job::workersInReach, this::advance);
+        this.replicator = new JobRecordReplicator(rpc, job::workersAndCandidates, this::advance);
         epochs.add(job.epoch());
     }
 
-    public RunInfo origin() {
-        return origin;
+    public RunInfo runInfo() {
+        return runInfo;
     }
 
     /** Continues a predecessor's run. Call it after the job has adopted these epochs, and before it places anything. */
     public void resume(RunInfo before, List<Long> adopted) {
-        ClusterInfo cluster = origin.cluster().getOptions().isEmpty() ? before.cluster() : origin.cluster();
-        origin = new RunInfo(before.run(), Math.max(before.rank() + 1, clock.millis()), before.startTime(), cluster);
+        ClusterInfo cluster = runInfo.cluster().getOptions().isEmpty() ? before.cluster() : runInfo.cluster();
+        runInfo = new RunInfo(
+                before.run(), Math.max(before.fencingToken() + 1, clock.millis()), before.startTime(), cluster);
         post(() -> {
             adopted.stream().limit(JobSummary.MAX_EPOCHS - epochs.size()).forEach(epochs::add);
             List<Runnable> waiting = new ArrayList<>();
             deferred = waiting;
-            new JobRecordLoader(courier, before.run(), job::workers, keepers::inherit)
+            new JobRecordLoader(rpc, before.run(), job::workers, replicator::addHolder)
                     .fetch()
                     .thenAccept(predecessors -> {
-                        figures.continueFrom(predecessors);
+                        statistics.continueFrom(predecessors);
                         predecessors.ifPresent(
                                 known -> name = name.isEmpty() ? known.summary().name() : name);
                         begun = true;
@@ -122,10 +123,10 @@ public final class JobRecorder {
 
     private void expect(PartitionLocation partition, BiConsumer<ResultStatistics, Integer> count) {
         ProducerId id = producers.apply(partition.name());
-        ResultStatistics result = figures.resultOf(id, clock.millis());
+        ResultStatistics result = statistics.resultOf(id, clock.millis());
         int producer = id.index();
         count.accept(result, producer);
-        meter.expect(result, producer, partition.job().epoch(), partition.number());
+        sizeCollector.expect(result, producer, partition.job().epoch(), partition.number());
         begun = true;
     }
 
@@ -133,8 +134,8 @@ public final class JobRecorder {
         post(() -> {
             long now = clock.millis();
             Map<ResultStatistics, Integer> counts = new LinkedHashMap<>();
-            partitions.forEach(id -> counts.merge(figures.resultOf(id, now), 1, Integer::sum));
-            counts.forEach((result, count) -> figures.addLoss(result, count, now));
+            partitions.forEach(id -> counts.merge(statistics.resultOf(id, now), 1, Integer::sum));
+            counts.forEach((result, count) -> statistics.addLoss(result, count, now));
         });
     }
 
@@ -148,9 +149,9 @@ public final class JobRecorder {
                     : SafeText.clip(Failures.unwrap(failure).toString(), MAX_FAILURE_LENGTH);
             // Flink takes a job's last snapshot as the job ends, so this may come after the end.
             inOrder(() -> {
-                int results = figures.resultCount();
+                int results = statistics.resultCount();
                 afterNextRound.add(
-                        () -> figures.addSnapshot(triggerTime, doneTime, failure == null ? size : 0, why, results));
+                        () -> statistics.addSnapshot(triggerTime, doneTime, failure == null ? size : 0, why, results));
                 advance();
             });
         });
@@ -225,9 +226,9 @@ public final class JobRecorder {
             changed = false;
             updateAt = now + UPDATE_MILLIS;
             renewAt = now + Math.min(MAX_RENEWAL_MILLIS, job.settings().leaseMillis() / 3);
-            keepers.offer(figures.toRecord(this::summarize));
+            replicator.offer(statistics.toRecord(this::summarize));
         }
-        keepers.deliver();
+        replicator.deliver();
         if (closed) {
             onProgress.run();
         }
@@ -237,7 +238,8 @@ public final class JobRecorder {
         measuring = true;
         List<Runnable> waiting = List.copyOf(afterNextRound);
         afterNextRound.clear();
-        meter.round(!waiting.isEmpty())
+        sizeCollector
+                .round(!waiting.isEmpty())
                 .thenRunAsync(
                         () -> {
                             measuring = false;
@@ -250,7 +252,7 @@ public final class JobRecorder {
     }
 
     private JobSummary summarize(JobSummary.Totals totals) {
-        RunInfo run = origin;
+        RunInfo run = runInfo;
         return new JobSummary(
                 run.run(),
                 jobId,
@@ -259,7 +261,7 @@ public final class JobRecorder {
                 run.cluster(),
                 run.startTime(),
                 Math.max(run.startTime(), closing ? endTime : clock.millis()),
-                run.rank(),
+                run.fencingToken(),
                 ++version,
                 job.settings().leaseMillis(),
                 List.copyOf(epochs),
@@ -269,11 +271,11 @@ public final class JobRecorder {
 
     /** Whether each keeper that can be reached has answered the last record. */
     boolean isFlushed() {
-        return closed && !measuring && !keepers.isBusy();
+        return closed && !measuring && !replicator.isBusy();
     }
 
     /** The last record is offered to keepers that are away for as long as the lease lasts. */
     boolean canBeForgotten() {
-        return closed && !measuring && (!begun || keepers.isDelivered() || loop.millis() >= forgetAt);
+        return closed && !measuring && (!begun || replicator.isDelivered() || loop.millis() >= forgetAt);
     }
 }

@@ -28,7 +28,7 @@ final class JobStatistics {
     static final int MAX_LOSSES = 100;
     static final int MAX_SNAPSHOTS = 10;
 
-    private final Map<String, ResultStatistics> tallies = new LinkedHashMap<>();
+    private final Map<String, ResultStatistics> byResult = new LinkedHashMap<>();
     private final Deque<Loss> losses = new ArrayDeque<>();
     private final List<SnapshotRecord> snapshots = new ArrayList<>();
     private long completed;
@@ -38,7 +38,7 @@ final class JobStatistics {
     /** Call it before any other method. */
     void continueFrom(Optional<JobRecord> predecessors) {
         predecessors.ifPresent(before -> {
-            before.results().forEach(result -> tallies.put(result.id(), new ResultStatistics(result)));
+            before.results().forEach(result -> byResult.put(result.id(), new ResultStatistics(result)));
             losses.addAll(before.losses());
             snapshots.addAll(before.snapshots().history());
             completed = before.snapshots().completed();
@@ -49,11 +49,11 @@ final class JobStatistics {
     }
 
     ResultStatistics resultOf(ProducerId producer, long now) {
-        return tallies.computeIfAbsent(producer.result(), id -> new ResultStatistics(id, producer.vertex(), now));
+        return byResult.computeIfAbsent(producer.result(), id -> new ResultStatistics(id, producer.vertex(), now));
     }
 
     int resultCount() {
-        return Math.min(MAX_RESULTS, tallies.size());
+        return Math.min(MAX_RESULTS, byResult.size());
     }
 
     void addLoss(ResultStatistics result, int partitions, long now) {
@@ -66,7 +66,7 @@ final class JobStatistics {
 
     /** Numbers a snapshot, and notes how far the first {@code results} results have come. */
     void addSnapshot(long triggerTime, long endTime, long bytes, String failure, int results) {
-        List<Progress> progress = tallies.values().stream()
+        List<Progress> progress = byResult.values().stream()
                 .limit(results)
                 .map(ResultStatistics::progress)
                 .toList();
@@ -89,7 +89,7 @@ final class JobStatistics {
 
     JobRecord toRecord(Function<Totals, JobSummary> summary) {
         List<ResultRecord> all =
-                tallies.values().stream().map(ResultStatistics::toRecord).toList();
+                byResult.values().stream().map(ResultStatistics::toRecord).toList();
         Totals totals = new Totals(
                 sum(all, ResultRecord::bytes),
                 sum(all, ResultRecord::compressedBytes),
@@ -106,10 +106,10 @@ final class JobStatistics {
         Set<String> leftOut = new HashSet<>();
         List<ResultRecord> largestFirst = new ArrayList<>(results);
         largestFirst.sort(Comparator.comparingLong(ResultRecord::bytes).reversed());
-        int room = MAX_SIZES;
+        int metadataLimiter = MAX_SIZES;
         for (ResultRecord result : largestFirst) {
-            if (result.sizes().length <= room) {
-                room -= result.sizes().length;
+            if (result.sizes().length <= metadataLimiter) {
+                metadataLimiter -= result.sizes().length;
             } else {
                 leftOut.add(result.id());
             }

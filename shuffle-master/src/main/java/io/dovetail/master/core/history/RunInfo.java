@@ -8,11 +8,11 @@ import java.io.IOException;
  * What a snapshot holds so that the next master continues the same record. Stored as an int format version, then the
  * fields in order.
  */
-public record RunInfo(long run, long rank, long startTime, ClusterInfo cluster) {
+public record RunInfo(long run, long fencingToken, long startTime, ClusterInfo cluster) {
 
     public byte[] encode() {
-        return SnapshotFormat.encode(
-                out -> cluster.writeTo(out.writeLong(run).writeLong(rank).writeLong(startTime)));
+        return SnapshotFormat.encode(out ->
+                cluster.writeTo(out.writeLong(run).writeLong(fencingToken).writeLong(startTime)));
     }
 
     public static RunInfo decode(byte[] bytes) throws IOException {

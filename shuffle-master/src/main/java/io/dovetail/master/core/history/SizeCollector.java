@@ -46,15 +46,15 @@ final class SizeCollector {
         }
     }
 
-    private final SerialRpcQueue courier;
+    private final SerialRpcQueue rpc;
     private final JobCoordinator job;
     private final Runnable onChange;
 
     /** The latest attempt first. */
     private final Map<Producer, List<Attempt>> unmeasured = new LinkedHashMap<>();
 
-    SizeCollector(SerialRpcQueue courier, JobCoordinator job, Runnable onChange) {
-        this.courier = courier;
+    SizeCollector(SerialRpcQueue rpc, JobCoordinator job, Runnable onChange) {
+        this.rpc = rpc;
         this.job = job;
         this.onChange = onChange;
     }
@@ -117,8 +117,7 @@ final class SizeCollector {
             return CompletableFuture.completedFuture(null);
         }
         partitions.runOptimize();
-        return courier.call(
-                        worker.endpoint(), new GetSizes(batch.epoch, partitions), SizesResponse.class, TIMEOUT_MILLIS)
+        return rpc.call(worker.endpoint(), new GetSizes(batch.epoch, partitions), SizesResponse.class, TIMEOUT_MILLIS)
                 .thenCompose(answer -> {
                     answer.sums().forEach(sum -> add(batch, sum));
                     return answer.more() && !answer.sums().isEmpty()

@@ -8,7 +8,7 @@ import java.util.List;
 
 /** The settings that apply to one job. */
 public record JobSettings(int replicas, Codec codec, long leaseMillis, long waitMillis) {
-    public JobDescriptor view(long epoch, List<Endpoint> roster, List<WorkerAddress> seeds) {
-        return new JobDescriptor(epoch, replicas, codec, leaseMillis, waitMillis, roster, seeds);
+    public JobDescriptor descriptor(long epoch, List<Endpoint> workerList, List<WorkerAddress> seeds) {
+        return new JobDescriptor(epoch, replicas, codec, leaseMillis, waitMillis, workerList, seeds);
     }
 }

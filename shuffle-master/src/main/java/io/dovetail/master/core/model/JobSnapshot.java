@@ -12,11 +12,11 @@ import java.util.Map;
  * is asked of the workers. Stored as an int format version, the long rank, a list of long epochs, and a list of
  * workers, each a long id and an endpoint. For a tenant, a list of long epochs with their long nonces follows.
  */
-public record JobSnapshot(long rank, List<Long> epochs, Map<Long, Endpoint> workers, Map<Long, Long> nonces) {
+public record JobSnapshot(long fencingToken, List<Long> epochs, Map<Long, Endpoint> workers, Map<Long, Long> nonces) {
 
     public byte[] encode() {
         return SnapshotFormat.encode(out -> {
-            Encoders.writeLongs(out.writeLong(rank), epochs);
+            Encoders.writeLongs(out.writeLong(fencingToken), epochs);
             Encoders.writeMap(out, workers, ByteBuf::writeLong, Encoders::writeEndpoint);
             if (!nonces.isEmpty()) {
                 Encoders.writeMap(out, nonces, ByteBuf::writeLong, ByteBuf::writeLong);

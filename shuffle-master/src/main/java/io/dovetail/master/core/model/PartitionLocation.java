@@ -7,6 +7,7 @@ import java.util.List;
 /**
  * A partition and where it goes or is. {@code job} is the same object for many partitions.
  *
- * @param rank with the epoch, names the registration that may release the partition
+ * @param fencingToken with the epoch, names the registration that may release the partition
  */
-public record PartitionLocation(JobDescriptor job, long rank, int number, byte[] name, List<Endpoint> planned) {}
+public record PartitionLocation(
+        JobDescriptor job, long fencingToken, int number, byte[] name, List<Endpoint> planned) {}

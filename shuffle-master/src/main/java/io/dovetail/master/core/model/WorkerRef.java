@@ -8,4 +8,5 @@ import io.dovetail.api.Endpoint;
  * @param endpoint where the master reaches it
  * @param advertised where others should, with its zone
  */
-public record WorkerRef(long id, Endpoint endpoint, Endpoint advertised, boolean reachable, boolean takesPartitions) {}
+public record WorkerRef(
+        long id, Endpoint endpoint, Endpoint advertised, boolean reachable, boolean acceptsPartitions) {}

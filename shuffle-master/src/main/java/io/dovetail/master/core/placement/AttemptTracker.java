@@ -2,7 +2,7 @@ package io.dovetail.master.core.placement;
 
 import com.google.common.collect.Sets;
 import io.dovetail.api.client.JobCannotRunException;
-import io.dovetail.api.wire.ControlMessages.Overflow;
+import io.dovetail.api.wire.LeaseMessages.Overflow;
 import io.dovetail.master.core.model.JobSettings;
 import io.dovetail.master.core.registry.RegisteredWorker;
 import io.dovetail.master.core.registry.WorkerRegistry;
@@ -33,17 +33,17 @@ public final class AttemptTracker {
         long withoutWorkerSince;
     }
 
-    private final WorkerRegistry fleet;
-    private final JobSettings policy;
-    private final ReplicaTracker ledger;
+    private final WorkerRegistry registry;
+    private final JobSettings settings;
+    private final ReplicaTracker tracker;
     private final Map<Object, Output> byKey = new HashMap<>();
     private final Map<Integer, Output> byPartition = new HashMap<>();
     private long hadWorkerAt;
 
-    public AttemptTracker(WorkerRegistry fleet, JobSettings policy, ReplicaTracker ledger) {
-        this.fleet = fleet;
-        this.policy = policy;
-        this.ledger = ledger;
+    public AttemptTracker(WorkerRegistry registry, JobSettings settings, ReplicaTracker tracker) {
+        this.registry = registry;
+        this.settings = settings;
+        this.tracker = tracker;
     }
 
     /** The workers on which earlier attempts found no room. */
@@ -62,33 +62,33 @@ public final class AttemptTracker {
             throw new JobCannotRunException("The output of one task did not fit on Dovetail's workers in "
                     + MAX_FAILURES + " attempts, so the job ends. " + output.overflow);
         }
-        long millis = fleet.now() - output.withoutWorkerSince;
-        boolean isHopeless = !hasWorker
+        long millis = registry.now() - output.withoutWorkerSince;
+        boolean mustFail = !hasWorker
                 && hadWorkerAt <= output.withoutWorkerSince
                 && output.withoutWorker >= MAX_FAILURES
-                && millis >= MAX_FAILURES * 2 * policy.waitMillis()
-                && (!hasFinishedWork || fleet.now() - hadWorkerAt > policy.leaseMillis());
-        if (isHopeless) {
+                && millis >= MAX_FAILURES * 2 * settings.waitMillis()
+                && (!hasFinishedWork || registry.now() - hadWorkerAt > settings.leaseMillis());
+        if (mustFail) {
             throw new JobCannotRunException("No Dovetail worker has taken partitions for " + millis / 1000
                     + " s, as both the JobManager and " + output.withoutWorker
                     + " attempts of one task found, so the job ends."
                     + " Check that workers run at the addresses in dovetail.workers "
-                    + fleet.list().names()
+                    + registry.discovery().names()
                     + " and have free space. Tried: "
-                    + ledger.whereabouts().watch().describeProblems());
+                    + tracker.workerTracker().monitored().describeProblems());
         }
     }
 
     public void onPlaced(Object key, int partition, boolean hasWorker) {
         Output output = byKey.computeIfAbsent(key, unused -> new Output());
         output.partitions.add(partition);
-        output.liveAt = fleet.now();
+        output.liveAt = registry.now();
         byPartition.put(partition, output);
         if (hasWorker) {
             output.withoutWorker = 0;
         } else if (output.withoutWorker == 0 || hadWorkerAt > output.withoutWorkerSince) {
             output.withoutWorker = 1;
-            output.withoutWorkerSince = fleet.now();
+            output.withoutWorkerSince = registry.now();
         } else {
             output.withoutWorker++;
         }
@@ -104,18 +104,18 @@ public final class AttemptTracker {
         }
     }
 
-    public void review(boolean hasWorker) {
-        hadWorkerAt = hasWorker ? fleet.now() : hadWorkerAt;
+    public void reconcile(boolean hasWorker) {
+        hadWorkerAt = hasWorker ? registry.now() : hadWorkerAt;
         byKey.values().removeIf(this::forgetIfOver);
     }
 
     private boolean forgetIfOver(Output output) {
         boolean isCommitted = false;
         for (int partition : output.partitions) {
-            isCommitted |= ledger.everCommitted().contains(partition);
-            output.liveAt = ledger.live().contains(partition) ? fleet.now() : output.liveAt;
+            isCommitted |= tracker.everCommitted().contains(partition);
+            output.liveAt = tracker.live().contains(partition) ? registry.now() : output.liveAt;
         }
-        boolean isOver = isCommitted || fleet.now() - output.liveAt > FORGET_MILLIS;
+        boolean isOver = isCommitted || registry.now() - output.liveAt > FORGET_MILLIS;
         if (isOver) {
             output.partitions.forEach(byPartition::remove);
         }

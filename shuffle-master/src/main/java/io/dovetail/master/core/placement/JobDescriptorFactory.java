@@ -20,61 +20,64 @@ import java.util.stream.Stream;
 public final class JobDescriptorFactory {
     private static final int MAX_WORKERS = 12;
 
-    private final WorkerRegistry fleet;
-    private final JobSettings policy;
-    private final ReplicaTracker ledger;
-    private List<JobDescriptor> views = List.of();
-    private long rosterVersion = -1;
+    private final WorkerRegistry registry;
+    private final JobSettings settings;
+    private final ReplicaTracker tracker;
+    private List<JobDescriptor> descriptors = List.of();
+    private long workerListVersion = -1;
     private long listVersion = -1;
 
-    public JobDescriptorFactory(WorkerRegistry fleet, JobSettings policy, ReplicaTracker ledger) {
-        this.fleet = fleet;
-        this.policy = policy;
-        this.ledger = ledger;
+    public JobDescriptorFactory(WorkerRegistry registry, JobSettings settings, ReplicaTracker tracker) {
+        this.registry = registry;
+        this.settings = settings;
+        this.tracker = tracker;
     }
 
     /** Returns the same object for as long as it is true, since Flink serializes an object once for each consumer. */
     public JobDescriptor of(int partition, Set<RegisteredWorker> active) {
-        if (rosterVersion != ledger.whereabouts().roster().version()
-                || listVersion != fleet.list().version()) {
-            rosterVersion = ledger.whereabouts().roster().version();
-            listVersion = fleet.list().version();
+        if (workerListVersion != tracker.workerTracker().workerList().version()
+                || listVersion != registry.discovery().version()) {
+            workerListVersion = tracker.workerTracker().workerList().version();
+            listVersion = registry.discovery().version();
             rebuild(active.stream().map(worker -> worker.endpoint()).toList());
         }
-        return views.get(partition % views.size());
+        return descriptors.get(partition % descriptors.size());
     }
 
     private void rebuild(List<Endpoint> workers) {
-        List<WorkerAddress> seeds = seeds();
+        List<WorkerAddress> seeds = listedAddresses();
         List<JobDescriptor> rebuilt = new ArrayList<>();
         do {
             // The last dozen overlaps the one before it, so that it is no smaller.
             int end = Math.min(workers.size(), (rebuilt.size() + 1) * MAX_WORKERS);
-            JobDescriptor view = policy.view(
-                    ledger.epoch(), List.copyOf(workers.subList(Math.max(0, end - MAX_WORKERS), end)), seeds);
-            rebuilt.add(views.stream()
+            JobDescriptor view = settings.descriptor(
+                    tracker.epoch(), List.copyOf(workers.subList(Math.max(0, end - MAX_WORKERS), end)), seeds);
+            rebuilt.add(descriptors.stream()
                     .filter(old -> old.equals(view) && zones(old).equals(zones(view)))
                     .findAny()
                     .orElse(view));
         } while (rebuilt.size() * MAX_WORKERS < workers.size());
-        views = rebuilt;
+        descriptors = rebuilt;
     }
 
     private static List<String> zones(JobDescriptor view) {
-        return view.roster().stream().map(Endpoint::zone).toList();
+        return view.workers().stream().map(Endpoint::zone).toList();
     }
 
     /** Of a long list, only the names that lead to the reserves. */
-    private List<WorkerAddress> seeds() {
-        Set<Endpoint> listed = fleet.list().addresses();
-        if (fleet.list().names().size() <= FallbackWorkers.FOR_TASKS) {
-            return fleet.list().names();
+    private List<WorkerAddress> listedAddresses() {
+        Set<Endpoint> listed = registry.discovery().addresses();
+        if (registry.discovery().names().size() <= FallbackWorkers.FOR_TASKS) {
+            return registry.discovery().names();
         }
-        Stream<WorkerAddress> reserves = FallbackWorkers.of(ledger.epoch(), listed, FallbackWorkers.FOR_TASKS).stream()
-                .map(address -> new WorkerAddress(address.name(), address.port()));
+        Stream<WorkerAddress> fallbackWorkers =
+                FallbackWorkers.of(tracker.epoch(), listed, FallbackWorkers.FOR_TASKS).stream()
+                        .map(address -> new WorkerAddress(address.name(), address.port()));
         return Stream.concat(
-                        reserves,
-                        listed.size() < FallbackWorkers.FOR_TASKS ? fleet.list().names().stream() : Stream.empty())
+                        fallbackWorkers,
+                        listed.size() < FallbackWorkers.FOR_TASKS
+                                ? registry.discovery().names().stream()
+                                : Stream.empty())
                 .distinct()
                 .limit(FallbackWorkers.FOR_TASKS)
                 .toList();

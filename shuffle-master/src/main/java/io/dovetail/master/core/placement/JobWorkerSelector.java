@@ -30,43 +30,46 @@ public final class JobWorkerSelector {
     private static final int SPARES = 2;
 
     /** So many of an epoch's reserves get its lease, and with that its roster, for readers who know no other worker. */
-    private static final int GUIDES = 2;
+    private static final int LEASED_FALLBACK_WORKERS = 2;
 
     /** Jobs look at newcomers at different moments of this period, so that they do not all take the same one. */
     private static final long RECONSIDER_MILLIS = 10_000;
 
     /** Longer than a writer takes to get from one worker to the next. */
-    private static final long NOTICE_MILLIS = 60_000;
+    private static final long RETIREMENT_MILLIS = 60_000;
 
     /** Since when a worker gets no new partitions. Writers of those before {@code partition} may still turn to it. */
     private record Retirement(long time, int partition) {}
 
-    private final WorkerRegistry fleet;
-    private final JobSettings policy;
-    private final ReplicaTracker own;
-    private final MonitoredWorkers watch;
-    private final Supplier<Stream<ReplicaTracker>> ledgers;
+    private final WorkerRegistry registry;
+    private final JobSettings settings;
+    private final ReplicaTracker ownEpoch;
+    private final MonitoredWorkers monitored;
+    private final Supplier<Stream<ReplicaTracker>> trackers;
     private final PlacementPolicy placement;
     private final Set<RegisteredWorker> considered = new HashSet<>();
     private final Map<RegisteredWorker, Retirement> retired = new HashMap<>();
-    private int wanted;
+    private int targetSize;
     private int chosenFor;
     private long reconsiderAt = Long.MIN_VALUE;
 
     public JobWorkerSelector(
-            WorkerRegistry fleet, JobSettings policy, ReplicaTracker own, Supplier<Stream<ReplicaTracker>> ledgers) {
-        this.fleet = fleet;
-        this.policy = policy;
-        this.own = own;
-        this.watch = own.whereabouts().watch();
-        this.ledgers = ledgers;
-        this.placement = new PlacementPolicy(policy.replicas());
-        this.wanted = policy.replicas() + SPARES;
+            WorkerRegistry registry,
+            JobSettings settings,
+            ReplicaTracker ownEpoch,
+            Supplier<Stream<ReplicaTracker>> trackers) {
+        this.registry = registry;
+        this.settings = settings;
+        this.ownEpoch = ownEpoch;
+        this.monitored = ownEpoch.workerTracker().monitored();
+        this.trackers = trackers;
+        this.placement = new PlacementPolicy(settings.replicas());
+        this.targetSize = settings.replicas() + SPARES;
     }
 
     /** The workers that get the job's leases. */
-    public Set<RegisteredWorker> roster() {
-        return own.tenancies().keySet();
+    public Set<RegisteredWorker> workers() {
+        return ownEpoch.partitionsByWorker().keySet();
     }
 
     /** Those of the roster that may get new partitions. */
@@ -76,110 +79,112 @@ public final class JobWorkerSelector {
 
     /** The crew grows with the root of the job's widest result, since every consumer talks to all of it. */
     public CompletableFuture<Void> prepareFor(int producers) {
-        wanted = (int) Math.max(wanted, Math.round(2 * Math.sqrt((double) producers * policy.replicas())));
+        targetSize = (int) Math.max(targetSize, Math.round(2 * Math.sqrt((double) producers * settings.replicas())));
         // Some more than it needs, so that there is a choice.
-        return watch.widenTo(wanted + Math.max(MonitoredWorkers.NARROWEST / 2, wanted / 4));
+        return monitored.widenTo(targetSize + Math.max(MonitoredWorkers.MIN_WIDTH / 2, targetSize / 4));
     }
 
     /** Returns fewer workers than copies, or none, if no more are usable now. */
     public List<RegisteredWorker> choose(Set<RegisteredWorker> avoid) {
-        fill();
+        addWorkersIfShort();
         return placement.choose(avoid);
     }
 
-    public void enlist(RegisteredWorker worker) {
+    public void addWorker(RegisteredWorker worker) {
         placement.add(worker);
         if (retired.remove(worker) != null) {
-            own.onRosterChanged();
+            ownEpoch.onWorkerListChanged();
         }
-        ledgers.get().forEach(ledger -> ledger.join(worker));
+        trackers.get().forEach(tracker -> tracker.addWorker(worker));
     }
 
-    public void review() {
-        if ((chosenFor == 0 && roster().isEmpty()) || watch.isWidening()) {
+    public void reconcile() {
+        if ((chosenFor == 0 && workers().isEmpty()) || monitored.isWidening()) {
             return;
         }
         if (reconsiderAt == Long.MIN_VALUE) {
-            reconsiderAt = fleet.now() + Math.floorMod(own.epoch(), RECONSIDER_MILLIS);
+            reconsiderAt = registry.now() + Math.floorMod(ownEpoch.epoch(), RECONSIDER_MILLIS);
         }
-        fill();
-        ledgers.get().filter(ledger -> !ledger.isSealedAndEmpty()).forEach(this::appointGuides);
-        if (fleet.now() >= reconsiderAt) {
-            reconsiderAt = fleet.now() + RECONSIDER_MILLIS;
-            addBetter();
+        addWorkersIfShort();
+        trackers.get().filter(tracker -> !tracker.isSealedAndEmpty()).forEach(this::addFallbackWorkers);
+        if (registry.now() >= reconsiderAt) {
+            reconsiderAt = registry.now() + RECONSIDER_MILLIS;
+            addBetterWorkers();
             retireSurplus();
         }
-        roster().stream().filter(this::mayLeave).toList().forEach(this::dismiss);
+        workers().stream().filter(this::mayLeave).toList().forEach(this::removeWorker);
     }
 
-    private void fill() {
-        if (chosenFor < wanted) {
-            chosenFor = wanted;
+    private void addWorkersIfShort() {
+        if (chosenFor < targetSize) {
+            chosenFor = targetSize;
             considered.addAll(usableCandidates());
         }
         List<RegisteredWorker> usable = placement.usable();
-        if (usable.size() >= wanted) {
+        if (usable.size() >= targetSize) {
             return;
         }
         List<RegisteredWorker> working = new ArrayList<>(usable);
-        List<RegisteredWorker> others = outsiders();
-        others.sort(Comparator.comparingDouble(worker -> (1 + worker.leases()) / PlacementPolicy.pace(worker)));
-        while (working.size() < wanted && !others.isEmpty()) {
-            RegisteredWorker next = policy.replicas() == 1 ? others.get(0) : firstApart(others, working);
+        List<RegisteredWorker> others = unusedCandidates();
+        others.sort(Comparator.comparingDouble(worker -> (1 + worker.leases()) / PlacementPolicy.weight(worker)));
+        while (working.size() < targetSize && !others.isEmpty()) {
+            RegisteredWorker next = settings.replicas() == 1 ? others.get(0) : bestByFailureDomain(others, working);
             others.remove(next);
             working.add(next);
-            enlist(next);
+            addWorker(next);
         }
     }
 
     /** The first few are as far apart as can be. After those, no zone should outgrow its share of the copies. */
-    private RegisteredWorker firstApart(List<RegisteredWorker> others, List<RegisteredWorker> working) {
-        if (working.size() < policy.replicas() + SPARES) {
+    private RegisteredWorker bestByFailureDomain(List<RegisteredWorker> others, List<RegisteredWorker> working) {
+        if (working.size() < settings.replicas() + SPARES) {
             return Collections.min(others, FailureDomains.apartFrom(working, RegisteredWorker::endpoint));
         }
         Multiset<String> zones = HashMultiset.create();
         working.forEach(worker -> zones.add(worker.endpoint().zone()));
         return others.stream()
-                .filter(worker -> zones.count(worker.endpoint().zone()) * policy.replicas() < wanted)
+                .filter(worker -> zones.count(worker.endpoint().zone()) * settings.replicas() < targetSize)
                 .findFirst()
                 .orElse(others.get(0));
     }
 
     private List<RegisteredWorker> usableCandidates() {
-        return watch.candidates().stream()
-                .filter(RegisteredWorker::takesPartitions)
+        return monitored.candidates().stream()
+                .filter(RegisteredWorker::acceptsPartitions)
                 .toList();
     }
 
-    private List<RegisteredWorker> outsiders() {
+    private List<RegisteredWorker> unusedCandidates() {
         List<RegisteredWorker> others = new ArrayList<>(usableCandidates());
         others.removeIf(active()::contains);
         return others;
     }
 
-    private void appointGuides(ReplicaTracker ledger) {
-        List<RegisteredWorker> reserves = ledger.whereabouts().watch().reserves();
-        long missing = GUIDES - reserves.stream().filter(roster()::contains).count();
-        reserves.stream()
-                .filter(worker -> worker.takesPartitions() && !roster().contains(worker))
+    private void addFallbackWorkers(ReplicaTracker tracker) {
+        List<RegisteredWorker> fallbackWorkers =
+                tracker.workerTracker().monitored().fallbackWorkers();
+        long missing = LEASED_FALLBACK_WORKERS
+                - fallbackWorkers.stream().filter(workers()::contains).count();
+        fallbackWorkers.stream()
+                .filter(worker -> worker.acceptsPartitions() && !workers().contains(worker))
                 .sorted(Comparator.comparingInt(RegisteredWorker::leases))
                 .limit(Math.max(0, missing))
-                .forEach(this::enlist);
+                .forEach(this::addWorker);
     }
 
     /** A newcomer is taken until it has as many jobs as the others have. */
-    private void addBetter() {
+    private void addBetterWorkers() {
         List<RegisteredWorker> working = placement.usable();
         double leases = median(working, RegisteredWorker::leases);
-        double room = median(working, PlacementPolicy::room);
-        for (RegisteredWorker worker : outsiders()) {
+        double metadataLimiter = median(working, PlacementPolicy::freeShare);
+        for (RegisteredWorker worker : unusedCandidates()) {
             if ((!considered.contains(worker) && worker.leases() <= leases)
-                    || PlacementPolicy.room(worker) > 2 * room) {
-                enlist(worker);
+                    || PlacementPolicy.freeShare(worker) > 2 * metadataLimiter) {
+                addWorker(worker);
             }
         }
         considered.addAll(usableCandidates());
-        considered.removeIf(worker -> worker.contacts.isEmpty());
+        considered.removeIf(worker -> worker.heartbeaters.isEmpty());
     }
 
     private static double median(List<RegisteredWorker> workers, ToDoubleFunction<RegisteredWorker> figure) {
@@ -194,46 +199,46 @@ public final class JobWorkerSelector {
     /** Stops placing on workers that have left the list, and on those that newcomers have pushed out of the watch. */
     private void retireSurplus() {
         Set<RegisteredWorker> candidates = new HashSet<>(usableCandidates());
-        if (candidates.size() < policy.replicas()) {
+        if (candidates.size() < settings.replicas()) {
             return;
         }
         List<RegisteredWorker> working = placement.usable();
-        int surplus = working.size() - watch.width();
+        int surplus = working.size() - monitored.width();
         for (RegisteredWorker worker : working) {
-            if (!candidates.contains(worker) && (surplus > 0 || !fleet.lists(worker))) {
+            if (!candidates.contains(worker) && (surplus > 0 || !registry.isListed(worker))) {
                 surplus--;
                 placement.remove(worker);
-                retired.put(worker, new Retirement(fleet.now(), own.next()));
-                own.onRosterChanged();
+                retired.put(worker, new Retirement(registry.now(), ownEpoch.next()));
+                ownEpoch.onWorkerListChanged();
             }
         }
     }
 
     private boolean mayLeave(RegisteredWorker worker) {
-        if (worker.hasLeft()) {
+        if (worker.isDrained()) {
             return holdsNothing(worker);
         }
         if (!worker.isReachable()) {
             // One that is listed may be back, and should then hear of the releases, unless its lease has done that.
-            return !own.table().mayStillFind(worker)
-                    && (!fleet.lists(worker) || fleet.now() - worker.heardAt > policy.leaseMillis())
-                    && ledgers.get().allMatch(ledger -> ledger.canDoWithout(worker));
+            return !ownEpoch.table().mayStillFind(worker)
+                    && (!registry.isListed(worker) || registry.now() - worker.heardAt > settings.leaseMillis())
+                    && trackers.get().allMatch(tracker -> tracker.canDoWithout(worker));
         }
         Retirement retirement = retired.get(worker);
         return retirement != null
-                && fleet.now() - retirement.time > NOTICE_MILLIS
-                && !own.table().isWritingBefore(retirement.partition)
+                && registry.now() - retirement.time > RETIREMENT_MILLIS
+                && !ownEpoch.table().isWritingBefore(retirement.partition)
                 && holdsNothing(worker);
     }
 
     private boolean holdsNothing(RegisteredWorker worker) {
-        return ledgers.get().allMatch(ledger -> ledger.hasNothingOn(worker));
+        return trackers.get().allMatch(tracker -> tracker.hasNothingOn(worker));
     }
 
-    private void dismiss(RegisteredWorker worker) {
+    private void removeWorker(RegisteredWorker worker) {
         placement.remove(worker);
         retired.remove(worker);
         considered.remove(worker);
-        ledgers.get().forEach(ledger -> ledger.leave(worker));
+        trackers.get().forEach(tracker -> tracker.removeWorker(worker));
     }
 }

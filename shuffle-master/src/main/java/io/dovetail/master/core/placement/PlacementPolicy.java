@@ -26,13 +26,13 @@ public final class PlacementPolicy {
     private static final double SCARCE_SHARE = 1.0 / 16;
 
     /** A seat's drawback is less than this, so that distance between copies weighs more. */
-    private static final int DRAWBACKS = 4;
+    private static final int MAX_PENALTY = 4;
 
     /** A worker's place in the queue. The lowest turn is next. */
     private static final class Candidate {
         final RegisteredWorker worker;
         double turn;
-        int drawback;
+        int penalty;
 
         Candidate(RegisteredWorker worker, double turn) {
             this.worker = worker;
@@ -41,7 +41,7 @@ public final class PlacementPolicy {
     }
 
     private final int replicas;
-    private final Map<RegisteredWorker, Candidate> seats = new LinkedHashMap<>();
+    private final Map<RegisteredWorker, Candidate> candidatesByWorker = new LinkedHashMap<>();
 
     /** The lowest turn of a usable worker at the last choice. */
     private double floor;
@@ -51,47 +51,51 @@ public final class PlacementPolicy {
     }
 
     Set<RegisteredWorker> workers() {
-        return Collections.unmodifiableSet(seats.keySet());
+        return Collections.unmodifiableSet(candidatesByWorker.keySet());
     }
 
     List<RegisteredWorker> usable() {
-        return seats.keySet().stream().filter(RegisteredWorker::takesPartitions).toList();
+        return candidatesByWorker.keySet().stream()
+                .filter(RegisteredWorker::acceptsPartitions)
+                .toList();
     }
 
     void add(RegisteredWorker worker) {
-        seats.computeIfAbsent(worker, key -> new Candidate(worker, floor));
+        candidatesByWorker.computeIfAbsent(worker, key -> new Candidate(worker, floor));
     }
 
     void remove(RegisteredWorker worker) {
-        seats.remove(worker);
+        candidatesByWorker.remove(worker);
     }
 
     /** Returns fewer workers than copies, or none, if no more are usable now. Those to {@code avoid} come last. */
     List<RegisteredWorker> choose(Set<RegisteredWorker> avoid) {
-        List<Candidate> candidates = new ArrayList<>(seats.size());
+        List<Candidate> candidates = new ArrayList<>(candidatesByWorker.size());
         double mostRoom = 0;
-        for (Candidate seat : seats.values()) {
-            if (seat.worker.takesPartitions()) {
-                mostRoom = Math.max(mostRoom, room(seat.worker));
-                candidates.add(seat);
+        for (Candidate account : candidatesByWorker.values()) {
+            if (account.worker.acceptsPartitions()) {
+                mostRoom = Math.max(mostRoom, freeShare(account.worker));
+                candidates.add(account);
             }
         }
         double lowest = Double.MAX_VALUE;
-        for (Candidate seat : candidates) {
-            boolean isScarce = room(seat.worker) < SCARCE_SHARE * mostRoom;
-            seat.drawback = (isScarce ? 2 : 0) + (avoid.contains(seat.worker) ? 1 : 0);
+        for (Candidate account : candidates) {
+            boolean isScarce = freeShare(account.worker) < SCARCE_SHARE * mostRoom;
+            account.penalty = (isScarce ? 2 : 0) + (avoid.contains(account.worker) ? 1 : 0);
             // One that was away does not get everything until it has caught up.
-            seat.turn = Math.max(seat.turn, floor);
-            lowest = isScarce ? lowest : Math.min(lowest, seat.turn);
+            account.turn = Math.max(account.turn, floor);
+            lowest = isScarce ? lowest : Math.min(lowest, account.turn);
         }
         floor = candidates.isEmpty() ? floor : lowest;
         List<RegisteredWorker> chosen = new ArrayList<>(replicas);
         while (chosen.size() < replicas && !candidates.isEmpty()) {
-            Candidate seat = candidates.remove(indexOfNext(candidates, chosen));
-            chosen.add(seat.worker);
+            Candidate account = candidates.remove(indexOfNext(candidates, chosen));
+            chosen.add(account.worker);
             // A scarce worker that had to be used must not wait for ages once it has room again.
-            seat.turn +=
-                    1 / Math.max(pace(seat.worker), SCARCE_SHARE * mostRoom / (1 + seat.worker.load() / TYPICAL_LOAD));
+            account.turn += 1
+                    / Math.max(
+                            weight(account.worker),
+                            SCARCE_SHARE * mostRoom / (1 + account.worker.load() / TYPICAL_LOAD));
         }
         return chosen;
     }
@@ -103,9 +107,9 @@ public final class PlacementPolicy {
         for (int i = 0; i < candidates.size(); i++) {
             boolean isEarlier = candidates.get(i).turn < candidates.get(best).turn;
             if (isEarlier || least > 0) {
-                int rank =
-                        DRAWBACKS * FailureDomains.overlap(candidates.get(i).worker, chosen, RegisteredWorker::endpoint)
-                                + candidates.get(i).drawback;
+                int rank = MAX_PENALTY
+                                * FailureDomains.overlap(candidates.get(i).worker, chosen, RegisteredWorker::endpoint)
+                        + candidates.get(i).penalty;
                 if (rank < least || (rank == least && isEarlier)) {
                     best = i;
                     least = rank;
@@ -117,11 +121,11 @@ public final class PlacementPolicy {
     }
 
     /** Its free space, as a share of what is ample. */
-    static double room(RegisteredWorker worker) {
+    static double freeShare(RegisteredWorker worker) {
         return Math.min(1, (worker.freeBytes() + 1) / AMPLE_BYTES);
     }
 
-    static double pace(RegisteredWorker worker) {
-        return room(worker) / (1 + worker.load() / TYPICAL_LOAD);
+    static double weight(RegisteredWorker worker) {
+        return freeShare(worker) / (1 + worker.load() / TYPICAL_LOAD);
     }
 }

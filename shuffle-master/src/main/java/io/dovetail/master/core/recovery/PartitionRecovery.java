@@ -7,7 +7,7 @@ import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.client.StreamHandler;
 import io.dovetail.api.net.Ticker;
 import io.dovetail.api.wire.LookupMessages.Describe;
-import io.dovetail.api.wire.LookupMessages.Described;
+import io.dovetail.api.wire.LookupMessages.DescribeResponse;
 import io.dovetail.api.wire.LookupMessages.Description;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.RefusedException;
@@ -42,20 +42,20 @@ public final class PartitionRecovery {
     private static final long HEAD_START_MILLIS = 2_000;
 
     /** A wanted partition, and the workers that have it. */
-    public record Finding(Description description, List<RegisteredWorker> holders) {}
+    public record FoundPartition(Description description, List<RegisteredWorker> holders) {}
 
     private final ShuffleClient client;
-    private final WorkerRegistry fleet;
-    private final JobSettings policy;
-    private final List<MonitoredWorkers> watches;
+    private final WorkerRegistry registry;
+    private final JobSettings settings;
+    private final List<MonitoredWorkers> monitors;
     private final Describe request;
     private final Set<RegisteredWorker> expectedWorkers;
-    private final Set<ByteBuffer> wanted;
-    private final Map<ByteBuffer, Finding> findings = new LinkedHashMap<>();
-    private final Map<RegisteredWorker, Inquiry> inquiries = new LinkedHashMap<>();
-    private final CompletableFuture<Collection<Finding>> result = new CompletableFuture<>();
+    private final Set<ByteBuffer> wantedNames;
+    private final Map<ByteBuffer, FoundPartition> findings = new LinkedHashMap<>();
+    private final Map<RegisteredWorker, DescribeRequest> requests = new LinkedHashMap<>();
+    private final CompletableFuture<Collection<FoundPartition>> result = new CompletableFuture<>();
     private final long startedAt;
-    private boolean everywhere;
+    private boolean asksAllWorkers;
 
     /** Data may then be on its way from a worker that has yet to answer to one that has, or that is not listed yet. */
     private boolean sawDrain;
@@ -66,30 +66,30 @@ public final class PartitionRecovery {
     /** {@code watches} are those of the adopted epochs, of which there is one at least. */
     public PartitionRecovery(
             ShuffleClient client,
-            WorkerRegistry fleet,
-            JobSettings policy,
-            List<MonitoredWorkers> watches,
+            WorkerRegistry registry,
+            JobSettings settings,
+            List<MonitoredWorkers> monitors,
             Describe request,
             Set<RegisteredWorker> expectedWorkers,
             Collection<byte[]> names) {
         this.client = client;
-        this.fleet = fleet;
-        this.policy = policy;
-        this.watches = watches;
+        this.registry = registry;
+        this.settings = settings;
+        this.monitors = monitors;
         this.startedAt = client.loop().millis();
         this.request = request;
         this.expectedWorkers = expectedWorkers;
-        this.wanted = names.stream().map(ByteBuffer::wrap).collect(Collectors.toSet());
+        this.wantedNames = names.stream().map(ByteBuffer::wrap).collect(Collectors.toSet());
     }
 
     /** Never fails: at the timeout the answer is what is known by then. */
-    public CompletableFuture<Collection<Finding>> run(long timeoutMillis) {
+    public CompletableFuture<Collection<FoundPartition>> run(long timeoutMillis) {
         Ticker ticker = new Ticker(client.loop(), TICK_MILLIS, () -> tick(timeoutMillis));
         result.thenRun(() -> {
             ticker.stop();
 
-            watches.get(0).setEverywhere(false);
-            inquiries.values().forEach(Inquiry::cancel);
+            monitors.get(0).monitorAll(false);
+            requests.values().forEach(DescribeRequest::cancel);
         });
         ticker.start();
         advance();
@@ -101,20 +101,19 @@ public final class PartitionRecovery {
      * alive and too busy to answer. The lease is the limit of that.
      */
     private void tick(long timeoutMillis) {
-        boolean isCutOff = fleet.members().stream().noneMatch(RegisteredWorker::isReachable);
-        boolean isRefused =
-                inquiries.values().stream().anyMatch(inquiry -> inquiry.busy && inquiry.worker.isReachable())
-                        || expectedWorkers.stream()
-                                .anyMatch(worker -> !worker.isReachable() && worker.isRefusing(fleet.now(), policy));
+        boolean isCutOff = registry.workers().stream().noneMatch(RegisteredWorker::isReachable);
+        boolean isRefused = requests.values().stream().anyMatch(request -> request.busy && request.worker.isReachable())
+                || expectedWorkers.stream()
+                        .anyMatch(worker -> !worker.isReachable() && worker.isRefusing(registry.now(), settings));
         waitedMillis += isCutOff || isRefused ? 0 : TICK_MILLIS;
         // This stays once a worker is found, which then needs time to answer.
         nameCacheMillis = expectedWorkers.stream()
                 .filter(worker -> !worker.isReachable() && client.loop().millis() - startedAt >= HEAD_START_MILLIS)
-                .mapToLong(fleet::nameCacheMillis)
+                .mapToLong(registry::nameCacheMillis)
                 .reduce(nameCacheMillis, Math::max);
         advance();
         if (waitedMillis >= timeoutMillis + nameCacheMillis
-                || client.loop().millis() - startedAt >= Math.max(timeoutMillis, policy.leaseMillis())) {
+                || client.loop().millis() - startedAt >= Math.max(timeoutMillis, settings.leaseMillis())) {
             result.complete(findings.values());
         }
     }
@@ -123,25 +122,27 @@ public final class PartitionRecovery {
         if (result.isDone()) {
             return;
         }
-        watches.forEach(MonitoredWorkers::refresh);
-        Stream.concat(expectedWorkers.stream(), watches.stream().flatMap(watch -> watch.everybody().stream()))
+        monitors.forEach(MonitoredWorkers::refresh);
+        Stream.concat(
+                        expectedWorkers.stream(),
+                        monitors.stream().flatMap(monitored -> monitored.allReachable().stream()))
                 .filter(worker -> worker.isReachable() && !worker.awaitsAddress())
                 .forEach(worker ->
-                        inquiries.computeIfAbsent(worker, Inquiry::new).askIfDue());
-        boolean allAnswered = watches.stream().allMatch(MonitoredWorkers::reachesAll)
-                && inquiries.keySet().containsAll(expectedWorkers)
-                && inquiries.values().stream().allMatch(inquiry -> inquiry.answered);
-        if (findings.size() == wanted.size() || (allAnswered && everywhere && !sawDrain)) {
+                        requests.computeIfAbsent(worker, DescribeRequest::new).askIfDue());
+        boolean allAnswered = monitors.stream().allMatch(MonitoredWorkers::reachesAll)
+                && requests.keySet().containsAll(expectedWorkers)
+                && requests.values().stream().allMatch(request -> request.answered);
+        if (findings.size() == wantedNames.size() || (allAnswered && asksAllWorkers && !sawDrain)) {
             result.complete(findings.values());
-        } else if (!everywhere && (allAnswered || client.loop().millis() - startedAt >= HEAD_START_MILLIS)) {
+        } else if (!asksAllWorkers && (allAnswered || client.loop().millis() - startedAt >= HEAD_START_MILLIS)) {
             // Data may be on workers that the last snapshot did not know.
-            everywhere = true;
-            watches.get(0).setEverywhere(true);
+            asksAllWorkers = true;
+            monitors.get(0).monitorAll(true);
             advance();
         }
     }
 
-    private final class Inquiry implements StreamHandler {
+    private final class DescribeRequest implements StreamHandler {
         final RegisteredWorker worker;
 
         @Nullable
@@ -152,7 +153,7 @@ public final class PartitionRecovery {
         boolean answered;
         boolean busy;
 
-        Inquiry(RegisteredWorker worker) {
+        DescribeRequest(RegisteredWorker worker) {
             this.worker = worker;
         }
 
@@ -171,25 +172,25 @@ public final class PartitionRecovery {
 
         @Override
         public void onMessage(Message message) {
-            if (message instanceof Described page) {
+            if (message instanceof DescribeResponse page) {
                 page.partitions().forEach(this::note);
             }
             busy = false;
-            sawDrain |= requireNonNull(connection).notice().standing() != WorkerState.SERVING;
+            sawDrain |= requireNonNull(connection).announcedState().state() != WorkerState.SERVING;
             answered = message instanceof Done;
             if (answered) {
                 dueAt = client.loop().millis() + ASK_AGAIN_MILLIS;
             }
-            if (answered && findings.size() == wanted.size()) {
+            if (answered && findings.size() == wantedNames.size()) {
                 advance();
             }
         }
 
         private void note(Description partition) {
             ByteBuffer name = ByteBuffer.wrap(partition.spec().name());
-            if (wanted.contains(name) && request.epochs().contains(partition.epoch())) {
+            if (wantedNames.contains(name) && request.epochs().contains(partition.epoch())) {
                 List<RegisteredWorker> holders =
-                        findings.computeIfAbsent(name, key -> new Finding(partition, new ArrayList<>())).holders;
+                        findings.computeIfAbsent(name, key -> new FoundPartition(partition, new ArrayList<>())).holders;
                 if (!holders.contains(worker)) {
                     holders.add(worker);
                 }

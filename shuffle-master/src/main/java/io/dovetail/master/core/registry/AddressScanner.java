@@ -25,9 +25,9 @@ public final class AddressScanner {
 
     private static final long MIN_PASS_MILLIS = 5_000;
 
-    private final WorkerRegistry fleet;
+    private final WorkerRegistry registry;
     private final long epoch;
-    private final Deque<Endpoint> unswept = new ArrayDeque<>();
+    private final Deque<Endpoint> unscanned = new ArrayDeque<>();
 
     /** With the time at which each began. */
     private final Map<Endpoint, Long> probes = new LinkedHashMap<>();
@@ -35,30 +35,31 @@ public final class AddressScanner {
     private List<Endpoint> arrivals = List.of();
     private long nextPassAt = Long.MAX_VALUE;
 
-    AddressScanner(WorkerRegistry fleet, long epoch) {
-        this.fleet = fleet;
+    AddressScanner(WorkerRegistry registry, long epoch) {
+        this.registry = registry;
         this.epoch = epoch;
     }
 
-    public void review(boolean workerIsAway, boolean dataIsMissing) {
-        long now = fleet.now();
-        arrivals = workerIsAway ? fleet.list().arrivals() : List.of();
-        probes.entrySet().removeIf(probe -> fleet.contact(probe.getKey()).wasTriedSince(probe.getValue()));
+    public void reconcile(boolean workerIsAway, boolean dataIsMissing) {
+        long now = registry.now();
+        arrivals = workerIsAway ? registry.discovery().arrivals() : List.of();
+        probes.entrySet()
+                .removeIf(probe -> registry.heartbeaterAt(probe.getKey()).wasTriedSince(probe.getValue()));
         if (!dataIsMissing) {
-            unswept.clear();
+            unscanned.clear();
             nextPassAt = Long.MAX_VALUE;
             return;
         }
         if (nextPassAt == Long.MAX_VALUE) {
             nextPassAt = now + DELAY_MILLIS;
         }
-        if (unswept.isEmpty() && now >= nextPassAt) {
-            Set<Endpoint> listed = fleet.list().addresses();
-            unswept.addAll(FallbackWorkers.of(epoch, listed, listed.size()));
+        if (unscanned.isEmpty() && now >= nextPassAt) {
+            Set<Endpoint> listed = registry.discovery().addresses();
+            unscanned.addAll(FallbackWorkers.of(epoch, listed, listed.size()));
             nextPassAt = now + MIN_PASS_MILLIS;
         }
-        for (int i = 0; i < NEW_PROBES && !unswept.isEmpty() && probes.size() < MAX_OPEN_PROBES; i++) {
-            probes.putIfAbsent(unswept.remove(), now);
+        for (int i = 0; i < NEW_PROBES && !unscanned.isEmpty() && probes.size() < MAX_OPEN_PROBES; i++) {
+            probes.putIfAbsent(unscanned.remove(), now);
         }
     }
 

@@ -20,22 +20,22 @@ final class AdvertisedAddress {
 
     private final RegisteredWorker worker;
     private final Endpoint reachedAt;
-    private final WorkerLocation site;
+    private final WorkerLocation location;
     private final @Nullable ResolvedName name;
     private @Nullable Endpoint address;
 
-    AdvertisedAddress(TickClock clock, Network network, RegisteredWorker worker, WorkerLocation site) {
+    AdvertisedAddress(TickClock clock, Network network, RegisteredWorker worker, WorkerLocation location) {
         this.worker = worker;
         this.reachedAt = worker.reachedAt;
-        this.site = site;
-        this.name = site.advertised()
+        this.location = location;
+        this.name = location.advertised()
                 .map(advertised -> new ResolvedName(network, advertised, clock::now, RESOLVE_MILLIS))
                 .orElse(null);
-        this.address = name == null ? reachedAt.inZone(site.zone()) : null;
+        this.address = name == null ? reachedAt.withZone(location.zone()) : null;
     }
 
-    boolean isOf(Endpoint contact, WorkerLocation stated) {
-        return reachedAt.equals(contact) && site.equals(stated);
+    boolean isOf(Endpoint heartbeater, WorkerLocation stated) {
+        return reachedAt.equals(heartbeater) && location.equals(stated);
     }
 
     /** Whether the first lookup has ended. */
@@ -63,7 +63,7 @@ final class AdvertisedAddress {
                         "Dovetail worker {} advertises {}, which does not resolve here. It gets no partitions until it"
                                 + " does; check its --advertise.",
                         reachedAt,
-                        site.advertised().orElseThrow());
+                        location.advertised().orElseThrow());
             }
         });
     }
@@ -76,11 +76,11 @@ final class AdvertisedAddress {
         Endpoint first = found.get(0);
         // Certificates are checked against the name, so a bare address keeps the one that led to the worker.
         boolean keepsName = InetAddresses.isInetAddress(first.name()) && !InetAddresses.isInetAddress(reachedAt.name());
-        address = new Endpoint(keepsName ? reachedAt.name() : first.name(), first.ip(), first.port(), site.zone());
+        address = new Endpoint(keepsName ? reachedAt.name() : first.name(), first.ip(), first.port(), location.zone());
     }
 
     private void publish() {
-        if (address != null && equals(worker.advertisement)) {
+        if (address != null && equals(worker.advertisedAddress)) {
             worker.moveTo(address);
         }
     }

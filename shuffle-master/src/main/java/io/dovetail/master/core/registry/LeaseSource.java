@@ -1,9 +1,9 @@
 package io.dovetail.master.core.registry;
 
-import io.dovetail.api.wire.ControlMessages.EpochOrigin;
-import io.dovetail.api.wire.ControlMessages.Lease;
-import io.dovetail.api.wire.ControlMessages.Missed;
-import io.dovetail.api.wire.ControlMessages.PartitionReport;
+import io.dovetail.api.wire.LeaseMessages.EpochOrigin;
+import io.dovetail.api.wire.LeaseMessages.Lease;
+import io.dovetail.api.wire.LeaseMessages.MissedPartitions;
+import io.dovetail.api.wire.LeaseMessages.PartitionReport;
 
 /**
  * One epoch as the heartbeats see it: it gives a lease for each worker, and takes that worker's report. For the loop
@@ -18,9 +18,9 @@ public interface LeaseSource {
     /** The worker has answered {@code lease}, which was sent at {@code sentAt}. */
     void onReport(RegisteredWorker worker, Lease lease, PartitionReport report, long sentAt);
 
-    void onMissed(Missed missed);
+    void onMissed(MissedPartitions missed);
     /** The address of one of the job's workers has changed. */
-    void onRosterChanged();
+    void onWorkerListChanged();
     /** The worker may have restarted, so its next lease must carry the job's worker list. */
-    void tellRosterAgain(RegisteredWorker worker);
+    void resendWorkerList(RegisteredWorker worker);
 }

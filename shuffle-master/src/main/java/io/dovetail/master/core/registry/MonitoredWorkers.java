@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * the service's, and they include every worker to which a writer may turn by itself.
  */
 public final class MonitoredWorkers {
-    public static final int NARROWEST = 16;
+    public static final int MIN_WIDTH = 16;
 
     /** Addresses of no use are made up for by further ones, up to this many times the width. */
     private static final int MAX_STRETCH = 4;
@@ -31,22 +31,22 @@ public final class MonitoredWorkers {
 
     private static final long POLL_MILLIS = 5;
 
-    private final WorkerRegistry fleet;
+    private final WorkerRegistry registry;
     private final long epoch;
-    private final AddressScanner sweep;
-    private int width = NARROWEST;
+    private final AddressScanner scanner;
+    private int width = MIN_WIDTH;
     private long listVersion = -1;
     private List<Endpoint> order = List.of();
-    private List<WorkerHeartbeater> near = List.of();
+    private List<WorkerHeartbeater> primary = List.of();
     private Set<WorkerHeartbeater> all = Set.of();
     private @Nullable CompletableFuture<Void> settled;
-    private boolean everywhere;
+    private boolean monitorsAll;
     private boolean closed;
 
-    public MonitoredWorkers(WorkerRegistry fleet, long epoch) {
-        this.fleet = fleet;
+    public MonitoredWorkers(WorkerRegistry registry, long epoch) {
+        this.registry = registry;
         this.epoch = epoch;
-        this.sweep = new AddressScanner(fleet, epoch);
+        this.scanner = new AddressScanner(registry, epoch);
     }
 
     long epoch() {
@@ -57,8 +57,8 @@ public final class MonitoredWorkers {
         return width;
     }
 
-    public AddressScanner sweep() {
-        return sweep;
+    public AddressScanner scanner() {
+        return scanner;
     }
 
     /** Watches at least this many addresses. Completes on the loop, once they have had their time to answer. */
@@ -80,14 +80,14 @@ public final class MonitoredWorkers {
 
     private void awaitAnswers(CompletableFuture<Void> result) {
         refresh();
-        long patientSince = fleet.now() - FIRST_CONTACT_MILLIS;
+        long patientSince = registry.now() - FIRST_CONTACT_MILLIS;
         if (closed
-                || fleet.isStopped()
-                || ((fleet.list().hasTriedAll() || patientSince >= 0)
-                        && near.stream().allMatch(each -> each.hasBeenTried() || each.madeAt() <= patientSince))) {
+                || registry.isStopped()
+                || ((registry.discovery().hasTriedAll() || patientSince >= 0)
+                        && primary.stream().allMatch(each -> each.hasBeenTried() || each.madeAt() <= patientSince))) {
             result.complete(null);
         } else {
-            fleet.loop().schedule(POLL_MILLIS, () -> awaitAnswers(result));
+            registry.loop().schedule(POLL_MILLIS, () -> awaitAnswers(result));
         }
     }
 
@@ -96,8 +96,8 @@ public final class MonitoredWorkers {
     }
 
     /** While set, the whole list is watched. */
-    public void setEverywhere(boolean value) {
-        everywhere = value;
+    public void monitorAll(boolean value) {
+        monitorsAll = value;
         refresh();
     }
 
@@ -106,47 +106,48 @@ public final class MonitoredWorkers {
         if (closed) {
             return;
         }
-        WorkerDiscovery list = fleet.list();
+        WorkerDiscovery list = registry.discovery();
         if (listVersion != list.version()) {
             listVersion = list.version();
             order = FallbackWorkers.of(epoch, list.addresses(), MAX_STRETCH * width);
         }
-        near = new ArrayList<>();
+        primary = new ArrayList<>();
         for (int i = 0, promising = 0; i < order.size() && promising < width; i++) {
-            WorkerHeartbeater contact = fleet.contact(order.get(i));
-            contact.setMatters();
-            near.add(contact);
-            promising += contact.isOfNoUse() ? 0 : 1;
+            WorkerHeartbeater heartbeater = registry.heartbeaterAt(order.get(i));
+            heartbeater.setPrimary();
+            primary.add(heartbeater);
+            promising += heartbeater.isUnusable() ? 0 : 1;
         }
-        Set<WorkerHeartbeater> next = new LinkedHashSet<>(near);
-        (everywhere ? list.addresses() : sweep.addresses()).forEach(address -> next.add(fleet.contact(address)));
-        replaceContacts(next);
+        Set<WorkerHeartbeater> next = new LinkedHashSet<>(primary);
+        (monitorsAll ? list.addresses() : scanner.addresses())
+                .forEach(address -> next.add(registry.heartbeaterAt(address)));
+        replaceHeartbeaters(next);
     }
 
-    private void replaceContacts(Set<WorkerHeartbeater> next) {
-        Sets.difference(all, next).forEach(contact -> contact.removeWatch(this));
-        Sets.difference(next, all).forEach(contact -> contact.addWatch(this));
+    private void replaceHeartbeaters(Set<WorkerHeartbeater> next) {
+        Sets.difference(all, next).forEach(heartbeater -> heartbeater.removeMonitor(this));
+        Sets.difference(next, all).forEach(heartbeater -> heartbeater.addMonitor(this));
         all = next;
     }
 
     /** The reachable workers from which the job may choose. */
     public List<RegisteredWorker> candidates() {
-        return reachable(near);
+        return reachable(primary);
     }
 
     /** The reachable workers that tasks turn to by themselves. */
-    public List<RegisteredWorker> reserves() {
-        return reachable(near.subList(0, Math.min(near.size(), FallbackWorkers.FOR_TASKS)));
+    public List<RegisteredWorker> fallbackWorkers() {
+        return reachable(primary.subList(0, Math.min(primary.size(), FallbackWorkers.FOR_TASKS)));
     }
 
     /** The candidates, and the reachable workers that a search has added. */
-    public List<RegisteredWorker> everybody() {
+    public List<RegisteredWorker> allReachable() {
         return reachable(all);
     }
 
     private static List<RegisteredWorker> reachable(Collection<WorkerHeartbeater> contacts) {
         return contacts.stream()
-                .map(WorkerHeartbeater::member)
+                .map(WorkerHeartbeater::registered)
                 .filter(Objects::nonNull)
                 .filter(RegisteredWorker::isReachable)
                 .distinct()
@@ -156,18 +157,18 @@ public final class MonitoredWorkers {
     /** For a job that has no worker: what is wrong at each address. */
     public String describeProblems() {
         Map<Endpoint, String> problems = new LinkedHashMap<>();
-        near.forEach(contact -> problems.put(contact.endpoint(), contact.problem()));
+        primary.forEach(heartbeater -> problems.put(heartbeater.endpoint(), heartbeater.problem()));
         return problems.isEmpty() ? "no name resolves" : Failures.list(problems);
     }
 
     /** Whether a worker answers at each address. */
     public boolean reachesAll() {
-        return fleet.list().hasTriedAll() && all.stream().allMatch(WorkerHeartbeater::isInTouch);
+        return registry.discovery().hasTriedAll() && all.stream().allMatch(WorkerHeartbeater::isInTouch);
     }
 
     public void close() {
         closed = true;
-        near = List.of();
-        replaceContacts(Set.of());
+        primary = List.of();
+        replaceHeartbeaters(Set.of());
     }
 }

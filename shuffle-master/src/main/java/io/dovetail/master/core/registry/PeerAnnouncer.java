@@ -24,46 +24,47 @@ public final class PeerAnnouncer {
     private static final long RETRY_MILLIS = 10_000;
 
     /** Until {@code againAt}, the listener is told only of further workers. */
-    private record Told(Set<KnownWorker> workers, long againAt) {}
+    private record Announced(Set<KnownWorker> workers, long againAt) {}
 
-    private final SerialRpcQueue courier;
-    private final Map<Long, Told> told = new HashMap<>();
+    private final SerialRpcQueue rpc;
+    private final Map<Long, Announced> announced = new HashMap<>();
 
-    public PeerAnnouncer(SerialRpcQueue courier) {
-        this.courier = courier;
+    public PeerAnnouncer(SerialRpcQueue rpc) {
+        this.rpc = rpc;
     }
 
     /** The first of {@code fleet} should stay the same, since all others hear of them. */
-    public void review(List<WorkerRef> fleet, int serviceSize, long now) {
-        List<WorkerRef> listeners = fleet.stream().filter(WorkerRef::reachable).toList();
+    public void announceIfDue(List<WorkerRef> registry, int serviceSize, long now) {
+        List<WorkerRef> listeners =
+                registry.stream().filter(WorkerRef::reachable).toList();
         // The listener stamps the time, by its own clock.
         List<KnownWorker> all = listeners.stream()
                 .map(worker -> new KnownWorker(worker.id(), worker.advertised(), 0))
                 .toList();
-        told.keySet().retainAll(all.stream().map(KnownWorker::id).collect(Collectors.toSet()));
+        announced.keySet().retainAll(all.stream().map(KnownWorker::id).collect(Collectors.toSet()));
         for (int i = 0; i < all.size(); i++) {
             Set<KnownWorker> workers =
                     new LinkedHashSet<>(i < HUBS || serviceSize <= SMALL_SERVICE ? all : all.subList(0, HUBS));
             workers.add(all.get(i));
-            tell(listeners.get(i), workers, now);
+            announce(listeners.get(i), workers, now);
         }
     }
 
-    private void tell(WorkerRef listener, Set<KnownWorker> workers, long now) {
-        Told before = told.get(listener.id());
+    private void announce(WorkerRef listener, Set<KnownWorker> workers, long now) {
+        Announced before = announced.get(listener.id());
         if (before == null || now >= before.againAt) {
-            before = new Told(Set.of(), now + REPEAT_MILLIS);
+            before = new Announced(Set.of(), now + REPEAT_MILLIS);
         }
         List<KnownWorker> news = List.copyOf(Sets.difference(workers, before.workers));
         if (news.isEmpty()) {
             return;
         }
-        told.put(listener.id(), new Told(workers, before.againAt));
-        courier.call(listener.endpoint(), new AnnouncePeers(news), Done.class, RETRY_MILLIS)
+        announced.put(listener.id(), new Announced(workers, before.againAt));
+        rpc.call(listener.endpoint(), new AnnouncePeers(news), Done.class, RETRY_MILLIS)
                 .whenComplete((done, failure) -> {
                     if (failure != null) {
-                        told.computeIfPresent(
-                                listener.id(), (id, hoped) -> new Told(hoped.workers, now + RETRY_MILLIS));
+                        announced.computeIfPresent(
+                                listener.id(), (id, hoped) -> new Announced(hoped.workers, now + RETRY_MILLIS));
                     }
                 });
     }

@@ -1,8 +1,8 @@
 package io.dovetail.master.core.registry;
 
 import io.dovetail.api.Endpoint;
-import io.dovetail.api.wire.ControlMessages.WorkerStatus;
 import io.dovetail.api.wire.DrainMessages.WorkerStateChanged;
+import io.dovetail.api.wire.LeaseMessages.WorkerStatus;
 import io.dovetail.api.wire.WorkerState;
 import io.dovetail.master.core.model.JobSettings;
 import io.dovetail.master.core.model.WorkerRef;
@@ -15,10 +15,10 @@ public final class RegisteredWorker {
     public final long id;
 
     /** The ledgers that hold a lease here. */
-    public final Set<LeaseSource> ledgers = new LinkedHashSet<>();
+    public final Set<LeaseSource> leaseSources = new LinkedHashSet<>();
 
     /** The addresses at which it was the last to answer. */
-    public final Set<WorkerHeartbeater> contacts = new LinkedHashSet<>();
+    public final Set<WorkerHeartbeater> heartbeaters = new LinkedHashSet<>();
 
     /** Where tasks and peers should reach it, with its zone. */
     private Endpoint endpoint;
@@ -28,7 +28,7 @@ public final class RegisteredWorker {
 
     /** Null until its first report. */
     @Nullable
-    AdvertisedAddress advertisement;
+    AdvertisedAddress advertisedAddress;
 
     /** Null while it cannot be reached. */
     @Nullable
@@ -46,7 +46,7 @@ public final class RegisteredWorker {
     /** Of the process that sent the last report. */
     long incarnation;
 
-    public boolean relaysTaskFailures;
+    public boolean forwardsTaskFailures;
 
     /** Those of which it may have more than its last report named. */
     public Set<Long> incompleteEpochs = Set.of();
@@ -54,8 +54,8 @@ public final class RegisteredWorker {
     /** When it should next be sent its leases. */
     long dueAt;
 
-    private WorkerStateChanged notice = WorkerStateChanged.SERVING;
-    private long noticedAt;
+    private WorkerStateChanged announcedState = WorkerStateChanged.SERVING;
+    private long announcedAt;
 
     RegisteredWorker(long id, Endpoint endpoint, long now) {
         this.id = id;
@@ -69,72 +69,77 @@ public final class RegisteredWorker {
     }
 
     public WorkerRef ref() {
-        return new WorkerRef(id, reachedAt, endpoint, isReachable(), takesPartitions());
+        return new WorkerRef(id, reachedAt, endpoint, isReachable(), acceptsPartitions());
     }
 
     public boolean isReachable() {
         return status != null;
     }
 
-    void onNotice(WorkerStateChanged latest, long now) {
-        if (!latest.equals(notice)) {
-            notice = latest;
-            noticedAt = now;
+    void onStateChanged(WorkerStateChanged latest, long now) {
+        if (!latest.equals(announcedState)) {
+            announcedState = latest;
+            announcedAt = now;
         }
     }
 
-    public WorkerState standing() {
-        return notice.standing();
+    public WorkerState state() {
+        return announcedState.state();
     }
 
     /** Whether it is reachable and not drained, so that what it reports can be read. */
     public boolean isInReach() {
-        return isReachable() && !hasLeft();
+        return isReachable() && !isDrained();
     }
 
-    public boolean hasLeft() {
-        return standing() == WorkerState.DRAINED;
+    public boolean isDrained() {
+        return state() == WorkerState.DRAINED;
     }
 
     /** Whether it is away for a restart that it announced, and not yet overdue. */
     public boolean isExpectedBack(long now) {
-        return !isReachable() && standing() == WorkerState.RESTARTING && now - heardAt <= notice.waitMillis();
+        return !isReachable() && state() == WorkerState.RESTARTING && now - heardAt <= announcedState.waitMillis();
     }
 
     /** Whether it is alive but refuses this master. Once its leases have run out, that no longer matters. */
-    public boolean isRefusing(long now, JobSettings policy) {
-        return now - refusedAt <= policy.waitMillis() && refusedAt >= heardAt && now - heardAt <= policy.leaseMillis();
+    public boolean isRefusing(long now, JobSettings settings) {
+        return now - refusedAt <= settings.waitMillis()
+                && refusedAt >= heardAt
+                && now - heardAt <= settings.leaseMillis();
     }
 
     /** Whether what it last reported still counts. One that has left may answer, but has nothing to add. */
-    public boolean isCountedOn(long now, JobSettings policy) {
-        return hasLeft()
-                ? now - noticedAt <= policy.waitMillis()
+    public boolean isAliveOrExpected(long now, JobSettings settings) {
+        return isDrained()
+                ? now - announcedAt <= settings.waitMillis()
                 : isReachable()
-                        || now - heardAt <= policy.waitMillis()
+                        || now - heardAt <= settings.waitMillis()
                         || isExpectedBack(now)
-                        || isRefusing(now, policy);
+                        || isRefusing(now, settings);
     }
 
-    public boolean takesPartitions() {
-        return status != null && status.obstacle().isEmpty() && advertisement != null && advertisement.isResolved();
+    public boolean acceptsPartitions() {
+        return status != null
+                && status.unavailableReason().isEmpty()
+                && advertisedAddress != null
+                && advertisedAddress.isResolved();
     }
 
     /** Whether the address that it advertises is being looked up for the first time. */
     public boolean awaitsAddress() {
-        return advertisement != null && !advertisement.hasBeenTried();
+        return advertisedAddress != null && !advertisedAddress.hasBeenTried();
     }
 
     void moveTo(Endpoint address) {
         if (!address.equals(endpoint) || !address.zone().equals(endpoint.zone())) {
             endpoint = address;
-            ledgers.forEach(LeaseSource::onRosterChanged);
+            leaseSources.forEach(LeaseSource::onWorkerListChanged);
         }
     }
 
     /** The epochs that use it. Its report lacks those that this master has just added. */
     public int leases() {
-        return Math.max(ledgers.size(), status == null ? 0 : status.leases());
+        return Math.max(leaseSources.size(), status == null ? 0 : status.leases());
     }
 
     public long freeBytes() {
@@ -145,7 +150,7 @@ public final class RegisteredWorker {
         return status == null ? 0 : status.load();
     }
 
-    public void syncBy(long time) {
+    public void heartbeatBy(long time) {
         dueAt = Math.min(dueAt, time);
     }
 

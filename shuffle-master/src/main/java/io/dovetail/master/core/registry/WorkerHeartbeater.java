@@ -8,11 +8,11 @@ import io.dovetail.api.client.Connection;
 import io.dovetail.api.client.RpcCall;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.wire.Capability;
-import io.dovetail.api.wire.ControlMessages.EpochOrigin;
-import io.dovetail.api.wire.ControlMessages.Heartbeat;
-import io.dovetail.api.wire.ControlMessages.HeartbeatResponse;
-import io.dovetail.api.wire.ControlMessages.Lease;
-import io.dovetail.api.wire.ControlMessages.WorkerStatus;
+import io.dovetail.api.wire.LeaseMessages.EpochOrigin;
+import io.dovetail.api.wire.LeaseMessages.Heartbeat;
+import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
+import io.dovetail.api.wire.LeaseMessages.Lease;
+import io.dovetail.api.wire.LeaseMessages.WorkerStatus;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.ChangeId;
 import io.dovetail.api.wire.SessionMessages.Done;
@@ -27,19 +27,19 @@ import org.slf4j.LoggerFactory;
 /** An address at which the master looks for a worker, and the exchange of leases and reports with it. */
 public final class WorkerHeartbeater {
     private static final Logger LOG = LoggerFactory.getLogger(WorkerHeartbeater.class);
-    private static final long SYNC_MILLIS = 2_000;
+    private static final long HEARTBEAT_MILLIS = 2_000;
     private static final long RETRY_MILLIS = 500;
 
-    private final WorkerRegistry fleet;
+    private final WorkerRegistry registry;
     private final ShuffleClient client;
     private final Endpoint endpoint;
     private final long madeAt;
-    private final Set<MonitoredWorkers> watches = new LinkedHashSet<>();
-    private @Nullable RegisteredWorker member;
-    private @Nullable Connection watched;
-    private @Nullable Connection toTwin;
-    private long twinSeenAt;
-    private boolean hasTwin;
+    private final Set<MonitoredWorkers> monitors = new LinkedHashSet<>();
+    private @Nullable RegisteredWorker registered;
+    private @Nullable Connection currentConnection;
+    private @Nullable Connection duplicateConnection;
+    private long duplicateSeenAt;
+    private boolean hasDuplicateId;
     private String problem = "no answer";
     private boolean busy;
     private boolean failing;
@@ -50,13 +50,13 @@ public final class WorkerHeartbeater {
     private long triedAt = Long.MIN_VALUE;
 
     /** False for an address that a search only passes by, which is not worth a line in the log. */
-    private boolean matters;
+    private boolean isPrimary;
 
-    WorkerHeartbeater(WorkerRegistry fleet, ShuffleClient client, Endpoint endpoint) {
-        this.fleet = fleet;
+    WorkerHeartbeater(WorkerRegistry registry, ShuffleClient client, Endpoint endpoint) {
+        this.registry = registry;
         this.client = client;
         this.endpoint = endpoint;
-        this.madeAt = fleet.now();
+        this.madeAt = registry.now();
     }
 
     Endpoint endpoint() {
@@ -69,173 +69,174 @@ public final class WorkerHeartbeater {
 
     /** The worker that last answered here. */
     @Nullable
-    RegisteredWorker member() {
-        return member;
+    RegisteredWorker registered() {
+        return registered;
     }
 
     boolean hasBeenTried() {
-        return triedAt != Long.MIN_VALUE && !hasTwin && (member == null || !member.awaitsAddress());
+        return triedAt != Long.MIN_VALUE && !hasDuplicateId && (registered == null || !registered.awaitsAddress());
     }
 
     /** Whether a worker of its own answers here, whose reports the master gets. */
     boolean isInTouch() {
-        return hasBeenTried() && !failing && member != null && member.isReachable();
+        return hasBeenTried() && !failing && registered != null && registered.isReachable();
     }
 
     boolean wasTriedSince(long time) {
         return triedAt >= time;
     }
 
-    boolean isOfNoUse() {
-        return failing || (hasBeenTried() && member != null && !member.takesPartitions());
+    boolean isUnusable() {
+        return failing || (hasBeenTried() && registered != null && !registered.acceptsPartitions());
     }
 
-    public boolean matters() {
-        return matters;
+    public boolean isPrimary() {
+        return isPrimary;
     }
 
-    void setMatters() {
-        matters = true;
+    void setPrimary() {
+        isPrimary = true;
     }
 
-    void addWatch(MonitoredWorkers watch) {
-        watches.add(watch);
-        syncIfDue();
+    void addMonitor(MonitoredWorkers monitored) {
+        monitors.add(monitored);
+        heartbeatIfDue();
     }
 
-    void removeWatch(MonitoredWorkers watch) {
-        watches.remove(watch);
+    void removeMonitor(MonitoredWorkers monitored) {
+        monitors.remove(monitored);
     }
 
     /** Returns false, and does nothing, while it is watched or waits for an answer. */
     boolean closeIfUnused() {
-        if (busy || !watches.isEmpty()) {
+        if (busy || !monitors.isEmpty()) {
             return false;
         }
         markUnreachable("it is no longer needed");
-        setMember(null);
-        if (watched != null) {
-            watched.closeIfIdle();
+        setRegistered(null);
+        if (currentConnection != null) {
+            currentConnection.closeIfIdle();
         }
         return true;
     }
 
-    private void setMember(@Nullable RegisteredWorker worker) {
-        if (member != null) {
-            member.contacts.remove(this);
+    private void setRegistered(@Nullable RegisteredWorker worker) {
+        if (registered != null) {
+            registered.heartbeaters.remove(this);
         }
-        member = worker;
+        registered = worker;
         if (worker != null) {
-            worker.contacts.add(this);
+            worker.heartbeaters.add(this);
         }
     }
 
-    void syncIfDue() {
-        long dueAt = member != null && speaksFor(member) ? member.dueAt : retryAt;
-        if (!busy && fleet.now() >= dueAt) {
+    void heartbeatIfDue() {
+        long dueAt = registered != null && isActiveAddressOf(registered) ? registered.dueAt : retryAt;
+        if (!busy && registry.now() >= dueAt) {
             busy = true;
-            askedAt = fleet.now();
-            client.connect(endpoint, this::sync, this::onFailure);
+            askedAt = registry.now();
+            client.connect(endpoint, this::sendHeartbeat, this::onFailure);
         }
     }
 
-    private boolean speaksFor(RegisteredWorker worker) {
+    private boolean isActiveAddressOf(RegisteredWorker worker) {
         return worker.isReachable() && worker.reachedAt.equals(endpoint);
     }
 
-    private void sync(Connection connection) {
-        watch(connection);
-        RegisteredWorker worker = fleet.member(connection.workerId(), endpoint);
-        if (!worker.equals(member)) {
+    private void sendHeartbeat(Connection connection) {
+        markUnreachableOnClose(connection);
+        RegisteredWorker worker = registry.register(connection.workerId(), endpoint);
+        if (!worker.equals(registered)) {
             markUnreachable("another worker answers there");
-            setMember(worker);
+            setRegistered(worker);
         }
-        if (worker.isReachable() && !speaksFor(worker)) {
+        if (worker.isReachable() && !isActiveAddressOf(worker)) {
             // A second address of a worker that is in touch, or a second worker with its id.
             failing = false;
-            hasTwin = connection.incarnation() != worker.incarnation && connection.has(Capability.CHANGES_ID);
-            if (hasTwin) {
-                separate(worker, connection);
+            hasDuplicateId = connection.incarnation() != worker.incarnation && connection.has(Capability.CHANGES_ID);
+            if (hasDuplicateId) {
+                resolveDuplicateId(worker, connection);
             }
-            end(hasTwin ? RETRY_MILLIS : SYNC_MILLIS);
+            end(hasDuplicateId ? RETRY_MILLIS : HEARTBEAT_MILLIS);
             return;
         }
         if (!worker.isReachable()) {
             // It may have restarted, and rosters are not kept on disk.
-            worker.ledgers.forEach(ledger -> ledger.tellRosterAgain(worker));
+            worker.leaseSources.forEach(tracker -> tracker.resendWorkerList(worker));
         }
-        long sentAt = fleet.now();
-        worker.dueAt = sentAt + SYNC_MILLIS;
-        List<LeaseSource> ledgers = List.copyOf(worker.ledgers);
+        long sentAt = registry.now();
+        worker.dueAt = sentAt + HEARTBEAT_MILLIS;
+        List<LeaseSource> trackers = List.copyOf(worker.leaseSources);
         List<Lease> leases =
-                ledgers.stream().map(ledger -> ledger.leaseFor(worker)).toList();
+                trackers.stream().map(tracker -> tracker.leaseFor(worker)).toList();
         RpcCall<HeartbeatResponse> call = new RpcCall<>(client.loop(), HeartbeatResponse.class);
         call.answer().whenComplete((report, failure) -> {
             if (failure != null) {
                 onFailure(failure);
-            } else if (report.holdings().size() != ledgers.size()) {
+            } else if (report.reports().size() != trackers.size()) {
                 onFailure(new ProtocolException("its report does not match the leases"));
             } else {
-                worker.onNotice(connection.notice(), fleet.now());
+                worker.onStateChanged(connection.announcedState(), registry.now());
                 worker.incarnation = connection.incarnation();
-                worker.relaysTaskFailures = connection.has(Capability.RELAYS_TASK_FAILURES);
+                worker.forwardsTaskFailures = connection.has(Capability.FORWARDS_TASK_FAILURES);
                 onReport(worker, report, sentAt);
                 worker.incompleteEpochs = Set.copyOf(report.incomplete());
-                for (int i = 0; i < ledgers.size(); i++) {
-                    ledgers.get(i)
-                            .onReport(worker, leases.get(i), report.holdings().get(i), sentAt);
+                for (int i = 0; i < trackers.size(); i++) {
+                    trackers.get(i)
+                            .onReport(worker, leases.get(i), report.reports().get(i), sentAt);
                 }
                 report.missed()
-                        .forEach(missed -> ledgers.stream()
-                                .filter(ledger -> ledger.origin().epoch() == missed.epoch())
-                                .forEach(ledger -> ledger.onMissed(missed)));
-                report.overflows().forEach(overflow -> fleet.onOverflow(worker, overflow));
-                fleet.onUnclaimed(worker, report.unclaimed());
+                        .forEach(missed -> trackers.stream()
+                                .filter(tracker -> tracker.origin().epoch() == missed.epoch())
+                                .forEach(tracker -> tracker.onMissed(missed)));
+                report.overflows().forEach(overflow -> registry.onOverflow(worker, overflow));
+                registry.onUnclaimed(worker, report.unclaimed());
                 end(0);
             }
         });
-        List<EpochOrigin> origins = ledgers.stream()
+        List<EpochOrigin> origins = trackers.stream()
                 .map(LeaseSource::origin)
                 .filter(origin -> origin.nonce() != 0 || origin.jobEpoch() != origin.epoch())
                 .toList();
-        call.send(connection, new Heartbeat(leases, soughtOn(worker), origins));
+        call.send(connection, new Heartbeat(leases, searchedEpochsOn(worker), origins));
     }
 
     /** The worker may only have restarted here. It has a twin if it answers at its old address afterwards. */
-    private void separate(RegisteredWorker worker, Connection connection) {
-        if (!connection.equals(toTwin)) {
-            toTwin = connection;
-            twinSeenAt = fleet.now();
-            worker.syncBy(twinSeenAt + 1);
-        } else if (worker.heardAt > twinSeenAt) {
+    private void resolveDuplicateId(RegisteredWorker worker, Connection connection) {
+        if (!connection.equals(duplicateConnection)) {
+            duplicateConnection = connection;
+            duplicateSeenAt = registry.now();
+            worker.heartbeatBy(duplicateSeenAt + 1);
+        } else if (worker.heardAt > duplicateSeenAt) {
             LOG.warn(
                     "The Dovetail workers at {} and {} have the same id, {}, as when they start from copies of one folder. The second gets a new id.",
                     worker.reachedAt,
                     endpoint,
                     Ids.format(worker.id));
-            toTwin = null;
+            duplicateConnection = null;
             client.call(endpoint, new ChangeId(worker.id), Done.class);
         }
     }
 
-    private static List<Long> soughtOn(RegisteredWorker worker) {
+    private static List<Long> searchedEpochsOn(RegisteredWorker worker) {
         Set<Long> epochs = new LinkedHashSet<>();
-        worker.contacts.forEach(contact -> contact.watches.forEach(watch -> epochs.add(watch.epoch())));
+        worker.heartbeaters.forEach(
+                heartbeater -> heartbeater.monitors.forEach(monitored -> epochs.add(monitored.epoch())));
         // Of a job that regained leadership in this process, only the ended registration may have the lease.
-        worker.ledgers.stream()
-                .filter(ledger -> !ledger.isEnded())
-                .forEach(ledger -> epochs.remove(ledger.origin().epoch()));
+        worker.leaseSources.stream()
+                .filter(tracker -> !tracker.isEnded())
+                .forEach(tracker -> epochs.remove(tracker.origin().epoch()));
         return List.copyOf(epochs);
     }
 
     /** A worker that dies between two syncs gets no further partition. */
-    private void watch(Connection connection) {
-        if (!connection.equals(watched)) {
-            watched = connection;
+    private void markUnreachableOnClose(Connection connection) {
+        if (!connection.equals(currentConnection)) {
+            currentConnection = connection;
             connection.closed().thenAccept(cause -> {
-                if (connection.equals(watched)) {
-                    if (member != null && speaksFor(member)) {
-                        member.onNotice(connection.notice(), fleet.now());
+                if (connection.equals(currentConnection)) {
+                    if (registered != null && isActiveAddressOf(registered)) {
+                        registered.onStateChanged(connection.announcedState(), registry.now());
                     }
                     markUnreachable(Failures.describe(cause));
                 }
@@ -245,63 +246,66 @@ public final class WorkerHeartbeater {
 
     private void onReport(RegisteredWorker worker, HeartbeatResponse report, long sentAt) {
         WorkerStatus before = worker.status;
-        String obstacle = report.status().obstacle();
-        if (before == null && matters) {
+        String unavailableReason = report.status().unavailableReason();
+        if (before == null && isPrimary) {
             LOG.info("Dovetail worker {} answers at {}.", Ids.format(worker.id), endpoint);
         }
-        if (matters
-                && !obstacle.isEmpty()
-                && (before == null || before.obstacle().isEmpty())) {
-            LOG.warn("Dovetail worker {} takes no new partitions: {}", endpoint, obstacle);
+        if (isPrimary
+                && !unavailableReason.isEmpty()
+                && (before == null || before.unavailableReason().isEmpty())) {
+            LOG.warn("Dovetail worker {} takes no new partitions: {}", endpoint, unavailableReason);
         }
         failing = false;
-        hasTwin = false;
+        hasDuplicateId = false;
         worker.reachedAt = endpoint;
         worker.status = report.status();
         worker.heardAt = sentAt;
-        worker.backAt = before == null ? fleet.now() : worker.backAt;
-        WorkerLocation site = report.status().site();
-        if (worker.advertisement == null || !worker.advertisement.isOf(endpoint, site)) {
-            worker.advertisement = new AdvertisedAddress(fleet.clock(), client.network(), worker, site);
+        worker.backAt = before == null ? registry.now() : worker.backAt;
+        WorkerLocation location = report.status().location();
+        if (worker.advertisedAddress == null || !worker.advertisedAddress.isOf(endpoint, location)) {
+            worker.advertisedAddress = new AdvertisedAddress(registry.clock(), client.network(), worker, location);
         }
-        worker.advertisement.refresh();
+        worker.advertisedAddress.refresh();
     }
 
     /** Why no partition can go to this address. */
     String problem() {
-        WorkerStatus status = member == null ? null : member.status;
+        WorkerStatus status = registered == null ? null : registered.status;
         return status == null
                 ? problem
-                : status.obstacle().isEmpty() ? "its advertised name does not resolve" : status.obstacle();
+                : status.unavailableReason().isEmpty()
+                        ? "its advertised name does not resolve"
+                        : status.unavailableReason();
     }
 
     private void onFailure(Throwable cause) {
         problem = Failures.describe(cause);
-        if (cause instanceof RefusedException && member != null && member.reachedAt.equals(endpoint)) {
-            member.refusedAt = fleet.now();
+        if (cause instanceof RefusedException && registered != null && registered.reachedAt.equals(endpoint)) {
+            registered.refusedAt = registry.now();
         }
         markUnreachable(Failures.describe(cause));
-        if (!failing && member != null && (member.hasLeft() || member.isExpectedBack(fleet.now()))) {
-            LOG.info("Dovetail worker {} {}.", endpoint, member.hasLeft() ? "has left, drained" : "is restarting");
-        } else if (matters && !failing && !fleet.isStopped()) {
+        if (!failing && registered != null && (registered.isDrained() || registered.isExpectedBack(registry.now()))) {
+            LOG.info(
+                    "Dovetail worker {} {}.", endpoint, registered.isDrained() ? "has left, drained" : "is restarting");
+        } else if (isPrimary && !failing && !registry.isStopped()) {
             LOG.warn("Dovetail worker {} cannot be reached: {}", endpoint, Failures.describe(cause));
         }
         failing = true;
-        hasTwin = false;
+        hasDuplicateId = false;
         end(RETRY_MILLIS);
     }
 
     private void markUnreachable(String why) {
-        if (member != null && speaksFor(member)) {
+        if (registered != null && isActiveAddressOf(registered)) {
             LOG.debug("Lost touch with Dovetail worker {}: {}", endpoint, why);
-            member.status = null;
+            registered.status = null;
         }
     }
 
     private void end(long retryMillis) {
         busy = false;
         triedAt = askedAt;
-        retryAt = fleet.now() + retryMillis;
-        fleet.onProgress();
+        retryAt = registry.now() + retryMillis;
+        registry.onProgress();
     }
 }

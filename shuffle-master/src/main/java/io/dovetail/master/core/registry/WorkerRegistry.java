@@ -4,7 +4,7 @@ import io.dovetail.api.Endpoint;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.net.Loop;
-import io.dovetail.api.wire.ControlMessages.Overflow;
+import io.dovetail.api.wire.LeaseMessages.Overflow;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -34,16 +34,16 @@ public final class WorkerRegistry {
 
     private final ShuffleClient client;
     private final Listener listener;
-    private final WorkerDiscovery list;
-    private final Map<Endpoint, WorkerHeartbeater> contacts = new LinkedHashMap<>();
-    private final Map<Long, RegisteredWorker> members = new LinkedHashMap<>();
+    private final WorkerDiscovery discovery;
+    private final Map<Endpoint, WorkerHeartbeater> heartbeaters = new LinkedHashMap<>();
+    private final Map<Long, RegisteredWorker> workers = new LinkedHashMap<>();
     private final TickClock clock = new TickClock();
     private boolean stopped;
 
     public WorkerRegistry(ShuffleClient client, List<WorkerAddress> addresses, Listener listener) {
         this.client = client;
         this.listener = listener;
-        this.list = new WorkerDiscovery(clock, client.network(), addresses);
+        this.discovery = new WorkerDiscovery(clock, client.network(), addresses);
     }
 
     public TickClock clock() {
@@ -63,47 +63,48 @@ public final class WorkerRegistry {
         return client.nameCacheMillis(List.of(worker.reachedAt));
     }
 
-    public WorkerDiscovery list() {
-        return list;
+    public WorkerDiscovery discovery() {
+        return discovery;
     }
 
     public void tick(long millis) {
         clock.advance(millis);
-        list.resolveIfDue();
+        discovery.resolveIfDue();
         if (now() % FORGET_MILLIS == 0) {
             // Before the syncs, since an address that is being asked is kept.
             forgetUnused();
         }
-        smallService().forEach(address -> contact(address).setMatters());
-        contacts.values().forEach(WorkerHeartbeater::syncIfDue);
+        smallService().forEach(address -> heartbeaterAt(address).setPrimary());
+        heartbeaters.values().forEach(WorkerHeartbeater::heartbeatIfDue);
     }
 
     /** Addresses that are kept in touch even without a job, so that the log shows a wrong one at once. */
     private Set<Endpoint> smallService() {
-        return list.hasTriedAll() && list.addresses().size() <= MonitoredWorkers.NARROWEST
-                ? list.addresses()
+        return discovery.hasTriedAll() && discovery.addresses().size() <= MonitoredWorkers.MIN_WIDTH
+                ? discovery.addresses()
                 : Set.of();
     }
 
-    public Collection<RegisteredWorker> members() {
-        return members.values();
+    public Collection<RegisteredWorker> workers() {
+        return workers.values();
     }
 
     public @Nullable RegisteredWorker find(long id) {
-        return members.get(id);
+        return workers.get(id);
     }
 
     /** Also makes the master look for the worker at this address, if it knows of no other. */
-    public RegisteredWorker member(long id, Endpoint endpoint) {
-        RegisteredWorker member = members.computeIfAbsent(id, key -> new RegisteredWorker(id, endpoint, now()));
-        contact(member.reachedAt);
+    public RegisteredWorker register(long id, Endpoint endpoint) {
+        RegisteredWorker member = workers.computeIfAbsent(id, key -> new RegisteredWorker(id, endpoint, now()));
+        heartbeaterAt(member.reachedAt);
         return member;
     }
 
     /** Whether the operator's list leads to this worker. */
-    public boolean lists(RegisteredWorker worker) {
-        return list.addresses().contains(worker.reachedAt)
-                || worker.contacts.stream().anyMatch(contact -> list.addresses().contains(contact.endpoint()));
+    public boolean isListed(RegisteredWorker worker) {
+        return discovery.addresses().contains(worker.reachedAt)
+                || worker.heartbeaters.stream()
+                        .anyMatch(heartbeater -> discovery.addresses().contains(heartbeater.endpoint()));
     }
 
     void onUnclaimed(RegisteredWorker worker, List<Long> epochs) {
@@ -126,22 +127,25 @@ public final class WorkerRegistry {
         return stopped;
     }
 
-    WorkerHeartbeater contact(Endpoint endpoint) {
-        return contacts.computeIfAbsent(endpoint, key -> new WorkerHeartbeater(this, client, endpoint));
+    WorkerHeartbeater heartbeaterAt(Endpoint endpoint) {
+        return heartbeaters.computeIfAbsent(endpoint, key -> new WorkerHeartbeater(this, client, endpoint));
     }
 
     /** A worker that has left the list stays known for as long as a job has a lease on it. */
     private void forgetUnused() {
         Set<Endpoint> needed = new HashSet<>(smallService());
-        for (RegisteredWorker member : members.values()) {
-            if (!member.ledgers.isEmpty()) {
+        for (RegisteredWorker member : workers.values()) {
+            if (!member.leaseSources.isEmpty()) {
                 needed.add(member.reachedAt);
-                contact(member.reachedAt).setMatters();
+                heartbeaterAt(member.reachedAt).setPrimary();
             }
         }
-        contacts.values().removeIf(contact -> !needed.contains(contact.endpoint()) && contact.closeIfUnused());
-        members.values()
-                .removeIf(member ->
-                        member.ledgers.isEmpty() && !member.isReachable() && now() - member.dueAt > REMEMBER_MILLIS);
+        heartbeaters
+                .values()
+                .removeIf(heartbeater -> !needed.contains(heartbeater.endpoint()) && heartbeater.closeIfUnused());
+        workers.values()
+                .removeIf(member -> member.leaseSources.isEmpty()
+                        && !member.isReachable()
+                        && now() - member.dueAt > REMEMBER_MILLIS);
     }
 }

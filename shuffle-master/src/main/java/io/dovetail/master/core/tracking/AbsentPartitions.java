@@ -26,7 +26,7 @@ final class AbsentPartitions {
     }
 
     /** Forgets released partitions, and stops waiting for those that went before {@code waitedSince}. */
-    void review(RoaringBitmap live, long waitedSince) {
+    void reconcile(RoaringBitmap live, long waitedSince) {
         for (Batch batch : awaited) {
             batch.partitions.and(live);
             if (batch.since < waitedSince) {

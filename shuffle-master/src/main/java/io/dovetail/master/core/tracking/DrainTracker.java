@@ -9,7 +9,7 @@ import org.roaringbitmap.RoaringBitmap;
 final class DrainTracker {
     private final ReplicaTable table;
     private final TickClock clock;
-    private boolean awaitsWorker;
+    private boolean isWorkerRestarting;
 
     DrainTracker(ReplicaTable table, TickClock clock) {
         this.table = table;
@@ -17,28 +17,28 @@ final class DrainTracker {
     }
 
     /** Whether a worker is away that has said it will be back, so that readers should hold on. */
-    boolean awaitsWorker() {
-        return awaitsWorker;
+    boolean isWorkerRestarting() {
+        return isWorkerRestarting;
     }
 
     /** A draining worker leaves only when its master has seen all its partitions here. */
     RoaringBitmap seenElsewhere(RegisteredWorker worker) {
-        return worker.standing() == WorkerState.DRAINING ? onStayingWorkers() : new RoaringBitmap();
+        return worker.state() == WorkerState.DRAINING ? onStayingWorkers() : new RoaringBitmap();
     }
 
     /** What a drained worker had stays in its name until it is seen elsewhere, or its wait is over. */
-    void review() {
-        awaitsWorker = table.workers().stream().anyMatch(worker -> worker.isExpectedBack(clock.now()));
-        table.byWorker.forEach((worker, tenancy) -> {
-            if (worker.hasLeft()) {
-                tenancy.writing.clear();
-                tenancy.planned.clear();
+    void reconcile() {
+        isWorkerRestarting = table.workers().stream().anyMatch(worker -> worker.isExpectedBack(clock.now()));
+        table.byWorker.forEach((worker, onWorker) -> {
+            if (worker.isDrained()) {
+                onWorker.writing.clear();
+                onWorker.planned.clear();
 
-                tenancy.committed.and(table.live);
-                if (!tenancy.held().isEmpty()) {
+                onWorker.committed.and(table.live);
+                if (!onWorker.held().isEmpty()) {
                     RoaringBitmap elsewhere = onStayingWorkers();
-                    tenancy.committed.andNot(elsewhere);
-                    tenancy.absent.remove(elsewhere);
+                    onWorker.committed.andNot(elsewhere);
+                    onWorker.absent.remove(elsewhere);
                 }
             }
         });
@@ -46,7 +46,7 @@ final class DrainTracker {
 
     private RoaringBitmap onStayingWorkers() {
         RoaringBitmap partitions =
-                table.committedOn(worker -> worker.isReachable() && worker.standing() == WorkerState.SERVING);
+                table.committedOn(worker -> worker.isReachable() && worker.state() == WorkerState.SERVING);
         partitions.runOptimize();
         return partitions;
     }

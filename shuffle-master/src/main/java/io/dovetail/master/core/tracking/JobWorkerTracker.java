@@ -9,42 +9,42 @@ import io.dovetail.master.core.registry.WorkerRegistry;
 public final class JobWorkerTracker {
     private final ReplicaTable table;
     private final long rank;
-    private final MonitoredWorkers watch;
-    private JobWorkerList roster = JobWorkerList.NO_NEWS;
-    private boolean rosterHasChanged;
+    private final MonitoredWorkers monitored;
+    private JobWorkerList workerList = JobWorkerList.UNCHANGED;
+    private boolean workerListHasChanged;
 
-    JobWorkerTracker(ReplicaTable table, WorkerRegistry fleet, long epoch, long rank) {
+    JobWorkerTracker(ReplicaTable table, WorkerRegistry registry, long epoch, long rank) {
         this.rank = rank;
         this.table = table;
-        this.watch = new MonitoredWorkers(fleet, epoch);
+        this.monitored = new MonitoredWorkers(registry, epoch);
     }
 
-    public MonitoredWorkers watch() {
-        return watch;
+    public MonitoredWorkers monitored() {
+        return monitored;
     }
 
-    void onRosterChanged() {
-        rosterHasChanged = true;
+    void onWorkerListChanged() {
+        workerListHasChanged = true;
     }
 
-    public JobWorkerList roster() {
-        if (rosterHasChanged) {
-            rosterHasChanged = false;
+    public JobWorkerList workerList() {
+        if (workerListHasChanged) {
+            workerListHasChanged = false;
             // The rank leads, so that a successor's roster is the newer one.
-            roster = new JobWorkerList(
-                    Math.max(rank << 20, roster.version()) + 1,
+            workerList = new JobWorkerList(
+                    Math.max(rank << 20, workerList.version()) + 1,
                     table.workers().stream().map(worker -> worker.endpoint()).toList());
         }
-        return roster;
+        return workerList;
     }
 
     /** Keeps the watch up to date, and has it look further while a worker is away. */
-    void review(boolean isDeposed) {
+    void reconcile(boolean isDeposed) {
         boolean someoneIsAway = !table.workers().stream().allMatch(RegisteredWorker::isInReach);
         boolean isMissing = someoneIsAway
                 && !isDeposed
                 && !table.committedOn(RegisteredWorker::isInReach).contains(table.everCommitted);
-        watch.sweep().review(someoneIsAway, isMissing);
-        watch.refresh();
+        monitored.scanner().reconcile(someoneIsAway, isMissing);
+        monitored.refresh();
     }
 }

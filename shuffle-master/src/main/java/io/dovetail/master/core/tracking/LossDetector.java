@@ -16,16 +16,16 @@ import org.roaringbitmap.RoaringBitmap;
  */
 final class LossDetector {
     private final ReplicaTable table;
-    private final WorkerRegistry fleet;
+    private final WorkerRegistry registry;
     private final long epoch;
     private final RoaringBitmap announced = new RoaringBitmap();
     private RoaringBitmap suspects = new RoaringBitmap();
     private long suspectedAt;
 
-    LossDetector(ReplicaTable table, WorkerRegistry fleet, long epoch) {
+    LossDetector(ReplicaTable table, WorkerRegistry registry, long epoch) {
         this.epoch = epoch;
         this.table = table;
-        this.fleet = fleet;
+        this.registry = registry;
     }
 
     /** All that it has ever given up. */
@@ -34,20 +34,20 @@ final class LossDetector {
     }
 
     /** Returns each lost partition once. */
-    RoaringBitmap review() {
+    RoaringBitmap findLost() {
         RoaringBitmap missing = missing();
         suspects.and(missing);
         // A worker that has just come back may have passed its data on since the others reported.
         boolean someoneIsBack = table.workers().stream().anyMatch(worker -> worker.backAt > suspectedAt);
         if ((suspects.isEmpty() || someoneIsBack) && !missing.isEmpty()) {
             suspects = missing;
-            suspectedAt = fleet.now();
-            fleet.members().forEach(worker -> worker.syncBy(suspectedAt + 1));
+            suspectedAt = registry.now();
+            registry.workers().forEach(worker -> worker.heartbeatBy(suspectedAt + 1));
         } else if (!suspects.isEmpty() && allHaveReportedSince(suspectedAt)) {
             // All that is missing now goes together, if need be after one more round: each batch costs a failover.
             if (!suspects.equals(missing)) {
                 suspects = new RoaringBitmap();
-                return review();
+                return findLost();
             }
             announced.or(missing);
             suspects = new RoaringBitmap();
@@ -72,7 +72,7 @@ final class LossDetector {
         }
         // One partition that a reader misses too stands for all that its worker had.
         missed.and(missing);
-        if (table.workers().stream().anyMatch(this::mayHaveUnreportedCopies)) {
+        if (table.workers().stream().anyMatch(this::mayHaveUnreportedReplicas)) {
             outOfReach.add(
                     RoaringBitmap.andNot(missing, RoaringBitmap.or(absent, RoaringBitmap.or(outOfReach.iterator()))));
         }
@@ -86,8 +86,8 @@ final class LossDetector {
         return missing;
     }
 
-    private boolean mayHaveUnreportedCopies(RegisteredWorker worker) {
-        return !worker.hasLeft() && (!worker.isReachable() || worker.incompleteEpochs.contains(epoch));
+    private boolean mayHaveUnreportedReplicas(RegisteredWorker worker) {
+        return !worker.isDrained() && (!worker.isReachable() || worker.incompleteEpochs.contains(epoch));
     }
 
     /**
@@ -96,18 +96,18 @@ final class LossDetector {
     private boolean canHearReaders() {
         List<RegisteredWorker> reachable =
                 table.workers().stream().filter(RegisteredWorker::isReachable).toList();
-        return reachable.isEmpty() || reachable.stream().anyMatch(worker -> worker.relaysTaskFailures);
+        return reachable.isEmpty() || reachable.stream().anyMatch(worker -> worker.forwardsTaskFailures);
     }
 
     /** A worker that has just gone away may have got a copy after its last report. */
     private boolean allHaveReportedSince(long time) {
-        return fleet.members().stream().allMatch(worker -> {
-            WorkerPartitions tenancy = table.byWorker.get(worker);
-            if (tenancy == null) {
+        return registry.workers().stream().allMatch(worker -> {
+            WorkerPartitions onWorker = table.byWorker.get(worker);
+            if (onWorker == null) {
                 return !worker.isReachable() || worker.heardAt > time;
             }
-            return tenancy.reportedAt > time
-                    || !(worker.isReachable() || (!worker.hasLeft() && table.mayStillFind(worker)));
+            return onWorker.reportedAt > time
+                    || !(worker.isReachable() || (!worker.isDrained() && table.mayStillFind(worker)));
         });
     }
 }

@@ -1,7 +1,7 @@
 package io.dovetail.master.core.tracking;
 
 import io.dovetail.api.RecentNumbers;
-import io.dovetail.api.wire.ControlMessages.Missed;
+import io.dovetail.api.wire.LeaseMessages.MissedPartitions;
 import io.dovetail.master.core.model.JobSettings;
 import io.dovetail.master.core.registry.RegisteredWorker;
 import io.dovetail.master.core.registry.WorkerRegistry;
@@ -36,50 +36,54 @@ public final class ReplicaTable {
     /** The live partitions that some worker has reported as committed. */
     final RoaringBitmap everCommitted = new RoaringBitmap();
 
-    private final WorkerRegistry fleet;
-    private final JobSettings policy;
+    private final WorkerRegistry registry;
+    private final JobSettings settings;
     private final RecentNumbers available = new RecentNumbers(MISSED_MILLIS);
     private final RecentNumbers missed = new RecentNumbers(MISSED_MILLIS);
 
-    ReplicaTable(WorkerRegistry fleet, JobSettings policy) {
-        this.fleet = fleet;
-        this.policy = policy;
+    ReplicaTable(WorkerRegistry registry, JobSettings settings) {
+        this.registry = registry;
+        this.settings = settings;
     }
 
     Set<RegisteredWorker> workers() {
         return byWorker.keySet();
     }
 
-    void onMissed(Missed report) {
-        missed.add(report.partitions(), fleet.now());
-        available.add(report.available(), fleet.now());
+    void onMissed(MissedPartitions report) {
+        missed.add(report.partitions(), registry.now());
+        available.add(report.available(), registry.now());
     }
 
     /** The live partitions that a reader has failed to get for the whole wait, and is still trying to get. */
     RoaringBitmap missed() {
-        return RoaringBitmap.and(missed.get(fleet.now()), live);
+        return RoaringBitmap.and(missed.get(registry.now()), live);
     }
 
     /** What the readers that miss some partitions can still get. */
     RoaringBitmap availableToReaders() {
-        return available.get(fleet.now());
+        return available.get(registry.now());
     }
 
     /** Whether the worker is reachable, or went away so recently that it is expected back. */
-    boolean countsOn(RegisteredWorker worker) {
-        return worker.isCountedOn(fleet.now(), policy);
+    boolean isAliveOrExpected(RegisteredWorker worker) {
+        return worker.isAliveOrExpected(registry.now(), settings);
     }
 
-    /** Like {@link #countsOn}, plus the time that it can take to find a worker which is back at another address. */
+    /**
+     * Like {@link #isAliveOrExpected}, plus the time that it can take to find a worker which is back at another
+     * address.
+     */
     public boolean mayStillFind(RegisteredWorker worker) {
-        return countsOn(worker) || worker.isCountedOn(fleet.now() - fleet.nameCacheMillis(worker), policy);
+        return isAliveOrExpected(worker)
+                || worker.isAliveOrExpected(registry.now() - registry.nameCacheMillis(worker), settings);
     }
 
     RoaringBitmap committedOn(Predicate<RegisteredWorker> workers) {
         RoaringBitmap committed = new RoaringBitmap();
-        byWorker.forEach((worker, tenancy) -> {
+        byWorker.forEach((worker, onWorker) -> {
             if (workers.test(worker)) {
-                committed.or(tenancy.committed);
+                committed.or(onWorker.committed);
             }
         });
         return committed;
@@ -88,7 +92,7 @@ public final class ReplicaTable {
     /** Whether a partition with a lower number may still have a writer. */
     public boolean isWritingBefore(int partition) {
         RoaringBitmap open = new RoaringBitmap();
-        byWorker.values().forEach(tenancy -> open.or(RoaringBitmap.or(tenancy.writing, tenancy.planned)));
+        byWorker.values().forEach(onWorker -> open.or(RoaringBitmap.or(onWorker.writing, onWorker.planned)));
         open.and(live);
         return !open.isEmpty() && open.first() < partition;
     }
@@ -98,9 +102,9 @@ public final class ReplicaTable {
         // Element i has the partitions with more than i replicas.
         RoaringBitmap[] moreThan = new RoaringBitmap[replicas];
         Arrays.setAll(moreThan, i -> new RoaringBitmap());
-        byWorker.forEach((worker, tenancy) -> {
-            if (countsOn(worker)) {
-                RoaringBitmap copies = RoaringBitmap.or(tenancy.committed, tenancy.absent.awaited());
+        byWorker.forEach((worker, onWorker) -> {
+            if (isAliveOrExpected(worker)) {
+                RoaringBitmap copies = RoaringBitmap.or(onWorker.committed, onWorker.absent.awaited());
                 for (int i = replicas - 1; i > 0; i--) {
                     moreThan[i].or(RoaringBitmap.and(moreThan[i - 1], copies));
                 }
@@ -113,14 +117,14 @@ public final class ReplicaTable {
     /** {@code finished} are the partitions whose producers are known to have finished. */
     Availability availability(RoaringBitmap finished) {
         Availability all = new Availability(new RoaringBitmap(), new RoaringBitmap(), new ArrayList<>());
-        byWorker.forEach((worker, tenancy) -> {
+        byWorker.forEach((worker, onWorker) -> {
             // A silent worker may have committed what it was writing. But an unfinished replica of a partition
             // that was committed elsewhere is a leftover, and must not delay the decision.
-            RoaringBitmap held = RoaringBitmap.or(tenancy.writing, tenancy.planned);
+            RoaringBitmap held = RoaringBitmap.or(onWorker.writing, onWorker.planned);
             held.andNot(worker.isReachable() ? finished : everCommitted);
-            held.or(tenancy.committed);
-            RoaringBitmap away = tenancy.absent.all();
-            all.safe.or(tenancy.absent.awaited());
+            held.or(onWorker.committed);
+            RoaringBitmap away = onWorker.absent.all();
+            all.safe.or(onWorker.absent.awaited());
             (mayStillFind(worker) ? all.safe : away).or(held);
             if (worker.isInReach()) {
                 all.unreadable.or(away);

@@ -3,13 +3,13 @@ package io.dovetail.master.core.tracking;
 import static java.util.Objects.requireNonNull;
 
 import io.dovetail.api.Ids;
-import io.dovetail.api.wire.ControlMessages.CopyOrder;
-import io.dovetail.api.wire.ControlMessages.EpochOrigin;
-import io.dovetail.api.wire.ControlMessages.Lease;
-import io.dovetail.api.wire.ControlMessages.LivePartitions;
-import io.dovetail.api.wire.ControlMessages.Missed;
-import io.dovetail.api.wire.ControlMessages.PartitionReport;
 import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LeaseMessages.CopyOrder;
+import io.dovetail.api.wire.LeaseMessages.EpochOrigin;
+import io.dovetail.api.wire.LeaseMessages.Lease;
+import io.dovetail.api.wire.LeaseMessages.LivePartitions;
+import io.dovetail.api.wire.LeaseMessages.MissedPartitions;
+import io.dovetail.api.wire.LeaseMessages.PartitionReport;
 import io.dovetail.master.core.model.JobSettings;
 import io.dovetail.master.core.registry.LeaseSource;
 import io.dovetail.master.core.registry.RegisteredWorker;
@@ -32,35 +32,35 @@ public final class ReplicaTracker implements LeaseSource {
     /** A larger set of live partitions is not sent whole, or leases would grow as partitions times workers. */
     private static final int MAX_WHOLE_BYTES = 256;
 
-    private final WorkerRegistry fleet;
-    private final JobSettings policy;
+    private final WorkerRegistry registry;
+    private final JobSettings settings;
     private final EpochOrigin origin;
     private final long epoch;
-    private final long rank;
+    private final long fencingToken;
     private final ReplicaTable table;
     private final Map<Integer, byte[]> names = new HashMap<>();
 
     private final ReplicationPlanner repairs;
     private final LossDetector losses;
-    private final DrainTracker departures;
-    private final JobWorkerTracker whereabouts;
+    private final DrainTracker drains;
+    private final JobWorkerTracker workerTracker;
 
     private int next;
     private long version;
     private long finalVersion = Long.MAX_VALUE;
-    private boolean deposed;
+    private boolean fenced;
 
-    public ReplicaTracker(WorkerRegistry fleet, JobSettings policy, EpochOrigin origin, long rank) {
+    public ReplicaTracker(WorkerRegistry registry, JobSettings settings, EpochOrigin origin, long fencingToken) {
         this.origin = origin;
-        this.fleet = fleet;
-        this.policy = policy;
+        this.registry = registry;
+        this.settings = settings;
         this.epoch = origin.epoch();
-        this.rank = rank;
-        this.table = new ReplicaTable(fleet, policy);
+        this.fencingToken = fencingToken;
+        this.table = new ReplicaTable(registry, settings);
         this.repairs = new ReplicationPlanner(table);
-        this.losses = new LossDetector(table, fleet, epoch);
-        this.departures = new DrainTracker(table, fleet.clock());
-        this.whereabouts = new JobWorkerTracker(table, fleet, epoch, rank);
+        this.losses = new LossDetector(table, registry, epoch);
+        this.drains = new DrainTracker(table, registry.clock());
+        this.workerTracker = new JobWorkerTracker(table, registry, epoch, fencingToken);
     }
 
     public long epoch() {
@@ -72,11 +72,11 @@ public final class ReplicaTracker implements LeaseSource {
         return origin;
     }
 
-    public long rank() {
-        return rank;
+    public long fencingToken() {
+        return fencingToken;
     }
 
-    public Map<RegisteredWorker, WorkerPartitions> tenancies() {
+    public Map<RegisteredWorker, WorkerPartitions> partitionsByWorker() {
         return table.byWorker;
     }
 
@@ -84,12 +84,12 @@ public final class ReplicaTracker implements LeaseSource {
         return table;
     }
 
-    public void reviewWorkers() {
-        whereabouts.review(deposed);
+    public void reconcileWorkers() {
+        workerTracker.reconcile(fenced);
     }
 
-    public JobWorkerTracker whereabouts() {
-        return whereabouts;
+    public JobWorkerTracker workerTracker() {
+        return workerTracker;
     }
 
     /** The number of the next partition. */
@@ -109,24 +109,24 @@ public final class ReplicaTracker implements LeaseSource {
         return requireNonNull(names.get(partition));
     }
 
-    public WorkerPartitions join(RegisteredWorker worker) {
+    public WorkerPartitions addWorker(RegisteredWorker worker) {
         return table.byWorker.computeIfAbsent(worker, key -> {
-            worker.ledgers.add(this);
-            worker.syncBy(fleet.now());
-            whereabouts.onRosterChanged();
+            worker.leaseSources.add(this);
+            worker.heartbeatBy(registry.now());
+            workerTracker.onWorkerListChanged();
             return new WorkerPartitions();
         });
     }
 
-    public void leave(RegisteredWorker worker) {
+    public void removeWorker(RegisteredWorker worker) {
         table.byWorker.remove(worker);
-        worker.ledgers.remove(this);
-        whereabouts.onRosterChanged();
+        worker.leaseSources.remove(this);
+        workerTracker.onWorkerListChanged();
     }
 
     @Override
-    public void tellRosterAgain(RegisteredWorker worker) {
-        join(worker).rosterVersion = 0;
+    public void resendWorkerList(RegisteredWorker worker) {
+        addWorker(worker).workerListVersion = 0;
     }
 
     public int add(byte[] name, List<RegisteredWorker> planned) {
@@ -135,25 +135,25 @@ public final class ReplicaTracker implements LeaseSource {
         table.live.add(partition);
         names.put(partition, name);
         for (RegisteredWorker worker : planned) {
-            WorkerPartitions tenancy = join(worker);
-            tenancy.planned.add(partition);
-            tenancy.seen.add(partition);
+            WorkerPartitions onWorker = addWorker(worker);
+            onWorker.planned.add(partition);
+            onWorker.seen.add(partition);
         }
         return partition;
     }
 
     /** Keeps a partition of an adopted epoch. */
-    public void keep(int partition, byte[] name, List<RegisteredWorker> holders) {
+    public void addRecovered(int partition, byte[] name, List<RegisteredWorker> holders) {
         table.live.add(partition);
         table.everCommitted.add(partition);
         names.put(partition, name);
-        holders.forEach(worker -> join(worker).committed.add(partition));
+        holders.forEach(worker -> addWorker(worker).committed.add(partition));
     }
 
     /** Releases all of an adopted epoch that was not kept. */
     public void seal() {
         next = Integer.MAX_VALUE;
-        syncSoon();
+        heartbeatSoon();
     }
 
     public boolean isSealedAndEmpty() {
@@ -169,121 +169,125 @@ public final class ReplicaTracker implements LeaseSource {
         if (isEnded()) {
             end();
         }
-        table.byWorker.forEach((worker, tenancy) -> {
-            if (tenancy.mayHold(partition)) {
-                tenancy.planned.remove(partition);
-                worker.syncBy(fleet.now() + RELEASE_DELAY_MILLIS);
+        table.byWorker.forEach((worker, onWorker) -> {
+            if (onWorker.mayHold(partition)) {
+                onWorker.planned.remove(partition);
+                worker.heartbeatBy(registry.now() + RELEASE_DELAY_MILLIS);
             }
         });
     }
 
-    public void syncSoon() {
-        table.byWorker.keySet().forEach(worker -> worker.syncBy(fleet.now()));
+    public void heartbeatSoon() {
+        table.byWorker.keySet().forEach(worker -> worker.heartbeatBy(registry.now()));
     }
 
     @Override
-    public void onMissed(Missed missed) {
+    public void onMissed(MissedPartitions missed) {
         table.onMissed(missed);
     }
 
     @Override
-    public void onRosterChanged() {
-        whereabouts.onRosterChanged();
+    public void onWorkerListChanged() {
+        workerTracker.onWorkerListChanged();
     }
 
     @Override
     public Lease leaseFor(RegisteredWorker worker) {
-        if (deposed) {
+        if (fenced) {
             // A worker that was away has not heard of the successor yet, and would obey this master's releases.
             return new Lease(
                     epoch,
-                    rank,
+                    fencingToken,
                     ++version,
-                    policy.leaseMillis(),
+                    settings.leaseMillis(),
                     false,
                     LivePartitions.all(),
                     List.of(),
-                    JobWorkerList.NO_NEWS,
+                    JobWorkerList.UNCHANGED,
                     1,
                     new RoaringBitmap());
         }
-        WorkerPartitions tenancy = join(worker);
+        WorkerPartitions onWorker = addWorker(worker);
         List<CopyOrder> copies = isEnded() ? List.of() : repairs.ordersFor(worker);
         return new Lease(
                 epoch,
-                rank,
+                fencingToken,
                 ++version,
-                policy.leaseMillis(),
+                settings.leaseMillis(),
                 !isEnded(),
-                wantedOn(tenancy),
+                livePartitionsFor(onWorker),
                 copies,
-                whereabouts.roster().after(tenancy.rosterVersion),
-                policy.replicas(),
-                departures.seenElsewhere(worker));
+                workerTracker.workerList().ifNewerThan(onWorker.workerListVersion),
+                settings.replicas(),
+                drains.seenElsewhere(worker));
     }
 
-    private LivePartitions wantedOn(WorkerPartitions tenancy) {
+    private LivePartitions livePartitionsFor(WorkerPartitions onWorker) {
         RoaringBitmap whole = table.live.clone();
         whole.runOptimize();
         return whole.serializedSizeInBytes() <= MAX_WHOLE_BYTES || isEnded()
-                ? new LivePartitions(next, whole, departures.awaitsWorker())
-                : tenancy.allButReleased(table.live, losses.announced(), next, departures.awaitsWorker());
+                ? new LivePartitions(next, whole, drains.isWorkerRestarting())
+                : onWorker.allButReleased(table.live, losses.announced(), next, drains.isWorkerRestarting());
     }
 
     @Override
-    public void onReport(RegisteredWorker worker, Lease lease, PartitionReport holding, long sentAt) {
-        WorkerPartitions tenancy = table.byWorker.get(worker);
-        if (tenancy == null) {
+    public void onReport(RegisteredWorker worker, Lease lease, PartitionReport partitionReport, long sentAt) {
+        WorkerPartitions onWorker = table.byWorker.get(worker);
+        if (onWorker == null) {
             return;
         }
-        tenancy.confirmedVersion = lease.version();
-        if (holding.deposed()) {
-            if (!deposed && !isEnded()) {
+        onWorker.confirmedVersion = lease.version();
+        if (partitionReport.fenced()) {
+            if (!fenced && !isEnded()) {
                 LOG.warn("Another JobManager has taken over epoch {}; leaving it alone.", Ids.format(epoch));
             }
-            deposed = true;
+            fenced = true;
             return;
         }
-        tenancy.reportedAt = sentAt;
-        tenancy.rosterVersion = Math.max(tenancy.rosterVersion, lease.roster().version());
-        tenancy.seen.or(holding.committed());
-        if (worker.hasLeft()) {
+        onWorker.reportedAt = sentAt;
+        onWorker.workerListVersion =
+                Math.max(onWorker.workerListVersion, lease.workerList().version());
+        onWorker.seen.or(partitionReport.committed());
+        if (worker.isDrained()) {
             return;
         }
-        tenancy.onReport(holding, fleet.now());
-        table.everCommitted.or(RoaringBitmap.and(RoaringBitmap.or(holding.committed(), holding.dropped()), table.live));
+        onWorker.onReport(partitionReport, registry.now());
+        table.everCommitted.or(RoaringBitmap.and(
+                RoaringBitmap.or(partitionReport.committed(), partitionReport.dropped()), table.live));
     }
 
     /** Whether other workers have every live partition that this one had. */
     public boolean canDoWithout(RegisteredWorker worker) {
         return table.committedOn(RegisteredWorker::isInReach)
-                .contains(RoaringBitmap.and(join(worker).held(), table.live));
+                .contains(RoaringBitmap.and(addWorker(worker).held(), table.live));
     }
 
     public boolean hasNothingOn(RegisteredWorker worker) {
-        return join(worker).held().isEmpty() && !repairs.involves(worker);
+        return addWorker(worker).held().isEmpty() && !repairs.involves(worker);
     }
 
     /** Plans the copies that are missing, and returns the partitions that have just proved lost. */
-    public RoaringBitmap review() {
-        if (deposed || isEnded()) {
+    public RoaringBitmap reconcile() {
+        if (fenced || isEnded()) {
             return new RoaringBitmap();
         }
-        departures.review();
+        drains.reconcile();
         RoaringBitmap reported = new RoaringBitmap();
-        table.byWorker.values().forEach(tenancy -> reported.or(RoaringBitmap.or(tenancy.committed, tenancy.writing)));
-        table.byWorker.values().forEach(tenancy -> tenancy.planned.andNot(reported));
         table.byWorker
                 .values()
-                .forEach(tenancy -> tenancy.absent.review(table.live, fleet.now() - policy.waitMillis()));
-        repairs.review(policy.replicas(), fleet.now());
-        return losses.review();
+                .forEach(onWorker -> reported.or(RoaringBitmap.or(onWorker.committed, onWorker.writing)));
+        table.byWorker.values().forEach(onWorker -> onWorker.planned.andNot(reported));
+        table.byWorker
+                .values()
+                .forEach(onWorker -> onWorker.absent.reconcile(table.live, registry.now() - settings.waitMillis()));
+        repairs.reconcile(settings.replicas(), registry.now());
+        return losses.findLost();
     }
 
     /** Stops renewing the lease. The releases so far still go out. */
     public void end() {
         finalVersion = version + 1;
-        syncSoon();
+        heartbeatSoon();
     }
 
     @Override
@@ -298,8 +302,8 @@ public final class ReplicaTracker implements LeaseSource {
     }
 
     public void close() {
-        table.byWorker.keySet().forEach(worker -> worker.ledgers.remove(this));
+        table.byWorker.keySet().forEach(worker -> worker.leaseSources.remove(this));
         table.byWorker.clear();
-        whereabouts.watch().close();
+        workerTracker.monitored().close();
     }
 }

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.FailureDomains;
-import io.dovetail.api.wire.ControlMessages.CopyOrder;
+import io.dovetail.api.wire.LeaseMessages.CopyOrder;
 import io.dovetail.master.core.registry.RegisteredWorker;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -28,14 +28,14 @@ final class ReplicationPlanner {
 
     private final ReplicaTable table;
     private final Map<Integer, Order> orders = new LinkedHashMap<>();
-    private RoaringBitmap lacking = new RoaringBitmap();
-    private long lackingSince;
+    private RoaringBitmap underReplicated = new RoaringBitmap();
+    private long underReplicatedSince;
 
     ReplicationPlanner(ReplicaTable table) {
         this.table = table;
     }
 
-    void review(int replicas, long now) {
+    void reconcile(int replicas, long now) {
         RoaringBitmap lackingNow = replicas > 1 ? table.withFewerReplicasThan(replicas) : new RoaringBitmap();
         RoaringBitmap missed = table.missed();
         if (!missed.isEmpty()) {
@@ -43,22 +43,22 @@ final class ReplicationPlanner {
         }
         orders.entrySet()
                 .removeIf(entry -> !lackingNow.contains(entry.getKey()) || !isOpen(entry.getKey(), entry.getValue()));
-        lacking.and(lackingNow);
-        if (now - lackingSince < SETTLE_MILLIS) {
+        underReplicated.and(lackingNow);
+        if (now - underReplicatedSince < SETTLE_MILLIS) {
             return;
         }
-        for (int partition : lacking) {
+        for (int partition : underReplicated) {
             if (orders.size() < MAX_ORDERS && !orders.containsKey(partition)) {
                 plan(partition);
             }
         }
-        lacking = lackingNow;
-        lackingSince = now;
+        underReplicated = lackingNow;
+        underReplicatedSince = now;
     }
 
     private boolean isOpen(int partition, Order order) {
         return order.source.isReachable()
-                && order.target.takesPartitions()
+                && order.target.acceptsPartitions()
                 && holds(order.source, partition)
                 && !holds(order.target, partition);
     }
@@ -67,26 +67,26 @@ final class ReplicationPlanner {
         List<RegisteredWorker> workers = new ArrayList<>(table.workers());
         Collections.rotate(workers, partition);
         List<RegisteredWorker> holders = workers.stream()
-                .filter(worker -> table.countsOn(worker) && holds(worker, partition))
+                .filter(worker -> table.isAliveOrExpected(worker) && holds(worker, partition))
                 .toList();
         Optional<RegisteredWorker> source =
                 holders.stream().filter(RegisteredWorker::isReachable).findFirst();
         Optional<RegisteredWorker> target = workers.stream()
-                .filter(worker -> worker.takesPartitions()
+                .filter(worker -> worker.acceptsPartitions()
                         && !holders.contains(worker)
-                        && !tenancy(worker).absent.awaited().contains(partition))
+                        && !partitionsOn(worker).absent.awaited().contains(partition))
                 .min(FailureDomains.apartFrom(holders, RegisteredWorker::endpoint)
-                        .thenComparing(worker -> !tenancy(worker).writing.contains(partition)));
+                        .thenComparing(worker -> !partitionsOn(worker).writing.contains(partition)));
         if (source.isPresent() && target.isPresent()) {
             orders.put(partition, new Order(source.get(), target.get()));
         }
     }
 
     private boolean holds(RegisteredWorker worker, int partition) {
-        return tenancy(worker).committed.contains(partition);
+        return partitionsOn(worker).committed.contains(partition);
     }
 
-    private WorkerPartitions tenancy(RegisteredWorker worker) {
+    private WorkerPartitions partitionsOn(RegisteredWorker worker) {
         return requireNonNull(table.byWorker.get(worker));
     }
 

@@ -1,7 +1,7 @@
 package io.dovetail.master.core.tracking;
 
-import io.dovetail.api.wire.ControlMessages.LivePartitions;
-import io.dovetail.api.wire.ControlMessages.PartitionReport;
+import io.dovetail.api.wire.LeaseMessages.LivePartitions;
+import io.dovetail.api.wire.LeaseMessages.PartitionReport;
 import org.roaringbitmap.RoaringBitmap;
 
 /** What one worker has of one epoch, as of its last report. */
@@ -19,7 +19,7 @@ public final class WorkerPartitions {
     public final RoaringBitmap seen = new RoaringBitmap();
 
     /** The version of the roster that the worker has. */
-    long rosterVersion;
+    long workerListVersion;
 
     /** When the lease that the last report answered was sent. */
     long reportedAt = Long.MIN_VALUE;
@@ -31,12 +31,12 @@ public final class WorkerPartitions {
         return RoaringBitmap.or(committed, writing, planned, absent.all());
     }
 
-    void onReport(PartitionReport holding, long now) {
-        absent.add(RoaringBitmap.andNot(committed, holding.committed()), now);
-        absent.remove(holding.committed());
-        absent.remove(holding.dropped());
-        committed = holding.committed();
-        writing = holding.writing();
+    void onReport(PartitionReport partitionReport, long now) {
+        absent.add(RoaringBitmap.andNot(committed, partitionReport.committed()), now);
+        absent.remove(partitionReport.committed());
+        absent.remove(partitionReport.dropped());
+        committed = partitionReport.committed();
+        writing = partitionReport.writing();
     }
 
     /**

@@ -26,44 +26,46 @@ class ClientCredentialsTest {
     private static final String OLD = "hush-0123456789abcdef";
     private static final String NEW = "hush-fedcba9876543210";
 
-    private static List<String> secrets(ClientCredentials identity) {
-        return identity.credentials().keys().join().stream()
+    private static List<String> secrets(ClientCredentials clientCredentials) {
+        return clientCredentials.credentials().keys().join().stream()
                 .map(key -> key.secret().reveal())
                 .toList();
     }
 
     @Test
     void withoutATenantThereIsNoKey() {
-        ClientCredentials identity = ClientCredentials.from(Map.of());
-        assertThat(identity.principal()).isEqualTo(Principal.ANYONE);
-        assertThat(secrets(identity)).isEmpty();
+        ClientCredentials clientCredentials = ClientCredentials.from(Map.of());
+        assertThat(clientCredentials.principal()).isEqualTo(Principal.ANYONE);
+        assertThat(secrets(clientCredentials)).isEmpty();
     }
 
     @Test
     void toStringHidesTheSecret() {
-        ClientCredentials identity =
+        ClientCredentials clientCredentials =
                 ClientCredentials.from(Map.of(ClientCredentials.TENANT, "etl", ClientCredentials.SECRET, OLD));
-        assertThat(secrets(identity)).containsExactly(OLD);
-        assertThat(identity.toString()).doesNotContain("hush");
+        assertThat(secrets(clientCredentials)).containsExactly(OLD);
+        assertThat(clientCredentials.toString()).doesNotContain("hush");
     }
 
     @Test
-    void aChangedFileAddsItsSecretForAnHourAndABadOneChangesNothing(@TempDir Path folder) throws IOException {
-        Path file = Files.writeString(folder.resolve("secret"), "\uFEFF" + OLD + "\r\n");
+    void aChangedFileAddsItsSecretForAnHourAndABadOneChangesNothing(@TempDir Path directory) throws IOException {
+        Path file = Files.writeString(directory.resolve("secret"), "\uFEFF" + OLD + "\r\n");
         AtomicReference<Instant> now = new AtomicReference<>(Instant.EPOCH);
         Principal tenant = new Principal("etl");
-        ClientCredentials identity = new ClientCredentials(tenant, new SecretFile(tenant, file, now::get));
-        assertThat(secrets(identity)).containsExactly(OLD);
+        ClientCredentials clientCredentials = new ClientCredentials(tenant, new SecretFile(tenant, file, now::get));
+        assertThat(secrets(clientCredentials)).containsExactly(OLD);
 
         Files.writeString(file, "etl=" + NEW + "\n");
-        await().atMost(Duration.ofMinutes(1)).until(() -> secrets(identity).equals(List.of(NEW, OLD)));
+        await().atMost(Duration.ofMinutes(1))
+                .until(() -> secrets(clientCredentials).equals(List.of(NEW, OLD)));
         Files.writeString(file, "");
-        assertThat(secrets(identity)).containsExactly(NEW, OLD);
+        assertThat(secrets(clientCredentials)).containsExactly(NEW, OLD);
         Files.delete(file);
-        assertThat(secrets(identity)).containsExactly(NEW, OLD);
+        assertThat(secrets(clientCredentials)).containsExactly(NEW, OLD);
 
         now.set(Instant.EPOCH.plus(Duration.ofMinutes(61)));
-        await().atMost(Duration.ofMinutes(1)).until(() -> secrets(identity).equals(List.of(NEW)));
+        await().atMost(Duration.ofMinutes(1))
+                .until(() -> secrets(clientCredentials).equals(List.of(NEW)));
     }
 
     @ParameterizedTest

@@ -16,16 +16,16 @@ import org.roaringbitmap.RoaringBitmap;
  * Leases and lookups. They carry whole states instead of changes, so that a lost, repeated or late message does no
  * harm, and a worker that was away catches up with the next one.
  */
-public final class ControlMessages {
+public final class LeaseMessages {
 
-    private ControlMessages() {}
+    private LeaseMessages() {}
 
     /**
      * Which partitions an epoch still wants: the {@code live} ones, and any from {@code next} on.
      *
-     * @param awaitsWorker the master is waiting for a worker that restarts, and readers should too
+     * @param isWorkerRestarting the master is waiting for a worker that restarts, and readers should too
      */
-    public record LivePartitions(int next, RoaringBitmap live, boolean awaitsWorker) {
+    public record LivePartitions(int next, RoaringBitmap live, boolean isWorkerRestarting) {
 
         public static LivePartitions all() {
             return new LivePartitions(0, new RoaringBitmap(), false);
@@ -37,7 +37,7 @@ public final class ControlMessages {
 
         void writeTo(ByteBuf out) {
             Encoders.writeBitmap(out.writeInt(next), live);
-            out.writeBoolean(awaitsWorker);
+            out.writeBoolean(isWorkerRestarting);
         }
 
         static LivePartitions read(ByteBuf in) {
@@ -60,20 +60,20 @@ public final class ControlMessages {
     /**
      * A master's claim on an epoch.
      *
-     * @param rank 0 for the master that drew the epoch, and higher for each that adopts it; the highest wins
+     * @param fencingToken 0 for the master that drew the epoch, and higher for each that adopts it; the highest wins
      * @param version grows with each lease of one master, so that a late one is ignored
      * @param renew false once the master has let go of the job, and only passes on its last releases
      * @param seenElsewhere for a draining worker, the partitions that the master has seen on workers that stay
      */
     public record Lease(
             long epoch,
-            long rank,
+            long fencingToken,
             long version,
             long millis,
             boolean renew,
-            LivePartitions wanted,
-            List<CopyOrder> copies,
-            JobWorkerList roster,
+            LivePartitions livePartitions,
+            List<CopyOrder> copyOrders,
+            JobWorkerList workerList,
             int replicas,
             RoaringBitmap seenElsewhere) {
         public Lease {
@@ -82,13 +82,13 @@ public final class ControlMessages {
 
         void writeTo(ByteBuf out) {
             out.writeLong(epoch)
-                    .writeLong(rank)
+                    .writeLong(fencingToken)
                     .writeLong(version)
                     .writeLong(millis)
                     .writeBoolean(renew);
-            wanted.writeTo(out);
-            Encoders.writeList(out, copies, CopyOrder::writeTo);
-            roster.writeTo(out);
+            livePartitions.writeTo(out);
+            Encoders.writeList(out, copyOrders, CopyOrder::writeTo);
+            workerList.writeTo(out);
             Encoders.writeBitmap(out.writeInt(replicas), seenElsewhere);
         }
 
@@ -126,9 +126,11 @@ public final class ControlMessages {
     /**
      * All of one master's leases on one worker. Answered by {@link HeartbeatResponse}.
      *
-     * @param sought epochs that the master does not lease here, and of which the worker may have data all the same
+     * @param searchedEpochs epochs that the master does not lease here, and of which the worker may have data all the
+     *     same
      */
-    public record Heartbeat(List<Lease> leases, List<Long> sought, List<EpochOrigin> origins) implements Message {
+    public record Heartbeat(List<Lease> leases, List<Long> searchedEpochs, List<EpochOrigin> origins)
+            implements Message {
         private static final int ORIGINS = 1;
         private static final int MAX_LEASES = 16_384;
 
@@ -138,7 +140,7 @@ public final class ControlMessages {
         @Override
         public void writeTo(ByteBuf out) {
             Encoders.writeList(out, leases, Lease::writeTo);
-            Encoders.writeLongs(out, sought);
+            Encoders.writeLongs(out, searchedEpochs);
             TaggedFields.write(out, ORIGINS, origins, EpochOrigin::writeTo);
         }
 
@@ -160,14 +162,15 @@ public final class ControlMessages {
     /**
      * What placement needs to know of a worker.
      *
-     * @param obstacle why it takes no new partitions, or empty if it does
+     * @param unavailableReason why it takes no new partitions, or empty if it does
      * @param load its open streams
      * @param leases the epochs that it has, of all masters
      */
-    public record WorkerStatus(String obstacle, long freeBytes, int load, int leases, WorkerLocation site) {
+    public record WorkerStatus(
+            String unavailableReason, long freeBytes, int load, int leases, WorkerLocation location) {
         void writeTo(ByteBuf out) {
-            Encoders.writeString(out, obstacle);
-            site.writeTo(out.writeLong(freeBytes).writeInt(load).writeInt(leases));
+            Encoders.writeString(out, unavailableReason);
+            location.writeTo(out.writeLong(freeBytes).writeInt(load).writeInt(leases));
         }
 
         static WorkerStatus read(ByteBuf in) {
@@ -183,7 +186,7 @@ public final class ControlMessages {
      * @param dropped committed here and then found damaged, perhaps before any report named them
      */
     public record PartitionReport(
-            long epoch, boolean deposed, RoaringBitmap committed, RoaringBitmap writing, RoaringBitmap dropped) {
+            long epoch, boolean fenced, RoaringBitmap committed, RoaringBitmap writing, RoaringBitmap dropped) {
         public static PartitionReport nothing(long epoch, boolean deposed) {
             return new PartitionReport(epoch, deposed, new RoaringBitmap(), new RoaringBitmap(), new RoaringBitmap());
         }
@@ -195,7 +198,7 @@ public final class ControlMessages {
         }
 
         void writeTo(ByteBuf out) {
-            Encoders.writeBitmap(out.writeLong(epoch).writeBoolean(deposed), committed);
+            Encoders.writeBitmap(out.writeLong(epoch).writeBoolean(fenced), committed);
             Encoders.writeBitmap(out, writing);
             Encoders.writeBitmap(out, dropped);
         }
@@ -216,14 +219,14 @@ public final class ControlMessages {
      * @param partitions those that they have failed to get from any worker, for the whole of the job's wait
      * @param available those that workers which they do reach have, so that these are not given up with the others
      */
-    public record Missed(long epoch, RoaringBitmap partitions, RoaringBitmap available) {
+    public record MissedPartitions(long epoch, RoaringBitmap partitions, RoaringBitmap available) {
         void writeTo(ByteBuf out) {
             Encoders.writeBitmap(out.writeLong(epoch), partitions);
             Encoders.writeBitmap(out, available);
         }
 
-        static Missed read(ByteBuf in) {
-            return new Missed(in.readLong(), Encoders.readBitmap(in), Encoders.readBitmap(in));
+        static MissedPartitions read(ByteBuf in) {
+            return new MissedPartitions(in.readLong(), Encoders.readBitmap(in), Encoders.readBitmap(in));
         }
     }
 
@@ -247,9 +250,9 @@ public final class ControlMessages {
      */
     public record HeartbeatResponse(
             WorkerStatus status,
-            List<PartitionReport> holdings,
+            List<PartitionReport> reports,
             List<Long> unclaimed,
-            List<Missed> missed,
+            List<MissedPartitions> missed,
             List<Overflow> overflows,
             List<Long> incomplete)
             implements Message {
@@ -260,23 +263,23 @@ public final class ControlMessages {
         @Override
         public void writeTo(ByteBuf out) {
             status.writeTo(out);
-            Encoders.writeList(out, holdings, PartitionReport::writeTo);
+            Encoders.writeList(out, reports, PartitionReport::writeTo);
             Encoders.writeLongs(out, unclaimed);
-            TaggedFields.write(out, MISSED, missed, Missed::writeTo);
+            TaggedFields.write(out, MISSED, missed, MissedPartitions::writeTo);
             TaggedFields.write(out, OVERFLOWS, overflows, Overflow::writeTo);
             TaggedFields.write(out, INCOMPLETE, incomplete, (epoch, to) -> to.writeLong(epoch));
         }
 
         static HeartbeatResponse read(ByteBuf in) {
             WorkerStatus status = WorkerStatus.read(in);
-            List<PartitionReport> holdings = Encoders.readList(in, PartitionReport::read);
+            List<PartitionReport> reports = Encoders.readList(in, PartitionReport::read);
             List<Long> unclaimed = Encoders.readLongs(in);
             TaggedFields rest = TaggedFields.read(in);
             return new HeartbeatResponse(
                     status,
-                    holdings,
+                    reports,
                     unclaimed,
-                    rest.list(MISSED, Missed::read),
+                    rest.list(MISSED, MissedPartitions::read),
                     rest.list(OVERFLOWS, Overflow::read),
                     rest.list(INCOMPLETE, ByteBuf::readLong));
         }
