@@ -19,6 +19,7 @@
 
   <modules>
     <module>shuffle-api</module>
+    <module>shuffle-master-core</module>
     <module>shuffle-master</module>
     <module>shuffle-flink</module>
     <module>shuffle-flink-1.20</module>
@@ -71,6 +72,11 @@
       <dependency>
         <groupId>io.dovetail</groupId>
         <artifactId>shuffle-api</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.dovetail</groupId>
+        <artifactId>shuffle-master-core</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

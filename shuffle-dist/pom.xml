@@ -135,6 +135,7 @@
           <artifactSet>
             <includes>
               <include>io.dovetail:shuffle-api</include>
+              <include>io.dovetail:shuffle-master-core</include>
               <include>io.dovetail:shuffle-master</include>
               <include>io.netty:*</include>
               <include>com.google.guava:guava</include>

@@ -10,12 +10,12 @@
   </parent>
 
   <artifactId>shuffle-master</artifactId>
-  <description>Flink's ShuffleMaster: placement, leases, releases and recovery</description>
+  <description>Flink's ShuffleMaster, descriptor and snapshot, on top of shuffle-master-core</description>
 
   <dependencies>
     <dependency>
       <groupId>io.dovetail</groupId>
-      <artifactId>shuffle-api</artifactId>
+      <artifactId>shuffle-master-core</artifactId>
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>

@@ -47,6 +47,7 @@
       <fileMode>0644</fileMode>
       <directoryMode>0755</directoryMode>
       <excludes>
+        <exclude>io.dovetail:shuffle-master-core</exclude>
         <exclude>io.dovetail:shuffle-master</exclude>
         <exclude>io.dovetail:shuffle-flink</exclude>
         <exclude>io.dovetail:shuffle-flink-1.20</exclude>

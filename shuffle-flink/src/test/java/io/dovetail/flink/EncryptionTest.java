@@ -2,7 +2,7 @@ package io.dovetail.flink;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.dovetail.master.DovetailOptions;
+import io.dovetail.master.core.config.DovetailOptions;
 import java.nio.file.Path;
 import java.util.Map;
 import org.apache.flink.configuration.Configuration;

@@ -10,7 +10,7 @@ import static org.mockito.Mockito.when;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.dovetail.flink.PluginRig.Producer;
-import io.dovetail.master.DovetailOptions;
+import io.dovetail.master.core.config.DovetailOptions;
 import io.dovetail.worker.Worker;
 import java.io.IOException;
 import java.lang.reflect.Field;

@@ -4,7 +4,7 @@ import static org.awaitility.Awaitility.await;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.when;
 
-import io.dovetail.master.DovetailOptions;
+import io.dovetail.master.core.config.DovetailOptions;
 import io.dovetail.worker.Worker;
 import io.dovetail.worker.config.WorkerConfig;
 import java.io.IOException;

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.WorkerAddress;
-import io.dovetail.master.DovetailOptions;
 import io.dovetail.master.DovetailShuffleDescriptor;
+import io.dovetail.master.core.config.DovetailOptions;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Iterator;

@@ -2,8 +2,8 @@ package io.dovetail.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.dovetail.master.DovetailOptions;
 import io.dovetail.master.FlinkOptions;
+import io.dovetail.master.core.config.DovetailOptions;
 import io.dovetail.worker.config.Setting;
 import io.dovetail.worker.config.WorkerConfig;
 import io.dovetail.worker.config.WorkerSettings;

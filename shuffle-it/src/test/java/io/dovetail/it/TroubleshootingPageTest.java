@@ -16,6 +16,7 @@ class TroubleshootingPageTest {
     private static final Path PROJECT = Path.of("..");
     private static final List<String> SOURCES = List.of(
             "shuffle-api/src/main/java",
+            "shuffle-master-core/src/main/java",
             "shuffle-master/src/main/java",
             "shuffle-flink/src/main/java",
             "shuffle-worker/src/main/java",

@@ -13,6 +13,7 @@ import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.net.SocketNetwork;
 import io.dovetail.master.core.ShuffleCoordinator;
 import io.dovetail.master.core.config.ClientCredentials;
+import io.dovetail.master.core.config.DovetailOptions;
 import io.dovetail.master.core.history.JobHistoryService;
 import io.dovetail.master.core.model.JobSettings;
 import java.time.Duration;

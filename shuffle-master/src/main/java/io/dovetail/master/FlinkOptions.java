@@ -1,10 +1,11 @@
 package io.dovetail.master;
 
-import static io.dovetail.master.DovetailOptions.TLS_CA;
+import static io.dovetail.master.core.config.DovetailOptions.TLS_CA;
 
+import io.dovetail.api.BadSettingException;
 import io.dovetail.api.tls.ClientTls;
 import io.dovetail.master.core.config.ClientCredentials;
-import io.dovetail.worker.common.BadSettingException;
+import io.dovetail.master.core.config.DovetailOptions;
 import java.util.function.Supplier;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.IllegalConfigurationException;

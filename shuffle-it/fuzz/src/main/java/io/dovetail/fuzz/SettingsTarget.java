@@ -5,11 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Joiner;
 import com.google.common.primitives.Bytes;
+import io.dovetail.api.BadSettingException;
 import io.dovetail.api.WorkerAddress;
-import io.dovetail.master.DovetailOptions;
 import io.dovetail.master.FlinkOptions;
+import io.dovetail.master.core.config.DovetailOptions;
 import io.dovetail.worker.auth.KeysFileCheck;
-import io.dovetail.worker.common.BadSettingException;
 import io.dovetail.worker.config.WorkerSettings;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;

@@ -1,6 +1,6 @@
 package io.dovetail.worker.cli;
 
-import io.dovetail.worker.common.BadSettingException;
+import io.dovetail.api.BadSettingException;
 import io.dovetail.worker.common.StartupException;
 import io.dovetail.worker.config.Setting;
 import io.dovetail.worker.config.WorkerSettings;

@@ -1,8 +1,8 @@
 package io.dovetail.worker.config;
 
+import io.dovetail.api.BadSettingException;
 import io.dovetail.api.Spelling;
 import io.dovetail.api.io.SmallFiles;
-import io.dovetail.worker.common.BadSettingException;
 import io.dovetail.worker.config.Setting.RawValue;
 import java.io.IOException;
 import java.io.StringReader;

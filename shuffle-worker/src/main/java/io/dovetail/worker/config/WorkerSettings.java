@@ -1,7 +1,7 @@
 package io.dovetail.worker.config;
 
 import com.fasterxml.jackson.databind.node.TextNode;
-import io.dovetail.worker.common.BadSettingException;
+import io.dovetail.api.BadSettingException;
 import io.dovetail.worker.config.Setting.RawValue;
 import java.nio.file.Path;
 import java.util.HashMap;

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.block.Codec;
 import io.dovetail.master.core.config.ClientCredentials;
+import io.dovetail.master.core.config.DovetailOptions;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,7 +23,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class DovetailOptionsTest {
+class FlinkOptionsTest {
     private static DovetailOptions parse(String... keysAndValues) {
         Configuration configuration = new Configuration();
         for (int i = 0; i < keysAndValues.length; i += 2) {
@@ -96,7 +97,7 @@ class DovetailOptionsTest {
 
     @Test
     void missingWorkersAreReportedWithTheForm() {
-        assertThatThrownBy(DovetailOptionsTest::parse)
+        assertThatThrownBy(FlinkOptionsTest::parse)
                 .isInstanceOf(IllegalConfigurationException.class)
                 .hasMessageContainingAll("dovetail.workers is missing", "host:port");
     }

@@ -1,9 +1,10 @@
-package io.dovetail.master;
+package io.dovetail.master.core.config;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.collect.Range;
 import com.google.common.primitives.Ints;
+import io.dovetail.api.BadSettingException;
 import io.dovetail.api.Leases;
 import io.dovetail.api.Spelling;
 import io.dovetail.api.WorkerAddress;
@@ -11,9 +12,7 @@ import io.dovetail.api.WorkerLocation;
 import io.dovetail.api.block.Codec;
 import io.dovetail.api.tls.ClientTls;
 import io.dovetail.api.tls.PemFile;
-import io.dovetail.master.core.config.ClientCredentials;
 import io.dovetail.master.core.model.JobSettings;
-import io.dovetail.worker.common.BadSettingException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,4 +1,4 @@
-package io.dovetail.worker.common;
+package io.dovetail.api;
 
 /** The settings cannot be used. The message is one line that says where, what is wrong and what is expected. */
 public final class BadSettingException extends RuntimeException {

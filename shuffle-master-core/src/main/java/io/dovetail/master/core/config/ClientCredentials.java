@@ -1,10 +1,10 @@
 package io.dovetail.master.core.config;
 
+import io.dovetail.api.BadSettingException;
 import io.dovetail.api.auth.Credentials;
 import io.dovetail.api.auth.Key;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.auth.Secret;
-import io.dovetail.worker.common.BadSettingException;
 import java.io.IOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;

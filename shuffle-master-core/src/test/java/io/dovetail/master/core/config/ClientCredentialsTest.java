@@ -6,8 +6,8 @@ import static org.awaitility.Awaitility.await;
 
 import com.google.common.base.Splitter;
 import com.google.common.base.Throwables;
+import io.dovetail.api.BadSettingException;
 import io.dovetail.api.auth.Principal;
-import io.dovetail.worker.common.BadSettingException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
