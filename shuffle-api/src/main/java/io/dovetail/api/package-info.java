@@ -1,2 +1,5 @@
-/** Internal, like every package below it: ids and addresses that the plugin and the worker share. */
+/** Ids, addresses and encodings that the plugin and the worker share. Internal, like every package below it. */
+@NullMarked
 package io.dovetail.api;
+
+import org.jspecify.annotations.NullMarked;

@@ -2,6 +2,8 @@ package io.dovetail.it;
 
 import static com.tngtech.archunit.core.domain.JavaAccess.Predicates.target;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.assignableTo;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.equivalentTo;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.simpleName;
 import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nameContaining;
@@ -9,18 +11,30 @@ import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nam
 import static com.tngtech.archunit.core.domain.properties.HasOwner.Predicates.With.owner;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import com.tngtech.archunit.library.Architectures.LayeredArchitecture;
+import io.dovetail.worker.store.Disk;
+import java.io.IOException;
 import java.io.ObjectInput;
 import java.io.ObjectInputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class ModuleBoundariesTest {
     private static final String API = "io.dovetail.api..";
     private static final String MASTER = "io.dovetail.master..";
+    private static final String CORE = "io.dovetail.master.core..";
     private static final String PLUGIN = "io.dovetail.flink..";
     private static final String WORKER = "io.dovetail.worker..";
     private static final String FLINK = "org.apache.flink..";
@@ -45,6 +59,11 @@ class ModuleBoundariesTest {
     @Test
     void theApiKnowsNeitherFlinkNorTheOtherModules() {
         assertUsesOnly(API, API, "net.jpountz..", "com.github.luben.zstd..");
+    }
+
+    @Test
+    void theMastersCoreUsesOnlyTheApi() {
+        assertUsesOnly(CORE, CORE, API);
     }
 
     @Test
@@ -115,9 +134,61 @@ class ModuleBoundariesTest {
                 .check(CLASSES);
     }
 
+    /** Within a module, a package may use only those to its left. A dot stands for the module's own package. */
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "api | . io auth block tls net history wire client",
+                "master.core | model config registry tracking placement recovery . history",
+                "flink | compat task .",
+                "worker | common store auth tls replication server membership cluster history lifecycle http rest"
+                        + " metrics web config . cli"
+            })
+    void packagesDependOneWay(String module, String order) {
+        String root = "io.dovetail." + module;
+        List<String> layers = List.of(order.split(" "));
+        LayeredArchitecture rule = layeredArchitecture()
+                .consideringOnlyDependenciesInLayers()
+                .ensureAllClassesAreContainedInArchitecture();
+        for (int i = 0; i < layers.size(); i++) {
+            String layer = layers.get(i);
+            rule = rule.layer(layer).definedBy(layer.equals(".") ? root : root + "." + layer + "..");
+            rule = i == 0
+                    ? rule.whereLayer(layer).mayNotAccessAnyLayer()
+                    : rule.whereLayer(layer)
+                            .mayOnlyAccessLayers(layers.subList(0, i).toArray(String[]::new));
+        }
+        rule.check(CLASSES.that(resideInAPackage(root + "..")));
+    }
+
     @Test
-    void modulesFormNoCycle() {
-        slices().matching("io.dovetail.(*)..").should().beFreeOfCycles().check(CLASSES);
+    void noPackagesFormACycle() {
+        slices().matching("io.dovetail.(**)").should().beFreeOfCycles().check(CLASSES);
+    }
+
+    @Test
+    void everyPackageStatesItsJob() throws IOException {
+        try (Stream<Path> modules = Files.list(Path.of(".."))) {
+            List<Path> sources =
+                    modules.map(module -> module.resolve("src/main/java")).toList();
+            assertThat(CLASSES.that(resideInAnyPackage(API, MASTER, PLUGIN, WORKER)).stream()
+                            .map(type -> type.getPackageName().replace('.', '/'))
+                            .distinct())
+                    .isNotEmpty()
+                    .allMatch(name -> sources.stream()
+                            .anyMatch(source -> Files.exists(source.resolve(name + "/package-info.java"))));
+        }
+    }
+
+    @Test
+    void onlyTheStoreAndTheWorkerThatBuildsItKnowOfDisks() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages("io.dovetail.worker.store", "io.dovetail.worker")
+                .should()
+                .dependOnClassesThat(equivalentTo(Disk.class))
+                .check(CLASSES);
     }
 
     private static void assertUsesOnly(String module, String... allowed) {

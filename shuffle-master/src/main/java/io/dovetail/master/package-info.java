@@ -1,2 +1,5 @@
-/** Internal, like every package below it: the JobManager's side of the plugin. */
+/** Adapts the master's core to Flink's JobManager. Internal, like every package below it. */
+@NullMarked
 package io.dovetail.master;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,2 +1,5 @@
-/** Internal, like every package below it: the worker daemon. Its public surface is its command line and its ports. */
+/** Assembles a worker from the packages below. All of them are internal. */
+@NullMarked
 package io.dovetail.worker;
+
+import org.jspecify.annotations.NullMarked;

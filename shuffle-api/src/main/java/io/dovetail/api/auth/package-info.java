@@ -1,4 +1,4 @@
-/** Internal: who is at the other end of a connection, and how they prove it. */
+/** Keys, principals, and the SCRAM exchange that proves them. */
 @NullMarked
 package io.dovetail.api.auth;
 

@@ -1,2 +1,5 @@
-/** Internal: the block format, and the codecs that fill it. */
+/** The block format, its checksum and its codecs. */
+@NullMarked
 package io.dovetail.api.block;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,2 +1,5 @@
-/** Internal: the client of the workers. Its state lives on one loop; each class says what other threads may call. */
+/** Writes partitions to workers and reads them back. A client's state belongs to its one event loop. */
+@NullMarked
 package io.dovetail.api.client;
+
+import org.jspecify.annotations.NullMarked;

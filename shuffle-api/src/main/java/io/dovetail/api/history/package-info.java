@@ -1,4 +1,4 @@
-/** Internal: what is recorded of jobs and workers. Messages and the job store's files share these encodings. */
+/** The records of jobs and workers, whose encodings the messages and the job store's files share. */
 @NullMarked
 package io.dovetail.api.history;
 

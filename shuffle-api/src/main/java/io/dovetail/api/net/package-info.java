@@ -1,2 +1,5 @@
-/** Internal: the clock, threads and sockets, behind seams that a simulation can replace. */
+/** Event loops, clocks, sockets and name lookups, behind interfaces that the simulation replaces. */
+@NullMarked
 package io.dovetail.api.net;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,2 +1,5 @@
-/** Internal: TLS from PEM files, on the JDK's provider. */
+/** TLS from PEM files, on the JDK's provider. */
+@NullMarked
 package io.dovetail.api.tls;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,2 +1,5 @@
-/** Internal: frames and messages of the data port. */
+/** The frames and messages of the data port. */
+@NullMarked
 package io.dovetail.api.wire;
+
+import org.jspecify.annotations.NullMarked;

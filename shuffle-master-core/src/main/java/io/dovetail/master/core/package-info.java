@@ -1,2 +1,5 @@
-/** Internal: the master without Flink. All of its state lives on the loop of one client. */
+/** Coordinates the jobs of one master, for any engine. All state here and below belongs to one event loop. */
+@NullMarked
 package io.dovetail.master.core;
+
+import org.jspecify.annotations.NullMarked;

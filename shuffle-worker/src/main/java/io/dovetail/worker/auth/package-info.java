@@ -1,4 +1,4 @@
-/** Internal: the keys file, and how a worker uses its keys towards other workers. */
+/** The keys file, and which key the worker uses towards other workers. */
 @NullMarked
 package io.dovetail.worker.auth;
 

@@ -1,4 +1,4 @@
-/** The command line of {@code bin/dovetail}. Its flags are public; its classes are internal to Dovetail. */
+/** The commands of {@code bin/dovetail}. */
 @NullMarked
 package io.dovetail.worker.cli;
 

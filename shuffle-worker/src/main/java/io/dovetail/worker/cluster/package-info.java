@@ -1,4 +1,4 @@
-/** Internal: what a worker knows of the others, and how it asks them on behalf of an operator. */
+/** Queries all workers on an operator's behalf. */
 @NullMarked
 package io.dovetail.worker.cluster;
 

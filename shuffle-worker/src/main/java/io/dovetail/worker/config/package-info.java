@@ -1,4 +1,4 @@
-/** A worker's settings, from flags, the environment and a file. Their names are public; these classes are internal. */
+/** Reads the worker's options from flags, variables and a file. */
 @NullMarked
 package io.dovetail.worker.config;
 

@@ -1,4 +1,4 @@
-/** Internal: the records of jobs that this worker keeps, and its answers to masters and to other workers. */
+/** Stores the records of jobs, and answers requests about them. */
 @NullMarked
 package io.dovetail.worker.history;
 

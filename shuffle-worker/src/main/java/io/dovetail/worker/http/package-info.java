@@ -1,4 +1,4 @@
-/** The worker's HTTP port: a small server and the routes that it serves. Internal to Dovetail. */
+/** The HTTP server: routing, limits and authentication. */
 @NullMarked
 package io.dovetail.worker.http;
 

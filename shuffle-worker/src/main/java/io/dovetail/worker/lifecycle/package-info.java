@@ -1,4 +1,4 @@
-/** Takes a worker out of service, for good or for a restart, at no cost to its jobs. Internal to Dovetail. */
+/** Drains, stops and restarts a worker without losing data. */
 @NullMarked
 package io.dovetail.worker.lifecycle;
 

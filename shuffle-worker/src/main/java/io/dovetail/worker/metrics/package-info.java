@@ -1,4 +1,4 @@
-/** {@code /metrics} for Prometheus. The names of the metrics are public; these classes are internal. */
+/** Serves {@code /metrics} for Prometheus. */
 @NullMarked
 package io.dovetail.worker.metrics;
 

@@ -1,4 +1,4 @@
-/** Internal: the JSON API, as {@code openapi.yaml} describes it. */
+/** The routes of the JSON API, as {@code openapi.yaml} describes them. */
 @NullMarked
 package io.dovetail.worker.rest;
 

@@ -1,2 +1,5 @@
-/** Internal: the worker's side of the data port. */
+/** Serves the data port: connections, streams and their limits. */
+@NullMarked
 package io.dovetail.worker.server;
+
+import org.jspecify.annotations.NullMarked;

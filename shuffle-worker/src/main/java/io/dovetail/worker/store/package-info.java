@@ -1,2 +1,5 @@
-/** Internal: what a worker keeps on its disks, and the catalog of it in memory. */
+/** Stores partitions on the disks, and keeps their catalog in memory. */
+@NullMarked
 package io.dovetail.worker.store;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,2 +1,5 @@
-/** Internal: the worker's certificate and key, and TLS on its ports. */
+/** The worker's certificate and key, and TLS on its ports. */
+@NullMarked
 package io.dovetail.worker.tls;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,4 +1,4 @@
-/** Serves the web page, whose files are the resources of this package. Internal to Dovetail. */
+/** Serves the web page, whose files are the resources of this package. */
 @NullMarked
 package io.dovetail.worker.web;
 

@@ -1,2 +1,5 @@
-/** Internal: the only classes that may touch a JNI library. They are loaded by name, apart from the rest. */
+/** The only classes that may touch a JNI library. A class loader of their own loads them by name. */
+@NullMarked
 package io.dovetail.api.block.natives;
+
+import org.jspecify.annotations.NullMarked;

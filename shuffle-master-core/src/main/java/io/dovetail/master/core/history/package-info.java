@@ -1,4 +1,4 @@
-/** Internal: writes the record of each job, and has workers keep it. No job waits for any of this. */
+/** Builds the record of each job and stores it on workers. No job waits for this. */
 @NullMarked
 package io.dovetail.master.core.history;
 

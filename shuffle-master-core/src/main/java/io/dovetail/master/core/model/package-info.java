@@ -1,0 +1,5 @@
+/** The values that the master exchanges with an engine. */
+@NullMarked
+package io.dovetail.master.core.model;
+
+import org.jspecify.annotations.NullMarked;
