@@ -182,7 +182,7 @@ public final class LeaseMessages {
     /**
      * What a worker has of an epoch.
      *
-     * @param deposed the master's lease was refused, since a successor holds it
+     * @param fenced the master's lease was refused, since a successor holds it
      * @param dropped committed here and then found damaged, perhaps before any report named them
      */
     public record PartitionReport(

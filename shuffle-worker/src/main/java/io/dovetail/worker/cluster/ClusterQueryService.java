@@ -49,7 +49,7 @@ public final class ClusterQueryService {
     /** This worker's own part of an answer, as the asker may see it. */
     public interface LocalWorker {
         WorkerInfo info(Principal asker);
-        /** Of the epochs in {@link #facts}. */
+        /** Of the epochs in {@link #info}. */
         Map<Long, String> owners(Principal asker);
 
         List<StoredJob> storedJobs(Principal asker);
