@@ -1,7 +1,7 @@
 package io.dovetail.worker;
 
-import static io.dovetail.worker.Keyring.ETL;
-import static io.dovetail.worker.Keyring.PEER;
+import static io.dovetail.worker.TestKeys.ETL;
+import static io.dovetail.worker.TestKeys.PEER;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -46,13 +46,13 @@ import org.roaringbitmap.RoaringBitmap;
 @ExtendWith(NoLeaks.class)
 class AuthenticationTest {
     private static final List<Piece> PIECES = Shuffler.noise(1, 1, 3, 1000);
-    private static final Key NEXT_ETL = Keyring.key("etl");
+    private static final Key NEXT_ETL = TestKeys.key("etl");
 
     @TempDir
     Path directory;
 
     private Worker start(String name, Key... keys) throws Exception {
-        return Worker.start(Keyring.workerIn(directory.resolve(name), keys));
+        return Worker.start(TestKeys.workerIn(directory.resolve(name), keys));
     }
 
     private static Connection connect(ShuffleClient client, int port) throws Exception {
@@ -61,8 +61,8 @@ class AuthenticationTest {
         return ready.get(1, MINUTES);
     }
 
-    private static String refusalOf(Worker worker, Key key) {
-        try (Shuffler job = Keyring.job(key)) {
+    private static String connectErrorOf(Worker worker, Key key) {
+        try (Shuffler job = TestKeys.job(key)) {
             return catchThrowable(() -> connect(job.client, worker.port())).getMessage();
         }
     }
@@ -70,13 +70,13 @@ class AuthenticationTest {
     @Test
     void theRightKeyGetsInAndNeverCrossesTheWire() throws Exception {
         try (Worker worker = start("a", ETL);
-                Tap tap = new Tap(worker);
-                Shuffler job = Keyring.job(ETL)) {
-            job.write(tap.port(), 0, 1, PIECES);
-            assertThat(job.read(tap.port(), 0, 0, 0)).containsExactly(Shuffler.slice(PIECES, 0, 0));
+                RecordingProxy proxy = new RecordingProxy(worker);
+                Shuffler job = TestKeys.job(ETL)) {
+            job.write(proxy.port(), 0, 1, PIECES);
+            assertThat(job.read(proxy.port(), 0, 0, 0)).containsExactly(Shuffler.slice(PIECES, 0, 0));
 
             String secret = ETL.secret().reveal();
-            assertThat(tap.seen())
+            assertThat(proxy.recorded())
                     .contains("n=etl")
                     .doesNotContain(
                             secret,
@@ -88,7 +88,7 @@ class AuthenticationTest {
     @Test
     void aWrongSecretFailsWritersAndReadersAndBlamesNoPartition() throws Exception {
         try (Worker worker = start("a", ETL);
-                Shuffler job = Keyring.job(NEXT_ETL).withShortWait()) {
+                Shuffler job = TestKeys.job(NEXT_ETL).withShortWait()) {
             assertThatThrownBy(() -> job.write(worker.port(), 0, 1, PIECES))
                     .hasCauseExactlyInstanceOf(IOException.class)
                     .hasMessageContainingAll("the key of etl from the test", "the secret is wrong");
@@ -102,24 +102,24 @@ class AuthenticationTest {
     void anUnknownNameLooksLikeAWrongSecret() throws Exception {
         try (Worker knows = start("a", ETL);
                 Worker knowsNot = start("b", PEER)) {
-            assertThat(refusalOf(knows, NEXT_ETL)).isEqualTo(refusalOf(knowsNot, NEXT_ETL));
+            assertThat(connectErrorOf(knows, NEXT_ETL)).isEqualTo(connectErrorOf(knowsNot, NEXT_ETL));
         }
     }
 
     @Test
     void theMonitorKeyOpensNothing() throws Exception {
-        Key monitor = Keyring.key("monitor");
+        Key monitor = TestKeys.key("monitor");
         try (Worker worker = start("a", monitor)) {
-            assertThat(refusalOf(worker, monitor)).contains("/metrics alone");
+            assertThat(connectErrorOf(worker, monitor)).contains("/metrics alone");
         }
     }
 
     @Test
-    void neitherSideDoesWithoutKeysIfItHasThem() throws Exception {
+    void aSideWithKeysRejectsASideWithout() throws Exception {
         try (Worker locked = start("a", ETL);
                 Worker open = Worker.start(Shuffler.workerIn(directory.resolve("b")));
                 Shuffler keyless = new Shuffler(1, 0).withShortWait();
-                Shuffler job = Keyring.job(ETL).withShortWait()) {
+                Shuffler job = TestKeys.job(ETL).withShortWait()) {
             assertThatThrownBy(() -> keyless.write(locked.port(), 0, 1, PIECES))
                     .hasCauseExactlyInstanceOf(IOException.class)
                     .hasMessageContaining("needs a key");
@@ -149,16 +149,16 @@ class AuthenticationTest {
     }
 
     @Test
-    void aWriterGoesPastWorkersThatLackTheNewKey() throws Exception {
+    void aWriterSkipsWorkersThatLackTheNewKey() throws Exception {
         try (Worker behind = start("a", ETL);
                 Worker alsoBehind = start("b", ETL);
                 Worker ahead = start("c", ETL, NEXT_ETL);
-                Shuffler job = Keyring.job(NEXT_ETL)) {
+                Shuffler job = TestKeys.job(NEXT_ETL)) {
             List<Endpoint> all =
                     List.of(Shuffler.at(behind.port()), Shuffler.at(alsoBehind.port()), Shuffler.at(ahead.port()));
-            JobDescriptor view = new JobDescriptor(job.epoch, 1, Codec.LZ4, 600_000, 30_000, all, List.of());
+            JobDescriptor descriptor = new JobDescriptor(job.epoch, 1, Codec.LZ4, 600_000, 30_000, all, List.of());
             try (PartitionWriter writer =
-                    new PartitionWriter(job.client, view, new PartitionSpec(0, 1, 1, new byte[0]), all)) {
+                    new PartitionWriter(job.client, descriptor, new PartitionSpec(0, 1, 1, new byte[0]), all)) {
                 writer.start();
                 job.send(writer, 0, PIECES);
                 writer.commit(0, new long[1]).get(1, MINUTES);
@@ -170,14 +170,14 @@ class AuthenticationTest {
     @Test
     void removingAKeyClosesItsConnectionsAndAWriteGoesOnWithTheOther() throws Exception {
         try (Worker worker = start("a", ETL);
-                Shuffler old = Keyring.job(ETL);
-                Shuffler both = Keyring.job(NEXT_ETL, ETL);
+                Shuffler old = TestKeys.job(ETL);
+                Shuffler both = TestKeys.job(NEXT_ETL, ETL);
                 PartitionWriter writer = both.writer(worker.port(), 0, 1)) {
             List<Connection> connections =
                     List.of(connect(old.client, worker.port()), connect(both.client, worker.port()));
             both.send(writer, 0, PIECES);
 
-            Keyring.write(directory.resolve("a"), NEXT_ETL);
+            TestKeys.write(directory.resolve("a"), NEXT_ETL);
             for (Connection connection : connections) {
                 connection.closed().get(1, MINUTES);
             }
@@ -189,10 +189,10 @@ class AuthenticationTest {
     }
 
     @Test
-    void aWorkersProofIsOfNoUseToWhoeverPassesItOn() throws Exception {
-        Keys keys = Keys.read(Keyring.write(directory.resolve("asker"), PEER));
+    void aWorkersProofIsRejectedThroughARelay() throws Exception {
+        Keys keys = Keys.read(TestKeys.write(directory.resolve("asker"), PEER));
         try (Worker worker = start("a", PEER);
-                Tap relay = new Tap(worker);
+                RecordingProxy relay = new RecordingProxy(worker);
                 Shuffler base = new Shuffler(1, 0)) {
             ShuffleClient peer = keys.clientAs(base.client, Principal.PEER);
             assertThat(connect(peer, worker.port()).closed()).isNotDone();
@@ -202,12 +202,12 @@ class AuthenticationTest {
 
     @Test
     void aWorkersProofHoldsAtAnAdvertisedAddress() throws Exception {
-        Keys keys = Keys.read(Keyring.write(directory.resolve("asker"), PEER));
-        try (Tap translation = new Tap();
-                Worker worker = Worker.start(Keyring.workerIn(directory.resolve("a"), PEER)
+        Keys keys = Keys.read(TestKeys.write(directory.resolve("asker"), PEER));
+        try (RecordingProxy translation = new RecordingProxy();
+                Worker worker = Worker.start(TestKeys.workerIn(directory.resolve("a"), PEER)
                         .with(c -> c.advertise = Optional.of(new WorkerAddress("127.0.0.1", translation.port()))));
                 Shuffler base = new Shuffler(1, 0)) {
-            translation.leadTo(worker);
+            translation.forwardTo(worker);
             ShuffleClient peer = keys.clientAs(base.client, Principal.PEER);
             await().atMost(1, MINUTES).ignoreExceptions().until(() -> connect(peer, translation.port()) != null);
         }

@@ -63,24 +63,24 @@ class DrainTest {
 
     @Test
     void dataAndHistoryMoveAndTheDrainedWorkerStaysOutUntilItIsCancelled() throws Exception {
-        Worker heir = start("heir");
-        Worker leaver = start("leaver", heir);
-        shuffler.write(leaver.port(), 0, 2, PIECES);
+        Worker successor = start("successor");
+        Worker draining = start("draining", successor);
+        shuffler.write(draining.port(), 0, 2, PIECES);
         long age = Duration.ofMinutes(20).toMillis();
-        shuffler.call(leaver.port(), new PutJob(Jobs.of(1, JobState.FINISHED), OptionalLong.of(age)), Done.class);
-        shuffler.call(leaver.port(), new PutJob(Jobs.of(2, JobState.RUNNING), OptionalLong.empty()), Done.class);
-        assertThat(CheckedClient.get(leaver, "/drain").get("state").asText()).isEqualTo("serving");
-        CheckedClient.get(leaver, "/health?ready");
+        shuffler.call(draining.port(), new PutJob(Jobs.of(1, JobState.FINISHED), OptionalLong.of(age)), Done.class);
+        shuffler.call(draining.port(), new PutJob(Jobs.of(2, JobState.RUNNING), OptionalLong.empty()), Done.class);
+        assertThat(CheckedClient.get(draining, "/drain").get("state").asText()).isEqualTo("serving");
+        CheckedClient.get(draining, "/health?ready");
 
-        CheckedClient.call(leaver, "POST", "/drain", 202);
-        leaver.drained().get(Shuffler.TIMEOUT_SECONDS, SECONDS);
-        assertThat(CheckedClient.get(leaver, "/drain").get("bytes-moved").asLong())
-                .isEqualTo(heir.stats().storedBytes());
-        leaver.stop();
+        CheckedClient.call(draining, "POST", "/drain", 202);
+        draining.drained().get(Shuffler.TIMEOUT_SECONDS, SECONDS);
+        assertThat(CheckedClient.get(draining, "/drain").get("bytes-moved").asLong())
+                .isEqualTo(successor.stats().storedBytes());
+        draining.stop();
 
-        assertThat(shuffler.read(heir.port(), 0, 1, 0)).containsExactly(Shuffler.slice(PIECES, 0, 1));
-        assertThat(directory.resolve("leaver/epochs")).isEmptyDirectory();
-        PollResponse kept = shuffler.call(heir.port(), new Poll(Cursor.START, true), PollResponse.class);
+        assertThat(shuffler.read(successor.port(), 0, 1, 0)).containsExactly(Shuffler.slice(PIECES, 0, 1));
+        assertThat(directory.resolve("draining/epochs")).isEmptyDirectory();
+        PollResponse kept = shuffler.call(successor.port(), new Poll(Cursor.START, true), PollResponse.class);
         assertThat(kept.jobs())
                 .extracting(storedJob -> storedJob.summary().state())
                 .containsExactlyInAnyOrder(JobState.FINISHED, JobState.RUNNING);
@@ -89,7 +89,7 @@ class DrainTest {
                 .extracting(StoredJob::heardAt)
                 .allMatch(time -> time <= kept.info().time() - age);
 
-        Worker again = start("leaver");
+        Worker again = start("draining");
         CheckedClient.get(again, "/health");
         assertThat(errorOf(again, "GET", "/health?ready", 503)).contains("it is drained");
         assertThat(CheckedClient.call(again, "POST", "/drain", 200).get("state").asText())
@@ -100,11 +100,11 @@ class DrainTest {
         CheckedClient.call(again, "DELETE", "/drain", 200);
         CheckedClient.get(again, "/health?ready");
         shuffler.write(again.port(), 1, 2, PIECES);
-        assertThat(directory.resolve("leaver/drain")).doesNotExist();
+        assertThat(directory.resolve("draining/drain")).doesNotExist();
     }
 
     @Test
-    void aWorkerThatIsAloneServesOnAndSaysWhyAndGoesOnAfterARestart() throws Exception {
+    void aDrainWithoutPeersReportsWhyItWaitsAndResumesAfterARestart() throws Exception {
         Worker alone = start("alone");
         shuffler.write(alone.port(), 0, 2, PIECES);
 
@@ -127,17 +127,17 @@ class DrainTest {
         alone.stop();
         assertThat(alone.isDraining()).isTrue();
 
-        Worker heir = start("heir");
-        Worker again = start("alone", heir);
+        Worker successor = start("successor");
+        Worker again = start("alone", successor);
         eventually(
                 () -> assertThat(CheckedClient.get(again, "/drain").get("state").asText())
                         .isEqualTo("drained"));
         assertThat(CheckedClient.get(again, "/drain").has("deadline")).isTrue();
-        assertThat(shuffler.read(heir.port(), 0, 1, 0)).containsExactly(Shuffler.slice(PIECES, 0, 1));
+        assertThat(shuffler.read(successor.port(), 0, 1, 0)).containsExactly(Shuffler.slice(PIECES, 0, 1));
     }
 
     @Test
-    void recordsOfJobsAloneKeepTheLastWorker() throws Exception {
+    void jobRecordsAloneBlockTheDrainOfTheLastWorker() throws Exception {
         Worker alone = start("alone");
         shuffler.call(alone.port(), new PutJob(Jobs.of(1, JobState.FINISHED), OptionalLong.empty()), Done.class);
 
@@ -153,68 +153,68 @@ class DrainTest {
 
     @Test
     void theOthersForgetADrainedWorker() throws Exception {
-        Worker heir = start("heir");
-        Worker leaver = start("leaver", heir);
-        long id = shuffler.call(leaver.port(), new Poll(Cursor.START, true), PollResponse.class)
+        Worker successor = start("successor");
+        Worker draining = start("draining", successor);
+        long id = shuffler.call(draining.port(), new Poll(Cursor.START, true), PollResponse.class)
                 .info()
                 .id();
-        Endpoint address = Shuffler.at(leaver.port());
-        shuffler.call(heir.port(), new AnnouncePeers(List.of(new KnownWorker(id, address, 0))), Done.class);
-        eventually(() ->
-                assertThat(CheckedClient.get(heir, "/workers").get("workers")).hasSize(2));
+        Endpoint address = Shuffler.at(draining.port());
+        shuffler.call(successor.port(), new AnnouncePeers(List.of(new KnownWorker(id, address, 0))), Done.class);
+        eventually(() -> assertThat(CheckedClient.get(successor, "/workers").get("workers"))
+                .hasSize(2));
 
-        CheckedClient.call(leaver, "POST", "/drain", 202);
+        CheckedClient.call(draining, "POST", "/drain", 202);
 
-        eventually(() ->
-                assertThat(CheckedClient.get(heir, "/workers").get("workers")).hasSize(1));
+        eventually(() -> assertThat(CheckedClient.get(successor, "/workers").get("workers"))
+                .hasSize(1));
     }
 
     @Test
-    void withKeysWhatMovesStaysItsTenants() throws Exception {
-        Key[] keys = {Keyring.ETL, Keyring.ADS, Keyring.ADMIN, Keyring.PEER};
-        Path path = directory.resolve("leaver");
-        try (Worker heir = Worker.start(Keyring.workerIn(directory.resolve("heir"), keys));
-                Shuffler owner = Keyring.job(Keyring.ETL);
-                Shuffler other = Keyring.naming(owner.epoch, Keyring.ADS)) {
-            WorkerConfig config = Keyring.workerIn(path, keys)
-                    .with(c -> c.peers = List.of(new WorkerAddress("127.0.0.1", heir.port())));
-            try (Worker leaver = Worker.start(config)) {
-                owner.write(leaver.port(), 0, 2, PIECES);
+    void drainedDataKeepsItsTenant() throws Exception {
+        Key[] keys = {TestKeys.ETL, TestKeys.ADS, TestKeys.ADMIN, TestKeys.PEER};
+        Path path = directory.resolve("draining");
+        try (Worker successor = Worker.start(TestKeys.workerIn(directory.resolve("successor"), keys));
+                Shuffler owner = TestKeys.job(TestKeys.ETL);
+                Shuffler other = TestKeys.clientFor(owner.epoch, TestKeys.ADS)) {
+            WorkerConfig config = TestKeys.workerIn(path, keys)
+                    .with(c -> c.peers = List.of(new WorkerAddress("127.0.0.1", successor.port())));
+            try (Worker draining = Worker.start(config)) {
+                owner.write(draining.port(), 0, 2, PIECES);
                 owner.call(
-                        leaver.port(),
+                        draining.port(),
                         new PutJob(Jobs.of(owner.epoch, JobState.FINISHED), OptionalLong.empty()),
                         Done.class);
-                assertThat(CheckedClient.send(leaver, "POST", "/drain").statusCode())
+                assertThat(CheckedClient.send(draining, "POST", "/drain").statusCode())
                         .isEqualTo(401);
             }
             Files.writeString(path.resolve("drain"), "format=1\nstate=draining\nstart=0\n");
 
-            try (Worker leaver = Worker.start(config)) {
-                await().atMost(Duration.ofMinutes(1)).until(() -> !leaver.isDraining());
+            try (Worker draining = Worker.start(config)) {
+                await().atMost(Duration.ofMinutes(1)).until(() -> !draining.isDraining());
             }
 
-            ListReplicas canvass = new ListReplicas(List.of(owner.epoch));
+            ListReplicas request = new ListReplicas(List.of(owner.epoch));
             LeaseState takeover = new LeaseState(9, 1_000, 0, 1, LivePartitions.all(), JobWorkerList.UNCHANGED);
-            assertThatThrownBy(() -> other.call(heir.port(), new TransferLease(owner.epoch, takeover), Done.class))
+            assertThatThrownBy(() -> other.call(successor.port(), new TransferLease(owner.epoch, takeover), Done.class))
                     .hasMessageContaining("does not belong to ads");
-            assertThat(other.call(heir.port(), canvass, ReplicaList.class).replicas())
+            assertThat(other.call(successor.port(), request, ReplicaList.class).replicas())
                     .isEmpty();
-            assertThat(other.call(heir.port(), new Poll(Cursor.START, true), PollResponse.class)
+            assertThat(other.call(successor.port(), new Poll(Cursor.START, true), PollResponse.class)
                             .jobs())
                     .isEmpty();
-            assertThat(owner.call(heir.port(), new Poll(Cursor.START, true), PollResponse.class)
+            assertThat(owner.call(successor.port(), new Poll(Cursor.START, true), PollResponse.class)
                             .jobs())
                     .hasSize(1);
-            assertThat(owner.read(heir.port(), 0, 1, 0)).containsExactly(Shuffler.slice(PIECES, 0, 1));
+            assertThat(owner.read(successor.port(), 0, 1, 0)).containsExactly(Shuffler.slice(PIECES, 0, 1));
         }
     }
 
     @Test
-    void aMastersLastWordDoesNotCutTheLeaseOfDataThatIsOnItsWay() throws Exception {
-        int heir = start("heir").port();
+    void aMastersFinalHeartbeatDoesNotShortenTheLeaseOfDataInTransit() throws Exception {
+        int successor = start("successor").port();
         long hour = Duration.ofHours(1).toMillis();
         LeaseState leaseState = new LeaseState(0, hour, hour, 1, LivePartitions.all(), JobWorkerList.UNCHANGED);
-        Lease lastWord = new Lease(
+        Lease finalLease = new Lease(
                 shuffler.epoch,
                 0,
                 1,
@@ -226,11 +226,11 @@ class DrainTest {
                 1,
                 new RoaringBitmap());
 
-        shuffler.call(heir, new TransferLease(shuffler.epoch, leaseState), Done.class);
-        shuffler.call(heir, new Heartbeat(List.of(lastWord), List.of(), List.of()), HeartbeatResponse.class);
-        shuffler.write(heir, 0, 2, PIECES);
+        shuffler.call(successor, new TransferLease(shuffler.epoch, leaseState), Done.class);
+        shuffler.call(successor, new Heartbeat(List.of(finalLease), List.of(), List.of()), HeartbeatResponse.class);
+        shuffler.write(successor, 0, 2, PIECES);
 
-        assertThat(shuffler.call(heir, new ListReplicas(List.of(shuffler.epoch)), ReplicaList.class)
+        assertThat(shuffler.call(successor, new ListReplicas(List.of(shuffler.epoch)), ReplicaList.class)
                         .replicas())
                 .singleElement()
                 .matches(epochReplicas -> epochReplicas.lease().millisLeft() > hour / 2, "has most of its lease left");

@@ -1,8 +1,8 @@
 package io.dovetail.worker;
 
-import static io.dovetail.worker.Keyring.ADMIN;
-import static io.dovetail.worker.Keyring.ADS;
-import static io.dovetail.worker.Keyring.ETL;
+import static io.dovetail.worker.TestKeys.ADMIN;
+import static io.dovetail.worker.TestKeys.ADS;
+import static io.dovetail.worker.TestKeys.ETL;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
@@ -39,21 +39,21 @@ class FormatOneTest {
     Path temporary;
 
     @Test
-    void aFolderOpensWholeWithItsOwnersLeaseJobsAndDrain() throws Exception {
+    void aDataDirectoryOpensWithItsOwnerLeaseJobsAndDrain() throws Exception {
         Path directory = copyOfSample();
         // The worker would call on whatever listens at those addresses now.
         Files.delete(directory.resolve("peers"));
 
-        try (Worker worker = Worker.start(Keyring.workerIn(directory, ETL, ADS, ADMIN)
+        try (Worker worker = Worker.start(TestKeys.workerIn(directory, ETL, ADS, ADMIN)
                         .with(c -> c.jobStoreExpiration = Duration.ofDays(20_000)));
-                Shuffler owner = Keyring.naming(EPOCH, ETL);
-                Shuffler other = Keyring.naming(EPOCH, ADS)) {
+                Shuffler owner = TestKeys.clientFor(EPOCH, ETL);
+                Shuffler other = TestKeys.clientFor(EPOCH, ADS)) {
             int port = worker.port();
-            ListReplicas canvass = new ListReplicas(List.of(EPOCH));
-            assertThat(other.call(port, canvass, ReplicaList.class).replicas()).isEmpty();
+            ListReplicas request = new ListReplicas(List.of(EPOCH));
+            assertThat(other.call(port, request, ReplicaList.class).replicas()).isEmpty();
             assertThat(owner.read(port, 1, 2, 0, 1))
                     .containsExactly(Shuffler.slice(samplePieces(0), 1, 2), Shuffler.slice(samplePieces(1), 1, 2));
-            ReplicaList answer = owner.call(port, canvass, ReplicaList.class);
+            ReplicaList answer = owner.call(port, request, ReplicaList.class);
             assertThat(answer.state()).isEqualTo(WorkerState.DRAINING);
             assertThat(answer.replicas())
                     .map(epochReplicas -> epochReplicas.lease())
@@ -77,10 +77,10 @@ class FormatOneTest {
     }
 
     @Test
-    void theAddressBookOpens() throws Exception {
-        PeerRegistry book = new PeerRegistry(copyOfSample().resolve("peers"), Runnable::run, InstantSource.system());
+    void thePeersFileOpens() throws Exception {
+        PeerRegistry peers = new PeerRegistry(copyOfSample().resolve("peers"), Runnable::run, InstantSource.system());
 
-        assertThat(book.all()).extracting(worker -> worker.endpoint().ip()).containsExactly("127.0.0.1");
+        assertThat(peers.all()).extracting(worker -> worker.endpoint().ip()).containsExactly("127.0.0.1");
     }
 
     private Path copyOfSample() throws Exception {

@@ -1,9 +1,9 @@
 package io.dovetail.worker;
 
-import static io.dovetail.worker.Keyring.ADMIN;
-import static io.dovetail.worker.Keyring.ADS;
-import static io.dovetail.worker.Keyring.ETL;
-import static io.dovetail.worker.Keyring.PEER;
+import static io.dovetail.worker.TestKeys.ADMIN;
+import static io.dovetail.worker.TestKeys.ADS;
+import static io.dovetail.worker.TestKeys.ETL;
+import static io.dovetail.worker.TestKeys.PEER;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -53,19 +53,20 @@ class IsolationTest {
     Path directory;
 
     private Worker start(String name) throws Exception {
-        return Worker.start(Keyring.workerIn(directory.resolve(name), ETL, ADS, ADMIN, PEER));
+        return Worker.start(TestKeys.workerIn(directory.resolve(name), ETL, ADS, ADMIN, PEER));
     }
 
-    private static HeartbeatResponse sync(
-            Shuffler master, Worker worker, long rank, LivePartitions wanted, CopyOrder... copies) throws Exception {
+    private static HeartbeatResponse heartbeat(
+            Shuffler master, Worker worker, long fencingToken, LivePartitions live, CopyOrder... orders)
+            throws Exception {
         Lease lease = new Lease(
                 master.epoch,
-                rank,
+                fencingToken,
                 1,
                 600_000,
                 true,
-                wanted,
-                List.of(copies),
+                live,
+                List.of(orders),
                 JobWorkerList.UNCHANGED,
                 1,
                 new RoaringBitmap());
@@ -84,8 +85,8 @@ class IsolationTest {
     }
 
     /** Tries every request of the data port on partition 0 of an epoch that is not the key's. */
-    private static void assertShutOut(Key key, long epoch, Worker worker) throws Exception {
-        try (Shuffler other = Keyring.naming(epoch, key)) {
+    private static void assertNoAccess(Key key, long epoch, Worker worker) throws Exception {
+        try (Shuffler other = TestKeys.clientFor(epoch, key)) {
             int port = worker.port();
             assertThat(located(other, worker)).isEmpty();
             for (Mode mode : Mode.values()) {
@@ -105,7 +106,7 @@ class IsolationTest {
                                 .replicas())
                         .isEmpty();
             }
-            HeartbeatResponse report = sync(other, worker, 9, new LivePartitions(99, new RoaringBitmap(), false));
+            HeartbeatResponse report = heartbeat(other, worker, 9, new LivePartitions(99, new RoaringBitmap(), false));
             assertThat(report.reports().get(0).committed()).isEmpty();
             assertThat(report.unclaimed()).isEmpty();
         }
@@ -113,18 +114,18 @@ class IsolationTest {
 
     @Test
     void onlyItsOwnerAndTheAdminReachAnEpochAlsoAfterARestart() throws Exception {
-        try (Shuffler job = Keyring.job(ETL);
-                Shuffler admin = Keyring.naming(job.epoch, ADMIN)) {
+        try (Shuffler job = TestKeys.job(ETL);
+                Shuffler admin = TestKeys.clientFor(job.epoch, ADMIN)) {
             try (Worker worker = start("a")) {
                 job.write(worker.port(), 0, 1, PIECES);
-                assertShutOut(ADS, job.epoch, worker);
-                assertShutOut(PEER, job.epoch, worker);
+                assertNoAccess(ADS, job.epoch, worker);
+                assertNoAccess(PEER, job.epoch, worker);
             }
             try (Worker worker = start("a")) {
-                assertShutOut(ADS, job.epoch, worker);
+                assertNoAccess(ADS, job.epoch, worker);
                 assertThat(admin.read(worker.port(), 0, 0, 0)).containsExactly(CONTENT);
                 assertThat(job.read(worker.port(), 0, 0, 0)).containsExactly(CONTENT);
-                assertThat(sync(job, worker, 0, LivePartitions.all())
+                assertThat(heartbeat(job, worker, 0, LivePartitions.all())
                                 .reports()
                                 .get(0)
                                 .fenced())
@@ -136,29 +137,29 @@ class IsolationTest {
     @Test
     void nobodyTakesAnotherTenantsEpochBeforeItArrives() throws Exception {
         try (Worker worker = start("a");
-                Shuffler job = Keyring.job(ETL)) {
-            assertShutOut(ADS, job.epoch, worker);
+                Shuffler job = TestKeys.job(ETL)) {
+            assertNoAccess(ADS, job.epoch, worker);
             job.write(worker.port(), 0, 1, PIECES);
             assertThat(job.read(worker.port(), 0, 0, 0)).containsExactly(CONTENT);
         }
     }
 
     @Test
-    void aCopyIsMadeWithTheOwnersKeyAndKeepsItsOwner() throws Exception {
+    void aReplicaIsCopiedWithTheOwnersKeyAndKeepsItsOwner() throws Exception {
         try (Worker source = start("a");
                 Worker target = start("b");
-                Tap ordered = new Tap(target);
-                Tap forged = new Tap(target);
-                Shuffler job = Keyring.job(ETL);
-                Shuffler other = Keyring.naming(job.epoch, ADS)) {
+                RecordingProxy ordered = new RecordingProxy(target);
+                RecordingProxy forged = new RecordingProxy(target);
+                Shuffler job = TestKeys.job(ETL);
+                Shuffler other = TestKeys.clientFor(job.epoch, ADS)) {
             job.write(source.port(), 0, 1, PIECES);
-            sync(other, source, 0, LivePartitions.all(), new CopyOrder(Shuffler.at(forged.port()), FIRST));
-            sync(job, source, 0, LivePartitions.all(), new CopyOrder(Shuffler.at(ordered.port()), FIRST));
+            heartbeat(other, source, 0, LivePartitions.all(), new CopyOrder(Shuffler.at(forged.port()), FIRST));
+            heartbeat(job, source, 0, LivePartitions.all(), new CopyOrder(Shuffler.at(ordered.port()), FIRST));
             await().atMost(1, MINUTES).until(() -> located(job, target).contains(0));
 
-            assertThat(ordered.seen()).contains("n=etl").doesNotContain("n=peer", "n=admin");
-            assertThat(forged.seen()).isEmpty();
-            assertShutOut(ADS, job.epoch, target);
+            assertThat(ordered.recorded()).contains("n=etl").doesNotContain("n=peer", "n=admin");
+            assertThat(forged.recorded()).isEmpty();
+            assertNoAccess(ADS, job.epoch, target);
             assertThat(job.read(target.port(), 0, 0, 0)).containsExactly(CONTENT);
         }
     }
@@ -172,16 +173,16 @@ class IsolationTest {
             anyone.write(worker.port(), 0, 1, PIECES);
         }
         try (Worker worker = start("a");
-                Shuffler tenant = Keyring.naming(epoch, ETL);
-                Shuffler admin = Keyring.naming(epoch, ADMIN)) {
+                Shuffler tenant = TestKeys.clientFor(epoch, ETL);
+                Shuffler admin = TestKeys.clientFor(epoch, ADMIN)) {
             assertThat(located(tenant, worker)).isEmpty();
             assertThat(admin.read(worker.port(), 0, 0, 0)).containsExactly(CONTENT);
         }
     }
 
     @Test
-    void aDamagedRecordOfTheOwnerCostsTheOwnerNothing() throws Exception {
-        try (Shuffler job = Keyring.job(ETL)) {
+    void theOwnerKeepsAccessWhenItsLeaseRecordIsDamaged() throws Exception {
+        try (Shuffler job = TestKeys.job(ETL)) {
             try (Worker worker = start("a")) {
                 job.write(worker.port(), 0, 1, PIECES);
             }
@@ -190,14 +191,14 @@ class IsolationTest {
             bytes[0]++;
             Files.write(journal, bytes);
             try (Worker worker = start("a")) {
-                assertShutOut(ADS, job.epoch, worker);
+                assertNoAccess(ADS, job.epoch, worker);
                 assertThat(job.read(worker.port(), 0, 0, 0)).containsExactly(CONTENT);
             }
         }
     }
 
     @Test
-    void allThatAWorkerKeepsIsPrivateAndASharedFolderIsLeftAsItIs() throws Exception {
+    void allFilesOfAWorkerArePrivateAndASharedDirectoryKeepsItsMode() throws Exception {
         Path shared = Files.createDirectory(directory.resolve("shared"));
         Path foreign = Files.createFile(shared.resolve("notes"));
         Path epochs = Files.createDirectory(shared.resolve("epochs"));
@@ -206,7 +207,7 @@ class IsolationTest {
         }
         for (String name : List.of("new", "empty", "shared")) {
             try (Worker worker = start(name);
-                    Shuffler job = Keyring.job(ETL)) {
+                    Shuffler job = TestKeys.job(ETL)) {
                 job.write(worker.port(), 0, 1, PIECES);
             }
             try (Stream<Path> paths = Files.walk(directory.resolve(name))) {

@@ -92,12 +92,12 @@ class MergeTest {
 
     @ParameterizedTest
     @ValueSource(ints = {1, 2, 3})
-    void anyRangeKeepsItsOrderThroughRunsBroadcastsGapsAndSkew(int seed) throws Exception {
+    void anyRangeKeepsItsOrderThroughSpillsBroadcastsGapsAndSkew(int seed) throws Exception {
         Random random = new Random(seed);
         int skewed = random.nextInt(CONSUMERS);
         produce(partition -> {
             List<Piece> pieces = new ArrayList<>();
-            for (int run = random.nextInt(6); run > 0; run--) {
+            for (int spill = random.nextInt(6); spill > 0; spill--) {
                 for (int subpartition = Block.BROADCAST; subpartition < CONSUMERS; subpartition++) {
                     for (int block = random.nextInt(3); block > 0; block--) {
                         byte[] content = new byte[1 + random.nextInt(subpartition == skewed ? 60_000 : 100)];

@@ -1,8 +1,8 @@
 package io.dovetail.worker;
 
-import static io.dovetail.worker.Keyring.ADMIN;
-import static io.dovetail.worker.Keyring.ADS;
-import static io.dovetail.worker.Keyring.ETL;
+import static io.dovetail.worker.TestKeys.ADMIN;
+import static io.dovetail.worker.TestKeys.ADS;
+import static io.dovetail.worker.TestKeys.ETL;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -50,7 +50,7 @@ class QuotaTest {
     Path directory;
 
     private WorkerConfig worker(String name) throws Exception {
-        return Keyring.workerIn(directory.resolve(name), ETL, ADS, ADMIN);
+        return TestKeys.workerIn(directory.resolve(name), ETL, ADS, ADMIN);
     }
 
     private static List<Piece> kilobytes(int count) {
@@ -64,10 +64,10 @@ class QuotaTest {
     }
 
     @Test
-    void aRunawayJobFailsAloneAndItsRoomComesBack() throws Exception {
+    void aJobPastItsQuotaFailsAloneAndItsSpaceIsFreed() throws Exception {
         try (Worker worker = Worker.start(worker("a").with(c -> c.jobQuotaBytes = MB));
-                Shuffler runaway = Keyring.job(ETL);
-                Shuffler other = Keyring.job(ETL)) {
+                Shuffler runaway = TestKeys.job(ETL);
+                Shuffler other = TestKeys.job(ETL)) {
             runaway.write(worker.port(), 0, 1, kilobytes(400));
             assertRefused(runaway, worker, 1, 5000, "quota.job of 1 MB");
             other.write(worker.port(), 0, 1, kilobytes(1000));
@@ -82,9 +82,9 @@ class QuotaTest {
     @Test
     void aTenantsQuotaCountsOpenWritesAndHoldsAfterARestart() throws Exception {
         WorkerConfig config = worker("a").with(c -> c.tenantQuotaBytes = MB);
-        try (Shuffler first = Keyring.job(ETL);
-                Shuffler second = Keyring.job(ETL);
-                Shuffler neighbour = Keyring.job(ADS)) {
+        try (Shuffler first = TestKeys.job(ETL);
+                Shuffler second = TestKeys.job(ETL);
+                Shuffler neighbour = TestKeys.job(ADS)) {
             try (Worker worker = Worker.start(config);
                     PartitionWriter open = first.writer(worker.port(), 0, 1)) {
                 first.send(open, 0, kilobytes(600));
@@ -101,53 +101,53 @@ class QuotaTest {
     }
 
     @Test
-    void aSecondCopyPastAQuotaCostsOnlyThatCopy() throws Exception {
-        try (Worker roomy = Worker.start(worker("a"));
-                Worker tight = Worker.start(worker("b").with(c -> c.jobQuotaBytes = MB));
-                Shuffler job = Keyring.job(ETL)) {
-            List<Endpoint> both = List.of(Shuffler.at(roomy.port()), Shuffler.at(tight.port()));
-            JobDescriptor view = new JobDescriptor(job.epoch, 2, Codec.LZ4, 600_000, 30_000, both, List.of());
+    void aSecondReplicaPastAQuotaFailsAlone() throws Exception {
+        try (Worker unlimited = Worker.start(worker("a"));
+                Worker limited = Worker.start(worker("b").with(c -> c.jobQuotaBytes = MB));
+                Shuffler job = TestKeys.job(ETL)) {
+            List<Endpoint> both = List.of(Shuffler.at(unlimited.port()), Shuffler.at(limited.port()));
+            JobDescriptor descriptor = new JobDescriptor(job.epoch, 2, Codec.LZ4, 600_000, 30_000, both, List.of());
             List<Piece> pieces = kilobytes(3000);
             try (PartitionWriter writer =
-                    new PartitionWriter(job.client, view, new PartitionSpec(0, 1, 1, new byte[0]), both)) {
+                    new PartitionWriter(job.client, descriptor, new PartitionSpec(0, 1, 1, new byte[0]), both)) {
                 writer.start();
                 job.send(writer, 0, pieces);
                 writer.commit(0, new long[1]).get(1, MINUTES);
                 assertThat(writer.workerFailures()).isPositive();
             }
-            assertThat(job.read(roomy.port(), 0, 0, 0)).containsExactly(Shuffler.slice(pieces, 0, 0));
+            assertThat(job.read(unlimited.port(), 0, 0, 0)).containsExactly(Shuffler.slice(pieces, 0, 0));
         }
     }
 
     @Test
     void aDrainPastAQuotaWaitsAndSaysWhy() throws Exception {
         try (Worker target = Worker.start(worker("b").with(c -> c.jobQuotaBytes = MB));
-                Worker leaver = startBeside(target);
-                Shuffler job = Keyring.job(ETL)) {
+                Worker draining = startBeside(target);
+                Shuffler job = TestKeys.job(ETL)) {
             List<Piece> pieces = kilobytes(2000);
-            job.write(leaver.port(), 0, 1, pieces);
+            job.write(draining.port(), 0, 1, pieces);
 
-            drain(leaver, "POST");
-            await().atMost(1, MINUTES).until(() -> drain(leaver, "GET").contains("quota.job of 1 MB"));
-            assertThat(leaver.isDraining()).isTrue();
-            assertThat(job.read(leaver.port(), 0, 0, 0)).containsExactly(Shuffler.slice(pieces, 0, 0));
+            drain(draining, "POST");
+            await().atMost(1, MINUTES).until(() -> drain(draining, "GET").contains("quota.job of 1 MB"));
+            assertThat(draining.isDraining()).isTrue();
+            assertThat(job.read(draining.port(), 0, 0, 0)).containsExactly(Shuffler.slice(pieces, 0, 0));
         }
     }
 
     @Test
     void oneTenantsQuotaDoesNotKeepAnothersDataFromMoving() throws Exception {
         try (Worker target = Worker.start(worker("b").with(c -> c.tenantQuotaBytes = MB));
-                Worker leaver = startBeside(target);
-                Shuffler stuck = Keyring.job(ADS);
-                Shuffler other = Keyring.job(ETL)) {
+                Worker draining = startBeside(target);
+                Shuffler stuck = TestKeys.job(ADS);
+                Shuffler other = TestKeys.job(ETL)) {
 
             // Small partitions go first, and those past the quota are more than move at once.
             for (int partition = 1; partition <= 18; partition++) {
-                stuck.write(leaver.port(), partition, 1, kilobytes(100));
+                stuck.write(draining.port(), partition, 1, kilobytes(100));
             }
-            other.write(leaver.port(), 0, 1, kilobytes(500));
+            other.write(draining.port(), 0, 1, kilobytes(500));
 
-            drain(leaver, "POST");
+            drain(draining, "POST");
 
             await().atMost(1, MINUTES)
                     .until(() -> other.call(
@@ -156,23 +156,23 @@ class QuotaTest {
                                     LocateResponse.class)
                             .committed()
                             .contains(0));
-            assertThat(leaver.isDraining()).isTrue();
+            assertThat(draining.isDraining()).isTrue();
         }
     }
 
     @Test
-    void anOpenWriteThatCannotMovePastAQuotaTakesNoRoomThere() throws Exception {
+    void anOpenWriteThatExceedsTheTargetsQuotaSendsNothingThere() throws Exception {
         try (Worker target = Worker.start(worker("b").with(c -> c.jobQuotaBytes = MB));
-                Worker leaver = startBeside(target);
-                Shuffler job = Keyring.job(ETL)) {
-            List<Endpoint> both = List.of(Shuffler.at(leaver.port()), Shuffler.at(target.port()));
-            JobDescriptor view = new JobDescriptor(job.epoch, 1, Codec.LZ4, 600_000, 30_000, both, List.of());
+                Worker draining = startBeside(target);
+                Shuffler job = TestKeys.job(ETL)) {
+            List<Endpoint> both = List.of(Shuffler.at(draining.port()), Shuffler.at(target.port()));
+            JobDescriptor descriptor = new JobDescriptor(job.epoch, 1, Codec.LZ4, 600_000, 30_000, both, List.of());
             PartitionSpec spec = new PartitionSpec(0, 1, 1, new byte[0]);
-            try (PartitionWriter writer = new PartitionWriter(job.client, view, spec, both.subList(0, 1))) {
+            try (PartitionWriter writer = new PartitionWriter(job.client, descriptor, spec, both.subList(0, 1))) {
                 writer.start();
                 job.send(writer, 0, kilobytes(2000));
 
-                drain(leaver, "POST");
+                drain(draining, "POST");
 
                 await().atMost(1, MINUTES).until(() -> writer.workerFailures() > 0);
                 assertThat(target.stats().bytesWritten()).isZero();
@@ -196,10 +196,10 @@ class QuotaTest {
     }
 
     @Test
-    void anOrderedCopyPastAQuotaIsRefusedBeforeItTakesRoom() throws Exception {
+    void anOrderedReplicaPastAQuotaIsRefusedBeforeItTakesSpace() throws Exception {
         try (Worker source = Worker.start(worker("a"));
                 Worker target = Worker.start(worker("b").with(c -> c.jobQuotaBytes = MB));
-                Shuffler job = Keyring.job(ETL)) {
+                Shuffler job = TestKeys.job(ETL)) {
             job.write(source.port(), 0, 1, kilobytes(2000));
             job.write(source.port(), 1, 1, kilobytes(900));
             CopyOrder order = new CopyOrder(Shuffler.at(target.port()), RoaringBitmap.bitmapOf(0, 1));

@@ -16,12 +16,12 @@ class RelayedCheckTest {
     @Test
     void theProofOfCheckHoldsOnlyAtAnAddressOfTheWorker() throws Exception {
         Path data = directory.resolve("data");
-        String keys = Keyring.write(data, Keyring.ADMIN).toString();
-        try (Tap advertised = new Tap();
-                Worker worker = Worker.start(Keyring.workerIn(data, Keyring.ADMIN)
+        String keys = TestKeys.write(data, TestKeys.ADMIN).toString();
+        try (RecordingProxy advertised = new RecordingProxy();
+                Worker worker = Worker.start(TestKeys.workerIn(data, TestKeys.ADMIN)
                         .with(c -> c.advertise = Optional.of(new WorkerAddress("127.0.0.1", advertised.port()))));
-                Tap relay = new Tap(worker)) {
-            advertised.leadTo(worker);
+                RecordingProxy relay = new RecordingProxy(worker)) {
+            advertised.forwardTo(worker);
 
             Run relayed = Run.of("check", "--keys", keys, "127.0.0.1:" + relay.port());
             assertThat(relayed.status()).as(relayed.toString()).isOne();

@@ -72,10 +72,10 @@ class SharedIdentityTest {
     }
 
     @Test
-    void anEpochThatFitsTwoTenantsGoesToTheOneThatDrewIt() throws Exception {
-        Principal owner = Keyring.ETL.principal();
+    void anEpochThatMatchesTwoTenantsGoesToTheOneThatCreatedIt() throws Exception {
+        Principal owner = TestKeys.ETL.principal();
         long nonce = LongStream.iterate(1, each -> each + 1)
-                .filter(each -> Keyring.ADS.principal().hasMarkOn(owner.epochOf(each)))
+                .filter(each -> TestKeys.ADS.principal().hasMarkOn(owner.epochOf(each)))
                 .findFirst()
                 .orElseThrow();
         long epoch = owner.epochOf(nonce);
@@ -92,9 +92,9 @@ class SharedIdentityTest {
                 new RoaringBitmap());
         Heartbeat withNonce = new Heartbeat(List.of(lease), List.of(), List.of(new EpochOrigin(epoch, epoch, nonce)));
         LeaseState leaseState = new LeaseState(0, 600_000, 600_000, 1, LivePartitions.all(), JobWorkerList.UNCHANGED);
-        try (Worker worker = Worker.start(Keyring.workerIn(directory.resolve("a"), Keyring.ETL, Keyring.ADS));
-                Shuffler job = Keyring.naming(epoch, Keyring.ETL);
-                Shuffler other = Keyring.naming(epoch, Keyring.ADS).withShortWait()) {
+        try (Worker worker = Worker.start(TestKeys.workerIn(directory.resolve("a"), TestKeys.ETL, TestKeys.ADS));
+                Shuffler job = TestKeys.clientFor(epoch, TestKeys.ETL);
+                Shuffler other = TestKeys.clientFor(epoch, TestKeys.ADS).withShortWait()) {
             other.call(worker.port(), withNonce, HeartbeatResponse.class);
             assertThatThrownBy(() -> other.call(worker.port(), new TransferLease(epoch, leaseState), Done.class))
                     .hasMessageContaining("does not belong");

@@ -2,10 +2,10 @@ package io.dovetail.worker;
 
 import static io.dovetail.api.history.JobState.FAILED;
 import static io.dovetail.api.history.JobState.RUNNING;
-import static io.dovetail.worker.Keyring.ADMIN;
-import static io.dovetail.worker.Keyring.ADS;
-import static io.dovetail.worker.Keyring.ETL;
-import static io.dovetail.worker.Keyring.PEER;
+import static io.dovetail.worker.TestKeys.ADMIN;
+import static io.dovetail.worker.TestKeys.ADS;
+import static io.dovetail.worker.TestKeys.ETL;
+import static io.dovetail.worker.TestKeys.PEER;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -50,8 +50,8 @@ import org.roaringbitmap.RoaringBitmap;
 
 /** An epoch of etl's that has the mark of ads too, as one in 65,536 does. */
 class SharedMarkTest {
-    private static final NewEpoch DRAWN = epochOfEtl(true);
-    private static final long SHARED = DRAWN.epoch();
+    private static final NewEpoch CREATED = epochOfEtl(true);
+    private static final long SHARED = CREATED.epoch();
     private static final String JOB = "/jobs/" + Jobs.jobId(0);
     private static final String RELEASE = JOB + "/release?force=true&run=" + Ids.format(SHARED);
 
@@ -59,13 +59,13 @@ class SharedMarkTest {
     Path directory;
 
     private final List<Worker> workers = new ArrayList<>();
-    private final Shuffler etl = Keyring.naming(SHARED, ETL);
-    private final Shuffler ads = Keyring.naming(SHARED, ADS);
+    private final Shuffler etl = TestKeys.clientFor(SHARED, ETL);
+    private final Shuffler ads = TestKeys.clientFor(SHARED, ADS);
 
     /** {@link Jobs} uses it as a time, which cannot be negative. */
     private static NewEpoch epochOfEtl(boolean fitsAds) {
         return Stream.generate(ETL.principal()::createEpoch)
-                .filter(drawn -> drawn.epoch() > 0 && ADS.principal().hasMarkOn(drawn.epoch()) == fitsAds)
+                .filter(created -> created.epoch() > 0 && ADS.principal().hasMarkOn(created.epoch()) == fitsAds)
                 .findFirst()
                 .orElseThrow();
     }
@@ -80,22 +80,22 @@ class SharedMarkTest {
     @Test
     void aRecordThatNamesAnothersEpochNeitherShowsNorReleasesItsData() throws Exception {
         Worker holder = start("holder");
-        Worker keeper = start("keeper", holder);
+        Worker historyWorker = start("history", holder);
         write(etl, holder);
-        keep(ads, keeper, FAILED, 9);
+        putJob(ads, historyWorker, FAILED, 9);
 
-        eventually(() -> assertThat(http(ADS, keeper, "GET", "/overview", 200)
+        eventually(() -> assertThat(http(ADS, historyWorker, "GET", "/overview", 200)
                         .get("stored-bytes")
                         .asLong())
                 .isPositive());
         for (Key caller : List.of(ADS, ADMIN)) {
-            eventually(
-                    () -> assertThat(http(caller, keeper, "POST", RELEASE, 200).get("unreachable"))
-                            .isEmpty());
+            eventually(() -> assertThat(
+                            http(caller, historyWorker, "POST", RELEASE, 200).get("unreachable"))
+                    .isEmpty());
         }
 
         assertThat(holder.stats().partitions()).isOne();
-        assertThat(http(ADS, keeper, "GET", JOB, 200).get("stored-bytes").asLong())
+        assertThat(http(ADS, historyWorker, "GET", JOB, 200).get("stored-bytes").asLong())
                 .isZero();
     }
 
@@ -104,34 +104,35 @@ class SharedMarkTest {
         Worker worker = start("a");
         write(etl, worker);
         etl.call(worker.port(), withoutOwner(SHARED), ReleaseResponse.class);
-        GetSizes measure = new GetSizes(SHARED, RoaringBitmap.bitmapOf(0));
+        GetSizes getSizes = new GetSizes(SHARED, RoaringBitmap.bitmapOf(0));
 
         // The worker knows the epoch, and with it the owner, until just after its files are gone.
         eventually(() -> assertThat(directory.resolve("a/epochs")).isEmptyDirectory());
         await().pollDelay(Duration.ZERO)
                 .during(Duration.ofMillis(200))
                 .atMost(Duration.ofSeconds(2))
-                .until(() -> ads.call(worker.port(), measure, SizesResponse.class)
+                .until(() -> ads.call(worker.port(), getSizes, SizesResponse.class)
                         .sums()
                         .isEmpty());
-        assertThat(etl.call(worker.port(), measure, SizesResponse.class).sums()).hasSize(1);
+        assertThat(etl.call(worker.port(), getSizes, SizesResponse.class).sums())
+                .hasSize(1);
     }
 
     @Test
     void eachTenantHasItsOwnRecordOfTheRunWhoeverComesFirst() throws Exception {
-        Worker first = start("keeper");
-        keep(ads, first, FAILED, 9);
-        keep(etl, first, RUNNING, 1);
-        keep(ads, first, RUNNING, 10);
+        Worker first = start("history");
+        putJob(ads, first, FAILED, 9);
+        putJob(etl, first, RUNNING, 1);
+        putJob(ads, first, RUNNING, 10);
         ads.call(first.port(), withoutOwner(SHARED), ReleaseResponse.class);
         first.close();
-        Worker keeper = start("keeper");
-        Worker other = start("other", keeper);
+        Worker historyWorker = start("history");
+        Worker other = start("other", historyWorker);
 
-        assertThat(etl.call(keeper.port(), new GetJob(SHARED, Optional.empty()), JobResponse.class)
+        assertThat(etl.call(historyWorker.port(), new GetJob(SHARED, Optional.empty()), JobResponse.class)
                         .job())
                 .hasValueSatisfying(job -> assertThat(job.summary().tenant()).isEqualTo("etl"));
-        for (Worker asked : List.of(keeper, other)) {
+        for (Worker asked : List.of(historyWorker, other)) {
             eventually(() -> {
                 assertThat(http(ETL, asked, "GET", JOB, 200).get("state").asText())
                         .isEqualTo("RUNNING");
@@ -149,8 +150,8 @@ class SharedMarkTest {
     void adminNamesTheTenantWhoseRunItReleases() throws Exception {
         Worker worker = start("a");
         write(etl, worker);
-        keep(etl, worker, RUNNING, 1);
-        keep(ads, worker, FAILED, 9);
+        putJob(etl, worker, RUNNING, 1);
+        putJob(ads, worker, FAILED, 9);
 
         assertThat(http(ADMIN, worker, "POST", RELEASE, 409).at("/errors/0").asText())
                 .contains("ads, etl", "name one as tenant");
@@ -167,8 +168,8 @@ class SharedMarkTest {
     @Test
     void aReleaseFromAnOlderWorkerDeletesOnlyWhatNoOtherTenantCanHaveNamed() throws Exception {
         Worker worker = start("a");
-        try (Shuffler peer = Keyring.naming(0, PEER);
-                Shuffler plain = Keyring.naming(epochOfEtl(false).epoch(), ETL)) {
+        try (Shuffler peer = TestKeys.clientFor(0, PEER);
+                Shuffler plain = TestKeys.clientFor(epochOfEtl(false).epoch(), ETL)) {
             write(etl, worker);
             write(plain, worker);
 
@@ -182,16 +183,16 @@ class SharedMarkTest {
     }
 
     @Test
-    void aDrainHandsOverARecordThoughTheHeirHasAnotherTenantsOfThatRun() throws Exception {
-        Worker heir = start("heir");
-        Worker leaver = start("leaver", heir);
-        keep(ads, heir, FAILED, 9);
-        keep(etl, leaver, RUNNING, 1);
+    void aDrainMovesARecordThoughTheTargetHasAnotherTenantsRecordOfThatRun() throws Exception {
+        Worker successor = start("successor");
+        Worker draining = start("draining", successor);
+        putJob(ads, successor, FAILED, 9);
+        putJob(etl, draining, RUNNING, 1);
 
-        http(ADMIN, leaver, "POST", "/drain", 202);
+        http(ADMIN, draining, "POST", "/drain", 202);
 
-        eventually(() -> assertThat(leaver.isDraining()).isFalse());
-        assertThat(etl.call(heir.port(), new GetJob(SHARED, Optional.empty()), JobResponse.class)
+        eventually(() -> assertThat(draining.isDraining()).isFalse());
+        assertThat(etl.call(successor.port(), new GetJob(SHARED, Optional.empty()), JobResponse.class)
                         .job())
                 .isPresent();
     }
@@ -202,7 +203,7 @@ class SharedMarkTest {
     }
 
     private Worker start(String name, Worker... peers) throws IOException {
-        Worker worker = Worker.start(Keyring.workerIn(directory.resolve(name), ETL, ADS, ADMIN, PEER)
+        Worker worker = Worker.start(TestKeys.workerIn(directory.resolve(name), ETL, ADS, ADMIN, PEER)
                 .with(c -> c.peers = Stream.of(peers)
                         .map(peer -> new WorkerAddress("127.0.0.1", peer.port()))
                         .toList()));
@@ -222,12 +223,12 @@ class SharedMarkTest {
                 JobWorkerList.UNCHANGED,
                 1,
                 new RoaringBitmap());
-        EpochOrigin origin = new EpochOrigin(SHARED, SHARED, DRAWN.nonce());
+        EpochOrigin origin = new EpochOrigin(SHARED, SHARED, CREATED.nonce());
         tenant.call(worker.port(), new Heartbeat(List.of(lease), List.of(), List.of(origin)), HeartbeatResponse.class);
         tenant.write(worker.port(), 0, 1, Shuffler.noise(1, 1, 1, 100));
     }
 
-    private static void keep(Shuffler tenant, Worker worker, JobState state, long version) throws Exception {
+    private static void putJob(Shuffler tenant, Worker worker, JobState state, long version) throws Exception {
         JobRecord job = Jobs.of(SHARED, Jobs.jobId(0), state, Jobs.NIGHTLY, 0, version, new long[1]);
         tenant.call(worker.port(), new PutJob(job, OptionalLong.empty()), Done.class);
     }

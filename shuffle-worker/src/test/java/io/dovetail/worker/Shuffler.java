@@ -68,10 +68,10 @@ final class Shuffler implements AutoCloseable {
         return Endpoint.of("127.0.0.1", port);
     }
 
-    static List<Piece> noise(long seed, int subpartitions, int runs, int bytes) {
+    static List<Piece> noise(long seed, int subpartitions, int spills, int bytes) {
         Random random = new Random(seed);
         List<Piece> pieces = new ArrayList<>();
-        for (int i = 0; i < runs * subpartitions; i++) {
+        for (int i = 0; i < spills * subpartitions; i++) {
             byte[] content = new byte[bytes];
             random.nextBytes(content);
             pieces.add(new Piece(i % subpartitions, content));
@@ -153,13 +153,13 @@ final class Shuffler implements AutoCloseable {
     }
 
     final class Consumption {
-        private final Semaphore news = new Semaphore(0);
+        private final Semaphore available = new Semaphore(0);
         private final List<ByteArrayOutputStream> channels;
         final PartitionReader reader;
 
         Consumption(int count) {
             channels = Stream.generate(ByteArrayOutputStream::new).limit(count).toList();
-            reader = new PartitionReader(client, count, news::release);
+            reader = new PartitionReader(client, count, available::release);
         }
 
         List<byte[]> finish() throws Exception {
@@ -171,7 +171,7 @@ final class Shuffler implements AutoCloseable {
                     } else if (event instanceof ReadEvent.Ended end) {
                         ended += end.channels().length;
                     } else {
-                        assertThat(news.tryAcquire(TIMEOUT_SECONDS, SECONDS))
+                        assertThat(available.tryAcquire(TIMEOUT_SECONDS, SECONDS))
                                 .as("the reader gets on")
                                 .isTrue();
                     }

@@ -135,25 +135,25 @@ class TlsTest {
     void eachMismatchNamesTheSettingAndTheFix() throws Exception {
         Path files = filesOf(CA.worker(HOST));
         ClientTls tls = Issued.trust(files);
-        Worker plain = stoppedAtEnd(Worker.start(Shuffler.workerIn(newFolder())));
+        Worker plain = stoppedAtEnd(Worker.start(Shuffler.workerIn(newDirectory())));
         Issued expired = CA.worker("EC", Instant.parse("2020-01-01T00:00:00Z"), HOST);
         Issued early = CA.worker("EC", Instant.now().plusSeconds(86_400), HOST);
 
         assertThat(problem(ClientTls.OFF, HOST, start(files).port())).contains("only TLS", "dovetail.tls.ca");
         assertThat(problem(tls, HOST, plain.port())).contains("does not speak TLS", "dovetail.tls.ca", "--tls.cert");
-        assertThat(problem(tls, Issued.authority("stranger").worker(HOST)))
-                .contains("issued by 'CN=stranger', is not trusted by dovetail.tls.ca");
+        assertThat(problem(tls, Issued.authority("unknown").worker(HOST)))
+                .contains("issued by 'CN=unknown', is not trusted by dovetail.tls.ca");
         assertThat(problem(tls, Issued.authority("ca").worker(HOST))).contains("is not trusted by dovetail.tls.ca");
         assertThat(problem(tls, expired)).contains("expired at 2020-01-03T00:00:00Z; renew the worker's --tls.cert");
         assertThat(problem(tls, early)).contains("is not valid before", "clocks");
-        assertThat(problem(Issued.trust(expired.writeTo(newFolder(), expired)), expired))
+        assertThat(problem(Issued.trust(expired.writeTo(newDirectory(), expired)), expired))
                 .as("a certificate that is trusted by itself")
                 .contains("expired at");
     }
 
     @Test
     void aWriterThatTrustsNoWorkerSaysSo() throws Exception {
-        Path files = filesOf(Issued.authority("stranger").worker(HOST));
+        Path files = filesOf(Issued.authority("unknown").worker(HOST));
         int port = start(files).port();
 
         assertThatThrownBy(() ->
@@ -179,7 +179,7 @@ class TlsTest {
 
     @Test
     void bothSidesFollowASecretWhoseLinkIsSwappedAndOpenConnectionsGoOn() throws Exception {
-        Path mount = newFolder();
+        Path mount = newDirectory();
         swap(mount, filesOf(CA.worker(HOST)));
         for (String name : List.of("tls.crt", "tls.key", "ca.crt")) {
             Files.createSymbolicLink(mount.resolve(name), Path.of("..data", name));
@@ -191,7 +191,7 @@ class TlsTest {
         connected.write(port, 0, 1, pieces);
 
         Issued nextCa = Issued.authority("next");
-        swap(mount, nextCa.worker(HOST, SERVICE).writeTo(newFolder(), nextCa));
+        swap(mount, nextCa.worker(HOST, SERVICE).writeTo(newDirectory(), nextCa));
 
         await().atMost(1, MINUTES).until(() -> problem(following, SERVICE, port), String::isEmpty);
         assertThat(connected.read(port, 0, 0, 0)).containsExactly(Shuffler.slice(pieces, 0, 0));
@@ -232,17 +232,17 @@ class TlsTest {
         }
     }
 
-    private Path newFolder() throws IOException {
+    private Path newDirectory() throws IOException {
         return Files.createTempDirectory(directory, "");
     }
 
     private Path filesOf(Issued worker) throws IOException {
-        return worker.writeTo(newFolder(), CA);
+        return worker.writeTo(newDirectory(), CA);
     }
 
     private Worker start(Path files) throws IOException {
         return stoppedAtEnd(
-                Worker.start(Issued.use(files, Shuffler.workerIn(newFolder()).with(c -> c.memoryBytes = 0))));
+                Worker.start(Issued.use(files, Shuffler.workerIn(newDirectory()).with(c -> c.memoryBytes = 0))));
     }
 
     private Worker stoppedAtEnd(Worker worker) {

@@ -32,7 +32,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class UnmountedDirectoryRecordsTest {
     enum InItsPlace {
         NOTHING,
-        EMPTY_FOLDER,
+        EMPTY_DIRECTORY,
         FILE
     }
 
@@ -50,7 +50,7 @@ class UnmountedDirectoryRecordsTest {
             Path away = Files.move(directory, parent.resolve("away"));
             switch (left) {
                 case NOTHING -> {}
-                case EMPTY_FOLDER -> Files.createDirectory(directory);
+                case EMPTY_DIRECTORY -> Files.createDirectory(directory);
                 case FILE -> Files.createFile(directory);
             }
 

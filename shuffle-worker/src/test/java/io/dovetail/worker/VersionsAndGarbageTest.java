@@ -37,7 +37,7 @@ class VersionsAndGarbageTest {
     Path directory;
 
     /** Returns all that the worker says before it closes the connection. */
-    private static byte[] say(Worker worker, byte[] bytes) throws IOException {
+    private static byte[] exchange(Worker worker, byte[] bytes) throws IOException {
         try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), worker.port())) {
             socket.setSoTimeout(30_000);
             socket.getOutputStream().write(bytes);
@@ -54,12 +54,13 @@ class VersionsAndGarbageTest {
             Shuffler.Consumption underWay = shuffler.startReading(worker.port(), 0, 0, 0);
             await().atMost(1, TimeUnit.MINUTES).until(underWay.reader::isAvailable);
 
-            assertThat(say(worker, "GET / HTTP/1.1\r\n\r\n".getBytes(UTF_8))).isEqualTo(GREETING_1);
+            assertThat(exchange(worker, "GET / HTTP/1.1\r\n\r\n".getBytes(UTF_8)))
+                    .isEqualTo(GREETING_1);
             byte[] tooLong = HexFormat.of().parseHex("00000000" + "00000000" + "01ffffff");
-            assertThat(say(worker, Bytes.concat(GREETING_1, tooLong)))
+            assertThat(exchange(worker, Bytes.concat(GREETING_1, tooLong)))
                     .asString(UTF_8)
                     .contains("past the limit");
-            assertThat(say(worker, Bytes.concat(GREETING_1, new byte[12])))
+            assertThat(exchange(worker, Bytes.concat(GREETING_1, new byte[12])))
                     .asString(UTF_8)
                     .contains("bad checksum");
 
@@ -71,9 +72,9 @@ class VersionsAndGarbageTest {
     }
 
     @Test
-    void aWorkerTellsAClientOfAnotherVersionItsOwnAndHangsUp() throws Exception {
+    void aWorkerSendsItsVersionToAClientOfAnotherAndDisconnects() throws Exception {
         try (Worker worker = Worker.start(Shuffler.workerIn(directory))) {
-            assertThat(say(worker, GREETING_7)).isEqualTo(GREETING_1);
+            assertThat(exchange(worker, GREETING_7)).isEqualTo(GREETING_1);
         }
     }
 
@@ -97,7 +98,7 @@ class VersionsAndGarbageTest {
     }
 
     @Test
-    void aFolderOfAnotherFormatIsRefusedAndLeftAlone() throws Exception {
+    void aDataDirectoryOfAnotherFormatIsRefusedAndLeftUnchanged() throws Exception {
         Path marker = Files.writeString(directory.resolve("dovetail.properties"), "format=7\n");
 
         assertThatThrownBy(() -> Worker.start(Shuffler.workerIn(directory)))

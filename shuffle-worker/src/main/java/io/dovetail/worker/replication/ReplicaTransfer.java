@@ -54,23 +54,23 @@ public final class ReplicaTransfer {
         return done;
     }
 
-    private void copyNext(ReadCursor rest) throws IOException {
-        checkNotMissing(rest.takeMessages());
-        if (rest.nextMemory() == null) {
+    private void copyNext(ReadCursor cursor) throws IOException {
+        checkNotMissing(cursor.takeMessages());
+        if (cursor.nextMemory() == null) {
             commit();
             return;
         }
-        continueAfter(rest.next(ReadCursor.MAX_BATCH_BYTES), batch -> send(batch, rest));
+        continueAfter(cursor.next(ReadCursor.MAX_BATCH_BYTES), batch -> send(batch, cursor));
     }
 
-    private void send(Batch batch, ReadCursor rest) throws IOException {
+    private void send(Batch batch, ReadCursor cursor) throws IOException {
         // A checked read copies everything into one buffer.
         CompletableFuture<Void> written = batch.bytes() == 0
                 ? CompletableFuture.completedFuture(null)
                 : writer.write((ByteBuf) batch.parts().get(0));
         sentBytes += batch.bytes();
         checkNotMissing(batch.messages());
-        continueAfter(written, nothing -> copyNext(rest));
+        continueAfter(written, nothing -> copyNext(cursor));
     }
 
     private void commit() throws IOException {

@@ -30,10 +30,10 @@ public final class AdmissionController {
     private static final int STALLED_SECONDS = 2;
 
     /** A connection with more than this part of the heap for clients gives way to smaller ones. */
-    private static final int GREEDY_PART = 8;
+    private static final int LARGE_HOLDER_DIVISOR = 8;
 
     /** Renewals of leases have this part as much again. */
-    private static final int HEARTBEAT_PART = 8;
+    private static final int HEARTBEAT_HEAP_DIVISOR = 8;
 
     private record ShareKey(MemoryPool pool, String tenant) {}
 
@@ -46,7 +46,7 @@ public final class AdmissionController {
     private final Map<ShareKey, MemoryQuota.Shares> shares = new ConcurrentHashMap<>();
 
     /** What the dismissed connections held when room was last made, until one of them has closed. */
-    private volatile long leavingBytes;
+    private volatile long evictedBytes;
 
     // Guarded by this, and each in the order of arrival.
     private final Set<ConnectionAccount> unauthenticated = new LinkedHashSet<>();
@@ -68,9 +68,9 @@ public final class AdmissionController {
      * Renewals of leases have room of their own, so that no number of readers can make a worker look absent. One
      * connection gets half of it at most.
      */
-    boolean tryTakeForHeartbeat(long bytes, long heldByAsker) {
-        long limit = limits.heapBytes() / HEARTBEAT_PART;
-        return heldByAsker + bytes <= limit / 2
+    boolean tryTakeForHeartbeat(long bytes, long heldByRequester) {
+        long limit = limits.heapBytes() / HEARTBEAT_HEAP_DIVISOR;
+        return heldByRequester + bytes <= limit / 2
                 && heartbeatBytes.getAndUpdate(held -> held + bytes <= limit ? held + bytes : held) + bytes <= limit;
     }
 
@@ -88,7 +88,7 @@ public final class AdmissionController {
     }
 
     /** Clients try again after a refusal of this kind, and a writer resumes. */
-    RefusedException refusal(String why) {
+    RefusedException refuse(String why) {
         refusals.increment();
         return new RefusedException(Reason.INVALID, why);
     }
@@ -117,9 +117,9 @@ public final class AdmissionController {
         if (admitted.size() >= limits.connections()) {
             String why = "the worker is at its limit of " + limits.connections()
                     + " connections; add workers, or give them more heap and file descriptors";
-            ConnectionAccount spare = connectionToEvictFor(tenant).orElseThrow(() -> refusal(why));
-            admitted.values().remove(spare);
-            spare.evict(why);
+            ConnectionAccount victim = connectionToEvictFor(tenant).orElseThrow(() -> refuse(why));
+            admitted.values().remove(victim);
+            victim.evict(why);
         }
         unauthenticated.remove(account);
         admitted.put(tenant, account);
@@ -140,7 +140,7 @@ public final class AdmissionController {
         unauthenticated.remove(account);
         admitted.remove(account.tenant(), account);
         if (account.isEvicted()) {
-            leavingBytes = 0;
+            evictedBytes = 0;
         }
     }
 
@@ -150,7 +150,7 @@ public final class AdmissionController {
 
     boolean tryTake(ConnectionAccount account, long bytes, boolean mayEvict) {
         long total = heldBytes.addAndGet(bytes);
-        boolean fits = total <= limits.heapBytes() + leavingBytes || (mayEvict && evictFor(account, bytes));
+        boolean fits = total <= limits.heapBytes() + evictedBytes || (mayEvict && evictFor(account, bytes));
         if (fits && total <= ceiling()) {
             return true;
         }
@@ -159,7 +159,7 @@ public final class AdmissionController {
     }
 
     /** An answer cannot be refused. Returns false if it has passed the ceiling. */
-    boolean takeForAnswer(long bytes) {
+    boolean takeForResponse(long bytes) {
         return heldBytes.addAndGet(bytes) <= ceiling();
     }
 
@@ -173,7 +173,7 @@ public final class AdmissionController {
     }
 
     /** Returns whether all fits once the connections that were dismissed have closed. */
-    private synchronized boolean evictFor(ConnectionAccount asker, long wanted) {
+    private synchronized boolean evictFor(ConnectionAccount requester, long wanted) {
         long over = heldBytes.get() - limits.heapBytes();
         long excess = over;
         Map<String, Long> byTenant = new HashMap<>();
@@ -188,12 +188,12 @@ public final class AdmissionController {
                 holders.add(new Holder(account, bytes, account.slowSeconds() >= STALLED_SECONDS));
             }
         }
-        long greedy = Math.max(limits.heapBytes() / GREEDY_PART, asker.heldBytes() + wanted);
-        long askersTenant = byTenant.getOrDefault(asker.tenant(), 0L) + wanted;
-        holders.removeIf(holder -> holder.account.equals(asker)
+        long largeBytes = Math.max(limits.heapBytes() / LARGE_HOLDER_DIVISOR, requester.heldBytes() + wanted);
+        long requesterTenantBytes = byTenant.getOrDefault(requester.tenant(), 0L) + wanted;
+        holders.removeIf(holder -> holder.account.equals(requester)
                 || !(holder.isStalled
-                        || holder.bytes > greedy
-                        || byTenant.getOrDefault(holder.account.tenant(), 0L) > 2 * askersTenant));
+                        || holder.bytes > largeBytes
+                        || byTenant.getOrDefault(holder.account.tenant(), 0L) > 2 * requesterTenantBytes));
         if (holders.stream().mapToLong(Holder::bytes).sum() < excess) {
             return false;
         }
@@ -206,7 +206,7 @@ public final class AdmissionController {
                     + (holder.isStalled ? "has stalled" : "holds more than its share"));
             excess -= holder.bytes;
         }
-        leavingBytes = over - excess;
+        evictedBytes = over - excess;
         return true;
     }
 }

@@ -29,7 +29,7 @@ final class ConnectionAccount implements MemoryAccounting {
     private static final int UNSENT_FACTOR = 4;
 
     private static final int BYTES_PER_WRITE = 256;
-    private static final int ALWAYS_UNSENT_BYTES = 2048;
+    private static final int ALWAYS_ALLOWED_UNSENT_BYTES = 2048;
 
     /** How long a client may sit on a disk's memory that others wait for. */
     private static final int STALL_TIMEOUT_SECONDS = 5;
@@ -106,8 +106,8 @@ final class ConnectionAccount implements MemoryAccounting {
     void evict(String why) {
         if (!evicted) {
             evicted = true;
-            ErrorResponse refusal = RefusedException.toResponse(admission.refusal(why));
-            loop.execute(() -> close.accept(refusal));
+            ErrorResponse response = RefusedException.toResponse(admission.refuse(why));
+            loop.execute(() -> close.accept(response));
         }
     }
 
@@ -205,7 +205,7 @@ final class ConnectionAccount implements MemoryAccounting {
             long bytes = unsentBytesOf(length);
             unsentBytes += bytes;
             count(bytes);
-            if (!admission.takeForAnswer(bytes) && unsentBytes > ALWAYS_UNSENT_BYTES) {
+            if (!admission.takeForResponse(bytes) && unsentBytes > ALWAYS_ALLOWED_UNSENT_BYTES) {
                 evict("the client does not read its answers, and the worker has no memory left for them");
             }
         }
@@ -256,9 +256,10 @@ final class ConnectionAccount implements MemoryAccounting {
         wasDenied = false;
         idleSeconds = hasStreams ? 0 : idleSeconds + 1;
         slowSeconds = Math.max(inbound.tick(unusedCredit + incomingLength), outbound.tick(unsentLength));
-        int patience = hasMovedData ? STALL_TIMEOUT_SECONDS : NEW_CLIENT_STALL_TIMEOUT_SECONDS;
-        if (slowSeconds >= patience && quotas.values().stream().anyMatch(MemoryQuota::keepsOthersWaiting)) {
-            evict("the client has not moved a frame in " + patience + " s, and holds memory that others wait for");
+        int timeoutSeconds = hasMovedData ? STALL_TIMEOUT_SECONDS : NEW_CLIENT_STALL_TIMEOUT_SECONDS;
+        if (slowSeconds >= timeoutSeconds && quotas.values().stream().anyMatch(MemoryQuota::keepsOthersWaiting)) {
+            evict("the client has not moved a frame in " + timeoutSeconds
+                    + " s, and holds memory that others wait for");
         }
     }
 }

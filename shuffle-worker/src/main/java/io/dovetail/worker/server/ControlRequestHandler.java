@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 public interface ControlRequestHandler {
     /** Returns null for a request of another kind. A failure goes to the client as an error response. */
     @Nullable
-    CompletableFuture<? extends Message> answer(Principal asker, ControlRequest request);
+    CompletableFuture<? extends Message> answer(Principal requester, ControlRequest request);
     /** Called before the writer hears of the commit. */
     default void onCommitted(long epoch, PartitionSpec spec, long[] sizes) {}
 }

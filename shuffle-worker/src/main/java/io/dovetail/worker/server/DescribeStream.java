@@ -53,7 +53,7 @@ final class DescribeStream extends ServerStream {
         }
         isIncomplete |= cursor.skippedAny();
         if (cursor.hasNext()) {
-            then(cursor.next(), page -> connection.channel().send(id, page, () -> advance(cursor)));
+            continueAfter(cursor.next(), page -> connection.channel().send(id, page, () -> advance(cursor)));
         } else if (--disksLeft == 0 && isIncomplete) {
             fail(new RefusedException(Reason.UNAVAILABLE, "some of its partitions cannot be read just now"));
         } else if (disksLeft == 0) {

@@ -51,10 +51,10 @@ final class HeartbeatHandler {
         List<Long> incomplete = new ArrayList<>();
         long reportBytes = 0;
         for (Lease lease : heartbeat.leases()) {
-            PartitionReport partitionReport = store.apply(master, lease, nonces.getOrDefault(lease.epoch(), 0L));
-            reports.add(partitionReport);
-            reportBytes += partitionReport.bitmapBytes();
-            EpochCatalog epoch = partitionReport.fenced() ? null : store.epochFor(master, lease.epoch());
+            PartitionReport report = store.apply(master, lease, nonces.getOrDefault(lease.epoch(), 0L));
+            reports.add(report);
+            reportBytes += report.bitmapBytes();
+            EpochCatalog epoch = report.fenced() ? null : store.epochFor(master, lease.epoch());
             if (epoch != null) {
                 repairs.order(epoch, lease.copyOrders());
                 if (epoch.hasUnreadableData()) {
@@ -72,7 +72,7 @@ final class HeartbeatHandler {
                         .forEach(overflows::add);
             }
             if (reportBytes > Protocol.MAX_MESSAGE_BYTES / 2) {
-                throw context.admission().refusal("the report on these leases is past the limit of a message");
+                throw context.admission().refuse("the report on these leases is past the limit of a message");
             }
         }
         heartbeat.origins().forEach(origin -> store.joinJob(master, origin));

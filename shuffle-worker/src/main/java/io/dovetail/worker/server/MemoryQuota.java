@@ -68,10 +68,10 @@ final class MemoryQuota {
         held.addAndGet(-bytes);
         shares.all.release(bytes);
         shares.tenant.release(bytes);
-        int asNewcomer = Math.min(bytes, heldAsNewClient.getAndUpdate(before -> Math.max(0, before - bytes)));
-        if (asNewcomer > 0) {
-            shares.newClients.release(asNewcomer);
-            firstFrame.release(asNewcomer);
+        int asNewClient = Math.min(bytes, heldAsNewClient.getAndUpdate(before -> Math.max(0, before - bytes)));
+        if (asNewClient > 0) {
+            shares.newClients.release(asNewClient);
+            firstFrame.release(asNewClient);
         }
         own.release(bytes);
     }

@@ -22,7 +22,7 @@ final class ReadStream extends ServerStream {
     private @Nullable ReadCursor cursor;
     private long credit;
     private boolean busy;
-    private @Nullable LongSupplier merging;
+    private @Nullable LongSupplier mergeProgress;
     private long mergeSteps;
 
     ReadStream(ServerConnection connection, int id, Read read) {
@@ -32,7 +32,7 @@ final class ReadStream extends ServerStream {
 
     @Override
     void start() {
-        then(connection.context().store().plan(connection.principal(), read), planned -> {
+        continueAfter(connection.context().store().plan(connection.principal(), read), planned -> {
             reserveHeap(planned.heapBytes());
             cursor = planned;
             planned.takeMessages().forEach(this::send);
@@ -55,12 +55,12 @@ final class ReadStream extends ServerStream {
         if (rest == null || busy || hasEnded()) {
             return;
         }
-        ReadCursor.Wait wait = rest.nextWait();
+        ReadCursor.PendingScans pending = rest.nextPending();
         MemoryPool pool = rest.nextMemory();
-        if (pool == null && wait == null) {
+        if (pool == null && pending == null) {
             finish();
         } else if (pool == null) {
-            awaitMerge(requireNonNull(wait));
+            awaitMerge(requireNonNull(pending));
         } else if (credit > 0) {
             busy = true;
             int bytes = (int) Math.min(credit, ReadCursor.MAX_BATCH_BYTES);
@@ -73,20 +73,20 @@ final class ReadStream extends ServerStream {
         }
     }
 
-    private void awaitMerge(ReadCursor.Wait wait) {
+    private void awaitMerge(ReadCursor.PendingScans pending) {
         busy = true;
-        merging = wait.progress();
-        then(wait.scans(), scans -> {
+        mergeProgress = pending.progress();
+        continueAfter(pending.scans(), scans -> {
             busy = false;
-            merging = null;
+            mergeProgress = null;
             advance();
         });
     }
 
     @Override
     void tick() {
-        if (merging != null && merging.getAsLong() != mergeSteps) {
-            mergeSteps = merging.getAsLong();
+        if (mergeProgress != null && mergeProgress.getAsLong() != mergeSteps) {
+            mergeSteps = mergeProgress.getAsLong();
             send(new Preparing());
         }
     }
@@ -104,15 +104,15 @@ final class ReadStream extends ServerStream {
         }
     }
 
-    private void sendBatch(Batch batch, Runnable whenGone) {
+    private void sendBatch(Batch batch, Runnable onSent) {
         busy = false;
         if (hasEnded() || batch.bytes() == 0) {
             batch.release();
-            whenGone.run();
+            onSent.run();
         } else {
             credit -= batch.bytes();
             connection.context().bytesRead.add(batch.bytes());
-            connection.channel().sendBlocks(id, batch.parts(), batch.bytes(), whenGone);
+            connection.channel().sendBlocks(id, batch.parts(), batch.bytes(), onSent);
         }
         batch.messages().forEach(this::send);
         advance();

@@ -46,39 +46,39 @@ public final class RequestDispatcher {
 
     /** Answers a request that needs only what is in memory. Returns null for any other message. */
     @Nullable
-    Message answerAtOnce(Principal asker, Message message) throws RefusedException {
+    Message answerAtOnce(Principal requester, Message message) throws RefusedException {
         if (message instanceof Heartbeat heartbeat) {
-            return heartbeats.answer(asker, heartbeat);
+            return heartbeats.answer(requester, heartbeat);
         } else if (message instanceof Locate locate) {
-            store.onMissed(asker, locate);
-            return store.locate(asker, locate.epoch()).withoutKnownWorkerList(locate);
+            store.onMissed(requester, locate);
+            return store.locate(requester, locate.epoch()).withoutKnownWorkerList(locate);
         } else if (message instanceof ListReplicas list) {
-            return listReplicas(asker, list);
+            return listReplicas(requester, list);
         } else if (message instanceof Abort abort) {
-            store.abort(asker, abort);
+            store.abort(requester, abort);
         } else if (message instanceof ChangeId change) {
             context.changeId(change);
         } else if (message instanceof TransferLease transfer) {
-            store.importLease(asker, transfer);
+            store.importLease(requester, transfer);
         } else {
             return null;
         }
         return new Done();
     }
 
-    private ReplicaList listReplicas(Principal asker, ListReplicas request) {
+    private ReplicaList listReplicas(Principal requester, ListReplicas request) {
         Set<Long> asked = Set.copyOf(request.epochs());
         List<EpochReplicas> replicas = store.epochs().stream()
-                .filter(epoch -> asker.maySee(epoch.owner()) && (asked.contains(epoch.id()) || epoch.hasWriters()))
+                .filter(epoch -> requester.maySee(epoch.owner()) && (asked.contains(epoch.id()) || epoch.hasWriters()))
                 .map(epoch -> epoch.inventory().toReplicas())
                 .toList();
         return new ReplicaList(
                 context.workerId(), context.stateNotifier().state().state(), context.status(), replicas);
     }
 
-    public CompletableFuture<? extends Message> answer(Principal asker, ControlRequest request) {
+    public CompletableFuture<? extends Message> answer(Principal requester, ControlRequest request) {
         for (ControlRequestHandler handler : handlers) {
-            CompletableFuture<? extends Message> answer = handler.answer(asker, request);
+            CompletableFuture<? extends Message> answer = handler.answer(requester, request);
             if (answer != null) {
                 return answer;
             }

@@ -30,7 +30,7 @@ final class ServerConnection implements FramedChannel.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(ServerConnection.class);
 
     /** Long enough for a client's garbage collection. A stream that is merely idle is never closed. */
-    private static final long SILENCE_MILLIS = 60_000;
+    private static final long SILENCE_TIMEOUT_MILLIS = 60_000;
 
     private static final int MAX_STREAMS = 16_384;
     private static final int MAX_HELLO_BYTES = 1024;
@@ -56,8 +56,8 @@ final class ServerConnection implements FramedChannel.Listener {
         this.loop = loop;
         this.peer = peer;
         this.account =
-                context.admission().onConnected(loop, refusal -> channel().refuse(refusal));
-        this.channel = new FramedChannel(loop, SILENCE_MILLIS, this, account);
+                context.admission().onConnected(loop, response -> channel().refuse(response));
+        this.channel = new FramedChannel(loop, SILENCE_TIMEOUT_MILLIS, this, account);
         this.handshake = new ServerHandshake(context, channel, account);
     }
 
@@ -129,12 +129,12 @@ final class ServerConnection implements FramedChannel.Listener {
         if (account.isReceivingHeartbeat() && handshake.isDone()) {
             context.store().pauseLeasesOf(principal().name());
         }
-        RefusedException noRoom = context.admission().outOfMemory();
+        RefusedException outOfMemory = context.admission().outOfMemory();
         ServerStream stream = streams.get(id);
         if (stream == null) {
-            channel.send(id, RefusedException.toResponse(noRoom));
+            channel.send(id, RefusedException.toResponse(outOfMemory));
         } else {
-            stream.fail(noRoom);
+            stream.fail(outOfMemory);
         }
     }
 
@@ -180,7 +180,7 @@ final class ServerConnection implements FramedChannel.Listener {
 
     private void start(ServerStream stream) throws RefusedException {
         if (streams.size() >= MAX_STREAMS) {
-            throw context.admission().refusal("a connection is limited to " + MAX_STREAMS + " streams");
+            throw context.admission().refuse("a connection is limited to " + MAX_STREAMS + " streams");
         }
         stream.reserveHeap(REQUEST_BYTES + account.decodedBytes());
         streams.put(stream.id, stream);

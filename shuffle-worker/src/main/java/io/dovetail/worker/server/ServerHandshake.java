@@ -23,16 +23,16 @@ import org.jspecify.annotations.Nullable;
 /** The worker's side of a connection's handshake. A connection has one try. For its loop only. */
 final class ServerHandshake {
     private final WorkerContext context;
-    private final FramedChannel framedChannel;
+    private final FramedChannel channel;
     private final ConnectionAccount account;
     private @Nullable ScramServer scram;
     private @Nullable Key key;
     private long capabilities;
     private @Nullable Principal principal;
 
-    ServerHandshake(WorkerContext context, FramedChannel framedChannel, ConnectionAccount account) {
+    ServerHandshake(WorkerContext context, FramedChannel channel, ConnectionAccount account) {
         this.context = context;
-        this.framedChannel = framedChannel;
+        this.channel = channel;
         this.account = account;
     }
 
@@ -66,7 +66,7 @@ final class ServerHandshake {
             refuse("the worker needs a key; set dovetail.tenant and dovetail.secret in Flink, or --keys elsewhere");
         } else {
             scram = new ScramServer(hello.clientFirst());
-            framedChannel.send(Protocol.CONNECTION_STREAM, new Challenge(scram.challenge()));
+            channel.send(Protocol.CONNECTION_STREAM, new Challenge(scram.challenge()));
         }
     }
 
@@ -77,7 +77,7 @@ final class ServerHandshake {
             refuse("the name is unknown or the secret is wrong");
         } else if (exchange.name().equals(Principal.MONITOR.name())) {
             refuse("the key of monitor opens /metrics alone");
-        } else if (!exchange.isMeantFor(match, context.ownAddresses.with(framedChannel.localAddress()))) {
+        } else if (!exchange.isMeantFor(match, context.ownAddresses.with(channel.localAddress()))) {
             context.ownAddresses.refresh();
             refuse("the proof was made for another address; give a worker behind address translation --advertise");
         } else {
@@ -91,11 +91,11 @@ final class ServerHandshake {
             account.admit(who.name());
         } catch (RefusedException full) {
             context.store().pauseLeasesOf(who.name());
-            framedChannel.refuse(RefusedException.toResponse(full));
+            channel.refuse(RefusedException.toResponse(full));
             return;
         }
         principal = who;
-        framedChannel.send(
+        channel.send(
                 Protocol.CONNECTION_STREAM,
                 new Welcome(context.workerId(), serverFinal, Capability.ALL, context.id.incarnation()));
     }
@@ -103,11 +103,11 @@ final class ServerHandshake {
     /** Not a refusal of the client, which may well come back with its other key and resume its streams. */
     void closeIfRevoked() {
         if (key != null && !context.keys().of(key.principal().name()).contains(key)) {
-            framedChannel.close(new ProtocolException("its key, of " + key.principal() + ", was removed"));
+            channel.close(new ProtocolException("its key, of " + key.principal() + ", was removed"));
         }
     }
 
     private void refuse(String why) {
-        framedChannel.refuse(new ErrorResponse(Reason.BAD_KEY, why));
+        channel.refuse(new ErrorResponse(Reason.BAD_KEY, why));
     }
 }

@@ -74,7 +74,7 @@ abstract class ServerStream {
             ended = true;
             connection.forget(id);
             onEnd();
-            settle();
+            releaseHeapIfDone();
         }
     }
 
@@ -89,7 +89,7 @@ abstract class ServerStream {
         heldBytes -= bytes;
     }
 
-    private void settle() {
+    private void releaseHeapIfDone() {
         if (ended && pendingSteps == 0) {
             releaseHeap(heldBytes);
         }
@@ -102,7 +102,7 @@ abstract class ServerStream {
             pendingSteps--;
             if (ended) {
                 memory.release(bytes);
-                settle();
+                releaseHeapIfDone();
             } else {
                 next.run();
             }
@@ -115,7 +115,7 @@ abstract class ServerStream {
     }
 
     /** Continues on the loop, unless the step failed or the stream has ended. */
-    final <T> void then(CompletableFuture<T> step, Next<T> next) {
+    final <T> void continueAfter(CompletableFuture<T> step, Next<T> next) {
         pendingSteps++;
         step.whenCompleteAsync(
                 (value, failure) -> {
@@ -129,7 +129,7 @@ abstract class ServerStream {
                         fail(e);
                     }
                     pendingSteps--;
-                    settle();
+                    releaseHeapIfDone();
                 },
                 connection.loop());
     }

@@ -20,17 +20,17 @@ public final class WorkerStateNotifier {
     }
 
     /** Completes once the notice has left this process, which a client that does not read can put off. */
-    public synchronized CompletableFuture<Void> announce(WorkerStateChanged news) {
-        state = news;
-        return Futures.allOf(connections.stream().map(this::tell));
+    public synchronized CompletableFuture<Void> announce(WorkerStateChanged newState) {
+        state = newState;
+        return Futures.allOf(connections.stream().map(this::sendOnLoop));
     }
 
-    private CompletableFuture<Void> tell(ServerConnection connection) {
-        CompletableFuture<Void> gone = new CompletableFuture<>();
-        if (!connection.loop().tryExecute(() -> send(connection, () -> gone.complete(null)))) {
-            gone.complete(null);
+    private CompletableFuture<Void> sendOnLoop(ServerConnection connection) {
+        CompletableFuture<Void> sent = new CompletableFuture<>();
+        if (!connection.loop().tryExecute(() -> send(connection, () -> sent.complete(null)))) {
+            sent.complete(null);
         }
-        return gone;
+        return sent;
     }
 
     /** For the session's loop, right after its welcome. */
@@ -45,8 +45,8 @@ public final class WorkerStateNotifier {
         connections.remove(connection);
     }
 
-    private void send(ServerConnection connection, Runnable whenGone) {
-        connection.channel().send(Protocol.CONNECTION_STREAM, state, whenGone);
+    private void send(ServerConnection connection, Runnable onSent) {
+        connection.channel().send(Protocol.CONNECTION_STREAM, state, onSent);
     }
 
     synchronized void closeAll(IOException why) {

@@ -31,13 +31,13 @@ final class WriteStream extends ServerStream {
     private static final int BYTES_PER_FRAME = 384;
 
     /** The queues never shrink. */
-    private static final int BYTES_PER_QUEUE_PLACE = 16;
+    private static final int BYTES_PER_QUEUE_SLOT = 16;
 
     private final Open open;
-    private final Deque<Integer> asked = new ArrayDeque<>();
+    private final Deque<Integer> requested = new ArrayDeque<>();
     private final Deque<Integer> granted = new ArrayDeque<>();
     private @Nullable PartitionSink sink;
-    private int mostAhead;
+    private int maxQueuedFrames;
     private int secondsWithUnusedCredit;
     private boolean committing;
     private boolean askedToMove;
@@ -50,21 +50,21 @@ final class WriteStream extends ServerStream {
     @Override
     void start() throws RefusedException {
         sink = connection.context().store().open(connection.principal(), open);
-        then(sink.stored(), blocks -> send(new Stored(blocks)));
+        continueAfter(sink.stored(), blocks -> send(new Stored(blocks)));
     }
 
     @Override
     void onMessage(Message message) throws IOException {
         if (message instanceof Reserve reserve && !committing) {
-            if (asked.size() + granted.size() >= MAX_RESERVATIONS) {
+            if (requested.size() + granted.size() >= MAX_RESERVATIONS) {
                 throw new RefusedException(
                         Reason.INVALID, "a stream is limited to " + MAX_RESERVATIONS + " frames ahead");
             }
-            boolean growsQueues = asked.size() + granted.size() == mostAhead;
-            reserveHeap(BYTES_PER_FRAME + (growsQueues ? BYTES_PER_QUEUE_PLACE : 0));
-            mostAhead += growsQueues ? 1 : 0;
-            asked.add(reserve.bytes());
-            if (asked.size() == 1) {
+            boolean growsQueues = requested.size() + granted.size() == maxQueuedFrames;
+            reserveHeap(BYTES_PER_FRAME + (growsQueues ? BYTES_PER_QUEUE_SLOT : 0));
+            maxQueuedFrames += growsQueues ? 1 : 0;
+            requested.add(reserve.bytes());
+            if (requested.size() == 1) {
                 acquireNext();
             }
         } else if (message instanceof Credit unused && !granted.isEmpty() && granted.getFirst() == unused.bytes()) {
@@ -74,7 +74,7 @@ final class WriteStream extends ServerStream {
         } else if (message instanceof Commit commit && !committing) {
             reserveHeap((long) Long.BYTES * commit.sizes().length);
             committing = true;
-            then(requireNonNull(sink).commit(commit), blocks -> {
+            continueAfter(requireNonNull(sink).commit(commit), blocks -> {
                 connection.dispatcher().onCommitted(open.epoch(), open.spec(), commit.sizes());
                 finish();
             });
@@ -91,11 +91,11 @@ final class WriteStream extends ServerStream {
 
     /** One at a time, which keeps the credits in order and lets other streams in between. */
     private void acquireNext() {
-        int bytes = asked.getFirst();
+        int bytes = requested.getFirst();
         acquire(memory(), bytes, () -> {
-            granted.add(asked.removeFirst());
+            granted.add(requested.removeFirst());
             send(new Credit(bytes));
-            if (!asked.isEmpty()) {
+            if (!requested.isEmpty()) {
                 acquireNext();
             }
         });
@@ -122,11 +122,13 @@ final class WriteStream extends ServerStream {
         MemoryQuota memory = memory();
         secondsWithUnusedCredit = 0;
         connection.context().bytesWritten.add(blocks.readableBytes());
-        then(requireNonNull(sink).append(blocks).whenComplete((stored, failure) -> memory.release(bytes)), stored -> {
-            releaseHeap(BYTES_PER_FRAME);
-            askToMoveIfLowOnSpace();
-            send(new Stored(stored));
-        });
+        continueAfter(
+                requireNonNull(sink).append(blocks).whenComplete((stored, failure) -> memory.release(bytes)),
+                stored -> {
+                    releaseHeap(BYTES_PER_FRAME);
+                    askToMoveIfLowOnSpace();
+                    send(new Stored(stored));
+                });
     }
 
     private void askToMoveIfLowOnSpace() {

@@ -16,18 +16,21 @@ public final class AtomicFiles {
 
     /** One writer at a time for each file. */
     public static void write(Path file, ByteBuffer content) throws IOException {
-        Path draft = file.resolveSibling(file.getFileName() + DRAFT_SUFFIX);
+        Path temporary = file.resolveSibling(file.getFileName() + DRAFT_SUFFIX);
         try {
             try (FileChannel out = PrivateFiles.open(
-                    draft, StandardOpenOption.CREATE, StandardOpenOption.WRITE, StandardOpenOption.TRUNCATE_EXISTING)) {
+                    temporary,
+                    StandardOpenOption.CREATE,
+                    StandardOpenOption.WRITE,
+                    StandardOpenOption.TRUNCATE_EXISTING)) {
                 while (content.hasRemaining()) {
                     out.write(content);
                 }
                 out.force(false);
             }
-            Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE, StandardCopyOption.REPLACE_EXISTING);
+            Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE, StandardCopyOption.REPLACE_EXISTING);
         } finally {
-            Files.deleteIfExists(draft);
+            Files.deleteIfExists(temporary);
         }
     }
 }

@@ -153,7 +153,7 @@ final class CommittedPartitions {
         RoaringBitmap numbers = byDisk.get(disk);
         return (numbers == null ? 0 : numbers.getLongCardinality())
                 + duplicates.values().stream()
-                        .filter(copy -> copy.disk().equals(disk))
+                        .filter(replica -> replica.disk().equals(disk))
                         .count();
     }
 
@@ -161,9 +161,9 @@ final class CommittedPartitions {
     boolean hasEntry(EpochDirectory directory, StoredPartition.Entry entry) {
         int number = entry.spec().number();
         return Stream.of(byNumber.get(number), duplicates.get(number))
-                .anyMatch(copy -> copy != null
-                        && copy.segment().directory.equals(directory)
-                        && copy.segment().number == entry.segment());
+                .anyMatch(replica -> replica != null
+                        && replica.segment().directory.equals(directory)
+                        && replica.segment().number == entry.segment());
     }
 
     RoaringBitmap numbers() {

@@ -21,27 +21,27 @@ public final class DescribeCursor {
     private final PartitionStore store;
     private final Disk disk;
     private final int pageBytes;
-    private final Deque<StoredPartition> rest = new ArrayDeque<>();
+    private final Deque<StoredPartition> remaining = new ArrayDeque<>();
     private volatile boolean skippedAny;
 
     DescribeCursor(PartitionStore store, Disk disk, List<StoredPartition> partitions, int disks) {
         this.store = store;
         this.disk = disk;
         this.pageBytes = PAGE_BYTES / disks;
-        partitions.stream().filter(partition -> partition.disk().equals(disk)).forEach(rest::add);
+        partitions.stream().filter(partition -> partition.disk().equals(disk)).forEach(remaining::add);
     }
 
     /** An estimate, before the first page. A packed size takes about three bytes. */
     public long heapBytes() {
-        long sizes = rest.stream()
+        long sizes = remaining.stream()
                 .mapToLong(partition ->
                         PartitionSpec.MAX_NAME_BYTES + 3L * partition.spec().subpartitions())
                 .sum();
-        return (long) Long.BYTES * rest.size() + Math.min(sizes, 2L * pageBytes);
+        return (long) Long.BYTES * remaining.size() + Math.min(sizes, 2L * pageBytes);
     }
 
     public boolean hasNext() {
-        return !rest.isEmpty();
+        return !remaining.isEmpty();
     }
 
     /** Whether a partition was left out, because its sizes could not be read. */
@@ -56,7 +56,7 @@ public final class DescribeCursor {
     private DescribeResponse readPage() {
         List<Description> page = new ArrayList<>();
         for (int bytes = 0; bytes < pageBytes && hasNext(); ) {
-            StoredPartition partition = rest.removeFirst();
+            StoredPartition partition = remaining.removeFirst();
             try {
                 byte[] sizes = partition.readPackedSizes();
                 page.add(new Description(partition.epoch(), partition.spec(), sizes));

@@ -14,7 +14,7 @@ final class DirectoryMaintenance {
     private static final int RETRY_SECONDS = 2;
 
     /** A journal may have this many records that are not needed, or half as many as are. */
-    private static final int SPARE_RECORDS = 1024;
+    private static final int MAX_OBSOLETE_RECORDS = 1024;
 
     private final EpochCatalog epoch;
     private final EpochDirectory directory;
@@ -42,13 +42,13 @@ final class DirectoryMaintenance {
         backoffSeconds = 0;
         if (mustDelete
                 || directory.isUnreadable()
-                || directory.hasLeftovers()
+                || directory.hasFailedDeletes()
                 || isLeaseRecordDue()
-                || isJournalBloated()) {
+                || isCompactionDue()) {
             running = true;
             directory.disk().io().execute(() -> {
                 try {
-                    run(this::catchUp);
+                    run(this::runDueWork);
                 } finally {
                     running = false;
                 }
@@ -60,12 +60,12 @@ final class DirectoryMaintenance {
         return directory.journalRecords() > 0 && !epoch.leaseRecord().equals(directory.recordedLease());
     }
 
-    private boolean isJournalBloated() {
+    private boolean isCompactionDue() {
         long needed = epoch.partitionsOn(directory.disk());
-        return directory.journalRecords() - needed > Math.max(SPARE_RECORDS, needed / 2);
+        return directory.journalRecords() - needed > Math.max(MAX_OBSOLETE_RECORDS, needed / 2);
     }
 
-    private void catchUp() throws IOException {
+    private void runDueWork() throws IOException {
         if (mustDelete) {
             deleteNow();
             return;
@@ -74,17 +74,17 @@ final class DirectoryMaintenance {
             epoch.restore(directory, directory.load());
             LOG.info("{} can be read again.", directory.path());
         }
-        directory.deleteLeftovers();
-        if (isJournalBloated()) {
+        directory.retryFailedDeletes();
+        if (isCompactionDue()) {
             directory.compactJournal(epoch::leaseRecord, entry -> epoch.needsRecord(directory, entry));
         } else if (isLeaseRecordDue()) {
-            directory.record(epoch::leaseRecord);
+            directory.recordLease(epoch::leaseRecord);
         }
     }
 
     /** For any thread. */
     void recordLease() {
-        directory.disk().io().execute(() -> run(() -> directory.record(epoch::leaseRecord)));
+        directory.disk().io().execute(() -> run(() -> directory.recordLease(epoch::leaseRecord)));
     }
 
     /** Deletes the folder after that step. Completes once it is gone, however long the disk is away. */

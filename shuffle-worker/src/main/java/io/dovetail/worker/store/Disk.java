@@ -25,7 +25,7 @@ public final class Disk {
     private static final int PROBE_SECONDS = 2;
     private static final int STALLED_SECONDS = 20;
     private static final int MIN_OPERATIONS_PER_SECOND = 4;
-    private static final int UNREADABLE_PROBES = 3;
+    private static final int MAX_FAILED_READ_PROBES = 3;
 
     private final Path directory;
     private final Executor io;
@@ -117,25 +117,25 @@ public final class Disk {
     }
 
     /** Books a write. Before it refuses one, it looks whether space has been freed. For disk threads. */
-    boolean tryBook(long bytes, DiskSpace.Use use) throws IOException {
-        if (space.tryBook(bytes, use)) {
+    boolean tryAllocate(long bytes, DiskSpace.Use use) throws IOException {
+        if (space.tryAllocate(bytes, use)) {
             return true;
         }
         sampleSpace();
-        return space.tryBook(bytes, use);
+        return space.tryAllocate(bytes, use);
     }
 
     void sampleSpace() throws IOException {
         synchronized (sampling) {
             // An empty mount point would tell of another disk.
             checkPresent();
-            long booked = space.booked();
-            space.onSample(access.space(directory), booked);
+            long allocatedBefore = space.allocatedBytes();
+            space.onSample(access.space(directory), allocatedBefore);
         }
     }
 
     /** For a disk thread that has just freed space, which others may be waiting for. */
-    void sampleSpaceIfShort() {
+    void sampleSpaceIfLow() {
         try {
             if (space.spareBytes() <= 0) {
                 sampleSpace();
@@ -164,7 +164,7 @@ public final class Disk {
 
     /** While this is false, the disk's partitions are left out of reports, and masters wait for them. */
     boolean isServing() {
-        return !stalled && failedReadProbes < UNREADABLE_PROBES;
+        return !stalled && failedReadProbes < MAX_FAILED_READ_PROBES;
     }
 
     OpenFiles files() {
@@ -227,7 +227,7 @@ public final class Disk {
             sampleSpace();
             failedReadProbes = 0;
         } catch (IOException e) {
-            failedReadProbes = Math.min(UNREADABLE_PROBES, failedReadProbes + 1);
+            failedReadProbes = Math.min(MAX_FAILED_READ_PROBES, failedReadProbes + 1);
             onWriteFailed(e);
             return;
         }

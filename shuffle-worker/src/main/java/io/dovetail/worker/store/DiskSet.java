@@ -12,7 +12,7 @@ import java.util.function.Predicate;
 /** The disks of a worker: whether they take new partitions, and which one takes the next. Safe for all threads. */
 public final class DiskSet {
     /** A disk with less than this part of the free space of another is passed over. */
-    private static final int SCARCE_PART = 16;
+    private static final int MAX_FREE_SPACE_RATIO = 16;
 
     final List<Disk> disks;
     private final MetadataLimiter metadataLimiter;
@@ -35,9 +35,9 @@ public final class DiskSet {
                     unavailableReason.isEmpty() ? "the job's folder cannot be read" : unavailableReason);
         }
         metadataLimiter.takePartition(owner);
-        long most = usable.stream().mapToLong(Disk::freeBytes).max().orElseThrow();
+        long maxFreeBytes = usable.stream().mapToLong(Disk::freeBytes).max().orElseThrow();
         Optional<Disk> chosen = usable.stream()
-                .filter(disk -> disk.freeBytes() >= Math.max(open.knownBytes(), most / SCARCE_PART))
+                .filter(disk -> disk.freeBytes() >= Math.max(open.knownBytes(), maxFreeBytes / MAX_FREE_SPACE_RATIO))
                 .min(Comparator.<Disk>comparingInt(disk -> disk.writers().get())
                         .thenComparingLong(disk -> -disk.freeBytes()));
         if (chosen.isEmpty() || !chosen.get().space().trySetAside(open.copiedBytes())) {

@@ -14,7 +14,7 @@ final class DiskSpace {
     private static final long MAX_RESERVE_BYTES = 2L << 30;
 
     /** No data goes into the last such part of the reserve, which indexes and journals need. */
-    private static final int FLOOR_PART = 16;
+    private static final int METADATA_RESERVE_DIVISOR = 16;
 
     /** Who wants space. */
     enum Use {
@@ -26,18 +26,18 @@ final class DiskSpace {
 
     private long total;
     private long usable;
-    private long booked;
+    private long allocatedBytes;
     private long setAside;
     private long merged;
 
     /** Call it before a sample is taken, and pass the result on with that. */
-    synchronized long booked() {
-        return booked;
+    synchronized long allocatedBytes() {
+        return allocatedBytes;
     }
 
-    synchronized void onSample(FileAccess.Space sample, long bookedBefore) {
+    synchronized void onSample(FileAccess.Space sample, long allocatedBefore) {
         total = sample.totalBytes();
-        usable = sample.usableBytes() - (booked - bookedBefore);
+        usable = sample.usableBytes() - (allocatedBytes - allocatedBefore);
     }
 
     synchronized long totalBytes() {
@@ -68,7 +68,7 @@ final class DiskSpace {
     }
 
     /** Whether producers are using the reserve. */
-    synchronized boolean isFilling() {
+    synchronized boolean isReserveInUse() {
         return usable + merged < reserve();
     }
 
@@ -85,19 +85,19 @@ final class DiskSpace {
 
     synchronized boolean fits(long bytes, Use use) {
         long limit = switch (use) {
-            case PRODUCER -> reserve() / FLOOR_PART;
+            case PRODUCER -> reserve() / METADATA_RESERVE_DIVISOR;
             case COPY -> reserve();
             case MERGE -> reserve() + setAside;
         };
         return usable - bytes >= limit;
     }
 
-    synchronized boolean tryBook(long bytes, Use use) {
+    synchronized boolean tryAllocate(long bytes, Use use) {
         if (!fits(bytes, use)) {
             return false;
         }
         usable -= bytes;
-        booked += bytes;
+        allocatedBytes += bytes;
         merged += use == Use.MERGE ? bytes : 0;
         return true;
     }

@@ -105,18 +105,18 @@ public final class EpochCatalog {
             throw released(number);
         }
         // A copy that cannot be read now stays until its replacement is whole.
-        StoredPartition whole = committed.findWithoutErrors(number);
-        if (whole != null) {
-            return PartitionSink.ofCommitted(whole);
+        StoredPartition existing = committed.findWithoutErrors(number);
+        if (existing != null) {
+            return PartitionSink.ofCommitted(existing);
         }
-        PartitionFileWriter fileWriter = writing.get(number);
-        if (fileWriter == null) {
-            fileWriter = newWriter(open, disks);
-            writing.put(number, fileWriter);
-        } else if (fileWriter.spec().subpartitions() != spec.subpartitions()) {
+        PartitionFileWriter writer = writing.get(number);
+        if (writer == null) {
+            writer = newWriter(open, disks);
+            writing.put(number, writer);
+        } else if (writer.spec().subpartitions() != spec.subpartitions()) {
             throw new RefusedException(Reason.INVALID, "the partition was opened with other subpartitions");
         }
-        return fileWriter.attach();
+        return writer.attach();
     }
 
     private PartitionFileWriter newWriter(Open open, DiskChooser disks) throws RefusedException {
@@ -148,8 +148,8 @@ public final class EpochCatalog {
     }
 
     /** Makes a partition readable, unless it was released meanwhile. Its writer's use of the segment passes to it. */
-    synchronized boolean publish(PartitionFileWriter fileWriter, StoredPartition partition) {
-        if (!writing.remove(partition.number(), fileWriter)) {
+    synchronized boolean publish(PartitionFileWriter writer, StoredPartition partition) {
+        if (!writing.remove(partition.number(), writer)) {
             return false;
         }
         committed.put(partition);
@@ -157,14 +157,14 @@ public final class EpochCatalog {
         return true;
     }
 
-    synchronized void forget(PartitionFileWriter fileWriter) {
-        writing.remove(fileWriter.spec().number(), fileWriter);
+    synchronized void removeWriter(PartitionFileWriter writer) {
+        writing.remove(writer.spec().number(), writer);
     }
 
     /** Completes when the write's space is free. One that has just been committed stays. */
-    synchronized CompletableFuture<Void> evict(PartitionFileWriter fileWriter, RefusedException why) {
-        return writing.remove(fileWriter.spec().number(), fileWriter)
-                ? fileWriter.discard(why)
+    synchronized CompletableFuture<Void> evict(PartitionFileWriter writer, RefusedException why) {
+        return writing.remove(writer.spec().number(), writer)
+                ? writer.discard(why)
                 : CompletableFuture.completedFuture(null);
     }
 
@@ -189,7 +189,7 @@ public final class EpochCatalog {
 
     synchronized List<MergedSegment> mergedSegmentsCovering(
             List<StoredPartition> partitions, int width, Function<MergedSegment, MergeTask> merges) {
-        return committed.merges.covering(
+        return committed.merges.findOrStart(
                 partitions.stream().filter(committed::isCurrent).toList(), width, merges);
     }
 
@@ -203,7 +203,7 @@ public final class EpochCatalog {
 
     synchronized List<PartitionFileWriter> writesOn(Disk disk) {
         return writing.values().stream()
-                .filter(fileWriter -> fileWriter.disk().equals(disk))
+                .filter(writer -> writer.disk().equals(disk))
                 .toList();
     }
 
@@ -246,7 +246,7 @@ public final class EpochCatalog {
     synchronized void abort(int number) {
         if (!jobLease.isAdopted()) {
             aborted.add(number);
-            releaseUnwanted(RoaringBitmap.bitmapOf(number));
+            releaseUnlessLive(RoaringBitmap.bitmapOf(number));
         }
     }
 
@@ -263,22 +263,22 @@ public final class EpochCatalog {
             RoaringBitmap present = committed.numbers();
             writing.keySet().forEach(present::add);
             present.andNot(lease.livePartitions().live());
-            releaseUnwanted(present);
+            releaseUnlessLive(present);
             jobLease.renew(lease, mayHaveData());
         }
         return inventory().toReport();
     }
 
-    synchronized void extendLease(long rank) {
-        jobLease.extend(rank);
+    synchronized void extendLease(long fencingToken) {
+        jobLease.extend(fencingToken);
     }
 
     synchronized long growthBy(Lease lease) {
         return jobLease.growthBy(lease);
     }
 
-    synchronized long growthBy(LivePartitions next, JobWorkerList news) {
-        return jobLease.growthBy(next, news);
+    synchronized long growthBy(LivePartitions next, JobWorkerList workerList) {
+        return jobLease.growthBy(next, workerList);
     }
 
     synchronized long heapBytes() {
@@ -340,9 +340,9 @@ public final class EpochCatalog {
 
     /** Drops an unfinished copy. Unlike after an abort, the partition may be opened again. */
     public synchronized void discardUnfinished(int number) {
-        PartitionFileWriter fileWriter = writing.remove(number);
-        if (fileWriter != null) {
-            fileWriter.discard(new RefusedException(Reason.UNAVAILABLE, "its writer has moved it to another worker"));
+        PartitionFileWriter writer = writing.remove(number);
+        if (writer != null) {
+            writer.discard(new RefusedException(Reason.UNAVAILABLE, "its writer has moved it to another worker"));
         }
     }
 
@@ -360,10 +360,10 @@ public final class EpochCatalog {
 
     /** Counts one second off the lease, unless that is paused. Returns true, once, when it has run out. */
     synchronized boolean tick(boolean isPaused) {
-        for (PartitionFileWriter fileWriter : List.copyOf(writing.values())) {
-            if (fileWriter.tickAndCheckAbandoned()) {
-                forget(fileWriter);
-                fileWriter.discard(new RefusedException(Reason.UNAVAILABLE, "the writer was away for too long"));
+        for (PartitionFileWriter writer : List.copyOf(writing.values())) {
+            if (writer.tickAndCheckAbandoned()) {
+                removeWriter(writer);
+                writer.discard(new RefusedException(Reason.UNAVAILABLE, "the writer was away for too long"));
             }
         }
         directories.values().forEach(DirectoryMaintenance::tick);
@@ -392,7 +392,7 @@ public final class EpochCatalog {
                     committed.all().size());
         }
         CompletableFuture<Void> writersGone = Futures.allOf(writing.values().stream()
-                .map(fileWriter -> fileWriter.discard(released(fileWriter.spec().number()))));
+                .map(writer -> writer.discard(released(writer.spec().number()))));
         writing.clear();
         committed.clear();
         return Futures.allOf(directories.values().stream().map(directory -> directory.deleteAfter(writersGone)));
@@ -419,13 +419,13 @@ public final class EpochCatalog {
         return jobLease.livePartitions().contains(number) && !aborted.contains(number);
     }
 
-    private void releaseUnwanted(RoaringBitmap numbers) {
+    private void releaseUnlessLive(RoaringBitmap numbers) {
         for (int number : numbers) {
             if (!isLive(number)) {
                 committed.release(number);
-                PartitionFileWriter fileWriter = writing.remove(number);
-                if (fileWriter != null) {
-                    fileWriter.discard(released(number));
+                PartitionFileWriter writer = writing.remove(number);
+                if (writer != null) {
+                    writer.discard(released(number));
                 }
             }
         }

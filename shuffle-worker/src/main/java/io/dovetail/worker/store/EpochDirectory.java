@@ -35,7 +35,7 @@ final class EpochDirectory {
     private final Path path;
     private final JournalFile journal;
     private final AtomicInteger nextSegment = new AtomicInteger();
-    private final Set<Path> undeleted = ConcurrentHashMap.newKeySet();
+    private final Set<Path> failedDeletes = ConcurrentHashMap.newKeySet();
     private volatile Journal.@Nullable LeaseRecord recordedLease;
     private volatile boolean deleted;
     private volatile boolean unreadable;
@@ -75,7 +75,7 @@ final class EpochDirectory {
     }
 
     /** Creates the folder on first use. The claim is fetched under the lock, so an older one never follows a newer. */
-    synchronized void record(Supplier<Journal.LeaseRecord> latest) throws IOException {
+    synchronized void recordLease(Supplier<Journal.LeaseRecord> latest) throws IOException {
         Journal.LeaseRecord leaseRecord = latest.get();
         if (!leaseRecord.equals(recordedLease)) {
             append(Journal.encode(leaseRecord));
@@ -110,11 +110,11 @@ final class EpochDirectory {
     void compactJournal(Supplier<Journal.LeaseRecord> latest, Predicate<StoredPartition.Entry> isNeeded)
             throws IOException {
         checkWritable();
-        try (JournalFile.Compaction draft = journal.beginCompaction(latest.get(), isNeeded)) {
+        try (JournalFile.Compaction compaction = journal.beginCompaction(latest.get(), isNeeded)) {
             synchronized (this) {
                 checkWritable();
                 Journal.LeaseRecord leaseRecord = latest.get();
-                journal.replaceBy(draft, leaseRecord);
+                journal.replaceBy(compaction, leaseRecord);
                 recordedLease = leaseRecord;
             }
         }
@@ -182,27 +182,27 @@ final class EpochDirectory {
         }
     }
 
-    /** A file that cannot be deleted now is kept in mind for {@link #deleteLeftovers}. */
+    /** A file that cannot be deleted now is kept in mind for {@link #retryFailedDeletes}. */
     void deleteFile(Path file) {
         try {
             if (!deleted && !disk.files().delete(file)) {
                 disk.checkPresent();
             }
-            undeleted.remove(file);
+            failedDeletes.remove(file);
         } catch (IOException e) {
-            if (undeleted.add(file)) {
+            if (failedDeletes.add(file)) {
                 LOG.warn("Cannot delete {} yet: {}", file, e.toString());
             }
         }
     }
 
     /** For any thread. */
-    boolean hasLeftovers() {
-        return !undeleted.isEmpty();
+    boolean hasFailedDeletes() {
+        return !failedDeletes.isEmpty();
     }
 
-    void deleteLeftovers() {
-        List.copyOf(undeleted).forEach(this::deleteFile);
+    void retryFailedDeletes() {
+        List.copyOf(failedDeletes).forEach(this::deleteFile);
     }
 
     synchronized void delete() throws IOException {

@@ -35,12 +35,12 @@ public record EpochInventory(
         return new PartitionReport(epoch, false, readable, unfinished, dropped);
     }
 
-    LocateResponse toLocated() {
-        LivePartitions wanted = lease.livePartitions();
+    LocateResponse toLocateResponse() {
+        LivePartitions live = lease.livePartitions();
         // A master that has fallen silent cannot keep readers waiting.
         return new LocateResponse(
                 readable,
-                new LivePartitions(wanted.next(), wanted.live(), hasMaster && wanted.isWorkerRestarting()),
+                new LivePartitions(live.next(), live.live(), hasMaster && live.isWorkerRestarting()),
                 lease.workerList(),
                 lease.fencingToken());
     }

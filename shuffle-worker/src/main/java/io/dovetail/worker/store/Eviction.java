@@ -19,14 +19,14 @@ import java.util.concurrent.atomic.AtomicReference;
 final class Eviction {
     private final Collection<EpochCatalog> epochs;
     /** For each disk its last eviction. The holder is that disk's lock. */
-    private final Map<Disk, AtomicReference<CompletableFuture<?>>> underWay = new ConcurrentHashMap<>();
+    private final Map<Disk, AtomicReference<CompletableFuture<?>>> lastEvictions = new ConcurrentHashMap<>();
 
     Eviction(Collection<EpochCatalog> epochs) {
         this.epochs = epochs;
     }
 
     /** For any thread. */
-    void dropMergedFilesIfInTheWay(Disk disk) {
+    void dropMergedFilesIfLowOnSpace(Disk disk) {
         if (disk.space().hasMergedFiles() && disk.space().spareBytes() < 0) {
             dropMergedFiles(disk);
         }
@@ -37,25 +37,25 @@ final class Eviction {
     }
 
     /** Returns the refusal of the asker's write: for now if room is being made, and else for good. */
-    RefusedException freeSpaceFor(PartitionFileWriter asker, int bytes) throws IOException {
-        AtomicReference<CompletableFuture<?>> last = underWay.computeIfAbsent(
-                asker.disk(), disk -> new AtomicReference<>(CompletableFuture.completedFuture(null)));
+    RefusedException freeSpaceFor(PartitionFileWriter requester, int bytes) throws IOException {
+        AtomicReference<CompletableFuture<?>> last = lastEvictions.computeIfAbsent(
+                requester.disk(), disk -> new AtomicReference<>(CompletableFuture.completedFuture(null)));
         synchronized (last) {
-            return freeSpaceFor(asker, bytes, last);
+            return freeSpaceFor(requester, bytes, last);
         }
     }
 
     private RefusedException freeSpaceFor(
-            PartitionFileWriter asker, int bytes, AtomicReference<CompletableFuture<?>> last) throws IOException {
-        Disk disk = asker.disk();
+            PartitionFileWriter requester, int bytes, AtomicReference<CompletableFuture<?>> last) throws IOException {
+        Disk disk = requester.disk();
         RefusedException tryAgain =
                 new RefusedException(Reason.TRY_AGAIN, disk.directory() + " is full, and room is being made");
         if (disk.space().hasMergedFiles()) {
             dropMergedFiles(disk);
             return tryAgain;
         }
-        if (asker.isCopying()) {
-            return refusal(asker);
+        if (requester.isCopying()) {
+            return noSpaceError(requester);
         }
         if (!requireNonNull(last.get()).isDone()) {
             return tryAgain;
@@ -70,13 +70,13 @@ final class Eviction {
                 .flatMap(epoch -> epoch.writesOn(disk).stream())
                 .filter(write -> write.bytes() > 0)
                 .max(Comparator.comparing(PartitionFileWriter::isCopying).thenComparingLong(PartitionFileWriter::bytes))
-                .orElse(asker);
-        RefusedException refusal = refusal(victim);
-        last.set(victim.epoch().evict(victim, refusal));
-        return victim.equals(asker) ? refusal : tryAgain;
+                .orElse(requester);
+        RefusedException error = noSpaceError(victim);
+        last.set(victim.epoch().evict(victim, error));
+        return victim.equals(requester) ? error : tryAgain;
     }
 
-    private RefusedException refusal(PartitionFileWriter victim) {
+    private RefusedException noSpaceError(PartitionFileWriter victim) {
         Disk disk = victim.disk();
         String full = disk.directory() + " (" + (disk.totalBytes() >> 20) + " MB) is full";
         if (victim.isCopying()) {

@@ -105,8 +105,8 @@ final class IndexPage {
     int nextMatch(int from, int first, int last) {
         int found = Arrays.binarySearch(spillEnds, from);
         int at = from;
-        for (int run = found >= 0 ? found + 1 : -found - 1; run < spillEnds.length; run++) {
-            int end = spillEnds[run];
+        for (int spill = found >= 0 ? found + 1 : -found - 1; spill < spillEnds.length; spill++) {
+            int end = spillEnds[spill];
             int candidate = subpartitions[at] == Block.BROADCAST ? at : lowerBound(at, end, first);
             if (candidate < end && matches(candidate, first, last)) {
                 return candidate;

@@ -162,8 +162,8 @@ final class JobLease {
                 - ordersHeapBytes;
     }
 
-    long growthBy(LivePartitions next, JobWorkerList news) {
-        return MetadataLimiter.bytesOf(next, workerList.orNewer(news)) - stateHeapBytes;
+    long growthBy(LivePartitions next, JobWorkerList nextWorkers) {
+        return MetadataLimiter.bytesOf(next, workerList.orNewer(nextWorkers)) - stateHeapBytes;
     }
 
     long heapBytes() {

@@ -96,30 +96,30 @@ final class JournalFile {
      */
     Compaction beginCompaction(Journal.LeaseRecord leaseRecord, Predicate<StoredPartition.Entry> isNeeded)
             throws IOException {
-        Compaction draft = new Compaction(isNeeded);
+        Compaction compaction = new Compaction(isNeeded);
         try {
-            files.delete(draft.file);
-            draft.add(Journal.encode(leaseRecord));
-            draft.catchUp();
-            try (OpenFiles.Handle written = files.forWriting(draft.file, draft.size)) {
+            files.delete(compaction.file);
+            compaction.add(Journal.encode(leaseRecord));
+            compaction.copyNewRecords();
+            try (OpenFiles.Handle written = files.forWriting(compaction.file, compaction.size)) {
                 // Or a power cut could leave an empty journal in place of one whose data is safe.
                 written.channel().force(false);
             }
-            return draft;
+            return compaction;
         } catch (IOException | RuntimeException e) {
-            draft.close();
+            compaction.close();
             throw e;
         }
     }
 
     /** Adds what was recorded meanwhile, and puts the draft in the journal's place. A crash leaves one or the other. */
-    void replaceBy(Compaction draft, Journal.LeaseRecord leaseRecord) throws IOException {
-        draft.add(Journal.encode(leaseRecord));
-        draft.catchUp();
-        Files.move(draft.file, path, StandardCopyOption.ATOMIC_MOVE, StandardCopyOption.REPLACE_EXISTING);
-        files.forget(path);
-        end = draft.size;
-        records = draft.count;
+    void replaceBy(Compaction compaction, Journal.LeaseRecord leaseRecord) throws IOException {
+        compaction.add(Journal.encode(leaseRecord));
+        compaction.copyNewRecords();
+        Files.move(compaction.file, path, StandardCopyOption.ATOMIC_MOVE, StandardCopyOption.REPLACE_EXISTING);
+        files.invalidate(path);
+        end = compaction.size;
+        records = compaction.count;
     }
 
     final class Compaction implements Journal.Visitor, AutoCloseable {
@@ -151,7 +151,7 @@ final class JournalFile {
             }
         }
 
-        void catchUp() throws IOException {
+        void copyNewRecords() throws IOException {
             long from = readUpTo;
             readUpTo = end;
             try (OpenFiles.Handle old = files.forReading(path)) {

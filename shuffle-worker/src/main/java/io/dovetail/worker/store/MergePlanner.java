@@ -38,14 +38,14 @@ final class MergePlanner {
     private final Map<Disk, CompletableFuture<?>> lastMerges = new HashMap<>();
 
     /** The bundles that hold only partitions of these, some of them new. A consumer reads {@code width} of each. */
-    List<MergedSegment> covering(
-            List<StoredPartition> partitions, int width, Function<MergedSegment, MergeTask> merges) {
+    List<MergedSegment> findOrStart(
+            List<StoredPartition> partitions, int width, Function<MergedSegment, MergeTask> newTask) {
         Map<MergedSegment, Integer> hits = new LinkedHashMap<>();
         Map<Group, List<StoredPartition>> candidates = new LinkedHashMap<>();
         for (StoredPartition partition : partitions) {
-            MergedSegment mergedSegment = byMember.get(partition);
-            if (mergedSegment != null) {
-                hits.merge(mergedSegment, 1, Integer::sum);
+            MergedSegment merge = byMember.get(partition);
+            if (merge != null) {
+                hits.merge(merge, 1, Integer::sum);
             } else if (hasSmallReads(partition, width) && !excluded.contains(partition)) {
                 PartitionSpec spec = partition.spec();
                 candidates
@@ -56,13 +56,13 @@ final class MergePlanner {
             }
         }
         List<MergedSegment> usable = new ArrayList<>();
-        hits.forEach((mergedSegment, count) -> {
-            if (count == mergedSegment.members().size()) {
-                usable.add(mergedSegment);
+        hits.forEach((merge, count) -> {
+            if (count == merge.members().size()) {
+                usable.add(merge);
             }
         });
-        candidates.forEach(
-                (group, members) -> split(group.disk, members, width).forEach(part -> usable.add(start(part, merges))));
+        candidates.forEach((group, members) ->
+                split(group.disk, members, width).forEach(part -> usable.add(start(part, newTask))));
         return usable;
     }
 
@@ -79,8 +79,8 @@ final class MergePlanner {
     private static List<List<StoredPartition>> split(Disk disk, List<StoredPartition> members, int width) {
         long bytes = members.stream().mapToLong(StoredPartition::bytes).sum();
         long slices = members.stream().mapToLong(StoredPartition::slices).sum();
-        boolean hasRoom = disk.unavailableReason().isEmpty() && disk.space().spareBytes() > 2 * bytes;
-        if (members.size() < MIN_MEMBERS || slices / width < MIN_READS || !hasRoom) {
+        boolean hasSpace = disk.unavailableReason().isEmpty() && disk.space().spareBytes() > 2 * bytes;
+        if (members.size() < MIN_MEMBERS || slices / width < MIN_READS || !hasSpace) {
             return List.of();
         }
         double best = Math.max(MIN_MEMBERS, Math.sqrt((double) disk.mergeBytes() * slices / bytes));
@@ -88,43 +88,41 @@ final class MergePlanner {
         return Lists.partition(members, IntMath.divide(members.size(), parts, RoundingMode.UP));
     }
 
-    private MergedSegment start(List<StoredPartition> members, Function<MergedSegment, MergeTask> merges) {
-        MergedSegment mergedSegment = new MergedSegment(members);
-        members.forEach(member -> byMember.put(member, mergedSegment));
-        CompletableFuture<?> previous = lastMerges.put(mergedSegment.segment().disk(), mergedSegment.merged());
+    private MergedSegment start(List<StoredPartition> members, Function<MergedSegment, MergeTask> newTask) {
+        MergedSegment merge = new MergedSegment(members);
+        members.forEach(member -> byMember.put(member, merge));
+        CompletableFuture<?> previous = lastMerges.put(merge.segment().disk(), merge.merged());
         Objects.requireNonNullElse(previous, CompletableFuture.completedFuture(null))
                 .whenCompleteAsync(
-                        (done, failure) -> merges.apply(mergedSegment).start(),
-                        mergedSegment.segment().disk().io());
-        return mergedSegment;
+                        (done, failure) -> newTask.apply(merge).start(),
+                        merge.segment().disk().io());
+        return merge;
     }
 
     void onRemoved(StoredPartition partition) {
-        MergedSegment mergedSegment = byMember.get(partition);
-        if (mergedSegment != null) {
-            drop(mergedSegment);
+        MergedSegment merge = byMember.get(partition);
+        if (merge != null) {
+            drop(merge);
         }
         excluded.remove(partition);
     }
 
     /** For a bundle that is, or may be, damaged. */
     void invalidate(StoredPartition member) {
-        MergedSegment mergedSegment = byMember.get(member);
-        if (mergedSegment != null) {
-            excluded.addAll(mergedSegment.members());
-            drop(mergedSegment);
+        MergedSegment merge = byMember.get(member);
+        if (merge != null) {
+            excluded.addAll(merge.members());
+            drop(merge);
         }
     }
 
     void dropAllOn(Disk disk) {
         new LinkedHashSet<>(byMember.values())
-                .stream()
-                        .filter(mergedSegment -> mergedSegment.segment().disk().equals(disk))
-                        .forEach(this::drop);
+                .stream().filter(merge -> merge.segment().disk().equals(disk)).forEach(this::drop);
     }
 
-    private void drop(MergedSegment mergedSegment) {
-        mergedSegment.members().forEach(byMember::remove);
-        mergedSegment.drop();
+    private void drop(MergedSegment merge) {
+        merge.members().forEach(byMember::remove);
+        merge.drop();
     }
 }

@@ -141,7 +141,7 @@ final class MergeTask {
 
     /** An index entry is no longer than a block may be, so that a reader's credit is passed by no more. */
     private void append(ByteBuf blocks) throws IOException {
-        mergedSegment.book(blocks.readableBytes());
+        mergedSegment.allocate(blocks.readableBytes());
         writer.write(blocks.nioBuffer());
         int entryStart = 0;
         for (int at = 0; at < blocks.writerIndex(); ) {
@@ -202,7 +202,7 @@ final class MergeTask {
             try (OpenFiles.Handle data = disk.files().forReading(partition.segment().data)) {
                 data.read(target.nioBuffer(0, length), partition.entry().dataStart() + page.offset(from));
             }
-            if (!partition.isMadeOf(target.writerIndex(length))) {
+            if (!partition.areValidBlocks(target.writerIndex(length))) {
                 throw new DamagedFileException(partition.segment().data, "a block has a bad checksum");
             }
             // The lanes were measured by the index, and are filled by the blocks.

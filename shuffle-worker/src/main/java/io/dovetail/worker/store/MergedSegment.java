@@ -16,7 +16,7 @@ final class MergedSegment {
     private final List<StoredPartition> members;
     private final Segment segment;
     private final CompletableFuture<StoredPartition> merged = new CompletableFuture<>();
-    private final AtomicLong bookedBytes = new AtomicLong();
+    private final AtomicLong allocatedBytes = new AtomicLong();
     private volatile boolean dropped;
 
     MergedSegment(List<StoredPartition> members) {
@@ -39,11 +39,11 @@ final class MergedSegment {
     }
 
     /** For the merge, before each write. */
-    void book(int bytes) throws IOException {
-        if (!segment.disk().tryBook(bytes, DiskSpace.Use.MERGE)) {
+    void allocate(int bytes) throws IOException {
+        if (!segment.disk().tryAllocate(bytes, DiskSpace.Use.MERGE)) {
             throw new IOException(segment.disk().directory() + " has no space to spare");
         }
-        bookedBytes.addAndGet(bytes);
+        allocatedBytes.addAndGet(bytes);
     }
 
     boolean isDropped() {
@@ -56,7 +56,7 @@ final class MergedSegment {
         merged.whenCompleteAsync(
                 (whole, failure) -> {
                     segment.delete();
-                    segment.disk().space().onMergedFilesDeleted(bookedBytes.getAndSet(0));
+                    segment.disk().space().onMergedFilesDeleted(allocatedBytes.getAndSet(0));
                 },
                 segment.disk().io());
     }

@@ -46,8 +46,8 @@ final class MetadataLimiter {
         return bitmap.serializedSizeInBytes() + (long) BITMAP_CONTAINER_BYTES * bitmap.getContainerCount();
     }
 
-    static long bytesOf(LivePartitions wanted, JobWorkerList workerList) {
-        return bytesOf(wanted.live())
+    static long bytesOf(LivePartitions live, JobWorkerList workerList) {
+        return bytesOf(live.live())
                 + workerList.workers().stream()
                         .mapToLong(MetadataLimiter::bytesOf)
                         .sum();
@@ -87,7 +87,7 @@ final class MetadataLimiter {
             return;
         }
         boolean isAssured = leaseHeap.tryTake(owner, bytes);
-        if (!heap.tryOverdraw(owner, bytes) && !isAssured) {
+        if (!heap.tryTakeWithExcess(owner, bytes) && !isAssured) {
             throw new RefusedException(Reason.UNAVAILABLE, describeFull(owner));
         }
     }

@@ -80,10 +80,10 @@ final class OpenFiles implements AutoCloseable {
                 oldest.remove();
             }
         }
-        evicted.forEach(Handle::closeHere);
+        evicted.forEach(Handle::closeOnThisThread);
         // A delete that ran between the open and the put would leave the cache holding the file's space.
         if (!key.forWriting && Files.notExists(key.file)) {
-            forget(key.file);
+            invalidate(key.file);
         }
         return handle;
     }
@@ -93,19 +93,19 @@ final class OpenFiles implements AutoCloseable {
         try {
             return Files.deleteIfExists(file);
         } finally {
-            forget(file);
+            invalidate(file);
         }
     }
 
     /** Has the next user open the file anew: after it was replaced, or after an error, which a handle may keep. */
-    void forget(Path file) {
+    void invalidate(Path file) {
         for (boolean forWriting : new boolean[] {true, false}) {
             Handle handle;
             synchronized (this) {
                 handle = handles.remove(new Key(file, forWriting));
             }
             if (handle != null) {
-                handle.closeHere();
+                handle.closeOnThisThread();
             }
         }
     }
@@ -131,7 +131,7 @@ final class OpenFiles implements AutoCloseable {
             all = List.copyOf(handles.values());
             handles.clear();
         }
-        all.forEach(Handle::closeHere);
+        all.forEach(Handle::closeOnThisThread);
     }
 
     /** One use of an open file. The cache counts as a user too. */
@@ -156,7 +156,7 @@ final class OpenFiles implements AutoCloseable {
                     at += channel.write(bytes, at);
                 }
             } catch (IOException e) {
-                forget(file);
+                invalidate(file);
                 throw e;
             }
         }
@@ -201,7 +201,7 @@ final class OpenFiles implements AutoCloseable {
         }
 
         private UnreadableFileException unreadable(long position, int length, IOException cause) {
-            forget(file);
+            invalidate(file);
             return new UnreadableFileException(new Scan.Span(file, position, length), cause);
         }
 
@@ -212,18 +212,18 @@ final class OpenFiles implements AutoCloseable {
         @Override
         public void close() {
             // Closing the last handle of a deleted file frees its blocks, which can take long.
-            if (letGo()) {
+            if (removeUser()) {
                 io.execute(this::closeChannel);
             }
         }
 
-        private void closeHere() {
-            if (letGo()) {
+        private void closeOnThisThread() {
+            if (removeUser()) {
                 closeChannel();
             }
         }
 
-        private boolean letGo() {
+        private boolean removeUser() {
             synchronized (OpenFiles.this) {
                 return --users == 0;
             }

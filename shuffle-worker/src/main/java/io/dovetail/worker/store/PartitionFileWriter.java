@@ -42,12 +42,12 @@ final class PartitionFileWriter implements PartitionSink {
     private long setAsideBytes;
     private long chargedBytes;
     private boolean diskIsFailing;
-    private boolean prepared;
+    private boolean leaseRecorded;
     private boolean committed;
     private @Nullable IOException failure;
 
     /** Set at once, so that steps which are already queued fail with the true cause. */
-    private volatile @Nullable RefusedException discarded;
+    private volatile @Nullable RefusedException discardReason;
 
     PartitionFileWriter(EpochCatalog epoch, PartitionSpec spec, Segment segment, long copiedBytes, Eviction eviction) {
         this.copiedBytes = copiedBytes;
@@ -75,7 +75,7 @@ final class PartitionFileWriter implements PartitionSink {
 
     @Override
     public boolean isLowOnSpace() {
-        return !isCopying() && disk().space().isFilling();
+        return !isCopying() && disk().space().isReserveInUse();
     }
 
     long bytes() {
@@ -128,13 +128,13 @@ final class PartitionFileWriter implements PartitionSink {
 
     /** What has been written so far. */
     CompletableFuture<StoredPartition> snapshot() {
-        return submit(writer::soFar, () -> {});
+        return submit(writer::snapshot, () -> {});
     }
 
     /** For the epoch, once it has removed this from its catalog. Completes when the files are let go. */
     CompletableFuture<Void> discard(RefusedException why) {
-        discarded = why;
-        return CompletableFuture.runAsync(() -> undo(why), tasks);
+        discardReason = why;
+        return CompletableFuture.runAsync(() -> rollBack(why), tasks);
     }
 
     private int write(ByteBuf frame) throws IOException {
@@ -151,7 +151,7 @@ final class PartitionFileWriter implements PartitionSink {
                     Reason.INVALID,
                     "block " + Block.number(frame, from) + " does not follow the " + blocks + " stored");
         }
-        book(frame.writerIndex() - from);
+        allocate(frame.writerIndex() - from);
         writer.write(frame.nioBuffer(from, frame.writerIndex() - from));
         for (int at = from; at < frame.writerIndex(); at += Block.length(frame, at)) {
             writer.index(Block.subpartition(frame, at), Block.length(frame, at));
@@ -160,17 +160,17 @@ final class PartitionFileWriter implements PartitionSink {
     }
 
     /** Takes the quota and the disk space for the next bytes. A frame that is tried again is charged once. */
-    private void book(int length) throws IOException {
+    private void allocate(int length) throws IOException {
         long written = Math.max(0, bytes() + length - copiedBytes);
         if (written > chargedBytes) {
             epoch.account().charge(Quotas.Source.WRITTEN, written - chargedBytes);
             chargedBytes = written;
         }
-        if (!disk().tryBook(length, isCopying() ? DiskSpace.Use.COPY : DiskSpace.Use.PRODUCER)) {
+        if (!disk().tryAllocate(length, isCopying() ? DiskSpace.Use.COPY : DiskSpace.Use.PRODUCER)) {
             throw eviction.freeSpaceFor(this, length);
         }
         releaseSetAside(Math.min(setAsideBytes, length));
-        eviction.dropMergedFilesIfInTheWay(disk());
+        eviction.dropMergedFilesIfLowOnSpace(disk());
     }
 
     private void releaseSetAside(long bytes) {
@@ -189,7 +189,7 @@ final class PartitionFileWriter implements PartitionSink {
         StoredPartition partition = writer.finish(commit.endMark(), commit.sizes(), Math.min(copiedBytes, bytes()));
         segment.directory.append(Journal.encode(partition.entry()));
         if (!epoch.publish(this, partition)) {
-            throw Objects.requireNonNullElseGet(discarded, () -> epoch.released(spec.number()));
+            throw Objects.requireNonNullElseGet(discardReason, () -> epoch.released(spec.number()));
         }
         committed = true;
         // What was set aside and not used goes back.
@@ -229,14 +229,14 @@ final class PartitionFileWriter implements PartitionSink {
         if (failure != null) {
             throw failure;
         }
-        RefusedException verdict = discarded;
-        if (verdict != null && !committed) {
-            throw verdict;
+        RefusedException discarded = discardReason;
+        if (discarded != null && !committed) {
+            throw discarded;
         }
         try {
-            if (!prepared) {
-                segment.directory.record(epoch::leaseRecord);
-                prepared = true;
+            if (!leaseRecorded) {
+                segment.directory.recordLease(epoch::leaseRecord);
+                leaseRecorded = true;
             }
             long before = bytes();
             T value = step.call();
@@ -274,12 +274,12 @@ final class PartitionFileWriter implements PartitionSink {
 
     /** A partition that cannot be finished gives its room back at once. */
     private RefusedException abandon(RefusedException why) {
-        epoch.forget(this);
-        undo(why);
+        epoch.removeWriter(this);
+        rollBack(why);
         return why;
     }
 
-    private void undo(IOException why) {
+    private void rollBack(IOException why) {
         if (failure != null || committed) {
             return;
         }
@@ -293,7 +293,7 @@ final class PartitionFileWriter implements PartitionSink {
         } catch (IOException e) {
             LOG.warn("Cannot cut an unfinished partition off {}: {}", segment.data, e.toString());
         }
-        disk().sampleSpaceIfShort();
+        disk().sampleSpaceIfLow();
         // The journal may already name this place, so the segment is not given to another writer.
         epoch.releaseSegment(segment);
     }

@@ -152,8 +152,8 @@ public final class PartitionStore implements AutoCloseable {
     }
 
     public @Nullable StoredPartition find(long epoch, int partition) {
-        EpochCatalog known = epochs.get(epoch);
-        return known == null ? null : known.find(partition);
+        EpochCatalog catalog = epochs.get(epoch);
+        return catalog == null ? null : catalog.find(partition);
     }
 
     /** The caller detaches the upload when its stream ends. */
@@ -174,15 +174,15 @@ public final class PartitionStore implements AutoCloseable {
     }
 
     public void abort(Principal writer, Abort abort) throws RefusedException {
-        EpochCatalog known = epochFor(writer, abort.epoch());
-        if (known != null) {
+        EpochCatalog catalog = epochFor(writer, abort.epoch());
+        if (catalog != null) {
             metadataLimiter.takeForLeases(
-                    known.owner(),
+                    catalog.owner(),
                     MetadataLimiter.bytesOf(RoaringBitmap.bitmapOf(abort.partition()))
                             + TaskReports.bytesOf(abort.overflow()));
-            known.abort(abort.partition());
+            catalog.abort(abort.partition());
             if (!abort.overflow().isEmpty()) {
-                known.taskReports().onOverflow(new Overflow(known.id(), abort.partition(), abort.overflow()));
+                catalog.taskReports().onOverflow(new Overflow(catalog.id(), abort.partition(), abort.overflow()));
             }
         }
     }
@@ -230,9 +230,9 @@ public final class PartitionStore implements AutoCloseable {
 
     /** For a renewal that was refused. Its master is alive, so the lease must not end. */
     public void extendLease(Principal master, Lease lease) {
-        EpochCatalog known = epochFor(master, lease.epoch());
-        if (known != null && lease.renew()) {
-            known.extendLease(lease.fencingToken());
+        EpochCatalog catalog = epochFor(master, lease.epoch());
+        if (catalog != null && lease.renew()) {
+            catalog.extendLease(lease.fencingToken());
         }
     }
 
@@ -243,29 +243,29 @@ public final class PartitionStore implements AutoCloseable {
 
     /** Keeps for the master what a reader cannot get. */
     public void onMissed(Principal reader, Locate lookup) throws RefusedException {
-        EpochCatalog known = epochFor(reader, lookup.epoch());
-        if (known != null && !lookup.missed().isEmpty()) {
-            metadataLimiter.takeForLeases(known.owner(), known.taskReports().growthBy(lookup));
-            known.taskReports().onMissed(lookup);
+        EpochCatalog catalog = epochFor(reader, lookup.epoch());
+        if (catalog != null && !lookup.missed().isEmpty()) {
+            metadataLimiter.takeForLeases(catalog.owner(), catalog.taskReports().growthBy(lookup));
+            catalog.taskReports().onMissed(lookup);
         }
     }
 
     /** The epoch's committed partitions, or none if a master of a higher rank has adopted it. */
-    public List<StoredPartition> adopt(Principal master, long epoch, long rank) {
-        EpochCatalog known = epochFor(master, epoch);
-        return known != null && known.adopt(rank) ? known.partitions() : List.of();
+    public List<StoredPartition> adopt(Principal master, long epoch, long fencingToken) {
+        EpochCatalog catalog = epochFor(master, epoch);
+        return catalog != null && catalog.adopt(fencingToken) ? catalog.partitions() : List.of();
     }
 
     public LocateResponse locate(Principal reader, long epoch) {
-        EpochCatalog known = epochFor(reader, epoch);
-        return known == null
+        EpochCatalog catalog = epochFor(reader, epoch);
+        return catalog == null
                 ? new LocateResponse(new RoaringBitmap(), LivePartitions.all(), JobWorkerList.UNCHANGED, 0)
-                : known.inventory().toLocated();
+                : catalog.inventory().toLocateResponse();
     }
 
     public List<Long> unclaimed(Principal master) {
         return epochs.values().stream()
-                .filter(epoch -> epoch.isUnclaimed() && admits(epoch, master))
+                .filter(epoch -> epoch.isUnclaimed() && grantsAccess(epoch, master))
                 .map(EpochCatalog::id)
                 .toList();
     }
@@ -312,14 +312,14 @@ public final class PartitionStore implements AutoCloseable {
     /** Runs leases and disk probes. Call it once a second, from one thread; time without calls does not count. */
     public void tick() {
         disks.forEach(Disk::tick);
-        disks.forEach(eviction::dropMergedFilesIfInTheWay);
+        disks.forEach(eviction::dropMergedFilesIfLowOnSpace);
         unreadableLogged.set(false);
         pausedLeases
                 .keySet()
                 .forEach(owner -> pausedLeases.computeIfPresent(owner, (key, left) -> left > 1 ? left - 1 : null));
-        boolean areScarce = metadataLimiter.recount(epochs.values());
+        boolean isNearEpochLimit = metadataLimiter.recount(epochs.values());
         for (EpochCatalog epoch : epochs.values()) {
-            if (epoch.tick(pausedLeases.containsKey(epoch.owner())) || (areScarce && epoch.expireIfUnused())) {
+            if (epoch.tick(pausedLeases.containsKey(epoch.owner())) || (isNearEpochLimit && epoch.expireIfUnused())) {
                 expired.add(epoch.partitionCount());
                 delete(epoch);
             }
@@ -350,11 +350,13 @@ public final class PartitionStore implements AutoCloseable {
     /** Every request reaches its epoch through here. Another tenant's looks like one that this worker never met. */
     public @Nullable EpochCatalog epochFor(Principal principal, long id) {
         EpochCatalog epoch = epochs.get(id);
-        return epoch != null && admits(epoch, principal) ? epoch : null;
+        return epoch != null && grantsAccess(epoch, principal) ? epoch : null;
     }
 
-    private boolean admits(EpochCatalog epoch, Principal principal) {
-        if (!epoch.account().hasOwner() && principal.hasMarkOn(epoch.id()) && !fitsAnother(principal, epoch.id())) {
+    private boolean grantsAccess(EpochCatalog epoch, Principal principal) {
+        if (!epoch.account().hasOwner()
+                && principal.hasMarkOn(epoch.id())
+                && !matchesOtherTenant(principal, epoch.id())) {
             // If the journal has lost the owner, the epoch's mark is the best evidence left.
             epoch.account().assign(principal.name());
         }
@@ -362,7 +364,7 @@ public final class PartitionStore implements AutoCloseable {
     }
 
     /** The mark is short, so one epoch in 65,536 fits any given other tenant too. */
-    private boolean fitsAnother(Principal tenant, long id) {
+    private boolean matchesOtherTenant(Principal tenant, long id) {
         return tenants.get().stream()
                 .anyMatch(name -> !name.equals(tenant.name()) && new Principal(name).hasMarkOn(id));
     }
@@ -372,7 +374,7 @@ public final class PartitionStore implements AutoCloseable {
         if (!epochs.containsKey(id) && (principal.mayAdminister() || principal.hasMarkOn(id))) {
             // First, since that bounds how often a tenant can have every name hashed.
             metadataLimiter.takeEpoch(principal.name());
-            if (principal.mayAdminister() || principal.epochOf(nonce) == id || !fitsAnother(principal, id)) {
+            if (principal.mayAdminister() || principal.epochOf(nonce) == id || !matchesOtherTenant(principal, id)) {
                 EpochCatalog epoch = new EpochCatalog(id, leaseMillis, quotas, eviction);
                 epoch.account().assign(principal.name());
                 epochs.putIfAbsent(id, epoch);

@@ -76,7 +76,7 @@ public final class Quotas {
         void assign(String name) {
             synchronized (Quotas.this) {
                 if (owner == null) {
-                    rebook(() -> owner = name);
+                    reassign(() -> owner = name);
                 }
             }
         }
@@ -85,7 +85,7 @@ public final class Quotas {
         void joinJobOf(Account other) {
             synchronized (Quotas.this) {
                 if (!isOfSameJob(other)) {
-                    rebook(() -> ofJob = other.ofJob);
+                    reassign(() -> ofJob = other.ofJob);
                 }
             }
         }
@@ -96,7 +96,7 @@ public final class Quotas {
             }
         }
 
-        private void rebook(Runnable change) {
+        private void reassign(Runnable change) {
             long written = ofEpoch.written;
             long copied = ofEpoch.copied;
             add(Source.WRITTEN, -written);
@@ -110,13 +110,13 @@ public final class Quotas {
         void check(Source source, long more) throws RefusedException {
             synchronized (Quotas.this) {
                 if (more > jobBytes - ofJob.of(source)) {
-                    throw refusal(Reason.OVER_QUOTA, "the job", "quota.job", jobBytes);
+                    throw quotaError(Reason.OVER_QUOTA, "the job", "quota.job", jobBytes);
                 }
                 long ofOwner = bytesByOwner.getOrDefault(new OwnerKey(owner(), source), 0L);
                 if (more > tenantBytes - ofOwner) {
                     // The tenant's other jobs may be gone by the next attempt.
                     boolean isOwnData = ofJob.of(source) + more >= ofOwner - ofJob.of(source);
-                    throw refusal(
+                    throw quotaError(
                             isOwnData ? Reason.OVER_QUOTA : Reason.NO_ROOM,
                             "the jobs of " + (owner().isEmpty() ? "all users" : "tenant " + owner()),
                             "quota.tenant",
@@ -149,7 +149,7 @@ public final class Quotas {
             }
         }
 
-        private RefusedException refusal(Reason reason, String who, String quota, long limit) {
+        private RefusedException quotaError(Reason reason, String who, String quota, long limit) {
             return new RefusedException(
                     reason,
                     who + " would store more on this worker than its " + quota + " of " + format(limit)

@@ -29,13 +29,13 @@ public final class ReadCursor {
     private static final int MAX_STEPS = 512;
 
     /** Scans that can begin once a merge has ended. {@code progress} grows for as long as the merge gets on. */
-    public record Wait(LongSupplier progress, CompletableFuture<? extends List<? extends Scan>> scans) {}
+    public record PendingScans(LongSupplier progress, CompletableFuture<? extends List<? extends Scan>> scans) {}
 
     private final PartitionStore store;
 
     private final boolean checked;
     private final Deque<Scan> scans = new ArrayDeque<>();
-    private final Deque<Wait> waits = new ArrayDeque<>();
+    private final Deque<PendingScans> pending = new ArrayDeque<>();
     private final Map<Integer, RoaringBitmap> finishedByEndMark = new TreeMap<>();
     private final Map<String, RoaringBitmap> missingByReason = new TreeMap<>();
 
@@ -49,16 +49,16 @@ public final class ReadCursor {
         scans.add(scan);
     }
 
-    void addLater(Disk disk, CompletableFuture<? extends List<? extends Scan>> later) {
-        waits.add(new Wait(disk::mergeSteps, later));
+    void addPending(Disk disk, CompletableFuture<? extends List<? extends Scan>> later) {
+        pending.add(new PendingScans(disk::mergeSteps, later));
     }
 
     /** Takes in the scans whose merges have ended. Returns the next to wait for, or null if there is none. */
-    public @Nullable Wait nextWait() {
-        while (!waits.isEmpty() && waits.getFirst().scans.isDone()) {
-            scans.addAll(waits.removeFirst().scans.join());
+    public @Nullable PendingScans nextPending() {
+        while (!pending.isEmpty() && pending.getFirst().scans.isDone()) {
+            scans.addAll(pending.removeFirst().scans.join());
         }
-        return waits.peekFirst();
+        return pending.peekFirst();
     }
 
     void addMissing(int partition, String why) {
@@ -72,7 +72,7 @@ public final class ReadCursor {
 
     /** An estimate, for a download that has not begun. */
     public long heapBytes() {
-        return 48L * scans.size() + 256L * waits.size();
+        return 48L * scans.size() + 256L * pending.size();
     }
 
     /** The most memory that {@link #next} needs for this many bytes. */
@@ -114,7 +114,7 @@ public final class ReadCursor {
                 scans.removeFirst();
                 scan.partitions().forEach(this::addFinished);
             } else if (checked) {
-                batch.addCopy(span, scan.partitions().get(0)::isMadeOf);
+                batch.addCopy(span, scan.partitions().get(0)::areValidBlocks);
             } else {
                 batch.add(span);
             }

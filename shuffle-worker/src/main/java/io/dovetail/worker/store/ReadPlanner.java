@@ -66,12 +66,12 @@ final class ReadPlanner {
         RoaringBitmap inMergedSegment = new RoaringBitmap();
         if (read.mode() == Mode.FAST) {
             int width = Ints.saturatedCast(selection.last() + 1L - selection.first());
-            for (MergedSegment mergedSegment :
+            for (MergedSegment merge :
                     epoch.mergedSegmentsCovering(partitions, width, each -> new MergeTask(store, indexes, each))) {
-                mergedSegment.members().forEach(member -> inMergedSegment.add(member.number()));
-                cursor.addLater(
-                        mergedSegment.segment().disk(),
-                        mergedSegment.merged().handle((merged, failure) -> scansOf(mergedSegment, merged, selection)));
+                merge.members().forEach(member -> inMergedSegment.add(member.number()));
+                cursor.addPending(
+                        merge.segment().disk(),
+                        merge.merged().handle((merged, failure) -> scansOf(merge, merged, selection)));
             }
         }
         partitions.stream()
@@ -79,14 +79,13 @@ final class ReadPlanner {
                 .forEach(partition -> scans.add(scan(partition, selection)));
     }
 
-    private List<? extends Scan> scansOf(
-            MergedSegment mergedSegment, @Nullable StoredPartition merged, Selection selection) {
-        return merged == null || mergedSegment.isDropped()
-                ? mergedSegment.members().stream()
+    private List<? extends Scan> scansOf(MergedSegment merge, @Nullable StoredPartition merged, Selection selection) {
+        return merged == null || merge.isDropped()
+                ? merge.members().stream()
                         .map(member -> scan(member, selection))
                         .toList()
                 : List.of(new MergedSegmentScan(
-                        mergedSegment, new PartitionScan(indexes, merged, selection.first(), selection.last(), 0)));
+                        merge, new PartitionScan(indexes, merged, selection.first(), selection.last(), 0)));
     }
 
     private PartitionScan scan(StoredPartition partition, Selection selection) {

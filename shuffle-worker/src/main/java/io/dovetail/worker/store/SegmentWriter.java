@@ -62,7 +62,7 @@ final class SegmentWriter {
         blocks++;
     }
 
-    StoredPartition soFar() {
+    StoredPartition snapshot() {
         return new StoredPartition(segment, entry(0, 0, 0), page.build());
     }
 

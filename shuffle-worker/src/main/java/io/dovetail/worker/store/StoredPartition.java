@@ -137,7 +137,7 @@ public final class StoredPartition {
     }
 
     /** Whether these are whole, undamaged blocks of this partition. */
-    boolean isMadeOf(ByteBuf blocks) {
+    boolean areValidBlocks(ByteBuf blocks) {
         for (int at = 0; at < blocks.writerIndex(); at += Block.length(blocks, at)) {
             if (!Block.isValid(blocks, at, epoch()) || Block.partition(blocks, at) != number()) {
                 return false;

@@ -19,11 +19,11 @@ public final class TaskReports {
     private static final long OVERFLOW_MILLIS = 30_000;
     private static final int MAX_OVERFLOWS = 32;
 
-    private record Dated(Overflow overflow, long time) {}
+    private record TimedOverflow(Overflow overflow, long time) {}
 
     private final RecentNumbers missed = new RecentNumbers(MISSED_MILLIS);
     private final RecentNumbers available = new RecentNumbers(MISSED_MILLIS);
-    private final Deque<Dated> overflows = new ArrayDeque<>(0);
+    private final Deque<TimedOverflow> overflows = new ArrayDeque<>(0);
     private long now;
 
     static long bytesOf(String cause) {
@@ -39,7 +39,7 @@ public final class TaskReports {
         if (overflows.size() == MAX_OVERFLOWS) {
             overflows.remove();
         }
-        overflows.add(new Dated(overflow, now));
+        overflows.add(new TimedOverflow(overflow, now));
     }
 
     public synchronized MissedPartitions missed(long epoch) {
@@ -57,7 +57,7 @@ public final class TaskReports {
     }
 
     public synchronized List<Overflow> overflows() {
-        return overflows.stream().map(Dated::overflow).toList();
+        return overflows.stream().map(TimedOverflow::overflow).toList();
     }
 
     synchronized long heapBytes() {

@@ -27,13 +27,13 @@ final class TenantLimit {
     }
 
     /** For what jobs that are here already need to go on, which may pass the limit by an eighth. */
-    boolean tryOverdraw(String owner, long amount) {
+    boolean tryTakeWithExcess(String owner, long amount) {
         return tryTake(owner, amount, limit / 8);
     }
 
-    private synchronized boolean tryTake(String owner, long amount, long overdraft) {
+    private synchronized boolean tryTake(String owner, long amount, long excess) {
         long owned = byOwner.getOrDefault(owner, 0L) + amount;
-        if (used + amount > limit + overdraft || owned > limitFor(owner) + overdraft) {
+        if (used + amount > limit + excess || owned > limitFor(owner) + excess) {
             return false;
         }
         byOwner.put(owner, owned);

@@ -12,7 +12,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class DiskTest {
     @ParameterizedTest
     @CsvSource({"100, true", "1, false"})
-    void aProbeThatWaitsInTheQueueCondemnsOnlyADiskThatGetsNothingDone(
+    void aQueuedProbeMarksADiskAsStalledOnlyIfItMakesNoProgress(
             int writesPerSecond, boolean serving, @TempDir Path directory) throws IOException {
         Disk disk = new Disk(directory, neverReached -> {}, FileAccess.SYSTEM, 0, 16);
         try (OpenFiles files = disk.files()) {

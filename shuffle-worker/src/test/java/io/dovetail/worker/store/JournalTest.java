@@ -48,10 +48,10 @@ class JournalTest {
     }
 
     private static void commit(PartitionStore store, int number) throws IOException {
-        PartitionSink upload = store.open(
+        PartitionSink sink = store.open(
                 Principal.ANYONE, new Open(EPOCH, 60_000, new PartitionSpec(number, 1, 1, new byte[60]), 0, 0));
-        upload.commit(new Commit(0, 0, new long[1])).join();
-        upload.detach();
+        sink.commit(new Commit(0, 0, new long[1])).join();
+        sink.detach();
     }
 
     @Test

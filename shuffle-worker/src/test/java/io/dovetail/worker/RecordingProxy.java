@@ -11,43 +11,43 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 
 /** Passes connections on to a worker of the test, and keeps what crosses in either direction. */
-final class Tap implements AutoCloseable {
+final class RecordingProxy implements AutoCloseable {
     private final ServerSocket server = new ServerSocket(0, 8, InetAddress.getLoopbackAddress());
     private final ExecutorService threads = Executors.newCachedThreadPool();
-    private final ByteArrayOutputStream seen = new ByteArrayOutputStream();
+    private final ByteArrayOutputStream recorded = new ByteArrayOutputStream();
     private volatile int target;
 
-    Tap(Worker worker) throws IOException {
+    RecordingProxy(Worker worker) throws IOException {
         this();
-        leadTo(worker);
+        forwardTo(worker);
     }
 
     /** For a worker that must know the port before it starts. */
-    Tap() throws IOException {
+    RecordingProxy() throws IOException {
         threads.submit(() -> {
             while (true) {
                 Socket near = server.accept();
                 Socket far = new Socket(InetAddress.getLoopbackAddress(), target);
-                threads.submit(() -> pass(near, far));
-                threads.submit(() -> pass(far, near));
+                threads.submit(() -> forward(near, far));
+                threads.submit(() -> forward(far, near));
             }
         });
     }
 
-    private Void pass(Socket from, Socket to) throws IOException {
+    private Void forward(Socket from, Socket to) throws IOException {
         try (to) {
             byte[] bytes = new byte[1 << 16];
             for (int n = from.getInputStream().read(bytes);
                     n >= 0;
                     n = from.getInputStream().read(bytes)) {
-                seen.write(bytes, 0, n);
+                recorded.write(bytes, 0, n);
                 to.getOutputStream().write(bytes, 0, n);
             }
         }
         return null;
     }
 
-    void leadTo(Worker worker) {
+    void forwardTo(Worker worker) {
         target = worker.port();
     }
 
@@ -55,8 +55,8 @@ final class Tap implements AutoCloseable {
         return server.getLocalPort();
     }
 
-    String seen() {
-        return seen.toString(ISO_8859_1);
+    String recorded() {
+        return recorded.toString(ISO_8859_1);
     }
 
     @Override

@@ -13,13 +13,13 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Keys for tests, with workers and clients that use them. */
-final class Keyring {
+final class TestKeys {
     static final Key ETL = key("etl");
     static final Key ADS = key("ads");
     static final Key ADMIN = key("admin");
     static final Key PEER = key("peer");
 
-    private Keyring() {}
+    private TestKeys() {}
 
     static Key key(String name) {
         return new Key(name, Secret.random());
@@ -41,10 +41,10 @@ final class Keyring {
 
     /** A client with an epoch of its own. */
     static Shuffler job(Key... keys) {
-        return naming(keys[0].principal().newEpoch(), keys);
+        return clientFor(keys[0].principal().newEpoch(), keys);
     }
 
-    static Shuffler naming(long epoch, Key... keys) {
+    static Shuffler clientFor(long epoch, Key... keys) {
         return new Shuffler(epoch, 0, ClientTls.OFF, Credentials.of(List.of(keys), "the test"));
     }
 }
