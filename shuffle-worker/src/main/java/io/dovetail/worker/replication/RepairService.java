@@ -12,6 +12,8 @@ import io.dovetail.worker.store.PartitionStore;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -28,22 +30,14 @@ public final class RepairService {
 
     public RepairService(PartitionStore store, ShuffleClient client, Keys keys, LogThrottle log) {
         this.loop = client.loop();
-        this.queue = new ReplicationQueue(
-                loop,
-                task -> new ReplicaTransfer(
-                                store,
-                                keys.clientForOrdersOf(client, task.epoch().owner()),
-                                task)
-                        .start(),
-                (task, failure) -> {
-                    if (failure != null && task.isStillStored() && log.allowsLine()) {
-                        LOG.warn(
-                                "Cannot copy {} to {}: {}",
-                                task.partition(),
-                                task.target(),
-                                Failures.describe(failure));
-                    }
-                });
+        Function<CopyTask, CompletableFuture<Void>> copier = task -> new ReplicaTransfer(
+                        store, keys.clientForOrdersOf(client, task.epoch().owner()), task)
+                .start();
+        this.queue = new ReplicationQueue(loop, copier, (task, failure) -> {
+            if (failure != null && task.isStillStored() && log.allowsLine()) {
+                LOG.warn("Cannot copy {} to {}: {}", task.partition(), task.target(), Failures.describe(failure));
+            }
+        });
     }
 
     /** For any thread. */

@@ -48,9 +48,8 @@ public final class ReplicaTransfer {
                 RoaringBitmap.bitmapOf(partition.number()), 0, partition.spec().subpartitions() - 1);
         writer.startCopy(partition.bytes());
         done.whenComplete((nothing, failure) -> writer.close());
-        continueAfter(
-                store.plan(Principal.ADMIN, new Read(partition.epoch(), Mode.SO_FAR, List.of(whole), Map.of())),
-                this::copyNext);
+        Read read = new Read(partition.epoch(), Mode.SO_FAR, List.of(whole), Map.of());
+        continueAfter(store.plan(Principal.ADMIN, read), this::copyNext);
         return done;
     }
 

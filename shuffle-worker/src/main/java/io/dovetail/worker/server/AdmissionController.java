@@ -95,10 +95,8 @@ public final class AdmissionController {
 
     RefusedException outOfMemory() {
         refusals.increment();
-        return new RefusedException(
-                Reason.BUSY,
-                "the worker's " + (limits.heapBytes() >> 20)
-                        + " MB for requests and streams are in use; add workers, or give them more memory");
+        String why = "the worker's " + (limits.heapBytes() >> 20) + " MB for requests and streams are in use";
+        return new RefusedException(Reason.BUSY, why + "; add workers, or give them more memory");
     }
 
     /** A real client authenticates in milliseconds, so those that never do cannot keep it out. */

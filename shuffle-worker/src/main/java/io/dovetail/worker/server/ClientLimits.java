@@ -21,10 +21,8 @@ public record ClientLimits(int connections, int unauthenticated, long heapBytes)
         long descriptors = ManagementFactory.getOperatingSystemMXBean() instanceof UnixOperatingSystemMXBean unix
                 ? unix.getMaxFileDescriptorCount()
                 : -1;
-        return of(
-                Runtime.getRuntime().maxMemory(),
-                io.netty.util.internal.PlatformDependent.maxDirectMemory(),
-                descriptors > 0 ? descriptors : Integer.MAX_VALUE);
+        long directBytes = io.netty.util.internal.PlatformDependent.maxDirectMemory();
+        return of(Runtime.getRuntime().maxMemory(), directBytes, descriptors > 0 ? descriptors : Integer.MAX_VALUE);
     }
 
     static ClientLimits of(long heapBytes, long directBytes, long descriptors) {

@@ -26,7 +26,7 @@ final class DescribeStream extends ServerStream {
     DescribeStream(ServerConnection connection, int id, Describe request) {
         super(connection, id);
         this.request = request;
-        this.store = connection.context().store();
+        this.store = connection.context.store();
     }
 
     @Override

@@ -37,12 +37,11 @@ final class MemoryQuota {
 
     /** {@code onGranted} runs on the loop, from a later task. */
     void acquire(int bytes, Runnable onGranted) {
-        Runnable share = () -> shares.tenant.acquire(
-                bytes,
-                () -> shares.all.acquire(bytes, () -> {
-                    held.addAndGet(bytes);
-                    loop.execute(onGranted);
-                }));
+        Runnable grant = () -> {
+            held.addAndGet(bytes);
+            loop.execute(onGranted);
+        };
+        Runnable share = () -> shares.tenant.acquire(bytes, () -> shares.all.acquire(bytes, grant));
         own.acquire(bytes, () -> {
             if (hasMovedData.getAsBoolean()) {
                 share.run();

@@ -10,6 +10,7 @@ import io.dovetail.worker.store.Batch;
 import io.dovetail.worker.store.MemoryPool;
 import io.dovetail.worker.store.ReadCursor;
 import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +33,7 @@ final class ReadStream extends ServerStream {
 
     @Override
     void start() {
-        continueAfter(connection.context().store().plan(connection.principal(), read), planned -> {
+        continueAfter(connection.context.store().plan(connection.principal(), read), planned -> {
             reserveHeap(planned.heapBytes());
             cursor = planned;
             planned.takeMessages().forEach(this::send);
@@ -51,12 +52,12 @@ final class ReadStream extends ServerStream {
     }
 
     private void advance() {
-        ReadCursor rest = cursor;
-        if (rest == null || busy || hasEnded()) {
+        ReadCursor planned = cursor;
+        if (planned == null || busy || hasEnded()) {
             return;
         }
-        ReadCursor.PendingScans pending = rest.nextPending();
-        MemoryPool pool = rest.nextMemory();
+        ReadCursor.PendingScans pending = planned.nextPending();
+        MemoryPool pool = planned.nextMemory();
         if (pool == null && pending == null) {
             finish();
         } else if (pool == null) {
@@ -64,19 +65,19 @@ final class ReadStream extends ServerStream {
         } else if (credit > 0) {
             busy = true;
             int bytes = (int) Math.min(credit, ReadCursor.MAX_BATCH_BYTES);
-            MemoryQuota memory = connection.account().quotaOn(pool);
+            MemoryQuota memory = connection.account.quotaOn(pool);
             int reserved = ReadCursor.memoryFor(bytes);
-            acquire(
-                    memory,
-                    reserved,
-                    () -> rest.next(bytes).whenComplete((batch, failure) -> onRead(batch, failure, memory, reserved)));
+            Runnable readBatch = () ->
+                    planned.next(bytes).whenComplete((batch, failure) -> onRead(batch, failure, memory, reserved));
+            acquire(memory, reserved, readBatch);
         }
     }
 
     private void awaitMerge(ReadCursor.PendingScans pending) {
         busy = true;
         mergeProgress = pending.progress();
-        continueAfter(pending.scans(), scans -> {
+        CompletableFuture<?> merged = pending.scans();
+        continueAfter(merged, scans -> {
             busy = false;
             mergeProgress = null;
             advance();
@@ -95,11 +96,11 @@ final class ReadStream extends ServerStream {
     private void onRead(Batch batch, @Nullable Throwable failure, MemoryQuota memory, int reserved) {
         if (failure != null) {
             memory.release(reserved);
-            connection.loop().execute(() -> fail(failure));
+            connection.loop.execute(() -> fail(failure));
             return;
         }
         memory.release(reserved - batch.heldBytes());
-        if (!connection.loop().tryExecute(() -> sendBatch(batch, () -> memory.release(batch.heldBytes())))) {
+        if (!connection.loop.tryExecute(() -> sendBatch(batch, () -> memory.release(batch.heldBytes())))) {
             batch.release();
         }
     }
@@ -111,7 +112,7 @@ final class ReadStream extends ServerStream {
             onSent.run();
         } else {
             credit -= batch.bytes();
-            connection.context().bytesRead.add(batch.bytes());
+            connection.context.bytesRead.add(batch.bytes());
             connection.channel().sendBlocks(id, batch.parts(), batch.bytes(), onSent);
         }
         batch.messages().forEach(this::send);

@@ -3,7 +3,6 @@ package io.dovetail.worker.server;
 import io.dovetail.api.Failures;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.net.Loop;
-import io.dovetail.api.wire.Capability;
 import io.dovetail.api.wire.ControlRequest;
 import io.dovetail.api.wire.FramedChannel;
 import io.dovetail.api.wire.LookupMessages.Describe;
@@ -38,17 +37,17 @@ final class ServerConnection implements FramedChannel.Listener {
     /** The heap of a stream or an inquiry, apart from its request. */
     private static final int REQUEST_BYTES = 1024;
 
-    private final WorkerContext context;
-    private final RequestDispatcher dispatcher;
-    private final Loop loop;
+    final WorkerContext context;
+    final RequestDispatcher dispatcher;
+    final Loop loop;
     private final String peer;
     private final FramedChannel channel;
 
     /** Unlike a hash table, a tree keeps no room for streams that have ended. */
     private final Map<Integer, ServerStream> streams = new TreeMap<>();
 
-    private final ConnectionAccount account;
-    private final ServerHandshake handshake;
+    final ConnectionAccount account;
+    final ServerHandshake handshake;
 
     ServerConnection(WorkerContext context, RequestDispatcher dispatcher, Loop loop, String peer) {
         this.dispatcher = dispatcher;
@@ -61,18 +60,6 @@ final class ServerConnection implements FramedChannel.Listener {
         this.handshake = new ServerHandshake(context, channel, account);
     }
 
-    WorkerContext context() {
-        return context;
-    }
-
-    RequestDispatcher dispatcher() {
-        return dispatcher;
-    }
-
-    Loop loop() {
-        return loop;
-    }
-
     FramedChannel channel() {
         return channel;
     }
@@ -80,14 +67,6 @@ final class ServerConnection implements FramedChannel.Listener {
     /** Who the client has proved to be. */
     Principal principal() {
         return handshake.principal();
-    }
-
-    boolean clientHas(Capability capability) {
-        return handshake.clientHas(capability);
-    }
-
-    ConnectionAccount account() {
-        return account;
     }
 
     void forget(int stream) {
@@ -211,9 +190,9 @@ final class ServerConnection implements FramedChannel.Listener {
     public void onTick() {
         handshake.closeIfRevoked();
         List.copyOf(streams.values()).forEach(stream -> run(stream, stream::tick));
-        account.tick(
-                !streams.isEmpty(),
-                streams.values().stream().mapToLong(ServerStream::unusedCredit).sum());
+        long unusedCredit =
+                streams.values().stream().mapToLong(ServerStream::unusedCredit).sum();
+        account.tick(!streams.isEmpty(), unusedCredit);
     }
 
     private interface Step {

@@ -95,9 +95,8 @@ final class ServerHandshake {
             return;
         }
         principal = who;
-        channel.send(
-                Protocol.CONNECTION_STREAM,
-                new Welcome(context.workerId(), serverFinal, Capability.ALL, context.id.incarnation()));
+        Welcome welcome = new Welcome(context.workerId(), serverFinal, Capability.ALL, context.id.incarnation);
+        channel.send(Protocol.CONNECTION_STREAM, welcome);
     }
 
     /** Not a refusal of the client, which may well come back with its other key and resume its streams. */

@@ -80,12 +80,12 @@ abstract class ServerStream {
 
     /** Counts heap against the connection, until the stream has ended and no step that it began still waits. */
     final void reserveHeap(long bytes) throws RefusedException {
-        connection.account().take(bytes);
+        connection.account.take(bytes);
         heldBytes += bytes;
     }
 
     final void releaseHeap(long bytes) {
-        connection.account().giveBack(bytes);
+        connection.account.giveBack(bytes);
         heldBytes -= bytes;
     }
 
@@ -131,6 +131,6 @@ abstract class ServerStream {
                     pendingSteps--;
                     releaseHeapIfDone();
                 },
-                connection.loop());
+                connection.loop);
     }
 }

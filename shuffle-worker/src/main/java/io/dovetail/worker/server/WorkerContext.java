@@ -11,6 +11,7 @@ import io.dovetail.api.wire.SessionMessages.ChangeId;
 import io.dovetail.worker.auth.Keys;
 import io.dovetail.worker.common.LogThrottle;
 import io.dovetail.worker.common.WorkerStats;
+import io.dovetail.worker.store.DiskSet;
 import io.dovetail.worker.store.EpochCatalog;
 import io.dovetail.worker.store.PartitionStore;
 import java.io.IOException;
@@ -116,11 +117,8 @@ public final class WorkerContext {
     }
 
     WorkerStatus status() {
-        return new WorkerStatus(
-                store.disks().unavailableReason(),
-                store.disks().freeBytes(),
-                openStreams.get(),
-                store.epochs().size(),
-                location);
+        DiskSet disks = store.disks();
+        int epochs = store.epochs().size();
+        return new WorkerStatus(disks.unavailableReason(), disks.freeBytes(), openStreams.get(), epochs, location);
     }
 }

@@ -5,7 +5,7 @@ import java.util.function.LongConsumer;
 
 /** A worker's id, which changes only if another running worker turns out to have it too. Safe for all threads. */
 public final class WorkerId {
-    private final long incarnation;
+    final long incarnation;
     private final LongConsumer record;
     private final AtomicLong value;
 
@@ -23,10 +23,6 @@ public final class WorkerId {
 
     long value() {
         return value.get();
-    }
-
-    long incarnation() {
-        return incarnation;
     }
 
     /** Returns whether the id changed, which it does once at most. */

@@ -27,7 +27,7 @@ public final class WorkerStateNotifier {
 
     private CompletableFuture<Void> sendOnLoop(ServerConnection connection) {
         CompletableFuture<Void> sent = new CompletableFuture<>();
-        if (!connection.loop().tryExecute(() -> send(connection, () -> sent.complete(null)))) {
+        if (!connection.loop.tryExecute(() -> send(connection, () -> sent.complete(null)))) {
             sent.complete(null);
         }
         return sent;
@@ -50,7 +50,7 @@ public final class WorkerStateNotifier {
     }
 
     synchronized void closeAll(IOException why) {
-        connections.forEach(connection ->
-                connection.loop().execute(() -> connection.channel().close(why)));
+        connections.forEach(
+                connection -> connection.loop.execute(() -> connection.channel().close(why)));
     }
 }

@@ -49,7 +49,7 @@ final class WriteStream extends ServerStream {
 
     @Override
     void start() throws RefusedException {
-        sink = connection.context().store().open(connection.principal(), open);
+        sink = connection.context.store().open(connection.principal(), open);
         continueAfter(sink.stored(), blocks -> send(new Stored(blocks)));
     }
 
@@ -69,17 +69,17 @@ final class WriteStream extends ServerStream {
             }
         } else if (message instanceof Credit unused && !granted.isEmpty() && granted.getFirst() == unused.bytes()) {
             memory().release(granted.removeFirst());
-            connection.account().onCreditUsed(unused.bytes());
+            connection.account.onCreditUsed(unused.bytes());
             releaseHeap(BYTES_PER_FRAME);
         } else if (message instanceof Commit commit && !committing) {
             reserveHeap((long) Long.BYTES * commit.sizes().length);
             committing = true;
             continueAfter(requireNonNull(sink).commit(commit), blocks -> {
-                connection.dispatcher().onCommitted(open.epoch(), open.spec(), commit.sizes());
+                connection.dispatcher.onCommitted(open.epoch(), open.spec(), commit.sizes());
                 finish();
             });
         } else if (message instanceof DiscardReplica && !committing) {
-            EpochCatalog epoch = connection.context().store().epochFor(connection.principal(), open.epoch());
+            EpochCatalog epoch = connection.context.store().epochFor(connection.principal(), open.epoch());
             if (epoch != null) {
                 epoch.discardUnfinished(open.spec().number());
             }
@@ -118,10 +118,10 @@ final class WriteStream extends ServerStream {
             throw new RefusedException(Reason.INVALID, "a block arrived with a bad checksum or out of place");
         }
         int bytes = granted.removeFirst();
-        connection.account().onCreditUsed(bytes);
+        connection.account.onCreditUsed(bytes);
         MemoryQuota memory = memory();
         secondsWithUnusedCredit = 0;
-        connection.context().bytesWritten.add(blocks.readableBytes());
+        connection.context.bytesWritten.add(blocks.readableBytes());
         continueAfter(
                 requireNonNull(sink).append(blocks).whenComplete((stored, failure) -> memory.release(bytes)),
                 stored -> {
@@ -135,7 +135,7 @@ final class WriteStream extends ServerStream {
         if (!askedToMove
                 && !committing
                 && requireNonNull(sink).isLowOnSpace()
-                && connection.clientHas(Capability.MOVES_WRITES)) {
+                && connection.handshake.clientHas(Capability.MOVES_WRITES)) {
             askedToMove = true;
             send(new Move());
         }
@@ -180,6 +180,6 @@ final class WriteStream extends ServerStream {
     }
 
     private MemoryQuota memory() {
-        return connection.account().quotaOn(requireNonNull(sink).memory());
+        return connection.account.quotaOn(requireNonNull(sink).memory());
     }
 }

@@ -36,7 +36,7 @@ final class BatchBuilder {
     BatchBuilder(Disk disk, int capacity, boolean zeroCopy) {
         this.disk = disk;
         this.capacity = capacity;
-        this.zeroCopy = zeroCopy && disk.allowsZeroCopy();
+        this.zeroCopy = zeroCopy && disk.access.allowsZeroCopy();
     }
 
     private static @Nullable FileChannel openNullDevice() {
@@ -53,43 +53,41 @@ final class BatchBuilder {
     }
 
     /** A span that fails adds nothing. */
-    void add(Scan.Span span) throws IOException {
-        if (!zeroCopy || NULL_DEVICE == null || span.length() < MIN_ZERO_COPY_BYTES) {
-            addCopy(span, copy -> true);
+    void add(FileRange range) throws IOException {
+        if (!zeroCopy || NULL_DEVICE == null || range.length() < MIN_ZERO_COPY_BYTES) {
+            addCopy(range, copy -> true);
             return;
         }
-        OpenFiles.Handle file = disk.files().forReading(span.file());
+        OpenFiles.Handle file = disk.files.forReading(range.file());
         try {
-            file.prefetch(span.position(), span.length(), NULL_DEVICE);
+            file.prefetch(range.position(), range.length(), NULL_DEVICE);
         } catch (IOException | RuntimeException e) {
             file.close();
             throw e;
         }
         cutCopies();
-        parts.add(new DefaultFileRegion(file.channel(), span.position(), span.length()) {
+        parts.add(new DefaultFileRegion(file.channel, range.position(), range.length()) {
             @Override
             protected void deallocate() {
                 file.close();
             }
         });
         regions++;
-        bytes += span.length();
+        bytes += range.length();
     }
 
-    void addCopy(Scan.Span span, Predicate<ByteBuf> isValid) throws IOException {
+    void addCopy(FileRange range, Predicate<ByteBuf> isValid) throws IOException {
         if (copies == null) {
             copies = Transport.BUFFERS.directBuffer(capacity - bytes);
         }
         int at = copies.writerIndex();
-        try (OpenFiles.Handle file = disk.files().forReading(span.file())) {
-            file.read(copies.nioBuffer(at, span.length()), span.position());
-        }
-        if (!isValid.test(copies.slice(at, span.length()))) {
+        disk.files.read(range.file(), copies.nioBuffer(at, range.length()), range.position());
+        if (!isValid.test(copies.slice(at, range.length()))) {
             throw new DamagedFileException(
-                    span.file(), "a block after byte " + span.position() + " has a bad checksum");
+                    range.file(), "a block after byte " + range.position() + " has a bad checksum");
         }
-        copies.writerIndex(at + span.length());
-        bytes += span.length();
+        copies.writerIndex(at + range.length());
+        bytes += range.length();
     }
 
     private void cutCopies() {

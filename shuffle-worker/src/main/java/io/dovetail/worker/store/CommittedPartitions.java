@@ -37,13 +37,13 @@ final class CommittedPartitions {
 
     /** Adds what one directory held at the start. */
     void restore(Collection<StoredPartition> partitions) {
-        partitions.forEach(partition -> partition.segment().users++);
+        partitions.forEach(partition -> partition.segment.users++);
         for (StoredPartition partition : partitions) {
             if (!byNumber.containsKey(partition.number())) {
                 put(partition);
                 account.add(partition, 1);
             } else if (duplicates.putIfAbsent(partition.number(), partition) != null) {
-                segments.release(partition.segment());
+                segments.release(partition.segment);
             }
         }
     }
@@ -77,7 +77,7 @@ final class CommittedPartitions {
             account.add(partition, -1);
             readErrors.remove(partition);
             merges.onRemoved(partition);
-            segments.release(partition.segment());
+            segments.release(partition.segment);
         }
     }
 
@@ -87,7 +87,7 @@ final class CommittedPartitions {
         if (second != null) {
             StoredPartition first = byNumber.get(number);
             if (first != null && keepsFirst) {
-                first.segment().users++;
+                first.segment.users++;
                 duplicates.put(number, first);
             }
             put(second);
@@ -100,7 +100,7 @@ final class CommittedPartitions {
         boolean isCurrent = isCurrent(partition);
         if (isCurrent) {
             remove(partition.number());
-            segments.retire(partition.segment());
+            segments.retire(partition.segment);
             dropped.add(partition.number());
             useDuplicate(partition.number(), false);
         }
@@ -108,8 +108,8 @@ final class CommittedPartitions {
     }
 
     /** Returns whether this is the partition's first recent error. */
-    boolean onUnreadable(StoredPartition partition, Scan.Span range) {
-        segments.retire(partition.segment());
+    boolean onUnreadable(StoredPartition partition, FileRange range) {
+        segments.retire(partition.segment);
         return isCurrent(partition) && readErrors.add(partition, range);
     }
 
@@ -152,9 +152,8 @@ final class CommittedPartitions {
     long countOn(Disk disk) {
         RoaringBitmap numbers = byDisk.get(disk);
         return (numbers == null ? 0 : numbers.getLongCardinality())
-                + duplicates.values().stream()
-                        .filter(replica -> replica.disk().equals(disk))
-                        .count();
+                + Maps.filterValues(duplicates, replica -> replica.disk().equals(disk))
+                        .size();
     }
 
     /** Whether the journal entry describes a partition or a duplicate that is here. */
@@ -162,8 +161,8 @@ final class CommittedPartitions {
         int number = entry.spec().number();
         return Stream.of(byNumber.get(number), duplicates.get(number))
                 .anyMatch(replica -> replica != null
-                        && replica.segment().directory.equals(directory)
-                        && replica.segment().number == entry.segment());
+                        && replica.segment.directory.equals(directory)
+                        && replica.segment.number == entry.segment());
     }
 
     RoaringBitmap numbers() {

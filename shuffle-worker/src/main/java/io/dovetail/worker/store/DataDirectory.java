@@ -166,10 +166,9 @@ public final class DataDirectory implements AutoCloseable {
     }
 
     private void writeId(long id) throws StartupException {
+        String content = "format=" + FORMAT + "\nworker=" + Ids.format(id) + "\n";
         try {
-            AtomicFiles.write(
-                    path.resolve(DirectoryMarker.NAME),
-                    UTF_8.encode("format=" + FORMAT + "\nworker=" + Ids.format(id) + "\n"));
+            AtomicFiles.write(path.resolve(DirectoryMarker.NAME), UTF_8.encode(content));
         } catch (IOException e) {
             throw unwritable(path, e);
         }

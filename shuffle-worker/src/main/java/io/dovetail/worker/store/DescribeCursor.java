@@ -50,7 +50,7 @@ public final class DescribeCursor {
     }
 
     public CompletableFuture<DescribeResponse> next() {
-        return Futures.callOn(disk.io(), this::readPage);
+        return Futures.callOn(disk.io, this::readPage);
     }
 
     private DescribeResponse readPage() {

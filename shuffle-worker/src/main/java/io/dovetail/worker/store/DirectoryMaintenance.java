@@ -17,7 +17,7 @@ final class DirectoryMaintenance {
     private static final int MAX_OBSOLETE_RECORDS = 1024;
 
     private final EpochCatalog epoch;
-    private final EpochDirectory directory;
+    final EpochDirectory directory;
     private final CompletableFuture<Void> deleted = new CompletableFuture<>();
     private volatile boolean mustDelete;
     private volatile boolean running;
@@ -29,14 +29,10 @@ final class DirectoryMaintenance {
         this.directory = directory;
     }
 
-    EpochDirectory directory() {
-        return directory;
-    }
-
     /** Call it once a second. */
     @SuppressWarnings("NonAtomicVolatileUpdate") // A task sets it only while it runs.
     void tick() {
-        if (running || --backoffSeconds > 0 || !directory.disk().isServing()) {
+        if (running || --backoffSeconds > 0 || !directory.disk.isServing()) {
             return;
         }
         backoffSeconds = 0;
@@ -46,7 +42,7 @@ final class DirectoryMaintenance {
                 || isLeaseRecordDue()
                 || isCompactionDue()) {
             running = true;
-            directory.disk().io().execute(() -> {
+            directory.disk.io.execute(() -> {
                 try {
                     run(this::runDueWork);
                 } finally {
@@ -61,7 +57,7 @@ final class DirectoryMaintenance {
     }
 
     private boolean isCompactionDue() {
-        long needed = epoch.partitionsOn(directory.disk());
+        long needed = epoch.partitionsOn(directory.disk);
         return directory.journalRecords() - needed > Math.max(MAX_OBSOLETE_RECORDS, needed / 2);
     }
 
@@ -72,7 +68,7 @@ final class DirectoryMaintenance {
         }
         if (directory.isUnreadable()) {
             epoch.restore(directory, directory.load());
-            LOG.info("{} can be read again.", directory.path());
+            LOG.info("{} can be read again.", directory.path);
         }
         directory.retryFailedDeletes();
         if (isCompactionDue()) {
@@ -84,7 +80,7 @@ final class DirectoryMaintenance {
 
     /** For any thread. */
     void recordLease() {
-        directory.disk().io().execute(() -> run(() -> directory.recordLease(epoch::leaseRecord)));
+        directory.disk.io.execute(() -> run(() -> directory.recordLease(epoch::leaseRecord)));
     }
 
     /** Deletes the folder after that step. Completes once it is gone, however long the disk is away. */
@@ -94,7 +90,7 @@ final class DirectoryMaintenance {
                     mustDelete = true;
                     run(this::deleteNow);
                 },
-                directory.disk().io());
+                directory.disk.io);
         return deleted;
     }
 
@@ -117,7 +113,7 @@ final class DirectoryMaintenance {
         } catch (IOException e) {
             backoffSeconds = RETRY_SECONDS;
             if (!e.toString().equals(loggedProblem)) {
-                LOG.warn("Cannot bring {} up to date yet: {}", directory.path(), e.toString());
+                LOG.warn("Cannot bring {} up to date yet: {}", directory.path, e.toString());
             }
             loggedProblem = e.toString();
         }

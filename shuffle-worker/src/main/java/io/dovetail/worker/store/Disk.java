@@ -27,18 +27,21 @@ public final class Disk {
     private static final int MIN_OPERATIONS_PER_SECOND = 4;
     private static final int MAX_FAILED_READ_PROBES = 3;
 
-    private final Path directory;
-    private final Executor io;
-    private final FileAccess access;
-    private final OpenFiles files;
-    private final MemoryPool writeMemory;
-    private final MemoryPool readMemory;
-    private final MemoryPool mergeMemory;
-    private final int mergeBytes;
-    private final AtomicLong mergeSteps = new AtomicLong();
-    private final AtomicInteger writers = new AtomicInteger();
+    final Executor io;
+    final FileAccess access;
+    final OpenFiles files;
+    final MemoryPool writeMemory;
+    final MemoryPool readMemory;
+    final MemoryPool mergeMemory;
+    final int mergeBytes;
 
-    private final DiskSpace space = new DiskSpace();
+    /** Grows while any merge on this disk makes progress. */
+    final AtomicLong mergeSteps = new AtomicLong();
+
+    final AtomicInteger writers = new AtomicInteger();
+
+    final DiskSpace space = new DiskSpace();
+    private final Path directory;
     private final Object sampling = new Object();
     private volatile String writeProblem = "";
     private volatile int failedReadProbes;
@@ -65,55 +68,9 @@ public final class Disk {
         return directory;
     }
 
-    Executor io() {
-        return io;
-    }
-
-    MemoryPool writeMemory() {
-        return writeMemory;
-    }
-
-    MemoryPool readMemory() {
-        return readMemory;
-    }
-
-    MemoryPool mergeMemory() {
-        return mergeMemory;
-    }
-
-    int mergeBytes() {
-        return mergeBytes;
-    }
-
-    void onMergeStep() {
-        mergeSteps.incrementAndGet();
-    }
-
-    /** Grows for as long as merges get on. */
-    long mergeSteps() {
-        return mergeSteps.get();
-    }
-
-    int openFiles() {
-        return files.openCount();
-    }
-
-    /** How many reads the disk has been asked for, whether or not the page cache met them. */
-    long reads() {
-        return files.reads();
-    }
-
-    long totalBytes() {
-        return space.totalBytes();
-    }
-
     /** What new partitions may have. */
     long freeBytes() {
         return space.freeBytes();
-    }
-
-    DiskSpace space() {
-        return space;
     }
 
     /** Books a write. Before it refuses one, it looks whether space has been freed. For disk threads. */
@@ -165,18 +122,6 @@ public final class Disk {
     /** While this is false, the disk's partitions are left out of reports, and masters wait for them. */
     boolean isServing() {
         return !stalled && failedReadProbes < MAX_FAILED_READ_PROBES;
-    }
-
-    OpenFiles files() {
-        return files;
-    }
-
-    boolean allowsZeroCopy() {
-        return access.allowsZeroCopy();
-    }
-
-    AtomicInteger writers() {
-        return writers;
     }
 
     void onWriteFailed(IOException cause) {

@@ -8,13 +8,14 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** The disks of a worker: whether they take new partitions, and which one takes the next. Safe for all threads. */
 public final class DiskSet {
     /** A disk with less than this part of the free space of another is passed over. */
     private static final int MAX_FREE_SPACE_RATIO = 16;
 
-    final List<Disk> disks;
+    private final List<Disk> disks;
     private final MetadataLimiter metadataLimiter;
     private volatile String refusalReason = "";
 
@@ -25,22 +26,20 @@ public final class DiskSet {
 
     /** Sets aside the space for what is copied from another worker. */
     Disk choose(Open open, String owner, Predicate<Disk> isUsable) throws RefusedException {
-        List<Disk> usable = disks.stream()
-                .filter(disk -> disk.unavailableReason().isEmpty() && refusalReason.isEmpty() && isUsable.test(disk))
+        List<Disk> usable = available()
+                .filter(disk -> refusalReason.isEmpty() && isUsable.test(disk))
                 .toList();
         if (usable.isEmpty()) {
-            String unavailableReason = unavailableReason();
-            throw new RefusedException(
-                    Reason.UNAVAILABLE,
-                    unavailableReason.isEmpty() ? "the job's folder cannot be read" : unavailableReason);
+            String why = unavailableReason();
+            throw new RefusedException(Reason.UNAVAILABLE, why.isEmpty() ? "the job's directory cannot be read" : why);
         }
         metadataLimiter.takePartition(owner);
         long maxFreeBytes = usable.stream().mapToLong(Disk::freeBytes).max().orElseThrow();
         Optional<Disk> chosen = usable.stream()
                 .filter(disk -> disk.freeBytes() >= Math.max(open.knownBytes(), maxFreeBytes / MAX_FREE_SPACE_RATIO))
-                .min(Comparator.<Disk>comparingInt(disk -> disk.writers().get())
+                .min(Comparator.<Disk>comparingInt(disk -> disk.writers.get())
                         .thenComparingLong(disk -> -disk.freeBytes()));
-        if (chosen.isEmpty() || !chosen.get().space().trySetAside(open.copiedBytes())) {
+        if (chosen.isEmpty() || !chosen.get().space.trySetAside(open.copiedBytes())) {
             throw new RefusedException(
                     Reason.NO_ROOM, "it has no room for " + open.knownBytes() + " bytes on any one disk");
         }
@@ -63,16 +62,20 @@ public final class DiskSet {
     }
 
     public long freeBytes() {
-        return disks.stream()
-                .filter(disk -> disk.unavailableReason().isEmpty())
-                .mapToLong(Disk::freeBytes)
-                .sum();
+        return available().mapToLong(Disk::freeBytes).sum();
     }
 
     public List<DiskInfo> describe() {
         return disks.stream()
                 .map(disk -> new DiskInfo(
-                        disk.directory().toString(), disk.totalBytes(), disk.freeBytes(), disk.unavailableReason()))
+                        disk.directory().toString(),
+                        disk.space.totalBytes(),
+                        disk.freeBytes(),
+                        disk.unavailableReason()))
                 .toList();
+    }
+
+    private Stream<Disk> available() {
+        return disks.stream().filter(disk -> disk.unavailableReason().isEmpty());
     }
 }

@@ -5,9 +5,7 @@ import io.dovetail.api.Futures;
 import io.dovetail.api.Ids;
 import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.wire.DrainMessages.LeaseState;
-import io.dovetail.api.wire.JobWorkerList;
 import io.dovetail.api.wire.LeaseMessages.Lease;
-import io.dovetail.api.wire.LeaseMessages.LivePartitions;
 import io.dovetail.api.wire.LeaseMessages.PartitionReport;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Reason;
@@ -19,7 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
@@ -33,7 +30,7 @@ public final class EpochCatalog {
     private static final Logger LOG = LoggerFactory.getLogger(EpochCatalog.class);
 
     private final long id;
-    private final Quotas.Account account;
+    final Quotas.Account account;
     private final JobLease jobLease;
     private final Eviction eviction;
     private final Map<Disk, DirectoryMaintenance> directories = new LinkedHashMap<>();
@@ -67,14 +64,10 @@ public final class EpochCatalog {
         return taskReports;
     }
 
-    Quotas.Account account() {
-        return account;
-    }
-
     /** Keeps a folder that was found at start and cannot be read, until it can. */
     synchronized void addUnreadable(EpochDirectory directory) {
         directory.setUnreadable(true);
-        directories.put(directory.disk(), new DirectoryMaintenance(this, directory));
+        directories.put(directory.disk, new DirectoryMaintenance(this, directory));
     }
 
     /** Takes in a folder that was found at start, and has now been read. */
@@ -82,7 +75,7 @@ public final class EpochCatalog {
         if (jobLease.hasEnded()) {
             return;
         }
-        directories.computeIfAbsent(directory.disk(), disk -> new DirectoryMaintenance(this, directory));
+        directories.computeIfAbsent(directory.disk, disk -> new DirectoryMaintenance(this, directory));
         Journal.LeaseRecord leaseRecord = directory.recordedLease();
         if (leaseRecord != null) {
             account.assign(leaseRecord.owner());
@@ -96,7 +89,7 @@ public final class EpochCatalog {
         return jobLease.toRecord(owner());
     }
 
-    synchronized PartitionSink open(Open open, DiskChooser disks) throws RefusedException {
+    synchronized PartitionSink open(Open open, DiskSet disks) throws RefusedException {
         PartitionSpec spec = open.spec();
         int number = spec.number();
         jobLease.onOpen();
@@ -113,38 +106,30 @@ public final class EpochCatalog {
         if (writer == null) {
             writer = newWriter(open, disks);
             writing.put(number, writer);
-        } else if (writer.spec().subpartitions() != spec.subpartitions()) {
+        } else if (writer.spec.subpartitions() != spec.subpartitions()) {
             throw new RefusedException(Reason.INVALID, "the partition was opened with other subpartitions");
         }
         return writer.attach();
     }
 
-    private PartitionFileWriter newWriter(Open open, DiskChooser disks) throws RefusedException {
+    private PartitionFileWriter newWriter(Open open, DiskSet disks) throws RefusedException {
         account.check(Quotas.Source.WRITTEN, open.knownBytes() - open.copiedBytes());
         account.charge(Quotas.Source.COPIED, open.copiedBytes());
         Disk disk;
         try {
-            disk = disks.choose(each -> !directories.containsKey(each)
-                    || !directories.get(each).directory().isUnreadable());
+            disk = disks.choose(
+                    open,
+                    owner(),
+                    each -> !directories.containsKey(each)
+                            || !directories.get(each).directory.isUnreadable());
         } catch (RefusedException e) {
             account.add(Quotas.Source.COPIED, -open.copiedBytes());
             throw e;
         }
-        return new PartitionFileWriter(
-                this, open.spec(), takeSegment(disk, open.spec().result()), open.copiedBytes(), eviction);
-    }
-
-    interface DiskChooser {
-        /** Sets aside the space for what is copied. */
-        Disk choose(Predicate<Disk> isUsable) throws RefusedException;
-    }
-
-    private Segment takeSegment(Disk disk, long result) {
-        EpochDirectory directory = directories
-                .computeIfAbsent(disk, key -> new DirectoryMaintenance(this, new EpochDirectory(disk, id)))
-                .directory();
-
-        return segments.take(directory, result);
+        DirectoryMaintenance maintenance =
+                directories.computeIfAbsent(disk, key -> new DirectoryMaintenance(this, new EpochDirectory(key, id)));
+        Segment segment = segments.take(maintenance.directory, open.spec().result());
+        return new PartitionFileWriter(this, open.spec(), segment, open.copiedBytes(), eviction);
     }
 
     /** Makes a partition readable, unless it was released meanwhile. Its writer's use of the segment passes to it. */
@@ -158,12 +143,12 @@ public final class EpochCatalog {
     }
 
     synchronized void removeWriter(PartitionFileWriter writer) {
-        writing.remove(writer.spec().number(), writer);
+        writing.remove(writer.spec.number(), writer);
     }
 
     /** Completes when the write's space is free. One that has just been committed stays. */
     synchronized CompletableFuture<Void> evict(PartitionFileWriter writer, RefusedException why) {
-        return writing.remove(writer.spec().number(), writer)
+        return writing.remove(writer.spec.number(), writer)
                 ? writer.discard(why)
                 : CompletableFuture.completedFuture(null);
     }
@@ -203,7 +188,7 @@ public final class EpochCatalog {
 
     synchronized List<PartitionFileWriter> writesOn(Disk disk) {
         return writing.values().stream()
-                .filter(writer -> writer.disk().equals(disk))
+                .filter(writer -> writer.disk.equals(disk))
                 .toList();
     }
 
@@ -216,7 +201,7 @@ public final class EpochCatalog {
     }
 
     private synchronized long bytesOn(Disk disk) {
-        return writesOn(disk).stream().mapToLong(PartitionFileWriter::bytes).sum()
+        return bytesOf(writesOn(disk))
                 + committed.all().stream()
                         .filter(partition -> partition.disk().equals(disk))
                         .mapToLong(StoredPartition::bytes)
@@ -233,7 +218,7 @@ public final class EpochCatalog {
     }
 
     /** Returns whether this is the partition's first error of late. */
-    synchronized boolean onUnreadable(StoredPartition partition, Scan.Span range) {
+    synchronized boolean onUnreadable(StoredPartition partition, FileRange range) {
         return committed.onUnreadable(partition, range);
     }
 
@@ -277,8 +262,8 @@ public final class EpochCatalog {
         return jobLease.growthBy(lease);
     }
 
-    synchronized long growthBy(LivePartitions next, JobWorkerList workerList) {
-        return jobLease.growthBy(next, workerList);
+    synchronized long growthBy(LeaseState next) {
+        return jobLease.growthBy(next.livePartitions(), next.workerList());
     }
 
     synchronized long heapBytes() {
@@ -322,7 +307,7 @@ public final class EpochCatalog {
     }
 
     public synchronized boolean hasUnreadableDirectory() {
-        return directories.values().stream().anyMatch(each -> each.directory().isUnreadable());
+        return directories.values().stream().anyMatch(each -> each.directory.isUnreadable());
     }
 
     /** Whether it may have partitions that it cannot read now, and leaves out of reports. */
@@ -385,14 +370,12 @@ public final class EpochCatalog {
 
     /** Deletes everything of an epoch whose lease has run out. */
     synchronized CompletableFuture<Void> delete() {
-        if (!committed.all().isEmpty()) {
-            LOG.info(
-                    "The lease of epoch {} has ended here; deleting {} partitions.",
-                    Ids.format(id),
-                    committed.all().size());
+        int count = committed.all().size();
+        if (count > 0) {
+            LOG.info("The lease of epoch {} has ended here; deleting {} partitions.", Ids.format(id), count);
         }
-        CompletableFuture<Void> writersGone = Futures.allOf(writing.values().stream()
-                .map(writer -> writer.discard(released(writer.spec().number()))));
+        CompletableFuture<Void> writersGone =
+                Futures.allOf(writing.values().stream().map(writer -> writer.discard(released(writer.spec.number()))));
         writing.clear();
         committed.clear();
         return Futures.allOf(directories.values().stream().map(directory -> directory.deleteAfter(writersGone)));
@@ -400,10 +383,7 @@ public final class EpochCatalog {
 
     /** Committed and unfinished bytes. */
     public synchronized long storedBytes() {
-        return committed.bytes()
-                + writing.values().stream()
-                        .mapToLong(PartitionFileWriter::bytes)
-                        .sum();
+        return committed.bytes() + bytesOf(writing.values());
     }
 
     /** Committed and unfinished partitions. */
@@ -429,5 +409,9 @@ public final class EpochCatalog {
                 }
             }
         }
+    }
+
+    private static long bytesOf(Collection<PartitionFileWriter> writers) {
+        return writers.stream().mapToLong(PartitionFileWriter::bytes).sum();
     }
 }

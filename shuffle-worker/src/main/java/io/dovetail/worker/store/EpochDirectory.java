@@ -1,5 +1,6 @@
 package io.dovetail.worker.store;
 
+import com.google.common.collect.Collections2;
 import io.dovetail.api.Ids;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -19,7 +20,6 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -30,9 +30,9 @@ final class EpochDirectory {
     private static final Logger LOG = LoggerFactory.getLogger(EpochDirectory.class);
     private static final Pattern SEGMENT_FILE = Pattern.compile("(\\d{1,9})\\.(data|index)");
 
-    private final Disk disk;
-    private final long epoch;
-    private final Path path;
+    final Disk disk;
+    final long epoch;
+    final Path path;
     private final JournalFile journal;
     private final AtomicInteger nextSegment = new AtomicInteger();
     private final Set<Path> failedDeletes = ConcurrentHashMap.newKeySet();
@@ -44,19 +44,7 @@ final class EpochDirectory {
         this.disk = disk;
         this.epoch = epoch;
         this.path = disk.directory().resolve(DataDirectory.EPOCHS).resolve(Ids.format(epoch));
-        this.journal = new JournalFile(disk.files(), path);
-    }
-
-    Disk disk() {
-        return disk;
-    }
-
-    long epoch() {
-        return epoch;
-    }
-
-    Path path() {
-        return path;
+        this.journal = new JournalFile(disk.files, path);
     }
 
     /** Nothing is written to a folder whose contents are unknown, since that could overwrite them. */
@@ -129,14 +117,14 @@ final class EpochDirectory {
         }
         Set<Path> files = new HashSet<>(list());
         Set<Path> withoutIndex = new HashSet<>();
-        if (!files.contains(journal.path())
+        if (!files.contains(journal.path)
                 && files.stream().anyMatch(file -> file.toString().endsWith(".data"))) {
             // It is the first file to be written, and the last to be deleted.
-            throw new IOException(journal.path() + " is missing");
+            throw new IOException(journal.path + " is missing");
         }
         Map<Integer, Segment> segments = new HashMap<>();
         Map<Integer, StoredPartition> partitions = new LinkedHashMap<>();
-        if (files.remove(journal.path())) {
+        if (files.remove(journal.path)) {
             recordedLease = journal.load(entry -> {
                 // Numbers are not reused, or an old record could be taken for a new segment's.
                 nextSegment.accumulateAndGet(entry.segment() + 1, Math::max);
@@ -156,11 +144,12 @@ final class EpochDirectory {
         }
         // A release deletes the data file first, so these were not released, and their index may return.
         files.removeAll(withoutIndex);
-        for (Segment segment :
-                partitions.values().stream().map(StoredPartition::segment).collect(Collectors.toSet())) {
+        for (Segment segment : new HashSet<>(Collections2.transform(partitions.values(), each -> each.segment))) {
             files.remove(segment.data);
             files.remove(segment.index);
-            dropTornTail(segment);
+            if (segment.dataEnd < Segment.SHARED_BELOW_BYTES) {
+                segment.truncate();
+            }
         }
         for (Path leftover : files) {
             Matcher segmentFile = SEGMENT_FILE.matcher(leftover.getFileName().toString());
@@ -172,20 +161,10 @@ final class EpochDirectory {
         return partitions.values();
     }
 
-    private static void dropTornTail(Segment segment) {
-        try {
-            if (segment.dataEnd < Segment.SHARED_BELOW_BYTES) {
-                segment.truncate();
-            }
-        } catch (IOException e) {
-            LOG.warn("Cannot cut an unfinished partition off {}: {}", segment.data, e.toString());
-        }
-    }
-
     /** A file that cannot be deleted now is kept in mind for {@link #retryFailedDeletes}. */
     void deleteFile(Path file) {
         try {
-            if (!deleted && !disk.files().delete(file)) {
+            if (!deleted && !disk.files.delete(file)) {
                 disk.checkPresent();
             }
             failedDeletes.remove(file);
@@ -210,7 +189,7 @@ final class EpochDirectory {
         disk.checkPresent();
         if (Files.exists(path)) {
             for (Path file : list()) {
-                disk.files().delete(file);
+                disk.files.delete(file);
             }
             Files.delete(path);
         }

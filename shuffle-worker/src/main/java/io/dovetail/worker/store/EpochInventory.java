@@ -38,11 +38,8 @@ public record EpochInventory(
     LocateResponse toLocateResponse() {
         LivePartitions live = lease.livePartitions();
         // A master that has fallen silent cannot keep readers waiting.
-        return new LocateResponse(
-                readable,
-                new LivePartitions(live.next(), live.live(), hasMaster && live.isWorkerRestarting()),
-                lease.workerList(),
-                lease.fencingToken());
+        LivePartitions current = new LivePartitions(live.next(), live.live(), hasMaster && live.isWorkerRestarting());
+        return new LocateResponse(readable, current, lease.workerList(), lease.fencingToken());
     }
 
     public EpochReplicas toReplicas() {

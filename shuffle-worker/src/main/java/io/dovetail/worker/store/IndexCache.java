@@ -20,7 +20,7 @@ final class IndexCache {
     }
 
     IndexPage page(StoredPartition partition, int number) throws IOException {
-        Key key = new Key(partition.serial(), number);
+        Key key = new Key(partition.serial, number);
         IndexPage page = pages.getIfPresent(key);
         if (page == null) {
             page = partition.readPage(number);

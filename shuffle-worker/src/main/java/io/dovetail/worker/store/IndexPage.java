@@ -64,10 +64,8 @@ final class IndexPage {
             checkArgument(bytes.getInt(0) == checksum(bytes, partition, page), "a bad checksum");
             IndexPage decoded = new IndexPage(bytes);
             for (int subpartition : decoded.subpartitions) {
-                checkArgument(
-                        subpartition >= Block.BROADCAST && subpartition < spec.subpartitions(),
-                        "a block of subpartition %s",
-                        subpartition);
+                boolean exists = subpartition >= Block.BROADCAST && subpartition < spec.subpartitions();
+                checkArgument(exists, "a block of subpartition %s", subpartition);
             }
             return decoded;
         } catch (IllegalArgumentException e) {

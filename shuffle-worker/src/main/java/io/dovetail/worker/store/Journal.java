@@ -65,10 +65,8 @@ final class Journal {
         ByteBuf out = Unpooled.buffer().writerIndex(HEADER_BYTES).writeByte(type);
         body.accept(out);
         int length = out.writerIndex() - HEADER_BYTES;
-        return out.setInt(0, MAGIC)
-                .setInt(4, length)
-                .setInt(8, Encoders.checksum(out, HEADER_BYTES, length))
-                .nioBuffer();
+        int checksum = Encoders.checksum(out, HEADER_BYTES, length);
+        return out.setInt(0, MAGIC).setInt(4, length).setInt(8, checksum).nioBuffer();
     }
 
     /** Reads a piece at a time, so memory does not grow with the journal. Returns how many bytes were no record. */

@@ -1,6 +1,5 @@
 package io.dovetail.worker.store;
 
-import com.google.common.collect.Iterables;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
@@ -8,8 +7,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -25,17 +23,13 @@ final class JournalFile {
     private static final int WRITE_BYTES = 256 * 1024;
 
     private final OpenFiles files;
-    private final Path path;
+    final Path path;
     private volatile long end;
     private volatile long records;
 
     JournalFile(OpenFiles files, Path directory) {
         this.files = files;
         this.path = directory.resolve(Journal.FILE);
-    }
-
-    Path path() {
-        return path;
     }
 
     boolean isEmpty() {
@@ -50,28 +44,21 @@ final class JournalFile {
     @SuppressWarnings("NonAtomicVolatileUpdate") // Written under the folder's lock.
     void append(ByteBuffer record) throws IOException {
         int length = record.remaining();
-        write(path, record, end);
+        files.write(path, record, end);
         end += length;
         records++;
     }
 
-    private void write(Path file, ByteBuffer bytes, long position) throws IOException {
-        try (OpenFiles.Handle handle = files.forWriting(file, position)) {
-            handle.write(bytes, position);
-        }
-    }
-
     /** Reads the file that a worker left, and returns its last claim. Further records go after it. */
     Journal.@Nullable LeaseRecord load(Consumer<StoredPartition.Entry> commits) throws IOException {
-        List<Journal.LeaseRecord> last = new ArrayList<>(1);
+        AtomicReference<Journal.LeaseRecord> last = new AtomicReference<>();
         long[] count = {0};
         try (OpenFiles.Handle handle = files.forReading(path)) {
-            long size = handle.channel().size();
+            long size = handle.channel.size();
             long skipped = Journal.read(handle::read, size, new Journal.Visitor() {
                 @Override
                 public void onLease(Journal.LeaseRecord leaseRecord) {
-                    last.clear();
-                    last.add(leaseRecord);
+                    last.set(leaseRecord);
                     count[0]++;
                 }
 
@@ -87,7 +74,7 @@ final class JournalFile {
             end = size;
             records = count[0];
         }
-        return Iterables.getFirst(last, null);
+        return last.get();
     }
 
     /**
@@ -103,7 +90,7 @@ final class JournalFile {
             compaction.copyNewRecords();
             try (OpenFiles.Handle written = files.forWriting(compaction.file, compaction.size)) {
                 // Or a power cut could leave an empty journal in place of one whose data is safe.
-                written.channel().force(false);
+                written.channel.force(false);
             }
             return compaction;
         } catch (IOException | RuntimeException e) {
@@ -166,7 +153,7 @@ final class JournalFile {
         }
 
         void flush() throws IOException {
-            write(file, pending.nioBuffer(), size);
+            files.write(file, pending.nioBuffer(), size);
             size += pending.readableBytes();
             pending.clear();
         }

@@ -1,8 +1,8 @@
 package io.dovetail.worker.store;
 
+import com.google.common.collect.Collections2;
 import com.google.common.collect.Lists;
 import com.google.common.math.IntMath;
-import io.dovetail.api.PartitionSpec;
 import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -11,7 +11,6 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -47,17 +46,16 @@ final class MergePlanner {
             if (merge != null) {
                 hits.merge(merge, 1, Integer::sum);
             } else if (hasSmallReads(partition, width) && !excluded.contains(partition)) {
-                PartitionSpec spec = partition.spec();
-                candidates
-                        .computeIfAbsent(
-                                new Group(partition.disk(), spec.result(), spec.subpartitions()),
-                                group -> new ArrayList<>())
-                        .add(partition);
+                Group group = new Group(
+                        partition.disk(),
+                        partition.spec().result(),
+                        partition.spec().subpartitions());
+                candidates.computeIfAbsent(group, key -> new ArrayList<>()).add(partition);
             }
         }
         List<MergedSegment> usable = new ArrayList<>();
         hits.forEach((merge, count) -> {
-            if (count == merge.members().size()) {
+            if (count == merge.members.size()) {
                 usable.add(merge);
             }
         });
@@ -79,11 +77,11 @@ final class MergePlanner {
     private static List<List<StoredPartition>> split(Disk disk, List<StoredPartition> members, int width) {
         long bytes = members.stream().mapToLong(StoredPartition::bytes).sum();
         long slices = members.stream().mapToLong(StoredPartition::slices).sum();
-        boolean hasSpace = disk.unavailableReason().isEmpty() && disk.space().spareBytes() > 2 * bytes;
+        boolean hasSpace = disk.unavailableReason().isEmpty() && disk.space.spareBytes() > 2 * bytes;
         if (members.size() < MIN_MEMBERS || slices / width < MIN_READS || !hasSpace) {
             return List.of();
         }
-        double best = Math.max(MIN_MEMBERS, Math.sqrt((double) disk.mergeBytes() * slices / bytes));
+        double best = Math.max(MIN_MEMBERS, Math.sqrt((double) disk.mergeBytes * slices / bytes));
         int parts = (int) Math.max(1, Math.round(members.size() / best));
         return Lists.partition(members, IntMath.divide(members.size(), parts, RoundingMode.UP));
     }
@@ -91,11 +89,9 @@ final class MergePlanner {
     private MergedSegment start(List<StoredPartition> members, Function<MergedSegment, MergeTask> newTask) {
         MergedSegment merge = new MergedSegment(members);
         members.forEach(member -> byMember.put(member, merge));
-        CompletableFuture<?> previous = lastMerges.put(merge.segment().disk(), merge.merged());
-        Objects.requireNonNullElse(previous, CompletableFuture.completedFuture(null))
-                .whenCompleteAsync(
-                        (done, failure) -> newTask.apply(merge).start(),
-                        merge.segment().disk().io());
+        CompletableFuture<?> previous = lastMerges.getOrDefault(merge.disk, CompletableFuture.completedFuture(null));
+        lastMerges.put(merge.disk, merge.merged);
+        previous.whenCompleteAsync((done, failure) -> newTask.apply(merge).start(), merge.disk.io);
         return merge;
     }
 
@@ -111,18 +107,18 @@ final class MergePlanner {
     void invalidate(StoredPartition member) {
         MergedSegment merge = byMember.get(member);
         if (merge != null) {
-            excluded.addAll(merge.members());
+            excluded.addAll(merge.members);
             drop(merge);
         }
     }
 
     void dropAllOn(Disk disk) {
-        new LinkedHashSet<>(byMember.values())
-                .stream().filter(merge -> merge.segment().disk().equals(disk)).forEach(this::drop);
+        new LinkedHashSet<>(Collections2.filter(byMember.values(), merge -> merge.disk.equals(disk)))
+                .forEach(this::drop);
     }
 
     private void drop(MergedSegment merge) {
-        merge.members().forEach(byMember::remove);
+        merge.members.forEach(byMember::remove);
         merge.drop();
     }
 }

@@ -23,7 +23,7 @@ final class MergeTask {
     private static final int READ_BYTES = 256 * 1024;
 
     private final PartitionStore store;
-    private final IndexCache indexes;
+
     private final MergedSegment mergedSegment;
     private final Disk disk;
     private final SegmentWriter writer;
@@ -34,41 +34,41 @@ final class MergeTask {
 
     private int nextLane;
 
-    MergeTask(PartitionStore store, IndexCache indexes, MergedSegment mergedSegment) {
+    MergeTask(PartitionStore store, MergedSegment mergedSegment) {
         this.store = store;
-        this.indexes = indexes;
+
         this.mergedSegment = mergedSegment;
-        this.disk = mergedSegment.segment().disk();
-        PartitionSpec spec = mergedSegment.members().get(0).spec();
-        this.writer = new SegmentWriter(mergedSegment.segment(), spec);
-        this.members = mergedSegment.members().stream().map(Member::new).toList();
+        this.disk = mergedSegment.disk;
+        PartitionSpec spec = mergedSegment.members.get(0).spec();
+        this.writer = new SegmentWriter(mergedSegment.segment, spec);
+        this.members = mergedSegment.members.stream().map(Member::new).toList();
         this.laneBytes = new long[spec.subpartitions() + 1];
         this.nextLane = laneBytes.length;
     }
 
     void start() {
-        disk.mergeMemory().acquire(disk.mergeBytes(), () -> disk.io().execute(this::runStep));
+        disk.mergeMemory.acquire(disk.mergeBytes, () -> disk.io.execute(this::runStep));
     }
 
     private void runStep() {
         try {
             if (mergedSegment.isDropped()) {
-                mergedSegment.merged().cancel(false);
+                mergedSegment.merged.cancel(false);
             } else if (nextLane < laneBytes.length || beginSpills()) {
                 mergeLanes();
                 start();
             } else {
-                mergedSegment.merged().complete(writer.finish(0, new long[0], 0));
+                mergedSegment.merged.complete(writer.finish(0, new long[0], 0));
             }
         } catch (IOException | RuntimeException | OutOfMemoryError e) {
             if (!mergedSegment.isDropped()) {
                 LOG.warn("Cannot merge {} partitions, so they are read one by one: {}", members.size(), e.toString());
                 store.invalidate(mergedSegment);
             }
-            mergedSegment.merged().completeExceptionally(e);
+            mergedSegment.merged.completeExceptionally(e);
         } finally {
-            disk.onMergeStep();
-            disk.mergeMemory().release(disk.mergeBytes());
+            disk.mergeSteps.incrementAndGet();
+            disk.mergeMemory.release(disk.mergeBytes);
         }
     }
 
@@ -86,10 +86,10 @@ final class MergeTask {
     private void mergeLanes() throws IOException {
         int first = nextLane;
         long bytes = laneBytes[nextLane++];
-        while (nextLane < laneBytes.length && bytes + laneBytes[nextLane] <= disk.mergeBytes()) {
+        while (nextLane < laneBytes.length && bytes + laneBytes[nextLane] <= disk.mergeBytes) {
             bytes += laneBytes[nextLane++];
         }
-        if (bytes > disk.mergeBytes()) {
+        if (bytes > disk.mergeBytes) {
             // One skewed lane, which is in order as it is read.
             readLanes(this::append);
         } else if (bytes > 0) {
@@ -128,7 +128,7 @@ final class MergeTask {
                 while (member.readBefore(nextLane, scratch.clear())) {
                     sink.accept(scratch);
                     // A skewed lane can take minutes, and its readers must hear that it gets on.
-                    disk.onMergeStep();
+                    disk.mergeSteps.incrementAndGet();
                     if (mergedSegment.isDropped()) {
                         throw new CancellationException();
                     }
@@ -168,7 +168,7 @@ final class MergeTask {
         boolean beginSpill() throws IOException {
             int previous = Block.BROADCAST;
             while (spillEnd < partition.blocks()) {
-                IndexPage page = indexes.page(partition, spillEnd / IndexPage.BLOCKS);
+                IndexPage page = store.indexes.page(partition, spillEnd / IndexPage.BLOCKS);
                 for (int i = spillEnd % IndexPage.BLOCKS; i < page.size(); i++, spillEnd++) {
                     if (page.subpartition(i) < previous) {
                         return true;
@@ -185,7 +185,7 @@ final class MergeTask {
             if (nextBlock == spillEnd) {
                 return false;
             }
-            IndexPage page = indexes.page(partition, nextBlock / IndexPage.BLOCKS);
+            IndexPage page = store.indexes.page(partition, nextBlock / IndexPage.BLOCKS);
             int from = nextBlock % IndexPage.BLOCKS;
             int to = from;
             while (nextBlock < spillEnd
@@ -199,17 +199,16 @@ final class MergeTask {
                 return false;
             }
             int length = (int) (page.offset(to) - page.offset(from));
-            try (OpenFiles.Handle data = disk.files().forReading(partition.segment().data)) {
-                data.read(target.nioBuffer(0, length), partition.entry().dataStart() + page.offset(from));
-            }
+            long position = partition.entry.dataStart() + page.offset(from);
+            disk.files.read(partition.segment.data, target.nioBuffer(0, length), position);
             if (!partition.areValidBlocks(target.writerIndex(length))) {
-                throw new DamagedFileException(partition.segment().data, "a block has a bad checksum");
+                throw new DamagedFileException(partition.segment.data, "a block has a bad checksum");
             }
             // The lanes were measured by the index, and are filled by the blocks.
             for (int i = from, at = 0; i < to; at += Block.length(target, at), i++) {
                 if (Block.subpartition(target, at) != page.subpartition(i)
                         || Block.length(target, at) != page.offset(i + 1) - page.offset(i)) {
-                    throw new DamagedFileException(partition.segment().index, "it does not match the blocks");
+                    throw new DamagedFileException(partition.segment.index, "it does not match the blocks");
                 }
             }
             return true;

@@ -13,35 +13,26 @@ import java.util.concurrent.atomic.AtomicLong;
  * and whenever it is damaged, in the way or does not fit a request, the partitions' own files serve instead.
  */
 final class MergedSegment {
-    private final List<StoredPartition> members;
-    private final Segment segment;
-    private final CompletableFuture<StoredPartition> merged = new CompletableFuture<>();
+    final List<StoredPartition> members;
+    final Segment segment;
+    final Disk disk;
+    /** Indexed like a partition, except that an entry covers neighbouring blocks of one subpartition. */
+    final CompletableFuture<StoredPartition> merged = new CompletableFuture<>();
+
     private final AtomicLong allocatedBytes = new AtomicLong();
     private volatile boolean dropped;
 
     MergedSegment(List<StoredPartition> members) {
         this.members = List.copyOf(members);
         StoredPartition first = members.get(0);
-        this.segment = first.segment().directory.newSegment(first.spec().result());
-    }
-
-    List<StoredPartition> members() {
-        return members;
-    }
-
-    Segment segment() {
-        return segment;
-    }
-
-    /** Indexed like a partition, except that an entry covers neighbouring blocks of one subpartition. */
-    CompletableFuture<StoredPartition> merged() {
-        return merged;
+        this.disk = first.disk();
+        this.segment = first.segment.directory.newSegment(first.spec().result());
     }
 
     /** For the merge, before each write. */
     void allocate(int bytes) throws IOException {
-        if (!segment.disk().tryAllocate(bytes, DiskSpace.Use.MERGE)) {
-            throw new IOException(segment.disk().directory() + " has no space to spare");
+        if (!disk.tryAllocate(bytes, DiskSpace.Use.MERGE)) {
+            throw new IOException(disk.directory() + " has no space to spare");
         }
         allocatedBytes.addAndGet(bytes);
     }
@@ -56,8 +47,8 @@ final class MergedSegment {
         merged.whenCompleteAsync(
                 (whole, failure) -> {
                     segment.delete();
-                    segment.disk().space().onMergedFilesDeleted(allocatedBytes.getAndSet(0));
+                    disk.space.onMergedFilesDeleted(allocatedBytes.getAndSet(0));
                 },
-                segment.disk().io());
+                disk.io);
     }
 }

@@ -47,10 +47,10 @@ final class MetadataLimiter {
     }
 
     static long bytesOf(LivePartitions live, JobWorkerList workerList) {
-        return bytesOf(live.live())
-                + workerList.workers().stream()
-                        .mapToLong(MetadataLimiter::bytesOf)
-                        .sum();
+        long workerBytes = workerList.workers().stream()
+                .mapToLong(MetadataLimiter::bytesOf)
+                .sum();
+        return bytesOf(live.live()) + workerBytes;
     }
 
     /** What else stays of a lease until the next one. */

@@ -49,13 +49,40 @@ final class OpenFiles implements AutoCloseable {
         try {
             return acquire(new Key(file, false), false);
         } catch (IOException e) {
-            throw new UnreadableFileException(new Scan.Span(file, 0, 0), e);
+            throw new UnreadableFileException(new FileRange(file, 0, 0), e);
         }
     }
 
     /** Creates the file only for a write at its start. One made in place of a missing file would pass for damage. */
     Handle forWriting(Path file, long position) throws IOException {
         return acquire(new Key(file, true), position == 0);
+    }
+
+    void write(Path file, ByteBuffer bytes, long position) throws IOException {
+        Handle handle = forWriting(file, position);
+        try {
+            writes.increment();
+            for (long at = position; bytes.hasRemaining(); ) {
+                at += handle.channel.write(bytes, at);
+            }
+        } catch (IOException e) {
+            invalidate(file);
+            throw e;
+        } finally {
+            handle.close();
+        }
+    }
+
+    void read(Path file, ByteBuffer target, long position) throws IOException {
+        try (Handle handle = forReading(file)) {
+            handle.read(target, position);
+        }
+    }
+
+    ByteBuf read(FileRange range) throws IOException {
+        try (Handle handle = forReading(range.file())) {
+            return handle.read(range.position(), range.length());
+        }
     }
 
     private Handle acquire(Key key, boolean creates) throws IOException {
@@ -137,28 +164,12 @@ final class OpenFiles implements AutoCloseable {
     /** One use of an open file. The cache counts as a user too. */
     final class Handle implements AutoCloseable {
         private final Path file;
-        private final FileChannel channel;
+        final FileChannel channel;
         private int users = 1;
 
         private Handle(Path file, FileChannel channel) {
             this.file = file;
             this.channel = channel;
-        }
-
-        FileChannel channel() {
-            return channel;
-        }
-
-        void write(ByteBuffer bytes, long position) throws IOException {
-            writes.increment();
-            try {
-                for (long at = position; bytes.hasRemaining(); ) {
-                    at += channel.write(bytes, at);
-                }
-            } catch (IOException e) {
-                invalidate(file);
-                throw e;
-            }
         }
 
         void read(ByteBuffer target, long position) throws IOException {
@@ -202,7 +213,7 @@ final class OpenFiles implements AutoCloseable {
 
         private UnreadableFileException unreadable(long position, int length, IOException cause) {
             invalidate(file);
-            return new UnreadableFileException(new Scan.Span(file, position, length), cause);
+            return new UnreadableFileException(new FileRange(file, position, length), cause);
         }
 
         private DamagedFileException tooShort(long at) {

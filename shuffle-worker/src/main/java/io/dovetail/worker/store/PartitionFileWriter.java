@@ -27,8 +27,9 @@ final class PartitionFileWriter implements PartitionSink {
     private static final Logger LOG = LoggerFactory.getLogger(PartitionFileWriter.class);
     private static final int RESUMABLE_SECONDS = 60;
 
-    private final EpochCatalog epoch;
-    private final PartitionSpec spec;
+    final EpochCatalog epoch;
+    final PartitionSpec spec;
+    final Disk disk;
     private final Segment segment;
     private final Eviction eviction;
     private final Executor tasks;
@@ -56,17 +57,10 @@ final class PartitionFileWriter implements PartitionSink {
         this.epoch = epoch;
         this.spec = spec;
         this.segment = segment;
-        this.tasks = MoreExecutors.newSequentialExecutor(segment.disk().io());
+        this.disk = segment.disk;
+        this.tasks = MoreExecutors.newSequentialExecutor(disk.io);
         this.writer = new SegmentWriter(segment, spec);
-        segment.disk().writers().incrementAndGet();
-    }
-
-    PartitionSpec spec() {
-        return spec;
-    }
-
-    EpochCatalog epoch() {
-        return epoch;
+        disk.writers.incrementAndGet();
     }
 
     boolean isCopying() {
@@ -75,7 +69,7 @@ final class PartitionFileWriter implements PartitionSink {
 
     @Override
     public boolean isLowOnSpace() {
-        return !isCopying() && disk().space().isReserveInUse();
+        return !isCopying() && disk.space.isReserveInUse();
     }
 
     long bytes() {
@@ -84,11 +78,7 @@ final class PartitionFileWriter implements PartitionSink {
 
     @Override
     public MemoryPool memory() {
-        return disk().writeMemory();
-    }
-
-    Disk disk() {
-        return segment.disk();
+        return disk.writeMemory;
     }
 
     PartitionFileWriter attach() {
@@ -107,7 +97,7 @@ final class PartitionFileWriter implements PartitionSink {
 
     /** Called once a second, by one thread. */
     boolean tickAndCheckAbandoned() {
-        secondsWithoutStream = streams.get() == 0 ? secondsWithoutStream + 1 : 0;
+        secondsWithoutStream = hasStream() ? 0 : secondsWithoutStream + 1;
         return secondsWithoutStream > RESUMABLE_SECONDS;
     }
 
@@ -163,18 +153,18 @@ final class PartitionFileWriter implements PartitionSink {
     private void allocate(int length) throws IOException {
         long written = Math.max(0, bytes() + length - copiedBytes);
         if (written > chargedBytes) {
-            epoch.account().charge(Quotas.Source.WRITTEN, written - chargedBytes);
+            epoch.account.charge(Quotas.Source.WRITTEN, written - chargedBytes);
             chargedBytes = written;
         }
-        if (!disk().tryAllocate(length, isCopying() ? DiskSpace.Use.COPY : DiskSpace.Use.PRODUCER)) {
+        if (!disk.tryAllocate(length, isCopying() ? DiskSpace.Use.COPY : DiskSpace.Use.PRODUCER)) {
             throw eviction.freeSpaceFor(this, length);
         }
         releaseSetAside(Math.min(setAsideBytes, length));
-        eviction.dropMergedFilesIfLowOnSpace(disk());
+        eviction.dropMergedFilesIfLowOnSpace(disk);
     }
 
     private void releaseSetAside(long bytes) {
-        disk().space().releaseSetAside(bytes);
+        disk.space.releaseSetAside(bytes);
         setAsideBytes -= bytes;
     }
 
@@ -187,24 +177,23 @@ final class PartitionFileWriter implements PartitionSink {
             return blocks;
         }
         StoredPartition partition = writer.finish(commit.endMark(), commit.sizes(), Math.min(copiedBytes, bytes()));
-        segment.directory.append(Journal.encode(partition.entry()));
+        segment.directory.append(Journal.encode(partition.entry));
         if (!epoch.publish(this, partition)) {
             throw Objects.requireNonNullElseGet(discardReason, () -> epoch.released(spec.number()));
         }
         committed = true;
         // What was set aside and not used goes back.
-        epoch.account().add(Quotas.Source.WRITTEN, bytes() - partition.entry().copiedBytes() - chargedBytes);
-        epoch.account().add(Quotas.Source.COPIED, partition.entry().copiedBytes() - copiedBytes);
+        epoch.account.add(Quotas.Source.WRITTEN, bytes() - partition.entry.copiedBytes() - chargedBytes);
+        epoch.account.add(Quotas.Source.COPIED, partition.entry.copiedBytes() - copiedBytes);
         releaseSetAside(setAsideBytes);
-        disk().writers().decrementAndGet();
+        disk.writers.decrementAndGet();
         return blocks;
     }
 
     static RefusedException wrongCount(Commit commit, int stored) {
+        String what = "a commit of " + commit.blocks() + " blocks and " + commit.sizes().length + " subpartitions";
         return new RefusedException(
-                Reason.INVALID,
-                "a commit of " + commit.blocks() + " blocks and " + commit.sizes().length
-                        + " subpartitions does not fit the partition, which has " + stored + " blocks");
+                Reason.INVALID, what + " does not fit the partition, which has " + stored + " blocks");
     }
 
     private <T> CompletableFuture<T> submit(Callable<T> step, Runnable cleanUp) {
@@ -251,7 +240,7 @@ final class PartitionFileWriter implements PartitionSink {
                 LOG.warn("Cannot write {} to {}", Ids.describePartition(epoch.id(), spec.number()), segment.data, e);
             }
             diskIsFailing = true;
-            String why = "cannot write to " + disk().directory() + ": " + e;
+            String why = "cannot write to " + disk.directory() + ": " + e;
             if (e instanceof IOException diskError) {
                 onDiskError(diskError);
                 if (writer.blocks() > 0) {
@@ -265,11 +254,11 @@ final class PartitionFileWriter implements PartitionSink {
     /** Something else may have filled the disk. The next try then knows, and makes room. */
     private void onDiskError(IOException cause) {
         try {
-            disk().sampleSpace();
+            disk.sampleSpace();
         } catch (IOException e) {
             cause.addSuppressed(e);
         }
-        disk().onWriteFailed(cause);
+        disk.onWriteFailed(cause);
     }
 
     /** A partition that cannot be finished gives its room back at once. */
@@ -284,16 +273,12 @@ final class PartitionFileWriter implements PartitionSink {
             return;
         }
         failure = why;
-        epoch.account().add(Quotas.Source.WRITTEN, -chargedBytes);
-        epoch.account().add(Quotas.Source.COPIED, -copiedBytes);
+        epoch.account.add(Quotas.Source.WRITTEN, -chargedBytes);
+        epoch.account.add(Quotas.Source.COPIED, -copiedBytes);
         releaseSetAside(setAsideBytes);
-        disk().writers().decrementAndGet();
-        try {
-            segment.truncate();
-        } catch (IOException e) {
-            LOG.warn("Cannot cut an unfinished partition off {}: {}", segment.data, e.toString());
-        }
-        disk().sampleSpaceIfLow();
+        disk.writers.decrementAndGet();
+        segment.truncate();
+        disk.sampleSpaceIfLow();
         // The journal may already name this place, so the segment is not given to another writer.
         epoch.releaseSegment(segment);
     }

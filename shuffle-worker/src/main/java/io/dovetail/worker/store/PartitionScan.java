@@ -1,50 +1,64 @@
 package io.dovetail.worker.store;
 
+import io.dovetail.api.wire.ReadMessages.Selection;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Reason;
 import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A range of subpartitions of one partition, in the order in which its blocks were written. */
-final class PartitionScan implements Scan {
-    private final IndexCache indexes;
+/**
+ * Iterates over the file ranges that hold a range of subpartitions, in the order in which the blocks were written. It
+ * reads one partition, or all members of a {@link MergedSegment} at once. One disk thread at a time uses it.
+ */
+final class PartitionScan {
+    final Disk disk;
+    private final PartitionStore store;
     private final StoredPartition partition;
+    private final @Nullable MergedSegment merge;
     private final int first;
     private final int last;
     private int nextBlock;
 
-    PartitionScan(IndexCache indexes, StoredPartition partition, int first, int last, int fromBlock) {
-        this.indexes = indexes;
+    /** If {@code merge} is not null, {@code partition} is its merged content. */
+    PartitionScan(
+            PartitionStore store,
+            StoredPartition partition,
+            @Nullable MergedSegment merge,
+            Selection selection,
+            int fromBlock) {
+        this.disk = partition.disk();
+        this.store = store;
         this.partition = partition;
-        this.first = first;
-        this.last = last;
+        this.merge = merge;
+        this.first = selection.first();
+        this.last = selection.last();
         this.nextBlock = fromBlock;
     }
 
-    @Override
-    public Disk disk() {
-        return partition.disk();
+    /** Returns the partitions that are finished when this scan ends. */
+    List<StoredPartition> partitions() {
+        return merge == null ? List.of(partition) : merge.members;
     }
 
-    @Override
-    public List<StoredPartition> partitions() {
-        return List.of(partition);
+    void onFailure(IOException cause) {
+        if (merge == null) {
+            store.onReadFailed(partition, cause);
+        } else {
+            // The members' own files may be intact, and serve the reader's next request.
+            store.invalidate(merge);
+        }
     }
 
-    @Override
-    public void onFailure(PartitionStore store, IOException cause) {
-        store.onReadFailed(partition, cause);
-    }
-
-    @Override
-    public @Nullable Span next(int bytes) throws IOException {
+    /** Returns the next adjacent blocks, up to the first that reaches {@code bytes}. Returns null at the end. */
+    @Nullable
+    FileRange next(int bytes) throws IOException {
         if (last >= partition.spec().subpartitions()) {
             throw new RefusedException(Reason.INVALID, partition + " has no subpartition " + last);
         }
         while (nextBlock < partition.blocks()) {
             int pageStart = nextBlock - nextBlock % IndexPage.BLOCKS;
-            IndexPage page = indexes.page(partition, nextBlock / IndexPage.BLOCKS);
+            IndexPage page = store.indexes.page(partition, nextBlock / IndexPage.BLOCKS);
             int from = page.nextMatch(nextBlock - pageStart, first, last);
             int to = from;
             while (to < page.size() && page.matches(to, first, last) && page.offset(to) - page.offset(from) < bytes) {
@@ -52,8 +66,8 @@ final class PartitionScan implements Scan {
             }
             nextBlock = pageStart + (to == from ? to : page.nextMatch(to, first, last));
             if (to > from) {
-                return new Span(partition.segment().data, partition.entry().dataStart() + page.offset(from), (int)
-                        (page.offset(to) - page.offset(from)));
+                long position = partition.entry.dataStart() + page.offset(from);
+                return new FileRange(partition.segment.data, position, (int) (page.offset(to) - page.offset(from)));
             }
         }
         return null;

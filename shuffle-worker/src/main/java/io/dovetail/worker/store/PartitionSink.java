@@ -34,7 +34,7 @@ public interface PartitionSink {
         return new PartitionSink() {
             @Override
             public MemoryPool memory() {
-                return partition.disk().writeMemory();
+                return partition.disk().writeMemory;
             }
 
             @Override

@@ -48,9 +48,9 @@ public final class PartitionStore implements AutoCloseable {
     /** For a folder whose journal has lost its claim. */
     private static final long DEFAULT_LEASE_MILLIS = Duration.ofMinutes(10).toMillis();
 
-    private final List<Disk> disks;
+    final List<Disk> disks;
+    final IndexCache indexes;
     private final DiskSet diskSet;
-    private final IndexCache indexes;
     private final Quotas quotas;
     private final Map<Long, EpochCatalog> epochs = new ConcurrentHashMap<>();
     private final Eviction eviction = new Eviction(epochs.values());
@@ -100,21 +100,19 @@ public final class PartitionStore implements AutoCloseable {
     }
 
     private void restore(EpochDirectory directory) {
-        Collection<StoredPartition> partitions;
         try {
-            partitions = directory.load();
+            Collection<StoredPartition> partitions = directory.load();
+            epochOf(directory).restore(directory, partitions);
         } catch (IOException e) {
-            LOG.warn("Cannot read {}, so its partitions are away until it can be: {}", directory.path(), e.toString());
+            LOG.warn("Cannot read {}, so its partitions are away until it can be: {}", directory.path, e.toString());
             epochOf(directory).addUnreadable(directory);
-            return;
         }
-        epochOf(directory).restore(directory, partitions);
     }
 
     private EpochCatalog epochOf(EpochDirectory directory) {
         Journal.LeaseRecord leaseRecord = directory.recordedLease();
         long leaseMillis = leaseRecord == null ? DEFAULT_LEASE_MILLIS : leaseRecord.leaseMillis();
-        return epochs.computeIfAbsent(directory.epoch(), id -> new EpochCatalog(id, leaseMillis, quotas, eviction));
+        return epochs.computeIfAbsent(directory.epoch, id -> new EpochCatalog(id, leaseMillis, quotas, eviction));
     }
 
     public DiskSet disks() {
@@ -123,18 +121,16 @@ public final class PartitionStore implements AutoCloseable {
 
     /** Adds the store's figures to those of the connections. */
     public WorkerStats stats(long bytesWritten, long bytesRead, int openStreams) {
-        return new WorkerStats(
-                bytesWritten,
-                bytesRead,
-                epochs.values().stream().mapToLong(EpochCatalog::storedBytes).sum(),
-                epochs.values().stream().mapToInt(EpochCatalog::partitionCount).sum(),
-                openStreams,
-                disks.stream().mapToInt(Disk::openFiles).sum(),
-                disks.stream().mapToLong(Disk::reads).sum(),
-                disks.stream()
-                        .mapToLong(disk -> disk.readMemory().usedBytes()
-                                + disk.writeMemory().usedBytes())
-                        .sum());
+        long storedBytes =
+                epochs.values().stream().mapToLong(EpochCatalog::storedBytes).sum();
+        int partitions =
+                epochs.values().stream().mapToInt(EpochCatalog::partitionCount).sum();
+        int files = disks.stream().mapToInt(disk -> disk.files.openCount()).sum();
+        long reads = disks.stream().mapToLong(disk -> disk.files.reads()).sum();
+        long buffered = disks.stream()
+                .mapToLong(disk -> disk.readMemory.usedBytes() + disk.writeMemory.usedBytes())
+                .sum();
+        return new WorkerStats(bytesWritten, bytesRead, storedBytes, partitions, openStreams, files, reads, buffered);
     }
 
     /** How many copies were dropped since the start, as damaged. */
@@ -170,16 +166,14 @@ public final class PartitionStore implements AutoCloseable {
                             "epoch " + Ids.format(open.epoch()) + " does not belong to " + writer
                                     + "; the JobManager and the TaskManagers need the same dovetail.tenant");
         }
-        return epoch.open(open, isUsable -> diskSet.choose(open, epoch.owner(), isUsable));
+        return epoch.open(open, diskSet);
     }
 
     public void abort(Principal writer, Abort abort) throws RefusedException {
         EpochCatalog catalog = epochFor(writer, abort.epoch());
         if (catalog != null) {
-            metadataLimiter.takeForLeases(
-                    catalog.owner(),
-                    MetadataLimiter.bytesOf(RoaringBitmap.bitmapOf(abort.partition()))
-                            + TaskReports.bytesOf(abort.overflow()));
+            long numberBytes = MetadataLimiter.bytesOf(RoaringBitmap.bitmapOf(abort.partition()));
+            metadataLimiter.takeForLeases(catalog.owner(), numberBytes + TaskReports.bytesOf(abort.overflow()));
             catalog.abort(abort.partition());
             if (!abort.overflow().isEmpty()) {
                 catalog.taskReports().onOverflow(new Overflow(catalog.id(), abort.partition(), abort.overflow()));
@@ -194,10 +188,7 @@ public final class PartitionStore implements AutoCloseable {
         if (epoch == null) {
             throw new RefusedException(Reason.DENIED, "the epoch does not belong to " + sender);
         }
-        metadataLimiter.takeForLeases(
-                epoch.owner(),
-                epoch.growthBy(
-                        transfer.lease().livePartitions(), transfer.lease().workerList()));
+        metadataLimiter.takeForLeases(epoch.owner(), epoch.growthBy(transfer.lease()));
         epoch.importLease(transfer.lease());
     }
 
@@ -224,7 +215,7 @@ public final class PartitionStore implements AutoCloseable {
         EpochCatalog adopted = epochFor(master, origin.epoch());
         EpochCatalog newest = epochFor(master, origin.jobEpoch());
         if (adopted != null && newest != null) {
-            adopted.account().joinJobOf(newest.account());
+            adopted.account.joinJobOf(newest.account);
         }
     }
 
@@ -279,12 +270,12 @@ public final class PartitionStore implements AutoCloseable {
 
     /** Works out what a request has to read. It may complete on a disk thread. */
     public CompletableFuture<ReadCursor> plan(Principal reader, Read read) {
-        return new ReadPlanner(this, indexes, read).plan(epochFor(reader, read.epoch()));
+        return new ReadPlanner(this, read).plan(epochFor(reader, read.epoch()));
     }
 
     void invalidate(MergedSegment mergedSegment) {
         if (!mergedSegment.isDropped()) {
-            invalidateMergedSegmentOf(mergedSegment.members().get(0));
+            invalidateMergedSegmentOf(mergedSegment.members.get(0));
         }
     }
 
@@ -303,7 +294,7 @@ public final class PartitionStore implements AutoCloseable {
             LOG.warn("Dropped {}: {}", partition, Failures.describe(cause));
         } else if (epoch != null
                 && cause instanceof UnreadableFileException error
-                && epoch.onUnreadable(partition, error.range())
+                && epoch.onUnreadable(partition, error.range)
                 && unreadableLogged.compareAndSet(false, true)) {
             LOG.warn("Keeping {}, and trying it again: {}", partition, Failures.describe(cause));
         }
@@ -354,11 +345,11 @@ public final class PartitionStore implements AutoCloseable {
     }
 
     private boolean grantsAccess(EpochCatalog epoch, Principal principal) {
-        if (!epoch.account().hasOwner()
+        if (!epoch.account.hasOwner()
                 && principal.hasMarkOn(epoch.id())
                 && !matchesOtherTenant(principal, epoch.id())) {
             // If the journal has lost the owner, the epoch's mark is the best evidence left.
-            epoch.account().assign(principal.name());
+            epoch.account.assign(principal.name());
         }
         return principal.mayUseDataOf(epoch.owner());
     }
@@ -376,7 +367,7 @@ public final class PartitionStore implements AutoCloseable {
             metadataLimiter.takeEpoch(principal.name());
             if (principal.mayAdminister() || principal.epochOf(nonce) == id || !matchesOtherTenant(principal, id)) {
                 EpochCatalog epoch = new EpochCatalog(id, leaseMillis, quotas, eviction);
-                epoch.account().assign(principal.name());
+                epoch.account.assign(principal.name());
                 epochs.putIfAbsent(id, epoch);
             }
         }
@@ -386,6 +377,6 @@ public final class PartitionStore implements AutoCloseable {
     /** Call it once the disks' threads have ended. */
     @Override
     public void close() {
-        disks.forEach(disk -> disk.files().close());
+        disks.forEach(disk -> disk.files.close());
     }
 }

@@ -116,11 +116,8 @@ public final class Quotas {
                 if (more > tenantBytes - ofOwner) {
                     // The tenant's other jobs may be gone by the next attempt.
                     boolean isOwnData = ofJob.of(source) + more >= ofOwner - ofJob.of(source);
-                    throw quotaError(
-                            isOwnData ? Reason.OVER_QUOTA : Reason.NO_ROOM,
-                            "the jobs of " + (owner().isEmpty() ? "all users" : "tenant " + owner()),
-                            "quota.tenant",
-                            tenantBytes);
+                    String who = "the jobs of " + (owner().isEmpty() ? "all users" : "tenant " + owner());
+                    throw quotaError(isOwnData ? Reason.OVER_QUOTA : Reason.NO_ROOM, who, "quota.tenant", tenantBytes);
                 }
             }
         }
@@ -134,7 +131,7 @@ public final class Quotas {
 
         /** Counts a committed partition that is there already, or with a sign of -1 one that is gone. */
         void add(StoredPartition partition, int sign) {
-            long copied = partition.entry().copiedBytes();
+            long copied = partition.entry.copiedBytes();
             add(Source.COPIED, sign * copied);
             add(Source.WRITTEN, sign * (partition.bytes() - copied));
         }
@@ -150,10 +147,8 @@ public final class Quotas {
         }
 
         private RefusedException quotaError(Reason reason, String who, String quota, long limit) {
-            return new RefusedException(
-                    reason,
-                    who + " would store more on this worker than its " + quota + " of " + format(limit)
-                            + "; shuffle less data, add workers, or raise --" + quota);
+            String why = who + " would store more on this worker than its " + quota + " of " + format(limit);
+            return new RefusedException(reason, why + "; shuffle less data, add workers, or raise --" + quota);
         }
     }
 }

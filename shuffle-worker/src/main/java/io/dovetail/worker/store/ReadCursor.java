@@ -29,28 +29,25 @@ public final class ReadCursor {
     private static final int MAX_STEPS = 512;
 
     /** Scans that can begin once a merge has ended. {@code progress} grows for as long as the merge gets on. */
-    public record PendingScans(LongSupplier progress, CompletableFuture<? extends List<? extends Scan>> scans) {}
-
-    private final PartitionStore store;
+    public record PendingScans(LongSupplier progress, CompletableFuture<List<PartitionScan>> scans) {}
 
     private final boolean checked;
-    private final Deque<Scan> scans = new ArrayDeque<>();
+    private final Deque<PartitionScan> scans = new ArrayDeque<>();
     private final Deque<PendingScans> pending = new ArrayDeque<>();
     private final Map<Integer, RoaringBitmap> finishedByEndMark = new TreeMap<>();
     private final Map<String, RoaringBitmap> missingByReason = new TreeMap<>();
 
-    ReadCursor(PartitionStore store, boolean checked) {
-        this.store = store;
+    ReadCursor(boolean checked) {
 
         this.checked = checked;
     }
 
-    void add(Scan scan) {
+    void add(PartitionScan scan) {
         scans.add(scan);
     }
 
-    void addPending(Disk disk, CompletableFuture<? extends List<? extends Scan>> later) {
-        pending.add(new PendingScans(disk::mergeSteps, later));
+    void addPending(Disk disk, CompletableFuture<List<PartitionScan>> later) {
+        pending.add(new PendingScans(disk.mergeSteps::get, later));
     }
 
     /** Takes in the scans whose merges have ended. Returns the next to wait for, or null if there is none. */
@@ -67,7 +64,7 @@ public final class ReadCursor {
 
     /** The pool that the next batch counts against, or null if nothing can be read now. */
     public @Nullable MemoryPool nextMemory() {
-        return scans.isEmpty() ? null : scans.getFirst().disk().readMemory();
+        return scans.isEmpty() ? null : scans.getFirst().disk.readMemory;
     }
 
     /** An estimate, for a download that has not begun. */
@@ -85,19 +82,14 @@ public final class ReadCursor {
      * it before its next call.
      */
     public CompletableFuture<Batch> next(int bytes) {
-        Disk disk = scans.getFirst().disk();
-        return Futures.callOn(disk.io(), () -> read(disk, bytes));
+        Disk disk = scans.getFirst().disk;
+        return Futures.callOn(disk.io, () -> read(disk, bytes));
     }
 
     private Batch read(Disk disk, int bytes) throws RefusedException {
         BatchBuilder batch = new BatchBuilder(disk, memoryFor(bytes), !checked);
         try {
-            for (int step = 0;
-                    step < MAX_STEPS
-                            && batch.bytes() < bytes
-                            && !scans.isEmpty()
-                            && disk.equals(scans.getFirst().disk());
-                    step++) {
+            for (int step = 0; step < MAX_STEPS && batch.bytes() < bytes && isNextOn(disk); step++) {
                 advance(scans.getFirst(), batch, bytes - batch.bytes());
             }
         } catch (RefusedException | RuntimeException | Error e) {
@@ -107,22 +99,26 @@ public final class ReadCursor {
         return batch.build(takeMessages());
     }
 
-    private void advance(Scan scan, BatchBuilder batch, int bytes) throws RefusedException {
+    private boolean isNextOn(Disk disk) {
+        return !scans.isEmpty() && disk.equals(scans.getFirst().disk);
+    }
+
+    private void advance(PartitionScan scan, BatchBuilder batch, int bytes) throws RefusedException {
         try {
-            Scan.Span span = scan.next(bytes);
-            if (span == null) {
+            FileRange range = scan.next(bytes);
+            if (range == null) {
                 scans.removeFirst();
                 scan.partitions().forEach(this::addFinished);
             } else if (checked) {
-                batch.addCopy(span, scan.partitions().get(0)::areValidBlocks);
+                batch.addCopy(range, scan.partitions().get(0)::areValidBlocks);
             } else {
-                batch.add(span);
+                batch.add(range);
             }
         } catch (RefusedException e) {
             throw e;
         } catch (IOException e) {
             scans.removeFirst();
-            scan.onFailure(store, e);
+            scan.onFailure(e);
             scan.partitions().forEach(partition -> addMissing(partition.number(), Failures.describe(e)));
         }
     }

@@ -17,14 +17,14 @@ final class ReadErrors {
     private static final int HIDE_AFTER_SECONDS = 5;
     private static final int RETRY_SECONDS = 2;
 
-    private record Failure(Scan.Span range, long second) {}
+    private record Failure(FileRange range, long second) {}
 
     private final Map<StoredPartition, Failure> errors = new LinkedHashMap<>();
     private final Set<Disk> retrying = new HashSet<>();
     private long second;
 
     /** Returns whether the partition had no error before. */
-    synchronized boolean add(StoredPartition partition, Scan.Span range) {
+    synchronized boolean add(StoredPartition partition, FileRange range) {
         Failure before = errors.get(partition);
         errors.put(partition, new Failure(range, before == null ? second : before.second));
         return before == null;
@@ -56,7 +56,7 @@ final class ReadErrors {
         for (StoredPartition partition : errors.keySet()) {
             Disk disk = partition.disk();
             if (disk.isServing() && retrying.add(disk)) {
-                disk.io().execute(() -> retryAll(disk));
+                disk.io.execute(() -> retryAll(disk));
             }
         }
     }
@@ -80,9 +80,9 @@ final class ReadErrors {
     }
 
     /** A file that is cut short can be read too, and the next reader's error then proves the damage. */
-    private static boolean isReadable(Disk disk, Scan.Span range) {
-        try (OpenFiles.Handle file = disk.files().forReading(range.file())) {
-            file.read(range.position(), range.length());
+    private static boolean isReadable(Disk disk, FileRange range) {
+        try {
+            disk.files.read(range);
             return true;
         } catch (IOException e) {
             return e instanceof DamagedFileException;

@@ -13,17 +13,17 @@ import org.roaringbitmap.RoaringBitmap;
 /** Turns one read request into the scans of a {@link ReadCursor}. It does no I/O. */
 final class ReadPlanner {
     private final PartitionStore store;
-    private final IndexCache indexes;
+
     private final Read read;
     private final ReadCursor cursor;
-    private final List<Scan> scans = new ArrayList<>();
+    private final List<PartitionScan> scans = new ArrayList<>();
     private CompletableFuture<?> snapshots = CompletableFuture.completedFuture(null);
 
-    ReadPlanner(PartitionStore store, IndexCache indexes, Read read) {
+    ReadPlanner(PartitionStore store, Read read) {
         this.store = store;
-        this.indexes = indexes;
+
         this.read = read;
-        this.cursor = new ReadCursor(store, read.mode() != Mode.FAST);
+        this.cursor = new ReadCursor(read.mode() != Mode.FAST);
     }
 
     /** May complete on a disk thread. */
@@ -53,11 +53,9 @@ final class ReadPlanner {
         }
         return snapshots.thenApply(all -> {
             // Disk by disk, since a batch reads from one.
-            store.disks()
-                    .disks
-                    .forEach(disk -> scans.stream()
-                            .filter(scan -> scan.disk().equals(disk))
-                            .forEach(cursor::add));
+            for (Disk disk : store.disks) {
+                scans.stream().filter(scan -> scan.disk.equals(disk)).forEach(cursor::add);
+            }
             return cursor;
         });
     }
@@ -67,11 +65,10 @@ final class ReadPlanner {
         if (read.mode() == Mode.FAST) {
             int width = Ints.saturatedCast(selection.last() + 1L - selection.first());
             for (MergedSegment merge :
-                    epoch.mergedSegmentsCovering(partitions, width, each -> new MergeTask(store, indexes, each))) {
-                merge.members().forEach(member -> inMergedSegment.add(member.number()));
+                    epoch.mergedSegmentsCovering(partitions, width, each -> new MergeTask(store, each))) {
+                merge.members.forEach(member -> inMergedSegment.add(member.number()));
                 cursor.addPending(
-                        merge.segment().disk(),
-                        merge.merged().handle((merged, failure) -> scansOf(merge, merged, selection)));
+                        merge.disk, merge.merged.handle((merged, failure) -> scansOf(merge, merged, selection)));
             }
         }
         partitions.stream()
@@ -79,13 +76,10 @@ final class ReadPlanner {
                 .forEach(partition -> scans.add(scan(partition, selection)));
     }
 
-    private List<? extends Scan> scansOf(MergedSegment merge, @Nullable StoredPartition merged, Selection selection) {
+    private List<PartitionScan> scansOf(MergedSegment merge, @Nullable StoredPartition merged, Selection selection) {
         return merged == null || merge.isDropped()
-                ? merge.members().stream()
-                        .map(member -> scan(member, selection))
-                        .toList()
-                : List.of(new MergedSegmentScan(
-                        merge, new PartitionScan(indexes, merged, selection.first(), selection.last(), 0)));
+                ? merge.members.stream().map(member -> scan(member, selection)).toList()
+                : List.of(new PartitionScan(store, merged, merge, selection, 0));
     }
 
     private PartitionScan scan(StoredPartition partition, Selection selection) {
@@ -94,6 +88,6 @@ final class ReadPlanner {
             store.invalidateMergedSegmentOf(partition);
         }
         int from = read.resumeAt().getOrDefault(partition.number(), 0);
-        return new PartitionScan(indexes, partition, selection.first(), selection.last(), from);
+        return new PartitionScan(store, partition, null, selection, from);
     }
 }

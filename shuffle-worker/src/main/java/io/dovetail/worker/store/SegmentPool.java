@@ -9,7 +9,7 @@ final class SegmentPool {
     /** Returns a segment for one writer, who counts as its user. */
     Segment take(EpochDirectory directory, long result) {
         Segment segment = spare.stream()
-                .filter(each -> each.result == result && each.disk().equals(directory.disk()))
+                .filter(each -> each.result == result && each.disk.equals(directory.disk))
                 .findFirst()
                 .orElseGet(() -> directory.newSegment(result));
         spare.remove(segment);
@@ -19,9 +19,9 @@ final class SegmentPool {
 
     /** Moves the end of the partition's segment, and offers that to the next writer while it is small. */
     void onCommitted(StoredPartition partition) {
-        Segment segment = partition.segment();
+        Segment segment = partition.segment;
         segment.dataEnd += partition.bytes();
-        segment.indexEnd = partition.entry().sizesStart() + partition.entry().sizesBytes();
+        segment.indexEnd = partition.entry.sizesStart() + partition.entry.sizesBytes();
         if (segment.dataEnd < Segment.SHARED_BELOW_BYTES) {
             spare.add(segment);
         }
@@ -36,7 +36,7 @@ final class SegmentPool {
     void release(Segment segment) {
         if (--segment.users == 0) {
             spare.remove(segment);
-            segment.deleteLater();
+            segment.disk.io.execute(segment::delete);
         }
     }
 }

@@ -39,9 +39,7 @@ final class SegmentWriter {
 
     /** The bytes count once the caller has indexed them, in order. */
     void write(ByteBuffer content) throws IOException {
-        try (OpenFiles.Handle data = segment.disk().files().forWriting(segment.data, dataStart + bytes)) {
-            data.write(content, dataStart + bytes);
-        }
+        segment.disk.files.write(segment.data, content, dataStart + bytes);
     }
 
     @SuppressWarnings("NonAtomicVolatileUpdate") // One thread at a time writes it.
@@ -73,7 +71,7 @@ final class SegmentWriter {
         }
         ByteBuf encoded = StoredPartition.encodeSizes(spec.number(), sizes);
         StoredPartition.Entry entry = entry(encoded.readableBytes(), endMark, copiedBytes);
-        writeIndex(encoded.nioBuffer(), entry.sizesStart());
+        segment.disk.files.write(segment.index, encoded.nioBuffer(), entry.sizesStart());
         return new StoredPartition(segment, entry, null);
     }
 
@@ -83,12 +81,7 @@ final class SegmentWriter {
     }
 
     private void writePage(int number) throws IOException {
-        writeIndex(page.encode(spec.number(), number), indexStart + IndexPage.bytesFor(number * IndexPage.BLOCKS));
-    }
-
-    private void writeIndex(ByteBuffer content, long position) throws IOException {
-        try (OpenFiles.Handle index = segment.disk().files().forWriting(segment.index, position)) {
-            index.write(content, position);
-        }
+        long position = indexStart + IndexPage.bytesFor(number * IndexPage.BLOCKS);
+        segment.disk.files.write(segment.index, page.encode(spec.number(), number), position);
     }
 }

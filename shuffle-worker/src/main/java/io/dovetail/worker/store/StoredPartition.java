@@ -73,9 +73,11 @@ public final class StoredPartition {
         }
     }
 
-    private final long serial = SERIALS.incrementAndGet();
-    private final Segment segment;
-    private final Entry entry;
+    /** Tells this object from any other copy of the same partition that the worker has had. */
+    final long serial = SERIALS.incrementAndGet();
+
+    final Segment segment;
+    final Entry entry;
 
     /** The last page of an unfinished partition, which is not on disk yet. */
     private final @Nullable IndexPage openPage;
@@ -87,7 +89,7 @@ public final class StoredPartition {
     }
 
     public long epoch() {
-        return segment.directory.epoch();
+        return segment.directory.epoch;
     }
 
     public PartitionSpec spec() {
@@ -116,20 +118,7 @@ public final class StoredPartition {
     }
 
     Disk disk() {
-        return segment.disk();
-    }
-
-    Segment segment() {
-        return segment;
-    }
-
-    Entry entry() {
-        return entry;
-    }
-
-    /** Tells this object from any other copy of the same partition that the worker has had. */
-    long serial() {
-        return serial;
+        return segment.disk;
     }
 
     boolean isCommitted() {
@@ -164,7 +153,7 @@ public final class StoredPartition {
 
     /** Reads the sizes of the subpartitions on a thread of the disk. {@link Encoders#unpackSizes} decodes them. */
     public CompletableFuture<byte[]> packedSizes() {
-        return Futures.callOn(disk().io(), this::readPackedSizes);
+        return Futures.callOn(disk().io, this::readPackedSizes);
     }
 
     /** For disk threads. */
@@ -190,9 +179,7 @@ public final class StoredPartition {
     }
 
     private ByteBuf readIndex(long position, int length) throws IOException {
-        try (OpenFiles.Handle index = disk().files().forReading(segment.index)) {
-            return index.read(position, length);
-        }
+        return segment.disk.files.read(new FileRange(segment.index, position, length));
     }
 
     @Override

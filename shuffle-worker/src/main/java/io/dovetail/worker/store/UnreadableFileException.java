@@ -8,18 +8,14 @@ import java.nio.file.NoSuchFileException;
 final class UnreadableFileException extends IOException {
     private static final long serialVersionUID = 1L;
 
-    private final transient Scan.Span range;
+    final transient FileRange range;
 
-    UnreadableFileException(Scan.Span range, IOException cause) {
+    UnreadableFileException(FileRange range, IOException cause) {
         super("cannot read " + range.file() + ": " + reasonOf(cause), cause);
         this.range = range;
     }
 
     private static String reasonOf(IOException cause) {
         return cause instanceof NoSuchFileException ? "it is missing" : Failures.describe(cause);
-    }
-
-    Scan.Span range() {
-        return range;
     }
 }

@@ -15,12 +15,10 @@ class DiskTest {
     void aQueuedProbeMarksADiskAsStalledOnlyIfItMakesNoProgress(
             int writesPerSecond, boolean serving, @TempDir Path directory) throws IOException {
         Disk disk = new Disk(directory, neverReached -> {}, FileAccess.SYSTEM, 0, 16);
-        try (OpenFiles files = disk.files()) {
+        try (OpenFiles files = disk.files) {
             for (int second = 0; second < 60; second++) {
                 for (int i = 0; i < writesPerSecond; i++) {
-                    try (OpenFiles.Handle file = files.forWriting(directory.resolve("data"), 0)) {
-                        file.write(ByteBuffer.allocate(1), 0);
-                    }
+                    files.write(directory.resolve("data"), ByteBuffer.allocate(1), 0);
                 }
                 disk.tick();
             }
