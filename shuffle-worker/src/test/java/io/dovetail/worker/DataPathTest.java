@@ -32,7 +32,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.roaringbitmap.RoaringBitmap;
 
-/** The client against a worker with its least memory. */
+/** Tests the client against a worker that has the minimum of memory. */
 @ExtendWith(NoLeaks.class)
 class DataPathTest {
     private static final long CLIENT_MEMORY = 8 << 20;
@@ -137,7 +137,7 @@ class DataPathTest {
         assertThat(worker.stats().partitions()).isOne();
     }
 
-    /** Four streams a round: a write that is aborted, the abort, a whole read, and one that is given up. */
+    /** Runs four streams a round: an aborted write, the abort, a complete read and an abandoned read. */
     private void runStreams(int firstPartition, int rounds, List<Piece> pieces) throws Exception {
         for (int partition = firstPartition; partition < firstPartition + rounds; partition++) {
             PartitionWriter writer = shuffler.writer(port, partition, 1);

@@ -45,7 +45,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.roaringbitmap.RoaringBitmap;
 
-/** The routes, on real sockets and folders. The simulation in shuffle-master has the races. */
+/** Tests the drain routes on real sockets and directories. The simulation covers the races. */
 class DrainTest {
     private static final List<Piece> PIECES = Shuffler.noise(1, 2, 20, 60_000);
 

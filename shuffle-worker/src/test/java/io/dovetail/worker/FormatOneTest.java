@@ -41,7 +41,7 @@ class FormatOneTest {
     @Test
     void aDataDirectoryOpensWithItsOwnerLeaseJobsAndDrain() throws Exception {
         Path directory = copyOfSample();
-        // The worker would call on whatever listens at those addresses now.
+        // The worker would connect to whatever listens at the sample's peer addresses now.
         Files.delete(directory.resolve("peers"));
 
         try (Worker worker = Worker.start(TestKeys.workerIn(directory, ETL, ADS, ADMIN)
@@ -94,7 +94,7 @@ class FormatOneTest {
         return directory;
     }
 
-    /** Two index pages, a broadcast, and a compressed block. */
+    /** Returns blocks that span two index pages, and include a broadcast and a compressed block. */
     static List<Piece> samplePieces(int partition) {
         List<Piece> pieces = new ArrayList<>(Shuffler.noise(partition, 3, partition == 0 ? 350 : 1, 2));
         pieces.add(new Piece(Block.BROADCAST, "to all ".repeat(500).getBytes(UTF_8)));

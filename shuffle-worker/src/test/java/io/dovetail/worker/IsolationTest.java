@@ -166,7 +166,7 @@ class IsolationTest {
 
     @Test
     void dataFromBeforeTheKeysBelongsToNoTenant() throws Exception {
-        // Even an epoch that happens to have a tenant's mark.
+        // This holds even for an epoch that happens to have a tenant's mark.
         long epoch = ETL.principal().newEpoch();
         try (Worker worker = Worker.start(Shuffler.workerIn(directory.resolve("a")));
                 Shuffler anyone = new Shuffler(epoch, 0)) {

@@ -26,7 +26,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Merging small slices into consumer order. */
+/** Tests the merging of small slices into the order in which consumers read. */
 @ExtendWith(NoLeaks.class)
 class MergeTest {
     private static final int PRODUCERS = 100;

@@ -10,7 +10,7 @@ import java.net.Socket;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 
-/** Passes connections on to a worker of the test, and keeps what crosses in either direction. */
+/** Forwards connections to a worker of the test, and records the bytes of both directions. */
 final class RecordingProxy implements AutoCloseable {
     private final ServerSocket server = new ServerSocket(0, 8, InetAddress.getLoopbackAddress());
     private final ExecutorService threads = Executors.newCachedThreadPool();
@@ -22,7 +22,7 @@ final class RecordingProxy implements AutoCloseable {
         forwardTo(worker);
     }
 
-    /** For a worker that must know the port before it starts. */
+    /** Starts without a target, for a worker that must know the port before it starts. */
     RecordingProxy() throws IOException {
         threads.submit(() -> {
             while (true) {

@@ -48,7 +48,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.roaringbitmap.RoaringBitmap;
 
-/** An epoch of etl's that has the mark of ads too, as one in 65,536 does. */
+/** Tests an epoch of the tenant etl that also has the mark of the tenant ads, as one in 65,536 does. */
 class SharedMarkTest {
     private static final NewEpoch CREATED = epochOfEtl(true);
     private static final long SHARED = CREATED.epoch();
@@ -62,7 +62,7 @@ class SharedMarkTest {
     private final Shuffler etl = TestKeys.clientFor(SHARED, ETL);
     private final Shuffler ads = TestKeys.clientFor(SHARED, ADS);
 
-    /** {@link Jobs} uses it as a time, which cannot be negative. */
+    /** The epoch is positive, because {@link Jobs} also uses it as a time. */
     private static NewEpoch epochOfEtl(boolean fitsAds) {
         return Stream.generate(ETL.principal()::createEpoch)
                 .filter(created -> created.epoch() > 0 && ADS.principal().hasMarkOn(created.epoch()) == fitsAds)
@@ -197,7 +197,7 @@ class SharedMarkTest {
                 .isPresent();
     }
 
-    /** As version 0.1.0 sends it. */
+    /** Returns a release as version 0.1.0 sends it. */
     private static Release withoutOwner(long run) {
         return new Release(run, List.of(run), true, Release.Mode.FORCE, Optional.empty());
     }

@@ -79,7 +79,7 @@ final class Shuffler implements AutoCloseable {
         return pieces;
     }
 
-    /** What a consumer of these subpartitions must get. */
+    /** Returns the bytes that a consumer of these subpartitions must get. */
     static byte[] slice(List<Piece> pieces, int first, int last) {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         for (Piece piece : pieces) {
@@ -90,7 +90,7 @@ final class Shuffler implements AutoCloseable {
         return bytes.toByteArray();
     }
 
-    /** For a test whose tasks are meant to fail. */
+    /** Shortens the timeout, for a test whose tasks are meant to fail. */
     Shuffler withShortWait() {
         waitMillis = 1_000;
         return this;

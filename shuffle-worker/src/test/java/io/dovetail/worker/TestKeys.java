@@ -25,7 +25,7 @@ final class TestKeys {
         return new Key(name, Secret.random());
     }
 
-    /** Writes the keys file of the worker in this folder. */
+    /** Writes the keys file for the worker that has this data directory. */
     static Path write(Path directory, Key... keys) throws IOException {
         return Files.write(
                 directory.resolveSibling(directory.getFileName() + ".keys"),
@@ -39,7 +39,7 @@ final class TestKeys {
         return Shuffler.workerIn(directory).with(c -> c.keys = Optional.of(file));
     }
 
-    /** A client with an epoch of its own. */
+    /** Returns a client with a new epoch of its own. */
     static Shuffler job(Key... keys) {
         return clientFor(keys[0].principal().newEpoch(), keys);
     }

@@ -37,7 +37,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Workers with their least memory, and TLS on real sockets. */
+/** Tests TLS on real sockets, with workers that have the minimum of memory. */
 @ExtendWith(NoLeaks.class)
 class TlsTest {
     private static final String HOST = "127.0.0.1";
@@ -205,7 +205,7 @@ class TlsTest {
         assertThatThrownBy(() -> start(files)).hasMessageContainingAll("--tls.key", "is not the key");
     }
 
-    /** As the kubelet updates a volume. */
+    /** Swaps the link as the kubelet does when it updates a volume. */
     private static void swap(Path mount, Path version) throws IOException {
         Files.move(Files.createSymbolicLink(mount.resolve("..tmp"), version), mount.resolve("..data"), ATOMIC_MOVE);
     }
@@ -218,7 +218,7 @@ class TlsTest {
         return problem(tls, HOST, start(filesOf(shown)).port());
     }
 
-    /** Why a new connection fails, or empty if it does not. */
+    /** Returns why a new connection fails, or an empty string if it succeeds. */
     private static String problem(ClientTls tls, String name, int port) throws Exception {
         try (Shuffler shuffler = new Shuffler(1, 0, tls)) {
             CompletableFuture<String> problem = new CompletableFuture<>();

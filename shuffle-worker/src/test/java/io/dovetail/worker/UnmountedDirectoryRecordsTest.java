@@ -28,7 +28,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** The records of jobs, of peers and of a drain, while the worker's folder is away. */
+/** Tests the records of jobs, of peers and of a drain while the data directory is unmounted. */
 class UnmountedDirectoryRecordsTest {
     enum InItsPlace {
         NOTHING,
@@ -70,7 +70,7 @@ class UnmountedDirectoryRecordsTest {
             for (String name : List.of("jobs", "peers", "drain")) {
                 assertThat(Files.exists(directory.resolve(name))).as(name).isFalse();
             }
-            // The disk's probe may be using the folder.
+            // The disk's probe may be using the directory.
             await().pollDelay(Duration.ZERO).ignoreExceptions().until(() -> {
                 Files.deleteIfExists(directory);
                 return Files.exists(Files.move(away, directory));

@@ -7,7 +7,7 @@ import io.dovetail.worker.store.StoredPartition;
 /**
  * One committed partition to copy to another worker.
  *
- * @param targetId that worker's id, or 0 where only its address is known
+ * @param targetId that worker's id, or 0 if only its address is known
  */
 public record CopyTask(EpochCatalog epoch, StoredPartition partition, Endpoint target, long targetId) {
     public boolean isStillStored() {

@@ -19,8 +19,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Makes the replicas that masters order. Each lease replaces its epoch's orders, and a copy that fails is simply
- * ordered again.
+ * Creates the replicas that masters order, on the loop of the worker's client. Each lease replaces its epoch's orders.
+ * A failed transfer is not retried, because the master orders it again.
  */
 public final class RepairService {
     private static final Logger LOG = LoggerFactory.getLogger(RepairService.class);
@@ -40,7 +40,7 @@ public final class RepairService {
         });
     }
 
-    /** For any thread. */
+    /** Any thread may call this. */
     public void order(EpochCatalog epoch, List<CopyOrder> orders) {
         loop.execute(() -> queue.replace(
                 epoch.id(), Iterators.concat(Iterators.transform(orders.iterator(), order -> tasksOf(epoch, order)))));

@@ -23,7 +23,10 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Writes one stored partition to another worker, block for block, as its producer did. */
+/**
+ * Writes one stored partition to another worker, block for block, as its producer did. Its steps run one at a time,
+ * each on the thread that completed the previous one. The {@link PartitionWriter} releases the buffers.
+ */
 public final class ReplicaTransfer {
     private static final long WAIT_MILLIS = 5_000;
 
@@ -42,7 +45,7 @@ public final class ReplicaTransfer {
         this.writer = new PartitionWriter(client, job, partition.spec(), List.of(task.target()));
     }
 
-    /** Completes once the target has committed its copy. Cancelling the future stops it. */
+    /** Completes once the target has committed its replica. Cancelling the future stops the transfer. */
     public CompletableFuture<Void> start() {
         Selection whole = new Selection(
                 RoaringBitmap.bitmapOf(partition.number()), 0, partition.spec().subpartitions() - 1);
@@ -73,7 +76,7 @@ public final class ReplicaTransfer {
     }
 
     private void commit() throws IOException {
-        // The read goes by number, and may have found a new, unfinished copy in place of one that was just dropped.
+        // The read finds the partition by number, so it may have read an unfinished replacement of a dropped replica.
         if (sentBytes != partition.bytes()) {
             throw new IOException("the partition was replaced while it was being copied");
         }

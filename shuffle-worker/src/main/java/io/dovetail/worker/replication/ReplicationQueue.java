@@ -15,7 +15,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Runs copy tasks, four at a time. Repairs and a drain have a queue each. For the loop only. */
+/** Runs copy tasks, four at a time. Repairs and a drain each have their own queue. Its loop owns it. */
 public final class ReplicationQueue {
     private static final int MAX_TRANSFERS = 4;
 

@@ -22,17 +22,17 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 
 /**
- * Keeps all connections together within the {@link ClientLimits}. At a limit, room is made at the cost of whoever is
- * stalled, idle or has far more than the others; if nobody is, the newcomer is refused. Safe for all threads.
+ * Keeps all connections together within the {@link ClientLimits}. At a limit it evicts a connection that is stalled or
+ * idle, or that holds far more than the others. If there is none, it refuses the new request. Thread-safe.
  */
 public final class AdmissionController {
     private static final int IDLE_SECONDS = 10;
     private static final int STALLED_SECONDS = 2;
 
-    /** A connection with more than this part of the heap for clients gives way to smaller ones. */
+    /** A connection that holds over an eighth of the clients' heap may be evicted for smaller ones. */
     private static final int LARGE_HOLDER_DIVISOR = 8;
 
-    /** Renewals of leases have this part as much again. */
+    /** Heartbeats have a separate limit of an eighth of the clients' heap. */
     private static final int HEARTBEAT_HEAP_DIVISOR = 8;
 
     private record ShareKey(MemoryPool pool, String tenant) {}
@@ -45,10 +45,10 @@ public final class AdmissionController {
     private final LongAdder refusals = new LongAdder();
     private final Map<ShareKey, MemoryQuota.Shares> shares = new ConcurrentHashMap<>();
 
-    /** What the dismissed connections held when room was last made, until one of them has closed. */
+    /** The bytes that the last eviction will free. Reset when one of the evicted connections has closed. */
     private volatile long evictedBytes;
 
-    // Guarded by this, and each in the order of arrival.
+    // Both are guarded by this object's lock, and are in order of arrival.
     private final Set<ConnectionAccount> unauthenticated = new LinkedHashSet<>();
     private final SetMultimap<String, ConnectionAccount> admitted = LinkedHashMultimap.create();
 
@@ -64,10 +64,7 @@ public final class AdmissionController {
         return unauthenticated.size() + admitted.size();
     }
 
-    /**
-     * Renewals of leases have room of their own, so that no number of readers can make a worker look absent. One
-     * connection gets half of it at most.
-     */
+    /** Heartbeats have their own memory, so readers cannot make a worker look lost. A connection gets at most half. */
     boolean tryTakeForHeartbeat(long bytes, long heldByRequester) {
         long limit = limits.heapBytes() / HEARTBEAT_HEAP_DIVISOR;
         return heldByRequester + bytes <= limit / 2
@@ -82,12 +79,12 @@ public final class AdmissionController {
         return heldBytes.get();
     }
 
-    /** How many requests were refused, and connections closed, at one of these limits. */
+    /** Returns how many requests were refused and connections closed because of these limits. */
     public long refusals() {
         return refusals.sum();
     }
 
-    /** Clients try again after a refusal of this kind, and a writer resumes. */
+    /** Counts a refused request. Clients retry after this kind of error, and a writer resumes. */
     RefusedException refuse(String why) {
         refusals.increment();
         return new RefusedException(Reason.INVALID, why);
@@ -99,7 +96,7 @@ public final class AdmissionController {
         return new RefusedException(Reason.BUSY, why + "; add workers, or give them more memory");
     }
 
-    /** A real client authenticates in milliseconds, so those that never do cannot keep it out. */
+    /** Evicts the oldest unauthenticated connection at the limit. Real clients authenticate within milliseconds. */
     synchronized ConnectionAccount onConnected(Loop loop, Consumer<ErrorResponse> close) {
         if (unauthenticated.size() >= limits.unauthenticated()) {
             ConnectionAccount oldest = unauthenticated.iterator().next();
@@ -156,12 +153,12 @@ public final class AdmissionController {
         return false;
     }
 
-    /** An answer cannot be refused. Returns false if it has passed the ceiling. */
+    /** A response cannot be refused, so this always counts it. Returns false if the total exceeds the ceiling. */
     boolean takeForResponse(long bytes) {
         return heldBytes.addAndGet(bytes) <= ceiling();
     }
 
-    /** The limit may be passed by answers, and by what connections hold that are about to close. */
+    /** Responses, and the memory of evicted connections that have not closed yet, may exceed the limit up to this. */
     private long ceiling() {
         return limits.heapBytes() + limits.heapBytes() / 4;
     }
@@ -170,7 +167,7 @@ public final class AdmissionController {
         heldBytes.addAndGet(-bytes);
     }
 
-    /** Returns whether all fits once the connections that were dismissed have closed. */
+    /** Returns whether the request fits once the evicted connections have closed. */
     private synchronized boolean evictFor(ConnectionAccount requester, long wanted) {
         long over = heldBytes.get() - limits.heapBytes();
         long excess = over;

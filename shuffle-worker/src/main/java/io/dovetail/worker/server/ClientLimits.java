@@ -5,16 +5,16 @@ import com.sun.management.UnixOperatingSystemMXBean;
 import java.lang.management.ManagementFactory;
 
 /**
- * What all clients of the data port may have together.
+ * The limits on all clients of the data port together.
  *
- * @param connections those that have authenticated
- * @param unauthenticated connections that have not yet
- * @param heapBytes for messages on their way in and out, and for open streams
+ * @param connections the number of authenticated connections
+ * @param unauthenticated the number of connections that have not authenticated yet
+ * @param heapBytes the memory for incoming and outgoing messages, and for open streams
  */
 public record ClientLimits(int connections, int unauthenticated, long heapBytes) {
     private static final long HEAP_PER_CONNECTION = 16 * 1024;
 
-    /** For data files, HTTP, other workers and the JVM. */
+    /** These are left for data files, HTTP, connections to other workers and the JVM. */
     private static final long RESERVED_DESCRIPTORS = 4096;
 
     public static ClientLimits ofThisProcess() {
@@ -28,7 +28,7 @@ public record ClientLimits(int connections, int unauthenticated, long heapBytes)
     static ClientLimits of(long heapBytes, long directBytes, long descriptors) {
         long sockets = descriptors - Math.min(descriptors / 2, RESERVED_DESCRIPTORS);
         int connections = Ints.saturatedCast(Math.min(heapBytes / HEAP_PER_CONNECTION, sockets - sockets / 9));
-        // An answer that waits for its socket is in direct memory.
+        // A response that waits for its socket is in direct memory.
         return new ClientLimits(connections, connections / 8, Math.min(heapBytes / 4, directBytes / 2));
     }
 }

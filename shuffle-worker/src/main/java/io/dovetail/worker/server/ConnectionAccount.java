@@ -13,25 +13,25 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one connection holds of the worker, and whether its client keeps up. For the connection's loop, but for what
- * {@link AdmissionController} looks at.
+ * Counts one connection's memory, and evicts its client if it stalls while others wait. The connection's loop owns it.
+ * {@link AdmissionController} also reads its volatile fields from other threads.
  */
 final class ConnectionAccount implements MemoryAccounting {
     private static final int AUTHENTICATION_SECONDS = 10;
 
-    /** A message up to this size is part of what a connection costs. */
+    /** A message up to this size is covered by the fixed cost of a connection. */
     private static final int UNCOUNTED_MESSAGE_BYTES = 1024;
 
-    /** The most that decoding enlarges: a size of one byte becomes a long. */
+    /** Decoding enlarges a message by at most this factor, when a size of one byte becomes a long. */
     private static final int DECODED_FACTOR = 8;
 
-    /** Unsent answers are in direct memory, of which they must take only a small part. */
+    /** Unsent responses count this many times, because they must take only a small part of the direct memory. */
     private static final int UNSENT_FACTOR = 4;
 
     private static final int BYTES_PER_WRITE = 256;
     private static final int ALWAYS_ALLOWED_UNSENT_BYTES = 2048;
 
-    /** How long a client may sit on a disk's memory that others wait for. */
+    /** How long a stalled client may hold disk memory that others wait for. */
     private static final int STALL_TIMEOUT_SECONDS = 5;
 
     private static final int NEW_CLIENT_STALL_TIMEOUT_SECONDS = 2;
@@ -47,7 +47,7 @@ final class ConnectionAccount implements MemoryAccounting {
     private long incomingBytes;
     private boolean incomingIsHeartbeat;
 
-    // What it has of the room for heartbeats, which is no part of heldBytes.
+    // These two count against the heartbeat memory, and are not part of heldBytes.
     private long incomingHeartbeatBytes;
     private long unsentHeartbeatBytes;
 
@@ -69,7 +69,6 @@ final class ConnectionAccount implements MemoryAccounting {
         this.close = close;
     }
 
-    /** The client has authenticated. */
     void admit(String name) throws RefusedException {
         admission.admit(this, name);
         tenant = name;
@@ -80,7 +79,7 @@ final class ConnectionAccount implements MemoryAccounting {
         admission.onClosed(this);
     }
 
-    /** Null until the client has authenticated. */
+    /** Returns null until the client has authenticated. */
     @Nullable
     String tenant() {
         return tenant;
@@ -102,7 +101,7 @@ final class ConnectionAccount implements MemoryAccounting {
         return evicted;
     }
 
-    /** Closes the connection from a later task. For any thread. */
+    /** Closes the connection in a later task of its loop. Any thread may call this. */
     void evict(String why) {
         if (!evicted) {
             evicted = true;
@@ -125,7 +124,7 @@ final class ConnectionAccount implements MemoryAccounting {
     }
 
     private boolean tryTake(long bytes) {
-        // Making room looks at every connection, so a client that keeps asking in vain causes it once a second.
+        // Eviction scans every connection, so a client that keeps being denied triggers it only once a second.
         boolean taken = admission.tryTake(this, bytes, !wasDenied);
         wasDenied |= !taken;
         count(taken ? bytes : 0);
@@ -142,7 +141,7 @@ final class ConnectionAccount implements MemoryAccounting {
         heldBytes += bytes;
     }
 
-    /** An estimate of the heap that the message being handled takes. One of the largest always fits. */
+    /** Estimates the heap use of the message being handled. The cap lets even the largest message fit. */
     long decodedBytes() {
         return Math.min((long) DECODED_FACTOR * lastLength, admission.limits().heapBytes() / 2);
     }
@@ -234,7 +233,7 @@ final class ConnectionAccount implements MemoryAccounting {
         return BYTES_PER_WRITE + (long) UNSENT_FACTOR * length;
     }
 
-    /** A client has proved itself once it goes on asking after blocks were sent to it, or has sent some. */
+    /** A client stops counting as new once it sends a request after it was sent blocks, or once it uses credit. */
     void onRequest() {
         idleSeconds = 0;
         if (sentBlocks) {
@@ -247,7 +246,7 @@ final class ConnectionAccount implements MemoryAccounting {
         hasMovedData = true;
     }
 
-    /** Call it once a second. */
+    /** Runs once a second. */
     @SuppressWarnings("NonAtomicVolatileUpdate") // Only the loop writes it.
     void tick(boolean hasStreams, long unusedCredit) {
         if (tenant == null && ++unauthenticatedSeconds >= AUTHENTICATION_SECONDS) {

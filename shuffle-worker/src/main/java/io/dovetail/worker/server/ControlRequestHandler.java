@@ -7,11 +7,14 @@ import io.dovetail.api.wire.Message;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Answers some kinds of {@link ControlRequest}. Its methods are called on event loops, and must not block. */
+/**
+ * Answers some kinds of {@link ControlRequest}. Event loops call its methods concurrently, so they must not block. The
+ * handlers are offered each request in order, until one returns a future.
+ */
 public interface ControlRequestHandler {
     /** Returns null for a request of another kind. A failure goes to the client as an error response. */
     @Nullable
     CompletableFuture<? extends Message> answer(Principal requester, ControlRequest request);
-    /** Called before the writer hears of the commit. */
+    /** Runs after a partition is committed, and before its writer gets the response. */
     default void onCommitted(long epoch, PartitionSpec spec, long[] sizes) {}
 }

@@ -12,7 +12,7 @@ import io.netty.channel.EventLoopGroup;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 
-/** The listening data port and its event loops. */
+/** Listens on the data port, and owns the event loops of its connections. */
 public final class DataServer implements AutoCloseable {
     private final EventLoopGroup loops;
     private final int port;

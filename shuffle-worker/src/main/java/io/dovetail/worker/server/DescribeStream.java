@@ -12,9 +12,9 @@ import java.util.LinkedHashSet;
 import java.util.List;
 
 /**
- * Lists committed partitions with their sizes for a recovering master, as fast as that reads them. Each disk is read by
- * itself, so that a stalled one hides no other. A list that lacks what cannot be read just now ends in a refusal, so
- * that the master asks again before it frees the rest.
+ * Sends committed partitions with their sizes to a recovering master, as fast as the master reads them. Each disk is
+ * read separately, so a stalled disk delays no other. If some partitions are unreadable, the stream ends with an error
+ * response, so that the master asks again before it releases the rest. The connection's loop owns it.
  */
 final class DescribeStream extends ServerStream {
 
@@ -34,7 +34,7 @@ final class DescribeStream extends ServerStream {
         List<StoredPartition> partitions = new ArrayList<>();
         for (long number : new LinkedHashSet<>(request.epochs())) {
             EpochCatalog epoch = store.epochFor(connection.principal(), number);
-            // Before and after, since a disk may go or return in between.
+            // This is checked before and after the listing, because a disk may fail or recover in between.
             boolean hadHiddenData = epoch != null && epoch.hasUnreadableData();
             partitions.addAll(store.adopt(connection.principal(), number, request.fencingToken()));
             if (hadHiddenData || (epoch != null && epoch.hasUnreadableData())) {

@@ -18,9 +18,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Applies a master's leases, and reports what this worker has of their epochs. Safe for all threads. */
+/** Applies a master's leases, and reports this worker's partitions of their epochs. Thread-safe. */
 final class HeartbeatHandler {
-    /** Of one report. Each is a line of text. */
+    /** The limit for one response. Each overflow is a line of text. */
     private static final int MAX_OVERFLOWS = 128;
 
     private final WorkerContext context;

@@ -7,13 +7,13 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 
 /**
- * A connection's way into a disk's memory. It leads through smaller pools, so that no connection and no tenant can take
- * all, and so that clients which have yet to move a frame cannot hold up those at work.
+ * Acquires a disk's memory for one connection, through a chain of smaller pools. No connection or tenant can thus take
+ * all of it, and new clients that have not moved a frame yet cannot delay active ones. Thread-safe.
  */
 final class MemoryQuota {
     private static final long MAX_BYTES = 8 << 20;
 
-    /** A disk's pool, and the parts of it that one tenant and its newcomers may have. */
+    /** A disk's pool, and the parts of it that one tenant and that tenant's new clients may use. */
     record Shares(MemoryPool all, MemoryPool tenant, MemoryPool newClients) {
         static Shares of(MemoryPool all, String tenant) {
             long size = all.size();

@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The addresses that another worker may have dialled to reach this one. Safe for all threads, and never blocks. */
+/** The addresses at which another worker may have connected to this one. Thread-safe, and never blocks. */
 final class OwnAddresses {
     private final Network network;
     private volatile @Nullable ResolvedName advertised;
@@ -34,7 +34,7 @@ final class OwnAddresses {
         }
     }
 
-    /** The advertised addresses, and the local address of a connection. */
+    /** Returns the advertised addresses together with a connection's local address. */
     List<InetSocketAddress> with(@Nullable SocketAddress local) {
         List<InetSocketAddress> all = new ArrayList<>();
         ResolvedName name = advertised;

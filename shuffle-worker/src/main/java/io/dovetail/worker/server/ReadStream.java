@@ -15,8 +15,8 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Serves one read request, a batch at a time. It holds memory only between a disk and the socket, never while it waits
- * for credit, so any number of readers share a small pool and a paused one costs nothing.
+ * Serves one read request, a batch at a time, on the connection's loop. The channel releases each batch once it is
+ * sent. The stream holds no memory while it waits for credit, so any number of readers can share a small pool.
  */
 final class ReadStream extends ServerStream {
     private final Read read;
@@ -92,7 +92,7 @@ final class ReadStream extends ServerStream {
         }
     }
 
-    /** May run on a disk thread. */
+    /** This may run on a disk thread. */
     private void onRead(Batch batch, @Nullable Throwable failure, MemoryQuota memory, int reserved) {
         if (failure != null) {
             memory.release(reserved);

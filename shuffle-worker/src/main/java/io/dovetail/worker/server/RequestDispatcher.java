@@ -23,9 +23,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Accepts connections, and passes each request that has one answer to the part that handles it. Safe for all threads.
- */
+/** Accepts connections, and passes each request that has a single response to its handler. Thread-safe. */
 public final class RequestDispatcher {
     private final WorkerContext context;
     private final PartitionStore store;
@@ -39,7 +37,7 @@ public final class RequestDispatcher {
         this.handlers = handlers;
     }
 
-    /** The handler for a new connection whose channel runs on {@code loop}. */
+    /** Returns the handler for a new connection whose channel runs on {@code loop}. */
     public ChannelHandler accept(Loop loop, String peer) {
         return new ServerConnection(context, this, loop, peer).channel();
     }

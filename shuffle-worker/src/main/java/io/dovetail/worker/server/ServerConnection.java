@@ -24,17 +24,17 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One client connection, and its streams. For its loop only. */
+/** Routes the messages of one client connection to its streams. The connection's loop owns it. */
 final class ServerConnection implements FramedChannel.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(ServerConnection.class);
 
-    /** Long enough for a client's garbage collection. A stream that is merely idle is never closed. */
+    /** This outlasts a client's garbage collection pause. A stream is never closed merely for being idle. */
     private static final long SILENCE_TIMEOUT_MILLIS = 60_000;
 
     private static final int MAX_STREAMS = 16_384;
     private static final int MAX_HELLO_BYTES = 1024;
 
-    /** The heap of a stream or an inquiry, apart from its request. */
+    /** The heap that a stream or a control request uses, apart from its decoded message. */
     private static final int REQUEST_BYTES = 1024;
 
     final WorkerContext context;
@@ -43,7 +43,7 @@ final class ServerConnection implements FramedChannel.Listener {
     private final String peer;
     private final FramedChannel channel;
 
-    /** Unlike a hash table, a tree keeps no room for streams that have ended. */
+    /** Unlike a hash table, a tree shrinks when streams end. */
     private final Map<Integer, ServerStream> streams = new TreeMap<>();
 
     final ConnectionAccount account;
@@ -64,7 +64,7 @@ final class ServerConnection implements FramedChannel.Listener {
         return channel;
     }
 
-    /** Who the client has proved to be. */
+    /** Returns the identity that the client authenticated as. */
     Principal principal() {
         return handshake.principal();
     }
@@ -117,7 +117,7 @@ final class ServerConnection implements FramedChannel.Listener {
         }
     }
 
-    /** Any other message was sent before the client heard that its stream had ended, and is dropped. */
+    /** Starts a stream or answers a request. Any other message belongs to a stream that has ended, and is dropped. */
     private void begin(int id, Message message) throws RefusedException {
         if (message instanceof Open open) {
             start(new WriteStream(this, id, open));
@@ -150,7 +150,7 @@ final class ServerConnection implements FramedChannel.Listener {
             throw e;
         }
         if (answer.isDone()) {
-            // Answers that waited for a later task would pile up uncounted.
+            // Responses that waited for a later task would pile up without being counted.
             answer.whenComplete(reply);
         } else {
             answer.whenCompleteAsync(reply, loop);

@@ -20,7 +20,7 @@ import java.net.ProtocolException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The worker's side of a connection's handshake. A connection has one try. For its loop only. */
+/** The worker's side of the handshake, which a connection may attempt once. The connection's loop owns it. */
 final class ServerHandshake {
     private final WorkerContext context;
     private final FramedChannel channel;
@@ -99,7 +99,7 @@ final class ServerHandshake {
         channel.send(Protocol.CONNECTION_STREAM, welcome);
     }
 
-    /** Not a refusal of the client, which may well come back with its other key and resume its streams. */
+    /** Sends no error response, because the client may reconnect with its other key and resume its streams. */
     void closeIfRevoked() {
         if (key != null && !context.keys().of(key.principal().name()).contains(key)) {
             channel.close(new ProtocolException("its key, of " + key.principal() + ", was removed"));

@@ -9,7 +9,10 @@ import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 
-/** The worker's end of a stream. Everything runs on its session's loop. */
+/**
+ * The worker's end of a stream. The connection calls {@link #start}, then passes on messages, blocks and ticks until
+ * the stream ends, which runs {@link #onEnd} once. Everything runs on the connection's loop.
+ */
 abstract class ServerStream {
     final ServerConnection connection;
     final int id;
@@ -22,7 +25,7 @@ abstract class ServerStream {
         this.id = id;
     }
 
-    /** An exception from this or the next three methods ends the stream with a refusal. */
+    /** An exception from this or the next three methods ends the stream with an error response. */
     abstract void start() throws IOException;
 
     void onMessage(Message message) throws IOException {
@@ -34,19 +37,19 @@ abstract class ServerStream {
         blocks.release();
     }
 
-    /** Once a second. */
+    /** Runs once a second. */
     void tick() throws IOException {}
 
     boolean expectsBlocks(int length) {
         return false;
     }
 
-    /** Credit that the client was given and has not used. */
+    /** Returns the credit that the client was given and has not used. */
     long unusedCredit() {
         return 0;
     }
 
-    /** Lets go of what the stream holds. Work that is on another thread cleans up when it returns. */
+    /** Releases the stream's resources. Work that is running on another thread cleans up when it returns. */
     void onEnd() {}
 
     final boolean hasEnded() {
@@ -78,7 +81,7 @@ abstract class ServerStream {
         }
     }
 
-    /** Counts heap against the connection, until the stream has ended and no step that it began still waits. */
+    /** Counts heap against the connection until the stream has ended and none of its steps is pending. */
     final void reserveHeap(long bytes) throws RefusedException {
         connection.account.take(bytes);
         heldBytes += bytes;
@@ -95,7 +98,7 @@ abstract class ServerStream {
         }
     }
 
-    /** Continues on the loop with the memory, unless the stream has ended. */
+    /** Runs {@code next} on the loop once the memory is granted, unless the stream has ended. */
     final void acquire(MemoryQuota memory, int bytes, Runnable next) {
         pendingSteps++;
         memory.acquire(bytes, () -> {
@@ -109,12 +112,12 @@ abstract class ServerStream {
         });
     }
 
-    /** What follows a step. An exception ends the stream with a refusal. */
+    /** The continuation of a step. An exception ends the stream with an error response. */
     interface Next<T> {
         void accept(T value) throws RefusedException;
     }
 
-    /** Continues on the loop, unless the step failed or the stream has ended. */
+    /** Runs {@code next} on the loop after the step, unless the step failed or the stream has ended. */
     final <T> void continueAfter(CompletableFuture<T> step, Next<T> next) {
         pendingSteps++;
         step.whenCompleteAsync(

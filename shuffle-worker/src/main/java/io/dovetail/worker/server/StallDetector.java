@@ -2,7 +2,7 @@ package io.dovetail.worker.server;
 
 import io.dovetail.api.wire.Protocol;
 
-/** Counts the seconds in which a peer has not moved a frame's worth of what waits for it. For one loop. */
+/** Counts the seconds in which a client has moved less than a frame of its waiting bytes. One loop owns it. */
 final class StallDetector {
     private long dueBytes;
     private int slowSeconds;
@@ -11,7 +11,7 @@ final class StallDetector {
         dueBytes -= bytes;
     }
 
-    /** Call it once a second. */
+    /** Runs once a second, and returns the count. */
     int tick(long waitingBytes) {
         if (dueBytes <= 0 || waitingBytes == 0) {
             dueBytes = Math.min(waitingBytes, Protocol.MAX_BLOCKS_BYTES);

@@ -20,7 +20,7 @@ import java.util.concurrent.atomic.LongAdder;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A worker without its sockets and threads: what all of its connections share. */
+/** The state that all connections of a worker share. It has no sockets or threads of its own. Thread-safe. */
 public final class WorkerContext {
     private static final Logger LOG = LoggerFactory.getLogger(WorkerContext.class);
 
@@ -39,7 +39,7 @@ public final class WorkerContext {
     final LongAdder bytesRead = new LongAdder();
     final AtomicInteger openStreams = new AtomicInteger();
 
-    /** {@code peers} is for talking to other workers, and its loop keeps this worker's time. */
+    /** {@code peers} connects to other workers, and its loop runs this worker's ticks. */
     public WorkerContext(WorkerId id, PartitionStore store, ShuffleClient peers, Keys keys, ClientLimits limits) {
         this.id = id;
         this.admission = new AdmissionController(limits);
@@ -75,7 +75,7 @@ public final class WorkerContext {
         return id.value();
     }
 
-    /** Clients hear an id only when they connect, so all connections are closed. Their streams resume. */
+    /** Closes all connections, because clients learn the id only when they connect. Their streams resume. */
     void changeId(ChangeId request) {
         if (id.changeFrom(request.workerId())) {
             LOG.warn(
@@ -98,12 +98,12 @@ public final class WorkerContext {
         return stateNotifier;
     }
 
-    /** The loop of the clients below. */
+    /** Returns the loop of {@link #clientForQueries} and {@link #clientForDataOf}. */
     public Loop loop() {
         return peers.loop();
     }
 
-    /** For what this worker asks others on its own account. */
+    /** Returns the client for requests that this worker sends on its own behalf, and not for a tenant. */
     public ShuffleClient clientForQueries() {
         return keys.clientAs(peers, keys.peerOr(Principal.ADMIN));
     }

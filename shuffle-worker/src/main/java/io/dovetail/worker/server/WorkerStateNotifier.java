@@ -8,7 +8,7 @@ import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
-/** Tells every client, present or future, whether this worker stays. Safe for all threads. */
+/** Tells all current and future clients whether this worker is serving, draining or restarting. Thread-safe. */
 public final class WorkerStateNotifier {
     private final Set<ServerConnection> connections = new LinkedHashSet<>();
     private volatile WorkerStateChanged state = WorkerStateChanged.SERVING;
@@ -19,7 +19,7 @@ public final class WorkerStateNotifier {
         return state;
     }
 
-    /** Completes once the notice has left this process, which a client that does not read can put off. */
+    /** Completes once the message was sent to every client. A client that does not read can delay that. */
     public synchronized CompletableFuture<Void> announce(WorkerStateChanged newState) {
         state = newState;
         return Futures.allOf(connections.stream().map(this::sendOnLoop));
@@ -33,7 +33,7 @@ public final class WorkerStateNotifier {
         return sent;
     }
 
-    /** For the session's loop, right after its welcome. */
+    /** Runs on the connection's loop, right after the handshake. */
     synchronized void add(ServerConnection connection) {
         connections.add(connection);
         if (!state.equals(WorkerStateChanged.SERVING)) {

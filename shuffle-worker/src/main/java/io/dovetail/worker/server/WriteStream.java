@@ -22,15 +22,18 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;
 
-/** Receives a partition. Credit is given only for memory that is held, so a slow disk slows the writer. */
+/**
+ * Receives a partition on the connection's loop, and passes each verified frame to a {@link PartitionSink}, which
+ * releases it. Credit is granted only for memory that the stream holds, so a slow disk slows the writer.
+ */
 final class WriteStream extends ServerStream {
     private static final int MAX_RESERVATIONS = 4096;
     private static final int UNUSED_CREDIT_SECONDS = 40;
 
-    /** The heap that it takes to follow a frame to the disk, however small it is. */
+    /** The heap that tracking one frame on its way to the disk takes, however small the frame is. */
     private static final int BYTES_PER_FRAME = 384;
 
-    /** The queues never shrink. */
+    /** The queues never shrink, so their slots stay counted until the stream ends. */
     private static final int BYTES_PER_QUEUE_SLOT = 16;
 
     private final Open open;
@@ -89,7 +92,7 @@ final class WriteStream extends ServerStream {
         }
     }
 
-    /** One at a time, which keeps the credits in order and lets other streams in between. */
+    /** Acquires for one frame at a time, which keeps the credits in order and lets other streams take turns. */
     private void acquireNext() {
         int bytes = requested.getFirst();
         acquire(memory(), bytes, () -> {
@@ -141,7 +144,9 @@ final class WriteStream extends ServerStream {
         }
     }
 
-    /** The index is built from these headers, so a damaged one would hide its block from the reader who checks it. */
+    /**
+     * Verifies the blocks on arrival, because a damaged header would enter the index and hide its block from readers.
+     */
     private boolean isInOrderAndValid(ByteBuf blocks) {
         int previous = -1;
         for (int at = 0; at < blocks.writerIndex(); at += Block.length(blocks, at)) {

@@ -8,13 +8,13 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 
-/** Replaces a file so that a reader, or a restart after a crash, finds the old content or the new. */
+/** Replaces a file so that a reader, or a restart after a crash, finds either the old or the new content. */
 public final class AtomicFiles {
     public static final String DRAFT_SUFFIX = ".new";
 
     private AtomicFiles() {}
 
-    /** One writer at a time for each file. */
+    /** Only one thread at a time may write a given file. */
     public static void write(Path file, ByteBuffer content) throws IOException {
         Path temporary = file.resolveSibling(file.getFileName() + DRAFT_SUFFIX);
         try {

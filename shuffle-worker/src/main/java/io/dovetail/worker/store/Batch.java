@@ -5,10 +5,10 @@ import io.netty.util.ReferenceCounted;
 import java.util.List;
 
 /**
- * One frame's worth of a read, and the messages that follow it. Its taker releases the parts.
+ * One frame of a read, and the messages that follow it. Whoever receives the batch releases its parts.
  *
  * @param parts buffers and file regions that together hold whole blocks
- * @param heldBytes what the parts count for against the memory for reads
+ * @param heldBytes how much of the disk's read memory the parts occupy
  */
 public record Batch(List<ReferenceCounted> parts, int bytes, int heldBytes, List<Message> messages) {
     public void release() {

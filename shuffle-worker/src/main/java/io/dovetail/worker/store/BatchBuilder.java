@@ -16,11 +16,11 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
- * Gathers spans into one frame. A large span is sent from its file with no copy, after this thread has brought it into
- * the page cache so that the event loop will not wait for the disk. Small ones are copied into one buffer.
+ * Collects file ranges into one {@link Batch}, which then owns the buffers. Runs on a disk thread. A large range is
+ * loaded into the page cache and sent by zero-copy, so the event loop never waits for the disk. Small ones are copied.
  */
 final class BatchBuilder {
-    /** Below this, a system call for each span costs more than a copy. */
+    /** Below this size, a system call for each range costs more than copying it. */
     private static final int MIN_ZERO_COPY_BYTES = 32 * 1024;
 
     private static final @Nullable FileChannel NULL_DEVICE = openNullDevice();
@@ -52,7 +52,7 @@ final class BatchBuilder {
         return bytes;
     }
 
-    /** A span that fails adds nothing. */
+    /** A range that cannot be read adds nothing. */
     void add(FileRange range) throws IOException {
         if (!zeroCopy || NULL_DEVICE == null || range.length() < MIN_ZERO_COPY_BYTES) {
             addCopy(range, copy -> true);
@@ -96,7 +96,7 @@ final class BatchBuilder {
         }
     }
 
-    /** A region holds no memory but does hold a file open, and counting it bounds those. */
+    /** A file region uses no memory, but is counted so that the read memory also bounds the open files. */
     Batch build(List<Message> messages) {
         cutCopies();
         int held = Math.min(capacity, regions * MIN_ZERO_COPY_BYTES + (copies == null ? 0 : copies.capacity()));

@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * The committed partitions of an epoch. Each counts against the quota, and as a user of its segment. Guarded by the
- * epoch's lock.
+ * The committed partitions of an epoch. Each counts against the quota and as a user of its segment. Guarded by the lock
+ * of the {@link EpochCatalog}.
  */
 final class CommittedPartitions {
     final MergePlanner merges = new MergePlanner();
@@ -23,7 +23,7 @@ final class CommittedPartitions {
     private final SegmentPool segments;
     private final Map<Integer, StoredPartition> byNumber = new HashMap<>();
     private final Map<Disk, RoaringBitmap> byDisk = new LinkedHashMap<>();
-    /** Second replicas that a start has found on another disk. Nothing says which of the two is intact. */
+    /** Second replicas that were found on another disk at startup. Either of the two may be the intact one. */
     private final Map<Integer, StoredPartition> duplicates = new HashMap<>();
 
     private final RoaringBitmap dropped = new RoaringBitmap();
@@ -35,7 +35,7 @@ final class CommittedPartitions {
         this.segments = segments;
     }
 
-    /** Adds what one directory held at the start. */
+    /** Adds the partitions that one directory held at startup. */
     void restore(Collection<StoredPartition> partitions) {
         partitions.forEach(partition -> partition.segment.users++);
         for (StoredPartition partition : partitions) {
@@ -48,7 +48,7 @@ final class CommittedPartitions {
         }
     }
 
-    /** Adds or replaces a partition, whose quota the caller has charged. */
+    /** Adds or replaces a partition. The caller has already charged its quota. */
     void put(StoredPartition partition) {
         remove(partition.number());
         byNumber.put(partition.number(), partition);
@@ -63,7 +63,7 @@ final class CommittedPartitions {
         remove(number);
     }
 
-    /** For an epoch whose directories are about to be deleted. */
+    /** Removes all partitions, before the epoch's directories are deleted. */
     void clear() {
         duplicates.clear();
         List.copyOf(byNumber.keySet()).forEach(this::remove);
@@ -81,7 +81,7 @@ final class CommittedPartitions {
         }
     }
 
-    /** Puts the duplicate of a partition in the first replica's place, if there is one. */
+    /** Replaces the current replica with its duplicate, if there is one. */
     private void useDuplicate(int number, boolean keepsFirst) {
         StoredPartition second = duplicates.remove(number);
         if (second != null) {
@@ -95,7 +95,7 @@ final class CommittedPartitions {
         }
     }
 
-    /** Forgets a damaged replica, unless it was replaced already. An intact one may take its place. */
+    /** Removes a damaged replica. Returns false if it was already removed or replaced. */
     boolean drop(StoredPartition partition) {
         boolean isCurrent = isCurrent(partition);
         if (isCurrent) {
@@ -107,13 +107,12 @@ final class CommittedPartitions {
         return isCurrent;
     }
 
-    /** Returns whether this is the partition's first recent error. */
+    /** Records a read error. Returns true if the partition had none before. */
     boolean onUnreadable(StoredPartition partition, FileRange range) {
         segments.retire(partition.segment);
         return isCurrent(partition) && readErrors.add(partition, range);
     }
 
-    /** Call it once a second. */
     void tick() {
         for (StoredPartition second : List.copyOf(duplicates.values())) {
             if (second.disk().isServing() && findWithoutErrors(second.number()) == null) {
@@ -127,7 +126,7 @@ final class CommittedPartitions {
         return partition.equals(byNumber.get(partition.number()));
     }
 
-    /** Returns null unless the partition is here and its disk serves. */
+    /** Returns null unless the partition is stored here on a readable disk. */
     @Nullable
     StoredPartition find(int number) {
         StoredPartition partition = byNumber.get(number);
@@ -148,7 +147,7 @@ final class CommittedPartitions {
         return bytes;
     }
 
-    /** Duplicates included. */
+    /** Counts duplicates too. */
     long countOn(Disk disk) {
         RoaringBitmap numbers = byDisk.get(disk);
         return (numbers == null ? 0 : numbers.getLongCardinality())
@@ -156,7 +155,7 @@ final class CommittedPartitions {
                         .size();
     }
 
-    /** Whether the journal entry describes a partition or a duplicate that is here. */
+    /** Returns whether the journal entry describes a stored partition or duplicate. */
     boolean hasEntry(EpochDirectory directory, StoredPartition.Entry entry) {
         int number = entry.spec().number();
         return Stream.of(byNumber.get(number), duplicates.get(number))

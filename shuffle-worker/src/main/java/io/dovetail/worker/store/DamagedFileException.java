@@ -3,7 +3,7 @@ package io.dovetail.worker.store;
 import java.io.IOException;
 import java.nio.file.Path;
 
-/** A stored file was read, and fails its checksum or is cut short. Trying again will not help. */
+/** A stored file fails its checksum or is truncated. Reading it again will not help. */
 final class DamagedFileException extends IOException {
     private static final long serialVersionUID = 1L;
 

@@ -27,7 +27,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A worker's claim on a folder.
+ * A data directory that this worker has locked. It holds these files:
  *
  * <pre>
  * dovetail.properties    format=1 and worker=ID; the format's number stands for every file below
@@ -45,7 +45,9 @@ public final class DataDirectory implements AutoCloseable {
             List.of(DirectoryMarker.NAME, "lock", "probe", EPOCHS, "jobs", "peers", "drain");
     private static final Logger LOG = LoggerFactory.getLogger(DataDirectory.class);
 
-    /** Closing any channel of a file drops the process's lock on it, so a second worker in this JVM must not try. */
+    /**
+     * Closing any channel of a file drops the process's lock on it, so a second worker in this JVM must not open it.
+     */
     private static final Set<Path> LOCKED_HERE = ConcurrentHashMap.newKeySet();
 
     private final Path path;
@@ -56,7 +58,7 @@ public final class DataDirectory implements AutoCloseable {
         this.lock = lock;
     }
 
-    /** Creates the folder if need be, and locks it. */
+    /** Creates the directory if it is missing, and locks it. */
     public static DataDirectory lock(Path directory) throws StartupException {
         try {
             Files.createDirectories(directory);
@@ -83,8 +85,8 @@ public final class DataDirectory implements AutoCloseable {
     }
 
     /**
-     * The folder itself is closed to others if it holds nothing of theirs. It may also be a mount point that this user
-     * cannot change, so all that the worker keeps in it is private in its own right.
+     * Restricts the worker's own entries, and the directory too if it holds no other files. The entries need their own
+     * restriction because the directory may be a mount point whose mode this user cannot change.
      */
     private static void makePrivate(Path directory) {
         CONTENTS.forEach(name -> PrivateFiles.restrictOrWarn(directory.resolve(name)));
@@ -116,7 +118,7 @@ public final class DataDirectory implements AutoCloseable {
         return path;
     }
 
-    /** Checks the folders' format, and returns the worker's id: that of the first folder that has one, or a new one. */
+    /** Checks each directory's format. Returns the first worker id found, or a new one, and writes it to all. */
     public static long identify(List<DataDirectory> directories) throws StartupException {
         List<OptionalLong> ids = new ArrayList<>();
         for (DataDirectory directory : directories) {
@@ -153,7 +155,7 @@ public final class DataDirectory implements AutoCloseable {
         return id;
     }
 
-    /** After a failure the next start has the old id, which then changes again. */
+    /** Records a new worker id. If that fails, the worker restarts with the old id and changes it again. */
     public void changeId(long id) {
         try {
             if (readId().isEmpty()) {

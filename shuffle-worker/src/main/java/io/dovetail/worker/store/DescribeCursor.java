@@ -11,11 +11,9 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/**
- * Reads the descriptions of one disk's partitions, a page at a time. The caller awaits each page before its next call.
- */
+/** Reads the descriptions of one disk's partitions in pages, on its threads. The caller awaits each page. */
 public final class DescribeCursor {
-    /** Shared by the cursors of all disks, which together send no more at a time than a connection may have unsent. */
+    /** Divided among the disks' cursors, so that together they stay within what a connection may leave unsent. */
     private static final int PAGE_BYTES = 512 * 1024;
 
     private final PartitionStore store;
@@ -31,7 +29,7 @@ public final class DescribeCursor {
         partitions.stream().filter(partition -> partition.disk().equals(disk)).forEach(remaining::add);
     }
 
-    /** An estimate, before the first page. A packed size takes about three bytes. */
+    /** Estimates the cursor's heap use before the first page. A packed size takes about three bytes. */
     public long heapBytes() {
         long sizes = remaining.stream()
                 .mapToLong(partition ->
@@ -44,7 +42,7 @@ public final class DescribeCursor {
         return !remaining.isEmpty();
     }
 
-    /** Whether a partition was left out, because its sizes could not be read. */
+    /** Returns whether a partition was left out because its sizes could not be read. */
     public boolean skippedAny() {
         return skippedAny;
     }

@@ -6,14 +6,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The background work on an epoch's folder: it compacts the journal, and does again what a failing disk has held up.
- * {@link #tick} comes from one thread, and starts one task at a time on the disk's threads.
+ * Compacts an epoch directory's journal, and retries the loads, writes and deletes that a failing disk prevented. One
+ * thread calls {@link #tick} once a second, which starts one task at a time on the disk's threads.
  */
 final class DirectoryMaintenance {
     private static final Logger LOG = LoggerFactory.getLogger(DirectoryMaintenance.class);
     private static final int RETRY_SECONDS = 2;
 
-    /** A journal may have this many records that are not needed, or half as many as are. */
+    /** A journal may hold this many obsolete records, or half the number of needed ones if that is more. */
     private static final int MAX_OBSOLETE_RECORDS = 1024;
 
     private final EpochCatalog epoch;
@@ -29,8 +29,7 @@ final class DirectoryMaintenance {
         this.directory = directory;
     }
 
-    /** Call it once a second. */
-    @SuppressWarnings("NonAtomicVolatileUpdate") // A task sets it only while it runs.
+    @SuppressWarnings("NonAtomicVolatileUpdate") // A task writes backoffSeconds only while running is true.
     void tick() {
         if (running || --backoffSeconds > 0 || !directory.disk.isServing()) {
             return;
@@ -78,12 +77,12 @@ final class DirectoryMaintenance {
         }
     }
 
-    /** For any thread. */
+    /** Writes the current lease record in the background. Any thread may call it. */
     void recordLease() {
         directory.disk.io.execute(() -> run(() -> directory.recordLease(epoch::leaseRecord)));
     }
 
-    /** Deletes the folder after that step. Completes once it is gone, however long the disk is away. */
+    /** Deletes the directory after {@code step}. Completes once it is gone, however long the disk is unavailable. */
     CompletableFuture<Void> deleteAfter(CompletableFuture<?> step) {
         step.thenRunAsync(
                 () -> {
@@ -94,7 +93,7 @@ final class DirectoryMaintenance {
         return deleted;
     }
 
-    /** A second delete could meet the folder of a new epoch with the same number. */
+    /** Deletes only once, because a second delete could hit the directory of a new epoch with the same id. */
     private synchronized void deleteNow() throws IOException {
         if (!deleted.isDone()) {
             directory.delete();

@@ -17,8 +17,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One data folder with its own threads, files and memory, so that a slow disk slows no other. A probe every few seconds
- * decides whether it takes new partitions, so a full or failing disk comes back by itself.
+ * One data directory with its own threads, files and memory, so that a slow disk slows no other. A probe every few
+ * seconds decides whether it takes new partitions, so a full or failing disk recovers by itself. Thread-safe.
  */
 public final class Disk {
     private static final Logger LOG = LoggerFactory.getLogger(Disk.class);
@@ -52,7 +52,7 @@ public final class Disk {
     private int secondsSinceProbe;
     private String loggedReason = "";
 
-    /** {@code io} may block, and must never interrupt its threads: that would close files that others share. */
+    /** {@code io} runs blocking tasks. It must never interrupt its threads, because that closes shared files. */
     public Disk(Path directory, Executor io, FileAccess access, long memoryBytes, int maxOpenFiles) {
         this.directory = directory;
         this.io = io;
@@ -68,12 +68,12 @@ public final class Disk {
         return directory;
     }
 
-    /** What new partitions may have. */
+    /** Returns the space that is available to new partitions. */
     long freeBytes() {
         return space.freeBytes();
     }
 
-    /** Books a write. Before it refuses one, it looks whether space has been freed. For disk threads. */
+    /** Allocates space for a write, measuring the free space again before it refuses. Runs on a disk thread. */
     boolean tryAllocate(long bytes, DiskSpace.Use use) throws IOException {
         if (space.tryAllocate(bytes, use)) {
             return true;
@@ -84,14 +84,14 @@ public final class Disk {
 
     void sampleSpace() throws IOException {
         synchronized (sampling) {
-            // An empty mount point would tell of another disk.
+            // An empty mount point would report the space of another file system.
             checkPresent();
             long allocatedBefore = space.allocatedBytes();
             space.onSample(access.space(directory), allocatedBefore);
         }
     }
 
-    /** For a disk thread that has just freed space, which others may be waiting for. */
+    /** Runs on a disk thread that has just freed space, which other writers may be waiting for. */
     void sampleSpaceIfLow() {
         try {
             if (space.spareBytes() <= 0) {
@@ -102,12 +102,12 @@ public final class Disk {
         }
     }
 
-    /** Throws if the folder is away, when a file that is missing says nothing, and none may be created. */
+    /** Throws if the directory is renamed or unmounted. See {@link DirectoryMarker}. */
     void checkPresent() throws IOException {
         DirectoryMarker.require(directory);
     }
 
-    /** Why the disk takes no new partitions, or empty if it does. */
+    /** Returns why the disk takes no new partitions, or an empty string if it takes them. */
     String unavailableReason() {
         String problem = writeProblem;
         if (!isServing()) {
@@ -119,7 +119,7 @@ public final class Disk {
         return problem.isEmpty() ? "" : directory + " is failing: " + problem;
     }
 
-    /** While this is false, the disk's partitions are left out of reports, and masters wait for them. */
+    /** While this is false, the disk's partitions are left out of reports, and masters wait for them to return. */
     boolean isServing() {
         return !stalled && failedReadProbes < MAX_FAILED_READ_PROBES;
     }
@@ -128,17 +128,17 @@ public final class Disk {
         writeProblem = cause.toString();
     }
 
-    /** Called once a second, by one thread. */
+    /** One thread calls this once a second. */
     void tick() {
         long operations = files.operationsDone();
-        // The probe queues behind all other work, so its wait counts only while the disk gets next to nothing done.
+        // The probe queues behind all other work, so its wait counts only while the disk makes almost no progress.
         boolean isWorking = operations - operationsAtLastTick >= MIN_OPERATIONS_PER_SECOND;
         operationsAtLastTick = operations;
         if (probing) {
             secondsInProbe += isWorking ? 0 : 1;
             stalled |= secondsInProbe > STALLED_SECONDS;
         } else if (++secondsSinceProbe >= PROBE_SECONDS) {
-            // A stalled disk stays out until a probe is quick, not merely until one ends.
+            // A disk stays marked as stalled until a probe completes quickly.
             stalled &= secondsInProbe > PROBE_SECONDS;
             secondsInProbe = 0;
             secondsSinceProbe = 0;

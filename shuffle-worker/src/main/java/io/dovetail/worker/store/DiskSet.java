@@ -10,9 +10,9 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** The disks of a worker: whether they take new partitions, and which one takes the next. Safe for all threads. */
+/** Decides whether a worker takes new partitions, and which of its disks takes the next. Thread-safe. */
 public final class DiskSet {
-    /** A disk with less than this part of the free space of another is passed over. */
+    /** A disk is skipped if another has more than this many times its free space. */
     private static final int MAX_FREE_SPACE_RATIO = 16;
 
     private final List<Disk> disks;
@@ -24,7 +24,7 @@ public final class DiskSet {
         this.metadataLimiter = metadataLimiter;
     }
 
-    /** Sets aside the space for what is copied from another worker. */
+    /** Chooses a disk, and sets aside space on it for the bytes that are copied from another worker. */
     Disk choose(Open open, String owner, Predicate<Disk> isUsable) throws RefusedException {
         List<Disk> usable = available()
                 .filter(disk -> refusalReason.isEmpty() && isUsable.test(disk))
@@ -46,12 +46,12 @@ public final class DiskSet {
         return chosen.get();
     }
 
-    /** Takes no new partitions for this reason, or takes them again if it is empty. Open writes go on. */
+    /** Refuses new partitions with this reason, or accepts them again if it is empty. Open writes continue. */
     public void refuseNew(String why) {
         refusalReason = why;
     }
 
-    /** Why the worker takes no new partitions, or empty if it does. */
+    /** Returns why the worker takes no new partitions, or an empty string if it takes them. */
     public String unavailableReason() {
         String why = refusalReason;
         if (!why.isEmpty()) {

@@ -3,23 +3,22 @@ package io.dovetail.worker.store;
 import com.google.common.primitives.Longs;
 
 /**
- * The account of one disk's space. Every write is booked before it is made, and a sample of the file system corrects
- * the account for deletions and for other users of the disk. Safe for all threads.
+ * Tracks one disk's space. Every write is allocated here first, and samples of the file system correct the count for
+ * deletions and for other users of the disk. Thread-safe.
  *
- * <p>The last part of the disk is a reserve for producers that have already begun. New partitions, copies and merged
- * files stay out of it.
+ * <p>The last part of the disk is reserved for producers that have already started. New partitions, copied replicas and
+ * merged segments may not use it.
  */
 final class DiskSpace {
     private static final long MIN_RESERVE_BYTES = 16 << 20;
     private static final long MAX_RESERVE_BYTES = 2L << 30;
 
-    /** No data goes into the last such part of the reserve, which indexes and journals need. */
+    /** The last sixteenth of the reserve is kept for indexes and journals. */
     private static final int METADATA_RESERVE_DIVISOR = 16;
 
-    /** Who wants space. */
     enum Use {
         PRODUCER,
-        /** Within what {@link #trySetAside} has set aside. */
+        /** A replica from another worker, which uses what {@link #trySetAside} has set aside. */
         COPY,
         MERGE
     }
@@ -30,7 +29,7 @@ final class DiskSpace {
     private long setAside;
     private long merged;
 
-    /** Call it before a sample is taken, and pass the result on with that. */
+    /** The caller reads this before it takes a sample, and passes it to {@link #onSample}. */
     synchronized long allocatedBytes() {
         return allocatedBytes;
     }
@@ -48,17 +47,17 @@ final class DiskSpace {
         return total - usable;
     }
 
-    /** 5%, within limits, and never over a quarter. */
+    /** Returns 5% of the disk, within the limits above and never more than a quarter. */
     private long reserve() {
         return Math.min(total / 4, Longs.constrainToRange(total / 20, MIN_RESERVE_BYTES, MAX_RESERVE_BYTES));
     }
 
-    /** What new partitions may have. Merged files count as free, since they give way. */
+    /** Returns the space available to new partitions. Merged segments count as free, because they can be deleted. */
     synchronized long freeBytes() {
         return Math.max(0, spareBytes() + merged);
     }
 
-    /** What nobody needs. It is negative if the reserve is in use. */
+    /** Returns the space that is not used, set aside or reserved. It is negative if the reserve is in use. */
     synchronized long spareBytes() {
         return usable - setAside - reserve();
     }
@@ -67,12 +66,12 @@ final class DiskSpace {
         return merged > 0;
     }
 
-    /** Whether producers are using the reserve. */
+    /** Merged segments do not count, because they can be deleted. */
     synchronized boolean isReserveInUse() {
         return usable + merged < reserve();
     }
 
-    /** Sets space aside for a copy. Its writes, and then {@link #releaseSetAside}, use that up. */
+    /** Sets space aside for a copied replica. The writer returns it through {@link #releaseSetAside} as it writes. */
     synchronized boolean trySetAside(long bytes) {
         boolean fits = bytes <= freeBytes();
         setAside += fits ? bytes : 0;
@@ -102,7 +101,6 @@ final class DiskSpace {
         return true;
     }
 
-    /** Call it once the files are gone. */
     synchronized void onMergedFilesDeleted(long bytes) {
         merged -= bytes;
         usable += bytes;

@@ -23,8 +23,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The catalog of one registration of a job: its partitions, its lease, and what was released. Safe for all threads; no
- * I/O happens under its lock.
+ * The partitions and the lease of one epoch, which is one registration of a job. Thread-safe. Its lock also guards its
+ * lease, segments and committed partitions, and no I/O happens under it.
  */
 public final class EpochCatalog {
     private static final Logger LOG = LoggerFactory.getLogger(EpochCatalog.class);
@@ -55,7 +55,7 @@ public final class EpochCatalog {
         return id;
     }
 
-    /** The name of the key that made the epoch, or empty if there were no keys. */
+    /** Returns the name of the key that created the epoch, or an empty string if there were no keys. */
     public String owner() {
         return account.owner();
     }
@@ -64,13 +64,13 @@ public final class EpochCatalog {
         return taskReports;
     }
 
-    /** Keeps a folder that was found at start and cannot be read, until it can. */
+    /** Adds a directory that was unreadable at startup. Loading it is retried in the background. */
     synchronized void addUnreadable(EpochDirectory directory) {
         directory.setUnreadable(true);
         directories.put(directory.disk, new DirectoryMaintenance(this, directory));
     }
 
-    /** Takes in a folder that was found at start, and has now been read. */
+    /** Adds the contents of a directory that existed at startup and has now been loaded. */
     synchronized void restore(EpochDirectory directory, Collection<StoredPartition> partitions) {
         if (jobLease.hasEnded()) {
             return;
@@ -97,7 +97,7 @@ public final class EpochCatalog {
         if (!isLive(number)) {
             throw released(number);
         }
-        // A copy that cannot be read now stays until its replacement is whole.
+        // A replica with read errors stays until its replacement is committed.
         StoredPartition existing = committed.findWithoutErrors(number);
         if (existing != null) {
             return PartitionSink.ofCommitted(existing);
@@ -132,7 +132,7 @@ public final class EpochCatalog {
         return new PartitionFileWriter(this, open.spec(), segment, open.copiedBytes(), eviction);
     }
 
-    /** Makes a partition readable, unless it was released meanwhile. Its writer's use of the segment passes to it. */
+    /** Makes a partition readable unless it was released meanwhile. It takes over its writer's use of the segment. */
     synchronized boolean publish(PartitionFileWriter writer, StoredPartition partition) {
         if (!writing.remove(partition.number(), writer)) {
             return false;
@@ -146,7 +146,7 @@ public final class EpochCatalog {
         writing.remove(writer.spec.number(), writer);
     }
 
-    /** Completes when the write's space is free. One that has just been committed stays. */
+    /** Discards a write unless it has just been committed. Completes when its space is free. */
     synchronized CompletableFuture<Void> evict(PartitionFileWriter writer, RefusedException why) {
         return writing.remove(writer.spec.number(), writer)
                 ? writer.discard(why)
@@ -157,7 +157,7 @@ public final class EpochCatalog {
         segments.release(segment);
     }
 
-    /** Returns null unless the partition is committed and its disk serves. */
+    /** Returns null unless the partition is committed and its disk is readable. */
     public synchronized @Nullable StoredPartition find(int number) {
         return committed.find(number);
     }
@@ -192,7 +192,7 @@ public final class EpochCatalog {
                 .toList();
     }
 
-    /** What the job of this epoch has on the disk, in this and its other epochs. */
+    /** Returns the bytes that this epoch's job stores on the disk, over all of the job's epochs. */
     long jobBytesOn(Disk disk, Collection<EpochCatalog> all) {
         return all.stream()
                 .filter(epoch -> account.isOfSameJob(epoch.account))
@@ -212,22 +212,22 @@ public final class EpochCatalog {
         return committed.countOn(disk);
     }
 
-    /** A partition that is being written may be between its record and its place in the catalog. */
+    /** A partition that is still being written may already have its journal record. */
     synchronized boolean needsRecord(EpochDirectory directory, StoredPartition.Entry entry) {
         return writing.containsKey(entry.spec().number()) || committed.hasEntry(directory, entry);
     }
 
-    /** Returns whether this is the partition's first error of late. */
+    /** Records a read error. Returns true if the partition had none before. */
     synchronized boolean onUnreadable(StoredPartition partition, FileRange range) {
         return committed.onUnreadable(partition, range);
     }
 
-    /** Forgets a damaged copy. The partition is still wanted, so a sound copy may take its place. */
+    /** Removes a damaged replica. The partition stays live, so an intact replica may replace it. */
     synchronized boolean drop(StoredPartition partition) {
         return committed.drop(partition);
     }
 
-    /** A producer's own delete. Once a successor has adopted the epoch, only that master decides. */
+    /** Deletes a partition for its producer. Once a recovering master has adopted the epoch, only that one deletes. */
     synchronized void abort(int number) {
         if (!jobLease.isAdopted()) {
             aborted.add(number);
@@ -235,7 +235,7 @@ public final class EpochCatalog {
         }
     }
 
-    /** Returns false if a master of a higher rank holds the epoch. */
+    /** Returns false if a master with a higher fencing token holds the epoch. */
     synchronized boolean adopt(long newToken) {
         return jobLease.adopt(newToken);
     }
@@ -272,12 +272,12 @@ public final class EpochCatalog {
                 + leaseHeapBytes();
     }
 
-    /** The part of {@link #heapBytes} that leases and deletes take. */
+    /** Returns the part of {@link #heapBytes} that the lease, aborts and task reports use. */
     synchronized long leaseHeapBytes() {
         return jobLease.heapBytes() + MetadataLimiter.bytesOf(aborted) + taskReports.heapBytes();
     }
 
-    /** Takes in a draining worker's terms, and deletes nothing. */
+    /** Imports the lease state of a draining worker. Deletes nothing. */
     synchronized void importLease(LeaseState leaseState) throws RefusedException {
         checkLease();
         jobLease.importLease(leaseState, mayHaveData());
@@ -310,7 +310,7 @@ public final class EpochCatalog {
         return directories.values().stream().anyMatch(each -> each.directory.isUnreadable());
     }
 
-    /** Whether it may have partitions that it cannot read now, and leaves out of reports. */
+    /** Returns whether the epoch may have partitions that are unreadable now and so missing from reports. */
     public synchronized boolean hasUnreadableData() {
         return hasUnreadableDirectory() || committed.hasUnreadable();
     }
@@ -323,7 +323,7 @@ public final class EpochCatalog {
         return writing.values().stream().anyMatch(PartitionFileWriter::hasStream);
     }
 
-    /** Drops an unfinished copy. Unlike after an abort, the partition may be opened again. */
+    /** Discards an unfinished replica. Unlike after an abort, the partition may be opened again. */
     public synchronized void discardUnfinished(int number) {
         PartitionFileWriter writer = writing.remove(number);
         if (writer != null) {
@@ -343,7 +343,7 @@ public final class EpochCatalog {
         return jobLease.isUnclaimed() && mayHaveData();
     }
 
-    /** Counts one second off the lease, unless that is paused. Returns true, once, when it has run out. */
+    /** Counts one second off the lease unless it is paused. Returns true once, when the lease expires. */
     synchronized boolean tick(boolean isPaused) {
         for (PartitionFileWriter writer : List.copyOf(writing.values())) {
             if (writer.tickAndCheckAbandoned()) {
@@ -354,11 +354,11 @@ public final class EpochCatalog {
         directories.values().forEach(DirectoryMaintenance::tick);
         committed.tick();
         taskReports.tick();
-        // Until a master tells it, the length of the lease is in the journal that cannot be read.
+        // Until a master renews the lease, its length is known only to the unreadable journal.
         return jobLease.tick(isPaused || (hasUnreadableDirectory() && jobLease.awaitsFirstRenewal()));
     }
 
-    /** Ends the lease at once. Returns false if it had run out already. */
+    /** Ends the lease at once. Returns false if it had already ended. */
     synchronized boolean expire() {
         return jobLease.end();
     }
@@ -368,7 +368,7 @@ public final class EpochCatalog {
         return !mayHaveData() && jobLease.isAbandoned() && expire();
     }
 
-    /** Deletes everything of an epoch whose lease has run out. */
+    /** Deletes all data of an epoch whose lease has ended. */
     synchronized CompletableFuture<Void> delete() {
         int count = committed.all().size();
         if (count > 0) {
@@ -381,12 +381,12 @@ public final class EpochCatalog {
         return Futures.allOf(directories.values().stream().map(directory -> directory.deleteAfter(writersGone)));
     }
 
-    /** Committed and unfinished bytes. */
+    /** Counts committed and unfinished partitions. */
     public synchronized long storedBytes() {
         return committed.bytes() + bytesOf(writing.values());
     }
 
-    /** Committed and unfinished partitions. */
+    /** Counts committed and unfinished partitions. */
     public synchronized int partitionCount() {
         return committed.all().size() + writing.size();
     }

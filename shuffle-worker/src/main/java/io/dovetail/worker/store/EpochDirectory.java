@@ -25,7 +25,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** An epoch's folder on one disk. Its methods do I/O, most under its lock, so they are for disk threads. */
+/**
+ * An epoch's directory on one disk. The methods that do I/O run on disk threads, most of them under this object's lock.
+ * Any thread may call the others, which take no lock.
+ */
 final class EpochDirectory {
     private static final Logger LOG = LoggerFactory.getLogger(EpochDirectory.class);
     private static final Pattern SEGMENT_FILE = Pattern.compile("(\\d{1,9})\\.(data|index)");
@@ -47,22 +50,20 @@ final class EpochDirectory {
         this.journal = new JournalFile(disk.files, path);
     }
 
-    /** Nothing is written to a folder whose contents are unknown, since that could overwrite them. */
+    /** Nothing is written to an unreadable directory, because that could overwrite its unknown contents. */
     void setUnreadable(boolean value) {
         unreadable = value;
     }
 
-    /** For any thread. */
     boolean isUnreadable() {
         return unreadable;
     }
 
-    /** Does no I/O. */
     Segment newSegment(long result) {
         return new Segment(this, nextSegment.getAndIncrement(), result);
     }
 
-    /** Creates the folder on first use. The claim is fetched under the lock, so an older one never follows a newer. */
+    /** Creates the directory on first use. Fetching the record under the lock keeps lease records in order. */
     synchronized void recordLease(Supplier<Journal.LeaseRecord> latest) throws IOException {
         Journal.LeaseRecord leaseRecord = latest.get();
         if (!leaseRecord.equals(recordedLease)) {
@@ -85,12 +86,10 @@ final class EpochDirectory {
         }
     }
 
-    /** For any thread. */
     Journal.@Nullable LeaseRecord recordedLease() {
         return recordedLease;
     }
 
-    /** For any thread. */
     long journalRecords() {
         return journal.records();
     }
@@ -108,10 +107,10 @@ final class EpochDirectory {
         }
     }
 
-    /** Returns the committed partitions, and removes everything that belongs to none. A failure removes nothing. */
+    /** Returns the committed partitions, and deletes all files that belong to none. A failed load deletes nothing. */
     synchronized Collection<StoredPartition> load() throws IOException {
         if (Files.notExists(path)) {
-            // Somebody has removed it.
+            // The directory was deleted from outside, unless the whole data directory is unmounted.
             disk.checkPresent();
             return List.of();
         }
@@ -119,14 +118,14 @@ final class EpochDirectory {
         Set<Path> withoutIndex = new HashSet<>();
         if (!files.contains(journal.path)
                 && files.stream().anyMatch(file -> file.toString().endsWith(".data"))) {
-            // It is the first file to be written, and the last to be deleted.
+            // The journal is the first file to be written and the last to be deleted.
             throw new IOException(journal.path + " is missing");
         }
         Map<Integer, Segment> segments = new HashMap<>();
         Map<Integer, StoredPartition> partitions = new LinkedHashMap<>();
         if (files.remove(journal.path)) {
             recordedLease = journal.load(entry -> {
-                // Numbers are not reused, or an old record could be taken for a new segment's.
+                // Segment numbers are never reused, because an old record could be mistaken for one of the new segment.
                 nextSegment.accumulateAndGet(entry.segment() + 1, Math::max);
                 Segment known = segments.get(entry.segment());
                 Segment segment = known != null
@@ -142,7 +141,7 @@ final class EpochDirectory {
                 }
             });
         }
-        // A release deletes the data file first, so these were not released, and their index may return.
+        // A release deletes the data file first, so these were not released and their index file may reappear.
         files.removeAll(withoutIndex);
         for (Segment segment : new HashSet<>(Collections2.transform(partitions.values(), each -> each.segment))) {
             files.remove(segment.data);
@@ -161,7 +160,7 @@ final class EpochDirectory {
         return partitions.values();
     }
 
-    /** A file that cannot be deleted now is kept in mind for {@link #retryFailedDeletes}. */
+    /** A file that cannot be deleted now is remembered for {@link #retryFailedDeletes}. */
     void deleteFile(Path file) {
         try {
             if (!deleted && !disk.files.delete(file)) {
@@ -175,7 +174,6 @@ final class EpochDirectory {
         }
     }
 
-    /** For any thread. */
     boolean hasFailedDeletes() {
         return !failedDeletes.isEmpty();
     }

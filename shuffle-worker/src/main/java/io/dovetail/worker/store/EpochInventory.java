@@ -10,14 +10,14 @@ import java.util.Map;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * What a worker has of an epoch at one moment. The messages to masters, readers and draining peers are built from it.
+ * A snapshot of a worker's state of an epoch. The messages to masters, readers and draining peers are built from it.
  *
- * @param readable committed, and on a disk that serves
- * @param committed also those that cannot be read now
- * @param writing the bytes so far of each unfinished partition
- * @param dropped committed here, and then found damaged
- * @param hasMaster whether a master has lately renewed the lease
- * @param seenElsewhere what the master last told this worker while it drained
+ * @param readable the committed partitions that can be read now
+ * @param committed all committed partitions, including the unreadable ones
+ * @param writing the bytes written so far of each unfinished partition
+ * @param dropped the partitions that were committed here and then found damaged
+ * @param hasMaster whether a master has recently renewed the lease
+ * @param seenElsewhere the partitions that the master last reported to be on other workers, during this one's drain
  */
 public record EpochInventory(
         long epoch,
@@ -37,7 +37,7 @@ public record EpochInventory(
 
     LocateResponse toLocateResponse() {
         LivePartitions live = lease.livePartitions();
-        // A master that has fallen silent cannot keep readers waiting.
+        // Readers must not wait for a restarting worker if the master no longer sends heartbeats.
         LivePartitions current = new LivePartitions(live.next(), live.live(), hasMaster && live.isWorkerRestarting());
         return new LocateResponse(readable, current, lease.workerList(), lease.fencingToken());
     }

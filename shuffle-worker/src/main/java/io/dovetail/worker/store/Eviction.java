@@ -13,19 +13,19 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 
 /**
- * Decides what gives way on a disk that has no room for a write: merged files, then copies on which no task depends
- * yet, and then the largest open write. For disk threads, which must hold no epoch's lock.
+ * Frees space on a disk that is too full for a write. It deletes merged segments first, then replicas that are still
+ * being copied, and then the largest open write. Runs on disk threads, which must not hold an epoch's lock.
  */
 final class Eviction {
     private final Collection<EpochCatalog> epochs;
-    /** For each disk its last eviction. The holder is that disk's lock. */
+    /** The last eviction on each disk. The reference also serves as that disk's eviction lock. */
     private final Map<Disk, AtomicReference<CompletableFuture<?>>> lastEvictions = new ConcurrentHashMap<>();
 
     Eviction(Collection<EpochCatalog> epochs) {
         this.epochs = epochs;
     }
 
-    /** For any thread. */
+    /** Any thread may call this. */
     void dropMergedFilesIfLowOnSpace(Disk disk) {
         if (disk.space.hasMergedFiles() && disk.space.spareBytes() < 0) {
             dropMergedFiles(disk);
@@ -36,7 +36,7 @@ final class Eviction {
         epochs.forEach(epoch -> epoch.dropMergedSegmentsOn(disk));
     }
 
-    /** Returns the refusal of the asker's write: for now if room is being made, and else for good. */
+    /** Returns the error for the requester's write: {@code TRY_AGAIN} while space is being freed, or a final one. */
     RefusedException freeSpaceFor(PartitionFileWriter requester, int bytes) throws IOException {
         Disk disk = requester.disk;
         AtomicReference<CompletableFuture<?>> last = lastEvictions.computeIfAbsent(
@@ -54,7 +54,7 @@ final class Eviction {
             if (!requireNonNull(last.get()).isDone()) {
                 return tryAgain;
             }
-            // Another thread may have made room since the asker looked.
+            // Another thread may have freed space since the requester's allocation failed.
             disk.sampleSpace();
             if (disk.space.fits(bytes, DiskSpace.Use.PRODUCER)) {
                 return tryAgain;
@@ -78,7 +78,7 @@ final class Eviction {
         if (victim.isCopying()) {
             return new RefusedException(Reason.NO_ROOM, full + ", and a copy may not take its reserve");
         }
-        // Whatever else is on the disk, another job's or no job's, may be gone by the next attempt.
+        // Any other data on the disk, whether of another job or of none, may be gone by the next attempt.
         if (2 * victim.epoch.jobBytesOn(disk, epochs) >= disk.space.usedBytes()) {
             String advice = "raise the producer's parallelism, or add workers or larger disks";
             return new RefusedException(Reason.TOO_LARGE, full + " of this job's data; " + advice);

@@ -7,7 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.OpenOption;
 import java.nio.file.Path;
 
-/** How the store opens files and measures space: the seam through which tests make disks fail. */
+/** Opens files and measures space for the store. Tests replace it to make disks fail. */
 public interface FileAccess {
     FileAccess SYSTEM = new FileAccess() {
         @Override
@@ -23,7 +23,7 @@ public interface FileAccess {
 
     FileChannel open(Path file, OpenOption... options) throws IOException;
 
-    /** True only if the channels are the JDK's own, whose descriptors the kernel can send from. */
+    /** Returns true only if the channels are the JDK's own, from whose descriptors the kernel can send. */
     default boolean allowsZeroCopy() {
         return false;
     }
@@ -33,7 +33,7 @@ public interface FileAccess {
         return new Space(store.getTotalSpace(), store.getUsableSpace());
     }
 
-    /** For a worker that must have in memory what it sends, to encrypt it. */
+    /** TLS needs this, because it encrypts in memory what the worker sends. */
     default FileAccess withoutZeroCopy() {
         FileAccess whole = this;
         return new FileAccess() {

@@ -4,7 +4,7 @@ import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import java.io.IOException;
 
-/** The index pages that were read last, up to a size. For disk threads. */
+/** Caches the most recently read index pages, up to a size. Disk threads use it concurrently. */
 final class IndexCache {
     private record Key(long partitionSerial, int page) {}
 
@@ -14,7 +14,7 @@ final class IndexCache {
         pages = CacheBuilder.newBuilder()
                 .maximumWeight(heapBytes)
                 .weigher((Key key, IndexPage page) -> page.heapBytes())
-                // The heap's other users have limits of their own, and this one gives way should all reach theirs.
+                // Soft values free this heap if all its other users reach their own limits at once.
                 .softValues()
                 .build();
     }

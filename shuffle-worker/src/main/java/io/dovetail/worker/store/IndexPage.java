@@ -19,8 +19,8 @@ import java.util.stream.IntStream;
  * a worker's memory does not grow with what it stores.
  *
  * <pre>
- * int  CRC32C of the rest, XORed with the partition's number and 31 times the page's
- * long where the page's first block starts, from the partition's start
+ * int  CRC32C of the rest, XORed with the partition's number and with 31 times the page's number
+ * long offset of the page's first block in the partition
  * for each block: int subpartition, int length
  * </pre>
  */
@@ -33,7 +33,7 @@ final class IndexPage {
     private final int[] subpartitions;
     private final int[] offsets;
 
-    /** A run is a stretch in subpartition order, as a producer sends one each time that its memory is full. */
+    /** Where each spill ends. A producer sends a spill, sorted by subpartition, each time that its memory is full. */
     private final int[] spillEnds;
 
     private IndexPage(ByteBuf bytes) {
@@ -53,7 +53,7 @@ final class IndexPage {
                 .toArray();
     }
 
-    /** The bytes that the pages of this many blocks take. */
+    /** Returns the size on disk of the pages that index this many blocks. */
     static long bytesFor(int blocks) {
         return (long) IntMath.divide(blocks, BLOCKS, RoundingMode.UP) * HEADER_BYTES + (long) blocks * ENTRY_BYTES;
     }
@@ -85,7 +85,7 @@ final class IndexPage {
         return 200 + Integer.BYTES * (2 * size() + spillEnds.length);
     }
 
-    /** Where a block starts, from the partition's start; for {@link #size}, where the last one ends. */
+    /** Returns a block's offset in the partition. For {@link #size}, returns the end of the last block. */
     long offset(int block) {
         return start + offsets[block];
     }
@@ -99,7 +99,7 @@ final class IndexPage {
         return subpartition == Block.BROADCAST || (subpartition >= first && subpartition <= last);
     }
 
-    /** The first block at or after {@code from} that {@link #matches}, or {@link #size}. */
+    /** Returns the first block at or after {@code from} that {@link #matches}, or {@link #size} if none does. */
     int nextMatch(int from, int first, int last) {
         int found = Arrays.binarySearch(spillEnds, from);
         int at = from;

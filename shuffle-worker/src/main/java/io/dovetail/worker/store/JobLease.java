@@ -8,12 +8,13 @@ import io.dovetail.api.wire.LeaseMessages.LivePartitions;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * An epoch's lease: which master holds it, what that master last said, and the time left. The epoch's lock guards it.
+ * An epoch's lease: the master that holds it, the state that this master last sent, and the time left. Guarded by the
+ * lock of the {@link EpochCatalog}.
  */
 final class JobLease {
     private static final long UNCLAIMED_AFTER_MILLIS = 10_000;
 
-    /** How long an empty epoch of an ended job stays, to turn away writes that were already on their way. */
+    /** How long an ended job's empty epoch is kept, to refuse writes that were already in flight. */
     private static final long LINGER_MILLIS = 5_000;
 
     /** Further changes wait for the next tick, so that no master can flood the disks or bloat the journal. */
@@ -35,22 +36,22 @@ final class JobLease {
     private long millisSinceRenewal = UNCLAIMED_AFTER_MILLIS;
     private boolean wasRenewed;
 
-    /** From a draining worker's terms until its data comes, in which time the epoch only looks empty. */
+    /** True from importing a draining worker's lease until its data arrives. The epoch only looks empty meanwhile. */
     private boolean expectsCopy;
 
     private boolean ended;
 
-    /** {@code writeClaim} runs when the journals should get a new {@link #toRecord}. */
+    /** {@code writeRecord} runs whenever the journals need a new {@link #toRecord}. */
     JobLease(long leaseMillis, Runnable writeRecord) {
         this.leaseMillis = leaseMillis;
         this.millisLeft = leaseMillis;
         this.writeRecord = writeRecord;
     }
 
-    /** The lease begins anew, so downtime does not count against it. */
+    /** Restarts the lease at its full length, so the worker's downtime does not count against it. */
     void restore(Journal.LeaseRecord leaseRecord) {
         if (leaseRecord.fencingToken() > fencingToken) {
-            // If the folder could not be read at first, a deposed master may have spoken since.
+            // If the directory was unreadable at startup, a fenced master may have sent leases since.
             fencingToken = leaseRecord.fencingToken();
             version = Long.MIN_VALUE;
             livePartitions = LivePartitions.all();
@@ -68,11 +69,11 @@ final class JobLease {
         return fencingToken != 0;
     }
 
-    /** Returns false if a master of a higher rank holds the epoch. */
+    /** Returns false if a master with a higher fencing token holds the epoch. */
     boolean adopt(long newToken) {
         if (newToken > fencingToken) {
             fencingToken = newToken;
-            // The successor may need what its predecessor has released, and get it from another worker.
+            // The new master may need a partition that the old one released, and have it copied from another worker.
             livePartitions = LivePartitions.all();
             version = Long.MIN_VALUE;
             millisLeft = leaseMillis;
@@ -81,7 +82,7 @@ final class JobLease {
         return newToken == fencingToken;
     }
 
-    /** Takes in what the holder says. Returns false for a lease that a later one has overtaken. */
+    /** Applies the holder's state. Returns false for a lease that is no newer than the last one. */
     boolean accept(Lease lease) {
         if (lease.version() <= version) {
             return false;
@@ -110,19 +111,19 @@ final class JobLease {
         }
     }
 
-    /** For a master that is alive, though its renewal had to be refused. */
+    /** Extends the lease of a master that is alive, but whose renewal had to be refused. */
     void extend(long byToken) {
         if (byToken >= fencingToken) {
             millisLeft = Math.max(millisLeft, leaseMillis);
         }
     }
 
-    /** False once the longest lease would have run out. */
+    /** Returns false once the longest possible lease would have expired. */
     boolean awaitsFirstRenewal() {
         return !wasRenewed && millisSinceRenewal < Leases.MAX.toMillis();
     }
 
-    /** Fills in what this worker has not heard from the master. Never shortens a lease on data. */
+    /** Imports the state that no master has sent to this worker yet. Never shortens the lease of stored data. */
     void importLease(LeaseState leaseState, boolean hasData) {
         long left = wasRenewed || hasData ? Math.max(millisLeft, leaseState.millisLeft()) : leaseState.millisLeft();
         if (adopt(leaseState.fencingToken()) && version == Long.MIN_VALUE) {
@@ -182,7 +183,7 @@ final class JobLease {
         return millisSinceRenewal >= UNCLAIMED_AFTER_MILLIS;
     }
 
-    /** Unlike {@link #isUnclaimed}, not yet true of a new epoch. */
+    /** Unlike {@link #isUnclaimed}, this is false for a new epoch until its first tick. */
     boolean isAbandoned() {
         return millisSinceRenewal > UNCLAIMED_AFTER_MILLIS;
     }
@@ -191,7 +192,7 @@ final class JobLease {
         return ended;
     }
 
-    /** Counts one second off, unless the lease is paused. Returns true, once, when it has run out. */
+    /** Counts one second off the lease unless it is paused. Returns true once, when the lease expires. */
     boolean tick(boolean isPaused) {
         if (recentRecords > MAX_RECORDS_PER_SECOND) {
             writeRecord.run();
@@ -202,7 +203,7 @@ final class JobLease {
         return millisLeft < 0 && end();
     }
 
-    /** Returns false if it had ended already. */
+    /** Returns false if the lease had already ended. */
     boolean end() {
         boolean wasOpen = !ended;
         ended = true;

@@ -9,18 +9,18 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The records by which a restarted worker finds an epoch's partitions. A partition is committed when its
- * record is here. Releases are not recorded: they delete files, and the master repeats them with every lease.
- * Once many records are of released partitions, the journal is written anew without them.
+ * Encodes the records from which a restarted worker finds an epoch's partitions. A partition is committed once its
+ * record is written. Releases are not recorded: they delete files, and the master repeats them with every lease. The
+ * journal is compacted once many of its records belong to released partitions.
  *
  * <pre>
  * int  "DVJ1"
  * int  length of the body
  * int  CRC32C of the body
- * body byte 1 and a Claim, or byte 2 and a StoredPartition.Entry
+ * body byte 1 and a LeaseRecord, or byte 2 and a StoredPartition.Entry
  * </pre>
  *
- * A damaged or torn record costs only itself, since the reader looks for the next magic number.
+ * A damaged or torn record loses no other, because the reader searches for the next magic number.
  */
 final class Journal {
     static final String FILE = "journal";
@@ -32,10 +32,10 @@ final class Journal {
     private static final int LEASE = 1;
     private static final int COMMIT = 2;
 
-    /** The terms of the lease that must outlive a restart, and whose the epoch is. */
+    /** The epoch's owner, and the lease state that must survive a restart. */
     record LeaseRecord(long fencingToken, long leaseMillis, String owner, int replicas) {}
 
-    /** Hears the records in order. */
+    /** Receives the valid records in the order of the file, on the thread that calls {@link #read}. */
     interface Visitor {
         void onLease(LeaseRecord leaseRecord) throws IOException;
 
@@ -69,7 +69,7 @@ final class Journal {
         return out.setInt(0, MAGIC).setInt(4, length).setInt(8, checksum).nioBuffer();
     }
 
-    /** Reads a piece at a time, so memory does not grow with the journal. Returns how many bytes were no record. */
+    /** Reads in pieces, so memory does not grow with the journal. Returns the bytes that were in no valid record. */
     static long read(Input input, long size, Visitor visitor) throws IOException {
         ByteBuf piece = Unpooled.EMPTY_BUFFER;
         long pieceStart = 0;

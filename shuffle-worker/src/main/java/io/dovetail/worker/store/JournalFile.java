@@ -15,8 +15,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The {@link Journal} of one epoch on one disk. For disk threads, under the lock of its {@link EpochDirectory} unless a
- * method says otherwise.
+ * The {@link Journal} of one epoch on one disk. Disk threads call it under the lock of its {@link EpochDirectory},
+ * unless a method says otherwise.
  */
 final class JournalFile {
     private static final Logger LOG = LoggerFactory.getLogger(JournalFile.class);
@@ -36,12 +36,12 @@ final class JournalFile {
         return end == 0;
     }
 
-    /** For any thread. */
+    /** Any thread may call this. */
     long records() {
         return records;
     }
 
-    @SuppressWarnings("NonAtomicVolatileUpdate") // Written under the folder's lock.
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Written only under the directory's lock.
     void append(ByteBuffer record) throws IOException {
         int length = record.remaining();
         files.write(path, record, end);
@@ -49,7 +49,7 @@ final class JournalFile {
         records++;
     }
 
-    /** Reads the file that a worker left, and returns its last claim. Further records go after it. */
+    /** Reads an existing journal, and returns its last lease record. New records are appended after its end. */
     Journal.@Nullable LeaseRecord load(Consumer<StoredPartition.Entry> commits) throws IOException {
         AtomicReference<Journal.LeaseRecord> last = new AtomicReference<>();
         long[] count = {0};
@@ -77,10 +77,7 @@ final class JournalFile {
         return last.get();
     }
 
-    /**
-     * Starts a file with the commits that are still needed. This is the slow part, and needs no lock. The caller closes
-     * the draft.
-     */
+    /** Writes the needed commits to a temporary file. This slow step needs no lock. The caller closes the result. */
     Compaction beginCompaction(Journal.LeaseRecord leaseRecord, Predicate<StoredPartition.Entry> isNeeded)
             throws IOException {
         Compaction compaction = new Compaction(isNeeded);
@@ -89,7 +86,7 @@ final class JournalFile {
             compaction.add(Journal.encode(leaseRecord));
             compaction.copyNewRecords();
             try (OpenFiles.Handle written = files.forWriting(compaction.file, compaction.size)) {
-                // Or a power cut could leave an empty journal in place of one whose data is safe.
+                // Without this, a power cut could replace a durable journal with an empty file.
                 written.channel.force(false);
             }
             return compaction;
@@ -99,7 +96,7 @@ final class JournalFile {
         }
     }
 
-    /** Adds what was recorded meanwhile, and puts the draft in the journal's place. A crash leaves one or the other. */
+    /** Adds the records written meanwhile, and replaces the journal atomically. */
     void replaceBy(Compaction compaction, Journal.LeaseRecord leaseRecord) throws IOException {
         compaction.add(Journal.encode(leaseRecord));
         compaction.copyNewRecords();

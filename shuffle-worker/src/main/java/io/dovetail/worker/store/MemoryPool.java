@@ -9,13 +9,13 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 
-/** Hands out a fixed number of bytes, first come first served, without blocking. Safe for all threads. */
+/** Grants a fixed number of bytes in the order of the requests, without blocking. Thread-safe. */
 public final class MemoryPool {
     private record Request(int bytes, Runnable onGranted) {}
 
     private final long size;
 
-    /** Linked, so that a connection's pool keeps no room for the longest queue that it ever had. */
+    /** A linked queue shrinks again, which matters because every connection has pools. */
     private final Queue<Request> waiting = new ConcurrentLinkedQueue<>();
 
     private long free;
@@ -26,9 +26,7 @@ public final class MemoryPool {
         free = size;
     }
 
-    /**
-     * {@code onGranted} runs on any thread, maybe inside this call. Whoever no longer wants the bytes releases them.
-     */
+    /** {@code onGranted} runs on any thread, possibly inside this call. The caller must always release the bytes. */
     public void acquire(int bytes, Runnable onGranted) {
         checkArgument(bytes <= size, "%s bytes are more than the pool has", bytes);
         synchronized (this) {

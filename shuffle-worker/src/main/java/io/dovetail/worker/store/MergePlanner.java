@@ -15,9 +15,9 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
-/** Decides which partitions of an epoch are merged, when their first consumer asks. Guarded by the epoch's lock. */
+/** Decides which partitions of an epoch to merge when their first consumer reads. Guarded by the epoch's lock. */
 final class MergePlanner {
-    /** At this size a cloud disk's limit on reads a second meets its limit on bytes, given that merging writes too. */
+    /** Below this size a cloud disk's IOPS limit costs more than its throughput limit, counting the merge's writes. */
     private static final int SMALL_READ_BYTES = 16 * 1024;
 
     /** Fewer reads than this take about a second on any disk. */
@@ -30,13 +30,16 @@ final class MergePlanner {
 
     private final Map<StoredPartition, MergedSegment> byMember = new LinkedHashMap<>();
 
-    /** Members of a bundle that failed. They are not tried again. */
+    /** The members of merged segments that failed. They are not merged again. */
     private final Set<StoredPartition> excluded = new HashSet<>();
 
-    /** One merge after another, so that the first bundle is ready early. */
+    /** The merges of a disk run one after another, so that the first merged segment is ready early. */
     private final Map<Disk, CompletableFuture<?>> lastMerges = new HashMap<>();
 
-    /** The bundles that hold only partitions of these, some of them new. A consumer reads {@code width} of each. */
+    /**
+     * Returns the merged segments, old or new, whose members are all among these partitions. The consumer reads
+     * {@code width} subpartitions of each.
+     */
     List<MergedSegment> findOrStart(
             List<StoredPartition> partitions, int width, Function<MergedSegment, MergeTask> newTask) {
         Map<MergedSegment, Integer> hits = new LinkedHashMap<>();
@@ -71,8 +74,9 @@ final class MergePlanner {
     }
 
     /**
-     * More members make a consumer's reads larger and the merge's own smaller. Both come to the root of slice size
-     * times memory, 20 KB at least with the default memory, so all reads together grow with the bytes.
+     * Splits a group into merges. More members make a consumer's reads larger and the merge's own reads smaller. Both
+     * equal the square root of slice size times merge memory, which is at least 20 KB with the default memory, so the
+     * number of reads grows with the bytes and not with the slices.
      */
     private static List<List<StoredPartition>> split(Disk disk, List<StoredPartition> members, int width) {
         long bytes = members.stream().mapToLong(StoredPartition::bytes).sum();
@@ -103,7 +107,7 @@ final class MergePlanner {
         excluded.remove(partition);
     }
 
-    /** For a bundle that is, or may be, damaged. */
+    /** Drops the member's merged segment, which may be damaged, and never merges its members again. */
     void invalidate(StoredPartition member) {
         MergedSegment merge = byMember.get(member);
         if (merge != null) {

@@ -12,11 +12,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Writes a bundle. A producer sends runs of blocks in subpartition order; the first runs of all members are merged,
- * then the second ones, and so on, which keeps each member's blocks in their order for any range of subpartitions.
+ * Writes a {@link MergedSegment}. It merges the first spills of all members, then the second ones, and so on, which
+ * keeps each member's blocks in order for any range of subpartitions.
  *
- * <p>Each step merges as many subpartitions as fit the disk's memory for merging, with one read for each member. The
- * merges of different jobs take turns step by step.
+ * <p>The steps run one at a time on disk threads, and free their own buffers. Each merges as many subpartitions as fit
+ * the disk's merge memory, with one read for each member. The merges of different jobs alternate step by step.
  */
 final class MergeTask {
     private static final Logger LOG = LoggerFactory.getLogger(MergeTask.class);
@@ -29,7 +29,7 @@ final class MergeTask {
     private final SegmentWriter writer;
     private final List<Member> members;
 
-    /** The bytes of each lane in the current runs. Lane 0 is the broadcast, and subpartition s is lane s + 1. */
+    /** The bytes of each lane in the current spills. Lane 0 is the broadcast, and subpartition s is lane s + 1. */
     private final long[] laneBytes;
 
     private int nextLane;
@@ -72,7 +72,7 @@ final class MergeTask {
         }
     }
 
-    /** Returns false if no member has a run left. */
+    /** Returns false if no member has a spill left. */
     private boolean beginSpills() throws IOException {
         Arrays.fill(laneBytes, 0);
         nextLane = 0;
@@ -90,7 +90,7 @@ final class MergeTask {
             bytes += laneBytes[nextLane++];
         }
         if (bytes > disk.mergeBytes) {
-            // One skewed lane, which is in order as it is read.
+            // A single lane that exceeds the memory needs no sorting.
             readLanes(this::append);
         } else if (bytes > 0) {
             sortAndAppend(first, (int) bytes);
@@ -127,7 +127,7 @@ final class MergeTask {
             for (Member member : members) {
                 while (member.readBefore(nextLane, scratch.clear())) {
                     sink.accept(scratch);
-                    // A skewed lane can take minutes, and its readers must hear that it gets on.
+                    // A skewed lane can take minutes, and the waiting readers must see progress.
                     disk.mergeSteps.incrementAndGet();
                     if (mergedSegment.isDropped()) {
                         throw new CancellationException();
@@ -139,7 +139,7 @@ final class MergeTask {
         }
     }
 
-    /** An index entry is no longer than a block may be, so that a reader's credit is passed by no more. */
+    /** An index entry covers at most the size of a block, which bounds how far a read can exceed its credit. */
     private void append(ByteBuf blocks) throws IOException {
         mergedSegment.allocate(blocks.readableBytes());
         writer.write(blocks.nioBuffer());
@@ -180,7 +180,7 @@ final class MergeTask {
             return spillEnd > nextBlock;
         }
 
-        /** Reads and checks some of the run's next blocks. Returns false if none comes before this lane. */
+        /** Reads and verifies the next blocks of the spill. Returns false if none is left below this lane. */
         boolean readBefore(int lane, ByteBuf target) throws IOException {
             if (nextBlock == spillEnd) {
                 return false;
@@ -204,7 +204,7 @@ final class MergeTask {
             if (!partition.areValidBlocks(target.writerIndex(length))) {
                 throw new DamagedFileException(partition.segment.data, "a block has a bad checksum");
             }
-            // The lanes were measured by the index, and are filled by the blocks.
+            // The lanes were sized from the index and are filled from the block headers, so the two must agree.
             for (int i = from, at = 0; i < to; at += Block.length(target, at), i++) {
                 if (Block.subpartition(target, at) != page.subpartition(i)
                         || Block.length(target, at) != page.offset(i + 1) - page.offset(i)) {

@@ -6,17 +6,17 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * The blocks of several partitions once more, in the order in which consumers want them, so that one read serves a
- * consumer where there would be one for each partition.
+ * Holds the blocks of several partitions a second time, sorted by subpartition, so that a consumer needs one read and
+ * not one for each partition. Thread-safe.
  *
- * <p>A bundle is a cache. It lives in a segment that the journal never names, so a restart deletes it, whole or torn;
- * and whenever it is damaged, in the way or does not fit a request, the partitions' own files serve instead.
+ * <p>A merged segment is a cache. The journal never names it, so a restart deletes it. The partitions' own files serve
+ * a read if the merged segment is damaged, was evicted or does not match the request.
  */
 final class MergedSegment {
     final List<StoredPartition> members;
     final Segment segment;
     final Disk disk;
-    /** Indexed like a partition, except that an entry covers neighbouring blocks of one subpartition. */
+    /** The result is indexed like a partition, except that an entry covers adjacent blocks of one subpartition. */
     final CompletableFuture<StoredPartition> merged = new CompletableFuture<>();
 
     private final AtomicLong allocatedBytes = new AtomicLong();
@@ -29,7 +29,7 @@ final class MergedSegment {
         this.segment = first.segment.directory.newSegment(first.spec().result());
     }
 
-    /** For the merge, before each write. */
+    /** The merge calls this before each write. */
     void allocate(int bytes) throws IOException {
         if (!disk.tryAllocate(bytes, DiskSpace.Use.MERGE)) {
             throw new IOException(disk.directory() + " has no space to spare");
@@ -41,7 +41,7 @@ final class MergedSegment {
         return dropped;
     }
 
-    /** A merge that is under way stops at its next step, and the files go then. */
+    /** A running merge stops at its next step, and the files are deleted then. */
     void drop() {
         dropped = true;
         merged.whenCompleteAsync(

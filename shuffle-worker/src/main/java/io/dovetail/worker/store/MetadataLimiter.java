@@ -9,19 +9,16 @@ import io.dovetail.api.wire.SessionMessages.Reason;
 import java.util.Collection;
 import org.roaringbitmap.RoaringBitmap;
 
-/**
- * Keeps what the heap holds of epochs and partitions within a quarter of it, by estimates of their size. Safe for all
- * threads.
- */
+/** Limits the estimated heap use of epochs and partitions to a quarter of the heap. Thread-safe. */
 final class MetadataLimiter {
     static final int COMMITTED_BYTES = 640;
 
-    /** With the index page that it is filling. */
+    /** Includes the index page that the writer is filling. */
     static final int UNFINISHED_BYTES = 10 * 1024;
 
     private static final int HEAP_PER_EPOCH = 64 * 1024;
 
-    /** So many fit into the messages that list them. */
+    /** This many epochs fit into the messages that list them. */
     private static final int MAX_EPOCHS = 65_536;
 
     private static final int BITMAP_CONTAINER_BYTES = 64;
@@ -31,7 +28,7 @@ final class MetadataLimiter {
     private final TenantLimit epochs;
     private final TenantLimit heap;
 
-    /** Counted apart too, so that leases go on when a worker starts with more partitions than its heap is meant for. */
+    /** Leases also have a limit of their own, so they are renewed even if a worker starts with too many partitions. */
     private final TenantLimit leaseHeap;
 
     private volatile boolean isFull;
@@ -53,7 +50,7 @@ final class MetadataLimiter {
         return bytesOf(live.live()) + workerBytes;
     }
 
-    /** What else stays of a lease until the next one. */
+    /** Estimates the rest of a lease, which is kept until the next one arrives. */
     static long bytesOfOrders(Lease lease) {
         return bytesOf(lease.seenElsewhere())
                 + lease.copyOrders().stream()
@@ -81,7 +78,7 @@ final class MetadataLimiter {
         }
     }
 
-    /** For leases and deletes, which are what frees room. */
+    /** Leases and aborts may exceed the limit, because they are what releases partitions. */
     void takeForLeases(String owner, long bytes) throws RefusedException {
         if (bytes <= 0) {
             return;
@@ -96,12 +93,12 @@ final class MetadataLimiter {
         return "the worker's " + (heap.limitFor(owner) >> 20) + " MB for partitions and leases are in use" + ADVICE;
     }
 
-    /** Empty while there is room for partitions. */
+    /** Returns an empty string while the heap can take more partitions. */
     String unavailableReason() {
         return isFull ? describeFull("") : "";
     }
 
-    /** Call it once a second. Returns whether epochs are scarce. */
+    /** Runs once a second. Returns whether more than half of the limit on epochs is in use. */
     boolean recount(Collection<EpochCatalog> all) {
         isFull = heap.recount(all, EpochCatalog::heapBytes) > 0.99;
         leaseHeap.recount(all, EpochCatalog::leaseHeapBytes);

@@ -23,8 +23,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The open files of one disk. The least recently used are closed beyond a limit. Files in use stay open, and their
- * number is bounded by the disk's threads and its memory for reads. Only {@link Handle#close} is for event loops.
+ * Caches the open files of one disk, and closes the least recently used beyond a limit. Files in use stay open; the
+ * disk's threads and read memory bound their number. Disk threads use it, and event loops only {@link Handle#close}.
  */
 final class OpenFiles implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(OpenFiles.class);
@@ -53,7 +53,7 @@ final class OpenFiles implements AutoCloseable {
         }
     }
 
-    /** Creates the file only for a write at its start. One made in place of a missing file would pass for damage. */
+    /** Creates the file only for a write at position 0, because a recreated file would look like a damaged one. */
     Handle forWriting(Path file, long position) throws IOException {
         return acquire(new Key(file, true), position == 0);
     }
@@ -108,14 +108,14 @@ final class OpenFiles implements AutoCloseable {
             }
         }
         evicted.forEach(Handle::closeOnThisThread);
-        // A delete that ran between the open and the put would leave the cache holding the file's space.
+        // If the file was deleted between the open and the put, the cached handle would keep its space in use.
         if (!key.forWriting && Files.notExists(key.file)) {
             invalidate(key.file);
         }
         return handle;
     }
 
-    /** Needs no free space. Readers that have the file open can finish. Returns whether the file was there. */
+    /** Needs no free space, and readers that have the file open can finish. Returns whether the file existed. */
     boolean delete(Path file) throws IOException {
         try {
             return Files.deleteIfExists(file);
@@ -124,7 +124,7 @@ final class OpenFiles implements AutoCloseable {
         }
     }
 
-    /** Has the next user open the file anew: after it was replaced, or after an error, which a handle may keep. */
+    /** Makes the next user reopen the file, after it was replaced or after an error that may stick to the handle. */
     void invalidate(Path file) {
         for (boolean forWriting : new boolean[] {true, false}) {
             Handle handle;
@@ -141,7 +141,7 @@ final class OpenFiles implements AutoCloseable {
         return openCount.get();
     }
 
-    /** Only a few run at a time, so this grows as fast as they end. */
+    /** Counts operations as they start. Only a few run at a time, so it grows as fast as they complete. */
     long operationsDone() {
         return reads.sum() + writes.sum();
     }
@@ -150,7 +150,7 @@ final class OpenFiles implements AutoCloseable {
         return reads.sum();
     }
 
-    /** Closes every file that is not in use, and the others when they are let go. */
+    /** Closes every unused file now, and each other file when its last user closes it. */
     @Override
     public void close() {
         List<Handle> all;
@@ -161,7 +161,7 @@ final class OpenFiles implements AutoCloseable {
         all.forEach(Handle::closeOnThisThread);
     }
 
-    /** One use of an open file. The cache counts as a user too. */
+    /** A reference-counted open file. Each user closes it once, and the cache counts as a user. */
     final class Handle implements AutoCloseable {
         private final Path file;
         final FileChannel channel;

@@ -19,9 +19,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A partition that is being written. Its files are touched only by its own tasks, which run one at a time.
+ * Writes one partition to a segment. Only its own tasks touch the files; they run one at a time on disk threads, and
+ * release the frames that they are given.
  *
- * <p>A disk that fails costs nothing that is stored: the writer is told to try again, and decides how long it does.
+ * <p>A disk error keeps the blocks stored so far. The client is told to try again, and decides for how long.
  */
 final class PartitionFileWriter implements PartitionSink {
     private static final Logger LOG = LoggerFactory.getLogger(PartitionFileWriter.class);
@@ -37,7 +38,7 @@ final class PartitionFileWriter implements PartitionSink {
     private final AtomicInteger streams = new AtomicInteger();
     private int secondsWithoutStream;
 
-    /** Until it has so many bytes, it is catching up with another copy. Space and quota for them are set aside. */
+    /** The leading bytes that come from another replica. Disk space and quota are set aside for them. */
     private final long copiedBytes;
 
     private long setAsideBytes;
@@ -47,7 +48,7 @@ final class PartitionFileWriter implements PartitionSink {
     private boolean committed;
     private @Nullable IOException failure;
 
-    /** Set at once, so that steps which are already queued fail with the true cause. */
+    /** Set outside the task queue, so that steps which are already queued fail with the real cause. */
     private volatile @Nullable RefusedException discardReason;
 
     PartitionFileWriter(EpochCatalog epoch, PartitionSpec spec, Segment segment, long copiedBytes, Eviction eviction) {
@@ -95,7 +96,7 @@ final class PartitionFileWriter implements PartitionSink {
         return streams.get() > 0;
     }
 
-    /** Called once a second, by one thread. */
+    /** One thread calls this once a second. */
     boolean tickAndCheckAbandoned() {
         secondsWithoutStream = hasStream() ? 0 : secondsWithoutStream + 1;
         return secondsWithoutStream > RESUMABLE_SECONDS;
@@ -116,12 +117,12 @@ final class PartitionFileWriter implements PartitionSink {
         return submit(() -> finish(commit), () -> {});
     }
 
-    /** What has been written so far. */
+    /** Completes with a readable view of the blocks written so far. */
     CompletableFuture<StoredPartition> snapshot() {
         return submit(writer::snapshot, () -> {});
     }
 
-    /** For the epoch, once it has removed this from its catalog. Completes when the files are let go. */
+    /** The catalog calls this after it has removed the writer. Completes when the segment is released. */
     CompletableFuture<Void> discard(RefusedException why) {
         discardReason = why;
         return CompletableFuture.runAsync(() -> rollBack(why), tasks);
@@ -149,7 +150,7 @@ final class PartitionFileWriter implements PartitionSink {
         return writer.blocks();
     }
 
-    /** Takes the quota and the disk space for the next bytes. A frame that is tried again is charged once. */
+    /** Takes the quota and the disk space for the next bytes. A retried frame is charged to the quota only once. */
     private void allocate(int length) throws IOException {
         long written = Math.max(0, bytes() + length - copiedBytes);
         if (written > chargedBytes) {
@@ -182,7 +183,7 @@ final class PartitionFileWriter implements PartitionSink {
             throw Objects.requireNonNullElseGet(discardReason, () -> epoch.released(spec.number()));
         }
         committed = true;
-        // What was set aside and not used goes back.
+        // Returns the quota and the space that were set aside and not used.
         epoch.account.add(Quotas.Source.WRITTEN, bytes() - partition.entry.copiedBytes() - chargedBytes);
         epoch.account.add(Quotas.Source.COPIED, partition.entry.copiedBytes() - copiedBytes);
         releaseSetAside(setAsideBytes);
@@ -251,7 +252,7 @@ final class PartitionFileWriter implements PartitionSink {
         }
     }
 
-    /** Something else may have filled the disk. The next try then knows, and makes room. */
+    /** Another process may have filled the disk. A new sample lets the next attempt see that and free space. */
     private void onDiskError(IOException cause) {
         try {
             disk.sampleSpace();
@@ -261,7 +262,7 @@ final class PartitionFileWriter implements PartitionSink {
         disk.onWriteFailed(cause);
     }
 
-    /** A partition that cannot be finished gives its room back at once. */
+    /** Frees the space of a partition that cannot be finished. */
     private RefusedException abandon(RefusedException why) {
         epoch.removeWriter(this);
         rollBack(why);
@@ -279,7 +280,7 @@ final class PartitionFileWriter implements PartitionSink {
         disk.writers.decrementAndGet();
         segment.truncate();
         disk.sampleSpaceIfLow();
-        // The journal may already name this place, so the segment is not given to another writer.
+        // The journal may already refer to this position, so the segment is not offered to another writer.
         epoch.releaseSegment(segment);
     }
 }

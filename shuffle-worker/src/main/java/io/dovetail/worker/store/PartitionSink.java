@@ -5,31 +5,32 @@ import io.netty.buffer.ByteBuf;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * A partition as a writing stream sees it. Every stream of a partition sends the same blocks, so several may feed one
- * upload, and repeats are skipped. Calls never block, and take effect in the order they are made.
+ * The store's side of a write stream. The stream calls {@link #stored}, {@link #append} for each frame, {@link #commit}
+ * and always {@link #detach}. Calls never block, and take effect in order. Several streams may feed one sink: all send
+ * the same blocks, and repeated blocks are skipped.
  */
 public interface PartitionSink {
-    /** The pool that frames on their way to this sink count against. */
+    /** Returns the pool that frames count against on their way to this sink. */
     MemoryPool memory();
 
     /** Completes with the number of blocks stored. */
     CompletableFuture<Integer> stored();
 
-    /** Takes over the buffer, whose blocks the caller has checked. Completes with the number of blocks stored. */
+    /** Takes ownership of the buffer, whose blocks the caller has verified. Completes like {@link #stored}. */
     CompletableFuture<Integer> append(ByteBuf blocks);
 
-    /** Completes once all of the partition is readable, and would be after a restart. */
+    /** Completes once the whole partition is readable and would survive a restart of the worker. */
     CompletableFuture<Integer> commit(Commit commit);
 
-    /** Whether the disk is filling up, so that the rest had better go elsewhere. */
+    /** Returns whether the disk is so full that the write should move to another worker. */
     default boolean isLowOnSpace() {
         return false;
     }
 
-    /** The stream is gone. An upload with no stream waits a while to be resumed, and is then discarded. */
+    /** Ends the stream's use. An unfinished partition with no stream can be resumed for a minute. */
     void detach();
 
-    /** For a writer that did not hear that its commit succeeded. */
+    /** Returns the sink for a writer that missed the response to its commit. */
     static PartitionSink ofCommitted(StoredPartition partition) {
         return new PartitionSink() {
             @Override

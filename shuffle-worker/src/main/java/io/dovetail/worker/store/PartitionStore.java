@@ -39,13 +39,13 @@ import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** All partitions of a worker. Safe for all threads; after {@link #load}, no method waits for a disk. */
+/** Holds all partitions of a worker. Thread-safe. After {@link #load}, no method waits for a disk. */
 public final class PartitionStore implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(PartitionStore.class);
-    /** Longer than a master takes to try again. */
+    /** This is longer than a master takes to retry. */
     private static final int PAUSE_SECONDS = 10;
 
-    /** For a folder whose journal has lost its claim. */
+    /** Applies to a directory whose journal has lost its lease record. */
     private static final long DEFAULT_LEASE_MILLIS = Duration.ofMinutes(10).toMillis();
 
     final List<Disk> disks;
@@ -55,14 +55,14 @@ public final class PartitionStore implements AutoCloseable {
     private final Map<Long, EpochCatalog> epochs = new ConcurrentHashMap<>();
     private final Eviction eviction = new Eviction(epochs.values());
 
-    /** By owner, the seconds for which its leases do not run. */
+    /** For each owner, the seconds for which its leases remain paused. */
     private final Map<String, Integer> pausedLeases = new ConcurrentHashMap<>();
 
     private final Supplier<Set<String>> tenants;
     private final MetadataLimiter metadataLimiter;
     private final LongAdder damaged = new LongAdder();
     private final LongAdder expired = new LongAdder();
-    /** A disk that fails has many such partitions, and one line a second will do. */
+    /** Limits the log to one line a second, because a failing disk has many unreadable partitions. */
     private final AtomicBoolean unreadableLogged = new AtomicBoolean();
 
     private PartitionStore(List<Disk> disks, long heapBytes, Quotas quotas, Supplier<Set<String>> tenants) {
@@ -75,10 +75,10 @@ public final class PartitionStore implements AutoCloseable {
     }
 
     /**
-     * Finds the committed partitions on the disks, and drops torn ones.
+     * Loads the committed partitions from the disks, and deletes unfinished ones.
      *
-     * @param heapBytes the JVM's heap, from which the limits follow
-     * @param tenants the names of the keys in force
+     * @param heapBytes the size of the JVM's heap, from which the limits are derived
+     * @param tenants the names of the current keys
      */
     public static PartitionStore load(List<Disk> disks, long heapBytes, Quotas quotas, Supplier<Set<String>> tenants)
             throws IOException {
@@ -119,7 +119,7 @@ public final class PartitionStore implements AutoCloseable {
         return diskSet;
     }
 
-    /** Adds the store's figures to those of the connections. */
+    /** Combines the store's statistics with those of the connections. */
     public WorkerStats stats(long bytesWritten, long bytesRead, int openStreams) {
         long storedBytes =
                 epochs.values().stream().mapToLong(EpochCatalog::storedBytes).sum();
@@ -133,12 +133,12 @@ public final class PartitionStore implements AutoCloseable {
         return new WorkerStats(bytesWritten, bytesRead, storedBytes, partitions, openStreams, files, reads, buffered);
     }
 
-    /** How many copies were dropped since the start, as damaged. */
+    /** Returns how many damaged replicas were dropped since startup. */
     public long damagedPartitions() {
         return damaged.sum();
     }
 
-    /** How many partitions were deleted since the start, because their lease ran out. */
+    /** Returns how many partitions were deleted since startup because their lease expired. */
     public long expiredPartitions() {
         return expired.sum();
     }
@@ -152,7 +152,7 @@ public final class PartitionStore implements AutoCloseable {
         return catalog == null ? null : catalog.find(partition);
     }
 
-    /** The caller detaches the upload when its stream ends. */
+    /** The caller detaches the sink when its stream ends. */
     public PartitionSink open(Principal writer, Open open) throws RefusedException {
         EpochCatalog epoch = findOrCreate(writer, open.epoch(), open.leaseMillis(), 0);
         if (epoch == null) {
@@ -181,7 +181,7 @@ public final class PartitionStore implements AutoCloseable {
         }
     }
 
-    /** Takes over the terms of an epoch whose data another worker is about to send. */
+    /** Imports the lease of an epoch whose data a draining worker is about to send. */
     public void importLease(Principal sender, TransferLease transfer) throws RefusedException {
         EpochCatalog epoch =
                 findOrCreate(sender, transfer.epoch(), transfer.lease().leaseMillis(), 0);
@@ -192,7 +192,7 @@ public final class PartitionStore implements AutoCloseable {
         epoch.importLease(transfer.lease());
     }
 
-    /** {@code nonce} is that from which the master derived the epoch, or 0. */
+    /** {@code nonce} is the number from which the master derived the epoch, or 0. */
     public PartitionReport apply(Principal master, Lease lease, long nonce) throws RefusedException {
         EpochCatalog epoch;
         try {
@@ -200,7 +200,7 @@ public final class PartitionStore implements AutoCloseable {
                     ? findOrCreate(master, lease.epoch(), lease.millis(), nonce)
                     : epochFor(master, lease.epoch());
         } catch (RefusedException tooMany) {
-            // The master's other leases must go on. This job's writers will hear why.
+            // The master's other leases must still be renewed. This job's writers get the error when they open.
             epoch = null;
         }
         if (epoch == null) {
@@ -210,7 +210,7 @@ public final class PartitionStore implements AutoCloseable {
         return epoch.apply(lease);
     }
 
-    /** Counts an adopted epoch towards the quota of the job that has it now. */
+    /** Counts an adopted epoch towards the quota of the job that adopted it. */
     public void joinJob(Principal master, EpochOrigin origin) {
         EpochCatalog adopted = epochFor(master, origin.epoch());
         EpochCatalog newest = epochFor(master, origin.jobEpoch());
@@ -219,7 +219,7 @@ public final class PartitionStore implements AutoCloseable {
         }
     }
 
-    /** For a renewal that was refused. Its master is alive, so the lease must not end. */
+    /** Extends a lease whose renewal was refused. Its master is alive, so the lease must not expire. */
     public void extendLease(Principal master, Lease lease) {
         EpochCatalog catalog = epochFor(master, lease.epoch());
         if (catalog != null && lease.renew()) {
@@ -227,12 +227,12 @@ public final class PartitionStore implements AutoCloseable {
         }
     }
 
-    /** For a client that was refused before it could say what it wants, and may be a master with leases to renew. */
+    /** Pauses the leases of a client whose request was refused unread, because it may be a master renewing them. */
     public void pauseLeasesOf(String owner) {
         pausedLeases.put(owner, PAUSE_SECONDS);
     }
 
-    /** Keeps for the master what a reader cannot get. */
+    /** Records the partitions that a reader cannot get, for the next heartbeat response. */
     public void onMissed(Principal reader, Locate lookup) throws RefusedException {
         EpochCatalog catalog = epochFor(reader, lookup.epoch());
         if (catalog != null && !lookup.missed().isEmpty()) {
@@ -241,7 +241,7 @@ public final class PartitionStore implements AutoCloseable {
         }
     }
 
-    /** The epoch's committed partitions, or none if a master of a higher rank has adopted it. */
+    /** Returns the epoch's committed partitions, or none if a master with a higher fencing token holds it. */
     public List<StoredPartition> adopt(Principal master, long epoch, long fencingToken) {
         EpochCatalog catalog = epochFor(master, epoch);
         return catalog != null && catalog.adopt(fencingToken) ? catalog.partitions() : List.of();
@@ -268,7 +268,7 @@ public final class PartitionStore implements AutoCloseable {
                 .toList();
     }
 
-    /** Works out what a request has to read. It may complete on a disk thread. */
+    /** Plans the reads of a request. The future may complete on a disk thread. */
     public CompletableFuture<ReadCursor> plan(Principal reader, Read read) {
         return new ReadPlanner(this, read).plan(epochFor(reader, read.epoch()));
     }
@@ -286,7 +286,7 @@ public final class PartitionStore implements AutoCloseable {
         }
     }
 
-    /** Drops a copy that is damaged, so that the master replaces it or has it made again. Any other is kept. */
+    /** Drops a damaged replica, so that the master replaces or reproduces it. A merely unreadable one is kept. */
     public void onReadFailed(StoredPartition partition, IOException cause) {
         EpochCatalog epoch = epochs.get(partition.epoch());
         if (epoch != null && cause instanceof DamagedFileException && epoch.drop(partition)) {
@@ -300,7 +300,7 @@ public final class PartitionStore implements AutoCloseable {
         }
     }
 
-    /** Runs leases and disk probes. Call it once a second, from one thread; time without calls does not count. */
+    /** Advances leases and disk probes. One thread calls it once a second; time without calls does not count. */
     public void tick() {
         disks.forEach(Disk::tick);
         disks.forEach(eviction::dropMergedFilesIfLowOnSpace);
@@ -317,7 +317,7 @@ public final class PartitionStore implements AutoCloseable {
         }
     }
 
-    /** Deletes an epoch as if its lease had run out, and returns the bytes that it held. */
+    /** Deletes an epoch as if its lease had expired, and returns the bytes that it held. */
     public long release(long id) {
         EpochCatalog epoch = epochs.get(id);
         if (epoch == null || !epoch.expire()) {
@@ -338,7 +338,7 @@ public final class PartitionStore implements AutoCloseable {
         return epoch.delete().whenComplete((done, failure) -> epochs.remove(epoch.id()));
     }
 
-    /** Every request reaches its epoch through here. Another tenant's looks like one that this worker never met. */
+    /** Every request finds its epoch here. Returns null for another tenant's epoch, just as for an unknown one. */
     public @Nullable EpochCatalog epochFor(Principal principal, long id) {
         EpochCatalog epoch = epochs.get(id);
         return epoch != null && grantsAccess(epoch, principal) ? epoch : null;
@@ -348,13 +348,13 @@ public final class PartitionStore implements AutoCloseable {
         if (!epoch.account.hasOwner()
                 && principal.hasMarkOn(epoch.id())
                 && !matchesOtherTenant(principal, epoch.id())) {
-            // If the journal has lost the owner, the epoch's mark is the best evidence left.
+            // If the journal has lost the owner, the tenant's mark in the epoch id is the best remaining evidence.
             epoch.account.assign(principal.name());
         }
         return principal.mayUseDataOf(epoch.owner());
     }
 
-    /** The mark is short, so one epoch in 65,536 fits any given other tenant too. */
+    /** A tenant's mark in an epoch id is short, so one epoch in 65,536 also matches any given other tenant. */
     private boolean matchesOtherTenant(Principal tenant, long id) {
         return tenants.get().stream()
                 .anyMatch(name -> !name.equals(tenant.name()) && new Principal(name).hasMarkOn(id));
@@ -363,7 +363,7 @@ public final class PartitionStore implements AutoCloseable {
     private @Nullable EpochCatalog findOrCreate(Principal principal, long id, long leaseMillis, long nonce)
             throws RefusedException {
         if (!epochs.containsKey(id) && (principal.mayAdminister() || principal.hasMarkOn(id))) {
-            // First, since that bounds how often a tenant can have every name hashed.
+            // The limit comes first, because it bounds how often a tenant can make the worker hash every tenant's name.
             metadataLimiter.takeEpoch(principal.name());
             if (principal.mayAdminister() || principal.epochOf(nonce) == id || !matchesOtherTenant(principal, id)) {
                 EpochCatalog epoch = new EpochCatalog(id, leaseMillis, quotas, eviction);
@@ -374,7 +374,7 @@ public final class PartitionStore implements AutoCloseable {
         return epochFor(principal, id);
     }
 
-    /** Call it once the disks' threads have ended. */
+    /** The disks' threads must have stopped before this call. */
     @Override
     public void close() {
         disks.forEach(disk -> disk.files.close());

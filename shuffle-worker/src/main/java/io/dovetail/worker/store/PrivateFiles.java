@@ -14,7 +14,7 @@ import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Makes files and folders that only the worker's user can open, whatever the umask. */
+/** Creates files and directories that only the worker's user can open, whatever the umask is. */
 public final class PrivateFiles {
     private static final Logger LOG = LoggerFactory.getLogger(PrivateFiles.class);
     private static final Set<PosixFilePermission> FILE = PosixFilePermissions.fromString("rw-------");
@@ -38,7 +38,7 @@ public final class PrivateFiles {
         }
     }
 
-    /** Takes away others' access to what exists. Only the owner can, and not on every file system. */
+    /** Removes other users' access to an existing path. Only its owner can do so, and not on every file system. */
     static void restrict(Path path) throws IOException {
         if (hasPermissions(path) && Files.exists(path)) {
             Set<PosixFilePermission> permissions = Files.getPosixFilePermissions(path);
@@ -56,7 +56,7 @@ public final class PrivateFiles {
         }
     }
 
-    /** The mark of a folder that is meant for all users, as /tmp is. */
+    /** The sticky bit marks a directory that all users share, such as the system's temporary directory. */
     static boolean isSticky(Path directory) throws IOException {
         return hasPermissions(directory) && ((Integer) Files.getAttribute(directory, "unix:mode") & STICKY) != 0;
     }

@@ -7,14 +7,12 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Counts the bytes of blocks that each job and each owner has here, committed or not. What came from another worker, in
- * a drain or a repair, is counted apart and has the same limits, so that it never makes a task's write fail. Safe for
- * all threads.
+ * Limits the bytes that each job and each tenant stores here, committed or not. Bytes copied from another worker in a
+ * drain or a repair count separately against the same limits, so they never make a task's write fail. Thread-safe.
  */
 public final class Quotas {
     public static final long UNLIMITED = Long.MAX_VALUE;
 
-    /** How bytes came here. */
     enum Source {
         WRITTEN,
         COPIED
@@ -54,10 +52,10 @@ public final class Quotas {
     final class Account {
         private final Bytes ofEpoch = new Bytes();
 
-        /** Shared by the epochs of a job that was recovered. */
+        /** All epochs of a recovered job share this. */
         private Bytes ofJob = new Bytes();
 
-        /** Null for as long as no journal or client has told. */
+        /** Null until a journal or a client has named the owner. */
         private @Nullable String owner;
 
         String owner() {
@@ -81,7 +79,7 @@ public final class Quotas {
             }
         }
 
-        /** From now on this epoch counts towards the other's job. */
+        /** Counts this epoch towards the other epoch's job from now on. */
         void joinJobOf(Account other) {
             synchronized (Quotas.this) {
                 if (!isOfSameJob(other)) {
@@ -106,7 +104,7 @@ public final class Quotas {
             add(Source.COPIED, copied);
         }
 
-        /** Refuses if this many more bytes would pass a quota. */
+        /** Throws if this many more bytes would exceed a quota. */
         void check(Source source, long more) throws RefusedException {
             synchronized (Quotas.this) {
                 if (more > jobBytes - ofJob.of(source)) {
@@ -129,7 +127,7 @@ public final class Quotas {
             }
         }
 
-        /** Counts a committed partition that is there already, or with a sign of -1 one that is gone. */
+        /** Adds a committed partition without checking the quota. A sign of -1 subtracts it. */
         void add(StoredPartition partition, int sign) {
             long copied = partition.entry.copiedBytes();
             add(Source.COPIED, sign * copied);

@@ -20,15 +20,15 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
-/** The rest of one read request. It passes from thread to thread, and has one user at a time. */
+/** The remaining work of one read request. The stream's loop and the disk threads use it in turn, never at once. */
 public final class ReadCursor {
-    /** As large as a frame allows, since every batch costs several hand-overs between threads. */
+    /** A batch is as large as a frame allows, because each costs several hand-overs between threads. */
     public static final int MAX_BATCH_BYTES = Protocol.MAX_BLOCKS_BYTES - Block.MAX_BYTES;
 
-    /** So that a read of many tiny slices takes turns with the disk's other work. */
+    /** Bounds a batch, so that a read of many tiny slices alternates with the disk's other work. */
     private static final int MAX_STEPS = 512;
 
-    /** Scans that can begin once a merge has ended. {@code progress} grows for as long as the merge gets on. */
+    /** Scans that can start once a merge has ended. {@code progress} grows while the merge advances. */
     public record PendingScans(LongSupplier progress, CompletableFuture<List<PartitionScan>> scans) {}
 
     private final boolean checked;
@@ -50,7 +50,7 @@ public final class ReadCursor {
         pending.add(new PendingScans(disk.mergeSteps::get, later));
     }
 
-    /** Takes in the scans whose merges have ended. Returns the next to wait for, or null if there is none. */
+    /** Queues the scans whose merges have ended. Returns the next ones to wait for, or null if there are none. */
     public @Nullable PendingScans nextPending() {
         while (!pending.isEmpty() && pending.getFirst().scans.isDone()) {
             scans.addAll(pending.removeFirst().scans.join());
@@ -62,25 +62,22 @@ public final class ReadCursor {
         missingByReason.computeIfAbsent(why, key -> new RoaringBitmap()).add(partition);
     }
 
-    /** The pool that the next batch counts against, or null if nothing can be read now. */
+    /** Returns the pool that the next batch counts against, or null if nothing can be read now. */
     public @Nullable MemoryPool nextMemory() {
         return scans.isEmpty() ? null : scans.getFirst().disk.readMemory;
     }
 
-    /** An estimate, for a download that has not begun. */
+    /** Estimates the cursor's heap use before the first batch. */
     public long heapBytes() {
         return 48L * scans.size() + 256L * pending.size();
     }
 
-    /** The most memory that {@link #next} needs for this many bytes. */
+    /** Returns the most memory that {@link #next} needs for this many bytes. */
     public static int memoryFor(int bytes) {
         return bytes + Block.MAX_BYTES;
     }
 
-    /**
-     * Reads until it has {@code bytes}, passing that by less than a block. The caller must release the batch, and await
-     * it before its next call.
-     */
+    /** Reads up to {@code bytes} plus less than one block. The caller awaits each batch, and releases it. */
     public CompletableFuture<Batch> next(int bytes) {
         Disk disk = scans.getFirst().disk;
         return Futures.callOn(disk.io, () -> read(disk, bytes));
@@ -129,7 +126,7 @@ public final class ReadCursor {
                 .add(partition.number());
     }
 
-    /** What has become known of whole partitions since the last call. */
+    /** Returns the messages for the partitions that finished or were found missing since the last call. */
     public List<Message> takeMessages() {
         List<Message> messages = new ArrayList<>();
         finishedByEndMark.forEach((endMark, partitions) -> messages.add(new Finished(partitions, endMark)));

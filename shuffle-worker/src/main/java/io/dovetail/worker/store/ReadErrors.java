@@ -9,9 +9,9 @@ import java.util.Set;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * The committed partitions of an epoch that a read has failed on, with no sign of damage. The range that failed is read
- * again until it can be. Meanwhile the partition is kept, and after some seconds left out of reports, so that its
- * master waits for it as for a crashed worker's. Safe for all threads.
+ * Tracks an epoch's partitions that had a read error without a sign of damage, and retries each failed range until it
+ * is readable. After a few seconds such a partition is left out of reports, so its master waits for it as it would for
+ * a crashed worker. Thread-safe.
  */
 final class ReadErrors {
     private static final int HIDE_AFTER_SECONDS = 5;
@@ -48,7 +48,7 @@ final class ReadErrors {
         return numbers;
     }
 
-    /** Call it once a second. */
+    /** Runs once a second. */
     synchronized void tick() {
         if (++second % RETRY_SECONDS != 0) {
             return;
@@ -79,7 +79,7 @@ final class ReadErrors {
         }
     }
 
-    /** A file that is cut short can be read too, and the next reader's error then proves the damage. */
+    /** A truncated file counts as readable, so that the next reader finds the damage. */
     private static boolean isReadable(Disk disk, FileRange range) {
         try {
             disk.files.read(range);

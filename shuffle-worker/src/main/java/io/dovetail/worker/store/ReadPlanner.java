@@ -10,7 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Turns one read request into the scans of a {@link ReadCursor}. It does no I/O. */
+/** Turns one read request into the scans of a {@link ReadCursor}, on the caller's thread and without I/O. */
 final class ReadPlanner {
     private final PartitionStore store;
 
@@ -26,7 +26,7 @@ final class ReadPlanner {
         this.cursor = new ReadCursor(read.mode() != Mode.FAST);
     }
 
-    /** May complete on a disk thread. */
+    /** The future may complete on a disk thread. */
     CompletableFuture<ReadCursor> plan(@Nullable EpochCatalog epoch) {
         for (Selection selection : read.selections()) {
             List<StoredPartition> fromStart = new ArrayList<>();
@@ -52,7 +52,7 @@ final class ReadPlanner {
             }
         }
         return snapshots.thenApply(all -> {
-            // Disk by disk, since a batch reads from one.
+            // The scans are grouped by disk, because a batch reads from only one.
             for (Disk disk : store.disks) {
                 scans.stream().filter(scan -> scan.disk.equals(disk)).forEach(cursor::add);
             }
@@ -84,7 +84,7 @@ final class ReadPlanner {
 
     private PartitionScan scan(StoredPartition partition, Selection selection) {
         if (read.mode() == Mode.CHECKED) {
-            // The bad block that the reader saw may have come from the partition's bundle.
+            // The damaged block that the reader saw may have come from the partition's merged segment.
             store.invalidateMergedSegmentOf(partition);
         }
         int from = read.resumeAt().getOrDefault(partition.number(), 0);

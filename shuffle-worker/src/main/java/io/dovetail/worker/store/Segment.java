@@ -8,11 +8,11 @@ import org.slf4j.LoggerFactory;
 
 /**
  * A data file and an index file that hold partitions of one result, one after another. A segment has one writer at a
- * time, and goes to the next while it is small: so small partitions share files, each is contiguous, and undoing one
- * is a truncation.
+ * time, and passes to the next writer while it is small. Small partitions thus share files, each partition is
+ * contiguous, and a truncation removes an unfinished one.
  *
- * <p>{@code N.data} has each partition's blocks as they came. {@code N.index} has, for each partition, its {@link
- * IndexPage}s and then an int CRC32C and the packed sizes of its subpartitions. The journal says where each begins.
+ * <p>{@code N.data} holds each partition's blocks in order of arrival. {@code N.index} holds, for each partition, its
+ * {@link IndexPage}s, an int CRC32C and the packed sizes of its subpartitions. The journal has each one's offsets.
  */
 final class Segment {
     private static final Logger LOG = LoggerFactory.getLogger(Segment.class);
@@ -25,11 +25,11 @@ final class Segment {
     final Path data;
     final Path index;
 
-    // Where the last committed partition ends. They pass from writer to writer under the epoch's lock.
+    // The end of the last committed partition. The epoch's lock publishes both to the next writer.
     long dataEnd;
     long indexEnd;
 
-    /** Committed partitions, plus one for a writer. Guarded by the epoch's lock. */
+    /** The number of committed partitions, plus one for a writer. Guarded by the epoch's lock. */
     int users;
 
     Segment(EpochDirectory directory, int number, long result) {

@@ -3,10 +3,10 @@ package io.dovetail.worker.store;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The segments of an epoch that have room for another partition. Guarded by the epoch's lock. */
+/** Holds the segments of an epoch that can take another partition. Guarded by the epoch's lock. */
 final class SegmentPool {
     private final List<Segment> spare = new ArrayList<>();
-    /** Returns a segment for one writer, who counts as its user. */
+    /** Returns a segment for one writer, which counts as a user of it. */
     Segment take(EpochDirectory directory, long result) {
         Segment segment = spare.stream()
                 .filter(each -> each.result == result && each.disk.equals(directory.disk))
@@ -17,7 +17,7 @@ final class SegmentPool {
         return segment;
     }
 
-    /** Moves the end of the partition's segment, and offers that to the next writer while it is small. */
+    /** Advances the end of the partition's segment, and offers the segment to the next writer if it is still small. */
     void onCommitted(StoredPartition partition) {
         Segment segment = partition.segment;
         segment.dataEnd += partition.bytes();
@@ -27,7 +27,7 @@ final class SegmentPool {
         }
     }
 
-    /** Keeps further writers out of a segment that has failed. */
+    /** Stops offering a segment that had an error. */
     void retire(Segment segment) {
         spare.remove(segment);
     }

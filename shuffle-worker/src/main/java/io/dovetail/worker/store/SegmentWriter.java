@@ -6,8 +6,8 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 
 /**
- * Appends data and its index pages at the end of a segment. A call that fails changes nothing, and can be repeated. For
- * one disk thread at a time.
+ * Appends blocks and their index pages to a segment. A failed call changes nothing and can be repeated. One disk thread
+ * at a time uses it.
  */
 final class SegmentWriter {
     private final Segment segment;
@@ -28,7 +28,7 @@ final class SegmentWriter {
         this.indexStart = segment.indexEnd;
     }
 
-    /** For any thread. */
+    /** Any thread may call this. */
     long bytes() {
         return bytes;
     }
@@ -37,7 +37,7 @@ final class SegmentWriter {
         return blocks;
     }
 
-    /** The bytes count once the caller has indexed them, in order. */
+    /** The written bytes count only once the caller has passed them to {@link #index}, in order. */
     void write(ByteBuffer content) throws IOException {
         segment.disk.files.write(segment.data, content, dataStart + bytes);
     }

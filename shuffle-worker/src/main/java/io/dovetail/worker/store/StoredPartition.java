@@ -14,14 +14,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** A committed partition, or a view of an unfinished one as far as it has come. Immutable. */
+/** A committed partition, or a view of what has been written so far of an unfinished one. Immutable. */
 public final class StoredPartition {
     private static final AtomicLong SERIALS = new AtomicLong();
 
     /**
-     * Where a partition lies in its segment. This is what the journal keeps of it.
+     * The journal's record of a partition, with its position in its segment.
      *
-     * @param copiedBytes how much of it came from another worker; left out of the record if none did
+     * @param copiedBytes the bytes that came from another worker; the record omits a zero
      */
     record Entry(
             PartitionSpec spec,
@@ -73,7 +73,7 @@ public final class StoredPartition {
         }
     }
 
-    /** Tells this object from any other copy of the same partition that the worker has had. */
+    /** Distinguishes this object from every other replica of the same partition that the worker has had. */
     final long serial = SERIALS.incrementAndGet();
 
     final Segment segment;
@@ -104,7 +104,7 @@ public final class StoredPartition {
         return entry.blocks;
     }
 
-    /** Stretches of neighbouring blocks of one subpartition, each of which costs a consumer one read. */
+    /** Returns the number of slices. A slice is adjacent blocks of one subpartition, and costs a consumer one read. */
     int slices() {
         return entry.slices;
     }
@@ -125,7 +125,7 @@ public final class StoredPartition {
         return openPage == null;
     }
 
-    /** Whether these are whole, undamaged blocks of this partition. */
+    /** Returns whether the buffer holds only complete and intact blocks of this partition. */
     boolean areValidBlocks(ByteBuf blocks) {
         for (int at = 0; at < blocks.writerIndex(); at += Block.length(blocks, at)) {
             if (!Block.isValid(blocks, at, epoch()) || Block.partition(blocks, at) != number()) {
@@ -156,7 +156,7 @@ public final class StoredPartition {
         return Futures.callOn(disk().io, this::readPackedSizes);
     }
 
-    /** For disk threads. */
+    /** Runs on a disk thread. */
     byte[] readPackedSizes() throws IOException {
         ByteBuf bytes = readIndex(entry.sizesStart(), entry.sizesBytes);
         if (entry.sizesBytes < 8

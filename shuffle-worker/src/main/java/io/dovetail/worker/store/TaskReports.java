@@ -9,11 +9,9 @@ import java.util.Deque;
 import java.util.List;
 import org.roaringbitmap.RoaringBitmap;
 
-/** What tasks have lately told this worker of an epoch, for its master. Safe for all threads. */
+/** Keeps the missed partitions and overflows that tasks recently reported, for the epoch's master. Thread-safe. */
 public final class TaskReports {
-    /**
-     * No shorter than the time between two renewals. Readers repeat what they miss, so nothing depends on one report.
-     */
+    /** At least the time between two heartbeats. Readers repeat their reports, so losing one does no harm. */
     private static final long MISSED_MILLIS = 2_000;
 
     private static final long OVERFLOW_MILLIS = 30_000;
@@ -51,7 +49,7 @@ public final class TaskReports {
                 + bytesOf(RoaringBitmap.andNot(lookup.available(), available.get(now)));
     }
 
-    /** Twice, since it is kept for two periods. */
+    /** A bitmap counts twice, because it is kept for two periods. */
     private static long bytesOf(RoaringBitmap numbers) {
         return numbers.isEmpty() ? 0 : 2 * MetadataLimiter.bytesOf(numbers);
     }
@@ -68,7 +66,7 @@ public final class TaskReports {
                         .sum();
     }
 
-    /** Call it once a second. */
+    /** Runs once a second. */
     synchronized void tick() {
         now += 1000;
         overflows.removeIf(each -> now - each.time > OVERFLOW_MILLIS);

@@ -6,8 +6,8 @@ import java.util.Map;
 import java.util.function.ToLongFunction;
 
 /**
- * A limit on what all epochs keep in the heap, of which a named tenant may have three quarters. What is taken adds up
- * until the next recount, which finds what was freed. Safe for all threads.
+ * A limit that all epochs share, of which a named tenant may use three quarters. Usage only grows until the next
+ * {@link #recount} finds what was freed. Thread-safe.
  */
 final class TenantLimit {
     private final long limit;
@@ -26,7 +26,7 @@ final class TenantLimit {
         return tryTake(owner, amount, 0);
     }
 
-    /** For what jobs that are here already need to go on, which may pass the limit by an eighth. */
+    /** May exceed the limit by an eighth, for what existing jobs need in order to continue. */
     boolean tryTakeWithExcess(String owner, long amount) {
         return tryTake(owner, amount, limit / 8);
     }
@@ -41,7 +41,7 @@ final class TenantLimit {
         return true;
     }
 
-    /** Returns the part of the limit that is in use. */
+    /** Returns the fraction of the limit that is in use. */
     double recount(Collection<EpochCatalog> epochs, ToLongFunction<EpochCatalog> amount) {
         Map<String, Long> counted = new HashMap<>();
         epochs.forEach(epoch -> counted.merge(epoch.owner(), amount.applyAsLong(epoch), Long::sum));

@@ -4,7 +4,7 @@ import io.dovetail.api.Failures;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 
-/** A range of a file could not be read. Unlike after a {@link DamagedFileException}, nothing is known of its bytes. */
+/** A range of a file could not be read. Unlike with a {@link DamagedFileException}, its bytes may be intact. */
 final class UnreadableFileException extends IOException {
     private static final long serialVersionUID = 1L;
 

@@ -24,7 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.roaringbitmap.RoaringBitmap;
 
-/** What a start reads and keeps follows what the worker holds, and not what it has held. */
+/** Tests that the journal grows with the partitions that a worker holds, and not with all that it ever held. */
 class JournalTest {
     private static final long EPOCH = 7;
 
@@ -58,7 +58,7 @@ class JournalTest {
     void releasedPartitionsLeaveTheJournalAndTheOthersStay() throws IOException {
         RoaringBitmap kept = new RoaringBitmap();
         try (PartitionStore store = start()) {
-            // Every 25th is kept, so that no file of theirs can go.
+            // Every 25th partition is kept, so that no segment file can be deleted.
             for (int number = 0; number < 25_000; number++) {
                 commit(store, number);
                 if (number % 25 == 0) {
