@@ -172,7 +172,7 @@ final class Shuffler implements AutoCloseable {
                         ended += end.channels().length;
                     } else {
                         assertThat(available.tryAcquire(TIMEOUT_SECONDS, SECONDS))
-                                .as("the reader gets on")
+                                .as("the reader makes progress")
                                 .isTrue();
                     }
                 }

@@ -62,9 +62,9 @@ class UnmountedDirectoryRecordsTest {
                     ReleaseResponse.class);
             assertThatThrownBy(
                             () -> master.call(port, new PutJob(Jobs.of(2, FINISHED), OptionalLong.empty()), Done.class))
-                    .hasMessageContaining("is away");
+                    .hasMessageContaining("is unavailable");
             assertThatThrownBy(() -> master.call(port, new GetJob(1, Optional.empty()), JobResponse.class))
-                    .hasMessageContaining("is away");
+                    .hasMessageContaining("is unavailable");
             CheckedClient.call(worker, "POST", "/drain", 202);
 
             for (String name : List.of("jobs", "peers", "drain")) {

@@ -36,7 +36,7 @@ class VersionsAndGarbageTest {
     @TempDir
     Path directory;
 
-    /** Returns all that the worker says before it closes the connection. */
+    /** Returns all that the worker sends before it closes the connection. */
     private static byte[] exchange(Worker worker, byte[] bytes) throws IOException {
         try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), worker.port())) {
             socket.setSoTimeout(30_000);
@@ -123,7 +123,7 @@ class VersionsAndGarbageTest {
             try (Worker worker = Worker.start(Shuffler.workerIn(directory).with(c -> c.fileAccess = failingJournal))) {
                 Open open = new Open(shuffler.epoch, 60_000, new PartitionSpec(1, 1, 1, new byte[0]), 0, 0);
                 assertThatThrownBy(() -> shuffler.call(worker.port(), open, Stored.class))
-                        .hasMessageContaining("folder cannot be read");
+                        .hasMessageContaining("directory cannot be read");
             }
 
             try (Worker worker = Worker.start(Shuffler.workerIn(directory))) {

@@ -205,7 +205,7 @@ final class ConnectionAccount implements MemoryAccounting {
             unsentBytes += bytes;
             count(bytes);
             if (!admission.takeForResponse(bytes) && unsentBytes > ALWAYS_ALLOWED_UNSENT_BYTES) {
-                evict("the client does not read its answers, and the worker has no memory left for them");
+                evict("the client does not read its responses, and the worker has no memory left for them");
             }
         }
     }

@@ -79,7 +79,7 @@ public final class WorkerContext {
     void changeId(ChangeId request) {
         if (id.changeFrom(request.workerId())) {
             LOG.warn(
-                    "Another worker has the id {} too, as when both start from copies of one folder. This one is now {}.",
+                    "Another worker has the id {} too, perhaps from a copied data directory. This one is now {}.",
                     Ids.format(request.workerId()),
                     Ids.format(id.value()));
             stateNotifier.closeAll(new IOException("the worker has a new id"));

@@ -81,7 +81,7 @@ public final class DataDirectory implements AutoCloseable {
             throw unwritable(directory, e);
         }
         throw new StartupException(
-                "The folder " + directory + " is in use by another worker; give each its own --dir.");
+                "The directory " + directory + " is in use by another worker; give each its own --dir.");
     }
 
     /**
@@ -146,7 +146,7 @@ public final class DataDirectory implements AutoCloseable {
         String format = properties.getProperty("format", "");
         OptionalLong id = Ids.parse(properties.getProperty("worker", ""));
         if (format.matches("\\d+") && !format.equals(String.valueOf(FORMAT))) {
-            throw new StartupException("The folder " + path + " has disk format version " + format
+            throw new StartupException("The directory " + path + " has disk format version " + format
                     + ", and this worker reads version " + FORMAT + "; run a newer worker, or use another --dir.");
         }
         if (!format.matches("\\d+") || id.isEmpty()) {
@@ -159,7 +159,7 @@ public final class DataDirectory implements AutoCloseable {
     public void changeId(long id) {
         try {
             if (readId().isEmpty()) {
-                throw new StartupException("The folder " + path + " is away.");
+                throw new StartupException("The directory " + path + " is unavailable.");
             }
             writeId(id);
         } catch (StartupException e) {
@@ -179,8 +179,8 @@ public final class DataDirectory implements AutoCloseable {
     private static StartupException unwritable(Path directory, IOException cause) {
         String why = cause instanceof AccessDeniedException
                 ? "permission denied"
-                : cause instanceof FileAlreadyExistsException ? "it is not a folder" : cause.getMessage();
-        return new StartupException("Cannot write to the folder " + directory + " (" + why
+                : cause instanceof FileAlreadyExistsException ? "it is not a directory" : cause.getMessage();
+        return new StartupException("Cannot write to the directory " + directory + " (" + why
                 + "); give --dir one that this user may write to.");
     }
 

@@ -41,7 +41,7 @@ public final class DiskSet {
                         .thenComparingLong(disk -> -disk.freeBytes()));
         if (chosen.isEmpty() || !chosen.get().space.trySetAside(open.copiedBytes())) {
             throw new RefusedException(
-                    Reason.NO_ROOM, "it has no room for " + open.knownBytes() + " bytes on any one disk");
+                    Reason.NO_ROOM, "it has no space for " + open.knownBytes() + " bytes on any one disk");
         }
         return chosen.get();
     }

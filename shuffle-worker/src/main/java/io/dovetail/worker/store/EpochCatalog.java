@@ -285,7 +285,7 @@ public final class EpochCatalog {
 
     private void checkLease() throws RefusedException {
         if (jobLease.hasEnded()) {
-            throw new RefusedException(Reason.UNAVAILABLE, "the job's lease has run out");
+            throw new RefusedException(Reason.UNAVAILABLE, "the job's lease has expired");
         }
     }
 
@@ -348,7 +348,7 @@ public final class EpochCatalog {
         for (PartitionFileWriter writer : List.copyOf(writing.values())) {
             if (writer.tickAndCheckAbandoned()) {
                 removeWriter(writer);
-                writer.discard(new RefusedException(Reason.UNAVAILABLE, "the writer was away for too long"));
+                writer.discard(new RefusedException(Reason.UNAVAILABLE, "the writer was disconnected for too long"));
             }
         }
         directories.values().forEach(DirectoryMaintenance::tick);

@@ -43,7 +43,7 @@ final class Eviction {
                 disk, key -> new AtomicReference<>(CompletableFuture.completedFuture(null)));
         synchronized (last) {
             RefusedException tryAgain =
-                    new RefusedException(Reason.TRY_AGAIN, disk.directory() + " is full, and room is being made");
+                    new RefusedException(Reason.TRY_AGAIN, disk.directory() + " is full, and space is being freed");
             if (disk.space.hasMergedFiles()) {
                 dropMergedFiles(disk);
                 return tryAgain;
@@ -76,7 +76,7 @@ final class Eviction {
         Disk disk = victim.disk;
         String full = disk.directory() + " (" + (disk.space.totalBytes() >> 20) + " MB) is full";
         if (victim.isCopying()) {
-            return new RefusedException(Reason.NO_ROOM, full + ", and a copy may not take its reserve");
+            return new RefusedException(Reason.NO_ROOM, full + ", and a copied replica may not use its reserve");
         }
         // Any other data on the disk, whether of another job or of none, may be gone by the next attempt.
         if (2 * victim.epoch.jobBytesOn(disk, epochs) >= disk.space.usedBytes()) {

@@ -104,7 +104,7 @@ public final class PartitionStore implements AutoCloseable {
             Collection<StoredPartition> partitions = directory.load();
             epochOf(directory).restore(directory, partitions);
         } catch (IOException e) {
-            LOG.warn("Cannot read {}, so its partitions are away until it can be: {}", directory.path, e.toString());
+            LOG.warn("Cannot read {}, so its partitions are unavailable until it can be: {}", directory.path, e.toString());
             epochOf(directory).addUnreadable(directory);
         }
     }
