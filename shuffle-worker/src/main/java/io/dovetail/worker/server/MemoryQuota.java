@@ -76,9 +76,7 @@ final class MemoryQuota {
     }
 
     boolean keepsOthersWaiting() {
-        return held.get() > 0
-                && (shares.all.hasWaiters()
-                        || shares.tenant.hasWaiters()
-                        || (heldAsNewClient.get() > 0 && shares.newClients.hasWaiters()));
+        boolean blocksNewClients = heldAsNewClient.get() > 0 && shares.newClients.hasWaiters();
+        return held.get() > 0 && (shares.all.hasWaiters() || shares.tenant.hasWaiters() || blocksNewClients);
     }
 }

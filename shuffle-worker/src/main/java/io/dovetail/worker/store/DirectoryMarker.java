@@ -16,7 +16,8 @@ public final class DirectoryMarker {
     /** Throws if the data directory is renamed or unmounted. */
     public static void require(Path dataDirectory) throws IOException {
         if (!Files.isRegularFile(dataDirectory.resolve(NAME))) {
-            throw new IOException("the directory " + dataDirectory + " is unavailable: its " + NAME + " cannot be found");
+            throw new IOException(
+                    "the directory " + dataDirectory + " is unavailable: its " + NAME + " cannot be found");
         }
     }
 

@@ -39,7 +39,6 @@ public final class Disk {
     final AtomicLong mergeSteps = new AtomicLong();
 
     final AtomicInteger writers = new AtomicInteger();
-
     final DiskSpace space = new DiskSpace();
     private final Path directory;
     private final Object sampling = new Object();

@@ -73,7 +73,8 @@ final class IndexPage {
         }
     }
 
-    private static int checksum(ByteBuf bytes, int partition, int page) {
+    /** Covers all but the leading int. The sizes of a partition use it too, with page 0. */
+    static int checksum(ByteBuf bytes, int partition, int page) {
         return Encoders.checksum(bytes, Integer.BYTES, bytes.writerIndex() - Integer.BYTES) ^ partition ^ (31 * page);
     }
 

@@ -37,7 +37,7 @@ final class Journal {
 
     /** Receives the valid records in the order of the file, on the thread that calls {@link #read}. */
     interface Visitor {
-        void onLease(LeaseRecord leaseRecord) throws IOException;
+        default void onLease(LeaseRecord leaseRecord) throws IOException {}
 
         void onCommit(StoredPartition.Entry entry) throws IOException;
     }

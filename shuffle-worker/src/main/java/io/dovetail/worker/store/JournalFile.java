@@ -106,6 +106,7 @@ final class JournalFile {
         records = compaction.count;
     }
 
+    /** The new journal. It drops the old lease records, because the current one is added. */
     final class Compaction implements Journal.Visitor, AutoCloseable {
         final Path file = path.resolveSibling(Journal.FILE + AtomicFiles.DRAFT_SUFFIX);
         final ByteBuf pending = Unpooled.buffer();
@@ -117,9 +118,6 @@ final class JournalFile {
         Compaction(Predicate<StoredPartition.Entry> isNeeded) {
             this.isNeeded = isNeeded;
         }
-
-        @Override
-        public void onLease(Journal.LeaseRecord superseded) {}
 
         @Override
         public void onCommit(StoredPartition.Entry entry) throws IOException {

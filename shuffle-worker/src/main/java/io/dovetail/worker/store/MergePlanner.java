@@ -56,12 +56,8 @@ final class MergePlanner {
                 candidates.computeIfAbsent(group, key -> new ArrayList<>()).add(partition);
             }
         }
-        List<MergedSegment> usable = new ArrayList<>();
-        hits.forEach((merge, count) -> {
-            if (count == merge.members.size()) {
-                usable.add(merge);
-            }
-        });
+        hits.entrySet().removeIf(hit -> hit.getValue() != hit.getKey().members.size());
+        List<MergedSegment> usable = new ArrayList<>(hits.keySet());
         candidates.forEach((group, members) ->
                 split(group.disk, members, width).forEach(part -> usable.add(start(part, newTask))));
         return usable;

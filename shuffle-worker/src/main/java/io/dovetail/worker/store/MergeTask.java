@@ -23,7 +23,6 @@ final class MergeTask {
     private static final int READ_BYTES = 256 * 1024;
 
     private final PartitionStore store;
-
     private final MergedSegment mergedSegment;
     private final Disk disk;
     private final SegmentWriter writer;
@@ -36,7 +35,6 @@ final class MergeTask {
 
     MergeTask(PartitionStore store, MergedSegment mergedSegment) {
         this.store = store;
-
         this.mergedSegment = mergedSegment;
         this.disk = mergedSegment.disk;
         PartitionSpec spec = mergedSegment.members.get(0).spec();

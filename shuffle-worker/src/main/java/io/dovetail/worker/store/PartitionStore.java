@@ -104,7 +104,10 @@ public final class PartitionStore implements AutoCloseable {
             Collection<StoredPartition> partitions = directory.load();
             epochOf(directory).restore(directory, partitions);
         } catch (IOException e) {
-            LOG.warn("Cannot read {}, so its partitions are unavailable until it can be: {}", directory.path, e.toString());
+            LOG.warn(
+                    "Cannot read {}, so its partitions are unavailable until it can be: {}",
+                    directory.path,
+                    e.toString());
             epochOf(directory).addUnreadable(directory);
         }
     }
@@ -305,9 +308,9 @@ public final class PartitionStore implements AutoCloseable {
         disks.forEach(Disk::tick);
         disks.forEach(eviction::dropMergedFilesIfLowOnSpace);
         unreadableLogged.set(false);
-        pausedLeases
-                .keySet()
-                .forEach(owner -> pausedLeases.computeIfPresent(owner, (key, left) -> left > 1 ? left - 1 : null));
+        for (String owner : pausedLeases.keySet()) {
+            pausedLeases.computeIfPresent(owner, (key, left) -> left > 1 ? left - 1 : null);
+        }
         boolean isNearEpochLimit = metadataLimiter.recount(epochs.values());
         for (EpochCatalog epoch : epochs.values()) {
             if (epoch.tick(pausedLeases.containsKey(epoch.owner())) || (isNearEpochLimit && epoch.expireIfUnused())) {

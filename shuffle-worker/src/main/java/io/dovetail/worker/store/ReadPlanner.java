@@ -13,7 +13,6 @@ import org.roaringbitmap.RoaringBitmap;
 /** Turns one read request into the scans of a {@link ReadCursor}, on the caller's thread and without I/O. */
 final class ReadPlanner {
     private final PartitionStore store;
-
     private final Read read;
     private final ReadCursor cursor;
     private final List<PartitionScan> scans = new ArrayList<>();
@@ -21,7 +20,6 @@ final class ReadPlanner {
 
     ReadPlanner(PartitionStore store, Read read) {
         this.store = store;
-
         this.read = read;
         this.cursor = new ReadCursor(read.mode() != Mode.FAST);
     }

@@ -148,7 +148,7 @@ public final class StoredPartition {
     static ByteBuf encodeSizes(int partition, long[] sizes) {
         ByteBuf bytes = Unpooled.buffer().writeInt(0);
         Encoders.writeSizes(bytes, sizes);
-        return bytes.setInt(0, sizesChecksum(bytes, partition));
+        return bytes.setInt(0, IndexPage.checksum(bytes, partition, 0));
     }
 
     /** Reads the sizes of the subpartitions on a thread of the disk. {@link Encoders#unpackSizes} decodes them. */
@@ -160,7 +160,7 @@ public final class StoredPartition {
     byte[] readPackedSizes() throws IOException {
         ByteBuf bytes = readIndex(entry.sizesStart(), entry.sizesBytes);
         if (entry.sizesBytes < 8
-                || bytes.readInt() != sizesChecksum(bytes, number())
+                || bytes.readInt() != IndexPage.checksum(bytes, number(), 0)
                 || bytes.getInt(Integer.BYTES) != entry.sizesBytes - 8) {
             throw new DamagedFileException(
                     segment.index, "the sizes of partition " + number() + " have a bad checksum");
@@ -172,10 +172,6 @@ public final class StoredPartition {
             throw new DamagedFileException(segment.index, "in partition " + number() + ", " + e.getMessage());
         }
         return packed;
-    }
-
-    private static int sizesChecksum(ByteBuf bytes, int partition) {
-        return Encoders.checksum(bytes, Integer.BYTES, bytes.writerIndex() - Integer.BYTES) ^ partition;
     }
 
     private ByteBuf readIndex(long position, int length) throws IOException {

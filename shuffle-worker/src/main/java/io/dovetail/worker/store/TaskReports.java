@@ -59,11 +59,10 @@ public final class TaskReports {
     }
 
     synchronized long heapBytes() {
-        return bytesOf(missed.get(now))
-                + bytesOf(available.get(now))
-                + overflows.stream()
-                        .mapToLong(each -> bytesOf(each.overflow.cause()))
-                        .sum();
+        long causeBytes = overflows.stream()
+                .mapToLong(each -> bytesOf(each.overflow.cause()))
+                .sum();
+        return bytesOf(missed.get(now)) + bytesOf(available.get(now)) + causeBytes;
     }
 
     /** Runs once a second. */

@@ -110,15 +110,7 @@ class JournalTest {
                     return bytes.slice((int) position, length);
                 },
                 bytes.writerIndex(),
-                new Journal.Visitor() {
-                    @Override
-                    public void onLease(Journal.LeaseRecord leaseRecord) {}
-
-                    @Override
-                    public void onCommit(StoredPartition.Entry entry) {
-                        numbers.add(entry.spec().number());
-                    }
-                });
+                entry -> numbers.add(entry.spec().number()));
 
         assertThat(numbers).isEqualTo(IntStream.range(0, 20_000).boxed().toList());
         assertThat(skipped).isEqualTo(20 * 300_000);
