@@ -133,7 +133,7 @@ class JobHistoryTest {
     }
 
     @Test
-    void sizesCountEachProducerOnceWhateverItsCopiesRetriesAndReleases() throws Exception {
+    void sizesCountEachProducerOnceWhateverItsReplicasRetriesAndReleases() throws Exception {
         announce(JobStatus.RUNNING);
         rig.produce(0, 3).writer().fail(new IOException("the first attempt fails"));
         for (int index : new int[] {0, 1, 1, 2}) {

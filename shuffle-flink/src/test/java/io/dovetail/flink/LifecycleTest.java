@@ -172,7 +172,7 @@ class LifecycleTest {
     }
 
     @Test
-    void aDescriptorKeepsFlinksIdAndClaimsNoTaskManager() throws Exception {
+    void aDescriptorKeepsFlinksIdAndDependsOnNoTaskManager() throws Exception {
         ResultPartitionID id = new ResultPartitionID(
                 new IntermediateResultPartitionID(new IntermediateDataSetID(), 7),
                 new ExecutionAttemptID(new ExecutionGraphID(), new ExecutionVertexID(new JobVertexID(), 3), 2));
@@ -191,14 +191,14 @@ class LifecycleTest {
     void aTasksNetworkMemoryIsFlinksForItsEdgesPlusEightBuffersForEachOfOurs() {
         IntermediateDataSetID input = new IntermediateDataSetID();
         IntermediateDataSetID ours = new IntermediateDataSetID();
-        IntermediateDataSetID flinks = new IntermediateDataSetID();
+        IntermediateDataSetID local = new IntermediateDataSetID();
         TaskInputsOutputsDescriptor task = TaskInputsOutputsDescriptor.from(
                 1,
                 Map.of(input, 5000),
                 Map.of(input, 1),
-                Map.of(ours, 5000, flinks, 10),
+                Map.of(ours, 5000, local, 10),
                 Map.of(input, ResultPartitionType.BLOCKING),
-                Map.of(ours, ResultPartitionType.BLOCKING, flinks, ResultPartitionType.PIPELINED_BOUNDED));
+                Map.of(ours, ResultPartitionType.BLOCKING, local, ResultPartitionType.PIPELINED_BOUNDED));
 
         // Flink takes two buffers for each pipelined subpartition, and eight that float.
         assertThat(rig.master.computeShuffleMemorySizeForTask(task).getBytes())

@@ -25,7 +25,7 @@ final class DeduplicatingFinishListener implements InvocationHandler {
     }
 
     /** A proxy, so that methods which a later Flink adds are passed on too. */
-    static Object around(Object handler) {
+    static Object wrap(Object handler) {
         return Reflection.newProxy(AdaptiveExecutionHandler.class, new DeduplicatingFinishListener(handler));
     }
 

@@ -10,15 +10,15 @@ import java.util.Map;
 public final class DescriptorFactory {
     // Both are by identity: the master hands out the same objects for as long as they are true.
     // A value refers to its key, so an entry could never go if the map held that value strongly.
-    private final Map<JobDescriptor, DovetailShuffleDescriptor.Shared> views =
+    private final Map<JobDescriptor, DovetailShuffleDescriptor.Shared> sharedParts =
             new MapMaker().weakKeys().weakValues().makeMap();
     private final Map<Endpoint, DovetailShuffleDescriptor.Place> places =
             new MapMaker().weakKeys().weakValues().makeMap();
 
     public DovetailShuffleDescriptor of(PartitionLocation placed) {
         return new DovetailShuffleDescriptor(
-                views.computeIfAbsent(
-                        placed.job(), view -> new DovetailShuffleDescriptor.Shared(view, placed.fencingToken())),
+                sharedParts.computeIfAbsent(
+                        placed.job(), job -> new DovetailShuffleDescriptor.Shared(job, placed.fencingToken())),
                 placed.planned().stream()
                         .map(worker -> places.computeIfAbsent(worker, DovetailShuffleDescriptor.Place::new))
                         .toList(),

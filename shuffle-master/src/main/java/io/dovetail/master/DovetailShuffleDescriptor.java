@@ -52,7 +52,7 @@ public final class DovetailShuffleDescriptor implements ShuffleDescriptor, Exter
         return shared.job;
     }
 
-    public long rank() {
+    public long fencingToken() {
         return shared.rank;
     }
 
@@ -158,10 +158,10 @@ public final class DovetailShuffleDescriptor implements ShuffleDescriptor, Exter
         private final byte[] encodedJob;
         private transient JobDescriptor job;
 
-        Shared(JobDescriptor job, long rank) {
+        Shared(JobDescriptor job, long fencingToken) {
             this.encodedJob = Encoders.toBytes(job::writeTo);
             this.job = job;
-            this.rank = rank;
+            this.rank = fencingToken;
         }
 
         private void readObject(ObjectInputStream in) throws IOException, ClassNotFoundException {

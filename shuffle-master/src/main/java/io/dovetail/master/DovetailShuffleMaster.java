@@ -71,15 +71,15 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
 
     protected DovetailShuffleMaster(ShuffleMasterContext context) {
         DovetailOptions settings = FlinkOptions.options(context.getConfiguration());
-        ClientCredentials clientCredentials = FlinkOptions.credentials(context.getConfiguration());
+        ClientCredentials credentials = FlinkOptions.credentials(context.getConfiguration());
         jobSettings = settings.jobSettings();
-        principal = clientCredentials.principal();
+        principal = credentials.principal();
         local = new NettyShuffleServiceFactory().createShuffleMaster(context);
         bufferBytes = ConfigurationParserUtils.getPageSize(context.getConfiguration());
         client = new ShuffleClient(
                 new SocketNetwork("dovetail-master", FlinkOptions.tls(settings)),
                 new MemoryBudget(0, 1),
-                clientCredentials.credentials());
+                credentials.credentials());
         master = new ShuffleCoordinator(client, settings.workers());
         historyService = new JobHistoryService(client, master, InstantSource.system());
         cluster = ClusterInfoReader.of(context.getConfiguration(), System.getenv());
@@ -154,7 +154,7 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
     @Override
     public void releasePartitionExternally(ShuffleDescriptor descriptor) {
         if (descriptor instanceof DovetailShuffleDescriptor ours) {
-            master.release(ours.job().epoch(), ours.rank(), ours.number());
+            master.release(ours.job().epoch(), ours.fencingToken(), ours.number());
         } else {
             withLocal(flink -> flink.releasePartitionExternally(descriptor));
         }
@@ -208,14 +208,14 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
             Set<JobID> jobIds,
             CompletableFuture<ShuffleMasterSnapshot> localSnapshot,
             CompletableFuture<ShuffleMasterSnapshot> result) {
-        Map<JobID, CompletableFuture<DovetailSnapshot.Part>> handovers = new HashMap<>();
-        Maps.filterKeys(jobs, jobIds::contains).forEach((jobId, job) -> handovers.put(jobId, job.snapshot(result)));
+        Map<JobID, CompletableFuture<DovetailSnapshot.Part>> parts = new HashMap<>();
+        Maps.filterKeys(jobs, jobIds::contains).forEach((jobId, job) -> parts.put(jobId, job.snapshot(result)));
         Futures.forward(
-                Futures.allOf(handovers.values().stream())
+                Futures.allOf(parts.values().stream())
                         .thenCombine(
                                 localSnapshot,
                                 (all, own) -> new DovetailSnapshot(
-                                        Maps.transformValues(handovers, CompletableFuture::join), own))
+                                        Maps.transformValues(parts, CompletableFuture::join), own))
                         .orTimeout(1, TimeUnit.MINUTES),
                 result);
     }

@@ -128,11 +128,11 @@ final class FlinkJobAdapter {
                 job.place(id.getPartitionId(), () -> PartitionNames.encode(id), producers);
         schedulerHooks.ifPresent(scheduler -> {
             scheduler.onPlacement();
-            scheduler.unlessFinished(id.getProducerId(), () -> placing.thenAccept(this::release));
+            scheduler.releaseUnlessFinished(id.getProducerId(), () -> placing.thenAccept(this::release));
         });
         placementWait.await(placing);
         CompletableFuture<ShuffleDescriptor> descriptor = placing.exceptionallyCompose(
-                        failure -> CompletableFuture.failedFuture(forFlink(failure)))
+                        failure -> CompletableFuture.failedFuture(toFlinkFailure(failure)))
                 .thenApply(placed -> {
                     recorder.onPlaced(placed, producers);
                     return descriptors.of(placed);
@@ -145,7 +145,7 @@ final class FlinkJobAdapter {
     }
 
     /** The one place that ends a job for good: the master has judged that a restart would fail in the same way. */
-    private static Throwable forFlink(Throwable failure) {
+    private static Throwable toFlinkFailure(Throwable failure) {
         return Failures.unwrap(failure) instanceof JobCannotRunException cause
                 ? new IOException(
                         cause.getMessage(), new SuppressRestartsException(new IOException(cause.getMessage())))
@@ -230,7 +230,7 @@ final class FlinkJobAdapter {
                     recorder.onRecovered(found);
                     return found.stream().map(this::withMetrics).toList();
                 })
-                .exceptionally(failure -> nothingBecauseOf(failure))
+                .exceptionally(failure -> logAndFindNothing(failure))
                 .thenCompose(ours -> {
                     LOG.info(
                             "Workers have {} of the {} partitions that job {} needs.",
@@ -241,7 +241,7 @@ final class FlinkJobAdapter {
                             1, timeout.minusNanos(System.nanoTime() - start).toMillis());
                     Set<ResultPartitionID> rest = ofOtherResults(expected, ours);
                     return onMainThread(() -> askLocal.find(rest, Duration.ofMillis(millisLeft)), millisLeft)
-                            .exceptionally(failure -> nothingBecauseOf(failure))
+                            .exceptionally(failure -> logAndFindNothing(failure))
                             .thenApply(local ->
                                     Stream.concat(ours.stream(), local.stream()).toList());
                 });
@@ -266,7 +266,7 @@ final class FlinkJobAdapter {
                 descriptors.of(found.partition()), new DefaultShuffleMetrics(new ResultPartitionBytes(found.sizes())));
     }
 
-    private List<PartitionWithMetrics> nothingBecauseOf(Throwable failure) {
+    private List<PartitionWithMetrics> logAndFindNothing(Throwable failure) {
         LOG.warn(
                 "Looking for partitions of job {} failed; those not found are made again.",
                 context.getJobId(),

@@ -135,8 +135,8 @@ final class JobMasterAccess {
                 Field inDeployer = field(DefaultExecutionDeployer.class, "executionSlotAllocator");
                 Object deployer = read(DefaultScheduler.class, "executionDeployer", scheduler);
                 Assignments assignments = new Assignments();
-                ExecutionSlotAllocator flinks = (ExecutionSlotAllocator) inDeployer.get(deployer);
-                ExecutionSlotAllocator wrapped = assignments.allocatorOf(wrapper.apply(assignments.slotsOf(flinks)));
+                ExecutionSlotAllocator delegate = (ExecutionSlotAllocator) inDeployer.get(deployer);
+                ExecutionSlotAllocator wrapped = assignments.allocatorOf(wrapper.apply(assignments.slotsOf(delegate)));
                 inDeployer.set(deployer, wrapped);
                 inScheduler.set(scheduler, wrapped);
                 return wrapped;

@@ -38,16 +38,16 @@ final class LostPartitionFailover {
         return losses;
     }
 
-    FailoverStrategy addedTo(FailoverStrategy flinks) {
+    FailoverStrategy wrap(FailoverStrategy delegate) {
         return (failed, cause) -> {
-            Set<ExecutionVertexID> tasks = new HashSet<>(flinks.getTasksNeedingRestart(failed, cause));
+            Set<ExecutionVertexID> tasks = new HashSet<>(delegate.getTasksNeedingRestart(failed, cause));
             // An entry outlives this call, because speculative execution asks without restarting anything.
             lost.removeIf(id -> producerOf(id).isEmpty());
             Set<ConsumerVertexGroup> finishedGroups = new HashSet<>();
             for (ResultPartitionID id : lost) {
                 ExecutionVertexID producer = id.getProducerId().getExecutionVertexId();
                 if (!tasks.contains(producer) && isFinished(id) && isNeeded(id, finishedGroups)) {
-                    tasks.addAll(flinks.getTasksNeedingRestart(producer, null));
+                    tasks.addAll(delegate.getTasksNeedingRestart(producer, null));
                 }
             }
             return tasks;
@@ -74,7 +74,7 @@ final class LostPartitionFailover {
     /** {@code finishedGroups} spares going through the same consumers for each partition of a result. */
     private boolean isNeeded(ResultPartitionID id, Set<ConsumerVertexGroup> finishedGroups) {
         IntermediateResultPartition partition = graph.getResultPartitionOrThrow(id.getPartitionId());
-        if (hasConsumersToCome(partition.getIntermediateResult())) {
+        if (hasFutureConsumers(partition.getIntermediateResult())) {
             return true;
         }
         for (ConsumerVertexGroup consumers : partition.getConsumerVertexGroups()) {
@@ -90,7 +90,7 @@ final class LostPartitionFailover {
         return false;
     }
 
-    private boolean hasConsumersToCome(IntermediateResult result) {
+    private boolean hasFutureConsumers(IntermediateResult result) {
         return (JobMasterAccess.PLANS_AT_RUN_TIME && !result.areAllConsumerVerticesCreated())
                 || result.getConsumerVertices().stream()
                         .anyMatch(vertex -> !graph.getJobVertex(vertex).isInitialized());

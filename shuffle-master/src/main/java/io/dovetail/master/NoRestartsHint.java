@@ -17,7 +17,7 @@ final class NoRestartsHint implements RestartBackoffTimeStrategy {
     private NoRestartsHint() {}
 
     /** Returns any other strategy as it is. */
-    static RestartBackoffTimeStrategy explain(RestartBackoffTimeStrategy strategy, JobID job) {
+    static RestartBackoffTimeStrategy wrap(RestartBackoffTimeStrategy strategy, JobID job) {
         if (!(strategy instanceof NoRestartBackoffTimeStrategy)) {
             return strategy;
         }

@@ -24,9 +24,9 @@ final class SchedulerHooks {
         this.jobMaster = jobMaster;
         this.graph = graph;
         this.lost = new LostPartitionFailover(graph);
-        jobMaster.wrapFailoverStrategy(lost::addedTo);
+        jobMaster.wrapFailoverStrategy(lost::wrap);
         // A method reference would load the class on Flink 1.20 too.
-        jobMaster.wrapAdaptiveHandler(handler -> DeduplicatingFinishListener.around(handler));
+        jobMaster.wrapAdaptiveHandler(handler -> DeduplicatingFinishListener.wrap(handler));
         jobMaster.wrapSlots(slots -> new BlocklistSlotProvider(slots, graph, workerWait, masterReachesWorkers));
     }
 
@@ -34,12 +34,12 @@ final class SchedulerHooks {
     void onPlacement() {
         if (!checkedRestarts) {
             checkedRestarts = true;
-            jobMaster.wrapRestartStrategy(strategy -> NoRestartsHint.explain(strategy, graph.getJobID()));
+            jobMaster.wrapRestartStrategy(strategy -> NoRestartsHint.wrap(strategy, graph.getJobID()));
         }
     }
 
     /** Flink releases nothing of an attempt that its TaskManager reports as failed or cancelled. */
-    void unlessFinished(ExecutionAttemptID attempt, Runnable release) {
+    void releaseUnlessFinished(ExecutionAttemptID attempt, Runnable release) {
         Execution execution = graph.getRegisteredExecutions().get(attempt);
         if (execution == null) {
             // It has ended, and Flink releases what is placed so late.

@@ -30,7 +30,7 @@ class DovetailShuffleDescriptorTest {
     }
 
     @Test
-    void arrivesWholeOrIsRefusedOnArrival() throws Exception {
+    void deserializesIntactOrIsRejected() throws Exception {
         byte[] name = PartitionNames.encode(ID);
 
         assertThat(sent(3, name, WORKER).getResultPartitionID()).isEqualTo(ID);
@@ -62,7 +62,7 @@ class DovetailShuffleDescriptorTest {
                         3_000,
                         List.of(WORKER),
                         List.of(new WorkerAddress("workers.example", 7000))));
-        assertThat(loaded.rank()).isEqualTo(4);
+        assertThat(loaded.fencingToken()).isEqualTo(4);
         assertThat(loaded.number()).isEqualTo(5);
         assertThat(loaded.planned())
                 .containsExactly(WORKER)

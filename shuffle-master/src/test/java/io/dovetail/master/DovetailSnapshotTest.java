@@ -27,7 +27,7 @@ class DovetailSnapshotTest {
     private static final RunInfo ORIGIN = new RunInfo(11, 2, 3, ClusterInfo.of("kubernetes.cluster-id", "nightly"));
 
     @Test
-    void comesBackWholeFromFlinksEventLog() throws Exception {
+    void survivesARoundTripThroughFlinksEventLog() throws Exception {
         DovetailSnapshot restored = load(stored());
 
         assertThat(restored.jobSnapshot(JOB)).isEqualTo(HANDOVER);
@@ -59,7 +59,7 @@ class DovetailSnapshotTest {
     }
 
     @Test
-    void aTruncatedHandoverIsRefusedAtEveryLength() {
+    void aTruncatedSnapshotIsRefusedAtEveryLength() {
         byte[] whole = HANDOVER.encode();
         for (int length = 0; length < whole.length; length++) {
             byte[] part = Arrays.copyOf(whole, length);

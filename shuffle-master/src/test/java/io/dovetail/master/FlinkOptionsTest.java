@@ -33,7 +33,7 @@ class FlinkOptionsTest {
     }
 
     @Test
-    void theWorkersAreAllThatIsNeeded() {
+    void onlyTheWorkersSettingIsRequired() {
         assertThat(parse("dovetail.workers", "a", "parallelism.default", "4"))
                 .isEqualTo(new DovetailOptions(
                         List.of(new WorkerAddress("a", 7470)),
@@ -137,7 +137,7 @@ class FlinkOptionsTest {
     }
 
     @Test
-    void aBadSecretIsFlinksKindOfError() {
+    void aBadSecretThrowsFlinksConfigurationException() {
         assertThatThrownBy(() -> FlinkOptions.credentials(Configuration.fromMap(
                         Map.of(ClientCredentials.TENANT, "etl", ClientCredentials.SECRET, "hush"))))
                 .isInstanceOf(IllegalConfigurationException.class)

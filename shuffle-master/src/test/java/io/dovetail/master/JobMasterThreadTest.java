@@ -191,7 +191,7 @@ class JobMasterThreadTest {
     }
 
     @Test
-    void aPartOfTheJobMasterThatIsOutOfReachIsLogged() {
+    void anInaccessiblePartOfTheJobMasterIsLogged() {
         assertThat(Logs.during(() -> master.registerJob(new JobShuffleContextImpl(jobId, jobMaster))))
                 .contains("WARN", "cannot reach the scheduler of job " + jobId);
     }

@@ -110,9 +110,9 @@ final class BlockDecoder {
     private BufferOrEvent nextEnd(ReadEvent.Ended ended) throws IOException {
         InputChannel channel = channels.get(ended.channels()[index]);
         EndOfPartitionMark endMark = EndOfPartitionMark.ofMark(ended.endMark());
-        int copies = FlinkAdapter.closingEventsCounted(
+        int events = FlinkAdapter.closingEventsCounted(
                 channel.getConsumedSubpartitionIndexSet().size());
-        if (endMark != EndOfPartitionMark.SILENT && !sentEndOfData) {
+        if (endMark != EndOfPartitionMark.NO_END_OF_DATA && !sentEndOfData) {
             sentEndOfData = true;
             endsOfData++;
             stopped |= endMark == EndOfPartitionMark.STOPPED;
@@ -121,7 +121,7 @@ final class BlockDecoder {
                     false,
                     channel.getChannelInfo(),
                     true,
-                    copies * EndOfPartitionMark.END_OF_DATA_BYTES,
+                    events * EndOfPartitionMark.END_OF_DATA_BYTES,
                     false);
         }
         sentEndOfData = false;
@@ -135,7 +135,7 @@ final class BlockDecoder {
                 false,
                 channel.getChannelInfo(),
                 true,
-                copies * EndOfPartitionMark.END_OF_PARTITION_BYTES,
+                events * EndOfPartitionMark.END_OF_PARTITION_BYTES,
                 false);
     }
 

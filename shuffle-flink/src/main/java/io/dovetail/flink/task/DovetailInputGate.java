@@ -53,9 +53,9 @@ final class DovetailInputGate extends IndexedInputGate {
         read(channels.resolve(partition));
     }
 
-    private void read(List<SubpartitionRange> sources) {
-        if (!sources.isEmpty()) {
-            reader.read(sources);
+    private void read(List<SubpartitionRange> ranges) {
+        if (!ranges.isEmpty()) {
+            reader.read(ranges);
         }
     }
 

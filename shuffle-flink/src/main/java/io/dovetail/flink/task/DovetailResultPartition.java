@@ -47,7 +47,7 @@ final class DovetailResultPartition extends ResultPartition {
 
     private @Nullable SubpartitionBuffers buffer;
     private boolean holdsBroadcast;
-    private EndOfPartitionMark endMark = EndOfPartitionMark.SILENT;
+    private EndOfPartitionMark endMark = EndOfPartitionMark.NO_END_OF_DATA;
 
     DovetailResultPartition(
             String taskName,
@@ -147,14 +147,14 @@ final class DovetailResultPartition extends ResultPartition {
 
     /** As Flink's own shuffle counts: before compression, and a broadcast once for each subpartition. */
     private void count(int lane, long bytes) {
-        int copies = lane == broadcastLane ? numSubpartitions : 1;
+        int receivers = lane == broadcastLane ? numSubpartitions : 1;
         if (lane == broadcastLane) {
             resultPartitionBytes.incAll(bytes);
         } else {
             resultPartitionBytes.inc(lane, bytes);
         }
-        numBytesOut.inc(bytes * copies);
-        numBuffersOut.inc(copies);
+        numBytesOut.inc(bytes * receivers);
+        numBuffersOut.inc(receivers);
     }
 
     @Override
@@ -180,7 +180,7 @@ final class DovetailResultPartition extends ResultPartition {
 
     @Override
     public void notifyEndOfData(StopMode mode) {
-        if (endMark == EndOfPartitionMark.SILENT) {
+        if (endMark == EndOfPartitionMark.NO_END_OF_DATA) {
             endMark = EndOfPartitionMark.of(mode);
             count(broadcastLane, EndOfPartitionMark.END_OF_DATA_BYTES);
         }

@@ -69,7 +69,7 @@ public final class DovetailShuffleEnvironment implements ShuffleEnvironment<Resu
     public DovetailShuffleEnvironment(ShuffleEnvironmentContext context) {
         DovetailOptions settings = FlinkOptions.options(context.getConfiguration());
         codec = settings.codec();
-        ClientCredentials clientCredentials = FlinkOptions.credentials(context.getConfiguration());
+        ClientCredentials credentials = FlinkOptions.credentials(context.getConfiguration());
         local = new NettyShuffleServiceFactory().createShuffleEnvironment(context);
         slots = Math.max(1, context.getNumberOfSlots());
         segmentBytes = ConfigurationParserUtils.getPageSize(context.getConfiguration());
@@ -79,7 +79,7 @@ public final class DovetailShuffleEnvironment implements ShuffleEnvironment<Resu
                         .getBytes()
                 / 5;
         clients = new ShuffleClientPool(
-                memoryBytes, slots, settings.zone(), FlinkOptions.tls(settings), clientCredentials.credentials());
+                memoryBytes, slots, settings.zone(), FlinkOptions.tls(settings), credentials.credentials());
     }
 
     @Override

@@ -14,7 +14,7 @@ import org.apache.flink.runtime.io.network.api.serialization.EventSerializer;
  */
 enum EndOfPartitionMark {
     /** A producer that sends no end of data, as Flink 1.20's DataSet tasks. Their consumers would reject one. */
-    SILENT(0),
+    NO_END_OF_DATA(0),
     DRAINED(1),
     STOPPED(2);
 

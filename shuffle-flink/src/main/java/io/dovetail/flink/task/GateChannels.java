@@ -82,7 +82,7 @@ final class GateChannels {
         requested = true;
         return Arrays.stream(channels)
                 .filter(channel -> !channel.partition().isUnknown())
-                .map(GateChannels::sourceOf)
+                .map(GateChannels::rangeOf)
                 .toList();
     }
 
@@ -94,10 +94,10 @@ final class GateChannels {
             return List.of();
         }
         channel.resolve(partition);
-        return requested ? List.of(sourceOf(channel)) : List.of();
+        return requested ? List.of(rangeOf(channel)) : List.of();
     }
 
-    private static SubpartitionRange sourceOf(DovetailInputChannel channel) {
+    private static SubpartitionRange rangeOf(DovetailInputChannel channel) {
         if (!(channel.partition() instanceof DovetailShuffleDescriptor partition)) {
             throw new IllegalStateException("A blocking partition was not placed by Dovetail. Set the same "
                     + "shuffle-service-factory.class on the JobManager and the TaskManagers.");
@@ -110,6 +110,6 @@ final class GateChannels {
                 range.getStartIndex(),
                 range.getEndIndex(),
                 partition.planned(),
-                partition.rank());
+                partition.fencingToken());
     }
 }

@@ -43,7 +43,7 @@ final class TaskMetrics {
         return task.addGroup("Shuffle").addGroup("Dovetail").addGroup(side);
     }
 
-    private static <T> void sum(MetricGroup group, String name, List<T> parts, ToLongFunction<T> figure) {
-        group.gauge(name, () -> parts.stream().mapToLong(figure).sum());
+    private static <T> void sum(MetricGroup group, String name, List<T> parts, ToLongFunction<T> value) {
+        group.gauge(name, () -> parts.stream().mapToLong(value).sum());
     }
 }

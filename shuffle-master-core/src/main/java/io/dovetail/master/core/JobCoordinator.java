@@ -68,7 +68,7 @@ public final class JobCoordinator {
     private final JobDescriptorFactory descriptors;
     private final AttemptTracker attempts;
     private final Map<Long, ReplicaTracker> adopted = new LinkedHashMap<>();
-    private long rank;
+    private long fencingToken;
     private volatile JobGauges gauges = JobGauges.NONE;
     private long endedAt = -1;
     private boolean warnedOfTooFewWorkers;
@@ -77,7 +77,7 @@ public final class JobCoordinator {
             ShuffleClient client,
             WorkerRegistry registry,
             JobSettings settings,
-            NewEpoch drawn,
+            NewEpoch newEpoch,
             PartitionLossListener lossListener,
             BiConsumer<ReplicaTracker, JobCoordinator> onAdopted) {
         this.client = client;
@@ -87,7 +87,7 @@ public final class JobCoordinator {
         this.loop = client.loop();
         this.lossListener = lossListener;
         this.ownEpoch =
-                new ReplicaTracker(registry, settings, new EpochOrigin(drawn.epoch(), drawn.epoch(), drawn.nonce()), 0);
+                new ReplicaTracker(registry, settings, new EpochOrigin(newEpoch.epoch(), newEpoch.epoch(), newEpoch.nonce()), 0);
         this.attempts = new AttemptTracker(registry, settings, ownEpoch);
         this.workerSelector = new JobWorkerSelector(registry, settings, ownEpoch, this::trackers);
         this.descriptors = new JobDescriptorFactory(registry, settings, ownEpoch);
@@ -175,7 +175,7 @@ public final class JobCoordinator {
                             .map(ReplicaTracker::origin)
                             .filter(origin -> origin.nonce() != 0 && epochs.contains(origin.epoch()))
                             .forEach(origin -> nonces.put(origin.epoch(), origin.nonce()));
-                    return new JobSnapshot(rank, epochs, workers, nonces);
+                    return new JobSnapshot(fencingToken, epochs, workers, nonces);
                 },
                 loop);
     }
@@ -186,11 +186,11 @@ public final class JobCoordinator {
      */
     public void adopt(JobSnapshot jobSnapshot, long wallClockMillis) {
         loop.execute(() -> {
-            rank = Math.max(jobSnapshot.fencingToken() + 1, wallClockMillis);
+            fencingToken = Math.max(jobSnapshot.fencingToken() + 1, wallClockMillis);
             for (long epoch : jobSnapshot.epochs()) {
                 EpochOrigin origin = new EpochOrigin(
                         epoch, ownEpoch.epoch(), jobSnapshot.nonces().getOrDefault(epoch, 0L));
-                adopted.put(epoch, new ReplicaTracker(registry, settings, origin, rank));
+                adopted.put(epoch, new ReplicaTracker(registry, settings, origin, fencingToken));
             }
             adopted.values().forEach(tracker -> onAdopted.accept(tracker, this));
             jobSnapshot.workers().forEach((id, endpoint) -> addWorker(registry.register(id, endpoint)));
@@ -206,7 +206,7 @@ public final class JobCoordinator {
         if (adopted.isEmpty()) {
             return CompletableFuture.completedFuture(List.of());
         }
-        Describe request = new Describe(List.copyOf(adopted.keySet()), rank);
+        Describe request = new Describe(List.copyOf(adopted.keySet()), fencingToken);
         List<MonitoredWorkers> monitors = adopted.values().stream()
                 .map(tracker -> tracker.workerTracker().monitored())
                 .toList();
@@ -222,28 +222,28 @@ public final class JobCoordinator {
                 .thenApply(this::adoptFound);
     }
 
-    private List<RecoveredPartition> adoptFound(Collection<PartitionRecovery.FoundPartition> findings) {
+    private List<RecoveredPartition> adoptFound(Collection<PartitionRecovery.FoundPartition> found) {
         if (endedAt >= 0) {
             // What this master did not find in time is for its successor to look for.
             return List.of();
         }
-        findings.stream()
-                .flatMap(finding -> finding.holders().stream())
+        found.stream()
+                .flatMap(partition -> partition.holders().stream())
                 .distinct()
                 .forEach(this::addWorker);
-        Map<ReplicaTracker, JobDescriptorFactory> adoptedViews = new HashMap<>();
+        Map<ReplicaTracker, JobDescriptorFactory> factories = new HashMap<>();
         List<RecoveredPartition> recovered = new ArrayList<>();
-        for (PartitionRecovery.FoundPartition finding : findings) {
-            Description found = finding.description();
-            PartitionSpec spec = found.spec();
-            ReplicaTracker tracker = requireNonNull(adopted.get(found.epoch()));
-            tracker.addRecovered(spec.number(), spec.name(), finding.holders());
-            JobDescriptor shared = adoptedViews
+        for (PartitionRecovery.FoundPartition partition : found) {
+            Description description = partition.description();
+            PartitionSpec spec = description.spec();
+            ReplicaTracker tracker = requireNonNull(adopted.get(description.epoch()));
+            tracker.addRecovered(spec.number(), spec.name(), partition.holders());
+            JobDescriptor shared = factories
                     .computeIfAbsent(tracker, key -> new JobDescriptorFactory(registry, settings, tracker))
                     .of(spec.number(), workerSelector.active());
             recovered.add(new RecoveredPartition(
-                    new PartitionLocation(shared, rank, spec.number(), spec.name(), endpoints(finding.holders())),
-                    Encoders.unpackSizes(found.packedSizes())));
+                    new PartitionLocation(shared, fencingToken, spec.number(), spec.name(), endpoints(partition.holders())),
+                    Encoders.unpackSizes(description.packedSizes())));
         }
         adopted.values().forEach(ReplicaTracker::seal);
         return recovered;

@@ -25,7 +25,7 @@ public final class ShuffleCoordinator {
     private static final long RECONCILE_MILLIS = 500;
 
     /** A job that regains leadership in this process adopts its own old epoch, so the rank is part of the key. */
-    private record TrackerKey(long epoch, long rank) {}
+    private record TrackerKey(long epoch, long fencingToken) {}
 
     private final ShuffleClient client;
     private final Loop loop;
@@ -75,8 +75,8 @@ public final class ShuffleCoordinator {
     }
 
     /** {@code epoch} must be random, since it is all that keeps jobs of any cluster apart. */
-    public JobCoordinator register(NewEpoch epoch, JobSettings settings, JobCoordinator.PartitionLossListener owner) {
-        JobCoordinator job = new JobCoordinator(client, registry, settings, epoch, owner, this::index);
+    public JobCoordinator register(NewEpoch epoch, JobSettings settings, JobCoordinator.PartitionLossListener lossListener) {
+        JobCoordinator job = new JobCoordinator(client, registry, settings, epoch, lossListener, this::index);
         loop.execute(() -> {
             jobs.add(job);
             job.trackers().forEach(tracker -> index(tracker, job));
@@ -85,9 +85,9 @@ public final class ShuffleCoordinator {
     }
 
     /** Returns at once. Releasing a partition twice, or one of a forgotten job, does nothing. */
-    public void release(long epoch, long rank, int partition) {
+    public void release(long epoch, long fencingToken, int partition) {
         loop.execute(() -> {
-            ReplicaTracker tracker = trackers.get(new TrackerKey(epoch, rank));
+            ReplicaTracker tracker = trackers.get(new TrackerKey(epoch, fencingToken));
             if (tracker != null) {
                 tracker.release(partition);
             }

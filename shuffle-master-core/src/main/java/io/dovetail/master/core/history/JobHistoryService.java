@@ -1,5 +1,6 @@
 package io.dovetail.master.core.history;
 
+import io.dovetail.master.core.workers.PeerAnnouncer;
 import io.dovetail.api.ClusterInfo;
 import io.dovetail.api.client.SerialRpcQueue;
 import io.dovetail.api.client.ShuffleClient;
@@ -7,7 +8,6 @@ import io.dovetail.api.net.Loop;
 import io.dovetail.api.net.Ticker;
 import io.dovetail.master.core.JobCoordinator;
 import io.dovetail.master.core.ShuffleCoordinator;
-import io.dovetail.master.core.registry.PeerAnnouncer;
 import java.time.InstantSource;
 import java.util.LinkedHashSet;
 import java.util.Set;

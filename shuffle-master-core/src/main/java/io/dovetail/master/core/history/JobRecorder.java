@@ -53,7 +53,7 @@ public final class JobRecorder {
     private String name = "";
     private JobState state = JobState.RUNNING;
     private boolean hasListener;
-    private boolean begun;
+    private boolean started;
     private boolean changed;
     private boolean measuring;
     private boolean closing;
@@ -96,7 +96,7 @@ public final class JobRecorder {
         ClusterInfo cluster = runInfo.cluster().getOptions().isEmpty() ? before.cluster() : runInfo.cluster();
         runInfo = new RunInfo(
                 before.run(), Math.max(before.fencingToken() + 1, clock.millis()), before.startTime(), cluster);
-        post(() -> {
+        postUnlessClosing(() -> {
             adopted.stream().limit(JobSummary.MAX_EPOCHS - epochs.size()).forEach(epochs::add);
             List<Runnable> waiting = new ArrayList<>();
             deferred = waiting;
@@ -106,7 +106,7 @@ public final class JobRecorder {
                         statistics.continueFrom(predecessors);
                         predecessors.ifPresent(
                                 known -> name = name.isEmpty() ? known.summary().name() : name);
-                        begun = true;
+                        started = true;
                         deferred = null;
                         waiting.forEach(Runnable::run);
                     });
@@ -114,11 +114,11 @@ public final class JobRecorder {
     }
 
     public void onPlaced(PartitionLocation partition, int ofProducers) {
-        post(() -> expect(partition, (result, producer) -> result.onPlaced(producer, ofProducers)));
+        postUnlessClosing(() -> expect(partition, (result, producer) -> result.onPlaced(producer, ofProducers)));
     }
 
     public void onRecovered(List<RecoveredPartition> partitions) {
-        post(() -> partitions.forEach(found -> expect(found.partition(), ResultStatistics::onRecovered)));
+        postUnlessClosing(() -> partitions.forEach(found -> expect(found.partition(), ResultStatistics::onRecovered)));
     }
 
     private void expect(PartitionLocation partition, BiConsumer<ResultStatistics, Integer> count) {
@@ -127,11 +127,11 @@ public final class JobRecorder {
         int producer = id.index();
         count.accept(result, producer);
         sizeCollector.expect(result, producer, partition.job().epoch(), partition.number());
-        begun = true;
+        started = true;
     }
 
     public void onLost(List<ProducerId> partitions) {
-        post(() -> {
+        postUnlessClosing(() -> {
             long now = clock.millis();
             Map<ResultStatistics, Integer> counts = new LinkedHashMap<>();
             partitions.forEach(id -> counts.merge(statistics.resultOf(id, now), 1, Integer::sum));
@@ -144,14 +144,14 @@ public final class JobRecorder {
         long triggerTime = clock.millis();
         bytes.whenComplete((size, failure) -> {
             long doneTime = Math.max(triggerTime, clock.millis());
-            String why = failure == null
+            String cause = failure == null
                     ? ""
                     : SafeText.clip(Failures.unwrap(failure).toString(), MAX_FAILURE_LENGTH);
             // Flink takes a job's last snapshot as the job ends, so this may come after the end.
-            inOrder(() -> {
+            runInOrder(() -> {
                 int results = statistics.resultCount();
                 afterNextRound.add(
-                        () -> statistics.addSnapshot(triggerTime, doneTime, failure == null ? size : 0, why, results));
+                        () -> statistics.addSnapshot(triggerTime, doneTime, failure == null ? size : 0, cause, results));
                 advance();
             });
         });
@@ -159,7 +159,7 @@ public final class JobRecorder {
 
     /** The job listener's word. Any state that is not final counts as running. */
     public void onStatus(String jobName, JobState jobState) {
-        post(() -> {
+        postUnlessClosing(() -> {
             hasListener = true;
             name = SafeText.clip(jobName, JobSummary.MAX_NAME_LENGTH);
             if (jobState.hasEnded()) {
@@ -170,7 +170,7 @@ public final class JobRecorder {
 
     /** The master lets go of the job. If a listener has told of no end, the job is suspended and may yet go on. */
     public void end() {
-        post(() -> close(hasListener ? JobState.RUNNING : JobState.ENDED));
+        postUnlessClosing(() -> close(hasListener ? JobState.RUNNING : JobState.ENDED));
     }
 
     private void close(JobState last) {
@@ -195,8 +195,8 @@ public final class JobRecorder {
         advance();
     }
 
-    private void post(Runnable event) {
-        inOrder(() -> {
+    private void postUnlessClosing(Runnable event) {
+        runInOrder(() -> {
             if (!closing) {
                 changed = true;
                 event.run();
@@ -204,7 +204,7 @@ public final class JobRecorder {
         });
     }
 
-    private void inOrder(Runnable event) {
+    private void runInOrder(Runnable event) {
         loop.execute(() -> {
             if (deferred == null) {
                 event.run();
@@ -222,7 +222,7 @@ public final class JobRecorder {
         if (!measuring && (!afterNextRound.isEmpty() || (!closed && now >= measureAt))) {
             measure();
         }
-        if (begun && (closed ? changed : now >= renewAt || (changed && now >= updateAt))) {
+        if (started && (closed ? changed : now >= renewAt || (changed && now >= updateAt))) {
             changed = false;
             updateAt = now + UPDATE_MILLIS;
             renewAt = now + Math.min(MAX_RENEWAL_MILLIS, job.settings().leaseMillis() / 3);
@@ -276,6 +276,6 @@ public final class JobRecorder {
 
     /** The last record is offered to keepers that are away for as long as the lease lasts. */
     boolean canBeForgotten() {
-        return closed && !measuring && (!begun || replicator.isDelivered() || loop.millis() >= forgetAt);
+        return closed && !measuring && (!started || replicator.isDelivered() || loop.millis() >= forgetAt);
     }
 }

@@ -106,10 +106,10 @@ final class JobStatistics {
         Set<String> leftOut = new HashSet<>();
         List<ResultRecord> largestFirst = new ArrayList<>(results);
         largestFirst.sort(Comparator.comparingLong(ResultRecord::bytes).reversed());
-        int metadataLimiter = MAX_SIZES;
+        int remaining = MAX_SIZES;
         for (ResultRecord result : largestFirst) {
-            if (result.sizes().length <= metadataLimiter) {
-                metadataLimiter -= result.sizes().length;
+            if (result.sizes().length <= remaining) {
+                remaining -= result.sizes().length;
             } else {
                 leftOut.add(result.id());
             }
@@ -119,7 +119,7 @@ final class JobStatistics {
                 .toList();
     }
 
-    private static long sum(List<ResultRecord> results, ToLongFunction<ResultRecord> figure) {
-        return results.stream().mapToLong(figure).sum();
+    private static long sum(List<ResultRecord> results, ToLongFunction<ResultRecord> value) {
+        return results.stream().mapToLong(value).sum();
     }
 }

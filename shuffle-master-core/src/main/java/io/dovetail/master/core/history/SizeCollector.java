@@ -40,7 +40,7 @@ final class SizeCollector {
 
     /** Attempts of different producers, by their number in the epoch. */
     private record Batch(long epoch, Map<Integer, Producer> producers) {
-        boolean lacks(int partition) {
+        boolean isUnmeasured(int partition) {
             Producer producer = producers.get(partition);
             return producer != null && !producer.result.isMeasured(producer.index);
         }
@@ -78,12 +78,12 @@ final class SizeCollector {
     CompletableFuture<Void> round(boolean thorough) {
         List<WorkerRef> workers = job.workers();
         List<Batch> batches = batches();
-        Set<WorkerRef> silent = new HashSet<>();
+        Set<WorkerRef> failed = new HashSet<>();
         CompletableFuture<Void> done = CompletableFuture.completedFuture(null);
         for (Batch batch : batches) {
             for (WorkerRef worker : workers) {
                 if (worker.reachable()) {
-                    done = done.thenCompose(before -> ask(worker, batch, thorough, silent));
+                    done = done.thenCompose(before -> ask(worker, batch, thorough, failed));
                 }
             }
         }
@@ -107,13 +107,13 @@ final class SizeCollector {
         return batches;
     }
 
-    private CompletableFuture<Void> ask(WorkerRef worker, Batch batch, boolean thorough, Set<WorkerRef> silent) {
+    private CompletableFuture<Void> ask(WorkerRef worker, Batch batch, boolean thorough, Set<WorkerRef> failed) {
         IntStream candidates = thorough || batch.producers.size() <= MAX_ASKED_OF_ALL
                 ? batch.producers.keySet().stream().mapToInt(partition -> partition)
                 : job.partitionsSeenOn(worker, batch.epoch).stream();
         RoaringBitmap partitions = new RoaringBitmap();
-        candidates.filter(batch::lacks).forEach(partitions::add);
-        if (partitions.isEmpty() || silent.contains(worker)) {
+        candidates.filter(batch::isUnmeasured).forEach(partitions::add);
+        if (partitions.isEmpty() || failed.contains(worker)) {
             return CompletableFuture.completedFuture(null);
         }
         partitions.runOptimize();
@@ -121,11 +121,11 @@ final class SizeCollector {
                 .thenCompose(answer -> {
                     answer.sums().forEach(sum -> add(batch, sum));
                     return answer.more() && !answer.sums().isEmpty()
-                            ? ask(worker, batch, thorough, silent)
+                            ? ask(worker, batch, thorough, failed)
                             : CompletableFuture.completedFuture(null);
                 })
                 .exceptionally(failure -> {
-                    silent.add(worker);
+                    failed.add(worker);
                     return null;
                 });
     }

@@ -27,7 +27,7 @@ public final class AttemptTracker {
         final List<Integer> partitions = new ArrayList<>(1);
         long liveAt;
         Set<Integer> overflowed = Set.of();
-        Set<RegisteredWorker> tooSmall = Set.of();
+        Set<RegisteredWorker> fullWorkers = Set.of();
         String overflow = "";
         int withoutWorker;
         long withoutWorkerSince;
@@ -49,7 +49,7 @@ public final class AttemptTracker {
     /** The workers on which earlier attempts found no room. */
     public Set<RegisteredWorker> workersToAvoid(Object key) {
         Output output = byKey.get(key);
-        return output == null ? Set.of() : output.tooSmall;
+        return output == null ? Set.of() : output.fullWorkers;
     }
 
     /** A job that has finished work waits for its workers for as long as they would keep that. */
@@ -99,7 +99,7 @@ public final class AttemptTracker {
         if (output != null) {
             output.overflowed =
                     Sets.union(output.overflowed, Set.of(overflow.partition())).immutableCopy();
-            output.tooSmall = Sets.union(output.tooSmall, Set.of(worker)).immutableCopy();
+            output.fullWorkers = Sets.union(output.fullWorkers, Set.of(worker)).immutableCopy();
             output.overflow = overflow.cause();
         }
     }

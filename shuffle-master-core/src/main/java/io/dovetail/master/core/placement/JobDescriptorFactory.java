@@ -25,7 +25,7 @@ public final class JobDescriptorFactory {
     private final ReplicaTracker tracker;
     private List<JobDescriptor> descriptors = List.of();
     private long workerListVersion = -1;
-    private long listVersion = -1;
+    private long discoveryVersion = -1;
 
     public JobDescriptorFactory(WorkerRegistry registry, JobSettings settings, ReplicaTracker tracker) {
         this.registry = registry;
@@ -36,9 +36,9 @@ public final class JobDescriptorFactory {
     /** Returns the same object for as long as it is true, since Flink serializes an object once for each consumer. */
     public JobDescriptor of(int partition, Set<RegisteredWorker> active) {
         if (workerListVersion != tracker.workerTracker().workerList().version()
-                || listVersion != registry.discovery().version()) {
+                || discoveryVersion != registry.discovery().version()) {
             workerListVersion = tracker.workerTracker().workerList().version();
-            listVersion = registry.discovery().version();
+            discoveryVersion = registry.discovery().version();
             rebuild(active.stream().map(worker -> worker.endpoint()).toList());
         }
         return descriptors.get(partition % descriptors.size());
@@ -50,18 +50,18 @@ public final class JobDescriptorFactory {
         do {
             // The last dozen overlaps the one before it, so that it is no smaller.
             int end = Math.min(workers.size(), (rebuilt.size() + 1) * MAX_WORKERS);
-            JobDescriptor view = settings.descriptor(
+            JobDescriptor job = settings.descriptor(
                     tracker.epoch(), List.copyOf(workers.subList(Math.max(0, end - MAX_WORKERS), end)), seeds);
             rebuilt.add(descriptors.stream()
-                    .filter(old -> old.equals(view) && zones(old).equals(zones(view)))
+                    .filter(old -> old.equals(job) && zones(old).equals(zones(job)))
                     .findAny()
-                    .orElse(view));
+                    .orElse(job));
         } while (rebuilt.size() * MAX_WORKERS < workers.size());
         descriptors = rebuilt;
     }
 
-    private static List<String> zones(JobDescriptor view) {
-        return view.workers().stream().map(Endpoint::zone).toList();
+    private static List<String> zones(JobDescriptor job) {
+        return job.workers().stream().map(Endpoint::zone).toList();
     }
 
     /** Of a long list, only the names that lead to the reserves. */

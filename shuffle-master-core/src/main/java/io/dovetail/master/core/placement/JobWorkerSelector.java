@@ -47,10 +47,10 @@ public final class JobWorkerSelector {
     private final MonitoredWorkers monitored;
     private final Supplier<Stream<ReplicaTracker>> trackers;
     private final PlacementPolicy placement;
-    private final Set<RegisteredWorker> considered = new HashSet<>();
+    private final Set<RegisteredWorker> knownCandidates = new HashSet<>();
     private final Map<RegisteredWorker, Retirement> retired = new HashMap<>();
     private int targetSize;
-    private int chosenFor;
+    private int selectedForSize;
     private long reconsiderAt = Long.MIN_VALUE;
 
     public JobWorkerSelector(
@@ -99,7 +99,7 @@ public final class JobWorkerSelector {
     }
 
     public void reconcile() {
-        if ((chosenFor == 0 && workers().isEmpty()) || monitored.isWidening()) {
+        if ((selectedForSize == 0 && workers().isEmpty()) || monitored.isWidening()) {
             return;
         }
         if (reconsiderAt == Long.MIN_VALUE) {
@@ -112,13 +112,13 @@ public final class JobWorkerSelector {
             addBetterWorkers();
             retireSurplus();
         }
-        workers().stream().filter(this::mayLeave).toList().forEach(this::removeWorker);
+        workers().stream().filter(this::isRemovable).toList().forEach(this::removeWorker);
     }
 
     private void addWorkersIfShort() {
-        if (chosenFor < targetSize) {
-            chosenFor = targetSize;
-            considered.addAll(usableCandidates());
+        if (selectedForSize < targetSize) {
+            selectedForSize = targetSize;
+            knownCandidates.addAll(usableCandidates());
         }
         List<RegisteredWorker> usable = placement.usable();
         if (usable.size() >= targetSize) {
@@ -176,20 +176,20 @@ public final class JobWorkerSelector {
     private void addBetterWorkers() {
         List<RegisteredWorker> working = placement.usable();
         double leases = median(working, RegisteredWorker::leases);
-        double metadataLimiter = median(working, PlacementPolicy::freeShare);
+        double freeShare = median(working, PlacementPolicy::freeShare);
         for (RegisteredWorker worker : unusedCandidates()) {
-            if ((!considered.contains(worker) && worker.leases() <= leases)
-                    || PlacementPolicy.freeShare(worker) > 2 * metadataLimiter) {
+            if ((!knownCandidates.contains(worker) && worker.leases() <= leases)
+                    || PlacementPolicy.freeShare(worker) > 2 * freeShare) {
                 addWorker(worker);
             }
         }
-        considered.addAll(usableCandidates());
-        considered.removeIf(worker -> worker.heartbeaters.isEmpty());
+        knownCandidates.addAll(usableCandidates());
+        knownCandidates.removeIf(worker -> worker.heartbeaters.isEmpty());
     }
 
-    private static double median(List<RegisteredWorker> workers, ToDoubleFunction<RegisteredWorker> figure) {
+    private static double median(List<RegisteredWorker> workers, ToDoubleFunction<RegisteredWorker> value) {
         return workers.stream()
-                .mapToDouble(figure)
+                .mapToDouble(value)
                 .sorted()
                 .skip(workers.size() / 2)
                 .findFirst()
@@ -214,15 +214,15 @@ public final class JobWorkerSelector {
         }
     }
 
-    private boolean mayLeave(RegisteredWorker worker) {
+    private boolean isRemovable(RegisteredWorker worker) {
         if (worker.isDrained()) {
             return holdsNothing(worker);
         }
         if (!worker.isReachable()) {
             // One that is listed may be back, and should then hear of the releases, unless its lease has done that.
             return !ownEpoch.table().mayStillFind(worker)
-                    && (!registry.isListed(worker) || registry.now() - worker.heardAt > settings.leaseMillis())
-                    && trackers.get().allMatch(tracker -> tracker.canDoWithout(worker));
+                    && (!registry.isListed(worker) || registry.now() - worker.lastContactAt > settings.leaseMillis())
+                    && trackers.get().allMatch(tracker -> tracker.isRedundant(worker));
         }
         Retirement retirement = retired.get(worker);
         return retirement != null
@@ -238,7 +238,7 @@ public final class JobWorkerSelector {
     private void removeWorker(RegisteredWorker worker) {
         placement.remove(worker);
         retired.remove(worker);
-        considered.remove(worker);
+        knownCandidates.remove(worker);
         trackers.get().forEach(tracker -> tracker.removeWorker(worker));
     }
 }

@@ -31,12 +31,12 @@ public final class PlacementPolicy {
     /** A worker's place in the queue. The lowest turn is next. */
     private static final class Candidate {
         final RegisteredWorker worker;
-        double turn;
+        double virtualTime;
         int penalty;
 
-        Candidate(RegisteredWorker worker, double turn) {
+        Candidate(RegisteredWorker worker, double virtualTime) {
             this.worker = worker;
-            this.turn = turn;
+            this.virtualTime = virtualTime;
         }
     }
 
@@ -44,7 +44,7 @@ public final class PlacementPolicy {
     private final Map<RegisteredWorker, Candidate> candidatesByWorker = new LinkedHashMap<>();
 
     /** The lowest turn of a usable worker at the last choice. */
-    private double floor;
+    private double minVirtualTime;
 
     PlacementPolicy(int replicas) {
         this.replicas = replicas;
@@ -61,7 +61,7 @@ public final class PlacementPolicy {
     }
 
     void add(RegisteredWorker worker) {
-        candidatesByWorker.computeIfAbsent(worker, key -> new Candidate(worker, floor));
+        candidatesByWorker.computeIfAbsent(worker, key -> new Candidate(worker, minVirtualTime));
     }
 
     void remove(RegisteredWorker worker) {
@@ -71,31 +71,31 @@ public final class PlacementPolicy {
     /** Returns fewer workers than copies, or none, if no more are usable now. Those to {@code avoid} come last. */
     List<RegisteredWorker> choose(Set<RegisteredWorker> avoid) {
         List<Candidate> candidates = new ArrayList<>(candidatesByWorker.size());
-        double mostRoom = 0;
-        for (Candidate account : candidatesByWorker.values()) {
-            if (account.worker.acceptsPartitions()) {
-                mostRoom = Math.max(mostRoom, freeShare(account.worker));
-                candidates.add(account);
+        double maxFreeShare = 0;
+        for (Candidate candidate : candidatesByWorker.values()) {
+            if (candidate.worker.acceptsPartitions()) {
+                maxFreeShare = Math.max(maxFreeShare, freeShare(candidate.worker));
+                candidates.add(candidate);
             }
         }
         double lowest = Double.MAX_VALUE;
-        for (Candidate account : candidates) {
-            boolean isScarce = freeShare(account.worker) < SCARCE_SHARE * mostRoom;
-            account.penalty = (isScarce ? 2 : 0) + (avoid.contains(account.worker) ? 1 : 0);
+        for (Candidate candidate : candidates) {
+            boolean isScarce = freeShare(candidate.worker) < SCARCE_SHARE * maxFreeShare;
+            candidate.penalty = (isScarce ? 2 : 0) + (avoid.contains(candidate.worker) ? 1 : 0);
             // One that was away does not get everything until it has caught up.
-            account.turn = Math.max(account.turn, floor);
-            lowest = isScarce ? lowest : Math.min(lowest, account.turn);
+            candidate.virtualTime = Math.max(candidate.virtualTime, minVirtualTime);
+            lowest = isScarce ? lowest : Math.min(lowest, candidate.virtualTime);
         }
-        floor = candidates.isEmpty() ? floor : lowest;
+        minVirtualTime = candidates.isEmpty() ? minVirtualTime : lowest;
         List<RegisteredWorker> chosen = new ArrayList<>(replicas);
         while (chosen.size() < replicas && !candidates.isEmpty()) {
-            Candidate account = candidates.remove(indexOfNext(candidates, chosen));
-            chosen.add(account.worker);
+            Candidate candidate = candidates.remove(indexOfNext(candidates, chosen));
+            chosen.add(candidate.worker);
             // A scarce worker that had to be used must not wait for ages once it has room again.
-            account.turn += 1
+            candidate.virtualTime += 1
                     / Math.max(
-                            weight(account.worker),
-                            SCARCE_SHARE * mostRoom / (1 + account.worker.load() / TYPICAL_LOAD));
+                            weight(candidate.worker),
+                            SCARCE_SHARE * maxFreeShare / (1 + candidate.worker.load() / TYPICAL_LOAD));
         }
         return chosen;
     }
@@ -105,14 +105,14 @@ public final class PlacementPolicy {
         int best = 0;
         int least = Integer.MAX_VALUE;
         for (int i = 0; i < candidates.size(); i++) {
-            boolean isEarlier = candidates.get(i).turn < candidates.get(best).turn;
+            boolean isEarlier = candidates.get(i).virtualTime < candidates.get(best).virtualTime;
             if (isEarlier || least > 0) {
-                int rank = MAX_PENALTY
+                int score = MAX_PENALTY
                                 * FailureDomains.overlap(candidates.get(i).worker, chosen, RegisteredWorker::endpoint)
                         + candidates.get(i).penalty;
-                if (rank < least || (rank == least && isEarlier)) {
+                if (score < least || (score == least && isEarlier)) {
                     best = i;
-                    least = rank;
+                    least = score;
                 }
             }
         }

@@ -51,7 +51,7 @@ public final class PartitionRecovery {
     private final Describe request;
     private final Set<RegisteredWorker> expectedWorkers;
     private final Set<ByteBuffer> wantedNames;
-    private final Map<ByteBuffer, FoundPartition> findings = new LinkedHashMap<>();
+    private final Map<ByteBuffer, FoundPartition> found = new LinkedHashMap<>();
     private final Map<RegisteredWorker, DescribeRequest> requests = new LinkedHashMap<>();
     private final CompletableFuture<Collection<FoundPartition>> result = new CompletableFuture<>();
     private final long startedAt;
@@ -101,11 +101,11 @@ public final class PartitionRecovery {
      * alive and too busy to answer. The lease is the limit of that.
      */
     private void tick(long timeoutMillis) {
-        boolean isCutOff = registry.workers().stream().noneMatch(RegisteredWorker::isReachable);
+        boolean reachesNoWorker = registry.workers().stream().noneMatch(RegisteredWorker::isReachable);
         boolean isRefused = requests.values().stream().anyMatch(request -> request.busy && request.worker.isReachable())
                 || expectedWorkers.stream()
                         .anyMatch(worker -> !worker.isReachable() && worker.isRefusing(registry.now(), settings));
-        waitedMillis += isCutOff || isRefused ? 0 : TICK_MILLIS;
+        waitedMillis += reachesNoWorker || isRefused ? 0 : TICK_MILLIS;
         // This stays once a worker is found, which then needs time to answer.
         nameCacheMillis = expectedWorkers.stream()
                 .filter(worker -> !worker.isReachable() && client.loop().millis() - startedAt >= HEAD_START_MILLIS)
@@ -114,7 +114,7 @@ public final class PartitionRecovery {
         advance();
         if (waitedMillis >= timeoutMillis + nameCacheMillis
                 || client.loop().millis() - startedAt >= Math.max(timeoutMillis, settings.leaseMillis())) {
-            result.complete(findings.values());
+            result.complete(found.values());
         }
     }
 
@@ -132,8 +132,8 @@ public final class PartitionRecovery {
         boolean allAnswered = monitors.stream().allMatch(MonitoredWorkers::reachesAll)
                 && requests.keySet().containsAll(expectedWorkers)
                 && requests.values().stream().allMatch(request -> request.answered);
-        if (findings.size() == wantedNames.size() || (allAnswered && asksAllWorkers && !sawDrain)) {
-            result.complete(findings.values());
+        if (found.size() == wantedNames.size() || (allAnswered && asksAllWorkers && !sawDrain)) {
+            result.complete(found.values());
         } else if (!asksAllWorkers && (allAnswered || client.loop().millis() - startedAt >= HEAD_START_MILLIS)) {
             // Data may be on workers that the last snapshot did not know.
             asksAllWorkers = true;
@@ -173,7 +173,7 @@ public final class PartitionRecovery {
         @Override
         public void onMessage(Message message) {
             if (message instanceof DescribeResponse page) {
-                page.partitions().forEach(this::note);
+                page.partitions().forEach(this::addIfWanted);
             }
             busy = false;
             sawDrain |= requireNonNull(connection).announcedState().state() != WorkerState.SERVING;
@@ -181,16 +181,16 @@ public final class PartitionRecovery {
             if (answered) {
                 dueAt = client.loop().millis() + ASK_AGAIN_MILLIS;
             }
-            if (answered && findings.size() == wantedNames.size()) {
+            if (answered && found.size() == wantedNames.size()) {
                 advance();
             }
         }
 
-        private void note(Description partition) {
+        private void addIfWanted(Description partition) {
             ByteBuffer name = ByteBuffer.wrap(partition.spec().name());
             if (wantedNames.contains(name) && request.epochs().contains(partition.epoch())) {
                 List<RegisteredWorker> holders =
-                        findings.computeIfAbsent(name, key -> new FoundPartition(partition, new ArrayList<>())).holders;
+                        found.computeIfAbsent(name, key -> new FoundPartition(partition, new ArrayList<>())).holders;
                 if (!holders.contains(worker)) {
                     holders.add(worker);
                 }

@@ -32,7 +32,7 @@ public final class AddressScanner {
     /** With the time at which each began. */
     private final Map<Endpoint, Long> probes = new LinkedHashMap<>();
 
-    private List<Endpoint> arrivals = List.of();
+    private List<Endpoint> newAddresses = List.of();
     private long nextPassAt = Long.MAX_VALUE;
 
     AddressScanner(WorkerRegistry registry, long epoch) {
@@ -42,7 +42,7 @@ public final class AddressScanner {
 
     public void reconcile(boolean workerIsAway, boolean dataIsMissing) {
         long now = registry.now();
-        arrivals = workerIsAway ? registry.discovery().arrivals() : List.of();
+        newAddresses = workerIsAway ? registry.discovery().newAddresses() : List.of();
         probes.entrySet()
                 .removeIf(probe -> registry.heartbeaterAt(probe.getKey()).wasTriedSince(probe.getValue()));
         if (!dataIsMissing) {
@@ -65,6 +65,6 @@ public final class AddressScanner {
 
     /** Where to look now. */
     Iterable<Endpoint> addresses() {
-        return Iterables.concat(arrivals, probes.keySet());
+        return Iterables.concat(newAddresses, probes.keySet());
     }
 }

@@ -24,7 +24,7 @@ public final class MonitoredWorkers {
     public static final int MIN_WIDTH = 16;
 
     /** Addresses of no use are made up for by further ones, up to this many times the width. */
-    private static final int MAX_STRETCH = 4;
+    private static final int MAX_WIDTH_FACTOR = 4;
 
     /** A placement waits this long for workers that have neither answered nor failed. */
     private static final long FIRST_CONTACT_MILLIS = 3_000;
@@ -35,11 +35,11 @@ public final class MonitoredWorkers {
     private final long epoch;
     private final AddressScanner scanner;
     private int width = MIN_WIDTH;
-    private long listVersion = -1;
-    private List<Endpoint> order = List.of();
+    private long discoveryVersion = -1;
+    private List<Endpoint> ordered = List.of();
     private List<WorkerHeartbeater> primary = List.of();
     private Set<WorkerHeartbeater> all = Set.of();
-    private @Nullable CompletableFuture<Void> settled;
+    private @Nullable CompletableFuture<Void> widening;
     private boolean monitorsAll;
     private boolean closed;
 
@@ -63,16 +63,16 @@ public final class MonitoredWorkers {
 
     /** Watches at least this many addresses. Completes on the loop, once they have had their time to answer. */
     public CompletableFuture<Void> widenTo(int addresses) {
-        CompletableFuture<Void> result = settled;
+        CompletableFuture<Void> result = widening;
         if (addresses > width) {
             width = addresses;
-            listVersion = -1;
+            discoveryVersion = -1;
         } else if (result != null) {
             return result;
         }
         if (result == null || result.isDone()) {
             result = new CompletableFuture<>();
-            settled = result;
+            widening = result;
             awaitAnswers(result);
         }
         return result;
@@ -80,11 +80,11 @@ public final class MonitoredWorkers {
 
     private void awaitAnswers(CompletableFuture<Void> result) {
         refresh();
-        long patientSince = registry.now() - FIRST_CONTACT_MILLIS;
+        long deadline = registry.now() - FIRST_CONTACT_MILLIS;
         if (closed
                 || registry.isStopped()
-                || ((registry.discovery().hasTriedAll() || patientSince >= 0)
-                        && primary.stream().allMatch(each -> each.hasBeenTried() || each.madeAt() <= patientSince))) {
+                || ((registry.discovery().hasTriedAll() || deadline >= 0)
+                        && primary.stream().allMatch(each -> each.hasBeenTried() || each.createdAt() <= deadline))) {
             result.complete(null);
         } else {
             registry.loop().schedule(POLL_MILLIS, () -> awaitAnswers(result));
@@ -92,7 +92,7 @@ public final class MonitoredWorkers {
     }
 
     public boolean isWidening() {
-        return settled != null && !settled.isDone();
+        return widening != null && !widening.isDone();
     }
 
     /** While set, the whole list is watched. */
@@ -106,20 +106,20 @@ public final class MonitoredWorkers {
         if (closed) {
             return;
         }
-        WorkerDiscovery list = registry.discovery();
-        if (listVersion != list.version()) {
-            listVersion = list.version();
-            order = FallbackWorkers.of(epoch, list.addresses(), MAX_STRETCH * width);
+        WorkerDiscovery discovery = registry.discovery();
+        if (discoveryVersion != discovery.version()) {
+            discoveryVersion = discovery.version();
+            ordered = FallbackWorkers.of(epoch, discovery.addresses(), MAX_WIDTH_FACTOR * width);
         }
         primary = new ArrayList<>();
-        for (int i = 0, promising = 0; i < order.size() && promising < width; i++) {
-            WorkerHeartbeater heartbeater = registry.heartbeaterAt(order.get(i));
+        for (int i = 0, usable = 0; i < ordered.size() && usable < width; i++) {
+            WorkerHeartbeater heartbeater = registry.heartbeaterAt(ordered.get(i));
             heartbeater.setPrimary();
             primary.add(heartbeater);
-            promising += heartbeater.isUnusable() ? 0 : 1;
+            usable += heartbeater.isUnusable() ? 0 : 1;
         }
         Set<WorkerHeartbeater> next = new LinkedHashSet<>(primary);
-        (monitorsAll ? list.addresses() : scanner.addresses())
+        (monitorsAll ? discovery.addresses() : scanner.addresses())
                 .forEach(address -> next.add(registry.heartbeaterAt(address)));
         replaceHeartbeaters(next);
     }
@@ -145,8 +145,8 @@ public final class MonitoredWorkers {
         return reachable(all);
     }
 
-    private static List<RegisteredWorker> reachable(Collection<WorkerHeartbeater> contacts) {
-        return contacts.stream()
+    private static List<RegisteredWorker> reachable(Collection<WorkerHeartbeater> heartbeaters) {
+        return heartbeaters.stream()
                 .map(WorkerHeartbeater::registered)
                 .filter(Objects::nonNull)
                 .filter(RegisteredWorker::isReachable)
@@ -163,7 +163,7 @@ public final class MonitoredWorkers {
 
     /** Whether a worker answers at each address. */
     public boolean reachesAll() {
-        return registry.discovery().hasTriedAll() && all.stream().allMatch(WorkerHeartbeater::isInTouch);
+        return registry.discovery().hasTriedAll() && all.stream().allMatch(WorkerHeartbeater::isResponding);
     }
 
     public void close() {

@@ -1,4 +1,4 @@
-package io.dovetail.master.core.registry;
+package io.dovetail.master.core.workers;
 
 import com.google.common.collect.Sets;
 import io.dovetail.api.client.SerialRpcQueue;
@@ -24,7 +24,7 @@ public final class PeerAnnouncer {
     private static final long RETRY_MILLIS = 10_000;
 
     /** Until {@code againAt}, the listener is told only of further workers. */
-    private record Announced(Set<KnownWorker> workers, long againAt) {}
+    private record Announced(Set<KnownWorker> peers, long againAt) {}
 
     private final SerialRpcQueue rpc;
     private final Map<Long, Announced> announced = new HashMap<>();
@@ -34,37 +34,37 @@ public final class PeerAnnouncer {
     }
 
     /** The first of {@code fleet} should stay the same, since all others hear of them. */
-    public void announceIfDue(List<WorkerRef> registry, int serviceSize, long now) {
-        List<WorkerRef> listeners =
-                registry.stream().filter(WorkerRef::reachable).toList();
+    public void announceIfDue(List<WorkerRef> workers, int serviceSize, long now) {
+        List<WorkerRef> recipients =
+                workers.stream().filter(WorkerRef::reachable).toList();
         // The listener stamps the time, by its own clock.
-        List<KnownWorker> all = listeners.stream()
+        List<KnownWorker> all = recipients.stream()
                 .map(worker -> new KnownWorker(worker.id(), worker.advertised(), 0))
                 .toList();
         announced.keySet().retainAll(all.stream().map(KnownWorker::id).collect(Collectors.toSet()));
         for (int i = 0; i < all.size(); i++) {
-            Set<KnownWorker> workers =
+            Set<KnownWorker> peers =
                     new LinkedHashSet<>(i < HUBS || serviceSize <= SMALL_SERVICE ? all : all.subList(0, HUBS));
-            workers.add(all.get(i));
-            announce(listeners.get(i), workers, now);
+            peers.add(all.get(i));
+            announce(recipients.get(i), peers, now);
         }
     }
 
-    private void announce(WorkerRef listener, Set<KnownWorker> workers, long now) {
-        Announced before = announced.get(listener.id());
+    private void announce(WorkerRef recipient, Set<KnownWorker> peers, long now) {
+        Announced before = announced.get(recipient.id());
         if (before == null || now >= before.againAt) {
             before = new Announced(Set.of(), now + REPEAT_MILLIS);
         }
-        List<KnownWorker> news = List.copyOf(Sets.difference(workers, before.workers));
-        if (news.isEmpty()) {
+        List<KnownWorker> newPeers = List.copyOf(Sets.difference(peers, before.peers));
+        if (newPeers.isEmpty()) {
             return;
         }
-        announced.put(listener.id(), new Announced(workers, before.againAt));
-        rpc.call(listener.endpoint(), new AnnouncePeers(news), Done.class, RETRY_MILLIS)
+        announced.put(recipient.id(), new Announced(peers, before.againAt));
+        rpc.call(recipient.endpoint(), new AnnouncePeers(newPeers), Done.class, RETRY_MILLIS)
                 .whenComplete((done, failure) -> {
                     if (failure != null) {
                         announced.computeIfPresent(
-                                listener.id(), (id, hoped) -> new Announced(hoped.workers, now + RETRY_MILLIS));
+                                recipient.id(), (id, sent) -> new Announced(sent.peers, now + RETRY_MILLIS));
                     }
                 });
     }

@@ -35,10 +35,10 @@ public final class RegisteredWorker {
     WorkerStatus status;
 
     /** When the last request that it answered was sent, by the fleet's clock. */
-    public long heardAt;
+    public long lastContactAt;
 
     /** When it last answered after it could not be reached. */
-    public long backAt;
+    public long reconnectedAt;
 
     /** When it last refused a connection or a renewal, which shows that it is alive. */
     long refusedAt = Long.MIN_VALUE / 2;
@@ -61,7 +61,7 @@ public final class RegisteredWorker {
         this.id = id;
         this.endpoint = endpoint;
         this.reachedAt = endpoint;
-        this.heardAt = now;
+        this.lastContactAt = now;
     }
 
     public Endpoint endpoint() {
@@ -88,7 +88,7 @@ public final class RegisteredWorker {
     }
 
     /** Whether it is reachable and not drained, so that what it reports can be read. */
-    public boolean isInReach() {
+    public boolean canServeReads() {
         return isReachable() && !isDrained();
     }
 
@@ -98,14 +98,14 @@ public final class RegisteredWorker {
 
     /** Whether it is away for a restart that it announced, and not yet overdue. */
     public boolean isExpectedBack(long now) {
-        return !isReachable() && state() == WorkerState.RESTARTING && now - heardAt <= announcedState.waitMillis();
+        return !isReachable() && state() == WorkerState.RESTARTING && now - lastContactAt <= announcedState.waitMillis();
     }
 
     /** Whether it is alive but refuses this master. Once its leases have run out, that no longer matters. */
     public boolean isRefusing(long now, JobSettings settings) {
         return now - refusedAt <= settings.waitMillis()
-                && refusedAt >= heardAt
-                && now - heardAt <= settings.leaseMillis();
+                && refusedAt >= lastContactAt
+                && now - lastContactAt <= settings.leaseMillis();
     }
 
     /** Whether what it last reported still counts. One that has left may answer, but has nothing to add. */
@@ -113,7 +113,7 @@ public final class RegisteredWorker {
         return isDrained()
                 ? now - announcedAt <= settings.waitMillis()
                 : isReachable()
-                        || now - heardAt <= settings.waitMillis()
+                        || now - lastContactAt <= settings.waitMillis()
                         || isExpectedBack(now)
                         || isRefusing(now, settings);
     }

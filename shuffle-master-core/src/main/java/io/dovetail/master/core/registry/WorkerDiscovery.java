@@ -17,11 +17,11 @@ import org.slf4j.LoggerFactory;
 public final class WorkerDiscovery {
     private static final Logger LOG = LoggerFactory.getLogger(WorkerDiscovery.class);
     private static final long RESOLVE_MILLIS = 2_000;
-    private static final int MAX_ARRIVALS = 16;
+    private static final int MAX_NEW_ADDRESSES = 16;
 
     private final List<WorkerAddress> names;
     private final List<ResolvedName> resolved;
-    private final Deque<Endpoint> arrivals = new ArrayDeque<>();
+    private final Deque<Endpoint> newAddresses = new ArrayDeque<>();
     private Set<Endpoint> addresses = Set.of();
     private boolean stale;
     private long version;
@@ -55,8 +55,8 @@ public final class WorkerDiscovery {
     }
 
     /** The last few addresses that appeared after the start. A restarted worker is likely to be at one of them. */
-    List<Endpoint> arrivals() {
-        return arrivals.stream().filter(addresses()::contains).toList();
+    List<Endpoint> newAddresses() {
+        return newAddresses.stream().filter(addresses()::contains).toList();
     }
 
     /** Whether each name has resolved or failed once. */
@@ -86,10 +86,10 @@ public final class WorkerDiscovery {
             return;
         }
         if (!isFirst) {
-            arrivals.removeAll(Sets.difference(before, found));
-            arrivals.addAll(Sets.difference(found, before));
-            while (arrivals.size() > MAX_ARRIVALS) {
-                arrivals.remove();
+            newAddresses.removeAll(Sets.difference(before, found));
+            newAddresses.addAll(Sets.difference(found, before));
+            while (newAddresses.size() > MAX_NEW_ADDRESSES) {
+                newAddresses.remove();
             }
         }
         stale = true;

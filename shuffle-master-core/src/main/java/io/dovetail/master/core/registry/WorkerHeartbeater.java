@@ -33,7 +33,7 @@ public final class WorkerHeartbeater {
     private final WorkerRegistry registry;
     private final ShuffleClient client;
     private final Endpoint endpoint;
-    private final long madeAt;
+    private final long createdAt;
     private final Set<MonitoredWorkers> monitors = new LinkedHashSet<>();
     private @Nullable RegisteredWorker registered;
     private @Nullable Connection currentConnection;
@@ -44,7 +44,7 @@ public final class WorkerHeartbeater {
     private boolean busy;
     private boolean failing;
     private long retryAt;
-    private long askedAt;
+    private long attemptStartedAt;
 
     /** When the last attempt that has ended began. */
     private long triedAt = Long.MIN_VALUE;
@@ -56,15 +56,15 @@ public final class WorkerHeartbeater {
         this.registry = registry;
         this.client = client;
         this.endpoint = endpoint;
-        this.madeAt = registry.now();
+        this.createdAt = registry.now();
     }
 
     Endpoint endpoint() {
         return endpoint;
     }
 
-    long madeAt() {
-        return madeAt;
+    long createdAt() {
+        return createdAt;
     }
 
     /** The worker that last answered here. */
@@ -78,7 +78,7 @@ public final class WorkerHeartbeater {
     }
 
     /** Whether a worker of its own answers here, whose reports the master gets. */
-    boolean isInTouch() {
+    boolean isResponding() {
         return hasBeenTried() && !failing && registered != null && registered.isReachable();
     }
 
@@ -134,7 +134,7 @@ public final class WorkerHeartbeater {
         long dueAt = registered != null && isActiveAddressOf(registered) ? registered.dueAt : retryAt;
         if (!busy && registry.now() >= dueAt) {
             busy = true;
-            askedAt = registry.now();
+            attemptStartedAt = registry.now();
             client.connect(endpoint, this::sendHeartbeat, this::onFailure);
         }
     }
@@ -157,48 +157,48 @@ public final class WorkerHeartbeater {
             if (hasDuplicateId) {
                 resolveDuplicateId(worker, connection);
             }
-            end(hasDuplicateId ? RETRY_MILLIS : HEARTBEAT_MILLIS);
+            finishAttempt(hasDuplicateId ? RETRY_MILLIS : HEARTBEAT_MILLIS);
             return;
         }
         if (!worker.isReachable()) {
             // It may have restarted, and rosters are not kept on disk.
-            worker.leaseSources.forEach(tracker -> tracker.resendWorkerList(worker));
+            worker.leaseSources.forEach(source -> source.resendWorkerList(worker));
         }
         long sentAt = registry.now();
         worker.dueAt = sentAt + HEARTBEAT_MILLIS;
-        List<LeaseSource> trackers = List.copyOf(worker.leaseSources);
+        List<LeaseSource> sources = List.copyOf(worker.leaseSources);
         List<Lease> leases =
-                trackers.stream().map(tracker -> tracker.leaseFor(worker)).toList();
+                sources.stream().map(source -> source.leaseFor(worker)).toList();
         RpcCall<HeartbeatResponse> call = new RpcCall<>(client.loop(), HeartbeatResponse.class);
-        call.answer().whenComplete((report, failure) -> {
+        call.answer().whenComplete((response, failure) -> {
             if (failure != null) {
                 onFailure(failure);
-            } else if (report.reports().size() != trackers.size()) {
+            } else if (response.reports().size() != sources.size()) {
                 onFailure(new ProtocolException("its report does not match the leases"));
             } else {
                 worker.onStateChanged(connection.announcedState(), registry.now());
                 worker.incarnation = connection.incarnation();
                 worker.forwardsTaskFailures = connection.has(Capability.FORWARDS_TASK_FAILURES);
-                onReport(worker, report, sentAt);
-                worker.incompleteEpochs = Set.copyOf(report.incomplete());
-                for (int i = 0; i < trackers.size(); i++) {
-                    trackers.get(i)
-                            .onReport(worker, leases.get(i), report.reports().get(i), sentAt);
+                onReport(worker, response, sentAt);
+                worker.incompleteEpochs = Set.copyOf(response.incomplete());
+                for (int i = 0; i < sources.size(); i++) {
+                    sources.get(i)
+                            .onReport(worker, leases.get(i), response.reports().get(i), sentAt);
                 }
-                report.missed()
-                        .forEach(missed -> trackers.stream()
-                                .filter(tracker -> tracker.origin().epoch() == missed.epoch())
-                                .forEach(tracker -> tracker.onMissed(missed)));
-                report.overflows().forEach(overflow -> registry.onOverflow(worker, overflow));
-                registry.onUnclaimed(worker, report.unclaimed());
-                end(0);
+                response.missed()
+                        .forEach(missed -> sources.stream()
+                                .filter(source -> source.origin().epoch() == missed.epoch())
+                                .forEach(source -> source.onMissed(missed)));
+                response.overflows().forEach(overflow -> registry.onOverflow(worker, overflow));
+                registry.onUnclaimed(worker, response.unclaimed());
+                finishAttempt(0);
             }
         });
-        List<EpochOrigin> origins = trackers.stream()
+        List<EpochOrigin> origins = sources.stream()
                 .map(LeaseSource::origin)
                 .filter(origin -> origin.nonce() != 0 || origin.jobEpoch() != origin.epoch())
                 .toList();
-        call.send(connection, new Heartbeat(leases, searchedEpochsOn(worker), origins));
+        call.send(connection, new Heartbeat(leases, monitoredEpochsOn(worker), origins));
     }
 
     /** The worker may only have restarted here. It has a twin if it answers at its old address afterwards. */
@@ -207,7 +207,7 @@ public final class WorkerHeartbeater {
             duplicateConnection = connection;
             duplicateSeenAt = registry.now();
             worker.heartbeatBy(duplicateSeenAt + 1);
-        } else if (worker.heardAt > duplicateSeenAt) {
+        } else if (worker.lastContactAt > duplicateSeenAt) {
             LOG.warn(
                     "The Dovetail workers at {} and {} have the same id, {}, as when they start from copies of one folder. The second gets a new id.",
                     worker.reachedAt,
@@ -218,14 +218,14 @@ public final class WorkerHeartbeater {
         }
     }
 
-    private static List<Long> searchedEpochsOn(RegisteredWorker worker) {
+    private static List<Long> monitoredEpochsOn(RegisteredWorker worker) {
         Set<Long> epochs = new LinkedHashSet<>();
         worker.heartbeaters.forEach(
                 heartbeater -> heartbeater.monitors.forEach(monitored -> epochs.add(monitored.epoch())));
         // Of a job that regained leadership in this process, only the ended registration may have the lease.
         worker.leaseSources.stream()
-                .filter(tracker -> !tracker.isEnded())
-                .forEach(tracker -> epochs.remove(tracker.origin().epoch()));
+                .filter(source -> !source.isEnded())
+                .forEach(source -> epochs.remove(source.origin().epoch()));
         return List.copyOf(epochs);
     }
 
@@ -244,9 +244,9 @@ public final class WorkerHeartbeater {
         }
     }
 
-    private void onReport(RegisteredWorker worker, HeartbeatResponse report, long sentAt) {
+    private void onReport(RegisteredWorker worker, HeartbeatResponse response, long sentAt) {
         WorkerStatus before = worker.status;
-        String unavailableReason = report.status().unavailableReason();
+        String unavailableReason = response.status().unavailableReason();
         if (before == null && isPrimary) {
             LOG.info("Dovetail worker {} answers at {}.", Ids.format(worker.id), endpoint);
         }
@@ -258,10 +258,10 @@ public final class WorkerHeartbeater {
         failing = false;
         hasDuplicateId = false;
         worker.reachedAt = endpoint;
-        worker.status = report.status();
-        worker.heardAt = sentAt;
-        worker.backAt = before == null ? registry.now() : worker.backAt;
-        WorkerLocation location = report.status().location();
+        worker.status = response.status();
+        worker.lastContactAt = sentAt;
+        worker.reconnectedAt = before == null ? registry.now() : worker.reconnectedAt;
+        WorkerLocation location = response.status().location();
         if (worker.advertisedAddress == null || !worker.advertisedAddress.isOf(endpoint, location)) {
             worker.advertisedAddress = new AdvertisedAddress(registry.clock(), client.network(), worker, location);
         }
@@ -292,7 +292,7 @@ public final class WorkerHeartbeater {
         }
         failing = true;
         hasDuplicateId = false;
-        end(RETRY_MILLIS);
+        finishAttempt(RETRY_MILLIS);
     }
 
     private void markUnreachable(String why) {
@@ -302,9 +302,9 @@ public final class WorkerHeartbeater {
         }
     }
 
-    private void end(long retryMillis) {
+    private void finishAttempt(long retryMillis) {
         busy = false;
-        triedAt = askedAt;
+        triedAt = attemptStartedAt;
         retryAt = registry.now() + retryMillis;
         registry.onProgress();
     }

@@ -95,9 +95,9 @@ public final class WorkerRegistry {
 
     /** Also makes the master look for the worker at this address, if it knows of no other. */
     public RegisteredWorker register(long id, Endpoint endpoint) {
-        RegisteredWorker member = workers.computeIfAbsent(id, key -> new RegisteredWorker(id, endpoint, now()));
-        heartbeaterAt(member.reachedAt);
-        return member;
+        RegisteredWorker worker = workers.computeIfAbsent(id, key -> new RegisteredWorker(id, endpoint, now()));
+        heartbeaterAt(worker.reachedAt);
+        return worker;
     }
 
     /** Whether the operator's list leads to this worker. */
@@ -134,18 +134,18 @@ public final class WorkerRegistry {
     /** A worker that has left the list stays known for as long as a job has a lease on it. */
     private void forgetUnused() {
         Set<Endpoint> needed = new HashSet<>(smallService());
-        for (RegisteredWorker member : workers.values()) {
-            if (!member.leaseSources.isEmpty()) {
-                needed.add(member.reachedAt);
-                heartbeaterAt(member.reachedAt).setPrimary();
+        for (RegisteredWorker worker : workers.values()) {
+            if (!worker.leaseSources.isEmpty()) {
+                needed.add(worker.reachedAt);
+                heartbeaterAt(worker.reachedAt).setPrimary();
             }
         }
         heartbeaters
                 .values()
                 .removeIf(heartbeater -> !needed.contains(heartbeater.endpoint()) && heartbeater.closeIfUnused());
         workers.values()
-                .removeIf(member -> member.leaseSources.isEmpty()
-                        && !member.isReachable()
-                        && now() - member.dueAt > REMEMBER_MILLIS);
+                .removeIf(worker -> worker.leaseSources.isEmpty()
+                        && !worker.isReachable()
+                        && now() - worker.dueAt > REMEMBER_MILLIS);
     }
 }

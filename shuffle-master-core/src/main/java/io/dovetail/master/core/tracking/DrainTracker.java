@@ -23,7 +23,7 @@ final class DrainTracker {
 
     /** A draining worker leaves only when its master has seen all its partitions here. */
     RoaringBitmap seenElsewhere(RegisteredWorker worker) {
-        return worker.state() == WorkerState.DRAINING ? onStayingWorkers() : new RoaringBitmap();
+        return worker.state() == WorkerState.DRAINING ? committedOnServingWorkers() : new RoaringBitmap();
     }
 
     /** What a drained worker had stays in its name until it is seen elsewhere, or its wait is over. */
@@ -36,7 +36,7 @@ final class DrainTracker {
 
                 onWorker.committed.and(table.live);
                 if (!onWorker.held().isEmpty()) {
-                    RoaringBitmap elsewhere = onStayingWorkers();
+                    RoaringBitmap elsewhere = committedOnServingWorkers();
                     onWorker.committed.andNot(elsewhere);
                     onWorker.absent.remove(elsewhere);
                 }
@@ -44,7 +44,7 @@ final class DrainTracker {
         });
     }
 
-    private RoaringBitmap onStayingWorkers() {
+    private RoaringBitmap committedOnServingWorkers() {
         RoaringBitmap partitions =
                 table.committedOn(worker -> worker.isReachable() && worker.state() == WorkerState.SERVING);
         partitions.runOptimize();

@@ -18,7 +18,7 @@ final class LossDetector {
     private final ReplicaTable table;
     private final WorkerRegistry registry;
     private final long epoch;
-    private final RoaringBitmap announced = new RoaringBitmap();
+    private final RoaringBitmap declaredLost = new RoaringBitmap();
     private RoaringBitmap suspects = new RoaringBitmap();
     private long suspectedAt;
 
@@ -29,8 +29,8 @@ final class LossDetector {
     }
 
     /** All that it has ever given up. */
-    RoaringBitmap announced() {
-        return announced;
+    RoaringBitmap declaredLost() {
+        return declaredLost;
     }
 
     /** Returns each lost partition once. */
@@ -38,8 +38,8 @@ final class LossDetector {
         RoaringBitmap missing = missing();
         suspects.and(missing);
         // A worker that has just come back may have passed its data on since the others reported.
-        boolean someoneIsBack = table.workers().stream().anyMatch(worker -> worker.backAt > suspectedAt);
-        if ((suspects.isEmpty() || someoneIsBack) && !missing.isEmpty()) {
+        boolean workerHasReturned = table.workers().stream().anyMatch(worker -> worker.reconnectedAt > suspectedAt);
+        if ((suspects.isEmpty() || workerHasReturned) && !missing.isEmpty()) {
             suspects = missing;
             suspectedAt = registry.now();
             registry.workers().forEach(worker -> worker.heartbeatBy(suspectedAt + 1));
@@ -49,7 +49,7 @@ final class LossDetector {
                 suspects = new RoaringBitmap();
                 return findLost();
             }
-            announced.or(missing);
+            declaredLost.or(missing);
             suspects = new RoaringBitmap();
             return missing;
         }
@@ -62,21 +62,21 @@ final class LossDetector {
         RoaringBitmap finished = RoaringBitmap.or(table.everCommitted, missed);
         ReplicaTable.Availability where = table.availability(finished);
         RoaringBitmap absent = where.unreadable();
-        List<RoaringBitmap> outOfReach = new ArrayList<>(where.unreachable());
-        RoaringBitmap missing = RoaringBitmap.or(finished, absent, RoaringBitmap.or(outOfReach.iterator()));
+        List<RoaringBitmap> unreachable = new ArrayList<>(where.unreachable());
+        RoaringBitmap missing = RoaringBitmap.or(finished, absent, RoaringBitmap.or(unreachable.iterator()));
         missing.and(table.live);
         missing.andNot(
-                RoaringBitmap.or(where.safe(), announced, RoaringBitmap.andNot(table.availableToReaders(), missed)));
-        if (!canHearReaders()) {
+                RoaringBitmap.or(where.safe(), declaredLost, RoaringBitmap.andNot(table.availableToReaders(), missed)));
+        if (!receivesReaderFailures()) {
             return missing;
         }
         // One partition that a reader misses too stands for all that its worker had.
         missed.and(missing);
         if (table.workers().stream().anyMatch(this::mayHaveUnreportedReplicas)) {
-            outOfReach.add(
-                    RoaringBitmap.andNot(missing, RoaringBitmap.or(absent, RoaringBitmap.or(outOfReach.iterator()))));
+            unreachable.add(
+                    RoaringBitmap.andNot(missing, RoaringBitmap.or(absent, RoaringBitmap.or(unreachable.iterator()))));
         }
-        outOfReach.stream()
+        unreachable.stream()
                 .filter(away -> !RoaringBitmap.intersects(away, missed))
                 .forEach(missing::andNot);
         // What workers themselves cannot read goes with any loss, since it would cost another failover later.
@@ -93,7 +93,7 @@ final class LossDetector {
     /**
      * False while only workers of release 0.1.0 answer. They pass on no word from readers, so the wait alone decides.
      */
-    private boolean canHearReaders() {
+    private boolean receivesReaderFailures() {
         List<RegisteredWorker> reachable =
                 table.workers().stream().filter(RegisteredWorker::isReachable).toList();
         return reachable.isEmpty() || reachable.stream().anyMatch(worker -> worker.forwardsTaskFailures);
@@ -104,7 +104,7 @@ final class LossDetector {
         return registry.workers().stream().allMatch(worker -> {
             WorkerPartitions onWorker = table.byWorker.get(worker);
             if (onWorker == null) {
-                return !worker.isReachable() || worker.heardAt > time;
+                return !worker.isReachable() || worker.lastContactAt > time;
             }
             return onWorker.reportedAt > time
                     || !(worker.isReachable() || (!worker.isDrained() && table.mayStillFind(worker)));

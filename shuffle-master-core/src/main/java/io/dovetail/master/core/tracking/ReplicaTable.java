@@ -104,11 +104,11 @@ public final class ReplicaTable {
         Arrays.setAll(moreThan, i -> new RoaringBitmap());
         byWorker.forEach((worker, onWorker) -> {
             if (isAliveOrExpected(worker)) {
-                RoaringBitmap copies = RoaringBitmap.or(onWorker.committed, onWorker.absent.awaited());
+                RoaringBitmap held = RoaringBitmap.or(onWorker.committed, onWorker.absent.awaited());
                 for (int i = replicas - 1; i > 0; i--) {
-                    moreThan[i].or(RoaringBitmap.and(moreThan[i - 1], copies));
+                    moreThan[i].or(RoaringBitmap.and(moreThan[i - 1], held));
                 }
-                moreThan[0].or(copies);
+                moreThan[0].or(held);
             }
         });
         return RoaringBitmap.and(RoaringBitmap.andNot(moreThan[0], moreThan[replicas - 1]), live);
@@ -126,7 +126,7 @@ public final class ReplicaTable {
             RoaringBitmap away = onWorker.absent.all();
             all.safe.or(onWorker.absent.awaited());
             (mayStillFind(worker) ? all.safe : away).or(held);
-            if (worker.isInReach()) {
+            if (worker.canServeReads()) {
                 all.unreadable.or(away);
             } else {
                 all.unreachable.add(away);

@@ -40,7 +40,7 @@ public final class ReplicaTracker implements LeaseSource {
     private final ReplicaTable table;
     private final Map<Integer, byte[]> names = new HashMap<>();
 
-    private final ReplicationPlanner repairs;
+    private final ReplicationPlanner planner;
     private final LossDetector losses;
     private final DrainTracker drains;
     private final JobWorkerTracker workerTracker;
@@ -57,7 +57,7 @@ public final class ReplicaTracker implements LeaseSource {
         this.epoch = origin.epoch();
         this.fencingToken = fencingToken;
         this.table = new ReplicaTable(registry, settings);
-        this.repairs = new ReplicationPlanner(table);
+        this.planner = new ReplicationPlanner(table);
         this.losses = new LossDetector(table, registry, epoch);
         this.drains = new DrainTracker(table, registry.clock());
         this.workerTracker = new JobWorkerTracker(table, registry, epoch, fencingToken);
@@ -208,7 +208,7 @@ public final class ReplicaTracker implements LeaseSource {
                     new RoaringBitmap());
         }
         WorkerPartitions onWorker = addWorker(worker);
-        List<CopyOrder> copies = isEnded() ? List.of() : repairs.ordersFor(worker);
+        List<CopyOrder> orders = isEnded() ? List.of() : planner.ordersFor(worker);
         return new Lease(
                 epoch,
                 fencingToken,
@@ -216,7 +216,7 @@ public final class ReplicaTracker implements LeaseSource {
                 settings.leaseMillis(),
                 !isEnded(),
                 livePartitionsFor(onWorker),
-                copies,
+                orders,
                 workerTracker.workerList().ifNewerThan(onWorker.workerListVersion),
                 settings.replicas(),
                 drains.seenElsewhere(worker));
@@ -227,17 +227,17 @@ public final class ReplicaTracker implements LeaseSource {
         whole.runOptimize();
         return whole.serializedSizeInBytes() <= MAX_WHOLE_BYTES || isEnded()
                 ? new LivePartitions(next, whole, drains.isWorkerRestarting())
-                : onWorker.allButReleased(table.live, losses.announced(), next, drains.isWorkerRestarting());
+                : onWorker.allButReleased(table.live, losses.declaredLost(), next, drains.isWorkerRestarting());
     }
 
     @Override
-    public void onReport(RegisteredWorker worker, Lease lease, PartitionReport partitionReport, long sentAt) {
+    public void onReport(RegisteredWorker worker, Lease lease, PartitionReport report, long sentAt) {
         WorkerPartitions onWorker = table.byWorker.get(worker);
         if (onWorker == null) {
             return;
         }
         onWorker.confirmedVersion = lease.version();
-        if (partitionReport.fenced()) {
+        if (report.fenced()) {
             if (!fenced && !isEnded()) {
                 LOG.warn("Another JobManager has taken over epoch {}; leaving it alone.", Ids.format(epoch));
             }
@@ -247,23 +247,23 @@ public final class ReplicaTracker implements LeaseSource {
         onWorker.reportedAt = sentAt;
         onWorker.workerListVersion =
                 Math.max(onWorker.workerListVersion, lease.workerList().version());
-        onWorker.seen.or(partitionReport.committed());
+        onWorker.seen.or(report.committed());
         if (worker.isDrained()) {
             return;
         }
-        onWorker.onReport(partitionReport, registry.now());
+        onWorker.onReport(report, registry.now());
         table.everCommitted.or(RoaringBitmap.and(
-                RoaringBitmap.or(partitionReport.committed(), partitionReport.dropped()), table.live));
+                RoaringBitmap.or(report.committed(), report.dropped()), table.live));
     }
 
     /** Whether other workers have every live partition that this one had. */
-    public boolean canDoWithout(RegisteredWorker worker) {
-        return table.committedOn(RegisteredWorker::isInReach)
+    public boolean isRedundant(RegisteredWorker worker) {
+        return table.committedOn(RegisteredWorker::canServeReads)
                 .contains(RoaringBitmap.and(addWorker(worker).held(), table.live));
     }
 
     public boolean hasNothingOn(RegisteredWorker worker) {
-        return addWorker(worker).held().isEmpty() && !repairs.involves(worker);
+        return addWorker(worker).held().isEmpty() && !planner.involves(worker);
     }
 
     /** Plans the copies that are missing, and returns the partitions that have just proved lost. */
@@ -280,7 +280,7 @@ public final class ReplicaTracker implements LeaseSource {
         table.byWorker
                 .values()
                 .forEach(onWorker -> onWorker.absent.reconcile(table.live, registry.now() - settings.waitMillis()));
-        repairs.reconcile(settings.replicas(), registry.now());
+        planner.reconcile(settings.replicas(), registry.now());
         return losses.findLost();
     }
 

@@ -31,12 +31,12 @@ public final class WorkerPartitions {
         return RoaringBitmap.or(committed, writing, planned, absent.all());
     }
 
-    void onReport(PartitionReport partitionReport, long now) {
-        absent.add(RoaringBitmap.andNot(committed, partitionReport.committed()), now);
-        absent.remove(partitionReport.committed());
-        absent.remove(partitionReport.dropped());
-        committed = partitionReport.committed();
-        writing = partitionReport.writing();
+    void onReport(PartitionReport report, long now) {
+        absent.add(RoaringBitmap.andNot(committed, report.committed()), now);
+        absent.remove(report.committed());
+        absent.remove(report.dropped());
+        committed = report.committed();
+        writing = report.writing();
     }
 
     /**

@@ -26,25 +26,25 @@ class ClientCredentialsTest {
     private static final String OLD = "hush-0123456789abcdef";
     private static final String NEW = "hush-fedcba9876543210";
 
-    private static List<String> secrets(ClientCredentials clientCredentials) {
-        return clientCredentials.credentials().keys().join().stream()
+    private static List<String> secrets(ClientCredentials credentials) {
+        return credentials.credentials().keys().join().stream()
                 .map(key -> key.secret().reveal())
                 .toList();
     }
 
     @Test
     void withoutATenantThereIsNoKey() {
-        ClientCredentials clientCredentials = ClientCredentials.from(Map.of());
-        assertThat(clientCredentials.principal()).isEqualTo(Principal.ANYONE);
-        assertThat(secrets(clientCredentials)).isEmpty();
+        ClientCredentials credentials = ClientCredentials.from(Map.of());
+        assertThat(credentials.principal()).isEqualTo(Principal.ANYONE);
+        assertThat(secrets(credentials)).isEmpty();
     }
 
     @Test
     void toStringHidesTheSecret() {
-        ClientCredentials clientCredentials =
+        ClientCredentials credentials =
                 ClientCredentials.from(Map.of(ClientCredentials.TENANT, "etl", ClientCredentials.SECRET, OLD));
-        assertThat(secrets(clientCredentials)).containsExactly(OLD);
-        assertThat(clientCredentials.toString()).doesNotContain("hush");
+        assertThat(secrets(credentials)).containsExactly(OLD);
+        assertThat(credentials.toString()).doesNotContain("hush");
     }
 
     @Test
@@ -52,20 +52,20 @@ class ClientCredentialsTest {
         Path file = Files.writeString(directory.resolve("secret"), "\uFEFF" + OLD + "\r\n");
         AtomicReference<Instant> now = new AtomicReference<>(Instant.EPOCH);
         Principal tenant = new Principal("etl");
-        ClientCredentials clientCredentials = new ClientCredentials(tenant, new SecretFile(tenant, file, now::get));
-        assertThat(secrets(clientCredentials)).containsExactly(OLD);
+        ClientCredentials credentials = new ClientCredentials(tenant, new SecretFile(tenant, file, now::get));
+        assertThat(secrets(credentials)).containsExactly(OLD);
 
         Files.writeString(file, "etl=" + NEW + "\n");
         await().atMost(Duration.ofMinutes(1))
-                .until(() -> secrets(clientCredentials).equals(List.of(NEW, OLD)));
+                .until(() -> secrets(credentials).equals(List.of(NEW, OLD)));
         Files.writeString(file, "");
-        assertThat(secrets(clientCredentials)).containsExactly(NEW, OLD);
+        assertThat(secrets(credentials)).containsExactly(NEW, OLD);
         Files.delete(file);
-        assertThat(secrets(clientCredentials)).containsExactly(NEW, OLD);
+        assertThat(secrets(credentials)).containsExactly(NEW, OLD);
 
         now.set(Instant.EPOCH.plus(Duration.ofMinutes(61)));
         await().atMost(Duration.ofMinutes(1))
-                .until(() -> secrets(clientCredentials).equals(List.of(NEW)));
+                .until(() -> secrets(credentials).equals(List.of(NEW)));
     }
 
     @ParameterizedTest

@@ -18,17 +18,17 @@ import org.junit.jupiter.api.Test;
 import org.roaringbitmap.RoaringBitmap;
 
 class JobStatisticsTest {
-    private final JobStatistics figures = new JobStatistics();
+    private final JobStatistics statistics = new JobStatistics();
 
     private JobRecord record() {
-        return figures.toRecord(totals -> new JobSummary(
+        return statistics.toRecord(totals -> new JobSummary(
                 1, "0".repeat(32), "", JobState.RUNNING, ClusterInfo.empty(), 0, 0, 0, 1, 1, List.of(), totals, ""));
     }
 
     @Test
     void theHistoryIsBoundedButKeepsTheLatestOfEachStatus() {
         for (int id = 1; id <= 30; id++) {
-            figures.addSnapshot(id, id, 1, id <= 2 ? "broken" : "", 0);
+            statistics.addSnapshot(id, id, 1, id <= 2 ? "broken" : "", 0);
         }
 
         assertThat(record().snapshots().history())
@@ -46,12 +46,12 @@ class JobStatisticsTest {
             Arrays.fill(sizes, (1L << 40) + i);
             total += Arrays.stream(sizes).sum();
             ResultStatistics result =
-                    figures.resultOf(new ProducerId(Ids.format(i).repeat(2), "0".repeat(32), 0), 0);
+                    statistics.resultOf(new ProducerId(Ids.format(i).repeat(2), "0".repeat(32), 0), 0);
             result.add(RoaringBitmap.bitmapOf(0), new Sum(new RoaringBitmap(), 1, sizes));
-            figures.addLoss(result, 1, 0);
+            statistics.addLoss(result, 1, 0);
         }
         for (int i = 0; i < 20; i++) {
-            figures.addSnapshot(0, 0, 1, "", figures.resultCount());
+            statistics.addSnapshot(0, 0, 1, "", statistics.resultCount());
         }
 
         JobRecord job = record();
