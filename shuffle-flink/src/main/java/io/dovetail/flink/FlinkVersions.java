@@ -6,7 +6,7 @@ import org.apache.flink.configuration.IllegalConfigurationException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Refuses a plugin jar that was built for another line of Flink, before it fails in some obscure way. */
+/** Rejects a plugin jar that was built for another line of Flink, before it fails with an obscure error. */
 final class FlinkVersions {
     private static final Logger LOG = LoggerFactory.getLogger(FlinkVersions.class);
     private static final Pattern VERSION = Pattern.compile("(\\d{1,4})\\.(\\d{1,4}).*");

@@ -46,9 +46,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/**
- * What the workers' API says of a job that the real master, writers and listener ran. Each partition has two copies.
- */
+/** Checks the workers' job API after the real master, writers and listener have run a job with two replicas. */
 class JobHistoryTest {
     private static final HttpClient HTTP =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
@@ -178,7 +176,7 @@ class JobHistoryTest {
         ShuffleDescriptor needed = produce(0);
         produce(1);
         awaitField("", "/results/0/committed-producers", 2);
-        // The master learns of commits with its leases, and a release makes it send them now.
+        // The master learns of commits from heartbeats, and a release makes it send one now.
         rig.master.releasePartitionExternally(produce(2));
         await().atMost(Duration.ofMinutes(1)).until(() -> rig.storedPartitions() == 4);
         awaitField("", "/results/0/committed-producers", 3);

@@ -44,7 +44,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class RoundTripTest {
     private static final int TO_ALL = -1;
 
-    /** The least memory that a writer can have, with two copies; and ample memory. */
+    /** One rig has the least memory that a writer can have, and two replicas. The other has ample memory. */
     private static PluginRig tight;
 
     private static PluginRig roomy;

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
 import org.apache.flink.runtime.execution.ExecutionState;
 import org.apache.flink.runtime.executiongraph.Execution;
@@ -16,7 +17,6 @@ import org.apache.flink.runtime.executiongraph.ExecutionAttemptID;
 import org.apache.flink.runtime.executiongraph.ExecutionGraph;
 import org.apache.flink.runtime.executiongraph.ExecutionGraphID;
 import org.apache.flink.runtime.jobmaster.LogicalSlot;
-import org.apache.flink.runtime.taskmanager.TaskManagerLocation;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.FlinkException;
 import org.apache.flink.util.SerializedThrowable;
@@ -25,11 +25,11 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Keeps a job's tasks off a TaskManager that reaches no worker while the master does. Flink gives a failed task's slot
- * to the next task, often the same one, and its blocklist works only with speculative execution and by host. So a slot
- * on such a TaskManager is held unused, since Flink would offer a returned one again, and the task asks for another.
+ * to the next task, often the same one, and its blocklist works only with speculative execution and by host. So this
+ * class holds such a slot unused, since Flink would offer a returned one again, and requests another.
  *
- * <p>The TaskManager is tried again after a period that doubles each time, or sooner if the job gets no other slot.
- * For the main thread.
+ * <p>The TaskManager is tried again after a period that doubles each time, or sooner if the job gets no other slot. For
+ * the JobMaster's main thread.
  */
 final class BlocklistSlotProvider implements SlotProvider {
     private static final Logger LOG = LoggerFactory.getLogger(BlocklistSlotProvider.class);
@@ -126,19 +126,17 @@ final class BlocklistSlotProvider implements SlotProvider {
             return;
         }
         taskManager.held.add(slot);
-        // Flink keeps one slot for each id, and reads nothing of an id but its task.
+        // Flink keeps one slot for each id and reads only the task from it, so a new id gets another slot.
         request.askedAs = new ExecutionAttemptID(
                 new ExecutionGraphID(), request.attempt.getExecutionVertexId(), request.attempt.getAttemptNumber());
         ask(request);
     }
 
     private static boolean reachedNoWorker(Execution failed) {
+        Predicate<Throwable> isUnreachable = cause -> cause instanceof SerializedThrowable sent
+                && sent.getOriginalErrorClassName().equals(WorkersUnreachableException.class.getName());
         return failed.getFailureInfo()
-                .flatMap(failure -> ExceptionUtils.findThrowable(
-                        failure.getException(),
-                        cause -> cause instanceof SerializedThrowable sent
-                                && sent.getOriginalErrorClassName()
-                                        .equals(WorkersUnreachableException.class.getName())))
+                .flatMap(failure -> ExceptionUtils.findThrowable(failure.getException(), isUnreachable))
                 .isPresent();
     }
 
@@ -174,11 +172,8 @@ final class BlocklistSlotProvider implements SlotProvider {
         for (Map.Entry<ResourceID, BlockedTaskManager> entry :
                 Map.copyOf(blocked).entrySet()) {
             if (--entry.getValue().waitsLeft == 0 || hasNoOtherSlot) {
-                LOG.info(
-                        "Job {} tries TaskManager {} again{}.",
-                        graph.getJobID(),
-                        entry.getKey(),
-                        hasNoOtherSlot ? ", since it gets no other slot" : "");
+                String reason = hasNoOtherSlot ? ", since it gets no other slot" : "";
+                LOG.info("Job {} tries TaskManager {} again{}.", graph.getJobID(), entry.getKey(), reason);
                 blocked.remove(entry.getKey());
                 entry.getValue()
                         .held
@@ -189,12 +184,8 @@ final class BlocklistSlotProvider implements SlotProvider {
     }
 
     private boolean runsElsewhere() {
-        for (Execution execution : graph.getRegisteredExecutions().values()) {
-            TaskManagerLocation location = execution.getAssignedResourceLocation();
-            if (location != null && !blocked.containsKey(location.getResourceID())) {
-                return true;
-            }
-        }
-        return false;
+        return graph.getRegisteredExecutions().values().stream()
+                .map(Execution::getAssignedResourceLocation)
+                .anyMatch(location -> location != null && !blocked.containsKey(location.getResourceID()));
     }
 }

@@ -17,15 +17,16 @@ public final class ClusterInfoReader {
     private ClusterInfoReader() {}
 
     public static ClusterInfo of(Configuration configuration, Map<String, String> environment) {
-        String kubernetes = SafeText.clip(configuration.getString(KUBERNETES_ID, ""), ClusterInfo.MAX_VALUE_LENGTH);
+        String kubernetes = clip(configuration.getString(KUBERNETES_ID, ""));
         if (!kubernetes.isBlank()) {
             String namespace = configuration.getString(KUBERNETES_NAMESPACE, "default");
-            return ClusterInfo.of(KUBERNETES_ID, kubernetes)
-                    .with(KUBERNETES_NAMESPACE, SafeText.clip(namespace, ClusterInfo.MAX_VALUE_LENGTH));
+            return ClusterInfo.of(KUBERNETES_ID, kubernetes).with(KUBERNETES_NAMESPACE, clip(namespace));
         }
         String yarn = configuration.getString(YARN_ID, environment.getOrDefault(YARN_VARIABLE, ""));
-        return yarn.isBlank()
-                ? ClusterInfo.empty()
-                : ClusterInfo.of(YARN_ID, SafeText.clip(yarn, ClusterInfo.MAX_VALUE_LENGTH));
+        return yarn.isBlank() ? ClusterInfo.empty() : ClusterInfo.of(YARN_ID, clip(yarn));
+    }
+
+    private static String clip(String value) {
+        return SafeText.clip(value, ClusterInfo.MAX_VALUE_LENGTH);
     }
 }

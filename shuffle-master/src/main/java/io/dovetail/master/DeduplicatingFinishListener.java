@@ -12,9 +12,10 @@ import org.apache.flink.runtime.scheduler.adaptivebatch.AdaptiveExecutionHandler
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells Flink 2's run-time optimizer of each finished vertex once. The scheduler tells it again whenever a producer has
- * run again. The optimizer then counts that input twice, or replans a join whose statistics it has dropped, and its
- * exception stops the JobManager. The first notice has made every decision and vertex that a second could.
+ * Notifies Flink 2's run-time optimizer of each finished vertex only once. The scheduler repeats the event whenever a
+ * producer has run again. The optimizer then counts that input twice, or replans a join whose statistics it has
+ * dropped, and its exception stops the JobManager. A repeated event can lead to no new decision or vertex. For the
+ * JobMaster's main thread.
  */
 final class DeduplicatingFinishListener implements InvocationHandler {
     private final Object handler;
@@ -24,7 +25,7 @@ final class DeduplicatingFinishListener implements InvocationHandler {
         this.handler = handler;
     }
 
-    /** A proxy, so that methods which a later Flink adds are passed on too. */
+    /** Returns a proxy, so that methods which a later Flink adds are passed on too. */
     static Object wrap(Object handler) {
         return Reflection.newProxy(AdaptiveExecutionHandler.class, new DeduplicatingFinishListener(handler));
     }

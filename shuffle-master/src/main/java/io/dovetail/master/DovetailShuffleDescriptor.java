@@ -23,8 +23,8 @@ import org.apache.flink.runtime.shuffle.ShuffleDescriptor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a partition goes. Every consumer deserializes one for each producer, so the serial form is a few plain bytes
- * and references to parts that the whole group shares; Flink's id is rebuilt only for those who ask.
+ * Identifies a partition and its workers. Every consumer deserializes one for each producer, so the serial form is a
+ * few plain bytes and references to shared parts, and Flink's id is rebuilt only on demand.
  */
 public final class DovetailShuffleDescriptor implements ShuffleDescriptor, Externalizable {
     private static final long serialVersionUID = 1L;

@@ -1,5 +1,6 @@
 package io.dovetail.master;
 
+import static com.google.common.base.Preconditions.checkState;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.common.collect.Iterables;
@@ -31,6 +32,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.apache.flink.api.common.JobID;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.runtime.io.network.NettyShuffleServiceFactory;
 import org.apache.flink.runtime.io.network.partition.ResultPartitionID;
@@ -48,15 +50,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Sends blocking exchanges to the workers and all others to Flink's own master. Each job calls from its own thread,
- * and only a placement waits, {@link PlacementWait briefly}. The snapshot methods differ between Flink 1.20 and 2, so a
- * subclass declares them.
+ * Sends blocking exchanges to the workers and all others to Flink's own shuffle master. Each job calls from its own
+ * thread, and only a placement waits, {@link PlacementWait briefly}. The snapshot methods differ between Flink 1.20 and
+ * 2, so a subclass declares them.
  */
 public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDescriptor> {
     private static final Logger LOG = LoggerFactory.getLogger(DovetailShuffleMaster.class);
     private static final long FLUSH_SECONDS = 5;
 
-    /** Not thread-safe, so it is its own lock. */
+    /** Flink's own shuffle master. It is not thread-safe, so each call synchronizes on it. */
     private final ShuffleMaster<?> local;
 
     private final int bufferBytes;
@@ -70,19 +72,18 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
     private final AtomicBoolean closed = new AtomicBoolean();
 
     protected DovetailShuffleMaster(ShuffleMasterContext context) {
-        DovetailOptions settings = FlinkOptions.options(context.getConfiguration());
-        ClientCredentials credentials = FlinkOptions.credentials(context.getConfiguration());
+        Configuration configuration = context.getConfiguration();
+        DovetailOptions settings = FlinkOptions.options(configuration);
+        ClientCredentials credentials = FlinkOptions.credentials(configuration);
         jobSettings = settings.jobSettings();
         principal = credentials.principal();
         local = new NettyShuffleServiceFactory().createShuffleMaster(context);
-        bufferBytes = ConfigurationParserUtils.getPageSize(context.getConfiguration());
-        client = new ShuffleClient(
-                new SocketNetwork("dovetail-master", FlinkOptions.tls(settings)),
-                new MemoryBudget(0, 1),
-                credentials.credentials());
+        bufferBytes = ConfigurationParserUtils.getPageSize(configuration);
+        SocketNetwork network = new SocketNetwork("dovetail-master", FlinkOptions.tls(settings));
+        client = new ShuffleClient(network, new MemoryBudget(0, 1), credentials.credentials());
         master = new ShuffleCoordinator(client, settings.workers());
         historyService = new JobHistoryService(client, master, InstantSource.system());
-        cluster = ClusterInfoReader.of(context.getConfiguration(), System.getenv());
+        cluster = ClusterInfoReader.of(configuration, System.getenv());
         LOG.info("Blocking exchanges go to Dovetail: {}", settings);
     }
 
@@ -95,7 +96,7 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
         historyService.start();
     }
 
-    /** Deletes nothing, but gives the releases so far a few seconds: an application cluster exits right after this. */
+    /** Waits a few seconds for pending releases, as an application cluster exits next. It releases nothing else. */
     @Override
     public void close() {
         if (closed.getAndSet(true)) {
@@ -184,7 +185,8 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
     @Override
     public CompletableFuture<Collection<PartitionWithMetrics>> getPartitionWithMetrics(
             JobID jobId, Duration timeout, Set<ResultPartitionID> expected) {
-        // Flink's own is asked even for nothing, since that ends its hold on the TaskManagers' partitions.
+        // Flink's own master is called even with an empty set, since the call ends its retention of the TaskManagers'
+        // partitions.
         return job(jobId).recover(expected, timeout, (rest, timeLeft) -> {
             synchronized (local) {
                 return local.getPartitionWithMetrics(jobId, timeLeft, rest);
@@ -192,7 +194,6 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
         });
     }
 
-    /** Calls Flink's own master under its lock. */
     protected final void withLocal(Consumer<ShuffleMaster<?>> call) {
         synchronized (local) {
             call.accept(local);
@@ -210,14 +211,11 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
             CompletableFuture<ShuffleMasterSnapshot> result) {
         Map<JobID, CompletableFuture<DovetailSnapshot.Part>> parts = new HashMap<>();
         Maps.filterKeys(jobs, jobIds::contains).forEach((jobId, job) -> parts.put(jobId, job.snapshot(result)));
-        Futures.forward(
-                Futures.allOf(parts.values().stream())
-                        .thenCombine(
-                                localSnapshot,
-                                (all, own) -> new DovetailSnapshot(
-                                        Maps.transformValues(parts, CompletableFuture::join), own))
-                        .orTimeout(1, TimeUnit.MINUTES),
-                result);
+        CompletableFuture<DovetailSnapshot> whole = Futures.allOf(parts.values().stream())
+                .thenCombine(
+                        localSnapshot,
+                        (all, own) -> new DovetailSnapshot(Maps.transformValues(parts, CompletableFuture::join), own));
+        Futures.forward(whole.orTimeout(1, TimeUnit.MINUTES), result);
     }
 
     /** Returns the snapshots that are for Flink's own master. */
@@ -232,9 +230,7 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
 
     private FlinkJobAdapter job(JobID jobId) {
         FlinkJobAdapter job = jobs.get(jobId);
-        if (job == null) {
-            throw new IllegalStateException("Job " + jobId + " is not registered with Dovetail's shuffle master");
-        }
+        checkState(job != null, "Job %s is not registered with Dovetail's shuffle master", jobId);
         return job;
     }
 }

@@ -9,14 +9,14 @@ import org.apache.flink.api.common.JobID;
 import org.apache.flink.runtime.shuffle.ShuffleMasterSnapshot;
 
 /**
- * A job's {@link JobSnapshot}, which is always whole, around the snapshot of Flink's own shuffle. Flink 1.20 does not
- * say which job it asks for, so there it has those of all running jobs. Flink stores it by Java serialization, so this
- * class keeps its name and fields.
+ * Holds a job's {@link JobSnapshot}, which is never incremental, and the snapshot of Flink's own shuffle. Flink 1.20
+ * does not say which job it asks for, so there it covers all running jobs. Flink stores it by Java serialization, so
+ * the names of this class and its fields must not change.
  */
 final class DovetailSnapshot implements ShuffleMasterSnapshot {
     private static final long serialVersionUID = 1L;
 
-    /** What the snapshot holds of one job. */
+    /** One job's part, which is stored in {@code handovers} and {@code origins}. */
     record Part(JobSnapshot jobSnapshot, RunInfo runInfo) {
         long bytes() {
             return (long) jobSnapshot.encode().length + runInfo.encode().length;

@@ -6,14 +6,14 @@ import org.apache.flink.runtime.io.network.partition.ResultPartitionType;
 import org.apache.flink.runtime.jobgraph.IntermediateDataSetID;
 import org.apache.flink.runtime.shuffle.TaskInputsOutputsDescriptor;
 
-/** Which exchanges Dovetail takes, and what they need of a TaskManager's network memory. */
+/** Decides which exchanges go to the workers, and how much network memory they need on a TaskManager. */
 public final class ExchangeRouting {
     /** The network buffers that an output is guaranteed. An input takes none. */
     public static final int MIN_WRITER_BUFFERS = 8;
 
     private ExchangeRouting() {}
 
-    /** The others are read while they are written, or outlive their job through a TaskManager. */
+    /** The other types are read while they are written, or outlive their job on a TaskManager. */
     public static boolean goesToWorkers(ResultPartitionType type) {
         return type == ResultPartitionType.BLOCKING;
     }
@@ -24,7 +24,7 @@ public final class ExchangeRouting {
                 .count();
     }
 
-    /** The task as Flink's own shuffle sees it. */
+    /** Returns the task without the exchanges that go to the workers. */
     static TaskInputsOutputsDescriptor localPart(TaskInputsOutputsDescriptor task) {
         Map<IntermediateDataSetID, ResultPartitionType> inputs =
                 Maps.filterValues(task.getInputPartitionTypes(), type -> !goesToWorkers(type));

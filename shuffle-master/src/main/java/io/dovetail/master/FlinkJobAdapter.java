@@ -1,5 +1,6 @@
 package io.dovetail.master;
 
+import static io.dovetail.master.PartitionNames.producerOf;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -10,6 +11,7 @@ import io.dovetail.api.Ids;
 import io.dovetail.api.auth.Principal.NewEpoch;
 import io.dovetail.api.client.JobCannotRunException;
 import io.dovetail.api.history.JobState;
+import io.dovetail.master.DovetailSnapshot.Part;
 import io.dovetail.master.core.JobCoordinator;
 import io.dovetail.master.core.ShuffleCoordinator;
 import io.dovetail.master.core.history.JobHistoryService;
@@ -23,6 +25,7 @@ import io.dovetail.master.core.model.RecoveredPartition;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -31,6 +34,7 @@ import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.runtime.executiongraph.ResultPartitionBytes;
@@ -44,7 +48,10 @@ import org.apache.flink.runtime.shuffle.ShuffleDescriptor;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A registered job: translates between Flink's types and threads and the master's {@link JobCoordinator}. */
+/**
+ * Translates one job's calls between Flink's types and threads and the master's {@link JobCoordinator}. Flink calls it
+ * on the job's main thread, and the coordinator calls back on its loop.
+ */
 final class FlinkJobAdapter {
     private static final Logger LOG = LoggerFactory.getLogger(FlinkJobAdapter.class);
 
@@ -59,6 +66,7 @@ final class FlinkJobAdapter {
     private final ShuffleCoordinator master;
 
     private final JobShuffleContext context;
+    private final JobID jobId;
     private final Optional<Executor> mainThread;
     private final JobCoordinator job;
     private final Optional<SchedulerHooks> schedulerHooks;
@@ -68,7 +76,7 @@ final class FlinkJobAdapter {
     private final Runnable unsubscribe;
     private final DescriptorFactory descriptors = new DescriptorFactory();
 
-    /** Incomplete while Flink has yet to hear of the recovered partitions, and so cannot be told to untrack one. */
+    /** Incomplete until Flink has the recovered partitions, before which it cannot be told to untrack one. */
     private volatile CompletableFuture<?> recoveryAnswered = CompletableFuture.completedFuture(null);
 
     FlinkJobAdapter(
@@ -82,25 +90,22 @@ final class FlinkJobAdapter {
         this.master = master;
 
         this.context = context;
+        this.jobId = context.getJobId();
         this.mainThread = jobMaster.mainThread();
         this.job = master.register(epoch, settings, this::untrack);
-        this.schedulerHooks = jobMaster
-                .graph()
-                .map(graph -> new SchedulerHooks(
-                        jobMaster, graph, Duration.ofMillis(settings.waitMillis()), this::reachesWorkers));
-        this.recorder = historyService.open(
-                job,
-                context.getJobId().toHexString(),
-                cluster,
-                name -> PartitionNames.producerOf(PartitionNames.decode(name)));
-        this.unsubscribe = JobEvents.subscribe(context.getJobId(), cluster, this::onStatus);
+        Duration workerWait = Duration.ofMillis(settings.waitMillis());
+        this.schedulerHooks =
+                jobMaster.graph().map(graph -> new SchedulerHooks(jobMaster, graph, workerWait, this::reachesWorkers));
+        this.recorder =
+                historyService.open(job, jobId.toHexString(), cluster, name -> producerOf(PartitionNames.decode(name)));
+        this.unsubscribe = JobEvents.subscribe(jobId, cluster, this::onStatus);
         jobMaster.metricGroup().ifPresent(group -> metrics.register(group, job::gauges));
-        LOG.info("Job {} has Dovetail epoch {}.", context.getJobId(), Ids.format(job.epoch()));
+        LOG.info("Job {} has Dovetail epoch {}.", jobId, Ids.format(job.epoch()));
     }
 
     private boolean reachesWorkers() {
         JobGauges now = job.gauges();
-        // Figures without a partition are older than the placement, which has just found workers.
+        // Gauges without a partition are older than the placement, which has just found workers.
         return now.workersInUse() > now.workersUnreachable() || now.partitions() == 0;
     }
 
@@ -119,8 +124,8 @@ final class FlinkJobAdapter {
     }
 
     /**
-     * Is complete on return once workers are known. Otherwise it completes on the main thread, because what Flink
-     * chains to the future reads its execution graph.
+     * The future is already complete if workers are known. Otherwise it completes on the main thread, because the
+     * actions that Flink chains to it read the execution graph.
      */
     CompletableFuture<ShuffleDescriptor> place(ResultPartitionID id, int producers) {
         metrics.placed.increment();
@@ -144,7 +149,7 @@ final class FlinkJobAdapter {
                 : descriptor.whenCompleteAsync((placed, failure) -> {}, mainThread.orElse(Runnable::run));
     }
 
-    /** The one place that ends a job for good: the master has judged that a restart would fail in the same way. */
+    /** Suppresses restarts if the master has found that they would fail in the same way. Nothing else does so. */
     private static Throwable toFlinkFailure(Throwable failure) {
         return Failures.unwrap(failure) instanceof JobCannotRunException cause
                 ? new IOException(
@@ -156,7 +161,7 @@ final class FlinkJobAdapter {
         master.release(placed.job().epoch(), placed.fencingToken(), placed.number());
     }
 
-    /** Flink remakes, in its next failover, every needed partition that it no longer tracks. */
+    /** In its next failover, Flink reruns the producer of every needed partition that it no longer tracks. */
     private CompletableFuture<?> untrack(List<byte[]> names) {
         List<ResultPartitionID> ids = names.stream().map(PartitionNames::decode).toList();
         if (mainThread.isEmpty()) {
@@ -167,7 +172,7 @@ final class FlinkJobAdapter {
 
     private CompletableFuture<?> untrackNow(List<ResultPartitionID> ids) {
         CompletableFuture<?> untracked = context.stopTrackingAndReleasePartitions(ids);
-        countLost(schedulerHooks.map(scheduler -> scheduler.onLost(ids)).orElse(ids));
+        countLost(schedulerHooks.map(scheduler -> scheduler.lost.add(ids)).orElse(ids));
         return untracked;
     }
 
@@ -177,40 +182,40 @@ final class FlinkJobAdapter {
     }
 
     /** {@code whole} is the snapshot that this part goes into, whose outcome is recorded. */
-    CompletableFuture<DovetailSnapshot.Part> snapshot(CompletableFuture<?> whole) {
-        CompletableFuture<DovetailSnapshot.Part> part =
-                job.snapshot().thenApply(jobSnapshot -> new DovetailSnapshot.Part(jobSnapshot, recorder.runInfo()));
-        recorder.onSnapshot(whole.thenCompose(done -> part).thenApply(DovetailSnapshot.Part::bytes));
+    CompletableFuture<Part> snapshot(CompletableFuture<?> whole) {
+        CompletableFuture<Part> part =
+                job.snapshot().thenApply(jobSnapshot -> new Part(jobSnapshot, recorder.runInfo()));
+        recorder.onSnapshot(whole.thenCompose(done -> part).thenApply(Part::bytes));
         return part;
     }
 
     void restore(DovetailSnapshot snapshot) {
         try {
-            JobSnapshot jobSnapshot = snapshot.jobSnapshot(context.getJobId());
+            JobSnapshot jobSnapshot = snapshot.jobSnapshot(jobId);
             job.adopt(jobSnapshot, System.currentTimeMillis());
             recorder.resume(runInfoIn(snapshot), jobSnapshot.epochs());
         } catch (IOException e) {
             LOG.warn(
                     "Dovetail's snapshot of job {} cannot be used, so its producers run again: {}",
-                    context.getJobId(),
+                    jobId,
                     e.getMessage());
         }
     }
 
-    /** No job's data depends on its history. */
+    /** A damaged history must not prevent the recovery of the job's data. */
     private RunInfo runInfoIn(DovetailSnapshot snapshot) {
         try {
-            return snapshot.runInfo(context.getJobId());
+            return snapshot.runInfo(jobId);
         } catch (IOException e) {
             LOG.warn(
                     "The history in the snapshot of job {} cannot be used, so it is shown as a new run: {}",
-                    context.getJobId(),
+                    jobId,
                     e.getMessage());
             return recorder.runInfo();
         }
     }
 
-    /** Asks the workers, and then Flink's own shuffle for what may be its. Never fails, as Flink requires. */
+    /** Asks the workers, and then Flink's own shuffle for the rest. The future never fails, as Flink requires. */
     CompletableFuture<Collection<PartitionWithMetrics>> recover(
             Set<ResultPartitionID> expected, Duration timeout, LocalShuffle askLocal) {
         CompletableFuture<Collection<PartitionWithMetrics>> answer = new CompletableFuture<>();
@@ -230,35 +235,35 @@ final class FlinkJobAdapter {
                     recorder.onRecovered(found);
                     return found.stream().map(this::withMetrics).toList();
                 })
-                .exceptionally(failure -> logAndFindNothing(failure))
+                .exceptionally(this::logAndFindNothing)
                 .thenCompose(ours -> {
                     LOG.info(
                             "Workers have {} of the {} partitions that job {} needs.",
                             ours.size(),
                             names.size(),
-                            context.getJobId());
+                            jobId);
                     long millisLeft = Math.max(
                             1, timeout.minusNanos(System.nanoTime() - start).toMillis());
                     Set<ResultPartitionID> rest = ofOtherResults(expected, ours);
                     return onMainThread(() -> askLocal.find(rest, Duration.ofMillis(millisLeft)), millisLeft)
-                            .exceptionally(failure -> logAndFindNothing(failure))
+                            .exceptionally(this::logAndFindNothing)
                             .thenApply(local ->
                                     Stream.concat(ours.stream(), local.stream()).toList());
                 });
     }
 
-    /** Flink's own shuffle waits its whole timeout for a partition that it does not have. */
+    /** Leaves out our results, as Flink's own shuffle waits its whole timeout for a partition that it lacks. */
     private static Set<ResultPartitionID> ofOtherResults(
             Set<ResultPartitionID> expected, List<PartitionWithMetrics> ours) {
-        Set<IntermediateDataSetID> ourResults = ours.stream()
-                .map(found -> found.getPartition()
-                        .getResultPartitionID()
-                        .getPartitionId()
-                        .getIntermediateDataSetID())
-                .collect(Collectors.toSet());
+        Set<IntermediateDataSetID> ourResults = new HashSet<>();
+        ours.forEach(found -> ourResults.add(resultOf(found.getPartition().getResultPartitionID())));
         return expected.stream()
-                .filter(id -> !ourResults.contains(id.getPartitionId().getIntermediateDataSetID()))
+                .filter(id -> !ourResults.contains(resultOf(id)))
                 .collect(Collectors.toSet());
+    }
+
+    private static IntermediateDataSetID resultOf(ResultPartitionID id) {
+        return id.getPartitionId().getIntermediateDataSetID();
     }
 
     private PartitionWithMetrics withMetrics(RecoveredPartition found) {
@@ -267,17 +272,14 @@ final class FlinkJobAdapter {
     }
 
     private List<PartitionWithMetrics> logAndFindNothing(Throwable failure) {
-        LOG.warn(
-                "Looking for partitions of job {} failed; those not found are made again.",
-                context.getJobId(),
-                failure);
+        LOG.warn("Looking for partitions of job {} failed; those not found are made again.", jobId, failure);
         return List.of();
     }
 
     private <T> CompletableFuture<T> onMainThread(Supplier<CompletableFuture<T>> call, long millisForCall) {
         if (mainThread.isEmpty()) {
             return CompletableFuture.failedFuture(
-                    new IllegalStateException("the JobMaster's main thread is out of reach"));
+                    new IllegalStateException("the JobMaster's main thread is not accessible"));
         }
         return CompletableFuture.completedFuture(call)
                 .thenComposeAsync(Supplier::get, mainThread.get())

@@ -40,7 +40,7 @@ public final class FlinkOptions {
         }
     }
 
-    /** Flink's own rule, which on 1.20 also reads the older security.ssl.enabled. */
+    /** Uses Flink's own test for encryption, which on 1.20 also reads the older security.ssl.enabled. */
     private static void checkEncryption(Configuration configuration, boolean hasTls) {
         if (!hasTls
                 && SecurityOptions.isInternalSSLEnabled(configuration)

@@ -32,9 +32,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * All reflection into a job's JobMaster, of which Flink's shuffle interface offers nothing. A part that is out of reach
- * costs a warning that says what goes without it, and never the job: an exception from {@code registerJob} would stop
- * the JobManager. For the JobMaster's main thread.
+ * Holds all reflection into a job's JobMaster, which Flink's shuffle interface does not expose. An inaccessible part
+ * causes a warning that names the consequence, and never an exception, which in {@code registerJob} would stop the
+ * JobManager. For the JobMaster's main thread.
  */
 final class JobMasterAccess {
     private static final Logger LOG = LoggerFactory.getLogger(JobMasterAccess.class);
@@ -42,6 +42,8 @@ final class JobMasterAccess {
     /** Whether this Flink plans a job's later vertices while it runs, as Flink 2 does. */
     static final boolean PLANS_AT_RUN_TIME =
             AdaptiveBatchScheduler.class.getResource("AdaptiveExecutionHandler.class") != null;
+
+    private static final String EXTRA_FAILOVERS = "each lost partition may cost a failover";
 
     private interface Step<T> {
         @Nullable
@@ -54,39 +56,31 @@ final class JobMasterAccess {
 
     JobMasterAccess(JobShuffleContext context) {
         jobId = context.getJobId();
+        Step<Object> readGateway = () -> read(JobShuffleContextImpl.class, "jobMasterGateway", context);
+        // Any other context may be called from any thread, as its interface allows.
         gateway = context instanceof JobShuffleContextImpl
-                ? attempt(
-                                "JobMaster",
-                                "each lost partition may cost a failover",
-                                () -> read(JobShuffleContextImpl.class, "jobMasterGateway", context))
-                        .orElse(null)
-                // Any other context may be called from any thread, as its interface allows.
+                ? attempt("JobMaster", EXTRA_FAILOVERS, readGateway).orElse(null)
                 : context;
-        // The one other scheduler, the adaptive one, runs no blocking exchanges.
-        scheduler = attempt(
-                        "scheduler",
-                        "a lost worker may cost several failovers, or stop the JobManager under an adaptive join",
-                        () -> read(JobMaster.class, "schedulerNG", gateway) instanceof DefaultScheduler batch
-                                ? batch
-                                : null)
-                .orElse(null);
+        // The only other scheduler, the adaptive one, runs no blocking exchanges.
+        Step<DefaultScheduler> readScheduler =
+                () -> read(JobMaster.class, "schedulerNG", gateway) instanceof DefaultScheduler batch ? batch : null;
+        String consequence = "a lost worker may cost several failovers, or stop the JobManager under an adaptive join";
+        scheduler = attempt("scheduler", consequence, readScheduler).orElse(null);
     }
 
     /** The context calls the JobMaster directly, so a call from any other thread would race with the scheduler. */
     Optional<Executor> mainThread() {
         if (gateway instanceof RpcEndpoint) {
-            return attempt(
-                    "main thread",
-                    "each lost partition may cost a failover",
-                    () -> (Executor) open(RpcEndpoint.class.getDeclaredMethod("getMainThreadExecutor"))
-                            .invoke(gateway));
+            Step<Executor> step = () -> (Executor) open(RpcEndpoint.class.getDeclaredMethod("getMainThreadExecutor"))
+                    .invoke(gateway);
+            return attempt("main thread", EXTRA_FAILOVERS, step);
         }
         return Optional.ofNullable(gateway).map(safeForAnyThread -> Runnable::run);
     }
 
     Optional<MetricGroup> metricGroup() {
-        return attempt("metric group", "the master reports no metrics", () ->
-                (MetricGroup) read(JobMaster.class, "jobManagerJobMetricGroup", gateway));
+        Step<MetricGroup> step = () -> (MetricGroup) read(JobMaster.class, "jobManagerJobMetricGroup", gateway);
+        return attempt("metric group", "the master reports no metrics", step);
     }
 
     Optional<ExecutionGraph> graph() {
@@ -94,17 +88,14 @@ final class JobMasterAccess {
     }
 
     void wrapFailoverStrategy(UnaryOperator<FailoverStrategy> wrapper) {
-        attempt(
-                "failover strategy",
-                "a lost worker may cost a failover for each forward or rescale consumer",
-                () -> wrapInFailureHandler("failoverStrategy", FailoverStrategy.class, wrapper));
+        Step<?> step = () -> wrapInFailureHandler("failoverStrategy", FailoverStrategy.class, wrapper);
+        attempt("failover strategy", "a lost worker may cost a failover for each forward or rescale consumer", step);
     }
 
     void wrapRestartStrategy(UnaryOperator<RestartBackoffTimeStrategy> wrapper) {
-        attempt(
-                "restart strategy",
-                "it cannot tell whether restart-strategy.type is set",
-                () -> wrapInFailureHandler("restartBackoffTimeStrategy", RestartBackoffTimeStrategy.class, wrapper));
+        Step<?> step =
+                () -> wrapInFailureHandler("restartBackoffTimeStrategy", RestartBackoffTimeStrategy.class, wrapper);
+        attempt("restart strategy", "it cannot tell whether restart-strategy.type is set", step);
     }
 
     private <T> T wrapInFailureHandler(String name, Class<T> type, UnaryOperator<T> wrapper)
@@ -116,14 +107,11 @@ final class JobMasterAccess {
     /** Wraps the scheduler's {@code AdaptiveExecutionHandler}, if it has one. Flink 1.20 lacks the type. */
     void wrapAdaptiveHandler(UnaryOperator<Object> wrapper) {
         if (PLANS_AT_RUN_TIME && scheduler instanceof AdaptiveBatchScheduler) {
-            attempt(
-                    "adaptive execution handler",
-                    "a producer that runs again under an adaptive join may stop the JobManager",
-                    () -> wrap(
-                            field(AdaptiveBatchScheduler.class, "adaptiveExecutionHandler"),
-                            scheduler,
-                            Object.class,
-                            wrapper));
+            String consequence = "a producer that runs again under an adaptive join may stop the JobManager";
+            attempt("adaptive execution handler", consequence, () -> {
+                Field handler = field(AdaptiveBatchScheduler.class, "adaptiveExecutionHandler");
+                return wrap(handler, scheduler, Object.class, wrapper);
+            });
         }
     }
 

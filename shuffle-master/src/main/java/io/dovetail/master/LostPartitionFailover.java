@@ -1,6 +1,5 @@
 package io.dovetail.master;
 
-import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -18,11 +17,14 @@ import org.apache.flink.runtime.scheduler.strategy.ConsumerVertexGroup;
 import org.apache.flink.runtime.scheduler.strategy.ExecutionVertexID;
 
 /**
- * The partitions that the master has given up, until their producers run again. Flink's failover remakes only the
- * inputs of the tasks that it restarts, so each consumer of a forward or rescale edge, and each other result, would
- * meet its loss in a failover of its own. This makes the first failover remake them all. For the main thread.
+ * Makes one failover rerun the producers of all lost partitions. Flink reruns only the producers for the tasks that it
+ * restarts, so each consumer of a forward or rescale edge, and each other result, would otherwise cause a failover of
+ * its own. For the JobMaster's main thread.
  */
 final class LostPartitionFailover {
+    private static final Set<ExecutionState> ABORTED =
+            Set.of(ExecutionState.FAILED, ExecutionState.CANCELING, ExecutionState.CANCELED);
+
     private final ExecutionGraph graph;
     private final Set<ResultPartitionID> lost = new LinkedHashSet<>();
 
@@ -30,7 +32,7 @@ final class LostPartitionFailover {
         this.graph = graph;
     }
 
-    /** Returns those that are a loss, which the output of a failed, cancelled or replaced attempt is not. */
+    /** Returns the partitions that count as lost, which those of a failed, cancelled or replaced attempt do not. */
     List<ResultPartitionID> add(List<ResultPartitionID> partitions) {
         List<ResultPartitionID> losses =
                 partitions.stream().filter(id -> producerOf(id).isPresent()).toList();
@@ -56,14 +58,9 @@ final class LostPartitionFailover {
 
     /** Empty once the attempt has failed, was cancelled, or has been replaced. */
     private Optional<Execution> producerOf(ResultPartitionID id) {
-        Collection<Execution> attempts =
-                task(id.getProducerId().getExecutionVertexId()).getCurrentExecutions();
-        return attempts.stream()
+        return task(id.getProducerId().getExecutionVertexId()).getCurrentExecutions().stream()
                 .filter(attempt -> attempt.getAttemptId().equals(id.getProducerId()))
-                .filter(attempt -> switch (attempt.getState()) {
-                    case FAILED, CANCELING, CANCELED -> false;
-                    default -> true;
-                })
+                .filter(attempt -> !ABORTED.contains(attempt.getState()))
                 .findAny();
     }
 
@@ -71,7 +68,7 @@ final class LostPartitionFailover {
         return producerOf(id).filter(Execution::isFinished).isPresent();
     }
 
-    /** {@code finishedGroups} spares going through the same consumers for each partition of a result. */
+    /** {@code finishedGroups} avoids checking the same consumers for each partition of a result. */
     private boolean isNeeded(ResultPartitionID id, Set<ConsumerVertexGroup> finishedGroups) {
         IntermediateResultPartition partition = graph.getResultPartitionOrThrow(id.getPartitionId());
         if (hasFutureConsumers(partition.getIntermediateResult())) {

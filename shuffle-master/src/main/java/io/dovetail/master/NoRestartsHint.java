@@ -7,8 +7,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Stands in for Flink's strategy of no restarts, the default of a batch job. Flink prints the strategy in the error of
- * just those failures that a restart would have answered, so this one's text names the setting.
+ * Replaces Flink's strategy of no restarts, the default of a batch job. Flink prints the strategy in the error of
+ * exactly those failures that a restart would have handled, so {@link #toString} names the setting to change.
  */
 final class NoRestartsHint implements RestartBackoffTimeStrategy {
     private static final Logger LOG = LoggerFactory.getLogger(NoRestartsHint.class);

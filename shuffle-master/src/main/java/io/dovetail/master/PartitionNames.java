@@ -13,7 +13,7 @@ import org.apache.flink.runtime.scheduler.strategy.ExecutionVertexID;
 import org.apache.flink.util.AbstractID;
 
 /**
- * Flink's id of a partition as the bytes that workers keep: the result's id and the partition's index, then the
+ * Encodes Flink's id of a partition as the name that workers store: the result's id and the partition's index, then the
  * execution graph's id, the vertex's id, the subtask and the attempt.
  */
 public final class PartitionNames {
@@ -36,7 +36,7 @@ public final class PartitionNames {
                 .array();
     }
 
-    /** Whether {@link #decode} will take it, at a small part of the cost. */
+    /** Whether {@link #decode} will accept the name. This costs far less than decoding it. */
     static boolean isWellFormed(byte[] name) {
         int subtaskAt = BYTES - 2 * Integer.BYTES;
         int attemptAt = BYTES - Integer.BYTES;

@@ -7,8 +7,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 
 /**
- * Lets the scheduler's thread wait for the master's loop, which places at once when it knows its workers. Flink fails
- * a task whose placement is not back on that thread within the RPC timeout, even if the thread itself is what stalls.
+ * Lets the scheduler's thread wait for the master's loop, which places at once when it knows its workers. Flink fails a
+ * task whose placement does not complete on that thread within the RPC timeout, even if that thread itself stalls.
  */
 final class PlacementWait {
     private static final long MAX_MILLIS = 500;

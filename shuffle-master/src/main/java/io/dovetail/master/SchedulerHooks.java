@@ -1,19 +1,17 @@
 package io.dovetail.master;
 
 import java.time.Duration;
-import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.apache.flink.runtime.execution.ExecutionState;
 import org.apache.flink.runtime.executiongraph.Execution;
 import org.apache.flink.runtime.executiongraph.ExecutionAttemptID;
 import org.apache.flink.runtime.executiongraph.ExecutionGraph;
-import org.apache.flink.runtime.io.network.partition.ResultPartitionID;
 
-/** What Dovetail adds to one job's scheduler. Made before scheduling starts, and for the main thread. */
+/** Installs Dovetail's hooks in a job's scheduler before scheduling starts. For the JobMaster's main thread. */
 final class SchedulerHooks {
     private final JobMasterAccess jobMaster;
     private final ExecutionGraph graph;
-    private final LostPartitionFailover lost;
+    final LostPartitionFailover lost;
     private boolean checkedRestarts;
 
     SchedulerHooks(
@@ -30,7 +28,7 @@ final class SchedulerHooks {
         jobMaster.wrapSlots(slots -> new BlocklistSlotProvider(slots, graph, workerWait, masterReachesWorkers));
     }
 
-    /** Only a placement shows that the job uses Dovetail. */
+    /** Checks the restart strategy at the first placement, since only that shows that the job uses Dovetail. */
     void onPlacement() {
         if (!checkedRestarts) {
             checkedRestarts = true;
@@ -42,7 +40,7 @@ final class SchedulerHooks {
     void releaseUnlessFinished(ExecutionAttemptID attempt, Runnable release) {
         Execution execution = graph.getRegisteredExecutions().get(attempt);
         if (execution == null) {
-            // It has ended, and Flink releases what is placed so late.
+            // The attempt has ended, and Flink itself releases a partition that is placed so late.
             return;
         }
         execution.getTerminalStateFuture().thenAccept(state -> {
@@ -50,10 +48,5 @@ final class SchedulerHooks {
                 release.run();
             }
         });
-    }
-
-    /** Returns those that are a loss. */
-    List<ResultPartitionID> onLost(List<ResultPartitionID> partitions) {
-        return lost.add(partitions);
     }
 }

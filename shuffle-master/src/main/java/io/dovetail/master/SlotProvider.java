@@ -4,7 +4,7 @@ import java.util.concurrent.CompletableFuture;
 import org.apache.flink.runtime.executiongraph.ExecutionAttemptID;
 import org.apache.flink.runtime.jobmaster.LogicalSlot;
 
-/** Where the scheduler gets a slot for each attempt. Calls and completions are on the JobMaster's main thread. */
+/** Gives the scheduler a slot for each attempt. Calls and completions are on the JobMaster's main thread. */
 interface SlotProvider {
     CompletableFuture<LogicalSlot> request(ExecutionAttemptID attempt);
 

@@ -2,7 +2,7 @@ package io.dovetail.master;
 
 import java.io.IOException;
 
-/** A task failed on a TaskManager that no worker of the job lets in, for lack of a route, a key or a certificate. */
+/** A task's TaskManager can connect to no worker of the job, for lack of a route, a key or a certificate. */
 public final class WorkersUnreachableException extends IOException {
     private static final long serialVersionUID = 1L;
 

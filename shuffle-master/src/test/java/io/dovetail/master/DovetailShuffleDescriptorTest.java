@@ -46,7 +46,7 @@ class DovetailShuffleDescriptorTest {
                 .withMessageContaining("malformed");
     }
 
-    /** Release 0.1.0 wrote the sample, so never make it again. */
+    /** Release 0.1.0 wrote the sample, so never regenerate it. */
     @Test
     void aStoredSampleLoadsAndIsWrittenAgainUnchanged() throws Exception {
         byte[] sample = Resources.toByteArray(Resources.getResource(getClass(), "descriptor-format-1.bin"));

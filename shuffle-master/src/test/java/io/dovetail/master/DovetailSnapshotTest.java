@@ -35,7 +35,7 @@ class DovetailSnapshotTest {
         assertThat(restored.isIncremental()).isFalse();
     }
 
-    /** Release 0.1.0 wrote the sample. A job that runs during an upgrade has such bytes, so never make it again. */
+    /** Release 0.1.0 wrote the sample. A job that runs during an upgrade has such bytes, so never regenerate it. */
     @Test
     void aStoredSampleOfFormat1StillLoads() throws Exception {
         try (InputStream sample = getClass().getResourceAsStream("snapshot-format-1.bin")) {

@@ -14,7 +14,7 @@ import org.apache.flink.runtime.shuffle.ShuffleMasterContext;
 import org.apache.flink.runtime.shuffle.ShuffleMasterSnapshot;
 import org.apache.flink.runtime.shuffle.ShuffleMasterSnapshotContext;
 
-/** For Flink 1.20. */
+/** The calls that are specific to Flink 1.20. */
 public final class FlinkAdapter {
     public static final String LINE = "1.20";
 

@@ -15,7 +15,7 @@ import org.apache.flink.runtime.shuffle.ShuffleMasterSnapshot;
 import org.apache.flink.runtime.shuffle.ShuffleMasterSnapshotContext;
 import org.jspecify.annotations.Nullable;
 
-/** For Flink 2.0 and later. */
+/** The calls that are specific to Flink 2.0 and later. */
 public final class FlinkAdapter {
     public static final String LINE = "2";
 

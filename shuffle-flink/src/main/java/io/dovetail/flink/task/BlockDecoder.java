@@ -15,7 +15,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.apache.flink.core.memory.MemorySegment;
 import org.apache.flink.core.memory.MemorySegmentFactory;
 import org.apache.flink.runtime.event.AbstractEvent;
-import org.apache.flink.runtime.io.PullingAsyncDataInput;
+import org.apache.flink.runtime.io.PullingAsyncDataInput.EndOfDataStatus;
 import org.apache.flink.runtime.io.network.api.EndOfPartitionEvent;
 import org.apache.flink.runtime.io.network.api.serialization.EventSerializer;
 import org.apache.flink.runtime.io.network.buffer.Buffer;
@@ -26,8 +26,9 @@ import org.apache.flink.runtime.io.network.partition.consumer.InputChannel;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns a reader's deliveries into Flink's buffers and events, one at a time. Blocks are decompressed here, on the
- * task's thread, into heap memory that stays valid whenever the gate is closed. The gate's lock guards it.
+ * Turns a reader's {@link ReadEvent}s into Flink's buffers and events, one at a time, and recycles each after its last
+ * block. Blocks are decompressed on the task's thread, into heap memory that stays valid even if the gate is closed.
+ * The gate synchronizes on this object for every call.
  */
 final class BlockDecoder {
     private final PartitionReader reader;
@@ -90,16 +91,16 @@ final class BlockDecoder {
             discard();
         }
         if (isEvent) {
-            AbstractEvent event = EventSerializer.fromSerializedEvent(
-                    ByteBuffer.wrap(Arrays.copyOf(memory.getArray(), length)), BlockDecoder.class.getClassLoader());
+            ByteBuffer serialized = ByteBuffer.wrap(Arrays.copyOf(memory.getArray(), length));
+            AbstractEvent event = EventSerializer.fromSerializedEvent(serialized, BlockDecoder.class.getClassLoader());
             spare.set(memory);
-            return new BufferOrEvent(event, false, channel.getChannelInfo(), true, length, false);
+            return eventOn(channel, event, length);
         }
         Buffer buffer = new NetworkBuffer(memory, recycler, Buffer.DataType.DATA_BUFFER, length);
         return new BufferOrEvent(buffer, channel.getChannelInfo(), true, false);
     }
 
-    /** Flink is done with a buffer before it asks for the next, so one piece of memory mostly serves all. */
+    /** Flink recycles a buffer before it asks for the next, so one segment usually serves all blocks. */
     private MemorySegment takeMemory(int length) {
         MemorySegment reused = spare.getAndSet(null);
         return reused != null && reused.size() >= length
@@ -116,13 +117,7 @@ final class BlockDecoder {
             sentEndOfData = true;
             endsOfData++;
             stopped |= endMark == EndOfPartitionMark.STOPPED;
-            return new BufferOrEvent(
-                    endMark.endOfData(),
-                    false,
-                    channel.getChannelInfo(),
-                    true,
-                    events * EndOfPartitionMark.END_OF_DATA_BYTES,
-                    false);
+            return eventOn(channel, endMark.endOfData(), events * EndOfPartitionMark.END_OF_DATA_BYTES);
         }
         sentEndOfData = false;
         endsOfPartition++;
@@ -130,13 +125,11 @@ final class BlockDecoder {
         if (++index == ended.channels().length) {
             current = null;
         }
-        return new BufferOrEvent(
-                EndOfPartitionEvent.INSTANCE,
-                false,
-                channel.getChannelInfo(),
-                true,
-                events * EndOfPartitionMark.END_OF_PARTITION_BYTES,
-                false);
+        return eventOn(channel, EndOfPartitionEvent.INSTANCE, events * EndOfPartitionMark.END_OF_PARTITION_BYTES);
+    }
+
+    private static BufferOrEvent eventOn(InputChannel channel, AbstractEvent event, int bytes) {
+        return new BufferOrEvent(event, false, channel.getChannelInfo(), true, bytes, false);
     }
 
     boolean hasMore() {
@@ -151,14 +144,14 @@ final class BlockDecoder {
         return endedChannels.get(channel);
     }
 
-    PullingAsyncDataInput.EndOfDataStatus endOfDataStatus() {
+    EndOfDataStatus endOfDataStatus() {
         if (endsOfData < channels.count()) {
-            return PullingAsyncDataInput.EndOfDataStatus.NOT_END_OF_DATA;
+            return EndOfDataStatus.NOT_END_OF_DATA;
         }
-        return stopped ? PullingAsyncDataInput.EndOfDataStatus.STOPPED : PullingAsyncDataInput.EndOfDataStatus.DRAINED;
+        return stopped ? EndOfDataStatus.STOPPED : EndOfDataStatus.DRAINED;
     }
 
-    /** Lets go of the delivery in hand. */
+    /** Returns the current event's memory to the reader. */
     void discard() {
         if (current instanceof ReadEvent.Blocks blocks) {
             reader.recycle(blocks);

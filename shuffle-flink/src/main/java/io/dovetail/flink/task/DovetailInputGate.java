@@ -13,26 +13,28 @@ import java.util.stream.IntStream;
 import org.apache.flink.runtime.checkpoint.channel.InputChannelInfo;
 import org.apache.flink.runtime.event.TaskEvent;
 import org.apache.flink.runtime.execution.CancelTaskException;
-import org.apache.flink.runtime.io.PullingAsyncDataInput;
+import org.apache.flink.runtime.io.PullingAsyncDataInput.EndOfDataStatus;
 import org.apache.flink.runtime.io.network.partition.ResultPartitionType;
 import org.apache.flink.runtime.io.network.partition.consumer.BufferOrEvent;
 import org.apache.flink.runtime.io.network.partition.consumer.IndexedInputGate;
 import org.apache.flink.runtime.io.network.partition.consumer.InputChannel;
 
 /**
- * A task's blocking input. The task's thread polls it; {@link #close} and {@link #resolve} may come from others.
+ * A task's blocking input. The task's thread polls it, and Flink recycles the buffers that it gets. {@link #close} and
+ * {@link #resolve} may come from other threads.
  *
  * <p>Methods that only some Flink versions declare have no {@code @Override}.
  */
 @SuppressWarnings("MissingOverride")
 final class DovetailInputGate extends IndexedInputGate {
+    final PartitionReader reader;
+    final CompletableFuture<Void> closed = new CompletableFuture<>();
     private final int gateIndex;
     private final GateChannels channels;
-    private final PartitionReader reader;
-    private final BlockDecoder decoder;
-    private final CompletableFuture<Void> closed = new CompletableFuture<>();
 
-    /** Completed outside every lock of ours, since a union's callback takes the union's. */
+    private final BlockDecoder decoder;
+
+    /** Completed while no lock is held, since the callback of a union gate takes that gate's lock. */
     private volatile CompletableFuture<Void> available = new CompletableFuture<>();
 
     private volatile boolean finished;
@@ -79,7 +81,7 @@ final class DovetailInputGate extends IndexedInputGate {
             reader.close();
         } else if (!more && available.isDone()) {
             available = new CompletableFuture<>();
-            // News that came since the look above completed the old future.
+            // Data that arrived since the check above completed the old future.
             if (reader.isAvailable()) {
                 available.complete(null);
             }
@@ -119,7 +121,7 @@ final class DovetailInputGate extends IndexedInputGate {
     }
 
     @Override
-    public PullingAsyncDataInput.EndOfDataStatus hasReceivedEndOfData() {
+    public EndOfDataStatus hasReceivedEndOfData() {
         synchronized (decoder) {
             return decoder.endOfDataStatus();
         }
@@ -133,14 +135,6 @@ final class DovetailInputGate extends IndexedInputGate {
                     .mapToObj(channel -> channels.get(channel).getChannelInfo())
                     .toList();
         }
-    }
-
-    PartitionReader reader() {
-        return reader;
-    }
-
-    CompletableFuture<Void> closed() {
-        return closed;
     }
 
     @Override

@@ -31,18 +31,19 @@ import org.apache.flink.util.function.SupplierWithException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A task's blocking output. Records are grouped by subpartition in network memory, and each time that is full they go
- * to the workers as compressed blocks. {@link #finish} is the commit.
+ * A task's blocking output. It groups records by subpartition in network memory, and spills them to the workers as
+ * compressed blocks whenever that memory is full. {@link #finish} commits the partition.
  *
  * <p>{@link #fail} may come from any thread, also during a write or after the commit. It wakes the writer and deletes
- * the partition, and leaves the memory to {@link #close} on the task's thread.
+ * the partition. Only {@link #close}, on the task's thread, frees the memory.
  */
 final class DovetailResultPartition extends ResultPartition {
+    final BlockOutput output;
     private final PartitionWriter writer;
-    private final BlockOutput output;
+
     private final int segmentBytes;
 
-    /** Broadcast records take the lane after the last subpartition's. */
+    /** Each subpartition has a lane in the buffers, and broadcast records take the lane after the last. */
     private final int broadcastLane;
 
     private @Nullable SubpartitionBuffers buffer;
@@ -70,17 +71,11 @@ final class DovetailResultPartition extends ResultPartition {
         DovetailShuffleDescriptor descriptor = (DovetailShuffleDescriptor) deployment.getShuffleDescriptor();
         JobDescriptor job = descriptor.job();
         this.writer = new PartitionWriter(client, job, descriptor.spec(numSubpartitions), descriptor.planned());
-        this.output = new BlockOutput(
-                writer,
-                new BlockEncoder(job.epoch(), descriptor.number(), job.codec()),
-                new TaskFailures(client, job::workers)::of);
+        BlockEncoder encoder = new BlockEncoder(job.epoch(), descriptor.number(), job.codec());
+        this.output = new BlockOutput(writer, encoder, new TaskFailures(client, job::workers)::of);
         this.segmentBytes = segmentBytes;
         this.broadcastLane = numSubpartitions;
         isNumberOfPartitionConsumerUndefined(deployment.isNumberOfPartitionConsumerUndefined());
-    }
-
-    BlockOutput output() {
-        return output;
     }
 
     @Override
@@ -145,7 +140,7 @@ final class DovetailResultPartition extends ResultPartition {
         output.add(lane == broadcastLane ? Block.BROADCAST : lane, event, content);
     }
 
-    /** As Flink's own shuffle counts: before compression, and a broadcast once for each subpartition. */
+    /** Counts as Flink's own shuffle does: before compression, and a broadcast once for each subpartition. */
     private void count(int lane, long bytes) {
         int receivers = lane == broadcastLane ? numSubpartitions : 1;
         if (lane == broadcastLane) {

@@ -19,6 +19,7 @@ import java.util.Collection;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.TaskManagerOptions;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.runtime.deployment.InputGateDeploymentDescriptor;
@@ -29,6 +30,7 @@ import org.apache.flink.runtime.executiongraph.PartitionInfo;
 import org.apache.flink.runtime.io.network.NettyShuffleEnvironment;
 import org.apache.flink.runtime.io.network.NettyShuffleServiceFactory;
 import org.apache.flink.runtime.io.network.api.writer.ResultPartitionWriter;
+import org.apache.flink.runtime.io.network.buffer.BufferPool;
 import org.apache.flink.runtime.io.network.partition.PartitionProducerStateProvider;
 import org.apache.flink.runtime.io.network.partition.ResultPartition;
 import org.apache.flink.runtime.io.network.partition.ResultPartitionID;
@@ -43,10 +45,11 @@ import org.apache.flink.runtime.shuffle.ShuffleMetrics;
 import org.apache.flink.runtime.shuffle.UnknownShuffleDescriptor;
 import org.apache.flink.runtime.util.ConfigurationParserUtils;
 import org.apache.flink.util.IOUtils;
+import org.apache.flink.util.function.SupplierWithException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Makes Dovetail's writers and gates for blocking exchanges, and leaves all others to Flink's own network stack. */
+/** Creates the writers and gates of blocking exchanges, and leaves all others to Flink. Thread-safe. */
 public final class DovetailShuffleEnvironment implements ShuffleEnvironment<ResultPartitionWriter, IndexedInputGate> {
     private static final Logger LOG = LoggerFactory.getLogger(DovetailShuffleEnvironment.class);
 
@@ -67,17 +70,16 @@ public final class DovetailShuffleEnvironment implements ShuffleEnvironment<Resu
             Multimaps.synchronizedListMultimap(ArrayListMultimap.create());
 
     public DovetailShuffleEnvironment(ShuffleEnvironmentContext context) {
-        DovetailOptions settings = FlinkOptions.options(context.getConfiguration());
+        Configuration configuration = context.getConfiguration();
+        DovetailOptions settings = FlinkOptions.options(configuration);
         codec = settings.codec();
-        ClientCredentials credentials = FlinkOptions.credentials(context.getConfiguration());
+        ClientCredentials credentials = FlinkOptions.credentials(configuration);
         local = new NettyShuffleServiceFactory().createShuffleEnvironment(context);
         slots = Math.max(1, context.getNumberOfSlots());
-        segmentBytes = ConfigurationParserUtils.getPageSize(context.getConfiguration());
+        segmentBytes = ConfigurationParserUtils.getPageSize(configuration);
         // Flink's own shuffle takes half of this memory for cached datasets, and its RPC needs some.
-        long memoryBytes = context.getConfiguration()
-                        .get(TaskManagerOptions.FRAMEWORK_OFF_HEAP_MEMORY)
-                        .getBytes()
-                / 5;
+        long memoryBytes =
+                configuration.get(TaskManagerOptions.FRAMEWORK_OFF_HEAP_MEMORY).getBytes() / 5;
         clients = new ShuffleClientPool(
                 memoryBytes, slots, settings.zone(), FlinkOptions.tls(settings), credentials.credentials());
     }
@@ -107,14 +109,10 @@ public final class DovetailShuffleEnvironment implements ShuffleEnvironment<Resu
         for (ResultPartitionDeploymentDescriptor output : outputs) {
             if (output.getShuffleDescriptor() instanceof DovetailShuffleDescriptor) {
                 int maxBuffers = maxBuffers(output.getNumberOfSubpartitions(), outputs.size());
+                SupplierWithException<BufferPool, IOException> memory = () ->
+                        local.getNetworkBufferPool().createBufferPool(ExchangeRouting.MIN_WRITER_BUFFERS, maxBuffers);
                 writers.add(new DovetailResultPartition(
-                        owner.getOwnerName(),
-                        writers.size(),
-                        output,
-                        clients.next(),
-                        segmentBytes,
-                        () -> local.getNetworkBufferPool()
-                                .createBufferPool(ExchangeRouting.MIN_WRITER_BUFFERS, maxBuffers)));
+                        owner.getOwnerName(), writers.size(), output, clients.next(), segmentBytes, memory));
             } else {
                 writers.add(localWriters.next());
             }
@@ -123,7 +121,7 @@ public final class DovetailShuffleEnvironment implements ShuffleEnvironment<Resu
         return writers;
     }
 
-    /** A writer returns buffers only when it spills, so it stays within its slot's share: a new task must find some. */
+    /** A writer returns buffers only when it spills, so it keeps to its slot's share, leaving some for new tasks. */
     private int maxBuffers(int subpartitions, int outputsOfTask) {
         long useful = Longs.constrainToRange(
                 subpartitions * WRITER_BYTES_PER_SUBPARTITION, MIN_USEFUL_WRITER_BYTES, MAX_USEFUL_WRITER_BYTES);
@@ -138,30 +136,25 @@ public final class DovetailShuffleEnvironment implements ShuffleEnvironment<Resu
             List<InputGateDeploymentDescriptor> inputs) {
         boolean hasLocalInput = inputs.stream().anyMatch(input -> !isOurs(input));
         // Flink numbers its gates by their place in the list, so ours are replaced, not left out.
-        List<SingleInputGate> localGates = local.createInputGates(
-                owner,
-                producers,
-                hasLocalInput
-                        ? inputs.stream()
-                                .map(input -> isOurs(input) ? placeholder() : input)
-                                .toList()
-                        : List.of());
+        List<InputGateDeploymentDescriptor> localInputs = hasLocalInput
+                ? inputs.stream()
+                        .map(input -> isOurs(input) ? placeholder() : input)
+                        .toList()
+                : List.of();
+        List<SingleInputGate> localGates = local.createInputGates(owner, producers, localInputs);
         List<IndexedInputGate> all = new ArrayList<>();
         for (int i = 0; i < inputs.size(); i++) {
-            if (!isOurs(inputs.get(i))) {
-                all.add(localGates.get(i));
-                continue;
-            }
-            if (hasLocalInput) {
+            boolean isOurs = isOurs(inputs.get(i));
+            if (isOurs && hasLocalInput) {
                 IOUtils.closeQuietly(localGates.get(i));
             }
-            all.add(createGate(owner, i, inputs.get(i)));
+            all.add(isOurs ? createGate(owner, i, inputs.get(i)) : localGates.get(i));
         }
         TaskMetrics.registerInputs(owner.getParentGroup(), all);
         return all;
     }
 
-    /** By type, since a blocking input inside a pipelined region starts with unknown descriptors. */
+    /** Decides by type, since a blocking input inside a pipelined region starts with unknown descriptors. */
     private static boolean isOurs(InputGateDeploymentDescriptor input) {
         return ExchangeRouting.goesToWorkers(input.getConsumedPartitionType());
     }
@@ -183,7 +176,7 @@ public final class DovetailShuffleEnvironment implements ShuffleEnvironment<Resu
         DovetailInputGate gate = new DovetailInputGate(index, channels, clients.next());
         GateKey key = new GateKey(owner.getExecutionAttemptID(), input.getConsumedResultId());
         gates.put(key, gate);
-        gate.closed().thenRun(() -> gates.remove(key, gate));
+        gate.closed.thenRun(() -> gates.remove(key, gate));
         return gate;
     }
 

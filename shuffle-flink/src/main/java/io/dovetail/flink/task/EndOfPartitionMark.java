@@ -9,11 +9,11 @@ import org.apache.flink.runtime.io.network.api.StopMode;
 import org.apache.flink.runtime.io.network.api.serialization.EventSerializer;
 
 /**
- * How a producer ended. The closing events are the same for every subpartition, so they are not stored: the partition
- * is committed with this mark, and the gate makes them.
+ * How a producer ended. The closing events are the same for every subpartition, so they are not stored. The partition
+ * is committed with this mark, from which the gate creates them.
  */
 enum EndOfPartitionMark {
-    /** A producer that sends no end of data, as Flink 1.20's DataSet tasks. Their consumers would reject one. */
+    /** Flink 1.20's DataSet tasks send no end of data, and their consumers would reject one. */
     NO_END_OF_DATA(0),
     DRAINED(1),
     STOPPED(2);

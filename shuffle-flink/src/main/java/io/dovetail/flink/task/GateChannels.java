@@ -19,7 +19,7 @@ import org.apache.flink.runtime.jobgraph.IntermediateResultPartitionID;
 import org.apache.flink.runtime.throughput.ThroughputCalculator;
 import org.apache.flink.util.clock.SystemClock;
 
-/** The channels of a gate, and which of them the reader has been given. Safe for all threads. */
+/** Holds the channels of a gate, and tracks which of them the reader has been given. Safe for all threads. */
 final class GateChannels {
     private final DovetailInputChannel[] channels;
 
@@ -38,7 +38,7 @@ final class GateChannels {
                 1,
                 (result, partition, response) -> {},
                 () -> {
-                    throw new IOException("This gate only lends its index");
+                    throw new IOException("This gate only supplies its index");
                 },
                 null,
                 memory,
@@ -74,7 +74,7 @@ final class GateChannels {
         return List.of();
     }
 
-    /** Returns the known channels, the first time. */
+    /** Returns the ranges of the known channels on the first call, and nothing on later ones. */
     synchronized List<SubpartitionRange> request() {
         if (requested) {
             return List.of();
@@ -86,7 +86,7 @@ final class GateChannels {
                 .toList();
     }
 
-    /** Returns the channel if reading has begun without it. */
+    /** Makes an unknown channel known, and returns its range if reading has begun without it. */
     synchronized List<SubpartitionRange> resolve(DovetailShuffleDescriptor partition) {
         DovetailInputChannel channel =
                 unknown.remove(partition.getResultPartitionID().getPartitionId());

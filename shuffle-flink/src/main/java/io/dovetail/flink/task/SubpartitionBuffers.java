@@ -9,8 +9,9 @@ import org.apache.flink.core.memory.MemorySegment;
 import org.apache.flink.runtime.io.network.buffer.BufferPool;
 
 /**
- * Groups records by lane without sorting them. Flink's network buffers are cut into small pages, and each lane is a
- * chain of pages, so adding a record is one copy to the lane's tail. For the task's thread only.
+ * Groups records by lane (a subpartition, or the broadcast) without sorting them. Flink's network buffers are cut into
+ * small pages, and each lane is a chain of pages, so adding a record is one copy to the lane's tail. {@link #close}
+ * returns the buffers to the pool. For the task's thread only.
  */
 final class SubpartitionBuffers implements AutoCloseable {
     private static final int NONE = -1;
@@ -31,7 +32,7 @@ final class SubpartitionBuffers implements AutoCloseable {
     /** Each lane's first page. */
     private final int[] heads;
 
-    /** The address at which each lane goes on: on a page boundary if its last page is full, or if it has none. */
+    /** Each lane's next write address. It is on a page boundary if the last page is full, or if there is none. */
     private final int[] tails;
 
     private MemorySegment[] segments = new MemorySegment[16];
@@ -41,7 +42,7 @@ final class SubpartitionBuffers implements AutoCloseable {
     private int pageMask;
     private int usedPages;
 
-    /** Takes the pool's guaranteed buffers now, so that it can always go on. */
+    /** Takes the pool's guaranteed buffers now, so that writing can always make progress. */
     SubpartitionBuffers(BufferPool pool, int segmentBytes, int lanes) throws IOException {
         this.pool = pool;
         this.segmentShift = Integer.numberOfTrailingZeros(segmentBytes);
@@ -51,7 +52,7 @@ final class SubpartitionBuffers implements AutoCloseable {
         Arrays.fill(heads, NONE);
         boolean ready = false;
         try {
-            // Not reserveSegments(): the pool does not count those, and would hand out as many again.
+            // The pool does not count what reserveSegments() takes, and would hand out as many again.
             while (segmentCount < pool.getNumberOfRequiredMemorySegments()) {
                 add(pool.requestMemorySegmentBlocking());
             }
@@ -143,7 +144,7 @@ final class SubpartitionBuffers implements AutoCloseable {
         return usedPages == 0;
     }
 
-    /** At least the bytes that it holds. */
+    /** An upper bound of the buffered bytes. */
     int usedBytes() {
         return usedPages << pageShift;
     }
@@ -189,7 +190,7 @@ final class SubpartitionBuffers implements AutoCloseable {
         }
     }
 
-    /** Afterwards it takes nothing, so a stray write cannot reach memory that another task now has. */
+    /** Later appends find no page, so a stray write cannot reach memory that another task now has. */
     @Override
     public void close() {
         shrinkTo(0);

@@ -19,8 +19,8 @@ import org.apache.flink.runtime.io.network.partition.ResultPartitionID;
 import org.apache.flink.runtime.io.network.partition.consumer.PartitionConnectionException;
 
 /**
- * Turns the client's failures into the ones from which Flink and the master draw the right conclusion. None ends the
- * job, since a task knows only its own TaskManager's view.
+ * Turns the client's failures into the exceptions on which Flink and the master act. None of them ends the job, since a
+ * failure may be specific to this TaskManager. For the task's thread, which it may block.
  */
 final class TaskFailures {
     private static final long CONNECT_SECONDS = 3;
@@ -33,9 +33,9 @@ final class TaskFailures {
         this.jobWorkers = jobWorkers;
     }
 
-    /** Tries the job's workers first, for a few seconds at most, to tell a fault of this TaskManager from others. */
+    /** First connects to the job's workers, for a few seconds at most, to detect a fault of this TaskManager. */
     IOException of(Throwable cause) {
-        // A key of another tenant than the job's opens connections, and nothing else.
+        // The key of another tenant can open connections, but all its requests for this job are denied.
         boolean isDenied =
                 Throwables.getCausalChain(cause).stream().anyMatch(each -> RefusedException.is(each, Reason.DENIED));
         return isDenied || reachesNoWorker()
@@ -69,7 +69,7 @@ final class TaskFailures {
         }
     }
 
-    /** Only this kind makes Flink run the producer again. Its cause travels to the JobManager, so it is a plain one. */
+    /** Only this type makes Flink rerun the producer. The cause is sent to the JobManager, so it is a JDK class. */
     static IOException lost(ResultPartitionID partition, Throwable cause) {
         return new PartitionConnectionException(partition, new IOException(cause.getMessage()));
     }

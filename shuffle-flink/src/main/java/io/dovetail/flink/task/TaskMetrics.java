@@ -16,7 +16,7 @@ final class TaskMetrics {
 
     static void registerOutputs(MetricGroup task, List<?> writers) {
         List<BlockOutput> outputs = only(DovetailResultPartition.class, writers).stream()
-                .map(DovetailResultPartition::output)
+                .map(partition -> partition.output)
                 .toList();
         if (!outputs.isEmpty()) {
             MetricGroup group = group(task, "Output");
@@ -30,8 +30,8 @@ final class TaskMetrics {
         List<DovetailInputGate> gates = only(DovetailInputGate.class, all);
         if (!gates.isEmpty()) {
             MetricGroup group = group(task, "Input");
-            sum(group, "bytesReceived", gates, gate -> gate.reader().bytesReceived());
-            sum(group, "workerFailures", gates, gate -> gate.reader().workerFailures());
+            sum(group, "bytesReceived", gates, gate -> gate.reader.bytesReceived());
+            sum(group, "workerFailures", gates, gate -> gate.reader.workerFailures());
         }
     }
 

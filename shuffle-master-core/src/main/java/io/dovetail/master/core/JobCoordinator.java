@@ -1,5 +1,6 @@
 package io.dovetail.master.core;
 
+import static io.dovetail.master.core.registry.RegisteredWorker.endpoints;
 import static java.util.Objects.requireNonNull;
 
 import io.dovetail.api.Encoders;
@@ -10,10 +11,8 @@ import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.auth.Principal.NewEpoch;
 import io.dovetail.api.client.JobCannotRunException;
 import io.dovetail.api.client.JobDescriptor;
-import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.wire.LeaseMessages.EpochOrigin;
-import io.dovetail.api.wire.LeaseMessages.Overflow;
 import io.dovetail.api.wire.LookupMessages.Describe;
 import io.dovetail.api.wire.LookupMessages.Description;
 import io.dovetail.master.core.model.JobGauges;
@@ -26,11 +25,11 @@ import io.dovetail.master.core.placement.AttemptTracker;
 import io.dovetail.master.core.placement.JobDescriptorFactory;
 import io.dovetail.master.core.placement.JobWorkerSelector;
 import io.dovetail.master.core.recovery.PartitionRecovery;
+import io.dovetail.master.core.recovery.PartitionRecovery.FoundPartition;
 import io.dovetail.master.core.registry.MonitoredWorkers;
 import io.dovetail.master.core.registry.RegisteredWorker;
 import io.dovetail.master.core.registry.WorkerRegistry;
 import io.dovetail.master.core.tracking.ReplicaTracker;
-import io.dovetail.master.core.tracking.WorkerPartitions;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -43,30 +42,34 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One registration of a job: its own epoch, and any that it adopted. The public methods are for any thread. */
+/**
+ * Coordinates one registration of a job: its own epoch, and any epochs that it adopted from a previous master. The
+ * state belongs to the master's loop. Public methods may be called from any thread, unless they say otherwise.
+ */
 public final class JobCoordinator {
     private static final Logger LOG = LoggerFactory.getLogger(JobCoordinator.class);
 
-    /** The engine's side of a job. */
     public interface PartitionLossListener {
-        /** No worker has these partitions any more. Readers are told so once the future completes. */
+        /** Called on the loop when no worker has these partitions. Readers are told once the future completes. */
         CompletableFuture<?> onLost(List<byte[]> names);
     }
 
-    private final ShuffleClient client;
+    final JobWorkerSelector workerSelector;
+    final AttemptTracker attempts;
     private final BiConsumer<ReplicaTracker, JobCoordinator> onAdopted;
     private final WorkerRegistry registry;
     private final JobSettings settings;
     private final Loop loop;
     private final PartitionLossListener lossListener;
     private final ReplicaTracker ownEpoch;
-    private final JobWorkerSelector workerSelector;
+
     private final JobDescriptorFactory descriptors;
-    private final AttemptTracker attempts;
+
     private final Map<Long, ReplicaTracker> adopted = new LinkedHashMap<>();
     private long fencingToken;
     private volatile JobGauges gauges = JobGauges.NONE;
@@ -74,55 +77,56 @@ public final class JobCoordinator {
     private boolean warnedOfTooFewWorkers;
 
     JobCoordinator(
-            ShuffleClient client,
             WorkerRegistry registry,
             JobSettings settings,
             NewEpoch newEpoch,
             PartitionLossListener lossListener,
             BiConsumer<ReplicaTracker, JobCoordinator> onAdopted) {
-        this.client = client;
+
         this.onAdopted = onAdopted;
         this.registry = registry;
         this.settings = settings;
-        this.loop = client.loop();
+        this.loop = registry.client.loop();
         this.lossListener = lossListener;
-        this.ownEpoch =
-                new ReplicaTracker(registry, settings, new EpochOrigin(newEpoch.epoch(), newEpoch.epoch(), newEpoch.nonce()), 0);
+        EpochOrigin origin = new EpochOrigin(newEpoch.epoch(), newEpoch.epoch(), newEpoch.nonce());
+        this.ownEpoch = new ReplicaTracker(registry, settings, origin, 0);
         this.attempts = new AttemptTracker(registry, settings, ownEpoch);
         this.workerSelector = new JobWorkerSelector(registry, settings, ownEpoch, this::trackers);
-        this.descriptors = new JobDescriptorFactory(registry, settings, ownEpoch);
+        this.descriptors = new JobDescriptorFactory(registry.discovery(), settings, ownEpoch);
     }
 
     public long epoch() {
-        return ownEpoch.epoch();
+        return ownEpoch.epoch;
     }
 
     public JobSettings settings() {
         return settings;
     }
 
-    /** As of the last review, which is less than a second ago. */
+    /** The values are less than a second old. */
     public JobGauges gauges() {
         return gauges;
     }
 
     /**
-     * Numbers and places a partition of a result with this many producers. With no worker at hand the plan is empty,
-     * and the writer does the waiting, since Flink gives placement only seconds. The future fails with a
-     * {@link JobCannotRunException} if the attempt would fail as the last ones did, or no worker accepts the key.
+     * Numbers a partition and chooses its workers. If no worker is usable, it plans none and the writer waits for one,
+     * since Flink gives a placement only seconds. The future fails with a {@link JobCannotRunException} if the attempt
+     * would fail as the previous ones did, or if no worker accepts the key.
      *
-     * @param output equal for all attempts at one output of one task
+     * @param output a key that is equal for all attempts at one output of one task
+     * @param producers the number of producers of the partition's result
      */
     public CompletableFuture<PartitionLocation> place(Object output, Supplier<byte[]> name, int producers) {
-        // The name too is made on the loop, since the caller is the scheduler's only thread.
+        // The name is also built on the loop, since the caller is the scheduler's only thread.
         return loop.submit(
                 () -> workerSelector.prepareFor(producers).thenCompose(ready -> placeNow(output, name.get())));
     }
 
     private CompletableFuture<PartitionLocation> placeNow(Object output, byte[] name) {
         List<RegisteredWorker> chosen = workerSelector.choose(attempts.workersToAvoid(output));
+        boolean hasFinishedWork = trackers().anyMatch(tracker -> !tracker.table.everCommitted.isEmpty());
         try {
-            attempts.checkNext(output, !chosen.isEmpty(), hasFinishedWork());
+            attempts.checkNext(output, !chosen.isEmpty(), hasFinishedWork);
         } catch (JobCannotRunException e) {
             return CompletableFuture.failedFuture(e);
         }
@@ -136,68 +140,49 @@ public final class JobCoordinator {
         }
         int number = ownEpoch.add(name, chosen);
         attempts.onPlaced(output, number, !chosen.isEmpty());
-        PartitionLocation placed = new PartitionLocation(
-                descriptors.of(number, workerSelector.active()),
-                ownEpoch.fencingToken(),
-                number,
-                name,
-                endpoints(chosen));
-        // A key that has worked for this job may only be late in a rotation, and its tasks may have the new one.
+        JobDescriptor job = descriptors.of(number, workerSelector.active());
+        PartitionLocation placed = new PartitionLocation(job, ownEpoch.fencingToken, number, name, endpoints(chosen));
+        // The key is checked only while the job has no worker. Later, a rejected key may only mean that a rotation has
+        // reached the tasks before the master.
         return workerSelector.workers().isEmpty()
-                ? client.checkCredentials().thenApply(valid -> placed)
+                ? registry.client.checkCredentials().thenApply(valid -> placed)
                 : CompletableFuture.completedFuture(placed);
     }
 
-    private boolean hasFinishedWork() {
-        return trackers().anyMatch(tracker -> !tracker.everCommitted().isEmpty());
-    }
-
-    void onOverflow(RegisteredWorker worker, Overflow overflow) {
-        attempts.onOverflow(worker, overflow);
-    }
-
-    /** Puts the worker on the roster, so that it gets this job's leases. */
-    void addWorker(RegisteredWorker worker) {
-        workerSelector.addWorker(worker);
-    }
-
     public CompletableFuture<JobSnapshot> snapshot() {
-        return CompletableFuture.supplyAsync(
-                () -> {
-                    Map<Long, Endpoint> workers = new LinkedHashMap<>();
-                    workerSelector.workers().forEach(worker -> workers.put(worker.id, worker.reachedAt));
-                    List<Long> epochs = trackers()
-                            .filter(tracker -> !tracker.isSealedAndEmpty())
-                            .map(ReplicaTracker::epoch)
-                            .toList();
-                    Map<Long, Long> nonces = new LinkedHashMap<>();
-                    trackers()
-                            .map(ReplicaTracker::origin)
-                            .filter(origin -> origin.nonce() != 0 && epochs.contains(origin.epoch()))
-                            .forEach(origin -> nonces.put(origin.epoch(), origin.nonce()));
-                    return new JobSnapshot(fencingToken, epochs, workers, nonces);
-                },
-                loop);
+        return CompletableFuture.supplyAsync(this::snapshotNow, loop);
+    }
+
+    private JobSnapshot snapshotNow() {
+        Map<Long, Endpoint> workers = new LinkedHashMap<>();
+        workerSelector.workers().forEach(worker -> workers.put(worker.id, worker.reachedAt));
+        Map<Long, Long> nonces = new LinkedHashMap<>();
+        trackers()
+                .filter(tracker -> !tracker.isSealedAndEmpty())
+                .forEach(tracker -> nonces.put(tracker.epoch, tracker.origin().nonce()));
+        List<Long> epochs = List.copyOf(nonces.keySet());
+        nonces.values().removeIf(nonce -> nonce == 0);
+        return new JobSnapshot(fencingToken, epochs, workers, nonces);
     }
 
     /**
-     * Takes over a predecessor's epochs, keeping all of them until {@link #recover}. The time orders two masters that
-     * start from the same snapshot.
+     * Adopts a previous master's epochs, and keeps all their partitions until {@link #recover}. The time goes into the
+     * fencing token, to order two masters that start from the same snapshot.
      */
     public void adopt(JobSnapshot jobSnapshot, long wallClockMillis) {
         loop.execute(() -> {
             fencingToken = Math.max(jobSnapshot.fencingToken() + 1, wallClockMillis);
             for (long epoch : jobSnapshot.epochs()) {
                 EpochOrigin origin = new EpochOrigin(
-                        epoch, ownEpoch.epoch(), jobSnapshot.nonces().getOrDefault(epoch, 0L));
+                        epoch, ownEpoch.epoch, jobSnapshot.nonces().getOrDefault(epoch, 0L));
                 adopted.put(epoch, new ReplicaTracker(registry, settings, origin, fencingToken));
             }
             adopted.values().forEach(tracker -> onAdopted.accept(tracker, this));
-            jobSnapshot.workers().forEach((id, endpoint) -> addWorker(registry.register(id, endpoint)));
+            jobSnapshot.workers().forEach((id, endpoint) -> workerSelector.addWorker(registry.register(id, endpoint)));
         });
     }
 
-    /** Finds the named partitions in the adopted epochs, and frees all others. */
+    /** Finds the named partitions in the adopted epochs, and releases all others. */
     public CompletableFuture<List<RecoveredPartition>> recover(Collection<byte[]> names, long timeoutMillis) {
         return loop.submit(() -> findPartitions(names, timeoutMillis));
     }
@@ -207,42 +192,36 @@ public final class JobCoordinator {
             return CompletableFuture.completedFuture(List.of());
         }
         Describe request = new Describe(List.copyOf(adopted.keySet()), fencingToken);
-        List<MonitoredWorkers> monitors = adopted.values().stream()
-                .map(tracker -> tracker.workerTracker().monitored())
-                .toList();
-        return new PartitionRecovery(
-                        client,
-                        registry,
-                        settings,
-                        monitors,
-                        request,
-                        new LinkedHashSet<>(workerSelector.workers()),
-                        names)
+        List<MonitoredWorkers> monitors =
+                adopted.values().stream().map(tracker -> tracker.monitored).toList();
+        Set<RegisteredWorker> expected = new LinkedHashSet<>(workerSelector.workers());
+        return new PartitionRecovery(registry, settings, monitors, request, expected, names)
                 .run(timeoutMillis)
                 .thenApply(this::adoptFound);
     }
 
-    private List<RecoveredPartition> adoptFound(Collection<PartitionRecovery.FoundPartition> found) {
+    private List<RecoveredPartition> adoptFound(Collection<FoundPartition> found) {
         if (endedAt >= 0) {
-            // What this master did not find in time is for its successor to look for.
+            // The epochs stay unsealed, so that the next master can look for what this one did not find in time.
             return List.of();
         }
         found.stream()
                 .flatMap(partition -> partition.holders().stream())
                 .distinct()
-                .forEach(this::addWorker);
+                .forEach(workerSelector::addWorker);
         Map<ReplicaTracker, JobDescriptorFactory> factories = new HashMap<>();
         List<RecoveredPartition> recovered = new ArrayList<>();
-        for (PartitionRecovery.FoundPartition partition : found) {
+        for (FoundPartition partition : found) {
             Description description = partition.description();
             PartitionSpec spec = description.spec();
             ReplicaTracker tracker = requireNonNull(adopted.get(description.epoch()));
             tracker.addRecovered(spec.number(), spec.name(), partition.holders());
             JobDescriptor shared = factories
-                    .computeIfAbsent(tracker, key -> new JobDescriptorFactory(registry, settings, tracker))
+                    .computeIfAbsent(tracker, key -> new JobDescriptorFactory(registry.discovery(), settings, tracker))
                     .of(spec.number(), workerSelector.active());
             recovered.add(new RecoveredPartition(
-                    new PartitionLocation(shared, fencingToken, spec.number(), spec.name(), endpoints(partition.holders())),
+                    new PartitionLocation(
+                            shared, fencingToken, spec.number(), spec.name(), endpoints(partition.holders())),
                     Encoders.unpackSizes(description.packedSizes())));
         }
         adopted.values().forEach(ReplicaTracker::seal);
@@ -261,28 +240,27 @@ public final class JobCoordinator {
 
     private Set<RegisteredWorker> usedAndCandidateWorkers() {
         Set<RegisteredWorker> workers = new LinkedHashSet<>(workerSelector.workers());
-        workers.addAll(ownEpoch.workerTracker().monitored().candidates());
+        workers.addAll(ownEpoch.monitored.candidates());
         return workers;
     }
 
     /** The partitions of an epoch that were ever placed on the worker, or reported by it. For the loop only. */
     public RoaringBitmap partitionsSeenOn(WorkerRef worker, long epoch) {
-        ReplicaTracker tracker = epoch == ownEpoch.epoch() ? ownEpoch : adopted.get(epoch);
-        WorkerPartitions onWorker =
-                tracker == null ? null : tracker.partitionsByWorker().get(registry.find(worker.id()));
-        return onWorker == null ? new RoaringBitmap() : onWorker.seen.clone();
+        ReplicaTracker tracker = epoch == ownEpoch.epoch ? ownEpoch : adopted.get(epoch);
+        return tracker == null ? new RoaringBitmap() : tracker.table.seenOn(registry.find(worker.id()));
     }
 
-    /** For a job that has ended for good: also frees what the engine never releases, such as failed attempts. */
+    /** Releases all of a finished job, including what the engine never releases, such as failed attempts. */
     public void releaseAll() {
         loop.execute(() -> {
             adopted.values().forEach(ReplicaTracker::seal);
             trackers()
-                    .forEach(tracker -> tracker.live().clone().forEach((int partition) -> tracker.release(partition)));
+                    .forEach(tracker ->
+                            tracker.table.live.clone().forEach((int partition) -> tracker.release(partition)));
         });
     }
 
-    /** Lets go of the job and deletes nothing, since the job may go on under another master. */
+    /** Stops renewing the job's leases. It deletes nothing, since the job may continue under another master. */
     public void end() {
         loop.execute(this::endNow);
     }
@@ -301,18 +279,16 @@ public final class JobCoordinator {
         trackers().forEach(ReplicaTracker::reconcileWorkers);
         workerSelector.reconcile();
         trackers().forEach(tracker -> markLost(tracker, tracker.reconcile()));
-        gauges = new JobGauges(
-                usedAndCandidateWorkers().stream()
-                        .filter(RegisteredWorker::acceptsPartitions)
-                        .count(),
-                workerSelector.workers().size(),
-                workerSelector.workers().stream()
-                        .filter(worker -> !worker.isReachable())
-                        .count(),
-                trackers()
-                        .mapToLong(tracker -> tracker.live().getLongCardinality())
-                        .sum());
-        attempts.reconcile(gauges.workersAvailable() > 0);
+        long available = usedAndCandidateWorkers().stream()
+                .filter(RegisteredWorker::acceptsPartitions)
+                .count();
+        Set<RegisteredWorker> used = workerSelector.workers();
+        long unreachable = used.stream().filter(worker -> !worker.isReachable()).count();
+        long partitions = trackers()
+                .mapToLong(tracker -> tracker.table.live.getLongCardinality())
+                .sum();
+        gauges = new JobGauges(available, used.size(), unreachable, partitions);
+        attempts.reconcile(available > 0);
     }
 
     private void markLost(ReplicaTracker tracker, RoaringBitmap lost) {
@@ -322,30 +298,30 @@ public final class JobCoordinator {
         LOG.warn(
                 "No Dovetail worker has {} partitions of epoch {} any more; those still needed will be made again.",
                 lost.getCardinality(),
-                Ids.format(tracker.epoch()));
-        lossListener
-                .onLost(lost.stream().mapToObj(tracker::name).toList())
-                .whenCompleteAsync(
-                        (done, failure) -> {
-                            if (!tracker.isEnded()) {
-                                if (failure != null) {
-                                    LOG.warn(
-                                            "The scheduler could not be told of the loss, so each partition may cost a failover: {}",
-                                            Failures.describe(failure));
-                                }
-                                lost.forEach((int partition) -> tracker.release(partition));
-                                tracker.heartbeatSoon();
-                            }
-                        },
-                        loop);
+                Ids.format(tracker.epoch));
+        List<byte[]> names = lost.stream().mapToObj(tracker::name).toList();
+        lossListener.onLost(names).whenCompleteAsync((done, failure) -> releaseLost(tracker, lost, failure), loop);
     }
 
-    /** Whether every reachable worker has heard the releases of an ended job. */
+    private static void releaseLost(ReplicaTracker tracker, RoaringBitmap lost, @Nullable Throwable failure) {
+        if (tracker.isEnded()) {
+            return;
+        }
+        if (failure != null) {
+            LOG.warn(
+                    "The scheduler could not be told of the loss, so each partition may cost a failover: {}",
+                    Failures.describe(failure));
+        }
+        lost.forEach((int partition) -> tracker.release(partition));
+        tracker.heartbeatSoon();
+    }
+
+    /** Whether every reachable worker has confirmed the releases of an ended job. */
     boolean isFlushed() {
         return trackers().allMatch(tracker -> tracker.isConfirmedBy(RegisteredWorker::isReachable));
     }
 
-    /** An ended job is kept for the workers that are away, until their own lease would have run out. */
+    /** An ended job is kept until all workers have confirmed its releases, or their leases have expired. */
     boolean canBeForgotten() {
         return endedAt >= 0
                 && (registry.now() - endedAt > settings.leaseMillis()
@@ -354,9 +330,5 @@ public final class JobCoordinator {
 
     Stream<ReplicaTracker> trackers() {
         return Stream.concat(Stream.of(ownEpoch), adopted.values().stream());
-    }
-
-    private static List<Endpoint> endpoints(Collection<RegisteredWorker> workers) {
-        return workers.stream().map(worker -> worker.endpoint()).toList();
     }
 }

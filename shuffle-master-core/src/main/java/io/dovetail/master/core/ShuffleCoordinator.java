@@ -6,10 +6,10 @@ import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.net.Ticker;
 import io.dovetail.api.wire.LeaseMessages.Overflow;
+import io.dovetail.master.core.JobCoordinator.PartitionLossListener;
 import io.dovetail.master.core.model.JobSettings;
 import io.dovetail.master.core.model.WorkerRef;
 import io.dovetail.master.core.registry.RegisteredWorker;
-import io.dovetail.master.core.registry.WorkerHeartbeater;
 import io.dovetail.master.core.registry.WorkerRegistry;
 import io.dovetail.master.core.tracking.ReplicaTracker;
 import java.util.HashMap;
@@ -19,15 +19,17 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
-/** Places, leases and releases the partitions of all jobs of one JobManager. The public methods are for any thread. */
+/**
+ * Places, leases and releases the partitions of all jobs of one JobManager. The state belongs to the client's loop.
+ * Public methods may be called from any thread, unless they say otherwise.
+ */
 public final class ShuffleCoordinator {
     private static final long TICK_MILLIS = 100;
     private static final long RECONCILE_MILLIS = 500;
 
-    /** A job that regains leadership in this process adopts its own old epoch, so the rank is part of the key. */
+    /** A job that regains leadership here adopts its own old epoch, so the epoch alone is not a unique key. */
     private record TrackerKey(long epoch, long fencingToken) {}
 
-    private final ShuffleClient client;
     private final Loop loop;
 
     private final WorkerRegistry registry;
@@ -38,7 +40,7 @@ public final class ShuffleCoordinator {
     private final CompletableFuture<Void> flushed = new CompletableFuture<>();
 
     public ShuffleCoordinator(ShuffleClient client, List<WorkerAddress> workers) {
-        this.client = client;
+
         this.loop = client.loop();
 
         this.registry = new WorkerRegistry(client, workers, new WorkerRegistry.Listener() {
@@ -46,7 +48,7 @@ public final class ShuffleCoordinator {
             public void onUnclaimed(RegisteredWorker worker, long epoch) {
                 JobCoordinator job = jobsByEpoch.get(epoch);
                 if (job != null) {
-                    job.addWorker(worker);
+                    job.workerSelector.addWorker(worker);
                 }
             }
 
@@ -54,7 +56,7 @@ public final class ShuffleCoordinator {
             public void onOverflow(RegisteredWorker worker, Overflow overflow) {
                 JobCoordinator job = jobsByEpoch.get(overflow.epoch());
                 if (job != null && job.epoch() == overflow.epoch()) {
-                    job.onOverflow(worker, overflow);
+                    job.attempts.onOverflow(worker, overflow);
                 }
             }
 
@@ -66,7 +68,7 @@ public final class ShuffleCoordinator {
         this.ticker = new Ticker(loop, TICK_MILLIS, this::tick);
     }
 
-    /** Never waits for a worker. */
+    /** Returns without waiting for any worker. */
     public void start() {
         loop.execute(() -> {
             ticker.start();
@@ -74,9 +76,9 @@ public final class ShuffleCoordinator {
         });
     }
 
-    /** {@code epoch} must be random, since it is all that keeps jobs of any cluster apart. */
-    public JobCoordinator register(NewEpoch epoch, JobSettings settings, JobCoordinator.PartitionLossListener lossListener) {
-        JobCoordinator job = new JobCoordinator(client, registry, settings, epoch, lossListener, this::index);
+    /** {@code epoch} must be random, since nothing else keeps the jobs of different clusters apart. */
+    public JobCoordinator register(NewEpoch epoch, JobSettings settings, PartitionLossListener lossListener) {
+        JobCoordinator job = new JobCoordinator(registry, settings, epoch, lossListener, this::index);
         loop.execute(() -> {
             jobs.add(job);
             job.trackers().forEach(tracker -> index(tracker, job));
@@ -94,7 +96,7 @@ public final class ShuffleCoordinator {
         });
     }
 
-    /** Ends all jobs. Completes when each reachable worker has heard their releases. */
+    /** Ends all jobs. The future completes when each reachable worker has confirmed their releases. */
     public CompletableFuture<Void> stop() {
         loop.execute(() -> {
             registry.stop();
@@ -105,22 +107,19 @@ public final class ShuffleCoordinator {
         return flushed;
     }
 
-    /** The longest known first, and none that a search only passes by. For the loop only. */
+    /** The known workers, oldest first, without those that only a scan has found. For the loop only. */
     public List<WorkerRef> workers() {
-        return registry.workers().stream()
-                .filter(worker -> worker.heartbeaters.stream().anyMatch(WorkerHeartbeater::isPrimary))
-                .map(RegisteredWorker::ref)
-                .toList();
+        return registry.primaryWorkers();
     }
 
-    /** How many addresses the operator's list leads to. For the loop only. */
+    /** The number of addresses to which {@code dovetail.workers} resolves. For the loop only. */
     public int serviceSize() {
         return registry.discovery().addresses().size();
     }
 
     private void index(ReplicaTracker tracker, JobCoordinator job) {
-        trackers.put(new TrackerKey(tracker.epoch(), tracker.fencingToken()), tracker);
-        jobsByEpoch.put(tracker.epoch(), job);
+        trackers.put(new TrackerKey(tracker.epoch, tracker.fencingToken), tracker);
+        jobsByEpoch.put(tracker.epoch, job);
     }
 
     private void tick() {
@@ -135,8 +134,8 @@ public final class ShuffleCoordinator {
     private void forget(JobCoordinator job) {
         jobs.remove(job);
         job.trackers().forEach(tracker -> {
-            trackers.remove(new TrackerKey(tracker.epoch(), tracker.fencingToken()), tracker);
-            jobsByEpoch.remove(tracker.epoch(), job);
+            trackers.remove(new TrackerKey(tracker.epoch, tracker.fencingToken), tracker);
+            jobsByEpoch.remove(tracker.epoch, job);
             tracker.close();
         });
     }

@@ -4,7 +4,6 @@ import io.dovetail.api.BadSettingException;
 import io.dovetail.api.auth.Credentials;
 import io.dovetail.api.auth.Key;
 import io.dovetail.api.auth.Principal;
-import io.dovetail.api.auth.Secret;
 import java.io.IOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -12,14 +11,14 @@ import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 
-/** Who a cluster is to the workers. It stays apart from {@link DovetailOptions}, which are logged. */
+/** A cluster's tenant and secret. They are kept apart from {@link DovetailOptions}, which are logged. */
 public record ClientCredentials(Principal principal, Credentials credentials) {
     public static final String TENANT = "dovetail.tenant";
 
     /** Flink hides the value of any key with "secret" in it, in its logs and on its web page. */
     public static final String SECRET = "dovetail.secret";
 
-    public static final String SECRET_FILE = "dovetail.secret-file";
+    public static final String SECRET_FILE = SecretFile.SETTING;
 
     /** Throws a {@link BadSettingException} without the bad value, which may be a misplaced secret. */
     public static ClientCredentials from(Map<String, String> all) {
@@ -36,11 +35,8 @@ public record ClientCredentials(Principal principal, Credentials credentials) {
             return new ClientCredentials(Principal.ANYONE, Credentials.NONE);
         }
         Principal tenant = tenant(all.getOrDefault(TENANT, "").strip());
-        return new ClientCredentials(
-                tenant,
-                hasSecret
-                        ? fromText(tenant, all.getOrDefault(SECRET, "").strip())
-                        : fromFile(tenant, all.getOrDefault(SECRET_FILE, "").strip()));
+        String value = all.getOrDefault(hasSecret ? SECRET : SECRET_FILE, "").strip();
+        return new ClientCredentials(tenant, hasSecret ? fromText(tenant, value) : fromFile(tenant, value));
     }
 
     private static Principal tenant(String name) {
@@ -56,7 +52,7 @@ public record ClientCredentials(Principal principal, Credentials credentials) {
 
     private static Credentials fromText(Principal tenant, String text) {
         try {
-            return Credentials.of(List.of(new Key(tenant.name(), secretIn(text, tenant))), SECRET);
+            return Credentials.of(List.of(new Key(tenant.name(), SecretFile.secretIn(text, tenant))), SECRET);
         } catch (IllegalArgumentException e) {
             throw bad(SECRET, String.valueOf(e.getMessage()));
         }
@@ -68,14 +64,8 @@ public record ClientCredentials(Principal principal, Credentials credentials) {
         } catch (InvalidPathException e) {
             throw bad(SECRET_FILE, "it is not a path");
         } catch (IOException | IllegalArgumentException e) {
-            throw bad(SECRET_FILE, "the file is of no use, since " + SecretFile.describe(e));
+            throw bad(SECRET_FILE, "the file cannot be used, since " + SecretFile.describe(e));
         }
-    }
-
-    /** Also takes the whole line that {@code dovetail keygen} prints. */
-    static Secret secretIn(String text, Principal tenant) {
-        String prefix = tenant.name() + "=";
-        return Secret.of(text.startsWith(prefix) ? text.substring(prefix.length()) : text);
     }
 
     private static BadSettingException bad(String key, String problem) {

@@ -27,9 +27,9 @@ import java.util.function.Function;
 /**
  * The {@code dovetail.*} settings of a cluster.
  *
- * @param lease how long workers keep a job's data without word from its JobManager
- * @param workerWait how long a worker that went away is waited for
- * @param zone that of this TaskManager, or empty
+ * @param lease how long workers keep a job's data without a heartbeat from its JobManager
+ * @param workerWait how long the master and the tasks wait for an unreachable worker
+ * @param zone the zone of this TaskManager, or empty
  */
 public record DovetailOptions(
         List<WorkerAddress> workers,
@@ -74,10 +74,11 @@ public record DovetailOptions(
                     + ",host2'.");
         }
 
+        String codecs = Arrays.toString(Codec.values()).toLowerCase(Locale.ROOT);
         return new DovetailOptions(
                 parse(all, WORKERS, "", WorkerAddress.EXPECTED_FORM, WorkerAddress::parseList),
                 parse(all, REPLICAS, "1", "a whole number from 1 to " + MAX_REPLICAS, DovetailOptions::parseReplicas),
-                parse(all, COMPRESSION, "lz4", "one of " + codecNames(), DovetailOptions::parseCodec),
+                parse(all, COMPRESSION, "lz4", "one of " + codecs, DovetailOptions::parseCodec),
                 duration(all, LEASE, "10 min", "5 s", Leases.MAX.toDays() + " d", parseDuration),
                 duration(all, WORKER_WAIT, "30 s", "1 s", "1 h", parseDuration),
                 all.containsKey(TLS_CA)
@@ -130,9 +131,7 @@ public record DovetailOptions(
 
     private static int parseReplicas(String text) {
         Integer replicas = Ints.tryParse(text);
-        if (replicas == null) {
-            throw new IllegalArgumentException("it is not a whole number");
-        }
+        checkArgument(replicas != null, "it is not a whole number");
         checkArgument(replicas >= 1 && replicas <= MAX_REPLICAS, "it is out of range");
         return replicas;
     }
@@ -142,10 +141,6 @@ public record DovetailOptions(
                 .filter(codec -> codec.name().equalsIgnoreCase(text))
                 .findAny()
                 .orElseThrow(() -> new IllegalArgumentException("there is no such codec"));
-    }
-
-    private static String codecNames() {
-        return Arrays.toString(Codec.values()).toLowerCase(Locale.ROOT);
     }
 
     private static Duration duration(

@@ -6,6 +6,7 @@ import com.google.common.base.CharMatcher;
 import io.dovetail.api.auth.Credentials;
 import io.dovetail.api.auth.Key;
 import io.dovetail.api.auth.Principal;
+import io.dovetail.api.auth.Secret;
 import io.dovetail.api.io.ReloadingFile;
 import io.dovetail.api.io.SmallFiles;
 import io.netty.util.concurrent.DefaultThreadFactory;
@@ -19,17 +20,20 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The secret in {@code dovetail.secret-file}, read again for new connections. After a change the secret before it is
- * offered too, for workers that have not heard of the new one yet. That ends, since the old one may have leaked.
+ * Supplies the secret in {@code dovetail.secret-file}, and reads the file again for new connections. After a change it
+ * also offers the previous secret, for workers that lack the new one, but only for an hour, since the previous one may
+ * have leaked. Safe for all threads.
  */
 final class SecretFile implements Credentials {
+    static final String SETTING = "dovetail.secret-file";
     private static final Logger LOG = LoggerFactory.getLogger(SecretFile.class);
 
-    /** A file system that hangs delays a connection by this much, and the last secret is used. */
+    /** If the file system hangs, a connection waits this long and then uses the last secret. */
     private static final long READ_SECONDS = 2;
 
     private static final Duration OVERLAP = Duration.ofHours(1);
@@ -40,7 +44,7 @@ final class SecretFile implements Credentials {
     private final InstantSource clock;
     private final ReloadingFile<Rotation> file;
 
-    /** Its thread ends when idle, so there is nothing to close. */
+    /** The thread ends when idle, so there is nothing to close. */
     private final Executor reader = new ThreadPoolExecutor(
             0, 1, 1, SECONDS, new LinkedBlockingQueue<>(), new DefaultThreadFactory("dovetail-secret", true));
 
@@ -50,21 +54,27 @@ final class SecretFile implements Credentials {
         this.clock = clock;
         this.file = new ReloadingFile<>(
                 () -> List.of(SmallFiles.readText(path)),
-                (contents, previous) -> {
-                    Key key = new Key(
-                            tenant.name(),
-                            ClientCredentials.secretIn(CharMatcher.whitespace().trimFrom(contents.get(0)), tenant));
-                    if (previous == null || previous.keys.get(0).equals(key)) {
-                        return previous == null ? new Rotation(List.of(key), Instant.EPOCH) : previous;
-                    }
-                    LOG.info("Read a new secret from {}.", path);
-                    return new Rotation(List.of(key, previous.keys.get(0)), clock.instant());
-                },
+                (contents, previous) -> rotate(tenant, path, contents.get(0), previous),
                 problem -> LOG.warn(
                         "Cannot use {} ({}): {}. The secret read before stays in use.",
                         path,
-                        ClientCredentials.SECRET_FILE,
+                        source(),
                         describe(problem)));
+    }
+
+    private Rotation rotate(Principal tenant, Path path, String text, @Nullable Rotation previous) {
+        Key key = new Key(tenant.name(), secretIn(CharMatcher.whitespace().trimFrom(text), tenant));
+        if (previous == null || previous.keys.get(0).equals(key)) {
+            return previous == null ? new Rotation(List.of(key), Instant.EPOCH) : previous;
+        }
+        LOG.info("Read a new secret from {}.", path);
+        return new Rotation(List.of(key, previous.keys.get(0)), clock.instant());
+    }
+
+    /** Also accepts the whole line that {@code dovetail keygen} prints. */
+    static Secret secretIn(String text, Principal tenant) {
+        String prefix = tenant.name() + "=";
+        return Secret.of(text.startsWith(prefix) ? text.substring(prefix.length()) : text);
     }
 
     static String describe(Exception problem) {
@@ -85,6 +95,6 @@ final class SecretFile implements Credentials {
 
     @Override
     public String source() {
-        return ClientCredentials.SECRET_FILE;
+        return SETTING;
     }
 }

@@ -1,6 +1,5 @@
 package io.dovetail.master.core.history;
 
-import io.dovetail.master.core.workers.PeerAnnouncer;
 import io.dovetail.api.ClusterInfo;
 import io.dovetail.api.client.SerialRpcQueue;
 import io.dovetail.api.client.ShuffleClient;
@@ -8,13 +7,14 @@ import io.dovetail.api.net.Loop;
 import io.dovetail.api.net.Ticker;
 import io.dovetail.master.core.JobCoordinator;
 import io.dovetail.master.core.ShuffleCoordinator;
+import io.dovetail.master.core.workers.PeerAnnouncer;
 import java.time.InstantSource;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
-/** Records the jobs of one master, on that master's loop. The public methods are for any thread. */
+/** Records the jobs of one master, on that master's loop. Public methods may be called from any thread. */
 public final class JobHistoryService {
     private static final long TICK_MILLIS = 500;
 
@@ -51,7 +51,7 @@ public final class JobHistoryService {
         return recorder;
     }
 
-    /** Ends all records. Completes when the keepers that can be reached have them. */
+    /** Ends all records. The future completes when the reachable workers that store them have answered. */
     public CompletableFuture<Void> stop() {
         loop.execute(() -> {
             stopping = true;

@@ -30,7 +30,7 @@ final class JobRecordLoader {
         this.onHolder = onHolder;
     }
 
-    /** Never fails, but finds nothing if the workers that hold the record stay unreachable. */
+    /** The future never fails. It is empty if the workers that hold the record stay unreachable. */
     CompletableFuture<Optional<JobRecord>> fetch() {
         return fetch(1);
     }

@@ -4,7 +4,6 @@ import io.dovetail.api.FailureDomains;
 import io.dovetail.api.Failures;
 import io.dovetail.api.client.SerialRpcQueue;
 import io.dovetail.api.history.JobRecord;
-import io.dovetail.api.net.Loop;
 import io.dovetail.api.wire.HistoryMessages.PutJob;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.master.core.model.WorkerRef;
@@ -20,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps a job's latest record on two workers, and replaces one that goes away. For the loop only. */
+/** Stores a job's latest record on two workers, and replaces one that fails. For the loop only. */
 final class JobRecordReplicator {
     private static final Logger LOG = LoggerFactory.getLogger(JobRecordReplicator.class);
     private static final int REPLICAS = 2;
@@ -35,7 +34,7 @@ final class JobRecordReplicator {
     }
 
     private final SerialRpcQueue rpc;
-    private final Loop loop;
+
     private final Supplier<List<WorkerRef>> candidates;
     private final Runnable onProgress;
 
@@ -49,12 +48,12 @@ final class JobRecordReplicator {
     /** {@code candidates} come in the order of preference. */
     JobRecordReplicator(SerialRpcQueue rpc, Supplier<List<WorkerRef>> candidates, Runnable onProgress) {
         this.rpc = rpc;
-        this.loop = rpc.loop();
+
         this.candidates = candidates;
         this.onProgress = onProgress;
     }
 
-    /** The worker has a predecessor's record. */
+    /** Notes that the worker has a previous master's record. */
     void addHolder(WorkerRef worker) {
         holders.putIfAbsent(worker.id(), new RecordHolder());
     }
@@ -64,7 +63,7 @@ final class JobRecordReplicator {
         delivered = false;
     }
 
-    /** Sends the latest record to those who should have it and do not. */
+    /** Sends the latest record to the workers that should have it and do not. */
     void deliver() {
         JobRecord job = latest;
         if (job == null || delivered) {
@@ -75,7 +74,7 @@ final class JobRecordReplicator {
         Set<WorkerRef> targets = choose(reachable);
         boolean hasEnded = job.summary().state().hasEnded();
         if (hasEnded) {
-            // A former keeper would otherwise record the job as expired.
+            // A worker with an older record would otherwise show the job as expired.
             reachable.stream()
                     .filter(worker -> holders.containsKey(worker.id()))
                     .forEach(targets::add);
@@ -115,7 +114,7 @@ final class JobRecordReplicator {
     }
 
     private void send(WorkerRef worker, RecordHolder holder, JobRecord job) {
-        if (holder.busy || loop.millis() < holder.retryAt) {
+        if (holder.busy || rpc.loop().millis() < holder.retryAt) {
             return;
         }
         holder.busy = true;
@@ -126,7 +125,7 @@ final class JobRecordReplicator {
                     if (failure == null) {
                         holder.confirmed = job.summary().version();
                     } else {
-                        holder.retryAt = loop.millis() + RETRY_MILLIS;
+                        holder.retryAt = rpc.loop().millis() + RETRY_MILLIS;
                         warnOnce(worker, job, failure);
                     }
                     onProgress.run();

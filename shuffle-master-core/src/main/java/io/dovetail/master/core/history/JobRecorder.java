@@ -23,8 +23,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The record of one job as it grows. The public methods are for any thread, and only pass a task to the loop. A job
- * that never places a partition leaves no record.
+ * Builds the record of one job. The state belongs to the master's loop, and public methods only pass a task to it, so
+ * any thread may call them. A job that never places a partition leaves no record.
  */
 public final class JobRecorder {
     private static final long UPDATE_MILLIS = 2_000;
@@ -43,10 +43,10 @@ public final class JobRecorder {
     private final JobRecordReplicator replicator;
     private final Set<Long> epochs = new LinkedHashSet<>();
 
-    /** What waits for a round of the meter that starts later, so that its figures cover all commits so far. */
+    /** Actions that wait for a new round of the size collector, so that their sizes cover all commits so far. */
     private final List<Runnable> afterNextRound = new ArrayList<>();
 
-    /** Events that wait for the predecessor's record, while that is being fetched. */
+    /** Events that wait while the previous master's record is being fetched. */
     private @Nullable List<Runnable> deferred;
 
     private volatile RunInfo runInfo;
@@ -91,7 +91,7 @@ public final class JobRecorder {
         return runInfo;
     }
 
-    /** Continues a predecessor's run. Call it after the job has adopted these epochs, and before it places anything. */
+    /** Continues a previous master's run. Call it after the job adopts these epochs, and before any placement. */
     public void resume(RunInfo before, List<Long> adopted) {
         ClusterInfo cluster = runInfo.cluster().getOptions().isEmpty() ? before.cluster() : runInfo.cluster();
         runInfo = new RunInfo(
@@ -124,9 +124,8 @@ public final class JobRecorder {
     private void expect(PartitionLocation partition, BiConsumer<ResultStatistics, Integer> count) {
         ProducerId id = producers.apply(partition.name());
         ResultStatistics result = statistics.resultOf(id, clock.millis());
-        int producer = id.index();
-        count.accept(result, producer);
-        sizeCollector.expect(result, producer, partition.job().epoch(), partition.number());
+        count.accept(result, id.index());
+        sizeCollector.expect(result, id.index(), partition.job().epoch(), partition.number());
         started = true;
     }
 
@@ -139,7 +138,7 @@ public final class JobRecorder {
         });
     }
 
-    /** Records a snapshot that has just begun. The future has its size. */
+    /** Records a snapshot that has just begun. The future gives its size in bytes. */
     public void onSnapshot(CompletableFuture<Long> bytes) {
         long triggerTime = clock.millis();
         bytes.whenComplete((size, failure) -> {
@@ -150,14 +149,14 @@ public final class JobRecorder {
             // Flink takes a job's last snapshot as the job ends, so this may come after the end.
             runInOrder(() -> {
                 int results = statistics.resultCount();
-                afterNextRound.add(
-                        () -> statistics.addSnapshot(triggerTime, doneTime, failure == null ? size : 0, cause, results));
+                afterNextRound.add(() ->
+                        statistics.addSnapshot(triggerTime, doneTime, failure == null ? size : 0, cause, results));
                 advance();
             });
         });
     }
 
-    /** The job listener's word. Any state that is not final counts as running. */
+    /** Takes the job listener's status. Any state that is not final counts as running. */
     public void onStatus(String jobName, JobState jobState) {
         postUnlessClosing(() -> {
             hasListener = true;
@@ -168,7 +167,7 @@ public final class JobRecorder {
         });
     }
 
-    /** The master lets go of the job. If a listener has told of no end, the job is suspended and may yet go on. */
+    /** Ends the record. If a listener exists and has reported no end, the job is suspended and may continue. */
     public void end() {
         postUnlessClosing(() -> close(hasListener ? JobState.RUNNING : JobState.ENDED));
     }
@@ -179,7 +178,7 @@ public final class JobRecorder {
         }
         closing = true;
         endTime = clock.millis();
-        // The end is announced with its sizes, unless slow workers would make it miss the process's exit.
+        // The final state is sent with the sizes, unless slow workers could delay it past the process's exit.
         Runnable announce = () -> {
             state = last;
             changed = true;
@@ -238,17 +237,15 @@ public final class JobRecorder {
         measuring = true;
         List<Runnable> waiting = List.copyOf(afterNextRound);
         afterNextRound.clear();
-        sizeCollector
-                .round(!waiting.isEmpty())
-                .thenRunAsync(
-                        () -> {
-                            measuring = false;
-                            measureAt = loop.millis() + UPDATE_MILLIS;
-                            changed |= !waiting.isEmpty();
-                            waiting.forEach(Runnable::run);
-                            advance();
-                        },
-                        loop);
+        sizeCollector.round(!waiting.isEmpty()).thenRunAsync(() -> onMeasured(waiting), loop);
+    }
+
+    private void onMeasured(List<Runnable> waiting) {
+        measuring = false;
+        measureAt = loop.millis() + UPDATE_MILLIS;
+        changed |= !waiting.isEmpty();
+        waiting.forEach(Runnable::run);
+        advance();
     }
 
     private JobSummary summarize(JobSummary.Totals totals) {
@@ -269,12 +266,12 @@ public final class JobRecorder {
                 "");
     }
 
-    /** Whether each keeper that can be reached has answered the last record. */
+    /** Whether the last record is complete, and no request to store it is still open. */
     boolean isFlushed() {
         return closed && !measuring && !replicator.isBusy();
     }
 
-    /** The last record is offered to keepers that are away for as long as the lease lasts. */
+    /** The last record is offered to unreachable workers for as long as the lease lasts. */
     boolean canBeForgotten() {
         return closed && !measuring && (!started || replicator.isDelivered() || loop.millis() >= forgetAt);
     }

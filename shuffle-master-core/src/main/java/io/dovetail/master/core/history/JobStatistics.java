@@ -21,7 +21,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
 
-/** A job's results, losses and snapshots, and the limits that keep them within one message. For the loop only. */
+/** Holds a job's results, losses and snapshots, limited to what fits one message. For the loop only. */
 final class JobStatistics {
     static final int MAX_RESULTS = 1000;
     static final int MAX_SIZES = 300_000;
@@ -35,7 +35,7 @@ final class JobStatistics {
     private long failed;
     private long restored;
 
-    /** Call it before any other method. */
+    /** Continues from a previous master's record. Call it before any other method. */
     void continueFrom(Optional<JobRecord> predecessors) {
         predecessors.ifPresent(before -> {
             before.results().forEach(result -> byResult.put(result.id(), new ResultStatistics(result)));
@@ -58,13 +58,13 @@ final class JobStatistics {
 
     void addLoss(ResultStatistics result, int partitions, long now) {
         result.onLost(partitions);
-        losses.add(new Loss(now, result.id(), partitions));
+        losses.add(new Loss(now, result.id, partitions));
         if (losses.size() > MAX_LOSSES) {
             losses.removeFirst();
         }
     }
 
-    /** Numbers a snapshot, and notes how far the first {@code results} results have come. */
+    /** Numbers a snapshot, and stores with it the progress of the first {@code results} results. */
     void addSnapshot(long triggerTime, long endTime, long bytes, String failure, int results) {
         List<Progress> progress = byResult.values().stream()
                 .limit(results)
@@ -78,7 +78,7 @@ final class JobStatistics {
         } else {
             completed++;
         }
-        // An old one stays while it is the latest of its status.
+        // An old snapshot stays while it is the latest with its status.
         for (int i = snapshots.size() - MAX_SNAPSHOTS - 1; i >= 0; i--) {
             boolean hasFailed = snapshots.get(i).hasFailed();
             if (snapshots.stream().skip(i + 1L).anyMatch(later -> later.hasFailed() == hasFailed)) {
@@ -95,11 +95,9 @@ final class JobStatistics {
                 sum(all, ResultRecord::compressedBytes),
                 sum(all, ResultRecord::lostPartitions),
                 sum(all, ResultRecord::retries));
-        return new JobRecord(
-                summary.apply(totals),
-                withSizesOfTheLargest(all.subList(0, resultCount())),
-                List.copyOf(losses),
-                new Snapshots(completed, failed, restored, List.copyOf(snapshots)));
+        List<ResultRecord> results = withSizesOfTheLargest(all.subList(0, resultCount()));
+        Snapshots history = new Snapshots(completed, failed, restored, List.copyOf(snapshots));
+        return new JobRecord(summary.apply(totals), results, List.copyOf(losses), history);
     }
 
     private static List<ResultRecord> withSizesOfTheLargest(List<ResultRecord> results) {

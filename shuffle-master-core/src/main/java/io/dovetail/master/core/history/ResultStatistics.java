@@ -6,9 +6,9 @@ import io.dovetail.api.wire.HistoryMessages.Sum;
 import java.util.Arrays;
 import org.roaringbitmap.RoaringBitmap;
 
-/** The running figures of one result. For the loop only. */
+/** Accumulates the counts and sizes of one result. For the loop only. */
 final class ResultStatistics {
-    private final String id;
+    final String id;
     private final String vertex;
     private final long startTime;
     private final RoaringBitmap placed = new RoaringBitmap();
@@ -27,7 +27,6 @@ final class ResultStatistics {
         this.startTime = startTime;
     }
 
-    /** Continues from a predecessor's record. */
     ResultStatistics(ResultRecord before) {
         this(before.id(), before.vertex(), before.startTime());
         placed.or(before.placed());
@@ -41,10 +40,6 @@ final class ResultStatistics {
         sizes = before.sizes();
     }
 
-    String id() {
-        return id;
-    }
-
     void onPlaced(int producer, int ofProducers) {
         producers = Math.max(producers, ofProducers);
         if (!placed.checkedAdd(producer)) {
@@ -52,7 +47,7 @@ final class ResultStatistics {
         }
     }
 
-    /** A predecessor placed it, though perhaps after its last record. */
+    /** A previous master placed the partition, perhaps after it stored its last record. */
     void onRecovered(int producer) {
         producers = Math.max(producers, producer + 1);
         placed.add(producer);
@@ -67,11 +62,11 @@ final class ResultStatistics {
     }
 
     void add(RoaringBitmap ofProducers, Sum sum) {
-        // Sizes that a predecessor's record left out stay out, since they would cover only some producers.
+        // If a previous master's record left the sizes out, they stay out, as they would cover only some producers.
         boolean hasSizes = sizes.length == subpartitions;
         subpartitions = Math.max(subpartitions, sum.sizes().length);
         if (hasSizes) {
-            // A new array, since records that are on their way share the old one.
+            // The array is copied, since records that are being sent share the old one.
             sizes = Arrays.copyOf(sizes, subpartitions);
             for (int i = 0; i < sum.sizes().length; i++) {
                 sizes[i] += sum.sizes()[i];

@@ -5,8 +5,8 @@ import io.dovetail.master.core.model.SnapshotFormat;
 import java.io.IOException;
 
 /**
- * What a snapshot holds so that the next master continues the same record. Stored as an int format version, then the
- * fields in order.
+ * The part of a snapshot with which the next master continues the same job record. It is stored as an int format
+ * version, and then the fields in order.
  */
 public record RunInfo(long run, long fencingToken, long startTime, ClusterInfo cluster) {
 

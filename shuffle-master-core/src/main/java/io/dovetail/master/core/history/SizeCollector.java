@@ -22,23 +22,23 @@ import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Collects from the workers the sizes that producers committed. It asks one worker at a time, for one attempt of each
- * producer that is still unmeasured, so that no copy or retry counts twice and each size crosses the wire once, summed
- * with its neighbours. For the loop only.
+ * unmeasured producer, so that no replica or retry counts twice and each size crosses the wire once, as part of a sum.
+ * For the loop only.
  */
 final class SizeCollector {
     private static final long TIMEOUT_MILLIS = 2_000;
 
-    /** Older attempts of a producer have failed long since. */
+    /** Attempts before a producer's latest few have long since failed. */
     private static final int MAX_ATTEMPTS = 4;
 
-    /** For a batch of more, a regular round asks each worker only for those that it was seen to get. */
+    /** In a larger batch, a regular round asks each worker only for the partitions that were seen on it. */
     private static final int MAX_ASKED_OF_ALL = 64;
 
     private record Producer(ResultStatistics result, int index) {}
 
     private record Attempt(long epoch, int partition) {}
 
-    /** Attempts of different producers, by their number in the epoch. */
+    /** Attempts of different producers, by their partition's number in the epoch. */
     private record Batch(long epoch, Map<Integer, Producer> producers) {
         boolean isUnmeasured(int partition) {
             Producer producer = producers.get(partition);
@@ -50,7 +50,7 @@ final class SizeCollector {
     private final JobCoordinator job;
     private final Runnable onChange;
 
-    /** The latest attempt first. */
+    /** Each list has the latest attempt first. */
     private final Map<Producer, List<Attempt>> unmeasured = new LinkedHashMap<>();
 
     SizeCollector(SerialRpcQueue rpc, JobCoordinator job, Runnable onChange) {
@@ -71,16 +71,16 @@ final class SizeCollector {
     }
 
     /**
-     * One round at a time. It never fails: what a worker did not tell is asked for in the next.
+     * Asks for all unmeasured sizes. Only one round may run at a time. The future never fails, and the next round asks
+     * again for what is missing.
      *
-     * @param thorough whether it must also cover what went elsewhere than planned, and has not been reported yet
+     * @param thorough whether to cover also partitions that went to an unplanned worker and are not reported yet
      */
     CompletableFuture<Void> round(boolean thorough) {
         List<WorkerRef> workers = job.workers();
-        List<Batch> batches = batches();
         Set<WorkerRef> failed = new HashSet<>();
         CompletableFuture<Void> done = CompletableFuture.completedFuture(null);
-        for (Batch batch : batches) {
+        for (Batch batch : batches()) {
             for (WorkerRef worker : workers) {
                 if (worker.reachable()) {
                     done = done.thenCompose(before -> ask(worker, batch, thorough, failed));

@@ -6,7 +6,6 @@ import io.dovetail.api.block.Codec;
 import io.dovetail.api.client.JobDescriptor;
 import java.util.List;
 
-/** The settings that apply to one job. */
 public record JobSettings(int replicas, Codec codec, long leaseMillis, long waitMillis) {
     public JobDescriptor descriptor(long epoch, List<Endpoint> workerList, List<WorkerAddress> seeds) {
         return new JobDescriptor(epoch, replicas, codec, leaseMillis, waitMillis, workerList, seeds);

@@ -8,9 +8,10 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * What the next master of a job needs: the epochs that may hold its partitions, and the workers that it used. All else
- * is asked of the workers. Stored as an int format version, the long rank, a list of long epochs, and a list of
- * workers, each a long id and an endpoint. For a tenant, a list of long epochs with their long nonces follows.
+ * What the next master of a job needs: the epochs that may hold its partitions, and the workers that it used. It asks
+ * the workers for the rest. The stored form is an int format version, the long fencing token, a list of long epochs,
+ * and a list of workers, each a long id and an endpoint. For a tenant, a list of long epochs with their long nonces
+ * follows.
  */
 public record JobSnapshot(long fencingToken, List<Long> epochs, Map<Long, Endpoint> workers, Map<Long, Long> nonces) {
 

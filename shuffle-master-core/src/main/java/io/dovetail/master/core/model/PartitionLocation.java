@@ -5,9 +5,9 @@ import io.dovetail.api.client.JobDescriptor;
 import java.util.List;
 
 /**
- * A partition and where it goes or is. {@code job} is the same object for many partitions.
+ * A partition and the workers that get it or have it. Many partitions share one {@code job} object.
  *
- * @param fencingToken with the epoch, names the registration that may release the partition
+ * @param fencingToken together with the epoch, identifies the registration that may release the partition
  */
 public record PartitionLocation(
         JobDescriptor job, long fencingToken, int number, byte[] name, List<Endpoint> planned) {}

@@ -3,10 +3,10 @@ package io.dovetail.master.core.model;
 import io.dovetail.api.Endpoint;
 
 /**
- * A worker as the master saw it at one moment, for code that must not change it.
+ * An immutable copy of what the master knows of a worker.
  *
- * @param endpoint where the master reaches it
- * @param advertised where others should, with its zone
+ * @param endpoint where the master reaches the worker
+ * @param advertised where tasks and peers should reach it, with its zone
  */
 public record WorkerRef(
         long id, Endpoint endpoint, Endpoint advertised, boolean reachable, boolean acceptsPartitions) {}

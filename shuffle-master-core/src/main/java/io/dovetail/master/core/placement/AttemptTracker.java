@@ -14,13 +14,13 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Follows the attempts at each output that is not committed yet, and judges when another would fail as they did. A task
- * cannot: what it sees may be true of its own host alone.
+ * Tracks the attempts at each uncommitted output, and decides when another attempt would fail in the same way. A task
+ * cannot decide that, since its failure may be specific to its host. For the loop only.
  */
 public final class AttemptTracker {
     private static final int MAX_FAILURES = 3;
 
-    /** Longer than an engine waits before it tries a task again. */
+    /** This is longer than an engine waits before it retries a task. */
     private static final long FORGET_MILLIS = 600_000;
 
     private static final class Output {
@@ -46,13 +46,13 @@ public final class AttemptTracker {
         this.tracker = tracker;
     }
 
-    /** The workers on which earlier attempts found no room. */
+    /** The workers on which earlier attempts ran out of space. */
     public Set<RegisteredWorker> workersToAvoid(Object key) {
         Output output = byKey.get(key);
         return output == null ? Set.of() : output.fullWorkers;
     }
 
-    /** A job that has finished work waits for its workers for as long as they would keep that. */
+    /** Throws if the next attempt is bound to fail. A job with finished work waits until its lease expires. */
     public void checkNext(Object key, boolean hasWorker, boolean hasFinishedWork) throws JobCannotRunException {
         Output output = byKey.get(key);
         if (output == null) {
@@ -75,7 +75,7 @@ public final class AttemptTracker {
                     + " Check that workers run at the addresses in dovetail.workers "
                     + registry.discovery().names()
                     + " and have free space. Tried: "
-                    + tracker.workerTracker().monitored().describeProblems());
+                    + tracker.monitored.describeProblems());
         }
     }
 
@@ -112,8 +112,8 @@ public final class AttemptTracker {
     private boolean forgetIfOver(Output output) {
         boolean isCommitted = false;
         for (int partition : output.partitions) {
-            isCommitted |= tracker.everCommitted().contains(partition);
-            output.liveAt = tracker.live().contains(partition) ? registry.now() : output.liveAt;
+            isCommitted |= tracker.table.everCommitted.contains(partition);
+            output.liveAt = tracker.table.live.contains(partition) ? registry.now() : output.liveAt;
         }
         boolean isOver = isCommitted || registry.now() - output.liveAt > FORGET_MILLIS;
         if (isOver) {

@@ -1,12 +1,14 @@
 package io.dovetail.master.core.placement;
 
+import static io.dovetail.api.client.FallbackWorkers.FOR_TASKS;
+
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.client.FallbackWorkers;
 import io.dovetail.api.client.JobDescriptor;
 import io.dovetail.master.core.model.JobSettings;
 import io.dovetail.master.core.registry.RegisteredWorker;
-import io.dovetail.master.core.registry.WorkerRegistry;
+import io.dovetail.master.core.registry.WorkerDiscovery;
 import io.dovetail.master.core.tracking.ReplicaTracker;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,32 +16,32 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Makes what the descriptors of an epoch say of their job. Each producer gets a copy of that, so it names a dozen
- * workers at most. Partitions take the dozens in turn, so the writers of a failed worker spread over all others.
+ * Builds the {@link JobDescriptor} that the partitions of an epoch share. Each producer receives it, so it lists at
+ * most 12 workers. In a larger job, partitions rotate through several descriptors, so the writers of a failed worker
+ * spread over all other workers. For the loop only.
  */
 public final class JobDescriptorFactory {
     private static final int MAX_WORKERS = 12;
 
-    private final WorkerRegistry registry;
+    private final WorkerDiscovery discovery;
     private final JobSettings settings;
     private final ReplicaTracker tracker;
     private List<JobDescriptor> descriptors = List.of();
     private long workerListVersion = -1;
     private long discoveryVersion = -1;
 
-    public JobDescriptorFactory(WorkerRegistry registry, JobSettings settings, ReplicaTracker tracker) {
-        this.registry = registry;
+    public JobDescriptorFactory(WorkerDiscovery discovery, JobSettings settings, ReplicaTracker tracker) {
+        this.discovery = discovery;
         this.settings = settings;
         this.tracker = tracker;
     }
 
-    /** Returns the same object for as long as it is true, since Flink serializes an object once for each consumer. */
+    /** Returns the same object while it is up to date, since Flink serializes an object once per consumer. */
     public JobDescriptor of(int partition, Set<RegisteredWorker> active) {
-        if (workerListVersion != tracker.workerTracker().workerList().version()
-                || discoveryVersion != registry.discovery().version()) {
-            workerListVersion = tracker.workerTracker().workerList().version();
-            discoveryVersion = registry.discovery().version();
-            rebuild(active.stream().map(worker -> worker.endpoint()).toList());
+        if (workerListVersion != tracker.workerList().version() || discoveryVersion != discovery.version()) {
+            workerListVersion = tracker.workerList().version();
+            discoveryVersion = discovery.version();
+            rebuild(RegisteredWorker.endpoints(active));
         }
         return descriptors.get(partition % descriptors.size());
     }
@@ -48,10 +50,10 @@ public final class JobDescriptorFactory {
         List<WorkerAddress> seeds = listedAddresses();
         List<JobDescriptor> rebuilt = new ArrayList<>();
         do {
-            // The last dozen overlaps the one before it, so that it is no smaller.
+            // The last group overlaps the one before it, so that it is no smaller.
             int end = Math.min(workers.size(), (rebuilt.size() + 1) * MAX_WORKERS);
-            JobDescriptor job = settings.descriptor(
-                    tracker.epoch(), List.copyOf(workers.subList(Math.max(0, end - MAX_WORKERS), end)), seeds);
+            List<Endpoint> group = List.copyOf(workers.subList(Math.max(0, end - MAX_WORKERS), end));
+            JobDescriptor job = settings.descriptor(tracker.epoch, group, seeds);
             rebuilt.add(descriptors.stream()
                     .filter(old -> old.equals(job) && zones(old).equals(zones(job)))
                     .findAny()
@@ -64,22 +66,18 @@ public final class JobDescriptorFactory {
         return job.workers().stream().map(Endpoint::zone).toList();
     }
 
-    /** Of a long list, only the names that lead to the reserves. */
+    /** Returns {@code dovetail.workers}, or of a long list only the names that lead to the fallback workers. */
     private List<WorkerAddress> listedAddresses() {
-        Set<Endpoint> listed = registry.discovery().addresses();
-        if (registry.discovery().names().size() <= FallbackWorkers.FOR_TASKS) {
-            return registry.discovery().names();
+        Set<Endpoint> listed = discovery.addresses();
+        if (discovery.names().size() <= FOR_TASKS) {
+            return discovery.names();
         }
-        Stream<WorkerAddress> fallbackWorkers =
-                FallbackWorkers.of(tracker.epoch(), listed, FallbackWorkers.FOR_TASKS).stream()
-                        .map(address -> new WorkerAddress(address.name(), address.port()));
-        return Stream.concat(
-                        fallbackWorkers,
-                        listed.size() < FallbackWorkers.FOR_TASKS
-                                ? registry.discovery().names().stream()
-                                : Stream.empty())
+        Stream<WorkerAddress> fallbackWorkers = FallbackWorkers.of(tracker.epoch, listed, FOR_TASKS).stream()
+                .map(address -> new WorkerAddress(address.name(), address.port()));
+        Stream<WorkerAddress> padding = listed.size() < FOR_TASKS ? discovery.names().stream() : Stream.empty();
+        return Stream.concat(fallbackWorkers, padding)
                 .distinct()
-                .limit(FallbackWorkers.FOR_TASKS)
+                .limit(FOR_TASKS)
                 .toList();
     }
 }

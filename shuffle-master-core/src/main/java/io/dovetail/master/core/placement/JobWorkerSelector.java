@@ -22,29 +22,29 @@ import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 
 /**
- * Decides which workers a job uses. It takes enough for its size, replaces those that fail, adds those that are new or
- * much emptier, and lets go of those that are drained or off the operator's list once they hold nothing.
+ * Decides which workers a job uses. It selects enough for the job's size, replaces those that fail, and adds those that
+ * are new or much emptier. It removes drained and unlisted workers once they hold nothing. For the loop only.
  */
 public final class JobWorkerSelector {
-    /** Spare workers beyond the number of copies, so that a writer can replace one without asking anybody. */
+    /** Workers beyond the number of replicas, so that a writer can replace one without asking the master. */
     private static final int SPARES = 2;
 
-    /** So many of an epoch's reserves get its lease, and with that its roster, for readers who know no other worker. */
+    /** This many fallback workers get the lease, and with it the worker list, for readers that know no others. */
     private static final int LEASED_FALLBACK_WORKERS = 2;
 
-    /** Jobs look at newcomers at different moments of this period, so that they do not all take the same one. */
+    /** Jobs check for new workers at different times in this period, so that they do not all take the same one. */
     private static final long RECONSIDER_MILLIS = 10_000;
 
-    /** Longer than a writer takes to get from one worker to the next. */
+    /** This is longer than a writer takes to fail over from one worker to the next. */
     private static final long RETIREMENT_MILLIS = 60_000;
 
-    /** Since when a worker gets no new partitions. Writers of those before {@code partition} may still turn to it. */
+    /** When a worker stopped getting new partitions. Writers of those before {@code partition} may still use it. */
     private record Retirement(long time, int partition) {}
 
     private final WorkerRegistry registry;
     private final JobSettings settings;
     private final ReplicaTracker ownEpoch;
-    private final MonitoredWorkers monitored;
+
     private final Supplier<Stream<ReplicaTracker>> trackers;
     private final PlacementPolicy placement;
     private final Set<RegisteredWorker> knownCandidates = new HashSet<>();
@@ -61,7 +61,7 @@ public final class JobWorkerSelector {
         this.registry = registry;
         this.settings = settings;
         this.ownEpoch = ownEpoch;
-        this.monitored = ownEpoch.workerTracker().monitored();
+
         this.trackers = trackers;
         this.placement = new PlacementPolicy(settings.replicas());
         this.targetSize = settings.replicas() + SPARES;
@@ -69,22 +69,22 @@ public final class JobWorkerSelector {
 
     /** The workers that get the job's leases. */
     public Set<RegisteredWorker> workers() {
-        return ownEpoch.partitionsByWorker().keySet();
+        return ownEpoch.table.workers();
     }
 
-    /** Those of the roster that may get new partitions. */
+    /** The job's workers that may get new partitions. */
     public Set<RegisteredWorker> active() {
         return placement.workers();
     }
 
-    /** The crew grows with the root of the job's widest result, since every consumer talks to all of it. */
+    /** The number of workers grows with the square root of the widest result, as each consumer reads from all. */
     public CompletableFuture<Void> prepareFor(int producers) {
         targetSize = (int) Math.max(targetSize, Math.round(2 * Math.sqrt((double) producers * settings.replicas())));
-        // Some more than it needs, so that there is a choice.
-        return monitored.widenTo(targetSize + Math.max(MonitoredWorkers.MIN_WIDTH / 2, targetSize / 4));
+        // A few more workers are monitored than the job needs, so that there is a choice.
+        return ownEpoch.monitored.widenTo(targetSize + Math.max(MonitoredWorkers.MIN_WIDTH / 2, targetSize / 4));
     }
 
-    /** Returns fewer workers than copies, or none, if no more are usable now. */
+    /** Returns fewer workers than replicas, or none, if no more are usable now. */
     public List<RegisteredWorker> choose(Set<RegisteredWorker> avoid) {
         addWorkersIfShort();
         return placement.choose(avoid);
@@ -99,11 +99,11 @@ public final class JobWorkerSelector {
     }
 
     public void reconcile() {
-        if ((selectedForSize == 0 && workers().isEmpty()) || monitored.isWidening()) {
+        if ((selectedForSize == 0 && workers().isEmpty()) || ownEpoch.monitored.isWidening()) {
             return;
         }
         if (reconsiderAt == Long.MIN_VALUE) {
-            reconsiderAt = registry.now() + Math.floorMod(ownEpoch.epoch(), RECONSIDER_MILLIS);
+            reconsiderAt = registry.now() + Math.floorMod(ownEpoch.epoch, RECONSIDER_MILLIS);
         }
         addWorkersIfShort();
         trackers.get().filter(tracker -> !tracker.isSealedAndEmpty()).forEach(this::addFallbackWorkers);
@@ -135,7 +135,7 @@ public final class JobWorkerSelector {
         }
     }
 
-    /** The first few are as far apart as can be. After those, no zone should outgrow its share of the copies. */
+    /** The first few workers are as far apart as possible. After those, no zone should exceed its share. */
     private RegisteredWorker bestByFailureDomain(List<RegisteredWorker> others, List<RegisteredWorker> working) {
         if (working.size() < settings.replicas() + SPARES) {
             return Collections.min(others, FailureDomains.apartFrom(working, RegisteredWorker::endpoint));
@@ -149,7 +149,7 @@ public final class JobWorkerSelector {
     }
 
     private List<RegisteredWorker> usableCandidates() {
-        return monitored.candidates().stream()
+        return ownEpoch.monitored.candidates().stream()
                 .filter(RegisteredWorker::acceptsPartitions)
                 .toList();
     }
@@ -161,8 +161,7 @@ public final class JobWorkerSelector {
     }
 
     private void addFallbackWorkers(ReplicaTracker tracker) {
-        List<RegisteredWorker> fallbackWorkers =
-                tracker.workerTracker().monitored().fallbackWorkers();
+        List<RegisteredWorker> fallbackWorkers = tracker.monitored.fallbackWorkers();
         long missing = LEASED_FALLBACK_WORKERS
                 - fallbackWorkers.stream().filter(workers()::contains).count();
         fallbackWorkers.stream()
@@ -172,7 +171,7 @@ public final class JobWorkerSelector {
                 .forEach(this::addWorker);
     }
 
-    /** A newcomer is taken until it has as many jobs as the others have. */
+    /** Adds each new worker that has no more leases than the median, and each that has twice the free space. */
     private void addBetterWorkers() {
         List<RegisteredWorker> working = placement.usable();
         double leases = median(working, RegisteredWorker::leases);
@@ -184,26 +183,22 @@ public final class JobWorkerSelector {
             }
         }
         knownCandidates.addAll(usableCandidates());
-        knownCandidates.removeIf(worker -> worker.heartbeaters.isEmpty());
+        knownCandidates.removeIf(worker -> !worker.hasAddress());
     }
 
     private static double median(List<RegisteredWorker> workers, ToDoubleFunction<RegisteredWorker> value) {
-        return workers.stream()
-                .mapToDouble(value)
-                .sorted()
-                .skip(workers.size() / 2)
-                .findFirst()
-                .orElse(0);
+        double[] sorted = workers.stream().mapToDouble(value).sorted().toArray();
+        return sorted.length == 0 ? 0 : sorted[sorted.length / 2];
     }
 
-    /** Stops placing on workers that have left the list, and on those that newcomers have pushed out of the watch. */
+    /** Stops placing on workers that are no longer listed, and on surplus ones that are no longer monitored. */
     private void retireSurplus() {
         Set<RegisteredWorker> candidates = new HashSet<>(usableCandidates());
         if (candidates.size() < settings.replicas()) {
             return;
         }
         List<RegisteredWorker> working = placement.usable();
-        int surplus = working.size() - monitored.width();
+        int surplus = working.size() - ownEpoch.monitored.width();
         for (RegisteredWorker worker : working) {
             if (!candidates.contains(worker) && (surplus > 0 || !registry.isListed(worker))) {
                 surplus--;
@@ -219,15 +214,15 @@ public final class JobWorkerSelector {
             return holdsNothing(worker);
         }
         if (!worker.isReachable()) {
-            // One that is listed may be back, and should then hear of the releases, unless its lease has done that.
-            return !ownEpoch.table().mayStillFind(worker)
+            // A listed worker may return and must then receive the releases, unless its lease has expired.
+            return !ownEpoch.table.mayStillFind(worker)
                     && (!registry.isListed(worker) || registry.now() - worker.lastContactAt > settings.leaseMillis())
                     && trackers.get().allMatch(tracker -> tracker.isRedundant(worker));
         }
         Retirement retirement = retired.get(worker);
         return retirement != null
                 && registry.now() - retirement.time > RETIREMENT_MILLIS
-                && !ownEpoch.table().isWritingBefore(retirement.partition)
+                && !ownEpoch.table.isWritingBefore(retirement.partition)
                 && holdsNothing(worker);
     }
 

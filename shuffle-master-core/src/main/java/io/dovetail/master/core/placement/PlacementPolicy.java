@@ -10,25 +10,22 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The choice among a job's workers for each partition. It is arithmetic on their last reports: workers take turns, at a
- * pace set by their free space and load.
+ * Chooses among a job's workers for each partition, by a round robin that is weighted by the free space and load in
+ * their last heartbeat responses. For the loop only.
  */
-public final class PlacementPolicy {
-    /** More free space than this makes a worker no more attractive. */
+final class PlacementPolicy {
+    /** Free space beyond this does not raise a worker's weight. */
     private static final double AMPLE_BYTES = 256L << 30;
 
     private static final double TYPICAL_LOAD = 64;
 
-    /**
-     * A worker with less than this part of the most room that any has is used last, since even one partition may fill
-     * it.
-     */
+    /** A worker with less than this share of the largest free space is used last, as one partition may fill it. */
     private static final double SCARCE_SHARE = 1.0 / 16;
 
-    /** A seat's drawback is less than this, so that distance between copies weighs more. */
+    /** Every penalty is less than this, so that separating the replicas takes precedence. */
     private static final int MAX_PENALTY = 4;
 
-    /** A worker's place in the queue. The lowest turn is next. */
+    /** The candidate with the lowest virtual time is next. Choosing it advances that time by 1 / weight. */
     private static final class Candidate {
         final RegisteredWorker worker;
         double virtualTime;
@@ -43,7 +40,7 @@ public final class PlacementPolicy {
     private final int replicas;
     private final Map<RegisteredWorker, Candidate> candidatesByWorker = new LinkedHashMap<>();
 
-    /** The lowest turn of a usable worker at the last choice. */
+    /** The lowest virtual time of a usable worker at the last choice. */
     private double minVirtualTime;
 
     PlacementPolicy(int replicas) {
@@ -68,7 +65,7 @@ public final class PlacementPolicy {
         candidatesByWorker.remove(worker);
     }
 
-    /** Returns fewer workers than copies, or none, if no more are usable now. Those to {@code avoid} come last. */
+    /** Returns fewer workers than replicas, or none, if no more are usable. Those to {@code avoid} come last. */
     List<RegisteredWorker> choose(Set<RegisteredWorker> avoid) {
         List<Candidate> candidates = new ArrayList<>(candidatesByWorker.size());
         double maxFreeShare = 0;
@@ -82,7 +79,7 @@ public final class PlacementPolicy {
         for (Candidate candidate : candidates) {
             boolean isScarce = freeShare(candidate.worker) < SCARCE_SHARE * maxFreeShare;
             candidate.penalty = (isScarce ? 2 : 0) + (avoid.contains(candidate.worker) ? 1 : 0);
-            // One that was away does not get everything until it has caught up.
+            // A worker that was unusable for a while must not get every partition until it has caught up.
             candidate.virtualTime = Math.max(candidate.virtualTime, minVirtualTime);
             lowest = isScarce ? lowest : Math.min(lowest, candidate.virtualTime);
         }
@@ -91,25 +88,23 @@ public final class PlacementPolicy {
         while (chosen.size() < replicas && !candidates.isEmpty()) {
             Candidate candidate = candidates.remove(indexOfNext(candidates, chosen));
             chosen.add(candidate.worker);
-            // A scarce worker that had to be used must not wait for ages once it has room again.
-            candidate.virtualTime += 1
-                    / Math.max(
-                            weight(candidate.worker),
-                            SCARCE_SHARE * maxFreeShare / (1 + candidate.worker.load() / TYPICAL_LOAD));
+            // A nearly full worker that had to be used must not be skipped for long once it has space again.
+            double minWeight = SCARCE_SHARE * maxFreeShare / (1 + candidate.worker.load() / TYPICAL_LOAD);
+            candidate.virtualTime += 1 / Math.max(weight(candidate.worker), minWeight);
         }
         return chosen;
     }
 
-    /** A plain loop, since it runs for each copy of each partition. */
+    /** This is a plain loop, since it runs for each replica of each partition. */
     private static int indexOfNext(List<Candidate> candidates, List<RegisteredWorker> chosen) {
         int best = 0;
         int least = Integer.MAX_VALUE;
         for (int i = 0; i < candidates.size(); i++) {
-            boolean isEarlier = candidates.get(i).virtualTime < candidates.get(best).virtualTime;
+            Candidate candidate = candidates.get(i);
+            boolean isEarlier = candidate.virtualTime < candidates.get(best).virtualTime;
             if (isEarlier || least > 0) {
-                int score = MAX_PENALTY
-                                * FailureDomains.overlap(candidates.get(i).worker, chosen, RegisteredWorker::endpoint)
-                        + candidates.get(i).penalty;
+                int overlap = FailureDomains.overlap(candidate.worker, chosen, RegisteredWorker::endpoint);
+                int score = MAX_PENALTY * overlap + candidate.penalty;
                 if (score < least || (score == least && isEarlier)) {
                     best = i;
                     least = score;
@@ -120,7 +115,7 @@ public final class PlacementPolicy {
         return best;
     }
 
-    /** Its free space, as a share of what is ample. */
+    /** The worker's free space, as a share of {@link #AMPLE_BYTES}. */
     static double freeShare(RegisteredWorker worker) {
         return Math.min(1, (worker.freeBytes() + 1) / AMPLE_BYTES);
     }

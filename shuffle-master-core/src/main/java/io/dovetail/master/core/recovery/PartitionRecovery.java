@@ -30,18 +30,17 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Asks each worker what it has of adopted epochs, until all that is wanted is found or time runs out. */
+/** Asks workers for the partitions of adopted epochs, until all are found or time is up. For the loop only. */
 public final class PartitionRecovery {
     private static final long TICK_MILLIS = 50;
     private static final long RETRY_MILLIS = 500;
 
-    /** A worker that has answered may still get what is missing from one that drains. */
+    /** A worker that has answered may still receive a missing partition from a draining worker. */
     private static final long ASK_AGAIN_MILLIS = 3_000;
 
-    /** How long the likely workers have before all others are asked too. */
+    /** How long only the likely workers are asked, before all others are asked too. */
     private static final long HEAD_START_MILLIS = 2_000;
 
-    /** A wanted partition, and the workers that have it. */
     public record FoundPartition(Description description, List<RegisteredWorker> holders) {}
 
     private final ShuffleClient client;
@@ -57,22 +56,21 @@ public final class PartitionRecovery {
     private final long startedAt;
     private boolean asksAllWorkers;
 
-    /** Data may then be on its way from a worker that has yet to answer to one that has, or that is not listed yet. */
+    /** During a drain, data may be moving to a worker that has already answered, or that is not listed yet. */
     private boolean sawDrain;
 
     private long waitedMillis;
     private long nameCacheMillis;
 
-    /** {@code watches} are those of the adopted epochs, of which there is one at least. */
+    /** {@code monitors} has one element for each adopted epoch, and must not be empty. */
     public PartitionRecovery(
-            ShuffleClient client,
             WorkerRegistry registry,
             JobSettings settings,
             List<MonitoredWorkers> monitors,
             Describe request,
             Set<RegisteredWorker> expectedWorkers,
             Collection<byte[]> names) {
-        this.client = client;
+        this.client = registry.client;
         this.registry = registry;
         this.settings = settings;
         this.monitors = monitors;
@@ -82,7 +80,7 @@ public final class PartitionRecovery {
         this.wantedNames = names.stream().map(ByteBuffer::wrap).collect(Collectors.toSet());
     }
 
-    /** Never fails: at the timeout the answer is what is known by then. */
+    /** The future never fails. At the timeout it completes with the partitions found so far. */
     public CompletableFuture<Collection<FoundPartition>> run(long timeoutMillis) {
         Ticker ticker = new Ticker(client.loop(), TICK_MILLIS, () -> tick(timeoutMillis));
         result.thenRun(() -> {
@@ -97,8 +95,8 @@ public final class PartitionRecovery {
     }
 
     /**
-     * What is not found gets deleted. So the timeout does not run while this master reaches nobody, or a worker is
-     * alive and too busy to answer. The lease is the limit of that.
+     * Partitions that are not found get deleted. The timeout therefore pauses while this master reaches no worker, or
+     * while a worker is too busy to answer. The lease limits the total wait.
      */
     private void tick(long timeoutMillis) {
         boolean reachesNoWorker = registry.workers().stream().noneMatch(RegisteredWorker::isReachable);
@@ -106,16 +104,20 @@ public final class PartitionRecovery {
                 || expectedWorkers.stream()
                         .anyMatch(worker -> !worker.isReachable() && worker.isRefusing(registry.now(), settings));
         waitedMillis += reachesNoWorker || isRefused ? 0 : TICK_MILLIS;
-        // This stays once a worker is found, which then needs time to answer.
+        // The extension stays after the worker is found, since the worker then needs time to answer.
         nameCacheMillis = expectedWorkers.stream()
-                .filter(worker -> !worker.isReachable() && client.loop().millis() - startedAt >= HEAD_START_MILLIS)
+                .filter(worker -> !worker.isReachable() && elapsedMillis() >= HEAD_START_MILLIS)
                 .mapToLong(registry::nameCacheMillis)
                 .reduce(nameCacheMillis, Math::max);
         advance();
         if (waitedMillis >= timeoutMillis + nameCacheMillis
-                || client.loop().millis() - startedAt >= Math.max(timeoutMillis, settings.leaseMillis())) {
+                || elapsedMillis() >= Math.max(timeoutMillis, settings.leaseMillis())) {
             result.complete(found.values());
         }
+    }
+
+    private long elapsedMillis() {
+        return client.loop().millis() - startedAt;
     }
 
     private void advance() {
@@ -123,9 +125,8 @@ public final class PartitionRecovery {
             return;
         }
         monitors.forEach(MonitoredWorkers::refresh);
-        Stream.concat(
-                        expectedWorkers.stream(),
-                        monitors.stream().flatMap(monitored -> monitored.allReachable().stream()))
+        Stream<RegisteredWorker> reachable = monitors.stream().flatMap(monitored -> monitored.allReachable().stream());
+        Stream.concat(expectedWorkers.stream(), reachable)
                 .filter(worker -> worker.isReachable() && !worker.awaitsAddress())
                 .forEach(worker ->
                         requests.computeIfAbsent(worker, DescribeRequest::new).askIfDue());
@@ -134,7 +135,7 @@ public final class PartitionRecovery {
                 && requests.values().stream().allMatch(request -> request.answered);
         if (found.size() == wantedNames.size() || (allAnswered && asksAllWorkers && !sawDrain)) {
             result.complete(found.values());
-        } else if (!asksAllWorkers && (allAnswered || client.loop().millis() - startedAt >= HEAD_START_MILLIS)) {
+        } else if (!asksAllWorkers && (allAnswered || elapsedMillis() >= HEAD_START_MILLIS)) {
             // Data may be on workers that the last snapshot did not know.
             asksAllWorkers = true;
             monitors.get(0).monitorAll(true);
@@ -160,14 +161,13 @@ public final class PartitionRecovery {
         void askIfDue() {
             if (client.loop().millis() >= dueAt) {
                 dueAt = Long.MAX_VALUE;
-                client.connect(
-                        worker.reachedAt,
-                        ready -> {
-                            connection = ready;
-                            stream = result.isDone() ? null : ready.open(request, this);
-                        },
-                        this::onFailure);
+                client.connect(worker.reachedAt, this::onConnected, this::onFailure);
             }
+        }
+
+        private void onConnected(Connection ready) {
+            connection = ready;
+            stream = result.isDone() ? null : ready.open(request, this);
         }
 
         @Override

@@ -11,16 +11,17 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Looks beyond an epoch's usual addresses while one of its workers is away, since that may be back at another address.
- * New addresses are tried at once. All others are tried only while data is missing, and at a fixed rate.
+ * Probes further addresses while a worker of an epoch is unreachable, since it may have restarted at another address.
+ * New addresses are probed at once. All others are probed only while data is missing, and at a fixed rate. For the loop
+ * only.
  */
-public final class AddressScanner {
-    /** For each review, of which there are two a second. */
+final class AddressScanner {
+    /** Probes started by each call of {@link #reconcile}, which runs twice a second. */
     private static final int NEW_PROBES = 32;
 
     private static final int MAX_OPEN_PROBES = 256;
 
-    /** Most workers that go away are back where they were by then. */
+    /** Most workers that become unreachable are back at the same address within this time. */
     private static final long DELAY_MILLIS = 2_000;
 
     private static final long MIN_PASS_MILLIS = 5_000;
@@ -29,7 +30,7 @@ public final class AddressScanner {
     private final long epoch;
     private final Deque<Endpoint> unscanned = new ArrayDeque<>();
 
-    /** With the time at which each began. */
+    /** The start time of each open probe. */
     private final Map<Endpoint, Long> probes = new LinkedHashMap<>();
 
     private List<Endpoint> newAddresses = List.of();
@@ -40,7 +41,7 @@ public final class AddressScanner {
         this.epoch = epoch;
     }
 
-    public void reconcile(boolean workerIsAway, boolean dataIsMissing) {
+    void reconcile(boolean workerIsAway, boolean dataIsMissing) {
         long now = registry.now();
         newAddresses = workerIsAway ? registry.discovery().newAddresses() : List.of();
         probes.entrySet()
@@ -63,7 +64,7 @@ public final class AddressScanner {
         }
     }
 
-    /** Where to look now. */
+    /** The addresses that should get heartbeats now. */
     Iterable<Endpoint> addresses() {
         return Iterables.concat(newAddresses, probes.keySet());
     }

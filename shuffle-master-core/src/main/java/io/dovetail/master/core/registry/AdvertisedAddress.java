@@ -11,22 +11,27 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Works out the address that tasks and peers get for a worker: the one that it advertises, or else the master's own.
- * The master resolves an advertised name, since that may mean something else on the worker's host, or nothing.
+ * Determines the address that tasks and peers get for a worker: the one that it advertises, or else the one that the
+ * master uses. The master resolves an advertised name, since the name may resolve differently on the worker's host, or
+ * not at all. For the loop only.
  */
 final class AdvertisedAddress {
     private static final Logger LOG = LoggerFactory.getLogger(AdvertisedAddress.class);
     private static final long RESOLVE_MILLIS = 4_000;
 
-    private final RegisteredWorker worker;
+    private final Runnable onAddress;
     private final Endpoint reachedAt;
     private final WorkerLocation location;
     private final @Nullable ResolvedName name;
-    private @Nullable Endpoint address;
 
-    AdvertisedAddress(TickClock clock, Network network, RegisteredWorker worker, WorkerLocation location) {
-        this.worker = worker;
-        this.reachedAt = worker.reachedAt;
+    /** Null until the advertised name has resolved. */
+    @Nullable
+    Endpoint address;
+
+    AdvertisedAddress(
+            TickClock clock, Network network, Endpoint reachedAt, WorkerLocation location, Runnable onAddress) {
+        this.onAddress = onAddress;
+        this.reachedAt = reachedAt;
         this.location = location;
         this.name = location.advertised()
                 .map(advertised -> new ResolvedName(network, advertised, clock::now, RESOLVE_MILLIS))
@@ -34,8 +39,8 @@ final class AdvertisedAddress {
         this.address = name == null ? reachedAt.withZone(location.zone()) : null;
     }
 
-    boolean isOf(Endpoint heartbeater, WorkerLocation stated) {
-        return reachedAt.equals(heartbeater) && location.equals(stated);
+    boolean isOf(Endpoint endpoint, WorkerLocation stated) {
+        return reachedAt.equals(endpoint) && location.equals(stated);
     }
 
     /** Whether the first lookup has ended. */
@@ -43,13 +48,9 @@ final class AdvertisedAddress {
         return name == null || name.hasBeenTried();
     }
 
-    boolean isResolved() {
-        return address != null;
-    }
-
     /** A name that stops resolving keeps its last address. */
     void refresh() {
-        publish();
+        onAddress.run();
         if (name == null || !name.isDue()) {
             return;
         }
@@ -57,7 +58,7 @@ final class AdvertisedAddress {
         name.lookUp().whenComplete((found, failure) -> {
             if (failure == null && !found.isEmpty()) {
                 choose(found);
-                publish();
+                onAddress.run();
             } else if (isFirst) {
                 LOG.warn(
                         "Dovetail worker {} advertises {}, which does not resolve here. It gets no partitions until it"
@@ -77,11 +78,5 @@ final class AdvertisedAddress {
         // Certificates are checked against the name, so a bare address keeps the one that led to the worker.
         boolean keepsName = InetAddresses.isInetAddress(first.name()) && !InetAddresses.isInetAddress(reachedAt.name());
         address = new Endpoint(keepsName ? reachedAt.name() : first.name(), first.ip(), first.port(), location.zone());
-    }
-
-    private void publish() {
-        if (address != null && equals(worker.advertisedAddress)) {
-            worker.moveTo(address);
-        }
     }
 }

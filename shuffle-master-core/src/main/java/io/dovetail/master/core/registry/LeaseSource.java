@@ -6,12 +6,12 @@ import io.dovetail.api.wire.LeaseMessages.MissedPartitions;
 import io.dovetail.api.wire.LeaseMessages.PartitionReport;
 
 /**
- * One epoch as the heartbeats see it: it gives a lease for each worker, and takes that worker's report. For the loop
- * only.
+ * One epoch's part in the heartbeats. For each heartbeat, {@link #leaseFor} comes first. If the worker answers,
+ * {@link #onReport} follows, and then {@link #onMissed}. All calls are on the loop.
  */
 public interface LeaseSource {
     EpochOrigin origin();
-    /** Whether the master has let go of the job. */
+    /** Whether the master has stopped renewing the lease. */
     boolean isEnded();
 
     Lease leaseFor(RegisteredWorker worker);
@@ -19,7 +19,7 @@ public interface LeaseSource {
     void onReport(RegisteredWorker worker, Lease lease, PartitionReport report, long sentAt);
 
     void onMissed(MissedPartitions missed);
-    /** The address of one of the job's workers has changed. */
+    /** The job's workers, or the address of one, have changed. */
     void onWorkerListChanged();
     /** The worker may have restarted, so its next lease must carry the job's worker list. */
     void resendWorkerList(RegisteredWorker worker);

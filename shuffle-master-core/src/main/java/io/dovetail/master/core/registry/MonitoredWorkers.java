@@ -16,14 +16,14 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The addresses at which a master looks on behalf of one epoch: for workers to use, and for data that is not where it
- * was placed. They are the first of the epoch's {@link FallbackWorkers}, so their number follows the job's size and not
- * the service's, and they include every worker to which a writer may turn by itself.
+ * The addresses that get heartbeats on behalf of one epoch, to find workers to use and data that is not where it was
+ * placed. They are the first of the epoch's {@link FallbackWorkers}, so their number depends on the job's size and not
+ * the service's, and they include every worker to which a writer may fail over. For the loop only.
  */
 public final class MonitoredWorkers {
-    public static final int MIN_WIDTH = 16;
+    public static final int MIN_WIDTH = WorkerRegistry.SMALL_SERVICE;
 
-    /** Addresses of no use are made up for by further ones, up to this many times the width. */
+    /** Further addresses make up for unusable ones, up to this many times the width. */
     private static final int MAX_WIDTH_FACTOR = 4;
 
     /** A placement waits this long for workers that have neither answered nor failed. */
@@ -49,19 +49,17 @@ public final class MonitoredWorkers {
         this.scanner = new AddressScanner(registry, epoch);
     }
 
-    long epoch() {
-        return epoch;
-    }
-
     public int width() {
         return width;
     }
 
-    public AddressScanner scanner() {
-        return scanner;
+    /** Extends the monitored addresses while a worker is unreachable. Call it twice a second. */
+    public void reconcile(boolean workerIsAway, boolean dataIsMissing) {
+        scanner.reconcile(workerIsAway, dataIsMissing);
+        refresh();
     }
 
-    /** Watches at least this many addresses. Completes on the loop, once they have had their time to answer. */
+    /** Monitors at least this many addresses. Completes on the loop, once they have had time to answer. */
     public CompletableFuture<Void> widenTo(int addresses) {
         CompletableFuture<Void> result = widening;
         if (addresses > width) {
@@ -84,10 +82,10 @@ public final class MonitoredWorkers {
         if (closed
                 || registry.isStopped()
                 || ((registry.discovery().hasTriedAll() || deadline >= 0)
-                        && primary.stream().allMatch(each -> each.hasBeenTried() || each.createdAt() <= deadline))) {
+                        && primary.stream().allMatch(each -> each.hasBeenTried() || each.createdAt <= deadline))) {
             result.complete(null);
         } else {
-            registry.loop().schedule(POLL_MILLIS, () -> awaitAnswers(result));
+            registry.client.loop().schedule(POLL_MILLIS, () -> awaitAnswers(result));
         }
     }
 
@@ -95,13 +93,13 @@ public final class MonitoredWorkers {
         return widening != null && !widening.isDone();
     }
 
-    /** While set, the whole list is watched. */
+    /** While set, every address in {@code dovetail.workers} is monitored. */
     public void monitorAll(boolean value) {
         monitorsAll = value;
         refresh();
     }
 
-    /** Follows the list, and what the workers have said. */
+    /** Updates the monitored addresses from the discovered ones and the workers' last responses. */
     public void refresh() {
         if (closed) {
             return;
@@ -114,7 +112,7 @@ public final class MonitoredWorkers {
         primary = new ArrayList<>();
         for (int i = 0, usable = 0; i < ordered.size() && usable < width; i++) {
             WorkerHeartbeater heartbeater = registry.heartbeaterAt(ordered.get(i));
-            heartbeater.setPrimary();
+            heartbeater.isPrimary = true;
             primary.add(heartbeater);
             usable += heartbeater.isUnusable() ? 0 : 1;
         }
@@ -125,8 +123,11 @@ public final class MonitoredWorkers {
     }
 
     private void replaceHeartbeaters(Set<WorkerHeartbeater> next) {
-        Sets.difference(all, next).forEach(heartbeater -> heartbeater.removeMonitor(this));
-        Sets.difference(next, all).forEach(heartbeater -> heartbeater.addMonitor(this));
+        Sets.difference(all, next).forEach(heartbeater -> heartbeater.monitors.remove(this));
+        for (WorkerHeartbeater added : Sets.difference(next, all)) {
+            added.monitors.put(this, epoch);
+            added.heartbeatIfDue();
+        }
         all = next;
     }
 
@@ -135,29 +136,29 @@ public final class MonitoredWorkers {
         return reachable(primary);
     }
 
-    /** The reachable workers that tasks turn to by themselves. */
+    /** The reachable workers that tasks fail over to without asking the master. */
     public List<RegisteredWorker> fallbackWorkers() {
         return reachable(primary.subList(0, Math.min(primary.size(), FallbackWorkers.FOR_TASKS)));
     }
 
-    /** The candidates, and the reachable workers that a search has added. */
+    /** The candidates, and the reachable workers that a scan has found. */
     public List<RegisteredWorker> allReachable() {
         return reachable(all);
     }
 
     private static List<RegisteredWorker> reachable(Collection<WorkerHeartbeater> heartbeaters) {
         return heartbeaters.stream()
-                .map(WorkerHeartbeater::registered)
+                .map(heartbeater -> heartbeater.registered)
                 .filter(Objects::nonNull)
                 .filter(RegisteredWorker::isReachable)
                 .distinct()
                 .toList();
     }
 
-    /** For a job that has no worker: what is wrong at each address. */
+    /** Describes why each address is unusable, for a job that has no worker. */
     public String describeProblems() {
         Map<Endpoint, String> problems = new LinkedHashMap<>();
-        primary.forEach(heartbeater -> problems.put(heartbeater.endpoint(), heartbeater.problem()));
+        primary.forEach(heartbeater -> problems.put(heartbeater.endpoint, heartbeater.problem()));
         return problems.isEmpty() ? "no name resolves" : Failures.list(problems);
     }
 

@@ -14,8 +14,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Tells workers of each other. In a large service only a few hear of all, and the rest ask those, so that a change does
- * not cost the square of the workers. For the loop only.
+ * Announces workers to each other. In a large service only a few hubs are told of all workers, and the rest ask the
+ * hubs, so that the cost of a change does not grow with the square of the workers. For the loop only.
  */
 public final class PeerAnnouncer {
     private static final int SMALL_SERVICE = 32;
@@ -23,7 +23,7 @@ public final class PeerAnnouncer {
     private static final long REPEAT_MILLIS = 3_600_000;
     private static final long RETRY_MILLIS = 10_000;
 
-    /** Until {@code againAt}, the listener is told only of further workers. */
+    /** Until {@code againAt}, the recipient is told only of workers that are not in {@code peers}. */
     private record Announced(Set<KnownWorker> peers, long againAt) {}
 
     private final SerialRpcQueue rpc;
@@ -33,11 +33,11 @@ public final class PeerAnnouncer {
         this.rpc = rpc;
     }
 
-    /** The first of {@code fleet} should stay the same, since all others hear of them. */
+    /** The first {@code workers} become the hubs, so their order should be stable. */
     public void announceIfDue(List<WorkerRef> workers, int serviceSize, long now) {
         List<WorkerRef> recipients =
                 workers.stream().filter(WorkerRef::reachable).toList();
-        // The listener stamps the time, by its own clock.
+        // The recipient sets the time, by its own clock.
         List<KnownWorker> all = recipients.stream()
                 .map(worker -> new KnownWorker(worker.id(), worker.advertised(), 0))
                 .toList();
@@ -61,11 +61,10 @@ public final class PeerAnnouncer {
         }
         announced.put(recipient.id(), new Announced(peers, before.againAt));
         rpc.call(recipient.endpoint(), new AnnouncePeers(newPeers), Done.class, RETRY_MILLIS)
-                .whenComplete((done, failure) -> {
-                    if (failure != null) {
-                        announced.computeIfPresent(
-                                recipient.id(), (id, sent) -> new Announced(sent.peers, now + RETRY_MILLIS));
-                    }
+                .exceptionally(failure -> {
+                    announced.computeIfPresent(
+                            recipient.id(), (id, sent) -> new Announced(sent.peers, now + RETRY_MILLIS));
+                    return null;
                 });
     }
 }

@@ -6,52 +6,54 @@ import io.dovetail.api.wire.LeaseMessages.WorkerStatus;
 import io.dovetail.api.wire.WorkerState;
 import io.dovetail.master.core.model.JobSettings;
 import io.dovetail.master.core.model.WorkerRef;
+import java.util.Collection;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A worker as the master knows it: by id, whatever its address. */
+/** The master's state for one worker id, whatever its address. Times are by {@link TickClock}. Loop only. */
 public final class RegisteredWorker {
     public final long id;
 
-    /** The ledgers that hold a lease here. */
+    /** The epochs that hold a lease on this worker. */
     public final Set<LeaseSource> leaseSources = new LinkedHashSet<>();
 
-    /** The addresses at which it was the last to answer. */
-    public final Set<WorkerHeartbeater> heartbeaters = new LinkedHashSet<>();
+    /** The addresses at which this worker was the last to answer. */
+    final Set<WorkerHeartbeater> heartbeaters = new LinkedHashSet<>();
 
-    /** Where tasks and peers should reach it, with its zone. */
+    /** Where tasks and peers should reach the worker, with its zone. */
     private Endpoint endpoint;
 
-    /** Where this master last reached it. */
+    /** Where this master last reached the worker. */
     public Endpoint reachedAt;
 
-    /** Null until its first report. */
+    /** Null until the first heartbeat response. */
     @Nullable
     AdvertisedAddress advertisedAddress;
 
-    /** Null while it cannot be reached. */
+    /** Null while the worker is unreachable. */
     @Nullable
     WorkerStatus status;
 
-    /** When the last request that it answered was sent, by the fleet's clock. */
+    /** When the last heartbeat that the worker answered was sent. */
     public long lastContactAt;
 
-    /** When it last answered after it could not be reached. */
+    /** When the worker last became reachable. */
     public long reconnectedAt;
 
-    /** When it last refused a connection or a renewal, which shows that it is alive. */
+    /** When the worker last refused a connection or a heartbeat, which shows that it is alive. */
     long refusedAt = Long.MIN_VALUE / 2;
 
-    /** Of the process that sent the last report. */
+    /** Identifies the process that sent the last response. */
     long incarnation;
 
     public boolean forwardsTaskFailures;
 
-    /** Those of which it may have more than its last report named. */
+    /** The epochs of which the worker may have more partitions than it last reported. */
     public Set<Long> incompleteEpochs = Set.of();
 
-    /** When it should next be sent its leases. */
+    /** When the next heartbeat is due. */
     long dueAt;
 
     private WorkerStateChanged announcedState = WorkerStateChanged.SERVING;
@@ -66,6 +68,10 @@ public final class RegisteredWorker {
 
     public Endpoint endpoint() {
         return endpoint;
+    }
+
+    public static List<Endpoint> endpoints(Collection<RegisteredWorker> workers) {
+        return workers.stream().map(RegisteredWorker::endpoint).toList();
     }
 
     public WorkerRef ref() {
@@ -87,57 +93,62 @@ public final class RegisteredWorker {
         return announcedState.state();
     }
 
-    /** Whether it is reachable and not drained, so that what it reports can be read. */
     public boolean canServeReads() {
         return isReachable() && !isDrained();
+    }
+
+    public boolean hasAddress() {
+        return !heartbeaters.isEmpty();
     }
 
     public boolean isDrained() {
         return state() == WorkerState.DRAINED;
     }
 
-    /** Whether it is away for a restart that it announced, and not yet overdue. */
+    /** Whether the worker is unreachable for a restart that it announced, and is not overdue yet. */
     public boolean isExpectedBack(long now) {
-        return !isReachable() && state() == WorkerState.RESTARTING && now - lastContactAt <= announcedState.waitMillis();
+        return !isReachable()
+                && state() == WorkerState.RESTARTING
+                && now - lastContactAt <= announcedState.waitMillis();
     }
 
-    /** Whether it is alive but refuses this master. Once its leases have run out, that no longer matters. */
+    /** Whether the worker is alive but refuses this master. False once its leases have expired. */
     public boolean isRefusing(long now, JobSettings settings) {
         return now - refusedAt <= settings.waitMillis()
                 && refusedAt >= lastContactAt
                 && now - lastContactAt <= settings.leaseMillis();
     }
 
-    /** Whether what it last reported still counts. One that has left may answer, but has nothing to add. */
+    /** Whether the worker's last report still counts. A drained worker's counts only for the worker wait. */
     public boolean isAliveOrExpected(long now, JobSettings settings) {
-        return isDrained()
-                ? now - announcedAt <= settings.waitMillis()
-                : isReachable()
-                        || now - lastContactAt <= settings.waitMillis()
-                        || isExpectedBack(now)
-                        || isRefusing(now, settings);
+        if (isDrained()) {
+            return now - announcedAt <= settings.waitMillis();
+        }
+        boolean answeredRecently = now - lastContactAt <= settings.waitMillis();
+        return isReachable() || answeredRecently || isExpectedBack(now) || isRefusing(now, settings);
     }
 
     public boolean acceptsPartitions() {
         return status != null
                 && status.unavailableReason().isEmpty()
                 && advertisedAddress != null
-                && advertisedAddress.isResolved();
+                && advertisedAddress.address != null;
     }
 
-    /** Whether the address that it advertises is being looked up for the first time. */
+    /** Whether the first lookup of the advertised name is still running. */
     public boolean awaitsAddress() {
         return advertisedAddress != null && !advertisedAddress.hasBeenTried();
     }
 
-    void moveTo(Endpoint address) {
-        if (!address.equals(endpoint) || !address.zone().equals(endpoint.zone())) {
+    void followAdvertisedAddress() {
+        Endpoint address = advertisedAddress == null ? null : advertisedAddress.address;
+        if (address != null && (!address.equals(endpoint) || !address.zone().equals(endpoint.zone()))) {
             endpoint = address;
             leaseSources.forEach(LeaseSource::onWorkerListChanged);
         }
     }
 
-    /** The epochs that use it. Its report lacks those that this master has just added. */
+    /** The number of epochs that use the worker. Its status lacks those that this master has just added. */
     public int leases() {
         return Math.max(leaseSources.size(), status == null ? 0 : status.leases());
     }

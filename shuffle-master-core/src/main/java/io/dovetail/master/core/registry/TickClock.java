@@ -1,8 +1,6 @@
 package io.dovetail.master.core.registry;
 
-/**
- * Counts the milliseconds for which the master has run, so that a pause of this process is not blamed on the workers.
- */
+/** Counts time in the loop's ticks, so that a pause of this process does not make the workers time out. */
 public final class TickClock {
     private long now;
 

@@ -13,7 +13,7 @@ import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Resolves the names in {@code dovetail.workers} every few seconds. */
+/** Resolves the names in {@code dovetail.workers} every few seconds. For the loop only. */
 public final class WorkerDiscovery {
     private static final Logger LOG = LoggerFactory.getLogger(WorkerDiscovery.class);
     private static final long RESOLVE_MILLIS = 2_000;
@@ -35,7 +35,6 @@ public final class WorkerDiscovery {
         this.untried = names.size();
     }
 
-    /** The list as the operator wrote it. */
     public List<WorkerAddress> names() {
         return names;
     }

@@ -17,25 +17,36 @@ import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.ChangeId;
 import io.dovetail.api.wire.SessionMessages.Done;
 import java.net.ProtocolException;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** An address at which the master looks for a worker, and the exchange of leases and reports with it. */
-public final class WorkerHeartbeater {
+/** Sends heartbeats to one address, and passes the responses to the epochs' trackers. For the loop only. */
+final class WorkerHeartbeater {
     private static final Logger LOG = LoggerFactory.getLogger(WorkerHeartbeater.class);
     private static final long HEARTBEAT_MILLIS = 2_000;
     private static final long RETRY_MILLIS = 500;
 
+    final Endpoint endpoint;
+    final long createdAt;
+
+    /** The epoch of each monitor that uses this address. */
+    final Map<Object, Long> monitors = new LinkedHashMap<>();
+
+    /** The worker that last answered here. */
+    @Nullable
+    RegisteredWorker registered;
+
+    /** False for an address that only a scan uses, whose failures are not logged. */
+    boolean isPrimary;
+
     private final WorkerRegistry registry;
     private final ShuffleClient client;
-    private final Endpoint endpoint;
-    private final long createdAt;
-    private final Set<MonitoredWorkers> monitors = new LinkedHashSet<>();
-    private @Nullable RegisteredWorker registered;
     private @Nullable Connection currentConnection;
     private @Nullable Connection duplicateConnection;
     private long duplicateSeenAt;
@@ -46,38 +57,21 @@ public final class WorkerHeartbeater {
     private long retryAt;
     private long attemptStartedAt;
 
-    /** When the last attempt that has ended began. */
+    /** The start time of the last finished attempt. */
     private long triedAt = Long.MIN_VALUE;
 
-    /** False for an address that a search only passes by, which is not worth a line in the log. */
-    private boolean isPrimary;
-
-    WorkerHeartbeater(WorkerRegistry registry, ShuffleClient client, Endpoint endpoint) {
+    WorkerHeartbeater(WorkerRegistry registry, Endpoint endpoint) {
         this.registry = registry;
-        this.client = client;
+        this.client = registry.client;
         this.endpoint = endpoint;
         this.createdAt = registry.now();
-    }
-
-    Endpoint endpoint() {
-        return endpoint;
-    }
-
-    long createdAt() {
-        return createdAt;
-    }
-
-    /** The worker that last answered here. */
-    @Nullable
-    RegisteredWorker registered() {
-        return registered;
     }
 
     boolean hasBeenTried() {
         return triedAt != Long.MIN_VALUE && !hasDuplicateId && (registered == null || !registered.awaitsAddress());
     }
 
-    /** Whether a worker of its own answers here, whose reports the master gets. */
+    /** Whether a reachable worker with an id of its own answers at this address. */
     boolean isResponding() {
         return hasBeenTried() && !failing && registered != null && registered.isReachable();
     }
@@ -90,24 +84,7 @@ public final class WorkerHeartbeater {
         return failing || (hasBeenTried() && registered != null && !registered.acceptsPartitions());
     }
 
-    public boolean isPrimary() {
-        return isPrimary;
-    }
-
-    void setPrimary() {
-        isPrimary = true;
-    }
-
-    void addMonitor(MonitoredWorkers monitored) {
-        monitors.add(monitored);
-        heartbeatIfDue();
-    }
-
-    void removeMonitor(MonitoredWorkers monitored) {
-        monitors.remove(monitored);
-    }
-
-    /** Returns false, and does nothing, while it is watched or waits for an answer. */
+    /** Returns false, and does nothing, while the address is monitored or a heartbeat is open. */
     boolean closeIfUnused() {
         if (busy || !monitors.isEmpty()) {
             return false;
@@ -151,7 +128,7 @@ public final class WorkerHeartbeater {
             setRegistered(worker);
         }
         if (worker.isReachable() && !isActiveAddressOf(worker)) {
-            // A second address of a worker that is in touch, or a second worker with its id.
+            // This is a second address of a reachable worker, or a second worker with the same id.
             failing = false;
             hasDuplicateId = connection.incarnation() != worker.incarnation && connection.has(Capability.CHANGES_ID);
             if (hasDuplicateId) {
@@ -161,7 +138,7 @@ public final class WorkerHeartbeater {
             return;
         }
         if (!worker.isReachable()) {
-            // It may have restarted, and rosters are not kept on disk.
+            // The worker may have restarted, and it does not keep worker lists on disk.
             worker.leaseSources.forEach(source -> source.resendWorkerList(worker));
         }
         long sentAt = registry.now();
@@ -189,8 +166,8 @@ public final class WorkerHeartbeater {
                         .forEach(missed -> sources.stream()
                                 .filter(source -> source.origin().epoch() == missed.epoch())
                                 .forEach(source -> source.onMissed(missed)));
-                response.overflows().forEach(overflow -> registry.onOverflow(worker, overflow));
-                registry.onUnclaimed(worker, response.unclaimed());
+                response.overflows().forEach(overflow -> registry.listener.onOverflow(worker, overflow));
+                response.unclaimed().forEach(epoch -> registry.listener.onUnclaimed(worker, epoch));
                 finishAttempt(0);
             }
         });
@@ -201,7 +178,7 @@ public final class WorkerHeartbeater {
         call.send(connection, new Heartbeat(leases, monitoredEpochsOn(worker), origins));
     }
 
-    /** The worker may only have restarted here. It has a twin if it answers at its old address afterwards. */
+    /** The worker may only have moved here. The id is a duplicate if the old address still answers afterwards. */
     private void resolveDuplicateId(RegisteredWorker worker, Connection connection) {
         if (!connection.equals(duplicateConnection)) {
             duplicateConnection = connection;
@@ -209,7 +186,8 @@ public final class WorkerHeartbeater {
             worker.heartbeatBy(duplicateSeenAt + 1);
         } else if (worker.lastContactAt > duplicateSeenAt) {
             LOG.warn(
-                    "The Dovetail workers at {} and {} have the same id, {}, as when they start from copies of one folder. The second gets a new id.",
+                    "The Dovetail workers at {} and {} have the same id, {}, as when they start from copies of one"
+                            + " data directory. The second gets a new id.",
                     worker.reachedAt,
                     endpoint,
                     Ids.format(worker.id));
@@ -220,16 +198,15 @@ public final class WorkerHeartbeater {
 
     private static List<Long> monitoredEpochsOn(RegisteredWorker worker) {
         Set<Long> epochs = new LinkedHashSet<>();
-        worker.heartbeaters.forEach(
-                heartbeater -> heartbeater.monitors.forEach(monitored -> epochs.add(monitored.epoch())));
-        // Of a job that regained leadership in this process, only the ended registration may have the lease.
+        worker.heartbeaters.forEach(heartbeater -> epochs.addAll(heartbeater.monitors.values()));
+        // If a job regained leadership in this process, its ended registration may be the only one with a lease.
         worker.leaseSources.stream()
                 .filter(source -> !source.isEnded())
                 .forEach(source -> epochs.remove(source.origin().epoch()));
         return List.copyOf(epochs);
     }
 
-    /** A worker that dies between two syncs gets no further partition. */
+    /** Ensures that a worker which dies between two heartbeats gets no further partition. */
     private void markUnreachableOnClose(Connection connection) {
         if (!connection.equals(currentConnection)) {
             currentConnection = connection;
@@ -263,7 +240,8 @@ public final class WorkerHeartbeater {
         worker.reconnectedAt = before == null ? registry.now() : worker.reconnectedAt;
         WorkerLocation location = response.status().location();
         if (worker.advertisedAddress == null || !worker.advertisedAddress.isOf(endpoint, location)) {
-            worker.advertisedAddress = new AdvertisedAddress(registry.clock(), client.network(), worker, location);
+            worker.advertisedAddress = new AdvertisedAddress(
+                    registry.clock(), client.network(), endpoint, location, worker::followAdvertisedAddress);
         }
         worker.advertisedAddress.refresh();
     }
@@ -271,11 +249,8 @@ public final class WorkerHeartbeater {
     /** Why no partition can go to this address. */
     String problem() {
         WorkerStatus status = registered == null ? null : registered.status;
-        return status == null
-                ? problem
-                : status.unavailableReason().isEmpty()
-                        ? "its advertised name does not resolve"
-                        : status.unavailableReason();
+        String reason = status == null ? problem : status.unavailableReason();
+        return status != null && reason.isEmpty() ? "its advertised name does not resolve" : reason;
     }
 
     private void onFailure(Throwable cause) {
@@ -283,12 +258,12 @@ public final class WorkerHeartbeater {
         if (cause instanceof RefusedException && registered != null && registered.reachedAt.equals(endpoint)) {
             registered.refusedAt = registry.now();
         }
-        markUnreachable(Failures.describe(cause));
+        markUnreachable(problem);
         if (!failing && registered != null && (registered.isDrained() || registered.isExpectedBack(registry.now()))) {
             LOG.info(
                     "Dovetail worker {} {}.", endpoint, registered.isDrained() ? "has left, drained" : "is restarting");
         } else if (isPrimary && !failing && !registry.isStopped()) {
-            LOG.warn("Dovetail worker {} cannot be reached: {}", endpoint, Failures.describe(cause));
+            LOG.warn("Dovetail worker {} cannot be reached: {}", endpoint, problem);
         }
         failing = true;
         hasDuplicateId = false;
@@ -297,7 +272,7 @@ public final class WorkerHeartbeater {
 
     private void markUnreachable(String why) {
         if (registered != null && isActiveAddressOf(registered)) {
-            LOG.debug("Lost touch with Dovetail worker {}: {}", endpoint, why);
+            LOG.debug("Dovetail worker {} no longer counts as reachable: {}", endpoint, why);
             registered.status = null;
         }
     }
@@ -306,6 +281,6 @@ public final class WorkerHeartbeater {
         busy = false;
         triedAt = attemptStartedAt;
         retryAt = registry.now() + retryMillis;
-        registry.onProgress();
+        registry.listener.onProgress();
     }
 }

@@ -3,8 +3,8 @@ package io.dovetail.master.core.registry;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.client.ShuffleClient;
-import io.dovetail.api.net.Loop;
 import io.dovetail.api.wire.LeaseMessages.Overflow;
+import io.dovetail.master.core.model.WorkerRef;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -14,16 +14,17 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The workers that a master is in touch with: those that hold a lease of its jobs, and those that a job's
- * {@link MonitoredWorkers} names. In a small service that is all of them.
+ * Holds the workers that get heartbeats: those with a lease of this master's jobs, and those that a job's
+ * {@link MonitoredWorkers} names. In a small service these are all workers. For the loop only.
  */
 public final class WorkerRegistry {
-    /** Longer than the answer to a sync may take, during which a new worker does not count as reachable yet. */
+    /** This is longer than a heartbeat may take, during which a new worker does not count as reachable yet. */
     private static final long REMEMBER_MILLIS = 30_000;
 
     private static final long FORGET_MILLIS = 500;
+    static final int SMALL_SERVICE = 16;
 
-    /** Told of what the workers say. */
+    /** For each heartbeat, gets the overflows, then the epochs without a lease, and last {@link #onProgress}. */
     public interface Listener {
         void onUnclaimed(RegisteredWorker worker, long epoch);
 
@@ -32,8 +33,8 @@ public final class WorkerRegistry {
         void onProgress();
     }
 
-    private final ShuffleClient client;
-    private final Listener listener;
+    public final ShuffleClient client;
+    final Listener listener;
     private final WorkerDiscovery discovery;
     private final Map<Endpoint, WorkerHeartbeater> heartbeaters = new LinkedHashMap<>();
     private final Map<Long, RegisteredWorker> workers = new LinkedHashMap<>();
@@ -54,11 +55,7 @@ public final class WorkerRegistry {
         return clock.now();
     }
 
-    Loop loop() {
-        return client.loop();
-    }
-
-    /** How much later than its return this worker may be found, if it comes back at another address. */
+    /** How long a cached DNS answer may delay finding this worker, if it returns at another address. */
     public long nameCacheMillis(RegisteredWorker worker) {
         return client.nameCacheMillis(List.of(worker.reachedAt));
     }
@@ -71,52 +68,47 @@ public final class WorkerRegistry {
         clock.advance(millis);
         discovery.resolveIfDue();
         if (now() % FORGET_MILLIS == 0) {
-            // Before the syncs, since an address that is being asked is kept.
+            // This comes before the heartbeats, since an address with an open heartbeat is kept.
             forgetUnused();
         }
-        smallService().forEach(address -> heartbeaterAt(address).setPrimary());
+        smallService().forEach(address -> heartbeaterAt(address).isPrimary = true);
         heartbeaters.values().forEach(WorkerHeartbeater::heartbeatIfDue);
     }
 
-    /** Addresses that are kept in touch even without a job, so that the log shows a wrong one at once. */
+    /** A small service gets heartbeats even without a job, so that the log shows a wrong address at once. */
     private Set<Endpoint> smallService() {
-        return discovery.hasTriedAll() && discovery.addresses().size() <= MonitoredWorkers.MIN_WIDTH
-                ? discovery.addresses()
-                : Set.of();
+        boolean isSmall = discovery.hasTriedAll() && discovery.addresses().size() <= SMALL_SERVICE;
+        return isSmall ? discovery.addresses() : Set.of();
     }
 
     public Collection<RegisteredWorker> workers() {
         return workers.values();
     }
 
+    /** The workers at primary addresses, the longest known first. */
+    public List<WorkerRef> primaryWorkers() {
+        return workers.values().stream()
+                .filter(worker -> worker.heartbeaters.stream().anyMatch(heartbeater -> heartbeater.isPrimary))
+                .map(RegisteredWorker::ref)
+                .toList();
+    }
+
     public @Nullable RegisteredWorker find(long id) {
         return workers.get(id);
     }
 
-    /** Also makes the master look for the worker at this address, if it knows of no other. */
+    /** Also starts heartbeats to this address, unless the worker is known at another. */
     public RegisteredWorker register(long id, Endpoint endpoint) {
         RegisteredWorker worker = workers.computeIfAbsent(id, key -> new RegisteredWorker(id, endpoint, now()));
         heartbeaterAt(worker.reachedAt);
         return worker;
     }
 
-    /** Whether the operator's list leads to this worker. */
+    /** Whether an address in {@code dovetail.workers} leads to this worker. */
     public boolean isListed(RegisteredWorker worker) {
-        return discovery.addresses().contains(worker.reachedAt)
-                || worker.heartbeaters.stream()
-                        .anyMatch(heartbeater -> discovery.addresses().contains(heartbeater.endpoint()));
-    }
-
-    void onUnclaimed(RegisteredWorker worker, List<Long> epochs) {
-        epochs.forEach(epoch -> listener.onUnclaimed(worker, epoch));
-    }
-
-    void onOverflow(RegisteredWorker worker, Overflow overflow) {
-        listener.onOverflow(worker, overflow);
-    }
-
-    void onProgress() {
-        listener.onProgress();
+        Set<Endpoint> listed = discovery.addresses();
+        return listed.contains(worker.reachedAt)
+                || worker.heartbeaters.stream().anyMatch(heartbeater -> listed.contains(heartbeater.endpoint));
     }
 
     public void stop() {
@@ -128,21 +120,21 @@ public final class WorkerRegistry {
     }
 
     WorkerHeartbeater heartbeaterAt(Endpoint endpoint) {
-        return heartbeaters.computeIfAbsent(endpoint, key -> new WorkerHeartbeater(this, client, endpoint));
+        return heartbeaters.computeIfAbsent(endpoint, key -> new WorkerHeartbeater(this, endpoint));
     }
 
-    /** A worker that has left the list stays known for as long as a job has a lease on it. */
+    /** A worker that is no longer listed stays known for as long as a job has a lease on it. */
     private void forgetUnused() {
         Set<Endpoint> needed = new HashSet<>(smallService());
         for (RegisteredWorker worker : workers.values()) {
             if (!worker.leaseSources.isEmpty()) {
                 needed.add(worker.reachedAt);
-                heartbeaterAt(worker.reachedAt).setPrimary();
+                heartbeaterAt(worker.reachedAt).isPrimary = true;
             }
         }
         heartbeaters
                 .values()
-                .removeIf(heartbeater -> !needed.contains(heartbeater.endpoint()) && heartbeater.closeIfUnused());
+                .removeIf(heartbeater -> !needed.contains(heartbeater.endpoint) && heartbeater.closeIfUnused());
         workers.values()
                 .removeIf(worker -> worker.leaseSources.isEmpty()
                         && !worker.isReachable()

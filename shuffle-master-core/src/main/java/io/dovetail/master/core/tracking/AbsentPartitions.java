@@ -5,8 +5,8 @@ import java.util.List;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * The partitions that a worker had, and no longer reports. That proves nothing: its disk may be away, or another worker
- * may answer under its id. So they are waited for, as those of a crashed worker are.
+ * The partitions that a worker had and no longer reports. Its disk may be unmounted, or another worker may answer under
+ * its id, so the master waits for them as for those of a crashed worker. For the loop only.
  */
 final class AbsentPartitions {
     private record Batch(RoaringBitmap partitions, long since) {}
@@ -25,7 +25,7 @@ final class AbsentPartitions {
         awaited.forEach(batch -> batch.partitions.andNot(partitions));
     }
 
-    /** Forgets released partitions, and stops waiting for those that went before {@code waitedSince}. */
+    /** Forgets released partitions, and stops waiting for those that vanished before {@code waitedSince}. */
     void reconcile(RoaringBitmap live, long waitedSince) {
         for (Batch batch : awaited) {
             batch.partitions.and(live);

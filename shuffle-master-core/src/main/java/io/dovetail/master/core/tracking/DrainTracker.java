@@ -5,28 +5,25 @@ import io.dovetail.master.core.registry.RegisteredWorker;
 import io.dovetail.master.core.registry.TickClock;
 import org.roaringbitmap.RoaringBitmap;
 
-/** What a ledger makes of its workers that drain or restart. */
+/** Tracks an epoch's draining and restarting workers, and what serving workers have. For the loop only. */
 final class DrainTracker {
     private final ReplicaTable table;
     private final TickClock clock;
-    private boolean isWorkerRestarting;
+
+    /** Whether a worker is away for an announced restart, so that readers should keep waiting. */
+    boolean isWorkerRestarting;
 
     DrainTracker(ReplicaTable table, TickClock clock) {
         this.table = table;
         this.clock = clock;
     }
 
-    /** Whether a worker is away that has said it will be back, so that readers should hold on. */
-    boolean isWorkerRestarting() {
-        return isWorkerRestarting;
-    }
-
-    /** A draining worker leaves only when its master has seen all its partitions here. */
+    /** A draining worker leaves only when all its partitions are in this set, which its lease carries. */
     RoaringBitmap seenElsewhere(RegisteredWorker worker) {
         return worker.state() == WorkerState.DRAINING ? committedOnServingWorkers() : new RoaringBitmap();
     }
 
-    /** What a drained worker had stays in its name until it is seen elsewhere, or its wait is over. */
+    /** A drained worker's partitions count as its own until a serving worker reports them, or the wait is over. */
     void reconcile() {
         isWorkerRestarting = table.workers().stream().anyMatch(worker -> worker.isExpectedBack(clock.now()));
         table.byWorker.forEach((worker, onWorker) -> {

@@ -7,18 +7,19 @@ import java.util.List;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Decides which partitions of a ledger to give up. A worker's silence may be the master's own fault, so it takes one of
- * two things: the worker's word that its copy is damaged, or a reader that cannot get the partition either. Until a
- * reader needs it, a partition that is away costs nothing, however long.
+ * Decides which partitions of an epoch are lost. A worker may be unreachable only from the master, so a loss needs more
+ * evidence: either the worker reports its replica as damaged, or a reader cannot get the partition either. An
+ * unreachable partition costs nothing until a reader needs it. For the loop only.
  *
- * <p>Reports are of different moments, so a partition that moved can be in none of them. It counts as lost only when a
- * fresh report of every worker that may still answer lacks it too.
+ * <p>Workers report at different times, so a partition that has moved can be in no report. It counts as lost only when
+ * a fresh report of every worker that may still answer lacks it too.
  */
 final class LossDetector {
+    final RoaringBitmap declaredLost = new RoaringBitmap();
     private final ReplicaTable table;
     private final WorkerRegistry registry;
     private final long epoch;
-    private final RoaringBitmap declaredLost = new RoaringBitmap();
+
     private RoaringBitmap suspects = new RoaringBitmap();
     private long suspectedAt;
 
@@ -26,11 +27,6 @@ final class LossDetector {
         this.epoch = epoch;
         this.table = table;
         this.registry = registry;
-    }
-
-    /** All that it has ever given up. */
-    RoaringBitmap declaredLost() {
-        return declaredLost;
     }
 
     /** Returns each lost partition once. */
@@ -44,7 +40,8 @@ final class LossDetector {
             suspectedAt = registry.now();
             registry.workers().forEach(worker -> worker.heartbeatBy(suspectedAt + 1));
         } else if (!suspects.isEmpty() && allHaveReportedSince(suspectedAt)) {
-            // All that is missing now goes together, if need be after one more round: each batch costs a failover.
+            // All missing partitions are declared together, even if that takes another round of reports, since each
+            // batch costs a failover.
             if (!suspects.equals(missing)) {
                 suspects = new RoaringBitmap();
                 return findLost();
@@ -70,7 +67,7 @@ final class LossDetector {
         if (!receivesReaderFailures()) {
             return missing;
         }
-        // One partition that a reader misses too stands for all that its worker had.
+        // If a reader misses one partition of an unreachable worker, all partitions of that worker are lost.
         missed.and(missing);
         if (table.workers().stream().anyMatch(this::mayHaveUnreportedReplicas)) {
             unreachable.add(
@@ -79,7 +76,7 @@ final class LossDetector {
         unreachable.stream()
                 .filter(away -> !RoaringBitmap.intersects(away, missed))
                 .forEach(missing::andNot);
-        // What workers themselves cannot read goes with any loss, since it would cost another failover later.
+        // Partitions that a reachable worker cannot read join any other loss, to save a later failover.
         if (missed.isEmpty()) {
             missing.andNot(absent);
         }
@@ -90,16 +87,14 @@ final class LossDetector {
         return !worker.isDrained() && (!worker.isReachable() || worker.incompleteEpochs.contains(epoch));
     }
 
-    /**
-     * False while only workers of release 0.1.0 answer. They pass on no word from readers, so the wait alone decides.
-     */
+    /** False while only workers of release 0.1.0 answer. They forward no failures, so the wait alone decides. */
     private boolean receivesReaderFailures() {
         List<RegisteredWorker> reachable =
                 table.workers().stream().filter(RegisteredWorker::isReachable).toList();
         return reachable.isEmpty() || reachable.stream().anyMatch(worker -> worker.forwardsTaskFailures);
     }
 
-    /** A worker that has just gone away may have got a copy after its last report. */
+    /** A worker that has just become unreachable may have received a replica after its last report. */
     private boolean allHaveReportedSince(long time) {
         return registry.workers().stream().allMatch(worker -> {
             WorkerPartitions onWorker = table.byWorker.get(worker);

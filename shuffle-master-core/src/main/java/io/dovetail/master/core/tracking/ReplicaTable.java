@@ -12,29 +12,30 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Which worker has which partitions of one epoch, by the workers' last reports and the readers' complaints. It answers
- * whether a partition is safe, and how many replicas it has. For the loop only.
+ * Records which worker has which partitions of one epoch, from the workers' reports and the readers' failures. It
+ * answers whether a partition is safe, and how many replicas it has. For the loop only.
  */
 public final class ReplicaTable {
-    /** Longer than the time between two reports of a worker that readers keep asking. */
+    /** This is longer than the time between two reports of a worker that readers keep asking. */
     private static final long MISSED_MILLIS = 3_000;
     /**
-     * Where partitions are, by how sure the master can be of them.
+     * Groups partitions by how certain their replicas are.
      *
      * @param safe on a worker that answers or is still waited for
-     * @param unreadable left out of the reports of a worker that answers
-     * @param unreachable for each worker that is gone, what it had
+     * @param unreadable missing from the reports of a worker that answers
+     * @param unreachable for each unreachable or drained worker, the partitions that it had
      */
     record Availability(RoaringBitmap safe, RoaringBitmap unreadable, List<RoaringBitmap> unreachable) {}
 
     final Map<RegisteredWorker, WorkerPartitions> byWorker = new LinkedHashMap<>();
-    /** Placed or recovered, and not released. */
-    final RoaringBitmap live = new RoaringBitmap();
+    /** The partitions that are placed or recovered, and not released. */
+    public final RoaringBitmap live = new RoaringBitmap();
     /** The live partitions that some worker has reported as committed. */
-    final RoaringBitmap everCommitted = new RoaringBitmap();
+    public final RoaringBitmap everCommitted = new RoaringBitmap();
 
     private final WorkerRegistry registry;
     private final JobSettings settings;
@@ -46,8 +47,14 @@ public final class ReplicaTable {
         this.settings = settings;
     }
 
-    Set<RegisteredWorker> workers() {
+    public Set<RegisteredWorker> workers() {
         return byWorker.keySet();
+    }
+
+    /** The partitions that were ever placed on the worker, or reported by it. */
+    public RoaringBitmap seenOn(@Nullable RegisteredWorker worker) {
+        WorkerPartitions onWorker = byWorker.get(worker);
+        return onWorker == null ? new RoaringBitmap() : onWorker.seen.clone();
     }
 
     void onMissed(MissedPartitions report) {
@@ -60,12 +67,11 @@ public final class ReplicaTable {
         return RoaringBitmap.and(missed.get(registry.now()), live);
     }
 
-    /** What the readers that miss some partitions can still get. */
+    /** The partitions that are still available to the readers that miss others. */
     RoaringBitmap availableToReaders() {
         return available.get(registry.now());
     }
 
-    /** Whether the worker is reachable, or went away so recently that it is expected back. */
     boolean isAliveOrExpected(RegisteredWorker worker) {
         return worker.isAliveOrExpected(registry.now(), settings);
     }
@@ -118,7 +124,7 @@ public final class ReplicaTable {
     Availability availability(RoaringBitmap finished) {
         Availability all = new Availability(new RoaringBitmap(), new RoaringBitmap(), new ArrayList<>());
         byWorker.forEach((worker, onWorker) -> {
-            // A silent worker may have committed what it was writing. But an unfinished replica of a partition
+            // An unreachable worker may have committed what it was writing. But an unfinished replica of a partition
             // that was committed elsewhere is a leftover, and must not delay the decision.
             RoaringBitmap held = RoaringBitmap.or(onWorker.writing, onWorker.planned);
             held.andNot(worker.isReachable() ? finished : everCommitted);

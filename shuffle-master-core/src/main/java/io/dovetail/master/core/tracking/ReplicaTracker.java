@@ -1,5 +1,6 @@
 package io.dovetail.master.core.tracking;
 
+import static io.dovetail.api.wire.JobWorkerList.UNCHANGED;
 import static java.util.Objects.requireNonNull;
 
 import io.dovetail.api.Ids;
@@ -12,7 +13,9 @@ import io.dovetail.api.wire.LeaseMessages.MissedPartitions;
 import io.dovetail.api.wire.LeaseMessages.PartitionReport;
 import io.dovetail.master.core.model.JobSettings;
 import io.dovetail.master.core.registry.LeaseSource;
+import io.dovetail.master.core.registry.MonitoredWorkers;
 import io.dovetail.master.core.registry.RegisteredWorker;
+import io.dovetail.master.core.registry.TickClock;
 import io.dovetail.master.core.registry.WorkerRegistry;
 import java.util.HashMap;
 import java.util.List;
@@ -22,22 +25,24 @@ import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One epoch as its master sees it: which partitions are still wanted, and what each worker has of them. */
+/** Tracks one epoch's live partitions and their replicas, and builds its leases. For the loop only. */
 public final class ReplicaTracker implements LeaseSource {
     private static final Logger LOG = LoggerFactory.getLogger(ReplicaTracker.class);
 
-    /** Releases come one by one; this long a wait gathers them into one message. */
+    /** Releases come one by one, and this delay gathers them into one heartbeat. */
     private static final long RELEASE_DELAY_MILLIS = 100;
 
     /** A larger set of live partitions is not sent whole, or leases would grow as partitions times workers. */
     private static final int MAX_WHOLE_BYTES = 256;
 
-    private final WorkerRegistry registry;
+    public final long epoch;
+    public final long fencingToken;
+    public final ReplicaTable table;
+    public final MonitoredWorkers monitored;
+    private final TickClock clock;
     private final JobSettings settings;
     private final EpochOrigin origin;
-    private final long epoch;
-    private final long fencingToken;
-    private final ReplicaTable table;
+
     private final Map<Integer, byte[]> names = new HashMap<>();
 
     private final ReplicationPlanner planner;
@@ -52,19 +57,16 @@ public final class ReplicaTracker implements LeaseSource {
 
     public ReplicaTracker(WorkerRegistry registry, JobSettings settings, EpochOrigin origin, long fencingToken) {
         this.origin = origin;
-        this.registry = registry;
+        this.clock = registry.clock();
         this.settings = settings;
         this.epoch = origin.epoch();
         this.fencingToken = fencingToken;
         this.table = new ReplicaTable(registry, settings);
         this.planner = new ReplicationPlanner(table);
         this.losses = new LossDetector(table, registry, epoch);
-        this.drains = new DrainTracker(table, registry.clock());
-        this.workerTracker = new JobWorkerTracker(table, registry, epoch, fencingToken);
-    }
-
-    public long epoch() {
-        return epoch;
+        this.drains = new DrainTracker(table, clock);
+        this.monitored = new MonitoredWorkers(registry, epoch);
+        this.workerTracker = new JobWorkerTracker(table, monitored, fencingToken);
     }
 
     @Override
@@ -72,24 +74,12 @@ public final class ReplicaTracker implements LeaseSource {
         return origin;
     }
 
-    public long fencingToken() {
-        return fencingToken;
-    }
-
-    public Map<RegisteredWorker, WorkerPartitions> partitionsByWorker() {
-        return table.byWorker;
-    }
-
-    public ReplicaTable table() {
-        return table;
+    public JobWorkerList workerList() {
+        return workerTracker.workerList();
     }
 
     public void reconcileWorkers() {
         workerTracker.reconcile(fenced);
-    }
-
-    public JobWorkerTracker workerTracker() {
-        return workerTracker;
     }
 
     /** The number of the next partition. */
@@ -97,22 +87,19 @@ public final class ReplicaTracker implements LeaseSource {
         return next;
     }
 
-    public RoaringBitmap live() {
-        return table.live;
-    }
-
-    public RoaringBitmap everCommitted() {
-        return table.everCommitted;
-    }
-
     public byte[] name(int partition) {
         return requireNonNull(names.get(partition));
     }
 
-    public WorkerPartitions addWorker(RegisteredWorker worker) {
+    public void addWorker(RegisteredWorker worker) {
+        partitionsOn(worker);
+    }
+
+    /** Adds the worker if it is new. */
+    private WorkerPartitions partitionsOn(RegisteredWorker worker) {
         return table.byWorker.computeIfAbsent(worker, key -> {
             worker.leaseSources.add(this);
-            worker.heartbeatBy(registry.now());
+            worker.heartbeatBy(clock.now());
             workerTracker.onWorkerListChanged();
             return new WorkerPartitions();
         });
@@ -126,7 +113,7 @@ public final class ReplicaTracker implements LeaseSource {
 
     @Override
     public void resendWorkerList(RegisteredWorker worker) {
-        addWorker(worker).workerListVersion = 0;
+        partitionsOn(worker).workerListVersion = 0;
     }
 
     public int add(byte[] name, List<RegisteredWorker> planned) {
@@ -135,22 +122,21 @@ public final class ReplicaTracker implements LeaseSource {
         table.live.add(partition);
         names.put(partition, name);
         for (RegisteredWorker worker : planned) {
-            WorkerPartitions onWorker = addWorker(worker);
+            WorkerPartitions onWorker = partitionsOn(worker);
             onWorker.planned.add(partition);
             onWorker.seen.add(partition);
         }
         return partition;
     }
 
-    /** Keeps a partition of an adopted epoch. */
     public void addRecovered(int partition, byte[] name, List<RegisteredWorker> holders) {
         table.live.add(partition);
         table.everCommitted.add(partition);
         names.put(partition, name);
-        holders.forEach(worker -> addWorker(worker).committed.add(partition));
+        holders.forEach(worker -> partitionsOn(worker).committed.add(partition));
     }
 
-    /** Releases all of an adopted epoch that was not kept. */
+    /** Releases each partition of an adopted epoch that was not passed to {@link #addRecovered}. */
     public void seal() {
         next = Integer.MAX_VALUE;
         heartbeatSoon();
@@ -172,13 +158,13 @@ public final class ReplicaTracker implements LeaseSource {
         table.byWorker.forEach((worker, onWorker) -> {
             if (onWorker.mayHold(partition)) {
                 onWorker.planned.remove(partition);
-                worker.heartbeatBy(registry.now() + RELEASE_DELAY_MILLIS);
+                worker.heartbeatBy(clock.now() + RELEASE_DELAY_MILLIS);
             }
         });
     }
 
     public void heartbeatSoon() {
-        table.byWorker.keySet().forEach(worker -> worker.heartbeatBy(registry.now()));
+        table.workers().forEach(worker -> worker.heartbeatBy(clock.now()));
     }
 
     @Override
@@ -193,41 +179,39 @@ public final class ReplicaTracker implements LeaseSource {
 
     @Override
     public Lease leaseFor(RegisteredWorker worker) {
+        long leaseMillis = settings.leaseMillis();
+        version++;
         if (fenced) {
-            // A worker that was away has not heard of the successor yet, and would obey this master's releases.
+            // A worker that was unreachable may not know the next master yet, and would obey this one's releases.
+            LivePartitions all = LivePartitions.all();
             return new Lease(
                     epoch,
                     fencingToken,
-                    ++version,
-                    settings.leaseMillis(),
+                    version,
+                    leaseMillis,
                     false,
-                    LivePartitions.all(),
+                    all,
                     List.of(),
-                    JobWorkerList.UNCHANGED,
+                    UNCHANGED,
                     1,
                     new RoaringBitmap());
         }
-        WorkerPartitions onWorker = addWorker(worker);
+        WorkerPartitions onWorker = partitionsOn(worker);
         List<CopyOrder> orders = isEnded() ? List.of() : planner.ordersFor(worker);
+        LivePartitions live = livePartitionsFor(onWorker);
+        JobWorkerList workers = workerList().ifNewerThan(onWorker.workerListVersion);
+        RoaringBitmap elsewhere = drains.seenElsewhere(worker);
+        int replicas = settings.replicas();
         return new Lease(
-                epoch,
-                fencingToken,
-                ++version,
-                settings.leaseMillis(),
-                !isEnded(),
-                livePartitionsFor(onWorker),
-                orders,
-                workerTracker.workerList().ifNewerThan(onWorker.workerListVersion),
-                settings.replicas(),
-                drains.seenElsewhere(worker));
+                epoch, fencingToken, version, leaseMillis, !isEnded(), live, orders, workers, replicas, elsewhere);
     }
 
     private LivePartitions livePartitionsFor(WorkerPartitions onWorker) {
         RoaringBitmap whole = table.live.clone();
         whole.runOptimize();
         return whole.serializedSizeInBytes() <= MAX_WHOLE_BYTES || isEnded()
-                ? new LivePartitions(next, whole, drains.isWorkerRestarting())
-                : onWorker.allButReleased(table.live, losses.declaredLost(), next, drains.isWorkerRestarting());
+                ? new LivePartitions(next, whole, drains.isWorkerRestarting)
+                : onWorker.allButReleased(table.live, losses.declaredLost, next, drains.isWorkerRestarting);
     }
 
     @Override
@@ -251,40 +235,37 @@ public final class ReplicaTracker implements LeaseSource {
         if (worker.isDrained()) {
             return;
         }
-        onWorker.onReport(report, registry.now());
-        table.everCommitted.or(RoaringBitmap.and(
-                RoaringBitmap.or(report.committed(), report.dropped()), table.live));
+        onWorker.onReport(report, clock.now());
+        table.everCommitted.or(RoaringBitmap.and(RoaringBitmap.or(report.committed(), report.dropped()), table.live));
     }
 
     /** Whether other workers have every live partition that this one had. */
     public boolean isRedundant(RegisteredWorker worker) {
         return table.committedOn(RegisteredWorker::canServeReads)
-                .contains(RoaringBitmap.and(addWorker(worker).held(), table.live));
+                .contains(RoaringBitmap.and(partitionsOn(worker).held(), table.live));
     }
 
     public boolean hasNothingOn(RegisteredWorker worker) {
-        return addWorker(worker).held().isEmpty() && !planner.involves(worker);
+        return partitionsOn(worker).held().isEmpty() && !planner.involves(worker);
     }
 
-    /** Plans the copies that are missing, and returns the partitions that have just proved lost. */
+    /** Plans the missing replicas, and returns the partitions that have just proved lost. */
     public RoaringBitmap reconcile() {
         if (fenced || isEnded()) {
             return new RoaringBitmap();
         }
         drains.reconcile();
         RoaringBitmap reported = new RoaringBitmap();
-        table.byWorker
-                .values()
-                .forEach(onWorker -> reported.or(RoaringBitmap.or(onWorker.committed, onWorker.writing)));
-        table.byWorker.values().forEach(onWorker -> onWorker.planned.andNot(reported));
-        table.byWorker
-                .values()
-                .forEach(onWorker -> onWorker.absent.reconcile(table.live, registry.now() - settings.waitMillis()));
-        planner.reconcile(settings.replicas(), registry.now());
+        table.byWorker.values().forEach(held -> reported.or(RoaringBitmap.or(held.committed, held.writing)));
+        for (WorkerPartitions onWorker : table.byWorker.values()) {
+            onWorker.planned.andNot(reported);
+            onWorker.absent.reconcile(table.live, clock.now() - settings.waitMillis());
+        }
+        planner.reconcile(settings.replicas(), clock.now());
         return losses.findLost();
     }
 
-    /** Stops renewing the lease. The releases so far still go out. */
+    /** Stops renewing the lease. The releases so far are still sent. */
     public void end() {
         finalVersion = version + 1;
         heartbeatSoon();
@@ -295,15 +276,15 @@ public final class ReplicaTracker implements LeaseSource {
         return finalVersion != Long.MAX_VALUE;
     }
 
-    /** Whether these workers have all heard the last word of an ended ledger. */
+    /** Whether all these workers have confirmed the last lease of an ended epoch. */
     public boolean isConfirmedBy(Predicate<RegisteredWorker> workers) {
         return table.byWorker.entrySet().stream()
                 .allMatch(entry -> !workers.test(entry.getKey()) || entry.getValue().confirmedVersion >= finalVersion);
     }
 
     public void close() {
-        table.byWorker.keySet().forEach(worker -> worker.leaseSources.remove(this));
+        table.workers().forEach(worker -> worker.leaseSources.remove(this));
         table.byWorker.clear();
-        workerTracker.monitored().close();
+        monitored.close();
     }
 }

@@ -15,13 +15,13 @@ import java.util.Optional;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Orders a new copy of each committed partition of a ledger that has too few, and one more of a partition that the
- * master can reach and a reader cannot.
+ * Orders a new replica of each committed partition that has too few, and an extra one of a partition that the master
+ * can reach and a reader cannot. For the loop only.
  */
 final class ReplicationPlanner {
     private static final int MAX_ORDERS = 1024;
 
-    /** Two syncs, so that copies which are committing just now are not made twice. */
+    /** This spans two heartbeats, so that replicas which are being committed are not made twice. */
     private static final long SETTLE_MILLIS = 4_000;
 
     private record Order(RegisteredWorker source, RegisteredWorker target) {}

@@ -4,21 +4,20 @@ import io.dovetail.api.wire.LeaseMessages.LivePartitions;
 import io.dovetail.api.wire.LeaseMessages.PartitionReport;
 import org.roaringbitmap.RoaringBitmap;
 
-/** What one worker has of one epoch, as of its last report. */
-public final class WorkerPartitions {
+/** The partitions of one epoch on one worker, as of that worker's last report. For the loop only. */
+final class WorkerPartitions {
     RoaringBitmap committed = new RoaringBitmap();
     RoaringBitmap writing = new RoaringBitmap();
 
-    /** Committed here, and since left out of the reports with no word of damage. */
     final AbsentPartitions absent = new AbsentPartitions();
 
-    /** Placed here, and not yet reported by any worker. */
+    /** The partitions that were placed here, and that no worker has reported yet. */
     final RoaringBitmap planned = new RoaringBitmap();
 
-    /** Ever placed here or reported as committed, and perhaps released since. */
-    public final RoaringBitmap seen = new RoaringBitmap();
+    /** The partitions that were ever placed here or reported as committed, including released ones. */
+    final RoaringBitmap seen = new RoaringBitmap();
 
-    /** The version of the roster that the worker has. */
+    /** The version of the job's worker list that the worker has. */
     long workerListVersion;
 
     /** When the lease that the last report answered was sent. */
@@ -26,7 +25,7 @@ public final class WorkerPartitions {
 
     long confirmedVersion = -1;
 
-    /** All that it has or is about to get. */
+    /** The partitions that the worker has or is about to get. */
     RoaringBitmap held() {
         return RoaringBitmap.or(committed, writing, planned, absent.all());
     }
@@ -40,8 +39,8 @@ public final class WorkerPartitions {
     }
 
     /**
-     * Wants everything but what the worker has reported and should drop, and what readers must hear is lost. Whatever
-     * it gets later, it reports later.
+     * Lists all partitions as live, except the released ones that the worker has reported or that readers must be told
+     * are lost. A partition that reaches the worker later is released after a later report.
      */
     LivePartitions allButReleased(RoaringBitmap live, RoaringBitmap lost, int next, boolean awaitsWorker) {
         RoaringBitmap released = RoaringBitmap.or(committed, writing, lost);

@@ -56,16 +56,14 @@ class ClientCredentialsTest {
         assertThat(secrets(credentials)).containsExactly(OLD);
 
         Files.writeString(file, "etl=" + NEW + "\n");
-        await().atMost(Duration.ofMinutes(1))
-                .until(() -> secrets(credentials).equals(List.of(NEW, OLD)));
+        await().atMost(Duration.ofMinutes(1)).until(() -> secrets(credentials).equals(List.of(NEW, OLD)));
         Files.writeString(file, "");
         assertThat(secrets(credentials)).containsExactly(NEW, OLD);
         Files.delete(file);
         assertThat(secrets(credentials)).containsExactly(NEW, OLD);
 
         now.set(Instant.EPOCH.plus(Duration.ofMinutes(61)));
-        await().atMost(Duration.ofMinutes(1))
-                .until(() -> secrets(credentials).equals(List.of(NEW)));
+        await().atMost(Duration.ofMinutes(1)).until(() -> secrets(credentials).equals(List.of(NEW)));
     }
 
     @ParameterizedTest

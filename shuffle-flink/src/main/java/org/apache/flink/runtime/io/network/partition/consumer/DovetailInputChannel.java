@@ -1,7 +1,5 @@
 package org.apache.flink.runtime.io.network.partition.consumer;
 
-import org.apache.flink.runtime.io.network.partition.consumer.InputChannel;
-import org.apache.flink.runtime.io.network.partition.consumer.SingleInputGate;
 import java.util.Optional;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.SimpleCounter;
@@ -13,8 +11,8 @@ import org.apache.flink.runtime.shuffle.ShuffleDescriptor;
 import org.jspecify.annotations.NullMarked;
 
 /**
- * Internal to Dovetail. Flink asks a gate's channels for their index and subpartitions, and a channel can be written
- * only in this package. The data itself comes through the gate.
+ * Internal to Dovetail. Flink asks a gate's channels for their index and subpartitions, and only a class in this
+ * package can extend {@link InputChannel}. The data itself comes through the gate.
  */
 @NullMarked
 public final class DovetailInputChannel extends InputChannel {
@@ -23,7 +21,7 @@ public final class DovetailInputChannel extends InputChannel {
 
     private volatile ShuffleDescriptor partition;
 
-    /** {@code gate} only lends its index. */
+    /** {@code gate} only supplies its index. */
     public DovetailInputChannel(
             SingleInputGate gate, int index, ShuffleDescriptor partition, IndexRange subpartitions) {
         super(gate, index, SEE_DESCRIPTOR, new ResultSubpartitionIndexSet(subpartitions), 0, 0, UNUSED, UNUSED);
