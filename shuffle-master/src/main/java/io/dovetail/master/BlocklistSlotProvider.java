@@ -169,17 +169,15 @@ final class BlocklistSlotProvider implements SlotProvider {
         boolean hasNoOtherSlot =
                 open.values().stream().anyMatch(request -> request.waitedOnePeriod) && !runsElsewhere();
         open.values().forEach(request -> request.waitedOnePeriod = true);
-        for (Map.Entry<ResourceID, BlockedTaskManager> entry :
-                Map.copyOf(blocked).entrySet()) {
-            if (--entry.getValue().waitsLeft == 0 || hasNoOtherSlot) {
+        Map.copyOf(blocked).forEach((id, taskManager) -> {
+            if (--taskManager.waitsLeft == 0 || hasNoOtherSlot) {
                 String reason = hasNoOtherSlot ? ", since it gets no other slot" : "";
-                LOG.info("Job {} tries TaskManager {} again{}.", graph.getJobID(), entry.getKey(), reason);
-                blocked.remove(entry.getKey());
-                entry.getValue()
-                        .held
-                        .forEach(slot -> slot.releaseSlot(new FlinkException("Dovetail no longer avoids this slot")));
+                LOG.info("Job {} tries TaskManager {} again{}.", graph.getJobID(), id, reason);
+                blocked.remove(id);
+                taskManager.held.forEach(
+                        slot -> slot.releaseSlot(new FlinkException("Dovetail no longer avoids this slot")));
             }
-        }
+        });
         scheduleUnblock();
     }
 

@@ -27,6 +27,7 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -54,6 +55,13 @@ import org.slf4j.LoggerFactory;
  */
 final class FlinkJobAdapter {
     private static final Logger LOG = LoggerFactory.getLogger(FlinkJobAdapter.class);
+    private static final Map<JobStatus, JobState> FINAL_STATES = Map.of(
+            JobStatus.FINISHED,
+            JobState.FINISHED,
+            JobStatus.FAILED,
+            JobState.FAILED,
+            JobStatus.CANCELED,
+            JobState.CANCELED);
 
     /** A JobMaster that has stopped drops what is sent to its main thread. */
     private static final long MAIN_THREAD_TIMEOUT_SECONDS = 10;
@@ -110,14 +118,7 @@ final class FlinkJobAdapter {
     }
 
     private void onStatus(String name, JobStatus status) {
-        recorder.onStatus(
-                name,
-                switch (status) {
-                    case FINISHED -> JobState.FINISHED;
-                    case FAILED -> JobState.FAILED;
-                    case CANCELED -> JobState.CANCELED;
-                    default -> JobState.RUNNING;
-                });
+        recorder.onStatus(name, FINAL_STATES.getOrDefault(status, JobState.RUNNING));
         if (status.isGloballyTerminalState()) {
             job.releaseAll();
         }
@@ -230,26 +231,21 @@ final class FlinkJobAdapter {
             Set<ResultPartitionID> expected, Duration timeout, LocalShuffle askLocal) {
         long start = System.nanoTime();
         List<byte[]> names = expected.stream().map(PartitionNames::encode).toList();
-        return job.recover(names, timeout.toMillis())
+        CompletableFuture<List<PartitionWithMetrics>> onWorkers = job.recover(names, timeout.toMillis())
                 .thenApply(found -> {
                     recorder.onRecovered(found);
                     return found.stream().map(this::withMetrics).toList();
-                })
-                .exceptionally(this::logAndFindNothing)
-                .thenCompose(ours -> {
-                    LOG.info(
-                            "Workers have {} of the {} partitions that job {} needs.",
-                            ours.size(),
-                            names.size(),
-                            jobId);
-                    long millisLeft = Math.max(
-                            1, timeout.minusNanos(System.nanoTime() - start).toMillis());
-                    Set<ResultPartitionID> rest = ofOtherResults(expected, ours);
-                    return onMainThread(() -> askLocal.find(rest, Duration.ofMillis(millisLeft)), millisLeft)
-                            .exceptionally(this::logAndFindNothing)
-                            .thenApply(local ->
-                                    Stream.concat(ours.stream(), local.stream()).toList());
                 });
+        return onWorkers.exceptionally(this::logAndFindNothing).thenCompose(ours -> {
+            LOG.info("Workers have {} of the {} partitions that job {} needs.", ours.size(), names.size(), jobId);
+            long millisLeft =
+                    Math.max(1, timeout.minusNanos(System.nanoTime() - start).toMillis());
+            Set<ResultPartitionID> rest = ofOtherResults(expected, ours);
+            return onMainThread(() -> askLocal.find(rest, Duration.ofMillis(millisLeft)), millisLeft)
+                    .exceptionally(this::logAndFindNothing)
+                    .thenApply(local ->
+                            Stream.concat(ours.stream(), local.stream()).toList());
+        });
     }
 
     /** Leaves out our results, as Flink's own shuffle waits its whole timeout for a partition that it lacks. */

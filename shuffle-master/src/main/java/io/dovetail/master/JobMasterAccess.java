@@ -161,9 +161,7 @@ final class JobMasterAccess {
         return member;
     }
 
-    /**
-     * Converts between {@link SlotProvider} and Flink's allocator, whose {@code ExecutionSlotAssignment} is not public.
-     */
+    /** Converts between {@link SlotProvider} and Flink's allocator, whose assignment class is not public. */
     @SuppressWarnings({"unchecked", "rawtypes"})
     private static final class Assignments {
         private final Constructor<?> create;

@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.Map;
 import org.apache.flink.core.memory.MemorySegmentProvider;
 import org.apache.flink.runtime.deployment.InputGateDeploymentDescriptor;
-import org.apache.flink.runtime.executiongraph.IndexRange;
 import org.apache.flink.runtime.io.network.partition.consumer.DovetailInputChannel;
 import org.apache.flink.runtime.io.network.partition.consumer.SingleInputGate;
 import org.apache.flink.runtime.jobgraph.IntermediateResultPartitionID;
@@ -102,14 +101,10 @@ final class GateChannels {
             throw new IllegalStateException("A blocking partition was not placed by Dovetail. Set the same "
                     + "shuffle-service-factory.class on the JobManager and the TaskManagers.");
         }
-        IndexRange range = channel.getConsumedSubpartitionIndexSet();
+        int index = channel.getChannelIndex();
+        int first = channel.getConsumedSubpartitionIndexSet().getStartIndex();
+        int last = channel.getConsumedSubpartitionIndexSet().getEndIndex();
         return new SubpartitionRange(
-                channel.getChannelIndex(),
-                partition.job(),
-                partition.number(),
-                range.getStartIndex(),
-                range.getEndIndex(),
-                partition.planned(),
-                partition.fencingToken());
+                index, partition.job(), partition.number(), first, last, partition.planned(), partition.fencingToken());
     }
 }

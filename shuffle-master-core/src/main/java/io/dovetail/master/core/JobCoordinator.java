@@ -92,7 +92,7 @@ public final class JobCoordinator {
         this.ownEpoch = new ReplicaTracker(registry, settings, origin, 0);
         this.attempts = new AttemptTracker(registry, settings, ownEpoch);
         this.workerSelector = new JobWorkerSelector(registry, settings, ownEpoch, this::trackers);
-        this.descriptors = new JobDescriptorFactory(registry.discovery(), settings, ownEpoch);
+        this.descriptors = new JobDescriptorFactory(registry.discovery, settings, ownEpoch);
     }
 
     public long epoch() {
@@ -135,7 +135,7 @@ public final class JobCoordinator {
             LOG.warn(
                     "Only {} of the workers in dovetail.workers {} take partitions, and dovetail.replicas is {}.",
                     chosen.size(),
-                    registry.discovery().names(),
+                    registry.discovery.names,
                     settings.replicas());
         }
         int number = ownEpoch.add(name, chosen);
@@ -217,12 +217,11 @@ public final class JobCoordinator {
             ReplicaTracker tracker = requireNonNull(adopted.get(description.epoch()));
             tracker.addRecovered(spec.number(), spec.name(), partition.holders());
             JobDescriptor shared = factories
-                    .computeIfAbsent(tracker, key -> new JobDescriptorFactory(registry.discovery(), settings, tracker))
+                    .computeIfAbsent(tracker, key -> new JobDescriptorFactory(registry.discovery, settings, tracker))
                     .of(spec.number(), workerSelector.active());
-            recovered.add(new RecoveredPartition(
-                    new PartitionLocation(
-                            shared, fencingToken, spec.number(), spec.name(), endpoints(partition.holders())),
-                    Encoders.unpackSizes(description.packedSizes())));
+            List<Endpoint> holders = endpoints(partition.holders());
+            PartitionLocation at = new PartitionLocation(shared, fencingToken, spec.number(), spec.name(), holders);
+            recovered.add(new RecoveredPartition(at, Encoders.unpackSizes(description.packedSizes())));
         }
         adopted.values().forEach(ReplicaTracker::seal);
         return recovered;
@@ -254,9 +253,7 @@ public final class JobCoordinator {
     public void releaseAll() {
         loop.execute(() -> {
             adopted.values().forEach(ReplicaTracker::seal);
-            trackers()
-                    .forEach(tracker ->
-                            tracker.table.live.clone().forEach((int partition) -> tracker.release(partition)));
+            trackers().forEach(tracker -> tracker.table.live.clone().stream().forEach(tracker::release));
         });
     }
 
@@ -312,7 +309,7 @@ public final class JobCoordinator {
                     "The scheduler could not be told of the loss, so each partition may cost a failover: {}",
                     Failures.describe(failure));
         }
-        lost.forEach((int partition) -> tracker.release(partition));
+        lost.stream().forEach(tracker::release);
         tracker.heartbeatSoon();
     }
 

@@ -114,7 +114,7 @@ public final class ShuffleCoordinator {
 
     /** The number of addresses to which {@code dovetail.workers} resolves. For the loop only. */
     public int serviceSize() {
-        return registry.discovery().addresses().size();
+        return registry.discovery.addresses().size();
     }
 
     private void index(ReplicaTracker tracker, JobCoordinator job) {

@@ -1,6 +1,9 @@
 package io.dovetail.master.core.config;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static io.dovetail.master.core.config.ClientCredentials.SECRET;
+import static io.dovetail.master.core.config.ClientCredentials.SECRET_FILE;
+import static io.dovetail.master.core.config.ClientCredentials.TENANT;
 
 import com.google.common.collect.Range;
 import com.google.common.primitives.Ints;
@@ -47,17 +50,8 @@ public record DovetailOptions(
 
     public static final String ZONE = "dovetail.zone";
     public static final String TLS_CA = "dovetail.tls.ca";
-    public static final List<String> KEYS = List.of(
-            WORKERS,
-            REPLICAS,
-            COMPRESSION,
-            LEASE,
-            WORKER_WAIT,
-            ZONE,
-            ClientCredentials.TENANT,
-            ClientCredentials.SECRET,
-            ClientCredentials.SECRET_FILE,
-            TLS_CA);
+    public static final List<String> KEYS =
+            List.of(WORKERS, REPLICAS, COMPRESSION, LEASE, WORKER_WAIT, ZONE, TENANT, SECRET, SECRET_FILE, TLS_CA);
 
     private static final String PREFIX = "dovetail.";
     private static final int MAX_REPLICAS = 8;

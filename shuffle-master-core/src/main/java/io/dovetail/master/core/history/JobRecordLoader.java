@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** Fetches the job record that the previous master left on the workers. For the loop only. */
@@ -36,17 +37,16 @@ final class JobRecordLoader {
     }
 
     private CompletableFuture<Optional<JobRecord>> fetch(int round) {
-        return FanOut.ask(
-                        workers.get(),
-                        worker -> rpc.call(worker.endpoint(), request, JobResponse.class, TIMEOUT_MILLIS))
-                .thenCompose(all -> {
-                    all.answers().forEach((worker, answer) -> answer.job().ifPresent(job -> onHolder.accept(worker)));
-                    Optional<JobRecord> latest = all.answers().values().stream()
-                            .flatMap(answer -> answer.job().stream())
-                            .reduce((one, other) -> other.summary().supersedes(one.summary()) ? other : one);
-                    return latest.isPresent() || all.failures().isEmpty() || round == ROUNDS
-                            ? CompletableFuture.completedFuture(latest)
-                            : rpc.loop().delay(RETRY_MILLIS).thenCompose(later -> fetch(round + 1));
-                });
+        Function<WorkerRef, CompletableFuture<JobResponse>> call =
+                worker -> rpc.call(worker.endpoint(), request, JobResponse.class, TIMEOUT_MILLIS);
+        return FanOut.ask(workers.get(), call).thenCompose(all -> {
+            all.answers().forEach((worker, answer) -> answer.job().ifPresent(job -> onHolder.accept(worker)));
+            Optional<JobRecord> latest = all.answers().values().stream()
+                    .flatMap(answer -> answer.job().stream())
+                    .reduce((one, other) -> other.summary().supersedes(one.summary()) ? other : one);
+            return latest.isPresent() || all.failures().isEmpty() || round == ROUNDS
+                    ? CompletableFuture.completedFuture(latest)
+                    : rpc.loop().delay(RETRY_MILLIS).thenCompose(later -> fetch(round + 1));
+        });
     }
 }

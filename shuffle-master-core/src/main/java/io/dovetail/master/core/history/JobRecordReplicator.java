@@ -42,7 +42,7 @@ final class JobRecordReplicator {
     private final Map<Long, RecordHolder> holders = new HashMap<>();
 
     private @Nullable JobRecord latest;
-    private boolean delivered;
+    boolean delivered;
     private boolean warned;
 
     /** {@code candidates} come in the order of preference. */
@@ -145,9 +145,5 @@ final class JobRecordReplicator {
 
     boolean isBusy() {
         return holders.values().stream().anyMatch(holder -> holder.busy);
-    }
-
-    boolean isDelivered() {
-        return delivered;
     }
 }

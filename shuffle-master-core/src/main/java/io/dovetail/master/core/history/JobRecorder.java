@@ -100,16 +100,15 @@ public final class JobRecorder {
             adopted.stream().limit(JobSummary.MAX_EPOCHS - epochs.size()).forEach(epochs::add);
             List<Runnable> waiting = new ArrayList<>();
             deferred = waiting;
-            new JobRecordLoader(rpc, before.run(), job::workers, replicator::addHolder)
-                    .fetch()
-                    .thenAccept(predecessors -> {
-                        statistics.continueFrom(predecessors);
-                        predecessors.ifPresent(
-                                known -> name = name.isEmpty() ? known.summary().name() : name);
-                        started = true;
-                        deferred = null;
-                        waiting.forEach(Runnable::run);
-                    });
+            JobRecordLoader loader = new JobRecordLoader(rpc, before.run(), job::workers, replicator::addHolder);
+            loader.fetch().thenAccept(predecessors -> {
+                statistics.continueFrom(predecessors);
+                predecessors.ifPresent(
+                        known -> name = name.isEmpty() ? known.summary().name() : name);
+                started = true;
+                deferred = null;
+                waiting.forEach(Runnable::run);
+            });
         });
     }
 
@@ -250,20 +249,13 @@ public final class JobRecorder {
 
     private JobSummary summarize(JobSummary.Totals totals) {
         RunInfo run = runInfo;
+        long start = run.startTime();
+        long end = Math.max(start, closing ? endTime : clock.millis());
+        long token = run.fencingToken();
+        long lease = job.settings().leaseMillis();
+        List<Long> ids = List.copyOf(epochs);
         return new JobSummary(
-                run.run(),
-                jobId,
-                name,
-                state,
-                run.cluster(),
-                run.startTime(),
-                Math.max(run.startTime(), closing ? endTime : clock.millis()),
-                run.fencingToken(),
-                ++version,
-                job.settings().leaseMillis(),
-                List.copyOf(epochs),
-                totals,
-                "");
+                run.run(), jobId, name, state, run.cluster(), start, end, token, ++version, lease, ids, totals, "");
     }
 
     /** Whether the last record is complete, and no request to store it is still open. */
@@ -273,6 +265,6 @@ public final class JobRecorder {
 
     /** The last record is offered to unreachable workers for as long as the lease lasts. */
     boolean canBeForgotten() {
-        return closed && !measuring && (!started || replicator.isDelivered() || loop.millis() >= forgetAt);
+        return closed && !measuring && (!started || replicator.delivered || loop.millis() >= forgetAt);
     }
 }

@@ -97,9 +97,8 @@ final class SizeCollector {
             for (Map.Entry<Producer, List<Attempt>> entry : unmeasured.entrySet()) {
                 if (age < entry.getValue().size()) {
                     Attempt attempt = entry.getValue().get(age);
-                    byEpoch.computeIfAbsent(attempt.epoch, epoch -> new Batch(epoch, new HashMap<>()))
-                            .producers
-                            .put(attempt.partition, entry.getKey());
+                    Batch batch = byEpoch.computeIfAbsent(attempt.epoch, epoch -> new Batch(epoch, new HashMap<>()));
+                    batch.producers.put(attempt.partition, entry.getKey());
                 }
             }
             batches.addAll(byEpoch.values());
@@ -137,10 +136,8 @@ final class SizeCollector {
         ResultStatistics result = producers.get(0).result;
         checkArgument(producers.stream().allMatch(producer -> producer.result.equals(result)), "it mixes results");
         RoaringBitmap indexes = new RoaringBitmap();
-        producers.forEach(producer -> {
-            indexes.add(producer.index);
-            unmeasured.remove(producer);
-        });
+        producers.forEach(producer -> indexes.add(producer.index));
+        producers.forEach(unmeasured::remove);
         result.add(indexes, sum);
         onChange.run();
     }

@@ -69,13 +69,11 @@ public final class AttemptTracker {
                 && millis >= MAX_FAILURES * 2 * settings.waitMillis()
                 && (!hasFinishedWork || registry.now() - hadWorkerAt > settings.leaseMillis());
         if (mustFail) {
-            throw new JobCannotRunException("No Dovetail worker has taken partitions for " + millis / 1000
-                    + " s, as both the JobManager and " + output.withoutWorker
-                    + " attempts of one task found, so the job ends."
-                    + " Check that workers run at the addresses in dovetail.workers "
-                    + registry.discovery().names()
-                    + " and have free space. Tried: "
-                    + tracker.monitored.describeProblems());
+            throw new JobCannotRunException(
+                    "No Dovetail worker has taken partitions for " + millis / 1000 + " s, as both the JobManager and "
+                            + output.withoutWorker + " attempts of one task found, so the job ends."
+                            + " Check that workers run at the addresses in dovetail.workers " + registry.discovery.names
+                            + " and have free space. Tried: " + tracker.monitored.describeProblems());
         }
     }
 

@@ -69,12 +69,12 @@ public final class JobDescriptorFactory {
     /** Returns {@code dovetail.workers}, or of a long list only the names that lead to the fallback workers. */
     private List<WorkerAddress> listedAddresses() {
         Set<Endpoint> listed = discovery.addresses();
-        if (discovery.names().size() <= FOR_TASKS) {
-            return discovery.names();
+        if (discovery.names.size() <= FOR_TASKS) {
+            return discovery.names;
         }
         Stream<WorkerAddress> fallbackWorkers = FallbackWorkers.of(tracker.epoch, listed, FOR_TASKS).stream()
                 .map(address -> new WorkerAddress(address.name(), address.port()));
-        Stream<WorkerAddress> padding = listed.size() < FOR_TASKS ? discovery.names().stream() : Stream.empty();
+        Stream<WorkerAddress> padding = listed.size() < FOR_TASKS ? discovery.names.stream() : Stream.empty();
         return Stream.concat(fallbackWorkers, padding)
                 .distinct()
                 .limit(FOR_TASKS)

@@ -9,10 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/**
- * Chooses among a job's workers for each partition, by a round robin that is weighted by the free space and load in
- * their last heartbeat responses. For the loop only.
- */
+/** Chooses the workers of each partition, by a round robin weighted by free space and load. For the loop only. */
 final class PlacementPolicy {
     /** Free space beyond this does not raise a worker's weight. */
     private static final double AMPLE_BYTES = 256L << 30;

@@ -43,7 +43,7 @@ final class AddressScanner {
 
     void reconcile(boolean workerIsAway, boolean dataIsMissing) {
         long now = registry.now();
-        newAddresses = workerIsAway ? registry.discovery().newAddresses() : List.of();
+        newAddresses = workerIsAway ? registry.discovery.newAddresses() : List.of();
         probes.entrySet()
                 .removeIf(probe -> registry.heartbeaterAt(probe.getKey()).wasTriedSince(probe.getValue()));
         if (!dataIsMissing) {
@@ -55,7 +55,7 @@ final class AddressScanner {
             nextPassAt = now + DELAY_MILLIS;
         }
         if (unscanned.isEmpty() && now >= nextPassAt) {
-            Set<Endpoint> listed = registry.discovery().addresses();
+            Set<Endpoint> listed = registry.discovery.addresses();
             unscanned.addAll(FallbackWorkers.of(epoch, listed, listed.size()));
             nextPassAt = now + MIN_PASS_MILLIS;
         }

@@ -78,11 +78,10 @@ public final class MonitoredWorkers {
 
     private void awaitAnswers(CompletableFuture<Void> result) {
         refresh();
-        long deadline = registry.now() - FIRST_CONTACT_MILLIS;
-        if (closed
-                || registry.isStopped()
-                || ((registry.discovery().hasTriedAll() || deadline >= 0)
-                        && primary.stream().allMatch(each -> each.hasBeenTried() || each.createdAt <= deadline))) {
+        long cutoff = registry.now() - FIRST_CONTACT_MILLIS;
+        boolean namesAreTried = registry.discovery.hasTriedAll() || cutoff >= 0;
+        boolean addressesAreTried = primary.stream().allMatch(each -> each.hasBeenTried() || each.createdAt <= cutoff);
+        if (closed || registry.isStopped() || (namesAreTried && addressesAreTried)) {
             result.complete(null);
         } else {
             registry.client.loop().schedule(POLL_MILLIS, () -> awaitAnswers(result));
@@ -104,7 +103,7 @@ public final class MonitoredWorkers {
         if (closed) {
             return;
         }
-        WorkerDiscovery discovery = registry.discovery();
+        WorkerDiscovery discovery = registry.discovery;
         if (discoveryVersion != discovery.version()) {
             discoveryVersion = discovery.version();
             ordered = FallbackWorkers.of(epoch, discovery.addresses(), MAX_WIDTH_FACTOR * width);
@@ -164,7 +163,7 @@ public final class MonitoredWorkers {
 
     /** Whether a worker answers at each address. */
     public boolean reachesAll() {
-        return registry.discovery().hasTriedAll() && all.stream().allMatch(WorkerHeartbeater::isResponding);
+        return registry.discovery.hasTriedAll() && all.stream().allMatch(WorkerHeartbeater::isResponding);
     }
 
     public void close() {

@@ -107,16 +107,14 @@ public final class RegisteredWorker {
 
     /** Whether the worker is unreachable for a restart that it announced, and is not overdue yet. */
     public boolean isExpectedBack(long now) {
-        return !isReachable()
-                && state() == WorkerState.RESTARTING
-                && now - lastContactAt <= announcedState.waitMillis();
+        boolean isOverdue = now - lastContactAt > announcedState.waitMillis();
+        return !isReachable() && state() == WorkerState.RESTARTING && !isOverdue;
     }
 
     /** Whether the worker is alive but refuses this master. False once its leases have expired. */
     public boolean isRefusing(long now, JobSettings settings) {
-        return now - refusedAt <= settings.waitMillis()
-                && refusedAt >= lastContactAt
-                && now - lastContactAt <= settings.leaseMillis();
+        boolean refusedRecently = refusedAt >= lastContactAt && now - refusedAt <= settings.waitMillis();
+        return refusedRecently && now - lastContactAt <= settings.leaseMillis();
     }
 
     /** Whether the worker's last report still counts. A drained worker's counts only for the worker wait. */
@@ -129,10 +127,8 @@ public final class RegisteredWorker {
     }
 
     public boolean acceptsPartitions() {
-        return status != null
-                && status.unavailableReason().isEmpty()
-                && advertisedAddress != null
-                && advertisedAddress.address != null;
+        boolean isResolved = advertisedAddress != null && advertisedAddress.address != null;
+        return isResolved && status != null && status.unavailableReason().isEmpty();
     }
 
     /** Whether the first lookup of the advertised name is still running. */

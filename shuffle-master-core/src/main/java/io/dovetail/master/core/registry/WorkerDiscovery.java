@@ -19,7 +19,7 @@ public final class WorkerDiscovery {
     private static final long RESOLVE_MILLIS = 2_000;
     private static final int MAX_NEW_ADDRESSES = 16;
 
-    private final List<WorkerAddress> names;
+    public final List<WorkerAddress> names;
     private final List<ResolvedName> resolved;
     private final Deque<Endpoint> newAddresses = new ArrayDeque<>();
     private Set<Endpoint> addresses = Set.of();
@@ -33,10 +33,6 @@ public final class WorkerDiscovery {
                 .map(name -> new ResolvedName(network, name, clock::now, RESOLVE_MILLIS))
                 .toList();
         this.untried = names.size();
-    }
-
-    public List<WorkerAddress> names() {
-        return names;
     }
 
     public Set<Endpoint> addresses() {

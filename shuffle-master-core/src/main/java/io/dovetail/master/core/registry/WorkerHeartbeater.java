@@ -227,9 +227,8 @@ final class WorkerHeartbeater {
         if (before == null && isPrimary) {
             LOG.info("Dovetail worker {} answers at {}.", Ids.format(worker.id), endpoint);
         }
-        if (isPrimary
-                && !unavailableReason.isEmpty()
-                && (before == null || before.unavailableReason().isEmpty())) {
+        boolean wasAvailable = before == null || before.unavailableReason().isEmpty();
+        if (isPrimary && wasAvailable && !unavailableReason.isEmpty()) {
             LOG.warn("Dovetail worker {} takes no new partitions: {}", endpoint, unavailableReason);
         }
         failing = false;
@@ -241,7 +240,7 @@ final class WorkerHeartbeater {
         WorkerLocation location = response.status().location();
         if (worker.advertisedAddress == null || !worker.advertisedAddress.isOf(endpoint, location)) {
             worker.advertisedAddress = new AdvertisedAddress(
-                    registry.clock(), client.network(), endpoint, location, worker::followAdvertisedAddress);
+                    registry.clock, client.network(), endpoint, location, worker::followAdvertisedAddress);
         }
         worker.advertisedAddress.refresh();
     }

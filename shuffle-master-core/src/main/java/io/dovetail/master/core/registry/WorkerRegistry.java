@@ -34,21 +34,17 @@ public final class WorkerRegistry {
     }
 
     public final ShuffleClient client;
+    public final WorkerDiscovery discovery;
+    public final TickClock clock = new TickClock();
     final Listener listener;
-    private final WorkerDiscovery discovery;
     private final Map<Endpoint, WorkerHeartbeater> heartbeaters = new LinkedHashMap<>();
     private final Map<Long, RegisteredWorker> workers = new LinkedHashMap<>();
-    private final TickClock clock = new TickClock();
     private boolean stopped;
 
     public WorkerRegistry(ShuffleClient client, List<WorkerAddress> addresses, Listener listener) {
         this.client = client;
         this.listener = listener;
         this.discovery = new WorkerDiscovery(clock, client.network(), addresses);
-    }
-
-    public TickClock clock() {
-        return clock;
     }
 
     public long now() {
@@ -58,10 +54,6 @@ public final class WorkerRegistry {
     /** How long a cached DNS answer may delay finding this worker, if it returns at another address. */
     public long nameCacheMillis(RegisteredWorker worker) {
         return client.nameCacheMillis(List.of(worker.reachedAt));
-    }
-
-    public WorkerDiscovery discovery() {
-        return discovery;
     }
 
     public void tick(long millis) {
@@ -132,12 +124,9 @@ public final class WorkerRegistry {
                 heartbeaterAt(worker.reachedAt).isPrimary = true;
             }
         }
-        heartbeaters
-                .values()
-                .removeIf(heartbeater -> !needed.contains(heartbeater.endpoint) && heartbeater.closeIfUnused());
+        heartbeaters.values().removeIf(each -> !needed.contains(each.endpoint) && each.closeIfUnused());
+        long cutoff = now() - REMEMBER_MILLIS;
         workers.values()
-                .removeIf(worker -> worker.leaseSources.isEmpty()
-                        && !worker.isReachable()
-                        && now() - worker.dueAt > REMEMBER_MILLIS);
+                .removeIf(worker -> worker.leaseSources.isEmpty() && !worker.isReachable() && worker.dueAt < cutoff);
     }
 }

@@ -76,10 +76,7 @@ public final class ReplicaTable {
         return worker.isAliveOrExpected(registry.now(), settings);
     }
 
-    /**
-     * Like {@link #isAliveOrExpected}, plus the time that it can take to find a worker which is back at another
-     * address.
-     */
+    /** Like {@link #isAliveOrExpected}, plus the time that it can take to find a worker at a new address. */
     public boolean mayStillFind(RegisteredWorker worker) {
         return isAliveOrExpected(worker)
                 || worker.isAliveOrExpected(registry.now() - registry.nameCacheMillis(worker), settings);

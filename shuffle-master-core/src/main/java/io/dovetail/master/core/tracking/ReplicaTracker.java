@@ -42,9 +42,7 @@ public final class ReplicaTracker implements LeaseSource {
     private final TickClock clock;
     private final JobSettings settings;
     private final EpochOrigin origin;
-
     private final Map<Integer, byte[]> names = new HashMap<>();
-
     private final ReplicationPlanner planner;
     private final LossDetector losses;
     private final DrainTracker drains;
@@ -57,7 +55,7 @@ public final class ReplicaTracker implements LeaseSource {
 
     public ReplicaTracker(WorkerRegistry registry, JobSettings settings, EpochOrigin origin, long fencingToken) {
         this.origin = origin;
-        this.clock = registry.clock();
+        this.clock = registry.clock;
         this.settings = settings;
         this.epoch = origin.epoch();
         this.fencingToken = fencingToken;
@@ -184,17 +182,8 @@ public final class ReplicaTracker implements LeaseSource {
         if (fenced) {
             // A worker that was unreachable may not know the next master yet, and would obey this one's releases.
             LivePartitions all = LivePartitions.all();
-            return new Lease(
-                    epoch,
-                    fencingToken,
-                    version,
-                    leaseMillis,
-                    false,
-                    all,
-                    List.of(),
-                    UNCHANGED,
-                    1,
-                    new RoaringBitmap());
+            RoaringBitmap none = new RoaringBitmap();
+            return new Lease(epoch, fencingToken, version, leaseMillis, false, all, List.of(), UNCHANGED, 1, none);
         }
         WorkerPartitions onWorker = partitionsOn(worker);
         List<CopyOrder> orders = isEnded() ? List.of() : planner.ordersFor(worker);
