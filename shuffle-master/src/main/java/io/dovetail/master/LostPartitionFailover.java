@@ -1,6 +1,5 @@
 package io.dovetail.master;
 
-import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -18,11 +17,14 @@ import org.apache.flink.runtime.scheduler.strategy.ConsumerVertexGroup;
 import org.apache.flink.runtime.scheduler.strategy.ExecutionVertexID;
 
 /**
- * The partitions that the master has given up, until their producers run again. Flink's failover remakes only the
- * inputs of the tasks that it restarts, so each consumer of a forward or rescale edge, and each other result, would
- * meet its loss in a failover of its own. This makes the first failover remake them all. For the main thread.
+ * Makes one failover rerun the producers of all lost partitions. Flink reruns only the producers for the tasks that it
+ * restarts, so each consumer of a forward or rescale edge, and each other result, would otherwise cause a failover of
+ * its own. For the JobMaster's main thread.
  */
 final class LostPartitionFailover {
+    private static final Set<ExecutionState> ABORTED =
+            Set.of(ExecutionState.FAILED, ExecutionState.CANCELING, ExecutionState.CANCELED);
+
     private final ExecutionGraph graph;
     private final Set<ResultPartitionID> lost = new LinkedHashSet<>();
 
@@ -30,7 +32,7 @@ final class LostPartitionFailover {
         this.graph = graph;
     }
 
-    /** Returns those that are a loss, which the output of a failed, cancelled or replaced attempt is not. */
+    /** Returns the partitions that count as lost, which those of a failed, cancelled or replaced attempt do not. */
     List<ResultPartitionID> add(List<ResultPartitionID> partitions) {
         List<ResultPartitionID> losses =
                 partitions.stream().filter(id -> producerOf(id).isPresent()).toList();
@@ -38,16 +40,16 @@ final class LostPartitionFailover {
         return losses;
     }
 
-    FailoverStrategy addedTo(FailoverStrategy flinks) {
+    FailoverStrategy wrap(FailoverStrategy delegate) {
         return (failed, cause) -> {
-            Set<ExecutionVertexID> tasks = new HashSet<>(flinks.getTasksNeedingRestart(failed, cause));
+            Set<ExecutionVertexID> tasks = new HashSet<>(delegate.getTasksNeedingRestart(failed, cause));
             // An entry outlives this call, because speculative execution asks without restarting anything.
             lost.removeIf(id -> producerOf(id).isEmpty());
             Set<ConsumerVertexGroup> finishedGroups = new HashSet<>();
             for (ResultPartitionID id : lost) {
                 ExecutionVertexID producer = id.getProducerId().getExecutionVertexId();
                 if (!tasks.contains(producer) && isFinished(id) && isNeeded(id, finishedGroups)) {
-                    tasks.addAll(flinks.getTasksNeedingRestart(producer, null));
+                    tasks.addAll(delegate.getTasksNeedingRestart(producer, null));
                 }
             }
             return tasks;
@@ -56,14 +58,9 @@ final class LostPartitionFailover {
 
     /** Empty once the attempt has failed, was cancelled, or has been replaced. */
     private Optional<Execution> producerOf(ResultPartitionID id) {
-        Collection<Execution> attempts =
-                task(id.getProducerId().getExecutionVertexId()).getCurrentExecutions();
-        return attempts.stream()
+        return task(id.getProducerId().getExecutionVertexId()).getCurrentExecutions().stream()
                 .filter(attempt -> attempt.getAttemptId().equals(id.getProducerId()))
-                .filter(attempt -> switch (attempt.getState()) {
-                    case FAILED, CANCELING, CANCELED -> false;
-                    default -> true;
-                })
+                .filter(attempt -> !ABORTED.contains(attempt.getState()))
                 .findAny();
     }
 
@@ -71,10 +68,10 @@ final class LostPartitionFailover {
         return producerOf(id).filter(Execution::isFinished).isPresent();
     }
 
-    /** {@code finishedGroups} spares going through the same consumers for each partition of a result. */
+    /** {@code finishedGroups} avoids checking the same consumers for each partition of a result. */
     private boolean isNeeded(ResultPartitionID id, Set<ConsumerVertexGroup> finishedGroups) {
         IntermediateResultPartition partition = graph.getResultPartitionOrThrow(id.getPartitionId());
-        if (hasConsumersToCome(partition.getIntermediateResult())) {
+        if (hasFutureConsumers(partition.getIntermediateResult())) {
             return true;
         }
         for (ConsumerVertexGroup consumers : partition.getConsumerVertexGroups()) {
@@ -90,7 +87,7 @@ final class LostPartitionFailover {
         return false;
     }
 
-    private boolean hasConsumersToCome(IntermediateResult result) {
+    private boolean hasFutureConsumers(IntermediateResult result) {
         return (JobMasterAccess.PLANS_AT_RUN_TIME && !result.areAllConsumerVerticesCreated())
                 || result.getConsumerVertices().stream()
                         .anyMatch(vertex -> !graph.getJobVertex(vertex).isInitialized());

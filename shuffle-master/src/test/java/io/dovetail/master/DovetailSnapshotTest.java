@@ -27,7 +27,7 @@ class DovetailSnapshotTest {
     private static final RunInfo ORIGIN = new RunInfo(11, 2, 3, ClusterInfo.of("kubernetes.cluster-id", "nightly"));
 
     @Test
-    void comesBackWholeFromFlinksEventLog() throws Exception {
+    void survivesARoundTripThroughFlinksEventLog() throws Exception {
         DovetailSnapshot restored = load(stored());
 
         assertThat(restored.jobSnapshot(JOB)).isEqualTo(HANDOVER);
@@ -35,7 +35,7 @@ class DovetailSnapshotTest {
         assertThat(restored.isIncremental()).isFalse();
     }
 
-    /** Release 0.1.0 wrote the sample. A job that runs during an upgrade has such bytes, so never make it again. */
+    /** Release 0.1.0 wrote the sample. A job that runs during an upgrade has such bytes, so never regenerate it. */
     @Test
     void aStoredSampleOfFormat1StillLoads() throws Exception {
         try (InputStream sample = getClass().getResourceAsStream("snapshot-format-1.bin")) {
@@ -59,7 +59,7 @@ class DovetailSnapshotTest {
     }
 
     @Test
-    void aTruncatedHandoverIsRefusedAtEveryLength() {
+    void aTruncatedSnapshotIsRefusedAtEveryLength() {
         byte[] whole = HANDOVER.encode();
         for (int length = 0; length < whole.length; length++) {
             byte[] part = Arrays.copyOf(whole, length);

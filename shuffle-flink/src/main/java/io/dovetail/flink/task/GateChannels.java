@@ -12,14 +12,13 @@ import java.util.List;
 import java.util.Map;
 import org.apache.flink.core.memory.MemorySegmentProvider;
 import org.apache.flink.runtime.deployment.InputGateDeploymentDescriptor;
-import org.apache.flink.runtime.executiongraph.IndexRange;
 import org.apache.flink.runtime.io.network.partition.consumer.DovetailInputChannel;
 import org.apache.flink.runtime.io.network.partition.consumer.SingleInputGate;
 import org.apache.flink.runtime.jobgraph.IntermediateResultPartitionID;
 import org.apache.flink.runtime.throughput.ThroughputCalculator;
 import org.apache.flink.util.clock.SystemClock;
 
-/** The channels of a gate, and which of them the reader has been given. Safe for all threads. */
+/** Holds the channels of a gate, and tracks which of them the reader has been given. Safe for all threads. */
 final class GateChannels {
     private final DovetailInputChannel[] channels;
 
@@ -38,7 +37,7 @@ final class GateChannels {
                 1,
                 (result, partition, response) -> {},
                 () -> {
-                    throw new IOException("This gate only lends its index");
+                    throw new IOException("This gate only supplies its index");
                 },
                 null,
                 memory,
@@ -74,7 +73,7 @@ final class GateChannels {
         return List.of();
     }
 
-    /** Returns the known channels, the first time. */
+    /** Returns the ranges of the known channels on the first call, and nothing on later ones. */
     synchronized List<SubpartitionRange> request() {
         if (requested) {
             return List.of();
@@ -82,11 +81,11 @@ final class GateChannels {
         requested = true;
         return Arrays.stream(channels)
                 .filter(channel -> !channel.partition().isUnknown())
-                .map(GateChannels::sourceOf)
+                .map(GateChannels::rangeOf)
                 .toList();
     }
 
-    /** Returns the channel if reading has begun without it. */
+    /** Makes an unknown channel known, and returns its range if reading has begun without it. */
     synchronized List<SubpartitionRange> resolve(DovetailShuffleDescriptor partition) {
         DovetailInputChannel channel =
                 unknown.remove(partition.getResultPartitionID().getPartitionId());
@@ -94,22 +93,18 @@ final class GateChannels {
             return List.of();
         }
         channel.resolve(partition);
-        return requested ? List.of(sourceOf(channel)) : List.of();
+        return requested ? List.of(rangeOf(channel)) : List.of();
     }
 
-    private static SubpartitionRange sourceOf(DovetailInputChannel channel) {
+    private static SubpartitionRange rangeOf(DovetailInputChannel channel) {
         if (!(channel.partition() instanceof DovetailShuffleDescriptor partition)) {
             throw new IllegalStateException("A blocking partition was not placed by Dovetail. Set the same "
                     + "shuffle-service-factory.class on the JobManager and the TaskManagers.");
         }
-        IndexRange range = channel.getConsumedSubpartitionIndexSet();
+        int index = channel.getChannelIndex();
+        int first = channel.getConsumedSubpartitionIndexSet().getStartIndex();
+        int last = channel.getConsumedSubpartitionIndexSet().getEndIndex();
         return new SubpartitionRange(
-                channel.getChannelIndex(),
-                partition.job(),
-                partition.number(),
-                range.getStartIndex(),
-                range.getEndIndex(),
-                partition.planned(),
-                partition.rank());
+                index, partition.job(), partition.number(), first, last, partition.planned(), partition.fencingToken());
     }
 }

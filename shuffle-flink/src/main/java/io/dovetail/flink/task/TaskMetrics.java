@@ -16,7 +16,7 @@ final class TaskMetrics {
 
     static void registerOutputs(MetricGroup task, List<?> writers) {
         List<BlockOutput> outputs = only(DovetailResultPartition.class, writers).stream()
-                .map(DovetailResultPartition::output)
+                .map(partition -> partition.output)
                 .toList();
         if (!outputs.isEmpty()) {
             MetricGroup group = group(task, "Output");
@@ -30,8 +30,8 @@ final class TaskMetrics {
         List<DovetailInputGate> gates = only(DovetailInputGate.class, all);
         if (!gates.isEmpty()) {
             MetricGroup group = group(task, "Input");
-            sum(group, "bytesReceived", gates, gate -> gate.reader().bytesReceived());
-            sum(group, "workerFailures", gates, gate -> gate.reader().workerFailures());
+            sum(group, "bytesReceived", gates, gate -> gate.reader.bytesReceived());
+            sum(group, "workerFailures", gates, gate -> gate.reader.workerFailures());
         }
     }
 
@@ -43,7 +43,7 @@ final class TaskMetrics {
         return task.addGroup("Shuffle").addGroup("Dovetail").addGroup(side);
     }
 
-    private static <T> void sum(MetricGroup group, String name, List<T> parts, ToLongFunction<T> figure) {
-        group.gauge(name, () -> parts.stream().mapToLong(figure).sum());
+    private static <T> void sum(MetricGroup group, String name, List<T> parts, ToLongFunction<T> value) {
+        group.gauge(name, () -> parts.stream().mapToLong(value).sum());
     }
 }

@@ -23,8 +23,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The record of one job as it grows. The public methods are for any thread, and only pass a task to the loop. A job
- * that never places a partition leaves no record.
+ * Builds the record of one job. The state belongs to the master's loop, and public methods only pass a task to it, so
+ * any thread may call them. A job that never places a partition leaves no record.
  */
 public final class JobRecorder {
     private static final long UPDATE_MILLIS = 2_000;
@@ -43,17 +43,17 @@ public final class JobRecorder {
     private final JobRecordReplicator replicator;
     private final Set<Long> epochs = new LinkedHashSet<>();
 
-    /** What waits for a round of the meter that starts later, so that its figures cover all commits so far. */
+    /** Actions that wait for a new round of the size collector, so that their sizes cover all commits so far. */
     private final List<Runnable> afterNextRound = new ArrayList<>();
 
-    /** Events that wait for the predecessor's record, while that is being fetched. */
+    /** Events that wait while the previous master's record is being fetched. */
     private @Nullable List<Runnable> deferred;
 
     private volatile RunInfo runInfo;
     private String name = "";
     private JobState state = JobState.RUNNING;
     private boolean hasListener;
-    private boolean begun;
+    private boolean started;
     private boolean changed;
     private boolean measuring;
     private boolean closing;
@@ -91,47 +91,45 @@ public final class JobRecorder {
         return runInfo;
     }
 
-    /** Continues a predecessor's run. Call it after the job has adopted these epochs, and before it places anything. */
+    /** Continues a previous master's run. Call it after the job adopts these epochs, and before any placement. */
     public void resume(RunInfo before, List<Long> adopted) {
         ClusterInfo cluster = runInfo.cluster().getOptions().isEmpty() ? before.cluster() : runInfo.cluster();
         runInfo = new RunInfo(
                 before.run(), Math.max(before.fencingToken() + 1, clock.millis()), before.startTime(), cluster);
-        post(() -> {
+        postUnlessClosing(() -> {
             adopted.stream().limit(JobSummary.MAX_EPOCHS - epochs.size()).forEach(epochs::add);
             List<Runnable> waiting = new ArrayList<>();
             deferred = waiting;
-            new JobRecordLoader(rpc, before.run(), job::workers, replicator::addHolder)
-                    .fetch()
-                    .thenAccept(predecessors -> {
-                        statistics.continueFrom(predecessors);
-                        predecessors.ifPresent(
-                                known -> name = name.isEmpty() ? known.summary().name() : name);
-                        begun = true;
-                        deferred = null;
-                        waiting.forEach(Runnable::run);
-                    });
+            JobRecordLoader loader = new JobRecordLoader(rpc, before.run(), job::workers, replicator::addHolder);
+            loader.fetch().thenAccept(predecessors -> {
+                statistics.continueFrom(predecessors);
+                predecessors.ifPresent(
+                        known -> name = name.isEmpty() ? known.summary().name() : name);
+                started = true;
+                deferred = null;
+                waiting.forEach(Runnable::run);
+            });
         });
     }
 
     public void onPlaced(PartitionLocation partition, int ofProducers) {
-        post(() -> expect(partition, (result, producer) -> result.onPlaced(producer, ofProducers)));
+        postUnlessClosing(() -> expect(partition, (result, producer) -> result.onPlaced(producer, ofProducers)));
     }
 
     public void onRecovered(List<RecoveredPartition> partitions) {
-        post(() -> partitions.forEach(found -> expect(found.partition(), ResultStatistics::onRecovered)));
+        postUnlessClosing(() -> partitions.forEach(found -> expect(found.partition(), ResultStatistics::onRecovered)));
     }
 
     private void expect(PartitionLocation partition, BiConsumer<ResultStatistics, Integer> count) {
         ProducerId id = producers.apply(partition.name());
         ResultStatistics result = statistics.resultOf(id, clock.millis());
-        int producer = id.index();
-        count.accept(result, producer);
-        sizeCollector.expect(result, producer, partition.job().epoch(), partition.number());
-        begun = true;
+        count.accept(result, id.index());
+        sizeCollector.expect(result, id.index(), partition.job().epoch(), partition.number());
+        started = true;
     }
 
     public void onLost(List<ProducerId> partitions) {
-        post(() -> {
+        postUnlessClosing(() -> {
             long now = clock.millis();
             Map<ResultStatistics, Integer> counts = new LinkedHashMap<>();
             partitions.forEach(id -> counts.merge(statistics.resultOf(id, now), 1, Integer::sum));
@@ -139,27 +137,27 @@ public final class JobRecorder {
         });
     }
 
-    /** Records a snapshot that has just begun. The future has its size. */
+    /** Records a snapshot that has just begun. The future gives its size in bytes. */
     public void onSnapshot(CompletableFuture<Long> bytes) {
         long triggerTime = clock.millis();
         bytes.whenComplete((size, failure) -> {
             long doneTime = Math.max(triggerTime, clock.millis());
-            String why = failure == null
+            String cause = failure == null
                     ? ""
                     : SafeText.clip(Failures.unwrap(failure).toString(), MAX_FAILURE_LENGTH);
             // Flink takes a job's last snapshot as the job ends, so this may come after the end.
-            inOrder(() -> {
+            runInOrder(() -> {
                 int results = statistics.resultCount();
-                afterNextRound.add(
-                        () -> statistics.addSnapshot(triggerTime, doneTime, failure == null ? size : 0, why, results));
+                afterNextRound.add(() ->
+                        statistics.addSnapshot(triggerTime, doneTime, failure == null ? size : 0, cause, results));
                 advance();
             });
         });
     }
 
-    /** The job listener's word. Any state that is not final counts as running. */
+    /** Takes the job listener's status. Any state that is not final counts as running. */
     public void onStatus(String jobName, JobState jobState) {
-        post(() -> {
+        postUnlessClosing(() -> {
             hasListener = true;
             name = SafeText.clip(jobName, JobSummary.MAX_NAME_LENGTH);
             if (jobState.hasEnded()) {
@@ -168,9 +166,9 @@ public final class JobRecorder {
         });
     }
 
-    /** The master lets go of the job. If a listener has told of no end, the job is suspended and may yet go on. */
+    /** Ends the record. If a listener exists and has reported no end, the job is suspended and may continue. */
     public void end() {
-        post(() -> close(hasListener ? JobState.RUNNING : JobState.ENDED));
+        postUnlessClosing(() -> close(hasListener ? JobState.RUNNING : JobState.ENDED));
     }
 
     private void close(JobState last) {
@@ -179,7 +177,7 @@ public final class JobRecorder {
         }
         closing = true;
         endTime = clock.millis();
-        // The end is announced with its sizes, unless slow workers would make it miss the process's exit.
+        // The final state is sent with the sizes, unless slow workers could delay it past the process's exit.
         Runnable announce = () -> {
             state = last;
             changed = true;
@@ -195,8 +193,8 @@ public final class JobRecorder {
         advance();
     }
 
-    private void post(Runnable event) {
-        inOrder(() -> {
+    private void postUnlessClosing(Runnable event) {
+        runInOrder(() -> {
             if (!closing) {
                 changed = true;
                 event.run();
@@ -204,7 +202,7 @@ public final class JobRecorder {
         });
     }
 
-    private void inOrder(Runnable event) {
+    private void runInOrder(Runnable event) {
         loop.execute(() -> {
             if (deferred == null) {
                 event.run();
@@ -222,7 +220,7 @@ public final class JobRecorder {
         if (!measuring && (!afterNextRound.isEmpty() || (!closed && now >= measureAt))) {
             measure();
         }
-        if (begun && (closed ? changed : now >= renewAt || (changed && now >= updateAt))) {
+        if (started && (closed ? changed : now >= renewAt || (changed && now >= updateAt))) {
             changed = false;
             updateAt = now + UPDATE_MILLIS;
             renewAt = now + Math.min(MAX_RENEWAL_MILLIS, job.settings().leaseMillis() / 3);
@@ -238,44 +236,35 @@ public final class JobRecorder {
         measuring = true;
         List<Runnable> waiting = List.copyOf(afterNextRound);
         afterNextRound.clear();
-        sizeCollector
-                .round(!waiting.isEmpty())
-                .thenRunAsync(
-                        () -> {
-                            measuring = false;
-                            measureAt = loop.millis() + UPDATE_MILLIS;
-                            changed |= !waiting.isEmpty();
-                            waiting.forEach(Runnable::run);
-                            advance();
-                        },
-                        loop);
+        sizeCollector.round(!waiting.isEmpty()).thenRunAsync(() -> onMeasured(waiting), loop);
+    }
+
+    private void onMeasured(List<Runnable> waiting) {
+        measuring = false;
+        measureAt = loop.millis() + UPDATE_MILLIS;
+        changed |= !waiting.isEmpty();
+        waiting.forEach(Runnable::run);
+        advance();
     }
 
     private JobSummary summarize(JobSummary.Totals totals) {
         RunInfo run = runInfo;
+        long start = run.startTime();
+        long end = Math.max(start, closing ? endTime : clock.millis());
+        long token = run.fencingToken();
+        long lease = job.settings().leaseMillis();
+        List<Long> ids = List.copyOf(epochs);
         return new JobSummary(
-                run.run(),
-                jobId,
-                name,
-                state,
-                run.cluster(),
-                run.startTime(),
-                Math.max(run.startTime(), closing ? endTime : clock.millis()),
-                run.fencingToken(),
-                ++version,
-                job.settings().leaseMillis(),
-                List.copyOf(epochs),
-                totals,
-                "");
+                run.run(), jobId, name, state, run.cluster(), start, end, token, ++version, lease, ids, totals, "");
     }
 
-    /** Whether each keeper that can be reached has answered the last record. */
+    /** Whether the last record is complete, and no request to store it is still open. */
     boolean isFlushed() {
         return closed && !measuring && !replicator.isBusy();
     }
 
-    /** The last record is offered to keepers that are away for as long as the lease lasts. */
+    /** The last record is offered to unreachable workers for as long as the lease lasts. */
     boolean canBeForgotten() {
-        return closed && !measuring && (!begun || replicator.isDelivered() || loop.millis() >= forgetAt);
+        return closed && !measuring && (!started || replicator.delivered || loop.millis() >= forgetAt);
     }
 }

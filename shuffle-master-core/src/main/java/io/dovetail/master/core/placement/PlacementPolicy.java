@@ -9,42 +9,36 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/**
- * The choice among a job's workers for each partition. It is arithmetic on their last reports: workers take turns, at a
- * pace set by their free space and load.
- */
-public final class PlacementPolicy {
-    /** More free space than this makes a worker no more attractive. */
+/** Chooses the workers of each partition, by a round robin weighted by free space and load. For the loop only. */
+final class PlacementPolicy {
+    /** Free space beyond this does not raise a worker's weight. */
     private static final double AMPLE_BYTES = 256L << 30;
 
     private static final double TYPICAL_LOAD = 64;
 
-    /**
-     * A worker with less than this part of the most room that any has is used last, since even one partition may fill
-     * it.
-     */
+    /** A worker with less than this share of the largest free space is used last, as one partition may fill it. */
     private static final double SCARCE_SHARE = 1.0 / 16;
 
-    /** A seat's drawback is less than this, so that distance between copies weighs more. */
+    /** Every penalty is less than this, so that separating the replicas takes precedence. */
     private static final int MAX_PENALTY = 4;
 
-    /** A worker's place in the queue. The lowest turn is next. */
+    /** The candidate with the lowest virtual time is next. Choosing it advances that time by 1 / weight. */
     private static final class Candidate {
         final RegisteredWorker worker;
-        double turn;
+        double virtualTime;
         int penalty;
 
-        Candidate(RegisteredWorker worker, double turn) {
+        Candidate(RegisteredWorker worker, double virtualTime) {
             this.worker = worker;
-            this.turn = turn;
+            this.virtualTime = virtualTime;
         }
     }
 
     private final int replicas;
     private final Map<RegisteredWorker, Candidate> candidatesByWorker = new LinkedHashMap<>();
 
-    /** The lowest turn of a usable worker at the last choice. */
-    private double floor;
+    /** The lowest virtual time of a usable worker at the last choice. */
+    private double minVirtualTime;
 
     PlacementPolicy(int replicas) {
         this.replicas = replicas;
@@ -61,58 +55,56 @@ public final class PlacementPolicy {
     }
 
     void add(RegisteredWorker worker) {
-        candidatesByWorker.computeIfAbsent(worker, key -> new Candidate(worker, floor));
+        candidatesByWorker.computeIfAbsent(worker, key -> new Candidate(worker, minVirtualTime));
     }
 
     void remove(RegisteredWorker worker) {
         candidatesByWorker.remove(worker);
     }
 
-    /** Returns fewer workers than copies, or none, if no more are usable now. Those to {@code avoid} come last. */
+    /** Returns fewer workers than replicas, or none, if no more are usable. Those to {@code avoid} come last. */
     List<RegisteredWorker> choose(Set<RegisteredWorker> avoid) {
         List<Candidate> candidates = new ArrayList<>(candidatesByWorker.size());
-        double mostRoom = 0;
-        for (Candidate account : candidatesByWorker.values()) {
-            if (account.worker.acceptsPartitions()) {
-                mostRoom = Math.max(mostRoom, freeShare(account.worker));
-                candidates.add(account);
+        double maxFreeShare = 0;
+        for (Candidate candidate : candidatesByWorker.values()) {
+            if (candidate.worker.acceptsPartitions()) {
+                maxFreeShare = Math.max(maxFreeShare, freeShare(candidate.worker));
+                candidates.add(candidate);
             }
         }
         double lowest = Double.MAX_VALUE;
-        for (Candidate account : candidates) {
-            boolean isScarce = freeShare(account.worker) < SCARCE_SHARE * mostRoom;
-            account.penalty = (isScarce ? 2 : 0) + (avoid.contains(account.worker) ? 1 : 0);
-            // One that was away does not get everything until it has caught up.
-            account.turn = Math.max(account.turn, floor);
-            lowest = isScarce ? lowest : Math.min(lowest, account.turn);
+        for (Candidate candidate : candidates) {
+            boolean isScarce = freeShare(candidate.worker) < SCARCE_SHARE * maxFreeShare;
+            candidate.penalty = (isScarce ? 2 : 0) + (avoid.contains(candidate.worker) ? 1 : 0);
+            // A worker that was unusable for a while must not get every partition until it has caught up.
+            candidate.virtualTime = Math.max(candidate.virtualTime, minVirtualTime);
+            lowest = isScarce ? lowest : Math.min(lowest, candidate.virtualTime);
         }
-        floor = candidates.isEmpty() ? floor : lowest;
+        minVirtualTime = candidates.isEmpty() ? minVirtualTime : lowest;
         List<RegisteredWorker> chosen = new ArrayList<>(replicas);
         while (chosen.size() < replicas && !candidates.isEmpty()) {
-            Candidate account = candidates.remove(indexOfNext(candidates, chosen));
-            chosen.add(account.worker);
-            // A scarce worker that had to be used must not wait for ages once it has room again.
-            account.turn += 1
-                    / Math.max(
-                            weight(account.worker),
-                            SCARCE_SHARE * mostRoom / (1 + account.worker.load() / TYPICAL_LOAD));
+            Candidate candidate = candidates.remove(indexOfNext(candidates, chosen));
+            chosen.add(candidate.worker);
+            // A nearly full worker that had to be used must not be skipped for long once it has space again.
+            double minWeight = SCARCE_SHARE * maxFreeShare / (1 + candidate.worker.load() / TYPICAL_LOAD);
+            candidate.virtualTime += 1 / Math.max(weight(candidate.worker), minWeight);
         }
         return chosen;
     }
 
-    /** A plain loop, since it runs for each copy of each partition. */
+    /** This is a plain loop, since it runs for each replica of each partition. */
     private static int indexOfNext(List<Candidate> candidates, List<RegisteredWorker> chosen) {
         int best = 0;
         int least = Integer.MAX_VALUE;
         for (int i = 0; i < candidates.size(); i++) {
-            boolean isEarlier = candidates.get(i).turn < candidates.get(best).turn;
+            Candidate candidate = candidates.get(i);
+            boolean isEarlier = candidate.virtualTime < candidates.get(best).virtualTime;
             if (isEarlier || least > 0) {
-                int rank = MAX_PENALTY
-                                * FailureDomains.overlap(candidates.get(i).worker, chosen, RegisteredWorker::endpoint)
-                        + candidates.get(i).penalty;
-                if (rank < least || (rank == least && isEarlier)) {
+                int overlap = FailureDomains.overlap(candidate.worker, chosen, RegisteredWorker::endpoint);
+                int score = MAX_PENALTY * overlap + candidate.penalty;
+                if (score < least || (score == least && isEarlier)) {
                     best = i;
-                    least = rank;
+                    least = score;
                 }
             }
         }
@@ -120,7 +112,7 @@ public final class PlacementPolicy {
         return best;
     }
 
-    /** Its free space, as a share of what is ample. */
+    /** The worker's free space, as a share of {@link #AMPLE_BYTES}. */
     static double freeShare(RegisteredWorker worker) {
         return Math.min(1, (worker.freeBytes() + 1) / AMPLE_BYTES);
     }

@@ -16,15 +16,15 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The addresses at which a master looks on behalf of one epoch: for workers to use, and for data that is not where it
- * was placed. They are the first of the epoch's {@link FallbackWorkers}, so their number follows the job's size and not
- * the service's, and they include every worker to which a writer may turn by itself.
+ * The addresses that get heartbeats on behalf of one epoch, to find workers to use and data that is not where it was
+ * placed. They are the first of the epoch's {@link FallbackWorkers}, so their number depends on the job's size and not
+ * the service's, and they include every worker to which a writer may fail over. For the loop only.
  */
 public final class MonitoredWorkers {
-    public static final int MIN_WIDTH = 16;
+    public static final int MIN_WIDTH = WorkerRegistry.SMALL_SERVICE;
 
-    /** Addresses of no use are made up for by further ones, up to this many times the width. */
-    private static final int MAX_STRETCH = 4;
+    /** Further addresses make up for unusable ones, up to this many times the width. */
+    private static final int MAX_WIDTH_FACTOR = 4;
 
     /** A placement waits this long for workers that have neither answered nor failed. */
     private static final long FIRST_CONTACT_MILLIS = 3_000;
@@ -35,11 +35,11 @@ public final class MonitoredWorkers {
     private final long epoch;
     private final AddressScanner scanner;
     private int width = MIN_WIDTH;
-    private long listVersion = -1;
-    private List<Endpoint> order = List.of();
+    private long discoveryVersion = -1;
+    private List<Endpoint> ordered = List.of();
     private List<WorkerHeartbeater> primary = List.of();
     private Set<WorkerHeartbeater> all = Set.of();
-    private @Nullable CompletableFuture<Void> settled;
+    private @Nullable CompletableFuture<Void> widening;
     private boolean monitorsAll;
     private boolean closed;
 
@@ -49,30 +49,28 @@ public final class MonitoredWorkers {
         this.scanner = new AddressScanner(registry, epoch);
     }
 
-    long epoch() {
-        return epoch;
-    }
-
     public int width() {
         return width;
     }
 
-    public AddressScanner scanner() {
-        return scanner;
+    /** Extends the monitored addresses while a worker is unreachable. Call it twice a second. */
+    public void reconcile(boolean workerIsAway, boolean dataIsMissing) {
+        scanner.reconcile(workerIsAway, dataIsMissing);
+        refresh();
     }
 
-    /** Watches at least this many addresses. Completes on the loop, once they have had their time to answer. */
+    /** Monitors at least this many addresses. Completes on the loop, once they have had time to answer. */
     public CompletableFuture<Void> widenTo(int addresses) {
-        CompletableFuture<Void> result = settled;
+        CompletableFuture<Void> result = widening;
         if (addresses > width) {
             width = addresses;
-            listVersion = -1;
+            discoveryVersion = -1;
         } else if (result != null) {
             return result;
         }
         if (result == null || result.isDone()) {
             result = new CompletableFuture<>();
-            settled = result;
+            widening = result;
             awaitAnswers(result);
         }
         return result;
@@ -80,53 +78,55 @@ public final class MonitoredWorkers {
 
     private void awaitAnswers(CompletableFuture<Void> result) {
         refresh();
-        long patientSince = registry.now() - FIRST_CONTACT_MILLIS;
-        if (closed
-                || registry.isStopped()
-                || ((registry.discovery().hasTriedAll() || patientSince >= 0)
-                        && primary.stream().allMatch(each -> each.hasBeenTried() || each.madeAt() <= patientSince))) {
+        long cutoff = registry.now() - FIRST_CONTACT_MILLIS;
+        boolean namesAreTried = registry.discovery.hasTriedAll() || cutoff >= 0;
+        boolean addressesAreTried = primary.stream().allMatch(each -> each.hasBeenTried() || each.createdAt <= cutoff);
+        if (closed || registry.isStopped() || (namesAreTried && addressesAreTried)) {
             result.complete(null);
         } else {
-            registry.loop().schedule(POLL_MILLIS, () -> awaitAnswers(result));
+            registry.client.loop().schedule(POLL_MILLIS, () -> awaitAnswers(result));
         }
     }
 
     public boolean isWidening() {
-        return settled != null && !settled.isDone();
+        return widening != null && !widening.isDone();
     }
 
-    /** While set, the whole list is watched. */
+    /** While set, every address in {@code dovetail.workers} is monitored. */
     public void monitorAll(boolean value) {
         monitorsAll = value;
         refresh();
     }
 
-    /** Follows the list, and what the workers have said. */
+    /** Updates the monitored addresses from the discovered ones and the workers' last responses. */
     public void refresh() {
         if (closed) {
             return;
         }
-        WorkerDiscovery list = registry.discovery();
-        if (listVersion != list.version()) {
-            listVersion = list.version();
-            order = FallbackWorkers.of(epoch, list.addresses(), MAX_STRETCH * width);
+        WorkerDiscovery discovery = registry.discovery;
+        if (discoveryVersion != discovery.version()) {
+            discoveryVersion = discovery.version();
+            ordered = FallbackWorkers.of(epoch, discovery.addresses(), MAX_WIDTH_FACTOR * width);
         }
         primary = new ArrayList<>();
-        for (int i = 0, promising = 0; i < order.size() && promising < width; i++) {
-            WorkerHeartbeater heartbeater = registry.heartbeaterAt(order.get(i));
-            heartbeater.setPrimary();
+        for (int i = 0, usable = 0; i < ordered.size() && usable < width; i++) {
+            WorkerHeartbeater heartbeater = registry.heartbeaterAt(ordered.get(i));
+            heartbeater.isPrimary = true;
             primary.add(heartbeater);
-            promising += heartbeater.isUnusable() ? 0 : 1;
+            usable += heartbeater.isUnusable() ? 0 : 1;
         }
         Set<WorkerHeartbeater> next = new LinkedHashSet<>(primary);
-        (monitorsAll ? list.addresses() : scanner.addresses())
+        (monitorsAll ? discovery.addresses() : scanner.addresses())
                 .forEach(address -> next.add(registry.heartbeaterAt(address)));
         replaceHeartbeaters(next);
     }
 
     private void replaceHeartbeaters(Set<WorkerHeartbeater> next) {
-        Sets.difference(all, next).forEach(heartbeater -> heartbeater.removeMonitor(this));
-        Sets.difference(next, all).forEach(heartbeater -> heartbeater.addMonitor(this));
+        Sets.difference(all, next).forEach(heartbeater -> heartbeater.monitors.remove(this));
+        for (WorkerHeartbeater added : Sets.difference(next, all)) {
+            added.monitors.put(this, epoch);
+            added.heartbeatIfDue();
+        }
         all = next;
     }
 
@@ -135,35 +135,35 @@ public final class MonitoredWorkers {
         return reachable(primary);
     }
 
-    /** The reachable workers that tasks turn to by themselves. */
+    /** The reachable workers that tasks fail over to without asking the master. */
     public List<RegisteredWorker> fallbackWorkers() {
         return reachable(primary.subList(0, Math.min(primary.size(), FallbackWorkers.FOR_TASKS)));
     }
 
-    /** The candidates, and the reachable workers that a search has added. */
+    /** The candidates, and the reachable workers that a scan has found. */
     public List<RegisteredWorker> allReachable() {
         return reachable(all);
     }
 
-    private static List<RegisteredWorker> reachable(Collection<WorkerHeartbeater> contacts) {
-        return contacts.stream()
-                .map(WorkerHeartbeater::registered)
+    private static List<RegisteredWorker> reachable(Collection<WorkerHeartbeater> heartbeaters) {
+        return heartbeaters.stream()
+                .map(heartbeater -> heartbeater.registered)
                 .filter(Objects::nonNull)
                 .filter(RegisteredWorker::isReachable)
                 .distinct()
                 .toList();
     }
 
-    /** For a job that has no worker: what is wrong at each address. */
+    /** Describes why each address is unusable, for a job that has no worker. */
     public String describeProblems() {
         Map<Endpoint, String> problems = new LinkedHashMap<>();
-        primary.forEach(heartbeater -> problems.put(heartbeater.endpoint(), heartbeater.problem()));
+        primary.forEach(heartbeater -> problems.put(heartbeater.endpoint, heartbeater.problem()));
         return problems.isEmpty() ? "no name resolves" : Failures.list(problems);
     }
 
     /** Whether a worker answers at each address. */
     public boolean reachesAll() {
-        return registry.discovery().hasTriedAll() && all.stream().allMatch(WorkerHeartbeater::isInTouch);
+        return registry.discovery.hasTriedAll() && all.stream().allMatch(WorkerHeartbeater::isResponding);
     }
 
     public void close() {

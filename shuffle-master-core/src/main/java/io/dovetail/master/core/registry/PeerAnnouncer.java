@@ -1,4 +1,4 @@
-package io.dovetail.master.core.registry;
+package io.dovetail.master.core.workers;
 
 import com.google.common.collect.Sets;
 import io.dovetail.api.client.SerialRpcQueue;
@@ -14,8 +14,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Tells workers of each other. In a large service only a few hear of all, and the rest ask those, so that a change does
- * not cost the square of the workers. For the loop only.
+ * Announces workers to each other. In a large service only a few hubs are told of all workers, and the rest ask the
+ * hubs, so that the cost of a change does not grow with the square of the workers. For the loop only.
  */
 public final class PeerAnnouncer {
     private static final int SMALL_SERVICE = 32;
@@ -23,8 +23,8 @@ public final class PeerAnnouncer {
     private static final long REPEAT_MILLIS = 3_600_000;
     private static final long RETRY_MILLIS = 10_000;
 
-    /** Until {@code againAt}, the listener is told only of further workers. */
-    private record Announced(Set<KnownWorker> workers, long againAt) {}
+    /** Until {@code againAt}, the recipient is told only of workers that are not in {@code peers}. */
+    private record Announced(Set<KnownWorker> peers, long againAt) {}
 
     private final SerialRpcQueue rpc;
     private final Map<Long, Announced> announced = new HashMap<>();
@@ -33,39 +33,38 @@ public final class PeerAnnouncer {
         this.rpc = rpc;
     }
 
-    /** The first of {@code fleet} should stay the same, since all others hear of them. */
-    public void announceIfDue(List<WorkerRef> registry, int serviceSize, long now) {
-        List<WorkerRef> listeners =
-                registry.stream().filter(WorkerRef::reachable).toList();
-        // The listener stamps the time, by its own clock.
-        List<KnownWorker> all = listeners.stream()
+    /** The first {@code workers} become the hubs, so their order should be stable. */
+    public void announceIfDue(List<WorkerRef> workers, int serviceSize, long now) {
+        List<WorkerRef> recipients =
+                workers.stream().filter(WorkerRef::reachable).toList();
+        // The recipient sets the time, by its own clock.
+        List<KnownWorker> all = recipients.stream()
                 .map(worker -> new KnownWorker(worker.id(), worker.advertised(), 0))
                 .toList();
         announced.keySet().retainAll(all.stream().map(KnownWorker::id).collect(Collectors.toSet()));
         for (int i = 0; i < all.size(); i++) {
-            Set<KnownWorker> workers =
+            Set<KnownWorker> peers =
                     new LinkedHashSet<>(i < HUBS || serviceSize <= SMALL_SERVICE ? all : all.subList(0, HUBS));
-            workers.add(all.get(i));
-            announce(listeners.get(i), workers, now);
+            peers.add(all.get(i));
+            announce(recipients.get(i), peers, now);
         }
     }
 
-    private void announce(WorkerRef listener, Set<KnownWorker> workers, long now) {
-        Announced before = announced.get(listener.id());
+    private void announce(WorkerRef recipient, Set<KnownWorker> peers, long now) {
+        Announced before = announced.get(recipient.id());
         if (before == null || now >= before.againAt) {
             before = new Announced(Set.of(), now + REPEAT_MILLIS);
         }
-        List<KnownWorker> news = List.copyOf(Sets.difference(workers, before.workers));
-        if (news.isEmpty()) {
+        List<KnownWorker> newPeers = List.copyOf(Sets.difference(peers, before.peers));
+        if (newPeers.isEmpty()) {
             return;
         }
-        announced.put(listener.id(), new Announced(workers, before.againAt));
-        rpc.call(listener.endpoint(), new AnnouncePeers(news), Done.class, RETRY_MILLIS)
-                .whenComplete((done, failure) -> {
-                    if (failure != null) {
-                        announced.computeIfPresent(
-                                listener.id(), (id, hoped) -> new Announced(hoped.workers, now + RETRY_MILLIS));
-                    }
+        announced.put(recipient.id(), new Announced(peers, before.againAt));
+        rpc.call(recipient.endpoint(), new AnnouncePeers(newPeers), Done.class, RETRY_MILLIS)
+                .exceptionally(failure -> {
+                    announced.computeIfPresent(
+                            recipient.id(), (id, sent) -> new Announced(sent.peers, now + RETRY_MILLIS));
+                    return null;
                 });
     }
 }

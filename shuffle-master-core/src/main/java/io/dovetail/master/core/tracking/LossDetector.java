@@ -7,18 +7,19 @@ import java.util.List;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Decides which partitions of a ledger to give up. A worker's silence may be the master's own fault, so it takes one of
- * two things: the worker's word that its copy is damaged, or a reader that cannot get the partition either. Until a
- * reader needs it, a partition that is away costs nothing, however long.
+ * Decides which partitions of an epoch are lost. A worker may be unreachable only from the master, so a loss needs more
+ * evidence: either the worker reports its replica as damaged, or a reader cannot get the partition either. An
+ * unreachable partition costs nothing until a reader needs it. For the loop only.
  *
- * <p>Reports are of different moments, so a partition that moved can be in none of them. It counts as lost only when a
- * fresh report of every worker that may still answer lacks it too.
+ * <p>Workers report at different times, so a partition that has moved can be in no report. It counts as lost only when
+ * a fresh report of every worker that may still answer lacks it too.
  */
 final class LossDetector {
+    final RoaringBitmap declaredLost = new RoaringBitmap();
     private final ReplicaTable table;
     private final WorkerRegistry registry;
     private final long epoch;
-    private final RoaringBitmap announced = new RoaringBitmap();
+
     private RoaringBitmap suspects = new RoaringBitmap();
     private long suspectedAt;
 
@@ -28,28 +29,24 @@ final class LossDetector {
         this.registry = registry;
     }
 
-    /** All that it has ever given up. */
-    RoaringBitmap announced() {
-        return announced;
-    }
-
     /** Returns each lost partition once. */
     RoaringBitmap findLost() {
         RoaringBitmap missing = missing();
         suspects.and(missing);
         // A worker that has just come back may have passed its data on since the others reported.
-        boolean someoneIsBack = table.workers().stream().anyMatch(worker -> worker.backAt > suspectedAt);
-        if ((suspects.isEmpty() || someoneIsBack) && !missing.isEmpty()) {
+        boolean workerHasReturned = table.workers().stream().anyMatch(worker -> worker.reconnectedAt > suspectedAt);
+        if ((suspects.isEmpty() || workerHasReturned) && !missing.isEmpty()) {
             suspects = missing;
             suspectedAt = registry.now();
             registry.workers().forEach(worker -> worker.heartbeatBy(suspectedAt + 1));
         } else if (!suspects.isEmpty() && allHaveReportedSince(suspectedAt)) {
-            // All that is missing now goes together, if need be after one more round: each batch costs a failover.
+            // All missing partitions are declared together, even if that takes another round of reports, since each
+            // batch costs a failover.
             if (!suspects.equals(missing)) {
                 suspects = new RoaringBitmap();
                 return findLost();
             }
-            announced.or(missing);
+            declaredLost.or(missing);
             suspects = new RoaringBitmap();
             return missing;
         }
@@ -62,24 +59,24 @@ final class LossDetector {
         RoaringBitmap finished = RoaringBitmap.or(table.everCommitted, missed);
         ReplicaTable.Availability where = table.availability(finished);
         RoaringBitmap absent = where.unreadable();
-        List<RoaringBitmap> outOfReach = new ArrayList<>(where.unreachable());
-        RoaringBitmap missing = RoaringBitmap.or(finished, absent, RoaringBitmap.or(outOfReach.iterator()));
+        List<RoaringBitmap> unreachable = new ArrayList<>(where.unreachable());
+        RoaringBitmap missing = RoaringBitmap.or(finished, absent, RoaringBitmap.or(unreachable.iterator()));
         missing.and(table.live);
         missing.andNot(
-                RoaringBitmap.or(where.safe(), announced, RoaringBitmap.andNot(table.availableToReaders(), missed)));
-        if (!canHearReaders()) {
+                RoaringBitmap.or(where.safe(), declaredLost, RoaringBitmap.andNot(table.availableToReaders(), missed)));
+        if (!receivesReaderFailures()) {
             return missing;
         }
-        // One partition that a reader misses too stands for all that its worker had.
+        // If a reader misses one partition of an unreachable worker, all partitions of that worker are lost.
         missed.and(missing);
         if (table.workers().stream().anyMatch(this::mayHaveUnreportedReplicas)) {
-            outOfReach.add(
-                    RoaringBitmap.andNot(missing, RoaringBitmap.or(absent, RoaringBitmap.or(outOfReach.iterator()))));
+            unreachable.add(
+                    RoaringBitmap.andNot(missing, RoaringBitmap.or(absent, RoaringBitmap.or(unreachable.iterator()))));
         }
-        outOfReach.stream()
+        unreachable.stream()
                 .filter(away -> !RoaringBitmap.intersects(away, missed))
                 .forEach(missing::andNot);
-        // What workers themselves cannot read goes with any loss, since it would cost another failover later.
+        // Partitions that a reachable worker cannot read join any other loss, to save a later failover.
         if (missed.isEmpty()) {
             missing.andNot(absent);
         }
@@ -90,21 +87,19 @@ final class LossDetector {
         return !worker.isDrained() && (!worker.isReachable() || worker.incompleteEpochs.contains(epoch));
     }
 
-    /**
-     * False while only workers of release 0.1.0 answer. They pass on no word from readers, so the wait alone decides.
-     */
-    private boolean canHearReaders() {
+    /** False while only workers of release 0.1.0 answer. They forward no failures, so the wait alone decides. */
+    private boolean receivesReaderFailures() {
         List<RegisteredWorker> reachable =
                 table.workers().stream().filter(RegisteredWorker::isReachable).toList();
         return reachable.isEmpty() || reachable.stream().anyMatch(worker -> worker.forwardsTaskFailures);
     }
 
-    /** A worker that has just gone away may have got a copy after its last report. */
+    /** A worker that has just become unreachable may have received a replica after its last report. */
     private boolean allHaveReportedSince(long time) {
         return registry.workers().stream().allMatch(worker -> {
             WorkerPartitions onWorker = table.byWorker.get(worker);
             if (onWorker == null) {
-                return !worker.isReachable() || worker.heardAt > time;
+                return !worker.isReachable() || worker.lastContactAt > time;
             }
             return onWorker.reportedAt > time
                     || !(worker.isReachable() || (!worker.isDrained() && table.mayStillFind(worker)));
