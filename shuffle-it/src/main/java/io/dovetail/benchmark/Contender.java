@@ -1,11 +1,11 @@
 package io.dovetail.benchmark;
 
 import com.google.common.base.Verify;
+import io.dovetail.it.poll.Poll;
 import io.dovetail.testing.ChildProcess;
 import io.dovetail.testing.FlinkJob;
 import io.dovetail.testing.ProcessCluster;
 import io.dovetail.testing.WorkerProcess;
-import io.dovetail.testing.internal.Poll;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,6 +1,6 @@
 package io.dovetail.benchmark;
 
-import io.dovetail.testing.internal.Poll;
+import io.dovetail.it.poll.Poll;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

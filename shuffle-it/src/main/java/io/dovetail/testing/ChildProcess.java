@@ -2,7 +2,7 @@ package io.dovetail.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.dovetail.testing.internal.Poll;
+import io.dovetail.it.poll.Poll;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.ProcessBuilder.Redirect;

@@ -1,7 +1,7 @@
 package io.dovetail.testing;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.dovetail.testing.internal.Poll;
+import io.dovetail.it.poll.Poll;
 import java.time.Duration;
 import java.util.function.BooleanSupplier;
 import java.util.regex.Matcher;

@@ -3,7 +3,7 @@ package io.dovetail.it;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.dovetail.testing.internal.Poll;
+import io.dovetail.it.poll.Poll;
 import io.dovetail.testing.internal.SelfCheckingJob;
 import io.dovetail.testing.internal.SelfCheckingPipeline;
 import java.io.IOException;

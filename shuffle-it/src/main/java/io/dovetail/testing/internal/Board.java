@@ -1,5 +1,6 @@
 package io.dovetail.testing.internal;
 
+import io.dovetail.it.poll.Poll;
 import java.io.File;
 import java.io.IOException;
 import java.io.Serializable;

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.EnumMultiset;
 import com.google.common.collect.Multiset;
 import com.google.common.util.concurrent.Uninterruptibles;
+import io.dovetail.it.poll.Poll;
 import io.dovetail.testing.FlinkJob;
 import io.dovetail.testing.FlinkRuntime;
 import io.dovetail.testing.ProcessCluster;

@@ -1,4 +1,4 @@
-package io.dovetail.testing.internal;
+package io.dovetail.it.poll;
 
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
