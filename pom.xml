@@ -28,6 +28,7 @@
     <module>shuffle-it/flink</module>
     <module>shuffle-it</module>
     <module>shuffle-it/jmh</module>
+    <module>shuffle-it/sim</module>
     <module>shuffle-it/fuzz</module>
     <module>shuffle-conformance</module>
   </modules>
@@ -73,6 +74,12 @@
         <groupId>io.dovetail</groupId>
         <artifactId>shuffle-api</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.dovetail</groupId>
+        <artifactId>shuffle-api</artifactId>
+        <version>${project.version}</version>
+        <type>test-jar</type>
       </dependency>
       <dependency>
         <groupId>io.dovetail</groupId>

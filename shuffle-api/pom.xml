@@ -71,19 +71,17 @@
 
   <build>
     <plugins>
+      <!-- The tests of other modules use the helpers in io.dovetail.api.testkit. -->
       <plugin>
-        <groupId>org.codehaus.mojo</groupId>
-        <artifactId>build-helper-maven-plugin</artifactId>
+        <artifactId>maven-jar-plugin</artifactId>
         <executions>
           <execution>
-            <id>testkit</id>
             <goals>
-              <goal>add-test-source</goal>
+              <goal>test-jar</goal>
             </goals>
             <configuration>
-              <sources>
-                <source>src/testkit/java</source>
-              </sources>
+              <!-- Maven resolves this jar for those modules even with -Dmaven.test.skip, so it must exist. -->
+              <skip>false</skip>
             </configuration>
           </execution>
         </executions>

@@ -29,6 +29,12 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>io.dovetail</groupId>
+      <artifactId>shuffle-api</artifactId>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
       <scope>test</scope>
@@ -48,17 +54,6 @@
             <configuration>
               <sources>
                 <source>src/main/flink2</source>
-              </sources>
-            </configuration>
-          </execution>
-          <execution>
-            <id>testkit</id>
-            <goals>
-              <goal>add-test-source</goal>
-            </goals>
-            <configuration>
-              <sources>
-                <source>../shuffle-api/src/testkit/java</source>
               </sources>
             </configuration>
           </execution>

@@ -24,17 +24,13 @@
     </dependency>
     <dependency>
       <groupId>io.dovetail</groupId>
-      <artifactId>shuffle-worker</artifactId>
+      <artifactId>shuffle-sim</artifactId>
+      <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-runtime</artifactId>
       <version>${flink.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>com.google.jimfs</groupId>
-      <artifactId>jimfs</artifactId>
-      <version>1.3.2</version>
     </dependency>
     <dependency>
       <groupId>com.code-intelligence</groupId>

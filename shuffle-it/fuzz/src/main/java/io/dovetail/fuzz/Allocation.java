@@ -1,9 +1,6 @@
 package io.dovetail.fuzz;
 
 import com.sun.management.ThreadMXBean;
-import io.dovetail.api.net.Transport;
-import io.netty.buffer.PoolArenaMetric;
-import io.netty.buffer.PooledByteBufAllocator;
 import java.lang.management.ManagementFactory;
 
 /** Measures the heap that each step of an input allocates on the fuzzer's thread, garbage included. */
@@ -28,12 +25,5 @@ final class Allocation {
         most = Math.max(most, now - mark);
         mark = now;
         return most <= MAX_BYTES;
-    }
-
-    static long pooledBuffers() {
-        return ((PooledByteBufAllocator) Transport.BUFFERS)
-                .metric().directArenas().stream()
-                        .mapToLong(PoolArenaMetric::numActiveAllocations)
-                        .sum();
     }
 }

@@ -2,12 +2,18 @@ package io.dovetail.fuzz;
 
 import io.dovetail.api.Failures;
 import io.dovetail.api.auth.Principal.NewEpoch;
+import io.dovetail.api.block.Codec;
 import io.dovetail.api.wire.DrainMessages.WorkerStateChanged;
 import io.dovetail.api.wire.Protocol;
 import io.dovetail.api.wire.WorkerState;
 import io.dovetail.master.core.JobCoordinator;
 import io.dovetail.master.core.ShuffleCoordinator;
+import io.dovetail.master.core.model.JobSettings;
 import io.dovetail.master.core.model.JobSnapshot;
+import io.dovetail.sim.rig.Frame;
+import io.dovetail.sim.rig.LogOracle;
+import io.dovetail.sim.rig.Rig;
+import io.dovetail.sim.rig.Tasks;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,6 +25,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The worker's side of a conversation, played to a real reader, writer and recovering master. */
 final class ClientTarget implements Target {
+    /** The lease is short, since a recovery that reaches no worker lasts as long as the lease. */
+    private static final JobSettings SETTINGS =
+            new JobSettings(1, Codec.LZ4, 10 * Tasks.WAIT_MILLIS, Tasks.WAIT_MILLIS);
+
     @Override
     public List<byte[]> seeds() throws IOException {
         List<byte[]> seeds = new ArrayList<>();
@@ -26,9 +36,9 @@ final class ClientTarget implements Target {
             try (Rig rig = new Rig()) {
                 rig.start();
                 IntStream.range(0, stored).forEach(new Tasks(rig, Rig.EPOCH)::write);
-                Recording answers = new Recording(rig.loop);
+                Recording answers = new Recording(rig.clock);
                 rig.toClient = answers;
-                converse(rig, () -> rig.loop.run(500));
+                converse(rig, () -> rig.clock.run(500));
                 seeds.add(Step.join(answers.steps()));
             }
         }
@@ -45,10 +55,10 @@ final class ClientTarget implements Target {
         try (Rig rig = new Rig()) {
             rig.start();
             // The real worker only makes handshakes.
-            Predicate<Step> handshake = frame -> frame.stream() == Protocol.CONNECTION_STREAM;
+            Predicate<Frame> handshake = frame -> frame.stream() == Protocol.CONNECTION_STREAM;
             rig.toWorker = handshake;
             rig.toClient = input.length > 0 && input[0] == (byte) Step.GREET ? frame -> false : handshake;
-            converse(rig, () -> Step.play(input, rig.loop, rig::lastClientEnd, real -> {}));
+            converse(rig, () -> Step.play(input, rig.clock, rig::lastClientEnd, real -> {}));
         }
     }
 
@@ -58,7 +68,7 @@ final class ClientTarget implements Target {
         ShuffleCoordinator master = new ShuffleCoordinator(tasks.client, Tasks.WORKERS);
         master.start();
         JobCoordinator job = master.register(
-                new NewEpoch(Rig.EPOCH + 1, 0), Tasks.policy(), lost -> CompletableFuture.completedFuture(lost));
+                new NewEpoch(Rig.EPOCH + 1, 0), SETTINGS, lost -> CompletableFuture.completedFuture(lost));
         job.adopt(new JobSnapshot(0, List.of(Rig.EPOCH), Map.of(1L, Rig.WORKER), Map.of()), 1);
         List<CompletableFuture<?>> outcomes = List.of(
                 tasks.startReading(0, 1),
@@ -67,14 +77,14 @@ final class ClientTarget implements Target {
                 job.recover(List.of(Tasks.nameOf(0), Tasks.nameOf(1)), 1_000));
         tasks.client.connect(
                 Rig.WORKER, connection -> connection.closed().thenAccept(ClientTarget::checkDeclared), failure -> {});
-        rig.loop.run(0);
+        rig.clock.run(0);
 
         meanwhile.run();
 
         rig.cutOff();
-        rig.loop.await("the clients to end", () -> outcomes.stream().allMatch(CompletableFuture::isDone));
+        rig.await("the clients to end", () -> outcomes.stream().allMatch(CompletableFuture::isDone));
         master.stop();
-        rig.loop.run(0);
+        rig.clock.run(0);
         outcomes.forEach(outcome -> outcome.whenComplete((value, failure) -> checkDeclared(failure)));
         Rig.checkMemoryIsBack(tasks.client);
     }

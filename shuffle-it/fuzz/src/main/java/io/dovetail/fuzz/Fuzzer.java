@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Suppliers;
 import io.dovetail.master.SnapshotsTarget;
+import io.dovetail.sim.rig.Checks;
+import io.dovetail.sim.rig.LogOracle;
 import io.dovetail.worker.history.JobStoreTarget;
 import io.dovetail.worker.store.FilesTarget;
 import java.nio.file.Files;
@@ -50,7 +52,7 @@ public final class Fuzzer {
     public static void fuzzerTestOneInput(byte[] input) throws Exception {
         if (!runsWithinMemory(input)) {
             // Loading and instrumenting classes counts too, but only the first time.
-            Target.check(runsWithinMemory(input), "One step allocated over " + Allocation.MAX_BYTES + " bytes");
+            Checks.check(runsWithinMemory(input), "One step allocated over " + Allocation.MAX_BYTES + " bytes");
         }
     }
 

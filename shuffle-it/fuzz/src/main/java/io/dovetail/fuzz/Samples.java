@@ -64,6 +64,7 @@ import io.dovetail.api.wire.WriteMessages.Abort;
 import io.dovetail.api.wire.WriteMessages.Move;
 import io.dovetail.api.wire.WriteMessages.Open;
 import io.dovetail.api.wire.WriteMessages.Reserve;
+import io.dovetail.sim.rig.Rig;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -9,6 +9,7 @@ import io.dovetail.api.BadSettingException;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.master.FlinkOptions;
 import io.dovetail.master.core.config.DovetailOptions;
+import io.dovetail.sim.rig.Checks;
 import io.dovetail.worker.auth.KeysFileCheck;
 import io.dovetail.worker.config.WorkerSettings;
 import java.io.IOException;
@@ -111,7 +112,7 @@ final class SettingsTarget implements Target {
             return;
         }
         WorkerSettings again = resolve(Map.of(), Files.write(file, settings.describe()));
-        Target.check(valuesOf(again).equals(valuesOf(settings)), "A round trip changes " + settings.describe());
+        Checks.check(valuesOf(again).equals(valuesOf(settings)), "A round trip changes " + settings.describe());
     }
 
     private static List<Object> valuesOf(WorkerSettings settings) {
@@ -132,6 +133,6 @@ final class SettingsTarget implements Target {
             return;
         }
         String workers = Joiner.on(',').join(settings.workers());
-        Target.check(WorkerAddress.parseList(workers).equals(settings.workers()), "A round trip changes " + workers);
+        Checks.check(WorkerAddress.parseList(workers).equals(settings.workers()), "A round trip changes " + workers);
     }
 }

@@ -9,10 +9,4 @@ public interface Target {
 
     /** Whatever this throws is a finding. */
     void run(byte[] input) throws Exception;
-
-    static void check(boolean condition, String otherwise) {
-        if (!condition) {
-            throw new AssertionError(otherwise);
-        }
-    }
 }

@@ -6,6 +6,11 @@ import io.dovetail.api.block.Block;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.wire.ControlRequest;
 import io.dovetail.api.wire.Message;
+import io.dovetail.sim.rig.Checks;
+import io.dovetail.sim.rig.Frame;
+import io.dovetail.sim.rig.Puppet;
+import io.dovetail.sim.rig.Rig;
+import io.dovetail.sim.rig.Tasks;
 import io.dovetail.worker.history.JobHistoryHandler;
 import io.dovetail.worker.history.PollHandler;
 import io.dovetail.worker.history.ReleaseHandler;
@@ -33,7 +38,7 @@ final class WorkerTarget implements Target {
         List<byte[]> seeds = new ArrayList<>();
         try (Rig rig = new Rig()) {
             rig.start();
-            Recording requests = new Recording(rig.loop);
+            Recording requests = new Recording(rig.clock);
             rig.toWorker = requests;
             IntStream.range(0, 2).forEach(new Tasks(rig, Rig.EPOCH)::write);
             List<Step> writes = requests.steps();
@@ -42,7 +47,7 @@ final class WorkerTarget implements Target {
                 seeds.add(
                         Step.join(Stream.concat(writes.stream(), then.stream()).toList()));
             }
-            ClientTarget.converse(rig, () -> rig.loop.run(500));
+            ClientTarget.converse(rig, () -> rig.clock.run(500));
             seeds.add(Step.join(requests.steps()));
         }
         return seeds;
@@ -69,19 +74,19 @@ final class WorkerTarget implements Target {
 
                 Step.play(
                         input,
-                        rig.loop,
+                        rig.clock,
                         () -> puppets.get(puppets.size() - 1).socket,
                         real -> puppets.add(new Puppet(rig, real ? Rig.TENANT : null)));
 
-                Target.check(
+                Checks.check(
                         puppets.stream()
                                 .flatMap(puppet -> puppet.heard.stream())
-                                .noneMatch(frame -> frame.type() == Step.BLOCKS
+                                .noneMatch(frame -> frame.type() == Frame.BLOCKS
                                         && Block.isValid(
                                                 Unpooled.wrappedBuffer(frame.body()), 0, Samples.OTHERS_EPOCH)),
                         "A tenant got another's blocks");
-                Target.check(bystander.readsBackPartition2(), "A tenant harmed another's partition");
-                Target.check(membership.peers().all().isEmpty(), "The worker believes an address that leads nowhere");
+                Checks.check(bystander.readsBackPartition2(), "A tenant harmed another's partition");
+                Checks.check(membership.peers().all().isEmpty(), "The worker believes an address that leads nowhere");
                 Tasks.checkWorkerServes(rig, input);
             }
         }

@@ -3,14 +3,15 @@ package io.dovetail.master;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.client.JobDescriptor;
 import io.dovetail.fuzz.Inputs;
-import io.dovetail.fuzz.Rig;
 import io.dovetail.fuzz.Samples;
 import io.dovetail.fuzz.Target;
-import io.dovetail.fuzz.Tasks;
 import io.dovetail.master.DovetailShuffleDescriptor.Place;
 import io.dovetail.master.DovetailShuffleDescriptor.Shared;
 import io.dovetail.master.core.history.RunInfo;
 import io.dovetail.master.core.model.JobSnapshot;
+import io.dovetail.sim.rig.Checks;
+import io.dovetail.sim.rig.Rig;
+import io.dovetail.sim.rig.Tasks;
 import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
@@ -53,13 +54,13 @@ public final class SnapshotsTarget implements Target {
         List<byte[]> parts = Inputs.split(input, 5);
         Optional<JobSnapshot> jobSnapshot = attempt(() -> JobSnapshot.decode(parts.get(0)));
         if (jobSnapshot.isPresent()) {
-            Target.check(
+            Checks.check(
                     JobSnapshot.decode(jobSnapshot.get().encode()).equals(jobSnapshot.get()), "A handover changes");
             jobSnapshot.get().workers().values().forEach(SnapshotsTarget::checkUsable);
         }
         Optional<RunInfo> origin = attempt(() -> RunInfo.decode(parts.get(1)));
         if (origin.isPresent()) {
-            Target.check(RunInfo.decode(origin.get().encode()).equals(origin.get()), "An origin changes");
+            Checks.check(RunInfo.decode(origin.get().encode()).equals(origin.get()), "An origin changes");
         }
         Optional<DovetailShuffleDescriptor> descriptor =
                 attempt(() -> descriptor(parts.get(2), parts.get(3), parts.get(4)));
@@ -78,7 +79,7 @@ public final class SnapshotsTarget implements Target {
 
     /** Printing an address is part of every error message about its worker. */
     private static void checkUsable(Endpoint worker) {
-        Target.check(worker.toString().endsWith(":" + worker.port()), "An address prints without its port");
+        Checks.check(worker.toString().endsWith(":" + worker.port()), "An address prints without its port");
     }
 
     private static DovetailShuffleDescriptor descriptor(byte[] job, byte[] worker, byte[] rest) throws Exception {
@@ -91,7 +92,7 @@ public final class SnapshotsTarget implements Target {
 
     private static void checkDescriptor(DovetailShuffleDescriptor descriptor) throws Exception {
         DovetailShuffleDescriptor again = InstantiationUtil.clone(descriptor);
-        Target.check(
+        Checks.check(
                 again.job().equals(descriptor.job())
                         && again.planned().equals(descriptor.planned())
                         && again.spec(1).number() == descriptor.number()
@@ -102,7 +103,7 @@ public final class SnapshotsTarget implements Target {
                 .job()
                 .listedAddresses()
                 .forEach(seed ->
-                        Target.check(seed.toString().endsWith(":" + seed.port()), "A name prints without its port"));
+                        Checks.check(seed.toString().endsWith(":" + seed.port()), "A name prints without its port"));
     }
 
     /** What Java's serialization hands to a descriptor: plain bytes, the shared part, and then places. */

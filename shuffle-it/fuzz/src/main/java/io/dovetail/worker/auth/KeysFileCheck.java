@@ -4,7 +4,7 @@ import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableListMultimap;
 import io.dovetail.api.auth.Secret;
 import io.dovetail.api.io.SmallFiles;
-import io.dovetail.fuzz.Target;
+import io.dovetail.sim.rig.Checks;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.stream.Collectors;
@@ -23,7 +23,7 @@ public final class KeysFileCheck {
             keys = KeysFile.parse(text);
         } catch (IllegalArgumentException declared) {
             String error = String.valueOf(declared.getMessage());
-            Target.check(
+            Checks.check(
                     error.length() <= MAX_ERROR_LENGTH
                             && Splitter.onPattern("[=\\s]")
                                     .splitToStream(text)
@@ -34,6 +34,6 @@ public final class KeysFileCheck {
         String written = keys.entries().stream()
                 .map(key -> key.getKey() + "=" + key.getValue().reveal())
                 .collect(Collectors.joining("\n"));
-        Target.check(KeysFile.parse(written).equals(keys), "A round trip changes the keys");
+        Checks.check(KeysFile.parse(written).equals(keys), "A round trip changes the keys");
     }
 }

@@ -6,9 +6,10 @@ import io.dovetail.api.Leases;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobState;
 import io.dovetail.fuzz.Inputs;
-import io.dovetail.fuzz.Rig;
 import io.dovetail.fuzz.Samples;
 import io.dovetail.fuzz.Target;
+import io.dovetail.sim.rig.Checks;
+import io.dovetail.sim.rig.Rig;
 import io.dovetail.worker.cluster.RunId;
 import io.dovetail.worker.membership.PeerRegistry;
 import io.dovetail.worker.store.DirectoryMarker;
@@ -99,11 +100,11 @@ public final class JobStoreTarget implements Target {
             other.put(found.get());
             JobArchive restarted = new JobArchive(directory.resolve("other"), clock, 0, RETENTION);
             JobRecord again = restarted.get(RunId.of(found.get().summary())).orElseThrow();
-            Target.check(Arrays.equals(encode(found.get()), encode(again)), "A round trip changes the record");
+            Checks.check(Arrays.equals(encode(found.get()), encode(again)), "A round trip changes the record");
         }
         now[0] += Leases.MAX.toMillis();
         archive.sweep();
-        Target.check(
+        Checks.check(
                 find(archive).stream().allMatch(job -> job.summary().state().hasEnded()),
                 "A job runs on after the longest lease");
     }
@@ -122,7 +123,7 @@ public final class JobStoreTarget implements Target {
         long changes = book.changes();
         book.onSeen(9, Endpoint.of("192.0.2.9", 7470));
         if (book.changes() != changes) {
-            Target.check(
+            Checks.check(
                     new PeerRegistry(file, Runnable::run, at(NOW)).all().equals(book.all()),
                     "A round trip changes the peers");
         }

@@ -3,9 +3,10 @@ package io.dovetail.worker.store;
 import io.dovetail.api.Encoders;
 import io.dovetail.api.Ids;
 import io.dovetail.fuzz.Inputs;
-import io.dovetail.fuzz.Rig;
 import io.dovetail.fuzz.Target;
-import io.dovetail.fuzz.Tasks;
+import io.dovetail.sim.rig.Checks;
+import io.dovetail.sim.rig.Rig;
+import io.dovetail.sim.rig.Tasks;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
@@ -102,9 +103,9 @@ public final class FilesTarget implements Target {
     private static void checkSizes(PartitionStore store, StoredPartition partition) {
         try {
             long[] sizes = Encoders.unpackSizes(partition.readPackedSizes());
-            Target.check(sizes.length == partition.spec().subpartitions(), "The sizes are not the partition's");
+            Checks.check(sizes.length == partition.spec().subpartitions(), "The sizes are not the partition's");
         } catch (IOException declared) {
-            Target.check(store.find(Rig.EPOCH, partition.number()) != null, "A look at sizes dropped a partition");
+            Checks.check(store.find(Rig.EPOCH, partition.number()) != null, "A look at sizes dropped a partition");
         }
     }
 
