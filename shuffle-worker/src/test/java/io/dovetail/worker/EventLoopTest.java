@@ -1,12 +1,21 @@
 package io.dovetail.worker;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.dovetail.api.Endpoint;
+import io.dovetail.api.WorkerAddress;
+import io.dovetail.api.block.Codec;
+import io.dovetail.api.client.JobDescriptor;
 import io.dovetail.api.client.PartitionWriter;
+import io.dovetail.api.client.SubpartitionRange;
 import io.dovetail.api.testkit.NoLeaks;
 import io.dovetail.worker.Shuffler.Piece;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -24,6 +33,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** No event loop ever waits: not for a file, a lock's condition, a name lookup or a connection. */
 @ExtendWith(NoLeaks.class)
 class EventLoopTest {
+    private static final String NAME = "worker.test";
     private static final Pattern LOOP = Pattern.compile("dovetail-(data|client|peers)-\\d+-\\d+");
     private static final List<String> WAITS = List.of(
             "jdk.ThreadSleep",
@@ -66,6 +76,83 @@ class EventLoopTest {
                 .singleElement()
                 .asString()
                 .contains("blockOnPurpose");
+    }
+
+    /** The flight recorder has no event for a name lookup, so a second JVM looks names up in a file, with no cache. */
+    @Test
+    void noLoopLooksUpANameButTheOneThatWeMakeDoSo() throws Exception {
+        Path hosts = Files.writeString(directory.resolve("hosts"), "127.0.0.1 " + NAME + "\n");
+        Path dump = directory.resolve("lookups.jfr");
+        Path log = directory.resolve("child.log");
+        Process child = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-XX:TieredStopAtLevel=1",
+                        "-Djdk.net.hosts.file=" + hosts,
+                        "-Dsun.net.inetaddr.ttl=0",
+                        "-Dsun.net.inetaddr.negative.ttl=0",
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        ReadByName.class.getName(),
+                        directory.resolve("data").toString(),
+                        dump.toString())
+                .redirectErrorStream(true)
+                .redirectOutput(log.toFile())
+                .start();
+        try {
+            assertThat(child.waitFor(Shuffler.TIMEOUT_SECONDS, SECONDS))
+                    .as("the JVM has ended")
+                    .isTrue();
+            assertThat(child.exitValue()).as(Files.readString(log)).isZero();
+        } finally {
+            child.destroyForcibly();
+        }
+
+        List<RecordedEvent> lookups = RecordingFile.readAllEvents(dump).stream()
+                .filter(event -> event.hasField("path") && hosts.toString().equals(event.getString("path")))
+                .toList();
+        assertThat(lookups)
+                .filteredOn(this::isWaitOfALoop)
+                .isNotEmpty()
+                .allSatisfy(lookup -> assertThat(methodsOf(lookup)).contains("lookUpOnPurpose"));
+        assertThat(lookups)
+                .as("the reader's lookup")
+                .anyMatch(lookup -> lookup.getThread().getJavaName().contains("resolver"));
+    }
+
+    private static List<String> methodsOf(RecordedEvent event) {
+        return event.getStackTrace().getFrames().stream()
+                .map(frame -> frame.getMethod().getName())
+                .toList();
+    }
+
+    /** Reads a partition that is not at its planned address, so that the reader must find the worker by its name. */
+    static final class ReadByName {
+        public static void main(String[] args) throws Exception {
+            try (Recording recording = new Recording();
+                    Worker worker = Worker.start(Shuffler.workerIn(Path.of(args[0])));
+                    Shuffler shuffler = new Shuffler(1, 8 << 20);
+                    Socket refusing = new Socket()) {
+                recording.enable("jdk.FileRead").withThreshold(Duration.ZERO).withStackTrace();
+                recording.start();
+                refusing.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+
+                shuffler.write(worker.port(), 0, 1, Shuffler.noise(1, 1, 1, 100));
+                List<Endpoint> planned = List.of(new Endpoint(NAME, "127.0.0.1", refusing.getLocalPort()));
+                JobDescriptor job = new JobDescriptor(
+                        1, 1, Codec.LZ4, 600_000, 30_000, planned, List.of(new WorkerAddress(NAME, worker.port())));
+                Shuffler.Consumption consumption = shuffler.new Consumption(1);
+                consumption.reader.read(List.of(new SubpartitionRange(0, job, 0, 0, 0, planned, 0)));
+                consumption.finish();
+                CompletableFuture.runAsync(ReadByName::lookUpOnPurpose, shuffler.client.loop())
+                        .join();
+
+                recording.dump(Path.of(args[1]));
+            }
+        }
+
+        private static void lookUpOnPurpose() {
+            assertThat(new InetSocketAddress(NAME, 0).isUnresolved()).isFalse();
+        }
     }
 
     private static void blockOnPurpose() {

@@ -2,6 +2,8 @@ package io.dovetail.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.dovetail.api.client.PartitionLostException;
+import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -26,7 +28,12 @@ class BusyWorkerTest extends DirectedTest {
 
         clock.run(30 * MINUTE);
 
-        reader.awaitFailure();
+        assertThat(reader.awaitFailure())
+                .isInstanceOf(IOException.class)
+                .isNotInstanceOf(PartitionLostException.class)
+                .hasMessageContainingAll("could not read", "for requests and streams");
+        assertThat(reader.endedAt() - reader.startedAt).as("the wait").isBetween(10 * MINUTE, 15 * MINUTE);
+        assertThat(master.losses).isEmpty();
     }
 
     private ReadingTask readFromBusyWorker() {
