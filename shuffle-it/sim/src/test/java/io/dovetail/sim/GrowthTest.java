@@ -6,21 +6,27 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class GrowthTest extends DirectedTest {
-    /** The JVM may answer from its cache for 30 s, and that counts toward the minute. */
-    private static final long AFTER_THE_CACHE = MINUTE - 30 * SECOND;
+    /** The bound that docs/operations.md gives. It includes the 30 s for which a JVM keeps a name. */
+    private static final long NEW_WORKER_MILLIS = 45 * SECOND;
 
-    @ParameterizedTest(name = "{0} copies")
-    @ValueSource(ints = {1, 2})
-    void aRunningJobThatHasEnoughWorkersStillTakesANewOne(int copies) {
-        start(8, copies);
+    /** Long enough for a master without a name cache to notice a change of the workers. */
+    private static final long SETTLE_MILLIS = 30 * SECOND;
+
+    @ParameterizedTest(name = "{0} replicas, added at {1} s")
+    @CsvSource({"1, 30", "2, 31", "1, 32", "2, 33", "1, 34", "2, 45"})
+    void aRunningJobThatHasEnoughWorkersStillTakesANewOne(int replicas, int second) {
+        cluster.network.nameCacheMillis = 30 * SECOND;
+        start(8, replicas);
         List<Output> outputs = new ArrayList<>(write(12));
         assertThat(master.job.workers()).hasSizeLessThan(8);
 
+        // The master's cached answer expires after 30 s. The worst time to add a worker is just after the next lookup.
+        clock.run(second * SECOND - clock.now());
         SimWorker added = cluster.addWorker();
-        clock.run(AFTER_THE_CACHE);
+        clock.run(NEW_WORKER_MILLIS);
         outputs.addAll(write(14));
 
         assertThat(added.stats().partitions()).isBetween(2, 7);
@@ -60,7 +66,7 @@ class GrowthTest extends DirectedTest {
         List<SimWorker> unused = workers.stream().filter(SimWorker::holdsNoData).toList();
         clock.run(MINUTE);
         workers.stream().filter(worker -> !worker.holdsNoData()).forEach(worker -> worker.disks.get(0).freeBytes /= 4);
-        clock.run(AFTER_THE_CACHE);
+        clock.run(SETTLE_MILLIS);
 
         write(8);
 
@@ -80,7 +86,7 @@ class GrowthTest extends DirectedTest {
         assertReadable(early);
 
         early.forEach(master::release);
-        clock.run(AFTER_THE_CACHE);
+        clock.run(SETTLE_MILLIS);
         assertThat(leaving.holdsNoData()).isTrue();
         assertThat(master.snapshot().workers().values()).hasSize(2).doesNotContain(leaving.address());
         assertThat(cluster.network.socketsOf(master.process)).hasSize(2);
@@ -94,7 +100,7 @@ class GrowthTest extends DirectedTest {
         gone.kill();
         cluster.retire(gone);
         awaitCopies(outputs, 2);
-        clock.run(AFTER_THE_CACHE);
+        clock.run(SETTLE_MILLIS);
 
         master.process.dialled.clear();
         clock.run(MINUTE);
