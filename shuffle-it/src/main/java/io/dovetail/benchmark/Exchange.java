@@ -141,9 +141,9 @@ final class Exchange {
 
     /** Reads one consumer's slice of a run of producers. The client checks each block's checksum and order. */
     void read(int consumer, int firstProducer, int producers) throws IOException, InterruptedException {
-        Semaphore news = new Semaphore(0);
+        Semaphore available = new Semaphore(0);
         long[] received = new long[producers];
-        try (PartitionReader reader = new PartitionReader(client, producers, news::release)) {
+        try (PartitionReader reader = new PartitionReader(client, producers, available::release)) {
             reader.read(IntStream.range(0, producers)
                     .mapToObj(channel -> new SubpartitionRange(
                             channel, job, firstProducer + channel, consumer, consumer, job.workers(), 0))
@@ -156,7 +156,7 @@ final class Exchange {
                 } else if (delivery instanceof ReadEvent.Ended ended) {
                     open -= ended.channels().length;
                 } else {
-                    news.acquire();
+                    available.acquire();
                 }
             }
         }

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A process that a test can kill, freeze and restart. It never outlives the JVM that started it. */
 public sealed class ChildProcess permits WorkerProcess {
-    static final Duration PATIENCE = Duration.ofMinutes(2);
+    static final Duration TIMEOUT = Duration.ofMinutes(2);
 
     private static final int TAIL_LINES = 40;
 
@@ -69,7 +69,7 @@ public sealed class ChildProcess permits WorkerProcess {
         signal("CONT");
     }
 
-    /** Kills the process if it runs, starts it again on the same ports and folders, and waits until it serves. */
+    /** Kills the process if it runs, starts it again on the same ports and directories, and waits until it serves. */
     public void restart() {
         kill();
         launch();
@@ -78,7 +78,7 @@ public sealed class ChildProcess permits WorkerProcess {
 
     /** Waits up to two minutes for the process to end by itself, and returns its exit status. */
     public int awaitExit() {
-        return awaitExit(PATIENCE);
+        return awaitExit(TIMEOUT);
     }
 
     /** Returns what all runs of the process have printed. */
@@ -105,7 +105,7 @@ public sealed class ChildProcess permits WorkerProcess {
             throw new IllegalStateException("The cluster is closed, and with it " + this);
         }
         try {
-            process = Tether.start(
+            process = OrphanGuard.start(
                     command.apply(++run).redirectErrorStream(true).redirectOutput(Redirect.appendTo(logFile.toFile())));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -119,7 +119,7 @@ public sealed class ChildProcess permits WorkerProcess {
     }
 
     void awaitReady() {
-        Poll.until(this::isReady, PATIENCE, () -> "the start of " + withLogTail());
+        Poll.until(this::isReady, TIMEOUT, () -> "the start of " + withLogTail());
     }
 
     String withLogTail() {

@@ -23,7 +23,7 @@ import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
 /**
- * Runs workers inside the test JVM, on loopback and in a temporary folder.
+ * Runs workers inside the test JVM, on loopback and in a temporary directory.
  *
  * <p>Register it with {@code @RegisterExtension}: in a static field the workers serve the whole class, and in an
  * instance field one test. They start on first use, so another field's initializer can ask for the settings.

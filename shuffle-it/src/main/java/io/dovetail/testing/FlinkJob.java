@@ -43,12 +43,12 @@ public final class FlinkJob {
                     }
                     return holds;
                 },
-                ChildProcess.PATIENCE,
+                ChildProcess.TIMEOUT,
                 () -> awaited + "; see " + client.withLogTail());
     }
 
     public void awaitSuccess() {
-        awaitSuccess(ChildProcess.PATIENCE);
+        awaitSuccess(ChildProcess.TIMEOUT);
     }
 
     public void awaitSuccess(Duration limit) {

@@ -6,7 +6,7 @@ import java.util.stream.Stream;
 /**
  * Where a process of a cluster runs.
  *
- * @param entry the words that run a command there, in the same process
+ * @param entry the command prefix that runs a command there, in the same process
  */
 record Host(String address, List<String> entry) {
     static final Host LOOPBACK = new Host(Loopback.HOST, List.of());

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 
-/** Packs the folder or jar that a main class comes from, and the harness, into a jar for {@code flink run}. */
+/** Packs the directory or jar that a main class comes from, and the harness, into a jar for {@code flink run}. */
 final class JobJar {
     private JobJar() {}
 

@@ -45,7 +45,7 @@ public final class ProcessCluster implements AutoCloseable {
         this.group = new ProcessGroup(plan.folder, plan.hosts);
     }
 
-    /** Plans a cluster whose files all go into a folder that the caller deletes. Logs are in its {@code logs/}. */
+    /** Plans a cluster whose files all go into a directory that the caller deletes. Logs are in its {@code logs/}. */
     public static Builder in(Path folder) {
         return new Builder(folder);
     }
@@ -81,7 +81,7 @@ public final class ProcessCluster implements AutoCloseable {
         return added;
     }
 
-    /** Runs a main class with {@code flink run}. The job's jar holds the folder or jar that the class comes from. */
+    /** Runs a main class with {@code flink run}. The job's jar holds the directory or jar that the class comes from. */
     public FlinkJob submit(Class<?> main, Map<String, String> jobSettings, List<String> arguments) {
         return new FlinkJob(this, present(flink, "Flink").client(main, jobSettings, arguments));
     }
@@ -163,7 +163,7 @@ public final class ProcessCluster implements AutoCloseable {
     }
 
     private List<String> jvmFlags() {
-        // A killed JVM would leave its file of performance counters outside the cluster's folder.
+        // A killed JVM would leave its file of performance counters outside the cluster's directory.
         return concat(List.of("-XX:-UsePerfData"), plan.fullSpeed ? List.of() : TEST_JVM_FLAGS);
     }
 

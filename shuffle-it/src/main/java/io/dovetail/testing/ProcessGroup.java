@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 
-/** Owns the processes of one cluster, and the folder for their files and logs. */
+/** Owns the processes of one cluster, and the directory for their files and logs. */
 final class ProcessGroup implements AutoCloseable {
     private final Path folder;
     private final Function<String, Host> hosts;
@@ -25,7 +25,8 @@ final class ProcessGroup implements AutoCloseable {
     ProcessGroup(Path folder, Function<String, Host> hosts) {
         this.hosts = hosts;
         this.folder = folder.toAbsolutePath();
-        // Tether would kill them too, but only after this JVM has gone, when the folder may already be in deletion.
+        // OrphanGuard would kill them too, but only after this JVM has gone, when the directory may already be in
+        // deletion.
         Runtime.getRuntime().addShutdownHook(new Thread(this::close));
     }
 

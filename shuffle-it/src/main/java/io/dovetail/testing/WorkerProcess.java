@@ -67,7 +67,7 @@ public final class WorkerProcess extends ChildProcess {
         return folder;
     }
 
-    /** Returns the length of all files in the worker's folder. */
+    /** Returns the length of all files in the worker's directory. */
     public long bytesOnDisk() {
         return bytesIn(folder.toFile());
     }

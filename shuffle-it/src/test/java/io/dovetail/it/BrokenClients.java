@@ -54,7 +54,7 @@ final class BrokenClients implements AutoCloseable {
     private static final int BATCH = 100;
     private static final int WELCOME = 2;
     private static final int READ = 32;
-    private static final int SYNC = 48;
+    private static final int HEARTBEAT = 48;
     private static final byte[] GREETING = {'D', 'V', 'T', 'L', 0, Protocol.VERSION};
 
     private final WorkerProcess worker;
@@ -95,8 +95,8 @@ final class BrokenClients implements AutoCloseable {
             random.nextBytes(noise);
             send(connect(worker.port()), noise);
             sendAsClient(noise);
-            sendAsClient(sealed(i % 2 == 0 ? SYNC : READ, noise));
-            sendAsClient(header(SYNC, Protocol.MAX_MESSAGE_BYTES + 1));
+            sendAsClient(sealed(i % 2 == 0 ? HEARTBEAT : READ, noise));
+            sendAsClient(header(HEARTBEAT, Protocol.MAX_MESSAGE_BYTES + 1));
             // Takes credit for writing, and never uses it.
             sendAsClient(
                     frames(1, stream -> new Open(EPOCH, 600_000, spec(nextPartition++), 0, 0)),
@@ -108,7 +108,7 @@ final class BrokenClients implements AutoCloseable {
         sendAsClient(frames(MAX_STREAMS + 1, stream -> read));
         sendAsClient(frames(100_000, stream -> new Locate(EPOCH, 0, new RoaringBitmap(), new RoaringBitmap())));
         for (int i = 0; i < 24; i++) {
-            sendAsClient(header(SYNC, Protocol.MAX_MESSAGE_BYTES), new byte[100_000]);
+            sendAsClient(header(HEARTBEAT, Protocol.MAX_MESSAGE_BYTES), new byte[100_000]);
         }
         for (int i = 0; i < 300; i++) {
             send(connect(worker.httpPort()), ("GET /health HTTP/1.1\r\na: " + "a".repeat(8_000)).getBytes(UTF_8));
@@ -130,7 +130,7 @@ final class BrokenClients implements AutoCloseable {
     }
 
     /** Opens connections that never say a word. */
-    void addStrangers(int count) throws IOException {
+    void addUnauthenticated(int count) throws IOException {
         for (int i = 0; i < count; i++) {
             connect(worker.port());
         }

@@ -87,7 +87,7 @@ class BrokenClientsIT {
         assertThat(metric(CONNECTIONS)).isBetween(limit - 10L, limit + 10L);
         // The waves need places too.
         broken.closeNewest(Math.min(limit / 2, 500));
-        broken.addStrangers(limit / 7);
+        broken.addUnauthenticated(limit / 7);
     }
 
     private void sendWave(BrokenClients broken) throws IOException {

@@ -28,7 +28,7 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 final class EmbeddedFlink implements AutoCloseable {
     static final int SLOTS = 2;
 
-    private static final Duration PATIENCE = Duration.ofMinutes(2);
+    private static final Duration TIMEOUT = Duration.ofMinutes(2);
 
     private final Configuration configuration;
     private final MiniCluster cluster;
@@ -76,7 +76,7 @@ final class EmbeddedFlink implements AutoCloseable {
 
         /** Stops waiting if the job ends, and then throws its failure. */
         void await(String awaited, BooleanSupplier condition) throws Exception {
-            Poll.until(() -> condition.getAsBoolean() || result.isDone(), PATIENCE, () -> awaited);
+            Poll.until(() -> condition.getAsBoolean() || result.isDone(), TIMEOUT, () -> awaited);
             if (result.isDone()) {
                 awaitSuccess();
                 throw new AssertionError("The job ended during the wait for " + awaited);
@@ -84,7 +84,7 @@ final class EmbeddedFlink implements AutoCloseable {
         }
 
         void awaitSuccess() throws Exception {
-            result.get(PATIENCE.toSeconds(), SECONDS)
+            result.get(TIMEOUT.toSeconds(), SECONDS)
                     .toJobExecutionResult(getClass().getClassLoader());
         }
 

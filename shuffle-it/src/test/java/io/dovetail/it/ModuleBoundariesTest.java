@@ -109,7 +109,7 @@ class ModuleBoundariesTest {
     }
 
     @Test
-    void nothingFromASocketOrADataFolderIsDeserializedByJava() {
+    void nothingFromASocketOrADataDirectoryIsDeserializedByJava() {
         noClasses()
                 .that()
                 .resideInAnyPackage(API, WORKER, MASTER, PLUGIN)

@@ -49,9 +49,9 @@ class TlsIT {
 
             List<String> workers =
                     cluster.workers().stream().map(WorkerProcess::address).toList();
-            Path stranger = SelfSigned.create(directory, "127.0.0.1").cert();
+            Path anonymous = SelfSigned.create(directory, "127.0.0.1").cert();
             assertFails(workers, Map.of(), "it takes only TLS; give the PEM file of its CA in dovetail.tls.ca");
-            assertFails(workers, Map.of("dovetail.tls.ca", stranger.toString()), "is not trusted by dovetail.tls.ca");
+            assertFails(workers, Map.of("dovetail.tls.ca", anonymous.toString()), "is not trusted by dovetail.tls.ca");
         }
     }
 

@@ -41,8 +41,8 @@ class WorkerFaultsIT {
     /** A producer sends data before it is halfway, and a held consumer has more to read than it can buffer. */
     private static final Shape SHAPE = Shape.of(6, 4, 10_000).withRecordBytes(1000);
 
-    private static final Map<String, String> ONE_COPY = Map.of();
-    private static final Map<String, String> TWO_COPIES = Map.of("dovetail.replicas", "2");
+    private static final Map<String, String> ONE_REPLICA = Map.of();
+    private static final Map<String, String> TWO_REPLICAS = Map.of("dovetail.replicas", "2");
 
     @TempDir
     static Path directory;
@@ -105,7 +105,7 @@ class WorkerFaultsIT {
 
     @Test
     void aFrozenWorkerCountsAsLostAndCatchesUpOnReleasesWhenItThaws() throws Exception {
-        prepare(SHAPE, ONE_COPY);
+        prepare(SHAPE, ONE_REPLICA);
         submitAndHold(CONSUMER);
         WorkerProcess victim = fullest();
         int lostProducers = partitionsOn(victim);
@@ -124,7 +124,7 @@ class WorkerFaultsIT {
     }
 
     @Test
-    void aWorkerRestartedOnItsFolderCostsNothing() throws Exception {
+    void aWorkerRestartedOnItsDirectoryCostsNothing() throws Exception {
         prepare(SHAPE, Map.of("dovetail.worker-wait", "2 min"));
         submitAndHold(CONSUMER);
         WorkerProcess victim = fullest();
@@ -141,7 +141,7 @@ class WorkerFaultsIT {
     @Test
     void aWorkerThatIsDownAtTheStartCostsNothing() throws Exception {
         cluster.workers().get(0).kill();
-        prepare(SHAPE, ONE_COPY);
+        prepare(SHAPE, ONE_REPLICA);
         submitAndHold(CONSUMER);
         assertThat(ShuffleFiles.bytes(cluster.workers())).isGreaterThan(SHAPE.bytes() / 2);
 
@@ -151,8 +151,8 @@ class WorkerFaultsIT {
     }
 
     @Test
-    void withTwoCopiesNoWriterNoticesAKilledWorker() throws Exception {
-        prepare(SHAPE, TWO_COPIES);
+    void withTwoReplicasNoWriterNoticesAKilledWorker() throws Exception {
+        prepare(SHAPE, TWO_REPLICAS);
         submitAndHold(PRODUCER);
         run.await("half-written partitions", () -> bytesOn(fullest()) > 1_000_000);
 
@@ -163,8 +163,8 @@ class WorkerFaultsIT {
     }
 
     @Test
-    void withTwoCopiesNoReaderNoticesAKilledWorker() throws Exception {
-        prepare(SHAPE, TWO_COPIES);
+    void withTwoReplicasNoReaderNoticesAKilledWorker() throws Exception {
+        prepare(SHAPE, TWO_REPLICAS);
         submitAndHold(CONSUMER);
 
         fullest().kill();
@@ -174,8 +174,8 @@ class WorkerFaultsIT {
     }
 
     @Test
-    void withOneCopyACorruptBlockRunsItsProducerAgain() throws Exception {
-        prepare(SHAPE, ONE_COPY);
+    void withOneReplicaACorruptBlockRunsItsProducerAgain() throws Exception {
+        prepare(SHAPE, ONE_REPLICA);
         submitAndHold(CONSUMER);
         File data = Collections.max(ShuffleFiles.of(List.of(fullest())), comparingLong(File::length));
 

@@ -52,7 +52,7 @@ public final class Lan implements AutoCloseable {
 
     /** The process is killed when this JVM ends, at the latest. */
     public Process start(String host, List<String> command) throws IOException {
-        return Tether.start(new ProcessBuilder(attached(host).host().command(command)).redirectErrorStream(true));
+        return OrphanGuard.start(new ProcessBuilder(attached(host).host().command(command)).redirectErrorStream(true));
     }
 
     /** Sets the most that TCP may buffer for one connection, here and on each host. */

@@ -40,7 +40,7 @@ class WorkerCommandIT {
     }
 
     @Test
-    void exitsWithZeroOnSigtermAndComesBackOnItsFolderAndPorts() {
+    void exitsWithZeroOnSigtermAndComesBackOnItsDirectoryAndPorts() {
         assertThat(running.terminate()).isZero();
         assertThat(running.log().lines())
                 .allMatch(line -> line.matches("\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\d\\.\\d{3}.* INFO .*"))
@@ -53,25 +53,25 @@ class WorkerCommandIT {
 
     @Test
     void aDataPortInUse() {
-        assertThat(refusal(directory.resolve("a"), running.port(), 0)).contains("--port", "" + running.port());
+        assertThat(error(directory.resolve("a"), running.port(), 0)).contains("--port", "" + running.port());
     }
 
     @Test
     void anHttpPortInUse() {
-        assertThat(refusal(directory.resolve("b"), 0, running.httpPort()))
+        assertThat(error(directory.resolve("b"), 0, running.httpPort()))
                 .contains("--http-port", "" + running.httpPort());
     }
 
     @Test
-    void aFolderThatCannotBeWritten() throws IOException {
+    void aDirectoryThatCannotBeWritten() throws IOException {
         // Permissions would not stop root.
         Path belowAFile = Files.createFile(directory.resolve("file")).resolve("data");
-        assertThat(refusal(belowAFile, 0, 0)).contains(belowAFile.toString());
+        assertThat(error(belowAFile, 0, 0)).contains(belowAFile.toString());
     }
 
     @Test
-    void aSecondWorkerOnOneFolder() {
-        assertThat(refusal(running.folder(), 0, 0))
+    void aSecondWorkerOnOneDirectory() {
+        assertThat(error(running.folder(), 0, 0))
                 .contains(running.folder().toString())
                 .containsIgnoringCase("another worker");
         assertThat(running.http("GET", "/health")).contains("serving");
@@ -85,7 +85,7 @@ class WorkerCommandIT {
     }
 
     /** Starts a worker that must fail, and returns the one line that it prints. */
-    private static String refusal(Path dir, int port, int httpPort) {
+    private static String error(Path dir, int port, int httpPort) {
         ChildProcess worker = dovetail("worker", "--dir", dir, "--port", port, "--http-port", httpPort);
         assertThat(worker.awaitExit()).isEqualTo(1);
         assertThat(worker.log()).hasLineCount(1).startsWith("dovetail: ");

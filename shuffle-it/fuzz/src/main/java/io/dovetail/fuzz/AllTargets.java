@@ -5,7 +5,9 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
-/** Several targets in one process, since starting Jazzer takes longer than a short run. The first byte picks one. */
+/**
+ * Runs several targets in one process, since starting Jazzer takes longer than a short run. The first byte picks one.
+ */
 record AllTargets(List<Target> targets) implements Target {
     @Override
     public List<byte[]> seeds() throws Exception {

@@ -23,7 +23,7 @@ import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** The worker's side of a conversation, played to a real reader, writer and recovering master. */
+/** Plays the input as the worker's side of a conversation with a real reader, writer and recovering master. */
 final class ClientTarget implements Target {
     /** The lease is short, since a recovery that reaches no worker lasts as long as the lease. */
     private static final JobSettings SETTINGS =

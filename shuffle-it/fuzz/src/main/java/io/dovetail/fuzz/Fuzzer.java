@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 
-/** Jazzer's entry, for the target that the property {@code fuzz.target} names. */
+/** Jazzer's entry point, which runs the target that the property {@code fuzz.target} names. */
 public final class Fuzzer {
     private static final Map<String, Supplier<Target>> TARGETS = Map.of(
             "worker", WorkerTarget::new,
@@ -29,7 +29,10 @@ public final class Fuzzer {
 
     private Fuzzer() {}
 
-    /** Writes the seeds of the targets that follow the first argument, each into a folder of its name below that. */
+    /**
+     * Writes the seeds of the targets that follow the first argument, each into a directory of its name below the
+     * first.
+     */
     public static void main(String[] args) throws Exception {
         for (String name : List.of(args).subList(1, args.length)) {
             Path directory = Files.createDirectories(Path.of(args[0], name));

@@ -7,7 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
 
-/** What one side of a real conversation said after the handshake, and when, as the steps of a seed. */
+/** Records what one side of a real conversation sent after the handshake, and when, as the steps of a seed. */
 final class Recording implements Predicate<Frame> {
     private final Clock clock;
     private final List<Step> steps = new ArrayList<>();

@@ -71,15 +71,15 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Valid values of the kinds that a short real conversation does not have. */
+/** Valid sample messages and values of the kinds that a short real conversation does not contain. */
 public final class Samples {
     static final long OTHERS_EPOCH = 0x77;
 
     private static final long RUN = Rig.EPOCH;
     private static final RoaringBitmap BOTH = RoaringBitmap.bitmapOf(0, 1);
-    private static final JobWorkerList ROSTER = new JobWorkerList(1, List.of(Rig.WORKER));
-    private static final LeaseState TERMS =
-            new LeaseState(0, 5_000, 4_000, 2, new LivePartitions(2, BOTH, false), ROSTER);
+    private static final JobWorkerList WORKER_LIST = new JobWorkerList(1, List.of(Rig.WORKER));
+    private static final LeaseState LEASE_STATE =
+            new LeaseState(0, 5_000, 4_000, 2, new LivePartitions(2, BOTH, false), WORKER_LIST);
     private static final List<KnownWorker> WORKERS =
             List.of(new KnownWorker(2, new Endpoint("worker.example", "2001:db8::2", 7470), 0));
 
@@ -135,7 +135,7 @@ public final class Samples {
     /** Each list is for a worker that has the partitions 0 and 1. */
     static List<List<Step>> requests() {
         Open open = new Open(RUN, 5_000, new PartitionSpec(5, 1, 2, new byte[1]), 0, 0);
-        List<CopyOrder> copies = List.of(new CopyOrder(Endpoint.of("192.0.2.2", 7470), BOTH));
+        List<CopyOrder> replicas = List.of(new CopyOrder(Endpoint.of("192.0.2.2", 7470), BOTH));
         Lease lease = new Lease(
                 RUN,
                 0,
@@ -143,7 +143,7 @@ public final class Samples {
                 5_000,
                 true,
                 new LivePartitions(2, RoaringBitmap.bitmapOf(1), false),
-                copies,
+                replicas,
                 JobWorkerList.UNCHANGED,
                 1,
                 new RoaringBitmap());
@@ -155,7 +155,7 @@ public final class Samples {
                 List.of(Step.of(7, others), Step.of(7, new Credit(1000)), Step.of(8, new Abort(OTHERS_EPOCH, 2, ""))),
                 List.of(Step.of(7, open), Step.of(8, soFar), Step.of(8, new Credit(40)), Step.of(7, new Cancel())),
                 List.of(Step.of(7, open), Step.of(7, new Reserve(1 << 20)), wait, wait, Step.of(Step.CONNECT, 0)),
-                List.of(Step.of(Step.CLOG, 0), Step.of(8, soFar), Step.of(8, new Credit(1 << 20)), wait),
+                List.of(Step.of(Step.STALL, 0), Step.of(8, soFar), Step.of(8, new Credit(1 << 20)), wait),
                 List.of(
                         Step.of(7, new Heartbeat(List.of(lease), List.of(), List.of())),
                         wait,
@@ -170,7 +170,7 @@ public final class Samples {
                         Step.of(10, new ChangeId(1))),
                 List.of(Step.of(7, new Open(RUN, 5_000, open.spec(), 900, 700)), wait),
                 List.of(
-                        Step.of(7, new TransferLease(RUN, TERMS)),
+                        Step.of(7, new TransferLease(RUN, LEASE_STATE)),
                         Step.of(8, new ListReplicas(List.of(RUN, OTHERS_EPOCH)))),
                 List.of(Step.of(7, open), Step.of(7, new DiscardReplica()), Step.of(8, new UnregisterWorker(2))),
                 List.of(Step.of(7, new Abort(RUN, 0, "")), Step.of(8, new GetSizes(RUN, BOTH))),
@@ -204,8 +204,8 @@ public final class Samples {
                         1,
                         WorkerState.SERVING,
                         new WorkerStatus("", 9, 0, 1, WorkerLocation.UNSTATED),
-                        List.of(new EpochReplicas(RUN, TERMS, true, BOTH, Map.of(5, 1L)))),
-                new LocateResponse(BOTH, new LivePartitions(2, BOTH, false), ROSTER, 0),
+                        List.of(new EpochReplicas(RUN, LEASE_STATE, true, BOTH, Map.of(5, 1L)))),
+                new LocateResponse(BOTH, new LivePartitions(2, BOTH, false), WORKER_LIST, 0),
                 new SizesResponse(List.of(new Sum(BOTH, 700, new long[] {0, 900})), true),
                 new JobResponse(Optional.of(job)),
                 new ReleaseResponse(700, false),

@@ -26,7 +26,7 @@ import org.apache.flink.configuration.IllegalConfigurationException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
 
-/** What operators type. The first byte picks the worker's file, its variables, Flink's settings or a keys file. */
+/** Fuzzes the settings. The first byte picks the worker's file, its variables, Flink's settings or a keys file. */
 final class SettingsTarget implements Target {
     private static final String FILE = """
             dir: [/data/a, "/data/b"]
@@ -98,7 +98,7 @@ final class SettingsTarget implements Target {
             int equals = line.indexOf('=');
             pairs.put(line.substring(0, equals), line.substring(equals + 1));
         });
-        // These would have a file of the fuzzer's choice read.
+        // These settings would make the worker read a file of the fuzzer's choice.
         pairs.keySet().removeAll(Set.of(WorkerSettings.FILE_VARIABLE, "dovetail.secret-file", "dovetail.tls.ca"));
         return pairs;
     }

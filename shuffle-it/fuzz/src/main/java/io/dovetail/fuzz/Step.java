@@ -22,7 +22,7 @@ record Step(int type, int stream, byte[] body) {
     /** The body is sent as it is, with no frame around it. */
     static final int RAW = 0xF1;
     /** The fuzzer's side stops reading. */
-    static final int CLOG = 0xF2;
+    static final int STALL = 0xF2;
     /** Goes on with a new connection, after a real handshake. */
     static final int CONNECT = 0xF3;
     /** Goes on with a new connection, on which the fuzzer makes the handshake. */
@@ -49,7 +49,10 @@ record Step(int type, int stream, byte[] body) {
                 .toList());
     }
 
-    /** Plays an input against one side, whose current socket {@code reconnect} replaces when it is told how. */
+    /**
+     * Plays an input against one side, through its current socket. {@code reconnect} replaces that socket, with a real
+     * handshake if it is given true.
+     */
     static void play(byte[] input, Clock clock, Supplier<SimSocket> socket, Consumer<Boolean> reconnect) {
         for (byte[] part : Inputs.split(input, MAX_STEPS)) {
             if (part.length < 2) {
@@ -59,7 +62,7 @@ record Step(int type, int stream, byte[] body) {
             switch (step.type) {
                 case WAIT -> clock.run(clock.now() < MAX_MILLIS ? 100L * step.stream : 0);
                 case RAW -> socket.get().receive(step.body);
-                case CLOG -> socket.get().stall();
+                case STALL -> socket.get().stall();
                 case CONNECT, GREET -> reconnect.accept(step.type == CONNECT);
                 default -> socket.get().receive(step.asksForLongWait() ? new byte[0] : step.encode());
             }

@@ -8,8 +8,8 @@ import io.dovetail.api.wire.ControlRequest;
 import io.dovetail.api.wire.Message;
 import io.dovetail.sim.rig.Checks;
 import io.dovetail.sim.rig.Frame;
-import io.dovetail.sim.rig.Puppet;
 import io.dovetail.sim.rig.Rig;
+import io.dovetail.sim.rig.ScriptedClient;
 import io.dovetail.sim.rig.Tasks;
 import io.dovetail.worker.history.JobHistoryHandler;
 import io.dovetail.worker.history.PollHandler;
@@ -29,7 +29,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A tenant's side of a conversation, played to a real session, store and job history that hold another's data too. */
+/** Plays the input as a tenant's side of a conversation with a real worker, which also holds another tenant's data. */
 final class WorkerTarget implements Target {
     private static final InstantSource CLOCK = InstantSource.fixed(Instant.EPOCH);
 
@@ -70,17 +70,17 @@ final class WorkerTarget implements Target {
                         .forEach(handler -> rig.handlers.add(awaited(handler)));
                 Tasks bystander = new Tasks(rig, Samples.OTHERS_EPOCH);
                 bystander.write(2);
-                List<Puppet> puppets = new ArrayList<>(List.of(new Puppet(rig, Rig.TENANT)));
+                List<ScriptedClient> clients = new ArrayList<>(List.of(new ScriptedClient(rig, Rig.TENANT)));
 
                 Step.play(
                         input,
                         rig.clock,
-                        () -> puppets.get(puppets.size() - 1).socket,
-                        real -> puppets.add(new Puppet(rig, real ? Rig.TENANT : null)));
+                        () -> clients.get(clients.size() - 1).socket,
+                        real -> clients.add(new ScriptedClient(rig, real ? Rig.TENANT : null)));
 
                 Checks.check(
-                        puppets.stream()
-                                .flatMap(puppet -> puppet.heard.stream())
+                        clients.stream()
+                                .flatMap(client -> client.received.stream())
                                 .noneMatch(frame -> frame.type() == Frame.BLOCKS
                                         && Block.isValid(
                                                 Unpooled.wrappedBuffer(frame.body()), 0, Samples.OTHERS_EPOCH)),

@@ -23,7 +23,8 @@ import java.util.concurrent.Callable;
 import org.apache.flink.util.InstantiationUtil;
 
 /**
- * The project's own bytes inside a snapshot and a descriptor. The serial form around them is the JDK's, and Flink's.
+ * Fuzzes Dovetail's own bytes inside a snapshot and a descriptor. The serial form around them is the JDK's, and
+ * Flink's.
  */
 public final class SnapshotsTarget implements Target {
     @Override

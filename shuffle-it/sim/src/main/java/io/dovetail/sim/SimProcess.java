@@ -104,7 +104,7 @@ public final class SimProcess implements Loop {
         thaw();
     }
 
-    /** A dead worker that starts on the next copy it was ordered to send needs the time to give up that one too. */
+    /** Extends the wind-down, since a dead worker that starts its next transfer needs time to abandon that one too. */
     void onConnecting() {
         if (dead) {
             timersEndAt = clock.now() + windDownMillis;

@@ -12,11 +12,11 @@ class BusyWorkerTest extends DirectedTest {
     private static final long HEAP_BYTES = 1000;
 
     @Test
-    void aReaderOutwaitsAWorkerThatHasNoMemoryForIt() {
+    void aReaderWaitsForAWorkerThatHasNoMemoryForIt() {
         ReadingTask reader = readFromBusyWorker();
 
         clock.run(3 * MINUTE);
-        assertThat(workers.get(0).refusalsAtLimits()).isPositive();
+        assertThat(workers.get(0).errorsAtLimits()).isPositive();
         restart(workers.get(0));
 
         reader.awaitSuccess();

@@ -9,7 +9,7 @@ import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.roaringbitmap.RoaringBitmap;
 
-/** The partitions of one epoch that a change to a worker's file may have spoilt. */
+/** The partitions of one epoch that a change to a worker's file may have damaged. */
 record Damage(long epoch, RoaringBitmap partitions) {
     /** Call it before the change. An index or a journal may hold anything of the data files that go with it. */
     static Damage at(Path file, long position, boolean toTheEnd) {

@@ -50,7 +50,7 @@ abstract class DirectedTest {
         return task.output;
     }
 
-    /** Writes small partitions, and lets the master hear of them. */
+    /** Writes small partitions, and waits until the workers have reported them to the master. */
     final List<Output> write(int count) {
         List<Output> outputs =
                 Stream.generate(() -> write(Output.Shape.SMALL)).limit(count).toList();
@@ -92,9 +92,9 @@ abstract class DirectedTest {
         assertThat(task.lostInput()).isSameAs(output);
     }
 
-    /** The worker of a planned copy. A reader of all subpartitions starts at copy 0. */
-    final SimWorker planned(Output output, int copy) {
-        Endpoint address = output.placed.planned().get(copy);
+    /** Returns the worker of a planned replica. A reader of all subpartitions starts at replica 0. */
+    final SimWorker planned(Output output, int replica) {
+        Endpoint address = output.placed.planned().get(replica);
         return workers.stream()
                 .filter(worker -> worker.address().equals(address))
                 .findAny()
@@ -106,12 +106,12 @@ abstract class DirectedTest {
         worker.start();
     }
 
-    final void awaitCopies(List<Output> outputs, int copies) {
+    final void awaitReplicas(List<Output> outputs, int replicas) {
         clock.await(
-                copies + " copies",
+                replicas + " replicas",
                 MINUTE,
                 () -> outputs.stream()
-                        .allMatch(output -> cluster.holders(output).size() == copies));
+                        .allMatch(output -> cluster.holders(output).size() == replicas));
     }
 
     static long storedBytes(Output output) {

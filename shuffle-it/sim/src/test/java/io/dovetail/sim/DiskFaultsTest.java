@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 class DiskFaultsTest extends DirectedTest {
     @Test
-    void allFoldersAreUsedAndOneThatFailsLeavesTheOthers() {
+    void allDirectorysAreUsedAndOneThatFailsLeavesTheOthers() {
         SimWorker worker = cluster.addWorker(cluster.network.newHost(), 3);
         start(0, 1);
         List<WritingTask> writers = Stream.generate(this::halfWritten).limit(3).toList();
@@ -47,7 +47,7 @@ class DiskFaultsTest extends DirectedTest {
         SimWorker nearlyFull = workers.get(0);
         nearlyFull.disks.get(0).freeBytes = 1L << 30;
         clock.run(5 * SECOND);
-        assertThat(nearlyFull.obstacle()).endsWith("is full");
+        assertThat(nearlyFull.unavailableReason()).endsWith("is full");
 
         underWay.awaitSuccess();
         assertThat(cluster.holders(underWay.output)).containsExactly(nearlyFull);
@@ -64,9 +64,9 @@ class DiskFaultsTest extends DirectedTest {
         List<Output> before = write(4);
         assertThat(before).anyMatch(worker::has);
 
-        Runnable heal = fault.strike(cluster, worker);
+        Runnable heal = fault.inject(cluster, worker);
         assertThat(write(4)).noneMatch(worker::has);
-        assertThat(worker.obstacle()).isNotEmpty();
+        assertThat(worker.unavailableReason()).isNotEmpty();
         assertReadable(before);
         before.forEach(master::release);
         clock.await("the release", 5 * SECOND, worker::holdsNoData);
@@ -154,7 +154,7 @@ class DiskFaultsTest extends DirectedTest {
     }
 
     @Test
-    void aCorruptBlockOfTheOnlyCopyIsTheLossOfThatPartitionAlone() {
+    void aCorruptBlockOfTheOnlyReplicaIsTheLossOfThatPartitionAlone() {
         start(1, 1);
         List<Output> outputs = write(3);
         SimDisk.flipBit(workers.get(0).files(".data").get(0), storedBytes(outputs.get(0)) + 30, 0);

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** On disks of a few MB, whose files use them up. A quarter of such a disk is its reserve. */
+/** Runs on disks of a few MB, which the partitions fill. A quarter of such a disk is its reserve. */
 class DiskSpaceTest extends DirectedTest {
     private static final long MB = 1 << 20;
 
@@ -18,7 +18,7 @@ class DiskSpaceTest extends DirectedTest {
     }
 
     @Test
-    void aNearlyFullWorkerGetsNoPartitionsBesideAnEmptyOneAndItsShareOnceItHasRoom() {
+    void aNearlyFullWorkerGetsNoPartitionsBesideAnEmptyOneAndItsShareOnceItHasSpace() {
         start(2, 1);
         SimWorker tight = workers.get(0);
         tight.disks.get(0).freeBytes = (2L << 30) + 32 * MB;
@@ -99,7 +99,7 @@ class DiskSpaceTest extends DirectedTest {
     private void assertReserveIsKept(SimDisk disk) {
         for (int i = 0; i < 600; i++) {
             clock.run(100);
-            // Indexes and journals are not booked.
+            // Space is not reserved for indexes and journals.
             assertThat(disk.usableBytes()).isGreaterThan(disk.capacityBytes / 4 - 16_384);
         }
     }
@@ -163,12 +163,12 @@ class DiskSpaceTest extends DirectedTest {
         List<Output> outputs =
                 Stream.generate(() -> write(Output.Shape.LARGE)).limit(3).toList();
         SimWorker leaver = planned(outputs.get(0), 0);
-        SimWorker heir = planned(outputs.get(1), 0);
+        SimWorker target = planned(outputs.get(1), 0);
         leaver.drain();
         clock.await("the drain", MINUTE, () -> !leaver.isUp());
 
         write(Output.Shape.LARGE);
-        restart(heir);
+        restart(target);
         clock.run(3 * SECOND);
         write(Output.Shape.LARGE);
 

@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class DrainTest extends DirectedTest {
     @ParameterizedTest
     @ValueSource(ints = {1, 2})
-    void dataMovesWithItsNumberOfCopiesAndNobodyWaitsForTheWorker(int replicas) {
+    void dataMovesWithItsNumberOfReplicasAndNobodyWaitsForTheWorker(int replicas) {
         start(3, replicas);
         List<Output> outputs = write(9);
         SimWorker leaver = planned(outputs.get(0), 0);
@@ -25,7 +25,7 @@ class DrainTest extends DirectedTest {
         drainAway(leaver);
 
         assertThat(leaver.holdsNoData()).isTrue();
-        assertCopies(outputs, replicas);
+        assertReplicas(outputs, replicas);
         long start = clock.now();
         ReadingTask reader = startReading(outputs);
         reader.awaitSuccess();
@@ -34,7 +34,7 @@ class DrainTest extends DirectedTest {
         assertThat(master.snapshot().workers().values()).doesNotContain(leaver.address());
         assertThat(master.job.gauges().workersUnreachable()).isZero();
         clock.run(2 * MINUTE);
-        assertCopies(outputs, replicas);
+        assertReplicas(outputs, replicas);
         assertThat(master.losses).isEmpty();
     }
 
@@ -76,13 +76,13 @@ class DrainTest extends DirectedTest {
         clock.run(2 * MINUTE);
 
         writer.awaitSuccess();
-        assertCopies(List.of(writer.output), replicas);
+        assertReplicas(List.of(writer.output), replicas);
         assertReadable(List.of(writer.output));
         assertThat(master.losses).isEmpty();
     }
 
     @Test
-    void anOpenWriteKeepsItsCopiesAndMovesOnceThereIsAWorkerForIt() {
+    void anOpenWriteKeepsItsReplicasAndMovesOnceThereIsAWorkerForIt() {
         start(2, 2);
         WritingTask writer = halfWritten();
         SimWorker leaver = workers.get(0);
@@ -94,7 +94,7 @@ class DrainTest extends DirectedTest {
         awaitGone(leaver);
 
         writer.awaitSuccess();
-        assertCopies(List.of(writer.output), 2);
+        assertReplicas(List.of(writer.output), 2);
     }
 
     @Test
@@ -134,7 +134,7 @@ class DrainTest extends DirectedTest {
     }
 
     @Test
-    void bothHoldersDrainAtOnceAndEachCopyStaysInItsZone() {
+    void bothHoldersDrainAtOnceAndEachReplicaStaysInItsZone() {
         Stream.of("a", "b").forEach(zone -> cluster.addWorker().stateZone(zone));
         start(0, 2);
         List<Output> outputs = write(8);
@@ -155,7 +155,7 @@ class DrainTest extends DirectedTest {
     }
 
     @Test
-    void twoCopiesAreNeverFoldedIntoOne() {
+    void twoReplicasAreNeverFoldedIntoOne() {
         start(3, 2);
         List<Output> outputs = write(6);
         List<SimWorker> leavers = List.copyOf(workers.subList(0, 2));
@@ -171,7 +171,7 @@ class DrainTest extends DirectedTest {
         });
         leavers.get(1).cancelDrain();
         awaitGone(leavers.get(0));
-        assertCopies(outputs, 2);
+        assertReplicas(outputs, 2);
     }
 
     @Test
@@ -202,12 +202,12 @@ class DrainTest extends DirectedTest {
     }
 
     @Test
-    void aCopyWhoseNewPlaceDiesIsMadeAgain() {
+    void aReplicaWhoseNewPlaceDiesIsMadeAgain() {
         start(3, 1);
         Output output = write(1).get(0);
         SimWorker leaver = planned(output, 0);
         leaver.drain();
-        clock.await("a copy", MINUTE, () -> cluster.holders(output).size() == 2);
+        clock.await("a replica", MINUTE, () -> cluster.holders(output).size() == 2);
 
         cluster.holders(output).stream().filter(worker -> worker != leaver).forEach(SimWorker::vanish);
 
@@ -218,7 +218,7 @@ class DrainTest extends DirectedTest {
     }
 
     @Test
-    void withNoRoomItServesAndSaysWhyUntilThereIsRoom() {
+    void withNoSpaceItServesAndSaysWhyUntilThereIsSpace() {
         start(2, 1);
         List<Output> outputs = write(4);
         SimWorker leaver = workers.get(0);
@@ -228,7 +228,8 @@ class DrainTest extends DirectedTest {
         clock.run(2 * MINUTE);
 
         assertThat(leaver.progress().left().soleReplicas()).isEqualTo(2);
-        assertThat(leaver.obstacle()).contains("draining", workers.get(1).obstacle());
+        assertThat(leaver.unavailableReason())
+                .contains("draining", workers.get(1).unavailableReason());
         assertReadable(outputs);
         workers.get(1).disks.get(0).heal();
         awaitGone(leaver);
@@ -236,9 +237,9 @@ class DrainTest extends DirectedTest {
     }
 
     @Test
-    void singleCopiesGoFirst() {
+    void singleReplicasGoFirst() {
         start(3, 2);
-        SimMaster withTwoCopies = master;
+        SimMaster withTwoReplicas = master;
         List<Output> doubles = write(24);
         master = cluster.startMaster(1);
         List<Output> singles = write(24);
@@ -248,7 +249,7 @@ class DrainTest extends DirectedTest {
 
         leaver.drain(Optional.of(Duration.ofMinutes(1)));
         clock.await(
-                "the single copies",
+                "the single replicas",
                 MINUTE,
                 () -> sole.stream().allMatch(output -> cluster.holders(output).size() == 2));
 
@@ -257,8 +258,8 @@ class DrainTest extends DirectedTest {
                 .hasSizeLessThan(sole.size());
         assertThat(sole).hasSizeGreaterThan(4);
         awaitGone(leaver);
-        assertCopies(doubles, 2);
-        assertThat(withTwoCopies.losses).isEmpty();
+        assertReplicas(doubles, 2);
+        assertThat(withTwoReplicas.losses).isEmpty();
     }
 
     @Test
@@ -276,7 +277,7 @@ class DrainTest extends DirectedTest {
         assertThat(leaver.progress().left().blockedReason()).contains("cannot be read");
         leaver.disks.get(0).heal();
         awaitGone(leaver);
-        assertCopies(List.of(output), 1);
+        assertReplicas(List.of(output), 1);
     }
 
     @ParameterizedTest
@@ -287,7 +288,7 @@ class DrainTest extends DirectedTest {
         JobSnapshot snapshot = master.snapshot();
         master.kill();
         List<SimWorker> leavers = List.copyOf(workers);
-        // The number of copies is known from the journal alone.
+        // The number of replicas is known from the journal alone.
         leavers.forEach(SimWorker::kill);
         leavers.forEach(SimWorker::start);
         for (int i = 0; i < 3; i++) {
@@ -296,7 +297,7 @@ class DrainTest extends DirectedTest {
 
         leavers.forEach(this::drainAway);
 
-        assertCopies(outputs, replicas);
+        assertReplicas(outputs, replicas);
         master = cluster.startMaster(replicas);
         master.adopt(snapshot);
         long start = clock.now();
@@ -306,7 +307,7 @@ class DrainTest extends DirectedTest {
     }
 
     @Test
-    void aFolderThatCouldNotBeReadAtTheStartIsNotTakenForEmpty() {
+    void aDirectoryThatCouldNotBeReadAtTheStartIsNotTakenForEmpty() {
         start(2, 1);
         Output output = write(1).get(0);
         SimWorker leaver = planned(output, 0);
@@ -321,7 +322,7 @@ class DrainTest extends DirectedTest {
 
         leaver.disks.get(0).heal();
         awaitGone(leaver);
-        assertCopies(List.of(output), 1);
+        assertReplicas(List.of(output), 1);
     }
 
     @Test
@@ -330,18 +331,18 @@ class DrainTest extends DirectedTest {
         Output output = write(1).get(0);
         master.kill();
         clock.run(cluster.leaseMillis / 2);
-        SimWorker heir = cluster.addWorker();
+        SimWorker target = cluster.addWorker();
 
         drainAway(workers.get(0));
 
         clock.run(cluster.leaseMillis / 2 - MINUTE);
-        assertThat(heir.has(output)).isTrue();
+        assertThat(target.has(output)).isTrue();
         clock.run(MINUTE);
-        assertThat(heir.holdsNoData()).isTrue();
+        assertThat(target.holdsNoData()).isTrue();
     }
 
     @Test
-    void aDeposedMasterCannotDeleteWhatHasMoved() {
+    void aFencedMasterCannotDeleteWhatHasMoved() {
         start(1, 1);
         List<Output> outputs = write(2);
         List<Output> asOldOneKnows = outputs.stream()
@@ -354,14 +355,14 @@ class DrainTest extends DirectedTest {
         master.adopt(snapshot);
         master.recover(outputs, 30 * SECOND);
         master.kill();
-        SimWorker heir = cluster.addWorker();
+        SimWorker target = cluster.addWorker();
         drainAway(workers.get(0));
 
         old.process.thaw();
         asOldOneKnows.forEach(old::release);
         clock.run(MINUTE);
 
-        assertThat(outputs).allMatch(heir::has);
+        assertThat(outputs).allMatch(target::has);
     }
 
     @Test
@@ -371,7 +372,7 @@ class DrainTest extends DirectedTest {
         SimWorker leaver = workers.get(0);
         leaver.process().extraLatencyMillis = 50;
         leaver.drain();
-        clock.await("a first copy", MINUTE, () -> workers.get(1).stats().partitions() > 4);
+        clock.await("a first replica", MINUTE, () -> workers.get(1).stats().partitions() > 4);
 
         outputs.subList(0, 4).forEach(master::release);
         awaitGone(leaver);
@@ -409,7 +410,7 @@ class DrainTest extends DirectedTest {
         SimWorker leaver = workers.get(0);
         leaver.process().extraLatencyMillis = 50;
         leaver.drain();
-        clock.await("a first copy", MINUTE, () -> leaver.progress().movedBytes() > 0);
+        clock.await("a first replica", MINUTE, () -> leaver.progress().movedBytes() > 0);
 
         leaver.kill();
         leaver.start();
@@ -444,8 +445,8 @@ class DrainTest extends DirectedTest {
         return workers.get(workers.get(0) == worker ? 1 : 0);
     }
 
-    private void assertCopies(List<Output> outputs, int copies) {
+    private void assertReplicas(List<Output> outputs, int replicas) {
         assertThat(outputs)
-                .allSatisfy(output -> assertThat(cluster.holders(output)).hasSize(copies));
+                .allSatisfy(output -> assertThat(cluster.holders(output)).hasSize(replicas));
     }
 }

@@ -5,19 +5,19 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Plays an operator who replaces workers. A drain excuses no failure. */
+/** Plays an operator who replaces workers. A drain justifies no failure. */
 final class Drains {
     private final SimCluster cluster;
     private final Clock clock;
-    private final Story story;
-    private final Excuses excuses;
+    private final EventLog eventLog;
+    private final FailureOracle oracle;
     private final Set<SimWorker> leavers = new HashSet<>();
 
-    Drains(SimCluster cluster, Story story, Excuses excuses) {
+    Drains(SimCluster cluster, EventLog eventLog, FailureOracle oracle) {
         this.cluster = cluster;
         this.clock = cluster.clock;
-        this.story = story;
-        this.excuses = excuses;
+        this.eventLog = eventLog;
+        this.oracle = oracle;
     }
 
     boolean areOver() {
@@ -31,12 +31,12 @@ final class Drains {
         }
 
         SimWorker replacement = cluster.addWorker();
-        story.tell("drains", worker + ", for " + replacement);
+        eventLog.record("drains", worker + ", for " + replacement);
         worker.drain();
-        clock.after(0, excuses::sample);
+        clock.after(0, oracle::sample);
         if (clock.oneIn(4)) {
             clock.after(clock.between(0, clock.pick(List.of(50, 8_000))), () -> {
-                story.tell("cancelled drains", worker);
+                eventLog.record("cancelled drains", worker);
                 worker.cancelDrain();
             });
         }
@@ -58,15 +58,15 @@ final class Drains {
     }
 
     private void onDrained(SimWorker worker) {
-        excuses.sample();
+        oracle.sample();
         if (clock.oneIn(4)) {
-            story.tell("drained workers put back", worker);
+            eventLog.record("drained workers put back", worker);
             if (!worker.isUp()) {
                 worker.start();
             }
             worker.cancelDrain();
         } else {
-            story.tell("drained workers removed", worker);
+            eventLog.record("drained workers removed", worker);
             worker.vanish();
             cluster.retire(worker);
         }

@@ -3,7 +3,10 @@ package io.dovetail.sim;
 import java.nio.file.Path;
 import java.util.List;
 
-/** What can befall a worker or the way to it, and for how many seconds. {@link Excuses} judges what that may cost. */
+/**
+ * The faults of a worker or of the network to it, with their lengths in seconds. {@link FailureOracle} judges what that
+ * may cost.
+ */
 enum Fault {
     RESET(0, 0),
     DROPPED_CONNECTIONS(22, 22),
@@ -25,8 +28,8 @@ enum Fault {
     FAILING_READS(1, 24),
     LONG_FAILING_READS(25, 70),
     NO_MORE_FILES(1, 24),
-    FOLDER_AWAY(1, 24),
-    LONG_FOLDER_AWAY(25, 70),
+    DIRECTORY_AWAY(1, 24),
+    LONG_DIRECTORY_AWAY(25, 70),
     SLOW_DISK(1, 10),
     SHORT_DISK_STALL(1, 25),
     LONG_DISK_STALL(30, 70),
@@ -55,7 +58,7 @@ enum Fault {
     }
 
     /** Returns the action that ends the fault. */
-    Runnable strike(SimCluster cluster, SimWorker worker) {
+    Runnable inject(SimCluster cluster, SimWorker worker) {
         return switch (this) {
             case BUSY -> keepBusy(cluster, worker);
             case MASTER_CUT_OFF -> cutOff(cluster.latestMaster().process);
@@ -119,7 +122,7 @@ enum Fault {
             case FAILING_WRITES -> disk.failsWrites = true;
             case FAILING_READS, LONG_FAILING_READS -> disk.failsReads = true;
             case NO_MORE_FILES -> disk.opensNoFiles = true;
-            case FOLDER_AWAY, LONG_FOLDER_AWAY -> disk.hide(clock.pick(List.of(SimDisk.StandIn.values())));
+            case DIRECTORY_AWAY, LONG_DIRECTORY_AWAY -> disk.hide(clock.pick(List.of(SimDisk.StandIn.values())));
             case SLOW_DISK -> disk.extraLatencyMillis = clock.between(10, 1_000);
             case SHORT_DISK_STALL, LONG_DISK_STALL -> disk.isStalled = true;
             case FLIP_IN_A_FILE, TRUNCATED_FILE -> damage(clock, worker);

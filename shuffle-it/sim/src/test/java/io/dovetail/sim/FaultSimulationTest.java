@@ -16,7 +16,7 @@ class FaultSimulationTest {
     private static final int USUAL_SEEDS = 300;
 
     @Test
-    void keepsThePromiseAndLeaksNothing() {
+    void keepsEveryGuaranteeAndLeaksNothing() {
         long first = Long.getLong("sim.first", 0);
         int seeds = Integer.getInteger("sim.seeds", USUAL_SEEDS);
         Map<String, Integer> totals = new TreeMap<>();

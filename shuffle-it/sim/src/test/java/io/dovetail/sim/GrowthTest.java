@@ -93,13 +93,13 @@ class GrowthTest extends DirectedTest {
     }
 
     @Test
-    void aMachineThatIsGoneIsForgottenOnceItsCopiesAreReplaced() {
+    void aMachineThatIsGoneIsForgottenOnceItsReplicasAreReplaced() {
         start(3, 2);
         List<Output> outputs = write(6);
         SimWorker gone = workers.get(0);
         gone.kill();
         cluster.retire(gone);
-        awaitCopies(outputs, 2);
+        awaitReplicas(outputs, 2);
         clock.run(SETTLE_MILLIS);
 
         master.process.dialled.clear();

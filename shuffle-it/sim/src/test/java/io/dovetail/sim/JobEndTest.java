@@ -11,7 +11,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** One task's view never ends a job or costs finished work. The master ends a job, for what must repeat. */
+/**
+ * What one task sees never ends a job or costs finished work. Only the master ends a job, after a failure that would
+ * repeat.
+ */
 class JobEndTest extends DirectedTest {
     private final Object producer = new Object();
 
@@ -20,7 +23,7 @@ class JobEndTest extends DirectedTest {
     void tasksThatCanUseNoWorkerFailAsAnyTaskMay(Fault fault) {
         start(2, 1);
         List<Output> outputs = write(4);
-        fault.strike(cluster, workers.get(0));
+        fault.inject(cluster, workers.get(0));
 
         for (int attempt = 0; attempt < 5; attempt++) {
             ReadingTask reader = startReading(outputs);
@@ -36,7 +39,7 @@ class JobEndTest extends DirectedTest {
     void aReaderWithNoRouteToOneWorkerGetsACopyOnAnother() {
         start(2, 1);
         List<Output> outputs = write(4);
-        Fault.TASK_MANAGER_CUT_FROM_WORKER.strike(cluster, workers.get(0));
+        Fault.TASK_MANAGER_CUT_FROM_WORKER.inject(cluster, workers.get(0));
 
         assertReadable(outputs);
         assertThat(master.losses).isEmpty();
@@ -54,7 +57,7 @@ class JobEndTest extends DirectedTest {
     }
 
     @Test
-    void aQuotaEndsTheJobOnlyIfNoWorkerHasRoomUnderIt() {
+    void aQuotaEndsTheJobOnlyIfNoWorkerHasSpaceUnderIt() {
         start(2, 1);
         setQuota(workers.get(0));
         for (int i = 0; i < 2; i++) {

@@ -34,7 +34,7 @@ class LeaseTest extends DirectedTest {
         List<Output> outputs = write(2);
         master.kill();
 
-        Runnable heal = fault.strike(cluster, workers.get(0));
+        Runnable heal = fault.inject(cluster, workers.get(0));
         clock.run(3 * cluster.leaseMillis);
         heal.run();
         clock.run(cluster.leaseMillis / 2);
@@ -60,7 +60,7 @@ class LeaseTest extends DirectedTest {
         assertThat(workers).allMatch(worker -> worker.leftover().isEmpty());
     }
 
-    /** Workers never hear a job's id, so here the jobs share all that they do hear: numbers, results and names. */
+    /** Workers never get a job's id, so here the jobs share all that workers do get: numbers, results and names. */
     @Test
     void twoClustersWithTheSameJobNeverTouchEachOthersData() {
         start(1, 1);
@@ -87,13 +87,13 @@ class LeaseTest extends DirectedTest {
 
     @ParameterizedTest(name = "after a restart of the worker: {0}")
     @ValueSource(booleans = {false, true})
-    void aDeposedMasterCannotDeleteWhatItsSuccessorAdopted(boolean restart) {
+    void aFencedMasterCannotDeleteWhatItsSuccessorAdopted(boolean restart) {
         start(1, 1);
         Output output = write(1).get(0);
-        Output asDeposedKnows = new Output(clock, output.placed, Output.Shape.EMPTY);
-        SimMaster deposed = master;
-        JobSnapshot jobSnapshot = deposed.snapshot();
-        deposed.process.freeze();
+        Output asFencedMasterKnows = new Output(clock, output.placed, Output.Shape.EMPTY);
+        SimMaster fenced = master;
+        JobSnapshot jobSnapshot = fenced.snapshot();
+        fenced.process.freeze();
         master = cluster.startMaster(1);
         master.adopt(jobSnapshot);
         master.recover(List.of(output), MINUTE);
@@ -104,27 +104,27 @@ class LeaseTest extends DirectedTest {
             workers.get(0).kill();
             workers.get(0).start();
         }
-        deposed.release(asDeposedKnows);
-        deposed.process.thaw();
+        fenced.release(asFencedMasterKnows);
+        fenced.process.thaw();
         clock.run(MINUTE);
 
         assertReadable(List.of(output));
-        assertThat(deposed.losses).isEmpty();
+        assertThat(fenced.losses).isEmpty();
     }
 
     @Test
-    void aReaderDoesNotTakeADeposedMastersReleaseForALoss() {
+    void aReaderDoesNotTakeAFencedMastersReleaseForALoss() {
         start(2, 2);
         Output output = write(1).get(0);
-        Output asDeposedKnows = new Output(clock, output.placed, Output.Shape.EMPTY);
-        SimMaster deposed = master;
-        JobSnapshot jobSnapshot = deposed.snapshot();
-        deposed.process.cutFrom.add(workers.get(1).process());
+        Output asFencedMasterKnows = new Output(clock, output.placed, Output.Shape.EMPTY);
+        SimMaster fenced = master;
+        JobSnapshot jobSnapshot = fenced.snapshot();
+        fenced.process.cutFrom.add(workers.get(1).process());
         master = cluster.startMaster(2);
         master.process.cutFrom.add(workers.get(0).process());
         master.adopt(jobSnapshot);
         master.recover(List.of(output), MINUTE);
-        deposed.release(asDeposedKnows);
+        fenced.release(asFencedMasterKnows);
         clock.run(SECOND);
 
         workers.get(1).kill();
@@ -136,20 +136,20 @@ class LeaseTest extends DirectedTest {
     }
 
     @Test
-    void aMasterThatKnowsItIsDeposedLeavesAloneAWorkerThatDoesNot() {
+    void aMasterThatKnowsItIsFencedLeavesAloneAWorkerThatDoesNot() {
         start(2, 2);
         Output output = write(1).get(0);
-        Output asDeposedKnows = new Output(clock, output.placed, Output.Shape.EMPTY);
-        SimMaster deposed = master;
+        Output asFencedMasterKnows = new Output(clock, output.placed, Output.Shape.EMPTY);
+        SimMaster fenced = master;
         SimWorker away = workers.get(0);
         away.kill();
         master = cluster.startMaster(2);
-        master.adopt(deposed.snapshot());
+        master.adopt(fenced.snapshot());
         master.recover(List.of(output), MINUTE);
         clock.run(3 * SECOND);
 
         master.process.freeze();
-        deposed.release(asDeposedKnows);
+        fenced.release(asFencedMasterKnows);
         away.start();
         clock.run(10 * SECOND);
 

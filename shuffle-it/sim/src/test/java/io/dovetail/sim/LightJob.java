@@ -33,7 +33,7 @@ import org.apache.flink.util.InstantiationUtil;
 
 /** Plays Flink for one job on light workers: its producers open and commit partitions without a writer. */
 final class LightJob {
-    /** The real master and historian, as in one JobManager. */
+    /** The real coordinator and history service, as in one JobManager. */
     record JobManager(
             SimProcess process, ShuffleCoordinator master, JobHistoryService historyService, JobSettings settings) {
         static JobManager start(Clock clock, SimNetwork network, JobSettings settings) {

@@ -44,10 +44,10 @@ final class LightWorker {
     private static final long CAPACITY_BYTES = 2L << 40;
     private static final long PARTITION_BYTES = 256L << 20;
 
-    private static final class Shelf {
+    private static final class EpochState {
         final RoaringBitmap writing = new RoaringBitmap();
         final RoaringBitmap committed = new RoaringBitmap();
-        LivePartitions wanted = LivePartitions.all();
+        LivePartitions livePartitions = LivePartitions.all();
         JobWorkerList workerList = JobWorkerList.UNCHANGED;
     }
 
@@ -56,12 +56,12 @@ final class LightWorker {
     private final Traffic traffic;
     private final long id;
     private final WorkerLocation location;
-    private final Map<Long, Shelf> shelves = new LinkedHashMap<>();
+    private final Map<Long, EpochState> epochs = new LinkedHashMap<>();
     private Endpoint address;
     private SimProcess process;
     private int connections;
 
-    /** How many copies it was ever given. */
+    /** How many replicas it was ever given. */
     int received;
 
     /** What it answers when asked for its peers. */
@@ -80,7 +80,7 @@ final class LightWorker {
         SimProcess started = new SimProcess(clock);
         process = started;
         address = network.newHost();
-        shelves.values().forEach(shelf -> shelf.workerList = JobWorkerList.UNCHANGED);
+        epochs.values().forEach(state -> state.workerList = JobWorkerList.UNCHANGED);
         network.listen(address, started, () -> new Peer(started).framedChannel);
     }
 
@@ -107,60 +107,60 @@ final class LightWorker {
     }
 
     int partitions() {
-        return shelves.values().stream()
-                .mapToInt(shelf -> shelf.writing.getCardinality() + shelf.committed.getCardinality())
+        return epochs.values().stream()
+                .mapToInt(state -> state.writing.getCardinality() + state.committed.getCardinality())
                 .sum();
     }
 
     void open(long epoch, int partition) {
         received++;
-        shelves.computeIfAbsent(epoch, key -> new Shelf()).writing.add(partition);
+        epochs.computeIfAbsent(epoch, key -> new EpochState()).writing.add(partition);
     }
 
     void commit(long epoch, int partition) {
-        Shelf shelf = shelves.get(epoch);
-        if (shelf.writing.checkedRemove(partition)) {
-            shelf.committed.add(partition);
+        EpochState state = epochs.get(epoch);
+        if (state.writing.checkedRemove(partition)) {
+            state.committed.add(partition);
         }
     }
 
     private HeartbeatResponse report(Heartbeat heartbeat) {
         List<PartitionReport> reports =
                 heartbeat.leases().stream().map(this::apply).toList();
-        int load = shelves.values().stream()
-                .mapToInt(shelf -> shelf.writing.getCardinality())
+        int load = epochs.values().stream()
+                .mapToInt(state -> state.writing.getCardinality())
                 .sum();
         return new HeartbeatResponse(
-                new WorkerStatus("", CAPACITY_BYTES - partitions() * PARTITION_BYTES, load, shelves.size(), location),
+                new WorkerStatus("", CAPACITY_BYTES - partitions() * PARTITION_BYTES, load, epochs.size(), location),
                 reports,
-                heartbeat.searchedEpochs().stream().filter(shelves::containsKey).toList(),
+                heartbeat.searchedEpochs().stream().filter(epochs::containsKey).toList(),
                 List.of(),
                 List.of(),
                 List.of());
     }
 
     private PartitionReport apply(Lease lease) {
-        Shelf shelf = shelves.computeIfAbsent(lease.epoch(), key -> new Shelf());
-        shelf.wanted = lease.livePartitions();
-        shelf.workerList = shelf.workerList.orNewer(lease.workerList());
-        for (int partition : RoaringBitmap.or(shelf.writing, shelf.committed)) {
-            if (!shelf.wanted.contains(partition)) {
-                shelf.writing.remove(partition);
-                shelf.committed.remove(partition);
+        EpochState state = epochs.computeIfAbsent(lease.epoch(), key -> new EpochState());
+        state.livePartitions = lease.livePartitions();
+        state.workerList = state.workerList.orNewer(lease.workerList());
+        for (int partition : RoaringBitmap.or(state.writing, state.committed)) {
+            if (!state.livePartitions.contains(partition)) {
+                state.writing.remove(partition);
+                state.committed.remove(partition);
             }
         }
-        shelf.committed.runOptimize();
-        return new PartitionReport(lease.epoch(), false, shelf.committed, shelf.writing, new RoaringBitmap());
+        state.committed.runOptimize();
+        return new PartitionReport(lease.epoch(), false, state.committed, state.writing, new RoaringBitmap());
     }
 
-    private Shelf shelf(long epoch) {
-        return shelves.getOrDefault(epoch, new Shelf());
+    private EpochState state(long epoch) {
+        return epochs.getOrDefault(epoch, new EpochState());
     }
 
     /** Each partition is a result's only one here, with one subpartition, since sizes are not what is counted. */
     private SizesResponse measure(GetSizes measure) {
         return new SizesResponse(
-                RoaringBitmap.and(measure.partitions(), shelf(measure.epoch()).committed).stream()
+                RoaringBitmap.and(measure.partitions(), state(measure.epoch()).committed).stream()
                         .mapToObj(partition -> new Sum(
                                 RoaringBitmap.bitmapOf(partition), PARTITION_BYTES, new long[] {PARTITION_BYTES}))
                         .toList(),
@@ -170,7 +170,7 @@ final class LightWorker {
     private List<Message> read(Read read) {
         RoaringBitmap asked = new RoaringBitmap();
         read.selections().forEach(selection -> asked.or(selection.partitions()));
-        RoaringBitmap here = RoaringBitmap.and(asked, shelf(read.epoch()).committed);
+        RoaringBitmap here = RoaringBitmap.and(asked, state(read.epoch()).committed);
         asked.andNot(here);
         return asked.isEmpty()
                 ? List.of(new Finished(here, 0), new Done())
@@ -183,18 +183,18 @@ final class LightWorker {
         } else if (request instanceof Heartbeat heartbeat) {
             return List.of(report(heartbeat));
         } else if (request instanceof Locate locate) {
-            Shelf shelf = shelf(locate.epoch());
-            return List.of(new LocateResponse(shelf.committed, shelf.wanted, shelf.workerList, 0)
+            EpochState state = state(locate.epoch());
+            return List.of(new LocateResponse(state.committed, state.livePartitions, state.workerList, 0)
                     .withoutKnownWorkerList(locate));
         } else if (request instanceof Read read) {
             return read(read);
         } else if (request instanceof GetSizes measure) {
             return List.of(measure(measure));
         } else if (request instanceof Poll poll) {
-            boolean isNews = poll.withPeers() && poll.after().peerChanges() == 0;
-            Cursor next = isNews ? new Cursor(0, 0, 1) : poll.after();
-            return List.of(
-                    new PollResponse(next, false, List.of(), isNews ? peers : List.of(), facts(), Optional.empty()));
+            boolean hasNewPeers = poll.withPeers() && poll.after().peerChanges() == 0;
+            Cursor next = hasNewPeers ? new Cursor(0, 0, 1) : poll.after();
+            return List.of(new PollResponse(
+                    next, false, List.of(), hasNewPeers ? peers : List.of(), facts(), Optional.empty()));
         } else if (request instanceof PutJob || request instanceof AnnouncePeers) {
             return List.of(new Done());
         } else if (request instanceof Credit || request instanceof Cancel) {

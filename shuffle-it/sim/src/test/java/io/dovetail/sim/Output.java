@@ -72,7 +72,7 @@ final class Output {
             pieces.add(new Piece(subpartition, clock.between(0, NOISE.length - length), length));
             sizes[Math.max(0, subpartition)] += length;
         }
-        // Runs are in subpartition order, as a producer's sort buffer makes them.
+        // Each spill is in subpartition order, as a producer writes it.
         Lists.partition(pieces, shape.blocksPerRun)
                 .forEach(run -> run.sort(Comparator.comparingInt(Piece::subpartition)));
     }

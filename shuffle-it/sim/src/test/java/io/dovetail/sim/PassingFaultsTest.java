@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Faults that pass and harm no byte. They may cost time, and never finished work. */
+/** Tests temporary faults that damage no data. They may cost time, but never finished work. */
 class PassingFaultsTest extends DirectedTest {
     private void assertUnharmed(List<Output> outputs) {
         clock.run(10 * SECOND);
@@ -29,7 +29,7 @@ class PassingFaultsTest extends DirectedTest {
         List<Output> outputs = new ArrayList<>(write(6));
         WritingTask writer = halfWritten();
 
-        Runnable heal = fault.strike(cluster, planned(writer.output, 0));
+        Runnable heal = fault.inject(cluster, planned(writer.output, 0));
         clock.run(3 * MINUTE);
         assertReadable(outputs);
         writer.awaitSuccess();
@@ -40,12 +40,12 @@ class PassingFaultsTest extends DirectedTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"LATE_RESTART", "LONG_FREEZE", "LONG_FOLDER_AWAY", "LONG_FAILING_READS", "LONG_DISK_STALL"})
+    @EnumSource(names = {"LATE_RESTART", "LONG_FREEZE", "LONG_DIRECTORY_AWAY", "LONG_FAILING_READS", "LONG_DISK_STALL"})
     void dataThatIsBackInTimeForItsFirstReaderCostsNothing(Fault fault) {
         start(2, 1);
         List<Output> outputs = write(6);
 
-        Runnable heal = fault.strike(cluster, workers.get(0));
+        Runnable heal = fault.inject(cluster, workers.get(0));
         clock.run(5 * MINUTE);
         ReadingTask reader = startReading(outputs);
         clock.run(15 * SECOND);
@@ -56,10 +56,10 @@ class PassingFaultsTest extends DirectedTest {
     }
 
     @Test
-    void aDamagedCopyIsNoLossWhileAWorkerThatTheMasterCannotReachMayHaveAnother() {
+    void aDamagedReplicaIsNoLossWhileAWorkerThatTheMasterCannotReachMayHaveAnother() {
         start(2, 2);
         Output output = place(Output.Shape.LARGE);
-        Fault.MASTER_CUT_FROM_WORKER.strike(cluster, planned(output, 1));
+        Fault.MASTER_CUT_FROM_WORKER.inject(cluster, planned(output, 1));
         cluster.startWriting(output, 1).awaitSuccess();
         clock.run(3 * SECOND);
 
@@ -79,7 +79,7 @@ class PassingFaultsTest extends DirectedTest {
         cluster.addWorker();
         clock.run(5 * SECOND);
 
-        Fault.MASTER_CUT_FROM_WORKER.strike(cluster, worker);
+        Fault.MASTER_CUT_FROM_WORKER.inject(cluster, worker);
         worker.diskOf(writers.get(0).output).failsReads = true;
 
         assertLost(writers.get(0).output);
@@ -93,14 +93,14 @@ class PassingFaultsTest extends DirectedTest {
         start(1, 1);
         List<Output> outputs = write(4);
 
-        Runnable heal = Fault.BUSY.strike(cluster, workers.get(0));
+        Runnable heal = Fault.BUSY.inject(cluster, workers.get(0));
         ReadingTask reader = null;
         for (int seconds = 0; seconds < 180; seconds++) {
             clock.run(SECOND);
             assertThat(master.job.gauges().workersUnreachable()).isZero();
             reader = seconds == 5 ? startReading(outputs) : reader;
         }
-        assertThat(workers.get(0).refusalsAtLimits()).isPositive();
+        assertThat(workers.get(0).errorsAtLimits()).isPositive();
         heal.run();
 
         reader.awaitSuccess();
@@ -118,8 +118,9 @@ class PassingFaultsTest extends DirectedTest {
         worker.limitHeapForClients(1000);
         restart(worker);
 
-        // This reader has no route to the worker, so it agrees with a master that takes refusals for silence.
-        Runnable heal = Fault.TASK_MANAGER_CUT_FROM_WORKER.strike(cluster, worker);
+        // This reader has no route to the worker, so it agrees with a master that mistakes error responses for an
+        // unreachable worker.
+        Runnable heal = Fault.TASK_MANAGER_CUT_FROM_WORKER.inject(cluster, worker);
         startReading(outputs).awaitFailure();
         assertThat(master.job.gauges().workersUnreachable()).isOne();
         heal.run();
@@ -130,7 +131,7 @@ class PassingFaultsTest extends DirectedTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"NO_MORE_FILES", "FOLDER_AWAY", "FAILING_READS", "FAILING_WRITES"})
+    @EnumSource(names = {"NO_MORE_FILES", "DIRECTORY_AWAY", "FAILING_READS", "FAILING_WRITES"})
     void aDiskThatFailsForAWhileCostsNoTaskAndNoPartition(Fault fault) {
         start(1, 1);
         List<Output> outputs = new ArrayList<>(write(4));
@@ -139,7 +140,7 @@ class PassingFaultsTest extends DirectedTest {
         clock.run(3 * SECOND);
         WritingTask writer = halfWritten();
 
-        Runnable heal = fault.strike(cluster, workers.get(0));
+        Runnable heal = fault.inject(cluster, workers.get(0));
         writer.resume();
         ReadingTask reader = startReading(List.copyOf(outputs));
         clock.run(15 * SECOND);
@@ -156,7 +157,7 @@ class PassingFaultsTest extends DirectedTest {
         start(1, 1);
         WritingTask writer = halfWritten();
         long struckAt = clock.now();
-        Fault.FAILING_WRITES.strike(cluster, workers.get(0));
+        Fault.FAILING_WRITES.inject(cluster, workers.get(0));
 
         assertThat(writer.awaitFailure()).hasMessageContaining("Input/output error");
         assertThat(writer.endedAt() - struckAt).isBetween(SimCluster.WAIT_MILLIS, SimCluster.WAIT_MILLIS + 2 * SECOND);
@@ -164,7 +165,7 @@ class PassingFaultsTest extends DirectedTest {
 
     @ParameterizedTest
     @EnumSource
-    void aFolderThatIsAwayIsNotMadeAnewAndItsReleasesAreMadeUpFor(SimDisk.StandIn standIn) {
+    void aDirectoryThatIsAwayIsNotMadeAnewAndItsReleasesAreMadeUpFor(SimDisk.StandIn standIn) {
         start(1, 1);
         SimWorker worker = workers.get(0);
         List<Output> outputs = write(2);
@@ -177,7 +178,7 @@ class PassingFaultsTest extends DirectedTest {
         outputs.forEach(first::release);
         first.job.end();
         clock.run(20 * SECOND);
-        // This fails if anything was written in the folder's place.
+        // This fails if anything was written in the directory's place.
         worker.disks.get(0).heal();
 
         writer.awaitSuccess();
@@ -243,7 +244,7 @@ class PassingFaultsTest extends DirectedTest {
 
     @ParameterizedTest(name = "on disk {0}")
     @ValueSource(ints = {0, 1})
-    void aStartThatFindsTwoCopiesKeepsTheSoundOne(int damagedDisk) {
+    void aStartThatFindsTwoReplicasKeepsTheIntactOne(int damagedDisk) {
         SimWorker worker = cluster.addWorker(cluster.network.newHost(), 2);
         start(0, 1);
         List<Output> outputs = write(1);
@@ -259,7 +260,7 @@ class PassingFaultsTest extends DirectedTest {
     }
 
     @Test
-    void aFolderThatCannotBeReadAtTheStartIsReadLater() {
+    void aDirectoryThatCannotBeReadAtTheStartIsReadLater() {
         start(1, 1);
         List<Output> outputs = write(4);
         SimWorker worker = workers.get(0);
@@ -278,15 +279,15 @@ class PassingFaultsTest extends DirectedTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"FAILING_READS, 15", "FOLDER_AWAY, 15", "BUSY, 90", "MASTER_CUT_OFF, 90"})
-    void recoveryOutwaitsIt(Fault fault, int seconds) {
+    @CsvSource({"FAILING_READS, 15", "DIRECTORY_AWAY, 15", "BUSY, 90", "MASTER_CUT_OFF, 90"})
+    void recoveryWaitsForTheFaultToEnd(Fault fault, int seconds) {
         start(1, 1);
         List<Output> outputs = write(4);
         JobSnapshot jobSnapshot = master.snapshot();
         master.kill();
         restart(workers.get(0));
         master = cluster.startMaster(1);
-        clock.after(seconds * SECOND, fault.strike(cluster, workers.get(0)));
+        clock.after(seconds * SECOND, fault.inject(cluster, workers.get(0)));
         clock.run(8 * SECOND);
 
         master.adopt(jobSnapshot);
@@ -296,13 +297,13 @@ class PassingFaultsTest extends DirectedTest {
 
     @ParameterizedTest(name = "with data: {0}")
     @ValueSource(booleans = {false, true})
-    void workersThatStartFromCopiesOfOneFolderAreToldApartForGood(boolean withData) {
+    void workersThatStartFromCopiesOfOneDirectoryAreToldApartForGood(boolean withData) {
         start(1, 2);
         SimWorker original = workers.get(0);
         List<Output> outputs = new ArrayList<>(write(2));
 
         SimWorker twin = cluster.addTwinOf(original, withData);
-        awaitCopies(outputs, 2);
+        awaitReplicas(outputs, 2);
         clock.run(15 * SECOND);
         outputs.addAll(write(4));
 

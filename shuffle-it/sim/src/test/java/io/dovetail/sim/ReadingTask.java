@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Reads with the real reader, and checks the promise: exactly the committed blocks, once and in order. */
+/** Reads with the real reader, and checks that it gets exactly the committed blocks, once and in order. */
 final class ReadingTask extends Task {
     private static final byte[] SCRATCH = new byte[Block.MAX_CONTENT_BYTES];
 

@@ -43,16 +43,16 @@ class RecoveryTest extends DirectedTest {
     void atItsTimeoutRecoveryAnswersWithWhatIsKnown(Fault fault) {
         start(2, 1);
         List<Output> outputs = write(6);
-        List<Output> onSoundWorker =
+        List<Output> onHealthyWorker =
                 outputs.stream().filter(workers.get(1)::has).toList();
-        Runnable heal = fault.strike(cluster, workers.get(0));
+        Runnable heal = fault.inject(cluster, workers.get(0));
         failOver();
         long start = clock.now();
 
         List<Output> found = master.recover(outputs, 10 * SECOND);
 
         assertThat(clock.now() - start).isBetween(10 * SECOND, 11 * SECOND);
-        assertThat(found).hasSize(3).containsExactlyInAnyOrderElementsOf(onSoundWorker);
+        assertThat(found).hasSize(3).containsExactlyInAnyOrderElementsOf(onHealthyWorker);
         SimWorker late = workers.get(0);
         heal.run();
         if (late.isUp()) {

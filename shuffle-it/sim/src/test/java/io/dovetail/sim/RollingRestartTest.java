@@ -35,12 +35,12 @@ class RollingRestartTest extends DirectedTest {
         assertReadable(List.of(writer.output));
         assertThat(master.losses).isEmpty();
         assertThat(outputs)
-                .as("no copies were made")
+                .as("no replicas were made")
                 .allMatch(output -> cluster.holders(output).size() == replicas);
     }
 
     @Test
-    void aRestartedWorkerIsNotReadyUntilOpenWritesHaveTheirCopiesBack() {
+    void aRestartedWorkerIsNotReadyUntilOpenWritesHaveTheirReplicasBack() {
         start(2, 2);
         WritingTask writer = halfWritten();
         clock.run(3 * SECOND);
@@ -58,7 +58,7 @@ class RollingRestartTest extends DirectedTest {
     }
 
     @Test
-    void aReaderThatNeverHeardTheWorkerLearnsFromTheOthersToWait() {
+    void aReaderThatMissedTheAnnouncementLearnsFromTheOthersToWait() {
         start(2, 1);
         List<Output> outputs = write(2);
         // Its idle connections close.
@@ -73,7 +73,7 @@ class RollingRestartTest extends DirectedTest {
     }
 
     @Test
-    void tasksThatHeardTheOnlyWorkerWaitForIt() {
+    void tasksThatGotTheOnlyWorkersAnnouncementWaitForIt() {
         start(1, 1);
         List<Output> outputs = write(2);
         stop(workers.get(0));

@@ -27,8 +27,8 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Many jobs with two copies on light workers in three zones. The jobs start, write, and release; two workers of the
- * widest job move while it reads; then the service grows by a tenth and the jobs write again.
+ * Runs many jobs with two replicas on light workers in three zones. The jobs start, write, and release; two workers of
+ * the widest job move while it reads; then the service grows by a tenth and the jobs write again.
  */
 final class ScaleRun {
     enum Mode {
@@ -38,15 +38,15 @@ final class ScaleRun {
 
     /** What is counted. A rate is for each second of virtual time, and all JobManagers together. */
     enum Figure {
-        COPIES_ON_THE_FULLEST_WORKER_TO_MEAN,
-        COPIES_ON_THE_EMPTIEST_WORKER_TO_MEAN,
-        COPIES_ON_NEW_WORKERS_TO_MEAN,
+        REPLICAS_ON_THE_FULLEST_WORKER_TO_MEAN,
+        REPLICAS_ON_THE_EMPTIEST_WORKER_TO_MEAN,
+        REPLICAS_ON_NEW_WORKERS_TO_MEAN,
         WORKERS_OF_ALL_JOBS,
         WORKERS_OF_THE_WIDEST_JOB,
         MASTER_CONNECTIONS,
         MASTER_CONNECTIONS_ON_THE_BUSIEST_WORKER,
-        SYNC_RATE,
-        SYNC_AND_REPORT_BYTE_RATE,
+        HEARTBEAT_RATE,
+        HEARTBEAT_BYTE_RATE,
         BYTES_OF_THE_LARGEST_LEASE,
         HISTORY_REQUEST_RATE_WHILE_WRITING,
         HISTORY_REQUEST_BYTE_RATE_WHILE_WRITING,
@@ -115,14 +115,14 @@ final class ScaleRun {
         note(Figure.HISTORY_REQUEST_RATE_WHILE_WRITING, traffic.messages(history) / seconds);
         note(Figure.HISTORY_REQUEST_BYTE_RATE_WHILE_WRITING, traffic.bytes(history) / seconds);
 
-        IntSummaryStatistics copies =
+        IntSummaryStatistics replicas =
                 workers.stream().mapToInt(LightWorker::partitions).summaryStatistics();
-        assertThat(copies.getSum())
+        assertThat(replicas.getSum())
                 .isEqualTo(4 * widths.stream().mapToLong(width -> width).sum());
         assertThat(jobs.stream().flatMap(job -> job.results.get(0).stream()).filter(this::isInOneZone))
                 .isEmpty();
-        note(Figure.COPIES_ON_THE_FULLEST_WORKER_TO_MEAN, copies.getMax() / copies.getAverage());
-        note(Figure.COPIES_ON_THE_EMPTIEST_WORKER_TO_MEAN, copies.getMin() / copies.getAverage());
+        note(Figure.REPLICAS_ON_THE_FULLEST_WORKER_TO_MEAN, replicas.getMax() / replicas.getAverage());
+        note(Figure.REPLICAS_ON_THE_EMPTIEST_WORKER_TO_MEAN, replicas.getMin() / replicas.getAverage());
         note(
                 Figure.WORKERS_OF_ALL_JOBS,
                 jobs.stream().mapToInt(LightJob::workersInUse).sum());
@@ -149,9 +149,9 @@ final class ScaleRun {
 
         traffic.reset();
         clock.run(SAMPLE_SECONDS * Clock.SECOND);
-        note(Figure.SYNC_RATE, traffic.messages(Heartbeat.class) / (double) SAMPLE_SECONDS);
+        note(Figure.HEARTBEAT_RATE, traffic.messages(Heartbeat.class) / (double) SAMPLE_SECONDS);
         note(
-                Figure.SYNC_AND_REPORT_BYTE_RATE,
+                Figure.HEARTBEAT_BYTE_RATE,
                 traffic.bytes(Heartbeat.class, HeartbeatResponse.class) / (double) SAMPLE_SECONDS);
         note(Figure.BYTES_OF_THE_LARGEST_LEASE, traffic.largestLeaseBytes());
         IntSummaryStatistics connections =
@@ -189,7 +189,7 @@ final class ScaleRun {
         workers.forEach(worker -> worker.received = 0);
         jobs.forEach(job -> job.produce(1));
         clock.run(Clock.SECOND);
-        note(Figure.COPIES_ON_NEW_WORKERS_TO_MEAN, meanReceived(added) / meanReceived(workers));
+        note(Figure.REPLICAS_ON_NEW_WORKERS_TO_MEAN, meanReceived(added) / meanReceived(workers));
     }
 
     private static double meanReceived(List<LightWorker> some) {
@@ -213,7 +213,7 @@ final class ScaleRun {
         network.socketsOf(jobManagers.get(0).process());
     }
 
-    /** Lets go of the first JobManager that is left, and of its jobs. */
+    /** Drops the references to the first JobManager that is left, and to its jobs. */
     void dropJobManager() {
         jobs.subList(0, jobs.size() / jobManagers.size()).clear();
         jobManagers.remove(0);

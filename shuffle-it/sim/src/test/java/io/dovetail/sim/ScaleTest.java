@@ -24,7 +24,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Holds on to what keeps a large service cheap. {@link ThousandWorkers} is the same run at full size. */
+/** Bounds the traffic and the memory of a large service. {@link ThousandWorkers} is the same run at full size. */
 class ScaleTest {
     private static final int JOBS = 12;
     private static final int WIDEST = 600;
@@ -38,11 +38,11 @@ class ScaleTest {
         double watched = 1.25 * run.get(Figure.WORKERS_OF_ALL_JOBS) + 12 * JOBS;
         assertThat(widest).isBetween(60.0, 75.0);
         assertThat(run.get(Figure.MASTER_CONNECTIONS)).isBetween(widest, watched);
-        assertThat(run.get(Figure.SYNC_RATE)).isBetween(widest / 2, watched / 2);
-        assertThat(run.get(Figure.SYNC_AND_REPORT_BYTE_RATE)).isLessThan(150 * watched);
+        assertThat(run.get(Figure.HEARTBEAT_RATE)).isBetween(widest / 2, watched / 2);
+        assertThat(run.get(Figure.HEARTBEAT_BYTE_RATE)).isLessThan(150 * watched);
         assertThat(run.get(Figure.HISTORY_REQUEST_RATE_WHILE_WRITING)).isLessThan(watched / 2);
         assertThat(run.get(Figure.HISTORY_REQUEST_BYTE_RATE_WHILE_WRITING)).isLessThan(200 * watched);
-        // The widest job's whole bitmap would take 1,200 bytes, and its roster 3,000.
+        // The widest job's whole bitmap would take 1,200 bytes, and its worker list 3,000.
         assertThat(run.get(Figure.BYTES_OF_THE_LARGEST_LEASE)).isLessThan(400);
         assertThat(run.get(Figure.DESCRIPTOR_BYTES_FOR_A_PRODUCER)).isLessThan(1_400);
         assertThat(run.get(Figure.DESCRIPTOR_BYTES_FOR_A_CONSUMER)).isLessThan(40.0 * WIDEST);
@@ -51,7 +51,7 @@ class ScaleTest {
     }
 
     @Test
-    void aWorkerThatAsksAllOthersDoesNotHearOfAllFromEach(@TempDir Path directory) {
+    void aWorkerThatAsksAllOthersDoesNotGetTheWholePeerListFromEach(@TempDir Path directory) {
         Clock clock = new Clock(1);
         SimNetwork network = new SimNetwork(clock);
         Traffic traffic = new Traffic();
@@ -63,8 +63,8 @@ class ScaleTest {
                 .toList();
         workers.forEach(worker -> worker.peers = all);
         InstantSource time = () -> Instant.ofEpochMilli(clock.now());
-        PeerRegistry book = new PeerRegistry(directory.resolve("peers"), save -> {}, time);
-        book.onSeen(all.get(1).id(), all.get(1).endpoint());
+        PeerRegistry registry = new PeerRegistry(directory.resolve("peers"), save -> {}, time);
+        registry.onSeen(all.get(1).id(), all.get(1).endpoint());
         ClusterQueryService.LocalWorker self = mock(ClusterQueryService.LocalWorker.class);
         when(self.info(Principal.ADMIN)).thenReturn(workers.get(0).facts());
         ShuffleClient client = new ShuffleClient(network.seenFrom(new SimProcess(clock)), new MemoryBudget(0, 1));
@@ -80,7 +80,7 @@ class ScaleTest {
                                             throw new UnsupportedOperationException();
                                         },
                                         "self",
-                                        book,
+                                        registry,
                                         List.of(),
                                         time)
                                 .query(Principal.ADMIN))
@@ -96,8 +96,8 @@ class ScaleTest {
     void jobsThatShareWorkersSpreadOverThemAndOverNewOnes(ScaleRun.Mode mode) throws IOException {
         ScaleRun run = new ScaleRun(mode, 40, 2 * JOBS, WIDEST);
 
-        assertThat(run.get(Figure.COPIES_ON_THE_FULLEST_WORKER_TO_MEAN)).isLessThan(1.5);
-        assertThat(run.get(Figure.COPIES_ON_THE_EMPTIEST_WORKER_TO_MEAN)).isGreaterThan(0.6);
-        assertThat(run.get(Figure.COPIES_ON_NEW_WORKERS_TO_MEAN)).isBetween(0.6, 1.5);
+        assertThat(run.get(Figure.REPLICAS_ON_THE_FULLEST_WORKER_TO_MEAN)).isLessThan(1.5);
+        assertThat(run.get(Figure.REPLICAS_ON_THE_EMPTIEST_WORKER_TO_MEAN)).isGreaterThan(0.6);
+        assertThat(run.get(Figure.REPLICAS_ON_NEW_WORKERS_TO_MEAN)).isBetween(0.6, 1.5);
     }
 }

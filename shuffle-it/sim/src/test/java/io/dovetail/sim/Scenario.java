@@ -4,8 +4,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * One seed's run. Each round starts a stage of a job, strikes while that runs, and ends when the faults are over, the
- * stage is done and all copies are restored.
+ * One seed's run. Each round starts a stage of a job, injects faults while that runs, and ends when the faults are
+ * over, the stage is done and all replicas are restored.
  */
 final class Scenario {
 
@@ -18,9 +18,9 @@ final class Scenario {
 
     private final SimCluster cluster;
     private final Clock clock;
-    private final Story story;
+    private final EventLog eventLog;
     private final int replicas;
-    private final Excuses excuses;
+    private final FailureOracle oracle;
     private final Workload workload;
     private final Drains drains;
     private int faultsUnderWay;
@@ -30,27 +30,27 @@ final class Scenario {
         cluster = new SimCluster(seed);
         cluster.leaseMillis = LEASE_MILLIS;
         clock = cluster.clock;
-        story = new Story(clock);
+        eventLog = new EventLog(clock);
         replicas = clock.pick(List.of(1, 1, 2, 2, 2, 3));
         for (int left = replicas + clock.between(0, 2); left > 0; left--) {
             if (!cluster.workers.isEmpty() && clock.oneIn(12)) {
-                story.tell("twins", cluster.addTwinOf(clock.pick(cluster.workers), false));
+                eventLog.record("twins", cluster.addTwinOf(clock.pick(cluster.workers), false));
             } else {
                 cluster.addWorker(cluster.network.newHost(), clock.oneIn(4) ? 2 : 1);
             }
         }
         if (clock.oneIn(3)) {
-            story.tell("name caches", "30 s");
+            eventLog.record("name caches", "30 s");
             cluster.network.nameCacheMillis = 30 * Clock.SECOND;
         }
         for (int left = clock.between(1, 2); left > 0; left--) {
             cluster.addTaskManager(clock.pick(List.of(0L, 128L << 10, 16L << 20)));
         }
         cluster.startMaster(replicas);
-        excuses = new Excuses(cluster, replicas);
-        workload = new Workload(cluster, replicas, excuses, story);
-        drains = new Drains(cluster, story, excuses);
-        story.tell("seeds", replicas + " copies on " + cluster.workers);
+        oracle = new FailureOracle(cluster, replicas);
+        workload = new Workload(cluster, replicas, oracle, eventLog);
+        drains = new Drains(cluster, eventLog, oracle);
+        eventLog.record("seeds", replicas + " replicas on " + cluster.workers);
     }
 
     static Outcome run(long seed) {
@@ -60,23 +60,23 @@ final class Scenario {
         } catch (AssertionError | RuntimeException e) {
             throw new AssertionError(
                     "Seed " + seed + " failed at " + scenario.clock.now() + " ms: " + e
-                            + "\nReplay it with -Dsim.first=" + seed + " -Dsim.seeds=1\n" + scenario.story,
+                            + "\nReplay it with -Dsim.first=" + seed + " -Dsim.seeds=1\n" + scenario.eventLog,
                     e);
         }
-        return new Outcome(scenario.clock.fingerprint(), scenario.story.counts);
+        return new Outcome(scenario.clock.fingerprint(), scenario.eventLog.counts);
     }
 
     private void play() {
         for (int left = clock.between(1, 3); left > 0; left--) {
             playRound();
         }
-        excuses.stop();
+        oracle.stop();
         if (clock.oneIn(40)) {
-            story.tell("partitions larger than every disk", "the master must end the job");
+            eventLog.record("partitions larger than every disk", "the master must end the job");
             workload.writeTooMuch();
         }
         if (clock.oneIn(10)) {
-            story.tell("abandoned jobs", "the lease must free the data");
+            eventLog.record("abandoned jobs", "the lease must free the data");
         } else {
             releaseAll();
         }
@@ -86,7 +86,7 @@ final class Scenario {
     private void playRound() {
 
         if (clock.oneIn(60)) {
-            story.tell("wide stages", "workers merge slices");
+            eventLog.record("wide stages", "workers merge slices");
             workload.addWideStage();
         } else {
             workload.addStage();
@@ -95,7 +95,7 @@ final class Scenario {
         int faults = isStorm ? clock.between(2, 6) : clock.between(1, Math.max(1, replicas - 1));
         for (int i = 0; i < faults; i++) {
             faultsUnderWay++;
-            clock.after(drawMoment(isStorm), this::strike);
+            clock.after(drawMoment(isStorm), this::inject);
         }
         for (int left = clock.oneIn(5) ? clock.between(1, 2) : 0; left > 0; left--) {
             faultsUnderWay++;
@@ -113,16 +113,16 @@ final class Scenario {
         if (clock.oneIn(6)) {
             clock.run(drawMoment(true));
             boolean dies = clock.oneIn(2);
-            story.tell("failovers", dies ? "the master dies" : "the master is deposed");
+            eventLog.record("failovers", dies ? "the master dies" : "the master is fenced");
             failovers++;
-            excuses.onFailover();
+            oracle.onFailover();
             workload.failOver(dies);
         }
         clock.await("the faults to end", 3 * Clock.MINUTE, () -> faultsUnderWay == 0);
         clock.await("the drains to end", 5 * Clock.MINUTE, drains::areOver);
         clock.run(SETTLE_MILLIS);
-        clock.await("the stage to end with all its copies", 5 * Clock.MINUTE, this::isWhole);
-        story.tell("rounds", "done");
+        clock.await("the stage to end with all its replicas", 5 * Clock.MINUTE, this::isWhole);
+        eventLog.record("rounds", "done");
     }
 
     /** Most stages take some tens of milliseconds, and the reactions to a fault some tens of seconds. */
@@ -130,18 +130,18 @@ final class Scenario {
         return clock.between(0, clock.pick(List.of(30, 80, 200, mayBeLate ? 30_000 : 500)));
     }
 
-    private void strike() {
+    private void inject() {
         Fault fault = clock.pick(List.of(Fault.values()));
         SimWorker worker = clock.pick(cluster.workers);
         long millis = fault.drawMillis(clock);
-        story.tell(fault.name(), worker + " for " + millis + " ms");
-        excuses.onFault(fault, worker);
-        Runnable heal = fault.strike(cluster, worker);
-        excuses.sample();
+        eventLog.record(fault.name(), worker + " for " + millis + " ms");
+        oracle.onFault(fault, worker);
+        Runnable heal = fault.inject(cluster, worker);
+        oracle.sample();
         clock.after(millis, () -> {
-            excuses.sample();
+            oracle.sample();
             heal.run();
-            excuses.sample();
+            oracle.sample();
 
             faultsUnderWay--;
         });
@@ -150,19 +150,19 @@ final class Scenario {
     private void pauseTaskManager() {
         SimProcess process = cluster.anyTaskManager();
         int millis = clock.between(0, 5 * Clock.SECOND);
-        story.tell("paused TaskManagers", millis + " ms");
+        eventLog.record("paused TaskManagers", millis + " ms");
         process.freeze();
         clock.after(millis, process::thaw);
     }
 
     private boolean isWhole() {
-        return workload.isDone() && workload.finishedOutputs().stream().allMatch(this::needsNoCopy);
+        return workload.isDone() && workload.finishedOutputs().stream().allMatch(this::needsNoReplica);
     }
 
     /** A partition that is gone is made again only for a reader. */
-    private boolean needsNoCopy(Output output) {
-        int copies = cluster.holders(output).size();
-        return copies >= replicas || (copies == 0 && excuses.coverLoss(output));
+    private boolean needsNoReplica(Output output) {
+        int stored = cluster.holders(output).size();
+        return stored >= replicas || (stored == 0 && oracle.justifiesLoss(output));
     }
 
     private void releaseAll() {

@@ -14,12 +14,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 class SilentFaultsTest extends DirectedTest {
     @ParameterizedTest
     @EnumSource(names = {"LONG_FREEZE", "LONG_BLACK_HOLE", "LONG_DISK_STALL"})
-    void aWriterWhoseOnlyCopyFallsSilentFailsInAboutAMinute(Fault fault) {
+    void aWriterWhoseOnlyReplicaFallsSilentFailsInAboutAMinute(Fault fault) {
         start(2, 1);
         WritingTask writer = halfWritten();
         long struckAt = clock.now();
 
-        Runnable heal = fault.strike(cluster, planned(writer.output, 0));
+        Runnable heal = fault.inject(cluster, planned(writer.output, 0));
 
         assertThat(writer.awaitFailure()).isInstanceOf(IOException.class).isNotInstanceOf(JobCannotRunException.class);
         assertThat(writer.endedAt() - struckAt).isLessThan(80 * SECOND);
@@ -49,10 +49,10 @@ class SilentFaultsTest extends DirectedTest {
         worker.disks.get(0).extraLatencyMillis = 600_000;
         startReading(outputs);
         clock.await("the loss", MINUTE, () -> !master.losses.isEmpty());
-        assertThat(worker.obstacle()).contains("has not answered");
+        assertThat(worker.unavailableReason()).contains("has not answered");
 
         worker.disks.get(0).heal();
-        clock.await("the disk", 11 * MINUTE, () -> worker.obstacle().isEmpty());
+        clock.await("the disk", 11 * MINUTE, () -> worker.unavailableReason().isEmpty());
         assertReadable(write(1));
     }
 
@@ -62,7 +62,7 @@ class SilentFaultsTest extends DirectedTest {
         ReadingTask reader = halfRead(write(Output.Shape.LARGE));
         WritingTask writer = halfWritten();
 
-        Fault.DROPPED_CONNECTIONS.strike(cluster, workers.get(0));
+        Fault.DROPPED_CONNECTIONS.inject(cluster, workers.get(0));
         reader.resume();
 
         writer.awaitSuccess();

@@ -46,7 +46,7 @@ final class SimCluster implements AutoCloseable {
                 clock.random().nextLong());
     }
 
-    /** Starts a worker from a copy of another's folder: as it is now, or as it was before it had data. */
+    /** Starts a worker from a copy of another's data directory: as it is now, or as it was before it had data. */
     SimWorker addTwinOf(SimWorker original, boolean withData) {
         SimDisk disk = newDisk();
         if (withData) {
@@ -150,7 +150,7 @@ final class SimCluster implements AutoCloseable {
                 worker.start();
             }
         }
-        // A folder whose journal has lost its lease is kept for the default time.
+        // An epoch whose journal has lost its lease is kept for the default time.
         long deadline = clock.now() + Math.max(leaseMillis, 10 * Clock.MINUTE) + 2 * Clock.MINUTE;
         while (!leftover().isEmpty()) {
             if (clock.now() > deadline) {

@@ -39,10 +39,10 @@ final class SimDisk {
     /** While {@link #inMidWrite} is set, one in so many writes is cut short and runs it. */
     int midWriteOdds = 4;
 
-    /** What is at the path of a folder that is away. */
+    /** What is at the path of a data directory that is away. */
     enum StandIn {
         NOTHING,
-        EMPTY_FOLDER,
+        EMPTY_DIRECTORY,
         FILE
     }
 
@@ -71,14 +71,14 @@ final class SimDisk {
         inMidWrite = null;
     }
 
-    /** Takes the folder away, as when a network volume disconnects. Files that are open stay usable. */
+    /** Takes the data directory away, as when a network volume disconnects. Files that are open stay usable. */
     void hide(StandIn with) {
         putBack();
         standIn = with;
         unchecked(() -> Files.move(mount.directory, files()));
         unchecked(() -> switch (with) {
             case NOTHING -> null;
-            case EMPTY_FOLDER -> Files.createDirectory(mount.directory);
+            case EMPTY_DIRECTORY -> Files.createDirectory(mount.directory);
             case FILE -> Files.createFile(mount.directory);
         });
     }
@@ -87,7 +87,7 @@ final class SimDisk {
         if (standIn != null) {
             List<Path> made = Files.exists(mount.directory) ? walk(mount.directory) : List.of();
             assertThat(made)
-                    .as("what is in place of a folder that is away")
+                    .as("what is in place of a directory that is away")
                     .hasSize(standIn == StandIn.NOTHING ? 0 : 1);
             unchecked(() -> Files.deleteIfExists(mount.directory));
             unchecked(() -> Files.move(files(), mount.directory));
@@ -95,7 +95,7 @@ final class SimDisk {
         }
     }
 
-    /** Where the folder's files really are. */
+    /** Where the data directory's files really are. */
     private Path files() {
         return standIn == null
                 ? mount.directory
@@ -154,7 +154,7 @@ final class SimDisk {
                 .toList();
     }
 
-    /** The files and folders of all jobs. */
+    /** The files and directories of all jobs. */
     List<Path> jobEntries() {
         Path epochs = files().resolve("epochs");
         return Files.exists(epochs) ? walk(epochs).stream().skip(1).toList() : List.of();

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
-/** Of a worker that has the service's name in {@code --peers}. Simulated workers keep no history. */
+/** The drain context of a worker that has the service's name in {@code --peers}. Simulated workers keep no history. */
 record SimDrainContext(SimNetwork network) implements DrainContext {
     @Override
     public CompletableFuture<List<Endpoint>> workers() {

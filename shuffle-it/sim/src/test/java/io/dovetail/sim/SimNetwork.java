@@ -134,7 +134,7 @@ final class SimNetwork {
                 process.dialled.add(address);
                 SimSocket socket = open(process, handler);
                 ChannelPromise connected = socket.newPromise();
-                clock.after(clock.between(0, 2), () -> knock(process, socket, address, connected));
+                clock.after(clock.between(0, 2), () -> tryToAccept(process, socket, address, connected));
                 return connected;
             }
 
@@ -156,15 +156,15 @@ final class SimNetwork {
         return socket;
     }
 
-    private void knock(SimProcess client, SimSocket socket, Endpoint address, ChannelPromise connected) {
+    private void tryToAccept(SimProcess client, SimSocket socket, Endpoint address, ChannelPromise connected) {
         if (socket.isClosed()) {
             return;
         }
         Listener listener = listeners.get(address);
         SimProcess server = listener.process;
-        boolean unheard = !client.reaches(server) || vanished.contains(address) || server.isFrozen();
-        if (unheard && !client.isDead()) {
-            clock.after(SimSocket.RETRANSMIT_MILLIS, () -> knock(client, socket, address, connected));
+        boolean isUnanswered = !client.reaches(server) || vanished.contains(address) || server.isFrozen();
+        if (isUnanswered && !client.isDead()) {
+            clock.after(SimSocket.RETRANSMIT_MILLIS, () -> tryToAccept(client, socket, address, connected));
         } else if (client.isDead() || server.isDead()) {
             client.execute(() -> connected.setFailure(new ConnectException("Connection refused")));
         } else {
@@ -173,13 +173,13 @@ final class SimNetwork {
         }
     }
 
-    /** Says what a worker says to a client with a wrong secret. Simulated workers have no keys. */
+    /** Answers as a worker does to a client with a wrong secret. Simulated workers have no keys. */
     private static final class KeyRefuser extends ChannelInboundHandlerAdapter {
         @Override
         public void channelRead(ChannelHandlerContext context, Object bytes) {
             ((ByteBuf) bytes).release();
-            ErrorResponse refusal = new ErrorResponse(Reason.BAD_KEY, "the name is unknown or the secret is wrong");
-            context.writeAndFlush(Unpooled.wrappedBuffer(Protocol.greetAndRefuse(refusal)));
+            ErrorResponse error = new ErrorResponse(Reason.BAD_KEY, "the name is unknown or the secret is wrong");
+            context.writeAndFlush(Unpooled.wrappedBuffer(Protocol.greetAndRefuse(error)));
             context.close();
         }
 

@@ -32,9 +32,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 
-/** A worker's id, address and disks, and the real store and service in its current process. */
+/** A worker's id, address and disks, and the real store and server in its current process. */
 final class SimWorker {
-    /** Longer than a copy that the worker is sending takes to give up. */
+    /** Longer than a transfer to another worker takes to time out. */
     static final long WIND_DOWN_MILLIS = 12 * Clock.SECOND;
 
     static final Duration RESTART_WAIT = Duration.ofMinutes(2);
@@ -52,7 +52,7 @@ final class SimWorker {
     /** How many faults keep its memory for clients in use. */
     int busyFaults;
 
-    /** From its next start. */
+    /** Takes effect at the worker's next start. */
     long jobQuotaBytes = Quotas.UNLIMITED;
 
     private final SimNetwork network;
@@ -120,12 +120,12 @@ final class SimWorker {
         return context.admission().limits().heapBytes() - context.admission().heldBytes();
     }
 
-    long refusalsAtLimits() {
+    long errorsAtLimits() {
         return context.admission().refusals();
     }
 
     void stateZone(String zone) {
-        setSite(new WorkerLocation(zone, Optional.empty()));
+        setLocation(new WorkerLocation(zone, Optional.empty()));
     }
 
     /** The process exits once it is drained. */
@@ -141,7 +141,7 @@ final class SimWorker {
         lifecycle.cancel();
     }
 
-    /** As by SIGTERM. */
+    /** Stops the worker as SIGTERM does. */
     void terminate() {
         exitAfter(lifecycle.prepareToStop());
     }
@@ -163,7 +163,7 @@ final class SimWorker {
         return isUp() && lifecycle.notReadyReason().isEmpty();
     }
 
-    void setSite(WorkerLocation value) {
+    void setLocation(WorkerLocation value) {
         location = value;
         context.setLocation(value);
     }
@@ -178,12 +178,12 @@ final class SimWorker {
         start();
     }
 
-    /** As by SIGKILL: peers see their connections reset, and new ones refused. */
+    /** Stops the worker as SIGKILL does: peers see their connections reset, and new ones refused. */
     void kill() {
         crash(SimSocket::reset);
     }
 
-    /** As when the machine goes away: peers hear nothing at all. */
+    /** Stops the worker as the loss of its machine does: peers get no reset and no answer. */
     void vanish() {
         network.vanish(address);
         crash(socket -> {
@@ -247,7 +247,7 @@ final class SimWorker {
     }
 
     /** Why it takes no new partitions, or empty if it does. */
-    String obstacle() {
+    String unavailableReason() {
         return context.store().disks().unavailableReason();
     }
 

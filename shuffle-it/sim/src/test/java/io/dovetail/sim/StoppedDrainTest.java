@@ -8,7 +8,7 @@ import java.util.Optional;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** SIGTERM for a worker whose drain cannot end, since it has the second of two copies and no third worker. */
+/** SIGTERM for a worker whose drain cannot end, since it has the second of two replicas and no third worker. */
 class StoppedDrainTest extends DirectedTest {
     @ParameterizedTest
     @ValueSource(ints = {1, 20})
@@ -17,7 +17,7 @@ class StoppedDrainTest extends DirectedTest {
 
         clock.run(SimCluster.WAIT_MILLIS + 15 * SECOND);
 
-        assertThat(outputs).allMatch(output -> cluster.holders(output).size() == 2, "has its second copy again");
+        assertThat(outputs).allMatch(output -> cluster.holders(output).size() == 2, "has its second replica again");
     }
 
     @ParameterizedTest

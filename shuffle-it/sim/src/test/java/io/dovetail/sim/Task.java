@@ -63,7 +63,7 @@ abstract class Task {
         onEnd = action;
     }
 
-    /** Ends the task without a word to whoever awaits it. */
+    /** Ends the task without running the action of {@link #whenEnded}. */
     final void cancel() {
         onEnd = () -> {};
         end(new IOException("cancelled"));

@@ -24,7 +24,7 @@ class WorkerLossTest extends DirectedTest {
         assertThat(doomed).hasSizeBetween(2, 6);
         long struckAt = clock.now();
 
-        Runnable heal = fault.strike(cluster, victim);
+        Runnable heal = fault.inject(cluster, victim);
         List<ReadingTask> readers = new ArrayList<>();
         for (int i = 0; i < 3; i++) {
             readers.add(startReading(outputs));
@@ -78,7 +78,7 @@ class WorkerLossTest extends DirectedTest {
     }
 
     @Test
-    void aLateReaderOfAWideJobHearsOfTheLossAtOnce() {
+    void aLateReaderOfAWideJobLearnsOfTheLossAtOnce() {
         start(2, 1);
         List<Output> outputs =
                 Stream.generate(() -> write(Output.Shape.EMPTY)).limit(400).toList();
@@ -114,7 +114,7 @@ class WorkerLossTest extends DirectedTest {
     @EnumSource(names = {"LOST_PROCESS", "LOST_MACHINE", "LONG_FREEZE", "FULL_DISK", "FAILING_WRITES"})
     void aWorkerThatIsOutWhenTheJobStartsCostsNothing(Fault fault) {
         SimWorker out = cluster.addWorker();
-        fault.strike(cluster, out);
+        fault.inject(cluster, out);
         clock.run(3 * SECOND);
         start(2, 1);
 
@@ -131,7 +131,7 @@ class WorkerLossTest extends DirectedTest {
     void aWorkerThatGoesOutBetweenPlacementAndTheFirstWriteCostsNothing(Fault fault) {
         start(3, 1);
         Output output = place(Output.Shape.SMALL);
-        fault.strike(cluster, planned(output, 0));
+        fault.inject(cluster, planned(output, 0));
 
         cluster.startWriting(output, 1).awaitSuccess();
 

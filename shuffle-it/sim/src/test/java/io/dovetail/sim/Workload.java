@@ -50,8 +50,8 @@ final class Workload {
 
     private final SimCluster cluster;
     private final Clock clock;
-    private final Excuses excuses;
-    private final Story story;
+    private final FailureOracle oracle;
+    private final EventLog eventLog;
     private final int replicas;
     private final List<Producer> producers = new ArrayList<>();
     private final List<Reader> readers = new ArrayList<>();
@@ -59,12 +59,12 @@ final class Workload {
     private boolean hasLeader = true;
     private int results;
 
-    Workload(SimCluster cluster, int replicas, Excuses excuses, Story story) {
+    Workload(SimCluster cluster, int replicas, FailureOracle oracle, EventLog eventLog) {
         this.cluster = cluster;
         this.clock = cluster.clock;
         this.replicas = replicas;
-        this.excuses = excuses;
-        this.story = story;
+        this.oracle = oracle;
+        this.eventLog = eventLog;
         master = cluster.latestMaster();
         master.onLoss = this::onLoss;
     }
@@ -172,23 +172,23 @@ final class Workload {
         Output output = producer.attempt.output;
         Throwable failure = producer.attempt.failure();
         if (failure == null) {
-            excuses.onCommitted(output);
-            long copies = cluster.workers.stream()
+            oracle.onCommitted(output);
+            long stored = cluster.workers.stream()
                     .filter(worker -> worker.stores(output))
                     .count();
-            int assured = excuses.assuredCopies(producer.attempt);
-            require(copies >= assured, output + " was committed with " + copies + " copies, not " + assured, null);
+            int assured = oracle.assuredReplicas(producer.attempt);
+            require(stored >= assured, output + " was committed with " + stored + " replicas, not " + assured, null);
             require(
-                    copies > 0 || excuses.coverFailedWrite(producer.attempt),
+                    stored > 0 || oracle.justifiesFailedWrite(producer.attempt),
                     "no worker has the just committed " + output,
                     null);
 
-            story.count("commits");
+            eventLog.count("commits");
             schedule();
         } else {
             require(!(failure instanceof JobCannotRunException), "a writer ended the job", failure);
-            require(excuses.coverFailedWrite(producer.attempt), "writing " + output + " failed", failure);
-            story.tell("failed writes", failure.getMessage());
+            require(oracle.justifiesFailedWrite(producer.attempt), "writing " + output + " failed", failure);
+            eventLog.record("failed writes", failure.getMessage());
             discard(producer);
         }
     }
@@ -196,20 +196,20 @@ final class Workload {
     private void onEnded(Reader reader) {
         ReadingTask attempt = reader.attempt;
         if (attempt.failure() == null) {
-            story.count("complete reads");
+            eventLog.count("complete reads");
             readers.remove(reader);
             return;
         }
         Throwable failure = attempt.failure();
         require(!(failure instanceof JobCannotRunException), "a reader ended the job", failure);
-        story.tell("failed reads", failure.getMessage());
+        eventLog.record("failed reads", failure.getMessage());
         reader.attempt = null;
         if (failure instanceof PartitionLostException) {
             Output lost = attempt.lostInput();
-            require(excuses.coverLoss(lost), "reading " + lost + " failed", failure);
+            require(oracle.justifiesLoss(lost), "reading " + lost + " failed", failure);
             producersOf(output -> output == lost).forEach(this::discard);
         } else {
-            require(excuses.coverFailedRead(attempt), "a reader failed", failure);
+            require(oracle.justifiesFailedRead(attempt), "a reader failed", failure);
         }
 
         clock.after(RESTART_DELAY_MILLIS, this::schedule);
@@ -218,10 +218,11 @@ final class Workload {
     private void onLoss(SimMaster.Loss loss) {
         for (Producer producer : producersOf(loss::includes)) {
             Output output = producer.attempt.output;
-            boolean excused =
-                    producer.isFinished() ? excuses.coverLoss(output) : excuses.coverFailedWrite(producer.attempt);
-            require(excused, "the master gave up " + excuses.describe(output), null);
-            story.tell("partitions given up", output);
+            boolean justified = producer.isFinished()
+                    ? oracle.justifiesLoss(output)
+                    : oracle.justifiesFailedWrite(producer.attempt);
+            require(justified, "the master gave up " + oracle.describe(output), null);
+            eventLog.record("partitions given up", output);
             discard(producer);
         }
     }
@@ -234,7 +235,7 @@ final class Workload {
 
     private void discard(Producer producer) {
         producer.attempt.cancel();
-        excuses.onReleased(producer.attempt.output);
+        oracle.onReleased(producer.attempt.output);
         master.release(producer.attempt.output);
         producer.attempt = null;
         clock.after(RESTART_DELAY_MILLIS, this::schedule);
@@ -249,12 +250,12 @@ final class Workload {
                 readers.stream().filter(reader -> reader.attempt != null).toList();
         List<Producer> started = producersOf(output -> true);
         if (!running.isEmpty() && clock.oneIn(2)) {
-            story.tell("cancellations", "a consumer");
+            eventLog.record("cancellations", "a consumer");
             cancel(clock.pick(running));
             schedule();
         } else if (!started.isEmpty()) {
             Producer producer = clock.pick(started);
-            story.tell("cancellations", producer.attempt.output);
+            eventLog.record("cancellations", producer.attempt.output);
             discard(producer);
         }
     }
@@ -266,14 +267,14 @@ final class Workload {
         }
     }
 
-    /** Replaces the master. An old one that lives on releases everything once it has been deposed. */
+    /** Replaces the master. An old one that lives on releases everything once it has been fenced. */
     void failOver(boolean oldOneDies) {
         SimMaster old = master;
         JobSnapshot jobSnapshot = old.snapshot();
         hasLeader = false;
         old.onLoss = loss -> producersOf(loss::includes).forEach(each -> {
-            require(excuses.coverLoss(each.attempt.output), "the old master gave up " + each.attempt.output, null);
-            excuses.onReleased(each.attempt.output);
+            require(oracle.justifiesLoss(each.attempt.output), "the old master gave up " + each.attempt.output, null);
+            oracle.onReleased(each.attempt.output);
         });
         readers.forEach(Workload::cancel);
         for (Producer producer : producers) {
@@ -297,8 +298,8 @@ final class Workload {
         List<Output> found = master.recover(needed, RECOVERY_TIMEOUT_MILLIS);
         for (Producer producer : producersOf(output -> !found.contains(output))) {
             Output output = producer.attempt.output;
-            require(excuses.coverFailedRecovery(output), "recovery did not find " + excuses.describe(output), null);
-            excuses.onReleased(output);
+            require(oracle.coverFailedRecovery(output), "recovery did not find " + oracle.describe(output), null);
+            oracle.onReleased(output);
             producer.attempt = null;
         }
         old.onLoss = loss -> {};

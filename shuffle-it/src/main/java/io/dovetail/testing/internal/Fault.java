@@ -18,9 +18,9 @@ enum Fault {
     TASKMANAGER_KILLED,
     ALL_OF_FLINK_KILLED,
     WORKER_RESTARTED,
-    /** Comes back on its folder after the wait. */
+    /** The worker restarts on its data directory after the wait. */
     WORKER_BACK_LATE,
-    /** Comes back with an empty folder. */
+    /** The worker restarts with an empty data directory. */
     WORKER_LOST,
     WORKER_PAUSED_BRIEFLY,
     WORKER_PAUSED_LONG,
@@ -28,26 +28,26 @@ enum Fault {
     TASKMANAGER_PAUSED_LONG,
     JOBMANAGER_PAUSED_BRIEFLY,
     JOBMANAGER_PAUSED_LONG,
-    /** From all workers, which tasks still reach. */
+    /** The JobManager is cut off from all workers, which tasks still reach. */
     JOBMANAGER_CUT_OFF_BRIEFLY,
     JOBMANAGER_CUT_OFF_LONG,
-    /** From everybody. */
+    /** The worker is cut off from all other processes. */
     WORKER_CUT_OFF_BRIEFLY,
     WORKER_CUT_OFF_LONG,
-    FOLDER_MISSING_BRIEFLY,
-    FOLDER_MISSING_LONG,
-    /** As a mount point is. */
-    FOLDER_EMPTY_BRIEFLY,
-    FOLDER_EMPTY_LONG,
-    FOLDER_IS_A_FILE_BRIEFLY,
-    FOLDER_IS_A_FILE_LONG;
+    DIRECTORY_MISSING_BRIEFLY,
+    DIRECTORY_MISSING_LONG,
+    /** The data directory is empty, as an unmounted mount point is. */
+    DIRECTORY_EMPTY_BRIEFLY,
+    DIRECTORY_EMPTY_LONG,
+    DIRECTORY_IS_A_FILE_BRIEFLY,
+    DIRECTORY_IS_A_FILE_LONG;
 
     /** Whether the JobManager dies or loses its leadership. */
     boolean takesTheJobManager() {
         return this == JOBMANAGER_KILLED || this == ALL_OF_FLINK_KILLED || this == JOBMANAGER_PAUSED_LONG;
     }
 
-    /** Whether no finished task may run again, even with one copy. A restart can take longer than the wait. */
+    /** Whether no finished task may run again, even with one replica. A restart can take longer than the wait. */
     boolean sparesFinishedTasks() {
         return isBrief()
                 || this == JOBMANAGER_CUT_OFF_LONG
@@ -64,7 +64,7 @@ enum Fault {
     }
 
     /** Runs {@code meanwhile} at a random moment of the fault. */
-    void strike(SoakCluster target, Random random, Runnable meanwhile) {
+    void inject(SoakCluster target, Random random, Runnable meanwhile) {
         Duration length = length(random);
         Runnable end = begin(target, random);
         Duration first = length.multipliedBy(random.nextInt(100)).dividedBy(100);
@@ -112,9 +112,10 @@ enum Fault {
             case JOBMANAGER_PAUSED_BRIEFLY, JOBMANAGER_PAUSED_LONG -> pause(cluster.jobManager());
             case JOBMANAGER_CUT_OFF_BRIEFLY, JOBMANAGER_CUT_OFF_LONG -> cut(target.linksOfJobManager(), random);
             case WORKER_CUT_OFF_BRIEFLY, WORKER_CUT_OFF_LONG -> cut(target.linksToWorker(index), random);
-            case FOLDER_MISSING_BRIEFLY, FOLDER_MISSING_LONG -> hide(worker, HiddenFolder.InItsPlace.NOTHING);
-            case FOLDER_EMPTY_BRIEFLY, FOLDER_EMPTY_LONG -> hide(worker, HiddenFolder.InItsPlace.EMPTY_FOLDER);
-            case FOLDER_IS_A_FILE_BRIEFLY, FOLDER_IS_A_FILE_LONG -> hide(worker, HiddenFolder.InItsPlace.FILE);
+            case DIRECTORY_MISSING_BRIEFLY, DIRECTORY_MISSING_LONG -> hide(worker, HiddenDirectory.InItsPlace.NOTHING);
+            case DIRECTORY_EMPTY_BRIEFLY, DIRECTORY_EMPTY_LONG ->
+                hide(worker, HiddenDirectory.InItsPlace.EMPTY_DIRECTORY);
+            case DIRECTORY_IS_A_FILE_BRIEFLY, DIRECTORY_IS_A_FILE_LONG -> hide(worker, HiddenDirectory.InItsPlace.FILE);
         };
     }
 
@@ -133,7 +134,7 @@ enum Fault {
         return () -> links.forEach(Relay::restore);
     }
 
-    private static Runnable hide(WorkerProcess worker, HiddenFolder.InItsPlace left) {
-        return HiddenFolder.hide(worker.folder(), left)::restore;
+    private static Runnable hide(WorkerProcess worker, HiddenDirectory.InItsPlace left) {
+        return HiddenDirectory.hide(worker.folder(), left)::restore;
     }
 }

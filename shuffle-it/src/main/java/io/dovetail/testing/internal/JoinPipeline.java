@@ -17,7 +17,7 @@ final class JoinPipeline {
 
     private JoinPipeline() {}
 
-    private static void run(Shape shape, Board facts, Board keys) throws Exception {
+    private static void run(Shape shape, JobFiles facts, JobFiles keys) throws Exception {
         StreamExecutionEnvironment environment = StreamExecutionEnvironment.getExecutionEnvironment();
         StreamTableEnvironment tables = StreamTableEnvironment.create(environment);
         tables.createTemporaryView("f", rows(environment, SelfCheckingJoin.FACTS, shape, facts));
@@ -30,9 +30,10 @@ final class JoinPipeline {
         environment.execute("self-checking join");
     }
 
-    private static DataStream<Row> rows(StreamExecutionEnvironment environment, String name, Shape shape, Board board) {
+    private static DataStream<Row> rows(
+            StreamExecutionEnvironment environment, String name, Shape shape, JobFiles jobFiles) {
         return environment
-                .fromSource(new NumberedSource(shape, board), WatermarkStrategy.noWatermarks(), name, BYTES)
+                .fromSource(new NumberedSource(shape, jobFiles), WatermarkStrategy.noWatermarks(), name, BYTES)
                 .setParallelism(shape.producers())
                 .map(
                         record -> Row.of(Payload.number(record), record),
@@ -47,8 +48,8 @@ final class JoinPipeline {
         public static void main(String[] arguments) throws Exception {
             run(
                     Shape.fromArguments(List.of(arguments).subList(2, arguments.length)),
-                    new Board(new File(arguments[0])),
-                    new Board(new File(arguments[1])));
+                    new JobFiles(new File(arguments[0])),
+                    new JobFiles(new File(arguments[1])));
         }
     }
 }

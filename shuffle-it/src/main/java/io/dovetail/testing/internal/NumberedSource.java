@@ -1,6 +1,6 @@
 package io.dovetail.testing.internal;
 
-import io.dovetail.testing.internal.Board.Event;
+import io.dovetail.testing.internal.JobFiles.Event;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.apache.flink.api.connector.source.Boundedness;
@@ -17,10 +17,10 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Emits the records numbered from 0, an equal run of them in each subtask. A reader works out its own run, so the
+ * Emits the records numbered from 0, an equal range of them in each subtask. A reader works out its own range, so the
  * coordinator has no state, and the source suits batch jobs only: a streaming job would not resume from a checkpoint.
  */
-record NumberedSource(Shape shape, Board board) implements Source<byte[], SourceSplit, String> {
+record NumberedSource(Shape shape, JobFiles jobFiles) implements Source<byte[], SourceSplit, String> {
     @Override
     public Boundedness getBoundedness() {
         return Boundedness.BOUNDED;
@@ -68,20 +68,20 @@ record NumberedSource(Shape shape, Board board) implements Source<byte[], Source
 
         @Override
         public void start() {
-            board.report(Event.STARTED, Stage.PRODUCER, subtask);
+            jobFiles.report(Event.STARTED, Stage.PRODUCER, subtask);
         }
 
         @Override
         public InputStatus pollNext(ReaderOutput<byte[]> output) {
             if (number == halfway) {
-                board.passHold(Stage.PRODUCER, subtask);
+                jobFiles.passHold(Stage.PRODUCER, subtask);
             }
             if (number < end) {
                 // The array can be reused, because the exchange that follows serializes it at once.
                 output.collect(Payload.fill(record, number++));
                 return InputStatus.MORE_AVAILABLE;
             }
-            board.report(Event.FINISHED, Stage.PRODUCER, subtask);
+            jobFiles.report(Event.FINISHED, Stage.PRODUCER, subtask);
             return InputStatus.END_OF_INPUT;
         }
 

@@ -128,7 +128,7 @@ final class Relay implements AutoCloseable {
                 to.getOutputStream().write(bytes, 0, count);
             }
         } catch (IOException connectionEnded) {
-            // The other end hears of it below.
+            // The other end is closed below.
         }
         awaitOpen();
         closeOrThrow(from);

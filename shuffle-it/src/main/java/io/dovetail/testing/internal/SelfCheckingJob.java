@@ -2,7 +2,7 @@ package io.dovetail.testing.internal;
 
 import io.dovetail.testing.FlinkJob;
 import io.dovetail.testing.ProcessCluster;
-import io.dovetail.testing.internal.Board.Event;
+import io.dovetail.testing.internal.JobFiles.Event;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -18,13 +18,13 @@ import java.util.Set;
  */
 public final class SelfCheckingJob {
     private final Shape shape;
-    private final Board board;
+    private final JobFiles jobFiles;
 
-    /** Keeps its files in a new folder below the given one. */
+    /** Keeps its files in a new directory below the given one. */
     public SelfCheckingJob(Path parentFolder, Shape shape) {
         this.shape = shape;
         try {
-            this.board = new Board(Files.createTempDirectory(parentFolder.toAbsolutePath(), "job-")
+            this.jobFiles = new JobFiles(Files.createTempDirectory(parentFolder.toAbsolutePath(), "job-")
                     .toFile());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -36,43 +36,43 @@ public final class SelfCheckingJob {
     }
 
     public FlinkJob submitTo(ProcessCluster cluster, Map<String, String> jobSettings) {
-        List<String> arguments = new ArrayList<>(List.of(board.folder().getPath()));
+        List<String> arguments = new ArrayList<>(List.of(jobFiles.folder().getPath()));
         arguments.addAll(shape.toArguments());
         return cluster.submit(SelfCheckingPipeline.Main.class, jobSettings, arguments);
     }
 
     /** From now on, stops the tasks of a stage at the point that {@link Stage} names. */
     public void hold(Stage stage) {
-        board.setHold(stage, true);
+        jobFiles.setHold(stage, true);
     }
 
     public void release(Stage stage) {
-        board.setHold(stage, false);
+        jobFiles.setHold(stage, false);
     }
 
     /** Returns how many attempts have been held so far, whether or not they still are. */
     public int held(Stage stage) {
-        return board.reports(Event.HELD, stage).size();
+        return jobFiles.reports(Event.HELD, stage).size();
     }
 
     public int attempts(Stage stage) {
-        return board.reports(Event.STARTED, stage).size();
+        return jobFiles.reports(Event.STARTED, stage).size();
     }
 
     /** Returns the attempts beyond each task's first. */
     public int reruns(Stage stage) {
-        List<Integer> started = board.reports(Event.STARTED, stage);
+        List<Integer> started = jobFiles.reports(Event.STARTED, stage);
         return started.size() - Set.copyOf(started).size();
     }
 
     /** Returns how many producers or consumers have seen their last record. Flink marks them finished soon after. */
     public int finished(Stage stage) {
-        return Set.copyOf(board.reports(Event.FINISHED, stage)).size();
+        return Set.copyOf(jobFiles.reports(Event.FINISHED, stage)).size();
     }
 
     /** Throws an {@link AssertionError} unless the consumers received every record once and intact. */
     public void verify() {
-        List<Tally> tallies = board.tallies();
+        List<Tally> tallies = jobFiles.tallies();
         if (tallies.isEmpty() || (shape.consumers() > 0 && tallies.size() != shape.consumers())) {
             throw new AssertionError(tallies.size() + " consumers finished in " + shape);
         }
@@ -91,7 +91,7 @@ public final class SelfCheckingJob {
         return shape;
     }
 
-    Board board() {
-        return board;
+    JobFiles jobFiles() {
+        return jobFiles;
     }
 }

@@ -26,8 +26,8 @@ record SelfCheckingJoin(SelfCheckingJob facts, SelfCheckingJob keys) {
     }
 
     FlinkJob submitTo(ProcessCluster cluster) {
-        List<String> arguments = new ArrayList<>(
-                List.of(facts.board().folder().getPath(), keys.board().folder().getPath()));
+        List<String> arguments = new ArrayList<>(List.of(
+                facts.jobFiles().folder().getPath(), keys.jobFiles().folder().getPath()));
         arguments.addAll(facts.shape().toArguments());
         return cluster.submit(JoinPipeline.Main.class, Map.of(), arguments);
     }

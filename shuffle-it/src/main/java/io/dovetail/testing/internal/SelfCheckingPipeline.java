@@ -1,6 +1,6 @@
 package io.dovetail.testing.internal;
 
-import io.dovetail.testing.internal.Board.Event;
+import io.dovetail.testing.internal.JobFiles.Event;
 import java.io.File;
 import java.util.List;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
@@ -18,17 +18,17 @@ public final class SelfCheckingPipeline {
 
     /** Adds the job to an environment in this JVM, for the caller to execute. */
     public static void addTo(StreamExecutionEnvironment environment, SelfCheckingJob job) {
-        addTo(environment, job.shape(), job.board());
+        addTo(environment, job.shape(), job.jobFiles());
     }
 
-    private static void addTo(StreamExecutionEnvironment environment, Shape shape, Board board) {
+    private static void addTo(StreamExecutionEnvironment environment, Shape shape, JobFiles jobFiles) {
         TypeInformation<byte[]> bytes = PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO;
         DataStream<byte[]> stream = environment
-                .fromSource(new NumberedSource(shape, board), WatermarkStrategy.noWatermarks(), "producer", bytes)
+                .fromSource(new NumberedSource(shape, jobFiles), WatermarkStrategy.noWatermarks(), "producer", bytes)
                 .setParallelism(shape.producers());
         if (shape.relays() > 0) {
             stream = byHash(stream, Payload::number)
-                    .map(new Relay(board), bytes)
+                    .map(new Relay(jobFiles), bytes)
                     .name("relay")
                     .setParallelism(shape.relays());
         }
@@ -39,7 +39,7 @@ public final class SelfCheckingPipeline {
             case RESCALE -> stream.rescale();
             case BROADCAST -> stream.broadcast();
         };
-        dealt.sinkTo(new TallySink(shape, board)).name("consumer").setParallelism(shape.consumers());
+        dealt.sinkTo(new TallySink(shape, jobFiles)).name("consumer").setParallelism(shape.consumers());
     }
 
     // Not keyBy, which in batch mode sorts each consumer's whole input before the first record arrives.
@@ -54,7 +54,7 @@ public final class SelfCheckingPipeline {
         public static void main(String[] arguments) throws Exception {
             StreamExecutionEnvironment environment = StreamExecutionEnvironment.getExecutionEnvironment();
             Shape shape = Shape.fromArguments(List.of(arguments).subList(1, arguments.length));
-            addTo(environment, shape, new Board(new File(arguments[0])));
+            addTo(environment, shape, new JobFiles(new File(arguments[0])));
             environment.execute("self-checking job");
         }
     }
@@ -62,22 +62,22 @@ public final class SelfCheckingPipeline {
     private static final class Relay extends RichMapFunction<byte[], byte[]> {
         private static final long serialVersionUID = 1;
 
-        private final Board board;
+        private final JobFiles jobFiles;
         private transient boolean passedHold;
 
-        Relay(Board board) {
-            this.board = board;
+        Relay(JobFiles jobFiles) {
+            this.jobFiles = jobFiles;
         }
 
         @Override
         public void open(OpenContext context) {
-            board.report(Event.STARTED, Stage.RELAY, subtask());
+            jobFiles.report(Event.STARTED, Stage.RELAY, subtask());
         }
 
         @Override
         public byte[] map(byte[] record) {
             if (!passedHold) {
-                board.passHold(Stage.RELAY, subtask());
+                jobFiles.passHold(Stage.RELAY, subtask());
                 passedHold = true;
             }
             return record;

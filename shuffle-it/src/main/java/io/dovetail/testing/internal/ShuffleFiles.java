@@ -30,7 +30,7 @@ public final class ShuffleFiles {
                 .sum();
     }
 
-    /** Deletes the whole folder of a dead worker, so that it restarts as a new one at the same address. */
+    /** Deletes the whole data directory of a dead worker, so that it restarts as a new one at the same address. */
     public static void wipe(WorkerProcess worker) {
         try {
             MoreFiles.deleteRecursively(worker.folder(), RecursiveDeleteOption.ALLOW_INSECURE);

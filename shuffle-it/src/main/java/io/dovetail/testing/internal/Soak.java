@@ -19,13 +19,13 @@ import java.util.Optional;
 import java.util.Random;
 
 /**
- * Deals random {@link Fault faults} under a stream of self-checking jobs. Ends with an error on a wrong answer, a
+ * Injects random {@link Fault faults} under a stream of self-checking jobs. Ends with an error on a wrong answer, a
  * failed job, a wait of two minutes, a finished task that runs again without need, or files left on a worker.
  *
  * <p>Jobs are held at each stage for some seconds. That keeps the load light, and lets every fault meet a running job.
  */
 public final class Soak {
-    /** Of the stage's release. */
+    /** When a held stage is released, relative to the fault. */
     private enum Timing {
         BEFORE,
         DURING,
@@ -47,8 +47,8 @@ public final class Soak {
     }
 
     /**
-     * Takes a scratch folder, the distribution, Flink's class path files without and with SQL, the minutes, the seed,
-     * and any names of parts and faults.
+     * Takes a scratch directory, the distribution, Flink's class path files without and with SQL, the minutes, the
+     * seed, and any names of parts and faults.
      */
     public static void main(String[] arguments) {
         SoakPlan plan = SoakPlan.of(
@@ -67,7 +67,7 @@ public final class Soak {
                 ProcessCluster.Builder processes = ProcessCluster.in(folder)
                         .dovetailHome(Path.of(arguments[1]))
                         .flink(flink);
-                try (SoakCluster cluster = new SoakCluster(processes, part.copies, !part.isJoin)) {
+                try (SoakCluster cluster = new SoakCluster(processes, part.replicas, !part.isJoin)) {
                     soak.run(part, cluster, folder);
                 }
             }
@@ -105,7 +105,7 @@ public final class Soak {
 
     /**
      * A loss may show only when a consumer reads, so a job in which finished tasks must not run again meets no fault
-     * that could excuse it. In the first round each such kind goes to such a job, after its producers have finished.
+     * that could justify it. In the first round each such kind goes to such a job, after its producers have finished.
      */
     private void runJob(SoakCluster cluster, Path folder, FaultOrder order) {
         boolean isFirstRound = !order.unmet().isEmpty();
@@ -127,13 +127,13 @@ public final class Soak {
                         () -> hasFinished(run.rest("").path("vertices").path(before)));
                 attemptsAtFinish.put(stages.get(before), job.attempts(stages.get(before)));
             }
-            // The master hears of commits every 2 s, and a fault should come before that as well as after.
+            // The master learns of commits every 2 s, and a fault should come before that as well as after.
             pause(4_000);
             Optional<Fault> fault = isFirstRound && isSpared && i == 0
                     ? Optional.empty()
                     : order.take(kind -> kind.sparesFinishedTasks() == isSpared || !(isSpared || isFirstRound));
             fault.ifPresentOrElse(
-                    kind -> strike(kind, cluster, job, stage, timingsFor(kind, stage, isFirstRound)),
+                    kind -> inject(kind, cluster, job, stage, timingsFor(kind, stage, isFirstRound)),
                     () -> job.release(stage));
         }
         run.awaitSuccess();
@@ -162,7 +162,7 @@ public final class Soak {
                                 vertex.path("name").asText().contains(SelfCheckingJoin.FACTS) && hasFinished(vertex)));
         int attempts = facts.attempts(Stage.PRODUCER);
         pause(4_000);
-        strike(fault, cluster, join.keys(), Stage.PRODUCER, List.of(Timing.DURING, Timing.AFTER));
+        inject(fault, cluster, join.keys(), Stage.PRODUCER, List.of(Timing.DURING, Timing.AFTER));
         run.awaitSuccess();
         facts.verify();
         if (!run.rest("").toString().contains("AdaptiveJoin")) {
@@ -191,15 +191,15 @@ public final class Soak {
         checksOfReruns++;
     }
 
-    /** Strikes a held stage, and releases it just before that, while the fault lasts, or after it. */
-    private void strike(Fault fault, SoakCluster cluster, SelfCheckingJob job, Stage stage, List<Timing> timings) {
+    /** Injects a fault while a stage is held, and releases it just before that, while the fault lasts, or after it. */
+    private void inject(Fault fault, SoakCluster cluster, SelfCheckingJob job, Stage stage, List<Timing> timings) {
         Timing timing = timings.get(random.nextInt(timings.size()));
         say("  " + fault + ", with the " + stage + " stage released " + timing + " it");
         if (timing == Timing.BEFORE) {
             job.release(stage);
             pause(600);
         }
-        fault.strike(cluster, random, timing == Timing.DURING ? () -> job.release(stage) : () -> {});
+        fault.inject(cluster, random, timing == Timing.DURING ? () -> job.release(stage) : () -> {});
         faults.add(fault);
         if (timing == Timing.AFTER) {
             job.release(stage);

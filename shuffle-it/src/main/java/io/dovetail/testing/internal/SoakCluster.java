@@ -26,14 +26,14 @@ final class SoakCluster implements AutoCloseable {
     private final ProcessCluster processes;
 
     /** Completes the plan, and starts it. After a failure the processes end with this JVM. */
-    SoakCluster(ProcessCluster.Builder plan, int copies, boolean withJobRecovery) {
+    SoakCluster(ProcessCluster.Builder plan, int replicas, boolean withJobRecovery) {
         plan.workers(0)
                 .taskManagers(2, 1)
                 .fullSpeed()
                 .flinkJvmFlags(LIGHT_JVM)
                 .workerJvmFlags(LIGHT_JVM)
                 .set("dovetail.workers", listed.stream().map(Relay::address).collect(joining(",")))
-                .set("dovetail.replicas", copies)
+                .set("dovetail.replicas", replicas)
                 .set("dovetail.worker-wait", WORKER_WAIT.toSeconds() + " s")
                 .set("dovetail.lease", LEASE.toSeconds() + " s")
                 // A job meets up to three faults, and a long one can fail its tasks many times.
@@ -44,7 +44,7 @@ final class SoakCluster implements AutoCloseable {
             plan.highAvailability()
                     .set("execution.batch.job-recovery.enabled", true)
                     .set("execution.batch.job-recovery.snapshot.min-pause", "1 ms")
-                    // So that a busy machine does not depose the JobManager as well.
+                    // So that a busy machine does not cost the JobManager its leadership as well.
                     .set("high-availability.zookeeper.client.session-timeout", "15 s");
         }
         processes = plan.start();

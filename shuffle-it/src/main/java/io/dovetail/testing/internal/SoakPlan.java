@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * What the words of the command line ask of a {@link Soak}.
+ * What the arguments of the command line ask of a {@link Soak}.
  *
  * @param namesFaults whether the faults were chosen, so that each part must meet them all
  */
@@ -16,16 +16,16 @@ record SoakPlan(Duration length, List<Part> parts, List<Fault> faults, boolean n
 
     /** Each has a cluster of its own. That of a join has no job recovery, which turns Flink's adaptive joins off. */
     enum Part {
-        ONE_COPY(1, false),
-        ONE_COPY_JOIN(1, true),
-        TWO_COPIES(2, false),
-        TWO_COPIES_JOIN(2, true);
+        ONE_REPLICA(1, false),
+        ONE_REPLICA_JOIN(1, true),
+        TWO_REPLICAS(2, false),
+        TWO_REPLICAS_JOIN(2, true);
 
-        final int copies;
+        final int replicas;
         final boolean isJoin;
 
-        Part(int copies, boolean isJoin) {
-            this.copies = copies;
+        Part(int replicas, boolean isJoin) {
+            this.replicas = replicas;
             this.isJoin = isJoin;
         }
 

@@ -1,20 +1,20 @@
 package io.dovetail.testing.internal;
 
-import io.dovetail.testing.internal.Board.Event;
+import io.dovetail.testing.internal.JobFiles.Event;
 import java.util.Arrays;
 import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.api.connector.sink2.SinkWriter;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
 
 /** Compares each record with what its number says it must be, and posts a {@link Tally} at the end. */
-record TallySink(Shape shape, Board board) implements Sink<byte[]> {
+record TallySink(Shape shape, JobFiles jobFiles) implements Sink<byte[]> {
     @Override
     public SinkWriter<byte[]> createWriter(WriterInitContext context) {
         return start(context.getTaskInfo().getIndexOfThisSubtask());
     }
 
     SinkWriter<byte[]> start(int subtask) {
-        board.report(Event.STARTED, Stage.CONSUMER, subtask);
+        jobFiles.report(Event.STARTED, Stage.CONSUMER, subtask);
         return new Writer(subtask);
     }
 
@@ -33,7 +33,7 @@ record TallySink(Shape shape, Board board) implements Sink<byte[]> {
         @Override
         public void write(byte[] record, Context context) {
             if (records++ == 0) {
-                board.passHold(Stage.CONSUMER, subtask);
+                jobFiles.passHold(Stage.CONSUMER, subtask);
             }
             long number = record.length == expected.length ? Payload.number(record) : -1;
             fingerprint += Payload.scramble(number);
@@ -45,8 +45,8 @@ record TallySink(Shape shape, Board board) implements Sink<byte[]> {
         @Override
         public void flush(boolean endOfInput) {
             if (endOfInput) {
-                board.post(subtask, new Tally(records, damaged, fingerprint));
-                board.report(Event.FINISHED, Stage.CONSUMER, subtask);
+                jobFiles.post(subtask, new Tally(records, damaged, fingerprint));
+                jobFiles.report(Event.FINISHED, Stage.CONSUMER, subtask);
             }
         }
 

@@ -24,7 +24,7 @@ import java.util.Optional;
 
 /** The machine's Chromium, which notes every script error, policy violation and request to another site. */
 final class Chromium implements AutoCloseable {
-    private static final int PATIENCE_MILLIS = 60_000;
+    private static final int TIMEOUT_MILLIS = 60_000;
 
     final List<String> faults = new ArrayList<>();
 
@@ -49,12 +49,12 @@ final class Chromium implements AutoCloseable {
                 .launch(new BrowserType.LaunchOptions()
                         .setExecutablePath(chromium.get())
                         .setArgs(List.of("--disable-gpu", "--disable-quic", "--disable-background-networking")));
-        PlaywrightAssertions.setDefaultAssertionTimeout(PATIENCE_MILLIS);
+        PlaywrightAssertions.setDefaultAssertionTimeout(TIMEOUT_MILLIS);
     }
 
     Page open(String location, String fragment) {
         Page page = browser.newPage(new Browser.NewPageOptions().setViewportSize(1280, 800));
-        page.setDefaultTimeout(PATIENCE_MILLIS);
+        page.setDefaultTimeout(TIMEOUT_MILLIS);
         page.onPageError(faults::add);
         page.onConsoleMessage(message -> {
             // The page shows a failed request itself, and tests assert on that.

@@ -63,7 +63,7 @@ class SelfCheckingJobTest {
     }
 
     private static void consume(SelfCheckingJob job, int subtask, byte[]... records) throws Exception {
-        SinkWriter<byte[]> writer = new TallySink(job.shape(), job.board()).start(subtask);
+        SinkWriter<byte[]> writer = new TallySink(job.shape(), job.jobFiles()).start(subtask);
         for (byte[] record : records) {
             writer.write(record, null);
         }

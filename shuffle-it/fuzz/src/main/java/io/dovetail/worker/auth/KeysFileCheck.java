@@ -9,7 +9,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.stream.Collectors;
 
-/** The keys file's part of the target for settings. */
+/** The part of the settings target that fuzzes the keys file. */
 public final class KeysFileCheck {
     /** The longest that an error can be if it quotes nothing. */
     private static final int MAX_ERROR_LENGTH = 150;

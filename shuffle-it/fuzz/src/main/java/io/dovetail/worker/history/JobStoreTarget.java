@@ -27,7 +27,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 
-/** The files of an ended and a running job, and the list of peers, as a starting worker finds them. */
+/** Fuzzes the files of an ended and a running job, and the list of peers, as a starting worker finds them. */
 public final class JobStoreTarget implements Target {
     private static final long NOW = 1_000_000;
     private static final Duration RETENTION = Duration.ofHours(1);
@@ -40,9 +40,9 @@ public final class JobStoreTarget implements Target {
         byte[] none = new byte[0];
         try (FileSystem files = Rig.newFileSystem()) {
             Path peers = marked(files.getPath("/")).resolve("peers");
-            PeerRegistry book = new PeerRegistry(peers, Runnable::run, at(NOW));
-            book.onSeen(1, Endpoint.of("192.0.2.1", 7470));
-            book.onSeen(2, new Endpoint("worker.example", "2001:db8::2", 7470));
+            PeerRegistry registry = new PeerRegistry(peers, Runnable::run, at(NOW));
+            registry.onSeen(1, Endpoint.of("192.0.2.1", 7470));
+            registry.onSeen(2, new Endpoint("worker.example", "2001:db8::2", 7470));
             return List.of(
                     Inputs.join(List.of(ended)),
                     Inputs.join(List.of(none, running)),
@@ -119,12 +119,12 @@ public final class JobStoreTarget implements Target {
     }
 
     private static void checkPeers(Path file) {
-        PeerRegistry book = new PeerRegistry(file, Runnable::run, at(NOW));
-        long changes = book.changes();
-        book.onSeen(9, Endpoint.of("192.0.2.9", 7470));
-        if (book.changes() != changes) {
+        PeerRegistry registry = new PeerRegistry(file, Runnable::run, at(NOW));
+        long changes = registry.changes();
+        registry.onSeen(9, Endpoint.of("192.0.2.9", 7470));
+        if (registry.changes() != changes) {
             Checks.check(
-                    new PeerRegistry(file, Runnable::run, at(NOW)).all().equals(book.all()),
+                    new PeerRegistry(file, Runnable::run, at(NOW)).all().equals(registry.all()),
                     "A round trip changes the peers");
         }
     }

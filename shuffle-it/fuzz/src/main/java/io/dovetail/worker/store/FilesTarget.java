@@ -17,7 +17,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** An epoch's journal, index and data file, found by a starting worker and then read, merged and written beside. */
+/**
+ * Fuzzes an epoch's journal, index and data file. A worker starts on them, reads and merges them, and takes a new
+ * partition.
+ */
 public final class FilesTarget implements Target {
     private static final List<String> FILES = List.of(Journal.FILE, "0.index", "0.data");
     private static final int MAGIC = 0x44564A31;
@@ -34,13 +37,13 @@ public final class FilesTarget implements Target {
             IntStream.range(0, partitions).forEach(new Tasks(rig, Rig.EPOCH)::write);
             List<byte[]> files = new ArrayList<>();
             for (String file : FILES) {
-                files.add(Files.readAllBytes(folderIn(rig).resolve(file)));
+                files.add(Files.readAllBytes(epochDirectoryIn(rig).resolve(file)));
             }
             return files;
         }
     }
 
-    /** Claims more slices than a small input can hold. */
+    /** Makes the journal state more slices than a small input can hold, so that a read starts a merge. */
     private static List<byte[]> worthMerging(List<byte[]> files) {
         byte[] journal = Inputs.bytesOf(out -> {
             for (StoredPartition.Entry entry : commits(files.get(0))) {
@@ -72,7 +75,7 @@ public final class FilesTarget implements Target {
         return commits;
     }
 
-    private static Path folderIn(Rig rig) {
+    private static Path epochDirectoryIn(Rig rig) {
         return rig.directory.resolve(DataDirectory.EPOCHS).resolve(Ids.format(Rig.EPOCH));
     }
 
@@ -84,7 +87,7 @@ public final class FilesTarget implements Target {
         Inputs.sealBlocks(Unpooled.wrappedBuffer(files.get(2)), Rig.EPOCH);
         try (Rig rig = new Rig()) {
             for (int i = 0; i < FILES.size(); i++) {
-                Files.write(Files.createDirectories(folderIn(rig)).resolve(FILES.get(i)), files.get(i));
+                Files.write(Files.createDirectories(epochDirectoryIn(rig)).resolve(FILES.get(i)), files.get(i));
             }
             PartitionStore store = rig.start().store();
             List<StoredPartition> found = store.epochs().stream()
@@ -117,7 +120,7 @@ public final class FilesTarget implements Target {
         }
     }
 
-    /** An input has room for one page of a partition. */
+    /** An input is too short for more than one index page of a partition. */
     private static void sealIndex(ByteBuf index, StoredPartition.Entry entry) {
         int salt = entry.spec().number();
         long page = IndexPage.bytesFor(Math.min(entry.blocks(), IndexPage.BLOCKS));

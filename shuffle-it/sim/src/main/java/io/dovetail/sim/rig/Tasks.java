@@ -90,7 +90,7 @@ public final class Tasks {
         return result.join();
     }
 
-    /** Whatever has happened, the worker still takes a partition and gives it back. */
+    /** Checks that the worker can still store a partition and read it back. */
     public static void checkWorkerServes(Rig rig, byte[] input) {
         // An input cannot name an epoch that depends on all of its bytes.
         Tasks tasks = new Tasks(rig, Hashing.sha256().hashBytes(input).asLong());

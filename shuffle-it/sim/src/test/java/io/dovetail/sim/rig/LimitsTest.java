@@ -75,34 +75,34 @@ class LimitsTest {
 
     @Test
     void pingsDoNotExtendTheTimeToAuthenticate() {
-        Puppet stranger = new Puppet(rig, null);
+        ScriptedClient anonymous = new ScriptedClient(rig, null);
         for (int second = 0; second < 10; second++) {
-            assertThat(stranger.socket.isClosed()).isFalse();
-            stranger.send(0, new Ping());
+            assertThat(anonymous.socket.isClosed()).isFalse();
+            anonymous.send(0, new Ping());
             rig.clock.run(1000);
         }
-        assertClosed(stranger, "must authenticate within 10 s");
+        assertClosed(anonymous, "must authenticate within 10 s");
     }
 
     @Test
-    void strangersMakeRoomForEachOtherAndKeepNoClientOut() throws IOException {
+    void unauthenticatedConnectionsEvictEachOtherAndKeepNoClientOut() throws IOException {
         limitClients(new ClientLimits(2, 3, MB));
-        Puppet working = tenant();
-        List<Puppet> strangers = many(10, () -> new Puppet(rig, null));
+        ScriptedClient working = tenant();
+        List<ScriptedClient> anonymousClients = many(10, () -> new ScriptedClient(rig, null));
 
-        assertThat(tenant().heard(Welcome.class)).hasSize(1);
+        assertThat(tenant().received(Welcome.class)).hasSize(1);
 
         assertThat(working.socket.isClosed()).isFalse();
-        strangers.subList(0, 8).forEach(stranger -> assertClosed(stranger, "at most 3 connections may wait"));
+        anonymousClients.subList(0, 8).forEach(anonymous -> assertClosed(anonymous, "at most 3 connections may wait"));
         assertThat(context.admission().connections()).isEqualTo(4);
     }
 
     @Test
     void aFullWorkerRefusesUntilAConnectionIsIdle() throws IOException {
         limitClients(new ClientLimits(2, 2, MB));
-        Puppet writer = tenant();
+        ScriptedClient writer = tenant();
         writer.send(1, open());
-        Puppet idle = tenant();
+        ScriptedClient idle = tenant();
         assertClosed(tenant(), "limit of 2 connections");
 
         rig.clock.run(10_000);
@@ -117,29 +117,29 @@ class LimitsTest {
         limitClients(new ClientLimits(6, 2, MB));
         many(6, this::tenant).forEach(busy -> busy.send(1, open()));
 
-        List<Puppet> others = many(6, () -> new Puppet(rig, Rig.OTHER_TENANT));
+        List<ScriptedClient> others = many(6, () -> new ScriptedClient(rig, Rig.OTHER_TENANT));
 
         assertThat(others).filteredOn(other -> !other.socket.isClosed()).hasSize(3);
     }
 
     @Test
-    void messagesThatNeverEndAreBoundedOverAllConnectionsAndGiveWay() {
-        List<Puppet> stallers = many(40, this::tenant);
+    void messagesThatNeverEndAreBoundedOverAllConnectionsAndEvicted() {
+        List<ScriptedClient> stallers = many(40, this::tenant);
         stallers.forEach(staller -> announce(staller, MB));
         assertThat(context.admission().heldBytes()).isBetween(15L * MB, 16L * MB);
-        assertThat(refusals(stallers.get(39))).singleElement().asString().contains("16 MB for requests and streams");
+        assertThat(errors(stallers.get(39))).singleElement().asString().contains("16 MB for requests and streams");
 
         rig.clock.run(3000);
 
         assertServed(Rig.TENANT, Rig.EPOCH);
-        assertThat(stallers.stream().flatMap(staller -> refusals(staller).stream()))
+        assertThat(stallers.stream().flatMap(staller -> errors(staller).stream()))
                 .anyMatch(text -> text.contains("has stalled"));
     }
 
     @Test
-    void connectionsThatAreAboutToCloseMakeOnlySoMuchRoom() {
-        List<Puppet> stallers = many(4, this::tenant);
-        List<Puppet> next = many(40, this::tenant);
+    void theMemoryOfClosingConnectionsIsLentOnlyUpToALimit() {
+        List<ScriptedClient> stallers = many(4, this::tenant);
+        List<ScriptedClient> next = many(40, this::tenant);
         stallers.forEach(staller -> announce(staller, 4 * MB));
 
         next.forEach(client -> client.socket.receive(header(MB)));
@@ -148,63 +148,63 @@ class LimitsTest {
     }
 
     @Test
-    void aMessageWithoutRoomIsSkippedAndItsConnectionGoesOn() throws IOException {
+    void aMessageBeyondTheMemoryLimitIsSkippedAndItsConnectionGoesOn() throws IOException {
         limitClients(new ClientLimits(9, 9, 10_000));
-        Puppet client = tenant();
+        ScriptedClient client = tenant();
 
         client.send(1, new Describe(Collections.nCopies(2000, 1L), 0));
         client.send(2, new Describe(Collections.nCopies(1000, 1L), 0));
         client.send(3, new Locate(1, 0, new RoaringBitmap(), new RoaringBitmap()));
 
-        assertThat(refusals(client)).hasSize(2).allMatch(text -> text.contains("for requests and streams"));
-        assertThat(client.heard(LocateResponse.class)).hasSize(1);
+        assertThat(errors(client)).hasSize(2).allMatch(text -> text.contains("for requests and streams"));
+        assertThat(client.received(LocateResponse.class)).hasSize(1);
     }
 
     @Test
     void theLargestMessageFitsTheLeastMemory() {
-        Puppet client = tenant();
+        ScriptedClient client = tenant();
         Selection empty = new Selection(new RoaringBitmap(), 0, 0);
 
         client.send(1, new Read(1, Mode.FAST, Collections.nCopies(Encoders.MAX_LIST_ITEMS, empty), Map.of()));
 
-        assertThat(client.heard(Done.class)).hasSize(1);
+        assertThat(client.received(Done.class)).hasSize(1);
     }
 
     @Test
     void smallAnswersThatAreNeverReadAreBoundedOverAllConnections() throws IOException {
         limitClients(new ClientLimits(100, 100, MB));
-        List<Puppet> deaf = many(20, this::tenant);
-        deaf.forEach(client -> client.socket.stall());
+        List<ScriptedClient> stalled = many(20, this::tenant);
+        stalled.forEach(client -> client.socket.stall());
 
         for (int i = 0; i < 1000; i++) {
-            deaf.forEach(client -> client.send(1, new Locate(1, 0, new RoaringBitmap(), new RoaringBitmap())));
+            stalled.forEach(client -> client.send(1, new Locate(1, 0, new RoaringBitmap(), new RoaringBitmap())));
             assertThat(context.admission().heldBytes()).isLessThan(MB * 13L / 10);
         }
 
-        assertThat(deaf).filteredOn(client -> client.socket.isClosed()).hasSizeGreaterThan(10);
+        assertThat(stalled).filteredOn(client -> client.socket.isClosed()).hasSizeGreaterThan(10);
         rig.clock.run(3000);
         assertServed(Rig.TENANT, Rig.EPOCH);
     }
 
     @Test
-    void streamsAreBoundedAndTheirHoarderGivesWay() throws IOException {
+    void streamsAreBoundedAndTheClientWithTooManyIsEvicted() throws IOException {
         limitClients(new ClientLimits(100, 100, MB));
         new Tasks(rig, Rig.TENANT, Rig.EPOCH).write(0);
-        Puppet hoarder = tenant();
-        IntStream.rangeClosed(1, 2000).forEach(stream -> hoarder.send(stream, READ));
+        ScriptedClient greedy = tenant();
+        IntStream.rangeClosed(1, 2000).forEach(stream -> greedy.send(stream, READ));
         assertThat(context.stats().openStreams()).isBetween(500, 1000);
 
         assertServed(Rig.TENANT, Rig.EPOCH);
 
-        assertClosed(hoarder, "more than its share");
+        assertClosed(greedy, "more than its share");
     }
 
     @Test
-    void aTenantWithManySmallConnectionsGivesWayToAnother() throws IOException {
+    void aTenantWithManySmallConnectionsIsEvictedForAnother() throws IOException {
         limitClients(new ClientLimits(100, 100, MB));
         new Tasks(rig, Rig.TENANT, Rig.EPOCH).write(0);
-        for (Puppet hoarder : many(50, this::tenant)) {
-            IntStream.rangeClosed(1, 20).forEach(stream -> hoarder.send(stream, READ));
+        for (ScriptedClient greedy : many(50, this::tenant)) {
+            IntStream.rangeClosed(1, 20).forEach(stream -> greedy.send(stream, READ));
         }
         assertThat(context.admission().heldBytes()).isGreaterThan(MB - 2000);
 
@@ -214,7 +214,7 @@ class LimitsTest {
     @Test
     void cancelledStreamsCountForAsLongAsTheyWait() throws IOException {
         limitClients(new ClientLimits(100, 100, MB));
-        Puppet client = hoardCredit();
+        ScriptedClient client = reserveUnusedCredit();
         Open open = open();
 
         for (int i = 0; i < 1000; i++) {
@@ -223,14 +223,14 @@ class LimitsTest {
             client.send(2, new Cancel());
         }
 
-        assertThat(refusals(client)).isNotEmpty().allMatch(text -> text.contains("for requests and streams"));
+        assertThat(errors(client)).isNotEmpty().allMatch(text -> text.contains("for requests and streams"));
     }
 
     @Test
     void unusedCreditHoldsUpNeitherAClientAtWorkNorAnotherTenant() {
         Tasks atWork = new Tasks(rig, Rig.TENANT, Rig.EPOCH);
         atWork.write(0);
-        many(90, this::hoardCredit);
+        many(90, this::reserveUnusedCredit);
 
         atWork.write(1);
         assertServed(Rig.OTHER_TENANT, OTHERS_EPOCH);
@@ -240,26 +240,26 @@ class LimitsTest {
 
     @Test
     void unusedCreditIsTakenBackOnlyIfSomebodyWaits() {
-        List<Puppet> hoarders = many(4, () -> {
-            Puppet hoarder = tenant();
-            hoarder.send(1, open());
-            hoarder.send(1, new Reserve(MB));
-            return hoarder;
+        List<ScriptedClient> greedyClients = many(4, () -> {
+            ScriptedClient greedy = tenant();
+            greedy.send(1, open());
+            greedy.send(1, new Reserve(MB));
+            return greedy;
         });
         rig.clock.run(20_000);
-        assertThat(hoarders).allMatch(hoarder -> !hoarder.socket.isClosed());
+        assertThat(greedyClients).allMatch(greedy -> !greedy.socket.isClosed());
 
         new Tasks(rig, Rig.TENANT, Rig.EPOCH).write(0);
 
         assertThat(rig.clock.now()).isEqualTo(21_000);
-        assertClosed(hoarders.get(0), "holds memory that others wait for");
+        assertClosed(greedyClients.get(0), "holds memory that others wait for");
     }
 
     @Test
     void socketsThatStallWithReadMemoryAreClosedForThoseWhoWait() {
         new Tasks(rig, Rig.TENANT, Rig.EPOCH).write(0);
-        List<Puppet> deaf = many(8, this::tenant);
-        for (Puppet reader : deaf) {
+        List<ScriptedClient> stalled = many(8, this::tenant);
+        for (ScriptedClient reader : stalled) {
             reader.socket.stall();
             reader.send(1, READ);
             reader.send(1, new Credit(MB));
@@ -269,13 +269,13 @@ class LimitsTest {
         assertThat(new Tasks(rig, Rig.TENANT, Rig.EPOCH).read(0)).isPresent();
 
         assertThat(rig.clock.now()).isBetween(2000L, 10_000L);
-        assertThat(deaf.get(0).socket.isClosed()).isTrue();
+        assertThat(stalled.get(0).socket.isClosed()).isTrue();
     }
 
     @Test
-    void leasesAreBoundedAndDesertedOnesGiveWay() throws IOException {
+    void leasesAreBoundedAndUnrenewedOnesAreEvicted() throws IOException {
         limitToHeap(MB);
-        Puppet master = new Puppet(rig, Principal.ADMIN.name());
+        ScriptedClient master = new ScriptedClient(rig, Principal.ADMIN.name());
 
         master.send(
                 1,
@@ -287,18 +287,18 @@ class LimitsTest {
                         List.of()));
         master.send(2, new Open(200, LEASE, open().spec(), 0, 0));
 
-        assertThat(master.heard(HeartbeatResponse.class).get(0).reports()).hasSize(99);
+        assertThat(master.received(HeartbeatResponse.class).get(0).reports()).hasSize(99);
         assertThat(context.store().epochs()).hasSize(12);
-        assertThat(refusals(master)).singleElement().asString().contains("limit of 12 jobs");
+        assertThat(errors(master)).singleElement().asString().contains("limit of 12 jobs");
         assertServed(Rig.TENANT, Rig.EPOCH);
         rig.clock.run(12_000);
         assertThat(context.store().epochs()).extracting(EpochCatalog::id).containsExactly(Rig.EPOCH);
     }
 
     @Test
-    void partitionsAreBoundedButCanBeResumedAndLeaveRoomForOthers() throws IOException {
+    void partitionsAreBoundedButCanBeResumedAndLeaveMemoryForOthers() throws IOException {
         limitToHeap(4 * MB);
-        Puppet writer = tenant();
+        ScriptedClient writer = tenant();
         Open first = open();
         writer.send(1, first);
 
@@ -306,8 +306,8 @@ class LimitsTest {
         writer.send(100, first);
 
         assertThat(context.stats().partitions()).isEqualTo(76);
-        assertThat(writer.heard(Stored.class)).hasSize(77);
-        assertThat(refusals(writer)).allMatch(text -> text.contains("for partitions and leases"));
+        assertThat(writer.received(Stored.class)).hasSize(77);
+        assertThat(errors(writer)).allMatch(text -> text.contains("for partitions and leases"));
         assertServed(Rig.OTHER_TENANT, OTHERS_EPOCH);
     }
 
@@ -316,14 +316,14 @@ class LimitsTest {
         limitToHeap(4 * MB);
         RoaringBitmap scattered = new RoaringBitmap();
         IntStream.range(0, 30_000).forEach(container -> scattered.add(container << 16));
-        Puppet master = tenant();
+        ScriptedClient master = tenant();
 
         master.send(
                 1,
                 new Heartbeat(
                         List.of(lease(Rig.EPOCH, new LivePartitions(1, scattered, false))), List.of(), List.of()));
 
-        assertThat(refusals(master)).singleElement().asString().contains("for partitions and leases");
+        assertThat(errors(master)).singleElement().asString().contains("for partitions and leases");
     }
 
     @Test
@@ -333,7 +333,7 @@ class LimitsTest {
         limitToHeap(32 * 1024);
         rig.clock.run(1000);
         assertThat(context.store().disks().unavailableReason()).contains("for partitions and leases");
-        Puppet master = tenant();
+        ScriptedClient master = tenant();
 
         master.send(
                 1,
@@ -342,7 +342,7 @@ class LimitsTest {
                         List.of(),
                         List.of()));
 
-        assertThat(refusals(master)).isEmpty();
+        assertThat(errors(master)).isEmpty();
         assertThat(context.stats().partitions()).isOne();
     }
 
@@ -350,7 +350,7 @@ class LimitsTest {
     void changingALeaseAllTheTimeDoesNotBloatTheJournal() throws IOException {
         new Tasks(rig, Rig.TENANT, Rig.EPOCH).write(0);
         Path journal = rig.directory.resolve("epochs/" + Ids.format(Rig.EPOCH) + "/journal");
-        Puppet master = tenant();
+        ScriptedClient master = tenant();
 
         for (int i = 1; i <= 1000; i++) {
             master.send(
@@ -377,26 +377,27 @@ class LimitsTest {
                 .isPositive();
     }
 
-    private Puppet tenant() {
-        return new Puppet(rig, Rig.TENANT);
+    private ScriptedClient tenant() {
+        return new ScriptedClient(rig, Rig.TENANT);
     }
 
-    private Puppet hoardCredit() {
-        Puppet hoarder = tenant();
-        hoarder.send(1, open());
-        IntStream.range(0, 8).forEach(frame -> hoarder.send(1, new Reserve(MB)));
-        return hoarder;
+    private ScriptedClient reserveUnusedCredit() {
+        ScriptedClient greedy = tenant();
+        greedy.send(1, open());
+        IntStream.range(0, 8).forEach(frame -> greedy.send(1, new Reserve(MB)));
+        return greedy;
     }
 
     private Open open() {
         return new Open(Rig.EPOCH, LEASE, new PartitionSpec(nextPartition++, 1, 1, new byte[0]), 0, 0);
     }
 
-    private static Lease lease(long epoch, LivePartitions wanted) {
-        return new Lease(epoch, 0, 1, LEASE, true, wanted, List.of(), JobWorkerList.UNCHANGED, 1, new RoaringBitmap());
+    private static Lease lease(long epoch, LivePartitions livePartitions) {
+        return new Lease(
+                epoch, 0, 1, LEASE, true, livePartitions, List.of(), JobWorkerList.UNCHANGED, 1, new RoaringBitmap());
     }
 
-    private void announce(Puppet client, int length) {
+    private void announce(ScriptedClient client, int length) {
         client.socket.receive(header(length));
         rig.clock.run(0);
     }
@@ -406,19 +407,19 @@ class LimitsTest {
                 Unpooled.buffer().writeInt(0).writeInt(1).writeByte(48).writeMedium(length));
     }
 
-    private static List<Puppet> many(int count, Supplier<Puppet> each) {
+    private static List<ScriptedClient> many(int count, Supplier<ScriptedClient> each) {
         return Stream.generate(each).limit(count).toList();
     }
 
-    private static List<String> refusals(Puppet client) {
-        return client.heard(ErrorResponse.class).stream()
+    private static List<String> errors(ScriptedClient client) {
+        return client.received(ErrorResponse.class).stream()
                 .map(ErrorResponse::text)
                 .toList();
     }
 
-    private static void assertClosed(Puppet client, String why) {
+    private static void assertClosed(ScriptedClient client, String why) {
         assertThat(client.socket.isClosed()).isTrue();
-        assertThat(refusals(client)).last().asString().contains(why);
+        assertThat(errors(client)).last().asString().contains(why);
     }
 
     private void assertServed(String tenant, long epoch) {

@@ -6,32 +6,32 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
-/** A running worker's folder that has been renamed away. */
-record HiddenFolder(Path place, Path away, InItsPlace left) {
+/** A running worker's data directory that has been renamed away. */
+record HiddenDirectory(Path place, Path away, InItsPlace left) {
     enum InItsPlace {
         NOTHING,
-        EMPTY_FOLDER,
+        EMPTY_DIRECTORY,
         FILE
     }
 
-    static HiddenFolder hide(Path folder, InItsPlace left) {
+    static HiddenDirectory hide(Path folder, InItsPlace left) {
         try {
             Path away = Files.move(folder, folder.resolveSibling(folder.getFileName() + ".away"));
             switch (left) {
                 case NOTHING -> {}
-                case EMPTY_FOLDER -> Files.createDirectory(folder);
+                case EMPTY_DIRECTORY -> Files.createDirectory(folder);
                 case FILE -> Files.createFile(folder);
             }
-            return new HiddenFolder(folder, away, left);
+            return new HiddenDirectory(folder, away, left);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
-    /** Throws an {@link AssertionError} if the worker has written in the folder's place. */
+    /** Throws an {@link AssertionError} if the worker has written in the directory's place. */
     void restore() {
         String[] found = place.toFile().list();
-        if (found != null && (left != InItsPlace.EMPTY_FOLDER || found.length > 0)) {
+        if (found != null && (left != InItsPlace.EMPTY_DIRECTORY || found.length > 0)) {
             throw new AssertionError("The worker made " + place + " anew while it was away, with " + List.of(found));
         }
         try {

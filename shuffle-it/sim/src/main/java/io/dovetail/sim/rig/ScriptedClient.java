@@ -10,17 +10,17 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A connection to a rig's worker that sends only what the test gives it, and records the frames that it receives. */
-public final class Puppet {
+public final class ScriptedClient {
     public final SimSocket socket;
-    public final List<Frame> heard = new ArrayList<>();
+    public final List<Frame> received = new ArrayList<>();
 
     private final Clock clock;
 
     /** A real client makes the handshake under this name. Without a name, it only greets. */
-    public Puppet(Rig rig, @Nullable String name) {
+    public ScriptedClient(Rig rig, @Nullable String name) {
         clock = rig.clock;
         rig.toWorker = frame -> name != null;
-        rig.toClient = heard::add;
+        rig.toClient = received::add;
         rig.newClient(name == null ? Rig.TENANT : name).connect(Rig.WORKER, connection -> {}, failure -> {});
         clock.run(0);
         rig.toWorker = frame -> true;
@@ -34,8 +34,8 @@ public final class Puppet {
         clock.run(0);
     }
 
-    <T extends Message> List<T> heard(Class<T> type) {
-        return heard.stream()
+    <T extends Message> List<T> received(Class<T> type) {
+        return received.stream()
                 .flatMap(frame -> frame.decode().stream())
                 .filter(type::isInstance)
                 .map(type::cast)

@@ -14,16 +14,19 @@ import java.util.function.Predicate;
  * Decides, for one partition or task at a time, whether the injected faults justify its failure. It goes by what really
  * happened to the workers, which it samples, and never by what the product concluded.
  */
-final class Excuses {
+final class FailureOracle {
     private static final long SAMPLE_MILLIS = 250;
 
-    /** A worker is of use only this long after its return, so an outage may be as much shorter than the wait. */
+    /**
+     * A worker is usable only this long after its return, so an outage that is this much shorter than the wait can
+     * still cause a loss.
+     */
     private static final long RECONNECT_MILLIS = 3_000;
 
     /** A decision that was right when it was taken may show this much later. */
     private static final long REACTION_MILLIS = 10_000;
 
-    /** From the reports on which a master gives a partition up, until the scheduler hears of it. */
+    /** The time from the reports on which a master marks a partition as lost until the scheduler is told. */
     private static final long DECISION_MILLIS = 1_000;
 
     /** By then every master and task can know of a new worker, name caches aside. */
@@ -49,7 +52,7 @@ final class Excuses {
 
         final Outages takenForAbsent = new Outages();
 
-        /** When it was new or draining, so that no writer could count on it. */
+        /** When it was new or draining, so that no writer could rely on it. */
         final Outages notInService = new Outages();
 
         boolean hasDrained;
@@ -61,17 +64,17 @@ final class Excuses {
     private final Map<SimWorker, History> histories = new LinkedHashMap<>();
     private final Map<SimProcess, Outages> impairedTaskManagers = new HashMap<>();
 
-    /** Every copy that each partition has had, by its worker. */
-    private final Map<Output, Map<SimWorker, SimDisk>> copies = new LinkedHashMap<>();
+    /** The disk of every replica that each partition has had, by its worker. */
+    private final Map<Output, Map<SimWorker, SimDisk>> replicaDisks = new LinkedHashMap<>();
 
-    /** When a worker got its copy of a partition, if that was after the commit. */
+    /** When a worker got its replica of a partition, if that was after the commit. */
     private final Table<Output, SimWorker, Long> copiedAt = HashBasedTable.create();
 
     private final Set<Output> released = new HashSet<>();
-    private final Outages noticeMissed = new Outages();
+    private final Outages recordMissedAnnouncement = new Outages();
     private boolean stopped;
 
-    Excuses(SimCluster cluster, int replicas) {
+    FailureOracle(SimCluster cluster, int replicas) {
         this.cluster = cluster;
         this.clock = cluster.clock;
         this.replicas = replicas;
@@ -104,19 +107,20 @@ final class Excuses {
                     .computeIfAbsent(taskManager, key -> new Outages())
                     .sample(now, taskManager.isCutOff || taskManager.hasOldSecret || !taskManager.cutFrom.isEmpty());
         }
-        // A lone worker has no other to tell a new reader of its restart, and a master that is cut off cannot hear of
-        // it.
+        // A lone worker has no other to tell a new reader of its restart, and a master that is cut off misses the
+        // announcement.
         SimProcess master = cluster.latestMaster().process;
-        noticeMissed.sample(now, cluster.workers.size() == 1 || master.isCutOff || !master.cutFrom.isEmpty());
+        recordMissedAnnouncement.sample(
+                now, cluster.workers.size() == 1 || master.isCutOff || !master.cutFrom.isEmpty());
         cluster.workers.forEach(worker -> sample(worker, master, now));
-        copies.forEach((output, holders) -> {
+        replicaDisks.forEach((output, holders) -> {
             if (!released.contains(output)) {
-                cluster.workers.forEach(worker -> sampleCopy(output, holders, worker));
+                cluster.workers.forEach(worker -> sampleReplica(output, holders, worker));
             }
         });
     }
 
-    private void sampleCopy(Output output, Map<SimWorker, SimDisk> holders, SimWorker worker) {
+    private void sampleReplica(Output output, Map<SimWorker, SimDisk> holders, SimWorker worker) {
         SimDisk disk = worker.diskOf(output);
         if (disk != null && !holders.containsKey(worker)) {
             copiedAt.put(output, worker, clock.now());
@@ -181,27 +185,27 @@ final class Excuses {
         histories.get(worker).troubled.sample(clock.now(), true);
     }
 
-    /** A new master has not heard of a restart. */
+    /** A new master has missed all announcements of a restart. */
     void onFailover() {
-        noticeMissed.sample(clock.now(), true);
+        recordMissedAnnouncement.sample(clock.now(), true);
     }
 
     void onCommitted(Output output) {
-        copies.put(output, new LinkedHashMap<>());
+        replicaDisks.put(output, new LinkedHashMap<>());
         sample();
         copiedAt.row(output).clear();
-        // A worker may have dropped its damaged copy before the writer heard of the commit.
+        // A worker may have dropped its damaged replica before the writer saw the commit succeed.
         cluster.workers.stream()
                 .filter(worker -> isDamaged(output, worker))
-                .forEach(worker -> copies.get(output).putIfAbsent(worker, worker.disks.get(0)));
+                .forEach(worker -> replicaDisks.get(output).putIfAbsent(worker, worker.disks.get(0)));
     }
 
     void onReleased(Output output) {
         released.add(output);
     }
 
-    /** How many copies of a write no fault has touched: so many must be there at its commit. */
-    int assuredCopies(WritingTask attempt) {
+    /** Returns how many replicas of a write no fault has touched. That many must exist at its commit. */
+    int assuredReplicas(WritingTask attempt) {
         Predicate<History> isHarmed = history -> history.troubled.lasted(0, attempt.startedAt - REACTION_MILLIS);
         if (released.contains(attempt.output) || wasImpaired(attempt)) {
             return 0;
@@ -217,19 +221,20 @@ final class Excuses {
         return (int) (Math.min(replicas, Math.max(1, inService)) - harmed);
     }
 
-    boolean coverFailedWrite(WritingTask attempt) {
+    boolean justifiesFailedWrite(WritingTask attempt) {
         sample();
         long since = attempt.startedAt - REACTION_MILLIS;
-        // Any trouble may cost a copy while there is another, and only a serious one the last.
+        // Any fault may cost a replica while there is another, but only a serious fault may cost the last.
         boolean isSerious = histories.entrySet().stream()
                 .anyMatch(each -> each.getValue().losingOpenWrites.lasted(0, since)
                         || each.getValue().takingNoWrites.lasted(WAIT_MILLIS, since)
                         || isDamaged(attempt.output, each.getKey()));
-        return assuredCopies(attempt) <= 0 && (isSerious || released.contains(attempt.output) || wasImpaired(attempt));
+        return assuredReplicas(attempt) <= 0
+                && (isSerious || released.contains(attempt.output) || wasImpaired(attempt));
     }
 
-    /** For a task that fails and blames no partition. */
-    boolean coverFailedRead(ReadingTask attempt) {
+    /** Whether the faults justify the failure of a reader that reports no partition as lost. */
+    boolean justifiesFailedRead(ReadingTask attempt) {
         return wasImpaired(attempt)
                 || attempt.inputs.stream().anyMatch(input -> isGone(input, attempt.startedAt, this::wasAway));
     }
@@ -238,8 +243,8 @@ final class Excuses {
         return impairedTaskManagers.get(task.taskManager).lasted(0, task.startedAt - REACTION_MILLIS);
     }
 
-    /** Only if every holder was destroyed, or away for longer than the wait. */
-    boolean coverLoss(Output output) {
+    /** A loss is justified only if every replica was destroyed, or unreachable for longer than the wait. */
+    boolean justifiesLoss(Output output) {
         return isGone(output, clock.now() - REACTION_MILLIS, this::wasAway);
     }
 
@@ -256,7 +261,8 @@ final class Excuses {
 
     private boolean wasAway(History history, SimDisk disk, long since) {
         long restartWait = SimWorker.RESTART_WAIT.toMillis();
-        boolean isAwaited = history.announced.lasted(0, since) && !noticeMissed.lasted(0, since - restartWait);
+        boolean isAwaited =
+                history.announced.lasted(0, since) && !recordMissedAnnouncement.lasted(0, since - restartWait);
         return history.away.get(disk).lasted(isAwaited ? restartWait - RECONNECT_MILLIS : WAIT_MILLIS, since);
     }
 
@@ -265,39 +271,39 @@ final class Excuses {
         if (released.contains(output)) {
             return true;
         }
-        int excused = 0;
-        for (Map.Entry<SimWorker, SimDisk> copy : copies.get(output).entrySet()) {
-            SimWorker worker = copy.getKey();
+        int justified = 0;
+        for (Map.Entry<SimWorker, SimDisk> replica : replicaDisks.get(output).entrySet()) {
+            SimWorker worker = replica.getKey();
             History history = histories.get(worker);
             if (isDamaged(output, worker)) {
-                excused++;
+                justified++;
             } else if (copiedAt.contains(output, worker)
                     && clock.now() - copiedAt.get(output, worker) < DECISION_MILLIS) {
-                // This copy was not there yet when the master asked.
+                // This replica was not there yet when the master asked.
                 continue;
-            } else if (absence.test(history, copy.getValue(), since)) {
-                excused++;
+            } else if (absence.test(history, replica.getValue(), since)) {
+                justified++;
             } else if (history.hasDrained && !worker.stores(output)) {
-                // It has handed its copy on, and those who took it must answer for it.
+                // The worker has moved its replica, so the workers that took it are judged instead.
                 continue;
             } else if (!cluster.workers.contains(worker)) {
-                excused++;
+                justified++;
             } else {
                 return false;
             }
         }
-        return excused > 0;
+        return justified > 0;
     }
 
     private static boolean isDamaged(Output output, SimWorker worker) {
         return worker.damage.stream().anyMatch(damage -> damage.touches(output));
     }
 
-    /** For a failure's message. */
+    /** Describes the partition's replicas, for a failure's message. */
     String describe(Output output) {
         return output
-                + (copies.containsKey(output)
-                        ? ", once on " + copies.get(output).keySet()
+                + (replicaDisks.containsKey(output)
+                        ? ", once on " + replicaDisks.get(output).keySet()
                         : ", unfinished, planned on " + output.placed.planned());
     }
 }

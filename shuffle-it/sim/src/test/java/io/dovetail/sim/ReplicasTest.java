@@ -9,9 +9,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-class CopiesTest extends DirectedTest {
+class ReplicasTest extends DirectedTest {
     @Test
-    void copiesGoToDifferentHostsAndSoDoTheirReplacements() {
+    void replicasGoToDifferentHostsAndSoDoTheirReplacements() {
         for (int host = 0; host < 2; host++) {
             Endpoint first = cluster.network.newHost();
             cluster.addWorker(first, 1);
@@ -22,7 +22,7 @@ class CopiesTest extends DirectedTest {
         assertThat(outputs).allMatch(output -> hostsOf(output) == 2);
 
         workers.get(0).kill();
-        awaitCopies(outputs, 2);
+        awaitReplicas(outputs, 2);
 
         assertThat(outputs).allMatch(output -> hostsOf(output) == 2);
     }
@@ -36,12 +36,12 @@ class CopiesTest extends DirectedTest {
 
     @ParameterizedTest
     @EnumSource(names = {"LOST_PROCESS", "LOST_MACHINE", "LONG_FREEZE", "LONG_DISK_STALL", "FAILING_READS"})
-    void aReaderGoesOnFromTheOtherCopy(Fault fault) {
+    void aReaderGoesOnFromTheOtherReplica(Fault fault) {
         start(3, 2);
         Output output = write(Output.Shape.LARGE);
         ReadingTask reader = halfRead(output);
 
-        fault.strike(cluster, planned(output, 0));
+        fault.inject(cluster, planned(output, 0));
 
         reader.awaitSuccess();
         assertThat(master.losses).isEmpty();
@@ -49,20 +49,20 @@ class CopiesTest extends DirectedTest {
 
     @ParameterizedTest
     @EnumSource(names = {"LOST_PROCESS", "LOST_MACHINE", "LONG_FREEZE", "LONG_DISK_STALL", "FAILING_WRITES"})
-    void aWriterGoesOnWithTheOtherCopy(Fault fault) {
+    void aWriterGoesOnWithTheOtherReplica(Fault fault) {
         start(3, 2);
         WritingTask writer = halfWritten();
 
-        fault.strike(cluster, planned(writer.output, 0));
+        fault.inject(cluster, planned(writer.output, 0));
 
         writer.awaitSuccess();
-        awaitCopies(List.of(writer.output), 2);
+        awaitReplicas(List.of(writer.output), 2);
         assertReadable(List.of(writer.output));
         assertThat(master.losses).isEmpty();
     }
 
     @Test
-    void aCorruptBlockIsReadFromTheOtherCopyAndItsCopyIsReplaced() {
+    void aCorruptBlockIsReadFromTheOtherReplicaAndItsReplicaIsReplaced() {
         start(2, 2);
         Output output = write(Output.Shape.LARGE);
         Path file = planned(output, 0).files(".data").get(0);
@@ -71,21 +71,21 @@ class CopiesTest extends DirectedTest {
         assertReadable(List.of(output));
 
         assertThat(cluster.holders(output)).containsExactly(planned(output, 1));
-        awaitCopies(List.of(output), 2);
+        awaitReplicas(List.of(output), 2);
         planned(output, 1).kill();
         assertReadable(List.of(output));
     }
 
     @ParameterizedTest
     @EnumSource(names = {"LOST_PROCESS", "LOST_MACHINE", "LONG_DISK_STALL"})
-    void aLostCopyIsMadeAgainSoThatASecondLossCostsNothing(Fault second) {
+    void aLostReplicaIsMadeAgainSoThatASecondLossCostsNothing(Fault second) {
         start(3, 2);
         Output output = write(Output.Shape.LARGE);
 
         planned(output, 1).kill();
-        awaitCopies(List.of(output), 2);
+        awaitReplicas(List.of(output), 2);
         clock.run(3 * SECOND);
-        second.strike(cluster, planned(output, 0));
+        second.inject(cluster, planned(output, 0));
 
         assertReadable(List.of(output));
         assertThat(master.losses).isEmpty();
@@ -96,7 +96,7 @@ class CopiesTest extends DirectedTest {
         start(3, 2);
         Output output = write(Output.Shape.SMALL);
         planned(output, 1).vanish();
-        awaitCopies(List.of(output), 2);
+        awaitReplicas(List.of(output), 2);
         clock.run(MINUTE);
 
         planned(output, 0).disks.get(0).isStalled = true;
@@ -122,7 +122,7 @@ class CopiesTest extends DirectedTest {
     }
 
     @Test
-    void aCopyLostInMidWriteIsMadeAgainSoThatASecondLossCostsNothing() {
+    void aReplicaLostInMidWriteIsMadeAgainSoThatASecondLossCostsNothing() {
         start(4, 2);
         WritingTask writer = halfWritten();
 
@@ -136,7 +136,7 @@ class CopiesTest extends DirectedTest {
     }
 
     @Test
-    void aWorkerThatHasJustRestartedGetsItsCopyBeforeTheCommit() {
+    void aWorkerThatHasJustRestartedGetsItsReplicaBeforeTheCommit() {
         start(2, 2);
         write(1);
         SimWorker restarted = workers.get(0);
@@ -156,9 +156,9 @@ class CopiesTest extends DirectedTest {
         assertReadable(outputs);
 
         cluster.addWorker();
-        awaitCopies(outputs, 2);
+        awaitReplicas(outputs, 2);
         cluster.addWorker();
-        awaitCopies(outputs, 3);
+        awaitReplicas(outputs, 3);
 
         workers.get(0).kill();
         workers.get(1).kill();

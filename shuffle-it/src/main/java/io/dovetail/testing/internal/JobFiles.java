@@ -14,8 +14,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
 
-/** A folder through which tasks and the test tell each other things, whichever processes live or die. */
-record Board(File folder) implements Serializable {
+/** The files through which a job's tasks report to the test, and the test holds tasks. They outlive every process. */
+record JobFiles(File folder) implements Serializable {
     private static final Duration LONGEST_HOLD = Duration.ofDays(1);
 
     /** What a task reports. Each report is an empty file: {@code EVENT.STAGE.SUBTASK.RANDOM}. */

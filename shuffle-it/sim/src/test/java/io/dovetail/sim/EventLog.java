@@ -5,14 +5,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** What happened in a run: as lines for a failure's message, and as counts that show what the seeds covered. */
-final class Story {
+/** Records what happened in a run, as lines for a failure's message, and as counts that show what the seeds covered. */
+final class EventLog {
     final Map<String, Integer> counts = new TreeMap<>();
 
     private final Clock clock;
     private final List<String> lines = new ArrayList<>();
 
-    Story(Clock clock) {
+    EventLog(Clock clock) {
         this.clock = clock;
     }
 
@@ -20,7 +20,7 @@ final class Story {
         counts.merge(kind, 1, Integer::sum);
     }
 
-    void tell(String kind, Object detail) {
+    void record(String kind, Object detail) {
         count(kind);
         lines.add(clock.now() + " ms, " + kind + ": " + detail);
     }

@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Zones and advertised addresses. */
-class SitesTest extends DirectedTest {
+class ZonesTest extends DirectedTest {
     private final Map<SimWorker, String> zones = new HashMap<>();
 
     private void startInZones(String letters, int replicas) {
@@ -35,32 +35,32 @@ class SitesTest extends DirectedTest {
 
     @ParameterizedTest
     @CsvSource({"aaaaaaab, 2", "aaaabbbb, 2", "aaabbbccc, 3"})
-    void copiesGoToDifferentZones(String letters, int replicas) {
+    void replicasGoToDifferentZones(String letters, int replicas) {
         startInZones(letters, replicas);
 
         assertThat(write(12)).allMatch(output -> zonesOf(output) == replicas);
     }
 
     @Test
-    void inOneZoneAllCopiesAreStillMade() {
+    void inOneZoneAllReplicasAreStillMade() {
         startInZones("aaa", 2);
 
         assertThat(write(6)).allMatch(output -> cluster.holders(output).size() == 2);
     }
 
     @Test
-    void aLostCopyIsMadeAgainInAnotherZoneThanTheOneThatIsLeft() {
+    void aLostReplicaIsMadeAgainInAnotherZoneThanTheOneThatIsLeft() {
         startInZones("aaabbb", 2);
         List<Output> outputs = write(18);
 
         workers.get(0).kill();
-        awaitCopies(outputs, 2);
+        awaitReplicas(outputs, 2);
 
         assertThat(outputs).allMatch(output -> zonesOf(output) == 2);
     }
 
     @Test
-    void aWriterReplacesACopyInAnotherZoneThanTheOneThatIsLeft() {
+    void aWriterReplacesAReplicaInAnotherZoneThanTheOneThatIsLeft() {
         startInZones("aaabbb", 2);
         List<Output> outputs =
                 Stream.generate(() -> place(Output.Shape.SMALL)).limit(18).toList();
@@ -75,7 +75,7 @@ class SitesTest extends DirectedTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"a", "b"})
-    void aReaderKeepsToItsZoneWhileThatHasACopy(String zone) {
+    void aReaderKeepsToItsZoneWhileThatHasAReplica(String zone) {
         startInZones("aabb", 2);
         List<Output> outputs = write(8);
         cluster.putTaskManagersIn(zone);
@@ -91,7 +91,7 @@ class SitesTest extends DirectedTest {
         Endpoint outside = new Endpoint(name, ip, 9_000);
         cluster.network.forward(outside, worker.address());
         String host = name.equals(SimNetwork.NAME) ? ip : name;
-        worker.setSite(new WorkerLocation("", Optional.of(new WorkerAddress(host, outside.port()))));
+        worker.setLocation(new WorkerLocation("", Optional.of(new WorkerAddress(host, outside.port()))));
         return outside;
     }
 
@@ -103,7 +103,7 @@ class SitesTest extends DirectedTest {
         start(0, 2);
         List<Output> outputs = write(2);
         Endpoint byAddress = advertise(cluster.addWorker(), SimNetwork.NAME, "192.0.2.2");
-        awaitCopies(outputs, 2);
+        awaitReplicas(outputs, 2);
         assertThat(first.process().dialled).containsExactly(byAddress);
 
         JobSnapshot jobSnapshot = master.snapshot();

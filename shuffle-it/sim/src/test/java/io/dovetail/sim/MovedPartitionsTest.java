@@ -12,7 +12,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** In a service so large that nobody asks all workers, data that is not where it was placed is still found. */
-class StraysTest extends DirectedTest {
+class MovedPartitionsTest extends DirectedTest {
     private static final int WORKERS = 60;
 
     private List<SimWorker> workersOf(Output output) {
@@ -71,7 +71,7 @@ class StraysTest extends DirectedTest {
         List<Output> outputs = write(6);
         for (SimWorker worker : workersOf(outputs.get(5))) {
             worker.kill();
-            awaitCopies(outputs, 2);
+            awaitReplicas(outputs, 2);
             clock.run(3 * SECOND);
         }
 
