@@ -9,6 +9,7 @@ import io.dovetail.api.BadSettingException;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.master.FlinkOptions;
 import io.dovetail.master.core.config.DovetailOptions;
+import io.dovetail.sim.rig.Checks;
 import io.dovetail.worker.auth.KeysFileCheck;
 import io.dovetail.worker.config.WorkerSettings;
 import java.io.IOException;
@@ -25,7 +26,7 @@ import org.apache.flink.configuration.IllegalConfigurationException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
 
-/** What operators type. The first byte picks the worker's file, its variables, Flink's settings or a keys file. */
+/** Fuzzes the settings. The first byte picks the worker's file, its variables, Flink's settings or a keys file. */
 final class SettingsTarget implements Target {
     private static final String FILE = """
             dir: [/data/a, "/data/b"]
@@ -97,7 +98,7 @@ final class SettingsTarget implements Target {
             int equals = line.indexOf('=');
             pairs.put(line.substring(0, equals), line.substring(equals + 1));
         });
-        // These would have a file of the fuzzer's choice read.
+        // These settings would make the worker read a file of the fuzzer's choice.
         pairs.keySet().removeAll(Set.of(WorkerSettings.FILE_VARIABLE, "dovetail.secret-file", "dovetail.tls.ca"));
         return pairs;
     }
@@ -111,7 +112,7 @@ final class SettingsTarget implements Target {
             return;
         }
         WorkerSettings again = resolve(Map.of(), Files.write(file, settings.describe()));
-        Target.check(valuesOf(again).equals(valuesOf(settings)), "A round trip changes " + settings.describe());
+        Checks.check(valuesOf(again).equals(valuesOf(settings)), "A round trip changes " + settings.describe());
     }
 
     private static List<Object> valuesOf(WorkerSettings settings) {
@@ -132,6 +133,6 @@ final class SettingsTarget implements Target {
             return;
         }
         String workers = Joiner.on(',').join(settings.workers());
-        Target.check(WorkerAddress.parseList(workers).equals(settings.workers()), "A round trip changes " + workers);
+        Checks.check(WorkerAddress.parseList(workers).equals(settings.workers()), "A round trip changes " + workers);
     }
 }

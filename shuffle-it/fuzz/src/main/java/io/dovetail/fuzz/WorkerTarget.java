@@ -6,6 +6,11 @@ import io.dovetail.api.block.Block;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.wire.ControlRequest;
 import io.dovetail.api.wire.Message;
+import io.dovetail.sim.rig.Checks;
+import io.dovetail.sim.rig.Frame;
+import io.dovetail.sim.rig.Rig;
+import io.dovetail.sim.rig.ScriptedClient;
+import io.dovetail.sim.rig.Tasks;
 import io.dovetail.worker.history.JobHistoryHandler;
 import io.dovetail.worker.history.PollHandler;
 import io.dovetail.worker.history.ReleaseHandler;
@@ -24,7 +29,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A tenant's side of a conversation, played to a real session, store and job history that hold another's data too. */
+/** Plays the input as a tenant's side of a conversation with a real worker, which also holds another tenant's data. */
 final class WorkerTarget implements Target {
     private static final InstantSource CLOCK = InstantSource.fixed(Instant.EPOCH);
 
@@ -33,7 +38,7 @@ final class WorkerTarget implements Target {
         List<byte[]> seeds = new ArrayList<>();
         try (Rig rig = new Rig()) {
             rig.start();
-            Recording requests = new Recording(rig.loop);
+            Recording requests = new Recording(rig.clock);
             rig.toWorker = requests;
             IntStream.range(0, 2).forEach(new Tasks(rig, Rig.EPOCH)::write);
             List<Step> writes = requests.steps();
@@ -42,7 +47,7 @@ final class WorkerTarget implements Target {
                 seeds.add(
                         Step.join(Stream.concat(writes.stream(), then.stream()).toList()));
             }
-            ClientTarget.converse(rig, () -> rig.loop.run(500));
+            ClientTarget.converse(rig, () -> rig.clock.run(500));
             seeds.add(Step.join(requests.steps()));
         }
         return seeds;
@@ -65,23 +70,23 @@ final class WorkerTarget implements Target {
                         .forEach(handler -> rig.handlers.add(awaited(handler)));
                 Tasks bystander = new Tasks(rig, Samples.OTHERS_EPOCH);
                 bystander.write(2);
-                List<Puppet> puppets = new ArrayList<>(List.of(new Puppet(rig, Rig.TENANT)));
+                List<ScriptedClient> clients = new ArrayList<>(List.of(new ScriptedClient(rig, Rig.TENANT)));
 
                 Step.play(
                         input,
-                        rig.loop,
-                        () -> puppets.get(puppets.size() - 1).socket,
-                        real -> puppets.add(new Puppet(rig, real ? Rig.TENANT : null)));
+                        rig.clock,
+                        () -> clients.get(clients.size() - 1).socket,
+                        real -> clients.add(new ScriptedClient(rig, real ? Rig.TENANT : null)));
 
-                Target.check(
-                        puppets.stream()
-                                .flatMap(puppet -> puppet.heard.stream())
-                                .noneMatch(frame -> frame.type() == Step.BLOCKS
+                Checks.check(
+                        clients.stream()
+                                .flatMap(client -> client.received.stream())
+                                .noneMatch(frame -> frame.type() == Frame.BLOCKS
                                         && Block.isValid(
                                                 Unpooled.wrappedBuffer(frame.body()), 0, Samples.OTHERS_EPOCH)),
                         "A tenant got another's blocks");
-                Target.check(bystander.readsBackPartition2(), "A tenant harmed another's partition");
-                Target.check(membership.peers().all().isEmpty(), "The worker believes an address that leads nowhere");
+                Checks.check(bystander.readsBackPartition2(), "A tenant harmed another's partition");
+                Checks.check(membership.peers().all().isEmpty(), "The worker believes an address that leads nowhere");
                 Tasks.checkWorkerServes(rig, input);
             }
         }

@@ -6,9 +6,10 @@ import io.dovetail.api.Leases;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobState;
 import io.dovetail.fuzz.Inputs;
-import io.dovetail.fuzz.Rig;
 import io.dovetail.fuzz.Samples;
 import io.dovetail.fuzz.Target;
+import io.dovetail.sim.rig.Checks;
+import io.dovetail.sim.rig.Rig;
 import io.dovetail.worker.cluster.RunId;
 import io.dovetail.worker.membership.PeerRegistry;
 import io.dovetail.worker.store.DirectoryMarker;
@@ -26,7 +27,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 
-/** The files of an ended and a running job, and the list of peers, as a starting worker finds them. */
+/** Fuzzes the files of an ended and a running job, and the list of peers, as a starting worker finds them. */
 public final class JobStoreTarget implements Target {
     private static final long NOW = 1_000_000;
     private static final Duration RETENTION = Duration.ofHours(1);
@@ -39,9 +40,9 @@ public final class JobStoreTarget implements Target {
         byte[] none = new byte[0];
         try (FileSystem files = Rig.newFileSystem()) {
             Path peers = marked(files.getPath("/")).resolve("peers");
-            PeerRegistry book = new PeerRegistry(peers, Runnable::run, at(NOW));
-            book.onSeen(1, Endpoint.of("192.0.2.1", 7470));
-            book.onSeen(2, new Endpoint("worker.example", "2001:db8::2", 7470));
+            PeerRegistry registry = new PeerRegistry(peers, Runnable::run, at(NOW));
+            registry.onSeen(1, Endpoint.of("192.0.2.1", 7470));
+            registry.onSeen(2, new Endpoint("worker.example", "2001:db8::2", 7470));
             return List.of(
                     Inputs.join(List.of(ended)),
                     Inputs.join(List.of(none, running)),
@@ -99,11 +100,11 @@ public final class JobStoreTarget implements Target {
             other.put(found.get());
             JobArchive restarted = new JobArchive(directory.resolve("other"), clock, 0, RETENTION);
             JobRecord again = restarted.get(RunId.of(found.get().summary())).orElseThrow();
-            Target.check(Arrays.equals(encode(found.get()), encode(again)), "A round trip changes the record");
+            Checks.check(Arrays.equals(encode(found.get()), encode(again)), "A round trip changes the record");
         }
         now[0] += Leases.MAX.toMillis();
         archive.sweep();
-        Target.check(
+        Checks.check(
                 find(archive).stream().allMatch(job -> job.summary().state().hasEnded()),
                 "A job runs on after the longest lease");
     }
@@ -118,12 +119,12 @@ public final class JobStoreTarget implements Target {
     }
 
     private static void checkPeers(Path file) {
-        PeerRegistry book = new PeerRegistry(file, Runnable::run, at(NOW));
-        long changes = book.changes();
-        book.onSeen(9, Endpoint.of("192.0.2.9", 7470));
-        if (book.changes() != changes) {
-            Target.check(
-                    new PeerRegistry(file, Runnable::run, at(NOW)).all().equals(book.all()),
+        PeerRegistry registry = new PeerRegistry(file, Runnable::run, at(NOW));
+        long changes = registry.changes();
+        registry.onSeen(9, Endpoint.of("192.0.2.9", 7470));
+        if (registry.changes() != changes) {
+            Checks.check(
+                    new PeerRegistry(file, Runnable::run, at(NOW)).all().equals(registry.all()),
                     "A round trip changes the peers");
         }
     }

@@ -3,9 +3,10 @@ package io.dovetail.worker.store;
 import io.dovetail.api.Encoders;
 import io.dovetail.api.Ids;
 import io.dovetail.fuzz.Inputs;
-import io.dovetail.fuzz.Rig;
 import io.dovetail.fuzz.Target;
-import io.dovetail.fuzz.Tasks;
+import io.dovetail.sim.rig.Checks;
+import io.dovetail.sim.rig.Rig;
+import io.dovetail.sim.rig.Tasks;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
@@ -16,7 +17,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** An epoch's journal, index and data file, found by a starting worker and then read, merged and written beside. */
+/**
+ * Fuzzes an epoch's journal, index and data file. A worker starts on them, reads and merges them, and takes a new
+ * partition.
+ */
 public final class FilesTarget implements Target {
     private static final List<String> FILES = List.of(Journal.FILE, "0.index", "0.data");
     private static final int MAGIC = 0x44564A31;
@@ -33,13 +37,13 @@ public final class FilesTarget implements Target {
             IntStream.range(0, partitions).forEach(new Tasks(rig, Rig.EPOCH)::write);
             List<byte[]> files = new ArrayList<>();
             for (String file : FILES) {
-                files.add(Files.readAllBytes(folderIn(rig).resolve(file)));
+                files.add(Files.readAllBytes(epochDirectoryIn(rig).resolve(file)));
             }
             return files;
         }
     }
 
-    /** Claims more slices than a small input can hold. */
+    /** Makes the journal state more slices than a small input can hold, so that a read starts a merge. */
     private static List<byte[]> worthMerging(List<byte[]> files) {
         byte[] journal = Inputs.bytesOf(out -> {
             for (StoredPartition.Entry entry : commits(files.get(0))) {
@@ -71,7 +75,7 @@ public final class FilesTarget implements Target {
         return commits;
     }
 
-    private static Path folderIn(Rig rig) {
+    private static Path epochDirectoryIn(Rig rig) {
         return rig.directory.resolve(DataDirectory.EPOCHS).resolve(Ids.format(Rig.EPOCH));
     }
 
@@ -83,7 +87,7 @@ public final class FilesTarget implements Target {
         Inputs.sealBlocks(Unpooled.wrappedBuffer(files.get(2)), Rig.EPOCH);
         try (Rig rig = new Rig()) {
             for (int i = 0; i < FILES.size(); i++) {
-                Files.write(Files.createDirectories(folderIn(rig)).resolve(FILES.get(i)), files.get(i));
+                Files.write(Files.createDirectories(epochDirectoryIn(rig)).resolve(FILES.get(i)), files.get(i));
             }
             PartitionStore store = rig.start().store();
             List<StoredPartition> found = store.epochs().stream()
@@ -102,9 +106,9 @@ public final class FilesTarget implements Target {
     private static void checkSizes(PartitionStore store, StoredPartition partition) {
         try {
             long[] sizes = Encoders.unpackSizes(partition.readPackedSizes());
-            Target.check(sizes.length == partition.spec().subpartitions(), "The sizes are not the partition's");
+            Checks.check(sizes.length == partition.spec().subpartitions(), "The sizes are not the partition's");
         } catch (IOException declared) {
-            Target.check(store.find(Rig.EPOCH, partition.number()) != null, "A look at sizes dropped a partition");
+            Checks.check(store.find(Rig.EPOCH, partition.number()) != null, "A look at sizes dropped a partition");
         }
     }
 
@@ -116,7 +120,7 @@ public final class FilesTarget implements Target {
         }
     }
 
-    /** An input has room for one page of a partition. */
+    /** An input is too short for more than one index page of a partition. */
     private static void sealIndex(ByteBuf index, StoredPartition.Entry entry) {
         int salt = entry.spec().number();
         long page = IndexPage.bytesFor(Math.min(entry.blocks(), IndexPage.BLOCKS));
