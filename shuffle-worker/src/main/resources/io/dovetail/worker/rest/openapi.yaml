@@ -4,7 +4,8 @@ info:
   version: "1"
   description: >-
     Any worker answers for the whole service. Times are milliseconds since 1970, durations are milliseconds, and
-    sizes are bytes. Replies may gain fields. A worker that has keys shows a tenant its own jobs alone, and admin all.
+    sizes are bytes. Responses may gain fields. If the worker has keys, a tenant sees only its own jobs, and admin
+    sees all jobs.
   license: {name: Apache-2.0, identifier: Apache-2.0}
 security: [{token: []}]
 paths:
@@ -12,28 +13,28 @@ paths:
     get:
       operationId: getHealth
       security: []
-      summary: Whether this one worker serves.
+      summary: Whether this worker serves.
       parameters:
         - name: ready
           in: query
-          description: Asks instead whether it is in service, and has caught up after a restart. Any value will do.
+          description: With any value, asks whether the worker is in service and has caught up after a restart.
           schema: {type: string}
       responses:
         "200":
-          description: It serves.
+          description: The worker serves.
           content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}
         "503": {$ref: "#/components/responses/Unavailable"}
   /drain:
     get:
       operationId: getDrain
-      summary: Where this one worker's drain stands.
+      summary: The state of this worker's drain.
       responses:
         "200": {$ref: "#/components/responses/Drain"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
     post:
       operationId: startDrain
-      summary: Has this one worker hand its data to the others, and then exit. The status is 200 if it has already.
+      summary: Makes this worker move its data to the others, and then exit. The status is 200 if it is already drained.
       parameters:
         - name: deadline
           in: query
@@ -80,18 +81,18 @@ paths:
       summary: Every known worker, by address.
       responses:
         "200":
-          description: The workers, those that did not answer included.
+          description: The workers, including those that did not answer.
           content: {application/json: {schema: {$ref: "#/components/schemas/Workers"}}}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
   /jobs/overview:
     get:
       operationId: getJobs
-      summary: A page of running and ended jobs, the running ones first, then the latest start first.
+      summary: A page of jobs. Running jobs come first, and then those that started last.
       parameters:
         - name: state
           in: query
-          description: One or more states, separated by commas, in any case.
+          description: One or more states, separated by commas, in upper or lower case.
           schema: {type: string}
         - name: cluster
           in: query
@@ -152,7 +153,7 @@ paths:
         - {name: status, in: query, schema: {$ref: "#/components/schemas/SnapshotStatus"}}
       responses:
         "200":
-          description: The same body as by id.
+          description: The snapshot, with the same fields as when it is fetched by its id.
           content: {application/json: {schema: {$ref: "#/components/schemas/SnapshotDetails"}}}
         "400": {$ref: "#/components/responses/BadRequest"}
         "401": {$ref: "#/components/responses/Unauthorized"}
@@ -184,15 +185,15 @@ paths:
       - {$ref: "#/components/parameters/tenant"}
     post:
       operationId: releaseJob
-      summary: Deletes a job's data on every worker, without waiting for its lease. The job's record stays.
+      summary: Deletes a job's data on every worker, without waiting for its lease to end. The job's record stays.
       parameters:
         - name: force
           in: query
-          description: Also if the job's JobManager is alive. Flink then has to compute the data again.
+          description: Deletes the data even if the job's JobManager is alive. Flink then has to recompute it.
           schema: {type: boolean, default: false}
       responses:
         "200":
-          description: Done on the workers that answered.
+          description: The workers that answered have deleted the data.
           content: {application/json: {schema: {$ref: "#/components/schemas/Release"}}}
         "400": {$ref: "#/components/responses/BadRequest"}
         "401": {$ref: "#/components/responses/Unauthorized"}
@@ -206,7 +207,7 @@ components:
     token:
       type: http
       scheme: bearer
-      description: What `dovetail token` prints. A worker without keys needs none.
+      description: The output of `dovetail token`. A worker without keys needs no token.
   parameters:
     jobid:
       name: jobid
@@ -217,7 +218,7 @@ components:
     run:
       name: run
       in: query
-      description: Chooses among the runs that share a job id. By default, the one that started last.
+      description: Chooses among the runs that share a job id. The default is the run that started last.
       schema: {$ref: "#/components/schemas/Id"}
     tenant:
       name: tenant
@@ -226,23 +227,23 @@ components:
       schema: {type: string}
   responses:
     Drain:
-      description: Where the drain stands.
+      description: The state of the drain.
       content: {application/json: {schema: {$ref: "#/components/schemas/Drain"}}}
     BadRequest:
       description: A parameter has a bad value.
       content: {application/json: {schema: {$ref: "#/components/schemas/Errors"}}}
     Unauthorized:
-      description: The worker has keys, and the request has no token of any of them.
+      description: The worker has keys, and the request has no valid token.
       headers: {WWW-Authenticate: {schema: {type: string}}}
       content: {application/json: {schema: {$ref: "#/components/schemas/Errors"}}}
     Forbidden:
-      description: The token's key does not open this route, or the request may come from another site's page.
+      description: The token's key may not use this route, or the request may come from another site's page.
       content: {application/json: {schema: {$ref: "#/components/schemas/Errors"}}}
     NotFound:
-      description: There is no such job, run or snapshot; the message says which.
+      description: There is no such job, run or snapshot. The message says which is missing.
       content: {application/json: {schema: {$ref: "#/components/schemas/Errors"}}}
     Unavailable:
-      description: No worker that has the answer can give it now.
+      description: The request cannot be served now. The message gives the reason.
       content: {application/json: {schema: {$ref: "#/components/schemas/Errors"}}}
   schemas:
     Errors:
@@ -267,12 +268,12 @@ components:
         capacity-bytes: {$ref: "#/components/schemas/Long"}
         free-bytes: {$ref: "#/components/schemas/Long"}
         stored-bytes: {$ref: "#/components/schemas/Long"}
-        partitions: {$ref: "#/components/schemas/Long", description: Each copy counts.}
+        partitions: {$ref: "#/components/schemas/Long", description: Each replica counts.}
         jobs-running: {$ref: "#/components/schemas/Long"}
         jobs-finished: {$ref: "#/components/schemas/Long"}
         jobs-failed: {$ref: "#/components/schemas/Long"}
         jobs-cancelled: {$ref: "#/components/schemas/Long"}
-        jobs-ended: {$ref: "#/components/schemas/Long", description: In the state ENDED alone.}
+        jobs-ended: {$ref: "#/components/schemas/Long", description: Only the jobs in the state ENDED.}
         jobs-expired: {$ref: "#/components/schemas/Long"}
     Workers:
       type: object
@@ -284,15 +285,15 @@ components:
       description: A worker that did not answer has `error`, and none of the fields from `http-port` on.
       required: [address, self, reachable]
       properties:
-        id: {$ref: "#/components/schemas/Id", description: Absent if it has never been reached.}
+        id: {$ref: "#/components/schemas/Id", description: Absent if the worker has never been reached.}
         address: {type: string, description: "The data port, as `host:port`."}
-        name: {type: string, description: "The host name or address under which the asked worker knows this other one, and which its certificate must have."}
+        name: {type: string, description: "The host name or address by which the answering worker knows this one. This worker's certificate must contain it."}
         self: {type: boolean, description: Whether this is the worker that was asked.}
         reachable: {type: boolean}
-        error: {type: string, description: Why it did not answer.}
-        last-seen: {$ref: "#/components/schemas/Long", description: Absent if it has never been reached.}
-        zone: {type: string, description: Empty if it states none.}
-        advertised: {type: string, description: "Where it tells tasks and peers to reach it, if it does."}
+        error: {type: string, description: Why the worker did not answer.}
+        last-seen: {$ref: "#/components/schemas/Long", description: Absent if the worker has never been reached.}
+        zone: {type: string, description: Empty if the worker has no zone.}
+        advertised: {type: string, description: "The address that the worker advertises to tasks and other workers, if any."}
         http-port: {type: integer}
         timestamp: {$ref: "#/components/schemas/Long", description: "When its counters were read, by its own clock."}
         start-time: {$ref: "#/components/schemas/Long", description: When its counters were last zero.}
@@ -300,8 +301,8 @@ components:
         capacity-bytes: {$ref: "#/components/schemas/Long"}
         free-bytes: {$ref: "#/components/schemas/Long"}
         stored-bytes: {$ref: "#/components/schemas/Long"}
-        bytes-written: {$ref: "#/components/schemas/Long", description: Received since `start-time`.}
-        bytes-read: {$ref: "#/components/schemas/Long", description: Sent since `start-time`.}
+        bytes-written: {$ref: "#/components/schemas/Long", description: The bytes received since `start-time`.}
+        bytes-read: {$ref: "#/components/schemas/Long", description: The bytes sent since `start-time`.}
         partitions: {$ref: "#/components/schemas/Long"}
         open-streams: {$ref: "#/components/schemas/Long"}
         disks: {type: array, items: {$ref: "#/components/schemas/Disk"}}
@@ -310,14 +311,14 @@ components:
       required: [path, capacity-bytes, free-bytes, obstacle]
       properties:
         path: {type: string}
-        capacity-bytes: {$ref: "#/components/schemas/Long", description: Of the folder's file system.}
-        free-bytes: {$ref: "#/components/schemas/Long", description: Beyond the worker's reserve.}
+        capacity-bytes: {$ref: "#/components/schemas/Long", description: The size of the data directory's file system.}
+        free-bytes: {$ref: "#/components/schemas/Long", description: The free space beyond the disk's reserve.}
         obstacle: {type: string, description: "Why it takes no new partitions, or empty if it does."}
     State:
       type: string
       description: >-
-        FINISHED, FAILED and CANCELED come from the job listener. Without it a job is ENDED once its JobManager lets go
-        of it. A job is EXPIRED if its lease ran out, or was cut short by a release.
+        FINISHED, FAILED and CANCELED come from the job listener. Without it a job is ENDED once its JobManager
+        unregisters it. A job is EXPIRED if its lease expired, or if a release ended the lease early.
       enum: [RUNNING, FINISHED, FAILED, CANCELED, ENDED, EXPIRED]
     Cluster:
       type: object
@@ -331,18 +332,18 @@ components:
                  compressed-bytes, stored-bytes, lost-partitions, retries]
       properties:
         jid: {type: string, pattern: "^[0-9a-f]{32}$"}
-        run: {$ref: "#/components/schemas/Id", description: Unique. It stays when a new JobManager recovers the job.}
-        name: {type: string, description: Empty without the job listener. Any text that a user chose.}
-        tenant: {type: string, description: The name of the key that it ran with. Absent without keys.}
+        run: {$ref: "#/components/schemas/Id", description: A unique id that stays the same after a recovery.}
+        name: {type: string, description: The job's name can be any text. It is empty without the job listener.}
+        tenant: {type: string, description: The name of the key that the job ran with. Absent without keys.}
         state: {$ref: "#/components/schemas/State"}
         cluster: {$ref: "#/components/schemas/Cluster"}
         start-time: {$ref: "#/components/schemas/Long"}
-        end-time: {type: integer, format: int64, minimum: -1, description: -1 while it runs.}
+        end-time: {type: integer, format: int64, minimum: -1, description: -1 while the job runs.}
         duration: {$ref: "#/components/schemas/Long"}
-        last-modification: {$ref: "#/components/schemas/Long", description: The last word of its JobManager.}
-        bytes: {$ref: "#/components/schemas/Long", description: "Of all results, before compression."}
-        compressed-bytes: {$ref: "#/components/schemas/Long", description: "Of all results, as one copy is stored."}
-        stored-bytes: {$ref: "#/components/schemas/Long", description: "On the workers that answered now, all copies."}
+        last-modification: {$ref: "#/components/schemas/Long", description: When its JobManager last sent the record.}
+        bytes: {$ref: "#/components/schemas/Long", description: "The size of all results, before compression."}
+        compressed-bytes: {$ref: "#/components/schemas/Long", description: "The stored size of one replica of all results."}
+        stored-bytes: {$ref: "#/components/schemas/Long", description: "The current size of all replicas on the workers that answered."}
         lost-partitions: {$ref: "#/components/schemas/Long"}
         retries: {$ref: "#/components/schemas/Long"}
     Jobs:
@@ -353,7 +354,7 @@ components:
         total: {$ref: "#/components/schemas/Long", description: How many jobs match the filters.}
         offset: {$ref: "#/components/schemas/Long"}
         limit: {$ref: "#/components/schemas/Long"}
-        workers-unreachable: {$ref: "#/components/schemas/Long", description: Jobs that only they keep may be missing.}
+        workers-unreachable: {$ref: "#/components/schemas/Long", description: Jobs whose records only these workers have may be missing.}
     Job:
       allOf:
         - {$ref: "#/components/schemas/JobSummary"}
@@ -362,15 +363,15 @@ components:
           properties:
             results:
               type: array
-              description: In the order in which they began.
+              description: The results, in the order in which they began.
               items: {$ref: "#/components/schemas/Result"}
             losses:
               type: array
-              description: The last 100, oldest first.
+              description: The last 100 losses, oldest first.
               items: {$ref: "#/components/schemas/Loss"}
             other-runs:
               type: array
-              description: The last 100 others with this job id, the latest start first.
+              description: The last 100 other runs with this job id, newest first.
               items: {$ref: "#/components/schemas/JobSummary"}
     Result:
       type: object
@@ -382,19 +383,19 @@ components:
         vertex: {type: string, description: Flink's id of the job vertex that produces it.}
         start-time: {$ref: "#/components/schemas/Long", description: When its first partition was placed.}
         producers: {$ref: "#/components/schemas/Long"}
-        committed-producers: {$ref: "#/components/schemas/Long", description: How many of them the sizes cover.}
+        committed-producers: {$ref: "#/components/schemas/Long", description: How many producers the sizes cover.}
         subpartitions: {$ref: "#/components/schemas/Long", description: 0 until a producer has committed.}
         bytes:
           $ref: "#/components/schemas/Long"
-          description: Before compression. As in Flink, a broadcast record counts once for each subpartition.
+          description: The size before compression. As in Flink, a broadcast record counts once for each subpartition.
         compressed-bytes: {$ref: "#/components/schemas/Long"}
         subpartition-bytes:
           type: array
           description: >-
-            Before compression, by index; up to 131,072 entries. Empty until a producer has committed, and for the
-            smallest results of a job with more than 300,000 subpartitions in all.
+            The size of each subpartition before compression, with up to 131,072 entries. It is empty until a producer
+            has committed, and for the smallest results of a job with more than 300,000 subpartitions in all.
           items: {$ref: "#/components/schemas/Long"}
-        lost-partitions: {$ref: "#/components/schemas/Long", description: Those that no worker had any more.}
+        lost-partitions: {$ref: "#/components/schemas/Long", description: The partitions that were declared lost.}
         retries: {$ref: "#/components/schemas/Long", description: "Attempts beyond each producer's first, for any cause."}
     Loss:
       type: object
@@ -418,7 +419,7 @@ components:
             restored: {$ref: "#/components/schemas/Long", description: How often a new JobManager took over.}
         history:
           type: array
-          description: The last 10 and the latest of each status, the highest id first.
+          description: The last 10 snapshots and the latest of each status, with the highest id first.
           items: {$ref: "#/components/schemas/Snapshot"}
     Snapshot:
       type: object
@@ -431,10 +432,10 @@ components:
         latest_ack_timestamp: {$ref: "#/components/schemas/Long", description: When it completed or failed.}
         end_to_end_duration: {$ref: "#/components/schemas/Long"}
         state_size: {$ref: "#/components/schemas/Long", description: "`checkpointed_size` plus that of each task."}
-        checkpointed_size: {$ref: "#/components/schemas/Long", description: What Dovetail gave Flink to store.}
-        num_subtasks: {$ref: "#/components/schemas/Long", description: The producers of the results begun by then.}
-        num_acknowledged_subtasks: {$ref: "#/components/schemas/Long", description: Those that had committed.}
-        failure_message: {type: string, description: Only if it failed.}
+        checkpointed_size: {$ref: "#/components/schemas/Long", description: The bytes that Dovetail gave Flink to store.}
+        num_subtasks: {$ref: "#/components/schemas/Long", description: The producers of the results that had begun.}
+        num_acknowledged_subtasks: {$ref: "#/components/schemas/Long", description: The producers that had committed.}
+        failure_message: {type: string, description: Present only if the snapshot failed.}
     SnapshotDetails:
       allOf:
         - {$ref: "#/components/schemas/Snapshot"}
@@ -443,13 +444,13 @@ components:
           properties:
             tasks:
               type: object
-              description: By the id of the result.
+              description: One entry for each result, keyed by the result's id.
               additionalProperties: {$ref: "#/components/schemas/SnapshotTask"}
     SnapshotTask:
       type: object
       required: [state_size, num_subtasks, num_acknowledged_subtasks]
       properties:
-        state_size: {$ref: "#/components/schemas/Long", description: "Committed by then, after compression."}
+        state_size: {$ref: "#/components/schemas/Long", description: "The compressed bytes that had been committed."}
         num_subtasks: {$ref: "#/components/schemas/Long"}
         num_acknowledged_subtasks: {$ref: "#/components/schemas/Long"}
     Drain:
@@ -460,15 +461,15 @@ components:
         state: {type: string, enum: [serving, draining, drained]}
         timestamp: {$ref: "#/components/schemas/Long"}
         start-time: {$ref: "#/components/schemas/Long"}
-        deadline: {$ref: "#/components/schemas/Long", description: Only if one was set.}
-        overdue: {type: boolean, description: The deadline has passed. The drain goes on.}
-        partitions-left: {$ref: "#/components/schemas/Long", description: Those that too few staying workers have.}
+        deadline: {$ref: "#/components/schemas/Long", description: Present only if a deadline was set.}
+        overdue: {type: boolean, description: Whether the deadline has passed. The drain continues regardless.}
+        partitions-left: {$ref: "#/components/schemas/Long", description: The partitions that too few of the remaining workers have.}
         bytes-left: {$ref: "#/components/schemas/Long"}
-        sole-copies: {$ref: "#/components/schemas/Long", description: Those that no staying worker has.}
+        sole-copies: {$ref: "#/components/schemas/Long", description: The partitions that none of the remaining workers has.}
         open-writes: {$ref: "#/components/schemas/Long"}
-        bytes-moved: {$ref: "#/components/schemas/Long", description: Since the worker last started.}
-        obstacle: {type: string, description: "Why something cannot move, or empty."}
-        blocked-since: {$ref: "#/components/schemas/Long", description: "With an obstacle, when anything last moved."}
+        bytes-moved: {$ref: "#/components/schemas/Long", description: The bytes copied since the worker last started.}
+        obstacle: {type: string, description: "Why the drain is blocked, or empty if it is not."}
+        blocked-since: {$ref: "#/components/schemas/Long", description: "When data last moved, if the drain is blocked."}
     Release:
       type: object
       required: [jid, run, released-bytes, unreachable]
@@ -478,5 +479,5 @@ components:
         released-bytes: {$ref: "#/components/schemas/Long"}
         unreachable:
           type: array
-          description: The addresses of the workers that did not confirm. They free the data when its lease runs out.
+          description: The addresses of the workers that did not confirm. They delete the data when its lease ends.
           items: {type: string}
