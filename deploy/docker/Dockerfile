@@ -15,15 +15,15 @@ COPY LICENSE NOTICE /opt/dovetail/
 COPY licenses /opt/dovetail/licenses
 COPY bin /opt/dovetail/bin
 COPY lib /opt/dovetail/lib
-# For an init container to copy into a Flink pod.
+# An init container can copy these plugin jars into a Flink pod.
 COPY flink /opt/dovetail/flink
 
 ENV PATH=/opt/dovetail/bin:$PATH
 ENV DOVETAIL_DIR=/data/dovetail
-# So the worker starts only with DOVETAIL_KEYS or DOVETAIL_INSECURE.
+# With this address, the worker starts only if it has DOVETAIL_KEYS or DOVETAIL_INSECURE.
 ENV DOVETAIL_BIND=0.0.0.0
 
-# A number, so that Kubernetes can tell that it is not root.
+# The user is numeric, so that Kubernetes can tell that it is not root.
 USER 7470:7470
 EXPOSE 7470 7471
 ENTRYPOINT ["/opt/dovetail/bin/dovetail"]

@@ -17,13 +17,13 @@ spec:
     dovetail.replicas: "2"
     dovetail.tenant: etl
     dovetail.secret-file: /etc/dovetail/tenant/secret
-    # With TLS, add the authority's certificate to the Secret.
+    # With TLS, add the CA's certificate to the Secret.
     # dovetail.tls.ca: /etc/dovetail/tenant/ca.crt
-    # Flink 2 only.
+    # The job listener needs Flink 2.
     execution.job-status-changed-listeners: io.dovetail.flink.DovetailJobListenerFactory
     restart-strategy.type: exponential-delay
     taskmanager.numberOfTaskSlots: "2"
-  # For the JobManager and the TaskManagers alike.
+  # This template applies to both the JobManager and the TaskManagers.
   podTemplate:
     spec:
       initContainers:
@@ -36,7 +36,7 @@ spec:
         # Flink knows its container by this name.
         - name: flink-main-container
           volumeMounts:
-            # One file, since a volume on lib/ itself would hide Flink's own jars.
+            # Only the jar is mounted, since a volume on lib/ itself would hide Flink's own jars.
             - {name: dovetail-plugin, mountPath: /opt/flink/lib/dovetail.jar, subPath: dovetail.jar, readOnly: true}
             - {name: dovetail-tenant, mountPath: /etc/dovetail/tenant, readOnly: true}
       volumes:

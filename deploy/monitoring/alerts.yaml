@@ -8,7 +8,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} does not answer."
-          description: Partitions that only this worker has are computed again once a consumer has waited for them. Restart it with the same folders.
+          description: Partitions that only this worker has are computed again once a consumer has waited for them. Restart it with the same data directories.
       - alert: DovetailNoWorkerAccepts
         expr: max by (job) (dovetail_accepting) == 0 or absent(dovetail_accepting)
         for: 2m
@@ -42,7 +42,7 @@ groups:
         labels: {severity: info}
         annotations:
           summary: "{{ $labels.instance }} holds {{ $value | humanize1024 }}B that no JobManager claims."
-          description: It goes when its lease runs out, or at once with `dovetail release`.
+          description: The worker deletes this data when its lease ends. `dovetail release` deletes it at once.
       - alert: DovetailWorkerRestarting
         expr: changes(process_start_time_seconds{job="dovetail"}[30m]) > 2
         labels: {severity: warning}

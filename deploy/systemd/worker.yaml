@@ -2,7 +2,7 @@
 dir: [/var/lib/dovetail]
 bind: 0.0.0.0
 keys: /etc/dovetail/keys
-# The same on every worker: all of their hosts, or one name that has all of their addresses.
+# Give every worker the same list: either all of their hosts, or one name that has all of their addresses.
 peers: []
 jobstore:
   expiration-time: 7 d

@@ -1,4 +1,4 @@
-# Lowering this drains the workers that go. It restarts none of the others.
+# The number of workers. Lowering it drains the workers that are removed, and restarts none of the others.
 replicas: 3
 
 image:
@@ -10,16 +10,16 @@ image:
   # Names of Secrets.
   pullSecrets: []
 
-# A Secret whose entry "keys" is the workers' key file, with an admin key in it. Required unless insecure is true.
+# A Secret whose entry "keys" is the workers' keys file, with an admin key in it. Required unless insecure is true.
 keysSecret: ""
 # Runs without keys: whoever reaches a pod can read and delete all data.
 insecure: false
 # A Secret with tls.crt, tls.key and ca.crt, which turns TLS on. The certificate must name SERVICE.NAMESPACE.svc.
 tlsSecret: ""
 
-# Kubernetes lets no upgrade change volumes, size or className.
+# Kubernetes does not let an upgrade change volumes, size or className.
 storage:
-  # Volumes for each worker.
+  # The number of volumes for each worker.
   volumes: 1
   size: 100Gi
   # Default: the cluster's default class.
@@ -27,20 +27,20 @@ storage:
   # What becomes of a worker's volumes after a scale-in: Retain or Delete.
   whenScaled: Retain
 
-# What the copies of a partition are spread over. "zone" needs pods that Kubernetes labels with their zone.
+# Whether a partition's replicas go to different nodes or zones. "zone" needs Kubernetes to label pods with their zone.
 spreadCopiesOver: node
 # How long the record of an ended job is kept.
 jobHistory: 7d
-# How long jobs wait for a restarting worker before they make its partitions again; at most 24h.
+# How long jobs wait for a restarting worker before they recompute its partitions. The maximum is 24h.
 restartWait: 5min
 # The most that a tenant and a job may store on one worker, such as 500Gi. Default: no limit.
 quota:
   tenant: ""
   job: ""
 
-# The time that a scale-in gives a worker to hand over its data.
+# How long a worker may take to drain in a scale-in.
 drainSeconds: 1800
-# The pause between two workers of a rolling update, in which jobs find the first at its new address.
+# How long a new pod must be ready before a rolling update continues. Jobs need this time to find its new address.
 minReadySeconds: 60
 
 disruptionBudget:
@@ -63,7 +63,7 @@ resources:
   limits:
     memory: 2Gi
 
-# The workers' user and group. Null leaves them to a cluster that assigns its own.
+# The workers' user and group. Set it to null if the cluster assigns its own.
 userId: 7470
 podAnnotations: {}
 podLabels: {}

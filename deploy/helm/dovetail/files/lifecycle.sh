@@ -30,7 +30,7 @@ drain() {
   exec dovetail drain --deadline "${LIFECYCLE_DRAIN_SECONDS}s"
 }
 
-# Kubernetes does not tell a pod why it stops, but one whose number is past the replicas will not come back.
+# Kubernetes does not tell a pod why it stops, but a pod whose ordinal is not below spec.replicas will not come back.
 stopping() {
   answer=$(ask_for_scale) || answer=
   case $(printf '%s\n' "$answer" | tail -n 1) in
@@ -55,7 +55,7 @@ stopping() {
   esac
 }
 
-# A drain outlasts a restart. One that this script began ends here, and one that an operator began does not.
+# A drain continues after a restart. This cancels a drain that this script began, but not one that an operator began.
 started() {
   [ -e "$LIFECYCLE_MARK" ] || return 0
   say "This pod was drained when it last stopped, and goes back into service."

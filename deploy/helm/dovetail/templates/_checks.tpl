@@ -1,4 +1,4 @@
-{{/* What the schema cannot refuse in plain words. */}}
+{{/* These checks cover the mistakes for which the schema cannot give a clear message. */}}
 {{- define "dovetail.checks" -}}
 {{- if not .Values.image.repository }}
   {{- fail "Set image.repository to where you pushed the image that deploy/docker/Dockerfile builds." }}
@@ -10,7 +10,7 @@
   {{- fail "Set keysSecret to a Secret whose entry 'keys' has lines from 'dovetail keygen', or set insecure=true to let in whoever reaches a pod." }}
 {{- end }}
 
-{{- /* A Secret is checked only if it can be seen: not by helm template, nor if something makes it later. */}}
+{{- /* A Secret is checked only if Helm can see it. That excludes helm template, and a Secret that is created later. */}}
 {{- with and .Values.keysSecret (lookup "v1" "Secret" .Release.Namespace .Values.keysSecret) }}
   {{- if not (dig "data" "keys" "" . | b64dec | regexMatch "(?m)^[^\\w#]*admin\\s*=") }}
     {{- fail (printf "The Secret %s has no admin key in its entry 'keys', and a scale-in needs one to drain. Add a line from 'dovetail keygen admin'." .metadata.name) }}

@@ -1,7 +1,7 @@
 {{/* Settings are variables, so that commands run in the pod have them too. */}}
 {{- define "dovetail.settings" -}}
 {{- $folders := list }}
-{{- /* A folder within the volume, whose root the worker does not own and so cannot make private. */}}
+{{- /* The data directory is inside the volume, since the worker does not own the volume's root and cannot make it private. */}}
 {{- range until (int .Values.storage.volumes) }}
   {{- $folders = append $folders (printf "/data/%d/dovetail" .) }}
 {{- end -}}
@@ -57,7 +57,8 @@ env:
 ports:
   - {name: data, containerPort: 7470}
   - {name: http, containerPort: 7471}
-# A worker answers once it has read its folders. The short grace keeps a hung one from getting a drain's time.
+# A worker answers once it has read its data directories. The short grace period keeps Kubernetes from waiting as long
+# for a hung worker as for a drain.
 startupProbe:
   httpGet: {port: http, path: /health, scheme: {{ $scheme }}}
   periodSeconds: 2

@@ -1,4 +1,4 @@
-{{/* At most 52 characters, since a pod's revision label adds 11 and a label holds 63. */}}
+{{/* The name has at most 52 characters, since a pod's revision label adds 11 and a label holds 63. */}}
 {{- define "dovetail.name" -}}
 {{- ternary .Release.Name (print .Release.Name "-dovetail") (contains "dovetail" .Release.Name) | trunc 52 | trimSuffix "-" -}}
 {{- end }}

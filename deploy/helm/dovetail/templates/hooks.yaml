@@ -1,4 +1,4 @@
-# The pods' lifecycle script, and its one right: to read how many replicas are wanted.
+# The pods' lifecycle script, and its only permission, which is to read the StatefulSet's number of replicas.
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -7,7 +7,7 @@ metadata:
   labels:
     {{- merge (dict) .Values.serviceMonitor.labels (include "dovetail.labels" . | fromYaml) | toYaml | nindent 4 }}
 spec:
-  # Makes the job "dovetail", which the alerts and the dashboard expect.
+  # This names the scrape job "dovetail", which the alerts and the dashboard expect.
   jobLabel: app.kubernetes.io/name
   selector:
     matchLabels:

@@ -6,7 +6,7 @@ metadata:
 spec:
   serviceName: {{ include "dovetail.name" . }}
   replicas: {{ int .Values.replicas }}
-  # In order, a drained pod would block all scaling, since it is not ready. Updates still go one pod at a time.
+  # With OrderedReady, a drained pod would block all scaling, since it is not ready. Updates still go pod by pod.
   podManagementPolicy: Parallel
   minReadySeconds: {{ int .Values.minReadySeconds }}
   persistentVolumeClaimRetentionPolicy:
@@ -26,7 +26,7 @@ spec:
       {{- end }}
     spec:
       serviceAccountName: {{ include "dovetail.name" . }}
-      # Kubernetes would else set variables such as DOVETAIL_PORT for the namespace's Services.
+      # Kubernetes would otherwise set variables such as DOVETAIL_PORT for the namespace's Services.
       enableServiceLinks: false
       terminationGracePeriodSeconds: {{ add .Values.drainSeconds 60 }}
       securityContext:
