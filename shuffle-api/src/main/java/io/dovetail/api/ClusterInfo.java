@@ -6,37 +6,33 @@ import com.google.common.collect.ImmutableSortedMap;
 import io.netty.buffer.ByteBuf;
 import java.util.HashMap;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Which Flink cluster owns a job, as the options that Flink's {@code ClusterClientFactory#getClusterId} needs to find
  * that cluster again. A standalone cluster needs none. Immutable.
  */
-public final class ClusterInfo {
+public record ClusterInfo(Map<String, String> options) {
     public static final int MAX_VALUE_LENGTH = 253;
 
     private static final int MAX_KEY_LENGTH = 64;
     private static final int MAX_OPTIONS = 4;
-    private static final ClusterInfo EMPTY = new ClusterInfo(Map.of());
 
-    private final ImmutableSortedMap<String, String> options;
-
-    private ClusterInfo(Map<String, String> options) {
+    public ClusterInfo {
         checkArgument(options.size() <= MAX_OPTIONS, "a cluster is limited to %s options", MAX_OPTIONS);
         options.forEach((key, value) -> checkArgument(
                 key.length() <= MAX_KEY_LENGTH && value.length() <= MAX_VALUE_LENGTH,
                 "a cluster's option is limited to %s characters, and its value to %s",
                 MAX_KEY_LENGTH,
                 MAX_VALUE_LENGTH));
-        this.options = ImmutableSortedMap.copyOf(options);
+        options = ImmutableSortedMap.copyOf(options);
     }
 
     public static ClusterInfo empty() {
-        return EMPTY;
+        return new ClusterInfo(Map.of());
     }
 
     public static ClusterInfo of(String key, String value) {
-        return EMPTY.with(key, value);
+        return new ClusterInfo(Map.of(key, value));
     }
 
     /** Returns a copy with this option too. */
@@ -56,20 +52,5 @@ public final class ClusterInfo {
 
     public static ClusterInfo read(ByteBuf in) {
         return new ClusterInfo(Encoders.readMap(in, Encoders::readString, Encoders::readString));
-    }
-
-    @Override
-    public boolean equals(@Nullable Object other) {
-        return other instanceof ClusterInfo that && options.equals(that.options);
-    }
-
-    @Override
-    public int hashCode() {
-        return options.hashCode();
-    }
-
-    @Override
-    public String toString() {
-        return options.toString();
     }
 }

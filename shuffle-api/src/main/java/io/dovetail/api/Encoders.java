@@ -184,10 +184,8 @@ public final class Encoders {
         }
         checkArgument(bitmap.validate(), "a bitmap is malformed");
         checkArgument(bitmap.isEmpty() || bitmap.last() >= 0, "a bitmap has a negative number");
-        checkArgument(
-                bitmap.getLongCardinality() <= MAX_BITMAP_NUMBERS,
-                "a bitmap is limited to %s numbers",
-                MAX_BITMAP_NUMBERS);
+        long count = bitmap.getLongCardinality();
+        checkArgument(count <= MAX_BITMAP_NUMBERS, "a bitmap is limited to %s numbers", MAX_BITMAP_NUMBERS);
         return bitmap;
     }
 
@@ -199,11 +197,9 @@ public final class Encoders {
 
     public static Endpoint readEndpoint(ByteBuf in) {
         Endpoint endpoint = new Endpoint(readString(in), readString(in), in.readUnsignedShort());
-        checkArgument(
-                HOST.matcher(endpoint.name()).matches()
-                        && HOST.matcher(endpoint.ip()).matches()
-                        && WorkerAddress.isIpLiteral(endpoint.ip()),
-                "an address is malformed");
+        boolean isPrintable = HOST.matcher(endpoint.name()).matches()
+                && HOST.matcher(endpoint.ip()).matches();
+        checkArgument(isPrintable && WorkerAddress.isIpLiteral(endpoint.ip()), "an address is malformed");
         return endpoint;
     }
 

@@ -17,11 +17,8 @@ public record PartitionSpec(int number, long result, int subpartitions, byte[] n
 
     public PartitionSpec {
         checkArgument(number >= 0 && number < Integer.MAX_VALUE, "partition number %s is out of range", number);
-        checkArgument(
-                subpartitions >= 1 && subpartitions <= MAX_SUBPARTITIONS,
-                "%s subpartitions are outside the limit of 1 to %s",
-                subpartitions,
-                MAX_SUBPARTITIONS);
+        boolean isInRange = subpartitions >= 1 && subpartitions <= MAX_SUBPARTITIONS;
+        checkArgument(isInRange, "%s subpartitions are outside the limit of 1 to %s", subpartitions, MAX_SUBPARTITIONS);
         checkArgument(name.length <= MAX_NAME_BYTES, "a partition's name is limited to %s bytes", MAX_NAME_BYTES);
     }
 

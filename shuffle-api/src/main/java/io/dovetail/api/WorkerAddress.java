@@ -31,8 +31,8 @@ public record WorkerAddress(String host, int port) {
      */
     public static List<WorkerAddress> parseList(String text) {
         String bare = unwrapList(CharMatcher.anyOf("\"'").removeFrom(text).strip());
-        List<WorkerAddress> addresses = ENTRIES.splitToStream(
-                        SPACED_PORT.matcher(bare).replaceAll(":"))
+        String entries = SPACED_PORT.matcher(bare).replaceAll(":");
+        List<WorkerAddress> addresses = ENTRIES.splitToStream(entries)
                 .map(entry -> parse(entry, DEFAULT_PORT))
                 .distinct()
                 .toList();

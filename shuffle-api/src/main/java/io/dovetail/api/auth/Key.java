@@ -11,7 +11,7 @@ public final class Key {
 
     private final Principal principal;
     private final Secret secret;
-    private final Scram.Salted salted;
+    final Scram.Salted salted;
 
     public Key(String name, Secret secret) {
         checkArgument(!name.isEmpty(), "a key needs a name");
@@ -26,10 +26,6 @@ public final class Key {
 
     public Secret secret() {
         return secret;
-    }
-
-    Scram.Salted salted() {
-        return salted;
     }
 
     @Override

@@ -30,6 +30,7 @@ final class Scram {
     /** The header of a client whose channel binding is the IP address and port that it dialled. */
     static final String BOUND = "p=dovetail-address,,";
 
+    static final String NO_BINDING = base64(UNBOUND.getBytes(UTF_8));
     static final String NONCE = "[!-~&&[^,]]{1,128}";
 
     private static final int NONCE_BYTES = 18;
@@ -83,13 +84,9 @@ final class Scram {
         return "s=" + base64(salt) + ",i=" + ITERATIONS;
     }
 
-    static String unbound() {
-        return base64(UNBOUND.getBytes(UTF_8));
-    }
-
     static String boundTo(InetSocketAddress address) {
-        return base64(Bytes.concat(BOUND.getBytes(UTF_8), address.getAddress().getAddress(), Shorts.toByteArray((short)
-                address.getPort())));
+        byte[] port = Shorts.toByteArray((short) address.getPort());
+        return base64(Bytes.concat(BOUND.getBytes(UTF_8), address.getAddress().getAddress(), port));
     }
 
     static String serverFinal(Salted key, String transcript) {

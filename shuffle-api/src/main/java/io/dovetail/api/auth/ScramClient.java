@@ -26,7 +26,7 @@ public final class ScramClient {
     public ScramClient(List<Key> keys, @Nullable InetSocketAddress boundTo) {
         this(
                 keys.get(0).principal().name(),
-                keys.stream().map(Key::salted).toList(),
+                keys.stream().map(key -> key.salted).toList(),
                 Scram.saltOf(keys.get(0).principal().name()),
                 Scram.nonce(),
                 boundTo);
@@ -51,7 +51,7 @@ public final class ScramClient {
         if (transcript != null || !nonces.startsWith(nonce) || !parts.group(2).equals(Scram.terms(salt))) {
             throw new ProtocolException("the worker's challenge does not fit this connection");
         }
-        String withoutProof = "c=" + (boundTo == null ? Scram.unbound() : Scram.boundTo(boundTo)) + ",r=" + nonces;
+        String withoutProof = "c=" + (boundTo == null ? Scram.NO_BINDING : Scram.boundTo(boundTo)) + ",r=" + nonces;
         transcript = firstBare + "," + serverFirst + "," + withoutProof;
         List<String> finals = new ArrayList<>();
         for (Scram.Salted key : keys) {
@@ -64,9 +64,10 @@ public final class ScramClient {
     /** Whether the worker's final message proves that it has one of the keys. */
     public boolean isProvedBy(String serverFinal) {
         String signed = transcript;
+        byte[] actual = serverFinal.getBytes(UTF_8);
         return signed != null
                 && keys.stream()
                         .anyMatch(key -> MessageDigest.isEqual(
-                                Scram.serverFinal(key, signed).getBytes(UTF_8), serverFinal.getBytes(UTF_8)));
+                                Scram.serverFinal(key, signed).getBytes(UTF_8), actual));
     }
 }

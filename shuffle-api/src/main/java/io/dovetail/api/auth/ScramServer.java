@@ -58,14 +58,14 @@ public final class ScramServer {
 
     /** Finds the first of the client's final messages that was made with one of the keys. */
     public Optional<Match> verify(List<String> clientFinals, List<Key> keys) throws ProtocolException {
-        return verifySalted(clientFinals, keys.stream().map(Key::salted).toList());
+        return verifySalted(clientFinals, keys.stream().map(key -> key.salted).toList());
     }
 
     Optional<Match> verifySalted(List<String> clientFinals, List<Scram.Salted> keys) throws ProtocolException {
         for (String clientFinal : clientFinals) {
             Matcher parts = Scram.parse(CLIENT_FINAL, clientFinal, "proof");
             // The header is signed only as part of the binding, so the two must agree.
-            if (!parts.group(3).equals(nonces) || bound == parts.group(2).equals(Scram.unbound())) {
+            if (!parts.group(3).equals(nonces) || bound == parts.group(2).equals(Scram.NO_BINDING)) {
                 throw new ProtocolException("the proof does not fit this connection");
             }
             String transcript = firstBare + "," + challenge + "," + parts.group(1);

@@ -95,7 +95,7 @@ public final class Block {
 
     static void setContent(ByteBuf blocks, int at, boolean event, Codec codec, int stored, int content) {
         blocks.setByte(at + KIND, event ? 1 : 0).setMedium(at + STORED_LENGTH, stored);
-        blocks.setByte(at + CODEC, codec.id()).setMedium(at + CONTENT_LENGTH, content);
+        blocks.setByte(at + CODEC, codec.id).setMedium(at + CONTENT_LENGTH, content);
     }
 
     static void writeChecksum(ByteBuf blocks, int at, long epoch) {

@@ -7,33 +7,23 @@ import java.util.function.Supplier;
 
 /** How a block's content is stored. */
 public enum Codec {
-    NONE(0),
-    LZ4(1),
-    ZSTD(2);
+    NONE(0, Verbatim::new),
+    LZ4(1, () -> NativeLibraryLoader.load("Lz4Compressor")),
+    ZSTD(2, () -> NativeLibraryLoader.load("ZstdCompressor"));
 
-    private static final Compressor VERBATIM = new Verbatim();
-    private static final Supplier<Compressor> LZ4_LIBRARY =
-            Suppliers.memoize(() -> NativeLibraryLoader.load("Lz4Compressor"));
-    private static final Supplier<Compressor> ZSTD_LIBRARY =
-            Suppliers.memoize(() -> NativeLibraryLoader.load("ZstdCompressor"));
+    final int id;
 
-    private final int id;
+    @SuppressWarnings("ImmutableEnumChecker") // The supplier always returns the same compressor.
+    private final Supplier<Compressor> compressor;
 
-    Codec(int id) {
+    Codec(int id, Supplier<Compressor> loader) {
         this.id = id;
-    }
-
-    int id() {
-        return id;
+        this.compressor = Suppliers.memoize(loader::get);
     }
 
     /** Loads the codec's library on first use. */
     public Compressor compressor() {
-        return switch (this) {
-            case NONE -> VERBATIM;
-            case LZ4 -> LZ4_LIBRARY.get();
-            case ZSTD -> ZSTD_LIBRARY.get();
-        };
+        return compressor.get();
     }
 
     public static Codec of(int id) throws IOException {

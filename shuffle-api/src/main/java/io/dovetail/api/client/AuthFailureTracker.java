@@ -1,5 +1,6 @@
 package io.dovetail.api.client;
 
+import com.google.common.collect.Maps;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.tls.TlsMismatchException;
 import io.dovetail.api.wire.RefusedException;
@@ -8,9 +9,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class AuthFailureTracker {
     private static final long FORGET_MILLIS = 600_000;
 
-    private record Failure(Endpoint worker, long at, Throwable cause) {}
+    private record Failure(long at, Throwable cause) {}
 
     /** Of the workers whose last connection failed. */
     private final Map<Endpoint, Failure> failures = new HashMap<>();
@@ -31,7 +30,7 @@ final class AuthFailureTracker {
             return;
         }
         failures.values().removeIf(failure -> now - failure.at > FORGET_MILLIS);
-        failures.put(worker, new Failure(worker, now, cause));
+        failures.put(worker, new Failure(now, cause));
     }
 
     private static boolean isAuthFailure(Throwable cause) {
@@ -44,33 +43,25 @@ final class AuthFailureTracker {
         return Optional.ofNullable(failures.get(worker)).map(Failure::cause);
     }
 
-    /** The workers whose last connection failed. */
-    Set<Endpoint> failed() {
-        return Set.copyOf(failures.keySet());
-    }
-
     List<Endpoint> rejectingWorkers() {
-        return failures.values().stream()
-                .filter(failure -> isAuthFailure(failure.cause))
-                .map(Failure::worker)
-                .toList();
+        return List.copyOf(Maps.filterValues(failures, failure -> isAuthFailure(failure.cause))
+                .keySet());
     }
 
     /** The key is wrong if each of the workers has failed, and at least half of them because of it. */
-    Optional<JobCannotRunException> fatalAuthFailure(Collection<Endpoint> workers) {
-        List<Failure> recent =
-                workers.stream().map(failures::get).filter(Objects::nonNull).toList();
-        List<Failure> refusals =
-                recent.stream().filter(failure -> isAuthFailure(failure.cause)).toList();
-        if (refusals.isEmpty() || recent.size() < workers.size() || 2 * refusals.size() < workers.size()) {
+    Optional<JobCannotRunException> fatalAuthFailure(Collection<Endpoint> connected) {
+        List<Endpoint> rejecting = rejectingWorkers();
+        if (rejecting.isEmpty()
+                || !failures.keySet().containsAll(connected)
+                || 2 * rejecting.size() < failures.size()) {
             return Optional.empty();
         }
-        Failure first = refusals.get(0);
-        String summary = RefusedException.is(first.cause, Reason.BAD_KEY)
+        Endpoint worker = rejecting.get(0);
+        Throwable cause = lastFailureOf(worker).orElseThrow();
+        String summary = RefusedException.is(cause, Reason.BAD_KEY)
                 ? "No Dovetail worker accepts this job. Check dovetail.tenant and dovetail.secret"
                         + " against the workers' --keys file."
                 : "This job can connect to no Dovetail worker.";
-        return Optional.of(
-                new JobCannotRunException(summary + " Worker " + first.worker + ": " + first.cause.getMessage()));
+        return Optional.of(new JobCannotRunException(summary + " Worker " + worker + ": " + cause.getMessage()));
     }
 }

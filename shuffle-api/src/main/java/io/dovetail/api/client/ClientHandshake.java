@@ -41,11 +41,10 @@ final class ClientHandshake {
 
     void check(Welcome welcome) throws RefusedException {
         if (scram != null && !scram.isProvedBy(welcome.serverFinal())) {
-            throw new RefusedException(
-                    Reason.BAD_KEY,
-                    welcome.serverFinal().isEmpty()
-                            ? "it runs without keys, so it cannot prove that it has " + key + "; start it with --keys"
-                            : "it failed to prove that it has " + key + ", so it may be an impostor");
+            String problem = welcome.serverFinal().isEmpty()
+                    ? "it runs without keys, so it cannot prove that it has " + key + "; start it with --keys"
+                    : "it failed to prove that it has " + key + ", so it may be an impostor";
+            throw new RefusedException(Reason.BAD_KEY, problem);
         }
     }
 

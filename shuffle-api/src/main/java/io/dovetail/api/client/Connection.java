@@ -37,8 +37,9 @@ public final class Connection {
 
     private static final int IDLE_SECONDS = 120;
 
+    final CompletableFuture<Connection> ready = new CompletableFuture<>();
     private final FramedChannel framedChannel;
-    private final CompletableFuture<Connection> ready = new CompletableFuture<>();
+
     private final CompletableFuture<Throwable> closed = new CompletableFuture<>();
     private final Map<Integer, StreamHandler> streams = new LinkedHashMap<>();
     private @Nullable ClientHandshake clientHandshake;
@@ -100,10 +101,6 @@ public final class Connection {
     /** Completes with the cause once the connection is gone. */
     public CompletableFuture<Throwable> closed() {
         return closed;
-    }
-
-    CompletableFuture<Connection> ready() {
-        return ready;
     }
 
     boolean isClosed() {

@@ -39,8 +39,9 @@ final class FetchRequest implements StreamHandler {
 
     private record Range(int first, int last) {}
 
+    final Source origin;
     private final PartitionReader reader;
-    private final Source origin;
+
     private final Map<Integer, ChannelProgress> unfinished = new LinkedHashMap<>();
     private Connection.@Nullable Stream stream;
     private long credit;
@@ -52,10 +53,6 @@ final class FetchRequest implements StreamHandler {
     FetchRequest(PartitionReader reader, Source origin) {
         this.reader = reader;
         this.origin = origin;
-    }
-
-    Source origin() {
-        return origin;
     }
 
     void add(ChannelProgress position) {
@@ -79,9 +76,8 @@ final class FetchRequest implements StreamHandler {
         Map<Range, RoaringBitmap> byRange = new LinkedHashMap<>();
         Map<Integer, Integer> resumeAt = new LinkedHashMap<>();
         unfinished.forEach((partition, position) -> {
-            byRange.computeIfAbsent(
-                            new Range(position.range.first(), position.range.last()), range -> new RoaringBitmap())
-                    .add(partition);
+            Range range = new Range(position.range.first(), position.range.last());
+            byRange.computeIfAbsent(range, key -> new RoaringBitmap()).add(partition);
             if (position.nextBlock > 0) {
                 resumeAt.put(partition, position.nextBlock);
             }
@@ -198,7 +194,7 @@ final class FetchRequest implements StreamHandler {
             stalledMillis += millis;
         }
         if (stream == null && !ended && stalledMillis >= CONNECT_MILLIS) {
-            client.health().suspect(origin.worker());
+            client.health.suspect(origin.worker());
             onFailure(new SocketTimeoutException("no connection within " + CONNECT_MILLIS / 1000 + " s"));
         } else if (stalledMillis > ReplicaWriter.STALL_MILLIS) {
             onFailure(new SocketTimeoutException("no progress for " + ReplicaWriter.STALL_MILLIS / 1000 + " s"));

@@ -10,8 +10,10 @@ public final class MemoryBudget {
     /** Fills a link of 800 MB/s at a round trip of 10 ms. */
     private static final long MAX_SHARE = 8 << 20;
 
+    /** The most that one writer or reader should borrow. */
+    final long share;
+
     private final AtomicLong free;
-    private final long share;
 
     /** {@code tasks} is how many are expected to run at a time. */
     public MemoryBudget(long bytes, int tasks) {
@@ -21,11 +23,6 @@ public final class MemoryBudget {
 
     public long freeBytes() {
         return free.get();
-    }
-
-    /** The most that one writer or reader should borrow. */
-    long share() {
-        return share;
     }
 
     boolean tryBorrow(long bytes) {

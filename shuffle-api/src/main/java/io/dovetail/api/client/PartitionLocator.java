@@ -2,7 +2,6 @@ package io.dovetail.api.client;
 
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.WorkerAddress;
-import io.dovetail.api.net.Network;
 import io.dovetail.api.net.ResolvedName;
 import io.dovetail.api.wire.LookupMessages.LocateResponse;
 import java.util.HashMap;
@@ -24,13 +23,12 @@ final class PartitionLocator {
     record Answer(Endpoint worker, long askedAt, LocateResponse located) {}
 
     private final ShuffleClient client;
-    private final Network network;
+
     private final Map<WorkerAddress, ResolvedName> names = new HashMap<>();
     private final Map<Long, LocationCache> caches = new HashMap<>();
 
-    PartitionLocator(ShuffleClient client, Network network) {
+    PartitionLocator(ShuffleClient client) {
         this.client = client;
-        this.network = network;
     }
 
     /** The view's workers, and then the job's reserves as far as the list has resolved. Starts to resolve it again. */
@@ -38,7 +36,7 @@ final class PartitionLocator {
         Set<Endpoint> listed = new LinkedHashSet<>();
         for (WorkerAddress seed : job.listedAddresses()) {
             ResolvedName name = names.computeIfAbsent(
-                    seed, key -> new ResolvedName(network, key, network.loop()::millis, RESOLVE_AGAIN_MILLIS));
+                    seed, key -> new ResolvedName(client.network(), key, client.loop()::millis, RESOLVE_AGAIN_MILLIS));
             if (name.isDue()) {
                 name.lookUp();
             }

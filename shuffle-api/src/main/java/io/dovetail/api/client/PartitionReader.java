@@ -56,7 +56,7 @@ public final class PartitionReader implements AutoCloseable {
         this.unfinishedChannels = channels;
         this.onAvailable = onAvailable;
         this.window = new ReadWindow(client.memory());
-        this.failover = new ReadFailover(client);
+        this.failover = new ReadFailover(client, this::enqueue);
         this.ticker = new Ticker(client.loop(), TICK_MILLIS, this::tick);
     }
 
@@ -150,7 +150,7 @@ public final class PartitionReader implements AutoCloseable {
     }
 
     void onFetchFailed(FetchRequest fetch, List<ChannelProgress> unfinished, Throwable cause, boolean sawBadBlock) {
-        Endpoint worker = fetch.origin().worker();
+        Endpoint worker = fetch.origin.worker();
         running.remove(fetch);
         if (RefusedException.is(cause, Reason.DENIED)) {
             fail(new IOException("Dovetail worker " + worker + " refused: " + cause.getMessage(), cause));
@@ -183,7 +183,7 @@ public final class PartitionReader implements AutoCloseable {
             FetchRequest fetch =
                     requireNonNull(waiting.remove(waiting.keySet().iterator().next()));
             running.add(fetch);
-            fetch.start(client, sentBadBlocks.contains(fetch.origin().worker()) ? Mode.CHECKED : Mode.FAST);
+            fetch.start(client, sentBadBlocks.contains(fetch.origin.worker()) ? Mode.CHECKED : Mode.FAST);
         }
         if (running.size() > 1) {
             running.add(running.remove());
@@ -196,7 +196,7 @@ public final class PartitionReader implements AutoCloseable {
             return;
         }
         try {
-            failover.assign(positions, this::enqueue);
+            failover.assign(positions);
             advance();
         } catch (IOException e) {
             fail(e);
@@ -206,10 +206,9 @@ public final class PartitionReader implements AutoCloseable {
     }
 
     private void enqueue(ChannelProgress position, Endpoint worker) {
-        waiting.computeIfAbsent(
-                        new FetchRequest.Source(worker, position.range.job().epoch()),
-                        origin -> new FetchRequest(this, origin))
-                .add(position);
+        FetchRequest.Source origin =
+                new FetchRequest.Source(worker, position.range.job().epoch());
+        waiting.computeIfAbsent(origin, key -> new FetchRequest(this, key)).add(position);
     }
 
     private void tick() {
@@ -218,7 +217,7 @@ public final class PartitionReader implements AutoCloseable {
             return;
         }
         try {
-            failover.tick(TICK_MILLIS, this::enqueue);
+            failover.tick(TICK_MILLIS);
             advance();
         } catch (IOException e) {
             fail(e);

@@ -26,7 +26,6 @@ public final class PartitionWriter implements AutoCloseable {
 
     private final ShuffleClient client;
 
-    private final PartitionSpec spec;
     private final UnackedFrames unacked;
 
     private final ReplicaSet replicas;
@@ -37,7 +36,6 @@ public final class PartitionWriter implements AutoCloseable {
     public PartitionWriter(ShuffleClient client, JobDescriptor job, PartitionSpec spec, List<Endpoint> planned) {
         this.client = client;
 
-        this.spec = spec;
         this.unacked = new UnackedFrames(client.memory());
         this.replicas = new ReplicaSet(client, job, spec, planned, unacked, this::onCommitted, this::fail);
         this.ticker = new Ticker(client.loop(), TICK_MILLIS, () -> replicas.tick(TICK_MILLIS));
@@ -76,7 +74,7 @@ public final class PartitionWriter implements AutoCloseable {
             }
         });
         if (!accepted) {
-            failAsShutDown();
+            committed.completeExceptionally(Failures.clientClosed());
             unacked.discard(entry, failure());
         }
         return committed.isCompletedExceptionally() ? committed : entry.writable;
@@ -84,10 +82,9 @@ public final class PartitionWriter implements AutoCloseable {
 
     /** Completes once the whole partition is readable on every copy that kept up, and on one at least. */
     public CompletableFuture<Void> commit(int endMark, long[] sizes) {
-        checkArgument(sizes.length == spec.subpartitions(), "there must be one size for each subpartition");
-        boolean accepted = client.loop().tryExecute(() -> replicas.commit(new Commit(unacked.end(), endMark, sizes)));
-        if (!accepted) {
-            failAsShutDown();
+        checkArgument(sizes.length == replicas.spec.subpartitions(), "there must be one size for each subpartition");
+        if (!client.loop().tryExecute(() -> replicas.commit(new Commit(unacked.end(), endMark, sizes)))) {
+            committed.completeExceptionally(Failures.clientClosed());
         }
         return committed;
     }
@@ -115,7 +112,7 @@ public final class PartitionWriter implements AutoCloseable {
 
     /** How often a copy's worker failed or refused. For any thread. */
     public long workerFailures() {
-        return replicas.workerFailures();
+        return replicas.workerFailures.get();
     }
 
     private void onCommitted() {
@@ -133,10 +130,6 @@ public final class PartitionWriter implements AutoCloseable {
         ticker.stop();
         client.unregister(this);
         replicas.end();
-    }
-
-    private void failAsShutDown() {
-        committed.completeExceptionally(Failures.clientClosed());
     }
 
     private Throwable failure() {

@@ -14,6 +14,7 @@ import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
@@ -31,14 +32,16 @@ final class ReadFailover {
     private static final long MASTER_DECISION_MILLIS = 10_000;
 
     private final ShuffleClient client;
+    private final BiConsumer<ChannelProgress, Endpoint> onFound;
     private final List<ChannelProgress> unassigned = new ArrayList<>();
 
-    ReadFailover(ShuffleClient client) {
+    ReadFailover(ShuffleClient client, BiConsumer<ChannelProgress, Endpoint> onFound) {
         this.client = client;
+        this.onFound = onFound;
     }
 
     /** Passes on a worker for each position that has one, and keeps the others for {@link #tick}. */
-    void assign(List<ChannelProgress> positions, BiConsumer<ChannelProgress, Endpoint> onFound) throws IOException {
+    void assign(List<ChannelProgress> positions) throws IOException {
         Map<Long, List<PartitionLocator.Answer>> answers = new HashMap<>();
         Map<Long, JobDescriptor> toLookUp = new LinkedHashMap<>();
         SetMultimap<Long, Endpoint> missedAt = LinkedHashMultimap.create();
@@ -48,7 +51,7 @@ final class ReadFailover {
             JobDescriptor job = position.range.job();
             Endpoint worker = untriedPlannedWorker(position);
             if (worker == null) {
-                List<PartitionLocator.Answer> known = answers.computeIfAbsent(job.epoch(), client.locator()::answers);
+                List<PartitionLocator.Answer> known = answers.computeIfAbsent(job.epoch(), client.locator::answers);
                 worker = workerWithReplica(position, known);
                 if (worker == null) {
                     position.searchingSince = Math.min(position.searchingSince, now);
@@ -72,29 +75,29 @@ final class ReadFailover {
             }
         }
         toLookUp.forEach(
-                (epoch, job) -> client.locator().lookUp(job, missedAt.get(epoch), requireNonNull(overdue.get(epoch))));
+                (epoch, job) -> client.locator.lookUp(job, missedAt.get(epoch), requireNonNull(overdue.get(epoch))));
     }
 
-    void tick(long millis, BiConsumer<ChannelProgress, Endpoint> onFound) throws IOException {
+    void tick(long millis) throws IOException {
         if (!unassigned.isEmpty()) {
             List<ChannelProgress> waiting = List.copyOf(unassigned);
             unassigned.clear();
             IdentityHashMap<JobDescriptor, Boolean> awaits = new IdentityHashMap<>();
             for (ChannelProgress position : waiting) {
-                boolean isAwaited = client.health().isAnyRestarting(position.range.planned())
+                boolean isAwaited = client.health.isAnyRestarting(position.range.planned())
                         || awaits.computeIfAbsent(position.range.job(), this::isWorkerRestarting);
                 position.restartWaitMillis += isAwaited ? millis : 0;
                 position.retryMillis += isAwaited ? 0 : millis;
             }
 
-            assign(waiting, onFound);
+            assign(waiting);
         }
     }
 
     /** The time for which a worker has asked to be waited for, of this client or of the master, does not count. */
     private boolean isWorkerRestarting(JobDescriptor job) {
-        return client.health().isAnyRestarting(job.workers())
-                || client.locator().answers(job.epoch()).stream()
+        return client.health.isAnyRestarting(job.workers())
+                || client.locator.answers(job.epoch()).stream()
                         .filter(answer -> client.loop().millis() - answer.askedAt() <= MASTER_DECISION_MILLIS)
                         .anyMatch(answer -> answer.located().livePartitions().isWorkerRestarting());
     }
@@ -105,7 +108,7 @@ final class ReadFailover {
         for (int i = 0; i < planned.size(); i++) {
             // Consumers start at different copies, which spreads the reads.
             Endpoint worker = planned.get((i + position.range.first()) % planned.size());
-            if (!position.hasFailedAt(worker) && !client.health().isSuspect(worker)) {
+            if (!position.hasFailedAt(worker) && !client.health.isSuspect(worker)) {
                 if (isNear(worker)) {
                     return worker;
                 }
@@ -125,8 +128,7 @@ final class ReadFailover {
         Endpoint again = null;
         for (PartitionLocator.Answer answer : answers) {
             Endpoint worker = answer.worker();
-            if (!answer.located().committed().contains(position.range.partition())
-                    || client.health().isSuspect(worker)) {
+            if (!answer.located().committed().contains(position.range.partition()) || client.health.isSuspect(worker)) {
                 continue;
             }
             if (!position.hasFailedAt(worker)) {
@@ -144,10 +146,11 @@ final class ReadFailover {
 
     private void failIfLost(ChannelProgress position, List<PartitionLocator.Answer> answers) throws IOException {
         SubpartitionRange source = position.range;
-        if (answers.stream()
-                .filter(answer -> answer.askedAt() >= position.searchingSince
-                        && answer.located().fencingToken() >= source.fencingToken())
-                .anyMatch(answer -> !answer.located().livePartitions().contains(source.partition()))) {
+        boolean isLost = answers.stream()
+                .anyMatch(answer -> answer.askedAt() >= position.searchingSince
+                        && answer.located().fencingToken() >= source.fencingToken()
+                        && !answer.located().livePartitions().contains(source.partition()));
+        if (isLost) {
             throw new PartitionLostException(
                     source.channel(),
                     "Dovetail lost " + describe(source) + ": the JobManager has given it up. Last problem: "
@@ -169,15 +172,16 @@ final class ReadFailover {
     }
 
     private String lastProblem(ChannelProgress position) {
-        return position.lastProblem != null
-                ? position.lastProblem
-                : position.range.planned().stream()
-                        .flatMap(worker -> client
-                                .connectionFailure(worker)
-                                .map(cause -> "worker " + worker + ": " + Failures.describe(cause))
-                                .stream())
-                        .findFirst()
-                        .orElse("no worker that should have it can be reached");
+        if (position.lastProblem != null) {
+            return position.lastProblem;
+        }
+        for (Endpoint worker : position.range.planned()) {
+            Optional<Throwable> cause = client.authFailures.lastFailureOf(worker);
+            if (cause.isPresent()) {
+                return "worker " + worker + ": " + Failures.describe(cause.get());
+            }
+        }
+        return "no worker that should have it can be reached";
     }
 
     private static String describe(SubpartitionRange source) {

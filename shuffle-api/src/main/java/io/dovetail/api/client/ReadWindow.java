@@ -25,7 +25,7 @@ final class ReadWindow {
     }
 
     void grow() {
-        long loan = Math.min(Math.max(FIRST_LOAN_BYTES, borrowed), memory.share() - borrowed);
+        long loan = Math.min(Math.max(FIRST_LOAN_BYTES, borrowed), memory.share - borrowed);
         if (loan > 0 && memory.tryBorrow(loan)) {
             borrowed += loan;
         }

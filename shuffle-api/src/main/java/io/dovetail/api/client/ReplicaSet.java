@@ -40,15 +40,18 @@ final class ReplicaSet {
     private static final long BACKOFF_WITHOUT_REPLICA_MILLIS = 500;
     private static final long BACKOFF_WITH_REPLICA_MILLIS = 5_000;
 
+    final JobDescriptor job;
+    final PartitionSpec spec;
+    final AtomicLong workerFailures = new AtomicLong();
+
     private final ShuffleClient client;
-    private final JobDescriptor job;
-    private final PartitionSpec spec;
+
     private final UnackedFrames unacked;
     private final Runnable onCommitted;
     private final Consumer<IOException> onFailed;
     private final WriteTargetSelector targets;
     private final WriteTimeouts timeouts;
-    private final AtomicLong workerFailures = new AtomicLong();
+
     private final List<ReplicaWriter> replicas = new ArrayList<>();
     private final Set<Endpoint> everUsed = new LinkedHashSet<>();
     /** Copies whose connection broke, with the blocks that each had. They matter once no other copy is left. */
@@ -78,7 +81,7 @@ final class ReplicaSet {
         this.onCommitted = onCommitted;
         this.onFailed = onFailed;
         this.targets = new WriteTargetSelector(client, job, spec.number(), planned);
-        this.timeouts = new WriteTimeouts(client, job, spec.number(), unacked, targets);
+        this.timeouts = new WriteTimeouts(client, job, toString(), unacked, targets);
     }
 
     void start(long bytesToCopy) {
@@ -114,19 +117,6 @@ final class ReplicaSet {
         } catch (IOException e) {
             onFailed.accept(e);
         }
-    }
-
-    /** For any thread. */
-    long workerFailures() {
-        return workerFailures.get();
-    }
-
-    long epoch() {
-        return job.epoch();
-    }
-
-    PartitionSpec spec() {
-        return spec;
     }
 
     boolean usesWorker(Connection connection) {
@@ -182,12 +172,9 @@ final class ReplicaSet {
                     .orElseThrow());
         }
         if (isCommitted) {
-            if (partitionReport.size() < job.replicas()) {
-                LOG.info(
-                        "Committed {} with {} of {} copies; the master adds more.",
-                        this,
-                        partitionReport.size(),
-                        job.replicas());
+            int count = partitionReport.size();
+            if (count < job.replicas()) {
+                LOG.info("Committed {} with {} of {} copies; the master adds more.", this, count, job.replicas());
             }
             onCommitted.run();
         }
@@ -198,7 +185,7 @@ final class ReplicaSet {
     }
 
     void onReplicaFailed(ReplicaWriter replica, Throwable cause) {
-        Endpoint worker = replica.endpoint();
+        Endpoint worker = replica.endpoint;
         replicas.remove(replica);
         workerFailures.incrementAndGet();
         if (!targets.hasFailed(worker)) {
@@ -264,13 +251,12 @@ final class ReplicaSet {
     private void leaveDepartingWorkers() {
         for (ReplicaWriter replica : List.copyOf(replicas)) {
             if (!replica.stays()) {
-                targets.onFailure(
-                        replica.endpoint(),
-                        new IOException(replica.isLowOnSpace() ? "its disk is filling up" : "it is leaving"));
+                String problem = replica.isLowOnSpace() ? "its disk is filling up" : "it is leaving";
+                targets.onFailure(replica.endpoint, new IOException(problem));
                 int needed = replica.workerState() == WorkerState.RESTARTING ? 1 : job.replicas();
                 if (stayingReplicasInSync() >= needed && replica.discard()) {
                     replicas.remove(replica);
-                    disconnected.remove(replica.endpoint());
+                    disconnected.remove(replica.endpoint);
                 }
             }
         }
@@ -290,21 +276,16 @@ final class ReplicaSet {
     }
 
     private Set<Endpoint> inUse() {
-        return replicas.stream().map(ReplicaWriter::endpoint).collect(Collectors.toSet());
+        return replicas.stream().map(replica -> replica.endpoint).collect(Collectors.toSet());
     }
 
     private void add(Endpoint worker, boolean holdsBacklog) {
         ReplicaWriter replica = new ReplicaWriter(this, client.loop(), unacked, worker, holdsBacklog);
         replicas.add(replica);
         everUsed.add(worker);
-        replica.start(
-                client,
-                new Open(
-                        job.epoch(),
-                        job.leaseMillis(),
-                        spec,
-                        Math.max(copiedBytes, unacked.bytes()),
-                        Math.max(copiedBytes, unacked.bytesBeforeStart())));
+        long knownBytes = Math.max(copiedBytes, unacked.bytes());
+        long bytesToCopy = Math.max(copiedBytes, unacked.bytesBeforeStart());
+        replica.start(client, new Open(job.epoch(), job.leaseMillis(), spec, knownBytes, bytesToCopy));
     }
 
     @Override

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * The stream that feeds one copy of a partition. A copy that starts behind the backlog first catches up from another
  * copy, through a {@link ReplicaCatchUp}. For the loop only.
  */
-final class ReplicaWriter implements StreamHandler {
+final class ReplicaWriter implements StreamHandler, WriteCredit.Output {
     /** Longer than a worker takes to notice its own stalled disk. */
     static final long STALL_MILLIS = 45_000;
 
@@ -35,9 +35,10 @@ final class ReplicaWriter implements StreamHandler {
     /** After this many rounds of catching up, the producer is held back so that the next round is the last. */
     private static final int ROUNDS_IN_BACKGROUND = 2;
 
+    final Endpoint endpoint;
     private final ReplicaSet replicas;
     private final UnackedFrames unacked;
-    private final Endpoint endpoint;
+
     private final WriteCredit credit;
 
     private @Nullable Connection connection;
@@ -56,7 +57,7 @@ final class ReplicaWriter implements StreamHandler {
     private long stalledMillis;
 
     ReplicaWriter(ReplicaSet replicas, Loop loop, UnackedFrames unacked, Endpoint endpoint, boolean blocksProducer) {
-        this.credit = new WriteCredit(loop, new StreamOutput());
+        this.credit = new WriteCredit(loop, this);
         this.replicas = replicas;
         this.unacked = unacked;
         this.endpoint = endpoint;
@@ -64,7 +65,7 @@ final class ReplicaWriter implements StreamHandler {
     }
 
     void start(ShuffleClient client, Open open) {
-        suspect = client.health().isSuspect(endpoint);
+        suspect = client.health.isSuspect(endpoint);
         client.connect(
                 endpoint,
                 ready -> {
@@ -79,10 +80,6 @@ final class ReplicaWriter implements StreamHandler {
                     stream = ready.open(open, this);
                 },
                 this::onFailure);
-    }
-
-    Endpoint endpoint() {
-        return endpoint;
     }
 
     boolean isOn(Connection other) {
@@ -159,7 +156,7 @@ final class ReplicaWriter implements StreamHandler {
             return;
         }
         blocksProducer = ++rounds > ROUNDS_IN_BACKGROUND || replicas.isLowOnSpace();
-        catchUp = new ReplicaCatchUp(this, replicas.epoch(), replicas.spec(), offered);
+        catchUp = new ReplicaCatchUp(this, replicas.job.epoch(), replicas.spec, offered);
         catchUp.start(requireNonNull(source.connection));
     }
 
@@ -231,24 +228,22 @@ final class ReplicaWriter implements StreamHandler {
         credit.close();
     }
 
-    private final class StreamOutput implements WriteCredit.Output {
-        @Override
-        public void send(Message message) {
-            requireNonNull(stream).send(message);
-        }
+    @Override
+    public void send(Message message) {
+        requireNonNull(stream).send(message);
+    }
 
-        @Override
-        public void sendFrame(ByteBuf frame) {
-            int length = frame.readableBytes();
-            requireNonNull(stream).sendBlocks(frame);
-            if (catchUp != null) {
-                catchUp.onForwarded(length);
-            }
+    @Override
+    public void sendFrame(ByteBuf frame) {
+        int length = frame.readableBytes();
+        requireNonNull(stream).sendBlocks(frame);
+        if (catchUp != null) {
+            catchUp.onForwarded(length);
         }
+    }
 
-        @Override
-        public boolean producerWaits() {
-            return catchUp == null && unacked.isFull();
-        }
+    @Override
+    public boolean producerWaits() {
+        return catchUp == null && unacked.isFull();
     }
 }

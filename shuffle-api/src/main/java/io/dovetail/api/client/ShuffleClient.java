@@ -1,6 +1,5 @@
 package io.dovetail.api.client;
 
-import com.google.common.collect.Sets;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.Failures;
 import io.dovetail.api.auth.Credentials;
@@ -13,7 +12,6 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -24,17 +22,20 @@ public final class ShuffleClient implements AutoCloseable {
 
     private static final long KEY_CHECK_MILLIS = 2_000;
 
+    final WorkerHealth health;
+    final PartitionLocator locator;
+    final AuthFailureTracker authFailures = new AuthFailureTracker();
+
     private final Network network;
     private final Loop loop;
     private final MemoryBudget memory;
     private final Credentials credentials;
-    private final PartitionLocator locator;
+
     private final long nameCacheMillis;
-    private final AuthFailureTracker authFailures = new AuthFailureTracker();
+
     private final Map<Credentials, ShuffleClient> derivedClients = new ConcurrentHashMap<>();
     private final Map<Endpoint, Connection> connections = new HashMap<>();
 
-    private final WorkerHealth health;
     private final Set<PartitionWriter> writers = new LinkedHashSet<>();
     private volatile String zone = "";
     private boolean closed;
@@ -50,7 +51,7 @@ public final class ShuffleClient implements AutoCloseable {
         this.memory = memory;
         this.credentials = credentials;
         this.nameCacheMillis = network.nameCacheMillis();
-        this.locator = new PartitionLocator(this, network);
+        this.locator = new PartitionLocator(this);
     }
 
     /** A client on the same loop and memory, with connections of its own. It closes with this one. For any thread. */
@@ -80,14 +81,6 @@ public final class ShuffleClient implements AutoCloseable {
         return zone;
     }
 
-    WorkerHealth health() {
-        return health;
-    }
-
-    PartitionLocator locator() {
-        return locator;
-    }
-
     /** A writer holds frames also while it has no connection, so closing those would not free them. */
     void register(PartitionWriter writer) {
         if (closed) {
@@ -110,7 +103,7 @@ public final class ShuffleClient implements AutoCloseable {
             CompletableFuture<Void> checked = loop.delay(KEY_CHECK_MILLIS);
             FanOut.ask(authFailures.rejectingWorkers(), this::connect)
                     .thenRun(() -> authFailures
-                            .fatalAuthFailure(Sets.union(authFailures.failed(), connections.keySet()))
+                            .fatalAuthFailure(connections.keySet())
                             .ifPresentOrElse(checked::completeExceptionally, () -> checked.complete(null)));
             return checked;
         });
@@ -129,17 +122,14 @@ public final class ShuffleClient implements AutoCloseable {
             return;
         }
         Connection connection = connectionTo(endpoint);
-        connection
-                .ready()
-                .whenComplete((ready, failure) -> loop.execute(() -> {
-                    Throwable cause =
-                            failure != null ? failure : connection.closed().getNow(null);
-                    if (cause == null) {
-                        onReady.accept(connection);
-                    } else {
-                        onFailure.accept(cause);
-                    }
-                }));
+        connection.ready.whenComplete((ready, failure) -> loop.execute(() -> {
+            Throwable cause = failure != null ? failure : connection.closed().getNow(null);
+            if (cause == null) {
+                onReady.accept(connection);
+            } else {
+                onFailure.accept(cause);
+            }
+        }));
     }
 
     private Connection connectionTo(Endpoint endpoint) {
@@ -149,19 +139,14 @@ public final class ShuffleClient implements AutoCloseable {
         }
         Connection connection = new Connection(loop);
         connections.put(endpoint, connection);
-        connection.ready().thenRun(() -> health.onConnected(endpoint));
-        connection.ready().whenComplete((ready, failure) -> authFailures.onAttempt(endpoint, failure, loop.millis()));
+        connection.ready.thenRun(() -> health.onConnected(endpoint));
+        connection.ready.whenComplete((ready, failure) -> authFailures.onAttempt(endpoint, failure, loop.millis()));
         connection.closed().thenRun(() -> {
             connections.remove(endpoint, connection);
             health.onClosed(endpoint, connection);
         });
         connection.connect(network, endpoint, credentials);
         return connection;
-    }
-
-    /** Why the last connection to this worker could not be made, if it could not. */
-    Optional<Throwable> connectionFailure(Endpoint endpoint) {
-        return authFailures.lastFailureOf(endpoint);
     }
 
     /** How much later than its return one of these workers may be found, if it comes back at another address. */
@@ -186,7 +171,7 @@ public final class ShuffleClient implements AutoCloseable {
     private void disconnect() {
         closed = true;
         List.copyOf(writers).forEach(writer -> writer.fail(Failures.clientClosed()));
-        List.copyOf(connections.values()).forEach(each -> each.close(Failures.clientClosed()));
+        List.copyOf(connections.values()).forEach(connection -> connection.close(Failures.clientClosed()));
         derivedClients.values().forEach(ShuffleClient::disconnect);
     }
 }

@@ -58,7 +58,7 @@ final class UnackedFrames {
 
     private void tryReserve(Entry entry) {
         if (!entry.reserved
-                && borrowed.get() + entry.reservedBytes <= memory.share()
+                && borrowed.get() + entry.reservedBytes <= memory.share
                 && memory.tryBorrow(entry.reservedBytes)) {
             borrowed.addAndGet(entry.reservedBytes);
             entry.reserved = true;

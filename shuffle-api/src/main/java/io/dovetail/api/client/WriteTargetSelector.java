@@ -20,7 +20,7 @@ final class WriteTargetSelector {
     private final int partition;
     private final List<Endpoint> planned;
     private final Map<Endpoint, Long> failedAt = new HashMap<>();
-    private final Map<Object, String> problems = new LinkedHashMap<>();
+    private final Map<Endpoint, String> problems = new LinkedHashMap<>();
 
     WriteTargetSelector(ShuffleClient client, JobDescriptor job, int partition, List<Endpoint> planned) {
         this.client = client;
@@ -58,14 +58,14 @@ final class WriteTargetSelector {
         }
         // A job that has fewer workers than copies would find only the ones it has; the master adds any new one.
         boolean lookFurther = inUse.isEmpty() || !failedAt.isEmpty();
-        List<Endpoint> others = new ArrayList<>(lookFurther ? client.locator().workersOf(job) : job.workers());
+        List<Endpoint> others = new ArrayList<>(lookFurther ? client.locator.workersOf(job) : job.workers());
         planned.stream().filter(worker -> !others.contains(worker)).forEach(others::add);
         Collections.rotate(others, partition);
         Set<Endpoint> workerList = Set.copyOf(job.workers());
         return others.stream()
                 .filter(worker -> !inUse.contains(worker) && isBackoffOver(worker, backoffMillis))
                 .min(Comparator.<Endpoint>comparingLong(worker -> failedAt.getOrDefault(worker, Long.MIN_VALUE))
-                        .thenComparing(client.health()::isSuspect)
+                        .thenComparing(client.health::isSuspect)
                         .thenComparingInt(worker -> overlap(worker, inUse))
                         .thenComparing(worker -> !workerList.contains(worker)));
     }
@@ -81,7 +81,7 @@ final class WriteTargetSelector {
     /** Every address that was tried, with what went wrong. */
     String describeFailures() {
         Map<Object, String> all = new LinkedHashMap<>(problems);
-        all.putAll(client.locator().unresolved(job));
+        all.putAll(client.locator.unresolved(job));
         return Failures.list(all);
     }
 }

@@ -1,7 +1,6 @@
 package io.dovetail.api.client;
 
 import io.dovetail.api.Endpoint;
-import io.dovetail.api.Ids;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Reason;
 import java.io.IOException;
@@ -14,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class WriteTimeouts {
     private final ShuffleClient client;
     private final JobDescriptor job;
-    private final int partition;
+    private final String name;
     private final UnackedFrames unacked;
     private final WriteTargetSelector targets;
 
@@ -28,14 +27,10 @@ final class WriteTimeouts {
     private long millisWithoutProgress;
 
     WriteTimeouts(
-            ShuffleClient client,
-            JobDescriptor job,
-            int partition,
-            UnackedFrames unacked,
-            WriteTargetSelector targets) {
+            ShuffleClient client, JobDescriptor job, String name, UnackedFrames unacked, WriteTargetSelector targets) {
         this.client = client;
         this.job = job;
-        this.partition = partition;
+        this.name = name;
         this.unacked = unacked;
         this.targets = targets;
     }
@@ -59,9 +54,9 @@ final class WriteTimeouts {
             lastReplicaFailure = cause;
         }
         if (isOverflow(cause)) {
-            overflowed.add(replica.endpoint());
+            overflowed.add(replica.endpoint);
         } else {
-            overflowed.remove(replica.endpoint());
+            overflowed.remove(replica.endpoint);
         }
     }
 
@@ -74,7 +69,7 @@ final class WriteTimeouts {
     void tick(long millis, List<ReplicaWriter> replicas, boolean isCommitting) throws IOException {
         boolean hasWork = isCommitting || !unacked.isEmpty();
         millisWithoutReplica = replicas.stream().anyMatch(ReplicaWriter::isInSync) ? 0 : millisWithoutReplica + millis;
-        if (millisWithoutReplica > 0 && unacked.start() == 0 && client.health().isAnyRestarting(job.workers())) {
+        if (millisWithoutReplica > 0 && unacked.start() == 0 && client.health.isAnyRestarting(job.workers())) {
             millisWithoutReplica = 0;
             millisWithoutProgress = 0;
         }
@@ -87,10 +82,10 @@ final class WriteTimeouts {
         } else if (millisWithoutReplica >= 2 * job.waitMillis() && hasWork && targets.hasTriedAllJobWorkers()) {
             // An earlier refusal says more than a try that is still under way.
             replicas.stream()
-                    .map(ReplicaWriter::endpoint)
+                    .map(replica -> replica.endpoint)
                     .filter(worker -> !targets.hasFailed(worker))
                     .forEach(silent -> targets.onFailure(silent, new IOException("no answer")));
-            throw new IOException("No Dovetail worker took " + name() + " within " + millisWithoutReplica / 1000
+            throw new IOException("No Dovetail worker took " + name + " within " + millisWithoutReplica / 1000
                     + " s. Check that workers run at the addresses in dovetail.workers " + job.listedAddresses()
                     + " and have free space. Tried: " + targets.describeFailures());
         }
@@ -99,7 +94,7 @@ final class WriteTimeouts {
         boolean waitsForDisk = diskRefuses && unacked.start() > 0;
         if (millisWithoutProgress
                 > (waitsForDisk ? job.waitMillis() : 2 * (job.waitMillis() + ReplicaWriter.STALL_MILLIS))) {
-            throw new IOException("No Dovetail worker has stored any more of " + name() + " for "
+            throw new IOException("No Dovetail worker has stored any more of " + name + " for "
                     + millisWithoutProgress / 1000 + " s. Check the workers' disks and the network to them. Tried: "
                     + targets.describeFailures());
         }
@@ -108,18 +103,14 @@ final class WriteTimeouts {
     IOException lostReplicas() {
         return isOutOfSpace(lastReplicaFailure)
                 ? outOfSpace(isOverflow(lastReplicaFailure))
-                : new IOException("Dovetail lost every copy of " + name() + " while it was being written; a higher "
+                : new IOException("Dovetail lost every copy of " + name + " while it was being written; a higher "
                         + "dovetail.replicas lets a task outlive a worker. Tried: " + targets.describeFailures());
     }
 
     private IOException outOfSpace(boolean isOwnData) {
-        String message = "Dovetail's workers have no room for " + name() + ", which had reached " + unacked.bytes()
+        String message = "Dovetail's workers have no room for " + name + ", which had reached " + unacked.bytes()
                 + " bytes. Tried: " + targets.describeFailures();
         overflow = isOwnData ? message : "";
         return new IOException(message);
-    }
-
-    private String name() {
-        return Ids.describePartition(job.epoch(), partition);
     }
 }

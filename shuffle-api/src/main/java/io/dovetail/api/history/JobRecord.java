@@ -36,11 +36,10 @@ public record JobRecord(JobSummary summary, List<ResultRecord> results, List<Los
     }
 
     public JobRecord {
-        int known = results.size();
-        checkArgument(
-                snapshots.history.stream()
-                        .allMatch(snapshot -> snapshot.results().size() <= known),
-                "a snapshot has more results than its job");
+
+        for (SnapshotRecord snapshot : snapshots.history) {
+            checkArgument(snapshot.results().size() <= results.size(), "a snapshot has more results than its job");
+        }
     }
 
     public JobRecord withState(JobState state) {
@@ -48,7 +47,7 @@ public record JobRecord(JobSummary summary, List<ResultRecord> results, List<Los
     }
 
     public JobRecord withTenant(String tenant) {
-        return new JobRecord(summary.withTenant(tenant), results, losses, snapshots);
+        return new JobRecord(summary.with(summary.state(), tenant), results, losses, snapshots);
     }
 
     public void writeTo(ByteBuf out) {

@@ -65,28 +65,15 @@ public record JobSummary(
     }
 
     public JobSummary withState(JobState next) {
+        return with(next, tenant);
+    }
+
+    JobSummary with(JobState next, String owner) {
         return new JobSummary(
                 run,
                 jobId,
                 name,
                 next,
-                cluster,
-                startTime,
-                updateTime,
-                fencingToken,
-                version,
-                leaseMillis,
-                epochs,
-                totals,
-                tenant);
-    }
-
-    JobSummary withTenant(String owner) {
-        return new JobSummary(
-                run,
-                jobId,
-                name,
-                state,
                 cluster,
                 startTime,
                 updateTime,

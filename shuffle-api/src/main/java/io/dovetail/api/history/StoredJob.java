@@ -28,20 +28,18 @@ public record StoredJob(JobSummary summary, long heardAt, long validUntil) {
      * The ended jobs that must go for no more than {@code limit} ended ones to remain. Each is the oldest of the tenant
      * that has most, so that one tenant's flood costs no other its history.
      */
-    public static List<StoredJob> oldestBeyond(int limit, Collection<StoredJob> storedJobs) {
-        if (storedJobs.stream().mapToInt(StoredJob::weight).sum() <= limit) {
+    public static List<StoredJob> oldestBeyond(int limit, Collection<StoredJob> jobs) {
+        if (weightOf(jobs) <= limit) {
             return List.of();
         }
         Map<String, Deque<StoredJob>> byTenant = new TreeMap<>();
-        storedJobs.stream()
-                .filter(storedJob -> storedJob.summary.state().hasEnded())
-                .sorted(Comparator.comparingLong(StoredJob::heardAt)
-                        .thenComparingLong(storedJob -> storedJob.summary.run()))
-                .forEach(storedJob -> byTenant.computeIfAbsent(storedJob.summary.tenant(), tenant -> new ArrayDeque<>())
-                        .add(storedJob));
+        jobs.stream()
+                .filter(job -> job.summary.state().hasEnded())
+                .sorted(Comparator.comparingLong(StoredJob::heardAt).thenComparingLong(job -> job.summary.run()))
+                .forEach(job -> byTenant.computeIfAbsent(job.summary.tenant(), tenant -> new ArrayDeque<>())
+                        .add(job));
         List<StoredJob> excess = new ArrayList<>();
-        Map<String, Integer> weights = new TreeMap<>(Maps.transformValues(
-                byTenant, jobs -> jobs.stream().mapToInt(StoredJob::weight).sum()));
+        Map<String, Integer> weights = new TreeMap<>(Maps.transformValues(byTenant, StoredJob::weightOf));
         int left = weights.values().stream().mapToInt(Integer::intValue).sum();
         while (left > limit) {
             String most = Collections.max(weights.entrySet(), Map.Entry.comparingByValue())
@@ -54,10 +52,14 @@ public record StoredJob(JobSummary summary, long heardAt, long validUntil) {
         return excess;
     }
 
+    private static int weightOf(Collection<StoredJob> jobs) {
+        return jobs.stream().mapToInt(StoredJob::weight).sum();
+    }
+
     /** A job counts once more for each 512 bytes of heap that its names and epochs take. */
     private int weight() {
         int characters = summary.name().length();
-        for (Map.Entry<String, String> option : summary.cluster().getOptions().entrySet()) {
+        for (Map.Entry<String, String> option : summary.cluster().options().entrySet()) {
             characters += option.getKey().length() + option.getValue().length();
         }
         return 1 + (Character.BYTES * characters + 32 * summary.epochs().size()) / 512;

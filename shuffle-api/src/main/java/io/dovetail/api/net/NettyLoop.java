@@ -7,12 +7,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 
 /** A Netty event loop on the system's clock. */
-final class NettyLoop implements Loop {
-    private final EventExecutor executor;
-
-    NettyLoop(EventExecutor executor) {
-        this.executor = executor;
-    }
+record NettyLoop(EventExecutor executor) implements Loop {
 
     @Override
     public void execute(Runnable task) {

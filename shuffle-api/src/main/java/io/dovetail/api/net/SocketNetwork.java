@@ -80,8 +80,8 @@ public final class SocketNetwork implements Network {
     @Override
     public long nameCacheMillis() {
         // The two properties by which the JDK sets its cache, in its own order.
-        int seconds = Stream.of(
-                        Security.getProperty("networkaddress.cache.ttl"), System.getProperty("sun.net.inetaddr.ttl"))
+        String securityTtl = Security.getProperty("networkaddress.cache.ttl");
+        int seconds = Stream.of(securityTtl, System.getProperty("sun.net.inetaddr.ttl"))
                 .filter(Objects::nonNull)
                 .map(Ints::tryParse)
                 .filter(Objects::nonNull)

@@ -128,8 +128,8 @@ public record PemFile(String setting, Path path) {
 
     private X509Certificate parse(byte[] der) throws IOException {
         try {
-            return (X509Certificate)
-                    CertificateFactory.getInstance("X.509").generateCertificate(new ByteArrayInputStream(der));
+            CertificateFactory factory = CertificateFactory.getInstance("X.509");
+            return (X509Certificate) factory.generateCertificate(new ByteArrayInputStream(der));
         } catch (CertificateException e) {
             throw error("has a damaged CERTIFICATE");
         }

@@ -104,10 +104,7 @@ public final class ClusterMessages {
             new TreeMap<>(byEpoch)
                     .forEach((epoch, owner) -> byOwner.computeIfAbsent(owner, name -> new ArrayList<>())
                             .add(epoch));
-            Encoders.writeList(out, byOwner.entrySet(), (group, to) -> {
-                Encoders.writeString(to, group.getKey());
-                Encoders.writeLongs(to, group.getValue());
-            });
+            Encoders.writeMap(out, byOwner, Encoders::writeString, Encoders::writeLongs);
         }
 
         private static Map<Long, String> readOwners(ByteBuf in) {
@@ -139,6 +136,8 @@ public final class ClusterMessages {
         /** For how long a renewal shows that a master is alive: three of its rounds. */
         public static final long ALIVE_MILLIS = 30_000;
 
+        private static final List<Mode> MODES = List.of(Mode.values());
+
         /** Sent by position. */
         public enum Mode {
             /** Deletes nothing, and only tells whether the data is in use. */
@@ -150,17 +149,14 @@ public final class ClusterMessages {
         @Override
         public void writeTo(ByteBuf out) {
             Encoders.writeLongs(out.writeLong(run), epochs);
-            out.writeBoolean(abandoned).writeByte(List.of(Mode.values()).indexOf(mode));
+            out.writeBoolean(abandoned).writeByte(MODES.indexOf(mode));
             writeOwner(out, owner);
         }
 
         static Release read(ByteBuf in) {
-            return new Release(
-                    in.readLong(),
-                    Encoders.readLongs(in),
-                    in.readBoolean(),
-                    List.of(Mode.values()).get(in.readUnsignedByte()),
-                    readOwner(in));
+            long run = in.readLong();
+            List<Long> epochs = Encoders.readLongs(in);
+            return new Release(run, epochs, in.readBoolean(), MODES.get(in.readUnsignedByte()), readOwner(in));
         }
     }
 

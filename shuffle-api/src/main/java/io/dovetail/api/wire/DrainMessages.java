@@ -28,10 +28,8 @@ public final class DrainMessages {
         public static final WorkerStateChanged SERVING = new WorkerStateChanged(WorkerState.SERVING, 0);
 
         public WorkerStateChanged {
-            checkArgument(
-                    waitMillis >= 0 && waitMillis <= MAX_RESTART_WAIT.toMillis(),
-                    "a wait of %s ms is not within a day",
-                    waitMillis);
+            boolean isInRange = waitMillis >= 0 && waitMillis <= MAX_RESTART_WAIT.toMillis();
+            checkArgument(isInRange, "a wait of %s ms is not within a day", waitMillis);
         }
 
         @Override
@@ -61,10 +59,8 @@ public final class DrainMessages {
         }
 
         void writeTo(ByteBuf out) {
-            livePartitions.writeTo(out.writeLong(fencingToken)
-                    .writeLong(leaseMillis)
-                    .writeLong(millisLeft)
-                    .writeInt(replicas));
+            out.writeLong(fencingToken).writeLong(leaseMillis).writeLong(millisLeft);
+            livePartitions.writeTo(out.writeInt(replicas));
             workerList.writeTo(out);
         }
 

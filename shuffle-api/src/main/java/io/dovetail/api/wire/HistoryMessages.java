@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import io.dovetail.api.Encoders;
 import io.dovetail.api.history.JobRecord;
+import io.dovetail.api.history.JobRecord.Snapshots;
 import io.dovetail.api.history.ResultRecord;
 import io.dovetail.api.history.SnapshotRecord;
 import io.netty.buffer.ByteBuf;
@@ -28,10 +29,8 @@ public final class HistoryMessages {
 
         static GetSizes read(ByteBuf in) {
             GetSizes measure = new GetSizes(in.readLong(), Encoders.readBitmap(in));
-            checkArgument(
-                    measure.partitions.getCardinality() <= MAX_MEASURED,
-                    "at most %s partitions are measured at a time",
-                    MAX_MEASURED);
+            int count = measure.partitions.getCardinality();
+            checkArgument(count <= MAX_MEASURED, "at most %s partitions are measured at a time", MAX_MEASURED);
             return measure;
         }
     }
@@ -107,18 +106,17 @@ public final class HistoryMessages {
         public static final long ANY_ID = -1;
 
         public JobRecord excerptOf(JobRecord job) {
-            JobRecord.Snapshots all = job.snapshots();
+            Snapshots all = job.snapshots();
             List<SnapshotRecord> wanted = all.history().stream()
                     .filter(snapshot -> id == ANY_ID || snapshot.id() == id)
                     .filter(snapshot -> snapshot.hasFailed() ? failed : completed)
                     .max(Comparator.comparingLong(SnapshotRecord::id))
                     .stream()
                     .toList();
-            return new JobRecord(
-                    job.summary(),
-                    job.results().stream().map(ResultRecord::withoutSizes).toList(),
-                    List.of(),
-                    new JobRecord.Snapshots(all.completed(), all.failed(), all.restored(), wanted));
+            Snapshots excerpt = new Snapshots(all.completed(), all.failed(), all.restored(), wanted);
+            List<ResultRecord> results =
+                    job.results().stream().map(ResultRecord::withoutSizes).toList();
+            return new JobRecord(job.summary(), results, List.of(), excerpt);
         }
 
         @Override

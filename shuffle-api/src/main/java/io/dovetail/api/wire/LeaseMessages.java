@@ -81,12 +81,8 @@ public final class LeaseMessages {
         }
 
         void writeTo(ByteBuf out) {
-            out.writeLong(epoch)
-                    .writeLong(fencingToken)
-                    .writeLong(version)
-                    .writeLong(millis)
-                    .writeBoolean(renew);
-            livePartitions.writeTo(out);
+            out.writeLong(epoch).writeLong(fencingToken).writeLong(version).writeLong(millis);
+            livePartitions.writeTo(out.writeBoolean(renew));
             Encoders.writeList(out, copyOrders, CopyOrder::writeTo);
             workerList.writeTo(out);
             Encoders.writeBitmap(out.writeInt(replicas), seenElsewhere);
@@ -149,8 +145,9 @@ public final class LeaseMessages {
             checkArgument(leases.size() <= MAX_LEASES, "a master is limited to %s leases on a worker", MAX_LEASES);
             Multiset<Long> epochs = HashMultiset.create();
             for (Lease lease : leases) {
+                int earlier = epochs.add(lease.epoch(), 1);
                 checkArgument(
-                        epochs.add(lease.epoch(), 1) < MAX_LEASES_OF_AN_EPOCH,
+                        earlier < MAX_LEASES_OF_AN_EPOCH,
                         "a master is limited to %s leases of one epoch",
                         MAX_LEASES_OF_AN_EPOCH);
             }
@@ -275,13 +272,10 @@ public final class LeaseMessages {
             List<PartitionReport> reports = Encoders.readList(in, PartitionReport::read);
             List<Long> unclaimed = Encoders.readLongs(in);
             TaggedFields rest = TaggedFields.read(in);
-            return new HeartbeatResponse(
-                    status,
-                    reports,
-                    unclaimed,
-                    rest.list(MISSED, MissedPartitions::read),
-                    rest.list(OVERFLOWS, Overflow::read),
-                    rest.list(INCOMPLETE, ByteBuf::readLong));
+            List<MissedPartitions> missed = rest.list(MISSED, MissedPartitions::read);
+            List<Overflow> overflows = rest.list(OVERFLOWS, Overflow::read);
+            List<Long> incomplete = rest.list(INCOMPLETE, ByteBuf::readLong);
+            return new HeartbeatResponse(status, reports, unclaimed, missed, overflows, incomplete);
         }
     }
 }

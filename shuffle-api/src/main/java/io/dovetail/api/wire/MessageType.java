@@ -64,7 +64,7 @@ public enum MessageType {
             Maps.uniqueIndex(List.of(values()), type -> type.messageClass);
     private static final Map<Integer, MessageType> BY_CODE = Maps.uniqueIndex(List.of(values()), type -> type.code);
 
-    private final int code;
+    final int code;
     private final Class<? extends Message> messageClass;
 
     @SuppressWarnings("ImmutableEnumChecker") // The decoders are stateless.
@@ -74,10 +74,6 @@ public enum MessageType {
         this.code = code;
         this.messageClass = messageClass;
         this.decoder = decoder;
-    }
-
-    int code() {
-        return code;
     }
 
     /** Whether a frame of this type renews leases or answers that. */

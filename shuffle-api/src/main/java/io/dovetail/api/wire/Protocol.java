@@ -44,8 +44,7 @@ public final class Protocol {
     /** All that a worker says to a client that it will not talk to. */
     public static byte[] greetAndRefuse(SessionMessages.ErrorResponse refusal) {
         ByteBuf both = Unpooled.buffer().writeInt(MAGIC).writeShort(VERSION);
-        ByteBuf frame = encode(CONNECTION_STREAM, refusal);
-        return ByteBufUtil.getBytes(both.writeBytes(frame));
+        return ByteBufUtil.getBytes(both.writeBytes(encode(CONNECTION_STREAM, refusal)));
     }
 
     /** The caller owns the frame. */
@@ -56,7 +55,7 @@ public final class Protocol {
         } catch (IndexOutOfBoundsException full) {
             throw new IllegalArgumentException("a message is past the limit of " + MAX_MESSAGE_BYTES + " bytes", full);
         }
-        return writeHeader(frame, stream, MessageType.of(message).code(), frame.writerIndex() - HEADER_BYTES);
+        return writeHeader(frame, stream, MessageType.of(message).code, frame.writerIndex() - HEADER_BYTES);
     }
 
     static ByteBuf blocksHeader(int stream, int length) {

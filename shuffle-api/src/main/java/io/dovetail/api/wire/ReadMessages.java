@@ -65,7 +65,7 @@ public final class ReadMessages {
 
         private static long countDistinct(List<Selection> selections) {
             RoaringBitmap all = new RoaringBitmap();
-            selections.forEach(selection -> selection.partitions().forEach((int partition) -> all.add(partition)));
+            selections.forEach(selection -> selection.partitions.forEach((int partition) -> all.add(partition)));
             return all.getLongCardinality();
         }
 

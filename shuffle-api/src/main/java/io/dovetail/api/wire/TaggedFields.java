@@ -13,10 +13,7 @@ import java.util.function.Function;
  * Optional lists at the end of a message, each a byte of tag, an int of length and the list. An empty list is left out,
  * and a decoder skips the tags that it does not know.
  */
-final class TaggedFields {
-    private final Map<Byte, byte[]> byTag = new HashMap<>();
-
-    private TaggedFields() {}
+record TaggedFields(Map<Byte, byte[]> byTag) {
 
     static <T> void write(ByteBuf out, int tag, List<T> items, BiConsumer<T, ByteBuf> writer) {
         if (!items.isEmpty()) {
@@ -28,7 +25,7 @@ final class TaggedFields {
 
     /** Takes the rest of the message. */
     static TaggedFields read(ByteBuf in) {
-        TaggedFields fields = new TaggedFields();
+        TaggedFields fields = new TaggedFields(new HashMap<>());
         while (in.isReadable()) {
             fields.byTag.put(in.readByte(), Encoders.readBytes(in));
         }

@@ -27,10 +27,8 @@ public final class WriteMessages {
         public Open {
             Leases.check(leaseMillis);
             checkArgument(knownBytes >= 0, "a size of %s is negative", knownBytes);
-            checkArgument(
-                    copiedBytes >= 0 && copiedBytes <= Math.min(knownBytes, 1L << 60),
-                    "%s bytes cannot be copied",
-                    copiedBytes);
+            long maxCopiedBytes = Math.min(knownBytes, 1L << 60);
+            checkArgument(copiedBytes >= 0 && copiedBytes <= maxCopiedBytes, "%s bytes cannot be copied", copiedBytes);
         }
 
         @Override
@@ -60,11 +58,9 @@ public final class WriteMessages {
     /** Asks for credit for one frame of up to this size. */
     public record Reserve(int bytes) implements Message {
         public Reserve {
+            boolean isInRange = bytes > 0 && bytes <= Protocol.MAX_BLOCKS_BYTES;
             checkArgument(
-                    bytes > 0 && bytes <= Protocol.MAX_BLOCKS_BYTES,
-                    "a frame of %s bytes is outside the limit of %s",
-                    bytes,
-                    Protocol.MAX_BLOCKS_BYTES);
+                    isInRange, "a frame of %s bytes is outside the limit of %s", bytes, Protocol.MAX_BLOCKS_BYTES);
         }
 
         @Override

@@ -26,7 +26,7 @@ import org.roaringbitmap.RoaringBitmap;
 class MalformedMessagesTest {
     private static void assertRefused(Message message, String why) {
         ByteBuf body = Protocol.encode(1, message).skipBytes(Protocol.HEADER_BYTES);
-        assertThatThrownBy(() -> MessageType.decode(MessageType.of(message).code(), body))
+        assertThatThrownBy(() -> MessageType.decode(MessageType.of(message).code, body))
                 .isInstanceOf(ProtocolException.class)
                 .hasMessageContaining(why);
     }

@@ -38,7 +38,12 @@ public final class ZstdCompressor implements Compressor {
     public int compress(ByteBuffer source, ByteBuffer target) {
         Context context = take();
         try {
-            return context.compress(source, target);
+            source.get(source.position(), context.content, 0, source.remaining());
+            byte[] frame = context.frame;
+            int length = context.compressor.compressByteArray(
+                    frame, 0, frame.length, context.content, 0, source.remaining());
+            target.put(target.position(), frame, 0, length);
+            return length;
         } finally {
             giveBack(context);
         }
@@ -48,7 +53,8 @@ public final class ZstdCompressor implements Compressor {
     public int decompress(ByteBuffer source, byte[] target, int limit) throws IOException {
         Context context = take();
         try {
-            return context.decompress(source, target, limit);
+            source.get(source.position(), context.frame, 0, source.remaining());
+            return context.decompressor.decompressByteArray(target, 0, limit, context.frame, 0, source.remaining());
         } catch (ZstdException e) {
             throw new IOException("a block is not valid Zstandard: " + e.getMessage());
         } finally {
@@ -63,7 +69,8 @@ public final class ZstdCompressor implements Compressor {
 
     private void giveBack(Context context) {
         if (!idle.offerFirst(context)) {
-            context.close();
+            context.compressor.close();
+            context.decompressor.close();
         }
     }
 
@@ -73,22 +80,5 @@ public final class ZstdCompressor implements Compressor {
         private final ZstdDecompressCtx decompressor = new ZstdDecompressCtx();
         private final byte[] content = new byte[Block.MAX_CONTENT_BYTES];
         private final byte[] frame = new byte[Block.MAX_CONTENT_BYTES + SLACK_BYTES];
-
-        int compress(ByteBuffer source, ByteBuffer target) {
-            source.get(source.position(), content, 0, source.remaining());
-            int length = compressor.compressByteArray(frame, 0, frame.length, content, 0, source.remaining());
-            target.put(target.position(), frame, 0, length);
-            return length;
-        }
-
-        int decompress(ByteBuffer source, byte[] target, int limit) {
-            source.get(source.position(), frame, 0, source.remaining());
-            return decompressor.decompressByteArray(target, 0, limit, frame, 0, source.remaining());
-        }
-
-        void close() {
-            compressor.close();
-            decompressor.close();
-        }
     }
 }
