@@ -21,13 +21,13 @@ class EncodersTest {
     }
 
     @Test
-    void aLengthPastTheEndIsRefusedBeforeMemoryIsTaken() {
+    void aLengthPastTheEndIsRefusedBeforeAllocating() {
         assertThatThrownBy(() -> Encoders.readBytes(Unpooled.buffer().writeInt(Integer.MAX_VALUE)))
                 .hasMessageContaining("runs past the end");
     }
 
     @Test
-    void runsOfMoreNumbersThanAnyJobHasAreRefused() {
+    void aBitmapPastItsLimitIsRefused() {
         ByteBuf bytes = Unpooled.buffer();
         Encoders.writeBitmap(bytes, RoaringBitmap.bitmapOfRange(0, Encoders.MAX_BITMAP_NUMBERS));
         Encoders.writeBitmap(bytes, RoaringBitmap.bitmapOfRange(0, Encoders.MAX_BITMAP_NUMBERS + 1));

@@ -32,8 +32,8 @@ class WorkerAddressTest {
             [::ffff:192.0.2.7]:5             | [::ffff:192.0.2.7]:5
             [fe80::1%eth7]:5                 | [fe80::1%eth7]:5
             """)
-    void readsAddressesAsPeopleWriteThem(String typed, String meant) {
-        assertThat(WorkerAddress.parseList(typed)).map(WorkerAddress::toString).containsExactly(meant.split(" "));
+    void readsAddressesAsPeopleWriteThem(String typed, String expected) {
+        assertThat(WorkerAddress.parseList(typed)).map(WorkerAddress::toString).containsExactly(expected.split(" "));
     }
 
     @ParameterizedTest
@@ -52,9 +52,9 @@ class WorkerAddressTest {
             a:1:2          | no valid host
             tcp://a:1      | is a URL
             """)
-    void namesTheEntryThatIsWrong(String typed, String complaint) {
+    void namesTheEntryThatIsWrong(String typed, String expectedMessage) {
         assertThatThrownBy(() -> WorkerAddress.parseList(typed))
                 .isInstanceOf(IllegalArgumentException.class)
-                .hasMessageContaining(complaint);
+                .hasMessageContaining(expectedMessage);
     }
 }

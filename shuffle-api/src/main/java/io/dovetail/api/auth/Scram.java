@@ -80,7 +80,7 @@ final class Scram {
         return base64(bytes);
     }
 
-    static String terms(byte[] salt) {
+    static String saltAndIterations(byte[] salt) {
         return "s=" + base64(salt) + ",i=" + ITERATIONS;
     }
 

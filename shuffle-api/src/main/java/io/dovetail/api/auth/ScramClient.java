@@ -48,7 +48,7 @@ public final class ScramClient {
     public List<String> answer(String serverFirst) throws ProtocolException {
         Matcher parts = Scram.parse(SERVER_FIRST, serverFirst, "challenge");
         String nonces = parts.group(1);
-        if (transcript != null || !nonces.startsWith(nonce) || !parts.group(2).equals(Scram.terms(salt))) {
+        if (transcript != null || !nonces.startsWith(nonce) || !parts.group(2).equals(Scram.saltAndIterations(salt))) {
             throw new ProtocolException("the worker's challenge does not fit this connection");
         }
         String withoutProof = "c=" + (boundTo == null ? Scram.NO_BINDING : Scram.boundTo(boundTo)) + ",r=" + nonces;

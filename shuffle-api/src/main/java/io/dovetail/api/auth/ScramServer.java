@@ -44,7 +44,7 @@ public final class ScramServer {
         firstBare = parts.group(2);
         name = parts.group(3);
         nonces = parts.group(4) + nonce;
-        challenge = "r=" + nonces + "," + Scram.terms(salts.apply(name));
+        challenge = "r=" + nonces + "," + Scram.saltAndIterations(salts.apply(name));
     }
 
     /** The name that the client claims. */

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * certificate is refused, counts as away, like any other that fails, for as long as another may do. For the loop only.
  */
 final class AuthFailureTracker {
-    private static final long FORGET_MILLIS = 600_000;
+    private static final long EXPIRY_MILLIS = 600_000;
 
     private record Failure(long at, Throwable cause) {}
 
@@ -29,7 +29,7 @@ final class AuthFailureTracker {
             failures.remove(worker);
             return;
         }
-        failures.values().removeIf(failure -> now - failure.at > FORGET_MILLIS);
+        failures.values().removeIf(failure -> now - failure.at > EXPIRY_MILLIS);
         failures.put(worker, new Failure(now, cause));
     }
 

@@ -20,15 +20,16 @@ public final class BlockOutput implements AutoCloseable {
 
     private final PartitionWriter writer;
     private final BlockEncoder encoder;
-    private final Function<Throwable, IOException> failures;
+    private final Function<Throwable, IOException> translateFailure;
     private final AtomicLong bytesSent = new AtomicLong();
     private final AtomicLong nanosWaited = new AtomicLong();
     private @Nullable ByteBuf frame;
     private long expectedBytes;
 
-    public BlockOutput(PartitionWriter writer, BlockEncoder encoder, Function<Throwable, IOException> failures) {
+    public BlockOutput(
+            PartitionWriter writer, BlockEncoder encoder, Function<Throwable, IOException> translateFailure) {
         this.writer = writer;
-        this.failures = failures;
+        this.translateFailure = translateFailure;
         this.encoder = encoder;
     }
 
@@ -38,13 +39,13 @@ public final class BlockOutput implements AutoCloseable {
     }
 
     public void add(int subpartition, boolean event, ByteBuffer content) throws IOException {
-        int metadataLimiter = BlockEncoder.roomFor(content.remaining());
-        if (frame != null && frame.writableBytes() < metadataLimiter) {
+        int neededBytes = BlockEncoder.roomFor(content.remaining());
+        if (frame != null && frame.writableBytes() < neededBytes) {
             flush();
         }
         if (frame == null) {
             frame = Transport.BUFFERS.directBuffer(
-                    (int) Math.min(FRAME_BYTES, metadataLimiter + Math.max(0, expectedBytes)));
+                    (int) Math.min(FRAME_BYTES, neededBytes + Math.max(0, expectedBytes)));
         }
         expectedBytes -= content.remaining();
         encoder.append(frame, subpartition, event, content);
@@ -85,7 +86,7 @@ public final class BlockOutput implements AutoCloseable {
             Thread.currentThread().interrupt();
             throw new InterruptedIOException("Interrupted while waiting for a Dovetail worker");
         } catch (ExecutionException e) {
-            throw failures.apply(requireNonNull(e.getCause()));
+            throw translateFailure.apply(requireNonNull(e.getCause()));
         } finally {
             nanosWaited.addAndGet(System.nanoTime() - start);
         }

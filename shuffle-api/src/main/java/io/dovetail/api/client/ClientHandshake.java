@@ -19,13 +19,14 @@ import org.jspecify.annotations.Nullable;
 /** The client's side of a connection's handshake. A client with a key accepts only a worker that has it too. */
 final class ClientHandshake {
     private final @Nullable ScramClient scram;
-    private final String key;
+    private final String keyDescription;
 
     ClientHandshake(Credentials credentials, List<Key> keys, Endpoint worker) {
         scram = keys.isEmpty()
                 ? null
                 : new ScramClient(keys, credentials.isBoundToAddress() ? worker.socketAddress() : null);
-        key = keys.isEmpty() ? "" : "the key of " + keys.get(0).principal() + " from " + credentials.source();
+        keyDescription =
+                keys.isEmpty() ? "" : "the key of " + keys.get(0).principal() + " from " + credentials.source();
     }
 
     Hello hello() {
@@ -42,16 +43,17 @@ final class ClientHandshake {
     void check(Welcome welcome) throws RefusedException {
         if (scram != null && !scram.isProvedBy(welcome.serverFinal())) {
             String problem = welcome.serverFinal().isEmpty()
-                    ? "it runs without keys, so it cannot prove that it has " + key + "; start it with --keys"
-                    : "it failed to prove that it has " + key + ", so it may be an impostor";
+                    ? "it runs without keys, so it cannot prove that it has " + keyDescription
+                            + "; start it with --keys"
+                    : "it failed to prove that it has " + keyDescription + ", so it may be an impostor";
             throw new RefusedException(Reason.BAD_KEY, problem);
         }
     }
 
     /** Adds what only this side knows: where the key was set. */
-    RefusedException explain(ErrorResponse refusal) {
-        boolean isOfKey = scram != null && refusal.reason() == Reason.BAD_KEY;
+    RefusedException explain(ErrorResponse error) {
+        boolean isBadKey = scram != null && error.reason() == Reason.BAD_KEY;
         return new RefusedException(
-                refusal.reason(), isOfKey ? "it refused " + key + ": " + refusal.text() : refusal.text());
+                error.reason(), isBadKey ? "it refused " + keyDescription + ": " + error.text() : error.text());
     }
 }

@@ -38,11 +38,11 @@ public final class Connection {
     private static final int IDLE_SECONDS = 120;
 
     final CompletableFuture<Connection> ready = new CompletableFuture<>();
-    private final FramedChannel framedChannel;
+    private final FramedChannel channel;
 
     private final CompletableFuture<Throwable> closed = new CompletableFuture<>();
     private final Map<Integer, StreamHandler> streams = new LinkedHashMap<>();
-    private @Nullable ClientHandshake clientHandshake;
+    private @Nullable ClientHandshake handshake;
     private int lastStream;
     private int idleSeconds;
     private Welcome welcome = new Welcome(0, "", 0, 0);
@@ -50,7 +50,7 @@ public final class Connection {
     private boolean closedAsIdle;
 
     Connection(Loop loop) {
-        framedChannel = new FramedChannel(loop, SILENCE_MILLIS, new Inbound());
+        channel = new FramedChannel(loop, SILENCE_MILLIS, new Inbound());
     }
 
     void connect(Network network, Endpoint endpoint, Credentials credentials) {
@@ -59,9 +59,9 @@ public final class Connection {
         keys.whenCompleteAsync(
                 (found, failure) -> {
                     if (failure != null) {
-                        framedChannel.close(Failures.unwrap(failure));
-                    } else if (!framedChannel.isClosed()) {
-                        clientHandshake = new ClientHandshake(credentials, found, endpoint);
+                        channel.close(Failures.unwrap(failure));
+                    } else if (!channel.isClosed()) {
+                        handshake = new ClientHandshake(credentials, found, endpoint);
                         dial(network, endpoint);
                     }
                 },
@@ -70,13 +70,13 @@ public final class Connection {
 
     private void dial(Network network, Endpoint endpoint) {
         try {
-            network.connect(endpoint, framedChannel).addListener(connected -> {
+            network.connect(endpoint, channel).addListener(connected -> {
                 if (!connected.isSuccess()) {
-                    framedChannel.close(connected.cause());
+                    channel.close(connected.cause());
                 }
             });
         } catch (IllegalArgumentException badAddress) {
-            framedChannel.close(badAddress);
+            channel.close(badAddress);
         }
     }
 
@@ -104,7 +104,7 @@ public final class Connection {
     }
 
     boolean isClosed() {
-        return framedChannel.isClosed();
+        return channel.isClosed();
     }
 
     boolean wasClosedAsIdle() {
@@ -117,7 +117,7 @@ public final class Connection {
         do {
             lastStream = lastStream == Integer.MAX_VALUE ? 1 : lastStream + 1;
         } while (streams.containsKey(lastStream));
-        framedChannel.send(lastStream, first);
+        channel.send(lastStream, first);
         streams.put(lastStream, handler);
         idleSeconds = 0;
         return new Stream(lastStream);
@@ -127,12 +127,12 @@ public final class Connection {
     public void closeIfIdle() {
         if (streams.isEmpty() && !isClosed()) {
             closedAsIdle = ready.isDone();
-            framedChannel.close(new IOException("the connection was idle"));
+            channel.close(new IOException("the connection was idle"));
         }
     }
 
     void close(Throwable cause) {
-        framedChannel.close(cause);
+        channel.close(cause);
     }
 
     /** One exchange on the connection. It ends when either side says so, or with the connection. */
@@ -144,18 +144,18 @@ public final class Connection {
         }
 
         public void send(Message message) {
-            framedChannel.send(id, message);
+            channel.send(id, message);
         }
 
         /** Takes over one reference to the buffer. */
         public void sendBlocks(ByteBuf blocks) {
-            framedChannel.sendBlocks(id, List.of(blocks), blocks.readableBytes(), () -> {});
+            channel.sendBlocks(id, List.of(blocks), blocks.readableBytes(), () -> {});
         }
 
         /** Ends the stream without a word to the handler. Harmless once it has ended. */
         public void cancel() {
             if (streams.remove(id) != null) {
-                framedChannel.send(id, new Cancel());
+                channel.send(id, new Cancel());
             }
         }
 
@@ -168,8 +168,7 @@ public final class Connection {
     private final class Inbound implements FramedChannel.Listener {
         @Override
         public void onOpen() {
-            framedChannel.send(
-                    Protocol.CONNECTION_STREAM, requireNonNull(clientHandshake).hello());
+            channel.send(Protocol.CONNECTION_STREAM, requireNonNull(handshake).hello());
         }
 
         @Override
@@ -184,8 +183,8 @@ public final class Connection {
                 return;
             }
             try {
-                if (message instanceof ErrorResponse refusal) {
-                    throw new RefusedException(refusal.reason(), refusal.text());
+                if (message instanceof ErrorResponse error) {
+                    throw new RefusedException(error.reason(), error.text());
                 }
                 handler.onMessage(message);
             } catch (IOException | RuntimeException e) {
@@ -195,17 +194,17 @@ public final class Connection {
         }
 
         private void onConnectionMessage(Message message) throws IOException {
-            ClientHandshake handshake = requireNonNull(clientHandshake);
+            ClientHandshake started = requireNonNull(handshake);
             if (message instanceof Challenge challenge && !ready.isDone()) {
-                framedChannel.send(Protocol.CONNECTION_STREAM, handshake.answer(challenge));
-            } else if (message instanceof Welcome last && !ready.isDone()) {
-                handshake.check(last);
-                welcome = last;
+                channel.send(Protocol.CONNECTION_STREAM, started.answer(challenge));
+            } else if (message instanceof Welcome response && !ready.isDone()) {
+                started.check(response);
+                welcome = response;
                 ready.complete(Connection.this);
-            } else if (message instanceof WorkerStateChanged news && ready.isDone()) {
-                announcedState = news;
-            } else if (message instanceof ErrorResponse refusal) {
-                throw handshake.explain(refusal);
+            } else if (message instanceof WorkerStateChanged change && ready.isDone()) {
+                announcedState = change;
+            } else if (message instanceof ErrorResponse error) {
+                throw started.explain(error);
             } else {
                 throw new ProtocolException(
                         "the worker sent an unexpected " + message.getClass().getSimpleName());

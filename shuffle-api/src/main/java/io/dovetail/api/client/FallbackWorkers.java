@@ -16,7 +16,7 @@ public final class FallbackWorkers {
     /** How many a task uses. A master watches more, since it may see a newer list. */
     public static final int FOR_TASKS = 12;
 
-    private record Ranked(long rank, Endpoint address) {}
+    private record Scored(long score, Endpoint address) {}
 
     private FallbackWorkers() {}
 
@@ -26,15 +26,15 @@ public final class FallbackWorkers {
             return List.copyOf(listed);
         }
         return listed.stream()
-                .map(address -> new Ranked(rank(epoch, address), address))
-                .collect(Comparators.least(count, Comparator.comparingLong(Ranked::rank)))
+                .map(address -> new Scored(score(epoch, address), address))
+                .collect(Comparators.least(count, Comparator.comparingLong(Scored::score)))
                 .stream()
-                .map(Ranked::address)
+                .map(Scored::address)
                 .toList();
     }
 
-    private static long rank(long epoch, Endpoint address) {
-        long place = (long) address.ip().hashCode() << 16 | address.port();
-        return Hashing.murmur3_128().hashLong(epoch ^ place).asLong();
+    private static long score(long epoch, Endpoint address) {
+        long ipAndPort = (long) address.ip().hashCode() << 16 | address.port();
+        return Hashing.murmur3_128().hashLong(epoch ^ ipAndPort).asLong();
     }
 }

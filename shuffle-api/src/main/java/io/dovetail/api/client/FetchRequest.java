@@ -39,7 +39,7 @@ final class FetchRequest implements StreamHandler {
 
     private record Range(int first, int last) {}
 
-    final Source origin;
+    final Source source;
     private final PartitionReader reader;
 
     private final Map<Integer, ChannelProgress> unfinished = new LinkedHashMap<>();
@@ -50,19 +50,19 @@ final class FetchRequest implements StreamHandler {
     private boolean sawBadBlock;
     private boolean ended;
 
-    FetchRequest(PartitionReader reader, Source origin) {
+    FetchRequest(PartitionReader reader, Source source) {
         this.reader = reader;
-        this.origin = origin;
+        this.source = source;
     }
 
-    void add(ChannelProgress position) {
-        ChannelProgress twin = unfinished.put(position.range.partition(), position);
-        checkArgument(twin == null, "two channels of one reader name the same partition");
+    void add(ChannelProgress progress) {
+        ChannelProgress duplicate = unfinished.put(progress.range.partition(), progress);
+        checkArgument(duplicate == null, "two channels of one reader name the same partition");
     }
 
     void start(ShuffleClient client, Mode mode) {
         client.connect(
-                origin.worker(),
+                source.worker(),
                 connection -> {
                     if (!ended) {
                         stream = connection.open(request(mode), this);
@@ -75,11 +75,11 @@ final class FetchRequest implements StreamHandler {
     private Read request(Mode mode) {
         Map<Range, RoaringBitmap> byRange = new LinkedHashMap<>();
         Map<Integer, Integer> resumeAt = new LinkedHashMap<>();
-        unfinished.forEach((partition, position) -> {
-            Range range = new Range(position.range.first(), position.range.last());
+        unfinished.forEach((partition, progress) -> {
+            Range range = new Range(progress.range.first(), progress.range.last());
             byRange.computeIfAbsent(range, key -> new RoaringBitmap()).add(partition);
-            if (position.nextBlock > 0) {
-                resumeAt.put(partition, position.nextBlock);
+            if (progress.nextBlock > 0) {
+                resumeAt.put(partition, progress.nextBlock);
             }
         });
         List<Selection> selections = new ArrayList<>();
@@ -87,7 +87,7 @@ final class FetchRequest implements StreamHandler {
             partitions.runOptimize();
             selections.add(new Selection(partitions, range.first(), range.last()));
         });
-        return new Read(origin.epoch(), mode, selections, resumeAt);
+        return new Read(source.epoch(), mode, selections, resumeAt);
     }
 
     boolean isOpen() {
@@ -117,15 +117,15 @@ final class FetchRequest implements StreamHandler {
         int count = 0;
         int at = 0;
         while (at < blocks.writerIndex()) {
-            ChannelProgress position = ownerOf(blocks, at);
-            if (position == null) {
+            ChannelProgress progress = channelOf(blocks, at);
+            if (progress == null) {
                 sawBadBlock = true;
                 break;
             }
-            position.nextBlock = Block.number(blocks, at) + 1;
-            position.onProgress();
+            progress.nextBlock = Block.number(blocks, at) + 1;
+            progress.onProgress();
             channels = Ints.ensureCapacity(channels, count + 1, count);
-            channels[count++] = position.range.channel();
+            channels[count++] = progress.range.channel();
             at += Block.length(blocks, at);
         }
         if (count == 0) {
@@ -139,13 +139,13 @@ final class FetchRequest implements StreamHandler {
         }
     }
 
-    private @Nullable ChannelProgress ownerOf(ByteBuf blocks, int at) {
-        if (!Block.isValid(blocks, at, origin.epoch())) {
+    private @Nullable ChannelProgress channelOf(ByteBuf blocks, int at) {
+        if (!Block.isValid(blocks, at, source.epoch())) {
             return null;
         }
-        ChannelProgress position = unfinished.get(Block.partition(blocks, at));
-        return position != null && position.accepts(Block.subpartition(blocks, at), Block.number(blocks, at))
-                ? position
+        ChannelProgress progress = unfinished.get(Block.partition(blocks, at));
+        return progress != null && progress.accepts(Block.subpartition(blocks, at), Block.number(blocks, at))
+                ? progress
                 : null;
     }
 
@@ -153,7 +153,7 @@ final class FetchRequest implements StreamHandler {
     public void onMessage(Message message) throws IOException {
         if (message instanceof Finished finished) {
             int[] channels = take(finished.partitions()).stream()
-                    .mapToInt(position -> position.range.channel())
+                    .mapToInt(progress -> progress.range.channel())
                     .toArray();
             if (channels.length > 0) {
                 onProgress();
@@ -162,7 +162,7 @@ final class FetchRequest implements StreamHandler {
         } else if (message instanceof Preparing) {
             stalledMillis = 0;
         } else if (message instanceof Missing missing) {
-            reader.reroute(take(missing.partitions()), origin.worker(), missing.why());
+            reader.reroute(take(missing.partitions()), source.worker(), missing.why());
         } else if (message instanceof Done && unfinished.isEmpty()) {
             ended = true;
             reader.onFetchEnded(this);
@@ -194,7 +194,7 @@ final class FetchRequest implements StreamHandler {
             stalledMillis += millis;
         }
         if (stream == null && !ended && stalledMillis >= CONNECT_MILLIS) {
-            client.health.suspect(origin.worker());
+            client.health.suspect(source.worker());
             onFailure(new SocketTimeoutException("no connection within " + CONNECT_MILLIS / 1000 + " s"));
         } else if (stalledMillis > ReplicaWriter.STALL_MILLIS) {
             onFailure(new SocketTimeoutException("no progress for " + ReplicaWriter.STALL_MILLIS / 1000 + " s"));
@@ -207,13 +207,13 @@ final class FetchRequest implements StreamHandler {
             return;
         }
         cancel();
-        for (ChannelProgress position : unfinished.values()) {
+        for (ChannelProgress progress : unfinished.values()) {
             if (progressed) {
-                position.retryMillis = 0;
+                progress.retryMillis = 0;
             } else if (RefusedException.is(cause, Reason.BUSY)) {
-                position.onBusy();
+                progress.onBusy();
             }
-            position.onStalled(stalledMillis);
+            progress.onStalled(stalledMillis);
         }
         reader.onFetchFailed(this, List.copyOf(unfinished.values()), cause, sawBadBlock);
     }

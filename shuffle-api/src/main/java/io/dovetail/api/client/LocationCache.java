@@ -22,13 +22,13 @@ import org.roaringbitmap.RoaringBitmap;
  * loop only.
  */
 final class LocationCache {
-    private static final long ASK_AGAIN_MILLIS = 250;
+    private static final long MIN_INTERVAL_MILLIS = 250;
     private static final long FRESH_MILLIS = 5_000;
-    private static final long FORGET_MILLIS = 600_000;
+    private static final long EXPIRY_MILLIS = 600_000;
     private static final double REQUESTS_PER_MILLI = 0.064;
 
     /** So many of the planned workers are asked out of turn, since one that restarts has the data still. */
-    private static final int OUT_OF_TURN = 8;
+    private static final int MAX_UNTHROTTLED = 8;
 
     private final ShuffleClient client;
     private final long epoch;
@@ -36,7 +36,7 @@ final class LocationCache {
     /** The one that was asked longest ago comes first. */
     private final Map<Endpoint, WorkerLookup> lookups = new LinkedHashMap<>();
 
-    private final RecentNumbers missed = new RecentNumbers(ASK_AGAIN_MILLIS);
+    private final RecentNumbers missed = new RecentNumbers(MIN_INTERVAL_MILLIS);
     private JobWorkerList workerList = JobWorkerList.UNCHANGED;
     private double requestBudget;
     private long usedAt;
@@ -44,7 +44,7 @@ final class LocationCache {
     LocationCache(ShuffleClient client, long epoch) {
         this.client = client;
         this.epoch = epoch;
-        this.usedAt = now() - FORGET_MILLIS;
+        this.usedAt = now() - EXPIRY_MILLIS;
     }
 
     /** Asks these workers, and those of the latest roster that any of them has told of. */
@@ -56,17 +56,17 @@ final class LocationCache {
         long now = now();
         requestBudget = Math.min(workers.size(), requestBudget + (now - usedAt) * REQUESTS_PER_MILLI);
         usedAt = now;
-        lookups.values().removeIf(request -> now - request.askedAt > FORGET_MILLIS);
+        lookups.values().removeIf(lookup -> now - lookup.askedAt > EXPIRY_MILLIS);
         workers.stream()
                 .filter(worker -> !lookups.containsKey(worker))
                 .forEach(worker -> new WorkerLookup(worker).send());
         planned.stream()
-                .limit(OUT_OF_TURN)
+                .limit(MAX_UNTHROTTLED)
                 .map(worker -> requireNonNull(lookups.get(worker)))
                 .filter(WorkerLookup::isDue)
                 .forEach(WorkerLookup::send);
         List<WorkerLookup> next = lookups.values().stream()
-                .filter(request -> request.isDue() && workers.contains(request.worker))
+                .filter(lookup -> lookup.isDue() && workers.contains(lookup.worker))
                 .limit((long) requestBudget)
                 .toList();
         requestBudget -= next.size();
@@ -75,7 +75,7 @@ final class LocationCache {
 
     List<PartitionLocator.Answer> answers() {
         return lookups.values().stream()
-                .map(request -> request.answer)
+                .map(lookup -> lookup.answer)
                 .filter(Objects::nonNull)
                 .toList();
     }
@@ -94,7 +94,7 @@ final class LocationCache {
     }
 
     boolean isStale() {
-        return now() - usedAt > FORGET_MILLIS;
+        return now() - usedAt > EXPIRY_MILLIS;
     }
 
     private long now() {
@@ -112,7 +112,7 @@ final class LocationCache {
         }
 
         boolean isDue() {
-            return !waiting && now() - askedAt >= ASK_AGAIN_MILLIS;
+            return !waiting && now() - askedAt >= MIN_INTERVAL_MILLIS;
         }
 
         void send() {

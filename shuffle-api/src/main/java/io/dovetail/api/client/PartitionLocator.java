@@ -34,9 +34,10 @@ final class PartitionLocator {
     /** The view's workers, and then the job's reserves as far as the list has resolved. Starts to resolve it again. */
     Set<Endpoint> workersOf(JobDescriptor job) {
         Set<Endpoint> listed = new LinkedHashSet<>();
-        for (WorkerAddress seed : job.listedAddresses()) {
+        for (WorkerAddress address : job.listedAddresses()) {
             ResolvedName name = names.computeIfAbsent(
-                    seed, key -> new ResolvedName(client.network(), key, client.loop()::millis, RESOLVE_AGAIN_MILLIS));
+                    address,
+                    key -> new ResolvedName(client.network(), key, client.loop()::millis, RESOLVE_AGAIN_MILLIS));
             if (name.isDue()) {
                 name.lookUp();
             }
@@ -50,10 +51,10 @@ final class PartitionLocator {
     /** The names of the operator's list that have led nowhere, with the reason. */
     Map<WorkerAddress, String> unresolved(JobDescriptor job) {
         Map<WorkerAddress, String> problems = new LinkedHashMap<>();
-        for (WorkerAddress seed : job.listedAddresses()) {
-            ResolvedName name = names.get(seed);
+        for (WorkerAddress address : job.listedAddresses()) {
+            ResolvedName name = names.get(address);
             if (name != null && name.endpoints().isEmpty()) {
-                problems.put(seed, name.problem());
+                problems.put(address, name.problem());
             }
         }
         return problems;
@@ -72,7 +73,7 @@ final class PartitionLocator {
     }
 
     List<Answer> answers(long epoch) {
-        LocationCache lookup = caches.get(epoch);
-        return lookup == null ? List.of() : lookup.answers();
+        LocationCache cache = caches.get(epoch);
+        return cache == null ? List.of() : cache.answers();
     }
 }

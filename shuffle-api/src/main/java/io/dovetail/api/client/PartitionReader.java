@@ -45,7 +45,7 @@ public final class PartitionReader implements AutoCloseable {
     private final Ticker ticker;
     private final Map<FetchRequest.Source, FetchRequest> waiting = new LinkedHashMap<>();
     private final Deque<FetchRequest> running = new ArrayDeque<>();
-    private final Set<Endpoint> sentBadBlocks = new HashSet<>();
+    private final Set<Endpoint> workersWithBadBlocks = new HashSet<>();
     private int unfinishedChannels;
     private boolean started;
     private boolean stopped;
@@ -61,14 +61,14 @@ public final class PartitionReader implements AutoCloseable {
     }
 
     /** Starts to read these channels. Each channel is given once, in this call or a later one. */
-    public void read(List<SubpartitionRange> sources) {
+    public void read(List<SubpartitionRange> ranges) {
         boolean accepted = client.loop().tryExecute(() -> {
             if (!started && !stopped) {
                 started = true;
                 window.grow();
                 ticker.start();
             }
-            assign(sources.stream().map(ChannelProgress::new).toList());
+            assign(ranges.stream().map(ChannelProgress::new).toList());
         });
         if (!accepted) {
             publishFailure(Failures.clientClosed());
@@ -127,16 +127,16 @@ public final class PartitionReader implements AutoCloseable {
         } else if (event instanceof ReadEvent.Ended ended) {
             unfinishedChannels -= ended.channels().length;
         }
-        boolean isNews;
+        boolean wasEmpty;
         synchronized (queue) {
             if (failure != null) {
                 discard(event);
                 return;
             }
-            isNews = queue.isEmpty();
+            wasEmpty = queue.isEmpty();
             queue.add(event);
         }
-        if (isNews) {
+        if (wasEmpty) {
             onAvailable.run();
         }
     }
@@ -150,28 +150,28 @@ public final class PartitionReader implements AutoCloseable {
     }
 
     void onFetchFailed(FetchRequest fetch, List<ChannelProgress> unfinished, Throwable cause, boolean sawBadBlock) {
-        Endpoint worker = fetch.origin.worker();
+        Endpoint worker = fetch.source.worker();
         running.remove(fetch);
         if (RefusedException.is(cause, Reason.DENIED)) {
             fail(new IOException("Dovetail worker " + worker + " refused: " + cause.getMessage(), cause));
-        } else if (sawBadBlock && sentBadBlocks.add(worker)) {
+        } else if (sawBadBlock && workersWithBadBlocks.add(worker)) {
             // The same worker is asked first, since only it can tell which partition is damaged, and drop that copy.
             LOG.warn("Worker {} sent a block with a bad checksum, and is asked to check its files.", worker);
-            unfinished.forEach(position -> enqueue(position, worker));
+            unfinished.forEach(progress -> enqueue(progress, worker));
             advance();
         } else {
             reroute(unfinished, worker, Failures.describe(cause));
         }
     }
 
-    void reroute(List<ChannelProgress> positions, Endpoint from, String problem) {
-        if (positions.stream().anyMatch(position -> !position.hasFailedAt(from))) {
-            LOG.warn("Worker {} did not serve {} partitions ({}); looking for them.", from, positions.size(), problem);
+    void reroute(List<ChannelProgress> channels, Endpoint from, String problem) {
+        if (channels.stream().anyMatch(progress -> !progress.hasFailedAt(from))) {
+            LOG.warn("Worker {} did not serve {} partitions ({}); looking for them.", from, channels.size(), problem);
         }
         workerFailures.incrementAndGet();
         long now = client.loop().millis();
-        positions.forEach(position -> position.onFailure(from, now, problem));
-        assign(positions);
+        channels.forEach(progress -> progress.onFailure(from, now, problem));
+        assign(channels);
     }
 
     /** Starts fetches and grants credit as far as the window allows. */
@@ -183,7 +183,7 @@ public final class PartitionReader implements AutoCloseable {
             FetchRequest fetch =
                     requireNonNull(waiting.remove(waiting.keySet().iterator().next()));
             running.add(fetch);
-            fetch.start(client, sentBadBlocks.contains(fetch.origin.worker()) ? Mode.CHECKED : Mode.FAST);
+            fetch.start(client, workersWithBadBlocks.contains(fetch.source.worker()) ? Mode.CHECKED : Mode.FAST);
         }
         if (running.size() > 1) {
             running.add(running.remove());
@@ -191,12 +191,12 @@ public final class PartitionReader implements AutoCloseable {
         window.grant(running);
     }
 
-    private void assign(List<ChannelProgress> positions) {
+    private void assign(List<ChannelProgress> channels) {
         if (stopped) {
             return;
         }
         try {
-            failover.assign(positions);
+            failover.assign(channels);
             advance();
         } catch (IOException e) {
             fail(e);
@@ -205,10 +205,10 @@ public final class PartitionReader implements AutoCloseable {
         }
     }
 
-    private void enqueue(ChannelProgress position, Endpoint worker) {
-        FetchRequest.Source origin =
-                new FetchRequest.Source(worker, position.range.job().epoch());
-        waiting.computeIfAbsent(origin, key -> new FetchRequest(this, key)).add(position);
+    private void enqueue(ChannelProgress progress, Endpoint worker) {
+        FetchRequest.Source source =
+                new FetchRequest.Source(worker, progress.range.job().epoch());
+        waiting.computeIfAbsent(source, key -> new FetchRequest(this, key)).add(progress);
     }
 
     private void tick() {

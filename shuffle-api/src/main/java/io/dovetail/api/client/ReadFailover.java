@@ -41,37 +41,38 @@ final class ReadFailover {
     }
 
     /** Passes on a worker for each position that has one, and keeps the others for {@link #tick}. */
-    void assign(List<ChannelProgress> positions) throws IOException {
+    void assign(List<ChannelProgress> channels) throws IOException {
         Map<Long, List<PartitionLocator.Answer>> answers = new HashMap<>();
         Map<Long, JobDescriptor> toLookUp = new LinkedHashMap<>();
         SetMultimap<Long, Endpoint> missedAt = LinkedHashMultimap.create();
         Map<Long, RoaringBitmap> overdue = new HashMap<>();
         long now = client.loop().millis();
-        for (ChannelProgress position : positions) {
-            JobDescriptor job = position.range.job();
-            Endpoint worker = untriedPlannedWorker(position);
+        for (ChannelProgress progress : channels) {
+            JobDescriptor job = progress.range.job();
+            Endpoint worker = untriedPlannedWorker(progress);
             if (worker == null) {
-                List<PartitionLocator.Answer> known = answers.computeIfAbsent(job.epoch(), client.locator::answers);
-                worker = workerWithReplica(position, known);
+                List<PartitionLocator.Answer> epochAnswers =
+                        answers.computeIfAbsent(job.epoch(), client.locator::answers);
+                worker = workerWithReplica(progress, epochAnswers);
                 if (worker == null) {
-                    position.searchingSince = Math.min(position.searchingSince, now);
-                    failIfLost(position, known);
+                    progress.searchingSince = Math.min(progress.searchingSince, now);
+                    failIfLost(progress, epochAnswers);
                 }
             }
             if (worker == null) {
-                unassigned.add(position);
+                unassigned.add(progress);
                 RoaringBitmap ofEpoch = overdue.computeIfAbsent(job.epoch(), epoch -> new RoaringBitmap());
-                if (position.isOverdue()) {
-                    ofEpoch.add(position.range.partition());
+                if (progress.isOverdue()) {
+                    ofEpoch.add(progress.range.partition());
                 }
-                missedAt.putAll(job.epoch(), position.range.planned());
+                missedAt.putAll(job.epoch(), progress.range.planned());
                 toLookUp.merge(
                         job.epoch(),
                         job,
                         (a, b) -> a.workers().size() >= b.workers().size() ? a : b);
             } else {
-                position.searchingSince = ChannelProgress.NOT_SEARCHING;
-                onFound.accept(position, worker);
+                progress.searchingSince = ChannelProgress.NOT_SEARCHING;
+                onFound.accept(progress, worker);
             }
         }
         toLookUp.forEach(
@@ -82,12 +83,12 @@ final class ReadFailover {
         if (!unassigned.isEmpty()) {
             List<ChannelProgress> waiting = List.copyOf(unassigned);
             unassigned.clear();
-            IdentityHashMap<JobDescriptor, Boolean> awaits = new IdentityHashMap<>();
-            for (ChannelProgress position : waiting) {
-                boolean isAwaited = client.health.isAnyRestarting(position.range.planned())
-                        || awaits.computeIfAbsent(position.range.job(), this::isWorkerRestarting);
-                position.restartWaitMillis += isAwaited ? millis : 0;
-                position.retryMillis += isAwaited ? 0 : millis;
+            IdentityHashMap<JobDescriptor, Boolean> restarting = new IdentityHashMap<>();
+            for (ChannelProgress progress : waiting) {
+                boolean isRestarting = client.health.isAnyRestarting(progress.range.planned())
+                        || restarting.computeIfAbsent(progress.range.job(), this::isWorkerRestarting);
+                progress.restartWaitMillis += isRestarting ? millis : 0;
+                progress.retryMillis += isRestarting ? 0 : millis;
             }
 
             assign(waiting);
@@ -102,80 +103,80 @@ final class ReadFailover {
                         .anyMatch(answer -> answer.located().livePartitions().isWorkerRestarting());
     }
 
-    private @Nullable Endpoint untriedPlannedWorker(ChannelProgress position) {
-        List<Endpoint> planned = position.range.planned();
-        Endpoint far = null;
+    private @Nullable Endpoint untriedPlannedWorker(ChannelProgress progress) {
+        List<Endpoint> planned = progress.range.planned();
+        Endpoint otherZone = null;
         for (int i = 0; i < planned.size(); i++) {
             // Consumers start at different copies, which spreads the reads.
-            Endpoint worker = planned.get((i + position.range.first()) % planned.size());
-            if (!position.hasFailedAt(worker) && !client.health.isSuspect(worker)) {
-                if (isNear(worker)) {
+            Endpoint worker = planned.get((i + progress.range.first()) % planned.size());
+            if (!progress.hasFailedAt(worker) && !client.health.isSuspect(worker)) {
+                if (isInOwnZone(worker)) {
                     return worker;
                 }
-                far = far == null ? worker : far;
+                otherZone = otherZone == null ? worker : otherZone;
             }
         }
-        return far;
+        return otherZone;
     }
 
-    private boolean isNear(Endpoint worker) {
+    private boolean isInOwnZone(Endpoint worker) {
         return client.zone().isEmpty() || client.zone().equals(worker.zone());
     }
 
     /** A worker that has not been tried comes first. One that has needs to have answered since, within the wait. */
-    private @Nullable Endpoint workerWithReplica(ChannelProgress position, List<PartitionLocator.Answer> answers) {
-        Endpoint far = null;
-        Endpoint again = null;
+    private @Nullable Endpoint workerWithReplica(ChannelProgress progress, List<PartitionLocator.Answer> answers) {
+        Endpoint otherZone = null;
+        Endpoint retry = null;
         for (PartitionLocator.Answer answer : answers) {
             Endpoint worker = answer.worker();
-            if (!answer.located().committed().contains(position.range.partition()) || client.health.isSuspect(worker)) {
+            if (!answer.located().committed().contains(progress.range.partition()) || client.health.isSuspect(worker)) {
                 continue;
             }
-            if (!position.hasFailedAt(worker)) {
-                if (isNear(worker)) {
+            if (!progress.hasFailedAt(worker)) {
+                if (isInOwnZone(worker)) {
                     return worker;
                 }
-                far = worker;
-            } else if (!position.hasFailedSince(worker, answer.askedAt())
-                    && position.retryMillis <= timeoutMillis(position)) {
-                again = worker;
+                otherZone = worker;
+            } else if (!progress.hasFailedSince(worker, answer.askedAt())
+                    && progress.retryMillis <= timeoutMillis(progress)) {
+                retry = worker;
             }
         }
-        return far == null ? again : far;
+        return otherZone == null ? retry : otherZone;
     }
 
-    private void failIfLost(ChannelProgress position, List<PartitionLocator.Answer> answers) throws IOException {
-        SubpartitionRange source = position.range;
+    private void failIfLost(ChannelProgress progress, List<PartitionLocator.Answer> answers) throws IOException {
+        SubpartitionRange range = progress.range;
         boolean isLost = answers.stream()
-                .anyMatch(answer -> answer.askedAt() >= position.searchingSince
-                        && answer.located().fencingToken() >= source.fencingToken()
-                        && !answer.located().livePartitions().contains(source.partition()));
+                .anyMatch(answer -> answer.askedAt() >= progress.searchingSince
+                        && answer.located().fencingToken() >= range.fencingToken()
+                        && !answer.located().livePartitions().contains(range.partition()));
         if (isLost) {
             throw new PartitionLostException(
-                    source.channel(),
-                    "Dovetail lost " + describe(source) + ": the JobManager has given it up. Last problem: "
-                            + lastProblem(position));
+                    range.channel(),
+                    "Dovetail lost " + describe(range) + ": the JobManager has given it up. Last problem: "
+                            + lastProblem(progress));
         }
         // However long the planned workers have taken to fail, the others get their time to answer.
-        boolean hasSearched = client.loop().millis() - position.searchingSince >= MASTER_DECISION_MILLIS;
-        if (hasSearched && position.retryMillis > timeoutMillis(position)) {
-            throw new IOException("This task could not read Dovetail's " + describe(source) + ", for "
-                    + position.retryMillis / 1000 + " s, and the JobManager has not given it up."
-                    + " Run 'dovetail check' on this host. Last problem: " + lastProblem(position));
+        boolean hasSearched = client.loop().millis() - progress.searchingSince >= MASTER_DECISION_MILLIS;
+        if (hasSearched && progress.retryMillis > timeoutMillis(progress)) {
+            throw new IOException("This task could not read Dovetail's " + describe(range) + ", for "
+                    + progress.retryMillis / 1000 + " s, and the JobManager has not given it up."
+                    + " Run 'dovetail check' on this host. Last problem: " + lastProblem(progress));
         }
     }
 
     /** The master may begin its own wait later than the reader, or have another copy made. */
-    private long timeoutMillis(ChannelProgress position) {
-        JobDescriptor job = position.range.job();
-        return 2 * job.waitMillis() + client.nameCacheMillis(position.range.planned()) + MASTER_DECISION_MILLIS;
+    private long timeoutMillis(ChannelProgress progress) {
+        JobDescriptor job = progress.range.job();
+        return 2 * job.waitMillis() + client.nameCacheMillis(progress.range.planned()) + MASTER_DECISION_MILLIS;
     }
 
-    private String lastProblem(ChannelProgress position) {
-        if (position.lastProblem != null) {
-            return position.lastProblem;
+    private String lastProblem(ChannelProgress progress) {
+        if (progress.lastProblem != null) {
+            return progress.lastProblem;
         }
-        for (Endpoint worker : position.range.planned()) {
+        for (Endpoint worker : progress.range.planned()) {
             Optional<Throwable> cause = client.authFailures.lastFailureOf(worker);
             if (cause.isPresent()) {
                 return "worker " + worker + ": " + Failures.describe(cause.get());
@@ -184,7 +185,7 @@ final class ReadFailover {
         return "no worker that should have it can be reached";
     }
 
-    private static String describe(SubpartitionRange source) {
-        return Ids.describePartition(source.job().epoch(), source.partition()) + ", placed on " + source.planned();
+    private static String describe(SubpartitionRange range) {
+        return Ids.describePartition(range.job().epoch(), range.partition()) + ", placed on " + range.planned();
     }
 }

@@ -8,8 +8,8 @@ import java.util.Collection;
  * advance whatever the others hold; the window doubles as the consumer shows that it reads. For the loop only.
  */
 final class ReadWindow {
-    private static final long FLOOR_BYTES = Block.MAX_BYTES;
-    private static final long FIRST_LOAN_BYTES = 512 * 1024;
+    private static final long MIN_WINDOW_BYTES = Block.MAX_BYTES;
+    private static final long INITIAL_BORROW_BYTES = 512 * 1024;
     private static final long MIN_BYTES_PER_FETCH = 128 * 1024;
     private static final int MAX_FETCHES = 8;
 
@@ -25,9 +25,9 @@ final class ReadWindow {
     }
 
     void grow() {
-        long loan = Math.min(Math.max(FIRST_LOAN_BYTES, borrowed), memory.share - borrowed);
-        if (loan > 0 && memory.tryBorrow(loan)) {
-            borrowed += loan;
+        long extra = Math.min(Math.max(INITIAL_BORROW_BYTES, borrowed), memory.share - borrowed);
+        if (extra > 0 && memory.tryBorrow(extra)) {
+            borrowed += extra;
         }
     }
 
@@ -46,7 +46,7 @@ final class ReadWindow {
 
     /** Tops up each fetch to an equal share, in steps large enough to be worth a message. */
     void grant(Collection<FetchRequest> fetches) {
-        long size = FLOOR_BYTES + borrowed;
+        long size = MIN_WINDOW_BYTES + borrowed;
         long share = size / Math.max(1, fetches.size());
         long free = size - queued;
         for (FetchRequest fetch : fetches) {

@@ -146,7 +146,7 @@ final class ReplicaSet {
                 leaveDepartingWorkers();
                 // A copy that is being replaced for lack of room must not stay there as one too many.
                 boolean isReplacing = replicas.stream()
-                                .filter(each -> each.stays() && each.blocksProducer())
+                                .filter(replica -> replica.stays() && replica.blocksProducer())
                                 .count()
                         >= job.replicas();
                 List.copyOf(replicas)
@@ -159,20 +159,18 @@ final class ReplicaSet {
     }
 
     private void releaseAckedFrames() {
-        List<ReplicaWriter> partitionReport =
+        List<ReplicaWriter> required =
                 replicas.stream().filter(ReplicaWriter::blocksProducer).toList();
-        if (partitionReport.isEmpty()) {
+        if (required.isEmpty()) {
             return;
         }
-        boolean isCommitted = partitionReport.stream().allMatch(ReplicaWriter::isCommitted);
+        boolean isCommitted = required.stream().allMatch(ReplicaWriter::isCommitted);
         if (isCommitted || ticksToHoldProducer == 0 || !isLowOnSpace()) {
-            unacked.dropBefore(partitionReport.stream()
-                    .mapToInt(ReplicaWriter::stored)
-                    .min()
-                    .orElseThrow());
+            unacked.dropBefore(
+                    required.stream().mapToInt(ReplicaWriter::stored).min().orElseThrow());
         }
         if (isCommitted) {
-            int count = partitionReport.size();
+            int count = required.size();
             if (count < job.replicas()) {
                 LOG.info("Committed {} with {} of {} copies; the master adds more.", this, count, job.replicas());
             }
@@ -279,8 +277,8 @@ final class ReplicaSet {
         return replicas.stream().map(replica -> replica.endpoint).collect(Collectors.toSet());
     }
 
-    private void add(Endpoint worker, boolean holdsBacklog) {
-        ReplicaWriter replica = new ReplicaWriter(this, client.loop(), unacked, worker, holdsBacklog);
+    private void add(Endpoint worker, boolean blocksProducer) {
+        ReplicaWriter replica = new ReplicaWriter(this, client.loop(), unacked, worker, blocksProducer);
         replicas.add(replica);
         everUsed.add(worker);
         long knownBytes = Math.max(copiedBytes, unacked.bytes());

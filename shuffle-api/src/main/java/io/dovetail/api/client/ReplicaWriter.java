@@ -53,7 +53,7 @@ final class ReplicaWriter implements StreamHandler, WriteCredit.Output {
     private boolean lowOnSpace;
     private int offered;
     private int stored;
-    private int rounds;
+    private int catchUpRounds;
     private long stalledMillis;
 
     ReplicaWriter(ReplicaSet replicas, Loop loop, UnackedFrames unacked, Endpoint endpoint, boolean blocksProducer) {
@@ -155,7 +155,7 @@ final class ReplicaWriter implements StreamHandler, WriteCredit.Output {
             onFailure(new RefusedException(Reason.UNAVAILABLE, "it lacks blocks that were already sent"));
             return;
         }
-        blocksProducer = ++rounds > ROUNDS_IN_BACKGROUND || replicas.isLowOnSpace();
+        blocksProducer = ++catchUpRounds > ROUNDS_IN_BACKGROUND || replicas.isLowOnSpace();
         catchUp = new ReplicaCatchUp(this, replicas.job.epoch(), replicas.spec, offered);
         catchUp.start(requireNonNull(source.connection));
     }

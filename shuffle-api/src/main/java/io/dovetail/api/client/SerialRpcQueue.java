@@ -33,14 +33,14 @@ public final class SerialRpcQueue {
     public <T extends Message> CompletableFuture<T> call(
             Endpoint worker, Message request, Class<T> type, long timeoutMillis) {
         CompletableFuture<T> answer = new CompletableFuture<>();
-        QueueKey lane = new QueueKey(worker, request.getClass());
-        Deque<Runnable> queue = queues.computeIfAbsent(lane, key -> new ArrayDeque<>());
+        QueueKey queueKey = new QueueKey(worker, request.getClass());
+        Deque<Runnable> queue = queues.computeIfAbsent(queueKey, key -> new ArrayDeque<>());
         Runnable send = () -> {
             CompletableFuture<T> call = client.call(worker, request, type);
             call.whenComplete((value, failure) -> {
                 queue.removeFirst();
                 if (queue.isEmpty()) {
-                    queues.remove(lane);
+                    queues.remove(queueKey);
                 } else {
                     queue.getFirst().run();
                 }

@@ -13,7 +13,7 @@ public final class ShuffleClientPool implements AutoCloseable {
     private static final int MAX_LOOPS = 8;
 
     private final List<ShuffleClient> clients;
-    private final AtomicInteger turn = new AtomicInteger();
+    private final AtomicInteger nextIndex = new AtomicInteger();
 
     public ShuffleClientPool(long memoryBytes, int slots, String zone, ClientTls tls, Credentials credentials) {
         MemoryBudget memory = new MemoryBudget(memoryBytes, slots);
@@ -25,7 +25,7 @@ public final class ShuffleClientPool implements AutoCloseable {
     }
 
     public ShuffleClient next() {
-        return clients.get(Math.floorMod(turn.getAndIncrement(), clients.size()));
+        return clients.get(Math.floorMod(nextIndex.getAndIncrement(), clients.size()));
     }
 
     @Override

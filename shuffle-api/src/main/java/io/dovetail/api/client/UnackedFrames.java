@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** The frames of a partition that some copy has yet to store, and the memory they take. */
 final class UnackedFrames {
     /** So that a flood of tiny frames is bounded in number too. */
-    private static final int MIN_CHARGE = 16 * 1024;
+    private static final int MIN_RESERVED_BYTES = 16 * 1024;
 
     private final MemoryBudget memory;
     private final AtomicLong borrowed = new AtomicLong();
@@ -41,7 +41,7 @@ final class UnackedFrames {
 
         private Entry(Frame frame) {
             this.frame = frame;
-            this.reservedBytes = Math.max(MIN_CHARGE, frame.bytes().capacity());
+            this.reservedBytes = Math.max(MIN_RESERVED_BYTES, frame.bytes().capacity());
         }
     }
 

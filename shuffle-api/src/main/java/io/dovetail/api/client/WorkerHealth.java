@@ -13,7 +13,7 @@ final class WorkerHealth {
 
     private final Loop loop;
     private final Map<Endpoint, Long> failedAt = new HashMap<>();
-    private final Map<Endpoint, Long> returnsBy = new HashMap<>();
+    private final Map<Endpoint, Long> restartDeadlines = new HashMap<>();
 
     WorkerHealth(Loop loop) {
         this.loop = loop;
@@ -21,13 +21,14 @@ final class WorkerHealth {
 
     void onConnected(Endpoint worker) {
         failedAt.remove(worker);
-        returnsBy.remove(worker);
+        restartDeadlines.remove(worker);
     }
 
     void onClosed(Endpoint worker, Connection connection) {
-        returnsBy.values().removeIf(time -> time < loop.millis());
+        restartDeadlines.values().removeIf(time -> time < loop.millis());
         if (connection.announcedState().state() == WorkerState.RESTARTING) {
-            returnsBy.put(worker, loop.millis() + connection.announcedState().waitMillis());
+            restartDeadlines.put(
+                    worker, loop.millis() + connection.announcedState().waitMillis());
         }
         failedAt.values().removeIf(at -> loop.millis() - at > SUSPICION_MILLIS);
         if (!connection.wasClosedAsIdle()) {
@@ -48,7 +49,7 @@ final class WorkerHealth {
 
     /** Whether one of these workers announced a restart to this client, and is neither back nor overdue. */
     boolean isAnyRestarting(Collection<Endpoint> workers) {
-        returnsBy.values().removeIf(time -> time < loop.millis());
-        return !returnsBy.isEmpty() && workers.stream().anyMatch(returnsBy::containsKey);
+        restartDeadlines.values().removeIf(time -> time < loop.millis());
+        return !restartDeadlines.isEmpty() && workers.stream().anyMatch(restartDeadlines::containsKey);
     }
 }

@@ -30,87 +30,87 @@ final class WriteCredit {
     }
 
     /** Credit with no frame to use it. */
-    private record Spare(int bytes, long expiresAt) {}
+    private record UnusedCredit(int bytes, long expiresAt) {}
 
     private final Loop loop;
-    private final Output outlet;
+    private final Output output;
     private final Deque<ByteBuf> waiting = new ArrayDeque<>();
-    private final Deque<Integer> asked = new ArrayDeque<>();
-    private final Deque<Spare> spare = new ArrayDeque<>();
+    private final Deque<Integer> requested = new ArrayDeque<>();
+    private final Deque<UnusedCredit> unused = new ArrayDeque<>();
     private Runnable cancelExpiry = () -> {};
-    private boolean asksAhead;
+    private boolean requestsAhead;
 
-    WriteCredit(Loop loop, Output outlet) {
+    WriteCredit(Loop loop, Output output) {
         this.loop = loop;
-        this.outlet = outlet;
+        this.output = output;
     }
 
     /** Takes over the frame's reference. */
     void offer(ByteBuf frame) {
-        asksAhead |= outlet.producerWaits();
+        requestsAhead |= output.producerWaits();
         waiting.add(frame);
-        if (asked.size() + spare.size() < waiting.size()) {
-            ask(frame.readableBytes());
+        if (requested.size() + unused.size() < waiting.size()) {
+            request(frame.readableBytes());
         }
-        spend();
+        sendWaitingFrames();
     }
 
     void onCredit(Credit credit) throws ProtocolException {
-        if (asked.isEmpty() || asked.getFirst() != credit.bytes()) {
+        if (requested.isEmpty() || requested.getFirst() != credit.bytes()) {
             throw new ProtocolException("the worker sent an unexpected Credit");
         }
-        spare.add(new Spare(asked.removeFirst(), loop.millis() + KEEP_MILLIS));
-        spend();
+        unused.add(new UnusedCredit(requested.removeFirst(), loop.millis() + KEEP_MILLIS));
+        sendWaitingFrames();
     }
 
     boolean hasSentAll() {
         return waiting.isEmpty();
     }
 
-    private void spend() {
-        while (!spare.isEmpty() && !waiting.isEmpty()) {
-            int metadataLimiter = spare.removeFirst().bytes;
+    private void sendWaitingFrames() {
+        while (!unused.isEmpty() && !waiting.isEmpty()) {
+            int creditBytes = unused.removeFirst().bytes;
             int length = waiting.getFirst().readableBytes();
-            if (length > metadataLimiter) {
+            if (length > creditBytes) {
                 // Held until more came, such remnants of many writers could take all of the worker's memory.
-                outlet.send(new Credit(metadataLimiter));
-                if (asked.size() + spare.size() < waiting.size()) {
-                    ask(length);
+                output.send(new Credit(creditBytes));
+                if (requested.size() + unused.size() < waiting.size()) {
+                    request(length);
                 }
             } else {
                 send(waiting.removeFirst());
             }
         }
         cancelExpiry.run();
-        cancelExpiry = spare.isEmpty()
+        cancelExpiry = unused.isEmpty()
                 ? () -> {}
-                : loop.schedule(Math.max(0, spare.getFirst().expiresAt - loop.millis()), this::giveBack);
+                : loop.schedule(Math.max(0, unused.getFirst().expiresAt - loop.millis()), this::returnUnused);
     }
 
     private void send(ByteBuf frame) {
         int likelyNext = Math.min(frame.capacity(), Protocol.MAX_BLOCKS_BYTES);
-        outlet.sendFrame(frame);
-        if (asksAhead) {
-            ask(likelyNext);
+        output.sendFrame(frame);
+        if (requestsAhead) {
+            request(likelyNext);
         }
     }
 
-    private void ask(int bytes) {
-        asked.add(bytes);
-        outlet.send(new Reserve(bytes));
+    private void request(int bytes) {
+        requested.add(bytes);
+        output.send(new Reserve(bytes));
     }
 
-    private void giveBack() {
-        asksAhead = false;
-        while (!spare.isEmpty()) {
-            outlet.send(new Credit(spare.removeFirst().bytes));
+    private void returnUnused() {
+        requestsAhead = false;
+        while (!unused.isEmpty()) {
+            output.send(new Credit(unused.removeFirst().bytes));
         }
     }
 
     /** For a stream that has ended, and with it all credit. */
     void close() {
         cancelExpiry.run();
-        spare.clear();
+        unused.clear();
         waiting.forEach(ByteBuf::release);
         waiting.clear();
     }

@@ -22,7 +22,7 @@ final class WriteTimeouts {
 
     private @Nullable Throwable lastReplicaFailure;
     private String overflow = "";
-    private boolean diskRefuses;
+    private boolean hasDiskError;
     private long millisWithoutReplica;
     private long millisWithoutProgress;
 
@@ -45,11 +45,11 @@ final class WriteTimeouts {
 
     void onProgress() {
         millisWithoutProgress = 0;
-        diskRefuses = false;
+        hasDiskError = false;
     }
 
     void onFailure(ReplicaWriter replica, Throwable cause) {
-        diskRefuses |= RefusedException.is(cause, Reason.TRY_AGAIN);
+        hasDiskError |= RefusedException.is(cause, Reason.TRY_AGAIN);
         if (replica.isInSync()) {
             lastReplicaFailure = cause;
         }
@@ -91,7 +91,7 @@ final class WriteTimeouts {
         }
         // A worker that opens the partition each time but never stores or commits it would be tried for ever.
         millisWithoutProgress = hasWork ? millisWithoutProgress + millis : 0;
-        boolean waitsForDisk = diskRefuses && unacked.start() > 0;
+        boolean waitsForDisk = hasDiskError && unacked.start() > 0;
         if (millisWithoutProgress
                 > (waitsForDisk ? job.waitMillis() : 2 * (job.waitMillis() + ReplicaWriter.STALL_MILLIS))) {
             throw new IOException("No Dovetail worker has stored any more of " + name + " for "

@@ -26,8 +26,8 @@ public final class TlsFlowControlHandler extends ChannelDuplexHandler {
 
     private final UnaryOperator<IOException> explain;
     private final Deque<Write> waiting = new ArrayDeque<>();
-    private int unsent;
-    private boolean feedIsDue;
+    private int unsentBytes;
+    private boolean flushScheduled;
 
     TlsFlowControlHandler(UnaryOperator<IOException> explain) {
         this.explain = explain;
@@ -48,36 +48,36 @@ public final class TlsFlowControlHandler extends ChannelDuplexHandler {
 
     @Override
     public void flush(ChannelHandlerContext context) {
-        while (!waiting.isEmpty() && unsent < MAX_UNSENT_BYTES) {
+        while (!waiting.isEmpty() && unsentBytes < MAX_UNSENT_BYTES) {
             Write next = waiting.getFirst();
-            int length = Math.min(next.bytes.readableBytes(), MAX_UNSENT_BYTES - unsent);
+            int length = Math.min(next.bytes.readableBytes(), MAX_UNSENT_BYTES - unsentBytes);
             // Always a slice: replicas share a frame, and Netty may append to a buffer that has room.
             ByteBuf piece = next.bytes.readRetainedSlice(length);
             boolean isLast = !next.bytes.isReadable();
             if (isLast) {
                 waiting.removeFirst().bytes.release();
             }
-            unsent += length;
+            unsentBytes += length;
             context.write(piece).addListener(done -> {
-                unsent -= length;
+                unsentBytes -= length;
                 if (!done.isSuccess()) {
                     fail(done.cause());
-                    next.promise.tryFailure(reword(done.cause()));
+                    next.promise.tryFailure(explainFailure(done.cause()));
                 } else if (isLast) {
                     next.promise.trySuccess();
                 }
-                feedSoon(context);
+                scheduleFlush(context);
             });
         }
         context.flush();
     }
 
     /** From a task of its own, so that the loop's other connections get their turn. */
-    private void feedSoon(ChannelHandlerContext context) {
-        if (!feedIsDue && !waiting.isEmpty()) {
-            feedIsDue = true;
+    private void scheduleFlush(ChannelHandlerContext context) {
+        if (!flushScheduled && !waiting.isEmpty()) {
+            flushScheduled = true;
             context.executor().execute(() -> {
-                feedIsDue = false;
+                flushScheduled = false;
                 flush(context);
             });
         }
@@ -85,7 +85,7 @@ public final class TlsFlowControlHandler extends ChannelDuplexHandler {
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-        context.fireExceptionCaught(reword(cause));
+        context.fireExceptionCaught(explainFailure(cause));
     }
 
     @Override
@@ -97,11 +97,11 @@ public final class TlsFlowControlHandler extends ChannelDuplexHandler {
         while (!waiting.isEmpty()) {
             Write dropped = waiting.removeFirst();
             dropped.bytes.release();
-            dropped.promise.tryFailure(reword(cause));
+            dropped.promise.tryFailure(explainFailure(cause));
         }
     }
 
-    private Throwable reword(Throwable failure) {
+    private Throwable explainFailure(Throwable failure) {
         Throwable cause = failure instanceof DecoderException ? failure.getCause() : failure;
         return cause instanceof IOException io ? explain.apply(io) : failure;
     }

@@ -15,7 +15,7 @@ import java.util.TreeMap;
 
 /** Requests by which workers learn of each other, and one worker answers an operator for all. Each has one answer. */
 public final class ClusterMessages {
-    private static final int MAX_INTRODUCED = 4096;
+    private static final int MAX_ANNOUNCED_PEERS = 4096;
 
     private ClusterMessages() {}
 
@@ -29,7 +29,7 @@ public final class ClusterMessages {
         static AnnouncePeers read(ByteBuf in) {
             List<KnownWorker> workers = Encoders.readList(in, KnownWorker::read);
             // No address book has room for more.
-            return new AnnouncePeers(workers.stream().limit(MAX_INTRODUCED).toList());
+            return new AnnouncePeers(workers.stream().limit(MAX_ANNOUNCED_PEERS).toList());
         }
     }
 

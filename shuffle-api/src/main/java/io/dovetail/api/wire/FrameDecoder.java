@@ -33,11 +33,11 @@ final class FrameDecoder {
         CLOSED
     }
 
-    private final FramedChannel.Listener sink;
+    private final FramedChannel.Listener listener;
     private final Runnable onGreeting;
     private final MemoryAccounting accounting;
     private State state = State.GREETING;
-    private int missing = Protocol.GREETING_BYTES;
+    private int missingBytes = Protocol.GREETING_BYTES;
 
     /** The greeting, or a header and its message. */
     private ByteBuf head = Unpooled.buffer(256);
@@ -45,12 +45,12 @@ final class FrameDecoder {
     private @Nullable ByteBuf blocks;
 
     /** The part of {@link #blocks} that the socket was last given to read into. */
-    private @Nullable ByteBuf lent;
+    private @Nullable ByteBuf readTarget;
 
     /** Any call to {@code sink} or {@code onGreeting} may close the decoder. */
-    FrameDecoder(FramedChannel.Listener sink, Runnable onGreeting, MemoryAccounting accounting) {
+    FrameDecoder(FramedChannel.Listener listener, Runnable onGreeting, MemoryAccounting accounting) {
         this.onGreeting = onGreeting;
-        this.sink = sink;
+        this.listener = listener;
         this.accounting = accounting;
     }
 
@@ -66,10 +66,10 @@ final class FrameDecoder {
                         if (blocks == null) {
                             return allocator.ioBuffer(SCRATCH_BYTES);
                         }
-                        lent = blocks.slice(blocks.writerIndex(), missing)
+                        readTarget = blocks.slice(blocks.writerIndex(), missingBytes)
                                 .clear()
                                 .retain();
-                        return lent;
+                        return readTarget;
                     }
 
                     @Override
@@ -84,14 +84,14 @@ final class FrameDecoder {
     /** The caller keeps its reference to {@code in}. */
     @SuppressWarnings("ReferenceEquality")
     void decode(ByteBuf in) throws IOException {
-        if (in == lent && blocks != null) {
-            lent = null;
+        if (in == readTarget && blocks != null) {
+            readTarget = null;
             blocks.writerIndex(blocks.writerIndex() + in.readableBytes());
             advance(in.readableBytes());
             return;
         }
         while (in.isReadable() && state != State.CLOSED) {
-            int length = Math.min(missing, in.readableBytes());
+            int length = Math.min(missingBytes, in.readableBytes());
             switch (state) {
                 case BLOCKS -> requireNonNull(blocks).writeBytes(in, length);
                 case SKIP, SKIP_MESSAGE -> in.skipBytes(length);
@@ -103,12 +103,12 @@ final class FrameDecoder {
 
     /** What is still to come of a message whose header has arrived, or 0. */
     int missingMessageBytes() {
-        return state == State.MESSAGE || state == State.SKIP_MESSAGE ? missing : 0;
+        return state == State.MESSAGE || state == State.SKIP_MESSAGE ? missingBytes : 0;
     }
 
     private void advance(int length) throws IOException {
-        missing -= length;
-        if (missing > 0 || state == State.CLOSED) {
+        missingBytes -= length;
+        if (missingBytes > 0 || state == State.CLOSED) {
             return;
         }
         switch (state) {
@@ -137,14 +137,14 @@ final class FrameDecoder {
     private void endHeader() throws IOException {
         int length = head.getUnsignedMedium(Protocol.LENGTH);
         if (head.getByte(Protocol.TYPE) != Protocol.BLOCKS_TYPE) {
-            checkLength(length, sink.maxMessageBytes());
-            missing = length;
+            checkLength(length, listener.maxMessageBytes());
+            missingBytes = length;
             if (accounting.mayReceive(length, MemoryAccounting.Kind.ofMessage(head.getUnsignedByte(Protocol.TYPE)))) {
                 state = State.MESSAGE;
                 head.capacity(Math.max(head.capacity(), Protocol.HEADER_BYTES + length));
             } else {
                 state = State.SKIP_MESSAGE;
-                sink.onMessageDenied(head.getInt(Protocol.STREAM));
+                listener.onMessageDenied(head.getInt(Protocol.STREAM));
             }
             advance(0);
             return;
@@ -154,11 +154,11 @@ final class FrameDecoder {
         if (length == 0) {
             throw new ProtocolException("a frame of blocks is empty");
         }
-        boolean admitted = sink.admitBlocks(head.getInt(Protocol.STREAM), length);
+        boolean admitted = listener.admitBlocks(head.getInt(Protocol.STREAM), length);
         if (state != State.CLOSED) {
             blocks = admitted ? Transport.BUFFERS.directBuffer(length, length) : null;
             state = admitted ? State.BLOCKS : State.SKIP;
-            missing = length;
+            missingBytes = length;
         }
     }
 
@@ -172,9 +172,9 @@ final class FrameDecoder {
         expectHeader();
         accounting.onMessageEnded();
         if (message == null) {
-            sink.onMessageDenied(stream);
+            listener.onMessageDenied(stream);
         } else if (!(message instanceof Ping)) {
-            sink.onMessage(stream, message);
+            listener.onMessage(stream, message);
         }
     }
 
@@ -182,15 +182,15 @@ final class FrameDecoder {
         ByteBuf whole = requireNonNull(blocks);
         int stream = head.getInt(Protocol.STREAM);
         blocks = null;
-        lent = null;
+        readTarget = null;
         expectHeader();
-        sink.onBlocks(stream, whole);
+        listener.onBlocks(stream, whole);
     }
 
     private void expectHeader() {
         head = head.capacity() > KEPT_HEAD_BYTES ? Unpooled.buffer(256) : head.clear();
         state = State.HEADER;
-        missing = Protocol.HEADER_BYTES;
+        missingBytes = Protocol.HEADER_BYTES;
     }
 
     private void checkChecksum() throws ProtocolException {

@@ -81,7 +81,7 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
     private @Nullable Channel channel;
     private boolean open;
     private boolean closed;
-    private boolean flushIsDue;
+    private boolean flushScheduled;
     private int ticksSinceRead;
     private int ticksSinceWrite;
     private int trickleTicks;
@@ -107,7 +107,7 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
     }
 
     /** {@code whenGone} runs once the message has left this process or been dropped. */
-    public void send(int stream, Message message, Runnable whenGone) {
+    public void send(int stream, Message message, Runnable onReleased) {
         ByteBuf frame = Protocol.encode(stream, message);
         int length = frame.readableBytes();
         unsentMessageBytes += length;
@@ -119,7 +119,7 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
         write(frame, () -> {
             unsentMessageBytes -= length;
             accounting.onGone(length, kind);
-            whenGone.run();
+            onReleased.run();
         });
     }
 
@@ -127,12 +127,12 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
      * Sends one frame of whole blocks. The link owns the parts (buffers or file regions), whatever happens, and runs
      * {@code whenGone} once it has released them.
      */
-    public void sendBlocks(int stream, List<? extends ReferenceCounted> parts, int length, Runnable whenGone) {
+    public void sendBlocks(int stream, List<? extends ReferenceCounted> parts, int length, Runnable onReleased) {
         write(Protocol.blocksHeader(stream, length), () -> {});
         accounting.onQueued(length, MemoryAccounting.Kind.BLOCKS);
         Runnable afterLast = () -> {
             accounting.onGone(length, MemoryAccounting.Kind.BLOCKS);
-            whenGone.run();
+            onReleased.run();
         };
         for (int i = 0; i < parts.size(); i++) {
             write(parts.get(i), i == parts.size() - 1 ? afterLast : () -> {});
@@ -140,9 +140,9 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
     }
 
     /** Tells the peer why, if it still listens, and closes. */
-    public void refuse(ErrorResponse refusal) {
-        send(Protocol.CONNECTION_STREAM, refusal);
-        close(new RefusedException(refusal.reason(), refusal.text()));
+    public void refuse(ErrorResponse error) {
+        send(Protocol.CONNECTION_STREAM, error);
+        close(new RefusedException(error.reason(), error.text()));
     }
 
     public @Nullable SocketAddress localAddress() {
@@ -168,20 +168,20 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
         }
     }
 
-    private void write(Object part, Runnable whenGone) {
+    private void write(Object part, Runnable onReleased) {
         Channel target = channel;
         if (closed || target == null) {
             ReferenceCountUtil.release(part);
-            loop.execute(whenGone);
+            loop.execute(onReleased);
             return;
         }
         ticksSinceWrite = 0;
-        target.write(part).addListener(closeOnFailure).addListener(sent -> whenGone.run());
-        if (!flushIsDue) {
+        target.write(part).addListener(closeOnFailure).addListener(sent -> onReleased.run());
+        if (!flushScheduled) {
             // One system call for all that this turn of the loop has to say.
-            flushIsDue = true;
+            flushScheduled = true;
             loop.execute(() -> {
-                flushIsDue = false;
+                flushScheduled = false;
                 target.flush();
             });
         }
@@ -192,7 +192,7 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
             close(new SocketTimeoutException("no sign of life for " + silenceMillis / 1000 + " s"));
             return;
         }
-        if (isJammed()) {
+        if (isMessageStalled()) {
             close(new SocketTimeoutException("a message has stayed incomplete for " + MAX_TRICKLE_TICKS + " s"));
             return;
         }
@@ -202,7 +202,7 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
         listener.onTick();
     }
 
-    private boolean isJammed() {
+    private boolean isMessageStalled() {
         int missing = decoder.missingMessageBytes();
         int arrived = missingAtLastTick - missing;
         missingAtLastTick = missing;

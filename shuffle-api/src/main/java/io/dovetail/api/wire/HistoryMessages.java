@@ -16,7 +16,7 @@ import org.roaringbitmap.RoaringBitmap;
 
 /** Requests that store and fetch the records of jobs. Each has one answer, and no job's data depends on them. */
 public final class HistoryMessages {
-    private static final int MAX_MEASURED = 1 << 20;
+    private static final int MAX_PARTITIONS = 1 << 20;
 
     private HistoryMessages() {}
 
@@ -28,10 +28,10 @@ public final class HistoryMessages {
         }
 
         static GetSizes read(ByteBuf in) {
-            GetSizes measure = new GetSizes(in.readLong(), Encoders.readBitmap(in));
-            int count = measure.partitions.getCardinality();
-            checkArgument(count <= MAX_MEASURED, "at most %s partitions are measured at a time", MAX_MEASURED);
-            return measure;
+            GetSizes request = new GetSizes(in.readLong(), Encoders.readBitmap(in));
+            int count = request.partitions.getCardinality();
+            checkArgument(count <= MAX_PARTITIONS, "at most %s partitions are measured at a time", MAX_PARTITIONS);
+            return request;
         }
     }
 

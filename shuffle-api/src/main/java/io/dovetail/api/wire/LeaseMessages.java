@@ -184,8 +184,8 @@ public final class LeaseMessages {
      */
     public record PartitionReport(
             long epoch, boolean fenced, RoaringBitmap committed, RoaringBitmap writing, RoaringBitmap dropped) {
-        public static PartitionReport nothing(long epoch, boolean deposed) {
-            return new PartitionReport(epoch, deposed, new RoaringBitmap(), new RoaringBitmap(), new RoaringBitmap());
+        public static PartitionReport nothing(long epoch, boolean fenced) {
+            return new PartitionReport(epoch, fenced, new RoaringBitmap(), new RoaringBitmap(), new RoaringBitmap());
         }
 
         public long bitmapBytes() {

@@ -48,9 +48,9 @@ public final class LookupMessages {
             RoaringBitmap committed, LivePartitions livePartitions, JobWorkerList workerList, long fencingToken)
             implements Message {
         /** Without what the asker knows. */
-        public LocateResponse withoutKnownWorkerList(Locate question) {
+        public LocateResponse withoutKnownWorkerList(Locate request) {
             return new LocateResponse(
-                    committed, livePartitions, workerList.ifNewerThan(question.workerListVersion()), fencingToken);
+                    committed, livePartitions, workerList.ifNewerThan(request.workerListVersion()), fencingToken);
         }
 
         @Override

@@ -42,9 +42,9 @@ public final class Protocol {
     }
 
     /** All that a worker says to a client that it will not talk to. */
-    public static byte[] greetAndRefuse(SessionMessages.ErrorResponse refusal) {
+    public static byte[] greetAndRefuse(SessionMessages.ErrorResponse error) {
         ByteBuf both = Unpooled.buffer().writeInt(MAGIC).writeShort(VERSION);
-        return ByteBufUtil.getBytes(both.writeBytes(encode(CONNECTION_STREAM, refusal)));
+        return ByteBufUtil.getBytes(both.writeBytes(encode(CONNECTION_STREAM, error)));
     }
 
     /** The caller owns the frame. */

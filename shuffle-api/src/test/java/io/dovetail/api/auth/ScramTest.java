@@ -17,7 +17,7 @@ class ScramTest {
     private static final List<Key> KEYS = List.of(new Key("etl", Secret.random()));
 
     @Test
-    void bothSidesSayWhatTheExampleInRfc7677Says() throws Exception {
+    void bothSidesReproduceTheExampleInRfc7677() throws Exception {
         byte[] salt = Base64.getDecoder().decode("W22ZaJ0SNY7soEsUEjb6gQ==");
         List<Scram.Salted> pencil = List.of(Scram.salted("pencil", salt));
         String nonces = "rOprNGfwEbeRWgbNEkqO%hvYDpWUa2RaTCAfuxFIlj)hNlF$k0";
@@ -28,9 +28,9 @@ class ScramTest {
         assertThat(server.challenge()).isEqualTo("r=" + nonces + ",s=W22ZaJ0SNY7soEsUEjb6gQ==,i=4096");
         List<String> proofs = client.answer(server.challenge());
         assertThat(proofs).containsExactly("c=biws,r=" + nonces + ",p=dHzbZapWIk4jUhN+Ute9ytag9zjfMHgsqmmiz7AndVQ=");
-        String last = server.verifySalted(proofs, pencil).orElseThrow().serverFinal();
-        assertThat(last).isEqualTo("v=6rriTRBi23WpRR/wtup+mMhUZUn/dB5nLTJRsjl95G4=");
-        assertThat(client.isProvedBy(last)).isTrue();
+        String serverFinal = server.verifySalted(proofs, pencil).orElseThrow().serverFinal();
+        assertThat(serverFinal).isEqualTo("v=6rriTRBi23WpRR/wtup+mMhUZUn/dB5nLTJRsjl95G4=");
+        assertThat(client.isProvedBy(serverFinal)).isTrue();
     }
 
     @Test
@@ -38,22 +38,22 @@ class ScramTest {
         ScramClient client = new ScramClient(KEYS, null);
         ScramServer server = new ScramServer(client.first());
         List<String> proofs = client.answer(server.challenge());
-        String last = server.verify(proofs, KEYS).orElseThrow().serverFinal();
+        String serverFinal = server.verify(proofs, KEYS).orElseThrow().serverFinal();
 
         assertThatThrownBy(() -> new ScramServer(client.first()).verify(proofs, KEYS))
                 .isInstanceOf(ProtocolException.class);
         ScramClient next = new ScramClient(KEYS, null);
-        assertThat(next.isProvedBy(last)).isFalse();
+        assertThat(next.isProvedBy(serverFinal)).isFalse();
         assertThatThrownBy(() -> next.answer(server.challenge())).isInstanceOf(ProtocolException.class);
         next.answer(new ScramServer(next.first()).challenge());
-        assertThat(next.isProvedBy(last)).isFalse();
+        assertThat(next.isProvedBy(serverFinal)).isFalse();
     }
 
     @ParameterizedTest
     @CsvSource(
             delimiter = '|',
             value = {"i=4096 | i=2000000000", "i=4096 | i=1", ",s= | ,s=AAAA"})
-    void aWorkerCannotChooseTheWork(String from, String to) throws Exception {
+    void aWorkerCannotChooseTheSaltOrTheIterations(String from, String to) throws Exception {
         ScramClient client = new ScramClient(KEYS, null);
         String challenge = new ScramServer(client.first()).challenge().replace(from, to);
         assertThatThrownBy(() -> client.answer(challenge)).isInstanceOf(ProtocolException.class);

@@ -42,7 +42,7 @@ class ZstdTest {
     }
 
     @Test
-    void refusesABadFrameAndGoesOn() throws IOException {
+    void staysUsableAfterRejectingABadFrame() throws IOException {
         byte[] content = noise(5_000, 16, 1);
         ByteBuffer frame = ByteBuffer.allocate(content.length + Compressor.SLACK_BYTES);
         frame.limit(zstd.compress(ByteBuffer.wrap(content), frame));
@@ -85,9 +85,8 @@ class ZstdTest {
         assertThat(frame.position()).isEqualTo(3);
     }
 
-    private static ByteBuffer offsetBuffer(int metadataLimiter, boolean direct) {
-        return (direct ? ByteBuffer.allocateDirect(3 + metadataLimiter) : ByteBuffer.allocate(3 + metadataLimiter))
-                .position(3);
+    private static ByteBuffer offsetBuffer(int length, boolean direct) {
+        return (direct ? ByteBuffer.allocateDirect(3 + length) : ByteBuffer.allocate(3 + length)).position(3);
     }
 
     private static ByteBuf encode(Codec codec, byte[] content) {

@@ -58,7 +58,7 @@ class WriteCreditTest implements WriteCredit.Output, Loop {
     }
 
     @Test
-    void creditGoesBackAtItsTimeAndThenNoMoreIsAskedAhead() throws ProtocolException {
+    void unusedCreditIsReturnedOnExpiryAndRequestingAheadStops() throws ProtocolException {
         producerWaits = true;
         offer(4);
         roundTrip();

@@ -34,7 +34,7 @@ class TlsFlowControlHandlerTest {
             new TlsFlowControlHandler(failure -> new IOException("explained")));
 
     @Test
-    void aSlowSocketIsGivenNoMoreThanTheLimitAndInTheEndAllInOrder() {
+    void aSlowSocketGetsAllBytesInOrderWithinTheLimit() {
         byte[] content = new byte[3 * LIMIT + 100];
         new Random(1).nextBytes(content);
         ByteBuf large = Unpooled.copiedBuffer(content, 0, 3 * LIMIT);
@@ -68,7 +68,7 @@ class TlsFlowControlHandlerTest {
     }
 
     @Test
-    void closingFreesWhatWaits() {
+    void closingFreesQueuedBuffers() {
         ByteBuf large = Unpooled.wrappedBuffer(new byte[2 * LIMIT]);
         ChannelFuture written = channel.writeAndFlush(large);
 

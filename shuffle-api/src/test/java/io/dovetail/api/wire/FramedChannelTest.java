@@ -29,11 +29,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 @ExtendWith(NoLeaks.class)
 class FramedChannelTest {
-    private final EmbeddedChannel channel = new EmbeddedChannel();
+    private final EmbeddedChannel socket = new EmbeddedChannel();
     private final List<Object> received = new ArrayList<>();
     private final CompletableFuture<Throwable> closed = new CompletableFuture<>();
-    private final FramedChannel framedChannel =
-            new FramedChannel(Loop.of(channel.eventLoop()), 20_000, new FramedChannel.Listener() {
+    private final FramedChannel channel =
+            new FramedChannel(Loop.of(socket.eventLoop()), 20_000, new FramedChannel.Listener() {
                 @Override
                 public void onMessage(int stream, Message message) {
                     received.add(message);
@@ -58,7 +58,7 @@ class FramedChannelTest {
 
     @AfterEach
     void closeChannel() {
-        channel.finishAndReleaseAll();
+        socket.finishAndReleaseAll();
     }
 
     private static byte[] conversation() {
@@ -80,21 +80,21 @@ class FramedChannelTest {
     @ParameterizedTest
     @ValueSource(ints = {1, 2, 5, 13, 1000})
     void framesArriveWholeHoweverTheBytesAreCut(int piece) {
-        channel.pipeline().addLast(framedChannel);
+        socket.pipeline().addLast(channel);
         byte[] bytes = conversation();
         for (int at = 0; at < bytes.length; at += piece) {
-            channel.writeInbound(Unpooled.wrappedBuffer(bytes, at, Math.min(piece, bytes.length - at)));
+            socket.writeInbound(Unpooled.wrappedBuffer(bytes, at, Math.min(piece, bytes.length - at)));
         }
 
         assertThat(received).containsExactly(new Credit(5), "kept", new Done());
     }
 
     @Test
-    void aDamagedMessageClosesTheLink() {
-        channel.pipeline().addLast(framedChannel);
+    void aDamagedMessageClosesTheChannel() {
+        socket.pipeline().addLast(channel);
         byte[] bytes = conversation();
         bytes[Protocol.GREETING_BYTES + Protocol.HEADER_BYTES + 3] ^= 2;
-        channel.writeInbound(Unpooled.wrappedBuffer(bytes));
+        socket.writeInbound(Unpooled.wrappedBuffer(bytes));
 
         assertThat(received).isEmpty();
         assertThat(closed.getNow(null)).hasMessageContaining("bad checksum");
@@ -102,8 +102,8 @@ class FramedChannelTest {
 
     /** Otherwise a reader would wait for ever for the blocks that its lost credit was to bring. */
     @Test
-    void aFailedSendClosesTheLinkAndFreesWhatWasSent() {
-        channel.pipeline().addLast(framedChannel).addFirst(new ChannelOutboundHandlerAdapter() {
+    void aFailedSendClosesTheChannelAndFreesItsBuffers() {
+        socket.pipeline().addLast(channel).addFirst(new ChannelOutboundHandlerAdapter() {
             @Override
             public void write(ChannelHandlerContext context, Object message, ChannelPromise promise) {
                 ReferenceCountUtil.release(message);
@@ -111,14 +111,14 @@ class FramedChannelTest {
             }
         });
         ByteBuf blocks = Transport.BUFFERS.directBuffer(8).writeLong(1);
-        AtomicBoolean gone = new AtomicBoolean();
+        AtomicBoolean released = new AtomicBoolean();
 
-        framedChannel.send(1, new Credit(5));
-        framedChannel.sendBlocks(1, List.of(blocks), 8, () -> gone.set(true));
-        channel.runPendingTasks();
+        channel.send(1, new Credit(5));
+        channel.sendBlocks(1, List.of(blocks), 8, () -> released.set(true));
+        socket.runPendingTasks();
 
         assertThat(closed.getNow(null)).hasMessage("no buffer space");
         assertThat(blocks.refCnt()).isZero();
-        assertThat(gone).isTrue();
+        assertThat(released).isTrue();
     }
 }

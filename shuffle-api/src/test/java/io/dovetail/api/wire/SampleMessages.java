@@ -85,12 +85,12 @@ final class SampleMessages {
     private static final RoaringBitmap EVEN = RoaringBitmap.bitmapOf(2, 70_000);
     private static final RoaringBitmap SEVEN = RoaringBitmap.bitmapOf(7);
     private static final Endpoint WORKER = new Endpoint("worker.example", "192.0.2.1", 7470);
-    private static final JobWorkerList ROSTER = new JobWorkerList(5, List.of(WORKER.withZone("east")));
-    private static final LivePartitions WANTED = new LivePartitions(9, ODD, true);
-    private static final LeaseState TERMS = new LeaseState(1, 5_000, 4_000, 2, WANTED, ROSTER);
-    private static final WorkerLocation SITE =
+    private static final JobWorkerList WORKER_LIST = new JobWorkerList(5, List.of(WORKER.withZone("east")));
+    private static final LivePartitions LIVE = new LivePartitions(9, ODD, true);
+    private static final LeaseState LEASE_STATE = new LeaseState(1, 5_000, 4_000, 2, LIVE, WORKER_LIST);
+    private static final WorkerLocation LOCATION =
             new WorkerLocation("east", Optional.of(new WorkerAddress("public.example", 7000)));
-    private static final WorkerStatus STATUS = new WorkerStatus("it is full", 1, 2, 3, SITE);
+    private static final WorkerStatus STATUS = new WorkerStatus("it is full", 1, 2, 3, LOCATION);
     private static final PartitionSpec SPEC = new PartitionSpec(1, 2, 3, new byte[] {4, 5});
     private static final List<KnownWorker> PEERS = List.of(new KnownWorker(1, WORKER, 2));
     private static final Optional<String> OWNER = Optional.of("etl");
@@ -119,7 +119,16 @@ final class SampleMessages {
                 new Preparing(),
                 new Heartbeat(
                         List.of(new Lease(
-                                1, 2, 3, 5_000, true, WANTED, List.of(new CopyOrder(WORKER, EVEN)), ROSTER, 4, SEVEN)),
+                                1,
+                                2,
+                                3,
+                                5_000,
+                                true,
+                                LIVE,
+                                List.of(new CopyOrder(WORKER, EVEN)),
+                                WORKER_LIST,
+                                4,
+                                SEVEN)),
                         List.of(6L),
                         List.of(new EpochOrigin(7, 8, 9))),
                 new HeartbeatResponse(
@@ -130,7 +139,7 @@ final class SampleMessages {
                         List.of(new Overflow(4, 5, "no room")),
                         List.of(6L)),
                 new Locate(1, 2, ODD, EVEN),
-                new LocateResponse(EVEN, WANTED, ROSTER, 1),
+                new LocateResponse(EVEN, LIVE, WORKER_LIST, 1),
                 new Describe(List.of(1L, 2L), 3),
                 new DescribeResponse(List.of(new Description(1, SPEC, new byte[] {1, 2, 3}))),
                 new GetSizes(1, ODD),
@@ -149,7 +158,7 @@ final class SampleMessages {
                                 2,
                                 3,
                                 7471,
-                                SITE,
+                                LOCATION,
                                 "it is full",
                                 4,
                                 5,
@@ -161,13 +170,13 @@ final class SampleMessages {
                 new ReleaseResponse(1, true),
                 new GetSnapshot(1, 2, true, false, OWNER),
                 new DiscardReplica(),
-                new TransferLease(1, TERMS),
+                new TransferLease(1, LEASE_STATE),
                 new ListReplicas(List.of(1L, 2L)),
                 new ReplicaList(
                         1,
                         WorkerState.DRAINING,
                         STATUS,
-                        List.of(new EpochReplicas(2, TERMS, true, EVEN, Map.of(3, 4L)))),
+                        List.of(new EpochReplicas(2, LEASE_STATE, true, EVEN, Map.of(3, 4L)))),
                 new UnregisterWorker(1)));
         Stream.of(Reason.values()).forEach(reason -> all.add(new ErrorResponse(reason, "why")));
         Stream.of(ReadMessages.Mode.values())

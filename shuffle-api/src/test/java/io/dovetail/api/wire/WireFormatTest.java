@@ -72,8 +72,8 @@ class WireFormatTest {
     }
 
     private static String labelOf(Message message) {
-        if (message instanceof ErrorResponse refusal) {
-            return refusal.reason().name();
+        if (message instanceof ErrorResponse error) {
+            return error.reason().name();
         } else if (message instanceof Read read) {
             return read.mode().name();
         } else if (message instanceof Release release) {
