@@ -19,9 +19,10 @@ public record ClusterInfo(Map<String, String> options) {
 
     public ClusterInfo {
         checkArgument(options.size() <= MAX_OPTIONS, "a cluster is limited to %s options", MAX_OPTIONS);
+        String limit = "a cluster's option is limited to %s characters, and its value to %s";
         options.forEach((key, value) -> checkArgument(
                 key.length() <= MAX_KEY_LENGTH && value.length() <= MAX_VALUE_LENGTH,
-                "a cluster's option is limited to %s characters, and its value to %s",
+                limit,
                 MAX_KEY_LENGTH,
                 MAX_VALUE_LENGTH));
         options = ImmutableSortedMap.copyOf(options);

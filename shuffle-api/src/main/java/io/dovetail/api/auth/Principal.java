@@ -73,9 +73,8 @@ public record Principal(String name) {
     }
 
     public long epochOf(long nonce) {
-        return marked(Hashing.sha256()
-                .hashString("epoch " + Ids.format(nonce) + name, UTF_8)
-                .asLong());
+        String seed = "epoch " + Ids.format(nonce) + name;
+        return marked(Hashing.sha256().hashString(seed, UTF_8).asLong());
     }
 
     /** Whether the epoch has this tenant's mark. */

@@ -64,10 +64,9 @@ public final class ScramClient {
     /** Whether the worker's final message proves that it has one of the keys. */
     public boolean isProvedBy(String serverFinal) {
         String signed = transcript;
-        byte[] actual = serverFinal.getBytes(UTF_8);
         return signed != null
                 && keys.stream()
                         .anyMatch(key -> MessageDigest.isEqual(
-                                Scram.serverFinal(key, signed).getBytes(UTF_8), actual));
+                                Scram.serverFinal(key, signed).getBytes(UTF_8), serverFinal.getBytes(UTF_8)));
     }
 }

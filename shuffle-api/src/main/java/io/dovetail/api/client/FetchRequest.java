@@ -61,15 +61,14 @@ final class FetchRequest implements StreamHandler {
     }
 
     void start(ShuffleClient client, Mode mode) {
-        client.connect(
-                source.worker(),
-                connection -> {
-                    if (!ended) {
-                        stream = connection.open(request(mode), this);
-                        reader.advance();
-                    }
-                },
-                this::onFailure);
+        client.connect(source.worker(), connection -> open(connection, mode), this::onFailure);
+    }
+
+    private void open(Connection connection, Mode mode) {
+        if (!ended) {
+            stream = connection.open(request(mode), this);
+            reader.advance();
+        }
     }
 
     private Read request(Mode mode) {
@@ -144,9 +143,8 @@ final class FetchRequest implements StreamHandler {
             return null;
         }
         ChannelProgress progress = unfinished.get(Block.partition(blocks, at));
-        return progress != null && progress.accepts(Block.subpartition(blocks, at), Block.number(blocks, at))
-                ? progress
-                : null;
+        int subpartition = Block.subpartition(blocks, at);
+        return progress != null && progress.accepts(subpartition, Block.number(blocks, at)) ? progress : null;
     }
 
     @Override

@@ -90,7 +90,6 @@ final class ReadFailover {
                 progress.restartWaitMillis += isRestarting ? millis : 0;
                 progress.retryMillis += isRestarting ? 0 : millis;
             }
-
             assign(waiting);
         }
     }
@@ -152,10 +151,8 @@ final class ReadFailover {
                         && answer.located().fencingToken() >= range.fencingToken()
                         && !answer.located().livePartitions().contains(range.partition()));
         if (isLost) {
-            throw new PartitionLostException(
-                    range.channel(),
-                    "Dovetail lost " + describe(range) + ": the JobManager has given it up. Last problem: "
-                            + lastProblem(progress));
+            String loss = "Dovetail lost " + describe(range) + ": the JobManager has given it up.";
+            throw new PartitionLostException(range.channel(), loss + " Last problem: " + lastProblem(progress));
         }
         // However long the planned workers have taken to fail, the others get their time to answer.
         boolean hasSearched = client.loop().millis() - progress.searchingSince >= MASTER_DECISION_MILLIS;

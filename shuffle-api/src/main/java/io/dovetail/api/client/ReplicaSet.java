@@ -22,6 +22,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -45,7 +46,6 @@ final class ReplicaSet {
     final AtomicLong workerFailures = new AtomicLong();
 
     private final ShuffleClient client;
-
     private final UnackedFrames unacked;
     private final Runnable onCommitted;
     private final Consumer<IOException> onFailed;
@@ -65,6 +65,7 @@ final class ReplicaSet {
     private boolean advancing;
     private boolean advanceAgain;
     private boolean ended;
+
     /** Both callbacks must call {@link #end}. */
     ReplicaSet(
             ShuffleClient client,
@@ -145,10 +146,7 @@ final class ReplicaSet {
                 advanceAgain = false;
                 leaveDepartingWorkers();
                 // A copy that is being replaced for lack of room must not stay there as one too many.
-                boolean isReplacing = replicas.stream()
-                                .filter(replica -> replica.stays() && replica.blocksProducer())
-                                .count()
-                        >= job.replicas();
+                boolean isReplacing = count(replica -> replica.stays() && replica.blocksProducer()) >= job.replicas();
                 List.copyOf(replicas)
                         .forEach(replica -> replica.advance(isReplacing && replica.isLowOnSpace() ? null : commit));
                 releaseAckedFrames();
@@ -194,7 +192,6 @@ final class ReplicaSet {
             onFailed.accept(new IOException("Dovetail worker " + worker + " refused: " + cause.getMessage(), cause));
             return;
         }
-
         if (RefusedException.is(cause, Reason.RELEASED)) {
             onFailed.accept(new IOException("Dovetail's " + this + " was released while it was being written"));
             return;
@@ -219,7 +216,6 @@ final class ReplicaSet {
     }
 
     private void addReplicas() {
-
         if (ended) {
             return;
         }
@@ -228,7 +224,7 @@ final class ReplicaSet {
             return;
         }
         long backoffMillis = stayingReplicasInSync() > 0 ? BACKOFF_WITH_REPLICA_MILLIS : BACKOFF_WITHOUT_REPLICA_MILLIS;
-        while (replicas.stream().filter(ReplicaWriter::stays).count() < job.replicas()) {
+        while (count(ReplicaWriter::stays) < job.replicas()) {
             Optional<Endpoint> next = targets.next(inUse(), backoffMillis);
             if (next.isEmpty()) {
                 return;
@@ -240,9 +236,11 @@ final class ReplicaSet {
     }
 
     private long stayingReplicasInSync() {
-        return replicas.stream()
-                .filter(replica -> replica.stays() && replica.blocksProducer() && replica.isInSync())
-                .count();
+        return count(replica -> replica.stays() && replica.blocksProducer() && replica.isInSync());
+    }
+
+    private long count(Predicate<ReplicaWriter> condition) {
+        return replicas.stream().filter(condition).count();
     }
 
     /** A drain keeps the number of copies. A worker that restarts is in a hurry, and loses its copy anyway. */

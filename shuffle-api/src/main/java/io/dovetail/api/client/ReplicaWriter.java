@@ -66,20 +66,19 @@ final class ReplicaWriter implements StreamHandler, WriteCredit.Output {
 
     void start(ShuffleClient client, Open open) {
         suspect = client.health.isSuspect(endpoint);
-        client.connect(
-                endpoint,
-                ready -> {
-                    if (ended) {
-                        return;
-                    }
-                    if (replicas.usesWorker(ready)) {
-                        onFailure(new IOException("another address of a worker that has a copy"));
-                        return;
-                    }
-                    connection = ready;
-                    stream = ready.open(open, this);
-                },
-                this::onFailure);
+        client.connect(endpoint, ready -> onConnected(ready, open), this::onFailure);
+    }
+
+    private void onConnected(Connection ready, Open open) {
+        if (ended) {
+            return;
+        }
+        if (replicas.usesWorker(ready)) {
+            onFailure(new IOException("another address of a worker that has a copy"));
+            return;
+        }
+        connection = ready;
+        stream = ready.open(open, this);
     }
 
     boolean isOn(Connection other) {

@@ -72,9 +72,9 @@ final class WriteTargetSelector {
 
     /** A worker that is known only from the operator's list may be in any zone, so it does not count as elsewhere. */
     private static int overlap(Endpoint worker, Set<Endpoint> inUse) {
+        boolean hasZone = !worker.zone().isEmpty();
         return inUse.stream()
-                .mapToInt(copy ->
-                        FailureDomains.overlap(copy, worker.zone().isEmpty() ? worker.withZone(copy.zone()) : worker))
+                .mapToInt(used -> FailureDomains.overlap(used, hasZone ? worker : worker.withZone(used.zone())))
                 .sum();
     }
 

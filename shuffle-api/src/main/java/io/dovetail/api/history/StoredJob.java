@@ -29,7 +29,7 @@ public record StoredJob(JobSummary summary, long heardAt, long validUntil) {
      * that has most, so that one tenant's flood costs no other its history.
      */
     public static List<StoredJob> oldestBeyond(int limit, Collection<StoredJob> jobs) {
-        if (weightOf(jobs) <= limit) {
+        if (jobs.stream().mapToInt(StoredJob::weight).sum() <= limit) {
             return List.of();
         }
         Map<String, Deque<StoredJob>> byTenant = new TreeMap<>();
@@ -39,7 +39,8 @@ public record StoredJob(JobSummary summary, long heardAt, long validUntil) {
                 .forEach(job -> byTenant.computeIfAbsent(job.summary.tenant(), tenant -> new ArrayDeque<>())
                         .add(job));
         List<StoredJob> excess = new ArrayList<>();
-        Map<String, Integer> weights = new TreeMap<>(Maps.transformValues(byTenant, StoredJob::weightOf));
+        Map<String, Integer> weights = new TreeMap<>(Maps.transformValues(
+                byTenant, ended -> ended.stream().mapToInt(StoredJob::weight).sum()));
         int left = weights.values().stream().mapToInt(Integer::intValue).sum();
         while (left > limit) {
             String most = Collections.max(weights.entrySet(), Map.Entry.comparingByValue())
@@ -50,10 +51,6 @@ public record StoredJob(JobSummary summary, long heardAt, long validUntil) {
             left -= oldest.weight();
         }
         return excess;
-    }
-
-    private static int weightOf(Collection<StoredJob> jobs) {
-        return jobs.stream().mapToInt(StoredJob::weight).sum();
     }
 
     /** A job counts once more for each 512 bytes of heap that its names and epochs take. */

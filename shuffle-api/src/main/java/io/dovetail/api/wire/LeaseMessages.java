@@ -131,7 +131,7 @@ public final class LeaseMessages {
         private static final int MAX_LEASES = 16_384;
 
         /** A master leases an epoch again, at a higher rank, each time that it regains a job's leadership. */
-        private static final int MAX_LEASES_OF_AN_EPOCH = 64;
+        private static final int MAX_PER_EPOCH = 64;
 
         @Override
         public void writeTo(ByteBuf out) {
@@ -146,10 +146,7 @@ public final class LeaseMessages {
             Multiset<Long> epochs = HashMultiset.create();
             for (Lease lease : leases) {
                 int earlier = epochs.add(lease.epoch(), 1);
-                checkArgument(
-                        earlier < MAX_LEASES_OF_AN_EPOCH,
-                        "a master is limited to %s leases of one epoch",
-                        MAX_LEASES_OF_AN_EPOCH);
+                checkArgument(earlier < MAX_PER_EPOCH, "a master is limited to %s leases of one epoch", MAX_PER_EPOCH);
             }
             return new Heartbeat(
                     leases, Encoders.readLongs(in), TaggedFields.read(in).list(ORIGINS, EpochOrigin::read));
