@@ -8,8 +8,8 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Which Flink cluster owns a job, as the options that Flink's {@code ClusterClientFactory#getClusterId} needs to find
- * that cluster again. A standalone cluster needs none. Immutable.
+ * The options with which Flink's {@code ClusterClientFactory#getClusterId} identifies the cluster that owns a job. A
+ * standalone cluster has none.
  */
 public record ClusterInfo(Map<String, String> options) {
     public static final int MAX_VALUE_LENGTH = 253;
@@ -19,10 +19,10 @@ public record ClusterInfo(Map<String, String> options) {
 
     public ClusterInfo {
         checkArgument(options.size() <= MAX_OPTIONS, "a cluster is limited to %s options", MAX_OPTIONS);
-        String limit = "a cluster's option is limited to %s characters, and its value to %s";
+
         options.forEach((key, value) -> checkArgument(
                 key.length() <= MAX_KEY_LENGTH && value.length() <= MAX_VALUE_LENGTH,
-                limit,
+                "a cluster's option is limited to %s characters, and its value to %s",
                 MAX_KEY_LENGTH,
                 MAX_VALUE_LENGTH));
         options = ImmutableSortedMap.copyOf(options);
@@ -36,7 +36,6 @@ public record ClusterInfo(Map<String, String> options) {
         return new ClusterInfo(Map.of(key, value));
     }
 
-    /** Returns a copy with this option too. */
     public ClusterInfo with(String key, String value) {
         Map<String, String> all = new HashMap<>(options);
         all.put(key, value);

@@ -30,7 +30,7 @@ public final class Encoders {
     public static final int MAX_LIST_ITEMS = 1 << 17;
     public static final int MAX_STRING_BYTES = 64 * 1024;
 
-    /** A few bytes of runs can stand for billions of numbers, and somebody would go through them. */
+    /** Run-length encoding lets a few bytes stand for billions of numbers, which a caller would then iterate over. */
     public static final int MAX_BITMAP_NUMBERS = 1 << 24;
 
     private static final Pattern HOST = Pattern.compile("\\p{Graph}{1,254}");
@@ -58,7 +58,7 @@ public final class Encoders {
         return in.readString(length, UTF_8);
     }
 
-    /** For a peer's text that goes into a log or an error: one line, without control characters. */
+    /** Reads a peer's text for a log or an error, as one line without control characters. */
     public static String readLine(ByteBuf in) {
         return SafeText.asLine(readString(in));
     }
@@ -87,7 +87,7 @@ public final class Encoders {
         });
     }
 
-    /** Keeps the order of the entries, and refuses a repeated key. */
+    /** Keeps the order of the entries, and rejects a repeated key. */
     public static <K, V> Map<K, V> readMap(ByteBuf in, Function<ByteBuf, K> key, Function<ByteBuf, V> value) {
         return ImmutableMap.copyOf(readList(in, from -> Map.entry(key.apply(from), value.apply(from))));
     }
@@ -105,7 +105,7 @@ public final class Encoders {
         return ByteBufUtil.getBytes(out);
     }
 
-    /** For a field at the end of a message, which an older sender leaves out. */
+    /** Reads a field at the end of a message, which an older sender leaves out. */
     public static long readLongOrZero(ByteBuf in) {
         return in.isReadable() ? in.readLong() : 0;
     }
@@ -118,7 +118,7 @@ public final class Encoders {
         return readList(in, ByteBuf::readLong);
     }
 
-    /** Sizes take seven bits a byte, low bits first, since most are small and there are millions. */
+    /** Writes seven bits a byte, low bits first, since most sizes are small and a job has millions. */
     public static void writeSizes(ByteBuf out, long[] sizes) {
         byte[] packed = new byte[sizes.length * 10];
         int length = 0;
@@ -203,7 +203,7 @@ public final class Encoders {
         return endpoint;
     }
 
-    /** The CRC32C of a range, which leaves the buffer's indexes alone. */
+    /** Returns the CRC32C of a range, without moving the buffer's indexes. */
     public static int checksum(ByteBuf buffer, int index, int length) {
         CRC32C crc = new CRC32C();
         crc.update(buffer.nioBuffer(index, length));

@@ -6,11 +6,7 @@ import io.netty.buffer.ByteBuf;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One resolved address of a worker, with the name that led to it. Connecting to it needs no lookup.
- *
- * @param zone the worker's, or empty if unknown. It is no part of equality, since a name lookup does not tell it.
- */
+/** A worker's resolved address, with the name that led to it. Equality ignores the zone, which is empty if unknown. */
 public record Endpoint(String name, String ip, int port, String zone) {
     public Endpoint(String name, String ip, int port) {
         this(name, ip, port, "");
@@ -24,7 +20,7 @@ public record Endpoint(String name, String ip, int port, String zone) {
         return new InetSocketAddress(InetAddresses.forString(ip), port);
     }
 
-    /** Whether a name led here, under which the worker could come back at another address. */
+    /** Whether the address came from a host name, under which the worker could return at another IP address. */
     public boolean isNamed() {
         return !WorkerAddress.isIpLiteral(name);
     }
@@ -53,7 +49,6 @@ public record Endpoint(String name, String ip, int port, String zone) {
         return (name.hashCode() * 31 + ip.hashCode()) * 31 + port;
     }
 
-    /** {@code IP:PORT}, which is the same for all names of an address. */
     public String ipAndPort() {
         return HostAndPort.fromParts(ip, port).toString();
     }

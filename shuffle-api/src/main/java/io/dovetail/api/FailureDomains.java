@@ -22,7 +22,7 @@ public final class FailureDomains {
         return sum;
     }
 
-    /** Puts first the workers in other zones than {@code others}, and then those on other hosts. */
+    /** Sorts first the workers in other zones than {@code others}, and then those on other hosts. */
     public static <W> Comparator<W> apartFrom(Collection<W> others, Function<W, Endpoint> endpoint) {
         return Comparator.comparingInt(worker -> overlap(worker, others, endpoint));
     }

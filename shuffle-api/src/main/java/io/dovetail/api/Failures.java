@@ -22,7 +22,7 @@ public final class Failures {
         return new IOException("the client is closed");
     }
 
-    /** Lists addresses with what happened at each, the first 20 of them. */
+    /** Lists the first 20 addresses, each with its problem. */
     public static String list(Map<?, String> byAddress) {
         String shown = byAddress.entrySet().stream()
                 .limit(20)

@@ -25,7 +25,7 @@ public final class Futures {
         return target;
     }
 
-    /** Runs a task that may block. Running out of direct memory fails the task and not the thread. */
+    /** Runs a task that may block. Running out of direct memory fails the future and not the thread. */
     public static <T> CompletableFuture<T> callOn(Executor executor, Callable<T> task) {
         CompletableFuture<T> result = new CompletableFuture<>();
         executor.execute(() -> {

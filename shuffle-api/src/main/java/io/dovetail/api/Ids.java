@@ -18,7 +18,7 @@ public final class Ids {
         return HexFormat.of().toHexDigits(id);
     }
 
-    /** Returns nothing unless the text is what {@link #format} makes. */
+    /** Accepts only the form that {@link #format} produces. */
     public static OptionalLong parse(String text) {
         return text.matches("[0-9a-f]{16}")
                 ? OptionalLong.of(HexFormat.fromHexDigitsToLong(text))

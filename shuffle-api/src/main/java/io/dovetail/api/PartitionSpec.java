@@ -5,11 +5,11 @@ import static com.google.common.base.Preconditions.checkArgument;
 import io.netty.buffer.ByteBuf;
 
 /**
- * What is known of a partition before it is written.
+ * Describes a partition before it is written.
  *
  * @param number never reused within its epoch
  * @param result equal for partitions that are read and released together, so that they can share files
- * @param name the engine's own id of the partition, which workers keep but never interpret
+ * @param name the engine's own id of the partition, which workers store but never interpret
  */
 public record PartitionSpec(int number, long result, int subpartitions, byte[] name) {
     public static final int MAX_SUBPARTITIONS = 1 << 17;

@@ -2,7 +2,7 @@ package io.dovetail.api;
 
 import org.roaringbitmap.RoaringBitmap;
 
-/** The partition numbers that were added lately. Each stays for one to two periods. For one thread at a time. */
+/** A set of partition numbers, each of which expires one to two periods after it was added. Not thread-safe. */
 public final class RecentNumbers {
     private final long periodMillis;
     private RoaringBitmap current = new RoaringBitmap();
@@ -18,7 +18,7 @@ public final class RecentNumbers {
         current.or(numbers);
     }
 
-    /** The caller owns the result. */
+    /** Returns a new bitmap. */
     public RoaringBitmap get(long now) {
         advanceTo(now);
         return RoaringBitmap.or(current, previous);

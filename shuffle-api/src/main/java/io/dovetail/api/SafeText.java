@@ -15,7 +15,6 @@ public final class SafeText {
 
     private SafeText() {}
 
-    /** Returns one log line of limited length. */
     public static String asLine(String text) {
         return CharMatcher.javaIsoControl().replaceFrom(Ascii.truncate(text, MAX_LINE_LENGTH, "..."), ' ');
     }
@@ -28,7 +27,7 @@ public final class SafeText {
         return "'" + Ascii.truncate(printable(String.valueOf(text)), MAX_QUOTED_LENGTH, "...") + "'";
     }
 
-    /** Cuts between characters, and marks the cut. */
+    /** Truncates without splitting a surrogate pair, and marks the cut with an ellipsis. */
     public static String clip(String text, int maxLength) {
         if (text.length() <= maxLength) {
             return text;

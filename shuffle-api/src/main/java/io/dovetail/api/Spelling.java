@@ -13,7 +13,7 @@ public final class Spelling {
         return Collections.min(known, Comparator.comparingInt(name -> distance(typed, name)));
     }
 
-    /** The fewest insertions, deletions and replacements that turn one text into the other. */
+    /** Returns the Levenshtein distance. */
     public static int distance(String from, String to) {
         int[] row = IntStream.rangeClosed(0, to.length()).toArray();
         for (int i = 1; i <= from.length(); i++) {

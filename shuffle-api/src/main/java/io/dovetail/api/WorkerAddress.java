@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
 
-/** A worker as the operator names it. The host may stand for many machines. */
+/** An unresolved entry of the operator's list of workers. Its host name may resolve to many machines. */
 public record WorkerAddress(String host, int port) {
     public static final int DEFAULT_PORT = 7470;
 
@@ -24,11 +24,7 @@ public record WorkerAddress(String host, int port) {
     private static final Pattern INTERFACE = Pattern.compile("[\\w.-]{1,64}");
     private static final Pattern ONLY_NUMBERS = Pattern.compile("[0-9.]+");
 
-    /**
-     * Parses a list as people write it, dropping repeats.
-     *
-     * @throws IllegalArgumentException naming the entry that is wrong
-     */
+    /** Drops duplicates. Throws an {@link IllegalArgumentException} that names an invalid entry. */
     public static List<WorkerAddress> parseList(String text) {
         String bare = unwrapList(CharMatcher.anyOf("\"'").removeFrom(text).strip());
         String entries = SPACED_PORT.matcher(bare).replaceAll(":");
@@ -50,7 +46,7 @@ public record WorkerAddress(String host, int port) {
         return startsWithIpv6 ? text : text.substring(1, text.length() - 1);
     }
 
-    /** Parses one address. {@code defaultPort} may be 0, which a text may not state. */
+    /** {@code defaultPort} may be 0, but the entry itself may not state port 0. */
     public static WorkerAddress parse(String entry, int defaultPort) {
         checkArgument(!entry.contains("/"), "'%s' is a URL or a path, not an address", entry);
         HostAndPort parsed;
@@ -69,7 +65,7 @@ public record WorkerAddress(String host, int port) {
     }
 
     static boolean isIpLiteral(String host) {
-        // The zone names an interface, which need not exist on the machine that only checks the spelling.
+        // An IPv6 scope names an interface, which need not exist on the machine that only validates the address.
         int zone = host.contains(":") ? host.indexOf('%') : -1;
         return zone < 0
                 ? InetAddresses.isInetAddress(host)

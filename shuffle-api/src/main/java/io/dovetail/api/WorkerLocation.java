@@ -6,16 +6,11 @@ import io.netty.buffer.ByteBuf;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/**
- * Where the operator says that a worker is.
- *
- * @param zone empty if it states none
- * @param advertised where tasks and peers should reach it, if not where its masters do
- */
+/** A worker's configured zone (empty if it has none), and the address that it advertises to tasks and peers. */
 public record WorkerLocation(String zone, Optional<WorkerAddress> advertised) {
     public static final String ZONE_FORM = "a zone's name, of up to 63 letters, digits, '.', '_' and '-'";
 
-    /** What a label's value may be in Kubernetes, where zones usually come from. */
+    /** The form of a label's value in Kubernetes, where zones usually come from. */
     private static final Pattern ZONE = Pattern.compile("[A-Za-z0-9._-]{0,63}");
 
     public static final WorkerLocation UNSTATED = new WorkerLocation("", Optional.empty());
@@ -24,12 +19,12 @@ public record WorkerLocation(String zone, Optional<WorkerAddress> advertised) {
         checkArgument(isZone(zone), "a zone's name is malformed");
     }
 
-    /** The empty text counts, and means no zone. */
+    /** The empty text is valid, and means no zone. */
     public static boolean isZone(String text) {
         return ZONE.matcher(text).matches();
     }
 
-    /** Gives an advertised address that has port 0 the worker's own. */
+    /** Replaces port 0 in the advertised address. */
     public WorkerLocation withDefaultPort(int port) {
         return new WorkerLocation(zone, advertised.map(at -> at.port() == 0 ? new WorkerAddress(at.host(), port) : at));
     }

@@ -3,17 +3,17 @@ package io.dovetail.api.auth;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** What a client proves itself with. It is asked for each new connection, on the loop, and must not block. */
+/** Supplies a client's keys. The client calls it on its loop for each new connection, so it must not block. */
 public interface Credentials {
     Credentials NONE = of(List.of(), "nowhere");
 
-    /** Up to {@link Key#MAX_PER_NAME} keys of one name, the preferred one first; none for workers without keys. */
+    /** Returns up to {@link Key#MAX_PER_NAME} keys of one name, the preferred one first, or none to use no key. */
     CompletableFuture<List<Key>> keys();
 
-    /** Where the operator set the keys, for errors. */
+    /** Names the setting or file that supplied the keys, for error messages. */
     String source();
 
-    /** Whether a proof holds only at the address that was dialled, so that whoever answers there cannot pass it on. */
+    /** Whether a proof is valid only at the dialled address, so that the process there cannot relay it. */
     default boolean isBoundToAddress() {
         return false;
     }
@@ -22,7 +22,7 @@ public interface Credentials {
         return fixed(keys, source, false);
     }
 
-    /** For addresses that somebody else may have chosen. */
+    /** Returns credentials for addresses that an untrusted party may have chosen. */
     static Credentials boundToAddress(List<Key> keys, String source) {
         return fixed(keys, source, true);
     }

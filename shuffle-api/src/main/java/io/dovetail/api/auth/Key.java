@@ -4,9 +4,9 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import org.jspecify.annotations.Nullable;
 
-/** A name with one of its secrets. Making one takes milliseconds, so it is not for an event loop; using one is. */
+/** A name with one of its secrets. The constructor takes milliseconds, so it must not run on an event loop. */
 public final class Key {
-    /** The old and the new one, during a rotation. */
+    /** A name has an old and a new key during a rotation. */
     public static final int MAX_PER_NAME = 2;
 
     private final Principal principal;

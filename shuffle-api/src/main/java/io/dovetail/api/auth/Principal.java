@@ -8,11 +8,11 @@ import io.dovetail.api.Ids;
 import java.util.regex.Pattern;
 
 /**
- * Who is asking: the name of a key, or {@link #ANYONE} on a worker without keys. An <i>owner</i> is the name of the
- * principal that made a job's data or record.
+ * The identity of a client: the name of its key, or {@link #ANYONE} on a worker without keys. An <i>owner</i> is the
+ * name of the principal that created a job's data or record.
  */
 public record Principal(String name) {
-    /** Shorter than a generated secret, so that one in the wrong place is refused before anything shows it. */
+    /** A name is shorter than a generated secret, so a secret given as a name is rejected before it is logged. */
     public static final String NAME_FORM = "up to 40 letters, digits, '.', '_' or '-', starting with a letter or digit";
 
     private static final Pattern NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,39}");
@@ -35,33 +35,32 @@ public record Principal(String name) {
         return !mayAdminister() && !equals(PEER) && !equals(MONITOR);
     }
 
-    /** Whether it may drain a worker, and release any job. */
+    /** Whether this principal may drain a worker, and release any job. */
     public boolean mayAdminister() {
         return equals(ANYONE) || equals(ADMIN);
     }
 
-    /** Whether it may read the metrics. */
     public boolean mayMonitor() {
         return mayAdminister() || equals(MONITOR);
     }
 
-    /** Whether it may know of the owner's jobs. */
+    /** Whether this principal may see the records of the owner's jobs. */
     public boolean maySee(String owner) {
         return equals(PEER) || mayUseDataOf(owner);
     }
 
-    /** Whether it may read, write, lease and delete the owner's partitions. */
+    /** Whether this principal may read, write, lease and delete the owner's partitions. */
     public boolean mayUseDataOf(String owner) {
         return mayAdminister() || (isTenant() && name.equals(owner));
     }
 
-    /** A new epoch, and the number from which it was derived, or 0 if no tenant drew it. */
+    /** A new epoch, and the nonce from which a tenant derived it. The nonce is 0 for other principals. */
     public record NewEpoch(long epoch, long nonce) {}
 
     /**
-     * Draws an epoch. Epochs show in logs, and a worker that has not met one cannot know whose it is. So a tenant's
-     * epochs end in a hash of its name and their other bits, which keeps other tenants from taking them first. Where
-     * that mark fits two tenants, the nonce decides.
+     * Creates a random epoch. Epochs appear in logs, and a worker cannot know who owns one that it has not seen. So a
+     * tenant's epoch ends in a mark, a hash of the tenant's name and the other bits, which keeps other tenants from
+     * using it first. If the mark fits two tenants, the nonce decides.
      */
     public NewEpoch createEpoch() {
         long random = Ids.random();
@@ -77,7 +76,6 @@ public record Principal(String name) {
         return marked(Hashing.sha256().hashString(seed, UTF_8).asLong());
     }
 
-    /** Whether the epoch has this tenant's mark. */
     public boolean hasMarkOn(long epoch) {
         return isTenant() && marked(epoch) == epoch;
     }

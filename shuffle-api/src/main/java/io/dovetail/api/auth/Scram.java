@@ -16,18 +16,18 @@ import javax.crypto.SecretKeyFactory;
 import javax.crypto.spec.PBEKeySpec;
 
 /**
- * What both sides of SCRAM-SHA-256 (RFC 5802 and RFC 7677) compute. The salt follows from the name and the iterations
- * are fixed. So each side derives a key once, neither can set the other to work, and a challenge does not tell whether
- * its name is known.
+ * The computations that both sides of SCRAM-SHA-256 (RFC 5802 and RFC 7677) share. The salt is derived from the name
+ * and the iteration count is fixed. So each side derives a key only once, neither can force expensive work on the
+ * other, and a challenge does not reveal whether a name is known.
  */
 final class Scram {
     static final int ITERATIONS = 4096;
     static final int KEY_BYTES = 32;
 
-    /** The header of a client that binds its proof to nothing. */
+    /** The GS2 header of a client without channel binding. */
     static final String UNBOUND = "n,,";
 
-    /** The header of a client whose channel binding is the IP address and port that it dialled. */
+    /** The GS2 header of a client whose channel binding is the IP address and port that it dialled. */
     static final String BOUND = "p=dovetail-address,,";
 
     static final String NO_BINDING = base64(UNBOUND.getBytes(UTF_8));
@@ -97,7 +97,7 @@ final class Scram {
         return Base64.getEncoder().encodeToString(bytes);
     }
 
-    /** The text stays out of the error, since it is a stranger's. */
+    /** The error does not quote the text, which comes from an unauthenticated peer. */
     static Matcher parse(Pattern form, String text, String what) throws ProtocolException {
         Matcher parts = form.matcher(text);
         if (!parts.matches()) {

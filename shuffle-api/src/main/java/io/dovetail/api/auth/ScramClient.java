@@ -11,7 +11,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The client's side of one {@link Scram} exchange. It answers with each key, as the worker may have only one. */
+/** The client's side of one {@link Scram} exchange. It sends a proof for each key, as the worker may have only one. */
 public final class ScramClient {
     private static final Pattern SERVER_FIRST = Pattern.compile("r=(" + Scram.NONCE + "),(.*)");
 
@@ -22,7 +22,7 @@ public final class ScramClient {
     private final @Nullable InetSocketAddress boundTo;
     private @Nullable String transcript;
 
-    /** The keys have one name. */
+    /** All keys must have the same name. */
     public ScramClient(List<Key> keys, @Nullable InetSocketAddress boundTo) {
         this(
                 keys.get(0).principal().name(),

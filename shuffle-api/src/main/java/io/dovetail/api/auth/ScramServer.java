@@ -20,12 +20,7 @@ public final class ScramServer {
     /** Stands in for a missing key, so that an unknown name takes the same work as a known one. */
     private static final byte[] DECOY = Scram.hash(Scram.saltOf(Scram.nonce()));
 
-    /**
-     * A proof that holds.
-     *
-     * @param index which of the keys it was made with
-     * @param binding the client's channel binding
-     */
+    /** A valid proof: the index of the key that made it, the worker's reply, and the client's channel binding. */
     public record Match(int index, String serverFinal, String binding) {}
 
     private final boolean bound;
@@ -47,7 +42,7 @@ public final class ScramServer {
         challenge = "r=" + nonces + "," + Scram.saltAndIterations(salts.apply(name));
     }
 
-    /** The name that the client claims. */
+    /** Returns the name that the client sent, which is unverified until {@link #verify} finds a match. */
     public String name() {
         return name;
     }
@@ -81,7 +76,7 @@ public final class ScramServer {
         return Optional.empty();
     }
 
-    /** Whether the proof was meant for a worker at one of these addresses. An unbound one is meant for any. */
+    /** Whether the proof is bound to one of these addresses, or is not bound at all. */
     public boolean isMeantFor(Match match, Collection<InetSocketAddress> addresses) {
         return !bound || addresses.stream().map(Scram::boundTo).anyMatch(match.binding::equals);
     }

@@ -15,7 +15,7 @@ public final class Secret {
     private static final int MAX_LENGTH = 256;
     private static final int RANDOM_BYTES = 32;
 
-    /** ASCII needs no normalizing, and quotation marks would be part of a secret in one file and not in another. */
+    /** ASCII needs no normalization. Quotation marks are excluded, since some file formats would strip them. */
     private static final CharMatcher ALLOWED = CharMatcher.inRange('!', '~').and(CharMatcher.noneOf("\"'"));
 
     private static final SecureRandom RANDOM = new SecureRandom();
@@ -53,7 +53,7 @@ public final class Secret {
                 && MessageDigest.isEqual(text.getBytes(US_ASCII), that.text.getBytes(US_ASCII));
     }
 
-    /** Of the length alone, since a default {@code toString} may print it. */
+    /** Hashes only the length, since a default {@code toString} may print the hash. */
     @Override
     public int hashCode() {
         return text.length();

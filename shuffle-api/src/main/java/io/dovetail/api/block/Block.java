@@ -18,13 +18,13 @@ import java.io.IOException;
  * 24  the stored bytes
  * </pre>
  *
- * The checksum covers the block's identity, so a sound block in the wrong place is caught as well.
+ * The checksum covers the block's identity, so an intact block in the wrong place is caught as well.
  */
 public final class Block {
     public static final int HEADER_BYTES = 24;
     public static final int BROADCAST = -1;
 
-    /** LZ4's window. Up to this size it also uses a denser table, so larger blocks are slower and hardly smaller. */
+    /** LZ4's window size. Larger blocks lose its denser hash table, so they compress more slowly and hardly better. */
     public static final int MAX_CONTENT_BYTES = 64 * 1024;
 
     public static final int MAX_BYTES = HEADER_BYTES + MAX_CONTENT_BYTES;
@@ -55,7 +55,7 @@ public final class Block {
         return blocks.getByte(at + KIND) == 1;
     }
 
-    /** The block's whole length, header included. */
+    /** Returns the block's whole length, including the header. */
     public static int length(ByteBuf blocks, int at) {
         return HEADER_BYTES + blocks.getUnsignedMedium(at + STORED_LENGTH);
     }
@@ -64,7 +64,7 @@ public final class Block {
         return blocks.getUnsignedMedium(at + CONTENT_LENGTH);
     }
 
-    /** Whether a whole, undamaged block of this epoch starts here. No other field may be trusted before this. */
+    /** Whether a complete, intact block of this epoch starts here. No field may be trusted before this check. */
     public static boolean isValid(ByteBuf blocks, int at, long epoch) {
         int available = blocks.writerIndex() - at;
         if (available < HEADER_BYTES) {
@@ -76,7 +76,7 @@ public final class Block {
                 && blocks.getInt(at) == checksum(blocks, at, length, epoch);
     }
 
-    /** Restores a sound block's content into {@code target}, from its index 0. */
+    /** Decompresses a valid block's content into {@code target}, from index 0. */
     public static void decode(ByteBuf blocks, int at, byte[] target) throws IOException {
         int stored = length(blocks, at) - HEADER_BYTES;
         int content = contentLength(blocks, at);

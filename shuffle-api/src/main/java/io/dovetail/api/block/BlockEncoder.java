@@ -6,9 +6,9 @@ import static com.google.common.base.Preconditions.checkState;
 import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
 
-/** Makes the blocks of one partition, numbering them as it goes. For one thread. */
+/** Encodes and numbers the blocks of one partition. Not thread-safe. */
 public final class BlockEncoder {
-    /** Below this, the call into the codec costs more than the bytes that it could save. */
+    /** Below this size, calling the codec costs more than the bytes that it could save. */
     private static final int MIN_BYTES_TO_COMPRESS = 512;
 
     private static final int MAX_BLOCKS_TO_SKIP = 32;
@@ -26,7 +26,7 @@ public final class BlockEncoder {
         this.codec = codec;
     }
 
-    /** The room that {@link #append} needs for content of this length. */
+    /** Returns the writable bytes that {@link #append} needs for content of this length. */
     public static int roomFor(int contentLength) {
         return Block.HEADER_BYTES + contentLength + Compressor.SLACK_BYTES;
     }
@@ -49,7 +49,7 @@ public final class BlockEncoder {
         out.writerIndex(at + Block.HEADER_BYTES + stored);
     }
 
-    /** Returns the content's own length where compression does not pay. Data that keeps failing is tried seldom. */
+    /** Returns the uncompressed length if compression saves too little. Repeated failures skip ever more blocks. */
     private int tryToCompress(ByteBuffer content, ByteBuffer target) {
         int length = content.remaining();
         if (codec == Codec.NONE || length < MIN_BYTES_TO_COMPRESS) {

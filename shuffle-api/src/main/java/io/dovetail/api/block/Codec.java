@@ -5,7 +5,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.function.Supplier;
 
-/** How a block's content is stored. */
+/** The compression of a block's content. The ids are stored in block headers. */
 public enum Codec {
     NONE(0, Verbatim::new),
     LZ4(1, () -> NativeLibraryLoader.load("Lz4Compressor")),

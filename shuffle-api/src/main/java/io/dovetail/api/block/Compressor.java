@@ -3,9 +3,9 @@ package io.dovetail.api.block;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
-/** A stateless codec, safe for many threads. Buffers are used from position to limit, and neither is moved. */
+/** A stateless, thread-safe codec. It uses buffers from position to limit, and moves neither. */
 public interface Compressor {
-    /** Room that the target needs beyond the source's length, for content that grows. */
+    /** The bytes that the target needs beyond the source's length, since compression can enlarge content. */
     int SLACK_BYTES = 1024;
 
     /** Returns the compressed length. */

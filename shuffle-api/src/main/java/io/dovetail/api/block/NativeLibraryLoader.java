@@ -8,8 +8,8 @@ import java.net.URL;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps our JNI libraries apart from the host's copies. JNI binds by class name, so they cannot be relocated; the
- * plugin jar carries them under a folder that only this loader reads.
+ * Isolates Dovetail's JNI libraries from the engine's versions of them. JNI binds by class name, so they cannot be
+ * relocated; the plugin jar carries them in a directory that only this loader reads.
  */
 final class NativeLibraryLoader extends ClassLoader {
     private static final String DIRECTORY = "META-INF/dovetail/isolated/";

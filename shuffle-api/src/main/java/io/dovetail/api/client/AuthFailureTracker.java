@@ -13,15 +13,15 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells a wrong key or CA from a rotation that has not reached every worker. A worker that refuses the key, or whose
- * certificate is refused, counts as away, like any other that fails, for as long as another may do. For the loop only.
+ * Distinguishes a wrong key or CA from a rotation that has not reached every worker. While another worker may accept
+ * the client, a rejected key or certificate is an ordinary connection failure. Confined to the client's loop.
  */
 final class AuthFailureTracker {
     private static final long EXPIRY_MILLIS = 600_000;
 
     private record Failure(long at, Throwable cause) {}
 
-    /** Of the workers whose last connection failed. */
+    /** Has an entry for each worker whose last connection attempt failed. */
     private final Map<Endpoint, Failure> failures = new HashMap<>();
 
     void onAttempt(Endpoint worker, @Nullable Throwable cause, long now) {
@@ -48,7 +48,7 @@ final class AuthFailureTracker {
                 .keySet());
     }
 
-    /** The key is wrong if each of the workers has failed, and at least half of them because of it. */
+    /** Returns an error if every known worker has failed, and at least half of them in authentication. */
     Optional<JobCannotRunException> fatalAuthFailure(Collection<Endpoint> connected) {
         List<Endpoint> rejecting = rejectingWorkers();
         if (rejecting.isEmpty()

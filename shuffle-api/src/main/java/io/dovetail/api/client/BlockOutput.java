@@ -14,7 +14,10 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Encodes blocks into frames and sends them, waiting while the workers are behind. For the task's thread only. */
+/**
+ * Encodes blocks into frames and passes each to a {@link PartitionWriter}, which frees it. Calls block while the
+ * workers are behind. Confined to the task's thread, except for the counters. {@link #close} frees an unsent frame.
+ */
 public final class BlockOutput implements AutoCloseable {
     private static final int FRAME_BYTES = 512 * 1024;
 
@@ -33,7 +36,7 @@ public final class BlockOutput implements AutoCloseable {
         this.encoder = encoder;
     }
 
-    /** Says about how much comes before the next {@link #flush}, so that a small frame gets a small buffer. */
+    /** Estimates the bytes until the next {@link #flush}, so that a small frame gets a small buffer. */
     public void expect(long bytes) {
         expectedBytes = bytes;
     }
@@ -65,7 +68,6 @@ public final class BlockOutput implements AutoCloseable {
         waitFor(writer.commit(endMark, sizes));
     }
 
-    /** For any thread, like the two counts below. */
     public long bytesSent() {
         return bytesSent.get();
     }

@@ -6,11 +6,11 @@ import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** How far a channel has been read, and what has gone wrong with it. It means the same on every copy. */
+/** A channel's read position, which is valid on every replica, and its failures. Confined to the client's loop. */
 final class ChannelProgress {
     static final long NOT_SEARCHING = Long.MAX_VALUE;
 
-    /** Ten minutes of retries or more. The wait needs an end, as a task's paused input may hold what it waits for. */
+    /** At least ten minutes of retries. A limit is needed, as the task's own paused input may hold the memory. */
     private static final int MAX_BUSY_ANSWERS = 2_400;
 
     final SubpartitionRange range;
@@ -18,16 +18,16 @@ final class ChannelProgress {
     /** Every block of this channel before this number has been delivered. */
     int nextBlock;
 
-    /** Time spent on this channel without progress. Time in which the consumer wanted nothing does not count. */
+    /** Time without progress, excluding any in which the consumer granted no credit. */
     long retryMillis;
 
-    /** Time for which a worker that restarts was waited for, which is no trouble. */
+    /** Time spent waiting for a restarting worker, which is not counted in {@link #retryMillis}. */
     long restartWaitMillis;
 
-    /** When the current search for a worker began. What workers said before that proves no loss. */
+    /** When the current search for a worker began. Answers to earlier lookups do not prove a loss. */
     long searchingSince = NOT_SEARCHING;
 
-    /** Null if this reader has asked no worker yet, since all were known to be failing. */
+    /** Null if the reader has contacted no worker yet, because all were known to be failing. */
     @Nullable
     String lastProblem;
 
@@ -38,7 +38,7 @@ final class ChannelProgress {
         this.range = range;
     }
 
-    /** Earlier failures no longer count, since the worker that failed may be the only one left next time. */
+    /** Forgets earlier failures, since a worker that failed may be the only one left next time. */
     void onProgress() {
         retryMillis = 0;
         restartWaitMillis = 0;
@@ -46,14 +46,14 @@ final class ChannelProgress {
         failedAt = Map.of();
     }
 
-    /** A worker that is only busy has not lost the partition, and making it again would add to its load. */
+    /** Resets the retry time: a busy worker still has the partition, and recomputing it would add to the load. */
     void onBusy() {
         if (++busyAnswers <= MAX_BUSY_ANSWERS) {
             retryMillis = 0;
         }
     }
 
-    /** A stall can outlast the whole wait, so the first one leaves the time to look for another copy. */
+    /** Adds a stall to the retry time, at first only up to the job's wait, so that another replica is still tried. */
     void onStalled(long millis) {
         long wait = range.job().waitMillis();
         retryMillis = retryMillis < wait ? Math.min(wait, retryMillis + millis) : retryMillis + millis;
@@ -67,7 +67,7 @@ final class ChannelProgress {
         lastProblem = "worker " + worker + ": " + problem;
     }
 
-    /** Whether the master should hear that this reader cannot get the partition. It knows which workers restart. */
+    /** Whether to report the partition to the master as missed. The master itself allows for restarting workers. */
     boolean isOverdue() {
         return retryMillis + restartWaitMillis >= range.job().waitMillis();
     }
@@ -81,7 +81,7 @@ final class ChannelProgress {
         return at != null && at >= time;
     }
 
-    /** Whether a sound block is one that this channel should get next. */
+    /** Whether a valid block belongs to this channel and has not been delivered yet. */
     boolean accepts(int subpartition, int number) {
         return number >= nextBlock
                 && (subpartition == Block.BROADCAST || (subpartition >= range.first() && subpartition <= range.last()));

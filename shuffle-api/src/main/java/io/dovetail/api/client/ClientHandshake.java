@@ -50,7 +50,7 @@ final class ClientHandshake {
         }
     }
 
-    /** Adds what only this side knows: where the key was set. */
+    /** Turns an error response into an exception. For a rejected key, it adds where the key was set. */
     RefusedException explain(ErrorResponse error) {
         boolean isBadKey = scram != null && error.reason() == Reason.BAD_KEY;
         return new RefusedException(

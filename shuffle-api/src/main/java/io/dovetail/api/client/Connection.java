@@ -30,9 +30,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** A connection to one worker, shared by many streams. For the loop only. */
+/** A connection to one worker, which multiplexes streams. Confined to the client's loop. */
 public final class Connection {
-    /** Seven missed heartbeats. */
+    /** The time of about seven pings. */
     private static final long SILENCE_MILLIS = 20_000;
 
     private static final int IDLE_SECONDS = 120;
@@ -84,7 +84,7 @@ public final class Connection {
         return welcome.workerId();
     }
 
-    /** Differs between two processes, even if they have the same id. */
+    /** Differs between two worker processes, even if they have the same id. */
     public long incarnation() {
         return welcome.incarnation();
     }
@@ -93,12 +93,11 @@ public final class Connection {
         return capability.isIn(welcome.capabilities());
     }
 
-    /** The worker's latest word on whether it stays. */
     public WorkerStateChanged announcedState() {
         return announcedState;
     }
 
-    /** Completes with the cause once the connection is gone. */
+    /** Completes with the cause when the connection closes. */
     public CompletableFuture<Throwable> closed() {
         return closed;
     }
@@ -123,7 +122,7 @@ public final class Connection {
         return new Stream(lastStream);
     }
 
-    /** Hangs up unless a stream is open, and holds nothing against the worker. */
+    /** Closes the connection unless a stream is open. This does not count as a failure of the worker. */
     public void closeIfIdle() {
         if (streams.isEmpty() && !isClosed()) {
             closedAsIdle = ready.isDone();
@@ -135,7 +134,7 @@ public final class Connection {
         channel.close(cause);
     }
 
-    /** One exchange on the connection. It ends when either side says so, or with the connection. */
+    /** One exchange on the connection. It lasts until either side ends it or the connection closes. */
     public final class Stream {
         private final int id;
 
@@ -152,14 +151,14 @@ public final class Connection {
             channel.sendBlocks(id, List.of(blocks), blocks.readableBytes(), () -> {});
         }
 
-        /** Ends the stream without a word to the handler. Harmless once it has ended. */
+        /** Cancels the stream without calling the handler. Does nothing if the stream has ended. */
         public void cancel() {
             if (streams.remove(id) != null) {
                 channel.send(id, new Cancel());
             }
         }
 
-        /** Ends the stream whose last answer has come. */
+        /** Ends the stream without sending Cancel, after its last response has arrived. */
         void forget() {
             streams.remove(id);
         }
@@ -247,7 +246,7 @@ public final class Connection {
         public void onClosed(Throwable cause) {
             closed.complete(cause);
             ready.completeExceptionally(cause);
-            // One at a time, since a handler may cancel other streams.
+            // Streams are removed one at a time, since a handler may cancel others.
             while (!streams.isEmpty()) {
                 requireNonNull(streams.remove(streams.keySet().iterator().next()))
                         .onFailure(cause);

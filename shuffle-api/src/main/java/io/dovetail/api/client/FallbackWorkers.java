@@ -8,19 +8,19 @@ import java.util.Comparator;
 import java.util.List;
 
 /**
- * The addresses of the operator's list at which everybody looks first for an epoch. Each epoch ranks the list in an
- * order of its own, which a master and its tasks work out alike, and in which a new address displaces just one other.
- * So nobody has to ask all workers of a large service.
+ * Chooses the addresses of the operator's list at which masters and tasks look first for an epoch, so that none has to
+ * ask all workers of a large service. Rendezvous hashing gives each epoch an order of its own, which all compute alike,
+ * and in which a new address displaces only one other.
  */
 public final class FallbackWorkers {
-    /** How many a task uses. A master watches more, since it may see a newer list. */
+    /** How many fallback workers a task uses. A master monitors more, since it may see a newer list. */
     public static final int FOR_TASKS = 12;
 
     private record Scored(long score, Endpoint address) {}
 
     private FallbackWorkers() {}
 
-    /** A list that tasks use whole keeps its order. */
+    /** Returns the epoch's first {@code count} addresses, or all in their given order if a task would use all. */
     public static List<Endpoint> of(long epoch, Collection<Endpoint> listed, int count) {
         if (listed.size() <= FOR_TASKS) {
             return List.copyOf(listed);

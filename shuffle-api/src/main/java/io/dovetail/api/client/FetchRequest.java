@@ -29,12 +29,14 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
-/** One request of a reader: all its channels of one epoch that one worker has. For the loop only. */
+/**
+ * One read stream, for all of a reader's channels of one epoch on one worker. It passes valid blocks to the
+ * {@link PartitionReader}, and frees the others. Confined to the client's loop.
+ */
 final class FetchRequest implements StreamHandler {
-    /** The machine of a drained worker may be gone, and then nothing even refuses the connection. */
+    /** A drained worker's machine may be gone, and then a connection attempt hangs instead of being refused. */
     private static final long CONNECT_MILLIS = 3_000;
 
-    /** Where a fetch reads from. */
     record Source(Endpoint worker, long epoch) {}
 
     private record Range(int first, int last) {}
@@ -93,7 +95,7 @@ final class FetchRequest implements StreamHandler {
         return stream != null;
     }
 
-    /** Negative after the worker has finished a block beyond it. */
+    /** Can be negative, since the worker completes the block in which the credit runs out. */
     long credit() {
         return credit;
     }
@@ -108,7 +110,7 @@ final class FetchRequest implements StreamHandler {
         return credit > 0 && length < credit + Block.MAX_BYTES;
     }
 
-    /** Delivers the blocks up to the first bad one, so that positions and deliveries always agree. */
+    /** Delivers the blocks before the first invalid one, so that each channel's position matches what it delivered. */
     @Override
     public void onBlocks(ByteBuf blocks) throws IOException {
         credit -= blocks.readableBytes();
@@ -173,7 +175,7 @@ final class FetchRequest implements StreamHandler {
     private List<ChannelProgress> take(RoaringBitmap partitions) throws ProtocolException {
         for (int partition : partitions) {
             if (!unfinished.containsKey(partition)) {
-                throw new ProtocolException("it spoke of partition " + partition + ", which it was not asked for");
+                throw new ProtocolException("it reported partition " + partition + ", which it was not asked for");
             }
         }
         List<ChannelProgress> taken = new ArrayList<>();
@@ -187,7 +189,7 @@ final class FetchRequest implements StreamHandler {
     }
 
     void tick(ShuffleClient client, long millis) {
-        // Without credit it is the consumer that makes the worker wait, for as long as it likes.
+        // Time without credit is no stall, since the consumer may pause for as long as it likes.
         if (stream == null || credit > 0) {
             stalledMillis += millis;
         }

@@ -8,10 +8,10 @@ import io.netty.buffer.ByteBuf;
 import java.util.List;
 
 /**
- * What a task needs to know of its job, as the master decided it.
+ * The master's settings and workers for one job, as its tasks receive them.
  *
- * @param waitMillis how long a worker that went away is waited for
- * @param workers workers that the job used when the view was made: all of them, or a dozen of many
+ * @param waitMillis how long to wait for an unreachable worker
+ * @param workers the workers that the job used when this descriptor was made: all of them, or a dozen of many
  * @param listedAddresses the operator's list, or of a long one the names that lead to the job's {@link FallbackWorkers}
  */
 public record JobDescriptor(
@@ -22,7 +22,6 @@ public record JobDescriptor(
         long waitMillis,
         List<Endpoint> workers,
         List<WorkerAddress> listedAddresses) {
-
     public void writeTo(ByteBuf out) {
         out.writeLong(epoch).writeInt(replicas);
         Encoders.writeString(out, codec.name());

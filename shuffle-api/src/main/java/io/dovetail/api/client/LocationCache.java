@@ -17,9 +17,8 @@ import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * What the workers have said of one epoch, and whom to ask next. After a quiet time a miss asks all of the job's
- * workers at once. While misses last, they are asked in turn, at a rate that does not grow with their number. For the
- * loop only.
+ * Caches the workers' answers to lookups of one epoch. After an idle period, a miss queries all of the job's workers at
+ * once; while misses continue, it queries them in turn at a fixed rate. Confined to the client's loop.
  */
 final class LocationCache {
     private static final long MIN_INTERVAL_MILLIS = 250;
@@ -27,13 +26,13 @@ final class LocationCache {
     private static final long EXPIRY_MILLIS = 600_000;
     private static final double REQUESTS_PER_MILLI = 0.064;
 
-    /** So many of the planned workers are asked out of turn, since one that restarts has the data still. */
+    /** This many planned workers bypass the rate limit, since a restarted worker still has its data. */
     private static final int MAX_UNTHROTTLED = 8;
 
     private final ShuffleClient client;
     private final long epoch;
 
-    /** The one that was asked longest ago comes first. */
+    /** Ordered by the time of the last request, oldest first. */
     private final Map<Endpoint, WorkerLookup> lookups = new LinkedHashMap<>();
 
     private final RecentNumbers missed = new RecentNumbers(MIN_INTERVAL_MILLIS);
@@ -47,7 +46,7 @@ final class LocationCache {
         this.usedAt = now() - EXPIRY_MILLIS;
     }
 
-    /** Asks these workers, and those of the latest roster that any of them has told of. */
+    /** Queries these workers, and those of the newest worker list that any answer has carried. */
     void ask(Set<Endpoint> planned, Set<Endpoint> others, RoaringBitmap overdue) {
         missed.add(overdue, now());
         Set<Endpoint> workers = new LinkedHashSet<>(planned);

@@ -3,11 +3,11 @@ package io.dovetail.api.client;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * The direct memory that the writers and readers of a process share. Nobody ever waits for it: each can go on with a
- * single frame that is not counted here, and what it borrows only makes it faster. Safe for all threads.
+ * The direct memory that the writers and readers of a process share. None of them ever waits for it: each can proceed
+ * with one frame that is not counted here, and borrowing only makes it faster. Thread-safe.
  */
 public final class MemoryBudget {
-    /** Fills a link of 800 MB/s at a round trip of 10 ms. */
+    /** Enough for a link of 800 MB/s with a round trip of 10 ms. */
     private static final long MAX_SHARE = 8 << 20;
 
     /** The most that one writer or reader should borrow. */
@@ -15,7 +15,7 @@ public final class MemoryBudget {
 
     private final AtomicLong free;
 
-    /** {@code tasks} is how many are expected to run at a time. */
+    /** {@code tasks} is the expected number of concurrent tasks. */
     public MemoryBudget(long bytes, int tasks) {
         this.free = new AtomicLong(bytes);
         this.share = Math.min(MAX_SHARE, bytes / Math.max(1, tasks));

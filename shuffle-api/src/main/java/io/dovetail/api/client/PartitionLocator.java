@@ -12,14 +12,10 @@ import java.util.Map;
 import java.util.Set;
 import org.roaringbitmap.RoaringBitmap;
 
-/**
- * Finds workers and partitions that are not where the master said, and remembers the answers for all readers of a
- * loop. It is used only after a failure. For the loop only.
- */
+/** Finds workers and partitions after a failure, and caches the answers for all readers. Confined to the loop. */
 final class PartitionLocator {
     private static final long RESOLVE_AGAIN_MILLIS = 2_000;
 
-    /** What a worker said to a question asked at {@code askedAt}. */
     record Answer(Endpoint worker, long askedAt, LocateResponse located) {}
 
     private final ShuffleClient client;
@@ -31,7 +27,7 @@ final class PartitionLocator {
         this.client = client;
     }
 
-    /** The view's workers, and then the job's reserves as far as the list has resolved. Starts to resolve it again. */
+    /** Returns the descriptor's workers, then the fallback workers resolved so far. Refreshes names that are due. */
     Set<Endpoint> workersOf(JobDescriptor job) {
         Set<Endpoint> listed = new LinkedHashSet<>();
         for (WorkerAddress address : job.listedAddresses()) {
@@ -48,7 +44,7 @@ final class PartitionLocator {
         return workers;
     }
 
-    /** The names of the operator's list that have led nowhere, with the reason. */
+    /** Returns the names of the operator's list that have not resolved, each with the reason. */
     Map<WorkerAddress, String> unresolved(JobDescriptor job) {
         Map<WorkerAddress, String> problems = new LinkedHashMap<>();
         for (WorkerAddress address : job.listedAddresses()) {
@@ -61,10 +57,10 @@ final class PartitionLocator {
     }
 
     /**
-     * Asks workers what they have of the job.
+     * Asks workers which of the job's partitions they have.
      *
-     * @param planned those on which the missed partitions were placed
-     * @param overdue the partitions that have been missed for the whole wait, of which the master should hear
+     * @param planned the workers on which the missed partitions were placed
+     * @param overdue the partitions that have been missed for the job's whole wait, which workers report to the master
      */
     void lookUp(JobDescriptor job, Set<Endpoint> planned, RoaringBitmap overdue) {
         caches.values().removeIf(LocationCache::isStale);

@@ -2,7 +2,7 @@ package io.dovetail.api.client;
 
 import java.io.IOException;
 
-/** The master has given up the partition of a reader's channel, so its producer must run again. */
+/** The master has declared the partition of a reader's channel lost, so its producer must run again. */
 public final class PartitionLostException extends IOException {
     private static final long serialVersionUID = 1L;
 

@@ -23,9 +23,10 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Reads all channels of one consumer, with one request to each worker. Each channel delivers its committed blocks once
- * and in order, going on from another copy or a later connection where one fails; or the reader fails.
+ * and in order, and resumes from another replica or connection after a failure; otherwise the reader fails.
  *
- * <p>The public methods are for any thread.
+ * <p>Any thread may call the public methods; the rest runs on the client's loop. The reader frees queued blocks, and
+ * the consumer frees polled ones through {@link #recycle}.
  */
 public final class PartitionReader implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(PartitionReader.class);
@@ -50,7 +51,7 @@ public final class PartitionReader implements AutoCloseable {
     private boolean started;
     private boolean stopped;
 
-    /** {@code onAvailable} runs, outside any lock, when {@link #poll} has news after it had none. */
+    /** {@code onAvailable} runs, outside any lock, when an event reaches the empty queue or the reader fails. */
     public PartitionReader(ShuffleClient client, int channels, Runnable onAvailable) {
         this.client = client;
         this.unfinishedChannels = channels;
@@ -75,7 +76,7 @@ public final class PartitionReader implements AutoCloseable {
         }
     }
 
-    /** Returns null if there is nothing yet. Once it has thrown, it always does. */
+    /** Returns null if no event is queued. Once it has thrown, every later call throws too. */
     public @Nullable ReadEvent poll() throws IOException {
         synchronized (queue) {
             if (failure != null) {
@@ -92,7 +93,7 @@ public final class PartitionReader implements AutoCloseable {
         }
     }
 
-    /** Frees polled blocks, which lets the workers send more. Needed after {@link #close} too. */
+    /** Frees polled blocks, which lets the workers send more. Must be called even after {@link #close}. */
     public void recycle(ReadEvent.Blocks blocks) {
         int bytes = blocks.bytes().capacity();
         blocks.bytes().release();
@@ -104,12 +105,12 @@ public final class PartitionReader implements AutoCloseable {
         });
     }
 
-    /** As stored, after compression. */
+    /** Counts the bytes as stored, after compression. */
     public long bytesReceived() {
         return bytesReceived.get();
     }
 
-    /** How often a worker did not serve what it was asked for. */
+    /** Counts the times that a worker failed to serve a request. */
     public long workerFailures() {
         return workerFailures.get();
     }
@@ -155,7 +156,7 @@ public final class PartitionReader implements AutoCloseable {
         if (RefusedException.is(cause, Reason.DENIED)) {
             fail(new IOException("Dovetail worker " + worker + " refused: " + cause.getMessage(), cause));
         } else if (sawBadBlock && workersWithBadBlocks.add(worker)) {
-            // The same worker is asked first, since only it can tell which partition is damaged, and drop that copy.
+            // The same worker is retried first, since only it can find the damaged replica and drop it.
             LOG.warn("Worker {} sent a block with a bad checksum, and is asked to check its files.", worker);
             unfinished.forEach(progress -> enqueue(progress, worker));
             advance();

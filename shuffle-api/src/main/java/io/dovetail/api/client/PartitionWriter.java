@@ -21,7 +21,6 @@ import java.util.concurrent.CompletableFuture;
  * future that is being awaited.
  */
 public final class PartitionWriter implements AutoCloseable {
-
     private static final long TICK_MILLIS = 250;
 
     private final ShuffleClient client;
@@ -32,7 +31,7 @@ public final class PartitionWriter implements AutoCloseable {
     private final Ticker ticker;
     private final CompletableFuture<Void> committed = new CompletableFuture<>();
 
-    /** The copies go to {@code planned} as far as those workers take them, and else to others of the job. */
+    /** Writes the replicas to the {@code planned} workers, or to others of the job where those fail. */
     public PartitionWriter(ShuffleClient client, JobDescriptor job, PartitionSpec spec, List<Endpoint> planned) {
         this.client = client;
 
@@ -45,7 +44,7 @@ public final class PartitionWriter implements AutoCloseable {
         startCopy(0);
     }
 
-    /** In place of {@link #start}, for a copy of a committed partition of this size. */
+    /** Replaces {@link #start} when a committed partition of this size is copied. */
     public void startCopy(long bytes) {
         client.loop().execute(() -> {
             if (committed.isDone()) {
@@ -59,8 +58,8 @@ public final class PartitionWriter implements AutoCloseable {
     }
 
     /**
-     * Takes over the buffer, on failure too. It holds the partition's next blocks, whole, and at most {@link
-     * Protocol#MAX_BLOCKS_BYTES}. The future completes when there is room for more.
+     * Takes over the buffer, even on failure. It must hold the partition's next whole blocks, in at most
+     * {@link Protocol#MAX_BLOCKS_BYTES} bytes. The future completes when the writer can accept more.
      */
     public CompletableFuture<Void> write(ByteBuf blocks) {
         UnackedFrames.Entry entry = unacked.prepare(blocks);
@@ -68,7 +67,6 @@ public final class PartitionWriter implements AutoCloseable {
             if (committed.isDone()) {
                 unacked.discard(entry, failure());
             } else {
-
                 unacked.add(entry);
                 replicas.advance();
             }
@@ -80,7 +78,7 @@ public final class PartitionWriter implements AutoCloseable {
         return committed.isCompletedExceptionally() ? committed : entry.writable;
     }
 
-    /** Completes once the whole partition is readable on every copy that kept up, and on one at least. */
+    /** Completes once the whole partition is readable on every replica that kept up, and on at least one. */
     public CompletableFuture<Void> commit(int endMark, long[] sizes) {
         checkArgument(sizes.length == replicas.spec.subpartitions(), "there must be one size for each subpartition");
         if (!client.loop().tryExecute(() -> replicas.commit(new Commit(unacked.end(), endMark, sizes)))) {
@@ -89,7 +87,7 @@ public final class PartitionWriter implements AutoCloseable {
         return committed;
     }
 
-    /** Deletes the partition, even a committed one. Workers that cannot be reached learn of it from the master. */
+    /** Deletes the partition, even a committed one. The master passes the deletion on to unreachable workers. */
     public void abort() {
         client.loop().execute(() -> {
             fail(new IOException("writing " + this + " was aborted"));
@@ -110,7 +108,7 @@ public final class PartitionWriter implements AutoCloseable {
         return replicas.toString();
     }
 
-    /** How often a copy's worker failed or refused. For any thread. */
+    /** Counts the failures and error responses of the replicas' workers. Any thread may call it. */
     public long workerFailures() {
         return replicas.workerFailures.get();
     }

@@ -20,15 +20,15 @@ import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Finds a worker for each channel of a reader. For the loop only.
+ * Finds a worker for each channel of a reader. Confined to the client's loop.
  *
  * <p>A reader never decides that a partition is lost, since the fault may be on its own side. After the job's wait it
- * tells the master, through the workers, which partitions it cannot get. If the master cannot reach them either, it
- * gives up all that their workers had, so that one failover makes them again. Without that verdict the reader fails as
- * any task may, and blames no partition.
+ * reports the partitions that it cannot read to the master, through the workers. If the master cannot reach them
+ * either, it declares all partitions of their workers lost, so that one failover recomputes them. Without that decision
+ * the reader fails with an ordinary exception, which names no partition as lost to the engine.
  */
 final class ReadFailover {
-    /** For the reader's word to get to the master, and the verdict back. */
+    /** The time for a reader's report to reach the master, and for the master's decision to come back. */
     private static final long MASTER_DECISION_MILLIS = 10_000;
 
     private final ShuffleClient client;
@@ -40,7 +40,7 @@ final class ReadFailover {
         this.onFound = onFound;
     }
 
-    /** Passes on a worker for each position that has one, and keeps the others for {@link #tick}. */
+    /** Calls {@code onFound} for each channel that has a worker, and keeps the others for {@link #tick}. */
     void assign(List<ChannelProgress> channels) throws IOException {
         Map<Long, List<PartitionLocator.Answer>> answers = new HashMap<>();
         Map<Long, JobDescriptor> toLookUp = new LinkedHashMap<>();
@@ -94,7 +94,7 @@ final class ReadFailover {
         }
     }
 
-    /** The time for which a worker has asked to be waited for, of this client or of the master, does not count. */
+    /** Whether one of the job's workers has announced a restart, to this client or to the master. */
     private boolean isWorkerRestarting(JobDescriptor job) {
         return client.health.isAnyRestarting(job.workers())
                 || client.locator.answers(job.epoch()).stream()
@@ -106,7 +106,7 @@ final class ReadFailover {
         List<Endpoint> planned = progress.range.planned();
         Endpoint otherZone = null;
         for (int i = 0; i < planned.size(); i++) {
-            // Consumers start at different copies, which spreads the reads.
+            // Consumers start at different replicas, which spreads the reads.
             Endpoint worker = planned.get((i + progress.range.first()) % planned.size());
             if (!progress.hasFailedAt(worker) && !client.health.isSuspect(worker)) {
                 if (isInOwnZone(worker)) {
@@ -122,7 +122,7 @@ final class ReadFailover {
         return client.zone().isEmpty() || client.zone().equals(worker.zone());
     }
 
-    /** A worker that has not been tried comes first. One that has needs to have answered since, within the wait. */
+    /** Prefers an untried worker. One that failed is retried until the timeout, if it has answered a lookup since. */
     private @Nullable Endpoint workerWithReplica(ChannelProgress progress, List<PartitionLocator.Answer> answers) {
         Endpoint otherZone = null;
         Endpoint retry = null;
@@ -151,19 +151,19 @@ final class ReadFailover {
                         && answer.located().fencingToken() >= range.fencingToken()
                         && !answer.located().livePartitions().contains(range.partition()));
         if (isLost) {
-            String loss = "Dovetail lost " + describe(range) + ": the JobManager has given it up.";
+            String loss = "Dovetail lost " + describe(range) + ": the JobManager has declared it lost.";
             throw new PartitionLostException(range.channel(), loss + " Last problem: " + lastProblem(progress));
         }
-        // However long the planned workers have taken to fail, the others get their time to answer.
+        // However long the planned workers took to fail, the other workers get time to answer.
         boolean hasSearched = client.loop().millis() - progress.searchingSince >= MASTER_DECISION_MILLIS;
         if (hasSearched && progress.retryMillis > timeoutMillis(progress)) {
             throw new IOException("This task could not read Dovetail's " + describe(range) + ", for "
-                    + progress.retryMillis / 1000 + " s, and the JobManager has not given it up."
+                    + progress.retryMillis / 1000 + " s, and the JobManager has not declared it lost."
                     + " Run 'dovetail check' on this host. Last problem: " + lastProblem(progress));
         }
     }
 
-    /** The master may begin its own wait later than the reader, or have another copy made. */
+    /** Doubles the wait, since the master may start its own later than the reader, or order another replica. */
     private long timeoutMillis(ChannelProgress progress) {
         JobDescriptor job = progress.range.job();
         return 2 * job.waitMillis() + client.nameCacheMillis(progress.range.planned()) + MASTER_DECISION_MILLIS;

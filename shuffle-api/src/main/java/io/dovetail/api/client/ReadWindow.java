@@ -4,8 +4,8 @@ import io.dovetail.api.block.Block;
 import java.util.Collection;
 
 /**
- * Shares a reader's memory among its fetches as credit. The first block's worth needs no budget, so every reader can
- * advance whatever the others hold; the window doubles as the consumer shows that it reads. For the loop only.
+ * Divides a reader's memory among its fetches as credit. One block needs no budget, so every reader can always advance;
+ * the window doubles as the consumer recycles blocks. Confined to the client's loop.
  */
 final class ReadWindow {
     private static final long MIN_WINDOW_BYTES = Block.MAX_BYTES;
@@ -13,7 +13,7 @@ final class ReadWindow {
     private static final long MIN_BYTES_PER_FETCH = 128 * 1024;
     private static final int MAX_FETCHES = 8;
 
-    /** Credit that waits for a larger step is missing on the link. */
+    /** A step of this size is granted at once, since holding back more credit would leave the link idle. */
     private static final long LARGE_STEP_BYTES = 768 * 1024;
 
     private final MemoryBudget memory;

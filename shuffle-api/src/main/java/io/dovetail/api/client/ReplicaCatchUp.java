@@ -18,7 +18,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Reads what one copy has of an unfinished partition, and passes it to a copy that is behind. For the loop only. */
+/** Reads an unfinished partition from one replica, and passes the buffers to a lagging one. Confined to the loop. */
 final class ReplicaCatchUp implements StreamHandler {
     private static final int WINDOW_BYTES = 512 * 1024;
 
@@ -86,6 +86,6 @@ final class ReplicaCatchUp implements StreamHandler {
 
     @Override
     public void onFailure(Throwable cause) {
-        target.onFailure(new IOException("catching up from another copy failed: " + Failures.describe(cause)));
+        target.onFailure(new IOException("catching up from another replica failed: " + Failures.describe(cause)));
     }
 }

@@ -29,13 +29,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps the job's number of replicas of a partition that is being written. A frame stays in {@link UnackedFrames} until
- * each replica has stored it, so a broken connection is resumed and a worker that refuses at the start is replaced. A
- * replica that is lost later, or whose worker is leaving or filling up, is made again from another. For the loop only.
+ * Maintains the replicas of a partition that is being written. A frame stays in {@link UnackedFrames} until each
+ * replica has stored it, so a broken stream can resume and a worker that fails at the start can be replaced. A replica
+ * that is lost later, or must move, is copied from another. Confined to the client's loop.
  */
 final class ReplicaSet {
     private static final Logger LOG = LoggerFactory.getLogger(ReplicaSet.class);
-    /** A producer whose disk is filling up waits this long for a name lookup to show another worker. */
+    /** When a replica's disk is filling up, the producer waits this long for a name lookup to find another worker. */
     private static final int TICKS_TO_FIND_SPACE = 3;
 
     private static final long BACKOFF_WITHOUT_REPLICA_MILLIS = 500;
@@ -54,7 +54,7 @@ final class ReplicaSet {
 
     private final List<ReplicaWriter> replicas = new ArrayList<>();
     private final Set<Endpoint> everUsed = new LinkedHashSet<>();
-    /** Copies whose connection broke, with the blocks that each had. They matter once no other copy is left. */
+    /** The block count of each replica whose connection broke. They are resumed only if no other replica is left. */
     private final Map<Endpoint, Integer> disconnected = new LinkedHashMap<>();
 
     private @Nullable Commit commit;
@@ -124,7 +124,7 @@ final class ReplicaSet {
         return replicas.stream().anyMatch(replica -> replica.isOn(connection));
     }
 
-    /** While it is, the producer waits for the new copy, or it would fill the disk before the move has ended. */
+    /** If so, the producer waits for the new replica, as it would otherwise fill the disk before the move ends. */
     boolean isLowOnSpace() {
         return replicas.stream().anyMatch(ReplicaWriter::isLowOnSpace);
     }
@@ -134,7 +134,7 @@ final class ReplicaSet {
         return replicas.stream().filter(ReplicaWriter::isInSync).findFirst().orElse(null);
     }
 
-    /** Lets every copy go on. A copy that fails meanwhile calls this again, which then only asks for another pass. */
+    /** Advances every replica. A reentrant call, from a replica that fails meanwhile, only requests another pass. */
     void advance() {
         advanceAgain = true;
         if (advancing) {
@@ -145,7 +145,7 @@ final class ReplicaSet {
             while (advanceAgain && !ended) {
                 advanceAgain = false;
                 leaveDepartingWorkers();
-                // A copy that is being replaced for lack of room must not stay there as one too many.
+                // A replica that is being replaced for lack of space is not committed, as it would be one too many.
                 boolean isReplacing = count(replica -> replica.stays() && replica.blocksProducer()) >= job.replicas();
                 List.copyOf(replicas)
                         .forEach(replica -> replica.advance(isReplacing && replica.isLowOnSpace() ? null : commit));
@@ -170,7 +170,7 @@ final class ReplicaSet {
         if (isCommitted) {
             int count = required.size();
             if (count < job.replicas()) {
-                LOG.info("Committed {} with {} of {} copies; the master adds more.", this, count, job.replicas());
+                LOG.info("Committed {} with {} of {} replicas; the master adds more.", this, count, job.replicas());
             }
             onCommitted.run();
         }
@@ -185,7 +185,7 @@ final class ReplicaSet {
         replicas.remove(replica);
         workerFailures.incrementAndGet();
         if (!targets.hasFailed(worker)) {
-            LOG.warn("Worker {} failed as a copy of {}: {}", worker, this, Failures.describe(cause));
+            LOG.warn("Worker {} failed as a replica of {}: {}", worker, this, Failures.describe(cause));
         }
         targets.onFailure(worker, cause);
         if (RefusedException.is(cause, Reason.DENIED)) {
@@ -197,7 +197,7 @@ final class ReplicaSet {
             return;
         }
         timeouts.onFailure(replica, cause);
-        // A worker that refuses connections has no process, and a new one drops what was not committed.
+        // A refused connection means that the process is gone, and a new one drops uncommitted partitions.
         if (WriteTimeouts.isOutOfSpace(cause)
                 || RefusedException.is(cause, Reason.UNAVAILABLE)
                 || cause instanceof ConnectException) {
@@ -230,7 +230,7 @@ final class ReplicaSet {
                 return;
             }
             Endpoint worker = next.get();
-            // The producer waits only for a copy that is likely to come, and that starts from the backlog or is urgent.
+            // The producer waits only for a replica that has not failed yet, and needs no catch-up or is urgent.
             add(worker, (unacked.start() == 0 || isLowOnSpace()) && !targets.hasFailed(worker));
         }
     }
@@ -243,7 +243,10 @@ final class ReplicaSet {
         return replicas.stream().filter(condition).count();
     }
 
-    /** A drain keeps the number of copies. A worker that restarts is in a hurry, and loses its copy anyway. */
+    /**
+     * Discards a replica that must move once its replacement is in sync. If its worker restarts, any other replica is
+     * enough, since a restart cannot wait and loses the unfinished replica anyway.
+     */
     private void leaveDepartingWorkers() {
         for (ReplicaWriter replica : List.copyOf(replicas)) {
             if (!replica.stays()) {

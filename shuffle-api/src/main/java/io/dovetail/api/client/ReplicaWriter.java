@@ -22,14 +22,14 @@ import java.net.SocketTimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The stream that feeds one copy of a partition. A copy that starts behind the backlog first catches up from another
- * copy, through a {@link ReplicaCatchUp}. For the loop only.
+ * The write stream of one replica. If the replica lacks blocks that have left {@link UnackedFrames}, it first copies
+ * them from another replica through a {@link ReplicaCatchUp}. Confined to the client's loop.
  */
 final class ReplicaWriter implements StreamHandler, WriteCredit.Output {
     /** Longer than a worker takes to notice its own stalled disk. */
     static final long STALL_MILLIS = 45_000;
 
-    /** How long the producer waits for a worker that this process has lately failed to reach. */
+    /** How long the producer waits for a worker that this client has recently failed to reach. */
     private static final long SUSPECT_MILLIS = 500;
 
     /** After this many rounds of catching up, the producer is held back so that the next round is the last. */
@@ -74,7 +74,7 @@ final class ReplicaWriter implements StreamHandler, WriteCredit.Output {
             return;
         }
         if (replicas.usesWorker(ready)) {
-            onFailure(new IOException("another address of a worker that has a copy"));
+            onFailure(new IOException("another address of a worker that has a replica"));
             return;
         }
         connection = ready;
@@ -91,12 +91,12 @@ final class ReplicaWriter implements StreamHandler, WriteCredit.Output {
         return stored;
     }
 
-    /** Whether frames are kept until this copy has them, and the commit waits for it. */
+    /** Whether frames are kept until this replica has stored them, and the commit waits for it. */
     boolean blocksProducer() {
         return blocksProducer;
     }
 
-    /** Whether this copy and the backlog together have every block. */
+    /** Whether this replica and the unacknowledged frames together have every block. */
     boolean isInSync() {
         return opened && stored >= unacked.start();
     }
@@ -111,12 +111,11 @@ final class ReplicaWriter implements StreamHandler, WriteCredit.Output {
         return workerState() == WorkerState.SERVING && !lowOnSpace;
     }
 
-    /** Whether its worker has asked for it to be moved, since the disk is filling up. */
     boolean isLowOnSpace() {
         return lowOnSpace;
     }
 
-    /** Ends this copy and has its worker drop it, unless it is being committed. Returns whether it did. */
+    /** Ends the stream and has the worker drop the replica. Returns false instead if the commit was already sent. */
     boolean discard() {
         if (!commitSent) {
             requireNonNull(stream).send(new DiscardReplica());
@@ -129,7 +128,7 @@ final class ReplicaWriter implements StreamHandler, WriteCredit.Output {
         return committed;
     }
 
-    /** Does whatever has become possible. */
+    /** Takes the next possible step: catching up, offering new frames, or sending the commit. */
     void advance(@Nullable Commit commit) {
         if (!opened || ended || committed || catchUp != null) {
             return;

@@ -8,7 +8,7 @@ import java.net.ProtocolException;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** A request with one answer, which ends its stream. For the loop only. */
+/** A request with a single response, which ends its stream. Confined to the client's loop. */
 public final class RpcCall<T extends Message> implements StreamHandler {
     private static final long TIMEOUT_MILLIS = 25_000;
     private static final String TIMEOUT_MESSAGE = "no answer within " + TIMEOUT_MILLIS / 1000 + " s";

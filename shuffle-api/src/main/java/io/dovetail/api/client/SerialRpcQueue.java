@@ -11,9 +11,8 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Sends requests of one kind to each worker one at a time. They share a connection with the leases, which several large
- * records at once would hold up. Kinds do not wait for each other, since one may be stuck on a disk.
- * For the loop only.
+ * Sends requests of one type to each worker one at a time, since several large records at once would delay the
+ * heartbeats on the same connection. Each type has its own queue, as one may be stuck on a disk. Confined to the loop.
  */
 public final class SerialRpcQueue {
     private record QueueKey(Endpoint worker, Class<?> kind) {}
@@ -29,7 +28,7 @@ public final class SerialRpcQueue {
         return client.loop();
     }
 
-    /** The time limit includes the wait for earlier requests. */
+    /** The timeout includes the wait for earlier requests. */
     public <T extends Message> CompletableFuture<T> call(
             Endpoint worker, Message request, Class<T> type, long timeoutMillis) {
         CompletableFuture<T> answer = new CompletableFuture<>();

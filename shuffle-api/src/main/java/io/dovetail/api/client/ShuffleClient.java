@@ -17,9 +17,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
-/** The connections of one loop: at most one to each worker. Only {@link #close} and the getters are for any thread. */
+/** Holds at most one connection to each worker. Confined to its loop, except for the getters and as noted. */
 public final class ShuffleClient implements AutoCloseable {
-
     private static final long KEY_CHECK_MILLIS = 2_000;
 
     final WorkerHealth health;
@@ -54,7 +53,7 @@ public final class ShuffleClient implements AutoCloseable {
         this.locator = new PartitionLocator(this);
     }
 
-    /** A client on the same loop and memory, with connections of its own. It closes with this one. For any thread. */
+    /** Returns a client on the same loop and budget, which closes with this one. Any thread may call it. */
     public ShuffleClient withCredentials(Credentials other) {
         return derivedClients.computeIfAbsent(other, key -> new ShuffleClient(network, memory, key));
     }
@@ -71,7 +70,7 @@ public final class ShuffleClient implements AutoCloseable {
         return network;
     }
 
-    /** Makes its readers prefer the copies in this zone. For any thread. */
+    /** Makes this client's readers prefer the replicas in this zone. Any thread may call it. */
     public ShuffleClient preferZone(String value) {
         zone = value;
         return this;
@@ -81,7 +80,7 @@ public final class ShuffleClient implements AutoCloseable {
         return zone;
     }
 
-    /** A writer holds frames also while it has no connection, so closing those would not free them. */
+    /** Tracks a writer for {@link #close}. A writer holds frames even while it has no connection. */
     void register(PartitionWriter writer) {
         if (closed) {
             writer.fail(Failures.clientClosed());
@@ -95,8 +94,8 @@ public final class ShuffleClient implements AutoCloseable {
     }
 
     /**
-     * Fails with a {@link JobCannotRunException} if no worker lets this client in, and that is because of its key.
-     * Those that refused are asked once more, since the operator may just have put it right. For any thread.
+     * Fails with a {@link JobCannotRunException} if authentication keeps this client from all workers. Workers that
+     * rejected it are tried once more, since the operator may just have fixed the key. Any thread may call it.
      */
     public CompletableFuture<Void> checkCredentials() {
         return loop.submit(() -> {
@@ -115,7 +114,7 @@ public final class ShuffleClient implements AutoCloseable {
         return ready;
     }
 
-    /** Exactly one of the callbacks runs, from a later task. Streams can be opened at once in the first. */
+    /** Runs exactly one of the callbacks, from a later task. {@code onReady} may open streams at once. */
     public void connect(Endpoint endpoint, Consumer<Connection> onReady, Consumer<Throwable> onFailure) {
         if (closed) {
             loop.execute(() -> onFailure.accept(Failures.clientClosed()));
@@ -149,19 +148,19 @@ public final class ShuffleClient implements AutoCloseable {
         return connection;
     }
 
-    /** How much later than its return one of these workers may be found, if it comes back at another address. */
+    /** Returns how long DNS caching may hide one of these workers after it returns at another address. */
     public long nameCacheMillis(Collection<Endpoint> workers) {
         return workers.stream().anyMatch(Endpoint::isNamed) ? nameCacheMillis : 0;
     }
 
-    /** Sends a request that has a single answer. The future completes on the loop. */
+    /** Sends a request that has a single response. The future completes on the loop. */
     public <T extends Message> CompletableFuture<T> call(Endpoint endpoint, Message request, Class<T> answer) {
         RpcCall<T> call = new RpcCall<>(loop, answer);
         connect(endpoint, connection -> call.send(connection, request), call::onFailure);
         return call.answer();
     }
 
-    /** Fails every open stream, and stops the network. */
+    /** Fails every open stream, and stops the network. Any thread may call it. */
     @Override
     public void close() {
         loop.execute(this::disconnect);

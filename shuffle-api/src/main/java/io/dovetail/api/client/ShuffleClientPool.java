@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
-/** The clients of one task process: one event loop for every four slots, handed out in turn, on one memory budget. */
+/** The clients of one task process: one for every four slots, used in turn, on one memory budget. Thread-safe. */
 public final class ShuffleClientPool implements AutoCloseable {
     private static final int SLOTS_PER_LOOP = 4;
     private static final int MAX_LOOPS = 8;

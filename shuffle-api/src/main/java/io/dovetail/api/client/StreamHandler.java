@@ -4,12 +4,12 @@ import io.dovetail.api.wire.Message;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 
-/** The client's end of a stream. Called on the loop, and never after the stream has ended or been cancelled. */
+/** Receives a stream's messages and blocks in order on the loop, and at most one failure. No call follows its end. */
 public interface StreamHandler {
     /** An exception fails this stream alone. */
     void onMessage(Message message) throws IOException;
 
-    /** Whether the worker may send blocks now. If it does otherwise, the connection is closed. */
+    /** Called before {@link #onBlocks}. Returning false closes the connection, as the worker exceeded its credit. */
     default boolean expectsBlocks(int length) {
         return false;
     }

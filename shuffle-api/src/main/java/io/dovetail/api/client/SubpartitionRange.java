@@ -6,8 +6,8 @@ import java.util.List;
 /**
  * One channel of a reader: subpartitions {@code first} to {@code last}, inclusive, of one partition.
  *
- * @param planned where the master placed the partition's copies
- * @param fencingToken of the master that knows the partition. What an earlier one gave up does not count.
+ * @param planned the workers on which the master placed the partition's replicas
+ * @param fencingToken that of the partition's master. The reader ignores losses that an earlier master declared.
  */
 public record SubpartitionRange(
         int channel,

@@ -8,9 +8,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** The frames of a partition that some copy has yet to store, and the memory they take. */
+/**
+ * Holds a partition's frames, and their share of the memory budget, until every replica has stored them; then it frees
+ * them. Confined to the client's loop, except as noted.
+ */
 final class UnackedFrames {
-    /** So that a flood of tiny frames is bounded in number too. */
+    /** Each frame counts as at least this many bytes, which also bounds the number of tiny frames. */
     private static final int MIN_RESERVED_BYTES = 16 * 1024;
 
     private final MemoryBudget memory;
@@ -32,7 +35,7 @@ final class UnackedFrames {
         }
     }
 
-    /** A frame whose writer may go on once it is {@code paid} for or gone. */
+    /** A frame, with a future that lets the producer continue once the frame's memory is reserved or freed. */
     static final class Entry {
         final Frame frame;
         final CompletableFuture<Void> writable = new CompletableFuture<>();
@@ -49,7 +52,7 @@ final class UnackedFrames {
         this.memory = memory;
     }
 
-    /** For the writing thread, which passes the entry on to {@link #add} or {@link #discard}. */
+    /** Runs on the producer's thread. The entry must then be passed to {@link #add} or {@link #discard}. */
     Entry prepare(ByteBuf blocks) {
         Entry entry = new Entry(Frame.of(blocks));
         tryReserve(entry);
@@ -72,7 +75,7 @@ final class UnackedFrames {
         end = entry.frame.end();
     }
 
-    /** Blocks before this one are gone: only a copy that has them can be continued from here. */
+    /** Returns the first block that is still held. A replica that lacks earlier ones must catch up from another. */
     int start() {
         return start;
     }
@@ -81,7 +84,7 @@ final class UnackedFrames {
         return end;
     }
 
-    /** Of all frames so far. */
+    /** Counts all frames so far, including the freed ones. */
     long bytes() {
         return bytes;
     }
@@ -94,12 +97,12 @@ final class UnackedFrames {
         return entries.isEmpty();
     }
 
-    /** Whether the producer waits for room. */
+    /** Whether the producer is waiting for memory. */
     boolean isFull() {
         return !entries.isEmpty() && !entries.getLast().reserved;
     }
 
-    /** The first frame that holds this block or a later one. */
+    /** Returns the first frame that holds this block or a later one. */
     @Nullable
     Frame frameFrom(int block) {
         for (Entry entry : entries) {

@@ -7,7 +7,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 
-/** What a client's connections have lately shown of each worker. For the loop only. */
+/** Tracks which workers have recently failed or announced a restart. Confined to the client's loop. */
 final class WorkerHealth {
     private static final long SUSPICION_MILLIS = 60_000;
 
@@ -36,12 +36,11 @@ final class WorkerHealth {
         }
     }
 
-    /** Marks the worker as failing until a connection to it succeeds. */
+    /** Marks the worker as failing, for a minute or until a connection to it succeeds. */
     void suspect(Endpoint worker) {
         failedAt.put(worker, loop.millis());
     }
 
-    /** Whether the last attempt to talk to this worker failed, a short while ago. */
     boolean isSuspect(Endpoint worker) {
         Long at = failedAt.get(worker);
         return at != null && loop.millis() - at <= SUSPICION_MILLIS;

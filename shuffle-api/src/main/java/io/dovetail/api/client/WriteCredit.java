@@ -11,15 +11,15 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 
 /**
- * Sends a copy's frames as its worker has room for them. Asking for a frame's credit costs a round trip in which the
- * frame only takes up memory, which would halve the speed on a long link. So once the producer has had to wait, each
- * frame that leaves asks for its successor's credit, until some goes unused and is given back. For the loop only.
+ * Sends a replica's frames as its worker grants credit, and frees those that are unsent at {@link #close}. Requesting
+ * credit costs a round trip, which would halve the speed on a long link. So once the producer has had to wait, each
+ * sent frame requests credit for the next, until some credit expires unused. Confined to the client's loop.
  */
 final class WriteCredit {
-    /** Credit is the worker's memory, which other writers may be waiting for. */
+    /** Unused credit is returned after this time, since it holds worker memory that other writers may need. */
     static final long KEEP_MILLIS = 10;
 
-    /** The stream to the worker, and the writer behind it. */
+    /** The replica's write stream. */
     interface Output {
         void send(Message message);
 
@@ -29,7 +29,6 @@ final class WriteCredit {
         boolean producerWaits();
     }
 
-    /** Credit with no frame to use it. */
     private record UnusedCredit(int bytes, long expiresAt) {}
 
     private final Loop loop;
@@ -72,7 +71,7 @@ final class WriteCredit {
             int creditBytes = unused.removeFirst().bytes;
             int length = waiting.getFirst().readableBytes();
             if (length > creditBytes) {
-                // Held until more came, such remnants of many writers could take all of the worker's memory.
+                // Credit that is too small goes back, or such remnants of many writers could fill the worker's memory.
                 output.send(new Credit(creditBytes));
                 if (requested.size() + unused.size() < waiting.size()) {
                     request(length);
@@ -107,7 +106,7 @@ final class WriteCredit {
         }
     }
 
-    /** For a stream that has ended, and with it all credit. */
+    /** Called when the stream has ended, which also voids its credit. */
     void close() {
         cancelExpiry.run();
         unused.clear();

@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** Chooses where a writer tries its next copy, and remembers how each try went. For the loop only. */
+/** Chooses the worker for a writer's next replica, and records each failure. Confined to the client's loop. */
 final class WriteTargetSelector {
     private final ShuffleClient client;
     private final JobDescriptor job;
@@ -38,7 +38,7 @@ final class WriteTargetSelector {
         return failedAt.containsKey(worker);
     }
 
-    /** Silent workers take long to fail, and the master has lately reached every worker of the roster. */
+    /** Ignores fallback workers: silent ones take long to fail, and the master has recently reached the job's own. */
     boolean hasTriedAllJobWorkers() {
         return failedAt.keySet().containsAll(job.workers());
     }
@@ -48,7 +48,7 @@ final class WriteTargetSelector {
         return at == null || client.loop().millis() - at >= backoffMillis;
     }
 
-    /** The master's choice while it is untried; then the worker that has failed least lately, in another zone. */
+    /** Prefers an untried planned worker; then the one that failed least recently; then one in another zone. */
     Optional<Endpoint> next(Set<Endpoint> inUse, long backoffMillis) {
         Optional<Endpoint> asPlanned = planned.stream()
                 .filter(worker -> !inUse.contains(worker) && !hasFailed(worker))
@@ -56,7 +56,7 @@ final class WriteTargetSelector {
         if (asPlanned.isPresent()) {
             return asPlanned;
         }
-        // A job that has fewer workers than copies would find only the ones it has; the master adds any new one.
+        // Until a worker fails, a job with fewer workers than replicas looks no further; the master adds new ones.
         boolean lookFurther = inUse.isEmpty() || !failedAt.isEmpty();
         List<Endpoint> others = new ArrayList<>(lookFurther ? client.locator.workersOf(job) : job.workers());
         planned.stream().filter(worker -> !others.contains(worker)).forEach(others::add);
@@ -70,7 +70,7 @@ final class WriteTargetSelector {
                         .thenComparing(worker -> !workerList.contains(worker)));
     }
 
-    /** A worker that is known only from the operator's list may be in any zone, so it does not count as elsewhere. */
+    /** A worker that is known only from the operator's list may be in any zone, so it counts as sharing each zone. */
     private static int overlap(Endpoint worker, Set<Endpoint> inUse) {
         boolean hasZone = !worker.zone().isEmpty();
         return inUse.stream()
@@ -78,7 +78,7 @@ final class WriteTargetSelector {
                 .sum();
     }
 
-    /** Every address that was tried, with what went wrong. */
+    /** Lists every address that was tried, with its problem. */
     String describeFailures() {
         Map<Object, String> all = new LinkedHashMap<>(problems);
         all.putAll(client.locator.unresolved(job));

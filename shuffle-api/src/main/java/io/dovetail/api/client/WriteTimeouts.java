@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Decides when a writer has waited long enough for workers, and says why it gives up. For the loop only. */
+/** Decides when a writer has waited too long for workers, and builds its error. Confined to the client's loop. */
 final class WriteTimeouts {
     private final ShuffleClient client;
     private final JobDescriptor job;
@@ -17,7 +17,7 @@ final class WriteTimeouts {
     private final UnackedFrames unacked;
     private final WriteTargetSelector targets;
 
-    /** The workers whose last word was that the job's own data fills their disk or its quota. */
+    /** The workers whose last error was that the job's own data fills their disk or its quota. */
     private final Set<Endpoint> overflowed = new HashSet<>();
 
     private @Nullable Throwable lastReplicaFailure;
@@ -60,12 +60,12 @@ final class WriteTimeouts {
         }
     }
 
-    /** The writer's error, if it failed because the job's own data filled the disks or quotas; else empty. */
+    /** Returns the writer's error if the job's own data filled the disks or quotas, and else an empty string. */
     String overflow() {
         return overflow;
     }
 
-    /** Throws once the wait is over. */
+    /** Throws when a timeout has expired. */
     void tick(long millis, List<ReplicaWriter> replicas, boolean isCommitting) throws IOException {
         boolean hasWork = isCommitting || !unacked.isEmpty();
         millisWithoutReplica = replicas.stream().anyMatch(ReplicaWriter::isInSync) ? 0 : millisWithoutReplica + millis;
@@ -80,7 +80,7 @@ final class WriteTimeouts {
         } else if (replicas.isEmpty() && !overflowed.isEmpty() && overflowed.containsAll(job.workers())) {
             throw outOfSpace(true);
         } else if (millisWithoutReplica >= 2 * job.waitMillis() && hasWork && targets.hasTriedAllJobWorkers()) {
-            // An earlier refusal says more than a try that is still under way.
+            // A worker's earlier error is kept, since it says more than an attempt that is still running.
             replicas.stream()
                     .map(replica -> replica.endpoint)
                     .filter(worker -> !targets.hasFailed(worker))
@@ -89,7 +89,7 @@ final class WriteTimeouts {
                     + " s. Check that workers run at the addresses in dovetail.workers " + job.listedAddresses()
                     + " and have free space. Tried: " + targets.describeFailures());
         }
-        // A worker that opens the partition each time but never stores or commits it would be tried for ever.
+        // Without this limit, a worker that opens the partition but never stores it would be retried for ever.
         millisWithoutProgress = hasWork ? millisWithoutProgress + millis : 0;
         boolean waitsForDisk = hasDiskError && unacked.start() > 0;
         if (millisWithoutProgress
@@ -103,12 +103,12 @@ final class WriteTimeouts {
     IOException lostReplicas() {
         return isOutOfSpace(lastReplicaFailure)
                 ? outOfSpace(isOverflow(lastReplicaFailure))
-                : new IOException("Dovetail lost every copy of " + name + " while it was being written; a higher "
+                : new IOException("Dovetail lost every replica of " + name + " while it was being written; a higher "
                         + "dovetail.replicas lets a task outlive a worker. Tried: " + targets.describeFailures());
     }
 
     private IOException outOfSpace(boolean isOwnData) {
-        String message = "Dovetail's workers have no room for " + name + ", which had reached " + unacked.bytes()
+        String message = "Dovetail's workers have no space for " + name + ", which had reached " + unacked.bytes()
                 + " bytes. Tried: " + targets.describeFailures();
         overflow = isOwnData ? message : "";
         return new IOException(message);

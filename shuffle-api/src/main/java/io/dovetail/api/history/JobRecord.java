@@ -6,7 +6,7 @@ import io.dovetail.api.Encoders;
 import io.netty.buffer.ByteBuf;
 import java.util.List;
 
-/** All that is kept of one run of a job. Its master keeps it within one message. Never changed once it is made. */
+/** The immutable history of one run of a job. The master keeps it small enough for one message. */
 public record JobRecord(JobSummary summary, List<ResultRecord> results, List<Loss> losses, Snapshots snapshots) {
     /** Partitions of one result that were found lost together. */
     public record Loss(long time, String result, int partitions) {
@@ -20,7 +20,7 @@ public record JobRecord(JobSummary summary, List<ResultRecord> results, List<Los
         }
     }
 
-    /** The counts cover all snapshots. {@code history} has the recent ones, by rising id. */
+    /** The counts cover all snapshots. {@code history} has the recent ones, in ascending order of id. */
     public record Snapshots(long completed, long failed, long restored, List<SnapshotRecord> history) {
         public static final Snapshots NONE = new Snapshots(0, 0, 0, List.of());
 
@@ -36,7 +36,6 @@ public record JobRecord(JobSummary summary, List<ResultRecord> results, List<Los
     }
 
     public JobRecord {
-
         for (SnapshotRecord snapshot : snapshots.history) {
             checkArgument(snapshot.results().size() <= results.size(), "a snapshot has more results than its job");
         }

@@ -3,15 +3,15 @@ package io.dovetail.api.history;
 import io.dovetail.api.Encoders;
 import io.netty.buffer.ByteBuf;
 
-/** How far a job has come. The codes are stored, and never reused. */
+/** The state of a job's run. The codes are stored, and never reused. */
 public enum JobState {
     RUNNING(0),
     FINISHED(1),
     FAILED(2),
     CANCELED(3),
-    /** Its master let go of it, and no listener said why. */
+    /** The master unregistered the job, and no listener reported the outcome. */
     ENDED(4),
-    /** Its master fell silent for longer than the lease. */
+    /** The master did not renew the record within its lease. */
     EXPIRED(5);
 
     private final int code;

@@ -12,14 +12,14 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 /**
- * One run of a job, in brief. While the job runs, this is also its master's lease on the record.
+ * The summary of one run of a job. While the job runs, this is also its master's lease on the record.
  *
- * @param run the job's first epoch, which stays its name when another master recovers it
- * @param updateTime when the master last spoke, which for an ended job is its end
+ * @param run the job's first epoch, which still identifies the run after another master recovers it
+ * @param updateTime when the master last updated the record, which for an ended job is its end
  * @param fencingToken higher for each master that takes the run over
  * @param version grows with each record of one master
- * @param epochs those that may hold the run's data
- * @param tenant whose it is, which the worker that takes the record sets; empty without keys
+ * @param epochs the epochs that may hold the run's data
+ * @param tenant the owner, which the receiving worker sets; empty without keys
  */
 public record JobSummary(
         long run,
@@ -59,7 +59,7 @@ public record JobSummary(
         return JOB_ID.matcher(text).matches();
     }
 
-    /** Whether this is later word of the same run. Workers can differ, since one may have been away. */
+    /** Whether this is a later version of the same run. A worker that was unreachable may have an earlier one. */
     public boolean supersedes(JobSummary other) {
         return BY_AGE.compare(this, other) > 0;
     }

@@ -4,7 +4,7 @@ import io.dovetail.api.Encoders;
 import io.dovetail.api.Endpoint;
 import io.netty.buffer.ByteBuf;
 
-/** Where a worker was found, and when somebody last did. */
+/** A worker's address, and when the worker was last seen there. */
 public record KnownWorker(long id, Endpoint endpoint, long seenAt) {
     public void writeTo(ByteBuf out) {
         Encoders.writeEndpoint(out.writeLong(id), endpoint);

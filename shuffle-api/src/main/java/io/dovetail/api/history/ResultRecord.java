@@ -9,7 +9,7 @@ import org.roaringbitmap.RoaringBitmap;
  *
  * @param placed the producers that have had an attempt
  * @param measured the producers that the sizes cover
- * @param sizes the bytes of each subpartition before compression, or none if the record had no room for them
+ * @param sizes the bytes of each subpartition before compression, or none if the record had no space for them
  */
 public record ResultRecord(
         String id,
@@ -24,7 +24,6 @@ public record ResultRecord(
         long lostPartitions,
         long retries,
         long[] sizes) {
-
     public ResultRecord withoutSizes() {
         return new ResultRecord(
                 id,

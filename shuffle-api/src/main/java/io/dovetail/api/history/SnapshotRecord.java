@@ -7,9 +7,9 @@ import java.util.List;
 /**
  * One snapshot of the shuffle master.
  *
- * @param bytes what Flink was given to store
+ * @param bytes the size of the state that Flink was given to store
  * @param failure why it failed, or empty if it completed
- * @param results how far each of the job's first results had come, in the job's order
+ * @param results the progress of each result that the job had at the time, in the job's order
  */
 public record SnapshotRecord(
         long id, long triggerTime, long endTime, long bytes, String failure, List<Progress> results) {

@@ -15,18 +15,18 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * A job that a worker keeps. The times are by that worker's clock.
+ * A job's summary as a worker stores it. The times are by that worker's clock.
  *
- * @param heardAt when the worker took the record in
- * @param validUntil when the worker will drop it or, if the job runs, count it as expired
+ * @param heardAt when the worker received the record
+ * @param validUntil when the worker will drop the record or, if the job is running, mark it as expired
  */
 public record StoredJob(JobSummary summary, long heardAt, long validUntil) {
-    /** How many ended jobs one worker keeps. */
+    /** The most ended jobs that one worker keeps. */
     public static final int MAX_KEPT = 20_000;
 
     /**
-     * The ended jobs that must go for no more than {@code limit} ended ones to remain. Each is the oldest of the tenant
-     * that has most, so that one tenant's flood costs no other its history.
+     * Returns the ended jobs to drop so that the others weigh at most {@code limit}. Each is the oldest job of the
+     * heaviest tenant, so that one tenant's many jobs do not displace another's history.
      */
     public static List<StoredJob> oldestBeyond(int limit, Collection<StoredJob> jobs) {
         if (jobs.stream().mapToInt(StoredJob::weight).sum() <= limit) {
@@ -53,7 +53,7 @@ public record StoredJob(JobSummary summary, long heardAt, long validUntil) {
         return excess;
     }
 
-    /** A job counts once more for each 512 bytes of heap that its names and epochs take. */
+    /** A job weighs 1, plus 1 for each 512 bytes of heap that its names and epochs take. */
     private int weight() {
         int characters = summary.name().length();
         for (Map.Entry<String, String> option : summary.cluster().options().entrySet()) {
@@ -62,7 +62,7 @@ public record StoredJob(JobSummary summary, long heardAt, long validUntil) {
         return 1 + (Character.BYTES * characters + 32 * summary.epochs().size()) / 512;
     }
 
-    /** The same listing by a clock that is this much ahead. */
+    /** Converts the times to a clock that is {@code millis} ahead. */
     public StoredJob shift(long millis) {
         return new StoredJob(summary, heardAt + millis, validUntil + millis);
     }

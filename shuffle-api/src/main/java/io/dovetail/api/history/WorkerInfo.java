@@ -7,10 +7,10 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * What a worker says of itself at one moment.
+ * A worker's report of its own state at one moment.
  *
  * @param unavailableReason why it takes no new partitions, or empty if it does
- * @param storedBytes by epoch
+ * @param storedBytes the bytes of each epoch
  */
 public record WorkerInfo(
         long id,
@@ -25,7 +25,6 @@ public record WorkerInfo(
         int openStreams,
         List<DiskInfo> disks,
         Map<Long, Long> storedBytes) {
-
     public record DiskInfo(String path, long capacityBytes, long freeBytes, String unavailableReason) {
         void writeTo(ByteBuf out) {
             Encoders.writeString(out, path);

@@ -11,8 +11,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A value that is parsed from files, and parsed again when they change. It compares content, since a swapped link or a
- * copy may keep a file's time. Files that cannot be read or parsed leave the last value in place. Safe for all threads.
+ * A value that is parsed from files, and again when they change. It compares content, since a replaced link or file may
+ * keep its timestamp. Files that cannot be read or parsed leave the last value in place. Thread-safe.
  */
 public final class ReloadingFile<T> {
     private static final long POLL_MILLIS = 500;
@@ -33,7 +33,7 @@ public final class ReloadingFile<T> {
     private List<String> lastRead;
     private List<String> applied;
     private String lastProblem = "";
-    /** Reads the files once, and throws what that throws. {@code onProblem} hears each later problem once. */
+    /** Throws if the first read fails. {@code onProblem} is called once for each later problem. */
     public ReloadingFile(Reader reader, Parser<T> parser, Consumer<Exception> onProblem) throws IOException {
         this.reader = reader;
         this.parser = parser;
@@ -43,7 +43,7 @@ public final class ReloadingFile<T> {
         this.value = parser.parse(applied, null);
     }
 
-    /** Never waits for a file. */
+    /** Never blocks. */
     public T get() {
         return value;
     }
@@ -56,12 +56,12 @@ public final class ReloadingFile<T> {
         return thread::shutdown;
     }
 
-    /** Applies content that the previous call read too, so that a half-written file has no effect. */
+    /** Applies content only if the previous call read the same, so that a half-written file has no effect. */
     public void poll() {
         reload(true);
     }
 
-    /** Applies the current content. */
+    /** Applies the current content at once. */
     public void refresh() {
         reload(false);
     }

@@ -13,8 +13,8 @@ import org.apache.commons.io.ByteOrderMark;
 import org.apache.commons.io.input.BOMInputStream;
 
 /**
- * Reads the keys, secret, PEM and settings files. Links are followed anew each time, which is how Kubernetes replaces
- * such a file. The message of a failure follows the name of the file, as in "does not exist".
+ * Reads the keys, secret, PEM and settings files. Each read follows links again, since Kubernetes replaces such a file
+ * through a link. An error's message is meant to follow the file's name, as in "does not exist".
  */
 public final class SmallFiles {
     private static final int MAX_BYTES = 1 << 20;
@@ -44,7 +44,7 @@ public final class SmallFiles {
                 .setInputStream(new ByteArrayInputStream(readBytes(file)))
                 .setByteOrderMarks(ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE)
                 .get();
-        // Files that were joined have a further mark at each joint.
+        // Concatenated files have a further byte-order mark where each one starts.
         return new String(in.readAllBytes(), Objects.requireNonNullElse(in.getBOMCharsetName(), "UTF-8"))
                 .replace("\uFEFF", "");
     }

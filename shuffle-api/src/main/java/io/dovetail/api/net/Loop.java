@@ -7,22 +7,22 @@ import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** One thread and its clock. State that belongs to a loop is touched only by its tasks, which never block. */
+/** An event loop and its clock. Only the loop's tasks touch state that is confined to it, and they never block. */
 public interface Loop extends Executor {
     /** Runs the task later, never inside this call. A loop that has shut down drops it. */
     @Override
     void execute(Runnable task);
 
-    /** Like {@link #execute}, but tells a caller who owns a resource whether the task will run. */
+    /** Like {@link #execute}, but returns whether the task will run, so that the caller can free its resources. */
     boolean tryExecute(Runnable task);
 
     /** Returns an action that cancels the task. */
     Runnable schedule(long delayMillis, Runnable task);
 
-    /** Monotonic; only differences have a meaning. */
+    /** Returns a monotonic time, of which only differences are meaningful. */
     long millis();
 
-    /** Starts an asynchronous step on this loop. For any thread. */
+    /** Starts an asynchronous step on this loop. Any thread may call it. */
     default <T> CompletableFuture<T> submit(Supplier<CompletableFuture<T>> step) {
         return CompletableFuture.completedFuture(step).thenComposeAsync(Supplier::get, this);
     }
@@ -41,7 +41,7 @@ public interface Loop extends Executor {
         return future;
     }
 
-    /** Completes on this loop when the event has succeeded or failed, or the time is up. Leaves the event alone. */
+    /** Completes on this loop when the event completes in any way, or after the timeout. The event is not changed. */
     default CompletableFuture<Void> awaitAtMost(long millis, CompletableFuture<?> event) {
         return completeOnTimeout(event.handleAsync((value, failure) -> null, this), null, millis);
     }

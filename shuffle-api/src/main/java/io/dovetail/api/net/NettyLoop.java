@@ -8,7 +8,6 @@ import java.util.concurrent.RejectedExecutionException;
 
 /** A Netty event loop on the system's clock. */
 record NettyLoop(EventExecutor executor) implements Loop {
-
     @Override
     public void execute(Runnable task) {
         tryExecute(task);
@@ -27,7 +26,7 @@ record NettyLoop(EventExecutor executor) implements Loop {
     @Override
     public Runnable schedule(long delayMillis, Runnable task) {
         try {
-            // Netty would keep a scheduled task's exception to itself; a plain task's is logged.
+            // Netty swallows a scheduled task's exception, but logs that of a plain task.
             Future<?> scheduled = executor.schedule(() -> execute(task), delayMillis, MILLISECONDS);
             return () -> scheduled.cancel(false);
         } catch (RejectedExecutionException shutDown) {

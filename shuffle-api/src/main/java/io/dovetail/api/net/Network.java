@@ -7,7 +7,7 @@ import io.netty.channel.ChannelHandler;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** A client's way out. Every result arrives on {@link #loop()}. */
+/** Opens a client's connections and resolves its names. Every result arrives on {@link #loop()}. */
 public interface Network extends AutoCloseable {
     Loop loop();
 
@@ -17,7 +17,7 @@ public interface Network extends AutoCloseable {
     /** Looks up all addresses of a name, off the loop. */
     CompletableFuture<List<Endpoint>> resolve(WorkerAddress address);
 
-    /** For how long {@link #resolve} may repeat an old answer, and so miss a worker that has moved. */
+    /** Returns how long {@link #resolve} may repeat a cached answer, and so miss a worker that has moved. */
     default long nameCacheMillis() {
         return 0;
     }

@@ -8,8 +8,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.LongSupplier;
 
 /**
- * The addresses of one host name. One lookup runs at a time, and a failed one keeps the last answer, so that an outage
- * of DNS is not an outage of the workers. For the network's loop; {@link #endpoints} is for any thread.
+ * The addresses of one host name. One lookup runs at a time, and a failed one keeps the last answer, so that workers
+ * stay reachable during an outage of DNS. Confined to the network's loop, except for {@link #endpoints}.
  */
 public final class ResolvedName {
     private final Network network;
@@ -36,7 +36,7 @@ public final class ResolvedName {
         return endpoints;
     }
 
-    /** Why {@link #endpoints} is empty. */
+    /** Says why {@link #endpoints} is empty. */
     public String problem() {
         return problem;
     }

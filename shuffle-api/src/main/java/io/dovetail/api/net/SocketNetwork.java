@@ -76,10 +76,10 @@ public final class SocketNetwork implements Network {
         return CompletableFuture.supplyAsync(() -> lookUp(address), resolver).whenCompleteAsync((all, e) -> {}, loop);
     }
 
-    /** A JVM that keeps names for ever, or for very long, is not waited for beyond {@link #MAX_NAME_CACHE_SECONDS}. */
+    /** Returns the JVM's DNS cache time, but at most {@link #MAX_NAME_CACHE_SECONDS}, even if it caches for ever. */
     @Override
     public long nameCacheMillis() {
-        // The two properties by which the JDK sets its cache, in its own order.
+        // The JDK reads these two properties, in this order.
         String securityTtl = Security.getProperty("networkaddress.cache.ttl");
         int seconds = Stream.of(securityTtl, System.getProperty("sun.net.inetaddr.ttl"))
                 .filter(Objects::nonNull)

@@ -1,8 +1,8 @@
 package io.dovetail.api.net;
 
 /**
- * Repeats a task on a loop until stopped. Deadlines that count ticks do not run while this process is paused, so a
- * long garbage collection or a frozen machine is not blamed on the peer.
+ * Repeats a task on a loop, to which it is confined. Timeouts that count ticks stand still while this process is
+ * paused, so a long garbage collection or a frozen machine is not blamed on the peer.
  */
 public final class Ticker {
     private final Loop loop;
@@ -17,7 +17,7 @@ public final class Ticker {
         this.task = task;
     }
 
-    /** Call once, on the loop. */
+    /** Must be called only once. */
     public void start() {
         cancel = loop.schedule(periodMillis, () -> {
             if (!stopped) {
@@ -27,7 +27,6 @@ public final class Ticker {
         });
     }
 
-    /** Call on the loop. */
     public void stop() {
         stopped = true;
         cancel.run();

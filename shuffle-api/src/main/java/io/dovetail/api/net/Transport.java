@@ -18,12 +18,9 @@ import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.util.concurrent.DefaultThreadFactory;
 
-/** Netty on epoll, or on NIO where there is none, and the pool that all buffers come from. */
+/** Chooses Netty's epoll transport, or NIO where that is missing, and holds the shared buffer pool. */
 public final class Transport {
-    /**
-     * Chunks of 4 MB in two arenas and no thread caches: what the pool holds stays close to what is in use, which the
-     * callers bound.
-     */
+    /** Chunks of 4 MB, two arenas and no thread caches keep the pool close to the size that callers use and bound. */
     public static final ByteBufAllocator BUFFERS = new PooledByteBufAllocator(true, 1, 2, 8192, 9, 0, 0, false);
 
     private Transport() {}

@@ -18,11 +18,11 @@ import javax.net.ssl.SSLParameters;
 import javax.net.ssl.TrustManager;
 import org.jspecify.annotations.Nullable;
 
-/** Whether a client uses TLS, and whom it trusts. Safe for all threads. */
+/** A client's TLS settings: whether TLS is on, and which CAs it trusts. Thread-safe. */
 public final class ClientTls {
     public static final ClientTls OFF = new ClientTls("", null);
 
-    /** With no port the JDK resumes no session, so every connection has its certificate checked. */
+    /** Without a port the JDK resumes no session, so it checks the certificate on every connection. */
     private static final int NO_PORT = -1;
 
     private final String setting;
@@ -38,7 +38,7 @@ public final class ClientTls {
         return trusting(authorities, List.of());
     }
 
-    /** For a client beside a worker, which knows that worker's certificate and so need not dial one of its names. */
+    /** Also accepts these certificates under any name, for a client that runs beside a worker and knows its own. */
     public static ClientTls trusting(PemFile authorities, List<X509Certificate> underAnyName) throws IOException {
         return new ClientTls(authorities.setting(), PemFile.reloading(List.of(authorities), (contents, previous) -> {
             TrustManager verifier = new ServerCertificateVerifier(authorities, contents.get(0), underAnyName);
@@ -60,14 +60,12 @@ public final class ClientTls {
         return requireNonNull(context, "TLS is off").get();
     }
 
-    /** Follows changes of the file until the returned action is run. */
+    /** Reloads the CA file when it changes, until the returned action is run. */
     public Runnable watch() {
         return context == null ? () -> {} : context.watch();
     }
 
-    /**
-     * The worker must have a certificate for the name that led to it; its address came from DNS, and proves nothing.
-     */
+    /** Adds TLS if it is on. The certificate must match the worker's name, since an address from DNS proves nothing. */
     public void addTo(ChannelPipeline pipeline, Endpoint worker) {
         if (isOn()) {
             SSLEngine engine = context().createSSLEngine(CharMatcher.is('.').trimTrailingFrom(worker.name()), NO_PORT);
@@ -79,13 +77,13 @@ public final class ClientTls {
         }
     }
 
-    /** Returns a {@link TlsMismatchException} if that is behind the failure, and else the failure. */
+    /** Returns a {@link TlsMismatchException} if a mismatch caused the failure, and else the failure itself. */
     public IOException explain(IOException failure) {
         for (Throwable cause : Throwables.getCausalChain(failure)) {
             if (cause instanceof ServerCertificateVerifier.Rejection) {
                 return new TlsMismatchException(String.valueOf(cause.getMessage()));
             }
-            // The second is how the JDK's HTTP client says it.
+            // The JDK's HTTP client reports the same mismatch only through its message.
             if (cause instanceof NotSslRecordException
                     || String.valueOf(cause.getMessage()).contains("plaintext connection")) {
                 return new TlsMismatchException("it does not speak TLS" + (isOn() ? ", and " + setting + " is set" : "")

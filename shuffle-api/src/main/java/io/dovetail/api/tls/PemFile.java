@@ -28,7 +28,7 @@ public record PemFile(String setting, Path path) {
     private static final String BEGIN_IN_BASE64 = "LS0tLS1CRUdJTi";
     private static final char DER_SEQUENCE = 0x30;
 
-    /** What stands between a BEGIN line and its END line. */
+    /** The text between a BEGIN line and its END line. */
     public record Section(String label, String body) {
         @Override
         public String toString() {
@@ -36,19 +36,19 @@ public record PemFile(String setting, Path path) {
         }
     }
 
-    /** Throws {@link IllegalArgumentException} for a text that is no path. */
+    /** Throws {@link IllegalArgumentException} if the text is not a path. */
     public static Path pathOf(String text) {
         checkArgument(!text.isEmpty(), "it is empty");
         return Path.of(checkIsPath(text));
     }
 
-    /** Refuses a file's content in place of its path, which later errors would quote. */
+    /** Rejects a file's content given in place of its path, since later errors would quote it. */
     public static String checkIsPath(String text) {
         checkArgument(!text.contains("-----BEGIN"), "it takes the path of a PEM file, not the content");
         return text;
     }
 
-    /** Returns a character for each byte. */
+    /** Returns the content with one character for each byte. */
     public String read() throws IOException {
         try {
             return new String(SmallFiles.readBytes(path), ISO_8859_1);
@@ -69,7 +69,7 @@ public record PemFile(String setting, Path path) {
                     }
                     return value;
                 },
-                problem -> LOG.warn("TLS goes on with what it had loaded, since {}.", Failures.describe(problem)));
+                problem -> LOG.warn("TLS keeps the files that it had loaded, since {}.", Failures.describe(problem)));
     }
 
     private static List<String> readAll(List<PemFile> files) throws IOException {
@@ -80,9 +80,9 @@ public record PemFile(String setting, Path path) {
         return contents;
     }
 
-    /** Skips all that is outside the sections, as OpenSSL does. */
+    /** Skips the text outside the sections, as OpenSSL does. */
     public List<Section> sections(String content) throws IOException {
-        // PEM is ASCII, so without its NULs a bundle reads the same in any mix of UTF-8 and UTF-16.
+        // PEM is ASCII, so without its NULs a concatenated file reads the same in any mix of UTF-8 and UTF-16.
         String text = content.replace("\0", "");
         List<Section> sections = new ArrayList<>();
         Matcher begin = BEGIN.matcher(text);
@@ -107,7 +107,7 @@ public record PemFile(String setting, Path path) {
         }
     }
 
-    /** Returns one at least, in the file's order. */
+    /** Returns at least one certificate, in the file's order. */
     public List<X509Certificate> certificates(String content) throws IOException {
         List<Section> sections = sections(content);
         List<X509Certificate> certificates = new ArrayList<>();

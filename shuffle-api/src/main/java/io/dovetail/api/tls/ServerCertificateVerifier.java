@@ -16,12 +16,11 @@ import javax.net.ssl.SSLEngine;
 import javax.net.ssl.TrustManagerFactory;
 import javax.net.ssl.X509ExtendedTrustManager;
 
-/** The JDK's checks of a worker's certificate, with refusals that say what to change. */
+/** Runs the JDK's checks of a worker's certificate, and rewrites their errors to say what to change. */
 public final class ServerCertificateVerifier extends X509ExtendedTrustManager {
     /** How the JDK names the key exchange of TLS 1.3. */
     private static final String ANY_KEY_EXCHANGE = "UNKNOWN";
 
-    /** A certificate that is not to be trusted. */
     static final class Rejection extends CertificateException {
         private static final long serialVersionUID = 1L;
 
@@ -53,14 +52,14 @@ public final class ServerCertificateVerifier extends X509ExtendedTrustManager {
         }
     }
 
-    /** Checks all but the name. */
+    /** Checks everything except the host name. */
     public void checkChain(List<X509Certificate> chain) throws CertificateException {
         checkServerTrusted(chain.toArray(X509Certificate[]::new), ANY_KEY_EXCHANGE);
     }
 
     @Override
     public void checkServerTrusted(X509Certificate[] chain, String keyExchange) throws CertificateException {
-        // The JDK would take a self-signed certificate that it trusts at any date.
+        // The JDK would accept a trusted self-signed certificate even outside its dates.
         checkDates(chain[0]);
         try {
             jdk.checkServerTrusted(chain, keyExchange);

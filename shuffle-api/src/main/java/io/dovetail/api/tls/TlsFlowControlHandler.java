@@ -15,9 +15,9 @@ import java.util.function.UnaryOperator;
 import javax.net.ssl.SSLEngine;
 
 /**
- * Feeds Netty's TLS handler no faster than the socket takes its output. Left alone, that handler encrypts all that is
- * written at once: a second copy, for each replica, of frames that memory budgets count once. It takes buffers only,
- * no file regions.
+ * Passes buffers (not file regions) to Netty's TLS handler no faster than the socket takes its output. That handler
+ * would otherwise encrypt all writes at once, and so duplicate for each replica the frames that memory budgets count
+ * once. This handler frees the buffers that it queues, and is confined to the channel's loop.
  */
 public final class TlsFlowControlHandler extends ChannelDuplexHandler {
     static final int MAX_UNSENT_BYTES = 128 * 1024;
@@ -33,10 +33,10 @@ public final class TlsFlowControlHandler extends ChannelDuplexHandler {
         this.explain = explain;
     }
 
-    /** Handlers that are added later see plain text, and failures as {@code explain} words them. */
+    /** Adds TLS. Handlers that are added later see plain text, and failures as {@code explain} translates them. */
     public static void addTo(ChannelPipeline pipeline, SSLEngine engine, UnaryOperator<IOException> explain) {
         SslHandler tls = new SslHandler(engine);
-        // Every connection has a deadline of its own for a silent peer.
+        // Every connection has its own timeout for a silent peer.
         tls.setHandshakeTimeoutMillis(0);
         pipeline.addLast(tls, new TlsFlowControlHandler(explain));
     }
@@ -51,7 +51,7 @@ public final class TlsFlowControlHandler extends ChannelDuplexHandler {
         while (!waiting.isEmpty() && unsentBytes < MAX_UNSENT_BYTES) {
             Write next = waiting.getFirst();
             int length = Math.min(next.bytes.readableBytes(), MAX_UNSENT_BYTES - unsentBytes);
-            // Always a slice: replicas share a frame, and Netty may append to a buffer that has room.
+            // This must be a slice: replicas share a frame, and Netty may append to a buffer with spare capacity.
             ByteBuf piece = next.bytes.readRetainedSlice(length);
             boolean isLast = !next.bytes.isReadable();
             if (isLast) {
@@ -72,7 +72,7 @@ public final class TlsFlowControlHandler extends ChannelDuplexHandler {
         context.flush();
     }
 
-    /** From a task of its own, so that the loop's other connections get their turn. */
+    /** Flushes from a later task, so that the loop's other connections are not starved. */
     private void scheduleFlush(ChannelHandlerContext context) {
         if (!flushScheduled && !waiting.isEmpty()) {
             flushScheduled = true;

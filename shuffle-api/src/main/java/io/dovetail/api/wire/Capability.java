@@ -3,15 +3,15 @@ package io.dovetail.api.wire;
 import java.util.Arrays;
 
 /**
- * What a side of a connection can do beyond release 0.1.0. Hello and Welcome end with a mask of these, and a message
- * that needs one goes only to a peer that has its bit. Bits are never reused.
+ * A feature of the protocol that release 0.1.0 lacks. Hello and Welcome end with a mask of these, and a message that
+ * needs one goes only to a peer that has its bit. Bits are never reused.
  */
 public enum Capability {
-    /** A worker tells the master which partitions readers cannot get, and which writes had no room. */
+    /** A worker tells the master which partitions readers cannot get, and which writes ran out of space. */
     FORWARDS_TASK_FAILURES(0),
-    /** A worker states its incarnation in its Welcome, and takes {@link SessionMessages.ChangeId}. */
+    /** A worker states its incarnation in its Welcome, and accepts {@link SessionMessages.ChangeId}. */
     CHANGES_ID(1),
-    /** A writer takes {@link WriteMessages.Move}. */
+    /** A writer accepts {@link WriteMessages.Move}. */
     MOVES_WRITES(2);
 
     public static final long ALL =

@@ -13,13 +13,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** Requests by which workers learn of each other, and one worker answers an operator for all. Each has one answer. */
+/** Requests by which workers discover each other and serve an operator's queries. Each has one response. */
 public final class ClusterMessages {
     private static final int MAX_ANNOUNCED_PEERS = 4096;
 
     private ClusterMessages() {}
 
-    /** A master tells a worker of the workers that it is in touch with. Answered by Done. */
+    /** A master tells a worker which workers it is connected to. Answered by Done. */
     public record AnnouncePeers(List<KnownWorker> workers) implements ControlRequest {
         @Override
         public void writeTo(ByteBuf out) {
@@ -28,7 +28,7 @@ public final class ClusterMessages {
 
         static AnnouncePeers read(ByteBuf in) {
             List<KnownWorker> workers = Encoders.readList(in, KnownWorker::read);
-            // No address book has room for more.
+            // A worker's peer registry holds no more than this.
             return new AnnouncePeers(workers.stream().limit(MAX_ANNOUNCED_PEERS).toList());
         }
     }
@@ -45,11 +45,7 @@ public final class ClusterMessages {
         }
     }
 
-    /**
-     * How much of a worker's changes another has heard.
-     *
-     * @param boot drawn at each start of the worker; the counts of another start mean nothing
-     */
+    /** A position in a worker's log of changes. Counts are comparable only within one {@code boot}, a random id. */
     public record Cursor(long boot, long jobChanges, long peerChanges) {
         public static final Cursor START = new Cursor(0, 0, 0);
 
@@ -62,9 +58,8 @@ public final class ClusterMessages {
         }
     }
 
-    /** One worker asks another how it is, and what has changed. Answered by {@link PollResponse}. */
+    /** One worker asks another for its state and its changes after a cursor. Answered by {@link PollResponse}. */
     public record Poll(Cursor after, boolean withPeers) implements ControlRequest {
-
         @Override
         public void writeTo(ByteBuf out) {
             after.writeTo(out);
@@ -77,9 +72,9 @@ public final class ClusterMessages {
     }
 
     /**
-     * With {@code more}, further jobs follow from {@code next}. {@code peers} is empty unless asked for and changed.
+     * With {@code more}, further jobs follow from {@code next}. {@code peers} is empty unless requested and changed.
      *
-     * @param owners of the epochs in {@code facts}; version 0.1.0 neither sends nor reads them
+     * @param owners the owner of each epoch in {@code info}; release 0.1.0 neither sends nor reads them
      */
     public record PollResponse(
             Cursor next,
@@ -89,7 +84,6 @@ public final class ClusterMessages {
             WorkerInfo info,
             Optional<Map<Long, String>> owners)
             implements Message {
-
         @Override
         public void writeTo(ByteBuf out) {
             next.writeTo(out);
@@ -126,19 +120,19 @@ public final class ClusterMessages {
     }
 
     /**
-     * An operator's delete of a run's data. Answered by {@link ReleaseResponse}.
+     * Deletes a run's data at an operator's request. Answered by {@link ReleaseResponse}.
      *
      * @param abandoned whether the run's master is gone, so that its record expires too
-     * @param owner of the run's record, whose epochs alone are deleted
+     * @param owner the owner of the run's record. Only that owner's epochs are deleted.
      */
     public record Release(long run, List<Long> epochs, boolean abandoned, Mode mode, Optional<String> owner)
             implements ControlRequest {
-        /** For how long a renewal shows that a master is alive: three of its rounds. */
+        /** A master counts as alive for this long after it renews a lease, which allows for missed renewals. */
         public static final long ALIVE_MILLIS = 30_000;
 
         private static final List<Mode> MODES = List.of(Mode.values());
 
-        /** Sent by position. */
+        /** Encoded by ordinal, so the order must not change. */
         public enum Mode {
             /** Deletes nothing, and only tells whether the data is in use. */
             CHECK,
@@ -160,7 +154,7 @@ public final class ClusterMessages {
         }
     }
 
-    /** With {@code inUse}, a master has lately renewed the lease on the data, and nothing was deleted. */
+    /** With {@code inUse}, a master has recently renewed the lease on the data, and nothing was deleted. */
     public record ReleaseResponse(long bytes, boolean inUse) implements Message {
         @Override
         public void writeTo(ByteBuf out) {
@@ -172,7 +166,7 @@ public final class ClusterMessages {
         }
     }
 
-    /** An owner ends a message. Version 0.1.0 neither sends nor reads it. */
+    /** The owner is an optional last field of a message. Release 0.1.0 neither sends nor reads it. */
     static void writeOwner(ByteBuf out, Optional<String> owner) {
         owner.ifPresent(name -> Encoders.writeString(out, name));
     }

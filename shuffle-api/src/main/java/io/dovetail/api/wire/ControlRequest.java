@@ -1,4 +1,4 @@
 package io.dovetail.api.wire;
 
-/** A request with one answer, which the worker passes to a {@code ControlRequestHandler}. */
+/** A request with one response, which the worker passes to a {@code ControlRequestHandler}. */
 public interface ControlRequest extends Message {}

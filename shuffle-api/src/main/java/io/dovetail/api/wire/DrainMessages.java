@@ -12,19 +12,15 @@ import java.util.List;
 import java.util.Map;
 import org.roaringbitmap.RoaringBitmap;
 
-/** What is said when a worker drains or restarts. */
+/** The messages for draining and restarting a worker. */
 public final class DrainMessages {
     public static final Duration MAX_RESTART_WAIT = Duration.ofDays(1);
 
     private DrainMessages() {}
 
-    /**
-     * A worker's word to each client, on the connection itself, whenever its standing changes.
-     *
-     * @param waitMillis for how long a worker that restarts wants to be waited for
-     */
+    /** Sent to each client on stream 0. A restarting worker asks the client to wait {@code waitMillis} for it. */
     public record WorkerStateChanged(WorkerState state, long waitMillis) implements Message {
-        /** What holds until a worker says otherwise. */
+        /** The state that a client assumes until the worker announces another. */
         public static final WorkerStateChanged SERVING = new WorkerStateChanged(WorkerState.SERVING, 0);
 
         public WorkerStateChanged {
@@ -42,10 +38,10 @@ public final class DrainMessages {
         }
     }
 
-    /** Ends a write stream whose partition goes on elsewhere. The worker drops its unfinished copy. */
+    /** Ends a write stream whose partition continues on other workers. The worker drops its unfinished replica. */
     public record DiscardReplica() implements Message {}
 
-    /** What a worker knows of an epoch's lease, and passes on with the data. */
+    /** A worker's view of an epoch's lease, which it transfers along with the data. */
     public record LeaseState(
             long fencingToken,
             long leaseMillis,
@@ -75,7 +71,7 @@ public final class DrainMessages {
         }
     }
 
-    /** Goes ahead of data that moves, in case its master is away. Answered by Done. */
+    /** Precedes data that moves to another worker, in case the master is unreachable. Answered by Done. */
     public record TransferLease(long epoch, LeaseState lease) implements Message {
         @Override
         public void writeTo(ByteBuf out) {
@@ -87,7 +83,7 @@ public final class DrainMessages {
         }
     }
 
-    /** Asks a worker about these epochs and any that it has open writes of. Answered by {@link ReplicaList}. */
+    /** Lists the replicas of these epochs and of any with open writes. Answered by {@link ReplicaList}. */
     public record ListReplicas(List<Long> epochs) implements Message {
         @Override
         public void writeTo(ByteBuf out) {
@@ -100,9 +96,9 @@ public final class DrainMessages {
     }
 
     /**
-     * A worker's part in an epoch.
+     * A worker's replicas of one epoch.
      *
-     * @param hasMaster whether the master has lately been in touch
+     * @param hasMaster whether the master has recently contacted the worker
      * @param writing the bytes so far of each unfinished partition
      */
     public record EpochReplicas(

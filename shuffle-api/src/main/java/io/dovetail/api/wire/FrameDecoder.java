@@ -14,13 +14,13 @@ import java.net.ProtocolException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Cuts a byte stream into frames. A frame of blocks gets a buffer of its own size, and the socket reads straight into
- * that, so bulk data is not copied on its way in.
+ * Splits a byte stream into frames. The socket reads a frame of blocks straight into a buffer of that size, so bulk
+ * data is not copied. The listener frees that buffer, or {@link #close} if it is incomplete. Confined to the loop.
  */
 final class FrameDecoder {
     private static final int SCRATCH_BYTES = 16 * 1024;
 
-    /** The most that an idle connection keeps. */
+    /** The largest buffer that is kept between frames. */
     private static final int KEPT_HEAD_BYTES = 512;
 
     private enum State {
@@ -47,14 +47,14 @@ final class FrameDecoder {
     /** The part of {@link #blocks} that the socket was last given to read into. */
     private @Nullable ByteBuf readTarget;
 
-    /** Any call to {@code sink} or {@code onGreeting} may close the decoder. */
+    /** Any call to {@code listener} or {@code onGreeting} may close the decoder. */
     FrameDecoder(FramedChannel.Listener listener, Runnable onGreeting, MemoryAccounting accounting) {
         this.onGreeting = onGreeting;
         this.listener = listener;
         this.accounting = accounting;
     }
 
-    /** For a channel whose bytes reach this decoder unchanged. */
+    /** Returns an allocator that reads blocks in place. No other handler, such as TLS, may precede the decoder. */
     RecvByteBufAllocator inPlaceAllocator() {
         return new DefaultMaxMessagesRecvByteBufAllocator(16) {
             @Override
@@ -101,7 +101,7 @@ final class FrameDecoder {
         }
     }
 
-    /** What is still to come of a message whose header has arrived, or 0. */
+    /** Returns the bytes still missing from a message whose header has arrived, or 0. */
     int missingMessageBytes() {
         return state == State.MESSAGE || state == State.SKIP_MESSAGE ? missingBytes : 0;
     }

@@ -21,27 +21,27 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One side of a connection: the greeting, frames and heartbeats. Any failure, a failed send included, closes the link
- * and reaches the listener once, so nobody waits for a message that was lost. Everything runs on the link's loop.
+ * One side of a connection: the greeting, frames and pings. Any failure, even of a send, closes the channel and reaches
+ * the listener once, so no caller waits for a lost message. Confined to its loop.
  */
 public final class FramedChannel extends ChannelInboundHandlerAdapter {
     private static final long TICK_MILLIS = 1_000;
     private static final int PING_AFTER_TICKS = 3;
 
     /**
-     * A message's length is checked only with the whole message. After a damaged one, heartbeats would pass for its
-     * body and keep a useless link open, so a message that only trickles in for this long closes the link.
+     * A message that arrives only slowly for this long closes the channel. Its length is verified only when it is
+     * complete, so after a damaged length, pings would pass for its body and keep a useless connection open.
      */
     private static final int MAX_TRICKLE_TICKS = 10;
 
     private static final int TRICKLE_BYTES_PER_TICK = 1024;
 
-    /** A peer that asks without reading the answers is cut off here. */
+    /** This limit disconnects a peer that sends requests without reading the responses. */
     private static final long MAX_UNSENT_MESSAGE_BYTES = 2L * Protocol.MAX_MESSAGE_BYTES;
 
-    /** An exception from any of these closes the link. */
+    /** Gets {@link #onOpen}, each frame in order, then {@link #onClosed}. An exception closes the channel. */
     public interface Listener {
-        /** Both sides speak the same version. */
+        /** Called when the peer's greeting has shown the same version. */
         default void onOpen() {}
 
         default int maxMessageBytes() {
@@ -50,16 +50,16 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
 
         void onMessage(int stream, Message message) throws IOException;
 
-        /** The link's {@link MemoryAccounting} had no room for a message, which is lost. */
+        /** Called when the channel's {@link MemoryAccounting} has denied a message, which is dropped. */
         default void onMessageDenied(int stream) {}
 
-        /** Asked before memory is allocated for a frame of blocks. False skips the frame. */
+        /** Called before memory is allocated for a frame of blocks. Returning false skips the frame. */
         boolean admitBlocks(int stream, int length) throws IOException;
 
         /** The listener owns the buffer, also when it throws. */
         void onBlocks(int stream, ByteBuf blocks) throws IOException;
 
-        /** Once a second. */
+        /** Called once a second. */
         default void onTick() {}
 
         /** The last call, made from a task of its own. */
@@ -88,7 +88,7 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
     private int missingAtLastTick;
     private long unsentMessageBytes;
 
-    /** The link closes when the peer has sent nothing for {@code silenceMillis}, connecting included. */
+    /** The channel closes when the peer has sent nothing for {@code silenceMillis}, also while connecting. */
     public FramedChannel(Loop loop, long silenceMillis, Listener listener) {
         this(loop, silenceMillis, listener, MemoryAccounting.UNCOUNTED);
     }
@@ -106,7 +106,7 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
         send(stream, message, () -> {});
     }
 
-    /** {@code whenGone} runs once the message has left this process or been dropped. */
+    /** {@code onReleased} runs once the message has left this process or been dropped. */
     public void send(int stream, Message message, Runnable onReleased) {
         ByteBuf frame = Protocol.encode(stream, message);
         int length = frame.readableBytes();
@@ -123,10 +123,7 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
         });
     }
 
-    /**
-     * Sends one frame of whole blocks. The link owns the parts (buffers or file regions), whatever happens, and runs
-     * {@code whenGone} once it has released them.
-     */
+    /** Sends a frame of whole blocks. Always frees the parts (buffers or file regions), and then runs the callback. */
     public void sendBlocks(int stream, List<? extends ReferenceCounted> parts, int length, Runnable onReleased) {
         write(Protocol.blocksHeader(stream, length), () -> {});
         accounting.onQueued(length, MemoryAccounting.Kind.BLOCKS);
@@ -139,7 +136,7 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
         }
     }
 
-    /** Tells the peer why, if it still listens, and closes. */
+    /** Sends an error response if that is still possible, and closes the channel. */
     public void refuse(ErrorResponse error) {
         send(Protocol.CONNECTION_STREAM, error);
         close(new RefusedException(error.reason(), error.text()));
@@ -178,7 +175,7 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
         ticksSinceWrite = 0;
         target.write(part).addListener(closeOnFailure).addListener(sent -> onReleased.run());
         if (!flushScheduled) {
-            // One system call for all that this turn of the loop has to say.
+            // A deferred flush sends all writes of this turn of the loop in one system call.
             flushScheduled = true;
             loop.execute(() -> {
                 flushScheduled = false;
@@ -189,7 +186,7 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
 
     private void tick() {
         if (++ticksSinceRead * TICK_MILLIS > silenceMillis) {
-            close(new SocketTimeoutException("no sign of life for " + silenceMillis / 1000 + " s"));
+            close(new SocketTimeoutException("nothing received for " + silenceMillis / 1000 + " s"));
             return;
         }
         if (isMessageStalled()) {

@@ -14,13 +14,13 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Requests that store and fetch the records of jobs. Each has one answer, and no job's data depends on them. */
+/** Requests that store and fetch the records of jobs. Each has one response, and no job's data depends on them. */
 public final class HistoryMessages {
     private static final int MAX_PARTITIONS = 1 << 20;
 
     private HistoryMessages() {}
 
-    /** Asks for the sizes of those of these partitions that were committed here. Answered by {@link SizesResponse}. */
+    /** Asks for the sizes of those partitions that the worker has committed. Answered by {@link SizesResponse}. */
     public record GetSizes(long epoch, RoaringBitmap partitions) implements ControlRequest {
         @Override
         public void writeTo(ByteBuf out) {
@@ -35,7 +35,7 @@ public final class HistoryMessages {
         }
     }
 
-    /** Partitions of one result, added up. */
+    /** The summed sizes of some partitions of one result. */
     public record Sum(RoaringBitmap partitions, long compressedBytes, long[] sizes) {
         void writeTo(ByteBuf out) {
             Encoders.writeBitmap(out, partitions);
@@ -47,7 +47,7 @@ public final class HistoryMessages {
         }
     }
 
-    /** With {@code more}, some results did not fit and are to be asked for again. */
+    /** With {@code more}, some results did not fit and must be requested again. */
     public record SizesResponse(List<Sum> sums, boolean more) implements Message {
         @Override
         public void writeTo(ByteBuf out) {
@@ -61,12 +61,11 @@ public final class HistoryMessages {
     }
 
     /**
-     * Asks a worker to keep a record, unless it has a later one. Answered by Done once that is on disk.
+     * Asks a worker to store a record, unless it has a later one. Answered by Done once the record is on disk.
      *
-     * @param ageMillis from a draining worker, for how long it has kept the record
+     * @param ageMillis how long a draining worker has stored the record; empty from a master
      */
     public record PutJob(JobRecord job, OptionalLong ageMillis) implements ControlRequest {
-
         @Override
         public void writeTo(ByteBuf out) {
             job.writeTo(out.writeLong(ageMillis.orElse(-1)));
@@ -78,13 +77,8 @@ public final class HistoryMessages {
         }
     }
 
-    /**
-     * Asks for a record. Answered by {@link JobResponse}.
-     *
-     * @param owner chooses among tenants' records of one run; without it, the asker's own comes first
-     */
+    /** Gets the owner's record of a run, by default preferring the caller's own. Answered by {@link JobResponse}. */
     public record GetJob(long run, Optional<String> owner) implements ControlRequest {
-
         @Override
         public void writeTo(ByteBuf out) {
             ClusterMessages.writeOwner(out.writeLong(run), owner);
@@ -96,10 +90,8 @@ public final class HistoryMessages {
     }
 
     /**
-     * Asks for the highest snapshot that matches. Answered by {@link JobResponse}, with a record that has no other
-     * snapshot, no losses and no sizes.
-     *
-     * @param owner as in {@link GetJob}
+     * Asks for the matching snapshot with the highest id. Answered by {@link JobResponse}, with a record that has no
+     * other snapshot, no losses and no sizes. {@code owner} is as in {@link GetJob}.
      */
     public record GetSnapshot(long run, long id, boolean completed, boolean failed, Optional<String> owner)
             implements ControlRequest {

@@ -6,15 +6,13 @@ import io.netty.buffer.ByteBuf;
 import java.util.List;
 
 /**
- * The workers that may hold partitions of an epoch. Its master tells them, and they tell readers who miss a partition.
- *
- * @param version grows with each change, also from one master to the next
+ * The workers that may hold partitions of an epoch. The master sends the list to them, and they pass it to readers that
+ * miss a partition. {@code version} grows with each change, also from one master to the next.
  */
 public record JobWorkerList(long version, List<Endpoint> workers) {
-    /** Stands for a roster that the receiver has already, or that the sender has not heard. */
+    /** Sent in place of a list that the receiver already has, or that the sender has never received. */
     public static final JobWorkerList UNCHANGED = new JobWorkerList(0, List.of());
 
-    /** This roster, unless somebody who has that version can do without it. */
     public JobWorkerList ifNewerThan(long knownVersion) {
         return version > knownVersion ? this : UNCHANGED;
     }

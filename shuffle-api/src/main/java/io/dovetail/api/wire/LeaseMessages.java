@@ -13,20 +13,18 @@ import java.util.List;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Leases and lookups. They carry whole states instead of changes, so that a lost, repeated or late message does no
- * harm, and a worker that was away catches up with the next one.
+ * The heartbeat between a master and a worker. Its messages carry whole states instead of changes, so a lost, repeated
+ * or late one does no harm, and a worker that was unreachable catches up with the next.
  */
 public final class LeaseMessages {
-
     private LeaseMessages() {}
 
     /**
-     * Which partitions an epoch still wants: the {@code live} ones, and any from {@code next} on.
+     * The partitions of an epoch that workers must keep: the {@code live} ones, and all from {@code next} on.
      *
-     * @param isWorkerRestarting the master is waiting for a worker that restarts, and readers should too
+     * @param isWorkerRestarting whether the master is waiting for a restarting worker, so that readers should too
      */
     public record LivePartitions(int next, RoaringBitmap live, boolean isWorkerRestarting) {
-
         public static LivePartitions all() {
             return new LivePartitions(0, new RoaringBitmap(), false);
         }
@@ -45,7 +43,7 @@ public final class LeaseMessages {
         }
     }
 
-    /** Asks a worker to make sure that {@code target} has these partitions too. */
+    /** Asks a worker to copy these partitions to {@code target}, unless that has them already. */
     public record CopyOrder(Endpoint target, RoaringBitmap partitions) {
         void writeTo(ByteBuf out) {
             Encoders.writeEndpoint(out, target);
@@ -58,12 +56,12 @@ public final class LeaseMessages {
     }
 
     /**
-     * A master's claim on an epoch.
+     * A master's lease on an epoch.
      *
-     * @param fencingToken 0 for the master that drew the epoch, and higher for each that adopts it; the highest wins
+     * @param fencingToken 0 for the master that created the epoch, and higher for each that adopts it; the highest wins
      * @param version grows with each lease of one master, so that a late one is ignored
-     * @param renew false once the master has let go of the job, and only passes on its last releases
-     * @param seenElsewhere for a draining worker, the partitions that the master has seen on workers that stay
+     * @param renew false once the master has unregistered the job, and only sends its last releases
+     * @param seenElsewhere for a draining worker, the partitions that the master has seen on serving workers
      */
     public record Lease(
             long epoch,
@@ -104,10 +102,10 @@ public final class LeaseMessages {
     }
 
     /**
-     * What a master says of an epoch beside its lease.
+     * Links an epoch to its job and its tenant.
      *
      * @param jobEpoch the job's newest epoch, with which this one shares the job's quota
-     * @param nonce from which its tenant derived the epoch, or 0
+     * @param nonce the value from which the tenant derived the epoch, or 0
      */
     public record EpochOrigin(long epoch, long jobEpoch, long nonce) {
         void writeTo(ByteBuf out) {
@@ -122,15 +120,14 @@ public final class LeaseMessages {
     /**
      * All of one master's leases on one worker. Answered by {@link HeartbeatResponse}.
      *
-     * @param searchedEpochs epochs that the master does not lease here, and of which the worker may have data all the
-     *     same
+     * @param searchedEpochs epochs that the master does not lease on this worker, but whose data may be there
      */
     public record Heartbeat(List<Lease> leases, List<Long> searchedEpochs, List<EpochOrigin> origins)
             implements Message {
         private static final int ORIGINS = 1;
         private static final int MAX_LEASES = 16_384;
 
-        /** A master leases an epoch again, at a higher rank, each time that it regains a job's leadership. */
+        /** A master leases an epoch again, with a higher fencing token, whenever it regains a job's leadership. */
         private static final int MAX_PER_EPOCH = 64;
 
         @Override
@@ -154,11 +151,11 @@ public final class LeaseMessages {
     }
 
     /**
-     * What placement needs to know of a worker.
+     * The facts about a worker that placement uses.
      *
      * @param unavailableReason why it takes no new partitions, or empty if it does
-     * @param load its open streams
-     * @param leases the epochs that it has, of all masters
+     * @param load the number of its open streams
+     * @param leases the number of its epochs, of all masters
      */
     public record WorkerStatus(
             String unavailableReason, long freeBytes, int load, int leases, WorkerLocation location) {
@@ -174,10 +171,10 @@ public final class LeaseMessages {
     }
 
     /**
-     * What a worker has of an epoch.
+     * A worker's partitions of one epoch.
      *
-     * @param fenced the master's lease was refused, since a successor holds it
-     * @param dropped committed here and then found damaged, perhaps before any report named them
+     * @param fenced whether the master's lease was rejected, because a later master holds the epoch
+     * @param dropped partitions that were committed and then found damaged, perhaps before any report named them
      */
     public record PartitionReport(
             long epoch, boolean fenced, RoaringBitmap committed, RoaringBitmap writing, RoaringBitmap dropped) {
@@ -208,10 +205,10 @@ public final class LeaseMessages {
     }
 
     /**
-     * What readers have lately found of an epoch, for its master.
+     * The recent findings of an epoch's readers, which a worker forwards to the master.
      *
-     * @param partitions those that they have failed to get from any worker, for the whole of the job's wait
-     * @param available those that workers which they do reach have, so that these are not given up with the others
+     * @param partitions those that readers have failed to get from any worker for the job's whole wait
+     * @param available those on workers that the readers can reach, which must not be declared lost with the others
      */
     public record MissedPartitions(long epoch, RoaringBitmap partitions, RoaringBitmap available) {
         void writeTo(ByteBuf out) {
@@ -224,7 +221,7 @@ public final class LeaseMessages {
         }
     }
 
-    /** A write that lately failed because its job's own data had filled a disk or a quota. */
+    /** A write that recently failed because its job's own data had filled a disk or a quota. */
     public record Overflow(long epoch, int partition, String cause) {
         void writeTo(ByteBuf out) {
             Encoders.writeString(out.writeLong(epoch).writeInt(partition), cause);
@@ -236,11 +233,10 @@ public final class LeaseMessages {
     }
 
     /**
-     * A worker's answer to {@link Heartbeat}.
+     * A worker's response to {@link Heartbeat}.
      *
-     * @param unclaimed those of the sought epochs that have data here but no recent lease. So a master finds stray
-     *     data.
-     * @param incomplete the epochs of which it may have more than it reports, on a disk that is away
+     * @param unclaimed the searched epochs that have data on the worker but no recent lease
+     * @param incomplete the epochs of which an unreadable disk may hold more than the worker reports
      */
     public record HeartbeatResponse(
             WorkerStatus status,

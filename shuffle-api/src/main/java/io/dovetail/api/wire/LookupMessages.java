@@ -12,14 +12,11 @@ public final class LookupMessages {
     private LookupMessages() {}
 
     /**
-     * A reader's lookup, with the version of the {@link JobWorkerList} that it has. Answered by {@link LocateResponse}.
-     *
-     * @param missed for the master, as in {@link Missed}
-     * @param available likewise, and empty unless something is missed
+     * A reader's lookup, with the version of its {@link JobWorkerList}. Answered by {@link LocateResponse}. The worker
+     * forwards the bitmaps as {@link LeaseMessages.MissedPartitions}. {@code available} is sent only with a miss.
      */
     public record Locate(long epoch, long workerListVersion, RoaringBitmap missed, RoaringBitmap available)
             implements Message {
-
         @Override
         public void writeTo(ByteBuf out) {
             out.writeLong(epoch).writeLong(workerListVersion);
@@ -39,15 +36,14 @@ public final class LookupMessages {
     }
 
     /**
-     * What a worker has of an epoch, for a reader.
+     * A worker's partitions of an epoch, for a reader.
      *
-     * @param livePartitions the master's last word, by which a reader learns that a partition has been given up
-     * @param fencingToken that master's, or the highest if the worker does not say
+     * @param livePartitions the master's latest list, from which a reader learns that a partition was declared lost
+     * @param fencingToken that master's token, or the highest value if the worker sends none
      */
     public record LocateResponse(
             RoaringBitmap committed, LivePartitions livePartitions, JobWorkerList workerList, long fencingToken)
             implements Message {
-        /** Without what the asker knows. */
         public LocateResponse withoutKnownWorkerList(Locate request) {
             return new LocateResponse(
                     committed, livePartitions, workerList.ifNewerThan(request.workerListVersion()), fencingToken);
@@ -70,9 +66,7 @@ public final class LookupMessages {
         }
     }
 
-    /**
-     * Adopts epochs at a rank, and lists their committed partitions in {@link DescribeResponse} messages, then Done.
-     */
+    /** Adopts epochs with a fencing token. Answered by any number of {@link DescribeResponse} messages, then Done. */
     public record Describe(List<Long> epochs, long fencingToken) implements Message {
         @Override
         public void writeTo(ByteBuf out) {

@@ -1,13 +1,16 @@
 package io.dovetail.api.wire;
 
-/** Hears what a {@link FramedChannel} keeps in memory for its peer, and may deny it. Called on the link's loop. */
+/**
+ * Counts, and may deny, the memory of a {@link FramedChannel}. Called on the channel's loop: {@link #mayReceive},
+ * {@link #mayDecode} and {@link #onMessageEnded} for a received message; {@link #onQueued} and {@link #onGone} for a
+ * sent frame.
+ */
 public interface MemoryAccounting {
     MemoryAccounting UNCOUNTED = new MemoryAccounting() {};
 
-    /** What a frame holds. */
     enum Kind {
         BLOCKS,
-        /** A renewal of leases, or its answer. */
+        /** A Heartbeat or its response. */
         HEARTBEAT,
         OTHER_MESSAGE;
 
@@ -16,22 +19,21 @@ public interface MemoryAccounting {
         }
     }
 
-    /** A header has announced a message. False skips it, before memory is allocated. */
+    /** Called when a header announces a message. Returning false skips it, before memory is allocated. */
     default boolean mayReceive(int length, Kind kind) {
         return true;
     }
 
-    /** The message is whole. False drops it. */
+    /** Called when the message is complete. Returning false drops it. */
     default boolean mayDecode(int length) {
         return true;
     }
 
-    /** The message's bytes are gone. Not called if the link closes first. */
+    /** Called when the message's bytes are freed, unless the channel closes first. */
     default void onMessageEnded() {}
 
-    /** A frame waits for the socket. */
     default void onQueued(int length, Kind kind) {}
 
-    /** A frame that waited has left this process, or been dropped. */
+    /** Called when a queued frame has left this process, or been dropped. */
     default void onGone(int length, Kind kind) {}
 }

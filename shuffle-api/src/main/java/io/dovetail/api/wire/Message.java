@@ -2,7 +2,7 @@ package io.dovetail.api.wire;
 
 import io.netty.buffer.ByteBuf;
 
-/** A control message. It and its bitmaps are not changed once it is made. */
+/** A control message. Neither it nor its bitmaps may be changed after construction. */
 public interface Message {
     default void writeTo(ByteBuf out) {}
 }

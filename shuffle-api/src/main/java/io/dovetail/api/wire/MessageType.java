@@ -76,7 +76,6 @@ public enum MessageType {
         this.decoder = decoder;
     }
 
-    /** Whether a frame of this type renews leases or answers that. */
     static boolean isHeartbeat(int code) {
         return code == HEARTBEAT.code || code == HEARTBEAT_RESPONSE.code;
     }

@@ -41,7 +41,7 @@ public final class Protocol {
         return Transport.BUFFERS.directBuffer(GREETING_BYTES).writeInt(MAGIC).writeShort(VERSION);
     }
 
-    /** All that a worker says to a client that it will not talk to. */
+    /** Returns all the bytes that a worker sends to a client that it rejects outright. */
     public static byte[] greetAndRefuse(SessionMessages.ErrorResponse error) {
         ByteBuf both = Unpooled.buffer().writeInt(MAGIC).writeShort(VERSION);
         return ByteBufUtil.getBytes(both.writeBytes(encode(CONNECTION_STREAM, error)));

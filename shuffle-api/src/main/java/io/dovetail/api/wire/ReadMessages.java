@@ -34,13 +34,12 @@ public final class ReadMessages {
         }
     }
 
-    /** How the worker is to serve a read. */
     public enum Mode {
-        /** As stored, without looking at the blocks. */
+        /** The worker sends the blocks as stored, without checking them. */
         FAST(0),
-        /** After a bad checksum: check each block first, and drop a partition that is damaged on disk. */
+        /** The worker checks each block, and drops a partition that is damaged on disk. Used after a bad checksum. */
         CHECKED(1),
-        /** Checked, and a partition that is still being written is served as far as it has come. For copying. */
+        /** Like {@link #CHECKED}, and also serves what an unfinished partition has so far. Used for copying. */
         SO_FAR(2);
 
         private final int code;
@@ -50,7 +49,7 @@ public final class ReadMessages {
         }
     }
 
-    /** Starts with no credit. {@code resumeAt} has the first block number wanted of partitions read in part. */
+    /** Opens a read stream with no credit. {@code resumeAt} has the next block number of each partly read partition. */
     public record Read(long epoch, Mode mode, List<Selection> selections, Map<Integer, Integer> resumeAt)
             implements Message {
         public Read {
@@ -58,7 +57,7 @@ public final class ReadMessages {
                     .mapToLong(selection -> selection.partitions().getLongCardinality())
                     .sum();
             checkArgument(wanted <= MAX_PARTITIONS, "%s partitions are past the limit of %s", wanted, MAX_PARTITIONS);
-            checkArgument(mode != Mode.SO_FAR || wanted <= 1, "a copy is read one partition at a time");
+            checkArgument(mode != Mode.SO_FAR || wanted <= 1, "an unfinished replica is read one partition at a time");
             checkArgument(selections.size() <= 1 || countDistinct(selections) == wanted, "a partition is named twice");
             checkArgument(resumeAt.values().stream().allMatch(block -> block >= 0), "a block number is negative");
         }
@@ -98,7 +97,7 @@ public final class ReadMessages {
         }
     }
 
-    /** The worker is merging what the stream waits for, and getting on with it. */
+    /** Tells the reader that the worker is making progress with a merge that the stream waits for. */
     public record Preparing() implements Message {}
 
     /** This worker cannot serve these partitions, or the rest of them. */

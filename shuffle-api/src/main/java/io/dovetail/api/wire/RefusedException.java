@@ -5,7 +5,7 @@ import io.dovetail.api.wire.SessionMessages.Reason;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** A worker's refusal, as thrown on either side. */
+/** An {@link ErrorResponse} as an exception, on the worker or the client. */
 public final class RefusedException extends IOException {
     private static final long serialVersionUID = 1L;
 
@@ -24,7 +24,6 @@ public final class RefusedException extends IOException {
         return failure instanceof RefusedException refused && refused.reason == reason;
     }
 
-    /** What to tell the client of any failure. */
     public static ErrorResponse toResponse(Throwable failure) {
         return failure instanceof RefusedException refused
                 ? new ErrorResponse(refused.reason, String.valueOf(refused.getMessage()))

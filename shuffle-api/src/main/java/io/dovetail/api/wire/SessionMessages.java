@@ -12,13 +12,8 @@ import java.util.List;
 public final class SessionMessages {
     private SessionMessages() {}
 
-    /**
-     * The client's first message. It opens no stream until {@link Welcome}.
-     *
-     * @param clientFirst SCRAM's first message, or empty from a client without a key
-     */
+    /** The client's first message. {@code clientFirst} is SCRAM's first message, or empty without a key. */
     public record Hello(String clientFirst, long capabilities) implements Message {
-
         @Override
         public void writeTo(ByteBuf out) {
             Encoders.writeString(out, clientFirst);
@@ -30,7 +25,7 @@ public final class SessionMessages {
         }
     }
 
-    /** The answer of a worker with keys to {@link Hello}. */
+    /** The response to {@link Hello} from a worker that has keys. */
     public record Challenge(String serverFirst) implements Message {
         @Override
         public void writeTo(ByteBuf out) {
@@ -59,10 +54,10 @@ public final class SessionMessages {
     }
 
     /**
-     * The end of the handshake.
+     * Ends the handshake. The client may open streams only after it.
      *
      * @param serverFinal the worker's proof that it has the client's key, or empty if it has no keys
-     * @param incarnation drawn at each start, so that two workers with one id can be told apart
+     * @param incarnation chosen at random at each start, so that two workers with one id can be told apart
      */
     public record Welcome(long workerId, String serverFinal, long capabilities, long incarnation) implements Message {
         @Override
@@ -77,7 +72,7 @@ public final class SessionMessages {
         }
     }
 
-    /** Another running worker has this id too. The receiver takes a new one, and closes its connections. */
+    /** Tells a worker that another running worker has its id. It takes a new one, and closes its connections. */
     public record ChangeId(long workerId) implements Message {
         @Override
         public void writeTo(ByteBuf out) {
@@ -89,7 +84,7 @@ public final class SessionMessages {
         }
     }
 
-    /** Sent by a side that has had nothing else to say for a while. */
+    /** Keeps an idle connection alive. */
     public record Ping() implements Message {}
 
     /** The worker ends a stream, or on stream 0 the connection. */
@@ -105,9 +100,9 @@ public final class SessionMessages {
         }
     }
 
-    /** What a refusal means for the client's next step. */
+    /** The cause of an error response, which determines the client's next step. */
     public enum Reason {
-        /** This worker cannot do it now; another may. */
+        /** This worker cannot serve the request now, but another may. */
         UNAVAILABLE(1),
         /** The partition was released, and no worker should take it. */
         RELEASED(2),
@@ -119,7 +114,7 @@ public final class SessionMessages {
         BAD_KEY(5),
         /** The job or its tenant may store no more on this worker. */
         OVER_QUOTA(6),
-        /** The worker has no memory for the request just now, which says nothing of its data. */
+        /** The worker has no memory for the request at the moment. Its data is not affected. */
         BUSY(7),
         /** The disk could not take a frame just now. The worker keeps what it has, and the writer may resume. */
         TRY_AGAIN(8),
@@ -145,7 +140,7 @@ public final class SessionMessages {
     /** The client ends a stream. Frames that were already on their way are dropped by either side. */
     public record Cancel() implements Message {}
 
-    /** The receiver of blocks has room for this many more bytes. */
+    /** The receiver of blocks can accept this many more bytes. */
     public record Credit(int bytes) implements Message {
         public Credit {
             checkArgument(bytes > 0, "credit must be positive");
@@ -161,6 +156,6 @@ public final class SessionMessages {
         }
     }
 
-    /** The worker ends a stream in success. */
+    /** The worker ends a stream successfully. */
     public record Done() implements Message {}
 }

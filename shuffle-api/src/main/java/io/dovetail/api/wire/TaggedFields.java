@@ -14,7 +14,6 @@ import java.util.function.Function;
  * and a decoder skips the tags that it does not know.
  */
 record TaggedFields(Map<Byte, byte[]> byTag) {
-
     static <T> void write(ByteBuf out, int tag, List<T> items, BiConsumer<T, ByteBuf> writer) {
         if (!items.isEmpty()) {
             int start = out.writeByte(tag).writeInt(0).writerIndex();

@@ -2,14 +2,14 @@ package io.dovetail.api.wire;
 
 import io.dovetail.api.Encoders;
 
-/** Whether a worker means to stay. Only one that is {@link #SERVING} takes new partitions. */
+/** A worker's state in its lifecycle. Only a {@link #SERVING} worker takes new partitions. */
 public enum WorkerState {
     SERVING(0),
-    /** It hands its data to others, and serves it meanwhile. */
+    /** The worker is copying its data to others, and still serves reads. */
     DRAINING(1),
-    /** Others have all that it had, and nobody need wait for it. */
+    /** Other workers have all of its data, so clients need not wait for it. */
     DRAINED(2),
-    /** It is about to stop, and to come back with its committed partitions. */
+    /** The worker is about to stop, and will return with its committed partitions. */
     RESTARTING(3);
 
     final int code;

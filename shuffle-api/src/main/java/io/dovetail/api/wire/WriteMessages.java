@@ -18,9 +18,9 @@ public final class WriteMessages {
     /**
      * Starts or resumes a partition, taking it over from any earlier stream.
      *
-     * @param leaseMillis how long to keep the data if the job's master never gets in touch
-     * @param knownBytes the partition's size as far as it is known, so that one that cannot fit takes no room
-     * @param copiedBytes how many of those come from another copy. Until it has them, no task depends on this one.
+     * @param leaseMillis how long to keep the data if the job's master never contacts the worker
+     * @param knownBytes the partition's size so far, so that the worker can reject one that cannot fit
+     * @param copiedBytes how many of those come from another replica. Until they arrive, no task depends on this one.
      */
     public record Open(long epoch, long leaseMillis, PartitionSpec spec, long knownBytes, long copiedBytes)
             implements Message {
@@ -76,7 +76,7 @@ public final class WriteMessages {
     /**
      * Ends a partition.
      *
-     * @param endMark the producer's word on how it ended, passed to each reader
+     * @param endMark the engine's code for how the producer ended, which each reader receives
      * @param sizes the bytes of each subpartition, as the engine counts them
      */
     public record Commit(int blocks, int endMark, long[] sizes) implements Message {
@@ -90,13 +90,13 @@ public final class WriteMessages {
         }
     }
 
-    /** The disk is filling up, so the writer should go on elsewhere if it can. */
+    /** The worker's disk is filling up, so the writer should move the replica to another worker if it can. */
     public record Move() implements Message {}
 
     /**
-     * The producer failed: drop its partition, committed or not. A request of its own, answered by Done.
+     * Drops a failed producer's partition, committed or not. It has a stream of its own, and is answered by Done.
      *
-     * @param overflow for the master: why the partition did not fit, or empty if it failed for another reason
+     * @param overflow why the partition did not fit, for the master; empty if it failed for another reason
      */
     public record Abort(long epoch, int partition, String overflow) implements Message {
         public Abort {

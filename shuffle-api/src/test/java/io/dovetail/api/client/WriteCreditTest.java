@@ -19,7 +19,7 @@ import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 
-/** The test is the loop, the writer and a worker that grants all that was asked in each round trip. */
+/** The test plays the loop, the writer, and a worker that grants all requested credit in each round trip. */
 class WriteCreditTest implements WriteCredit.Output, Loop {
     private static final int FRAME = 1000;
 
@@ -36,7 +36,7 @@ class WriteCreditTest implements WriteCredit.Output, Loop {
         producerWaits = true;
         offer(16);
         roundTrip();
-        // Answers come in bursts, and a producer that has room for several frames waits only at the last.
+        // Grants come in bursts, and a producer with memory for several frames waits only at the last.
         producerWaits = false;
 
         for (int trips = 2; trips <= 5; trips++) {

@@ -100,7 +100,7 @@ class FramedChannelTest {
         assertThat(closed.getNow(null)).hasMessageContaining("bad checksum");
     }
 
-    /** Otherwise a reader would wait for ever for the blocks that its lost credit was to bring. */
+    /** If the channel stayed open, a reader whose Credit was lost would wait for blocks for ever. */
     @Test
     void aFailedSendClosesTheChannelAndFreesItsBuffers() {
         socket.pipeline().addLast(channel).addFirst(new ChannelOutboundHandlerAdapter() {

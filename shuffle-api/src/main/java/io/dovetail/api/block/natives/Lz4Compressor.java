@@ -9,7 +9,7 @@ import net.jpountz.lz4.LZ4Factory;
 import net.jpountz.lz4.LZ4SafeDecompressor;
 import org.slf4j.LoggerFactory;
 
-/** LZ4's block format. */
+/** Compresses in LZ4's block format. */
 public final class Lz4Compressor implements Compressor {
     private final LZ4Compressor compressor;
     private final LZ4SafeDecompressor decompressor;

@@ -10,15 +10,12 @@ import java.nio.ByteBuffer;
 import java.util.concurrent.BlockingDeque;
 import java.util.concurrent.LinkedBlockingDeque;
 
-/**
- * One Zstandard frame for each block. Contexts are costly to make and hold native memory, so they are pooled, and not
- * left to task threads that come and go.
- */
+/** Writes one Zstandard frame a block. Contexts are costly and hold native memory, so all threads share a pool. */
 public final class ZstdCompressor implements Compressor {
     /** On blocks this small, higher levels save a few percent for much more time. */
     private static final int LEVEL = 1;
 
-    /** Each takes under 1 MB. More than these exist only while that many threads are inside a call. */
+    /** A context takes under 1 MB. More than this many exist only while that many threads are inside a call. */
     private static final int MAX_IDLE_CONTEXTS = 64;
 
     private final BlockingDeque<Context> idle = new LinkedBlockingDeque<>(MAX_IDLE_CONTEXTS);
@@ -74,7 +71,7 @@ public final class ZstdCompressor implements Compressor {
         }
     }
 
-    /** The library cannot mix direct and heap buffers, so bytes pass through arrays, which costs little beside it. */
+    /** The library cannot mix direct and heap buffers, so bytes pass through arrays. Copying them costs little. */
     private static final class Context {
         private final ZstdCompressCtx compressor = new ZstdCompressCtx().setLevel(LEVEL);
         private final ZstdDecompressCtx decompressor = new ZstdDecompressCtx();
