@@ -45,7 +45,7 @@ public final class ClusterMessages {
         }
     }
 
-    /** A position in a worker's log of changes. Counts are comparable only within one {@code boot}, a random id. */
+    /** A position in a worker's log of changes. Counts are comparable only within one start of the worker. */
     public record Cursor(long boot, long jobChanges, long peerChanges) {
         public static final Cursor START = new Cursor(0, 0, 0);
 
