@@ -11,7 +11,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The client's side of one {@link Scram} exchange. It answers with each key, as the worker may have only one. */
+/** The client's side of one {@link Scram} exchange. It sends a proof for each key, as the worker may have only one. */
 public final class ScramClient {
     private static final Pattern SERVER_FIRST = Pattern.compile("r=(" + Scram.NONCE + "),(.*)");
 
@@ -22,11 +22,11 @@ public final class ScramClient {
     private final @Nullable InetSocketAddress boundTo;
     private @Nullable String transcript;
 
-    /** The keys have one name. */
+    /** All keys must have the same name. */
     public ScramClient(List<Key> keys, @Nullable InetSocketAddress boundTo) {
         this(
                 keys.get(0).principal().name(),
-                keys.stream().map(Key::salted).toList(),
+                keys.stream().map(key -> key.salted).toList(),
                 Scram.saltOf(keys.get(0).principal().name()),
                 Scram.nonce(),
                 boundTo);
@@ -48,10 +48,10 @@ public final class ScramClient {
     public List<String> answer(String serverFirst) throws ProtocolException {
         Matcher parts = Scram.parse(SERVER_FIRST, serverFirst, "challenge");
         String nonces = parts.group(1);
-        if (transcript != null || !nonces.startsWith(nonce) || !parts.group(2).equals(Scram.terms(salt))) {
+        if (transcript != null || !nonces.startsWith(nonce) || !parts.group(2).equals(Scram.saltAndIterations(salt))) {
             throw new ProtocolException("the worker's challenge does not fit this connection");
         }
-        String withoutProof = "c=" + (boundTo == null ? Scram.unbound() : Scram.boundTo(boundTo)) + ",r=" + nonces;
+        String withoutProof = "c=" + (boundTo == null ? Scram.NO_BINDING : Scram.boundTo(boundTo)) + ",r=" + nonces;
         transcript = firstBare + "," + serverFirst + "," + withoutProof;
         List<String> finals = new ArrayList<>();
         for (Scram.Salted key : keys) {

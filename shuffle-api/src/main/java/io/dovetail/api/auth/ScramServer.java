@@ -20,12 +20,7 @@ public final class ScramServer {
     /** Stands in for a missing key, so that an unknown name takes the same work as a known one. */
     private static final byte[] DECOY = Scram.hash(Scram.saltOf(Scram.nonce()));
 
-    /**
-     * A proof that holds.
-     *
-     * @param index which of the keys it was made with
-     * @param binding the client's channel binding
-     */
+    /** A valid proof: the index of the key that made it, the worker's reply, and the client's channel binding. */
     public record Match(int index, String serverFinal, String binding) {}
 
     private final boolean bound;
@@ -44,10 +39,10 @@ public final class ScramServer {
         firstBare = parts.group(2);
         name = parts.group(3);
         nonces = parts.group(4) + nonce;
-        challenge = "r=" + nonces + "," + Scram.terms(salts.apply(name));
+        challenge = "r=" + nonces + "," + Scram.saltAndIterations(salts.apply(name));
     }
 
-    /** The name that the client claims. */
+    /** Returns the name that the client sent, which is unverified until {@link #verify} finds a match. */
     public String name() {
         return name;
     }
@@ -58,14 +53,14 @@ public final class ScramServer {
 
     /** Finds the first of the client's final messages that was made with one of the keys. */
     public Optional<Match> verify(List<String> clientFinals, List<Key> keys) throws ProtocolException {
-        return verifySalted(clientFinals, keys.stream().map(Key::salted).toList());
+        return verifySalted(clientFinals, keys.stream().map(key -> key.salted).toList());
     }
 
     Optional<Match> verifySalted(List<String> clientFinals, List<Scram.Salted> keys) throws ProtocolException {
         for (String clientFinal : clientFinals) {
             Matcher parts = Scram.parse(CLIENT_FINAL, clientFinal, "proof");
             // The header is signed only as part of the binding, so the two must agree.
-            if (!parts.group(3).equals(nonces) || bound == parts.group(2).equals(Scram.unbound())) {
+            if (!parts.group(3).equals(nonces) || bound == parts.group(2).equals(Scram.NO_BINDING)) {
                 throw new ProtocolException("the proof does not fit this connection");
             }
             String transcript = firstBare + "," + challenge + "," + parts.group(1);
@@ -81,7 +76,7 @@ public final class ScramServer {
         return Optional.empty();
     }
 
-    /** Whether the proof was meant for a worker at one of these addresses. An unbound one is meant for any. */
+    /** Whether the proof is bound to one of these addresses, or is not bound at all. */
     public boolean isMeantFor(Match match, Collection<InetSocketAddress> addresses) {
         return !bound || addresses.stream().map(Scram::boundTo).anyMatch(match.binding::equals);
     }

@@ -1,5 +1,6 @@
 package io.dovetail.api.client;
 
+import com.google.common.collect.Maps;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.tls.TlsMismatchException;
 import io.dovetail.api.wire.RefusedException;
@@ -8,21 +9,19 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells a wrong key or CA from a rotation that has not reached every worker. A worker that refuses the key, or whose
- * certificate is refused, counts as away, like any other that fails, for as long as another may do. For the loop only.
+ * Distinguishes a wrong key or CA from a rotation that has not reached every worker. While another worker may accept
+ * the client, a rejected key or certificate is an ordinary connection failure. Confined to the client's loop.
  */
 final class AuthFailureTracker {
-    private static final long FORGET_MILLIS = 600_000;
+    private static final long EXPIRY_MILLIS = 600_000;
 
-    private record Failure(Endpoint worker, long at, Throwable cause) {}
+    private record Failure(long at, Throwable cause) {}
 
-    /** Of the workers whose last connection failed. */
+    /** Has an entry for each worker whose last connection attempt failed. */
     private final Map<Endpoint, Failure> failures = new HashMap<>();
 
     void onAttempt(Endpoint worker, @Nullable Throwable cause, long now) {
@@ -30,8 +29,8 @@ final class AuthFailureTracker {
             failures.remove(worker);
             return;
         }
-        failures.values().removeIf(failure -> now - failure.at > FORGET_MILLIS);
-        failures.put(worker, new Failure(worker, now, cause));
+        failures.values().removeIf(failure -> now - failure.at > EXPIRY_MILLIS);
+        failures.put(worker, new Failure(now, cause));
     }
 
     private static boolean isAuthFailure(Throwable cause) {
@@ -44,33 +43,25 @@ final class AuthFailureTracker {
         return Optional.ofNullable(failures.get(worker)).map(Failure::cause);
     }
 
-    /** The workers whose last connection failed. */
-    Set<Endpoint> failed() {
-        return Set.copyOf(failures.keySet());
-    }
-
     List<Endpoint> rejectingWorkers() {
-        return failures.values().stream()
-                .filter(failure -> isAuthFailure(failure.cause))
-                .map(Failure::worker)
-                .toList();
+        return List.copyOf(Maps.filterValues(failures, failure -> isAuthFailure(failure.cause))
+                .keySet());
     }
 
-    /** The key is wrong if each of the workers has failed, and at least half of them because of it. */
-    Optional<JobCannotRunException> fatalAuthFailure(Collection<Endpoint> workers) {
-        List<Failure> recent =
-                workers.stream().map(failures::get).filter(Objects::nonNull).toList();
-        List<Failure> refusals =
-                recent.stream().filter(failure -> isAuthFailure(failure.cause)).toList();
-        if (refusals.isEmpty() || recent.size() < workers.size() || 2 * refusals.size() < workers.size()) {
+    /** Returns an error if every known worker has failed, and at least half of them in authentication. */
+    Optional<JobCannotRunException> fatalAuthFailure(Collection<Endpoint> connected) {
+        List<Endpoint> rejecting = rejectingWorkers();
+        if (rejecting.isEmpty()
+                || !failures.keySet().containsAll(connected)
+                || 2 * rejecting.size() < failures.size()) {
             return Optional.empty();
         }
-        Failure first = refusals.get(0);
-        String summary = RefusedException.is(first.cause, Reason.BAD_KEY)
+        Endpoint worker = rejecting.get(0);
+        Throwable cause = lastFailureOf(worker).orElseThrow();
+        String summary = RefusedException.is(cause, Reason.BAD_KEY)
                 ? "No Dovetail worker accepts this job. Check dovetail.tenant and dovetail.secret"
                         + " against the workers' --keys file."
                 : "This job can connect to no Dovetail worker.";
-        return Optional.of(
-                new JobCannotRunException(summary + " Worker " + first.worker + ": " + first.cause.getMessage()));
+        return Optional.of(new JobCannotRunException(summary + " Worker " + worker + ": " + cause.getMessage()));
     }
 }

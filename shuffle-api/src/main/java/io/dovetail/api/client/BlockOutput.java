@@ -14,37 +14,41 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Encodes blocks into frames and sends them, waiting while the workers are behind. For the task's thread only. */
+/**
+ * Encodes blocks into frames and passes each to a {@link PartitionWriter}, which frees it. Calls block while the
+ * workers are behind. Confined to the task's thread, except for the counters. {@link #close} frees an unsent frame.
+ */
 public final class BlockOutput implements AutoCloseable {
     private static final int FRAME_BYTES = 512 * 1024;
 
     private final PartitionWriter writer;
     private final BlockEncoder encoder;
-    private final Function<Throwable, IOException> failures;
+    private final Function<Throwable, IOException> translateFailure;
     private final AtomicLong bytesSent = new AtomicLong();
     private final AtomicLong nanosWaited = new AtomicLong();
     private @Nullable ByteBuf frame;
     private long expectedBytes;
 
-    public BlockOutput(PartitionWriter writer, BlockEncoder encoder, Function<Throwable, IOException> failures) {
+    public BlockOutput(
+            PartitionWriter writer, BlockEncoder encoder, Function<Throwable, IOException> translateFailure) {
         this.writer = writer;
-        this.failures = failures;
+        this.translateFailure = translateFailure;
         this.encoder = encoder;
     }
 
-    /** Says about how much comes before the next {@link #flush}, so that a small frame gets a small buffer. */
+    /** Estimates the bytes until the next {@link #flush}, so that a small frame gets a small buffer. */
     public void expect(long bytes) {
         expectedBytes = bytes;
     }
 
     public void add(int subpartition, boolean event, ByteBuffer content) throws IOException {
-        int metadataLimiter = BlockEncoder.roomFor(content.remaining());
-        if (frame != null && frame.writableBytes() < metadataLimiter) {
+        int neededBytes = BlockEncoder.roomFor(content.remaining());
+        if (frame != null && frame.writableBytes() < neededBytes) {
             flush();
         }
         if (frame == null) {
             frame = Transport.BUFFERS.directBuffer(
-                    (int) Math.min(FRAME_BYTES, metadataLimiter + Math.max(0, expectedBytes)));
+                    (int) Math.min(FRAME_BYTES, neededBytes + Math.max(0, expectedBytes)));
         }
         expectedBytes -= content.remaining();
         encoder.append(frame, subpartition, event, content);
@@ -64,7 +68,6 @@ public final class BlockOutput implements AutoCloseable {
         waitFor(writer.commit(endMark, sizes));
     }
 
-    /** For any thread, like the two counts below. */
     public long bytesSent() {
         return bytesSent.get();
     }
@@ -85,7 +88,7 @@ public final class BlockOutput implements AutoCloseable {
             Thread.currentThread().interrupt();
             throw new InterruptedIOException("Interrupted while waiting for a Dovetail worker");
         } catch (ExecutionException e) {
-            throw failures.apply(requireNonNull(e.getCause()));
+            throw translateFailure.apply(requireNonNull(e.getCause()));
         } finally {
             nanosWaited.addAndGet(System.nanoTime() - start);
         }

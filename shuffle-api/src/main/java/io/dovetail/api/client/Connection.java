@@ -30,18 +30,19 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** A connection to one worker, shared by many streams. For the loop only. */
+/** A connection to one worker, which multiplexes streams. Confined to the client's loop. */
 public final class Connection {
-    /** Seven missed heartbeats. */
+    /** The time of about seven pings. */
     private static final long SILENCE_MILLIS = 20_000;
 
     private static final int IDLE_SECONDS = 120;
 
-    private final FramedChannel framedChannel;
-    private final CompletableFuture<Connection> ready = new CompletableFuture<>();
+    final CompletableFuture<Connection> ready = new CompletableFuture<>();
+    private final FramedChannel channel;
+
     private final CompletableFuture<Throwable> closed = new CompletableFuture<>();
     private final Map<Integer, StreamHandler> streams = new LinkedHashMap<>();
-    private @Nullable ClientHandshake clientHandshake;
+    private @Nullable ClientHandshake handshake;
     private int lastStream;
     private int idleSeconds;
     private Welcome welcome = new Welcome(0, "", 0, 0);
@@ -49,7 +50,7 @@ public final class Connection {
     private boolean closedAsIdle;
 
     Connection(Loop loop) {
-        framedChannel = new FramedChannel(loop, SILENCE_MILLIS, new Inbound());
+        channel = new FramedChannel(loop, SILENCE_MILLIS, new Inbound());
     }
 
     void connect(Network network, Endpoint endpoint, Credentials credentials) {
@@ -58,9 +59,9 @@ public final class Connection {
         keys.whenCompleteAsync(
                 (found, failure) -> {
                     if (failure != null) {
-                        framedChannel.close(Failures.unwrap(failure));
-                    } else if (!framedChannel.isClosed()) {
-                        clientHandshake = new ClientHandshake(credentials, found, endpoint);
+                        channel.close(Failures.unwrap(failure));
+                    } else if (!channel.isClosed()) {
+                        handshake = new ClientHandshake(credentials, found, endpoint);
                         dial(network, endpoint);
                     }
                 },
@@ -69,13 +70,13 @@ public final class Connection {
 
     private void dial(Network network, Endpoint endpoint) {
         try {
-            network.connect(endpoint, framedChannel).addListener(connected -> {
+            network.connect(endpoint, channel).addListener(connected -> {
                 if (!connected.isSuccess()) {
-                    framedChannel.close(connected.cause());
+                    channel.close(connected.cause());
                 }
             });
         } catch (IllegalArgumentException badAddress) {
-            framedChannel.close(badAddress);
+            channel.close(badAddress);
         }
     }
 
@@ -83,7 +84,7 @@ public final class Connection {
         return welcome.workerId();
     }
 
-    /** Differs between two processes, even if they have the same id. */
+    /** Differs between two worker processes, even if they have the same id. */
     public long incarnation() {
         return welcome.incarnation();
     }
@@ -92,22 +93,17 @@ public final class Connection {
         return capability.isIn(welcome.capabilities());
     }
 
-    /** The worker's latest word on whether it stays. */
     public WorkerStateChanged announcedState() {
         return announcedState;
     }
 
-    /** Completes with the cause once the connection is gone. */
+    /** Completes with the cause when the connection closes. */
     public CompletableFuture<Throwable> closed() {
         return closed;
     }
 
-    CompletableFuture<Connection> ready() {
-        return ready;
-    }
-
     boolean isClosed() {
-        return framedChannel.isClosed();
+        return channel.isClosed();
     }
 
     boolean wasClosedAsIdle() {
@@ -120,25 +116,25 @@ public final class Connection {
         do {
             lastStream = lastStream == Integer.MAX_VALUE ? 1 : lastStream + 1;
         } while (streams.containsKey(lastStream));
-        framedChannel.send(lastStream, first);
+        channel.send(lastStream, first);
         streams.put(lastStream, handler);
         idleSeconds = 0;
         return new Stream(lastStream);
     }
 
-    /** Hangs up unless a stream is open, and holds nothing against the worker. */
+    /** Closes the connection unless a stream is open. This does not count as a failure of the worker. */
     public void closeIfIdle() {
         if (streams.isEmpty() && !isClosed()) {
             closedAsIdle = ready.isDone();
-            framedChannel.close(new IOException("the connection was idle"));
+            channel.close(new IOException("the connection was idle"));
         }
     }
 
     void close(Throwable cause) {
-        framedChannel.close(cause);
+        channel.close(cause);
     }
 
-    /** One exchange on the connection. It ends when either side says so, or with the connection. */
+    /** One exchange on the connection. It lasts until either side ends it or the connection closes. */
     public final class Stream {
         private final int id;
 
@@ -147,22 +143,22 @@ public final class Connection {
         }
 
         public void send(Message message) {
-            framedChannel.send(id, message);
+            channel.send(id, message);
         }
 
         /** Takes over one reference to the buffer. */
         public void sendBlocks(ByteBuf blocks) {
-            framedChannel.sendBlocks(id, List.of(blocks), blocks.readableBytes(), () -> {});
+            channel.sendBlocks(id, List.of(blocks), blocks.readableBytes(), () -> {});
         }
 
-        /** Ends the stream without a word to the handler. Harmless once it has ended. */
+        /** Cancels the stream without calling the handler. Does nothing if the stream has ended. */
         public void cancel() {
             if (streams.remove(id) != null) {
-                framedChannel.send(id, new Cancel());
+                channel.send(id, new Cancel());
             }
         }
 
-        /** Ends the stream whose last answer has come. */
+        /** Ends the stream without sending Cancel, after its last response has arrived. */
         void forget() {
             streams.remove(id);
         }
@@ -171,8 +167,7 @@ public final class Connection {
     private final class Inbound implements FramedChannel.Listener {
         @Override
         public void onOpen() {
-            framedChannel.send(
-                    Protocol.CONNECTION_STREAM, requireNonNull(clientHandshake).hello());
+            channel.send(Protocol.CONNECTION_STREAM, requireNonNull(handshake).hello());
         }
 
         @Override
@@ -187,8 +182,8 @@ public final class Connection {
                 return;
             }
             try {
-                if (message instanceof ErrorResponse refusal) {
-                    throw new RefusedException(refusal.reason(), refusal.text());
+                if (message instanceof ErrorResponse error) {
+                    throw new RefusedException(error.reason(), error.text());
                 }
                 handler.onMessage(message);
             } catch (IOException | RuntimeException e) {
@@ -198,17 +193,17 @@ public final class Connection {
         }
 
         private void onConnectionMessage(Message message) throws IOException {
-            ClientHandshake handshake = requireNonNull(clientHandshake);
+            ClientHandshake started = requireNonNull(handshake);
             if (message instanceof Challenge challenge && !ready.isDone()) {
-                framedChannel.send(Protocol.CONNECTION_STREAM, handshake.answer(challenge));
-            } else if (message instanceof Welcome last && !ready.isDone()) {
-                handshake.check(last);
-                welcome = last;
+                channel.send(Protocol.CONNECTION_STREAM, started.answer(challenge));
+            } else if (message instanceof Welcome response && !ready.isDone()) {
+                started.check(response);
+                welcome = response;
                 ready.complete(Connection.this);
-            } else if (message instanceof WorkerStateChanged news && ready.isDone()) {
-                announcedState = news;
-            } else if (message instanceof ErrorResponse refusal) {
-                throw handshake.explain(refusal);
+            } else if (message instanceof WorkerStateChanged change && ready.isDone()) {
+                announcedState = change;
+            } else if (message instanceof ErrorResponse error) {
+                throw started.explain(error);
             } else {
                 throw new ProtocolException(
                         "the worker sent an unexpected " + message.getClass().getSimpleName());
@@ -251,7 +246,7 @@ public final class Connection {
         public void onClosed(Throwable cause) {
             closed.complete(cause);
             ready.completeExceptionally(cause);
-            // One at a time, since a handler may cancel other streams.
+            // Streams are removed one at a time, since a handler may cancel others.
             while (!streams.isEmpty()) {
                 requireNonNull(streams.remove(streams.keySet().iterator().next()))
                         .onFailure(cause);

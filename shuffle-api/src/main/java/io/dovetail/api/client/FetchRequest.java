@@ -29,18 +29,21 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
-/** One request of a reader: all its channels of one epoch that one worker has. For the loop only. */
+/**
+ * One read stream, for all of a reader's channels of one epoch on one worker. It passes valid blocks to the
+ * {@link PartitionReader}, and frees the others. Confined to the client's loop.
+ */
 final class FetchRequest implements StreamHandler {
-    /** The machine of a drained worker may be gone, and then nothing even refuses the connection. */
+    /** A drained worker's machine may be gone, and then a connection attempt hangs instead of being refused. */
     private static final long CONNECT_MILLIS = 3_000;
 
-    /** Where a fetch reads from. */
     record Source(Endpoint worker, long epoch) {}
 
     private record Range(int first, int last) {}
 
+    final Source source;
     private final PartitionReader reader;
-    private final Source origin;
+
     private final Map<Integer, ChannelProgress> unfinished = new LinkedHashMap<>();
     private Connection.@Nullable Stream stream;
     private long credit;
@@ -49,41 +52,35 @@ final class FetchRequest implements StreamHandler {
     private boolean sawBadBlock;
     private boolean ended;
 
-    FetchRequest(PartitionReader reader, Source origin) {
+    FetchRequest(PartitionReader reader, Source source) {
         this.reader = reader;
-        this.origin = origin;
+        this.source = source;
     }
 
-    Source origin() {
-        return origin;
-    }
-
-    void add(ChannelProgress position) {
-        ChannelProgress twin = unfinished.put(position.range.partition(), position);
-        checkArgument(twin == null, "two channels of one reader name the same partition");
+    void add(ChannelProgress progress) {
+        ChannelProgress duplicate = unfinished.put(progress.range.partition(), progress);
+        checkArgument(duplicate == null, "two channels of one reader name the same partition");
     }
 
     void start(ShuffleClient client, Mode mode) {
-        client.connect(
-                origin.worker(),
-                connection -> {
-                    if (!ended) {
-                        stream = connection.open(request(mode), this);
-                        reader.advance();
-                    }
-                },
-                this::onFailure);
+        client.connect(source.worker(), connection -> open(connection, mode), this::onFailure);
+    }
+
+    private void open(Connection connection, Mode mode) {
+        if (!ended) {
+            stream = connection.open(request(mode), this);
+            reader.advance();
+        }
     }
 
     private Read request(Mode mode) {
         Map<Range, RoaringBitmap> byRange = new LinkedHashMap<>();
         Map<Integer, Integer> resumeAt = new LinkedHashMap<>();
-        unfinished.forEach((partition, position) -> {
-            byRange.computeIfAbsent(
-                            new Range(position.range.first(), position.range.last()), range -> new RoaringBitmap())
-                    .add(partition);
-            if (position.nextBlock > 0) {
-                resumeAt.put(partition, position.nextBlock);
+        unfinished.forEach((partition, progress) -> {
+            Range range = new Range(progress.range.first(), progress.range.last());
+            byRange.computeIfAbsent(range, key -> new RoaringBitmap()).add(partition);
+            if (progress.nextBlock > 0) {
+                resumeAt.put(partition, progress.nextBlock);
             }
         });
         List<Selection> selections = new ArrayList<>();
@@ -91,14 +88,14 @@ final class FetchRequest implements StreamHandler {
             partitions.runOptimize();
             selections.add(new Selection(partitions, range.first(), range.last()));
         });
-        return new Read(origin.epoch(), mode, selections, resumeAt);
+        return new Read(source.epoch(), mode, selections, resumeAt);
     }
 
     boolean isOpen() {
         return stream != null;
     }
 
-    /** Negative after the worker has finished a block beyond it. */
+    /** Can be negative, since the worker completes the block in which the credit runs out. */
     long credit() {
         return credit;
     }
@@ -113,7 +110,7 @@ final class FetchRequest implements StreamHandler {
         return credit > 0 && length < credit + Block.MAX_BYTES;
     }
 
-    /** Delivers the blocks up to the first bad one, so that positions and deliveries always agree. */
+    /** Delivers the blocks before the first invalid one, so that each channel's position matches what it delivered. */
     @Override
     public void onBlocks(ByteBuf blocks) throws IOException {
         credit -= blocks.readableBytes();
@@ -121,15 +118,15 @@ final class FetchRequest implements StreamHandler {
         int count = 0;
         int at = 0;
         while (at < blocks.writerIndex()) {
-            ChannelProgress position = ownerOf(blocks, at);
-            if (position == null) {
+            ChannelProgress progress = channelOf(blocks, at);
+            if (progress == null) {
                 sawBadBlock = true;
                 break;
             }
-            position.nextBlock = Block.number(blocks, at) + 1;
-            position.onProgress();
+            progress.nextBlock = Block.number(blocks, at) + 1;
+            progress.onProgress();
             channels = Ints.ensureCapacity(channels, count + 1, count);
-            channels[count++] = position.range.channel();
+            channels[count++] = progress.range.channel();
             at += Block.length(blocks, at);
         }
         if (count == 0) {
@@ -143,21 +140,20 @@ final class FetchRequest implements StreamHandler {
         }
     }
 
-    private @Nullable ChannelProgress ownerOf(ByteBuf blocks, int at) {
-        if (!Block.isValid(blocks, at, origin.epoch())) {
+    private @Nullable ChannelProgress channelOf(ByteBuf blocks, int at) {
+        if (!Block.isValid(blocks, at, source.epoch())) {
             return null;
         }
-        ChannelProgress position = unfinished.get(Block.partition(blocks, at));
-        return position != null && position.accepts(Block.subpartition(blocks, at), Block.number(blocks, at))
-                ? position
-                : null;
+        ChannelProgress progress = unfinished.get(Block.partition(blocks, at));
+        int subpartition = Block.subpartition(blocks, at);
+        return progress != null && progress.accepts(subpartition, Block.number(blocks, at)) ? progress : null;
     }
 
     @Override
     public void onMessage(Message message) throws IOException {
         if (message instanceof Finished finished) {
             int[] channels = take(finished.partitions()).stream()
-                    .mapToInt(position -> position.range.channel())
+                    .mapToInt(progress -> progress.range.channel())
                     .toArray();
             if (channels.length > 0) {
                 onProgress();
@@ -166,7 +162,7 @@ final class FetchRequest implements StreamHandler {
         } else if (message instanceof Preparing) {
             stalledMillis = 0;
         } else if (message instanceof Missing missing) {
-            reader.reroute(take(missing.partitions()), origin.worker(), missing.why());
+            reader.reroute(take(missing.partitions()), source.worker(), missing.why());
         } else if (message instanceof Done && unfinished.isEmpty()) {
             ended = true;
             reader.onFetchEnded(this);
@@ -179,7 +175,7 @@ final class FetchRequest implements StreamHandler {
     private List<ChannelProgress> take(RoaringBitmap partitions) throws ProtocolException {
         for (int partition : partitions) {
             if (!unfinished.containsKey(partition)) {
-                throw new ProtocolException("it spoke of partition " + partition + ", which it was not asked for");
+                throw new ProtocolException("it reported partition " + partition + ", which it was not asked for");
             }
         }
         List<ChannelProgress> taken = new ArrayList<>();
@@ -193,12 +189,12 @@ final class FetchRequest implements StreamHandler {
     }
 
     void tick(ShuffleClient client, long millis) {
-        // Without credit it is the consumer that makes the worker wait, for as long as it likes.
+        // Time without credit is no stall, since the consumer may pause for as long as it likes.
         if (stream == null || credit > 0) {
             stalledMillis += millis;
         }
         if (stream == null && !ended && stalledMillis >= CONNECT_MILLIS) {
-            client.health().suspect(origin.worker());
+            client.health.suspect(source.worker());
             onFailure(new SocketTimeoutException("no connection within " + CONNECT_MILLIS / 1000 + " s"));
         } else if (stalledMillis > ReplicaWriter.STALL_MILLIS) {
             onFailure(new SocketTimeoutException("no progress for " + ReplicaWriter.STALL_MILLIS / 1000 + " s"));
@@ -211,13 +207,13 @@ final class FetchRequest implements StreamHandler {
             return;
         }
         cancel();
-        for (ChannelProgress position : unfinished.values()) {
+        for (ChannelProgress progress : unfinished.values()) {
             if (progressed) {
-                position.retryMillis = 0;
+                progress.retryMillis = 0;
             } else if (RefusedException.is(cause, Reason.BUSY)) {
-                position.onBusy();
+                progress.onBusy();
             }
-            position.onStalled(stalledMillis);
+            progress.onStalled(stalledMillis);
         }
         reader.onFetchFailed(this, List.copyOf(unfinished.values()), cause, sawBadBlock);
     }

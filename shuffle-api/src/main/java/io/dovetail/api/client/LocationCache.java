@@ -17,26 +17,25 @@ import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * What the workers have said of one epoch, and whom to ask next. After a quiet time a miss asks all of the job's
- * workers at once. While misses last, they are asked in turn, at a rate that does not grow with their number. For the
- * loop only.
+ * Caches the workers' answers to lookups of one epoch. After an idle period, a miss queries all of the job's workers at
+ * once; while misses continue, it queries them in turn at a fixed rate. Confined to the client's loop.
  */
 final class LocationCache {
-    private static final long ASK_AGAIN_MILLIS = 250;
+    private static final long MIN_INTERVAL_MILLIS = 250;
     private static final long FRESH_MILLIS = 5_000;
-    private static final long FORGET_MILLIS = 600_000;
+    private static final long EXPIRY_MILLIS = 600_000;
     private static final double REQUESTS_PER_MILLI = 0.064;
 
-    /** So many of the planned workers are asked out of turn, since one that restarts has the data still. */
-    private static final int OUT_OF_TURN = 8;
+    /** This many planned workers bypass the rate limit, since a restarted worker still has its data. */
+    private static final int MAX_UNTHROTTLED = 8;
 
     private final ShuffleClient client;
     private final long epoch;
 
-    /** The one that was asked longest ago comes first. */
+    /** Ordered by the time of the last request, oldest first. */
     private final Map<Endpoint, WorkerLookup> lookups = new LinkedHashMap<>();
 
-    private final RecentNumbers missed = new RecentNumbers(ASK_AGAIN_MILLIS);
+    private final RecentNumbers missed = new RecentNumbers(MIN_INTERVAL_MILLIS);
     private JobWorkerList workerList = JobWorkerList.UNCHANGED;
     private double requestBudget;
     private long usedAt;
@@ -44,10 +43,10 @@ final class LocationCache {
     LocationCache(ShuffleClient client, long epoch) {
         this.client = client;
         this.epoch = epoch;
-        this.usedAt = now() - FORGET_MILLIS;
+        this.usedAt = now() - EXPIRY_MILLIS;
     }
 
-    /** Asks these workers, and those of the latest roster that any of them has told of. */
+    /** Queries these workers, and those of the newest worker list that any answer has carried. */
     void ask(Set<Endpoint> planned, Set<Endpoint> others, RoaringBitmap overdue) {
         missed.add(overdue, now());
         Set<Endpoint> workers = new LinkedHashSet<>(planned);
@@ -56,17 +55,17 @@ final class LocationCache {
         long now = now();
         requestBudget = Math.min(workers.size(), requestBudget + (now - usedAt) * REQUESTS_PER_MILLI);
         usedAt = now;
-        lookups.values().removeIf(request -> now - request.askedAt > FORGET_MILLIS);
+        lookups.values().removeIf(lookup -> now - lookup.askedAt > EXPIRY_MILLIS);
         workers.stream()
                 .filter(worker -> !lookups.containsKey(worker))
                 .forEach(worker -> new WorkerLookup(worker).send());
         planned.stream()
-                .limit(OUT_OF_TURN)
+                .limit(MAX_UNTHROTTLED)
                 .map(worker -> requireNonNull(lookups.get(worker)))
                 .filter(WorkerLookup::isDue)
                 .forEach(WorkerLookup::send);
         List<WorkerLookup> next = lookups.values().stream()
-                .filter(request -> request.isDue() && workers.contains(request.worker))
+                .filter(lookup -> lookup.isDue() && workers.contains(lookup.worker))
                 .limit((long) requestBudget)
                 .toList();
         requestBudget -= next.size();
@@ -75,7 +74,7 @@ final class LocationCache {
 
     List<PartitionLocator.Answer> answers() {
         return lookups.values().stream()
-                .map(request -> request.answer)
+                .map(lookup -> lookup.answer)
                 .filter(Objects::nonNull)
                 .toList();
     }
@@ -94,7 +93,7 @@ final class LocationCache {
     }
 
     boolean isStale() {
-        return now() - usedAt > FORGET_MILLIS;
+        return now() - usedAt > EXPIRY_MILLIS;
     }
 
     private long now() {
@@ -112,7 +111,7 @@ final class LocationCache {
         }
 
         boolean isDue() {
-            return !waiting && now() - askedAt >= ASK_AGAIN_MILLIS;
+            return !waiting && now() - askedAt >= MIN_INTERVAL_MILLIS;
         }
 
         void send() {

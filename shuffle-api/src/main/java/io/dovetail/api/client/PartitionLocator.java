@@ -2,7 +2,6 @@ package io.dovetail.api.client;
 
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.WorkerAddress;
-import io.dovetail.api.net.Network;
 import io.dovetail.api.net.ResolvedName;
 import io.dovetail.api.wire.LookupMessages.LocateResponse;
 import java.util.HashMap;
@@ -13,32 +12,28 @@ import java.util.Map;
 import java.util.Set;
 import org.roaringbitmap.RoaringBitmap;
 
-/**
- * Finds workers and partitions that are not where the master said, and remembers the answers for all readers of a
- * loop. It is used only after a failure. For the loop only.
- */
+/** Finds workers and partitions after a failure, and caches the answers for all readers. Confined to the loop. */
 final class PartitionLocator {
     private static final long RESOLVE_AGAIN_MILLIS = 2_000;
 
-    /** What a worker said to a question asked at {@code askedAt}. */
     record Answer(Endpoint worker, long askedAt, LocateResponse located) {}
 
     private final ShuffleClient client;
-    private final Network network;
+
     private final Map<WorkerAddress, ResolvedName> names = new HashMap<>();
     private final Map<Long, LocationCache> caches = new HashMap<>();
 
-    PartitionLocator(ShuffleClient client, Network network) {
+    PartitionLocator(ShuffleClient client) {
         this.client = client;
-        this.network = network;
     }
 
-    /** The view's workers, and then the job's reserves as far as the list has resolved. Starts to resolve it again. */
+    /** Returns the descriptor's workers, then the fallback workers resolved so far. Refreshes names that are due. */
     Set<Endpoint> workersOf(JobDescriptor job) {
         Set<Endpoint> listed = new LinkedHashSet<>();
-        for (WorkerAddress seed : job.listedAddresses()) {
+        for (WorkerAddress address : job.listedAddresses()) {
             ResolvedName name = names.computeIfAbsent(
-                    seed, key -> new ResolvedName(network, key, network.loop()::millis, RESOLVE_AGAIN_MILLIS));
+                    address,
+                    key -> new ResolvedName(client.network(), key, client.loop()::millis, RESOLVE_AGAIN_MILLIS));
             if (name.isDue()) {
                 name.lookUp();
             }
@@ -49,23 +44,23 @@ final class PartitionLocator {
         return workers;
     }
 
-    /** The names of the operator's list that have led nowhere, with the reason. */
+    /** Returns the names of the operator's list that have not resolved, each with the reason. */
     Map<WorkerAddress, String> unresolved(JobDescriptor job) {
         Map<WorkerAddress, String> problems = new LinkedHashMap<>();
-        for (WorkerAddress seed : job.listedAddresses()) {
-            ResolvedName name = names.get(seed);
+        for (WorkerAddress address : job.listedAddresses()) {
+            ResolvedName name = names.get(address);
             if (name != null && name.endpoints().isEmpty()) {
-                problems.put(seed, name.problem());
+                problems.put(address, name.problem());
             }
         }
         return problems;
     }
 
     /**
-     * Asks workers what they have of the job.
+     * Asks workers which of the job's partitions they have.
      *
-     * @param planned those on which the missed partitions were placed
-     * @param overdue the partitions that have been missed for the whole wait, of which the master should hear
+     * @param planned the workers on which the missed partitions were placed
+     * @param overdue the partitions that have been missed for the job's whole wait, which workers report to the master
      */
     void lookUp(JobDescriptor job, Set<Endpoint> planned, RoaringBitmap overdue) {
         caches.values().removeIf(LocationCache::isStale);
@@ -74,7 +69,7 @@ final class PartitionLocator {
     }
 
     List<Answer> answers(long epoch) {
-        LocationCache lookup = caches.get(epoch);
-        return lookup == null ? List.of() : lookup.answers();
+        LocationCache cache = caches.get(epoch);
+        return cache == null ? List.of() : cache.answers();
     }
 }

@@ -23,9 +23,10 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Reads all channels of one consumer, with one request to each worker. Each channel delivers its committed blocks once
- * and in order, going on from another copy or a later connection where one fails; or the reader fails.
+ * and in order, and resumes from another replica or connection after a failure; otherwise the reader fails.
  *
- * <p>The public methods are for any thread.
+ * <p>Any thread may call the public methods; the rest runs on the client's loop. The reader frees queued blocks, and
+ * the consumer frees polled ones through {@link #recycle}.
  */
 public final class PartitionReader implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(PartitionReader.class);
@@ -45,37 +46,37 @@ public final class PartitionReader implements AutoCloseable {
     private final Ticker ticker;
     private final Map<FetchRequest.Source, FetchRequest> waiting = new LinkedHashMap<>();
     private final Deque<FetchRequest> running = new ArrayDeque<>();
-    private final Set<Endpoint> sentBadBlocks = new HashSet<>();
+    private final Set<Endpoint> workersWithBadBlocks = new HashSet<>();
     private int unfinishedChannels;
     private boolean started;
     private boolean stopped;
 
-    /** {@code onAvailable} runs, outside any lock, when {@link #poll} has news after it had none. */
+    /** {@code onAvailable} runs, outside any lock, when an event reaches the empty queue or the reader fails. */
     public PartitionReader(ShuffleClient client, int channels, Runnable onAvailable) {
         this.client = client;
         this.unfinishedChannels = channels;
         this.onAvailable = onAvailable;
         this.window = new ReadWindow(client.memory());
-        this.failover = new ReadFailover(client);
+        this.failover = new ReadFailover(client, this::enqueue);
         this.ticker = new Ticker(client.loop(), TICK_MILLIS, this::tick);
     }
 
     /** Starts to read these channels. Each channel is given once, in this call or a later one. */
-    public void read(List<SubpartitionRange> sources) {
+    public void read(List<SubpartitionRange> ranges) {
         boolean accepted = client.loop().tryExecute(() -> {
             if (!started && !stopped) {
                 started = true;
                 window.grow();
                 ticker.start();
             }
-            assign(sources.stream().map(ChannelProgress::new).toList());
+            assign(ranges.stream().map(ChannelProgress::new).toList());
         });
         if (!accepted) {
             publishFailure(Failures.clientClosed());
         }
     }
 
-    /** Returns null if there is nothing yet. Once it has thrown, it always does. */
+    /** Returns null if no event is queued. Once it has thrown, every later call throws too. */
     public @Nullable ReadEvent poll() throws IOException {
         synchronized (queue) {
             if (failure != null) {
@@ -92,7 +93,7 @@ public final class PartitionReader implements AutoCloseable {
         }
     }
 
-    /** Frees polled blocks, which lets the workers send more. Needed after {@link #close} too. */
+    /** Frees polled blocks, which lets the workers send more. Must be called even after {@link #close}. */
     public void recycle(ReadEvent.Blocks blocks) {
         int bytes = blocks.bytes().capacity();
         blocks.bytes().release();
@@ -104,12 +105,12 @@ public final class PartitionReader implements AutoCloseable {
         });
     }
 
-    /** As stored, after compression. */
+    /** Counts the bytes as stored, after compression. */
     public long bytesReceived() {
         return bytesReceived.get();
     }
 
-    /** How often a worker did not serve what it was asked for. */
+    /** Counts the times that a worker failed to serve a request. */
     public long workerFailures() {
         return workerFailures.get();
     }
@@ -127,16 +128,16 @@ public final class PartitionReader implements AutoCloseable {
         } else if (event instanceof ReadEvent.Ended ended) {
             unfinishedChannels -= ended.channels().length;
         }
-        boolean isNews;
+        boolean wasEmpty;
         synchronized (queue) {
             if (failure != null) {
                 discard(event);
                 return;
             }
-            isNews = queue.isEmpty();
+            wasEmpty = queue.isEmpty();
             queue.add(event);
         }
-        if (isNews) {
+        if (wasEmpty) {
             onAvailable.run();
         }
     }
@@ -150,28 +151,28 @@ public final class PartitionReader implements AutoCloseable {
     }
 
     void onFetchFailed(FetchRequest fetch, List<ChannelProgress> unfinished, Throwable cause, boolean sawBadBlock) {
-        Endpoint worker = fetch.origin().worker();
+        Endpoint worker = fetch.source.worker();
         running.remove(fetch);
         if (RefusedException.is(cause, Reason.DENIED)) {
             fail(new IOException("Dovetail worker " + worker + " refused: " + cause.getMessage(), cause));
-        } else if (sawBadBlock && sentBadBlocks.add(worker)) {
-            // The same worker is asked first, since only it can tell which partition is damaged, and drop that copy.
+        } else if (sawBadBlock && workersWithBadBlocks.add(worker)) {
+            // The same worker is retried first, since only it can find the damaged replica and drop it.
             LOG.warn("Worker {} sent a block with a bad checksum, and is asked to check its files.", worker);
-            unfinished.forEach(position -> enqueue(position, worker));
+            unfinished.forEach(progress -> enqueue(progress, worker));
             advance();
         } else {
             reroute(unfinished, worker, Failures.describe(cause));
         }
     }
 
-    void reroute(List<ChannelProgress> positions, Endpoint from, String problem) {
-        if (positions.stream().anyMatch(position -> !position.hasFailedAt(from))) {
-            LOG.warn("Worker {} did not serve {} partitions ({}); looking for them.", from, positions.size(), problem);
+    void reroute(List<ChannelProgress> channels, Endpoint from, String problem) {
+        if (channels.stream().anyMatch(progress -> !progress.hasFailedAt(from))) {
+            LOG.warn("Worker {} did not serve {} partitions ({}); looking for them.", from, channels.size(), problem);
         }
         workerFailures.incrementAndGet();
         long now = client.loop().millis();
-        positions.forEach(position -> position.onFailure(from, now, problem));
-        assign(positions);
+        channels.forEach(progress -> progress.onFailure(from, now, problem));
+        assign(channels);
     }
 
     /** Starts fetches and grants credit as far as the window allows. */
@@ -183,7 +184,7 @@ public final class PartitionReader implements AutoCloseable {
             FetchRequest fetch =
                     requireNonNull(waiting.remove(waiting.keySet().iterator().next()));
             running.add(fetch);
-            fetch.start(client, sentBadBlocks.contains(fetch.origin().worker()) ? Mode.CHECKED : Mode.FAST);
+            fetch.start(client, workersWithBadBlocks.contains(fetch.source.worker()) ? Mode.CHECKED : Mode.FAST);
         }
         if (running.size() > 1) {
             running.add(running.remove());
@@ -191,12 +192,12 @@ public final class PartitionReader implements AutoCloseable {
         window.grant(running);
     }
 
-    private void assign(List<ChannelProgress> positions) {
+    private void assign(List<ChannelProgress> channels) {
         if (stopped) {
             return;
         }
         try {
-            failover.assign(positions, this::enqueue);
+            failover.assign(channels);
             advance();
         } catch (IOException e) {
             fail(e);
@@ -205,11 +206,10 @@ public final class PartitionReader implements AutoCloseable {
         }
     }
 
-    private void enqueue(ChannelProgress position, Endpoint worker) {
-        waiting.computeIfAbsent(
-                        new FetchRequest.Source(worker, position.range.job().epoch()),
-                        origin -> new FetchRequest(this, origin))
-                .add(position);
+    private void enqueue(ChannelProgress progress, Endpoint worker) {
+        FetchRequest.Source source =
+                new FetchRequest.Source(worker, progress.range.job().epoch());
+        waiting.computeIfAbsent(source, key -> new FetchRequest(this, key)).add(progress);
     }
 
     private void tick() {
@@ -218,7 +218,7 @@ public final class PartitionReader implements AutoCloseable {
             return;
         }
         try {
-            failover.tick(TICK_MILLIS, this::enqueue);
+            failover.tick(TICK_MILLIS);
             advance();
         } catch (IOException e) {
             fail(e);

@@ -21,23 +21,20 @@ import java.util.concurrent.CompletableFuture;
  * future that is being awaited.
  */
 public final class PartitionWriter implements AutoCloseable {
-
     private static final long TICK_MILLIS = 250;
 
     private final ShuffleClient client;
 
-    private final PartitionSpec spec;
     private final UnackedFrames unacked;
 
     private final ReplicaSet replicas;
     private final Ticker ticker;
     private final CompletableFuture<Void> committed = new CompletableFuture<>();
 
-    /** The copies go to {@code planned} as far as those workers take them, and else to others of the job. */
+    /** Writes the replicas to the {@code planned} workers, or to others of the job where those fail. */
     public PartitionWriter(ShuffleClient client, JobDescriptor job, PartitionSpec spec, List<Endpoint> planned) {
         this.client = client;
 
-        this.spec = spec;
         this.unacked = new UnackedFrames(client.memory());
         this.replicas = new ReplicaSet(client, job, spec, planned, unacked, this::onCommitted, this::fail);
         this.ticker = new Ticker(client.loop(), TICK_MILLIS, () -> replicas.tick(TICK_MILLIS));
@@ -47,7 +44,7 @@ public final class PartitionWriter implements AutoCloseable {
         startCopy(0);
     }
 
-    /** In place of {@link #start}, for a copy of a committed partition of this size. */
+    /** Replaces {@link #start} when a committed partition of this size is copied. */
     public void startCopy(long bytes) {
         client.loop().execute(() -> {
             if (committed.isDone()) {
@@ -61,8 +58,8 @@ public final class PartitionWriter implements AutoCloseable {
     }
 
     /**
-     * Takes over the buffer, on failure too. It holds the partition's next blocks, whole, and at most {@link
-     * Protocol#MAX_BLOCKS_BYTES}. The future completes when there is room for more.
+     * Takes over the buffer, even on failure. It must hold the partition's next whole blocks, in at most
+     * {@link Protocol#MAX_BLOCKS_BYTES} bytes. The future completes when the writer can accept more.
      */
     public CompletableFuture<Void> write(ByteBuf blocks) {
         UnackedFrames.Entry entry = unacked.prepare(blocks);
@@ -70,29 +67,27 @@ public final class PartitionWriter implements AutoCloseable {
             if (committed.isDone()) {
                 unacked.discard(entry, failure());
             } else {
-
                 unacked.add(entry);
                 replicas.advance();
             }
         });
         if (!accepted) {
-            failAsShutDown();
+            committed.completeExceptionally(Failures.clientClosed());
             unacked.discard(entry, failure());
         }
         return committed.isCompletedExceptionally() ? committed : entry.writable;
     }
 
-    /** Completes once the whole partition is readable on every copy that kept up, and on one at least. */
+    /** Completes once the whole partition is readable on every replica that kept up, and on at least one. */
     public CompletableFuture<Void> commit(int endMark, long[] sizes) {
-        checkArgument(sizes.length == spec.subpartitions(), "there must be one size for each subpartition");
-        boolean accepted = client.loop().tryExecute(() -> replicas.commit(new Commit(unacked.end(), endMark, sizes)));
-        if (!accepted) {
-            failAsShutDown();
+        checkArgument(sizes.length == replicas.spec.subpartitions(), "there must be one size for each subpartition");
+        if (!client.loop().tryExecute(() -> replicas.commit(new Commit(unacked.end(), endMark, sizes)))) {
+            committed.completeExceptionally(Failures.clientClosed());
         }
         return committed;
     }
 
-    /** Deletes the partition, even a committed one. Workers that cannot be reached learn of it from the master. */
+    /** Deletes the partition, even a committed one. The master passes the deletion on to unreachable workers. */
     public void abort() {
         client.loop().execute(() -> {
             fail(new IOException("writing " + this + " was aborted"));
@@ -113,9 +108,9 @@ public final class PartitionWriter implements AutoCloseable {
         return replicas.toString();
     }
 
-    /** How often a copy's worker failed or refused. For any thread. */
+    /** Counts the failures and error responses of the replicas' workers. Any thread may call it. */
     public long workerFailures() {
-        return replicas.workerFailures();
+        return replicas.workerFailures.get();
     }
 
     private void onCommitted() {
@@ -133,10 +128,6 @@ public final class PartitionWriter implements AutoCloseable {
         ticker.stop();
         client.unregister(this);
         replicas.end();
-    }
-
-    private void failAsShutDown() {
-        committed.completeExceptionally(Failures.clientClosed());
     }
 
     private Throwable failure() {

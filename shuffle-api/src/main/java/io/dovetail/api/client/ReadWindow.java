@@ -4,16 +4,16 @@ import io.dovetail.api.block.Block;
 import java.util.Collection;
 
 /**
- * Shares a reader's memory among its fetches as credit. The first block's worth needs no budget, so every reader can
- * advance whatever the others hold; the window doubles as the consumer shows that it reads. For the loop only.
+ * Divides a reader's memory among its fetches as credit. One block needs no budget, so every reader can always advance;
+ * the window doubles as the consumer recycles blocks. Confined to the client's loop.
  */
 final class ReadWindow {
-    private static final long FLOOR_BYTES = Block.MAX_BYTES;
-    private static final long FIRST_LOAN_BYTES = 512 * 1024;
+    private static final long MIN_WINDOW_BYTES = Block.MAX_BYTES;
+    private static final long INITIAL_BORROW_BYTES = 512 * 1024;
     private static final long MIN_BYTES_PER_FETCH = 128 * 1024;
     private static final int MAX_FETCHES = 8;
 
-    /** Credit that waits for a larger step is missing on the link. */
+    /** A step of this size is granted at once, since holding back more credit would leave the link idle. */
     private static final long LARGE_STEP_BYTES = 768 * 1024;
 
     private final MemoryBudget memory;
@@ -25,9 +25,9 @@ final class ReadWindow {
     }
 
     void grow() {
-        long loan = Math.min(Math.max(FIRST_LOAN_BYTES, borrowed), memory.share() - borrowed);
-        if (loan > 0 && memory.tryBorrow(loan)) {
-            borrowed += loan;
+        long extra = Math.min(Math.max(INITIAL_BORROW_BYTES, borrowed), memory.share - borrowed);
+        if (extra > 0 && memory.tryBorrow(extra)) {
+            borrowed += extra;
         }
     }
 
@@ -46,7 +46,7 @@ final class ReadWindow {
 
     /** Tops up each fetch to an equal share, in steps large enough to be worth a message. */
     void grant(Collection<FetchRequest> fetches) {
-        long size = FLOOR_BYTES + borrowed;
+        long size = MIN_WINDOW_BYTES + borrowed;
         long share = size / Math.max(1, fetches.size());
         long free = size - queued;
         for (FetchRequest fetch : fetches) {

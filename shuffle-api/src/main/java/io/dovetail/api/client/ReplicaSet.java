@@ -22,36 +22,39 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps the job's number of replicas of a partition that is being written. A frame stays in {@link UnackedFrames} until
- * each replica has stored it, so a broken connection is resumed and a worker that refuses at the start is replaced. A
- * replica that is lost later, or whose worker is leaving or filling up, is made again from another. For the loop only.
+ * Maintains the replicas of a partition that is being written. A frame stays in {@link UnackedFrames} until each
+ * replica has stored it, so a broken stream can resume and a worker that fails at the start can be replaced. A replica
+ * that is lost later, or must move, is copied from another. Confined to the client's loop.
  */
 final class ReplicaSet {
     private static final Logger LOG = LoggerFactory.getLogger(ReplicaSet.class);
-    /** A producer whose disk is filling up waits this long for a name lookup to show another worker. */
+    /** When a replica's disk is filling up, the producer waits this long for a name lookup to find another worker. */
     private static final int TICKS_TO_FIND_SPACE = 3;
 
     private static final long BACKOFF_WITHOUT_REPLICA_MILLIS = 500;
     private static final long BACKOFF_WITH_REPLICA_MILLIS = 5_000;
 
+    final JobDescriptor job;
+    final PartitionSpec spec;
+    final AtomicLong workerFailures = new AtomicLong();
+
     private final ShuffleClient client;
-    private final JobDescriptor job;
-    private final PartitionSpec spec;
     private final UnackedFrames unacked;
     private final Runnable onCommitted;
     private final Consumer<IOException> onFailed;
     private final WriteTargetSelector targets;
     private final WriteTimeouts timeouts;
-    private final AtomicLong workerFailures = new AtomicLong();
+
     private final List<ReplicaWriter> replicas = new ArrayList<>();
     private final Set<Endpoint> everUsed = new LinkedHashSet<>();
-    /** Copies whose connection broke, with the blocks that each had. They matter once no other copy is left. */
+    /** The block count of each replica whose connection broke. They are resumed only if no other replica is left. */
     private final Map<Endpoint, Integer> disconnected = new LinkedHashMap<>();
 
     private @Nullable Commit commit;
@@ -62,6 +65,7 @@ final class ReplicaSet {
     private boolean advancing;
     private boolean advanceAgain;
     private boolean ended;
+
     /** Both callbacks must call {@link #end}. */
     ReplicaSet(
             ShuffleClient client,
@@ -78,7 +82,7 @@ final class ReplicaSet {
         this.onCommitted = onCommitted;
         this.onFailed = onFailed;
         this.targets = new WriteTargetSelector(client, job, spec.number(), planned);
-        this.timeouts = new WriteTimeouts(client, job, spec.number(), unacked, targets);
+        this.timeouts = new WriteTimeouts(client, job, toString(), unacked, targets);
     }
 
     void start(long bytesToCopy) {
@@ -116,24 +120,11 @@ final class ReplicaSet {
         }
     }
 
-    /** For any thread. */
-    long workerFailures() {
-        return workerFailures.get();
-    }
-
-    long epoch() {
-        return job.epoch();
-    }
-
-    PartitionSpec spec() {
-        return spec;
-    }
-
     boolean usesWorker(Connection connection) {
         return replicas.stream().anyMatch(replica -> replica.isOn(connection));
     }
 
-    /** While it is, the producer waits for the new copy, or it would fill the disk before the move has ended. */
+    /** If so, the producer waits for the new replica, as it would otherwise fill the disk before the move ends. */
     boolean isLowOnSpace() {
         return replicas.stream().anyMatch(ReplicaWriter::isLowOnSpace);
     }
@@ -143,7 +134,7 @@ final class ReplicaSet {
         return replicas.stream().filter(ReplicaWriter::isInSync).findFirst().orElse(null);
     }
 
-    /** Lets every copy go on. A copy that fails meanwhile calls this again, which then only asks for another pass. */
+    /** Advances every replica. A reentrant call, from a replica that fails meanwhile, only requests another pass. */
     void advance() {
         advanceAgain = true;
         if (advancing) {
@@ -154,11 +145,8 @@ final class ReplicaSet {
             while (advanceAgain && !ended) {
                 advanceAgain = false;
                 leaveDepartingWorkers();
-                // A copy that is being replaced for lack of room must not stay there as one too many.
-                boolean isReplacing = replicas.stream()
-                                .filter(each -> each.stays() && each.blocksProducer())
-                                .count()
-                        >= job.replicas();
+                // A replica that is being replaced for lack of space is not committed, as it would be one too many.
+                boolean isReplacing = count(replica -> replica.stays() && replica.blocksProducer()) >= job.replicas();
                 List.copyOf(replicas)
                         .forEach(replica -> replica.advance(isReplacing && replica.isLowOnSpace() ? null : commit));
                 releaseAckedFrames();
@@ -169,25 +157,20 @@ final class ReplicaSet {
     }
 
     private void releaseAckedFrames() {
-        List<ReplicaWriter> partitionReport =
+        List<ReplicaWriter> required =
                 replicas.stream().filter(ReplicaWriter::blocksProducer).toList();
-        if (partitionReport.isEmpty()) {
+        if (required.isEmpty()) {
             return;
         }
-        boolean isCommitted = partitionReport.stream().allMatch(ReplicaWriter::isCommitted);
+        boolean isCommitted = required.stream().allMatch(ReplicaWriter::isCommitted);
         if (isCommitted || ticksToHoldProducer == 0 || !isLowOnSpace()) {
-            unacked.dropBefore(partitionReport.stream()
-                    .mapToInt(ReplicaWriter::stored)
-                    .min()
-                    .orElseThrow());
+            unacked.dropBefore(
+                    required.stream().mapToInt(ReplicaWriter::stored).min().orElseThrow());
         }
         if (isCommitted) {
-            if (partitionReport.size() < job.replicas()) {
-                LOG.info(
-                        "Committed {} with {} of {} copies; the master adds more.",
-                        this,
-                        partitionReport.size(),
-                        job.replicas());
+            int count = required.size();
+            if (count < job.replicas()) {
+                LOG.info("Committed {} with {} of {} replicas; the master adds more.", this, count, job.replicas());
             }
             onCommitted.run();
         }
@@ -198,24 +181,23 @@ final class ReplicaSet {
     }
 
     void onReplicaFailed(ReplicaWriter replica, Throwable cause) {
-        Endpoint worker = replica.endpoint();
+        Endpoint worker = replica.endpoint;
         replicas.remove(replica);
         workerFailures.incrementAndGet();
         if (!targets.hasFailed(worker)) {
-            LOG.warn("Worker {} failed as a copy of {}: {}", worker, this, Failures.describe(cause));
+            LOG.warn("Worker {} failed as a replica of {}: {}", worker, this, Failures.describe(cause));
         }
         targets.onFailure(worker, cause);
         if (RefusedException.is(cause, Reason.DENIED)) {
             onFailed.accept(new IOException("Dovetail worker " + worker + " refused: " + cause.getMessage(), cause));
             return;
         }
-
         if (RefusedException.is(cause, Reason.RELEASED)) {
             onFailed.accept(new IOException("Dovetail's " + this + " was released while it was being written"));
             return;
         }
         timeouts.onFailure(replica, cause);
-        // A worker that refuses connections has no process, and a new one drops what was not committed.
+        // A refused connection means that the process is gone, and a new one drops uncommitted partitions.
         if (WriteTimeouts.isOutOfSpace(cause)
                 || RefusedException.is(cause, Reason.UNAVAILABLE)
                 || cause instanceof ConnectException) {
@@ -234,7 +216,6 @@ final class ReplicaSet {
     }
 
     private void addReplicas() {
-
         if (ended) {
             return;
         }
@@ -243,34 +224,38 @@ final class ReplicaSet {
             return;
         }
         long backoffMillis = stayingReplicasInSync() > 0 ? BACKOFF_WITH_REPLICA_MILLIS : BACKOFF_WITHOUT_REPLICA_MILLIS;
-        while (replicas.stream().filter(ReplicaWriter::stays).count() < job.replicas()) {
+        while (count(ReplicaWriter::stays) < job.replicas()) {
             Optional<Endpoint> next = targets.next(inUse(), backoffMillis);
             if (next.isEmpty()) {
                 return;
             }
             Endpoint worker = next.get();
-            // The producer waits only for a copy that is likely to come, and that starts from the backlog or is urgent.
+            // The producer waits only for a replica that has not failed yet, and needs no catch-up or is urgent.
             add(worker, (unacked.start() == 0 || isLowOnSpace()) && !targets.hasFailed(worker));
         }
     }
 
     private long stayingReplicasInSync() {
-        return replicas.stream()
-                .filter(replica -> replica.stays() && replica.blocksProducer() && replica.isInSync())
-                .count();
+        return count(replica -> replica.stays() && replica.blocksProducer() && replica.isInSync());
     }
 
-    /** A drain keeps the number of copies. A worker that restarts is in a hurry, and loses its copy anyway. */
+    private long count(Predicate<ReplicaWriter> condition) {
+        return replicas.stream().filter(condition).count();
+    }
+
+    /**
+     * Discards a replica that must move once its replacement is in sync. If its worker restarts, any other replica is
+     * enough, since a restart cannot wait and loses the unfinished replica anyway.
+     */
     private void leaveDepartingWorkers() {
         for (ReplicaWriter replica : List.copyOf(replicas)) {
             if (!replica.stays()) {
-                targets.onFailure(
-                        replica.endpoint(),
-                        new IOException(replica.isLowOnSpace() ? "its disk is filling up" : "it is leaving"));
+                String problem = replica.isLowOnSpace() ? "its disk is filling up" : "it is leaving";
+                targets.onFailure(replica.endpoint, new IOException(problem));
                 int needed = replica.workerState() == WorkerState.RESTARTING ? 1 : job.replicas();
                 if (stayingReplicasInSync() >= needed && replica.discard()) {
                     replicas.remove(replica);
-                    disconnected.remove(replica.endpoint());
+                    disconnected.remove(replica.endpoint);
                 }
             }
         }
@@ -290,21 +275,16 @@ final class ReplicaSet {
     }
 
     private Set<Endpoint> inUse() {
-        return replicas.stream().map(ReplicaWriter::endpoint).collect(Collectors.toSet());
+        return replicas.stream().map(replica -> replica.endpoint).collect(Collectors.toSet());
     }
 
-    private void add(Endpoint worker, boolean holdsBacklog) {
-        ReplicaWriter replica = new ReplicaWriter(this, client.loop(), unacked, worker, holdsBacklog);
+    private void add(Endpoint worker, boolean blocksProducer) {
+        ReplicaWriter replica = new ReplicaWriter(this, client.loop(), unacked, worker, blocksProducer);
         replicas.add(replica);
         everUsed.add(worker);
-        replica.start(
-                client,
-                new Open(
-                        job.epoch(),
-                        job.leaseMillis(),
-                        spec,
-                        Math.max(copiedBytes, unacked.bytes()),
-                        Math.max(copiedBytes, unacked.bytesBeforeStart())));
+        long knownBytes = Math.max(copiedBytes, unacked.bytes());
+        long bytesToCopy = Math.max(copiedBytes, unacked.bytesBeforeStart());
+        replica.start(client, new Open(job.epoch(), job.leaseMillis(), spec, knownBytes, bytesToCopy));
     }
 
     @Override

@@ -22,22 +22,23 @@ import java.net.SocketTimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The stream that feeds one copy of a partition. A copy that starts behind the backlog first catches up from another
- * copy, through a {@link ReplicaCatchUp}. For the loop only.
+ * The write stream of one replica. If the replica lacks blocks that have left {@link UnackedFrames}, it first copies
+ * them from another replica through a {@link ReplicaCatchUp}. Confined to the client's loop.
  */
-final class ReplicaWriter implements StreamHandler {
+final class ReplicaWriter implements StreamHandler, WriteCredit.Output {
     /** Longer than a worker takes to notice its own stalled disk. */
     static final long STALL_MILLIS = 45_000;
 
-    /** How long the producer waits for a worker that this process has lately failed to reach. */
+    /** How long the producer waits for a worker that this client has recently failed to reach. */
     private static final long SUSPECT_MILLIS = 500;
 
     /** After this many rounds of catching up, the producer is held back so that the next round is the last. */
     private static final int ROUNDS_IN_BACKGROUND = 2;
 
+    final Endpoint endpoint;
     private final ReplicaSet replicas;
     private final UnackedFrames unacked;
-    private final Endpoint endpoint;
+
     private final WriteCredit credit;
 
     private @Nullable Connection connection;
@@ -52,11 +53,11 @@ final class ReplicaWriter implements StreamHandler {
     private boolean lowOnSpace;
     private int offered;
     private int stored;
-    private int rounds;
+    private int catchUpRounds;
     private long stalledMillis;
 
     ReplicaWriter(ReplicaSet replicas, Loop loop, UnackedFrames unacked, Endpoint endpoint, boolean blocksProducer) {
-        this.credit = new WriteCredit(loop, new StreamOutput());
+        this.credit = new WriteCredit(loop, this);
         this.replicas = replicas;
         this.unacked = unacked;
         this.endpoint = endpoint;
@@ -64,25 +65,20 @@ final class ReplicaWriter implements StreamHandler {
     }
 
     void start(ShuffleClient client, Open open) {
-        suspect = client.health().isSuspect(endpoint);
-        client.connect(
-                endpoint,
-                ready -> {
-                    if (ended) {
-                        return;
-                    }
-                    if (replicas.usesWorker(ready)) {
-                        onFailure(new IOException("another address of a worker that has a copy"));
-                        return;
-                    }
-                    connection = ready;
-                    stream = ready.open(open, this);
-                },
-                this::onFailure);
+        suspect = client.health.isSuspect(endpoint);
+        client.connect(endpoint, ready -> onConnected(ready, open), this::onFailure);
     }
 
-    Endpoint endpoint() {
-        return endpoint;
+    private void onConnected(Connection ready, Open open) {
+        if (ended) {
+            return;
+        }
+        if (replicas.usesWorker(ready)) {
+            onFailure(new IOException("another address of a worker that has a replica"));
+            return;
+        }
+        connection = ready;
+        stream = ready.open(open, this);
     }
 
     boolean isOn(Connection other) {
@@ -95,12 +91,12 @@ final class ReplicaWriter implements StreamHandler {
         return stored;
     }
 
-    /** Whether frames are kept until this copy has them, and the commit waits for it. */
+    /** Whether frames are kept until this replica has stored them, and the commit waits for it. */
     boolean blocksProducer() {
         return blocksProducer;
     }
 
-    /** Whether this copy and the backlog together have every block. */
+    /** Whether this replica and the unacknowledged frames together have every block. */
     boolean isInSync() {
         return opened && stored >= unacked.start();
     }
@@ -115,12 +111,11 @@ final class ReplicaWriter implements StreamHandler {
         return workerState() == WorkerState.SERVING && !lowOnSpace;
     }
 
-    /** Whether its worker has asked for it to be moved, since the disk is filling up. */
     boolean isLowOnSpace() {
         return lowOnSpace;
     }
 
-    /** Ends this copy and has its worker drop it, unless it is being committed. Returns whether it did. */
+    /** Ends the stream and has the worker drop the replica. Returns false instead if the commit was already sent. */
     boolean discard() {
         if (!commitSent) {
             requireNonNull(stream).send(new DiscardReplica());
@@ -133,7 +128,7 @@ final class ReplicaWriter implements StreamHandler {
         return committed;
     }
 
-    /** Does whatever has become possible. */
+    /** Takes the next possible step: catching up, offering new frames, or sending the commit. */
     void advance(@Nullable Commit commit) {
         if (!opened || ended || committed || catchUp != null) {
             return;
@@ -158,8 +153,8 @@ final class ReplicaWriter implements StreamHandler {
             onFailure(new RefusedException(Reason.UNAVAILABLE, "it lacks blocks that were already sent"));
             return;
         }
-        blocksProducer = ++rounds > ROUNDS_IN_BACKGROUND || replicas.isLowOnSpace();
-        catchUp = new ReplicaCatchUp(this, replicas.epoch(), replicas.spec(), offered);
+        blocksProducer = ++catchUpRounds > ROUNDS_IN_BACKGROUND || replicas.isLowOnSpace();
+        catchUp = new ReplicaCatchUp(this, replicas.job.epoch(), replicas.spec, offered);
         catchUp.start(requireNonNull(source.connection));
     }
 
@@ -231,24 +226,22 @@ final class ReplicaWriter implements StreamHandler {
         credit.close();
     }
 
-    private final class StreamOutput implements WriteCredit.Output {
-        @Override
-        public void send(Message message) {
-            requireNonNull(stream).send(message);
-        }
+    @Override
+    public void send(Message message) {
+        requireNonNull(stream).send(message);
+    }
 
-        @Override
-        public void sendFrame(ByteBuf frame) {
-            int length = frame.readableBytes();
-            requireNonNull(stream).sendBlocks(frame);
-            if (catchUp != null) {
-                catchUp.onForwarded(length);
-            }
+    @Override
+    public void sendFrame(ByteBuf frame) {
+        int length = frame.readableBytes();
+        requireNonNull(stream).sendBlocks(frame);
+        if (catchUp != null) {
+            catchUp.onForwarded(length);
         }
+    }
 
-        @Override
-        public boolean producerWaits() {
-            return catchUp == null && unacked.isFull();
-        }
+    @Override
+    public boolean producerWaits() {
+        return catchUp == null && unacked.isFull();
     }
 }

@@ -1,6 +1,5 @@
 package io.dovetail.api.client;
 
-import com.google.common.collect.Sets;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.Failures;
 import io.dovetail.api.auth.Credentials;
@@ -13,28 +12,29 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
-/** The connections of one loop: at most one to each worker. Only {@link #close} and the getters are for any thread. */
+/** Holds at most one connection to each worker. Confined to its loop, except for the getters and as noted. */
 public final class ShuffleClient implements AutoCloseable {
-
     private static final long KEY_CHECK_MILLIS = 2_000;
+
+    final WorkerHealth health;
+    final PartitionLocator locator;
+    final AuthFailureTracker authFailures = new AuthFailureTracker();
 
     private final Network network;
     private final Loop loop;
     private final MemoryBudget memory;
     private final Credentials credentials;
-    private final PartitionLocator locator;
+
     private final long nameCacheMillis;
-    private final AuthFailureTracker authFailures = new AuthFailureTracker();
+
     private final Map<Credentials, ShuffleClient> derivedClients = new ConcurrentHashMap<>();
     private final Map<Endpoint, Connection> connections = new HashMap<>();
 
-    private final WorkerHealth health;
     private final Set<PartitionWriter> writers = new LinkedHashSet<>();
     private volatile String zone = "";
     private boolean closed;
@@ -50,10 +50,10 @@ public final class ShuffleClient implements AutoCloseable {
         this.memory = memory;
         this.credentials = credentials;
         this.nameCacheMillis = network.nameCacheMillis();
-        this.locator = new PartitionLocator(this, network);
+        this.locator = new PartitionLocator(this);
     }
 
-    /** A client on the same loop and memory, with connections of its own. It closes with this one. For any thread. */
+    /** Returns a client on the same loop and budget, which closes with this one. Any thread may call it. */
     public ShuffleClient withCredentials(Credentials other) {
         return derivedClients.computeIfAbsent(other, key -> new ShuffleClient(network, memory, key));
     }
@@ -70,7 +70,7 @@ public final class ShuffleClient implements AutoCloseable {
         return network;
     }
 
-    /** Makes its readers prefer the copies in this zone. For any thread. */
+    /** Makes this client's readers prefer the replicas in this zone. Any thread may call it. */
     public ShuffleClient preferZone(String value) {
         zone = value;
         return this;
@@ -80,15 +80,7 @@ public final class ShuffleClient implements AutoCloseable {
         return zone;
     }
 
-    WorkerHealth health() {
-        return health;
-    }
-
-    PartitionLocator locator() {
-        return locator;
-    }
-
-    /** A writer holds frames also while it has no connection, so closing those would not free them. */
+    /** Tracks a writer for {@link #close}. A writer holds frames even while it has no connection. */
     void register(PartitionWriter writer) {
         if (closed) {
             writer.fail(Failures.clientClosed());
@@ -102,15 +94,15 @@ public final class ShuffleClient implements AutoCloseable {
     }
 
     /**
-     * Fails with a {@link JobCannotRunException} if no worker lets this client in, and that is because of its key.
-     * Those that refused are asked once more, since the operator may just have put it right. For any thread.
+     * Fails with a {@link JobCannotRunException} if authentication keeps this client from all workers. Workers that
+     * rejected it are tried once more, since the operator may just have fixed the key. Any thread may call it.
      */
     public CompletableFuture<Void> checkCredentials() {
         return loop.submit(() -> {
             CompletableFuture<Void> checked = loop.delay(KEY_CHECK_MILLIS);
             FanOut.ask(authFailures.rejectingWorkers(), this::connect)
                     .thenRun(() -> authFailures
-                            .fatalAuthFailure(Sets.union(authFailures.failed(), connections.keySet()))
+                            .fatalAuthFailure(connections.keySet())
                             .ifPresentOrElse(checked::completeExceptionally, () -> checked.complete(null)));
             return checked;
         });
@@ -122,24 +114,21 @@ public final class ShuffleClient implements AutoCloseable {
         return ready;
     }
 
-    /** Exactly one of the callbacks runs, from a later task. Streams can be opened at once in the first. */
+    /** Runs exactly one of the callbacks, from a later task. {@code onReady} may open streams at once. */
     public void connect(Endpoint endpoint, Consumer<Connection> onReady, Consumer<Throwable> onFailure) {
         if (closed) {
             loop.execute(() -> onFailure.accept(Failures.clientClosed()));
             return;
         }
         Connection connection = connectionTo(endpoint);
-        connection
-                .ready()
-                .whenComplete((ready, failure) -> loop.execute(() -> {
-                    Throwable cause =
-                            failure != null ? failure : connection.closed().getNow(null);
-                    if (cause == null) {
-                        onReady.accept(connection);
-                    } else {
-                        onFailure.accept(cause);
-                    }
-                }));
+        connection.ready.whenComplete((ready, failure) -> loop.execute(() -> {
+            Throwable cause = failure != null ? failure : connection.closed().getNow(null);
+            if (cause == null) {
+                onReady.accept(connection);
+            } else {
+                onFailure.accept(cause);
+            }
+        }));
     }
 
     private Connection connectionTo(Endpoint endpoint) {
@@ -149,8 +138,8 @@ public final class ShuffleClient implements AutoCloseable {
         }
         Connection connection = new Connection(loop);
         connections.put(endpoint, connection);
-        connection.ready().thenRun(() -> health.onConnected(endpoint));
-        connection.ready().whenComplete((ready, failure) -> authFailures.onAttempt(endpoint, failure, loop.millis()));
+        connection.ready.thenRun(() -> health.onConnected(endpoint));
+        connection.ready.whenComplete((ready, failure) -> authFailures.onAttempt(endpoint, failure, loop.millis()));
         connection.closed().thenRun(() -> {
             connections.remove(endpoint, connection);
             health.onClosed(endpoint, connection);
@@ -159,24 +148,19 @@ public final class ShuffleClient implements AutoCloseable {
         return connection;
     }
 
-    /** Why the last connection to this worker could not be made, if it could not. */
-    Optional<Throwable> connectionFailure(Endpoint endpoint) {
-        return authFailures.lastFailureOf(endpoint);
-    }
-
-    /** How much later than its return one of these workers may be found, if it comes back at another address. */
+    /** Returns how long DNS caching may hide one of these workers after it returns at another address. */
     public long nameCacheMillis(Collection<Endpoint> workers) {
         return workers.stream().anyMatch(Endpoint::isNamed) ? nameCacheMillis : 0;
     }
 
-    /** Sends a request that has a single answer. The future completes on the loop. */
+    /** Sends a request that has a single response. The future completes on the loop. */
     public <T extends Message> CompletableFuture<T> call(Endpoint endpoint, Message request, Class<T> answer) {
         RpcCall<T> call = new RpcCall<>(loop, answer);
         connect(endpoint, connection -> call.send(connection, request), call::onFailure);
         return call.answer();
     }
 
-    /** Fails every open stream, and stops the network. */
+    /** Fails every open stream, and stops the network. Any thread may call it. */
     @Override
     public void close() {
         loop.execute(this::disconnect);
@@ -186,7 +170,7 @@ public final class ShuffleClient implements AutoCloseable {
     private void disconnect() {
         closed = true;
         List.copyOf(writers).forEach(writer -> writer.fail(Failures.clientClosed()));
-        List.copyOf(connections.values()).forEach(each -> each.close(Failures.clientClosed()));
+        List.copyOf(connections.values()).forEach(connection -> connection.close(Failures.clientClosed()));
         derivedClients.values().forEach(ShuffleClient::disconnect);
     }
 }

@@ -7,13 +7,13 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
-/** The clients of one task process: one event loop for every four slots, handed out in turn, on one memory budget. */
+/** The clients of one task process: one for every four slots, used in turn, on one memory budget. Thread-safe. */
 public final class ShuffleClientPool implements AutoCloseable {
     private static final int SLOTS_PER_LOOP = 4;
     private static final int MAX_LOOPS = 8;
 
     private final List<ShuffleClient> clients;
-    private final AtomicInteger turn = new AtomicInteger();
+    private final AtomicInteger nextIndex = new AtomicInteger();
 
     public ShuffleClientPool(long memoryBytes, int slots, String zone, ClientTls tls, Credentials credentials) {
         MemoryBudget memory = new MemoryBudget(memoryBytes, slots);
@@ -25,7 +25,7 @@ public final class ShuffleClientPool implements AutoCloseable {
     }
 
     public ShuffleClient next() {
-        return clients.get(Math.floorMod(turn.getAndIncrement(), clients.size()));
+        return clients.get(Math.floorMod(nextIndex.getAndIncrement(), clients.size()));
     }
 
     @Override

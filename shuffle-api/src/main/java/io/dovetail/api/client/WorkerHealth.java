@@ -7,13 +7,13 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 
-/** What a client's connections have lately shown of each worker. For the loop only. */
+/** Tracks which workers have recently failed or announced a restart. Confined to the client's loop. */
 final class WorkerHealth {
     private static final long SUSPICION_MILLIS = 60_000;
 
     private final Loop loop;
     private final Map<Endpoint, Long> failedAt = new HashMap<>();
-    private final Map<Endpoint, Long> returnsBy = new HashMap<>();
+    private final Map<Endpoint, Long> restartDeadlines = new HashMap<>();
 
     WorkerHealth(Loop loop) {
         this.loop = loop;
@@ -21,13 +21,14 @@ final class WorkerHealth {
 
     void onConnected(Endpoint worker) {
         failedAt.remove(worker);
-        returnsBy.remove(worker);
+        restartDeadlines.remove(worker);
     }
 
     void onClosed(Endpoint worker, Connection connection) {
-        returnsBy.values().removeIf(time -> time < loop.millis());
+        restartDeadlines.values().removeIf(time -> time < loop.millis());
         if (connection.announcedState().state() == WorkerState.RESTARTING) {
-            returnsBy.put(worker, loop.millis() + connection.announcedState().waitMillis());
+            restartDeadlines.put(
+                    worker, loop.millis() + connection.announcedState().waitMillis());
         }
         failedAt.values().removeIf(at -> loop.millis() - at > SUSPICION_MILLIS);
         if (!connection.wasClosedAsIdle()) {
@@ -35,12 +36,11 @@ final class WorkerHealth {
         }
     }
 
-    /** Marks the worker as failing until a connection to it succeeds. */
+    /** Marks the worker as failing, for a minute or until a connection to it succeeds. */
     void suspect(Endpoint worker) {
         failedAt.put(worker, loop.millis());
     }
 
-    /** Whether the last attempt to talk to this worker failed, a short while ago. */
     boolean isSuspect(Endpoint worker) {
         Long at = failedAt.get(worker);
         return at != null && loop.millis() - at <= SUSPICION_MILLIS;
@@ -48,7 +48,7 @@ final class WorkerHealth {
 
     /** Whether one of these workers announced a restart to this client, and is neither back nor overdue. */
     boolean isAnyRestarting(Collection<Endpoint> workers) {
-        returnsBy.values().removeIf(time -> time < loop.millis());
-        return !returnsBy.isEmpty() && workers.stream().anyMatch(returnsBy::containsKey);
+        restartDeadlines.values().removeIf(time -> time < loop.millis());
+        return !restartDeadlines.isEmpty() && workers.stream().anyMatch(restartDeadlines::containsKey);
     }
 }

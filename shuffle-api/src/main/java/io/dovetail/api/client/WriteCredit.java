@@ -11,15 +11,15 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 
 /**
- * Sends a copy's frames as its worker has room for them. Asking for a frame's credit costs a round trip in which the
- * frame only takes up memory, which would halve the speed on a long link. So once the producer has had to wait, each
- * frame that leaves asks for its successor's credit, until some goes unused and is given back. For the loop only.
+ * Sends a replica's frames as its worker grants credit, and frees those that are unsent at {@link #close}. Requesting
+ * credit costs a round trip, which would halve the speed on a long link. So once the producer has had to wait, each
+ * sent frame requests credit for the next, until some credit expires unused. Confined to the client's loop.
  */
 final class WriteCredit {
-    /** Credit is the worker's memory, which other writers may be waiting for. */
+    /** Unused credit is returned after this time, since it holds worker memory that other writers may need. */
     static final long KEEP_MILLIS = 10;
 
-    /** The stream to the worker, and the writer behind it. */
+    /** The replica's write stream. */
     interface Output {
         void send(Message message);
 
@@ -29,88 +29,87 @@ final class WriteCredit {
         boolean producerWaits();
     }
 
-    /** Credit with no frame to use it. */
-    private record Spare(int bytes, long expiresAt) {}
+    private record UnusedCredit(int bytes, long expiresAt) {}
 
     private final Loop loop;
-    private final Output outlet;
+    private final Output output;
     private final Deque<ByteBuf> waiting = new ArrayDeque<>();
-    private final Deque<Integer> asked = new ArrayDeque<>();
-    private final Deque<Spare> spare = new ArrayDeque<>();
+    private final Deque<Integer> requested = new ArrayDeque<>();
+    private final Deque<UnusedCredit> unused = new ArrayDeque<>();
     private Runnable cancelExpiry = () -> {};
-    private boolean asksAhead;
+    private boolean requestsAhead;
 
-    WriteCredit(Loop loop, Output outlet) {
+    WriteCredit(Loop loop, Output output) {
         this.loop = loop;
-        this.outlet = outlet;
+        this.output = output;
     }
 
     /** Takes over the frame's reference. */
     void offer(ByteBuf frame) {
-        asksAhead |= outlet.producerWaits();
+        requestsAhead |= output.producerWaits();
         waiting.add(frame);
-        if (asked.size() + spare.size() < waiting.size()) {
-            ask(frame.readableBytes());
+        if (requested.size() + unused.size() < waiting.size()) {
+            request(frame.readableBytes());
         }
-        spend();
+        sendWaitingFrames();
     }
 
     void onCredit(Credit credit) throws ProtocolException {
-        if (asked.isEmpty() || asked.getFirst() != credit.bytes()) {
+        if (requested.isEmpty() || requested.getFirst() != credit.bytes()) {
             throw new ProtocolException("the worker sent an unexpected Credit");
         }
-        spare.add(new Spare(asked.removeFirst(), loop.millis() + KEEP_MILLIS));
-        spend();
+        unused.add(new UnusedCredit(requested.removeFirst(), loop.millis() + KEEP_MILLIS));
+        sendWaitingFrames();
     }
 
     boolean hasSentAll() {
         return waiting.isEmpty();
     }
 
-    private void spend() {
-        while (!spare.isEmpty() && !waiting.isEmpty()) {
-            int metadataLimiter = spare.removeFirst().bytes;
+    private void sendWaitingFrames() {
+        while (!unused.isEmpty() && !waiting.isEmpty()) {
+            int creditBytes = unused.removeFirst().bytes;
             int length = waiting.getFirst().readableBytes();
-            if (length > metadataLimiter) {
-                // Held until more came, such remnants of many writers could take all of the worker's memory.
-                outlet.send(new Credit(metadataLimiter));
-                if (asked.size() + spare.size() < waiting.size()) {
-                    ask(length);
+            if (length > creditBytes) {
+                // Credit that is too small goes back, or such remnants of many writers could fill the worker's memory.
+                output.send(new Credit(creditBytes));
+                if (requested.size() + unused.size() < waiting.size()) {
+                    request(length);
                 }
             } else {
                 send(waiting.removeFirst());
             }
         }
         cancelExpiry.run();
-        cancelExpiry = spare.isEmpty()
+        cancelExpiry = unused.isEmpty()
                 ? () -> {}
-                : loop.schedule(Math.max(0, spare.getFirst().expiresAt - loop.millis()), this::giveBack);
+                : loop.schedule(Math.max(0, unused.getFirst().expiresAt - loop.millis()), this::returnUnused);
     }
 
     private void send(ByteBuf frame) {
         int likelyNext = Math.min(frame.capacity(), Protocol.MAX_BLOCKS_BYTES);
-        outlet.sendFrame(frame);
-        if (asksAhead) {
-            ask(likelyNext);
+        output.sendFrame(frame);
+        if (requestsAhead) {
+            request(likelyNext);
         }
     }
 
-    private void ask(int bytes) {
-        asked.add(bytes);
-        outlet.send(new Reserve(bytes));
+    private void request(int bytes) {
+        requested.add(bytes);
+        output.send(new Reserve(bytes));
     }
 
-    private void giveBack() {
-        asksAhead = false;
-        while (!spare.isEmpty()) {
-            outlet.send(new Credit(spare.removeFirst().bytes));
+    private void returnUnused() {
+        requestsAhead = false;
+        while (!unused.isEmpty()) {
+            output.send(new Credit(unused.removeFirst().bytes));
         }
     }
 
-    /** For a stream that has ended, and with it all credit. */
+    /** Called when the stream has ended, which also voids its credit. */
     void close() {
         cancelExpiry.run();
-        spare.clear();
+        unused.clear();
         waiting.forEach(ByteBuf::release);
         waiting.clear();
     }

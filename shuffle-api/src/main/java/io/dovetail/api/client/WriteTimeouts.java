@@ -1,7 +1,6 @@
 package io.dovetail.api.client;
 
 import io.dovetail.api.Endpoint;
-import io.dovetail.api.Ids;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Reason;
 import java.io.IOException;
@@ -10,32 +9,28 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Decides when a writer has waited long enough for workers, and says why it gives up. For the loop only. */
+/** Decides when a writer has waited too long for workers, and builds its error. Confined to the client's loop. */
 final class WriteTimeouts {
     private final ShuffleClient client;
     private final JobDescriptor job;
-    private final int partition;
+    private final String name;
     private final UnackedFrames unacked;
     private final WriteTargetSelector targets;
 
-    /** The workers whose last word was that the job's own data fills their disk or its quota. */
+    /** The workers whose last error was that the job's own data fills their disk or its quota. */
     private final Set<Endpoint> overflowed = new HashSet<>();
 
     private @Nullable Throwable lastReplicaFailure;
     private String overflow = "";
-    private boolean diskRefuses;
+    private boolean hasDiskError;
     private long millisWithoutReplica;
     private long millisWithoutProgress;
 
     WriteTimeouts(
-            ShuffleClient client,
-            JobDescriptor job,
-            int partition,
-            UnackedFrames unacked,
-            WriteTargetSelector targets) {
+            ShuffleClient client, JobDescriptor job, String name, UnackedFrames unacked, WriteTargetSelector targets) {
         this.client = client;
         this.job = job;
-        this.partition = partition;
+        this.name = name;
         this.unacked = unacked;
         this.targets = targets;
     }
@@ -50,31 +45,31 @@ final class WriteTimeouts {
 
     void onProgress() {
         millisWithoutProgress = 0;
-        diskRefuses = false;
+        hasDiskError = false;
     }
 
     void onFailure(ReplicaWriter replica, Throwable cause) {
-        diskRefuses |= RefusedException.is(cause, Reason.TRY_AGAIN);
+        hasDiskError |= RefusedException.is(cause, Reason.TRY_AGAIN);
         if (replica.isInSync()) {
             lastReplicaFailure = cause;
         }
         if (isOverflow(cause)) {
-            overflowed.add(replica.endpoint());
+            overflowed.add(replica.endpoint);
         } else {
-            overflowed.remove(replica.endpoint());
+            overflowed.remove(replica.endpoint);
         }
     }
 
-    /** The writer's error, if it failed because the job's own data filled the disks or quotas; else empty. */
+    /** Returns the writer's error if the job's own data filled the disks or quotas, and else an empty string. */
     String overflow() {
         return overflow;
     }
 
-    /** Throws once the wait is over. */
+    /** Throws when a timeout has expired. */
     void tick(long millis, List<ReplicaWriter> replicas, boolean isCommitting) throws IOException {
         boolean hasWork = isCommitting || !unacked.isEmpty();
         millisWithoutReplica = replicas.stream().anyMatch(ReplicaWriter::isInSync) ? 0 : millisWithoutReplica + millis;
-        if (millisWithoutReplica > 0 && unacked.start() == 0 && client.health().isAnyRestarting(job.workers())) {
+        if (millisWithoutReplica > 0 && unacked.start() == 0 && client.health.isAnyRestarting(job.workers())) {
             millisWithoutReplica = 0;
             millisWithoutProgress = 0;
         }
@@ -85,21 +80,21 @@ final class WriteTimeouts {
         } else if (replicas.isEmpty() && !overflowed.isEmpty() && overflowed.containsAll(job.workers())) {
             throw outOfSpace(true);
         } else if (millisWithoutReplica >= 2 * job.waitMillis() && hasWork && targets.hasTriedAllJobWorkers()) {
-            // An earlier refusal says more than a try that is still under way.
+            // A worker's earlier error is kept, since it says more than an attempt that is still running.
             replicas.stream()
-                    .map(ReplicaWriter::endpoint)
+                    .map(replica -> replica.endpoint)
                     .filter(worker -> !targets.hasFailed(worker))
                     .forEach(silent -> targets.onFailure(silent, new IOException("no answer")));
-            throw new IOException("No Dovetail worker took " + name() + " within " + millisWithoutReplica / 1000
+            throw new IOException("No Dovetail worker took " + name + " within " + millisWithoutReplica / 1000
                     + " s. Check that workers run at the addresses in dovetail.workers " + job.listedAddresses()
                     + " and have free space. Tried: " + targets.describeFailures());
         }
-        // A worker that opens the partition each time but never stores or commits it would be tried for ever.
+        // Without this limit, a worker that opens the partition but never stores it would be retried for ever.
         millisWithoutProgress = hasWork ? millisWithoutProgress + millis : 0;
-        boolean waitsForDisk = diskRefuses && unacked.start() > 0;
+        boolean waitsForDisk = hasDiskError && unacked.start() > 0;
         if (millisWithoutProgress
                 > (waitsForDisk ? job.waitMillis() : 2 * (job.waitMillis() + ReplicaWriter.STALL_MILLIS))) {
-            throw new IOException("No Dovetail worker has stored any more of " + name() + " for "
+            throw new IOException("No Dovetail worker has stored any more of " + name + " for "
                     + millisWithoutProgress / 1000 + " s. Check the workers' disks and the network to them. Tried: "
                     + targets.describeFailures());
         }
@@ -108,18 +103,14 @@ final class WriteTimeouts {
     IOException lostReplicas() {
         return isOutOfSpace(lastReplicaFailure)
                 ? outOfSpace(isOverflow(lastReplicaFailure))
-                : new IOException("Dovetail lost every copy of " + name() + " while it was being written; a higher "
+                : new IOException("Dovetail lost every replica of " + name + " while it was being written; a higher "
                         + "dovetail.replicas lets a task outlive a worker. Tried: " + targets.describeFailures());
     }
 
     private IOException outOfSpace(boolean isOwnData) {
-        String message = "Dovetail's workers have no room for " + name() + ", which had reached " + unacked.bytes()
+        String message = "Dovetail's workers have no space for " + name + ", which had reached " + unacked.bytes()
                 + " bytes. Tried: " + targets.describeFailures();
         overflow = isOwnData ? message : "";
         return new IOException(message);
-    }
-
-    private String name() {
-        return Ids.describePartition(job.epoch(), partition);
     }
 }

@@ -6,6 +6,7 @@ import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.EventLoopGroup;
+import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.epoll.Epoll;
@@ -17,12 +18,9 @@ import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.util.concurrent.DefaultThreadFactory;
 
-/** Netty on epoll, or on NIO where there is none, and the pool that all buffers come from. */
+/** Chooses Netty's epoll transport, or NIO where that is missing, and holds the shared buffer pool. */
 public final class Transport {
-    /**
-     * Chunks of 4 MB in two arenas and no thread caches: what the pool holds stays close to what is in use, which the
-     * callers bound.
-     */
+    /** Chunks of 4 MB, two arenas and no thread caches keep the pool close to the size that callers use and bound. */
     public static final ByteBufAllocator BUFFERS = new PooledByteBufAllocator(true, 1, 2, 8192, 9, 0, 0, false);
 
     private Transport() {}
@@ -32,10 +30,8 @@ public final class Transport {
     }
 
     public static EventLoopGroup newGroup(String name, int threads) {
-        return new MultiThreadIoEventLoopGroup(
-                threads,
-                new DefaultThreadFactory(name, true),
-                Epoll.isAvailable() ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
+        IoHandlerFactory io = Epoll.isAvailable() ? EpollIoHandler.newFactory() : NioIoHandler.newFactory();
+        return new MultiThreadIoEventLoopGroup(threads, new DefaultThreadFactory(name, true), io);
     }
 
     public static Class<? extends Channel> clientChannel() {

@@ -38,9 +38,9 @@ public enum MessageType {
     HEARTBEAT(48, LeaseMessages.Heartbeat.class, LeaseMessages.Heartbeat::read),
     HEARTBEAT_RESPONSE(49, LeaseMessages.HeartbeatResponse.class, LeaseMessages.HeartbeatResponse::read),
     LOCATE(50, LookupMessages.Locate.class, LookupMessages.Locate::read),
-    LOCATED(51, LookupMessages.LocateResponse.class, LookupMessages.LocateResponse::read),
+    LOCATE_RESPONSE(51, LookupMessages.LocateResponse.class, LookupMessages.LocateResponse::read),
     DESCRIBE(52, LookupMessages.Describe.class, LookupMessages.Describe::read),
-    DESCRIBED(53, LookupMessages.DescribeResponse.class, LookupMessages.DescribeResponse::read),
+    DESCRIBE_RESPONSE(53, LookupMessages.DescribeResponse.class, LookupMessages.DescribeResponse::read),
     GET_SIZES(64, HistoryMessages.GetSizes.class, HistoryMessages.GetSizes::read),
     SIZES_RESPONSE(65, HistoryMessages.SizesResponse.class, HistoryMessages.SizesResponse::read),
     PUT_JOB(66, HistoryMessages.PutJob.class, HistoryMessages.PutJob::read),
@@ -48,9 +48,9 @@ public enum MessageType {
     JOB_RESPONSE(68, HistoryMessages.JobResponse.class, HistoryMessages.JobResponse::read),
     ANNOUNCE_PEERS(69, ClusterMessages.AnnouncePeers.class, ClusterMessages.AnnouncePeers::read),
     POLL(70, ClusterMessages.Poll.class, ClusterMessages.Poll::read),
-    POLLED(71, ClusterMessages.PollResponse.class, ClusterMessages.PollResponse::read),
+    POLL_RESPONSE(71, ClusterMessages.PollResponse.class, ClusterMessages.PollResponse::read),
     RELEASE(72, ClusterMessages.Release.class, ClusterMessages.Release::read),
-    RELEASED(73, ClusterMessages.ReleaseResponse.class, ClusterMessages.ReleaseResponse::read),
+    RELEASE_RESPONSE(73, ClusterMessages.ReleaseResponse.class, ClusterMessages.ReleaseResponse::read),
     GET_SNAPSHOT(74, HistoryMessages.GetSnapshot.class, HistoryMessages.GetSnapshot::read),
 
     WORKER_STATE_CHANGED(96, DrainMessages.WorkerStateChanged.class, DrainMessages.WorkerStateChanged::read),
@@ -64,7 +64,7 @@ public enum MessageType {
             Maps.uniqueIndex(List.of(values()), type -> type.messageClass);
     private static final Map<Integer, MessageType> BY_CODE = Maps.uniqueIndex(List.of(values()), type -> type.code);
 
-    private final int code;
+    final int code;
     private final Class<? extends Message> messageClass;
 
     @SuppressWarnings("ImmutableEnumChecker") // The decoders are stateless.
@@ -76,11 +76,6 @@ public enum MessageType {
         this.decoder = decoder;
     }
 
-    int code() {
-        return code;
-    }
-
-    /** Whether a frame of this type renews leases or answers that. */
     static boolean isHeartbeat(int code) {
         return code == HEARTBEAT.code || code == HEARTBEAT_RESPONSE.code;
     }

@@ -10,15 +10,12 @@ import java.nio.ByteBuffer;
 import java.util.concurrent.BlockingDeque;
 import java.util.concurrent.LinkedBlockingDeque;
 
-/**
- * One Zstandard frame for each block. Contexts are costly to make and hold native memory, so they are pooled, and not
- * left to task threads that come and go.
- */
+/** Writes one Zstandard frame a block. Contexts are costly and hold native memory, so all threads share a pool. */
 public final class ZstdCompressor implements Compressor {
     /** On blocks this small, higher levels save a few percent for much more time. */
     private static final int LEVEL = 1;
 
-    /** Each takes under 1 MB. More than these exist only while that many threads are inside a call. */
+    /** A context takes under 1 MB. More than this many exist only while that many threads are inside a call. */
     private static final int MAX_IDLE_CONTEXTS = 64;
 
     private final BlockingDeque<Context> idle = new LinkedBlockingDeque<>(MAX_IDLE_CONTEXTS);
@@ -38,7 +35,12 @@ public final class ZstdCompressor implements Compressor {
     public int compress(ByteBuffer source, ByteBuffer target) {
         Context context = take();
         try {
-            return context.compress(source, target);
+            source.get(source.position(), context.content, 0, source.remaining());
+            byte[] frame = context.frame;
+            int length = context.compressor.compressByteArray(
+                    frame, 0, frame.length, context.content, 0, source.remaining());
+            target.put(target.position(), frame, 0, length);
+            return length;
         } finally {
             giveBack(context);
         }
@@ -48,7 +50,8 @@ public final class ZstdCompressor implements Compressor {
     public int decompress(ByteBuffer source, byte[] target, int limit) throws IOException {
         Context context = take();
         try {
-            return context.decompress(source, target, limit);
+            source.get(source.position(), context.frame, 0, source.remaining());
+            return context.decompressor.decompressByteArray(target, 0, limit, context.frame, 0, source.remaining());
         } catch (ZstdException e) {
             throw new IOException("a block is not valid Zstandard: " + e.getMessage());
         } finally {
@@ -63,32 +66,16 @@ public final class ZstdCompressor implements Compressor {
 
     private void giveBack(Context context) {
         if (!idle.offerFirst(context)) {
-            context.close();
+            context.compressor.close();
+            context.decompressor.close();
         }
     }
 
-    /** The library cannot mix direct and heap buffers, so bytes pass through arrays, which costs little beside it. */
+    /** The library cannot mix direct and heap buffers, so bytes pass through arrays. Copying them costs little. */
     private static final class Context {
         private final ZstdCompressCtx compressor = new ZstdCompressCtx().setLevel(LEVEL);
         private final ZstdDecompressCtx decompressor = new ZstdDecompressCtx();
         private final byte[] content = new byte[Block.MAX_CONTENT_BYTES];
         private final byte[] frame = new byte[Block.MAX_CONTENT_BYTES + SLACK_BYTES];
-
-        int compress(ByteBuffer source, ByteBuffer target) {
-            source.get(source.position(), content, 0, source.remaining());
-            int length = compressor.compressByteArray(frame, 0, frame.length, content, 0, source.remaining());
-            target.put(target.position(), frame, 0, length);
-            return length;
-        }
-
-        int decompress(ByteBuffer source, byte[] target, int limit) {
-            source.get(source.position(), frame, 0, source.remaining());
-            return decompressor.decompressByteArray(target, 0, limit, frame, 0, source.remaining());
-        }
-
-        void close() {
-            compressor.close();
-            decompressor.close();
-        }
     }
 }
