@@ -1,5 +1,8 @@
 package io.dovetail.worker;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.Failures;
 import io.dovetail.api.Futures;
@@ -12,7 +15,7 @@ import io.dovetail.api.wire.ClusterMessages.UnregisterWorker;
 import io.dovetail.api.wire.ControlRequest;
 import io.dovetail.api.wire.HistoryMessages.PutJob;
 import io.dovetail.api.wire.SessionMessages.Done;
-import io.dovetail.worker.cluster.ClusterQueryService;
+import io.dovetail.worker.cluster.ClusterQueryService.ClusterQueries;
 import io.dovetail.worker.cluster.RunId;
 import io.dovetail.worker.cluster.WorkerView;
 import io.dovetail.worker.history.JobHistoryHandler;
@@ -28,10 +31,10 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
 
 /** Finds the other workers as the web page does, and gives them this one's records of jobs. */
-public final class ClusterDrainContext implements DrainContext {
+record ClusterDrainContext(WorkerContext context, JobHistoryHandler history, ClusterQueries queries)
+        implements DrainContext {
     /** As many as a master gives a record to. */
     private static final int RECORD_REPLICAS = 2;
 
@@ -45,22 +48,9 @@ public final class ClusterDrainContext implements DrainContext {
         }
     }
 
-    private final WorkerContext context;
-    private final JobHistoryHandler history;
-    private final Supplier<CompletableFuture<ClusterQueryService.ClusterQuery>> queries;
-
-    public ClusterDrainContext(
-            WorkerContext context,
-            JobHistoryHandler history,
-            Supplier<CompletableFuture<ClusterQueryService.ClusterQuery>> queries) {
-        this.context = context;
-        this.history = history;
-        this.queries = queries;
-    }
-
     @Override
     public CompletableFuture<List<Endpoint>> workers() {
-        return queries.get()
+        return queries.start(Principal.ADMIN)
                 .thenApply(query -> query.view().workers().stream()
                         .map(WorkerView::endpoint)
                         .filter(Objects::nonNull)
@@ -69,15 +59,15 @@ public final class ClusterDrainContext implements DrainContext {
 
     @Override
     public CompletableFuture<?> handOverRecords(Set<Long> staying) {
-        return queries.get().thenCompose(query -> {
+        return queries.start(Principal.ADMIN).thenCompose(query -> {
             List<RecordTarget> targets = targets(query.view().workers(), staying);
             List<StoredJob> own = history.storedJobs();
             if (targets.isEmpty() && !own.isEmpty()) {
-                return CompletableFuture.failedFuture(new IOException("no other worker can take its records of "
-                        + own.size() + " jobs; start one, and name it in --peers"));
+                return failedFuture(new IOException("no other worker can take its records of " + own.size()
+                        + " jobs; start one, and name it in --peers"));
             }
             List<CompletableFuture<?>> lanes =
-                    new ArrayList<>(Collections.nCopies(RECORDS_AT_ONCE, CompletableFuture.completedFuture(null)));
+                    new ArrayList<>(Collections.nCopies(RECORDS_AT_ONCE, completedFuture(null)));
             for (int i = 0; i < own.size(); i++) {
                 JobSummary job = own.get(i).summary();
                 int lane = i % RECORDS_AT_ONCE;
@@ -93,7 +83,7 @@ public final class ClusterDrainContext implements DrainContext {
             Endpoint endpoint = worker.endpoint();
             if (endpoint != null && worker.reachable() && worker.id().stream().anyMatch(staying::contains)) {
                 Map<RunId, JobSummary> records = new HashMap<>();
-                worker.jobs().forEach(storedJob -> records.put(RunId.of(storedJob.summary()), storedJob.summary()));
+                worker.jobs().forEach(storedJob -> records.put(RunId.of(storedJob), storedJob.summary()));
                 targets.add(new RecordTarget(endpoint, records));
             }
         }
@@ -105,35 +95,30 @@ public final class ClusterDrainContext implements DrainContext {
         others.removeIf(target -> target.keeps(job));
         int kept = targets.size() - others.size();
         if (kept >= RECORD_REPLICAS || others.isEmpty()) {
-            return CompletableFuture.completedFuture(null);
+            return completedFuture(null);
         }
         Collections.rotate(others, (int) job.run());
         return history.exportRecord(RunId.of(job))
                 // A failing disk holds up the drain only for a record that no other worker has.
-                .exceptionallyCompose(failure -> kept > 0
-                        ? CompletableFuture.completedFuture(Optional.empty())
-                        : CompletableFuture.failedFuture(failure))
-                .thenCompose(record -> record.map(keep -> offer(keep, others, kept))
-                        .orElseGet(() -> CompletableFuture.completedFuture(null)));
+                .exceptionallyCompose(failure -> kept > 0 ? completedFuture(Optional.empty()) : failedFuture(failure))
+                .thenCompose(record -> record.isPresent() ? offer(record.get(), others, kept) : completedFuture(null));
     }
 
     /** Tries each in turn until enough keep the record. One is enough if no other takes it. */
     private CompletableFuture<Void> offer(PutJob record, List<RecordTarget> targets, int kept) {
         Endpoint target = targets.get(0).endpoint;
         List<RecordTarget> rest = targets.subList(1, targets.size());
-        return tell(target, record)
-                .handle((done, failure) -> {
-                    int keptNow = failure == null ? kept + 1 : kept;
-                    if (keptNow < RECORD_REPLICAS && !rest.isEmpty()) {
-                        return offer(record, rest, keptNow);
-                    }
-                    return failure == null || kept > 0
-                            ? CompletableFuture.<Void>completedFuture(null)
-                            : CompletableFuture.<Void>failedFuture(
-                                    new IOException("no other worker takes its records of jobs: " + target + " ("
-                                            + Failures.describe(failure) + ")"));
-                })
-                .thenCompose(next -> next);
+        return tell(target, record).handle((done, failure) -> failure).thenCompose(failure -> {
+            int keptNow = failure == null ? kept + 1 : kept;
+            if (keptNow < RECORD_REPLICAS && !rest.isEmpty()) {
+                return offer(record, rest, keptNow);
+            }
+            if (keptNow > 0) {
+                return completedFuture(null);
+            }
+            String last = target + " (" + Failures.describe(failure) + ")";
+            return failedFuture(new IOException("no other worker takes its records of jobs: " + last));
+        });
     }
 
     @Override

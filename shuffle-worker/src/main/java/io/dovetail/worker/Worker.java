@@ -3,13 +3,12 @@ package io.dovetail.worker;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import com.google.common.io.Closer;
 import com.google.common.net.HostAndPort;
 import com.google.common.net.InetAddresses;
 import io.dovetail.api.Ids;
 import io.dovetail.api.WorkerAddress;
-import io.dovetail.api.auth.Principal;
 import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.net.SocketNetwork;
@@ -17,6 +16,7 @@ import io.dovetail.api.net.Transport;
 import io.dovetail.api.wire.WorkerState;
 import io.dovetail.worker.auth.Keys;
 import io.dovetail.worker.cluster.ClusterQueryService;
+import io.dovetail.worker.cluster.ClusterQueryService.ClusterQueries;
 import io.dovetail.worker.common.StartupException;
 import io.dovetail.worker.common.Threads;
 import io.dovetail.worker.common.WorkerStats;
@@ -28,6 +28,7 @@ import io.dovetail.worker.http.HttpServer;
 import io.dovetail.worker.http.Route;
 import io.dovetail.worker.lifecycle.WorkerLifecycle;
 import io.dovetail.worker.membership.MembershipHandler;
+import io.dovetail.worker.membership.PeerRegistry;
 import io.dovetail.worker.metrics.MetricsRoute;
 import io.dovetail.worker.rest.DrainRoutes;
 import io.dovetail.worker.rest.RestRoutes;
@@ -45,17 +46,16 @@ import io.dovetail.worker.tls.ServerTls;
 import io.dovetail.worker.web.WebPage;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ThreadPoolExecutor;
-import java.util.function.Function;
-import java.util.stream.IntStream;
+import java.util.function.LongConsumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -67,90 +67,42 @@ public final class Worker implements AutoCloseable {
     private static final long PEER_MEMORY_BYTES = 8 << 20;
     private static final int STOP_SECONDS = 15;
 
+    private record Handlers(
+            RequestDispatcher dispatcher, JobHistoryHandler history, PollHandler polls, PeerRegistry peers) {}
+
+    private final InstantSource clock = InstantSource.system();
+    private final WorkerConfig config;
     private final Closer resources;
+    private final ServerTls tls;
     private final WorkerContext context;
     private final WorkerLifecycle lifecycle;
     private final DataServer data;
     private final HttpServer http;
 
     private Worker(WorkerConfig config, Closer resources) throws StartupException {
+        this.config = config;
         this.resources = resources;
-        ServerTls tls = ServerTls.open(config.tls());
+        tls = ServerTls.open(config.tls());
         resources.register(tls::close);
-        Keys keys = openKeys(config, resources);
-        List<DataDirectory> directories = new ArrayList<>();
-        for (Path dir : config.dirs) {
-            DataDirectory directory = DataDirectory.lock(dir);
-            resources.register(directory::close);
-            directories.add(directory);
-        }
+        Keys keys = openKeys();
+        List<DataDirectory> directories = lockDirectories();
         long id = DataDirectory.identify(directories);
-        List<ExecutorService> diskThreads =
-                directories.stream().map(directory -> newDiskThreads()).toList();
-        PartitionStore store = openStore(config, directories, keys, diskThreads, resources);
-        ShuffleClient peers = new ShuffleClient(
-                new SocketNetwork("dovetail-peers", tls.towardsPeers()), new MemoryBudget(PEER_MEMORY_BYTES, 4));
-        resources.register(peers::close);
-        context = new WorkerContext(
-                new WorkerId(id, Ids.random(), next -> recordId(next, directories, diskThreads)),
-                store,
-                peers,
-                keys,
-                ClientLimits.ofThisProcess());
-        // Operators' questions have a thread and connections of their own, so that they cannot hold up a copy.
-        ShuffleClient queryClient =
-                new ShuffleClient(new SocketNetwork("dovetail-inquiries", tls.towardsPeers()), new MemoryBudget(0, 1));
-        resources.register(queryClient::close);
-        InstantSource clock = InstantSource.system();
-        Path home = JobHistoryHandler.homeOf(config.dirs);
-        MembershipHandler membership =
-                new MembershipHandler(home, keys, queryClient, config.bind.isLoopbackAddress(), clock);
-        resources.register(membership::close);
-        JobHistoryHandler history = new JobHistoryHandler(
-                context, home, config.jobStoreCacheBytes, config.jobStoreExpiration, queryClient.loop(), clock);
-        resources.register(history::close);
-        PollHandler polls = new PollHandler(context, history, membership.peers(), clock);
-        RequestDispatcher dispatcher =
-                new RequestDispatcher(context, List.of(history, membership, polls, new ReleaseHandler(store, history)));
-
-        ExecutorService drainFiles = Threads.newPool("dovetail-drain", 1, Integer.MAX_VALUE);
-        resources.register(() -> Threads.stop("The drain file", List.of(drainFiles)));
-        lifecycle = new WorkerLifecycle(
-                context, Lists.transform(directories, DataDirectory::path), config.restartWait, drainFiles, clock);
-        resources.register(lifecycle::close);
-        context.setLocation(config.location().withDefaultPort(config.port));
-        data = listen(config, config.port, "--port", address -> DataServer.start(address, dispatcher, tls));
-        resources.register(data::close);
-        // Only now is the port known, if it was left to the system.
-        context.setLocation(config.location().withDefaultPort(data.port()));
-        String bound = describe(config.bind, data.port());
-        List<WorkerAddress> listed = config.peers;
-        Function<Principal, CompletableFuture<ClusterQueryService.ClusterQuery>> queries = ClusterQueryService.perKey(
-                keys,
-                asker -> new ClusterQueryService(
-                        keys.clientAs(queryClient, asker),
-                        asker,
-                        polls,
-                        request -> dispatcher.answer(asker, request),
-                        bound,
-                        membership.peers(),
-                        listed,
-                        clock));
-        List<Route> routes = new ArrayList<>(RestRoutes.routes(queries));
-        lifecycle.start(new ClusterDrainContext(context, history, () -> queries.apply(Principal.ADMIN)));
-        routes.add(Route.health(lifecycle::notReadyReason));
-        routes.addAll(DrainRoutes.of(lifecycle, clock));
-        routes.add(MetricsRoute.of(context, lifecycle));
-        routes.addAll(WebPage.routes());
-        http = listen(config, config.httpPort, "--http-port", address -> HttpServer.start(address, routes, keys, tls));
-        resources.register(http::close);
-        polls.setHttpPort(http.port());
+        context = openContext(id, directories, keys);
+        // Operators' queries have a thread and connections of their own, so that they cannot delay replication.
+        ShuffleClient queryClient = openClient("dovetail-inquiries", new MemoryBudget(0, 1));
+        Handlers handlers = openHandlers(queryClient);
+        lifecycle = openLifecycle(directories);
+        data = serveData(handlers.dispatcher);
+        ClusterQueries queries = clusterQueries(queryClient, handlers);
+        lifecycle.start(new ClusterDrainContext(context, handlers.history, queries));
+        http = serveHttp(queries);
+        handlers.polls.setHttpPort(http.port());
         LOG.info(
                 "Worker {} serves {} partitions from {} on {} ({}), and HTTP on port {}.",
                 Ids.format(id),
                 context.stats().partitions(),
                 config.dirs,
-                bound,
+                describe(data.port()),
                 Transport.name(),
                 http.port());
     }
@@ -158,7 +110,7 @@ public final class Worker implements AutoCloseable {
     /** Returns once both ports serve. After a failure nothing is left open. */
     public static Worker start(WorkerConfig config) throws StartupException {
         checkArgument(!config.dirs.isEmpty(), "a worker needs a data directory");
-        BindAddressCheck.check(config);
+        checkBindAddress(config);
         Closer resources = Closer.create();
         try {
             return new Worker(config, resources);
@@ -168,20 +120,47 @@ public final class Worker implements AutoCloseable {
         }
     }
 
-    private static void recordId(long id, List<DataDirectory> directories, List<ExecutorService> diskThreads) {
-        for (int i = 0; i < directories.size(); i++) {
-            DataDirectory directory = directories.get(i);
-            diskThreads.get(i).execute(() -> directory.changeId(id));
+    /** Refuses to listen beyond loopback without keys, unless the operator has asked for that. */
+    private static void checkBindAddress(WorkerConfig config) throws StartupException {
+        if (config.keys.isPresent() || config.bind.isLoopbackAddress()) {
+            return;
         }
+        String risk = "Without keys, whoever reaches this worker on " + InetAddresses.toAddrString(config.bind)
+                + " can read and delete every job's data.";
+        if (!config.insecure) {
+            throw new StartupException(risk + " Make keys with '(umask 077; dovetail keygen NAME >> keys)' and add"
+                    + " --keys keys, or add --insecure if you trust the whole network.");
+        }
+        LOG.warn("{} It runs so because of --insecure.", risk);
     }
 
-    private static Keys openKeys(WorkerConfig config, Closer resources) throws StartupException {
+    private Keys openKeys() throws StartupException {
         if (config.keys.isEmpty()) {
             return Keys.NONE;
         }
         Keys keys = Keys.read(config.keys.get());
         resources.register(keys.watch()::run);
         return keys;
+    }
+
+    private List<DataDirectory> lockDirectories() throws StartupException {
+        List<DataDirectory> directories = new ArrayList<>();
+        for (Path path : config.dirs) {
+            DataDirectory directory = DataDirectory.lock(path);
+            resources.register(directory::close);
+            directories.add(directory);
+        }
+        return directories;
+    }
+
+    private WorkerContext openContext(long id, List<DataDirectory> directories, Keys keys) throws StartupException {
+        Map<DataDirectory, ExecutorService> diskThreads = Maps.toMap(directories, directory -> newDiskThreads());
+        PartitionStore store = openStore(diskThreads, keys);
+        ShuffleClient peers = openClient("dovetail-peers", new MemoryBudget(PEER_MEMORY_BYTES, 4));
+        LongConsumer storeId =
+                next -> diskThreads.forEach((directory, pool) -> pool.execute(() -> directory.changeId(next)));
+        WorkerId workerId = new WorkerId(id, Ids.random(), storeId);
+        return new WorkerContext(workerId, store, peers, keys, ClientLimits.ofThisProcess());
     }
 
     private static ExecutorService newDiskThreads() {
@@ -191,54 +170,108 @@ public final class Worker implements AutoCloseable {
         return pool;
     }
 
-    private static PartitionStore openStore(
-            WorkerConfig config,
-            List<DataDirectory> directories,
-            Keys keys,
-            List<ExecutorService> threads,
-            Closer resources)
-            throws StartupException {
+    private PartitionStore openStore(Map<DataDirectory, ExecutorService> threads, Keys keys) throws StartupException {
         FileAccess access = config.tls().isOn() ? config.fileAccess.withoutZeroCopy() : config.fileAccess;
-        int count = directories.size();
-        List<Disk> disks = IntStream.range(0, count)
-                .mapToObj(i -> new Disk(
-                        directories.get(i).path(),
-                        threads.get(i),
-                        access,
-                        config.memoryBytes / count,
-                        Math.max(16, MAX_CACHED_FILES / count)))
-                .toList();
+        long memoryBytes = config.memoryBytes / threads.size();
+        int cachedFiles = Math.max(16, MAX_CACHED_FILES / threads.size());
+        List<Disk> disks = new ArrayList<>();
+        threads.forEach((dir, pool) -> disks.add(new Disk(dir.path(), pool, access, memoryBytes, cachedFiles)));
         try {
-            PartitionStore store = PartitionStore.load(
-                    disks,
-                    Runtime.getRuntime().maxMemory(),
-                    new Quotas(config.tenantQuotaBytes, config.jobQuotaBytes),
-                    keys::names);
+            Quotas quotas = new Quotas(config.tenantQuotaBytes, config.jobQuotaBytes);
+            PartitionStore store =
+                    PartitionStore.load(disks, Runtime.getRuntime().maxMemory(), quotas, keys::names);
             resources.register(store::close);
             return store;
         } catch (IOException | UncheckedIOException e) {
-            throw new StartupException("Cannot read the folders " + config.dirs + ": " + e + ".");
+            throw new StartupException("Cannot read the data directories " + config.dirs + ": " + e + ".");
         } finally {
-            resources.register(() -> Threads.stop("A disk", threads));
+            resources.register(() -> Threads.stop("A disk", List.copyOf(threads.values())));
         }
+    }
+
+    private ShuffleClient openClient(String threadName, MemoryBudget memory) {
+        ShuffleClient client = new ShuffleClient(new SocketNetwork(threadName, tls.towardsPeers()), memory);
+        resources.register(client::close);
+        return client;
+    }
+
+    private Handlers openHandlers(ShuffleClient queryClient) {
+        Path home = JobHistoryHandler.homeOf(config.dirs);
+        MembershipHandler membership =
+                new MembershipHandler(home, context.keys(), queryClient, config.bind.isLoopbackAddress(), clock);
+        resources.register(membership::close);
+        JobHistoryHandler history = new JobHistoryHandler(
+                context, home, config.jobStoreCacheBytes, config.jobStoreExpiration, queryClient.loop(), clock);
+        resources.register(history::close);
+        PollHandler polls = new PollHandler(context, history, membership.peers(), clock);
+        ReleaseHandler releases = new ReleaseHandler(context.store(), history);
+        RequestDispatcher dispatcher = new RequestDispatcher(context, List.of(history, membership, polls, releases));
+        return new Handlers(dispatcher, history, polls, membership.peers());
+    }
+
+    private WorkerLifecycle openLifecycle(List<DataDirectory> directories) throws StartupException {
+        ExecutorService fileWriter = Threads.newPool("dovetail-drain", 1, Integer.MAX_VALUE);
+        resources.register(() -> Threads.stop("The drain file", List.of(fileWriter)));
+        List<Path> paths = directories.stream().map(DataDirectory::path).toList();
+        WorkerLifecycle opened = new WorkerLifecycle(context, paths, config.restartWait, fileWriter, clock);
+        resources.register(opened::close);
+        return opened;
+    }
+
+    private DataServer serveData(RequestDispatcher dispatcher) throws StartupException {
+        context.setLocation(config.location().withDefaultPort(config.port));
+        DataServer server = listen(config.port, "--port", address -> DataServer.start(address, dispatcher, tls));
+        resources.register(server::close);
+        // If the system chose the port, it is known only now.
+        context.setLocation(config.location().withDefaultPort(server.port()));
+        return server;
+    }
+
+    private ClusterQueries clusterQueries(ShuffleClient queryClient, Handlers handlers) {
+        Keys keys = context.keys();
+        String bound = describe(data.port());
+        List<WorkerAddress> listed = config.peers;
+        return ClusterQueryService.perKey(
+                keys,
+                caller -> new ClusterQueryService(
+                        keys.clientAs(queryClient, caller),
+                        caller,
+                        handlers.polls,
+                        request -> handlers.dispatcher.answer(caller, request),
+                        bound,
+                        handlers.peers,
+                        listed,
+                        clock));
+    }
+
+    private HttpServer serveHttp(ClusterQueries queries) throws StartupException {
+        List<Route> routes = new ArrayList<>(new RestRoutes(queries).routes());
+        routes.add(Route.health(lifecycle::notReadyReason));
+        routes.addAll(new DrainRoutes(lifecycle, clock).routes());
+        routes.add(MetricsRoute.of(context, lifecycle));
+        routes.addAll(WebPage.routes());
+        HttpServer server =
+                listen(config.httpPort, "--http-port", at -> HttpServer.start(at, routes, context.keys(), tls));
+        resources.register(server::close);
+        return server;
     }
 
     private interface Listener<T> {
         T start(InetSocketAddress address) throws IOException;
     }
 
-    private static <T> T listen(WorkerConfig config, int port, String flag, Listener<T> listener)
-            throws StartupException {
+    private <T> T listen(int port, String flag, Listener<T> listener) throws StartupException {
         try {
             return listener.start(new InetSocketAddress(config.bind, port));
         } catch (IOException e) {
-            throw new StartupException("Cannot listen on " + describe(config.bind, port) + " (" + e.getMessage()
+            throw new StartupException("Cannot listen on " + describe(port) + " (" + e.getMessage()
                     + "); choose a free " + flag + ", and a --bind address of this machine.");
         }
     }
 
-    private static String describe(InetAddress address, int port) {
-        return HostAndPort.fromParts(InetAddresses.toAddrString(address), port).toString();
+    private String describe(int port) {
+        return HostAndPort.fromParts(InetAddresses.toAddrString(config.bind), port)
+                .toString();
     }
 
     public int port() {
@@ -264,11 +297,8 @@ public final class Worker implements AutoCloseable {
 
     /** Tells the clients that the worker means to return, gives open writes some seconds to move, and closes. */
     public void stop() {
-        lifecycle
-                .prepareToStop()
-                .completeOnTimeout(null, STOP_SECONDS, SECONDS)
-                .exceptionally(failure -> null)
-                .join();
+        CompletableFuture<Void> prepared = lifecycle.prepareToStop().completeOnTimeout(null, STOP_SECONDS, SECONDS);
+        prepared.exceptionally(failure -> null).join();
         close();
     }
 

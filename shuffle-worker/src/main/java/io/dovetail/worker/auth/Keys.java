@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -38,12 +39,11 @@ public final class Keys {
     /** Reads the file once. {@link #watch} follows its changes. */
     public static Keys read(Path path) throws StartupException {
         try {
-            return new Keys(
-                    path,
-                    new ReloadingFile<>(
-                            () -> List.of(SmallFiles.readText(path)),
-                            (contents, previous) -> parse(path, contents.get(0), previous),
-                            problem -> LOG.warn("{}. The keys read before stay in force.", describe(path, problem))));
+            ReloadingFile<ImmutableListMultimap<String, Key>> file = new ReloadingFile<>(
+                    () -> List.of(SmallFiles.readText(path)),
+                    (contents, previous) -> parse(path, contents.get(0), previous),
+                    problem -> LOG.warn("{}. The keys read before stay in force.", describe(path, problem)));
+            return new Keys(path, file);
         } catch (IOException | IllegalArgumentException e) {
             throw new StartupException(describe(path, e) + ".");
         }
@@ -53,14 +53,12 @@ public final class Keys {
     private static ImmutableListMultimap<String, Key> parse(
             Path path, String text, @Nullable ImmutableListMultimap<String, Key> previous) {
         ImmutableListMultimap.Builder<String, Key> builder = ImmutableListMultimap.builder();
-        KeysFile.parse(text)
-                .forEach((name, secret) -> builder.put(
-                        name,
-                        Stream.ofNullable(previous)
-                                .flatMap(known -> known.get(name).stream())
-                                .filter(known -> known.secret().equals(secret))
-                                .findAny()
-                                .orElseGet(() -> new Key(name, secret))));
+        KeysFile.parse(text).forEach((name, secret) -> {
+            List<Key> known = previous == null ? List.of() : previous.get(name);
+            Optional<Key> same =
+                    known.stream().filter(key -> key.secret().equals(secret)).findAny();
+            builder.put(name, same.orElseGet(() -> new Key(name, secret)));
+        });
         ImmutableListMultimap<String, Key> keys = builder.build();
         if (previous != null) {
             logLoaded(path, keys.keySet());

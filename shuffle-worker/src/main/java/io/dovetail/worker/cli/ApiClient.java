@@ -41,8 +41,7 @@ final class ApiClient {
         this.token = token;
         this.tls = tls;
         if (tls.isOn() && !base.matches("(?i)https:.*")) {
-            throw new CommandException(
-                    Exit.USAGE,
+            throw CommandException.usage(
                     "A CA is given, but " + base + " would send in plain text; use https://, or --tls.ca none.");
         }
         HttpClient.Builder builder = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1);
@@ -63,8 +62,8 @@ final class ApiClient {
             return url.getScheme() + "://" + url.getHost() + (port < 0 ? "" : ":" + port)
                     + url.getRawPath().replaceFirst("/+$", "");
         } catch (URISyntaxException e) {
-            throw new CommandException(
-                    Exit.USAGE, "'" + address + "' is not one worker's HTTP address, such as http://host:7471.");
+            throw CommandException.usage(
+                    "'" + address + "' is not one worker's HTTP address, such as http://host:7471.");
         }
     }
 
@@ -72,8 +71,18 @@ final class ApiClient {
         return URI.create(base).getHost();
     }
 
-    JsonNode get(String path) throws CommandException {
-        return call("GET", path, Map.of());
+    /** Returns the array of {@code GET /workers}. */
+    JsonNode workers() throws CommandException {
+        return call("GET", "/workers", Map.of(), "workers").get("workers");
+    }
+
+    /** Requires a field that every worker's reply has, so that another server's reply is not shown as empty. */
+    JsonNode call(String method, String path, Map<String, String> parameters, String field) throws CommandException {
+        JsonNode reply = call(method, path, parameters);
+        if (!reply.has(field)) {
+            throw unreachable("its reply has no '" + field + "', so it is not a worker");
+        }
+        return reply;
     }
 
     /** Parameters whose value is empty are left out. */
@@ -82,8 +91,8 @@ final class ApiClient {
                 .filter(parameter -> !parameter.getValue().isEmpty())
                 .map(parameter -> parameter.getKey() + "=" + URLEncoder.encode(parameter.getValue(), UTF_8))
                 .collect(Collectors.joining("&"));
-        HttpRequest.Builder request = HttpRequest.newBuilder(
-                        URI.create(base + path + (query.isEmpty() ? "" : "?" + query)))
+        URI uri = URI.create(base + path + (query.isEmpty() ? "" : "?" + query));
+        HttpRequest.Builder request = HttpRequest.newBuilder(uri)
                 .method(method, HttpRequest.BodyPublishers.noBody())
                 .timeout(TIME_LIMIT);
         token.ifPresent(value -> request.header("authorization", "Bearer " + value));
@@ -103,14 +112,6 @@ final class ApiClient {
         throw new CommandException(exitFor(response.statusCode()), error.asText());
     }
 
-    /** Returns a field that every worker's reply has, so that another server's reply is not shown as an empty one. */
-    JsonNode require(JsonNode reply, String field) throws CommandException {
-        if (!reply.has(field)) {
-            throw unreachable("its reply has no '" + field + "', so it is not a worker");
-        }
-        return reply.get(field);
-    }
-
     private HttpResponse<byte[]> send(HttpRequest request) throws CommandException {
         try {
             return http.send(request, HttpResponse.BodyHandlers.ofByteArray());
@@ -120,23 +121,17 @@ final class ApiClient {
             boolean unresolved = Throwables.getRootCause(e) instanceof UnresolvedAddressException;
             throw unreachable(unresolved ? "the name does not resolve" : "nothing takes connections there");
         } catch (IOException e) {
-            checkTls(e);
+            if (tls.explain(e) instanceof TlsMismatchException mismatch) {
+                throw cannotAsk(mismatch.getMessage() + ".");
+            }
+            if (e instanceof SSLHandshakeException && !tls.isOn()) {
+                String cause = Throwables.getRootCause(e).getMessage();
+                throw cannotAsk("TLS failed (" + cause + "). Give the worker's CA in --tls.ca.");
+            }
             throw unreachable("it gave no valid HTTP answer; it may be the data port");
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw unreachable("interrupted");
-        }
-    }
-
-    private void checkTls(IOException failure) throws CommandException {
-        if (tls.explain(failure) instanceof TlsMismatchException mismatch) {
-            throw new CommandException(Exit.UNREACHABLE, "Cannot ask " + base + ": " + mismatch.getMessage() + ".");
-        }
-        if (failure instanceof SSLHandshakeException && !tls.isOn()) {
-            throw new CommandException(
-                    Exit.UNREACHABLE,
-                    "Cannot ask " + base + ": TLS failed ("
-                            + Throwables.getRootCause(failure).getMessage() + "). Give the worker's CA in --tls.ca.");
         }
     }
 
@@ -159,9 +154,10 @@ final class ApiClient {
     }
 
     private CommandException unreachable(String cause) {
-        return new CommandException(
-                Exit.UNREACHABLE,
-                "Cannot ask " + base + ": " + cause + ". Give any worker's HTTP port in --url or "
-                        + ClientCommand.URL_VARIABLE + ".");
+        return cannotAsk(cause + ". Give any worker's HTTP port in --url or " + ClientCommand.URL_VARIABLE + ".");
+    }
+
+    private CommandException cannotAsk(String problem) {
+        return new CommandException(Exit.UNREACHABLE, "Cannot ask " + base + ": " + problem);
     }
 }

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.tls.ClientTls;
+import io.dovetail.worker.cli.ConnectivityCheck.Finding;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.ArrayList;
@@ -26,17 +27,14 @@ final class CheckCommand extends ClientCommand {
             description = "Data ports, as in dovetail.workers. Default: all that the worker at --url knows.")
     private List<String> listed = new ArrayList<>();
 
-    CheckCommand(Map<String, String> environment) {
-        super(environment);
-    }
-
     @Override
     JsonNode ask() throws IOException {
         ObjectNode answer = JsonNodeFactory.instance.objectNode();
         ArrayNode workers = answer.putArray("workers");
-        for (ConnectivityCheck.Finding finding : listed.isEmpty()
+        List<Finding> findings = listed.isEmpty()
                 ? checkKnown()
-                : ConnectivityCheck.of(parse(listed), Map.of(), key(), tls().strict())) {
+                : ConnectivityCheck.of(parse(listed), Map.of(), keyOptions, tlsOptions.strict());
+        for (Finding finding : findings) {
             ObjectNode worker = workers.addObject().put("address", finding.address());
             worker.put("ok", finding.problem().isEmpty());
             if (!finding.workerId().isEmpty()) {
@@ -51,32 +49,28 @@ final class CheckCommand extends ClientCommand {
         return answer;
     }
 
-    private List<ConnectivityCheck.Finding> checkKnown() throws CommandException {
+    private List<Finding> checkKnown() throws CommandException {
         ApiClient api = api();
-        ClientTls tls = tls().knowingOwnWorker();
+        ClientTls tls = tlsOptions.knowingOwnWorker();
         List<String> addresses = new ArrayList<>();
         Map<WorkerAddress, String> names = new HashMap<>();
-        for (JsonNode worker : api.require(api.get("/workers"), "workers")) {
-            String address = reachableAt(worker.path("address").asText(), api.host());
-            String name = worker.path("self").asBoolean()
-                    ? api.host()
-                    : worker.path("name").asText();
+        for (JsonNode worker : api.workers()) {
+            String address = reachableAt(text(worker, "address"), api.host());
+            String name = worker.path("self").asBoolean() ? api.host() : text(worker, "name");
             addresses.add(address);
             if (tls.isOn() && !name.isEmpty()) {
                 names.put(parse(List.of(address)).get(0), name);
             }
         }
-        return ConnectivityCheck.of(parse(addresses), names, key(), tls);
+        return ConnectivityCheck.of(parse(addresses), names, keyOptions, tls);
     }
 
     private static List<WorkerAddress> parse(List<String> texts) throws CommandException {
         try {
             return WorkerAddress.parseList(String.join(",", texts));
         } catch (IllegalArgumentException e) {
-            throw new CommandException(
-                    Exit.USAGE,
-                    "The list of workers is wrong: " + e.getMessage() + ". Expected " + WorkerAddress.EXPECTED_FORM
-                            + ".");
+            String problem = e.getMessage() + ". Expected " + WorkerAddress.EXPECTED_FORM;
+            throw CommandException.usage("The list of workers is wrong: " + problem + ".");
         }
     }
 
@@ -92,15 +86,13 @@ final class CheckCommand extends ClientCommand {
 
     @Override
     void print(JsonNode answer, PrintWriter out) {
-        Table table = new Table().row("WORKER", "ID", "RESULT");
+        Table table = new Table("WORKER", "ID", "RESULT");
         for (JsonNode worker : answer.path("workers")) {
-            table.row(
-                    worker.path("address").asText(),
-                    worker.path("id").asText("-"),
-                    worker.has("error")
-                            ? "FAILED: " + worker.path("error").asText()
-                            : "ok: wrote and read back " + Text.bytes(RoundTrip.BYTES) + " in "
-                                    + Text.duration(worker.path("duration").asLong()));
+            String took = Text.duration(number(worker, "duration"));
+            String result = worker.has("error")
+                    ? "FAILED: " + text(worker, "error")
+                    : "ok: wrote and read back " + Text.bytes(RoundTrip.BYTES) + " in " + took;
+            table.row(text(worker, "address"), worker.path("id").asText("-"), result);
         }
         table.print(out);
     }

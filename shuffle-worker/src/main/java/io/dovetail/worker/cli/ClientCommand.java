@@ -7,25 +7,15 @@ import com.fasterxml.jackson.databind.ObjectWriter;
 import io.dovetail.worker.config.WorkerConfig;
 import java.io.IOException;
 import java.io.PrintWriter;
-import java.util.Map;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 /** A command that asks the service. Its tables and its exit status are made from the JSON that scripts get. */
-abstract class ClientCommand implements Callable<Integer> {
+abstract class ClientCommand extends Subcommand {
     static final String URL_VARIABLE = "DOVETAIL_URL";
 
     private static final String DEFAULT_URL = "127.0.0.1:" + WorkerConfig.DEFAULT_HTTP_PORT;
-
-    private final Map<String, String> environment;
-
-    @Spec
-    @SuppressWarnings("NullAway.Init") // picocli sets it.
-    private CommandSpec spec;
 
     @Option(
             names = "--url",
@@ -37,16 +27,10 @@ abstract class ClientCommand implements Callable<Integer> {
     private boolean json;
 
     @Mixin
-    private KeyOptions key;
+    KeyOptions keyOptions = new KeyOptions();
 
     @Mixin
-    private TlsOptions tls;
-
-    ClientCommand(Map<String, String> environment) {
-        this.key = new KeyOptions(environment);
-        this.tls = new TlsOptions(environment);
-        this.environment = environment;
-    }
+    TlsOptions tlsOptions = new TlsOptions();
 
     abstract JsonNode ask() throws IOException;
 
@@ -57,18 +41,8 @@ abstract class ClientCommand implements Callable<Integer> {
     }
 
     final ApiClient api() throws CommandException {
-        return new ApiClient(
-                url != null ? url : environment.getOrDefault(URL_VARIABLE, DEFAULT_URL),
-                key.token(),
-                tls.knowingOwnWorker());
-    }
-
-    final TlsOptions tls() {
-        return tls;
-    }
-
-    final KeyOptions key() {
-        return key;
+        String address = url != null ? url : Main.environmentOf(spec).getOrDefault(URL_VARIABLE, DEFAULT_URL);
+        return new ApiClient(address, keyOptions.token(), tlsOptions.knowingOwnWorker());
     }
 
     @Override
@@ -89,5 +63,13 @@ abstract class ClientCommand implements Callable<Integer> {
 
     static String bytes(JsonNode owner, String field) {
         return Text.bytes(owner.path(field).asLong());
+    }
+
+    static String text(JsonNode owner, String field) {
+        return owner.path(field).asText();
+    }
+
+    static long number(JsonNode owner, String field) {
+        return owner.path(field).asLong();
     }
 }

@@ -6,14 +6,14 @@ import java.io.IOException;
 final class CommandException extends IOException {
     private static final long serialVersionUID = 1L;
 
-    private final Exit exit;
+    final Exit exit;
 
     CommandException(Exit exit, String message) {
         super(message);
         this.exit = exit;
     }
 
-    Exit exit() {
-        return exit;
+    static CommandException usage(String message) {
+        return new CommandException(Exit.USAGE, message);
     }
 }

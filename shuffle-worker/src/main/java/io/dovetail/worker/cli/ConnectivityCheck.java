@@ -1,6 +1,8 @@
 package io.dovetail.worker.cli;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.supplyAsync;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.dovetail.api.Endpoint;
@@ -26,7 +28,6 @@ import java.io.IOException;
 import java.net.ConnectException;
 import java.net.ProtocolException;
 import java.net.Socket;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -37,26 +38,14 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 
 /** Tries each address of a list of workers as Flink would: the name, the connection, a write and a read. */
-final class ConnectivityCheck {
+record ConnectivityCheck(
+        ShuffleClient client, Principal principal, ExecutorService threads, Map<WorkerAddress, String> names) {
     /** {@code workerId} is empty unless a worker answered, and {@code problem} is empty if all went well. */
     record Finding(String address, String workerId, String problem, long millis) {}
 
     private static final int STEP_SECONDS = 10;
     private static final int PROBE_MILLIS = 5_000;
     private static final int WORKERS_AT_ONCE = 32;
-
-    private final ShuffleClient client;
-    private final Principal principal;
-    private final ExecutorService threads;
-    private final Map<WorkerAddress, String> names;
-
-    private ConnectivityCheck(
-            ShuffleClient client, Principal principal, ExecutorService threads, Map<WorkerAddress, String> names) {
-        this.names = names;
-        this.principal = principal;
-        this.client = client;
-        this.threads = threads;
-    }
 
     /** {@code names} has the name to expect in the certificate, for addresses that do not say it. */
     static List<Finding> of(
@@ -67,9 +56,8 @@ final class ConnectivityCheck {
                 Executors.newFixedThreadPool(WORKERS_AT_ONCE, new DefaultThreadFactory("dovetail-check", true));
         try (ShuffleClient client =
                 new ShuffleClient(new SocketNetwork("dovetail-client", tls), new MemoryBudget(0, 1), credentials)) {
-            return all(addresses, new ConnectivityCheck(client, key.principal(), threads, names)::checkName)
-                    .join()
-                    .stream()
+            ConnectivityCheck check = new ConnectivityCheck(client, key.principal(), threads, names);
+            return all(addresses, check::checkName).join().stream()
                     .flatMap(List::stream)
                     .toList();
         } finally {
@@ -78,14 +66,11 @@ final class ConnectivityCheck {
     }
 
     private CompletableFuture<List<Finding>> checkName(WorkerAddress name) {
-        return client.network()
-                .resolve(name)
-                .orTimeout(STEP_SECONDS, SECONDS)
-                .handle((endpoints, failure) -> failure == null
-                        ? all(
-                                endpoints,
-                                endpoint -> CompletableFuture.supplyAsync(() -> check(named(name, endpoint)), threads))
-                        : CompletableFuture.completedFuture(
+        CompletableFuture<List<Endpoint>> lookup =
+                client.network().resolve(name).orTimeout(STEP_SECONDS, SECONDS);
+        return lookup.handle((endpoints, failure) -> failure == null
+                        ? all(endpoints, endpoint -> supplyAsync(() -> check(named(name, endpoint)), threads))
+                        : completedFuture(
                                 List.of(new Finding(name.toString(), "", "cannot look it up: " + explain(failure), 0))))
                 .thenCompose(findings -> findings);
     }
@@ -100,10 +85,10 @@ final class ConnectivityCheck {
         try {
             id = Ids.format(connect(worker).workerId());
             step = "write";
-            CompletableFuture<HeartbeatResponse> report = client.loop()
-                    .submit(() -> client.call(
-                            worker, new Heartbeat(List.of(), List.of(), List.of()), HeartbeatResponse.class));
-            String unavailableReason = await(report).status().unavailableReason();
+            Heartbeat heartbeat = new Heartbeat(List.of(), List.of(), List.of());
+            HeartbeatResponse response =
+                    await(client.loop().submit(() -> client.call(worker, heartbeat, HeartbeatResponse.class)));
+            String unavailableReason = response.status().unavailableReason();
             if (!unavailableReason.isEmpty()) {
                 throw new IOException(unavailableReason);
             }
@@ -114,11 +99,7 @@ final class ConnectivityCheck {
                 trip.read();
                 step = "delete";
             }
-            return new Finding(
-                    worker.toString(),
-                    id,
-                    "",
-                    Duration.ofNanos(System.nanoTime() - start).toMillis());
+            return new Finding(worker.toString(), id, "", (System.nanoTime() - start) / 1_000_000);
         } catch (IOException | CompletionException e) {
             return new Finding(worker.toString(), id, "cannot " + step + ": " + explain(e) + advice(id, e), 0);
         }
@@ -127,11 +108,8 @@ final class ConnectivityCheck {
     private Connection connect(Endpoint worker) throws ProtocolException {
         CompletableFuture<Connection> connection = client.loop().submit(() -> client.connect(worker));
         // An HTTP server takes the greeting for the start of a request, and waits in silence for the rest.
-        boolean isSilent = connection
-                .handle((ready, failure) -> false)
-                .completeOnTimeout(true, 1, SECONDS)
-                .join();
-        if (isSilent && speaksHttp(worker)) {
+        CompletableFuture<Boolean> isSilent = connection.handle((ready, failure) -> false);
+        if (isSilent.completeOnTimeout(true, 1, SECONDS).join() && speaksHttp(worker)) {
             throw new ProtocolException("an HTTP server answers there");
         }
         return await(connection);
@@ -157,10 +135,9 @@ final class ConnectivityCheck {
         if (cause instanceof TimeoutException) {
             return "no answer within " + STEP_SECONDS + " s";
         }
-        return cause instanceof ConnectException
-                        && String.valueOf(cause.getMessage()).contains("refused")
-                ? "the connection was refused"
-                : Failures.describe(cause);
+        boolean refused = cause instanceof ConnectException
+                && String.valueOf(cause.getMessage()).contains("refused");
+        return refused ? "the connection was refused" : Failures.describe(cause);
     }
 
     private static String advice(String workerId, Throwable failure) {

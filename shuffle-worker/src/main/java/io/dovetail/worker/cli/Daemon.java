@@ -14,18 +14,9 @@ final class Daemon {
     private final CompletableFuture<Void> stopRequested = new CompletableFuture<>();
     private final CompletableFuture<Integer> exitStatus = new CompletableFuture<>();
 
-    private Daemon() {}
-
-    /**
-     * Runs a worker until SIGTERM, SIGINT or the end of a drain. A signal that comes during start-up takes effect after
-     * it.
-     */
-    static Exit run(WorkerConfig config) throws StartupException {
+    /** Runs a worker until SIGTERM, SIGINT or the end of a drain. A signal during start-up takes effect after it. */
+    Exit run(WorkerConfig config) throws StartupException {
         Thread.setDefaultUncaughtExceptionHandler(Daemon::onUncaught);
-        return new Daemon().serve(config);
-    }
-
-    private Exit serve(WorkerConfig config) throws StartupException {
         Runtime.getRuntime().addShutdownHook(new Thread(this::onShutdown, "dovetail-shutdown"));
         try {
             Worker worker = Worker.start(config);
@@ -34,10 +25,7 @@ final class Daemon {
             worker.stop();
             // Whoever waits for a drain's end must not take this for it.
             Exit exit = worker.isDraining() ? Exit.PROBLEM : Exit.OK;
-            LOG.info(
-                    worker.isDraining()
-                            ? "Stopped before the drain had ended; it goes on at the next start"
-                            : "Stopped");
+            LOG.info(exit == Exit.OK ? "Stopped" : "Stopped before the drain had ended; it goes on at the next start");
             exitStatus.complete(exit.code);
             return exit;
         } finally {

@@ -9,9 +9,7 @@ import java.time.Duration;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 @Command(
         name = "drain",
@@ -26,10 +24,6 @@ final class DrainCommand extends ClientCommand {
     /** A worker that crashes goes on with its drain once it is restarted. */
     private static final Duration OUTAGE = Duration.ofSeconds(30);
 
-    @Spec
-    @SuppressWarnings("NullAway.Init") // picocli sets it.
-    private CommandSpec command;
-
     @Option(
             names = "--deadline",
             paramLabel = "TIME",
@@ -41,33 +35,28 @@ final class DrainCommand extends ClientCommand {
 
     private boolean wasDrained;
 
-    DrainCommand(Map<String, String> environment) {
-        super(environment);
-    }
-
     @Override
     JsonNode ask() throws IOException {
         if (deadline != null && (cancel || deadline.isBlank())) {
-            throw new CommandException(
-                    Exit.USAGE, cancel ? "--cancel takes no --deadline." : "--deadline needs a time, such as '2 min'.");
+            throw CommandException.usage(
+                    cancel ? "--cancel takes no --deadline." : "--deadline needs a time, such as '2 min'.");
         }
         ApiClient api = api();
-        JsonNode drain =
-                api.call(cancel ? "DELETE" : "POST", PATH, Map.of("deadline", deadline == null ? "" : deadline));
-        wasDrained = api.require(drain, "state").asText().equals("drained");
+        Map<String, String> parameters = Map.of("deadline", deadline == null ? "" : deadline);
+        JsonNode drain = api.call(cancel ? "DELETE" : "POST", PATH, parameters, "state");
+        wasDrained = is(drain, "drained");
         return follow(api, drain);
     }
 
-    private JsonNode follow(ApiClient api, JsonNode first) throws CommandException {
-        JsonNode drain = first;
+    private JsonNode follow(ApiClient api, JsonNode drain) throws CommandException {
         String reported = "";
         long reportAt = 0;
         while (is(drain, "draining") && !drain.path("overdue").asBoolean() && !isHeldUp(drain)) {
-            long now = drain.path("timestamp").asLong();
+            long now = number(drain, "timestamp");
             if (now >= reportAt && !reported.equals(describe(drain))) {
                 reported = describe(drain);
                 reportAt = now + REPORT_MILLIS;
-                Main.complain(command, "Draining: " + reported);
+                Main.complain(spec, "Draining: " + reported);
             }
             drain = poll(api);
         }
@@ -79,38 +68,38 @@ final class DrainCommand extends ClientCommand {
         while (true) {
             Uninterruptibles.sleepUninterruptibly(POLL);
             try {
-                return api.get(PATH);
+                return api.call("GET", PATH, Map.of());
             } catch (CommandException e) {
-                if (e.exit() != Exit.UNREACHABLE) {
+                if (e.exit != Exit.UNREACHABLE) {
                     throw e;
                 }
                 if (System.nanoTime() - start > OUTAGE.toNanos()) {
-                    throw new CommandException(
-                            Exit.UNREACHABLE,
+                    String problem =
                             "The worker stopped answering before it said that it was drained. Restart it, and the"
-                                    + " drain goes on. " + e.getMessage());
+                                    + " drain goes on. ";
+                    throw new CommandException(Exit.UNREACHABLE, problem + e.getMessage());
                 }
             }
         }
     }
 
     private static boolean is(JsonNode drain, String state) {
-        return drain.path("state").asText().equals(state);
+        return text(drain, "state").equals(state);
     }
 
     private static boolean isHeldUp(JsonNode drain) {
-        long now = drain.path("timestamp").asLong();
+        long now = number(drain, "timestamp");
         return !drain.has("deadline") && now - drain.path("blocked-since").asLong(now) >= HELD_UP_MILLIS;
     }
 
     private static String describe(JsonNode drain) {
-        long partitions = drain.path("partitions-left").asLong();
-        long writes = drain.path("open-writes").asLong();
-        String unavailableReason = drain.path("obstacle").asText();
+        long partitions = number(drain, "partitions-left");
+        long writes = number(drain, "open-writes");
+        String unavailableReason = text(drain, "obstacle");
         String left = partitions == 0 && writes == 0
                 ? "all data is copied"
                 : partitions + " partitions (" + bytes(drain, "bytes-left") + ", "
-                        + drain.path("sole-copies").asLong() + " with no other copy) and " + writes
+                        + number(drain, "sole-copies") + " with no other copy) and " + writes
                         + " open writes are left";
         return left + (unavailableReason.isEmpty() ? "." : "; " + unavailableReason + ".");
     }

@@ -1,6 +1,7 @@
 package io.dovetail.worker.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.base.Ascii;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.Locale;
@@ -15,31 +16,24 @@ final class JobCommand extends ClientCommand {
     @Mixin
     private JobOptions choice = new JobOptions();
 
-    JobCommand(Map<String, String> environment) {
-        super(environment);
-    }
-
     @Override
     JsonNode ask() throws IOException {
         String path = choice.path();
-        ApiClient api = api();
-        JsonNode job = api.call("GET", path, Map.of("run", choice.run(), "tenant", choice.tenant()));
-        api.require(job, "results");
-        return job;
+        return api().call("GET", path, Map.of("run", choice.run, "tenant", choice.tenant), "results");
     }
 
     @Override
     void print(JsonNode job, PrintWriter out) {
-        Table table = new Table().row("Job", job.path("jid").asText());
+        Table table = new Table("Job", text(job, "jid"));
         if (job.has("tenant")) {
-            table.row("Tenant", job.path("tenant").asText());
+            table.row("Tenant", text(job, "tenant"));
         }
-        table.row("Run", job.path("run").asText())
-                .row("Name", job.path("name").asText())
-                .row("State", job.path("state").asText())
+        table.row("Run", text(job, "run"))
+                .row("Name", text(job, "name"))
+                .row("State", text(job, "state"))
                 .row("Cluster", JobsCommand.cluster(job))
-                .row("Started", Text.time(job.path("start-time").asLong()))
-                .row("Took", Text.duration(job.path("duration").asLong()))
+                .row("Started", Text.time(number(job, "start-time")))
+                .row("Took", Text.duration(number(job, "duration")))
                 .row("Shuffled", bytes(job, "bytes") + ", " + bytes(job, "compressed-bytes") + " compressed")
                 .row("Stored now", bytes(job, "stored-bytes"))
                 .print(out);
@@ -49,31 +43,26 @@ final class JobCommand extends ClientCommand {
     }
 
     private static void printResults(JsonNode results, PrintWriter out) {
-        Table table = new Table()
-                .row(
-                        "RESULT",
-                        "PRODUCERS",
-                        "SUBPARTITIONS",
-                        "SIZE",
-                        "COMPRESSED",
-                        "LOST",
-                        "RETRIES",
-                        "LARGEST SUBPARTITION");
+        Table table = new Table(
+                "RESULT",
+                "PRODUCERS",
+                "SUBPARTITIONS",
+                "SIZE",
+                "COMPRESSED",
+                "LOST",
+                "RETRIES",
+                "LARGEST SUBPARTITION");
         for (JsonNode result : results) {
-            long[] sizes = result.path("subpartition-bytes")
-                    .valueStream()
-                    .mapToLong(JsonNode::asLong)
-                    .toArray();
+            JsonNode sizes = result.path("subpartition-bytes");
             table.row(
                     shortId(result.path("id")),
-                    result.path("committed-producers").asLong() + "/"
-                            + result.path("producers").asLong(),
-                    result.path("subpartitions").asLong(),
+                    number(result, "committed-producers") + "/" + number(result, "producers"),
+                    number(result, "subpartitions"),
                     bytes(result, "bytes"),
                     bytes(result, "compressed-bytes"),
-                    result.path("lost-partitions").asLong(),
-                    result.path("retries").asLong(),
-                    largest(sizes));
+                    number(result, "lost-partitions"),
+                    number(result, "retries"),
+                    largest(sizes.valueStream().mapToLong(JsonNode::asLong).toArray()));
         }
         printUnlessEmpty(results, table, out);
     }
@@ -99,21 +88,19 @@ final class JobCommand extends ClientCommand {
     }
 
     private static void printLosses(JsonNode losses, PrintWriter out) {
-        Table table = new Table().row("LOST AT", "RESULT", "PARTITIONS");
-        losses.forEach(loss -> table.row(
-                Text.time(loss.path("timestamp").asLong()),
-                shortId(loss.path("result")),
-                loss.path("partitions").asLong()));
+        Table table = new Table("LOST AT", "RESULT", "PARTITIONS");
+        for (JsonNode loss : losses) {
+            table.row(Text.time(number(loss, "timestamp")), shortId(loss.path("result")), number(loss, "partitions"));
+        }
         printUnlessEmpty(losses, table, out);
     }
 
     private static void printOtherRuns(JsonNode runs, PrintWriter out) {
-        Table table = new Table().row("OTHER RUN", "STATE", "STARTED", "CLUSTER");
-        runs.forEach(run -> table.row(
-                run.path("run").asText(),
-                run.path("state").asText(),
-                Text.time(run.path("start-time").asLong()),
-                JobsCommand.cluster(run)));
+        Table table = new Table("OTHER RUN", "STATE", "STARTED", "CLUSTER");
+        for (JsonNode run : runs) {
+            String started = Text.time(number(run, "start-time"));
+            table.row(text(run, "run"), text(run, "state"), started, JobsCommand.cluster(run));
+        }
         printUnlessEmpty(runs, table, out);
     }
 
@@ -125,6 +112,6 @@ final class JobCommand extends ClientCommand {
     }
 
     private static String shortId(JsonNode id) {
-        return id.asText().substring(0, Math.min(SHORT_ID_LENGTH, id.asText().length()));
+        return Ascii.truncate(id.asText(), SHORT_ID_LENGTH, "");
     }
 }

@@ -10,24 +10,16 @@ final class JobOptions {
     private String id = "";
 
     @Option(names = "--run", paramLabel = "RUN", description = "Chooses among runs that share the id.")
-    private String run = "";
+    String run = "";
 
     @Option(names = "--tenant", paramLabel = "NAME", description = "For admin: looks only at this tenant's runs.")
-    private String tenant = "";
+    String tenant = "";
 
     String path() throws CommandException {
         if (!id.strip().matches("\\p{XDigit}{32}")) {
-            throw new CommandException(
-                    Exit.USAGE, "'" + id + "' is not a job id of 32 hexadecimal digits; 'dovetail jobs' lists them.");
+            throw CommandException.usage(
+                    "'" + id + "' is not a job id of 32 hexadecimal digits; 'dovetail jobs' lists them.");
         }
         return "/jobs/" + id.strip().toLowerCase(Locale.ROOT);
-    }
-
-    String run() {
-        return run;
-    }
-
-    String tenant() {
-        return tenant;
     }
 }

@@ -28,47 +28,39 @@ final class JobsCommand extends ClientCommand {
     @Option(names = "--offset", paramLabel = "N", description = "Skip this many first.")
     private int offset;
 
-    JobsCommand(Map<String, String> environment) {
-        super(environment);
-    }
-
     @Override
     JsonNode ask() throws IOException {
-        ApiClient api = api();
-        JsonNode page = api.call(
-                "GET",
-                "/jobs/overview",
-                Map.of("state", state, "cluster", cluster, "limit", "" + limit, "offset", "" + offset));
-        api.require(page, "total");
-        return page;
+        Map<String, String> parameters =
+                Map.of("state", state, "cluster", cluster, "limit", "" + limit, "offset", "" + offset);
+        return api().call("GET", "/jobs/overview", parameters, "total");
     }
 
     @Override
     void print(JsonNode page, PrintWriter out) {
         JsonNode jobs = page.path("jobs");
-        long total = page.path("total").asLong();
+        long total = number(page, "total");
         if (jobs.isEmpty()) {
             out.println(total == 0 ? "No jobs." : "No jobs past the first " + total + ".");
         } else {
             boolean hasTenants = jobs.valueStream().anyMatch(job -> job.has("tenant"));
             String origin = hasTenants ? "TENANT:CLUSTER" : "CLUSTER";
-            Table table = new Table().row("JOB", "STATE", "STARTED", "TOOK", "SHUFFLED", "STORED", origin, "NAME");
+            Table table = new Table("JOB", "STATE", "STARTED", "TOOK", "SHUFFLED", "STORED", origin, "NAME");
             jobs.forEach(job -> table.row(
-                    job.path("jid").asText(),
-                    job.path("state").asText(),
-                    Text.time(job.path("start-time").asLong()),
-                    Text.duration(job.path("duration").asLong()),
+                    text(job, "jid"),
+                    text(job, "state"),
+                    Text.time(number(job, "start-time")),
+                    Text.duration(number(job, "duration")),
                     bytes(job, "bytes"),
                     bytes(job, "stored-bytes"),
-                    (hasTenants ? job.path("tenant").asText() + ":" : "") + cluster(job),
-                    job.path("name").asText()));
+                    (hasTenants ? text(job, "tenant") + ":" : "") + cluster(job),
+                    text(job, "name")));
             table.print(out);
         }
         long shown = (long) offset + jobs.size();
         if (shown < total) {
             out.println((total - shown) + " more; see them with --offset " + shown + ".");
         }
-        if (page.path("workers-unreachable").asLong() > 0) {
+        if (number(page, "workers-unreachable") > 0) {
             out.println("Some workers did not answer, so jobs may be missing; see 'dovetail status'.");
         }
     }

@@ -1,5 +1,7 @@
 package io.dovetail.worker.cli;
 
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
 import com.google.common.collect.Lists;
 import io.dovetail.api.auth.Credentials;
 import io.dovetail.api.auth.Key;
@@ -11,7 +13,6 @@ import java.io.File;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -22,7 +23,9 @@ final class KeyOptions {
     static final String TOKEN_VARIABLE = "DOVETAIL_TOKEN";
     static final String ADVICE = "Give --keys FILE and --as NAME, or set " + TOKEN_VARIABLE + ".";
 
-    private final Map<String, String> environment;
+    @Spec(Spec.Target.MIXEE)
+    @SuppressWarnings("NullAway.Init") // picocli sets it.
+    private CommandSpec spec;
 
     @Option(
             names = "--keys",
@@ -40,19 +43,14 @@ final class KeyOptions {
     /** Kept, since the file may be a pipe. */
     private @Nullable List<Key> chosen;
 
-    KeyOptions(Map<String, String> environment) {
-        this.environment = environment;
-    }
-
     /** For HTTP. Either flag wins over the token's variable, and that over the file's. */
     Optional<String> token() throws CommandException {
-        String given = environment.getOrDefault(TOKEN_VARIABLE, "").strip();
+        String given = Main.environmentOf(spec).getOrDefault(TOKEN_VARIABLE, "").strip();
         if (given.isEmpty() || file != null || name != null) {
             return keys().stream().findFirst().map(Tokens::bearer);
         }
         if (!Tokens.hasBearersForm(given)) {
-            throw new CommandException(
-                    Exit.USAGE, TOKEN_VARIABLE + " is not a token; it takes what 'dovetail token' prints.");
+            throw CommandException.usage(TOKEN_VARIABLE + " is not a token; it takes what 'dovetail token' prints.");
         }
         return Optional.of(given);
     }
@@ -69,7 +67,7 @@ final class KeyOptions {
     /** The last line of the name comes first, since a rotation adds the new secret below the old. */
     List<Key> keys() throws CommandException {
         if (chosen == null) {
-            String path = file != null ? file : environment.getOrDefault(KEYS_VARIABLE, "");
+            String path = file != null ? file : Main.environmentOf(spec).getOrDefault(KEYS_VARIABLE, "");
             if (path.isBlank() && (file != null || name != null)) {
                 throw missingFile();
             }
@@ -79,21 +77,19 @@ final class KeyOptions {
     }
 
     static CommandException missingFile() {
-        return new CommandException(Exit.USAGE, "Name the keys file in --keys or " + KEYS_VARIABLE + ".");
+        return CommandException.usage("Name the keys file in --keys or " + KEYS_VARIABLE + ".");
     }
 
     private static Keys read(String path) throws CommandException {
         if (path.contains("=") && !new File(path).exists()) {
             // The error below would quote it.
-            throw new CommandException(
-                    Exit.USAGE,
-                    "--keys and " + KEYS_VARIABLE
-                            + " take the path of a file with lines NAME=SECRET, not such a line.");
+            throw CommandException.usage("--keys and " + KEYS_VARIABLE
+                    + " take the path of a file with lines NAME=SECRET, not such a line.");
         }
         try {
             return Keys.read(Path.of(path));
         } catch (StartupException | InvalidPathException e) {
-            throw new CommandException(Exit.USAGE, String.valueOf(e.getMessage()));
+            throw CommandException.usage(String.valueOf(e.getMessage()));
         }
     }
 
@@ -101,18 +97,17 @@ final class KeyOptions {
         List<Key> found = keys.of(name != null ? name.strip() : defaultName(keys));
         if (found.isEmpty()) {
             // What was typed stays out of the message, in case it is a secret.
-            throw new CommandException(
-                    Exit.USAGE, "Choose one of the file's keys with --as: " + String.join(", ", keys.names()) + ".");
+            throw CommandException.usage(
+                    "Choose one of the file's keys with --as: " + String.join(", ", keys.names()) + ".");
         }
         return found;
     }
 
     private static String defaultName(Keys keys) {
+        String admin = Principal.ADMIN.name();
         List<String> tenants = keys.names().stream()
                 .filter(each -> new Principal(each).isTenant())
                 .toList();
-        return tenants.size() == 1 && !keys.names().contains(Principal.ADMIN.name())
-                ? tenants.get(0)
-                : Principal.ADMIN.name();
+        return tenants.size() == 1 && !keys.names().contains(admin) ? tenants.get(0) : admin;
     }
 }

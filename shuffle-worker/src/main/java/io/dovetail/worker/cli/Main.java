@@ -39,7 +39,11 @@ public final class Main {
             "org.slf4j.simpleLogger.dateTimeFormat", "yyyy-MM-dd'T'HH:mm:ss.SSSXXX",
             "org.slf4j.simpleLogger.showShortLogName", "true");
 
-    private Main() {}
+    private final Map<String, String> environment;
+
+    private Main(Map<String, String> environment) {
+        this.environment = environment;
+    }
 
     public static void main(String[] arguments) {
         // First of all, since SLF4J reads these when a class first asks for a logger.
@@ -48,19 +52,23 @@ public final class Main {
     }
 
     static CommandLine commandLine(Map<String, String> environment) {
-        return new CommandLine(new Main())
-                .addSubcommand(WorkerCommand.create(environment))
-                .addSubcommand(new StatusCommand(environment))
-                .addSubcommand(new JobsCommand(environment))
-                .addSubcommand(new JobCommand(environment))
-                .addSubcommand(new ReleaseCommand(environment))
-                .addSubcommand(new DrainCommand(environment))
-                .addSubcommand(new CheckCommand(environment))
+        return new CommandLine(new Main(environment))
+                .addSubcommand(WorkerCommand.create())
+                .addSubcommand(new StatusCommand())
+                .addSubcommand(new JobsCommand())
+                .addSubcommand(new JobCommand())
+                .addSubcommand(new ReleaseCommand())
+                .addSubcommand(new DrainCommand())
+                .addSubcommand(new CheckCommand())
                 .addSubcommand(new KeygenCommand())
-                .addSubcommand(new TokenCommand(environment))
+                .addSubcommand(new TokenCommand())
                 .setExpandAtFiles(false)
                 .setParameterExceptionHandler((wrong, arguments) -> explainUsage(wrong))
                 .setExecutionExceptionHandler(Main::explainFailure);
+    }
+
+    static Map<String, String> environmentOf(CommandSpec command) {
+        return ((Main) command.root().userObject()).environment;
     }
 
     private static int explainUsage(ParameterException wrong) {
@@ -81,7 +89,7 @@ public final class Main {
         if (!(failure instanceof IOException)) {
             throw failure;
         }
-        Exit exit = failure instanceof CommandException known ? known.exit() : Exit.PROBLEM;
+        Exit exit = failure instanceof CommandException known ? known.exit : Exit.PROBLEM;
         CommandSpec spec = command.getCommandSpec();
         complain(spec, failure.getMessage() + (exit == Exit.USAGE || exit == Exit.REFUSED ? seeHelp(spec) : ""));
         return exit.code;

@@ -17,18 +17,12 @@ final class ReleaseCommand extends ClientCommand {
     @Option(names = "--force", description = "Also if its JobManager is alive. Flink then computes the data again.")
     private boolean force;
 
-    ReleaseCommand(Map<String, String> environment) {
-        super(environment);
-    }
-
     @Override
     JsonNode ask() throws IOException {
         String path = choice.path() + "/release";
-        ApiClient api = api();
-        JsonNode release = api.call(
-                "POST", path, Map.of("run", choice.run(), "tenant", choice.tenant(), "force", force ? "true" : ""));
-        api.require(release, "released-bytes");
-        return release;
+        Map<String, String> parameters =
+                Map.of("run", choice.run, "tenant", choice.tenant, "force", force ? "true" : "");
+        return api().call("POST", path, parameters, "released-bytes");
     }
 
     @Override
@@ -38,8 +32,8 @@ final class ReleaseCommand extends ClientCommand {
 
     @Override
     void print(JsonNode release, PrintWriter out) {
-        out.println(SafeText.printable("Released " + bytes(release, "released-bytes") + " of job "
-                + release.path("jid").asText() + "."));
+        out.println(SafeText.printable(
+                "Released " + bytes(release, "released-bytes") + " of job " + text(release, "jid") + "."));
         for (JsonNode worker : release.path("unreachable")) {
             out.println(SafeText.printable(worker.asText())
                     + " did not confirm; it frees its part when the lease runs out.");

@@ -14,19 +14,13 @@ import picocli.CommandLine.Command;
         name = "status",
         description = "Shows the workers and their disks. Exits with 1 if any is down, full or failing.")
 final class StatusCommand extends ClientCommand {
-    StatusCommand(Map<String, String> environment) {
-        super(environment);
-    }
 
     @Override
     JsonNode ask() throws IOException {
         ApiClient api = api();
-        JsonNode overview = api.get("/overview");
-        api.require(overview, "capacity-bytes");
         ObjectNode answer = JsonNodeFactory.instance.objectNode();
-        answer.set("overview", overview);
-        answer.set("workers", api.require(api.get("/workers"), "workers"));
-        return answer;
+        answer.set("overview", api.call("GET", "/overview", Map.of(), "capacity-bytes"));
+        return answer.set("workers", api.workers());
     }
 
     @Override
@@ -44,24 +38,22 @@ final class StatusCommand extends ClientCommand {
                 .filter(worker -> worker.path("reachable").asBoolean())
                 .count();
         String jobs = Stream.of("running", "finished", "failed", "cancelled", "ended", "expired")
-                .map(state -> overview.path("jobs-" + state).asLong() + " " + state)
+                .map(state -> number(overview, "jobs-" + state) + " " + state)
                 .collect(Collectors.joining(", "));
-        new Table()
-                .row("Workers", answering + " of " + workers.size() + " answer")
-                .row(
-                        "Space",
-                        bytes(overview, "stored-bytes") + " stored, " + bytes(overview, "free-bytes") + " free of "
-                                + bytes(overview, "capacity-bytes"))
+        String space = bytes(overview, "stored-bytes") + " stored, " + bytes(overview, "free-bytes") + " free of "
+                + bytes(overview, "capacity-bytes");
+        new Table("Workers", answering + " of " + workers.size() + " answer")
+                .row("Space", space)
                 .row("Jobs", jobs)
                 .print(out);
         out.println();
-        Table table = new Table().row("WORKER", "STORED", "FREE", "CAPACITY", "PARTITIONS", "STREAMS", "STATE");
+        Table table = new Table("WORKER", "STORED", "FREE", "CAPACITY", "PARTITIONS", "STREAMS", "STATE");
         workers.forEach(worker -> addRow(table, worker));
         table.print(out);
     }
 
     private static void addRow(Table table, JsonNode worker) {
-        String address = worker.path("address").asText();
+        String address = text(worker, "address");
         String problem = problem(worker);
         if (!worker.path("reachable").asBoolean()) {
             table.row(address, "-", "-", "-", "-", "-", problem);
@@ -72,28 +64,28 @@ final class StatusCommand extends ClientCommand {
                 bytes(worker, "stored-bytes"),
                 bytes(worker, "free-bytes"),
                 bytes(worker, "capacity-bytes"),
-                worker.path("partitions").asLong(),
-                worker.path("open-streams").asLong(),
+                number(worker, "partitions"),
+                number(worker, "open-streams"),
                 problem.isEmpty() ? "serving" : problem);
     }
 
     private static String site(JsonNode worker) {
-        String advertised = worker.path("advertised").asText();
-        String zone = worker.path("zone").asText();
+        String advertised = text(worker, "advertised");
+        String zone = text(worker, "zone");
         return (advertised.isEmpty() ? "" : " as " + advertised) + (zone.isEmpty() ? "" : " in " + zone);
     }
 
     private static String problem(JsonNode worker) {
         if (!worker.path("reachable").asBoolean()) {
-            return "unreachable: " + worker.path("error").asText();
+            return "unreachable: " + text(worker, "error");
         }
-        String unavailableReason = worker.path("obstacle").asText();
+        String unavailableReason = text(worker, "obstacle");
         if (!unavailableReason.isEmpty()) {
             return "takes no new data: " + unavailableReason;
         }
         return worker.path("disks")
                 .valueStream()
-                .map(disk -> disk.path("obstacle").asText())
+                .map(disk -> text(disk, "obstacle"))
                 .filter(text -> !text.isEmpty())
                 .collect(Collectors.joining("; "));
     }

@@ -4,17 +4,20 @@ import com.google.common.base.Strings;
 import io.dovetail.api.SafeText;
 import java.io.PrintWriter;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Text in aligned columns. Free text goes last, where its width disturbs nothing. */
 final class Table {
     private final List<List<String>> rows = new ArrayList<>();
 
+    Table(Object... firstRow) {
+        row(firstRow);
+    }
+
     Table row(Object... cells) {
-        rows.add(Arrays.stream(cells)
-                .map(String::valueOf)
-                .map(SafeText::printable)
+        rows.add(Stream.of(cells)
+                .map(cell -> SafeText.printable(String.valueOf(cell)))
                 .toList());
         return this;
     }

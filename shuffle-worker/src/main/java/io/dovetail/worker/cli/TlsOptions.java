@@ -1,12 +1,12 @@
 package io.dovetail.worker.cli;
 
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
 import io.dovetail.api.tls.ClientTls;
 import io.dovetail.api.tls.PemFile;
 import java.io.IOException;
-import java.security.cert.X509Certificate;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -16,7 +16,9 @@ final class TlsOptions {
     private static final String CA_VARIABLE = "DOVETAIL_TLS_CA";
     private static final String CERT_VARIABLE = "DOVETAIL_TLS_CERT";
 
-    private final Map<String, String> environment;
+    @Spec(Spec.Target.MIXEE)
+    @SuppressWarnings("NullAway.Init") // picocli sets it.
+    private CommandSpec spec;
 
     @Option(
             names = FLAG,
@@ -24,10 +26,6 @@ final class TlsOptions {
             description = "For workers that use TLS: a PEM file with their CAs, or none. Default: the one that "
                     + CA_VARIABLE + " names.")
     private @Nullable String file;
-
-    TlsOptions(Map<String, String> environment) {
-        this.environment = environment;
-    }
 
     /** Checks every name, as Flink does. */
     ClientTls strict() throws CommandException {
@@ -42,29 +40,28 @@ final class TlsOptions {
     }
 
     private ClientTls open(boolean knowsOwnWorker) throws CommandException {
-        Optional<PemFile> ca = file != null ? pemFile(FLAG, file) : pemFile(CA_VARIABLE, environment.get(CA_VARIABLE));
-        if (ca.isEmpty()) {
+        Map<String, String> variables = Main.environmentOf(spec);
+        PemFile ca = file != null ? pemFile(FLAG, file) : pemFile(CA_VARIABLE, variables.get(CA_VARIABLE));
+        if (ca == null) {
             return ClientTls.OFF;
         }
-        Optional<PemFile> own = pemFile(CERT_VARIABLE, knowsOwnWorker ? environment.get(CERT_VARIABLE) : null);
+        PemFile own = pemFile(CERT_VARIABLE, knowsOwnWorker ? variables.get(CERT_VARIABLE) : null);
         try {
-            List<X509Certificate> underAnyName = own.isEmpty()
-                    ? List.of()
-                    : own.get().certificates(own.get().read()).subList(0, 1);
-            return ClientTls.trusting(ca.get(), underAnyName);
+            return ClientTls.trusting(
+                    ca, own == null ? List.of() : own.certificates(own.read()).subList(0, 1));
         } catch (IOException e) {
-            throw new CommandException(Exit.USAGE, String.valueOf(e.getMessage()));
+            throw CommandException.usage(String.valueOf(e.getMessage()));
         }
     }
 
-    private static Optional<PemFile> pemFile(String setting, @Nullable String text) throws CommandException {
+    private static @Nullable PemFile pemFile(String setting, @Nullable String text) throws CommandException {
         if (text == null || text.strip().equals("none")) {
-            return Optional.empty();
+            return null;
         }
         try {
-            return Optional.of(new PemFile(setting, PemFile.pathOf(text.strip())));
+            return new PemFile(setting, PemFile.pathOf(text.strip()));
         } catch (IllegalArgumentException e) {
-            throw new CommandException(Exit.USAGE, setting + " is wrong: " + e.getMessage() + ".");
+            throw CommandException.usage(setting + " is wrong: " + e.getMessage() + ".");
         }
     }
 }

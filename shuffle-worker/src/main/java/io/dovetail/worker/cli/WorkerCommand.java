@@ -7,15 +7,12 @@ import io.dovetail.worker.config.WorkerSettings;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Spec;
 
 @Command(
         name = "worker",
@@ -26,12 +23,7 @@ import picocli.CommandLine.Spec;
             "Each setting is also a variable, as DOVETAIL_HTTP_PORT, and a key in the file, as http-port. "
                     + "A flag wins over a variable, and that over the file."
         })
-final class WorkerCommand implements Callable<Integer> {
-    private final Map<String, String> environment;
-
-    @Spec
-    @SuppressWarnings("NullAway.Init") // picocli sets it.
-    private CommandSpec spec;
+final class WorkerCommand extends Subcommand {
 
     @Option(
             names = WorkerSettings.FILE_FLAG,
@@ -42,13 +34,9 @@ final class WorkerCommand implements Callable<Integer> {
     @Option(names = "--show-settings", description = "Print the settings in effect and their origins, and exit.")
     private boolean showSettings;
 
-    private WorkerCommand(Map<String, String> environment) {
-        this.environment = environment;
-    }
-
     /** The command, with a flag for each setting. The flags only collect text, which {@link WorkerSettings} parses. */
-    static CommandLine create(Map<String, String> environment) {
-        CommandLine command = new CommandLine(new WorkerCommand(environment));
+    static CommandLine create() {
+        CommandLine command = new CommandLine(new WorkerCommand());
         for (Setting setting : Setting.ALL) {
             OptionSpec declared = setting.option();
             String more = (declared.isMultiValue() ? " May be repeated." : "")
@@ -72,7 +60,7 @@ final class WorkerCommand implements Callable<Integer> {
             settings.describe().forEach(spec.commandLine().getOut()::println);
             return Exit.OK.code;
         }
-        return Daemon.run(settings.config()).code;
+        return new Daemon().run(settings.config()).code;
     }
 
     WorkerSettings settings() {
@@ -84,7 +72,7 @@ final class WorkerCommand implements Callable<Integer> {
             }
         }
         try {
-            return WorkerSettings.resolve(flags, environment, file, warning -> Main.complain(spec, warning));
+            return WorkerSettings.resolve(flags, Main.environmentOf(spec), file, warning -> Main.complain(spec, warning));
         } catch (BadSettingException e) {
             throw new ParameterException(spec.commandLine(), e.getMessage());
         }

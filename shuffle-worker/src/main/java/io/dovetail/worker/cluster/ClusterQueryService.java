@@ -31,7 +31,9 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
@@ -45,6 +47,11 @@ public final class ClusterQueryService {
     /** Summaries of ended jobs, of all other workers together. */
     private static final int MAX_MIRRORED =
             (int) Math.min(50_000, Runtime.getRuntime().maxMemory() / 5_000);
+
+    /** Starts a query that shows what the caller may see. */
+    public interface ClusterQueries {
+        CompletableFuture<ClusterQuery> start(Principal caller);
+    }
 
     /** This worker's own part of an answer, as the asker may see it. */
     public interface LocalWorker {
@@ -72,18 +79,15 @@ public final class ClusterQueryService {
         /** The run's record as {@code request} asks for it, or nothing if no keeper gives it in time. */
         public CompletableFuture<Optional<JobRecord>> fetchRecord(JobSummary run, ControlRequest request) {
             CompletableFuture<Optional<JobRecord>> first = new CompletableFuture<>();
-            FanOut.ask(
-                            view.holdersOf(RunId.of(run)),
-                            holder -> ask(holder, request, JobResponse.class).thenAccept(answer -> {
-                                // A keeper that was away may have an older record, which would contradict the listing.
-                                if (answer.job()
-                                        .filter(job -> job.summary().tenant().equals(run.tenant())
-                                                && !run.supersedes(job.summary()))
-                                        .isPresent()) {
-                                    first.complete(answer.job());
-                                }
-                            }))
-                    .thenRun(() -> first.complete(Optional.empty()));
+            // A worker that was away may have an older record, which would contradict the job list.
+            Predicate<JobRecord> isCurrent =
+                    job -> job.summary().tenant().equals(run.tenant()) && !run.supersedes(job.summary());
+            Consumer<JobResponse> onAnswer =
+                    answer -> answer.job().filter(isCurrent).ifPresent(job -> first.complete(answer.job()));
+            List<WorkerView> holders = view.holdersOf(RunId.of(run));
+            CompletableFuture<?> all = FanOut.ask(
+                    holders, holder -> ask(holder, request, JobResponse.class).thenAccept(onAnswer));
+            all.thenRun(() -> first.complete(Optional.empty()));
             return first;
         }
 
@@ -102,23 +106,22 @@ public final class ClusterQueryService {
             CompletableFuture<T> call = endpoint == null
                     ? askLocally.apply(query).thenApply(type::cast)
                     : client.call(endpoint, query, type);
-            Futures.forward(
-                    call,
-                    loop.orTimeout(answer, Math.max(0, deadline - loop.millis()), CoalescedRequest.TIMEOUT_MESSAGE));
+            long timeout = Math.max(0, deadline - loop.millis());
+            Futures.forward(call, loop.orTimeout(answer, timeout, CoalescedRequest.TIMEOUT_MESSAGE));
         }
     }
 
     private final ShuffleClient client;
-    private final Loop loop;
+    final Loop loop;
     private final Principal asker;
     private final LocalWorker self;
     private final Function<ControlRequest, CompletableFuture<? extends Message>> askLocally;
     private final String boundAddress;
-    private final PeerRegistry addresses;
-    private final InstantSource clock;
-    private final Map<WorkerAddress, CoalescedRequest<List<Endpoint>>> names = new LinkedHashMap<>();
+    final PeerRegistry addresses;
+    final InstantSource clock;
+    final Map<WorkerAddress, CoalescedRequest<List<Endpoint>>> names = new LinkedHashMap<>();
     private final List<ResolvedName> resolved;
-    private final Map<String, Peer> peers = new HashMap<>();
+    final Map<String, Peer> peers = new HashMap<>();
 
     /**
      * @param boundAddress how to show this worker until somebody says where it is reached
@@ -151,8 +154,7 @@ public final class ClusterQueryService {
      * Returns the function that starts a query for a caller. With a key {@code peer}, all callers share one service and
      * its mirror of the other workers' jobs. Without that key, each caller has a service under its own key.
      */
-    public static Function<Principal, CompletableFuture<ClusterQuery>> perKey(
-            Keys keys, Function<Principal, ClusterQueryService> factory) {
+    public static ClusterQueries perKey(Keys keys, Function<Principal, ClusterQueryService> factory) {
         Map<Principal, ClusterQueryService> byKey = new ConcurrentHashMap<>();
         return caller -> byKey.computeIfAbsent(keys.peerOr(caller), factory).query(caller);
     }
@@ -160,10 +162,10 @@ public final class ClusterQueryService {
     /** Asks every worker how it is and which jobs it keeps. */
     public CompletableFuture<ClusterQuery> query(Principal viewer) {
         CompletableFuture<Long> started = new CompletableFuture<>();
-        CompletableFuture<ClusterQuery> query = started.thenCompose(start -> new ClusterScan(
-                        this, addresses, self.info(asker).id())
-                .run(loop, names)
-                .thenApply(others -> new ClusterQuery(withSelf(others, viewer), start + BUDGET_MILLIS)));
+        CompletableFuture<ClusterQuery> query = started.thenCompose(start -> {
+            ClusterScan scan = new ClusterScan(this, self.info(asker).id());
+            return scan.run().thenApply(others -> new ClusterQuery(withSelf(others, viewer), start + BUDGET_MILLIS));
+        });
         if (!loop.tryExecute(() -> started.complete(loop.millis()))) {
             started.completeExceptionally(new IOException("the worker is stopping"));
         }
@@ -178,18 +180,12 @@ public final class ClusterQueryService {
                 .findAny()
                 .orElse(boundAddress);
         List<WorkerView> all = new ArrayList<>(others);
-        all.add(new WorkerView(
-                OptionalLong.of(info.id()),
-                address,
-                true,
-                null,
-                info,
-                Optional.of(self.owners(asker)),
-                "",
-                OptionalLong.of(info.time()),
-                self.storedJobs(asker)));
+        OptionalLong id = OptionalLong.of(info.id());
+        OptionalLong seen = OptionalLong.of(info.time());
+        Optional<Map<Long, String>> owners = Optional.of(self.owners(asker));
+        all.add(new WorkerView(id, address, true, null, info, owners, "", seen, self.storedJobs(asker)));
         all.sort(Comparator.comparing(WorkerView::address));
-        return new ClusterView(all, now(), viewer);
+        return new ClusterView(all, clock.millis(), viewer);
     }
 
     Peer at(Endpoint endpoint) {
@@ -214,13 +210,5 @@ public final class ClusterQueryService {
                 .flatMap(name -> name.endpoints().stream())
                 .map(Endpoint::ipAndPort)
                 .collect(Collectors.toSet());
-    }
-
-    void keepOnly(Set<String> places) {
-        peers.keySet().retainAll(places);
-    }
-
-    long now() {
-        return clock.millis();
     }
 }

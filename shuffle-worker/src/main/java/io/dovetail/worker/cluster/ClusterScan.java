@@ -5,7 +5,6 @@ import io.dovetail.api.Failures;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.history.KnownWorker;
 import io.dovetail.api.history.WorkerInfo;
-import io.dovetail.api.net.Loop;
 import io.dovetail.worker.membership.PeerRegistry;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -40,7 +39,7 @@ final class ClusterScan {
         }
     }
 
-    private final ClusterQueryService peers;
+    private final ClusterQueryService service;
     private final PeerRegistry addresses;
     private final long selfId;
     private final Map<String, PollResult> asked = new LinkedHashMap<>();
@@ -51,17 +50,17 @@ final class ClusterScan {
     private int askedForPeers;
     private int firstAskedForPeers;
 
-    ClusterScan(ClusterQueryService peers, PeerRegistry addresses, long selfId) {
-        this.peers = peers;
-        this.addresses = addresses;
+    ClusterScan(ClusterQueryService service, long selfId) {
+        this.service = service;
+        this.addresses = service.addresses;
         this.selfId = selfId;
     }
 
     /** Lists all workers but this one. */
-    CompletableFuture<List<WorkerView>> run(Loop loop, Map<WorkerAddress, CoalescedRequest<List<Endpoint>>> names) {
-        loop.completeOnTimeout(done, null, CoalescedRequest.TIMEOUT_MILLIS);
+    CompletableFuture<List<WorkerView>> run() {
+        service.loop.completeOnTimeout(done, null, CoalescedRequest.TIMEOUT_MILLIS);
         askKnown();
-        names.forEach(this::resolve);
+        service.names.forEach(this::resolve);
         onAnswer();
         return done.thenApply(nothing -> toViews());
     }
@@ -91,7 +90,7 @@ final class ClusterScan {
         if (done.isDone() || asked.containsKey(endpoint.ipAndPort())) {
             return;
         }
-        PollResult one = new PollResult(peers.at(endpoint));
+        PollResult one = new PollResult(service.at(endpoint));
         asked.put(endpoint.ipAndPort(), one);
         if (!isSelf(one.peer)) {
             outstanding++;
@@ -127,16 +126,18 @@ final class ClusterScan {
 
     /** A worker is listed once, whatever its addresses, and one that answers goes before any that is silent. */
     private List<WorkerView> toViews() {
-        peers.keepOnly(asked.keySet());
+        service.peers.keySet().retainAll(asked.keySet());
         Map<Long, WorkerView> byId = new LinkedHashMap<>();
         asked.values().stream()
                 .filter(one -> isSelf(one.peer))
                 .findFirst()
-                .ifPresent(one -> addresses.onSeen(selfId, one.peer.endpoint()));
+                .ifPresent(one -> addresses.onSeen(selfId, one.peer.endpoint));
         for (PollResult one : asked.values()) {
             if (one.info != null && !isSelf(one.peer) && !byId.containsKey(one.info.id())) {
-                addresses.onSeen(one.info.id(), one.peer.endpoint());
-                byId.put(one.info.id(), view(one, OptionalLong.of(one.info.id()), OptionalLong.of(peers.now())));
+                addresses.onSeen(one.info.id(), one.peer.endpoint);
+                byId.put(
+                        one.info.id(),
+                        view(one, OptionalLong.of(one.info.id()), OptionalLong.of(service.clock.millis())));
             }
         }
         Set<String> explained = new HashSet<>();
@@ -150,7 +151,7 @@ final class ClusterScan {
             }
         }
         List<WorkerView> views = new ArrayList<>(byId.values());
-        for (String place : peers.listedPlaces()) {
+        for (String place : service.listedPlaces()) {
             PollResult one = asked.get(place);
             if (one != null
                     && one.info == null
@@ -160,30 +161,13 @@ final class ClusterScan {
                 views.add(view(one, one.peer.id(), OptionalLong.empty()));
             }
         }
-        unresolved.forEach((name, why) -> views.add(new WorkerView(
-                OptionalLong.empty(),
-                name.toString(),
-                false,
-                null,
-                null,
-                Optional.empty(),
-                why,
-                OptionalLong.empty(),
-                List.of())));
+        unresolved.forEach((name, why) -> views.add(WorkerView.unresolved(name.toString(), why)));
         return views;
     }
 
     private static WorkerView view(PollResult one, OptionalLong id, OptionalLong lastSeen) {
-        Endpoint endpoint = one.peer.endpoint();
+        Endpoint at = one.peer.endpoint;
         return new WorkerView(
-                id,
-                endpoint.ipAndPort(),
-                false,
-                endpoint,
-                one.info,
-                one.owners,
-                one.error,
-                lastSeen,
-                one.peer.storedJobs());
+                id, at.ipAndPort(), false, at, one.info, one.owners, one.error, lastSeen, one.peer.storedJobs());
     }
 }

@@ -39,13 +39,9 @@ public record ClusterView(List<WorkerView> workers, long time, Principal viewer)
         Map<RunId, StoredJob> latest = new HashMap<>();
         for (WorkerView worker : workers) {
             for (StoredJob storedJob : worker.jobs()) {
-                if (storedJob.validUntil() > time
-                        && viewer.maySee(storedJob.summary().tenant())
-                        && wanted.test(storedJob.summary())) {
-                    latest.merge(
-                            RunId.of(storedJob.summary()),
-                            storedJob,
-                            (one, other) -> other.summary().supersedes(one.summary()) ? other : one);
+                JobSummary job = storedJob.summary();
+                if (storedJob.validUntil() > time && viewer.maySee(job.tenant()) && wanted.test(job)) {
+                    latest.merge(RunId.of(job), storedJob, (old, next) -> job.supersedes(old.summary()) ? next : old);
                 }
             }
         }
@@ -54,10 +50,9 @@ public record ClusterView(List<WorkerView> workers, long time, Principal viewer)
 
     /** The workers that keep a record of the run. */
     List<WorkerView> holdersOf(RunId run) {
-        return workers.stream()
-                .filter(worker -> worker.jobs().stream()
-                        .anyMatch(storedJob -> RunId.of(storedJob.summary()).equals(run)))
-                .toList();
+        Predicate<WorkerView> holds =
+                worker -> worker.jobs().stream().map(RunId::of).anyMatch(run::equals);
+        return workers.stream().filter(holds).toList();
     }
 
     /** What the workers that answered hold of a job. Its record may name epochs that are not its tenant's. */

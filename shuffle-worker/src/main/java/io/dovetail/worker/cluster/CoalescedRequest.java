@@ -25,12 +25,8 @@ final class CoalescedRequest<T> {
 
     CompletableFuture<T> ask() {
         if (open == null) {
-            open = loop.orTimeout(
-                    asking.get()
-                            .whenCompleteAsync((value, failure) -> open = null, loop)
-                            .copy(),
-                    TIMEOUT_MILLIS,
-                    TIMEOUT_MESSAGE);
+            CompletableFuture<T> answer = asking.get().whenCompleteAsync((value, failure) -> open = null, loop);
+            open = loop.orTimeout(answer.copy(), TIMEOUT_MILLIS, TIMEOUT_MESSAGE);
         }
         return open;
     }

@@ -17,7 +17,7 @@ import java.util.concurrent.ConcurrentHashMap;
 /** An address of another worker, and a mirror of the jobs that it keeps. For the loop only, but for the listings. */
 final class Peer {
     private final ShuffleClient client;
-    private final Endpoint endpoint;
+    final Endpoint endpoint;
     private final PeerRegistry addresses;
     private final InstantSource clock;
     private final Runnable onGrowth;
@@ -35,10 +35,6 @@ final class Peer {
         this.clock = clock;
         this.onGrowth = onGrowth;
         this.request = new CoalescedRequest<>(client.loop(), this::catchUp);
-    }
-
-    Endpoint endpoint() {
-        return endpoint;
     }
 
     /** Of the worker that last answered here. */
@@ -75,13 +71,11 @@ final class Peer {
                         storedJobs = new ConcurrentHashMap<>();
                     }
                     long ahead = clock.millis() - page.info().time();
-                    page.jobs()
-                            .forEach(
-                                    storedJob -> storedJobs.put(RunId.of(storedJob.summary()), storedJob.shift(ahead)));
+                    page.jobs().forEach(storedJob -> storedJobs.put(RunId.of(storedJob), storedJob.shift(ahead)));
                     if (!page.jobs().isEmpty()) {
                         // The peer drops the same ones, and does not say so.
                         StoredJob.oldestBeyond(StoredJob.MAX_KEPT, storedJobs.values())
-                                .forEach(storedJob -> storedJobs.remove(RunId.of(storedJob.summary())));
+                                .forEach(storedJob -> storedJobs.remove(RunId.of(storedJob)));
                         onGrowth.run();
                     }
                     page.peers().forEach(addresses::learn);

@@ -4,6 +4,7 @@ import io.dovetail.api.Endpoint;
 import io.dovetail.api.history.StoredJob;
 import io.dovetail.api.history.WorkerInfo;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -28,6 +29,11 @@ public record WorkerView(
         String error,
         OptionalLong lastSeen,
         Collection<StoredJob> jobs) {
+
+    static WorkerView unresolved(String name, String error) {
+        OptionalLong unknown = OptionalLong.empty();
+        return new WorkerView(unknown, name, false, null, null, Optional.empty(), error, unknown, List.of());
+    }
 
     public boolean reachable() {
         return info != null;

@@ -88,10 +88,9 @@ public final class Quantities {
 
     private static Optional<Duration> iso(String text) {
         try {
-            return Optional.of(Duration.ofMillis(
-                            Duration.parse(CharMatcher.whitespace().trimFrom(text))
-                                    .toMillis()))
-                    .filter(duration -> !duration.isNegative());
+            long millis =
+                    Duration.parse(CharMatcher.whitespace().trimFrom(text)).toMillis();
+            return millis < 0 ? Optional.empty() : Optional.of(Duration.ofMillis(millis));
         } catch (DateTimeParseException | ArithmeticException e) {
             return Optional.empty();
         }

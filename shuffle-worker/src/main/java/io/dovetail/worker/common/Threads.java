@@ -20,13 +20,9 @@ public final class Threads {
 
     /** Daemon threads that end when idle. The pool rejects a task once {@code maxWaiting} wait. */
     public static ThreadPoolExecutor newPool(String name, int threads, int maxWaiting) {
+        DefaultThreadFactory daemons = new DefaultThreadFactory(name, true);
         ThreadPoolExecutor pool = new ThreadPoolExecutor(
-                threads,
-                threads,
-                1,
-                TimeUnit.MINUTES,
-                new LinkedBlockingQueue<>(maxWaiting),
-                new DefaultThreadFactory(name, true));
+                threads, threads, 1, TimeUnit.MINUTES, new LinkedBlockingQueue<>(maxWaiting), daemons);
         pool.allowCoreThreadTimeOut(true);
         return pool;
     }

@@ -107,10 +107,8 @@ final class Converters {
     static final class Directories implements IParameterConsumer {
         @Override
         public void consumeParameters(Stack<String> values, ArgSpec option, CommandSpec command) {
-            option.setValue(Splitter.on(SEPARATOR)
-                    .splitToStream(values.pop())
-                    .map(Directories::convert)
-                    .toList());
+            List<String> texts = Splitter.on(SEPARATOR).splitToList(values.pop());
+            option.setValue(texts.stream().map(Directories::convert).toList());
         }
 
         private static Path convert(String text) {
@@ -203,12 +201,12 @@ final class Converters {
         @Override
         public void consumeParameters(Stack<String> values, ArgSpec option, CommandSpec command) {
             String text = values.pop();
-            option.setValue(
-                    switch (trim(text).toLowerCase(Locale.ROOT)) {
-                        case "true", "yes", "on", "1" -> true;
-                        case "false", "no", "off", "0" -> false;
-                        default -> throw expected("true or false", text);
-                    });
+            boolean isOn = switch (trim(text).toLowerCase(Locale.ROOT)) {
+                case "true", "yes", "on", "1" -> true;
+                case "false", "no", "off", "0" -> false;
+                default -> throw expected("true or false", text);
+            };
+            option.setValue(isOn);
         }
     }
 }

@@ -7,13 +7,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Consumer;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Reads {@code DOVETAIL_*} variables. Others put variables there too, so an unknown one is never an error. */
 final class Environment {
     /** Kubernetes sets NAME_PORT to this for each Service, and one may be named dovetail or dovetail-http. */
-    private static final Pattern SERVICE_LINK = Pattern.compile("(tcp|udp|sctp)://.*");
+    private static final String SERVICE_LINK = "(tcp|udp|sctp)://.*";
 
     private static final int MAX_TYPING_ERRORS = 2;
 
@@ -22,10 +21,10 @@ final class Environment {
     /** Returns the values by key. */
     static Map<String, RawValue> read(Map<String, String> variables, Consumer<String> warnings) {
         Map<String, String> ours = new TreeMap<>(variables);
+        ours.keySet().removeIf(name -> !name.startsWith(Setting.VARIABLE_PREFIX));
         ours.entrySet()
-                .removeIf(variable -> !variable.getKey().startsWith(Setting.VARIABLE_PREFIX)
-                        || (variable.getKey().endsWith("_PORT")
-                                && SERVICE_LINK.matcher(variable.getValue()).matches()));
+                .removeIf(entry ->
+                        entry.getKey().endsWith("_PORT") && entry.getValue().matches(SERVICE_LINK));
         Map<String, RawValue> given = new HashMap<>();
         for (Setting setting : Setting.ALL) {
             String text = ours.remove(setting.variable());

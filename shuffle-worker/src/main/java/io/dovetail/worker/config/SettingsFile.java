@@ -59,11 +59,8 @@ final class SettingsFile {
     private String text() {
         try {
             // Text from a web page has no-break spaces.
-            return SmallFiles.readText(file)
-                    .replace('\u00A0', ' ')
-                    .lines()
-                    .map(SettingsFile::withoutInnerTabs)
-                    .collect(Collectors.joining("\n"));
+            String text = SmallFiles.readText(file).replace('\u00A0', ' ');
+            return text.lines().map(SettingsFile::withoutInnerTabs).collect(Collectors.joining("\n"));
         } catch (IOException e) {
             throw new BadSettingException("The settings file " + file + " " + e.getMessage());
         }

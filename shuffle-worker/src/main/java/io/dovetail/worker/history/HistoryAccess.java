@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** What one asker may know and change of this worker's history. Another tenant's job looks like none at all. */
 record HistoryAccess(Principal asker, PartitionStore store, JobArchive archive, Keys keys) {
@@ -75,14 +76,13 @@ record HistoryAccess(Principal asker, PartitionStore store, JobArchive archive, 
      * That can be any tenant whose mark the epoch has.
      */
     private void checkOwnerIsCertain(Release release, long epoch, String owner) throws RefusedException {
+        Predicate<String> alsoFits = name -> !name.equals(owner) && new Principal(name).hasMarkOn(epoch);
         if (release.owner().isEmpty()
                 && !asker.isTenant()
-                && keys.names().stream()
-                        .anyMatch(name -> !name.equals(owner) && new Principal(name).hasMarkOn(epoch))) {
-            throw new RefusedException(
-                    Reason.DENIED,
-                    "epoch " + Ids.format(epoch) + " fits more than one tenant, and the release does not say whose"
-                            + " job it is; release the job through an upgraded worker");
+                && keys.names().stream().anyMatch(alsoFits)) {
+            String problem = "epoch " + Ids.format(epoch) + " fits more than one tenant, and the release does not say"
+                    + " whose job it is; release the job through an upgraded worker";
+            throw new RefusedException(Reason.DENIED, problem);
         }
     }
 

@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -93,11 +94,9 @@ final class JobArchive {
     }
 
     private void checkRoomFor(JobSummary job) throws RefusedException {
-        if (!running.containsKey(RunId.of(job))
-                && running.values().stream()
-                                .filter(held -> held.summary.tenant().equals(job.tenant()))
-                                .count()
-                        >= MAX_RUNNING_PER_TENANT) {
+        Stream<RunId> ofTenant =
+                running.keySet().stream().filter(id -> id.tenant().equals(job.tenant()));
+        if (!running.containsKey(RunId.of(job)) && ofTenant.count() >= MAX_RUNNING_PER_TENANT) {
             throw new RefusedException(
                     Reason.UNAVAILABLE,
                     "a worker keeps the records of at most " + MAX_RUNNING_PER_TENANT + " running jobs of a tenant");
@@ -106,8 +105,8 @@ final class JobArchive {
 
     private void onEnded(StoredJob storedJob) {
         changeLog.put(storedJob);
-        running.remove(RunId.of(storedJob.summary()));
-        runningFiles.delete(RunId.of(storedJob.summary()));
+        running.remove(RunId.of(storedJob));
+        runningFiles.delete(RunId.of(storedJob));
     }
 
     /** A job that was taken for ended runs again once another master recovers it. */
@@ -190,7 +189,7 @@ final class JobArchive {
 
     private void catchUp() {
         for (StoredJob found : ended.catchUp()) {
-            RunId id = RunId.of(found.summary());
+            RunId id = RunId.of(found);
             Running held = running.get(id);
             if (held != null && held.summary.supersedes(found.summary())) {
                 ended.remove(id);

@@ -23,7 +23,7 @@ final class JobChangeLog {
     private long changes;
 
     synchronized void put(StoredJob storedJob) {
-        remove(RunId.of(storedJob.summary()));
+        remove(RunId.of(storedJob));
         byChange.put(++changes, storedJob);
         changeByRunAndTenant.put(storedJob.summary().run(), storedJob.summary().tenant(), changes);
     }

@@ -234,31 +234,28 @@ final class JobFiles {
         out.setInt(header, length).setInt(header + Integer.BYTES, Encoders.checksum(out, start, length));
     }
 
-    /** What cannot be deleted now is left to {@link #deleteWhatIsDue}. */
+    /** If the file cannot be deleted now, {@link #deleteWhatIsDue} tries again. */
     void delete(RunId id) {
-        if (files.containsKey(id)) {
-            try {
-                deleteNow(id);
-            } catch (IOException e) {
-                if (deletionsDue.add(id)) {
-                    LOG.warn("Cannot delete {}, and tries again: {}", fileFor(id), e.toString());
-                }
+        Path file = files.get(id);
+        if (file == null) {
+            return;
+        }
+        try {
+            if (!Files.deleteIfExists(file)) {
+                DirectoryMarker.require(dataDirectory);
+            }
+            files.remove(id);
+            taken.remove(file);
+            deletionsDue.remove(id);
+        } catch (IOException e) {
+            if (deletionsDue.add(id)) {
+                LOG.warn("Cannot delete {}, and tries again: {}", file, e.toString());
             }
         }
     }
 
     void deleteWhatIsDue() {
         List.copyOf(deletionsDue).forEach(this::delete);
-    }
-
-    private void deleteNow(RunId id) throws IOException {
-        Path file = fileFor(id);
-        if (!Files.deleteIfExists(file)) {
-            DirectoryMarker.require(dataDirectory);
-        }
-        files.remove(id);
-        taken.remove(file);
-        deletionsDue.remove(id);
     }
 
     private static void deleteOrWarn(Path file) {

@@ -13,7 +13,6 @@ import io.dovetail.api.wire.HistoryMessages.GetSizes;
 import io.dovetail.api.wire.HistoryMessages.GetSnapshot;
 import io.dovetail.api.wire.HistoryMessages.JobResponse;
 import io.dovetail.api.wire.HistoryMessages.PutJob;
-import io.dovetail.api.wire.HistoryMessages.SizesResponse;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Done;
@@ -35,6 +34,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -66,7 +66,7 @@ public final class JobHistoryHandler implements ControlRequestHandler, AutoClose
         this.sizes = new PartitionSizeCache(
                 context.store(),
                 Math.min(MAX_RECENT_SIZES_BYTES, Runtime.getRuntime().maxMemory() / 32));
-        sweepLater(loop);
+        loop.schedule(SWEEP_MILLIS, () -> sweep(loop));
     }
 
     /** History stays where it is when the operator lists the folders in another order. */
@@ -77,24 +77,20 @@ public final class JobHistoryHandler implements ControlRequestHandler, AutoClose
                 .orElse(dirs.get(0));
     }
 
-    private void sweepLater(Loop loop) {
-        loop.schedule(
-                SWEEP_MILLIS,
-                () -> on(writer, () -> {
-                            archive.sweep();
-                            return new Done();
-                        })
-                        .whenCompleteAsync(
-                                (done, failure) -> {
-                                    if (failure != null && !sweepFailed && !writer.isShutdown()) {
-                                        LOG.warn(
-                                                "Cannot record an expired job, and tries again: {}",
-                                                Failures.describe(failure));
-                                    }
-                                    sweepFailed = failure != null;
-                                    sweepLater(loop);
-                                },
-                                loop));
+    private void sweep(Loop loop) {
+        Callable<Done> task = () -> {
+            archive.sweep();
+            return new Done();
+        };
+        on(writer, task).whenCompleteAsync((done, failure) -> onSwept(loop, failure), loop);
+    }
+
+    private void onSwept(Loop loop, @Nullable Throwable failure) {
+        if (failure != null && !sweepFailed && !writer.isShutdown()) {
+            LOG.warn("Cannot record an expired job, and tries again: {}", Failures.describe(failure));
+        }
+        sweepFailed = failure != null;
+        loop.schedule(SWEEP_MILLIS, () -> sweep(loop));
     }
 
     @Override
@@ -106,32 +102,25 @@ public final class JobHistoryHandler implements ControlRequestHandler, AutoClose
     public @Nullable CompletableFuture<? extends Message> answer(Principal asker, ControlRequest request) {
         HistoryAccess access = accessOf(asker);
         if (request instanceof GetSizes measure) {
-            return on(
-                            readers,
-                            () -> access.coversEpoch(measure.epoch())
-                                    ? sizes.measure(asker, measure, readers)
-                                    : CompletableFuture.completedFuture(new SizesResponse(List.of(), false)))
-                    .thenCompose(answer -> answer);
+            return on(readers, () -> sizes.measure(access, measure, readers)).thenCompose(answer -> answer);
         } else if (request instanceof GetJob recall) {
-            return on(readers, () -> new JobResponse(getRecord(access, recall.run(), recall.owner())));
+            return getRecord(access, recall.run(), recall.owner(), job -> job);
         } else if (request instanceof GetSnapshot recall) {
-            return on(
-                    readers,
-                    () -> new JobResponse(
-                            getRecord(access, recall.run(), recall.owner()).map(recall::excerptOf)));
+            return getRecord(access, recall.run(), recall.owner(), recall::excerptOf);
         } else if (request instanceof PutJob keep) {
-            return on(writer, () -> {
-                if (keep.ageMillis().isPresent()
-                        && context.stateNotifier().state().state() != WorkerState.SERVING) {
-                    throw new RefusedException(Reason.UNAVAILABLE, "it is leaving too");
-                }
-                // A record that a drain passes on stays its tenant's.
-                boolean passedOn = keep.ageMillis().isPresent() && asker.mayAdminister();
-                archive.put(passedOn ? keep.job() : access.own(keep.job()), keep.ageMillis());
-                return new Done();
-            });
+            return on(writer, () -> putRecord(access, keep));
         }
         return null;
+    }
+
+    private Done putRecord(HistoryAccess access, PutJob put) throws IOException {
+        boolean isFromDrain = put.ageMillis().isPresent();
+        if (isFromDrain && context.stateNotifier().state().state() != WorkerState.SERVING) {
+            throw new RefusedException(Reason.UNAVAILABLE, "it is leaving too");
+        }
+        // A record that a drain hands over keeps its tenant.
+        archive.put(isFromDrain && access.asker().mayAdminister() ? put.job() : access.own(put.job()), put.ageMillis());
+        return new Done();
     }
 
     /** The request that gives a record to another worker, unless it is gone. Fails while it cannot be read. */
@@ -154,9 +143,12 @@ public final class JobHistoryHandler implements ControlRequestHandler, AutoClose
         return new HistoryAccess(asker, context.store(), archive, context.keys());
     }
 
-    private Optional<JobRecord> getRecord(HistoryAccess access, long run, Optional<String> owner) throws IOException {
-        Optional<RunId> id = access.recordOf(run, owner);
-        return id.isPresent() ? archive.get(id.get()) : Optional.empty();
+    private CompletableFuture<JobResponse> getRecord(
+            HistoryAccess access, long run, Optional<String> owner, UnaryOperator<JobRecord> excerpt) {
+        return on(readers, () -> {
+            Optional<RunId> id = access.recordOf(run, owner);
+            return new JobResponse(id.isPresent() ? archive.get(id.get()).map(excerpt) : Optional.empty());
+        });
     }
 
     private static <T> CompletableFuture<T> on(Executor threads, Callable<T> task) {

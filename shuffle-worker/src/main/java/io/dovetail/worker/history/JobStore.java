@@ -3,9 +3,8 @@ package io.dovetail.worker.history;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
-import com.google.common.cache.CacheLoader;
-import com.google.common.cache.LoadingCache;
 import com.google.common.primitives.Ints;
 import io.dovetail.api.Failures;
 import io.dovetail.api.history.JobRecord;
@@ -43,7 +42,7 @@ final class JobStore {
     private final Map<RunId, StoredJob> storedJobs = new ConcurrentHashMap<>();
 
     /** By summary, so that a reader who races with a replacement leaves nothing stale behind. */
-    private final LoadingCache<JobSummary, JobRecord> details;
+    private final Cache<JobSummary, JobRecord> details;
 
     /** Finds the jobs that a worker's folder holds. */
     JobStore(Path dataDirectory, InstantSource clock, long cacheBytes, Duration expiration) {
@@ -58,13 +57,7 @@ final class JobStore {
                 // Gives way if the heap's other users need their whole shares.
                 .softValues()
                 .<JobSummary, JobRecord>weigher((summary, job) -> heapBytes(job))
-                .build(new CacheLoader<>() {
-                    @Override
-                    public JobRecord load(JobSummary summary) throws IOException {
-                        return files.read(RunId.of(summary))
-                                .orElseThrow(() -> new DamagedRecordException("it is missing", null));
-                    }
-                });
+                .build();
         catchUp();
         purge();
     }
@@ -100,16 +93,7 @@ final class JobStore {
         return Ints.saturatedCast(bytes);
     }
 
-    /**
-     * Stores a job in place of any earlier record of its run.
-     *
-     * @throws IllegalArgumentException if the job has not ended
-     */
-    StoredJob put(JobRecord job) throws IOException {
-        return put(job, clock.millis());
-    }
-
-    /** Counts the job's retention from {@code storedAt}. */
+    /** Stores an ended job in place of any earlier record of its run. Its retention starts at {@code storedAt}. */
     StoredJob put(JobRecord job, long storedAt) throws IOException {
         JobSummary summary = job.summary();
         checkArgument(summary.state().hasEnded(), "job %s has not ended", summary.jobId());
@@ -134,7 +118,7 @@ final class JobStore {
             return Optional.empty();
         }
         try {
-            return Optional.of(details.get(storedJob.summary()));
+            return Optional.of(details.get(storedJob.summary(), () -> load(id)));
         } catch (ExecutionException e) {
             if (!storedJobs.containsKey(id)) {
                 return Optional.empty();
@@ -144,6 +128,10 @@ final class JobStore {
                     ? new DamagedRecordException(why, e)
                     : new IOException(why, e);
         }
+    }
+
+    private JobRecord load(RunId id) throws IOException {
+        return files.read(id).orElseThrow(() -> new DamagedRecordException("it is missing", null));
     }
 
     @Nullable
@@ -184,11 +172,11 @@ final class JobStore {
         long now = clock.millis();
         List<RunId> expired = storedJobs.values().stream()
                 .filter(storedJob -> storedJob.validUntil() <= now)
-                .map(storedJob -> RunId.of(storedJob.summary()))
+                .map(RunId::of)
                 .toList();
         expired.forEach(this::remove);
         List<RunId> excess = StoredJob.oldestBeyond(StoredJob.MAX_KEPT, storedJobs.values()).stream()
-                .map(storedJob -> RunId.of(storedJob.summary()))
+                .map(RunId::of)
                 .toList();
         excess.forEach(this::remove);
         return Stream.concat(expired.stream(), excess.stream()).toList();

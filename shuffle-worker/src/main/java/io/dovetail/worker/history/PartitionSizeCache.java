@@ -58,48 +58,40 @@ final class PartitionSizeCache {
         if (partition != null && held != null) {
             ByteBuf packed = Unpooled.buffer();
             Encoders.writeSizes(packed, sizes);
-            recent.put(
-                    new Key(epoch, spec.number()),
-                    new Commit(
-                            held.owner(), spec.result(), sizes.length, partition.bytes(), Encoders.readBytes(packed)));
+            Commit commit = new Commit(
+                    held.owner(), spec.result(), sizes.length, partition.bytes(), Encoders.readBytes(packed));
+            recent.put(new Key(epoch, spec.number()), commit);
         }
     }
 
-    /**
-     * Another tenant's partitions look like none at all. Call it on {@code executor}, where it goes on after each read.
-     */
-    CompletableFuture<SizesResponse> measure(Principal asker, GetSizes request, Executor executor) {
-        Answer answer = new Answer(asker);
-        CompletableFuture<SizesResponse> result = new CompletableFuture<>();
-        addAll(request.epoch(), request.partitions().iterator(), answer, executor, result);
-        return result;
+    /** Omits other tenants' partitions. Call it on {@code executor}, where it continues after each disk read. */
+    CompletableFuture<SizesResponse> measure(HistoryAccess access, GetSizes request, Executor executor) {
+        Answer answer = new Answer(access.asker());
+        if (!access.coversEpoch(request.epoch())) {
+            return CompletableFuture.completedFuture(new SizesResponse(List.of(), false));
+        }
+        addAll(request.epoch(), request.partitions().iterator(), answer, executor);
+        return answer.result;
     }
 
-    private void addAll(
-            long epoch,
-            Iterator<Integer> rest,
-            Answer answer,
-            Executor executor,
-            CompletableFuture<SizesResponse> result) {
+    private void addAll(long epoch, Iterator<Integer> rest, Answer answer, Executor executor) {
         while (rest.hasNext()) {
             int number = rest.next();
             CompletableFuture<Optional<Commit>> found = find(epoch, number);
             if (!found.isDone()) {
-                found.thenAcceptAsync(
-                                commit -> {
-                                    commit.ifPresent(present -> answer.add(number, present));
-                                    addAll(epoch, rest, answer, executor, result);
-                                },
-                                executor)
-                        .exceptionally(failure -> {
-                            result.completeExceptionally(failure);
-                            return null;
-                        });
+                Runnable resume = () -> {
+                    found.join().ifPresent(commit -> answer.add(number, commit));
+                    addAll(epoch, rest, answer, executor);
+                };
+                found.thenRunAsync(resume, executor).exceptionally(failure -> {
+                    answer.result.completeExceptionally(failure);
+                    return null;
+                });
                 return;
             }
             found.join().ifPresent(commit -> answer.add(number, commit));
         }
-        result.complete(new SizesResponse(List.copyOf(answer.sums.values()), answer.more));
+        answer.result.complete(new SizesResponse(List.copyOf(answer.sums.values()), answer.more));
     }
 
     private CompletableFuture<Optional<Commit>> find(long epoch, int number) {
@@ -120,6 +112,7 @@ final class PartitionSizeCache {
 
     private static final class Answer {
         final Principal asker;
+        final CompletableFuture<SizesResponse> result = new CompletableFuture<>();
         final Map<Group, Sum> sums = new LinkedHashMap<>();
         int metadataLimiter = MAX_SIZES_PER_ANSWER;
         boolean more;

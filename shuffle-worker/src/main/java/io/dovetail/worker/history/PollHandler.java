@@ -2,6 +2,7 @@ package io.dovetail.worker.history;
 
 import io.dovetail.api.Ids;
 import io.dovetail.api.auth.Principal;
+import io.dovetail.api.history.KnownWorker;
 import io.dovetail.api.history.StoredJob;
 import io.dovetail.api.history.WorkerInfo;
 import io.dovetail.api.wire.ClusterMessages.Cursor;
@@ -57,13 +58,10 @@ public final class PollHandler implements ControlRequestHandler, ClusterQuerySer
         Cursor after = poll.after().boot() == boot ? poll.after() : Cursor.START;
         JobChangeLog.Page page = access.archive().changeLog().after(after.jobChanges());
         long peerChanges = poll.withPeers() ? addresses.changes() : after.peerChanges();
-        return new PollResponse(
-                new Cursor(boot, page.changes(), peerChanges),
-                page.more(),
-                access.visibleOf(page.storedJobs()),
-                peerChanges == after.peerChanges() ? List.of() : addresses.all(),
-                info(access.asker()),
-                Optional.of(access.owners()));
+        Cursor next = new Cursor(boot, page.changes(), peerChanges);
+        List<StoredJob> jobs = access.visibleOf(page.storedJobs());
+        List<KnownWorker> known = peerChanges == after.peerChanges() ? List.of() : addresses.all();
+        return new PollResponse(next, page.more(), jobs, known, info(access.asker()), Optional.of(access.owners()));
     }
 
     @Override

@@ -16,16 +16,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Deletes a job's data on an operator's request. Safe for all threads. */
-public final class ReleaseHandler implements ControlRequestHandler {
+public record ReleaseHandler(PartitionStore store, JobHistoryHandler history) implements ControlRequestHandler {
     private static final Logger LOG = LoggerFactory.getLogger(ReleaseHandler.class);
-
-    private final PartitionStore store;
-    private final JobHistoryHandler history;
-
-    public ReleaseHandler(PartitionStore store, JobHistoryHandler history) {
-        this.store = store;
-        this.history = history;
-    }
 
     @Override
     public @Nullable CompletableFuture<ReleaseResponse> answer(Principal asker, ControlRequest request) {

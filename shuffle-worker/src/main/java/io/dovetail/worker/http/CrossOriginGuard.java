@@ -26,10 +26,9 @@ final class CrossOriginGuard {
         // A site can point its own name at this worker, and so share its origin. That gets it no token or cookie.
         boolean isBrowsersChange = !onlyReads && (headers.contains("origin") || headers.contains("sec-fetch-site"));
         if (!hasKeys && (isOnLoopback || isBrowsersChange) && !isOwnHost(headers.get("host", boundName))) {
-            return Optional.of(Response.error(
-                    403,
-                    "Without keys, this request must name the worker by its IP address or as localhost,"
-                            + " since any other name may be another site's. Use that, or give the worker --keys."));
+            String problem = "Without keys, this request must name the worker by its IP address or as localhost,"
+                    + " since any other name may be another site's. Use that, or give the worker --keys.";
+            return Optional.of(Response.error(403, problem));
         }
         return Optional.empty();
     }

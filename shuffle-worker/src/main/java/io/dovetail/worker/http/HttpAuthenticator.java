@@ -23,25 +23,13 @@ import java.util.regex.Pattern;
  * Finds out who sent a request: a program by its bearer token, and a browser by the cookie that it got for one. A
  * browser sends a cookie to every port of a host, so the cookie is not the token: it expires, and it only reads.
  */
-final class HttpAuthenticator {
+record HttpAuthenticator(Keys keys, InstantSource clock) {
     static final Duration SESSION_TIME = Duration.ofHours(12);
     private static final String COOKIE = "dovetail-session";
     private static final Pattern BEARER = Pattern.compile("(?i)bearer +(\\S+)");
 
-    private final Keys keys;
-    private final InstantSource clock;
-
-    HttpAuthenticator(Keys keys, InstantSource clock) {
-        this.keys = keys;
-        this.clock = clock;
-    }
-
-    boolean hasKeys() {
-        return keys.isEnabled();
-    }
-
     Optional<Principal> identify(boolean onlyReads, HttpHeaders headers) {
-        if (!hasKeys()) {
+        if (!keys.isEnabled()) {
             return Optional.of(Principal.ANYONE);
         }
         // Another scheme may be meant for a proxy in front, and leaves the cookie to decide.
@@ -62,12 +50,10 @@ final class HttpAuthenticator {
         if (isPage && headers.get("accept", "").contains("text/html")) {
             return unauthorized(SignInPage.of(""));
         }
-        return unauthorized(Response.error(
-                401,
-                BEARER.matcher(headers.get("authorization", "")).matches()
-                        ? "The token is not of any key that this worker has. Make one with 'dovetail token'."
-                        : "This worker needs a token, as in 'Authorization: Bearer TOKEN'."
-                                + " Make one with 'dovetail token'."));
+        String problem = BEARER.matcher(headers.get("authorization", "")).matches()
+                ? "The token is not of any key that this worker has."
+                : "This worker needs a token, as in 'Authorization: Bearer TOKEN'.";
+        return unauthorized(Response.error(401, problem + " Make one with 'dovetail token'."));
     }
 
     /** Takes the form. Without a good token it signs the browser out, which is all that the page's button does. */

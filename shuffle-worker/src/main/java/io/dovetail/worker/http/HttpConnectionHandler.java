@@ -10,8 +10,6 @@ import io.netty.channel.socket.DuplexChannel;
 import io.netty.handler.codec.http.DefaultFullHttpResponse;
 import io.netty.handler.codec.http.FullHttpRequest;
 import io.netty.handler.codec.http.FullHttpResponse;
-import io.netty.handler.codec.http.HttpHeaderNames;
-import io.netty.handler.codec.http.HttpHeaderValues;
 import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpObjectAggregator;
 import io.netty.handler.codec.http.HttpRequest;
@@ -63,9 +61,8 @@ final class HttpConnectionHandler extends SimpleChannelInboundHandler<FullHttpRe
             @Override
             protected void handleOversizedMessage(ChannelHandlerContext context, HttpMessage request) {
                 if (reading) {
-                    refuse(
-                            context,
-                            Response.error(413, "The request body is over the limit of " + MAX_BODY_BYTES + " bytes."));
+                    String problem = "The request body is over the limit of " + MAX_BODY_BYTES + " bytes.";
+                    refuse(context, Response.error(413, problem));
                 }
             }
         };
@@ -110,15 +107,14 @@ final class HttpConnectionHandler extends SimpleChannelInboundHandler<FullHttpRe
     }
 
     private static void send(ChannelHandlerContext context, Response response) {
-        FullHttpResponse message = new DefaultFullHttpResponse(
-                HttpVersion.HTTP_1_1,
-                HttpResponseStatus.valueOf(response.status()),
-                Unpooled.wrappedBuffer(response.body()));
+        HttpResponseStatus status = HttpResponseStatus.valueOf(response.status());
+        FullHttpResponse message =
+                new DefaultFullHttpResponse(HttpVersion.HTTP_1_1, status, Unpooled.wrappedBuffer(response.body()));
         message.headers()
-                .set(HttpHeaderNames.CONNECTION, HttpHeaderValues.CLOSE)
-                .set(HttpHeaderNames.CACHE_CONTROL, HttpHeaderValues.NO_STORE)
+                .set("connection", "close")
+                .set("cache-control", "no-store")
                 .set("x-content-type-options", "nosniff")
-                .setInt(HttpHeaderNames.CONTENT_LENGTH, response.body().length);
+                .setInt("content-length", response.body().length);
         response.headers().forEach(message.headers()::set);
         DuplexChannel channel = (DuplexChannel) context.channel();
         context.writeAndFlush(message).addListener(sent -> {

@@ -59,10 +59,8 @@ public final class HttpServer implements AutoCloseable {
         EventLoopGroup eventLoop = new MultiThreadIoEventLoopGroup(
                 1, new DefaultThreadFactory("dovetail-http", true), NioIoHandler.newFactory());
         ExecutorService handlers = Threads.newPool("dovetail-http-handler", HANDLER_THREADS, MAX_CONNECTIONS);
-        Router router = new Router(
-                routes,
-                new HttpAuthenticator(keys, InstantSource.system()),
-                new CrossOriginGuard(keys.isEnabled(), address));
+        HttpAuthenticator authenticator = new HttpAuthenticator(keys, InstantSource.system());
+        Router router = new Router(List.copyOf(routes), authenticator, new CrossOriginGuard(keys.isEnabled(), address));
         HttpConnections connections = new HttpConnections(MAX_CONNECTIONS);
         HttpDecoderConfig limits = new HttpDecoderConfig()
                 .setMaxInitialLineLength(HttpConnectionHandler.MAX_LINE_BYTES)

@@ -2,7 +2,7 @@ package io.dovetail.worker.http;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import com.google.common.collect.ImmutableMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -29,10 +29,8 @@ public record Response(int status, Map<String, String> headers, byte[] body) {
     }
 
     public Response withHeader(String name, String value) {
-        Map<String, String> all = ImmutableMap.<String, String>builder()
-                .putAll(headers)
-                .put(name, value)
-                .buildKeepingLast();
+        Map<String, String> all = new LinkedHashMap<>(headers);
+        all.put(name, value);
         return new Response(status, all, body);
     }
 }

@@ -13,7 +13,6 @@ import java.util.function.Supplier;
 public record Route(String method, String path, Access access, Handler handler) {
 
     /** Runs off the event loop, several at a time, and so may block. An exception becomes status 500. */
-    @FunctionalInterface
     public interface Handler {
         Response handle(Request request) throws IOException;
     }

@@ -1,6 +1,7 @@
 package io.dovetail.worker.http;
 
 import com.google.common.base.Splitter;
+import com.google.common.collect.Iterables;
 import io.dovetail.api.auth.Principal;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.QueryStringDecoder;
@@ -14,7 +15,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Hands a request to the first route that matches it, if its sender may call that route. */
-final class Router {
+record Router(List<Route> routes, HttpAuthenticator authenticator, CrossOriginGuard crossOriginGuard) {
     private static final Logger LOG = LoggerFactory.getLogger(Router.class);
     private static final Splitter SEGMENTS = Splitter.on('/').omitEmptyStrings();
 
@@ -25,16 +26,6 @@ final class Router {
             "referrer-policy", "same-origin");
 
     private record Match(Route route, Map<String, String> parameters) {}
-
-    private final List<Route> routes;
-    private final HttpAuthenticator authenticator;
-    private final CrossOriginGuard crossOriginGuard;
-
-    Router(List<Route> routes, HttpAuthenticator authenticator, CrossOriginGuard crossOriginGuard) {
-        this.routes = List.copyOf(routes);
-        this.authenticator = authenticator;
-        this.crossOriginGuard = crossOriginGuard;
-    }
 
     Response answer(String method, String uri, HttpHeaders headers, byte[] body) {
         Response response = route(method.equals("HEAD") ? "GET" : method, new QueryStringDecoder(uri), headers, body);
@@ -58,10 +49,7 @@ final class Router {
         List<Match> byPath = routes.stream()
                 .flatMap(route -> match(route, segments).stream())
                 .toList();
-        Match match = byPath.stream()
-                .filter(each -> each.route.method().equals(method))
-                .findFirst()
-                .orElse(null);
+        Match match = Iterables.find(byPath, each -> each.route.method().equals(method), null);
         boolean onlyReads = method.equals("GET");
         if (onlyReads && match != null && match.route.access() == Access.OPEN) {
             return run(match.route, new Request(Optional.empty(), match.parameters, query, headers, body));
@@ -70,7 +58,7 @@ final class Router {
         if (refusal.isPresent()) {
             return refusal.get();
         }
-        if (authenticator.hasKeys() && method.equals("POST") && segments.isEmpty()) {
+        if (authenticator.keys().isEnabled() && method.equals("POST") && segments.isEmpty()) {
             return authenticator.signIn(headers, body);
         }
         Optional<Principal> caller = authenticator.identify(onlyReads, headers);

@@ -60,20 +60,16 @@ final class DrainFile {
             throw new StartupException(file + " is damaged, or not of format version " + FORMAT
                     + "; delete it to put the worker in service, and then drain it again if need be.");
         }
-        return DrainStatus.of(
-                state.equals("drained") ? WorkerState.DRAINED : WorkerState.DRAINING,
-                start,
-                deadline == null ? OptionalLong.empty() : OptionalLong.of(deadline));
+        WorkerState parsed = state.equals("drained") ? WorkerState.DRAINED : WorkerState.DRAINING;
+        return DrainStatus.of(parsed, start, deadline == null ? OptionalLong.empty() : OptionalLong.of(deadline));
     }
 
     /** Tries every folder, and then throws the first failure. For one thread at a time. */
     void write(DrainStatus progress) throws IOException {
-        String text =
-                "format=" + FORMAT + "\nstate=" + (progress.state() == WorkerState.DRAINED ? "drained" : "draining")
-                        + "\nstart=" + progress.startTime() + "\n"
-                        + (progress.deadline().isPresent()
-                                ? "deadline=" + progress.deadline().getAsLong() + "\n"
-                                : "");
+        String state = progress.state() == WorkerState.DRAINED ? "drained" : "draining";
+        OptionalLong deadline = progress.deadline();
+        String text = "format=" + FORMAT + "\nstate=" + state + "\nstart=" + progress.startTime() + "\n"
+                + (deadline.isPresent() ? "deadline=" + deadline.getAsLong() + "\n" : "");
         IOException failure = null;
         for (Path directory : directories) {
             if (progress.equals(written.get(directory))) {

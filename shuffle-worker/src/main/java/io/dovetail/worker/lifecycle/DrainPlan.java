@@ -4,6 +4,7 @@ import io.dovetail.api.Endpoint;
 import io.dovetail.api.FailureDomains;
 import io.dovetail.api.Failures;
 import io.dovetail.api.Ids;
+import io.dovetail.worker.lifecycle.ReplicaScanner.Round;
 import io.dovetail.worker.replication.CopyTask;
 import io.dovetail.worker.server.WorkerContext;
 import io.dovetail.worker.store.StoredPartition;
@@ -15,7 +16,6 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -41,7 +41,7 @@ final class DrainPlan {
     /** Those that have no other copy come first, and the small before the large: the most is saved the soonest. */
     final List<CopyTask> tasks = new ArrayList<>();
 
-    private final ReplicaScanner.Round round;
+    private final Round round;
     private final String zone;
     private final Map<Destination, String> failures;
     private final List<MissingReplica> needs = new ArrayList<>();
@@ -56,11 +56,7 @@ final class DrainPlan {
      * @param unseen errands that the canvass may not show, since they ran while it did or still do
      * @param failures why workers have just failed to take a copy
      */
-    DrainPlan(
-            WorkerContext context,
-            ReplicaScanner.Round round,
-            Collection<CopyTask> unseen,
-            Map<Destination, String> failures) {
+    DrainPlan(WorkerContext context, Round round, Collection<CopyTask> unseen, Map<Destination, String> failures) {
         this.round = round;
         this.failures = failures;
         this.zone = context.location().zone();
@@ -77,11 +73,9 @@ final class DrainPlan {
                 assign(need);
             }
         }
-        if (blockedReason.isEmpty()
-                && round.peers().stream()
-                                .filter(PeerReplicas::acceptsPartitions)
-                                .count()
-                        < replicasOfWrites) {
+        long accepting =
+                round.peers().stream().filter(PeerReplicas::acceptsPartitions).count();
+        if (blockedReason.isEmpty() && accepting < replicasOfWrites) {
             blockedReason = "its open writes need " + replicasOfWrites + " other workers: " + describeOthers(Map.of());
         }
     }
@@ -93,7 +87,7 @@ final class DrainPlan {
             replicasOfWrites = Math.max(replicasOfWrites, status.replicas);
         }
         awaitsMaster |= status.awaitsMaster();
-        if (status.hasUnknownData()) {
+        if (status.epoch.hasUnreadableDirectory()) {
             blockedReason = "the folder of epoch " + Ids.format(status.epoch.id()) + " cannot be read";
         }
         for (int number : status.livePartitions()) {
@@ -105,11 +99,12 @@ final class DrainPlan {
     }
 
     private void assign(MissingReplica need) {
-        Optional<PeerReplicas> target = targets.computeIfAbsent(need.status, ReplicaStatus::targets).stream()
+        PeerReplicas target = targets.computeIfAbsent(need.status, ReplicaStatus::targets).stream()
                 .filter(worker -> whyNotOn(need, worker).isEmpty())
-                .min(preference(need));
-        if (need.partition != null && target.isPresent()) {
-            CopyTask task = new CopyTask(need.status.epoch, need.partition, target.get().endpoint, target.get().id);
+                .min(preference(need))
+                .orElse(null);
+        if (need.partition != null && target != null) {
+            CopyTask task = new CopyTask(need.status.epoch, need.partition, target.endpoint, target.id);
             tasks.add(task);
             reserveSpace(task);
         } else if (blockedReason.isEmpty()) {
@@ -179,11 +174,8 @@ final class DrainPlan {
     }
 
     DrainBacklog backlog() {
-        return new DrainBacklog(
-                needs.size(),
-                needs.stream().mapToLong(MissingReplica::bytes).sum(),
-                (int) needs.stream().filter(need -> need.holders.isEmpty()).count(),
-                openWrites,
-                blockedReason);
+        long bytes = needs.stream().mapToLong(MissingReplica::bytes).sum();
+        long sole = needs.stream().filter(need -> need.holders.isEmpty()).count();
+        return new DrainBacklog(needs.size(), bytes, (int) sole, openWrites, blockedReason);
     }
 }

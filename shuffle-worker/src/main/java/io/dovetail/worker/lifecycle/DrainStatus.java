@@ -64,15 +64,10 @@ public record DrainStatus(
 
     /** For tenants. An obstacle names the partition that cannot move, and perhaps its owner. */
     DrainStatus redacted() {
+        DrainBacklog redacted = left.withBlockedReason("it is held up, and 'dovetail drain' says why");
         return left.blockedReason().isEmpty()
                 ? this
-                : new DrainStatus(
-                        state,
-                        startTime,
-                        deadline,
-                        left.withBlockedReason("it is held up, and 'dovetail drain' says why"),
-                        movedBytes,
-                        blockedSince);
+                : new DrainStatus(state, startTime, deadline, redacted, movedBytes, blockedSince);
     }
 
     static String headline(String description) {

@@ -1,6 +1,7 @@
 package io.dovetail.worker.lifecycle;
 
 import com.google.common.collect.Iterators;
+import com.google.common.collect.Maps;
 import io.dovetail.api.Failures;
 import io.dovetail.api.Futures;
 import io.dovetail.api.client.ShuffleClient;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.ObjLongConsumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -31,17 +33,12 @@ final class DrainTask {
     private static final long ROUND_MILLIS = 1_000;
     private static final long BACKOFF_MILLIS = 5_000;
 
-    interface Listener {
-        void onProgress(DrainBacklog left, long movedBytes);
-
-        void onDone();
-    }
-
     private record Failure(long time, String why) {}
 
     private final WorkerContext context;
     private final DrainContext drainContext;
-    private final Listener listener;
+    private final ObjLongConsumer<DrainBacklog> onProgress;
+    private final Runnable onDone;
     private final Loop loop;
     private final ReplicaScanner scanner;
     private final ReplicationQueue queue;
@@ -55,10 +52,16 @@ final class DrainTask {
     private boolean recordsMoved;
     private boolean stopped;
 
-    DrainTask(WorkerContext context, DrainContext drainContext, Listener listener) {
+    /** {@code onProgress} receives the backlog and the bytes copied so far. */
+    DrainTask(
+            WorkerContext context,
+            DrainContext drainContext,
+            ObjLongConsumer<DrainBacklog> onProgress,
+            Runnable onDone) {
         this.context = context;
         this.drainContext = drainContext;
-        this.listener = listener;
+        this.onProgress = onProgress;
+        this.onDone = onDone;
         this.loop = context.loop();
         this.queue = new ReplicationQueue(loop, this::copy, this::onEnded);
         this.scanner = new ReplicaScanner(context, drainContext);
@@ -98,9 +101,10 @@ final class DrainTask {
         }
         List<CopyTask> unseen = new ArrayList<>(queue.running());
         unseen.addAll(endedDuringScan);
-        DrainPlan plan = new DrainPlan(context, round, unseen, recentFailures());
+        failures.values().removeIf(failure -> loop.millis() - failure.time > BACKOFF_MILLIS);
+        DrainPlan plan = new DrainPlan(context, round, unseen, Maps.transformValues(failures, Failure::why));
         if (!plan.isComplete()) {
-            listener.onProgress(plan.backlog(), movedBytes);
+            onProgress.accept(plan.backlog(), movedBytes);
             queue.replace(
                     0, Iterators.filter(plan.tasks.iterator(), task -> !failures.containsKey(Destination.of(task))));
             endRound(queue.isIdle() && !endedDuringScan.isEmpty() ? 0 : ROUND_MILLIS);
@@ -108,36 +112,30 @@ final class DrainTask {
         }
         queue.replace(0, Collections.emptyIterator());
         if (recordsMoved) {
-            listener.onProgress(DrainBacklog.NONE, movedBytes);
+            onProgress.accept(DrainBacklog.NONE, movedBytes);
             stop();
-            listener.onDone();
+            onDone.run();
         } else {
-            listener.onProgress(DrainBacklog.NONE.withBlockedReason(recordsBlockedReason), movedBytes);
+            onProgress.accept(DrainBacklog.NONE.withBlockedReason(recordsBlockedReason), movedBytes);
             moveRecords(round);
         }
-    }
-
-    private Map<Destination, String> recentFailures() {
-        failures.values().removeIf(failure -> loop.millis() - failure.time > BACKOFF_MILLIS);
-        return failures.entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, entry -> entry.getValue().why));
     }
 
     /** The lease's terms go first. Cancelling the future stops the copy. */
     private CompletableFuture<Void> copy(CopyTask task) {
         ShuffleClient client = context.clientForDataOf(task.epoch());
         CompletableFuture<Void> copy = new CompletableFuture<>();
-        CompletableFuture<Done> leased = client.call(
-                task.target(), new TransferLease(task.epoch().id(), task.epoch().leaseState()), Done.class);
-        return Futures.forward(
-                leased.thenCompose(done -> {
+        TransferLease lease = new TransferLease(task.epoch().id(), task.epoch().leaseState());
+        CompletableFuture<Void> copied = client.call(task.target(), lease, Done.class)
+                .thenCompose(done -> {
                     if (copy.isDone()) {
                         return copy;
                     }
                     CompletableFuture<Void> transfer = new ReplicaTransfer(context.store(), client, task).start();
                     copy.whenComplete((nothing, failure) -> transfer.cancel(false));
                     return transfer;
-                }),
-                copy);
+                });
+        return Futures.forward(copied, copy);
     }
 
     private void onEnded(CopyTask task, @Nullable Throwable failure) {
@@ -159,14 +157,12 @@ final class DrainTask {
                 .filter(worker -> worker.stays)
                 .map(worker -> worker.id)
                 .collect(Collectors.toSet());
-        drainContext
-                .handOverRecords(staying)
-                .whenCompleteAsync(
-                        (done, failure) -> {
-                            recordsMoved = failure == null;
-                            recordsBlockedReason = failure == null ? "" : Failures.describe(failure);
-                            endRound(recordsMoved ? 0 : ROUND_MILLIS);
-                        },
-                        loop);
+        drainContext.handOverRecords(staying).whenCompleteAsync((done, failure) -> onRecordsMoved(failure), loop);
+    }
+
+    private void onRecordsMoved(@Nullable Throwable failure) {
+        recordsMoved = failure == null;
+        recordsBlockedReason = failure == null ? "" : Failures.describe(failure);
+        endRound(recordsMoved ? 0 : ROUND_MILLIS);
     }
 }

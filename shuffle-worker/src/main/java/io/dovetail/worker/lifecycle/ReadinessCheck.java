@@ -1,5 +1,7 @@
 package io.dovetail.worker.lifecycle;
 
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Multimaps;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.wire.DrainMessages.EpochReplicas;
 import io.dovetail.worker.server.WorkerContext;
@@ -8,7 +10,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,20 +53,16 @@ final class ReadinessCheck {
         context.store().epochs().forEach(epoch -> all.add(epoch.inventory().toReplicas()));
         peers.forEach(worker -> all.addAll(worker.byEpoch.values()));
         Map<Write, Long> longest = new HashMap<>();
-        for (EpochReplicas epochReplicas : all) {
-            epochReplicas
-                    .writing()
-                    .forEach((partition, bytes) ->
-                            longest.merge(new Write(epochReplicas.epoch(), partition), bytes, Math::max));
+        for (EpochReplicas held : all) {
+            held.writing().forEach((number, bytes) -> longest.merge(new Write(held.epoch(), number), bytes, Math::max));
         }
-        Map<Long, List<EpochReplicas>> byEpoch = all.stream().collect(Collectors.groupingBy(EpochReplicas::epoch));
+        ListMultimap<Long, EpochReplicas> byEpoch = Multimaps.index(all, EpochReplicas::epoch);
         long workers =
                 1 + peers.stream().filter(PeerReplicas::acceptsPartitions).count();
         Map<Write, Long> before = awaited == null ? Map.copyOf(longest) : awaited;
         longest.keySet()
                 .removeIf(write -> !before.containsKey(write)
-                        || hasReplicas(
-                                write, before.get(write), byEpoch.getOrDefault(write.epoch, List.of()), workers));
+                        || hasReplicas(write, before.get(write), byEpoch.get(write.epoch), workers));
         awaited = longest;
         if (longest.isEmpty()) {
             ready.complete(null);
@@ -76,13 +73,10 @@ final class ReadinessCheck {
 
     /** A copy has caught up once it is as long as the longest was a round ago. */
     private static boolean hasReplicas(Write write, long bytes, List<EpochReplicas> allReplicas, long workers) {
-        int replicas = allReplicas.stream()
-                .mapToInt(epochReplicas -> epochReplicas.lease().replicas())
-                .reduce(1, Math::max);
-        long copies = allReplicas.stream()
-                .filter(epochReplicas -> epochReplicas.committed().contains(write.partition)
-                        || epochReplicas.writing().getOrDefault(write.partition, -1L) >= bytes)
+        long caughtUp = allReplicas.stream()
+                .filter(held -> held.committed().contains(write.partition)
+                        || held.writing().getOrDefault(write.partition, -1L) >= bytes)
                 .count();
-        return copies >= Math.min(workers, replicas);
+        return caughtUp >= Math.min(workers, ReplicaStatus.requiredReplicas(allReplicas));
     }
 }

@@ -2,6 +2,7 @@ package io.dovetail.worker.lifecycle;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Sets;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.Failures;
 import io.dovetail.api.client.ShuffleClient;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** Asks the other workers what they have of this one's epochs. One round at a time, and for the loop only. */
 final class ReplicaScanner {
@@ -58,17 +60,13 @@ final class ReplicaScanner {
             return;
         }
         listAgainAt = Long.MAX_VALUE;
-        drainContext
-                .workers()
-                .whenCompleteAsync(
-                        (found, failure) -> {
-                            if (failure == null) {
-                                addresses = found;
-                            }
-                            listAgainAt = loop.millis() + LIST_AGAIN_MILLIS;
-                            listedOnce.complete(null);
-                        },
-                        loop);
+        drainContext.workers().whenCompleteAsync(this::onListed, loop);
+    }
+
+    private void onListed(List<Endpoint> found, @Nullable Throwable failure) {
+        addresses = failure == null ? found : addresses;
+        listAgainAt = loop.millis() + LIST_AGAIN_MILLIS;
+        listedOnce.complete(null);
     }
 
     private CompletableFuture<Round> askAll() {
@@ -86,11 +84,10 @@ final class ReplicaScanner {
                             byId.putIfAbsent(answer.workerId(), new PeerReplicas(address, answer)));
             byId.remove(context.workerId());
             Map<Endpoint, String> problems = new LinkedHashMap<>();
-            known.stream()
-                    .filter(all.failures()::containsKey)
-                    .forEach(address -> problems.put(
-                            address,
-                            Failures.describe(requireNonNull(all.failures().get(address)))));
+            for (Endpoint address : Sets.intersection(known, all.failures().keySet())) {
+                problems.put(
+                        address, Failures.describe(requireNonNull(all.failures().get(address))));
+            }
             return new Round(List.copyOf(byId.values()), problems);
         });
     }
@@ -108,7 +105,7 @@ final class ReplicaScanner {
                         silent.add(address);
                     }
                 });
-        return loop.orTimeout(
-                answer.copy(), silent.contains(address) ? TIMEOUT_IF_SILENT_MILLIS : TIMEOUT_MILLIS, "no answer");
+        long timeout = silent.contains(address) ? TIMEOUT_IF_SILENT_MILLIS : TIMEOUT_MILLIS;
+        return loop.orTimeout(answer.copy(), timeout, "no answer");
     }
 }

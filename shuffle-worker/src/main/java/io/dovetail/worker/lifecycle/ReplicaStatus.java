@@ -7,7 +7,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Stream;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -37,36 +36,33 @@ final class ReplicaStatus {
         this.inventory = epoch.inventory();
         this.own = inventory.toReplicas();
         this.peers = peers;
-        List<EpochReplicas> allReplicas = Stream.concat(
-                        Stream.of(own),
-                        peers.stream()
-                                .map(worker -> worker.replicasOf(epoch.id()))
-                                .filter(Objects::nonNull))
-                .toList();
-        long rank = allReplicas.stream()
-                .mapToLong(epochReplicas -> epochReplicas.lease().fencingToken())
-                .max()
-                .orElseThrow();
-        this.latest = allReplicas.stream()
-                .filter(epochReplicas -> epochReplicas.lease().fencingToken() == rank)
-                .toList();
+        List<EpochReplicas> all = new ArrayList<>(List.of(own));
+        peers.stream()
+                .map(peer -> peer.replicasOf(epoch.id()))
+                .filter(Objects::nonNull)
+                .forEach(all::add);
+        long token = all.stream().mapToLong(ReplicaStatus::tokenOf).max().orElseThrow();
+        this.latest = all.stream().filter(held -> tokenOf(held) == token).toList();
         this.hasMaster = latest.stream().anyMatch(EpochReplicas::hasMaster);
-        this.replicas = allReplicas.stream()
-                .mapToInt(epochReplicas -> epochReplicas.lease().replicas())
-                .reduce(1, Math::max);
+        this.replicas = requiredReplicas(all);
         this.countedPeers = peers.stream().filter(this::isCounted).toList();
     }
 
     /** A copy is of no use where the job's master does not look, or where a deposed master could delete it. */
     private boolean isCounted(PeerReplicas worker) {
-        EpochReplicas epochReplicas = worker.replicasOf(epoch.id());
-        return worker.stays
-                && epochReplicas != null
-                && (hasMaster
-                        ? epochReplicas.hasMaster()
-                                && epochReplicas.lease().fencingToken()
-                                        == latest.get(0).lease().fencingToken()
-                        : epochReplicas.lease().fencingToken() >= own.lease().fencingToken());
+        EpochReplicas held = worker.replicasOf(epoch.id());
+        if (!worker.stays || held == null) {
+            return false;
+        }
+        return hasMaster ? held.hasMaster() && tokenOf(held) == tokenOf(latest.get(0)) : tokenOf(held) >= tokenOf(own);
+    }
+
+    private static long tokenOf(EpochReplicas held) {
+        return held.lease().fencingToken();
+    }
+
+    static int requiredReplicas(List<EpochReplicas> all) {
+        return all.stream().mapToInt(held -> held.lease().replicas()).reduce(1, Math::max);
     }
 
     /** The committed partitions, but for those whose release this worker has missed. */
@@ -75,8 +71,7 @@ final class ReplicaStatus {
         if (!own.hasMaster()) {
             for (int partition : wanted.toArray()) {
                 if (latest.stream()
-                        .anyMatch(epochReplicas ->
-                                !epochReplicas.lease().livePartitions().contains(partition))) {
+                        .anyMatch(held -> !held.lease().livePartitions().contains(partition))) {
                     wanted.remove(partition);
                 }
             }
@@ -89,29 +84,20 @@ final class ReplicaStatus {
         return own.hasMaster() && !inventory.seenElsewhere().contains(own.committed());
     }
 
-    boolean hasUnknownData() {
-        return epoch.hasUnreadableDirectory();
-    }
-
     List<PeerReplicas> holdersOf(int partition) {
-        List<PeerReplicas> holders = new ArrayList<>();
-        for (PeerReplicas worker : countedPeers) {
-            if (worker.hasCommitted(epoch.id(), partition)) {
-                holders.add(worker);
-            }
-        }
-        return holders;
+        return countedPeers.stream()
+                .filter(worker -> worker.hasCommitted(epoch.id(), partition))
+                .toList();
     }
 
     /** Where copies would count. Without a master that is anywhere, and best where readers look first. */
     List<PeerReplicas> targets() {
-        return (hasMaster ? countedPeers : peers)
-                .stream()
-                        .filter(PeerReplicas::acceptsPartitions)
-                        .sorted(Comparator.comparing(this::lacksEpoch)
-                                .thenComparingLong(worker -> -worker.status.freeBytes()))
-                        .limit(MAX_TARGETS)
-                        .toList();
+        List<PeerReplicas> candidates = hasMaster ? countedPeers : peers;
+        return candidates.stream()
+                .filter(PeerReplicas::acceptsPartitions)
+                .sorted(Comparator.comparing(this::lacksEpoch).thenComparingLong(worker -> -worker.status.freeBytes()))
+                .limit(MAX_TARGETS)
+                .toList();
     }
 
     boolean lacksEpoch(PeerReplicas worker) {

@@ -87,9 +87,9 @@ public final class WorkerLifecycle implements AutoCloseable {
         announce();
     }
 
-    public void start(DrainContext around) {
+    public void start(DrainContext drainContext) {
         loop.execute(() -> {
-            drainContext = around;
+            this.drainContext = drainContext;
             if (drainStatus.state() == WorkerState.DRAINING) {
                 LOG.info("Going on with the drain that was cut off.");
                 startDrainTask();
@@ -199,11 +199,8 @@ public final class WorkerLifecycle implements AutoCloseable {
     private CompletableFuture<Void> announce() {
         boolean restarts = stopping && drainStatus.mayReturn(clock.millis());
         context.store().disks().refuseNew(restarts ? "it is restarting" : unavailableReason());
-        return context.stateNotifier()
-                .announce(
-                        restarts
-                                ? new WorkerStateChanged(WorkerState.RESTARTING, restartWaitMillis())
-                                : new WorkerStateChanged(drainStatus.state(), 0));
+        WorkerState state = restarts ? WorkerState.RESTARTING : drainStatus.state();
+        return context.stateNotifier().announce(new WorkerStateChanged(state, restarts ? restartWaitMillis() : 0));
     }
 
     /** A drain's deadline is when the machine goes, so no job should wait beyond it. */
@@ -220,34 +217,30 @@ public final class WorkerLifecycle implements AutoCloseable {
     /** The future is that of the first try. Further ones follow until all folders have it, or a later record. */
     private CompletableFuture<Void> record(DrainStatus recorded) {
         cancelRetry.run();
-        CompletableFuture<Void> done = write(recorded);
-        long number = ++records;
-        done.exceptionally(failure -> {
-            LOG.warn(
-                    "Until this can be written, a restart may forget whether the worker is in service: {}",
-                    failure.getMessage());
-            loop.tryExecute(() -> retryLater(recorded, number));
-            return null;
-        });
-        return done;
+        return write(recorded, ++records, true);
     }
 
-    private void retryLater(DrainStatus recorded, long number) {
+    private CompletableFuture<Void> write(DrainStatus status, long number, boolean isFirstAttempt) {
+        CompletableFuture<Void> written = Futures.callOn(fileWriter, () -> {
+            file.write(status);
+            return null;
+        });
+        written.exceptionally(failure -> {
+            if (isFirstAttempt) {
+                LOG.warn(
+                        "Until this can be written, a restart may forget whether the worker is in service: {}",
+                        failure.getMessage());
+            }
+            loop.tryExecute(() -> retryLater(status, number));
+            return null;
+        });
+        return written;
+    }
+
+    private void retryLater(DrainStatus status, long number) {
         if (!stopping && number == records) {
-            cancelRetry = loop.schedule(
-                    RETRY_MILLIS,
-                    () -> write(recorded).exceptionally(failure -> {
-                        loop.tryExecute(() -> retryLater(recorded, number));
-                        return null;
-                    }));
+            cancelRetry = loop.schedule(RETRY_MILLIS, () -> write(status, number, false));
         }
-    }
-
-    private CompletableFuture<Void> write(DrainStatus recorded) {
-        return Futures.callOn(fileWriter, () -> {
-            file.write(recorded);
-            return null;
-        });
     }
 
     private void startDrainTask() {
@@ -255,17 +248,7 @@ public final class WorkerLifecycle implements AutoCloseable {
         int partitions = context.stats().partitions();
         onProgress(new DrainBacklog(partitions, context.stats().storedBytes(), partitions, 0, ""), 0);
         warnedOfDeadline = false;
-        drainTask = new DrainTask(context, drainContext, new DrainTask.Listener() {
-            @Override
-            public void onProgress(DrainBacklog left, long movedBytes) {
-                WorkerLifecycle.this.onProgress(left, movedBytes);
-            }
-
-            @Override
-            public void onDone() {
-                leave();
-            }
-        });
+        drainTask = new DrainTask(context, drainContext, this::onProgress, this::leave);
         drainTask.start();
     }
 
@@ -292,25 +275,25 @@ public final class WorkerLifecycle implements AutoCloseable {
         CompletableFuture<Void> recorded = record(drained);
         drainStatus = drained;
         LOG.info("Drained, after copying {} bytes.", drained.movedBytes());
-        CompletableFuture<Void> steps = loop.awaitAtMost(
-                OPTIONAL_STEP_MILLIS, CompletableFuture.allOf(announce(), recorded, drainContext.unregister()));
-        steps = next(
-                steps,
-                drained,
-                () -> loop.awaitAtMost(DELETION_MILLIS, context.store().releaseAll()));
-        steps = next(steps, drained, () -> loop.delay(LINGER_MILLIS));
-        steps = next(
-                steps, drained, () -> loop.delay(loop.millis() - followedAt < FOLLOWER_MILLIS ? FOLLOWER_MILLIS : 0));
-        next(steps, drained, () -> {
-            mayExit.complete(null);
-            return mayExit;
-        });
+        // The steps after the first are skipped once the drain has been cancelled.
+        CompletableFuture<Void> skip = CompletableFuture.completedFuture(null);
+        loop.awaitAtMost(OPTIONAL_STEP_MILLIS, CompletableFuture.allOf(announce(), recorded, drainContext.unregister()))
+                .thenCompose(done -> drainStatus.equals(drained) ? deleteAllData() : skip)
+                .thenCompose(done -> drainStatus.equals(drained) ? loop.delay(LINGER_MILLIS) : skip)
+                .thenCompose(done -> drainStatus.equals(drained) ? awaitFollower() : skip)
+                .thenRun(() -> {
+                    if (drainStatus.equals(drained)) {
+                        mayExit.complete(null);
+                    }
+                });
     }
 
-    /** Runs a step of leaving, unless the drain has been cancelled by then. */
-    private CompletableFuture<Void> next(
-            CompletableFuture<Void> before, DrainStatus drained, Supplier<CompletableFuture<Void>> step) {
-        return before.thenCompose(done -> drainStatus.equals(drained) ? step.get() : before);
+    private CompletableFuture<Void> deleteAllData() {
+        return loop.awaitAtMost(DELETION_MILLIS, context.store().releaseAll());
+    }
+
+    private CompletableFuture<Void> awaitFollower() {
+        return loop.delay(loop.millis() - followedAt < FOLLOWER_MILLIS ? FOLLOWER_MILLIS : 0);
     }
 
     private void stopDrainTask() {

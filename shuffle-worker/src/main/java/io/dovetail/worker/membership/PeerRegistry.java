@@ -25,6 +25,7 @@ import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -75,12 +76,11 @@ public final class PeerRegistry {
     private static KnownWorker parse(String line) {
         List<String> words = Splitter.on(' ').splitToList(line);
         checkArgument(words.size() == 5, "a line does not have five words");
-        KnownWorker worker = new KnownWorker(
-                Ids.parse(words.get(0)).orElseThrow(() -> new IllegalArgumentException("a line has a bad id")),
-                new Endpoint(words.get(1), words.get(2), Integer.parseInt(words.get(3))),
-                Long.parseLong(words.get(4)));
-        checkArgument(isValid(worker.endpoint()), "a line has a bad address");
-        return worker;
+        long id = Ids.parse(words.get(0)).orElseThrow(() -> new IllegalArgumentException("a line has a bad id"));
+        Endpoint endpoint = new Endpoint(words.get(1), words.get(2), Integer.parseInt(words.get(3)));
+        long seenAt = Long.parseLong(words.get(4));
+        checkArgument(isValid(endpoint), "a line has a bad address");
+        return new KnownWorker(id, endpoint, seenAt);
     }
 
     static boolean isValid(Endpoint endpoint) {
@@ -195,21 +195,17 @@ public final class PeerRegistry {
         try {
             DirectoryMarker.require(requireNonNull(file.getParent()));
             AtomicFiles.write(file, UTF_8.encode(text.toString()));
-            onSaved();
+            onSaved(null);
         } catch (IOException e) {
-            onSaveFailed(e);
+            onSaved(e);
         }
     }
 
-    private synchronized void onSaved() {
-        saveFailed = false;
-    }
-
-    private synchronized void onSaveFailed(IOException cause) {
-        if (!saveFailed) {
+    private synchronized void onSaved(@Nullable IOException cause) {
+        if (cause != null && !saveFailed) {
             LOG.warn(
                     "Cannot write {}, so until it can a restart forgets the other workers: {}", file, cause.toString());
         }
-        saveFailed = true;
+        saveFailed = cause != null;
     }
 }

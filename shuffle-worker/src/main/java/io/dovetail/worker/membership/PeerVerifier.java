@@ -1,6 +1,7 @@
 package io.dovetail.worker.membership;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.common.net.InetAddresses;
 import io.dovetail.api.Endpoint;
@@ -16,7 +17,7 @@ import java.util.concurrent.CompletableFuture;
  * What one tenant has said of other workers. All tenants depend on the address book, so an address enters it only once
  * that worker has answered there, and displaces none at which it still answers.
  */
-public final class PeerVerifier {
+final class PeerVerifier {
     /** After a claim that led nowhere, so that false ones cannot make this worker open connections at will. */
     private static final long PAUSE_MILLIS = 2_000;
 
@@ -27,14 +28,14 @@ public final class PeerVerifier {
     private boolean checking;
 
     /** {@code client} has a key that the tenant lacks. A loopback address means nothing on other hosts. */
-    public PeerVerifier(ShuffleClient client, PeerRegistry addresses, boolean isOnLoopback) {
+    PeerVerifier(ShuffleClient client, PeerRegistry addresses, boolean isOnLoopback) {
         this.client = client;
         this.addresses = addresses;
         this.isOnLoopback = isOnLoopback;
     }
 
     /** For any thread. */
-    public void verify(List<KnownWorker> workers) {
+    void verify(List<KnownWorker> workers) {
         List<KnownWorker> plausible = workers.stream()
                 .limit(PeerRegistry.MAX_WORKERS)
                 .filter(worker -> isPlausible(worker.endpoint()))
@@ -69,11 +70,11 @@ public final class PeerVerifier {
     private CompletableFuture<Boolean> check(long id, Endpoint claimed) {
         Optional<Endpoint> known = addresses.endpointOf(id);
         if (known.map(Endpoint::ipAndPort).equals(Optional.of(claimed.ipAndPort()))) {
-            return CompletableFuture.completedFuture(true);
+            return completedFuture(true);
         }
         return known.map(before -> answersAt(id, before))
-                .orElse(CompletableFuture.completedFuture(false))
-                .thenCompose(stayed -> stayed ? CompletableFuture.completedFuture(false) : answersAt(id, claimed))
+                .orElse(completedFuture(false))
+                .thenCompose(stayed -> stayed ? completedFuture(false) : answersAt(id, claimed))
                 .thenApply(found -> {
                     if (found) {
                         addresses.onSeen(id, claimed);

@@ -8,6 +8,7 @@ import io.dovetail.worker.common.BuildInfo;
 import io.dovetail.worker.common.WorkerStats;
 import io.dovetail.worker.lifecycle.DrainStatus;
 import io.dovetail.worker.lifecycle.WorkerLifecycle;
+import io.dovetail.worker.server.AdmissionController;
 import io.dovetail.worker.server.WorkerContext;
 import io.dovetail.worker.store.EpochCatalog;
 import io.dovetail.worker.store.PartitionStore;
@@ -26,91 +27,57 @@ import java.util.function.ToLongFunction;
  * Reads one worker's own figures when they are asked for, so that a sum over workers counts nothing twice. No label
  * names a job: the number of series depends on the disks alone.
  */
-final class WorkerMetrics implements MultiCollector {
-    private final WorkerContext context;
-    private final PartitionStore store;
-    private final WorkerLifecycle lifecycle;
-    private final String version = BuildInfo.version();
+record WorkerMetrics(WorkerContext context, WorkerLifecycle lifecycle) implements MultiCollector {
 
-    WorkerMetrics(WorkerContext context, WorkerLifecycle lifecycle) {
-        this.lifecycle = lifecycle;
-        this.context = context;
-        this.store = context.store();
-    }
+    private static final String VERSION = BuildInfo.version();
 
     @Override
     public MetricSnapshots collect() {
+        PartitionStore store = context.store();
         WorkerStats stats = context.stats();
         DrainStatus drain = lifecycle.drainStatus();
+        AdmissionController clients = context.admission();
+        Labels identity = Labels.of("version", VERSION, "worker_id", Ids.format(context.workerId()));
+        String identityHelp = "Always 1. Its labels give the version and the id in the worker's data directory.";
+        long accepting = isClear(store.disks().unavailableReason());
+        long blocked = drain.blockedSince().isPresent() ? 1 : 0;
+        long leftBytes = drain.left().bytes();
+        long leases = store.epochs().size();
+        long maxConnections = clients.limits().connections();
+        long refusals = clients.refusals();
+        long diskReads = stats.diskReads();
+        long bufferedBytes = stats.bufferedBytes();
+        long unclaimed = unclaimedBytes(store);
+        ToLongFunction<DiskInfo> diskAccepting = disk -> isClear(disk.unavailableReason());
         return MetricSnapshots.of(
-                GaugeSnapshot.builder()
-                        .name("dovetail_worker_info")
-                        .help("Always 1. Its labels give the version and the id in the worker's folder.")
-                        .dataPoint(point(1, Labels.of("version", version, "worker_id", Ids.format(context.workerId()))))
-                        .build(),
-                gauge(
-                        "accepting",
-                        "1 if the worker takes new partitions, else 0.",
-                        isClear(store.disks().unavailableReason())),
+                gauge("worker_info", identityHelp).dataPoint(point(1, identity)).build(),
+                gauge("accepting", "1 if the worker takes new partitions, else 0.", accepting),
                 gauge("draining", "1 while the worker drains, else 0.", drain.state() == WorkerState.DRAINING ? 1 : 0),
                 gauge("drained", "1 once it is drained, else 0.", drain.state() == WorkerState.DRAINED ? 1 : 0),
-                gauge(
-                        "drain_blocked",
-                        "1 while some data cannot move, else 0.",
-                        drain.blockedSince().isPresent() ? 1 : 0),
-                gauge(
-                        "drain_left_bytes",
-                        "Bytes of partitions that a drain has yet to copy.",
-                        drain.left().bytes()),
+                gauge("drain_blocked", "1 while some data cannot move, else 0.", blocked),
+                gauge("drain_left_bytes", "Bytes of partitions that a drain has yet to copy.", leftBytes),
                 counter("written_bytes", "Bytes received, after compression.", stats.bytesWritten()),
                 counter("read_bytes", "Bytes sent, after compression.", stats.bytesRead()),
                 gauge("stored_bytes", "Bytes of partitions held now.", stats.storedBytes()),
-                gauge(
-                        "unclaimed_bytes",
-                        "Stored bytes whose JobManager has stopped renewing the lease.",
-                        unclaimedBytes()),
+                gauge("unclaimed_bytes", "Stored bytes whose JobManager has stopped renewing the lease.", unclaimed),
                 gauge("partitions", "Partitions held now, committed or not.", stats.partitions()),
-                gauge(
-                        "leases",
-                        "Registrations of jobs that have a lease here.",
-                        store.epochs().size()),
-                gauge(
-                        "connections",
-                        "Connections to the data port.",
-                        context.admission().connections()),
-                gauge(
-                        "max_connections",
-                        "How many authenticated ones it takes.",
-                        context.admission().limits().connections()),
-                gauge(
-                        "client_heap_bytes",
-                        "Heap held for clients' messages and streams.",
-                        context.admission().heldBytes()),
-                counter(
-                        "limit_refusals",
-                        "Requests refused and connections closed at a limit on clients.",
-                        context.admission().refusals()),
+                gauge("leases", "Registrations of jobs that have a lease here.", leases),
+                gauge("connections", "Connections to the data port.", clients.connections()),
+                gauge("max_connections", "How many authenticated ones it takes.", maxConnections),
+                gauge("client_heap_bytes", "Heap held for clients' messages and streams.", clients.heldBytes()),
+                counter("limit_refusals", "Requests refused and connections closed at a limit on clients.", refusals),
                 gauge("open_streams", "Writes and reads in progress.", stats.openStreams()),
                 gauge("open_files", "Data and index files that are open.", stats.openFiles()),
-                gauge(
-                        "buffered_bytes",
-                        "Memory reserved for data on its way to or from a disk.",
-                        stats.bufferedBytes()),
-                counter(
-                        "disk_reads",
-                        "Reads asked of the disks, whether or not the page cache met them.",
-                        stats.diskReads()),
-                counter("damaged_partitions", "Copies dropped as damaged.", store.damagedPartitions()),
+                gauge("buffered_bytes", "Memory reserved for data on its way to or from a disk.", bufferedBytes),
+                counter("disk_reads", "Reads asked of the disks, whether or not the page cache met them.", diskReads),
+                counter("damaged_partitions", "Replicas dropped as damaged.", store.damagedPartitions()),
                 counter("expired_partitions", "Partitions deleted because a lease ran out.", store.expiredPartitions()),
-                perDisk("capacity_bytes", "The size of the folder's file system.", DiskInfo::capacityBytes),
+                perDisk("capacity_bytes", "The size of the data directory's file system.", DiskInfo::capacityBytes),
                 perDisk("free_bytes", "Free space beyond the worker's reserve.", DiskInfo::freeBytes),
-                perDisk(
-                        "accepting",
-                        "1 if the disk takes new partitions, else 0.",
-                        disk -> isClear(disk.unavailableReason())));
+                perDisk("accepting", "1 if the disk takes new partitions, else 0.", diskAccepting));
     }
 
-    private long unclaimedBytes() {
+    private static long unclaimedBytes(PartitionStore store) {
         Set<Long> unclaimed = Set.copyOf(store.unclaimed(Principal.ADMIN));
         return store.epochs().stream()
                 .filter(epoch -> unclaimed.contains(epoch.id()))
@@ -123,35 +90,30 @@ final class WorkerMetrics implements MultiCollector {
     }
 
     private MetricSnapshot perDisk(String name, String help, ToLongFunction<DiskInfo> figure) {
-        GaugeSnapshot.Builder gauge =
-                GaugeSnapshot.builder().name("dovetail_disk_" + name).help(help);
-        for (DiskInfo disk : store.disks().describe()) {
+        GaugeSnapshot.Builder gauge = gauge("disk_" + name, help);
+        for (DiskInfo disk : context.store().disks().describe()) {
             gauge.dataPoint(point(figure.applyAsLong(disk), Labels.of("dir", disk.path())));
         }
         return gauge.build();
     }
 
     private static MetricSnapshot gauge(String name, String help, long value) {
-        return GaugeSnapshot.builder()
-                .name("dovetail_" + name)
-                .help(help)
-                .dataPoint(point(value, Labels.EMPTY))
-                .build();
+        return gauge(name, help).dataPoint(point(value, Labels.EMPTY)).build();
+    }
+
+    private static GaugeSnapshot.Builder gauge(String name, String help) {
+        return GaugeSnapshot.builder().name("dovetail_" + name).help(help);
     }
 
     private static GaugeDataPointSnapshot point(long value, Labels labels) {
-        return GaugeDataPointSnapshot.builder()
-                .value((double) value)
-                .labels(labels)
-                .build();
+        return new GaugeDataPointSnapshot((double) value, labels, null);
     }
 
     private static MetricSnapshot counter(String name, String help, long value) {
         return CounterSnapshot.builder()
                 .name("dovetail_" + name)
                 .help(help)
-                .dataPoint(
-                        CounterDataPointSnapshot.builder().value((double) value).build())
+                .dataPoint(new CounterDataPointSnapshot((double) value, Labels.EMPTY, null, 0))
                 .build();
     }
 }

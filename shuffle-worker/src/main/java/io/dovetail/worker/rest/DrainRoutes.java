@@ -24,24 +24,15 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 
 /** {@code /drain}, which is about the one worker that is asked. */
-public final class DrainRoutes {
+public record DrainRoutes(WorkerLifecycle lifecycle, InstantSource clock) {
     private static final Duration MAX_DEADLINE = Duration.ofDays(365);
     private static final Duration TIMEOUT = Duration.ofSeconds(15);
 
-    private final WorkerLifecycle lifecycle;
-    private final InstantSource clock;
-
-    private DrainRoutes(WorkerLifecycle lifecycle, InstantSource clock) {
-        this.lifecycle = lifecycle;
-        this.clock = clock;
-    }
-
-    public static List<Route> of(WorkerLifecycle lifecycle, InstantSource clock) {
-        DrainRoutes routes = new DrainRoutes(lifecycle, clock);
+    public List<Route> routes() {
         return List.of(
-                Route.get("/drain", request -> routes.show(200, lifecycle.follow())),
-                Route.post("/drain", routes::drain),
-                Route.delete("/drain", request -> routes.await(lifecycle.cancel())));
+                Route.get("/drain", request -> show(200, lifecycle.follow())),
+                Route.post("/drain", this::drain),
+                Route.delete("/drain", request -> await(lifecycle.cancel())));
     }
 
     private Response drain(Request request) {
@@ -71,10 +62,8 @@ public final class DrainRoutes {
 
     private Response show(int status, DrainStatus progress) {
         long now = clock.millis();
-        ObjectNode json = JsonNodeFactory.instance
-                .objectNode()
-                .put("state", progress.state().name().toLowerCase(Locale.ROOT))
-                .put("timestamp", now);
+        ObjectNode json = JsonNodeFactory.instance.objectNode();
+        json.put("state", progress.state().name().toLowerCase(Locale.ROOT)).put("timestamp", now);
         if (progress.state() != WorkerState.SERVING) {
             DrainBacklog left = progress.left();
             json.put("start-time", progress.startTime())

@@ -18,16 +18,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /** Reads a request's parameters. A bad value is status 400, with the form expected. */
-final class Parameters {
-    private final Request request;
-
-    Parameters(Request request) {
-        this.request = request;
-    }
-
-    Principal caller() {
-        return request.caller();
-    }
+record Parameters(Request request) {
 
     String jobId() throws ApiException {
         String given = request.pathParameter("jobid");
@@ -94,10 +85,8 @@ final class Parameters {
         String listed = String.join(",", request.query().getOrDefault("state", List.of()));
         for (String given : Splitter.on(',').trimResults().omitEmptyStrings().split(listed)) {
             // Flink spells the state with one L, and its count in the overview with two.
-            states.add(
-                    given.equalsIgnoreCase("CANCELLED")
-                            ? JobState.CANCELED
-                            : JobState.valueOf(choose("state", given, names)));
+            String name = given.equalsIgnoreCase("CANCELLED") ? "CANCELED" : choose("state", given, names);
+            states.add(JobState.valueOf(name));
         }
         String cluster = request.queryParameter("cluster").orElse("");
         return job -> (states.isEmpty() || states.contains(job.state()))

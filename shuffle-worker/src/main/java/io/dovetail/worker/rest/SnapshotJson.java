@@ -17,10 +17,6 @@ final class SnapshotJson {
 
     private SnapshotJson() {}
 
-    static String statusOf(SnapshotRecord snapshot) {
-        return snapshot.hasFailed() ? FAILED : COMPLETED;
-    }
-
     static ObjectNode history(JobRecord job) {
         JobRecord.Snapshots snapshots = job.snapshots();
         ObjectNode json = JsonNodeFactory.instance.objectNode();
@@ -36,29 +32,24 @@ final class SnapshotJson {
 
     private static ObjectNode summary(JobRecord job, SnapshotRecord snapshot) {
         List<Progress> results = snapshot.results();
+        long dataBytes = results.stream().mapToLong(Progress::compressedBytes).sum();
+        long committed =
+                results.stream().mapToLong(Progress::committedProducers).sum();
+        long producers = job.results().stream()
+                .limit(results.size())
+                .mapToLong(ResultRecord::producers)
+                .sum();
         ObjectNode json = JsonNodeFactory.instance
                 .objectNode()
                 .put("id", snapshot.id())
-                .put("status", statusOf(snapshot))
+                .put("status", snapshot.hasFailed() ? FAILED : COMPLETED)
                 .put("trigger_timestamp", snapshot.triggerTime())
                 .put("latest_ack_timestamp", snapshot.endTime())
                 .put("end_to_end_duration", snapshot.endTime() - snapshot.triggerTime())
-                .put(
-                        "state_size",
-                        snapshot.bytes()
-                                + results.stream()
-                                        .mapToLong(Progress::compressedBytes)
-                                        .sum())
+                .put("state_size", snapshot.bytes() + dataBytes)
                 .put("checkpointed_size", snapshot.bytes())
-                .put(
-                        "num_subtasks",
-                        job.results().stream()
-                                .limit(results.size())
-                                .mapToLong(ResultRecord::producers)
-                                .sum())
-                .put(
-                        "num_acknowledged_subtasks",
-                        results.stream().mapToLong(Progress::committedProducers).sum());
+                .put("num_subtasks", producers)
+                .put("num_acknowledged_subtasks", committed);
         return snapshot.hasFailed() ? json.put("failure_message", snapshot.failure()) : json;
     }
 

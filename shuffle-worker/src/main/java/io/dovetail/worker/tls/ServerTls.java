@@ -62,28 +62,26 @@ public final class ServerTls implements AutoCloseable {
         PemFile ca = required("--tls.ca", files.ca());
         try {
             ClientTls towardsPeers = ClientTls.trusting(ca);
-            return new ServerTls(
-                    PemFile.reloading(List.of(cert, key), (contents, previous) -> {
-                        List<X509Certificate> chain = cert.certificates(contents.get(0));
-                        SSLContext context = contextOf(
-                                cert,
-                                chain,
-                                PrivateKeys.read(
-                                        key, contents.get(1), cert, chain.get(0).getPublicKey()));
-                        report(chain, ca);
-                        return context;
-                    }),
-                    towardsPeers);
+            ReloadingFile<SSLContext> reloading = PemFile.reloading(List.of(cert, key), (contents, previous) -> {
+                List<X509Certificate> chain = cert.certificates(contents.get(0));
+                PrivateKey privateKey = PrivateKeys.read(
+                        key, contents.get(1), cert, chain.get(0).getPublicKey());
+                SSLContext context = contextOf(cert, chain, privateKey);
+                report(chain, ca);
+                return context;
+            });
+            return new ServerTls(reloading, towardsPeers);
         } catch (IOException e) {
             throw new StartupException("Cannot set up TLS: " + e.getMessage());
         }
     }
 
     private static PemFile required(String flag, Optional<Path> path) throws StartupException {
-        return new PemFile(
-                flag,
-                path.orElseThrow(() -> new StartupException(flag + " is missing: TLS needs --tls.cert, --tls.key and"
-                        + " --tls.ca. For a self-signed certificate, give the same file in --tls.ca.")));
+        if (path.isEmpty()) {
+            throw new StartupException(flag + " is missing: TLS needs --tls.cert, --tls.key and --tls.ca."
+                    + " For a self-signed certificate, give the same file in --tls.ca.");
+        }
+        return new PemFile(flag, path.get());
     }
 
     private static SSLContext contextOf(PemFile file, List<X509Certificate> chain, PrivateKey key) throws IOException {
@@ -142,10 +140,8 @@ public final class ServerTls implements AutoCloseable {
     }
 
     private static IOException explain(IOException failure) {
-        return failure instanceof SSLHandshakeException
-                ? new ProtocolException(
-                        "the TLS handshake failed (" + failure.getMessage() + "); the client's log says why")
-                : failure;
+        String problem = "the TLS handshake failed (" + failure.getMessage() + "); the client's log says why";
+        return failure instanceof SSLHandshakeException ? new ProtocolException(problem) : failure;
     }
 
     @Override

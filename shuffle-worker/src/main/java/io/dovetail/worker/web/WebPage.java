@@ -28,10 +28,9 @@ public final class WebPage {
     private WebPage() {}
 
     public static List<Route> routes() {
-        return List.of(
-                Route.get("/", request -> index(request.caller())).openTo(Access.TENANT),
-                Route.get("/ui/{file}", request -> asset(request.pathParameter("file")))
-                        .openTo(Access.TENANT));
+        Route index = Route.get("/", request -> index(request.caller()));
+        Route assets = Route.get("/ui/{file}", request -> asset(request.pathParameter("file")));
+        return List.of(index.openTo(Access.TENANT), assets.openTo(Access.TENANT));
     }
 
     private static Response index(Principal caller) throws IOException {

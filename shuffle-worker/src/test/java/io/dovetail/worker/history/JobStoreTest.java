@@ -67,9 +67,9 @@ class JobStoreTest {
         JobStore store = open(1 << 20);
         List<JobState> states = List.of(FINISHED, FINISHED, FINISHED, FAILED, FAILED, CANCELED, ENDED);
         for (int run = 0; run < states.size(); run++) {
-            store.put(Jobs.of(run, states.get(run)));
+            store.put(Jobs.of(run, states.get(run)), now);
         }
-        store.put(Jobs.of(0, FINISHED));
+        store.put(Jobs.of(0, FINISHED), now);
 
         for (JobStore each : List.of(store, open(1 << 20))) {
             assertThat(Stream.of(FINISHED, FAILED, CANCELED).map(each::count)).containsExactly(3L, 2L, 1L);
@@ -96,17 +96,17 @@ class JobStoreTest {
 
     @Test
     void refusesAJobThatHasNotEnded() {
-        assertThatThrownBy(() -> open(0).put(Jobs.of(1, RUNNING))).hasMessageContaining("has not ended");
+        assertThatThrownBy(() -> open(0).put(Jobs.of(1, RUNNING), now)).hasMessageContaining("has not ended");
         assertThat(directory).isEmptyDirectory();
     }
 
     @Test
     void purgesAJobWithItsFileWhenItsTimeIsUp() throws IOException {
         JobStore store = open(1 << 20);
-        store.put(Jobs.of(1, FINISHED));
+        store.put(Jobs.of(1, FINISHED), now);
         store.get(id(1));
         now += HOUR.toMillis() - 1;
-        store.put(Jobs.of(2, FINISHED));
+        store.put(Jobs.of(2, FINISHED), now);
         assertThat(store.purge()).isEmpty();
 
         now++;
@@ -125,7 +125,7 @@ class JobStoreTest {
     void theCacheStaysWithinItsSizeAndSparesTheDisk() throws IOException {
         JobStore store = open(300_000);
         for (int run = 0; run < 10; run++) {
-            store.put(Jobs.of(run, Jobs.jobId(run), FINISHED, Jobs.NIGHTLY, 0, 1, new long[10_000]));
+            store.put(Jobs.of(run, Jobs.jobId(run), FINISHED, Jobs.NIGHTLY, 0, 1, new long[10_000]), now);
             store.get(id(run));
             assertThat(store.cachedBytes()).isBetween(80_000L, 300_000L);
         }
@@ -139,8 +139,8 @@ class JobStoreTest {
     @Test
     void aDamagedFileIsNeverServedAndHarmsNoOther() throws IOException {
         JobStore writer = open(0);
-        writer.put(Jobs.of(1, FINISHED));
-        writer.put(Jobs.of(2, FINISHED));
+        writer.put(Jobs.of(1, FINISHED), now);
+        writer.put(Jobs.of(2, FINISHED), now);
         byte[] valid = Files.readAllBytes(fileOf(1));
         for (int at = 0; at < valid.length; at += 7) {
             byte[] flipped = valid.clone();
@@ -158,7 +158,7 @@ class JobStoreTest {
 
     @Test
     void dropsAnUnfinishedWriteAndLeavesANewerFormatAlone() throws IOException {
-        open(0).put(Jobs.of(1, FINISHED));
+        open(0).put(Jobs.of(1, FINISHED), now);
         byte[] newer = Files.readAllBytes(fileOf(1));
         newer[7] = 2;
         Files.write(fileOf(1), newer);

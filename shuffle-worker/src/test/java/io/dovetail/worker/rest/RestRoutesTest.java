@@ -127,7 +127,7 @@ class RestRoutesTest {
         Worker worker = start("a");
         assertThat(CheckedClient.send(worker, "GET", "/openapi.yaml").body()).startsWith("openapi: 3.1");
         get(worker, "/health");
-        assertThat(RestRoutes.routes(null))
+        assertThat(new RestRoutes(null).routes())
                 .allSatisfy(route -> assertThat(CheckedClient.DOCUMENT
                                 .path("paths")
                                 .path(route.path())
