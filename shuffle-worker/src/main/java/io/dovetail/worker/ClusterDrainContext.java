@@ -32,15 +32,15 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
-/** Finds the other workers as the web page does, and gives them this one's records of jobs. */
+/** Finds the other workers by a cluster query, and hands this worker's job records over. Safe for all threads. */
 record ClusterDrainContext(WorkerContext context, JobHistoryHandler history, ClusterQueries queries)
         implements DrainContext {
-    /** As many as a master gives a record to. */
+    /** The master stores a job's record on this many workers too. */
     private static final int RECORD_REPLICAS = 2;
 
     private static final int RECORDS_AT_ONCE = 4;
 
-    /** A worker that stays, and the records that it has, by run. */
+    /** A worker that stays in service, and the job records that it already has. */
     private record RecordTarget(Endpoint endpoint, Map<RunId, JobSummary> records) {
         boolean keeps(JobSummary job) {
             JobSummary kept = records.get(RunId.of(job));
@@ -99,12 +99,12 @@ record ClusterDrainContext(WorkerContext context, JobHistoryHandler history, Clu
         }
         Collections.rotate(others, (int) job.run());
         return history.exportRecord(RunId.of(job))
-                // A failing disk holds up the drain only for a record that no other worker has.
+                // A read error blocks the drain only if no other worker has the record.
                 .exceptionallyCompose(failure -> kept > 0 ? completedFuture(Optional.empty()) : failedFuture(failure))
                 .thenCompose(record -> record.isPresent() ? offer(record.get(), others, kept) : completedFuture(null));
     }
 
-    /** Tries each in turn until enough keep the record. One is enough if no other takes it. */
+    /** Offers the record to each target in turn until enough have it. One is enough if all others refuse. */
     private CompletableFuture<Void> offer(PutJob record, List<RecordTarget> targets, int kept) {
         Endpoint target = targets.get(0).endpoint;
         List<RecordTarget> rest = targets.subList(1, targets.size());
@@ -128,7 +128,7 @@ record ClusterDrainContext(WorkerContext context, JobHistoryHandler history, Clu
     }
 
     private CompletableFuture<Done> tell(Endpoint worker, ControlRequest news) {
-        // A drain is an administrator's order, and no other key may store the record of any tenant.
+        // Only the admin key may store the records of every tenant.
         ShuffleClient client = context.keys().clientAs(context.clientForQueries(), Principal.ADMIN);
         return context.loop().submit(() -> client.call(worker, news, Done.class));
     }

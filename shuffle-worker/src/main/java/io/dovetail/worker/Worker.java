@@ -59,7 +59,7 @@ import java.util.function.LongConsumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A running worker: its folders, its threads and its two ports. */
+/** A running worker. It owns the data directories, the threads and both ports, and closes them in reverse order. */
 public final class Worker implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Worker.class);
     private static final int THREADS_PER_DISK = 4;
@@ -107,7 +107,7 @@ public final class Worker implements AutoCloseable {
                 http.port());
     }
 
-    /** Returns once both ports serve. After a failure nothing is left open. */
+    /** Returns once both ports accept connections. After a failure, nothing is left open. */
     public static Worker start(WorkerConfig config) throws StartupException {
         checkArgument(!config.dirs.isEmpty(), "a worker needs a data directory");
         checkBindAddress(config);
@@ -295,14 +295,14 @@ public final class Worker implements AutoCloseable {
         return lifecycle.drainStatus().state() == WorkerState.DRAINING;
     }
 
-    /** Tells the clients that the worker means to return, gives open writes some seconds to move, and closes. */
+    /** Announces a restart to the clients, gives open writes a few seconds to move to other workers, and closes. */
     public void stop() {
         CompletableFuture<Void> prepared = lifecycle.prepareToStop().completeOnTimeout(null, STOP_SECONDS, SECONDS);
         prepared.exceptionally(failure -> null).join();
         close();
     }
 
-    /** Stops serving without notice. Committed partitions stay in the folders for the next start. */
+    /** Stops without telling the clients. Committed partitions stay on disk for the next start. */
     @Override
     public synchronized void close() {
         close(resources);

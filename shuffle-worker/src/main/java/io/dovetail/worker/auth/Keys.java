@@ -22,10 +22,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The keys in force. For any thread; only reading and replacing them takes time. */
+/** The current keys of the keys file. Safe for all threads; only loading the file blocks. */
 public final class Keys {
     private static final Logger LOG = LoggerFactory.getLogger(Keys.class);
-    /** Of a worker that lets anyone in. */
+    /** The keys of a worker that does not authenticate. */
     public static final Keys NONE = new Keys(Path.of(""), null);
 
     private final Path path;
@@ -49,7 +49,7 @@ public final class Keys {
         }
     }
 
-    /** Reuses the keys that stay, since deriving one takes milliseconds. */
+    /** Reuses unchanged keys, since deriving one takes milliseconds. */
     private static ImmutableListMultimap<String, Key> parse(
             Path path, String text, @Nullable ImmutableListMultimap<String, Key> previous) {
         ImmutableListMultimap.Builder<String, Key> builder = ImmutableListMultimap.builder();
@@ -92,17 +92,19 @@ public final class Keys {
         return file == null ? Set.of() : file.get().keySet();
     }
 
-    /** The name's keys in the file's order: none if it is unknown, and two during a rotation. */
+    /** Returns the name's keys in the file's order: none if it is unknown, and two during a rotation. */
     public List<Key> of(String name) {
         return file == null ? List.of() : file.get().get(name);
     }
 
-    /** Who asks another worker: the worker itself if it has a key for that, and else the one it asks for. */
+    /** Returns the principal for a request to another worker: {@code peer} if that key exists, and else the caller. */
     public Principal peerOr(Principal asker) {
         return of(Principal.PEER.name()).isEmpty() ? asker : Principal.PEER;
     }
 
-    /** Whose key tells a worker from the tenant, which can prove its own. That will do only if it has no neighbour. */
+    /**
+     * Chooses a key that the tenant lacks, so it cannot pose as a worker. Returns the tenant if there is no such key.
+     */
     public Principal verifierFor(Principal tenant) {
         Set<String> names = names();
         return Stream.concat(
@@ -115,14 +117,14 @@ public final class Keys {
     }
 
     /**
-     * A client on the loop of {@code base} that acts as the principal. Its proofs hold only at the address that it
-     * dials, since the address may have come from a tenant who would pass them on to a real worker.
+     * Returns a client on the loop of {@code base} that acts as the principal. Its proofs are bound to the address,
+     * since a tenant may have supplied that address in order to relay them to a real worker.
      */
     public ShuffleClient clientAs(ShuffleClient base, Principal principal) {
         return isEnabled() ? base.withCredentials(new WorkerCredentials(this, principal.name(), true)) : base;
     }
 
-    /** A client for moving an owner's data to addresses that the owner chose, with no more than the owner's rights. */
+    /** Returns a client with only the owner's rights, for copying its data to addresses that it chose. */
     public ShuffleClient clientForOrdersOf(ShuffleClient base, String owner) {
         return isEnabled() ? base.withCredentials(new WorkerCredentials(this, owner, false)) : base;
     }

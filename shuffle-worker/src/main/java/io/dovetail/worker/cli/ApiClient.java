@@ -25,7 +25,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import javax.net.ssl.SSLHandshakeException;
 
-/** Calls one worker's HTTP API, and turns each way in which that fails into an exit status and a message. */
+/** Calls one worker's HTTP API, and turns each kind of failure into an exit status and a message. */
 final class ApiClient {
     private static final Duration TIME_LIMIT = Duration.ofSeconds(20);
     private static final ObjectMapper JSON = new ObjectMapper();

@@ -74,7 +74,9 @@ final class CheckCommand extends ClientCommand {
         }
     }
 
-    /** A worker that listens on all addresses may not know its own, and connecting to that would try this host. */
+    /**
+     * Replaces a wildcard address, which a worker reports if it does not know its own, with the host that was asked.
+     */
     static String reachableAt(String address, String askedHost) {
         return WILDCARD.matcher(address).replaceFirst(Matcher.quoteReplacement(askedHost));
     }

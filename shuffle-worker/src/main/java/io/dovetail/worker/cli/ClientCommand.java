@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** A command that asks the service. Its tables and its exit status are made from the JSON that scripts get. */
+/** A command that queries the service. It calls {@link #ask}, and derives its output and exit status from that JSON. */
 abstract class ClientCommand extends Subcommand {
     static final String URL_VARIABLE = "DOVETAIL_URL";
 
@@ -50,7 +50,7 @@ abstract class ClientCommand extends Subcommand {
         JsonNode answer = ask();
         PrintWriter out = spec.commandLine().getOut();
         if (json) {
-            // In ASCII, so that no locale can damage a name.
+            // The JSON is escaped to ASCII, so that no locale can damage a name.
             ObjectWriter writer =
                     new ObjectMapper().writerWithDefaultPrettyPrinter().with(JsonWriteFeature.ESCAPE_NON_ASCII);
             out.println(writer.writeValueAsString(answer));

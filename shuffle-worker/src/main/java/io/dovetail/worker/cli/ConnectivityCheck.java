@@ -47,7 +47,7 @@ record ConnectivityCheck(
     private static final int PROBE_MILLIS = 5_000;
     private static final int WORKERS_AT_ONCE = 32;
 
-    /** {@code names} has the name to expect in the certificate, for addresses that do not say it. */
+    /** {@code names} has the host name to expect in the certificate, for workers that are given by IP address. */
     static List<Finding> of(
             List<WorkerAddress> addresses, Map<WorkerAddress, String> names, KeyOptions key, ClientTls tls)
             throws CommandException {
@@ -149,7 +149,7 @@ record ConnectivityCheck(
             return "";
         }
         if (RefusedException.is(cause, Reason.BAD_KEY)) {
-            // The worker has no reason of its own for a right key at a wrong address.
+            // A valid key at a wrong address has no error code of its own, so the message decides.
             return String.valueOf(cause.getMessage()).contains("made for another address")
                     ? ", or check it at an address of its own, with no tunnel or proxy between"
                     : "; check --keys and --as, since the data port takes no token";

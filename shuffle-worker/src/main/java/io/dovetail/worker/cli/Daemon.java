@@ -7,7 +7,7 @@ import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Ties a worker to the life of the process. */
+/** Runs a worker as this process, and sets the process's exit status. */
 final class Daemon {
     private static final Logger LOG = LoggerFactory.getLogger(Daemon.class);
 
@@ -23,7 +23,7 @@ final class Daemon {
             CompletableFuture.anyOf(stopRequested, worker.drained()).join();
             LOG.info("Stopping");
             worker.stop();
-            // Whoever waits for a drain's end must not take this for it.
+            // A script that waits for the end of a drain must not take an interrupted drain for success.
             Exit exit = worker.isDraining() ? Exit.PROBLEM : Exit.OK;
             LOG.info(exit == Exit.OK ? "Stopped" : "Stopped before the drain had ended; it goes on at the next start");
             exitStatus.complete(exit.code);

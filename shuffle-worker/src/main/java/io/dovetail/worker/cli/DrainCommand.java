@@ -21,7 +21,7 @@ final class DrainCommand extends ClientCommand {
     private static final long REPORT_MILLIS = 2_000;
     private static final long HELD_UP_MILLIS = 30_000;
 
-    /** A worker that crashes goes on with its drain once it is restarted. */
+    /** How long to keep polling a silent worker, which resumes its drain when it is restarted. */
     private static final Duration OUTAGE = Duration.ofSeconds(30);
 
     @Option(
@@ -99,7 +99,7 @@ final class DrainCommand extends ClientCommand {
         String left = partitions == 0 && writes == 0
                 ? "all data is copied"
                 : partitions + " partitions (" + bytes(drain, "bytes-left") + ", "
-                        + number(drain, "sole-copies") + " with no other copy) and " + writes
+                        + number(drain, "sole-copies") + " with no other replica) and " + writes
                         + " open writes are left";
         return left + (unavailableReason.isEmpty() ? "." : "; " + unavailableReason + ".");
     }

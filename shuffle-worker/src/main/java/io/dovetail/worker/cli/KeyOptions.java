@@ -17,7 +17,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The arguments that say who a command acts as. None takes a secret or a token, since every user can see them. */
+/** The options that choose a command's key. None takes a secret or a token, since every user can see arguments. */
 final class KeyOptions {
     static final String KEYS_VARIABLE = "DOVETAIL_KEYS";
     static final String TOKEN_VARIABLE = "DOVETAIL_TOKEN";
@@ -40,10 +40,12 @@ final class KeyOptions {
             description = "Which key of the file to use. Default: admin, or else its only tenant.")
     private @Nullable String name;
 
-    /** Kept, since the file may be a pipe. */
+    /** The keys are read only once, since the file may be a pipe. */
     private @Nullable List<Key> chosen;
 
-    /** For HTTP. Either flag wins over the token's variable, and that over the file's. */
+    /**
+     * Returns the token for HTTP. Either flag wins over {@code DOVETAIL_TOKEN}, and that over {@code DOVETAIL_KEYS}.
+     */
     Optional<String> token() throws CommandException {
         String given = Main.environmentOf(spec).getOrDefault(TOKEN_VARIABLE, "").strip();
         if (given.isEmpty() || file != null || name != null) {
@@ -55,7 +57,7 @@ final class KeyOptions {
         return Optional.of(given);
     }
 
-    /** For the data port, which takes no token. Whoever answers at an address cannot pass the proof on to a worker. */
+    /** Returns the credentials for the data port. They are bound to the address, so no server can relay the proof. */
     Credentials credentials() throws CommandException {
         return Credentials.boundToAddress(keys(), "--keys and --as");
     }
@@ -64,7 +66,7 @@ final class KeyOptions {
         return keys().stream().findFirst().map(Key::principal).orElse(Principal.ANYONE);
     }
 
-    /** The last line of the name comes first, since a rotation adds the new secret below the old. */
+    /** Returns the chosen name's keys, last line first, since a rotation adds the new secret below the old one. */
     List<Key> keys() throws CommandException {
         if (chosen == null) {
             String path = file != null ? file : Main.environmentOf(spec).getOrDefault(KEYS_VARIABLE, "");
@@ -82,7 +84,7 @@ final class KeyOptions {
 
     private static Keys read(String path) throws CommandException {
         if (path.contains("=") && !new File(path).exists()) {
-            // The error below would quote it.
+            // The error for a missing file would print the secret.
             throw CommandException.usage("--keys and " + KEYS_VARIABLE
                     + " take the path of a file with lines NAME=SECRET, not such a line.");
         }

@@ -15,7 +15,7 @@ import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
 
-/** The entry point. Whatever goes wrong is one line on standard error, and an {@link Exit} status. */
+/** The entry point. It reports each failure as one line on standard error and an {@link Exit} status. */
 @Command(
         name = "dovetail",
         description = "A remote shuffle service for Apache Flink.",
@@ -46,7 +46,7 @@ public final class Main {
     }
 
     public static void main(String[] arguments) {
-        // First of all, since SLF4J reads these when a class first asks for a logger.
+        // This comes first, since SLF4J reads these properties when a class first asks for a logger.
         LOG_FORMAT.forEach(System.getProperties()::putIfAbsent);
         System.exit(commandLine(System.getenv()).execute(arguments));
     }

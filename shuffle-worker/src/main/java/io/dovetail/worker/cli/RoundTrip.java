@@ -25,11 +25,11 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 
-/** One partition of random bytes in an epoch of its own, through the writer and the reader that tasks use. */
+/** Writes and reads back one random partition in a new epoch, with the classes that tasks use. Its methods block. */
 final class RoundTrip implements AutoCloseable {
     static final int BYTES = 16 * Block.MAX_CONTENT_BYTES;
 
-    /** Frees the data if this process is killed before it can. */
+    /** The lease frees the data if this process is killed before it deletes the partition. */
     private static final long LEASE_MILLIS = 60_000;
 
     private static final long WAIT_MILLIS = 3_000;
@@ -41,7 +41,7 @@ final class RoundTrip implements AutoCloseable {
     private final byte[] content = new byte[BYTES];
     private volatile CompletableFuture<Void> news = new CompletableFuture<>();
 
-    /** The job knows of no other worker, so none can stand in for this one. */
+    /** The job has no fallback workers, so no other worker can hide a failure of this one. */
     RoundTrip(ShuffleClient client, Endpoint worker, long epoch) {
         this.client = client;
         this.worker = worker;

@@ -7,7 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Text in aligned columns. Free text goes last, where its width disturbs nothing. */
+/** Prints text in aligned columns. Free text belongs in the last column, whose width affects no other. */
 final class Table {
     private final List<List<String>> rows = new ArrayList<>();
 

@@ -34,7 +34,7 @@ final class Text {
                 : time.toHours() + " h " + time.toMinutesPart() + " min";
     }
 
-    /** In this machine's time zone. */
+    /** Formats the time in this machine's time zone. */
     static String time(long epochMillis) {
         return TIME.format(Instant.ofEpochMilli(epochMillis).atZone(ZoneId.systemDefault()));
     }

@@ -10,7 +10,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The argument that says whether a command uses TLS, and whom it trusts. */
+/** The option that turns TLS on for a command, and names the CAs to trust. */
 final class TlsOptions {
     private static final String FLAG = "--tls.ca";
     private static final String CA_VARIABLE = "DOVETAIL_TLS_CA";
@@ -27,13 +27,13 @@ final class TlsOptions {
                     + CA_VARIABLE + " names.")
     private @Nullable String file;
 
-    /** Checks every name, as Flink does. */
+    /** Checks the host name in every certificate, as the Flink plugin does. */
     ClientTls strict() throws CommandException {
         return open(false);
     }
 
     /**
-     * In a worker's own environment, its certificate also passes at addresses that it does not name, such as loopback.
+     * Also accepts the certificate in {@code DOVETAIL_TLS_CERT} at addresses that it does not name, such as loopback.
      */
     ClientTls knowingOwnWorker() throws CommandException {
         return open(true);

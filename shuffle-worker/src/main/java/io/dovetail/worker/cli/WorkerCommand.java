@@ -17,7 +17,7 @@ import picocli.CommandLine.ParameterException;
 @Command(
         name = "worker",
         description = "Stores and serves shuffle data until it gets SIGTERM or is drained.",
-        customSynopsis = "dovetail worker --dir=FOLDER... [OPTION]...",
+        customSynopsis = "dovetail worker --dir=DIR... [OPTION]...",
         footer = {
             "",
             "Each setting is also a variable, as DOVETAIL_HTTP_PORT, and a key in the file, as http-port. "

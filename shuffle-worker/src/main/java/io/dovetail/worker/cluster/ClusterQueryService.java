@@ -37,14 +37,14 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
- * Lets one worker answer for the whole service. Workers talk only when somebody asks. The public methods are for any
- * thread, and their futures complete within the times given, however many workers are silent.
+ * Lets one worker answer for the whole service, by polling the others on demand. Its state belongs to the loop. Any
+ * thread may call the public methods, whose futures complete in time however many workers are silent.
  */
 public final class ClusterQueryService {
-    /** From the start of a survey to the end of a request that follows it. */
+    /** The timeout for a scan and for the requests that follow it, together. */
     private static final long BUDGET_MILLIS = 1_800;
 
-    /** Summaries of ended jobs, of all other workers together. */
+    /** The most summaries of ended jobs that are cached, for all other workers together. */
     private static final int MAX_MIRRORED =
             (int) Math.min(50_000, Runtime.getRuntime().maxMemory() / 5_000);
 
@@ -53,16 +53,16 @@ public final class ClusterQueryService {
         CompletableFuture<ClusterQuery> start(Principal caller);
     }
 
-    /** This worker's own part of an answer, as the asker may see it. */
+    /** Supplies this worker's own part of an answer, limited to what the caller may see. */
     public interface LocalWorker {
         WorkerInfo info(Principal asker);
-        /** Of the epochs in {@link #info}. */
+        /** Returns the owner of each epoch in {@link #info}. */
         Map<Long, String> owners(Principal asker);
 
         List<StoredJob> storedJobs(Principal asker);
     }
 
-    /** A survey's findings, and the means to follow them up within the same time limit. */
+    /** The result of a scan. Its follow-up requests share the scan's deadline. */
     public final class ClusterQuery {
         private final ClusterView view;
         private final long deadline;
@@ -76,7 +76,9 @@ public final class ClusterQueryService {
             return view;
         }
 
-        /** The run's record as {@code request} asks for it, or nothing if no keeper gives it in time. */
+        /**
+         * Returns the run's record as {@code request} selects it, or nothing if no worker that has it answers in time.
+         */
         public CompletableFuture<Optional<JobRecord>> fetchRecord(JobSummary run, ControlRequest request) {
             CompletableFuture<Optional<JobRecord>> first = new CompletableFuture<>();
             // A worker that was away may have an older record, which would contradict the job list.
@@ -91,7 +93,7 @@ public final class ClusterQueryService {
             return first;
         }
 
-        /** Fails at once for a worker that did not answer the survey. */
+        /** Fails at once for a worker that did not answer the scan. */
         public <T extends Message> CompletableFuture<T> ask(WorkerView worker, ControlRequest query, Class<T> type) {
             CompletableFuture<T> answer = new CompletableFuture<>();
             if (!worker.reachable() || !loop.tryExecute(() -> send(worker, query, type, answer))) {
@@ -124,8 +126,8 @@ public final class ClusterQueryService {
     final Map<String, Peer> peers = new HashMap<>();
 
     /**
-     * @param boundAddress how to show this worker until somebody says where it is reached
-     * @param listed the operator's list of peers
+     * @param boundAddress this worker's address until the registry knows where others reach it
+     * @param listed the addresses in {@code --peers}
      */
     public ClusterQueryService(
             ShuffleClient client,
@@ -151,15 +153,15 @@ public final class ClusterQueryService {
     }
 
     /**
-     * Returns the function that starts a query for a caller. With a key {@code peer}, all callers share one service and
-     * its mirror of the other workers' jobs. Without that key, each caller has a service under its own key.
+     * With a key {@code peer}, all callers share one service and its cache of the other workers' jobs. Without that
+     * key, each caller has a service that uses the caller's own key.
      */
     public static ClusterQueries perKey(Keys keys, Function<Principal, ClusterQueryService> factory) {
         Map<Principal, ClusterQueryService> byKey = new ConcurrentHashMap<>();
         return caller -> byKey.computeIfAbsent(keys.peerOr(caller), factory).query(caller);
     }
 
-    /** Asks every worker how it is and which jobs it keeps. */
+    /** Asks every worker for its status and its job records. */
     public CompletableFuture<ClusterQuery> query(Principal viewer) {
         CompletableFuture<Long> started = new CompletableFuture<>();
         CompletableFuture<ClusterQuery> query = started.thenCompose(start -> {
@@ -204,7 +206,7 @@ public final class ClusterQueryService {
         }
     }
 
-    /** Where the operator's list last led. */
+    /** Returns the addresses that the names in {@code --peers} last resolved to. */
     Set<String> listedPlaces() {
         return resolved.stream()
                 .flatMap(name -> name.endpoints().stream())

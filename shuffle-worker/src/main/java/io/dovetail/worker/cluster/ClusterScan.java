@@ -17,11 +17,11 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Asks every known worker once, and then those that the answers name, until time is up. For the loop only. */
+/** Polls every known worker once, and then the workers that they name, until the timeout. For the loop only. */
 final class ClusterScan {
     /**
-     * So many workers are asked for their peers every time, and as many again that never have been. If all were, the
-     * answers would grow as the square of the service.
+     * Each scan asks this many workers for their peers, and as many again that were never asked. If it asked all, the
+     * answers would grow with the square of the service's size.
      */
     private static final int PEER_LIST_REQUESTS = 16;
 
@@ -124,7 +124,7 @@ final class ClusterScan {
         }
     }
 
-    /** A worker is listed once, whatever its addresses, and one that answers goes before any that is silent. */
+    /** Lists each worker once, whatever its addresses. An address that answered wins over a silent one. */
     private List<WorkerView> toViews() {
         service.peers.keySet().retainAll(asked.keySet());
         Map<Long, WorkerView> byId = new LinkedHashMap<>();

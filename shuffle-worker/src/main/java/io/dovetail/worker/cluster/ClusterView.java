@@ -12,10 +12,7 @@ import java.util.Objects;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 
-/**
- * The whole service at one moment, by the clock of the worker that was asked. It has only the jobs that the viewer may
- * see.
- */
+/** The whole service at one moment by this worker's clock. Its methods return only jobs that the viewer may see. */
 public record ClusterView(List<WorkerView> workers, long time, Principal viewer) {
     public List<WorkerInfo> workerInfos() {
         return workers.stream().map(WorkerView::info).filter(Objects::nonNull).toList();
@@ -25,12 +22,12 @@ public record ClusterView(List<WorkerView> workers, long time, Principal viewer)
         return workers.stream().filter(worker -> !worker.reachable()).count();
     }
 
-    /** The latest word of each run that has this job id. */
+    /** Returns the latest record of each run that has this job id. */
     public Collection<StoredJob> runsOf(String jobId) {
         return merge(summary -> summary.jobId().equals(jobId));
     }
 
-    /** The latest word of each run, however many workers keep it. */
+    /** Returns the latest record of each run, however many workers store it. */
     public Collection<StoredJob> runs() {
         return merge(summary -> true);
     }
@@ -48,14 +45,13 @@ public record ClusterView(List<WorkerView> workers, long time, Principal viewer)
         return latest.values();
     }
 
-    /** The workers that keep a record of the run. */
     List<WorkerView> holdersOf(RunId run) {
         Predicate<WorkerView> holds =
                 worker -> worker.jobs().stream().map(RunId::of).anyMatch(run::equals);
         return workers.stream().filter(holds).toList();
     }
 
-    /** What the workers that answered hold of a job. Its record may name epochs that are not its tenant's. */
+    /** Sums a job's bytes on the workers that answered. A record may name other tenants' epochs, which do not count. */
     public ToLongFunction<JobSummary> storedBytes() {
         record Owned(String owner, long epoch) {}
         Map<Owned, Long> owned = new HashMap<>();

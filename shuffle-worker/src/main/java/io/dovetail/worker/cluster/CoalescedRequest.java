@@ -6,8 +6,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Something that surveys wait for. Those that overlap share one asking, and none waits for an asking that is overdue
- * already, so a silent worker neither piles up requests nor slows every reply. For the loop only.
+ * A request that overlapping scans share. No scan waits for a request that has already timed out, so a silent worker
+ * neither accumulates requests nor slows every reply. For the loop only.
  */
 final class CoalescedRequest<T> {
     static final long TIMEOUT_MILLIS = 1_300;
@@ -17,7 +17,7 @@ final class CoalescedRequest<T> {
     private final Supplier<CompletableFuture<T>> asking;
     private @Nullable CompletableFuture<T> open;
 
-    /** {@code asking} completes on the loop. */
+    /** The futures that {@code asking} returns must complete on the loop. */
     CoalescedRequest(Loop loop, Supplier<CompletableFuture<T>> asking) {
         this.loop = loop;
         this.asking = asking;

@@ -14,7 +14,7 @@ import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** An address of another worker, and a mirror of the jobs that it keeps. For the loop only, but for the listings. */
+/** Polls the worker at one address, and caches its job list. For the loop only, except {@link #storedJobs}. */
 final class Peer {
     private final ShuffleClient client;
     final Endpoint endpoint;
@@ -37,12 +37,12 @@ final class Peer {
         this.request = new CoalescedRequest<>(client.loop(), this::catchUp);
     }
 
-    /** Of the worker that last answered here. */
+    /** Returns the id of the worker that last answered at this address. */
     OptionalLong id() {
         return id;
     }
 
-    /** A live view that any thread may read, by this worker's clock. It outlasts the peer's silence. */
+    /** Returns a live view, with times by this worker's clock. The jobs stay in it while the peer is silent. */
     Collection<StoredJob> storedJobs() {
         return storedJobs.values();
     }
@@ -73,7 +73,7 @@ final class Peer {
                     long ahead = clock.millis() - page.info().time();
                     page.jobs().forEach(storedJob -> storedJobs.put(RunId.of(storedJob), storedJob.shift(ahead)));
                     if (!page.jobs().isEmpty()) {
-                        // The peer drops the same ones, and does not say so.
+                        // The peer drops the same jobs without reporting that.
                         StoredJob.oldestBeyond(StoredJob.MAX_KEPT, storedJobs.values())
                                 .forEach(storedJob -> storedJobs.remove(RunId.of(storedJob)));
                         onGrowth.run();

@@ -11,13 +11,12 @@ import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One worker as a survey found it.
+ * One worker as a scan found it.
  *
  * @param endpoint null for this worker, and for a name that does not resolve
- * @param info null if it did not answer
- * @param owners of the epochs that it holds, unless it is too old to tell
- * @param error why it did not answer
- * @param jobs those that it keeps, or kept when it last answered
+ * @param info null if it did not answer, and {@code error} then says why
+ * @param owners the owner of each epoch that it stores, unless its version does not report them
+ * @param jobs the job records that it had when it last answered
  */
 public record WorkerView(
         OptionalLong id,

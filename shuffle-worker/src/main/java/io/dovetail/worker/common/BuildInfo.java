@@ -5,7 +5,7 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.Properties;
 
-/** What the build recorded in the worker's jar. */
+/** Reads the version that the build recorded in the worker's jar. */
 public final class BuildInfo {
     private BuildInfo() {}
 

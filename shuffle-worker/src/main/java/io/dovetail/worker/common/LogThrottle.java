@@ -3,9 +3,7 @@ package io.dovetail.worker.common;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Keeps clients from filling the log: of the lines that they cause, a minute has only so many. Safe for all threads.
- */
+/** Limits the log lines that clients can cause in a minute. Safe for all threads. */
 public final class LogThrottle {
     private static final Logger LOG = LoggerFactory.getLogger(LogThrottle.class);
     private static final int LINES_PER_MINUTE = 60;

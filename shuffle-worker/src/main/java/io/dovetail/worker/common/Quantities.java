@@ -32,7 +32,7 @@ public final class Quantities {
             new Unit("s", 1000, "|s|secs?|seconds?"),
             new Unit("ms", 1, "ms|millis?|milliseconds?"));
 
-    /** A point before exactly three digits may mark thousands, so it is refused, as a comma is. */
+    /** A point before exactly three digits may be a thousands separator, so it is refused, as a comma is. */
     private static final Pattern TERM = Pattern.compile("(\\d[\\d_]{0,24}(?:\\.\\d{1,2})?)(?![\\d_.]) *([a-z]*) *");
 
     private Quantities() {}
@@ -49,7 +49,7 @@ public final class Quantities {
                 .orElseThrow(() -> expected("a time such as '90 min', '7d' or a whole number of seconds", text));
     }
 
-    /** The refusal of a value. The caller adds where the value came from. */
+    /** Returns the error for a bad value. The caller adds where the value came from. */
     public static IllegalArgumentException expected(String form, String text) {
         return new IllegalArgumentException("'" + text + "' is not " + form);
     }

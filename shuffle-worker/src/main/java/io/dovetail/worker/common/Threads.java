@@ -18,7 +18,7 @@ public final class Threads {
 
     private Threads() {}
 
-    /** Daemon threads that end when idle. The pool rejects a task once {@code maxWaiting} wait. */
+    /** Returns a pool of daemon threads that end when idle. It rejects a task once {@code maxWaiting} are queued. */
     public static ThreadPoolExecutor newPool(String name, int threads, int maxWaiting) {
         DefaultThreadFactory daemons = new DefaultThreadFactory(name, true);
         ThreadPoolExecutor pool = new ThreadPoolExecutor(

@@ -5,8 +5,8 @@ package io.dovetail.worker.common;
  *
  * @param bytesWritten received since the start
  * @param bytesRead sent since the start
- * @param partitions held now, committed or not
- * @param diskReads asked of the disks since the start, whether or not the page cache met them
+ * @param partitions stored now, committed or not
+ * @param diskReads issued since the start, including those that the page cache served
  * @param bufferedBytes reserved now for frames on their way to or from a disk
  */
 public record WorkerStats(

@@ -27,10 +27,7 @@ import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.CommandSpec;
 
-/**
- * Parses the values of the worker's options. A refusal gives the value and the form expected; the caller adds the
- * place.
- */
+/** Parses the values of the worker's options. An error names the value and the expected form, but not its origin. */
 final class Converters {
     static final String NONE = "none";
     /** Separates the values of a list option on their way to picocli. No path or address can contain it. */
@@ -42,7 +39,7 @@ final class Converters {
 
     private Converters() {}
 
-    /** The converters for options that name none of their own. */
+    /** Registers the converters for options that name none of their own. */
     static CommandLine registerOn(CommandLine parser) {
         return parser.registerConverter(int.class, Converters::port)
                 .registerConverter(long.class, Quantities::bytes)
@@ -103,7 +100,7 @@ final class Converters {
         }
     }
 
-    /** Any text is a legal name, so a list that is taken for one directory would silently fill the wrong disk. */
+    /** Refuses a text that looks like a list, since a directory of that name would silently fill the wrong disk. */
     static final class Directories implements IParameterConsumer {
         @Override
         public void consumeParameters(Stack<String> values, ArgSpec option, CommandSpec command) {
@@ -113,7 +110,7 @@ final class Converters {
 
         private static Path convert(String text) {
             if (text.contains(",/") || text.contains(", /") || text.contains(" - /")) {
-                throw expected("one folder; repeat --dir, or write a list such as [/a, /b] in the file", text);
+                throw expected("one directory; repeat --dir, or write a list such as [/a, /b] in the file", text);
             }
             return path(text);
         }
@@ -187,7 +184,7 @@ final class Converters {
         }
     }
 
-    /** Not a converter, since one value may name several workers. */
+    /** This is a consumer and not a converter, since one value may name several workers. */
     static final class Peers implements IParameterConsumer {
         @Override
         public void consumeParameters(Stack<String> values, ArgSpec option, CommandSpec command) {
@@ -196,7 +193,7 @@ final class Converters {
         }
     }
 
-    /** Not a converter, since picocli would take an empty text for false without asking one. */
+    /** This is a consumer, since picocli would take an empty text for false without calling a converter. */
     static final class Switch implements IParameterConsumer {
         @Override
         public void consumeParameters(Stack<String> values, ArgSpec option, CommandSpec command) {

@@ -9,7 +9,7 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** Reads {@code DOVETAIL_*} variables. Others put variables there too, so an unknown one is never an error. */
+/** Reads {@code DOVETAIL_*} variables. Other programs set such variables too, so an unknown one is never an error. */
 final class Environment {
     /** Kubernetes sets NAME_PORT to this for each Service, and one may be named dovetail or dovetail-http. */
     private static final String SERVICE_LINK = "(tcp|udp|sctp)://.*";

@@ -17,15 +17,11 @@ import picocli.CommandLine.Model.OptionSpec;
 
 /** One option of {@link WorkerConfig}: its names in the three sources, and its value as a user would write it. */
 public record Setting(OptionSpec option) {
-    /** In the order of declaration, with the default values. */
+    /** All options in the order of declaration, with their default values. */
     public static final List<Setting> ALL = of(CommandSpec.forAnnotatedObject(new WorkerConfig()));
 
     static final String VARIABLE_PREFIX = "DOVETAIL_";
-    /**
-     * The text given for an option.
-     *
-     * @param origin the flag, the variable, or the file and line
-     */
+    /** The text given for an option, and its origin: the flag, the variable, or the file and line. */
     record RawValue(String origin, List<String> texts) {}
 
     static List<Setting> of(CommandSpec spec) {

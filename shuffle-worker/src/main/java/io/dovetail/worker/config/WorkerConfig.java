@@ -22,9 +22,9 @@ public final class WorkerConfig {
 
     @Option(
             names = "--dir",
-            paramLabel = "FOLDER",
+            paramLabel = "DIR",
             parameterConsumer = Converters.Directories.class,
-            description = "Where to keep data, one folder for each disk; made if missing. Required.")
+            description = "Where to keep data, one directory for each disk; made if missing. Required.")
     public List<Path> dirs = List.of();
 
     @Option(
@@ -85,7 +85,7 @@ public final class WorkerConfig {
             names = "--peers",
             paramLabel = "HOST:PORT",
             parameterConsumer = Converters.Peers.class,
-            description = "Other workers' data ports, beyond those that JobManagers tell of. May include this worker.")
+            description = "Other workers' data ports, beyond those that JobManagers announce. May include this worker.")
     public List<WorkerAddress> peers = List.of();
 
     @Option(
@@ -144,7 +144,7 @@ public final class WorkerConfig {
     public long memoryBytes = Math.min(io.netty.util.internal.PlatformDependent.maxDirectMemory() / 2, 1L << 30);
 
     public FileAccess fileAccess = FileAccess.SYSTEM;
-    /** For a worker that is embedded in another program: the defaults, on any two free ports. */
+    /** Returns the defaults on any two free ports, for a worker that is embedded in another program. */
     public static WorkerConfig onFreePorts(Path... dirs) {
         return new WorkerConfig().with(config -> {
             config.dirs = List.of(dirs);

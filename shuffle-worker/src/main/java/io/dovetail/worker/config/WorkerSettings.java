@@ -28,7 +28,7 @@ public final class WorkerSettings {
     private final Map<String, RawValue> given;
     private final WorkerConfig config = new WorkerConfig();
     private final CommandLine parser = Converters.registerOn(new CommandLine(config));
-    /** Where the value that picocli is converting came from. */
+    /** The origin of the value that picocli is converting. */
     private String converting = "";
 
     private WorkerSettings(Map<String, RawValue> given) {
@@ -42,7 +42,7 @@ public final class WorkerSettings {
                     + Objects.requireNonNullElse(e.getCause(), e).getMessage());
         }
         if (config.dirs.isEmpty()) {
-            throw new BadSettingException("Missing --dir FOLDER, which says where the worker keeps its data");
+            throw new BadSettingException("Missing --dir DIR, which says where the worker keeps its data");
         }
         if (config.port == config.httpPort && config.port != 0) {
             throw new BadSettingException("--port and --http-port are both " + config.port + ", and must differ (from "
@@ -81,7 +81,7 @@ public final class WorkerSettings {
         return settings;
     }
 
-    /** Not an error, since the cache takes only as much as there are jobs to fill it. */
+    /** Only warns, since the job store's cache grows only as far as there are jobs to fill it. */
     private void checkHeap(Consumer<String> warnings) {
         long heap = Runtime.getRuntime().maxMemory();
         // Some collectors report an eighth less than -Xmx.
@@ -114,7 +114,7 @@ public final class WorkerSettings {
         if (value.matches("[\\w/][\\w/. -]*") && !value.equalsIgnoreCase("null")) {
             return value;
         }
-        // JSON lets these stand as they are, and YAML would refuse or change them.
+        // JSON leaves these characters unescaped, and YAML would refuse or change them.
         return INVISIBLE
                 .matcher(new TextNode(value).toString())
                 .replaceAll(found ->

@@ -21,18 +21,18 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/** What one asker may know and change of this worker's history. Another tenant's job looks like none at all. */
+/** Limits what one caller may read and change of this worker's history. Other tenants' jobs appear not to exist. */
 record HistoryAccess(Principal asker, PartitionStore store, JobArchive archive, Keys keys) {
-    /** Stands for all epochs of others, so that a worker's total is the same for every asker. */
+    /** Stands for all epochs of other tenants, so that a worker's total is the same for every caller. */
     private static final long OTHERS = 0;
 
-    /** Whether the sizes of the epoch are worth looking up. */
+    /** Whether the caller may see the epoch, or the epoch is gone and only the size cache can tell its owner. */
     boolean coversEpoch(long id) {
         EpochCatalog held = store.epochFor(Principal.ADMIN, id);
         return held == null || asker.maySee(held.owner());
     }
 
-    /** The record that a request for this run means. */
+    /** Chooses the record of the run, preferring the caller's own. */
     Optional<RunId> recordOf(long run, Optional<String> owner) {
         return visibleRecordsOf(run, owner).stream()
                 .min(Comparator.<RunId, Boolean>comparing(id -> !id.tenant().equals(asker.name()))
@@ -49,7 +49,7 @@ record HistoryAccess(Principal asker, PartitionStore store, JobArchive archive, 
         return asker.maySee(actual) && named.map(actual::equals).orElse(true);
     }
 
-    /** The epochs that a release deletes here: those that belong to the owner of its record. */
+    /** Returns the epochs that a release deletes here, which are those of its record's owner. */
     Set<Long> epochsOf(Release release) throws RefusedException {
         Set<Long> epochs = new HashSet<>();
         for (long id : release.epochs()) {
@@ -62,7 +62,7 @@ record HistoryAccess(Principal asker, PartitionStore store, JobArchive archive, 
         return epochs;
     }
 
-    /** The records that a release expires here. */
+    /** Returns the records that a release marks as expired here. */
     List<RunId> recordsOf(Release release) throws RefusedException {
         List<RunId> records = release.abandoned() ? visibleRecordsOf(release.run(), release.owner()) : List.of();
         for (RunId id : records) {
@@ -72,8 +72,8 @@ record HistoryAccess(Principal asker, PartitionStore store, JobArchive archive, 
     }
 
     /**
-     * A worker of version 0.1.0 passes a release on with higher rights, and does not say whose record it came from.
-     * That can be any tenant whose mark the epoch has.
+     * A worker of version 0.1.0 forwards a release with its own higher rights, and does not name the record's owner.
+     * The owner can then be any tenant whose mark the epoch has.
      */
     private void checkOwnerIsCertain(Release release, long epoch, String owner) throws RefusedException {
         Predicate<String> alsoFits = name -> !name.equals(owner) && new Principal(name).hasMarkOn(epoch);
@@ -112,8 +112,8 @@ record HistoryAccess(Principal asker, PartitionStore store, JobArchive archive, 
     }
 
     /**
-     * The record as the asker's, whatever it says itself. A tenant may name only epochs with its mark, since a worker
-     * of version 0.1.0 deletes all that a released record names.
+     * Sets the record's tenant to the caller. A tenant may name only epochs with its mark, since a worker of version
+     * 0.1.0 deletes all epochs that a released record names.
      */
     JobRecord own(JobRecord job) throws RefusedException {
         JobSummary summary = job.summary();

@@ -22,18 +22,18 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * All records that this worker keeps. That of a running job lives by its master's lease, and passes to the {@link
- * JobStore} when the job ends or the lease runs out. One thread at a time may change it, and any may read.
+ * Holds all job records of this worker. A running job's record has a lease, and moves to the {@link JobStore} when the
+ * job ends or the lease expires. One thread at a time may change the archive, and any may read it.
  */
 final class JobArchive {
     private static final Logger LOG = LoggerFactory.getLogger(JobArchive.class);
 
-    /** Peers go on showing a running job for this long after its lease, until they hear that it has expired. */
+    /** Peers show a running job for this long after its lease ends, unless they learn that it has expired. */
     private static final long GRACE_MILLIS = 60_000;
 
     static final int MAX_RUNNING_PER_TENANT = 2_000;
 
-    /** The details stay on disk. {@code storedAt} is there for a record that was restored, and not renewed since. */
+    /** The details stay on disk. {@code storedAt} is set if the record was restored and has not been renewed since. */
     private record Running(JobSummary summary, long leaseEnd, OptionalLong storedAt) {}
 
     private final InstantSource clock;
@@ -61,8 +61,8 @@ final class JobArchive {
     }
 
     /**
-     * The lease begins anew, as that of the job's data does. The retention does not: the job may have ended meanwhile,
-     * and this record must not outlast those that say so.
+     * Restarts the record's lease, like that of the job's data, but not its retention: the job may have ended
+     * meanwhile, and this record must not outlast the records that say so.
      */
     private void restore(JobFiles.Head head) {
         JobSummary summary = head.summary();
@@ -73,12 +73,12 @@ final class JobArchive {
         }
     }
 
-    /** Ignores a record that is no later than the one at hand. */
+    /** Ignores a record that is not newer than the stored one. */
     void put(JobRecord job) throws IOException {
         put(job, OptionalLong.empty());
     }
 
-    /** A record that comes with an age is kept no longer than it would have been where it was. */
+    /** A record that another worker hands over comes with its age, which counts towards its retention. */
     void put(JobRecord job, OptionalLong ageMillis) throws IOException {
         long storedAt = clock.millis() - ageMillis.orElse(0);
         if (!isNewer(job.summary())) {
@@ -109,7 +109,7 @@ final class JobArchive {
         runningFiles.delete(RunId.of(storedJob));
     }
 
-    /** A job that was taken for ended runs again once another master recovers it. */
+    /** Lists the job as running. An expired job runs again when another master recovers it. */
     private void hold(JobSummary job, OptionalLong storedAt) {
         long now = clock.millis();
         long latest = storedAt.isPresent() ? ended.retentionEnd(storedAt.getAsLong()) : Long.MAX_VALUE;
@@ -144,7 +144,7 @@ final class JobArchive {
         try {
             job = runningFiles.read(id);
         } catch (DamagedRecordException e) {
-            LOG.debug("The other keeper's record stands in for this one.", e);
+            LOG.debug("Dropping a damaged record; another worker has a replica of it.", e);
             job = Optional.empty();
         }
         if (job.isPresent()) {
@@ -161,7 +161,7 @@ final class JobArchive {
     }
 
     /**
-     * Expires leases, purges old jobs, and does what errors have put off. Tries all, and then throws the first error.
+     * Expires leases, purges old jobs, and retries failed file operations. Tries all, and then throws the first error.
      */
     void sweep() throws IOException {
         catchUp();
@@ -177,7 +177,7 @@ final class JobArchive {
             } catch (IOException e) {
                 failure = failure == null ? e : failure;
                 if (ended.retentionEnd(held.leaseEnd) <= now) {
-                    // It would have been purged by now.
+                    // The record would have been purged by now.
                     drop(entry.getKey());
                 }
             }
@@ -203,11 +203,11 @@ final class JobArchive {
 
     Optional<JobRecord> get(RunId id) throws IOException {
         Optional<JobRecord> job = running.containsKey(id) ? runningFiles.read(id) : Optional.empty();
-        // It may just have ended.
+        // The job may just have ended.
         return job.isPresent() ? job : ended.get(id);
     }
 
-    /** The request that gives a record to another worker, or nothing if the record is gone or damaged. */
+    /** Returns the request that hands a record to another worker, or nothing if the record is gone or damaged. */
     Optional<PutJob> exportRecord(RunId id) throws IOException {
         StoredJob storedJob = ended.find(id);
         long age = storedJob == null ? 0 : Math.max(0, clock.millis() - storedJob.heardAt());

@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 
-/** The listings of this worker in the order of their last change, so that a peer fetches only what is new to it. */
+/** Lists the stored jobs in order of their last change, so a peer fetches only what is new. Safe for all threads. */
 final class JobChangeLog {
     /** Keeps a page of the largest summaries within one message. */
     private static final int PAGE = 500;
@@ -28,7 +28,7 @@ final class JobChangeLog {
         changeByRunAndTenant.put(storedJob.summary().run(), storedJob.summary().tenant(), changes);
     }
 
-    /** Peers are not told, since a listing says when it ends. */
+    /** Peers are not told of a removal, since each entry carries its own expiry time. */
     synchronized void remove(RunId id) {
         Long change = changeByRunAndTenant.remove(id.run(), id.tenant());
         if (change != null) {

@@ -33,7 +33,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A folder with one file for each record. Its name is {@code RUN.job}, or {@code RUN.TENANT.job} if another tenant's
+ * Stores each job record in a file of one directory. The name is {@code RUN.job}, or {@code RUN.TENANT.job} if another tenant's
  * record has that name. One thread at a time may change it, and any may read a record. The head can be read without the
  * details. All numbers are big-endian.
  *
@@ -64,16 +64,12 @@ final class JobFiles {
     private boolean isListed;
     private boolean hasScanned;
 
-    /** {@code folder} is inside the worker's {@code dataFolder}. */
     JobFiles(Path dataDirectory, Path directory) {
         this.dataDirectory = dataDirectory;
         this.directory = directory;
     }
 
-    /**
-     * Reads the heads that no earlier call could, oldest first. A damaged file is reported, and left for whoever can
-     * read it.
-     */
+    /** Returns the heads that no earlier call could read, oldest first. A damaged file is logged and left in place. */
     List<Head> scan() {
         if (!isListed) {
             list();

@@ -58,7 +58,7 @@ public final class JobHistoryHandler implements ControlRequestHandler, AutoClose
 
     private boolean sweepFailed;
 
-    /** Reads the records in {@code home}, which {@link #homeOf} chooses. {@code loop} times the purges. */
+    /** Reads the records in {@code home}, which {@link #homeOf} chooses. {@code loop} schedules the sweeps. */
     public JobHistoryHandler(
             WorkerContext context, Path home, long cacheBytes, Duration expiration, Loop loop, InstantSource clock) {
         this.context = context;
@@ -69,7 +69,7 @@ public final class JobHistoryHandler implements ControlRequestHandler, AutoClose
         loop.schedule(SWEEP_MILLIS, () -> sweep(loop));
     }
 
-    /** History stays where it is when the operator lists the folders in another order. */
+    /** Returns the data directory that has the history, so that the order of {@code --dir} does not matter. */
     public static Path homeOf(List<Path> dirs) {
         return dirs.stream()
                 .filter(dir -> Files.isDirectory(dir.resolve(JobStore.DIRECTORY)))
@@ -123,7 +123,7 @@ public final class JobHistoryHandler implements ControlRequestHandler, AutoClose
         return new Done();
     }
 
-    /** The request that gives a record to another worker, unless it is gone. Fails while it cannot be read. */
+    /** Returns the request that hands a record to another worker, unless it is gone. Fails while it cannot be read. */
     public CompletableFuture<Optional<PutJob>> exportRecord(RunId id) {
         return on(readers, () -> archive.exportRecord(id));
     }

@@ -41,20 +41,19 @@ final class JobStore {
     private final long expirationMillis;
     private final Map<RunId, StoredJob> storedJobs = new ConcurrentHashMap<>();
 
-    /** By summary, so that a reader who races with a replacement leaves nothing stale behind. */
+    /** The key is the summary, so that a read that races with a replacement leaves no stale entry. */
     private final Cache<JobSummary, JobRecord> details;
 
-    /** Finds the jobs that a worker's folder holds. */
     JobStore(Path dataDirectory, InstantSource clock, long cacheBytes, Duration expiration) {
         this.files = new JobFiles(dataDirectory, dataDirectory.resolve(DIRECTORY));
         this.clock = clock;
-        // Capped, so that "for ever" does not overflow a time.
+        // The cap keeps a very long retention from overflowing a timestamp.
         this.expirationMillis = Math.min(expiration.toSeconds(), Integer.MAX_VALUE) * 1000 + expiration.toMillisPart();
         this.details = CacheBuilder.newBuilder()
-                // With more segments, each would turn away a record that is larger than its share.
+                // With more segments, each would reject a record that is larger than its share.
                 .concurrencyLevel(1)
                 .maximumWeight(cacheBytes)
-                // Gives way if the heap's other users need their whole shares.
+                // Soft values let the garbage collector empty the cache when the heap runs short.
                 .softValues()
                 .<JobSummary, JobRecord>weigher((summary, job) -> heapBytes(job))
                 .build();
@@ -62,12 +61,12 @@ final class JobStore {
         purge();
     }
 
-    /** Does the reading and deleting that errors have put off, and returns the jobs that it finds. */
+    /** Retries the reads and deletions that have failed, and returns the jobs that it finds. */
     List<StoredJob> catchUp() {
         files.deleteWhatIsDue();
         List<StoredJob> found = new ArrayList<>();
         for (JobFiles.Head head : files.scan()) {
-            // Neither a running job nor a time that lies ahead would ever be purged.
+            // Neither a running job nor a record stored in the future would ever be purged.
             if (head.summary().state().hasEnded()) {
                 found.add(list(head.summary(), Math.min(head.storedAt(), clock.millis())));
             } else {
@@ -77,7 +76,7 @@ final class JobStore {
         return found;
     }
 
-    /** An estimate that errs on the high side. */
+    /** Estimates the record's size on the heap, erring on the high side. */
     private static int heapBytes(JobRecord job) {
         long bytes =
                 2048 + 2L * job.summary().name().length() + 128L * job.losses().size();
@@ -167,7 +166,7 @@ final class JobStore {
         }
     }
 
-    /** Removes the jobs whose time is up and the oldest of too many, files included, and returns their ids. */
+    /** Deletes the jobs whose retention has ended, then the oldest beyond the limit, and returns their ids. */
     List<RunId> purge() {
         long now = clock.millis();
         List<RunId> expired = storedJobs.values().stream()

@@ -23,13 +23,13 @@ import java.util.concurrent.Executor;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Adds up committed partitions for their master. A partition is often released before its master asks, so the sizes of
- * the latest commits are remembered apart from the data; older ones are read from the store. Safe for all threads.
+ * Sums the sizes of committed partitions for their master. A partition is often released before its master asks, so the
+ * sizes of recent commits are cached; older ones are read from the store. Safe for all threads.
  */
 final class PartitionSizeCache {
     private static final int MAX_SIZES_PER_ANSWER = 150_000;
 
-    /** What a sum takes without its sizes, counted in sizes. */
+    /** The fixed overhead of a sum in an answer, counted in sizes. */
     private static final int SIZES_PER_SUM = 32;
 
     private static final int ENTRY_BYTES = 192;
@@ -102,7 +102,7 @@ final class PartitionSizeCache {
             return CompletableFuture.completedFuture(Optional.ofNullable(remembered));
         }
         PartitionSpec spec = partition.spec();
-        // After an error it counts as unmeasured. Whether the replica is damaged is for its readers to find.
+        // After an error the partition counts as unmeasured. Its readers find out whether it is damaged.
         return partition
                 .packedSizes()
                 .thenApply(sizes -> Optional.of(

@@ -22,9 +22,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Tells another worker, or this one's own REST API, how this worker is and which jobs it keeps. Safe for all threads.
- */
+/** Reports this worker's status and job records to other workers and to its own REST API. Safe for all threads. */
 public final class PollHandler implements ControlRequestHandler, ClusterQueryService.LocalWorker {
     private final WorkerContext context;
     private final JobHistoryHandler history;

@@ -2,12 +2,14 @@ package io.dovetail.worker.http;
 
 import io.dovetail.api.auth.Principal;
 
-/** Who may call a route of a worker that has keys. The key {@code admin} may call all, as anybody may without keys. */
+/**
+ * Who may call a route on a worker with keys. The key {@code admin} may call every route; without keys, anybody may.
+ */
 public enum Access {
-    /** For GET, which then needs no token. */
+    /** A GET request needs no token. */
     OPEN("anybody"),
     MONITOR("monitor or admin"),
-    /** Any tenant. The handler must show and change only what is the caller's. */
+    /** The handler must show and change only what belongs to the calling tenant. */
     TENANT("a tenant or admin"),
     ADMIN("admin");
 

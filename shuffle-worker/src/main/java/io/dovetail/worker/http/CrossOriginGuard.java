@@ -7,7 +7,7 @@ import java.net.InetSocketAddress;
 import java.util.Locale;
 import java.util.Optional;
 
-/** Keeps another site's page from using its visitor's browser against this worker. */
+/** Refuses requests that another site's page makes through its visitor's browser. Safe for all threads. */
 final class CrossOriginGuard {
     private final boolean hasKeys;
     private final boolean isOnLoopback;
@@ -23,7 +23,7 @@ final class CrossOriginGuard {
         if (!onlyReads && isFromAnotherSite(headers)) {
             return Optional.of(Response.error(403, "A page of another site may not change anything here."));
         }
-        // A site can point its own name at this worker, and so share its origin. That gets it no token or cookie.
+        // By DNS rebinding, a site can share this worker's origin. That gives it no token or cookie.
         boolean isBrowsersChange = !onlyReads && (headers.contains("origin") || headers.contains("sec-fetch-site"));
         if (!hasKeys && (isOnLoopback || isBrowsersChange) && !isOwnHost(headers.get("host", boundName))) {
             String problem = "Without keys, this request must name the worker by its IP address or as localhost,"
@@ -33,7 +33,7 @@ final class CrossOriginGuard {
         return Optional.empty();
     }
 
-    /** A browser names the page behind each request that may change state. Other clients name none. */
+    /** A browser sends these headers with each request that may change state. Other clients send neither. */
     private static boolean isFromAnotherSite(HttpHeaders headers) {
         String host = headers.get("host", "");
         return headers.getAll("sec-fetch-site").stream().anyMatch(location -> !location.matches("same-origin|none"))

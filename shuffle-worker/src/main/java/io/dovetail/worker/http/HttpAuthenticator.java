@@ -45,7 +45,7 @@ record HttpAuthenticator(Keys keys, InstantSource clock) {
                 .findFirst();
     }
 
-    /** The answer to an unknown caller. At the web page's address, a browser gets a form. */
+    /** Returns the 401 for an unknown caller. At the web page's address, a browser gets the sign-in form. */
     Response challenge(boolean isPage, HttpHeaders headers) {
         if (isPage && headers.get("accept", "").contains("text/html")) {
             return unauthorized(SignInPage.of(""));
@@ -56,7 +56,7 @@ record HttpAuthenticator(Keys keys, InstantSource clock) {
         return unauthorized(Response.error(401, problem + " Make one with 'dovetail token'."));
     }
 
-    /** Takes the form. Without a good token it signs the browser out, which is all that the page's button does. */
+    /** Handles the sign-in form. Without a valid token it deletes the cookie, which is how the page signs out. */
     Response signIn(HttpHeaders headers, byte[] form) {
         String token = tokenIn(form);
         Optional<Key> key = Tokens.keyOfBearer(keys, token);
@@ -87,7 +87,7 @@ record HttpAuthenticator(Keys keys, InstantSource clock) {
         cookie.setMaxAge(life.toSeconds());
         cookie.setHttpOnly(true);
         cookie.setSameSite(SameSite.Strict);
-        // The browser knows, whether TLS ends here or at a proxy.
+        // The origin shows whether the browser uses TLS, even if TLS ends at a proxy.
         cookie.setSecure(request.get("origin", "").startsWith("https:"));
         return ServerCookieEncoder.STRICT.encode(cookie);
     }

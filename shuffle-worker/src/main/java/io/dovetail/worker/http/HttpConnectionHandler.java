@@ -26,8 +26,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One connection, which carries one request and its response. That bounds what a client can have in flight, and lets
- * one deadline cover a client that is idle, trickles its request or never reads the answer.
+ * Serves one request on a connection, on the HTTP event loop. That bounds what a client has in flight, and lets one
+ * deadline cover a client that idles, sends slowly or never reads. Netty releases the request's buffers.
  */
 final class HttpConnectionHandler extends SimpleChannelInboundHandler<FullHttpRequest> {
     static final int MAX_LINE_BYTES = 4096;
@@ -55,7 +55,7 @@ final class HttpConnectionHandler extends SimpleChannelInboundHandler<FullHttpRe
         context.channel().closeFuture().addListener(closed -> deadline.cancel(false));
     }
 
-    /** The handler that belongs right before this one. */
+    /** Returns the handler that belongs right before this one in the pipeline. */
     ChannelHandler newAggregator() {
         HttpObjectAggregator aggregator = new HttpObjectAggregator(MAX_BODY_BYTES) {
             @Override
@@ -66,7 +66,7 @@ final class HttpConnectionHandler extends SimpleChannelInboundHandler<FullHttpRe
                 }
             }
         };
-        // Or a body in many tiny chunks would hold a read buffer for each.
+        // Otherwise a body in many tiny chunks would hold a read buffer for each.
         aggregator.setMaxCumulationBufferComponents(2);
         return aggregator;
     }

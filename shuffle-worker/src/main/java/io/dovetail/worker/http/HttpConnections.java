@@ -13,8 +13,8 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /**
- * Bounds the connections, and the answers that they have not read. The oldest that waits for its client makes room, so
- * clients that stall cannot keep out a health check. For the event loop only.
+ * Limits the open connections and the bytes of unread responses. At a limit it closes the oldest connection that waits
+ * for its client, so stalled clients cannot keep out a health check. For the event loop only.
  */
 final class HttpConnections {
     private static final long MAX_UNSENT_BYTES = 8 << 20;
@@ -26,7 +26,7 @@ final class HttpConnections {
         this.limit = limit;
     }
 
-    /** Returns the handler that belongs after the channel's HTTP codec, or nothing if all connections are at work. */
+    /** Returns the handler that belongs after the HTTP codec, or nothing if every connection awaits its response. */
     Optional<ChannelHandler> admit(Channel channel) {
         if (open.size() >= limit && !closeOldest(monitored -> !monitored.awaitsAnswer)) {
             return Optional.empty();
@@ -41,7 +41,7 @@ final class HttpConnections {
         Optional<TrackedConnection> oldest = open.stream().filter(among).findFirst();
         oldest.ifPresent(monitored -> {
             open.remove(monitored);
-            // Past any handler that would wait for the client to read a farewell.
+            // This bypasses the TLS handler, which would wait for the client to read its close_notify.
             monitored.channel.unsafe().close(monitored.channel.voidPromise());
         });
         return oldest.isPresent();

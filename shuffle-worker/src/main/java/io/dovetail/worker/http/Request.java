@@ -9,7 +9,7 @@ import java.util.Optional;
 /**
  * A whole request, copied out of Netty's buffers so that a handler has nothing to release.
  *
- * @param sender empty for an {@link Access#OPEN} route, which does not ask
+ * @param sender empty for an {@link Access#OPEN} route, which does not authenticate
  * @param pathParameters the decoded values of the route's {@code {name}} segments
  */
 public record Request(
@@ -22,7 +22,6 @@ public record Request(
         return sender.orElseThrow(() -> new IllegalStateException("An open route does not know its caller"));
     }
 
-    /** Returns the value of a {@code {name}} segment of the route's path. */
     public String pathParameter(String name) {
         String value = pathParameters.get(name);
         if (value == null) {

@@ -19,7 +19,7 @@ record Router(List<Route> routes, HttpAuthenticator authenticator, CrossOriginGu
     private static final Logger LOG = LoggerFactory.getLogger(Router.class);
     private static final Splitter SEGMENTS = Splitter.on('/').omitEmptyStrings();
 
-    /** No other site may frame or embed an answer. With no referrer at all, a form would hide its own origin too. */
+    /** No other site may frame or embed a response. With "no-referrer", a form would not send its origin either. */
     private static final Map<String, String> DEFAULT_HEADERS = Map.of(
             "content-security-policy", "default-src 'none'; frame-ancestors 'none'",
             "cross-origin-resource-policy", "same-origin",

@@ -6,7 +6,7 @@ import com.google.common.hash.Hashing;
 import com.google.common.html.HtmlEscapers;
 import java.util.Base64;
 
-/** The body of a browser's 401. It is whole in itself, since every other file needs a token. */
+/** The sign-in form that a browser gets with status 401. It is self-contained, since every other file needs a token. */
 final class SignInPage {
     private static final String STYLE = """
             body { max-width: 24rem; margin: 18vh auto 0; padding: 1rem; font: 14px/1.45 system-ui, sans-serif; }

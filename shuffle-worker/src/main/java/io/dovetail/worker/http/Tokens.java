@@ -12,9 +12,9 @@ import java.time.Instant;
 import java.util.Optional;
 
 /**
- * What HTTP takes in place of a secret: a claim, a dot, and the claim's HMAC-SHA256 under the secret. Each kind has a
- * label of its own, so that none can stand for another or for a proof on the data port. A worker stores none, so each
- * is good on all workers, for as long as its key is in their files.
+ * Makes and checks HTTP tokens: a payload, a dot, and the payload's HMAC-SHA256 under a key's secret. Each kind has its
+ * own label, so none can pass for another or for a proof on the data port. Workers store no tokens, so a token is valid
+ * on every worker that has its key.
  */
 public final class Tokens {
     private static final String BEARER_LABEL = "dovetail http token 1\n";
@@ -22,7 +22,7 @@ public final class Tokens {
 
     private Tokens() {}
 
-    /** {@code NAME.MAC} */
+    /** Returns {@code NAME.MAC}. */
     public static String bearer(Key key) {
         return sign(key, BEARER_LABEL, key.principal().name());
     }
@@ -36,7 +36,7 @@ public final class Tokens {
         return signer(keys, claimOf(token), BEARER_LABEL, token);
     }
 
-    /** {@code NAME.END.MAC}, with the end in seconds since 1970. */
+    /** Returns {@code NAME.END.MAC}, with the end in seconds since 1970. */
     static String session(Key key, Instant end) {
         return sign(key, SESSION_LABEL, key.principal().name() + "." + end.getEpochSecond());
     }

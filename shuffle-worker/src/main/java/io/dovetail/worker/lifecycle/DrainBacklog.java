@@ -1,11 +1,11 @@
 package io.dovetail.worker.lifecycle;
 
 /**
- * What keeps a draining worker from leaving.
+ * The work that a draining worker must finish before it can leave.
  *
- * @param partitions committed here, and on too few workers that stay
- * @param soleReplicas those of them that no such worker has
- * @param blockedReason why some of it cannot move, or empty
+ * @param partitions how many committed partitions have too few replicas on workers that stay in service
+ * @param soleReplicas how many of those have no replica on such a worker
+ * @param blockedReason why some data cannot move, or empty
  */
 public record DrainBacklog(int partitions, long bytes, int soleReplicas, int openWrites, String blockedReason) {
     static final DrainBacklog NONE = new DrainBacklog(0, 0, 0, 0, "");

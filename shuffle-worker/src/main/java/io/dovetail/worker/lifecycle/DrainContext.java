@@ -5,12 +5,15 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
-/** What a worker that leaves needs from beyond its data path. The futures may complete on any thread. */
+/**
+ * The cluster operations of a drain, which calls {@link #workers} throughout, {@link #handOverRecords} once the data is
+ * safe, and {@link #unregister} last. The futures may complete on any thread.
+ */
 public interface DrainContext {
-    /** The other workers, whether or not they answer. */
+    /** Lists the other workers, whether or not they answer. */
     CompletableFuture<List<Endpoint>> workers();
 
-    /** Completes once workers with these ids keep this one's records of jobs, or fails with the reason why not. */
+    /** Completes once workers with these ids have stored this worker's job records, or fails with the reason. */
     CompletableFuture<?> handOverRecords(Set<Long> staying);
 
     /** Asks the other workers to forget this one. */

@@ -19,9 +19,9 @@ import java.util.OptionalLong;
 import java.util.Properties;
 
 /**
- * Keeps a worker out of service across restarts. Each folder has a copy, since a failing disk is a reason to drain.
- * The lines are {@code format=1}, {@code state=draining} or {@code drained}, {@code start=MILLIS} and perhaps {@code
- * deadline=MILLIS}. A worker in service has no such file.
+ * Stores the drain's state across restarts, in every data directory, since a failing disk is a reason to drain. The
+ * lines are {@code format=1}, {@code state=draining} or {@code drained}, {@code start=MILLIS} and optionally
+ * {@code deadline=MILLIS}. A worker in service has no such file.
  */
 final class DrainFile {
     private static final String NAME = "drain";
@@ -29,7 +29,7 @@ final class DrainFile {
 
     private final List<Path> directories;
 
-    /** What this process last wrote to each folder, so that a retry leaves the sound ones alone. */
+    /** The last status written to each directory, so that a retry skips those that are up to date. */
     private final Map<Path, DrainStatus> written = new HashMap<>();
 
     DrainFile(List<Path> directories) {
@@ -64,7 +64,7 @@ final class DrainFile {
         return DrainStatus.of(parsed, start, deadline == null ? OptionalLong.empty() : OptionalLong.of(deadline));
     }
 
-    /** Tries every folder, and then throws the first failure. For one thread at a time. */
+    /** Tries every directory, and then throws the first failure. Only one thread at a time may call it. */
     void write(DrainStatus progress) throws IOException {
         String state = progress.state() == WorkerState.DRAINED ? "drained" : "draining";
         OptionalLong deadline = progress.deadline();

@@ -19,18 +19,18 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What one canvass shows to be left of a drain, and the next copies to make. */
+/** Computes from one replica scan what is left of a drain, and which partitions to copy next. For the loop only. */
 final class DrainPlan {
     private static final int MAX_TASKS = 1024;
 
-    /** A worker, for one epoch. It may refuse that for a quota or a missing key, and still take the others. */
+    /** A target worker and an epoch. A worker may refuse one epoch, for a quota or a missing key, and take others. */
     record Destination(long worker, long epoch) {
         static Destination of(CopyTask task) {
             return new Destination(task.targetId(), task.epoch().id());
         }
     }
 
-    /** A partition with too few copies on workers that stay. {@code partition} is null while its disk is out. */
+    /** A partition with too few replicas on workers that stay. {@code partition} is null if its disk is unreadable. */
     private record MissingReplica(
             ReplicaStatus status, int number, @Nullable StoredPartition partition, List<PeerReplicas> holders) {
         long bytes() {
@@ -38,7 +38,7 @@ final class DrainPlan {
         }
     }
 
-    /** Those that have no other copy come first, and the small before the large: the most is saved the soonest. */
+    /** Partitions without another replica come first, and small before large, so that the most are safe soonest. */
     final List<CopyTask> tasks = new ArrayList<>();
 
     private final Round round;
@@ -53,8 +53,8 @@ final class DrainPlan {
     private String blockedReason = "";
 
     /**
-     * @param unseen errands that the canvass may not show, since they ran while it did or still do
-     * @param failures why workers have just failed to take a copy
+     * @param unseen copy tasks that the scan may have missed, since they ended during it or are still running
+     * @param failures why recent copy tasks failed, by destination
      */
     DrainPlan(WorkerContext context, Round round, Collection<CopyTask> unseen, Map<Destination, String> failures) {
         this.round = round;
@@ -88,7 +88,7 @@ final class DrainPlan {
         }
         awaitsMaster |= status.awaitsMaster();
         if (status.epoch.hasUnreadableDirectory()) {
-            blockedReason = "the folder of epoch " + Ids.format(status.epoch.id()) + " cannot be read";
+            blockedReason = "the directory of epoch " + Ids.format(status.epoch.id()) + " cannot be read";
         }
         for (int number : status.livePartitions()) {
             List<PeerReplicas> holders = status.holdersOf(number);
@@ -122,21 +122,21 @@ final class DrainPlan {
 
     private String whyNotOn(MissingReplica need, PeerReplicas worker) {
         if (need.holders.contains(worker)) {
-            return "it has a copy already";
+            return "it has a replica already";
         }
         if (worker.status.freeBytes() - reservedOn(worker) < need.bytes()) {
-            return "it has no room";
+            return "it has no space";
         }
         return failures.getOrDefault(new Destination(worker.id, need.status.epoch.id()), "");
     }
 
     private Comparator<PeerReplicas> preference(MissingReplica need) {
         long epoch = need.status.epoch.id();
-        // A copy that somebody has begun is finished first, or there would be one too many.
+        // A replica that another worker has begun is finished first, or there would be one too many.
         return Comparator.<PeerReplicas, Boolean>comparing(
                         worker -> !worker.isWriting(epoch, need.number) && !worker.hasCommitted(epoch, need.number))
                 .thenComparing(FailureDomains.apartFrom(need.holders, worker -> worker.endpoint))
-                // The other copies may be moving too, and each stays in its zone.
+                // The other replicas may be moving too, so each stays in its own zone.
                 .thenComparing(worker -> !worker.endpoint.zone().equals(zone))
                 .thenComparing(need.status::lacksEpoch)
                 .thenComparingDouble(worker -> (reservedOn(worker) + 1.0) / (worker.status.freeBytes() + 1.0));
@@ -153,14 +153,14 @@ final class DrainPlan {
             objections.put(worker.endpoint, objection.isEmpty() ? "the job's JobManager does not use it" : objection);
         }
         return "no other worker can take " + partition
-                + (need.status.replicas > 1 ? ", which needs " + need.status.replicas + " copies" : "") + ": "
+                + (need.status.replicas > 1 ? ", which needs " + need.status.replicas + " replicas" : "") + ": "
                 + describeOthers(objections);
     }
 
     private String describeOthers(Map<Endpoint, String> objections) {
         Map<Endpoint, String> all = new LinkedHashMap<>();
         for (PeerReplicas worker : round.peers()) {
-            // Only the headline, or two workers that drain would quote each other without end.
+            // The details are cut off, or two draining workers would quote each other without end.
             String own = DrainStatus.headline(worker.status.unavailableReason());
             all.put(worker.endpoint, own.isEmpty() ? objections.getOrDefault(worker.endpoint, "in service") : own);
         }
@@ -168,7 +168,6 @@ final class DrainPlan {
         return all.isEmpty() ? "it knows of none; start one, and name it in --peers" : Failures.list(all);
     }
 
-    /** Whether the data needs this worker no more. */
     boolean isComplete() {
         return needs.isEmpty() && openWrites == 0 && !awaitsMaster && blockedReason.isEmpty();
     }

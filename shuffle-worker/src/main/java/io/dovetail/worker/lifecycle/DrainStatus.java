@@ -4,11 +4,11 @@ import io.dovetail.api.wire.WorkerState;
 import java.util.OptionalLong;
 
 /**
- * Where a drain stands. Times are in milliseconds since 1970.
+ * The state and progress of a drain. Times are in milliseconds since 1970.
  *
  * @param state any but {@link WorkerState#RESTARTING}
- * @param movedBytes of the copies that this process has made for it
- * @param blockedSince since when an obstacle has let nothing move
+ * @param movedBytes how much this process has copied for the drain
+ * @param blockedSince since when the drain has been blocked and has copied nothing
  */
 public record DrainStatus(
         WorkerState state,
@@ -62,7 +62,7 @@ public record DrainStatus(
         };
     }
 
-    /** For tenants. An obstacle names the partition that cannot move, and perhaps its owner. */
+    /** Returns the status for tenants, without the blocked reason, which names a partition and perhaps its owner. */
     DrainStatus redacted() {
         DrainBacklog redacted = left.withBlockedReason("it is held up, and 'dovetail drain' says why");
         return left.blockedReason().isEmpty()

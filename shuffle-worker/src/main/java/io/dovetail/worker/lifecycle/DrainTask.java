@@ -25,8 +25,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One drain's work. It canvasses, plans and copies, again and again, until a canvass shows that nothing needs this
- * worker. Nothing is deleted here, so a drain that stops at any point has lost nothing. For the loop only.
+ * Runs one drain in rounds of scanning, planning and copying, until a scan shows that no data needs this worker. It
+ * deletes nothing, so a drain that stops at any point loses nothing. For the loop only.
  */
 final class DrainTask {
 
@@ -121,7 +121,7 @@ final class DrainTask {
         }
     }
 
-    /** The lease's terms go first. Cancelling the future stops the copy. */
+    /** Transfers the epoch's lease, and then the partition. Cancelling the future stops the transfer. */
     private CompletableFuture<Void> copy(CopyTask task) {
         ShuffleClient client = context.clientForDataOf(task.epoch());
         CompletableFuture<Void> copy = new CompletableFuture<>();
@@ -151,7 +151,7 @@ final class DrainTask {
         }
     }
 
-    /** The data is looked at once more afterwards, since this may take a while. */
+    /** Hands over the job records. That may take long, so one more round checks the data afterwards. */
     private void moveRecords(ReplicaScanner.Round round) {
         Set<Long> staying = round.peers().stream()
                 .filter(worker -> worker.stays)

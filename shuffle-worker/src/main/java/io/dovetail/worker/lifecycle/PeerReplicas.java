@@ -9,7 +9,7 @@ import io.dovetail.api.wire.WorkerState;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Another worker, as it answered one canvass. */
+/** Another worker's state and replicas, as it reported them in one scan. */
 final class PeerReplicas {
     final long id;
     final Endpoint endpoint;

@@ -13,8 +13,8 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * After a restart, waits until the open writes that lack a copy have it again, so that the next worker can be stopped.
- * Committed partitions need no such wait, since they outlive a restart. For the loop only.
+ * After a restart, waits until open writes have all their replicas again, so that the next worker can be stopped.
+ * Committed partitions need no such wait, since they survive a restart. For the loop only.
  */
 final class ReadinessCheck {
     private static final long ROUND_MILLIS = 500;
@@ -26,7 +26,7 @@ final class ReadinessCheck {
     private final Loop loop;
     private final CompletableFuture<Void> ready = new CompletableFuture<>();
 
-    /** With the bytes of each one's longest copy. Null until the first round. */
+    /** The writes that lack a replica, with the length of their longest one. Null until the first round. */
     private @Nullable Map<Write, Long> awaited;
 
     ReadinessCheck(WorkerContext context, DrainContext drainContext) {
@@ -47,7 +47,7 @@ final class ReadinessCheck {
         }
     }
 
-    /** Later writes do not count, or a busy service would never be whole. */
+    /** Ignores writes that began after the first round, or a worker in a busy service would never become ready. */
     private void onScanned(List<PeerReplicas> peers) {
         List<EpochReplicas> all = new ArrayList<>();
         context.store().epochs().forEach(epoch -> all.add(epoch.inventory().toReplicas()));
@@ -71,7 +71,7 @@ final class ReadinessCheck {
         }
     }
 
-    /** A copy has caught up once it is as long as the longest was a round ago. */
+    /** A replica has caught up once it is as long as the longest one was in the previous round. */
     private static boolean hasReplicas(Write write, long bytes, List<EpochReplicas> allReplicas, long workers) {
         long caughtUp = allReplicas.stream()
                 .filter(held -> held.committed().contains(write.partition)

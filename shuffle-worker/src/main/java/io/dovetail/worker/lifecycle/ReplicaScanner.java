@@ -22,16 +22,16 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Asks the other workers what they have of this one's epochs. One round at a time, and for the loop only. */
+/** Asks the other workers which replicas they have of this worker's epochs, one round at a time. For the loop only. */
 final class ReplicaScanner {
     private static final long TIMEOUT_MILLIS = 5_000;
 
-    /** A machine that is gone stays on the list for long, and must not slow every round. */
+    /** A worker that is gone stays on the worker list for a long time, and must not slow every round. */
     private static final long TIMEOUT_IF_SILENT_MILLIS = 200;
 
     private static final long LIST_AGAIN_MILLIS = 2_000;
 
-    /** Each worker that answered, once; and what went wrong at the other addresses. */
+    /** The workers that answered, each listed once, and the error at each other address. */
     record Round(List<PeerReplicas> peers, Map<Endpoint, String> problems) {}
 
     private final WorkerContext context;
@@ -49,7 +49,7 @@ final class ReplicaScanner {
         this.loop = context.loop();
     }
 
-    /** Never fails. Every answer was given after this call. */
+    /** Starts a round. The future never fails, and holds only answers that were given after this call. */
     CompletableFuture<Round> ask() {
         listIfDue();
         return listedOnce.thenComposeAsync(listed -> askAll(), loop);

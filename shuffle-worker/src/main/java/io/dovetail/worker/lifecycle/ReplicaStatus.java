@@ -10,11 +10,11 @@ import java.util.Objects;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * What a draining worker has of one epoch, beside what its neighbours have. Only states are compared, and nothing is
- * remembered of past moves, so it comes out right after a crash, and when others drain or die meanwhile.
+ * Compares a draining worker's replicas of one epoch with those of the other workers. It remembers no past moves, so
+ * its result is right after a crash, and when other workers drain or die meanwhile. For the loop only.
  */
 final class ReplicaStatus {
-    /** Bounds the work of choosing in a large service. */
+    /** Bounds the cost of choosing a target in a large service. */
     private static final int MAX_TARGETS = 64;
 
     final EpochCatalog epoch;
@@ -23,9 +23,7 @@ final class ReplicaStatus {
     /** How many workers that stay must have each partition. */
     final int replicas;
 
-    /** The workers whose copies count. */
     private final List<PeerReplicas> countedPeers;
-
     private final EpochInventory inventory;
     private final List<PeerReplicas> peers;
     private final List<EpochReplicas> latest;
@@ -48,7 +46,7 @@ final class ReplicaStatus {
         this.countedPeers = peers.stream().filter(this::isCounted).toList();
     }
 
-    /** A copy is of no use where the job's master does not look, or where a deposed master could delete it. */
+    /** A replica does not count if the job's master does not use its worker, or if a fenced master could delete it. */
     private boolean isCounted(PeerReplicas worker) {
         EpochReplicas held = worker.replicasOf(epoch.id());
         if (!worker.stays || held == null) {
@@ -65,7 +63,7 @@ final class ReplicaStatus {
         return all.stream().mapToInt(held -> held.lease().replicas()).reduce(1, Math::max);
     }
 
-    /** The committed partitions, but for those whose release this worker has missed. */
+    /** Returns the committed partitions, except those whose release this worker has missed. */
     RoaringBitmap livePartitions() {
         RoaringBitmap wanted = inventory.committed().clone();
         if (!own.hasMaster()) {
@@ -79,7 +77,7 @@ final class ReplicaStatus {
         return wanted;
     }
 
-    /** Whether a master is in touch that has not yet seen every partition on a worker that stays. */
+    /** Whether a connected master has not yet seen every partition on a worker that stays in service. */
     boolean awaitsMaster() {
         return own.hasMaster() && !inventory.seenElsewhere().contains(own.committed());
     }
@@ -90,7 +88,10 @@ final class ReplicaStatus {
                 .toList();
     }
 
-    /** Where copies would count. Without a master that is anywhere, and best where readers look first. */
+    /**
+     * Returns the workers where a replica would count, or all if there is no master. Readers look first on those that
+     * have the epoch.
+     */
     List<PeerReplicas> targets() {
         List<PeerReplicas> candidates = hasMaster ? countedPeers : peers;
         return candidates.stream()

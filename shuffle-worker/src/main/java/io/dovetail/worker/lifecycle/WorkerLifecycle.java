@@ -21,11 +21,11 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Whether a worker is in service, and its ways out. The public methods are for any thread. */
+/** Starts, drains and stops a worker. Its state belongs to the loop, and any thread may call the public methods. */
 public final class WorkerLifecycle implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(WorkerLifecycle.class);
 
-    /** For a step that others can hold up, and that is not worth staying for. */
+    /** The timeout of a step that depends on other processes, and that the worker can leave without. */
     private static final long OPTIONAL_STEP_MILLIS = 2_000;
 
     private static final long OPEN_WRITES_MILLIS = 10_000;
@@ -59,7 +59,7 @@ public final class WorkerLifecycle implements AutoCloseable {
     private boolean warnedOfDeadline;
 
     /**
-     * Reads what the folders say of a drain. Call it before the first connection, and then {@link #start}.
+     * Reads the stored drain status. Call it before the first connection, and then call {@link #start}.
      *
      * @param fileWriter runs one task at a time, in order
      */
@@ -77,7 +77,7 @@ public final class WorkerLifecycle implements AutoCloseable {
         this.clock = clock;
         this.restartWait = restartWait;
         DrainStatus stored = file.read();
-        // A crash cut the deletion short, or a folder was added. Either way the data is looked at before it goes.
+        // A crash interrupted the deletion, or a directory was added. Either way, the data is drained again.
         drainStatus = stored.state() == WorkerState.DRAINED && context.stats().partitions() > 0
                 ? DrainStatus.of(WorkerState.DRAINING, stored.startTime(), stored.deadline())
                 : stored;
@@ -91,7 +91,7 @@ public final class WorkerLifecycle implements AutoCloseable {
         loop.execute(() -> {
             this.drainContext = drainContext;
             if (drainStatus.state() == WorkerState.DRAINING) {
-                LOG.info("Going on with the drain that was cut off.");
+                LOG.info("Resuming the interrupted drain.");
                 startDrainTask();
             } else if (drainStatus.state() == WorkerState.DRAINED) {
                 LOG.warn("This worker is out of service: {}.", drainStatus.describe());
@@ -105,7 +105,7 @@ public final class WorkerLifecycle implements AutoCloseable {
         readiness = new ReadinessCheck(context, drainContext).start();
         loop.awaitAtMost(restartWait.toMillis(), readiness).thenRun(() -> {
             if (!readiness.isDone() && !restartWait.isZero()) {
-                LOG.warn("Some open writes still lack a copy after --restart-wait; ready all the same.");
+                LOG.warn("Some open writes still lack a replica after --restart-wait; ready all the same.");
             }
             readiness.cancel(false);
             awaitsReplicas = false;
@@ -116,7 +116,9 @@ public final class WorkerLifecycle implements AutoCloseable {
         return drainStatus;
     }
 
-    /** For one who waits for the drain's end, and whom the worker then gives the time to see it. */
+    /**
+     * Returns the status to a client that polls it. A drained worker delays its exit so that the client sees the end.
+     */
     public DrainStatus follow() {
         followedAt = loop.millis();
         return drainStatus;
@@ -128,7 +130,7 @@ public final class WorkerLifecycle implements AutoCloseable {
             return "it is stopping";
         }
         return drainStatus.state() == WorkerState.SERVING && awaitsReplicas
-                ? "it has restarted, and open writes are getting their copies back"
+                ? "it has restarted, and open writes are getting their replicas back"
                 : DrainStatus.headline(drainStatus.describe());
     }
 
@@ -156,7 +158,7 @@ public final class WorkerLifecycle implements AutoCloseable {
         });
     }
 
-    /** Puts the worker back in service. Fails if the folders still say otherwise. */
+    /** Puts the worker back in service. Fails if the drain file cannot be deleted from every data directory. */
     public CompletableFuture<DrainStatus> cancel() {
         return change(() -> {
             if (drainStatus.state() != WorkerState.SERVING) {
@@ -175,7 +177,7 @@ public final class WorkerLifecycle implements AutoCloseable {
                 : step.get());
     }
 
-    /** Tells everybody that the worker is about to stop, and whether it may come back. Completes within seconds. */
+    /** Tells all clients that the worker is about to stop, and whether it may restart. Completes within seconds. */
     public CompletableFuture<Void> prepareToStop() {
         return loop.submit(() -> {
             halt();
@@ -203,18 +205,18 @@ public final class WorkerLifecycle implements AutoCloseable {
         return context.stateNotifier().announce(new WorkerStateChanged(state, restarts ? restartWaitMillis() : 0));
     }
 
-    /** A drain's deadline is when the machine goes, so no job should wait beyond it. */
+    /** The machine is removed at a drain's deadline, so no job should wait beyond it. */
     private long restartWaitMillis() {
         long untilDeadline = drainStatus.deadline().orElse(Long.MAX_VALUE) - clock.millis();
         return Math.max(0, Math.min(restartWait.toMillis(), untilDeadline));
     }
 
-    /** Every client can read this. */
+    /** With keys, the reason is redacted, since every client can read it. */
     private String unavailableReason() {
         return (context.keys().isEnabled() ? drainStatus.redacted() : drainStatus).describe();
     }
 
-    /** The future is that of the first try. Further ones follow until all folders have it, or a later record. */
+    /** Returns the first attempt's outcome. Retries follow until one succeeds or a later status replaces this one. */
     private CompletableFuture<Void> record(DrainStatus recorded) {
         cancelRetry.run();
         return write(recorded, ++records, true);
@@ -244,7 +246,7 @@ public final class WorkerLifecycle implements AutoCloseable {
     }
 
     private void startDrainTask() {
-        // Until the first canvass, all that is here counts as left.
+        // Until the first scan, all stored partitions count as left.
         int partitions = context.stats().partitions();
         onProgress(new DrainBacklog(partitions, context.stats().storedBytes(), partitions, 0, ""), 0);
         warnedOfDeadline = false;
@@ -264,12 +266,12 @@ public final class WorkerLifecycle implements AutoCloseable {
         if (drainStatus.isOverdue(now) && !warnedOfDeadline) {
             warnedOfDeadline = true;
             LOG.warn(
-                    "The drain's deadline has passed, and {} partitions have no other copy yet. It goes on.",
+                    "The drain's deadline has passed, and {} partitions have no other replica yet. It goes on.",
                     left.soleReplicas());
         }
     }
 
-    /** Masters hear before the data goes, so that they do not take an empty report for a loss. */
+    /** Tells the masters before it deletes the data, so that they do not take an empty report for a loss. */
     private void leave() {
         DrainStatus drained = drainStatus.drained();
         CompletableFuture<Void> recorded = record(drained);
@@ -310,7 +312,7 @@ public final class WorkerLifecycle implements AutoCloseable {
         readiness.cancel(false);
     }
 
-    /** Stops all work without a word to anybody. */
+    /** Stops all work without notifying any client or worker. */
     @Override
     public void close() {
         loop.execute(this::halt);

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** Keeps the {@link PeerRegistry} up to date with what masters and drained workers announce. Safe for all threads. */
 public final class MembershipHandler implements ControlRequestHandler, AutoCloseable {
     private static final long SAVE_RETRY_MILLIS = 1_000;
-    /** A tenant that tells of workers, and the key by which its word is checked. */
+    /** A tenant that announces workers, and the key with which its announcements are verified. */
     private record Announcer(Principal tenant, Principal verifier) {}
 
     private final Keys keys;
@@ -68,7 +68,7 @@ public final class MembershipHandler implements ControlRequestHandler, AutoClose
     }
 
     private PeerVerifier newVerifier(Announcer announcer) {
-        // By way of the tenant's client, so that a check shares no connection with a survey.
+        // Deriving it from the tenant's client keeps a check from sharing a connection with a cluster scan.
         ShuffleClient tenants = keys.clientAs(client, announcer.tenant);
         return new PeerVerifier(keys.clientAs(tenants, announcer.verifier), peers, isOnLoopback);
     }

@@ -30,8 +30,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The workers that this one has heard of, itself included. Safe for all threads; after the constructor, no method waits
- * for the disk. The file has the line {@code format=1}, then a line {@code ID NAME IP PORT SEEN} for each worker.
+ * The workers that this worker knows, itself included. Safe for all threads; only the constructor waits for the disk.
+ * The file has the line {@code format=1}, then a line {@code ID NAME IP PORT SEEN} for each worker.
  */
 public final class PeerRegistry {
     static final Duration FORGET_AFTER = Duration.ofDays(1);
@@ -41,10 +41,10 @@ public final class PeerRegistry {
     static final int MAX_WORKERS = 4096;
     private static final Pattern HOST = Pattern.compile("\\p{Graph}{1,254}");
 
-    /** A later sighting at the same address is written down only this often. */
+    /** A later sighting at the same address is saved only this often. */
     private static final long SIGHTING_MILLIS = 3_600_000;
 
-    /** A worker that has said farewell still answers for this long, and may be seen. */
+    /** An unregistered worker still answers for this long, so sightings in that time are ignored. */
     private static final long LEAVING_MILLIS = 10_000;
 
     private final Path file;
@@ -57,7 +57,7 @@ public final class PeerRegistry {
     private boolean saving;
     private boolean saveFailed;
 
-    /** {@code file} is in a worker's folder, and {@code writer} runs one task at a time. */
+    /** {@code file} is in a data directory, and {@code writer} runs one task at a time. */
     public PeerRegistry(Path file, Executor writer, InstantSource clock) {
         this.file = file;
         this.writer = writer;
@@ -91,7 +91,7 @@ public final class PeerRegistry {
                 && endpoint.port() <= 0xFFFF;
     }
 
-    /** This worker or a master has just reached the worker there. */
+    /** Records that this worker or a master has just reached the worker at the endpoint. */
     public void onSeen(long id, Endpoint endpoint) {
         learn(new KnownWorker(id, endpoint, Long.MAX_VALUE));
     }
@@ -127,7 +127,7 @@ public final class PeerRegistry {
                 && one.endpoint().ip().equals(other.endpoint().ip());
     }
 
-    /** Forgets a drained worker, and does not take it back from those who have missed that. */
+    /** Forgets a drained worker, and ignores older sightings of it that other workers still report. */
     public synchronized void unregister(long id) {
         long now = clock.millis();
         goneAt.values().removeIf(time -> now - time > FORGET_AFTER.toMillis());
@@ -156,12 +156,12 @@ public final class PeerRegistry {
         return List.copyOf(workers.values());
     }
 
-    /** Grows whenever a worker is added or moves. */
+    /** Returns a count that grows whenever a worker is added or moves. */
     public synchronized long changes() {
         return changes;
     }
 
-    /** Writes the file if the last try failed. Call it now and then. */
+    /** Writes the file if the last attempt failed. Call it periodically. */
     public synchronized void saveIfDue() {
         if (saveFailed) {
             saveSoon();

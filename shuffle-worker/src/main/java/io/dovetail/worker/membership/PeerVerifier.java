@@ -14,11 +14,11 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * What one tenant has said of other workers. All tenants depend on the address book, so an address enters it only once
- * that worker has answered there, and displaces none at which it still answers.
+ * Verifies the workers that one tenant announces, on the client's loop. All tenants share the registry, so an address
+ * enters it only once the worker has answered there, and no longer answers at its old address.
  */
 final class PeerVerifier {
-    /** After a claim that led nowhere, so that false ones cannot make this worker open connections at will. */
+    /** The pause after a false announcement, so that a tenant cannot make this worker open connections at will. */
     private static final long PAUSE_MILLIS = 2_000;
 
     private final ShuffleClient client;
@@ -27,14 +27,14 @@ final class PeerVerifier {
     private final Map<Long, Endpoint> unchecked = new LinkedHashMap<>();
     private boolean checking;
 
-    /** {@code client} has a key that the tenant lacks. A loopback address means nothing on other hosts. */
+    /** {@code client} has a key that the tenant lacks. Only a worker on loopback accepts loopback addresses. */
     PeerVerifier(ShuffleClient client, PeerRegistry addresses, boolean isOnLoopback) {
         this.client = client;
         this.addresses = addresses;
         this.isOnLoopback = isOnLoopback;
     }
 
-    /** For any thread. */
+    /** Any thread may call this. */
     void verify(List<KnownWorker> workers) {
         List<KnownWorker> plausible = workers.stream()
                 .limit(PeerRegistry.MAX_WORKERS)
@@ -86,7 +86,7 @@ final class PeerVerifier {
     private CompletableFuture<Boolean> answersAt(long id, Endpoint endpoint) {
         return client.connect(endpoint)
                 .thenApply(connection -> {
-                    // Or a large service would hold one for each pair of workers that was introduced.
+                    // Otherwise a large service would keep a connection for each pair of workers.
                     connection.closeIfIdle();
                     return connection.workerId() == id;
                 })

@@ -15,12 +15,12 @@ import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import java.io.ByteArrayOutputStream;
 import java.util.function.Supplier;
 
-/** {@code GET /metrics}, in Prometheus's text format. */
+/** Serves {@code GET /metrics} in Prometheus's text format. */
 public final class MetricsRoute {
     private MetricsRoute() {}
 
     public static Route of(WorkerContext context, WorkerLifecycle lifecycle) {
-        // Made at the first scrape, since loading the JVM's management classes would slow every start.
+        // The first scrape builds the registry, since loading the JVM's management classes would slow every start.
         Supplier<PrometheusRegistry> registry = Suppliers.memoize(() -> registry(context, lifecycle));
         return Route.get("/metrics", request -> {
                     PrometheusTextFormatWriter format = PrometheusTextFormatWriter.create();

@@ -24,8 +24,8 @@ import java.util.Set;
 import java.util.function.ToLongFunction;
 
 /**
- * Reads one worker's own figures when they are asked for, so that a sum over workers counts nothing twice. No label
- * names a job: the number of series depends on the disks alone.
+ * Reads only this worker's figures at each scrape, so that a sum over workers counts nothing twice. No label names a
+ * job, so the number of series depends only on the disks. Safe for all threads.
  */
 record WorkerMetrics(WorkerContext context, WorkerLifecycle lifecycle) implements MultiCollector {
 

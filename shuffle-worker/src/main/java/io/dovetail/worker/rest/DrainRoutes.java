@@ -23,7 +23,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 
-/** {@code /drain}, which is about the one worker that is asked. */
+/** The routes of {@code /drain}, which concern only the worker that receives the request. */
 public record DrainRoutes(WorkerLifecycle lifecycle, InstantSource clock) {
     private static final Duration MAX_DEADLINE = Duration.ofDays(365);
     private static final Duration TIMEOUT = Duration.ofSeconds(15);

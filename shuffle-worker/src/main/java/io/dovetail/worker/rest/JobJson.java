@@ -11,7 +11,7 @@ import io.dovetail.worker.cluster.ClusterView;
 import java.util.List;
 import java.util.function.ToLongFunction;
 
-/** Jobs as JSON, with the field names of Flink's own jobs where it has them. */
+/** Writes jobs as JSON, with the field names of Flink's REST API where that has the same field. */
 final class JobJson {
     private final ToLongFunction<JobSummary> storedBytes;
     private final long now;

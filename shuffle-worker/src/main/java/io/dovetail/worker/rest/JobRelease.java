@@ -72,7 +72,7 @@ record JobRelease(SelectedRun selected) {
         }
     }
 
-    /** A record goes stale if its keepers fail, so the leases on the data decide, before any worker deletes. */
+    /** Checks the leases on the data before any worker deletes, since a record goes stale if its workers fail. */
     private boolean isInUse() throws ApiException {
         // A worker that is silent now checks for itself when it is asked to delete.
         return askAll(false, Release.Mode.CHECK).answers().values().stream().anyMatch(ReleaseResponse::inUse);

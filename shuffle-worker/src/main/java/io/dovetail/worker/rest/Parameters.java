@@ -17,7 +17,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/** Reads a request's parameters. A bad value is status 400, with the form expected. */
+/** Reads a request's parameters. A bad value becomes status 400, with a message that gives the expected form. */
 record Parameters(Request request) {
 
     String jobId() throws ApiException {
@@ -64,7 +64,7 @@ record Parameters(Request request) {
         return value;
     }
 
-    /** One of the values, in any case. */
+    /** Returns which of the values was given, ignoring case. */
     Optional<String> choice(String name, String... values) throws ApiException {
         Optional<String> given = request.queryParameter(name);
         return given.isEmpty() ? given : Optional.of(choose(name, given.get(), List.of(values)));
@@ -77,7 +77,7 @@ record Parameters(Request request) {
                 .orElseThrow(() -> bad("The parameter " + name, given, "one of " + String.join(", ", values)));
     }
 
-    /** The filters {@code state} and {@code cluster}. An empty one lets all pass, as a form sends it. */
+    /** Reads the filters {@code state} and {@code cluster}. An empty one, as a form sends it, matches every job. */
     Predicate<JobSummary> jobFilter() throws ApiException {
         List<String> names =
                 Arrays.stream(JobState.values()).map(JobState::name).toList();

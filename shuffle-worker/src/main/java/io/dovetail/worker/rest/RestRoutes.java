@@ -24,9 +24,7 @@ import java.util.OptionalLong;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/**
- * The routes that show the service's workers and jobs, and release a job's data. To a tenant, another's job is unknown.
- */
+/** The routes that show workers and jobs, and release a job's data. A tenant sees only its own jobs. */
 public record RestRoutes(ClusterQueries queries) {
 
     private static final int DEFAULT_PAGE = 100;

@@ -13,7 +13,7 @@ import io.dovetail.worker.cluster.WorkerView;
 import java.util.List;
 import java.util.function.ToLongFunction;
 
-/** The bodies of {@code /overview} and {@code /workers}. */
+/** Writes the JSON of {@code /overview} and {@code /workers}. */
 final class ServiceJson {
     private ServiceJson() {}
 

@@ -10,7 +10,7 @@ import io.dovetail.api.history.SnapshotRecord;
 import io.dovetail.api.history.SnapshotRecord.Progress;
 import java.util.List;
 
-/** Snapshots as JSON, with the field names of Flink's checkpoints. */
+/** Writes snapshots as JSON, with the field names of Flink's checkpoints. */
 final class SnapshotJson {
     static final String COMPLETED = "COMPLETED";
     static final String FAILED = "FAILED";

@@ -7,8 +7,8 @@ import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.socket.DuplexChannel;
 
 /**
- * Tells a client that starts without TLS so, in its own protocol, and drops all that it sends. Closing at once could
- * reset the connection and lose the answer, so that is left to the client or to the connection's deadline.
+ * Answers a client that starts without TLS with an error in its own protocol, and releases all that it sends. It leaves
+ * closing to the client or the deadline, since closing at once could reset the connection and lose the answer.
  */
 final class PlainTextGuard extends ChannelInboundHandlerAdapter {
     private static final byte TLS_HANDSHAKE = 0x16;

@@ -79,14 +79,14 @@ final class PrivateKeys {
         };
     }
 
-    /** The AlgorithmIdentifier, which starts the sequence that a public key is encoded as (RFC 5280, 4.1). */
+    /** Returns the AlgorithmIdentifier, which is the first element of an encoded public key (RFC 5280, 4.1). */
     private static byte[] algorithmOf(PublicKey key) {
         byte[] info = key.getEncoded();
         int start = info[1] < 0 ? 2 + (info[1] & 0x7F) : 2;
         return Arrays.copyOfRange(info, start, start + 2 + info[start + 1]);
     }
 
-    /** DER, which wants a length in as few bytes as it takes. */
+    /** Encodes a DER element, whose length must take as few bytes as possible. */
     private static byte[] element(byte tag, byte[] content) {
         byte[] length;
         if (content.length < 0x80) {

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A worker's TLS, or the lack of it: what it shows on its ports, and whom it trusts among its peers. */
+/** A worker's certificate for its ports, and the CAs that it trusts for its peers. Safe for all threads. */
 public final class ServerTls implements AutoCloseable {
     public static final ServerTls OFF = new ServerTls(null, ClientTls.OFF);
 
@@ -100,7 +100,7 @@ public final class ServerTls implements AutoCloseable {
         }
     }
 
-    /** Only a warning: a worker that runs takes the renewed files when they come, and keeps its data meanwhile. */
+    /** Only warns of a bad chain, since a running worker keeps its data and loads renewed files when they arrive. */
     private static void report(List<X509Certificate> chain, PemFile ca) {
         LOG.info(
                 "Both ports use TLS, with a certificate that expires at {}.",

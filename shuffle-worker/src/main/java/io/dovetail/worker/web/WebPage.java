@@ -14,9 +14,9 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The page's files. They hold no data: the page gets all of that from the API. */
+/** Serves the web page's files. They hold no data, since the page loads all data from the API. */
 public final class WebPage {
-    /** Nothing inline, nothing from elsewhere, no frame around it, and no string that becomes markup. */
+    /** Forbids inline code, resources from other origins, framing, and turning strings into markup. */
     private static final String POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
             + "connect-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; "
             + "require-trusted-types-for 'script'; trusted-types 'none'";

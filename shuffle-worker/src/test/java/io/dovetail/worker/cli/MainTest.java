@@ -49,8 +49,8 @@ class MainTest {
             worker --dir d --bind [::1]:7470  | --bind: '[::1]:7470' is not an IP address or a host name
             worker --dir d --bind=            | --bind: '' is not an IP address
             worker --dir=                     | --dir: '' is not a path
-            worker --dir /a,/b                | '/a,/b' is not one folder; repeat --dir
-            worker                            | Missing --dir FOLDER
+            worker --dir /a,/b                | '/a,/b' is not one directory; repeat --dir
+            worker                            | Missing --dir DIR
             worker --dirs d                   | Did you mean --dir?
             workr                             | Did you mean worker?
             job 123                           | '123' is not a job id
@@ -77,7 +77,7 @@ class MainTest {
     @Test
     void helpGivesEveryFlagAndDefault() {
         assertThat(command.execute("worker", "--help")).isZero();
-        assertThat(out.toString()).contains("--dir=FOLDER", "--bind=ADDRESS", "--port=N", "7470", "7471");
+        assertThat(out.toString()).contains("--dir=DIR", "--bind=ADDRESS", "--port=N", "7470", "7471");
     }
 
     @ParameterizedTest

@@ -103,7 +103,7 @@ class JobArchiveTest {
         open().put(job(FAILED, 0, 5));
         Path file = directory.resolve("jobs/" + Ids.format(1) + ".job");
         Path valid = Files.move(file, aside.resolve("sound"));
-        // A link to a folder fails to be read, as a file on a failing disk does, and can be replaced.
+        // A link to a directory fails to be read, as a file on a failing disk does, and can be replaced.
         Files.createSymbolicLink(file, aside);
         JobArchive archive = open();
         assertThatThrownBy(() -> archive.put(job(ENDED, 0, 1))).hasMessageContaining("may hold a later record");

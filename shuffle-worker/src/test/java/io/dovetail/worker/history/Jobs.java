@@ -29,7 +29,7 @@ public final class Jobs {
 
     private Jobs() {}
 
-    /** Of a record that has no tenant. */
+    /** Returns the id of a record that has no tenant. */
     static RunId id(long run) {
         return new RunId("", run);
     }

@@ -19,7 +19,7 @@ import java.net.http.HttpResponse;
 import java.util.Locale;
 import java.util.stream.Stream;
 
-/** Calls the API, and holds each reply against the OpenAPI file. */
+/** Calls the API, and validates each reply against the OpenAPI file. */
 public final class CheckedClient {
     static final JsonNode DOCUMENT = readDocument();
 

@@ -71,7 +71,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.roaringbitmap.RoaringBitmap;
 
-/** A survey's time limit may pass on a busy machine, so what needs another worker's answer is awaited. */
+/** A scan may time out on a busy machine, so the tests await whatever needs another worker's answer. */
 class RestRoutesTest {
     @TempDir
     Path directory;
@@ -146,7 +146,7 @@ class RestRoutesTest {
             tell(a, new PutJob(Jobs.of(run, states.get(run)), OptionalLong.empty()));
             tell(b, new PutJob(Jobs.of(run, states.get(run)), OptionalLong.empty()));
         }
-        // One keeper missed the end of this one.
+        // One of the two workers with its record missed the end of this job.
         tell(a, new PutJob(Jobs.of(9, RUNNING), OptionalLong.empty()));
         tell(
                 b,

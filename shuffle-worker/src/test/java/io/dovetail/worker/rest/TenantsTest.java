@@ -249,7 +249,7 @@ class TenantsTest {
                             ReleaseResponse.class))
                     .isEqualTo(new ReleaseResponse(0, false));
         }
-        // The second worker has not met the run, and the record would hide the true one.
+        // The second worker does not know the run, and the record would hide the true one.
         for (Worker keeper : List.of(worker, start("b"))) {
             for (Key key : List.of(ADS, PEER)) {
                 PutJob forged = new PutJob(job(etlRun, FAILED, 9).withTenant("etl"), OptionalLong.empty());
@@ -286,7 +286,7 @@ class TenantsTest {
         KnownWorker invented = new KnownWorker(7, at(known), 0);
         ask(ADS, asked, new AnnouncePeers(List.of(moved, invented, valid)), Done.class);
 
-        // Claims are checked in their order.
+        // Announcements are checked in order.
         eventually(() -> assertThat(peersOf(asked)).map(KnownWorker::id).contains(valid.id()));
         assertThat(peersOf(asked))
                 .map(worker -> worker.id() + " " + worker.endpoint().port())
@@ -311,7 +311,7 @@ class TenantsTest {
 
         ask(ADS, asked, new AnnouncePeers(List.of(posing, valid)), Done.class);
 
-        // Claims are checked in their order.
+        // Announcements are checked in order.
         eventually(() -> assertThat(peersOf(asked)).map(KnownWorker::id).contains(valid.id()));
         assertThat(peersOf(asked)).map(KnownWorker::id).doesNotContain(posing.id());
     }

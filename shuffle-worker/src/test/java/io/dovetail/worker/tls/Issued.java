@@ -130,7 +130,7 @@ public record Issued(KeyPair keys, X509Certificate certificate) {
                 .with(c -> c.tlsCa = Optional.of(directory.resolve("ca.crt")));
     }
 
-    /** As Flink would, with the CA's file of this folder. */
+    /** Connects as Flink would, with the CA's file in this directory. */
     public static ClientTls trust(Path directory) throws IOException {
         return ClientTls.trusting(new PemFile("dovetail.tls.ca", directory.resolve("ca.crt")));
     }
