@@ -42,9 +42,9 @@ record ClusterDrainContext(WorkerContext context, JobHistoryHandler history, Clu
 
     /** A worker that stays in service, and the job records that it already has. */
     private record RecordTarget(Endpoint endpoint, Map<RunId, JobSummary> records) {
-        boolean keeps(JobSummary job) {
-            JobSummary kept = records.get(RunId.of(job));
-            return kept != null && !job.supersedes(kept);
+        boolean has(JobSummary job) {
+            JobSummary stored = records.get(RunId.of(job));
+            return stored != null && !job.supersedes(stored);
         }
     }
 
@@ -92,28 +92,30 @@ record ClusterDrainContext(WorkerContext context, JobHistoryHandler history, Clu
 
     private CompletableFuture<Void> handOver(JobSummary job, List<RecordTarget> targets) {
         List<RecordTarget> others = new ArrayList<>(targets);
-        others.removeIf(target -> target.keeps(job));
-        int kept = targets.size() - others.size();
-        if (kept >= RECORD_REPLICAS || others.isEmpty()) {
+        others.removeIf(target -> target.has(job));
+        int replicas = targets.size() - others.size();
+        if (replicas >= RECORD_REPLICAS || others.isEmpty()) {
             return completedFuture(null);
         }
         Collections.rotate(others, (int) job.run());
         return history.exportRecord(RunId.of(job))
                 // A read error blocks the drain only if no other worker has the record.
-                .exceptionallyCompose(failure -> kept > 0 ? completedFuture(Optional.empty()) : failedFuture(failure))
-                .thenCompose(record -> record.isPresent() ? offer(record.get(), others, kept) : completedFuture(null));
+                .exceptionallyCompose(
+                        failure -> replicas > 0 ? completedFuture(Optional.empty()) : failedFuture(failure))
+                .thenCompose(
+                        record -> record.isPresent() ? offer(record.get(), others, replicas) : completedFuture(null));
     }
 
     /** Offers the record to each target in turn until enough have it. One is enough if all others refuse. */
-    private CompletableFuture<Void> offer(PutJob record, List<RecordTarget> targets, int kept) {
+    private CompletableFuture<Void> offer(PutJob record, List<RecordTarget> targets, int replicas) {
         Endpoint target = targets.get(0).endpoint;
         List<RecordTarget> rest = targets.subList(1, targets.size());
-        return tell(target, record).handle((done, failure) -> failure).thenCompose(failure -> {
-            int keptNow = failure == null ? kept + 1 : kept;
-            if (keptNow < RECORD_REPLICAS && !rest.isEmpty()) {
-                return offer(record, rest, keptNow);
+        return send(target, record).handle((done, failure) -> failure).thenCompose(failure -> {
+            int replicasNow = failure == null ? replicas + 1 : replicas;
+            if (replicasNow < RECORD_REPLICAS && !rest.isEmpty()) {
+                return offer(record, rest, replicasNow);
             }
-            if (keptNow > 0) {
+            if (replicasNow > 0) {
                 return completedFuture(null);
             }
             String last = target + " (" + Failures.describe(failure) + ")";
@@ -124,12 +126,12 @@ record ClusterDrainContext(WorkerContext context, JobHistoryHandler history, Clu
     @Override
     public CompletableFuture<?> unregister() {
         return workers()
-                .thenCompose(all -> FanOut.ask(all, worker -> tell(worker, new UnregisterWorker(context.workerId()))));
+                .thenCompose(all -> FanOut.ask(all, worker -> send(worker, new UnregisterWorker(context.workerId()))));
     }
 
-    private CompletableFuture<Done> tell(Endpoint worker, ControlRequest news) {
+    private CompletableFuture<Done> send(Endpoint worker, ControlRequest request) {
         // Only the admin key may store the records of every tenant.
         ShuffleClient client = context.keys().clientAs(context.clientForQueries(), Principal.ADMIN);
-        return context.loop().submit(() -> client.call(worker, news, Done.class));
+        return context.loop().submit(() -> client.call(worker, request, Done.class));
     }
 }

@@ -98,8 +98,8 @@ public final class Keys {
     }
 
     /** Returns the principal for a request to another worker: {@code peer} if that key exists, and else the caller. */
-    public Principal peerOr(Principal asker) {
-        return of(Principal.PEER.name()).isEmpty() ? asker : Principal.PEER;
+    public Principal peerOr(Principal caller) {
+        return of(Principal.PEER.name()).isEmpty() ? caller : Principal.PEER;
     }
 
     /**

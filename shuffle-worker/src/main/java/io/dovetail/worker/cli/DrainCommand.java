@@ -19,10 +19,10 @@ final class DrainCommand extends ClientCommand {
     private static final String PATH = "/drain";
     private static final Duration POLL = Duration.ofMillis(250);
     private static final long REPORT_MILLIS = 2_000;
-    private static final long HELD_UP_MILLIS = 30_000;
+    private static final long BLOCKED_MILLIS = 30_000;
 
     /** How long to keep polling a silent worker, which resumes its drain when it is restarted. */
-    private static final Duration OUTAGE = Duration.ofSeconds(30);
+    private static final Duration MAX_OUTAGE = Duration.ofSeconds(30);
 
     @Option(
             names = "--deadline",
@@ -51,7 +51,7 @@ final class DrainCommand extends ClientCommand {
     private JsonNode follow(ApiClient api, JsonNode drain) throws CommandException {
         String reported = "";
         long reportAt = 0;
-        while (is(drain, "draining") && !drain.path("overdue").asBoolean() && !isHeldUp(drain)) {
+        while (is(drain, "draining") && !drain.path("overdue").asBoolean() && !isBlocked(drain)) {
             long now = number(drain, "timestamp");
             if (now >= reportAt && !reported.equals(describe(drain))) {
                 reported = describe(drain);
@@ -73,7 +73,7 @@ final class DrainCommand extends ClientCommand {
                 if (e.exit != Exit.UNREACHABLE) {
                     throw e;
                 }
-                if (System.nanoTime() - start > OUTAGE.toNanos()) {
+                if (System.nanoTime() - start > MAX_OUTAGE.toNanos()) {
                     String problem =
                             "The worker stopped answering before it said that it was drained. Restart it, and the"
                                     + " drain goes on. ";
@@ -87,21 +87,21 @@ final class DrainCommand extends ClientCommand {
         return text(drain, "state").equals(state);
     }
 
-    private static boolean isHeldUp(JsonNode drain) {
+    private static boolean isBlocked(JsonNode drain) {
         long now = number(drain, "timestamp");
-        return !drain.has("deadline") && now - drain.path("blocked-since").asLong(now) >= HELD_UP_MILLIS;
+        return !drain.has("deadline") && now - drain.path("blocked-since").asLong(now) >= BLOCKED_MILLIS;
     }
 
     private static String describe(JsonNode drain) {
         long partitions = number(drain, "partitions-left");
         long writes = number(drain, "open-writes");
-        String unavailableReason = text(drain, "obstacle");
+        String blockedReason = text(drain, "obstacle");
         String left = partitions == 0 && writes == 0
                 ? "all data is copied"
                 : partitions + " partitions (" + bytes(drain, "bytes-left") + ", "
                         + number(drain, "sole-copies") + " with no other replica) and " + writes
                         + " open writes are left";
-        return left + (unavailableReason.isEmpty() ? "." : "; " + unavailableReason + ".");
+        return left + (blockedReason.isEmpty() ? "." : "; " + blockedReason + ".");
     }
 
     @Override

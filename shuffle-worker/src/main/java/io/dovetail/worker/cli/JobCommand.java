@@ -14,12 +14,12 @@ final class JobCommand extends ClientCommand {
     private static final int SHORT_ID_LENGTH = 8;
 
     @Mixin
-    private JobOptions choice = new JobOptions();
+    private JobOptions jobOptions = new JobOptions();
 
     @Override
     JsonNode ask() throws IOException {
-        String path = choice.path();
-        return api().call("GET", path, Map.of("run", choice.run, "tenant", choice.tenant), "results");
+        String path = jobOptions.path();
+        return api().call("GET", path, Map.of("run", jobOptions.run, "tenant", jobOptions.tenant), "results");
     }
 
     @Override

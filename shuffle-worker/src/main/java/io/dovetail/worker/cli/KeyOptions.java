@@ -1,7 +1,5 @@
 package io.dovetail.worker.cli;
 
-import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Spec;
 import com.google.common.collect.Lists;
 import io.dovetail.api.auth.Credentials;
 import io.dovetail.api.auth.Key;
@@ -15,7 +13,9 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
 /** The options that choose a command's key. None takes a secret or a token, since every user can see arguments. */
 final class KeyOptions {

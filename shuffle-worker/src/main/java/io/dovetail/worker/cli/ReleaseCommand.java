@@ -12,16 +12,16 @@ import picocli.CommandLine.Option;
 @Command(name = "release", description = "Deletes a job's data on all workers now, without waiting for its lease.")
 final class ReleaseCommand extends ClientCommand {
     @Mixin
-    private JobOptions choice = new JobOptions();
+    private JobOptions jobOptions = new JobOptions();
 
     @Option(names = "--force", description = "Also if its JobManager is alive. Flink then computes the data again.")
     private boolean force;
 
     @Override
     JsonNode ask() throws IOException {
-        String path = choice.path() + "/release";
+        String path = jobOptions.path() + "/release";
         Map<String, String> parameters =
-                Map.of("run", choice.run, "tenant", choice.tenant, "force", force ? "true" : "");
+                Map.of("run", jobOptions.run, "tenant", jobOptions.tenant, "force", force ? "true" : "");
         return api().call("POST", path, parameters, "released-bytes");
     }
 

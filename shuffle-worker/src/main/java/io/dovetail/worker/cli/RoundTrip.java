@@ -39,7 +39,7 @@ final class RoundTrip implements AutoCloseable {
     private final Endpoint worker;
     private final JobDescriptor job;
     private final byte[] content = new byte[BYTES];
-    private volatile CompletableFuture<Void> news = new CompletableFuture<>();
+    private volatile CompletableFuture<Void> available = new CompletableFuture<>();
 
     /** The job has no fallback workers, so no other worker can hide a failure of this one. */
     RoundTrip(ShuffleClient client, Endpoint worker, long epoch) {
@@ -65,7 +65,7 @@ final class RoundTrip implements AutoCloseable {
 
     void read() throws IOException {
         ByteArrayOutputStream received = new ByteArrayOutputStream(BYTES);
-        try (PartitionReader reader = new PartitionReader(client, 1, () -> news.complete(null))) {
+        try (PartitionReader reader = new PartitionReader(client, 1, () -> available.complete(null))) {
             reader.read(List.of(new SubpartitionRange(0, job, PARTITION, 0, 0, job.workers(), 0)));
             while (next(reader) instanceof ReadEvent.Blocks blocks) {
                 try {
@@ -82,12 +82,12 @@ final class RoundTrip implements AutoCloseable {
 
     private ReadEvent next(PartitionReader reader) throws IOException {
         while (true) {
-            news = new CompletableFuture<>();
+            available = new CompletableFuture<>();
             ReadEvent event = reader.poll();
             if (event != null) {
                 return event;
             }
-            await(news);
+            await(available);
         }
     }
 

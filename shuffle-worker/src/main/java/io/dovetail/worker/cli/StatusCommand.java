@@ -60,7 +60,7 @@ final class StatusCommand extends ClientCommand {
             return;
         }
         table.row(
-                address + site(worker),
+                address + location(worker),
                 bytes(worker, "stored-bytes"),
                 bytes(worker, "free-bytes"),
                 bytes(worker, "capacity-bytes"),
@@ -69,7 +69,7 @@ final class StatusCommand extends ClientCommand {
                 problem.isEmpty() ? "serving" : problem);
     }
 
-    private static String site(JsonNode worker) {
+    private static String location(JsonNode worker) {
         String advertised = text(worker, "advertised");
         String zone = text(worker, "zone");
         return (advertised.isEmpty() ? "" : " as " + advertised) + (zone.isEmpty() ? "" : " in " + zone);

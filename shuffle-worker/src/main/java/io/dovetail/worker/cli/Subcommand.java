@@ -10,8 +10,6 @@ abstract class Subcommand implements Callable<Integer> {
     @Spec
     CommandSpec spec;
 
-    
-
     /** Prints the one line that is the command's result. */
     final int succeedWith(String line) {
         spec.commandLine().getOut().println(line);

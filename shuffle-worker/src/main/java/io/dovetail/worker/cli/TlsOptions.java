@@ -1,14 +1,14 @@
 package io.dovetail.worker.cli;
 
-import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Spec;
 import io.dovetail.api.tls.ClientTls;
 import io.dovetail.api.tls.PemFile;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
 /** The option that turns TLS on for a command, and names the CAs to trust. */
 final class TlsOptions {

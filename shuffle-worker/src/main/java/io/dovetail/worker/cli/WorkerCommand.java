@@ -72,7 +72,8 @@ final class WorkerCommand extends Subcommand {
             }
         }
         try {
-            return WorkerSettings.resolve(flags, Main.environmentOf(spec), file, warning -> Main.complain(spec, warning));
+            return WorkerSettings.resolve(
+                    flags, Main.environmentOf(spec), file, warning -> Main.complain(spec, warning));
         } catch (BadSettingException e) {
             throw new ParameterException(spec.commandLine(), e.getMessage());
         }

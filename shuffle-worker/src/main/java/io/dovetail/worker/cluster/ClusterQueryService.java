@@ -42,10 +42,10 @@ import java.util.stream.Collectors;
  */
 public final class ClusterQueryService {
     /** The timeout for a scan and for the requests that follow it, together. */
-    private static final long BUDGET_MILLIS = 1_800;
+    private static final long QUERY_TIMEOUT_MILLIS = 1_800;
 
     /** The most summaries of ended jobs that are cached, for all other workers together. */
-    private static final int MAX_MIRRORED =
+    private static final int MAX_CACHED_JOBS =
             (int) Math.min(50_000, Runtime.getRuntime().maxMemory() / 5_000);
 
     /** Starts a query that shows what the caller may see. */
@@ -55,11 +55,11 @@ public final class ClusterQueryService {
 
     /** Supplies this worker's own part of an answer, limited to what the caller may see. */
     public interface LocalWorker {
-        WorkerInfo info(Principal asker);
+        WorkerInfo info(Principal principal);
         /** Returns the owner of each epoch in {@link #info}. */
-        Map<Long, String> owners(Principal asker);
+        Map<Long, String> owners(Principal principal);
 
-        List<StoredJob> storedJobs(Principal asker);
+        List<StoredJob> storedJobs(Principal principal);
     }
 
     /** The result of a scan. Its follow-up requests share the scan's deadline. */
@@ -115,11 +115,11 @@ public final class ClusterQueryService {
 
     private final ShuffleClient client;
     final Loop loop;
-    private final Principal asker;
+    private final Principal principal;
     private final LocalWorker self;
     private final Function<ControlRequest, CompletableFuture<? extends Message>> askLocally;
     private final String boundAddress;
-    final PeerRegistry addresses;
+    final PeerRegistry registry;
     final InstantSource clock;
     final Map<WorkerAddress, CoalescedRequest<List<Endpoint>>> names = new LinkedHashMap<>();
     private final List<ResolvedName> resolved;
@@ -131,20 +131,20 @@ public final class ClusterQueryService {
      */
     public ClusterQueryService(
             ShuffleClient client,
-            Principal asker,
+            Principal principal,
             LocalWorker self,
             Function<ControlRequest, CompletableFuture<? extends Message>> askLocally,
             String boundAddress,
-            PeerRegistry addresses,
+            PeerRegistry registry,
             List<WorkerAddress> listed,
             InstantSource clock) {
         this.client = client;
         this.loop = client.loop();
-        this.asker = asker;
+        this.principal = principal;
         this.self = self;
         this.askLocally = askLocally;
         this.boundAddress = boundAddress;
-        this.addresses = addresses;
+        this.registry = registry;
         this.clock = clock;
         this.resolved = listed.stream()
                 .map(name -> new ResolvedName(client.network(), name, loop::millis, 0))
@@ -165,8 +165,9 @@ public final class ClusterQueryService {
     public CompletableFuture<ClusterQuery> query(Principal viewer) {
         CompletableFuture<Long> started = new CompletableFuture<>();
         CompletableFuture<ClusterQuery> query = started.thenCompose(start -> {
-            ClusterScan scan = new ClusterScan(this, self.info(asker).id());
-            return scan.run().thenApply(others -> new ClusterQuery(withSelf(others, viewer), start + BUDGET_MILLIS));
+            ClusterScan scan = new ClusterScan(this, self.info(principal).id());
+            return scan.run()
+                    .thenApply(others -> new ClusterQuery(withSelf(others, viewer), start + QUERY_TIMEOUT_MILLIS));
         });
         if (!loop.tryExecute(() -> started.complete(loop.millis()))) {
             started.completeExceptionally(new IOException("the worker is stopping"));
@@ -175,8 +176,8 @@ public final class ClusterQueryService {
     }
 
     private ClusterView withSelf(List<WorkerView> others, Principal viewer) {
-        WorkerInfo info = self.info(asker);
-        String address = addresses.all().stream()
+        WorkerInfo info = self.info(principal);
+        String address = registry.all().stream()
                 .filter(worker -> worker.id() == info.id())
                 .map(worker -> worker.endpoint().ipAndPort())
                 .findAny()
@@ -184,30 +185,30 @@ public final class ClusterQueryService {
         List<WorkerView> all = new ArrayList<>(others);
         OptionalLong id = OptionalLong.of(info.id());
         OptionalLong seen = OptionalLong.of(info.time());
-        Optional<Map<Long, String>> owners = Optional.of(self.owners(asker));
-        all.add(new WorkerView(id, address, true, null, info, owners, "", seen, self.storedJobs(asker)));
+        Optional<Map<Long, String>> owners = Optional.of(self.owners(principal));
+        all.add(new WorkerView(id, address, true, null, info, owners, "", seen, self.storedJobs(principal)));
         all.sort(Comparator.comparing(WorkerView::address));
         return new ClusterView(all, clock.millis(), viewer);
     }
 
-    Peer at(Endpoint endpoint) {
+    Peer peerAt(Endpoint endpoint) {
         return peers.computeIfAbsent(
-                endpoint.ipAndPort(), place -> new Peer(client, endpoint, addresses, clock, this::trimMirrors));
+                endpoint.ipAndPort(), address -> new Peer(client, endpoint, registry, clock, this::trimCaches));
     }
 
-    private void trimMirrors() {
+    private void trimCaches() {
         List<StoredJob> all = peers.values().stream()
                 .flatMap(peer -> peer.storedJobs().stream())
                 .toList();
         Set<StoredJob> excess = Sets.newIdentityHashSet();
-        excess.addAll(StoredJob.oldestBeyond(MAX_MIRRORED, all));
+        excess.addAll(StoredJob.oldestBeyond(MAX_CACHED_JOBS, all));
         if (!excess.isEmpty()) {
             peers.values().forEach(peer -> peer.storedJobs().removeIf(excess::contains));
         }
     }
 
     /** Returns the addresses that the names in {@code --peers} last resolved to. */
-    Set<String> listedPlaces() {
+    Set<String> listedAddresses() {
         return resolved.stream()
                 .flatMap(name -> name.endpoints().stream())
                 .map(Endpoint::ipAndPort)

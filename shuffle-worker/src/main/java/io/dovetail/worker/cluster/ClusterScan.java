@@ -40,7 +40,7 @@ final class ClusterScan {
     }
 
     private final ClusterQueryService service;
-    private final PeerRegistry addresses;
+    private final PeerRegistry registry;
     private final long selfId;
     private final Map<String, PollResult> asked = new LinkedHashMap<>();
     private final Map<WorkerAddress, String> unresolved = new LinkedHashMap<>();
@@ -52,7 +52,7 @@ final class ClusterScan {
 
     ClusterScan(ClusterQueryService service, long selfId) {
         this.service = service;
-        this.addresses = service.addresses;
+        this.registry = service.registry;
         this.selfId = selfId;
     }
 
@@ -66,9 +66,9 @@ final class ClusterScan {
     }
 
     private void askKnown() {
-        if (changesAsked != addresses.changes()) {
-            changesAsked = addresses.changes();
-            addresses.all().stream().filter(worker -> worker.id() != selfId).forEach(worker -> ask(worker.endpoint()));
+        if (changesAsked != registry.changes()) {
+            changesAsked = registry.changes();
+            registry.all().stream().filter(worker -> worker.id() != selfId).forEach(worker -> ask(worker.endpoint()));
         }
     }
 
@@ -90,16 +90,16 @@ final class ClusterScan {
         if (done.isDone() || asked.containsKey(endpoint.ipAndPort())) {
             return;
         }
-        PollResult one = new PollResult(service.at(endpoint));
-        asked.put(endpoint.ipAndPort(), one);
-        if (!isSelf(one.peer)) {
+        PollResult result = new PollResult(service.peerAt(endpoint));
+        asked.put(endpoint.ipAndPort(), result);
+        if (!isSelf(result.peer)) {
             outstanding++;
-            one.peer.poll(shouldAskForPeers(one.peer)).whenComplete((answer, failure) -> {
+            result.peer.poll(shouldAskForPeers(result.peer)).whenComplete((answer, failure) -> {
                 if (failure == null) {
-                    one.info = answer.info();
-                    one.owners = answer.owners();
+                    result.info = answer.info();
+                    result.owners = answer.owners();
                 }
-                one.error = failure == null ? "" : Failures.describe(failure);
+                result.error = failure == null ? "" : Failures.describe(failure);
                 onAnswer();
             });
         }
@@ -110,7 +110,7 @@ final class ClusterScan {
             return askedForPeers < PEER_LIST_REQUESTS;
         }
         return askedForPeers++ < PEER_LIST_REQUESTS
-                || (!peer.hasNamedItsPeers() && firstAskedForPeers++ < PEER_LIST_REQUESTS);
+                || (!peer.hasListedPeers() && firstAskedForPeers++ < PEER_LIST_REQUESTS);
     }
 
     private boolean isSelf(Peer peer) {
@@ -129,45 +129,53 @@ final class ClusterScan {
         service.peers.keySet().retainAll(asked.keySet());
         Map<Long, WorkerView> byId = new LinkedHashMap<>();
         asked.values().stream()
-                .filter(one -> isSelf(one.peer))
+                .filter(result -> isSelf(result.peer))
                 .findFirst()
-                .ifPresent(one -> addresses.onSeen(selfId, one.peer.endpoint));
-        for (PollResult one : asked.values()) {
-            if (one.info != null && !isSelf(one.peer) && !byId.containsKey(one.info.id())) {
-                addresses.onSeen(one.info.id(), one.peer.endpoint);
+                .ifPresent(result -> registry.onSeen(selfId, result.peer.endpoint));
+        for (PollResult result : asked.values()) {
+            if (result.info != null && !isSelf(result.peer) && !byId.containsKey(result.info.id())) {
+                registry.onSeen(result.info.id(), result.peer.endpoint);
                 byId.put(
-                        one.info.id(),
-                        view(one, OptionalLong.of(one.info.id()), OptionalLong.of(service.clock.millis())));
+                        result.info.id(),
+                        view(result, OptionalLong.of(result.info.id()), OptionalLong.of(service.clock.millis())));
             }
         }
-        Set<String> explained = new HashSet<>();
-        for (KnownWorker known : addresses.all()) {
-            PollResult one = asked.get(known.endpoint().ipAndPort());
-            if (one != null && one.info == null && known.id() != selfId && !byId.containsKey(known.id())) {
-                if (!addresses.onSilent(known.id())) {
-                    explained.add(known.endpoint().ipAndPort());
-                    byId.put(known.id(), view(one, OptionalLong.of(known.id()), OptionalLong.of(known.seenAt())));
+        Set<String> shownAddresses = new HashSet<>();
+        for (KnownWorker known : registry.all()) {
+            PollResult result = asked.get(known.endpoint().ipAndPort());
+            if (result != null && result.info == null && known.id() != selfId && !byId.containsKey(known.id())) {
+                if (!registry.onSilent(known.id())) {
+                    shownAddresses.add(known.endpoint().ipAndPort());
+                    byId.put(known.id(), view(result, OptionalLong.of(known.id()), OptionalLong.of(known.seenAt())));
                 }
             }
         }
         List<WorkerView> views = new ArrayList<>(byId.values());
-        for (String place : service.listedPlaces()) {
-            PollResult one = asked.get(place);
-            if (one != null
-                    && one.info == null
-                    && !isSelf(one.peer)
-                    && one.peer.id().stream().noneMatch(byId::containsKey)
-                    && !explained.contains(place)) {
-                views.add(view(one, one.peer.id(), OptionalLong.empty()));
+        for (String address : service.listedAddresses()) {
+            PollResult result = asked.get(address);
+            if (result != null
+                    && result.info == null
+                    && !isSelf(result.peer)
+                    && result.peer.id().stream().noneMatch(byId::containsKey)
+                    && !shownAddresses.contains(address)) {
+                views.add(view(result, result.peer.id(), OptionalLong.empty()));
             }
         }
         unresolved.forEach((name, why) -> views.add(WorkerView.unresolved(name.toString(), why)));
         return views;
     }
 
-    private static WorkerView view(PollResult one, OptionalLong id, OptionalLong lastSeen) {
-        Endpoint at = one.peer.endpoint;
+    private static WorkerView view(PollResult result, OptionalLong id, OptionalLong lastSeen) {
+        Endpoint endpoint = result.peer.endpoint;
         return new WorkerView(
-                id, at.ipAndPort(), false, at, one.info, one.owners, one.error, lastSeen, one.peer.storedJobs());
+                id,
+                endpoint.ipAndPort(),
+                false,
+                endpoint,
+                result.info,
+                result.owners,
+                result.error,
+                lastSeen,
+                result.peer.storedJobs());
     }
 }

@@ -14,20 +14,20 @@ final class CoalescedRequest<T> {
     static final String TIMEOUT_MESSAGE = "it did not answer in time";
 
     private final Loop loop;
-    private final Supplier<CompletableFuture<T>> asking;
-    private @Nullable CompletableFuture<T> open;
+    private final Supplier<CompletableFuture<T>> request;
+    private @Nullable CompletableFuture<T> pending;
 
-    /** The futures that {@code asking} returns must complete on the loop. */
-    CoalescedRequest(Loop loop, Supplier<CompletableFuture<T>> asking) {
+    /** The futures that {@code request} returns must complete on the loop. */
+    CoalescedRequest(Loop loop, Supplier<CompletableFuture<T>> request) {
         this.loop = loop;
-        this.asking = asking;
+        this.request = request;
     }
 
     CompletableFuture<T> ask() {
-        if (open == null) {
-            CompletableFuture<T> answer = asking.get().whenCompleteAsync((value, failure) -> open = null, loop);
-            open = loop.orTimeout(answer.copy(), TIMEOUT_MILLIS, TIMEOUT_MESSAGE);
+        if (pending == null) {
+            CompletableFuture<T> answer = request.get().whenCompleteAsync((value, failure) -> pending = null, loop);
+            pending = loop.orTimeout(answer.copy(), TIMEOUT_MILLIS, TIMEOUT_MESSAGE);
         }
-        return open;
+        return pending;
     }
 }

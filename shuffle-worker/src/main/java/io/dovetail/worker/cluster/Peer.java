@@ -18,7 +18,7 @@ import java.util.concurrent.ConcurrentHashMap;
 final class Peer {
     private final ShuffleClient client;
     final Endpoint endpoint;
-    private final PeerRegistry addresses;
+    private final PeerRegistry registry;
     private final InstantSource clock;
     private final Runnable onGrowth;
     private final CoalescedRequest<PollResponse> request;
@@ -28,10 +28,10 @@ final class Peer {
     private boolean withPeers;
     private boolean silent;
 
-    Peer(ShuffleClient client, Endpoint endpoint, PeerRegistry addresses, InstantSource clock, Runnable onGrowth) {
+    Peer(ShuffleClient client, Endpoint endpoint, PeerRegistry registry, InstantSource clock, Runnable onGrowth) {
         this.client = client;
         this.endpoint = endpoint;
-        this.addresses = addresses;
+        this.registry = registry;
         this.clock = clock;
         this.onGrowth = onGrowth;
         this.request = new CoalescedRequest<>(client.loop(), this::catchUp);
@@ -52,7 +52,7 @@ final class Peer {
         return silent;
     }
 
-    boolean hasNamedItsPeers() {
+    boolean hasListedPeers() {
         return cursor.peerChanges() != 0;
     }
 
@@ -78,7 +78,7 @@ final class Peer {
                                 .forEach(storedJob -> storedJobs.remove(RunId.of(storedJob)));
                         onGrowth.run();
                     }
-                    page.peers().forEach(addresses::learn);
+                    page.peers().forEach(registry::learn);
                     cursor = page.next();
                     silent = false;
                     id = OptionalLong.of(page.info().id());

@@ -47,7 +47,7 @@ final class SettingsFile {
 
             // The context marks where an unclosed quotation or a key without its colon began.
             boolean inToken = e.getContextMark() != null && e.getContext().startsWith("while scanning a");
-            throw reader.refusal(
+            throw reader.errorAt(
                     inToken ? e.getContextMark() : e.getProblemMark(),
                     "this is not valid YAML (" + e.getProblem() + "); write lines such as 'port: 7470'");
         } catch (YAMLException e) {
@@ -77,7 +77,7 @@ final class SettingsFile {
         if (section instanceof MappingNode entries) {
             entries.getValue().forEach(entry -> readEntry(prefix, entry));
         } else if (!isNull(section)) {
-            throw refusal(section.getStartMark(), "expected lines such as 'port: 7470', with a space after the colon");
+            throw errorAt(section.getStartMark(), "expected lines such as 'port: 7470', with a space after the colon");
         }
     }
 
@@ -90,7 +90,7 @@ final class SettingsFile {
         if (setting.isPresent()) {
             RawValue earlier = given.put(key, new RawValue(where(at) + ", " + key, values(setting.get(), value)));
             if (earlier != null) {
-                throw refusal(at, key + " is set again, after " + earlier.origin() + "; keep one");
+                throw errorAt(at, key + " is set again, after " + earlier.origin() + "; keep one");
             }
         } else if (isSection(key) && (value instanceof MappingNode || isNull(value))) {
             readSection(key + ".", value);
@@ -116,13 +116,13 @@ final class SettingsFile {
 
     private String scalar(Node node, String what) {
         if (!(node instanceof ScalarNode scalar)) {
-            throw refusal(node.getStartMark(), what + " must be a single value; put it in quotes if it has : or [");
+            throw errorAt(node.getStartMark(), what + " must be a single value; put it in quotes if it has : or [");
         }
         if (isNull(node)) {
-            throw refusal(node.getStartMark(), what + " has no value; give it one, or remove the line");
+            throw errorAt(node.getStartMark(), what + " has no value; give it one, or remove the line");
         }
         if (scalar.getValue().indexOf(UNDECODABLE) >= 0) {
-            throw refusal(node.getStartMark(), what + " is not UTF-8; save the file in that encoding");
+            throw errorAt(node.getStartMark(), what + " is not UTF-8; save the file in that encoding");
         }
         return scalar.getValue();
     }
@@ -143,10 +143,10 @@ final class SettingsFile {
         String nearest = Spelling.nearest(
                 shown.toLowerCase(Locale.ROOT),
                 Setting.ALL.stream().map(Setting::key).toList());
-        return refusal(at, "the key '" + shown + "' is unknown. Did you mean " + nearest + "?");
+        return errorAt(at, "the key '" + shown + "' is unknown. Did you mean " + nearest + "?");
     }
 
-    private BadSettingException refusal(Mark at, String problem) {
+    private BadSettingException errorAt(Mark at, String problem) {
         return new BadSettingException(where(at) + ": " + problem);
     }
 

@@ -22,20 +22,20 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /** Limits what one caller may read and change of this worker's history. Other tenants' jobs appear not to exist. */
-record HistoryAccess(Principal asker, PartitionStore store, JobArchive archive, Keys keys) {
+record HistoryAccess(Principal caller, PartitionStore store, JobArchive archive, Keys keys) {
     /** Stands for all epochs of other tenants, so that a worker's total is the same for every caller. */
     private static final long OTHERS = 0;
 
     /** Whether the caller may see the epoch, or the epoch is gone and only the size cache can tell its owner. */
     boolean coversEpoch(long id) {
         EpochCatalog held = store.epochFor(Principal.ADMIN, id);
-        return held == null || asker.maySee(held.owner());
+        return held == null || caller.maySee(held.owner());
     }
 
     /** Chooses the record of the run, preferring the caller's own. */
     Optional<RunId> recordOf(long run, Optional<String> owner) {
         return visibleRecordsOf(run, owner).stream()
-                .min(Comparator.<RunId, Boolean>comparing(id -> !id.tenant().equals(asker.name()))
+                .min(Comparator.<RunId, Boolean>comparing(id -> !id.tenant().equals(caller.name()))
                         .thenComparing(RunId::tenant));
     }
 
@@ -46,7 +46,7 @@ record HistoryAccess(Principal asker, PartitionStore store, JobArchive archive, 
     }
 
     private boolean covers(String actual, Optional<String> named) {
-        return asker.maySee(actual) && named.map(actual::equals).orElse(true);
+        return caller.maySee(actual) && named.map(actual::equals).orElse(true);
     }
 
     /** Returns the epochs that a release deletes here, which are those of its record's owner. */
@@ -78,7 +78,7 @@ record HistoryAccess(Principal asker, PartitionStore store, JobArchive archive, 
     private void checkOwnerIsCertain(Release release, long epoch, String owner) throws RefusedException {
         Predicate<String> alsoFits = name -> !name.equals(owner) && new Principal(name).hasMarkOn(epoch);
         if (release.owner().isEmpty()
-                && !asker.isTenant()
+                && !caller.isTenant()
                 && keys.names().stream().anyMatch(alsoFits)) {
             String problem = "epoch " + Ids.format(epoch) + " fits more than one tenant, and the release does not say"
                     + " whose job it is; release the job through an upgraded worker";
@@ -88,14 +88,14 @@ record HistoryAccess(Principal asker, PartitionStore store, JobArchive archive, 
 
     List<StoredJob> visibleOf(List<StoredJob> storedJobs) {
         return storedJobs.stream()
-                .filter(storedJob -> asker.maySee(storedJob.summary().tenant()))
+                .filter(storedJob -> caller.maySee(storedJob.summary().tenant()))
                 .toList();
     }
 
     Map<Long, Long> storedBytes() {
         Map<Long, Long> byEpoch = new HashMap<>();
         for (EpochCatalog epoch : store.epochs()) {
-            byEpoch.merge(asker.maySee(epoch.owner()) ? epoch.id() : OTHERS, epoch.storedBytes(), Long::sum);
+            byEpoch.merge(caller.maySee(epoch.owner()) ? epoch.id() : OTHERS, epoch.storedBytes(), Long::sum);
         }
         return byEpoch;
     }
@@ -104,7 +104,7 @@ record HistoryAccess(Principal asker, PartitionStore store, JobArchive archive, 
         Map<Long, String> byEpoch = new HashMap<>();
         for (EpochCatalog epoch : store.epochs()) {
             String owner = epoch.owner();
-            if (asker.maySee(owner)) {
+            if (caller.maySee(owner)) {
                 byEpoch.put(epoch.id(), owner);
             }
         }
@@ -115,14 +115,14 @@ record HistoryAccess(Principal asker, PartitionStore store, JobArchive archive, 
      * Sets the record's tenant to the caller. A tenant may name only epochs with its mark, since a worker of version
      * 0.1.0 deletes all epochs that a released record names.
      */
-    JobRecord own(JobRecord job) throws RefusedException {
+    JobRecord asOwnedByCaller(JobRecord job) throws RefusedException {
         JobSummary summary = job.summary();
         boolean namesOwnEpochs =
-                asker.hasMarkOn(summary.run()) && summary.epochs().stream().allMatch(asker::hasMarkOn);
-        if (!asker.mayAdminister() && !namesOwnEpochs) {
+                caller.hasMarkOn(summary.run()) && summary.epochs().stream().allMatch(caller::hasMarkOn);
+        if (!caller.mayAdminister() && !namesOwnEpochs) {
             throw new RefusedException(
-                    Reason.DENIED, "run " + Ids.format(summary.run()) + " does not belong to " + asker);
+                    Reason.DENIED, "run " + Ids.format(summary.run()) + " does not belong to " + caller);
         }
-        return job.withTenant(asker.name());
+        return job.withTenant(caller.name());
     }
 }

@@ -69,7 +69,7 @@ final class JobArchive {
         if (!isNewer(summary) || ended.retentionEnd(head.storedAt()) <= clock.millis()) {
             runningFiles.delete(RunId.of(summary));
         } else {
-            hold(summary, OptionalLong.of(head.storedAt()));
+            putRunning(summary, OptionalLong.of(head.storedAt()));
         }
     }
 
@@ -87,13 +87,13 @@ final class JobArchive {
         if (job.summary().state().hasEnded()) {
             onEnded(ended.put(job, storedAt));
         } else {
-            checkRoomFor(job.summary());
+            checkRunningLimit(job.summary());
             runningFiles.write(job, storedAt);
-            hold(job.summary(), ageMillis.isPresent() ? OptionalLong.of(storedAt) : OptionalLong.empty());
+            putRunning(job.summary(), ageMillis.isPresent() ? OptionalLong.of(storedAt) : OptionalLong.empty());
         }
     }
 
-    private void checkRoomFor(JobSummary job) throws RefusedException {
+    private void checkRunningLimit(JobSummary job) throws RefusedException {
         Stream<RunId> ofTenant =
                 running.keySet().stream().filter(id -> id.tenant().equals(job.tenant()));
         if (!running.containsKey(RunId.of(job)) && ofTenant.count() >= MAX_RUNNING_PER_TENANT) {
@@ -110,7 +110,7 @@ final class JobArchive {
     }
 
     /** Lists the job as running. An expired job runs again when another master recovers it. */
-    private void hold(JobSummary job, OptionalLong storedAt) {
+    private void putRunning(JobSummary job, OptionalLong storedAt) {
         long now = clock.millis();
         long latest = storedAt.isPresent() ? ended.retentionEnd(storedAt.getAsLong()) : Long.MAX_VALUE;
         long leaseEnd = Math.min(latest, now + job.leaseMillis());
@@ -197,7 +197,7 @@ final class JobArchive {
                 onEnded(found);
             }
         }
-        runningFiles.deleteWhatIsDue();
+        runningFiles.retryDeletions();
         runningFiles.scan().forEach(this::restore);
     }
 

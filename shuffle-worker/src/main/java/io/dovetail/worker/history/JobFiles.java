@@ -56,7 +56,7 @@ final class JobFiles {
     private final Path directory;
     private final Map<RunId, Path> files = new ConcurrentHashMap<>();
     private final Set<Path> taken = new HashSet<>();
-    private final Set<RunId> deletionsDue = new HashSet<>();
+    private final Set<RunId> pendingDeletions = new HashSet<>();
 
     /** Files that an error has kept from being read so far. */
     private final Set<Path> unread = new HashSet<>();
@@ -212,7 +212,7 @@ final class JobFiles {
         AtomicFiles.write(file, encode(job, storedAt).nioBuffer());
         files.put(id, file);
         taken.add(file);
-        deletionsDue.remove(id);
+        pendingDeletions.remove(id);
     }
 
     static ByteBuf encode(JobRecord job, long storedAt) {
@@ -230,7 +230,7 @@ final class JobFiles {
         out.setInt(header, length).setInt(header + Integer.BYTES, Encoders.checksum(out, start, length));
     }
 
-    /** If the file cannot be deleted now, {@link #deleteWhatIsDue} tries again. */
+    /** If the file cannot be deleted now, {@link #retryDeletions} tries again. */
     void delete(RunId id) {
         Path file = files.get(id);
         if (file == null) {
@@ -242,16 +242,16 @@ final class JobFiles {
             }
             files.remove(id);
             taken.remove(file);
-            deletionsDue.remove(id);
+            pendingDeletions.remove(id);
         } catch (IOException e) {
-            if (deletionsDue.add(id)) {
+            if (pendingDeletions.add(id)) {
                 LOG.warn("Cannot delete {}, and tries again: {}", file, e.toString());
             }
         }
     }
 
-    void deleteWhatIsDue() {
-        List.copyOf(deletionsDue).forEach(this::delete);
+    void retryDeletions() {
+        List.copyOf(pendingDeletions).forEach(this::delete);
     }
 
     private static void deleteOrWarn(Path file) {

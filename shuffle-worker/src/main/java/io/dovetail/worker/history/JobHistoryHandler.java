@@ -99,16 +99,16 @@ public final class JobHistoryHandler implements ControlRequestHandler, AutoClose
     }
 
     @Override
-    public @Nullable CompletableFuture<? extends Message> answer(Principal asker, ControlRequest request) {
-        HistoryAccess access = accessOf(asker);
+    public @Nullable CompletableFuture<? extends Message> answer(Principal caller, ControlRequest request) {
+        HistoryAccess access = accessOf(caller);
         if (request instanceof GetSizes measure) {
             return on(readers, () -> sizes.measure(access, measure, readers)).thenCompose(answer -> answer);
-        } else if (request instanceof GetJob recall) {
-            return getRecord(access, recall.run(), recall.owner(), job -> job);
-        } else if (request instanceof GetSnapshot recall) {
-            return getRecord(access, recall.run(), recall.owner(), recall::excerptOf);
-        } else if (request instanceof PutJob keep) {
-            return on(writer, () -> putRecord(access, keep));
+        } else if (request instanceof GetJob get) {
+            return getRecord(access, get.run(), get.owner(), job -> job);
+        } else if (request instanceof GetSnapshot get) {
+            return getRecord(access, get.run(), get.owner(), get::excerptOf);
+        } else if (request instanceof PutJob put) {
+            return on(writer, () -> putRecord(access, put));
         }
         return null;
     }
@@ -119,7 +119,9 @@ public final class JobHistoryHandler implements ControlRequestHandler, AutoClose
             throw new RefusedException(Reason.UNAVAILABLE, "it is leaving too");
         }
         // A record that a drain hands over keeps its tenant.
-        archive.put(isFromDrain && access.asker().mayAdminister() ? put.job() : access.own(put.job()), put.ageMillis());
+        archive.put(
+                isFromDrain && access.caller().mayAdminister() ? put.job() : access.asOwnedByCaller(put.job()),
+                put.ageMillis());
         return new Done();
     }
 
@@ -139,8 +141,8 @@ public final class JobHistoryHandler implements ControlRequestHandler, AutoClose
         });
     }
 
-    HistoryAccess accessOf(Principal asker) {
-        return new HistoryAccess(asker, context.store(), archive, context.keys());
+    HistoryAccess accessOf(Principal caller) {
+        return new HistoryAccess(caller, context.store(), archive, context.keys());
     }
 
     private CompletableFuture<JobResponse> getRecord(

@@ -63,7 +63,7 @@ final class JobStore {
 
     /** Retries the reads and deletions that have failed, and returns the jobs that it finds. */
     List<StoredJob> catchUp() {
-        files.deleteWhatIsDue();
+        files.retryDeletions();
         List<StoredJob> found = new ArrayList<>();
         for (JobFiles.Head head : files.scan()) {
             // Neither a running job nor a record stored in the future would ever be purged.

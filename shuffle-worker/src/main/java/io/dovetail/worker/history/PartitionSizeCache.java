@@ -66,7 +66,7 @@ final class PartitionSizeCache {
 
     /** Omits other tenants' partitions. Call it on {@code executor}, where it continues after each disk read. */
     CompletableFuture<SizesResponse> measure(HistoryAccess access, GetSizes request, Executor executor) {
-        Answer answer = new Answer(access.asker());
+        Answer answer = new Answer(access.caller());
         if (!access.coversEpoch(request.epoch())) {
             return CompletableFuture.completedFuture(new SizesResponse(List.of(), false));
         }
@@ -111,28 +111,28 @@ final class PartitionSizeCache {
     }
 
     private static final class Answer {
-        final Principal asker;
+        final Principal caller;
         final CompletableFuture<SizesResponse> result = new CompletableFuture<>();
         final Map<Group, Sum> sums = new LinkedHashMap<>();
-        int metadataLimiter = MAX_SIZES_PER_ANSWER;
+        int sizesLeft = MAX_SIZES_PER_ANSWER;
         boolean more;
 
-        Answer(Principal asker) {
-            this.asker = asker;
+        Answer(Principal caller) {
+            this.caller = caller;
         }
 
         void add(int number, Commit commit) {
-            if (!asker.maySee(commit.owner)) {
+            if (!caller.maySee(commit.owner)) {
                 return;
             }
             Group group = new Group(commit.result, commit.subpartitions);
             Sum sum = sums.get(group);
             if (sum == null) {
-                if (commit.subpartitions + SIZES_PER_SUM > metadataLimiter) {
+                if (commit.subpartitions + SIZES_PER_SUM > sizesLeft) {
                     more = true;
                     return;
                 }
-                metadataLimiter -= commit.subpartitions + SIZES_PER_SUM;
+                sizesLeft -= commit.subpartitions + SIZES_PER_SUM;
                 sum = new Sum(new RoaringBitmap(), 0, new long[commit.subpartitions]);
             }
             long[] sizes = Encoders.unpackSizes(commit.packedSizes);

@@ -26,16 +26,16 @@ import org.jspecify.annotations.Nullable;
 public final class PollHandler implements ControlRequestHandler, ClusterQueryService.LocalWorker {
     private final WorkerContext context;
     private final JobHistoryHandler history;
-    private final PeerRegistry addresses;
+    private final PeerRegistry registry;
     private final InstantSource clock;
     private final long boot = Ids.random();
     private final long startTime;
     private volatile int httpPort;
 
-    public PollHandler(WorkerContext context, JobHistoryHandler history, PeerRegistry addresses, InstantSource clock) {
+    public PollHandler(WorkerContext context, JobHistoryHandler history, PeerRegistry registry, InstantSource clock) {
         this.context = context;
         this.history = history;
-        this.addresses = addresses;
+        this.registry = registry;
         this.clock = clock;
         this.startTime = clock.millis();
     }
@@ -46,24 +46,24 @@ public final class PollHandler implements ControlRequestHandler, ClusterQuerySer
     }
 
     @Override
-    public @Nullable CompletableFuture<PollResponse> answer(Principal asker, ControlRequest request) {
+    public @Nullable CompletableFuture<PollResponse> answer(Principal caller, ControlRequest request) {
         return request instanceof Poll poll
-                ? CompletableFuture.completedFuture(changesAfter(history.accessOf(asker), poll))
+                ? CompletableFuture.completedFuture(changesAfter(history.accessOf(caller), poll))
                 : null;
     }
 
     private PollResponse changesAfter(HistoryAccess access, Poll poll) {
         Cursor after = poll.after().boot() == boot ? poll.after() : Cursor.START;
         JobChangeLog.Page page = access.archive().changeLog().after(after.jobChanges());
-        long peerChanges = poll.withPeers() ? addresses.changes() : after.peerChanges();
+        long peerChanges = poll.withPeers() ? registry.changes() : after.peerChanges();
         Cursor next = new Cursor(boot, page.changes(), peerChanges);
         List<StoredJob> jobs = access.visibleOf(page.storedJobs());
-        List<KnownWorker> known = peerChanges == after.peerChanges() ? List.of() : addresses.all();
-        return new PollResponse(next, page.more(), jobs, known, info(access.asker()), Optional.of(access.owners()));
+        List<KnownWorker> known = peerChanges == after.peerChanges() ? List.of() : registry.all();
+        return new PollResponse(next, page.more(), jobs, known, info(access.caller()), Optional.of(access.owners()));
     }
 
     @Override
-    public WorkerInfo info(Principal asker) {
+    public WorkerInfo info(Principal caller) {
         DiskSet disks = context.store().disks();
         WorkerStats stats = context.stats();
         return new WorkerInfo(
@@ -78,16 +78,16 @@ public final class PollHandler implements ControlRequestHandler, ClusterQuerySer
                 stats.partitions(),
                 stats.openStreams(),
                 disks.describe(),
-                history.accessOf(asker).storedBytes());
+                history.accessOf(caller).storedBytes());
     }
 
     @Override
-    public Map<Long, String> owners(Principal asker) {
-        return history.accessOf(asker).owners();
+    public Map<Long, String> owners(Principal caller) {
+        return history.accessOf(caller).owners();
     }
 
     @Override
-    public List<StoredJob> storedJobs(Principal asker) {
-        return history.accessOf(asker).visibleOf(history.storedJobs());
+    public List<StoredJob> storedJobs(Principal caller) {
+        return history.accessOf(caller).visibleOf(history.storedJobs());
     }
 }

@@ -20,8 +20,8 @@ public record ReleaseHandler(PartitionStore store, JobHistoryHandler history) im
     private static final Logger LOG = LoggerFactory.getLogger(ReleaseHandler.class);
 
     @Override
-    public @Nullable CompletableFuture<ReleaseResponse> answer(Principal asker, ControlRequest request) {
-        return request instanceof Release release ? release(history.accessOf(asker), release) : null;
+    public @Nullable CompletableFuture<ReleaseResponse> answer(Principal caller, ControlRequest request) {
+        return request instanceof Release release ? release(history.accessOf(caller), release) : null;
     }
 
     private CompletableFuture<ReleaseResponse> release(HistoryAccess access, Release release) {
@@ -31,7 +31,7 @@ public record ReleaseHandler(PartitionStore store, JobHistoryHandler history) im
             epochs = access.epochsOf(release);
             records = access.recordsOf(release);
         } catch (RefusedException e) {
-            LOG.warn("Refused a release by {}: {}.", access.asker(), e.getMessage());
+            LOG.warn("Refused a release by {}: {}.", access.caller(), e.getMessage());
             return CompletableFuture.failedFuture(e);
         }
         boolean inUse = release.mode() != Release.Mode.FORCE

@@ -36,7 +36,7 @@ final class CrossOriginGuard {
     /** A browser sends these headers with each request that may change state. Other clients send neither. */
     private static boolean isFromAnotherSite(HttpHeaders headers) {
         String host = headers.get("host", "");
-        return headers.getAll("sec-fetch-site").stream().anyMatch(location -> !location.matches("same-origin|none"))
+        return headers.getAll("sec-fetch-site").stream().anyMatch(site -> !site.matches("same-origin|none"))
                 || headers.getAll("origin").stream()
                         .anyMatch(origin -> !origin.equalsIgnoreCase("http://" + host)
                                 && !origin.equalsIgnoreCase("https://" + host));

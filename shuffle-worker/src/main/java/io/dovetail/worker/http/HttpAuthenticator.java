@@ -61,10 +61,10 @@ record HttpAuthenticator(Keys keys, InstantSource clock) {
         String token = tokenIn(form);
         Optional<Key> key = Tokens.keyOfBearer(keys, token);
         if (key.isPresent() && Access.TENANT.admits(key.get().principal())) {
-            String connection = Tokens.session(key.get(), clock.instant().plus(SESSION_TIME));
+            String session = Tokens.session(key.get(), clock.instant().plus(SESSION_TIME));
             // The address is relative and the cookie has no path, so that both suit any path of a proxy.
             return new Response(303, Map.of("location", "./"), new byte[0])
-                    .withHeader("set-cookie", cookie(connection, SESSION_TIME, headers));
+                    .withHeader("set-cookie", cookie(session, SESSION_TIME, headers));
         }
         String problem = key.isPresent()
                 ? "This page needs the token of a tenant or of admin."

@@ -28,30 +28,30 @@ final class HttpConnections {
 
     /** Returns the handler that belongs after the HTTP codec, or nothing if every connection awaits its response. */
     Optional<ChannelHandler> admit(Channel channel) {
-        if (open.size() >= limit && !closeOldest(monitored -> !monitored.awaitsAnswer)) {
+        if (open.size() >= limit && !closeOldest(connection -> !connection.awaitsAnswer)) {
             return Optional.empty();
         }
-        TrackedConnection monitored = new TrackedConnection(channel);
-        open.add(monitored);
-        channel.closeFuture().addListener(closed -> open.remove(monitored));
-        return Optional.of(monitored);
+        TrackedConnection connection = new TrackedConnection(channel);
+        open.add(connection);
+        channel.closeFuture().addListener(closed -> open.remove(connection));
+        return Optional.of(connection);
     }
 
     private boolean closeOldest(Predicate<TrackedConnection> among) {
         Optional<TrackedConnection> oldest = open.stream().filter(among).findFirst();
-        oldest.ifPresent(monitored -> {
-            open.remove(monitored);
+        oldest.ifPresent(connection -> {
+            open.remove(connection);
             // This bypasses the TLS handler, which would wait for the client to read its close_notify.
-            monitored.channel.unsafe().close(monitored.channel.voidPromise());
+            connection.channel.unsafe().close(connection.channel.voidPromise());
         });
         return oldest.isPresent();
     }
 
-    private void makeRoomFor(int bytes) {
+    private void freeUnsentBytes(int bytes) {
         boolean mayFreeMore = true;
         while (mayFreeMore
-                && open.stream().mapToLong(monitored -> monitored.unsentBytes).sum() + bytes > MAX_UNSENT_BYTES) {
-            mayFreeMore = closeOldest(monitored -> monitored.unsentBytes > 0);
+                && open.stream().mapToLong(connection -> connection.unsentBytes).sum() + bytes > MAX_UNSENT_BYTES) {
+            mayFreeMore = closeOldest(connection -> connection.unsentBytes > 0);
         }
     }
 
@@ -74,7 +74,7 @@ final class HttpConnections {
         @Override
         public void write(ChannelHandlerContext context, Object part, ChannelPromise promise) {
             if (part instanceof FullHttpResponse response && response.status().code() >= 200) {
-                makeRoomFor(response.content().readableBytes());
+                freeUnsentBytes(response.content().readableBytes());
                 awaitsAnswer = false;
                 answered = true;
                 unsentBytes = response.content().readableBytes();

@@ -74,8 +74,8 @@ public final class HttpServer implements AutoCloseable {
                 .childHandler(new ChannelInitializer<SocketChannel>() {
                     @Override
                     protected void initChannel(SocketChannel channel) {
-                        Optional<ChannelHandler> monitored = connections.admit(channel);
-                        if (monitored.isEmpty()) {
+                        Optional<ChannelHandler> tracker = connections.admit(channel);
+                        if (tracker.isEmpty()) {
                             channel.close();
                             return;
                         }
@@ -83,7 +83,7 @@ public final class HttpServer implements AutoCloseable {
                         tls.addToHttpPort(channel.pipeline());
                         channel.pipeline()
                                 .addLast(new HttpServerCodec(limits))
-                                .addLast(monitored.get())
+                                .addLast(tracker.get())
                                 .addLast(new HttpServerExpectContinueHandler())
                                 .addLast(handler.newAggregator(), handler);
                     }

@@ -33,10 +33,10 @@ public record Route(String method, String path, Access access, Handler handler) 
         return new Route(method, path, callers, handler);
     }
 
-    /** Returns {@code GET /health}. With {@code ?ready} it answers 503 unless {@code unreadiness} is empty. */
-    public static Route health(Supplier<String> unreadiness) {
+    /** Returns {@code GET /health}. With {@code ?ready} it answers 503 unless {@code notReadyReason} is empty. */
+    public static Route health(Supplier<String> notReadyReason) {
         Handler handler = request -> {
-            String why = request.query().containsKey("ready") ? unreadiness.get() : "";
+            String why = request.query().containsKey("ready") ? notReadyReason.get() : "";
             return why.isEmpty()
                     ? Response.json(200, Map.of("status", "serving"))
                     : Response.error(503, "The worker is not ready: " + why + ".");

@@ -54,9 +54,9 @@ record Router(List<Route> routes, HttpAuthenticator authenticator, CrossOriginGu
         if (onlyReads && match != null && match.route.access() == Access.OPEN) {
             return run(match.route, new Request(Optional.empty(), match.parameters, query, headers, body));
         }
-        Optional<Response> refusal = crossOriginGuard.check(onlyReads, headers);
-        if (refusal.isPresent()) {
-            return refusal.get();
+        Optional<Response> error = crossOriginGuard.check(onlyReads, headers);
+        if (error.isPresent()) {
+            return error.get();
         }
         if (authenticator.keys().isEnabled() && method.equals("POST") && segments.isEmpty()) {
             return authenticator.signIn(headers, body);

@@ -28,12 +28,12 @@ public final class Tokens {
     }
 
     public static boolean hasBearersForm(String text) {
-        String name = claimOf(text);
+        String name = payloadOf(text);
         return Principal.isName(name) && text.substring(name.length()).matches("\\.[0-9a-f]{64}");
     }
 
     static Optional<Key> keyOfBearer(Keys keys, String token) {
-        return signer(keys, claimOf(token), BEARER_LABEL, token);
+        return signer(keys, payloadOf(token), BEARER_LABEL, token);
     }
 
     /** Returns {@code NAME.END.MAC}, with the end in seconds since 1970. */
@@ -41,27 +41,27 @@ public final class Tokens {
         return sign(key, SESSION_LABEL, key.principal().name() + "." + end.getEpochSecond());
     }
 
-    static Optional<Key> keyOfSession(Keys keys, String connection, Instant now) {
-        String leaseRecord = claimOf(connection);
-        Long end = Longs.tryParse(leaseRecord.substring(leaseRecord.lastIndexOf('.') + 1));
+    static Optional<Key> keyOfSession(Keys keys, String session, Instant now) {
+        String payload = payloadOf(session);
+        Long end = Longs.tryParse(payload.substring(payload.lastIndexOf('.') + 1));
         return end == null || end <= now.getEpochSecond()
                 ? Optional.empty()
-                : signer(keys, claimOf(leaseRecord), SESSION_LABEL, connection);
+                : signer(keys, payloadOf(payload), SESSION_LABEL, session);
     }
 
     private static Optional<Key> signer(Keys keys, String name, String label, String given) {
         return keys.of(name).stream()
-                .filter(key ->
-                        MessageDigest.isEqual(sign(key, label, claimOf(given)).getBytes(UTF_8), given.getBytes(UTF_8)))
+                .filter(key -> MessageDigest.isEqual(
+                        sign(key, label, payloadOf(given)).getBytes(UTF_8), given.getBytes(UTF_8)))
                 .findAny();
     }
 
-    private static String sign(Key key, String label, String leaseRecord) {
-        return leaseRecord + "."
-                + Hashing.hmacSha256(key.secret().reveal().getBytes(UTF_8)).hashString(label + leaseRecord, UTF_8);
+    private static String sign(Key key, String label, String payload) {
+        return payload + "."
+                + Hashing.hmacSha256(key.secret().reveal().getBytes(UTF_8)).hashString(label + payload, UTF_8);
     }
 
-    private static String claimOf(String text) {
+    private static String payloadOf(String text) {
         return text.substring(0, Math.max(0, text.lastIndexOf('.')));
     }
 }

@@ -65,26 +65,26 @@ final class DrainFile {
     }
 
     /** Tries every directory, and then throws the first failure. Only one thread at a time may call it. */
-    void write(DrainStatus progress) throws IOException {
-        String state = progress.state() == WorkerState.DRAINED ? "drained" : "draining";
-        OptionalLong deadline = progress.deadline();
-        String text = "format=" + FORMAT + "\nstate=" + state + "\nstart=" + progress.startTime() + "\n"
+    void write(DrainStatus status) throws IOException {
+        String state = status.state() == WorkerState.DRAINED ? "drained" : "draining";
+        OptionalLong deadline = status.deadline();
+        String text = "format=" + FORMAT + "\nstate=" + state + "\nstart=" + status.startTime() + "\n"
                 + (deadline.isPresent() ? "deadline=" + deadline.getAsLong() + "\n" : "");
         IOException failure = null;
         for (Path directory : directories) {
-            if (progress.equals(written.get(directory))) {
+            if (status.equals(written.get(directory))) {
                 continue;
             }
             Path file = directory.resolve(NAME);
             written.remove(directory);
             try {
                 DirectoryMarker.require(directory);
-                if (progress.state() == WorkerState.SERVING) {
+                if (status.state() == WorkerState.SERVING) {
                     Files.deleteIfExists(file);
                 } else {
                     AtomicFiles.write(file, UTF_8.encode(text));
                 }
-                written.put(directory, progress);
+                written.put(directory, status);
             } catch (IOException e) {
                 failure = failure == null ? new IOException("cannot change " + file + ": " + e, e) : failure;
             }

@@ -44,7 +44,7 @@ final class DrainPlan {
     private final Round round;
     private final String zone;
     private final Map<Destination, String> failures;
-    private final List<MissingReplica> needs = new ArrayList<>();
+    private final List<MissingReplica> missing = new ArrayList<>();
     private final Map<ReplicaStatus, List<PeerReplicas>> targets = new HashMap<>();
     private final Map<Long, Long> reservedBytes = new HashMap<>();
     private int openWrites;
@@ -53,22 +53,22 @@ final class DrainPlan {
     private String blockedReason = "";
 
     /**
-     * @param unseen copy tasks that the scan may have missed, since they ended during it or are still running
+     * @param unscanned copy tasks that the scan may have missed, since they ended during it or are still running
      * @param failures why recent copy tasks failed, by destination
      */
-    DrainPlan(WorkerContext context, Round round, Collection<CopyTask> unseen, Map<Destination, String> failures) {
+    DrainPlan(WorkerContext context, Round round, Collection<CopyTask> unscanned, Map<Destination, String> failures) {
         this.round = round;
         this.failures = failures;
         this.zone = context.location().zone();
         context.store().epochs().forEach(epoch -> assess(new ReplicaStatus(epoch, round.peers())));
-        needs.sort(Comparator.<MissingReplica>comparingInt(need -> need.holders.size())
+        missing.sort(Comparator.<MissingReplica>comparingInt(need -> need.holders.size())
                 .thenComparingLong(MissingReplica::bytes));
         Set<StoredPartition> underWay = new HashSet<>();
-        for (CopyTask task : unseen) {
+        for (CopyTask task : unscanned) {
             underWay.add(task.partition());
             reserveSpace(task);
         }
-        for (MissingReplica need : needs) {
+        for (MissingReplica need : missing) {
             if (tasks.size() < MAX_TASKS && !underWay.contains(need.partition)) {
                 assign(need);
             }
@@ -93,14 +93,14 @@ final class DrainPlan {
         for (int number : status.livePartitions()) {
             List<PeerReplicas> holders = status.holdersOf(number);
             if (holders.size() < status.replicas) {
-                needs.add(new MissingReplica(status, number, status.epoch.find(number), holders));
+                missing.add(new MissingReplica(status, number, status.epoch.find(number), holders));
             }
         }
     }
 
     private void assign(MissingReplica need) {
         PeerReplicas target = targets.computeIfAbsent(need.status, ReplicaStatus::targets).stream()
-                .filter(worker -> whyNotOn(need, worker).isEmpty())
+                .filter(worker -> whyNotTarget(need, worker).isEmpty())
                 .min(preference(need))
                 .orElse(null);
         if (need.partition != null && target != null) {
@@ -120,7 +120,7 @@ final class DrainPlan {
         return reservedBytes.getOrDefault(worker.id, 0L);
     }
 
-    private String whyNotOn(MissingReplica need, PeerReplicas worker) {
+    private String whyNotTarget(MissingReplica need, PeerReplicas worker) {
         if (need.holders.contains(worker)) {
             return "it has a replica already";
         }
@@ -147,34 +147,34 @@ final class DrainPlan {
         if (need.partition == null) {
             return "the disk that holds " + partition + " cannot be read";
         }
-        Map<Endpoint, String> objections = new HashMap<>();
+        Map<Endpoint, String> reasons = new HashMap<>();
         for (PeerReplicas worker : round.peers()) {
-            String objection = whyNotOn(need, worker);
-            objections.put(worker.endpoint, objection.isEmpty() ? "the job's JobManager does not use it" : objection);
+            String reason = whyNotTarget(need, worker);
+            reasons.put(worker.endpoint, reason.isEmpty() ? "the job's JobManager does not use it" : reason);
         }
         return "no other worker can take " + partition
                 + (need.status.replicas > 1 ? ", which needs " + need.status.replicas + " replicas" : "") + ": "
-                + describeOthers(objections);
+                + describeOthers(reasons);
     }
 
-    private String describeOthers(Map<Endpoint, String> objections) {
+    private String describeOthers(Map<Endpoint, String> reasons) {
         Map<Endpoint, String> all = new LinkedHashMap<>();
         for (PeerReplicas worker : round.peers()) {
             // The details are cut off, or two draining workers would quote each other without end.
-            String own = DrainStatus.headline(worker.status.unavailableReason());
-            all.put(worker.endpoint, own.isEmpty() ? objections.getOrDefault(worker.endpoint, "in service") : own);
+            String own = DrainStatus.withoutDetails(worker.status.unavailableReason());
+            all.put(worker.endpoint, own.isEmpty() ? reasons.getOrDefault(worker.endpoint, "in service") : own);
         }
         all.putAll(round.problems());
         return all.isEmpty() ? "it knows of none; start one, and name it in --peers" : Failures.list(all);
     }
 
     boolean isComplete() {
-        return needs.isEmpty() && openWrites == 0 && !awaitsMaster && blockedReason.isEmpty();
+        return missing.isEmpty() && openWrites == 0 && !awaitsMaster && blockedReason.isEmpty();
     }
 
     DrainBacklog backlog() {
-        long bytes = needs.stream().mapToLong(MissingReplica::bytes).sum();
-        long sole = needs.stream().filter(need -> need.holders.isEmpty()).count();
-        return new DrainBacklog(needs.size(), bytes, (int) sole, openWrites, blockedReason);
+        long bytes = missing.stream().mapToLong(MissingReplica::bytes).sum();
+        long sole = missing.stream().filter(need -> need.holders.isEmpty()).count();
+        return new DrainBacklog(missing.size(), bytes, (int) sole, openWrites, blockedReason);
     }
 }

@@ -28,11 +28,11 @@ public record DrainStatus(
         return new DrainStatus(state, startTime, OptionalLong.of(time), left, movedBytes, blockedSince);
     }
 
-    DrainStatus with(DrainBacklog remainder, long moved, long now) {
-        OptionalLong since = remainder.blockedReason().isEmpty()
+    DrainStatus with(DrainBacklog backlog, long moved, long now) {
+        OptionalLong since = backlog.blockedReason().isEmpty()
                 ? OptionalLong.empty()
                 : OptionalLong.of(moved == movedBytes ? blockedSince.orElse(now) : now);
-        return new DrainStatus(state, startTime, deadline, remainder, moved, since);
+        return new DrainStatus(state, startTime, deadline, backlog, moved, since);
     }
 
     DrainStatus drained() {
@@ -70,7 +70,7 @@ public record DrainStatus(
                 : new DrainStatus(state, startTime, deadline, redacted, movedBytes, blockedSince);
     }
 
-    static String headline(String description) {
+    static String withoutDetails(String description) {
         int end = description.indexOf(';');
         return end < 0 ? description : description.substring(0, end);
     }

@@ -99,10 +99,10 @@ final class DrainTask {
         if (stopped) {
             return;
         }
-        List<CopyTask> unseen = new ArrayList<>(queue.running());
-        unseen.addAll(endedDuringScan);
+        List<CopyTask> unscanned = new ArrayList<>(queue.running());
+        unscanned.addAll(endedDuringScan);
         failures.values().removeIf(failure -> loop.millis() - failure.time > BACKOFF_MILLIS);
-        DrainPlan plan = new DrainPlan(context, round, unseen, Maps.transformValues(failures, Failure::why));
+        DrainPlan plan = new DrainPlan(context, round, unscanned, Maps.transformValues(failures, Failure::why));
         if (!plan.isComplete()) {
             onProgress.accept(plan.backlog(), movedBytes);
             queue.replace(

@@ -35,12 +35,12 @@ final class PeerReplicas {
     }
 
     boolean hasCommitted(long epoch, int partition) {
-        EpochReplicas epochReplicas = replicasOf(epoch);
-        return epochReplicas != null && epochReplicas.committed().contains(partition);
+        EpochReplicas held = replicasOf(epoch);
+        return held != null && held.committed().contains(partition);
     }
 
     boolean isWriting(long epoch, int partition) {
-        EpochReplicas epochReplicas = replicasOf(epoch);
-        return epochReplicas != null && epochReplicas.writing().containsKey(partition);
+        EpochReplicas held = replicasOf(epoch);
+        return held != null && held.writing().containsKey(partition);
     }
 }

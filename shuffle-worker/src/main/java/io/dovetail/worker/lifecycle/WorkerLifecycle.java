@@ -29,7 +29,7 @@ public final class WorkerLifecycle implements AutoCloseable {
     private static final long OPTIONAL_STEP_MILLIS = 2_000;
 
     private static final long OPEN_WRITES_MILLIS = 10_000;
-    private static final long LOOK_AGAIN_MILLIS = 100;
+    private static final long WRITERS_POLL_MILLIS = 100;
     private static final long DELETION_MILLIS = 60_000;
     private static final long LINGER_MILLIS = 2_000;
     private static final long FOLLOWER_MILLIS = 3_000;
@@ -53,7 +53,7 @@ public final class WorkerLifecycle implements AutoCloseable {
 
     private @Nullable DrainTask drainTask;
     private CompletableFuture<?> readiness = CompletableFuture.completedFuture(null);
-    private long records;
+    private long statusVersion;
     private Runnable cancelRetry = () -> {};
     private boolean warnedOfBlock;
     private boolean warnedOfDeadline;
@@ -131,7 +131,7 @@ public final class WorkerLifecycle implements AutoCloseable {
         }
         return drainStatus.state() == WorkerState.SERVING && awaitsReplicas
                 ? "it has restarted, and open writes are getting their replicas back"
-                : DrainStatus.headline(drainStatus.describe());
+                : DrainStatus.withoutDetails(drainStatus.describe());
     }
 
     /** Completes when a drain that ran in this process has ended. */
@@ -154,7 +154,7 @@ public final class WorkerLifecycle implements AutoCloseable {
             deadline.ifPresent(time -> drainStatus = drainStatus.withDeadline(clock.millis() + time.toMillis()));
             warnedOfDeadline &= deadline.isEmpty();
             DrainStatus begun = drainStatus;
-            return record(begun).handle((done, failure) -> begun);
+            return persist(begun).handle((done, failure) -> begun);
         });
     }
 
@@ -167,7 +167,7 @@ public final class WorkerLifecycle implements AutoCloseable {
                 drainStatus = DrainStatus.SERVING;
                 announce();
             }
-            return record(drainStatus).thenApply(done -> drainStatus);
+            return persist(drainStatus).thenApply(done -> drainStatus);
         });
     }
 
@@ -191,7 +191,7 @@ public final class WorkerLifecycle implements AutoCloseable {
 
     /** Pauses at least once, so that clients read the notice before their connections break. */
     private CompletableFuture<Void> awaitWriters(long until) {
-        return loop.delay(LOOK_AGAIN_MILLIS)
+        return loop.delay(WRITERS_POLL_MILLIS)
                 .thenCompose(nothing -> loop.millis() < until
                                 && context.store().epochs().stream().anyMatch(EpochCatalog::hasWriters)
                         ? awaitWriters(until)
@@ -217,12 +217,12 @@ public final class WorkerLifecycle implements AutoCloseable {
     }
 
     /** Returns the first attempt's outcome. Retries follow until one succeeds or a later status replaces this one. */
-    private CompletableFuture<Void> record(DrainStatus recorded) {
+    private CompletableFuture<Void> persist(DrainStatus persisted) {
         cancelRetry.run();
-        return write(recorded, ++records, true);
+        return write(persisted, ++statusVersion, true);
     }
 
-    private CompletableFuture<Void> write(DrainStatus status, long number, boolean isFirstAttempt) {
+    private CompletableFuture<Void> write(DrainStatus status, long version, boolean isFirstAttempt) {
         CompletableFuture<Void> written = Futures.callOn(fileWriter, () -> {
             file.write(status);
             return null;
@@ -233,15 +233,15 @@ public final class WorkerLifecycle implements AutoCloseable {
                         "Until this can be written, a restart may forget whether the worker is in service: {}",
                         failure.getMessage());
             }
-            loop.tryExecute(() -> retryLater(status, number));
+            loop.tryExecute(() -> retryLater(status, version));
             return null;
         });
         return written;
     }
 
-    private void retryLater(DrainStatus status, long number) {
-        if (!stopping && number == records) {
-            cancelRetry = loop.schedule(RETRY_MILLIS, () -> write(status, number, false));
+    private void retryLater(DrainStatus status, long version) {
+        if (!stopping && version == statusVersion) {
+            cancelRetry = loop.schedule(RETRY_MILLIS, () -> write(status, version, false));
         }
     }
 
@@ -274,12 +274,13 @@ public final class WorkerLifecycle implements AutoCloseable {
     /** Tells the masters before it deletes the data, so that they do not take an empty report for a loss. */
     private void leave() {
         DrainStatus drained = drainStatus.drained();
-        CompletableFuture<Void> recorded = record(drained);
+        CompletableFuture<Void> persisted = persist(drained);
         drainStatus = drained;
         LOG.info("Drained, after copying {} bytes.", drained.movedBytes());
         // The steps after the first are skipped once the drain has been cancelled.
         CompletableFuture<Void> skip = CompletableFuture.completedFuture(null);
-        loop.awaitAtMost(OPTIONAL_STEP_MILLIS, CompletableFuture.allOf(announce(), recorded, drainContext.unregister()))
+        loop.awaitAtMost(
+                        OPTIONAL_STEP_MILLIS, CompletableFuture.allOf(announce(), persisted, drainContext.unregister()))
                 .thenCompose(done -> drainStatus.equals(drained) ? deleteAllData() : skip)
                 .thenCompose(done -> drainStatus.equals(drained) ? loop.delay(LINGER_MILLIS) : skip)
                 .thenCompose(done -> drainStatus.equals(drained) ? awaitFollower() : skip)

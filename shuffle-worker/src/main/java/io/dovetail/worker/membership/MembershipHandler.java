@@ -46,10 +46,10 @@ public final class MembershipHandler implements ControlRequestHandler, AutoClose
     }
 
     @Override
-    public @Nullable CompletableFuture<Done> answer(Principal asker, ControlRequest request) {
+    public @Nullable CompletableFuture<Done> answer(Principal caller, ControlRequest request) {
         if (request instanceof AnnouncePeers announced) {
-            learn(asker, announced.workers());
-        } else if (request instanceof UnregisterWorker leaving && !asker.isTenant()) {
+            learn(caller, announced.workers());
+        } else if (request instanceof UnregisterWorker leaving && !caller.isTenant()) {
             peers.unregister(leaving.workerId());
         } else {
             return null;
@@ -69,8 +69,8 @@ public final class MembershipHandler implements ControlRequestHandler, AutoClose
 
     private PeerVerifier newVerifier(Announcer announcer) {
         // Deriving it from the tenant's client keeps a check from sharing a connection with a cluster scan.
-        ShuffleClient tenants = keys.clientAs(client, announcer.tenant);
-        return new PeerVerifier(keys.clientAs(tenants, announcer.verifier), peers, isOnLoopback);
+        ShuffleClient tenantClient = keys.clientAs(client, announcer.tenant);
+        return new PeerVerifier(keys.clientAs(tenantClient, announcer.verifier), peers, isOnLoopback);
     }
 
     @Override

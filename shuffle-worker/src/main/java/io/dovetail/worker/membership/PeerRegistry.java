@@ -97,9 +97,9 @@ public final class PeerRegistry {
     }
 
     /** The latest sighting decides where a worker is, and which worker is at an address. */
-    public synchronized void learn(KnownWorker told) {
+    public synchronized void learn(KnownWorker reported) {
         long now = clock.millis();
-        KnownWorker sighting = new KnownWorker(told.id(), told.endpoint(), Math.min(now, told.seenAt()));
+        KnownWorker sighting = new KnownWorker(reported.id(), reported.endpoint(), Math.min(now, reported.seenAt()));
         if (sighting.seenAt() <= goneAt.getOrDefault(sighting.id(), Long.MIN_VALUE)) {
             return;
         }
@@ -107,14 +107,14 @@ public final class PeerRegistry {
         if (before != null && before.seenAt() > sighting.seenAt() && before.seenAt() <= now) {
             return;
         }
-        if (before != null && isSamePlace(before, sighting)) {
+        if (before != null && isSameAddress(before, sighting)) {
             workers.put(sighting.id(), sighting);
             if (now - savedAt > SIGHTING_MILLIS) {
                 saveSoon();
             }
         } else if (isValid(sighting.endpoint()) && (before != null || workers.size() < MAX_WORKERS)) {
-            workers.values().removeIf(other -> isSamePlace(other, sighting) && other.seenAt() <= sighting.seenAt());
-            if (workers.values().stream().noneMatch(other -> isSamePlace(other, sighting))) {
+            workers.values().removeIf(other -> isSameAddress(other, sighting) && other.seenAt() <= sighting.seenAt());
+            if (workers.values().stream().noneMatch(other -> isSameAddress(other, sighting))) {
                 workers.put(sighting.id(), sighting);
                 changes++;
                 saveSoon();
@@ -122,7 +122,7 @@ public final class PeerRegistry {
         }
     }
 
-    private static boolean isSamePlace(KnownWorker one, KnownWorker other) {
+    private static boolean isSameAddress(KnownWorker one, KnownWorker other) {
         return one.endpoint().port() == other.endpoint().port()
                 && one.endpoint().ip().equals(other.endpoint().ip());
     }

@@ -22,15 +22,15 @@ final class PeerVerifier {
     private static final long PAUSE_MILLIS = 2_000;
 
     private final ShuffleClient client;
-    private final PeerRegistry addresses;
+    private final PeerRegistry registry;
     private final boolean isOnLoopback;
     private final Map<Long, Endpoint> unchecked = new LinkedHashMap<>();
     private boolean checking;
 
     /** {@code client} has a key that the tenant lacks. Only a worker on loopback accepts loopback addresses. */
-    PeerVerifier(ShuffleClient client, PeerRegistry addresses, boolean isOnLoopback) {
+    PeerVerifier(ShuffleClient client, PeerRegistry registry, boolean isOnLoopback) {
         this.client = client;
-        this.addresses = addresses;
+        this.registry = registry;
         this.isOnLoopback = isOnLoopback;
     }
 
@@ -63,21 +63,21 @@ final class PeerVerifier {
         if (checking) {
             long id = unchecked.keySet().iterator().next();
             check(id, requireNonNull(unchecked.remove(id)))
-                    .thenAccept(held -> client.loop().schedule(held ? 0 : PAUSE_MILLIS, this::checkNext));
+                    .thenAccept(verified -> client.loop().schedule(verified ? 0 : PAUSE_MILLIS, this::checkNext));
         }
     }
 
-    private CompletableFuture<Boolean> check(long id, Endpoint claimed) {
-        Optional<Endpoint> known = addresses.endpointOf(id);
-        if (known.map(Endpoint::ipAndPort).equals(Optional.of(claimed.ipAndPort()))) {
+    private CompletableFuture<Boolean> check(long id, Endpoint announced) {
+        Optional<Endpoint> known = registry.endpointOf(id);
+        if (known.map(Endpoint::ipAndPort).equals(Optional.of(announced.ipAndPort()))) {
             return completedFuture(true);
         }
         return known.map(before -> answersAt(id, before))
                 .orElse(completedFuture(false))
-                .thenCompose(stayed -> stayed ? completedFuture(false) : answersAt(id, claimed))
+                .thenCompose(stayed -> stayed ? completedFuture(false) : answersAt(id, announced))
                 .thenApply(found -> {
                     if (found) {
-                        addresses.onSeen(id, claimed);
+                        registry.onSeen(id, announced);
                     }
                     return found;
                 });

@@ -30,7 +30,7 @@ public record DrainRoutes(WorkerLifecycle lifecycle, InstantSource clock) {
 
     public List<Route> routes() {
         return List.of(
-                Route.get("/drain", request -> show(200, lifecycle.follow())),
+                Route.get("/drain", request -> toResponse(200, lifecycle.follow())),
                 Route.post("/drain", this::drain),
                 Route.delete("/drain", request -> await(lifecycle.cancel())));
     }
@@ -50,8 +50,8 @@ public record DrainRoutes(WorkerLifecycle lifecycle, InstantSource clock) {
 
     private Response await(CompletableFuture<DrainStatus> change) {
         try {
-            DrainStatus progress = requireNonNull(Uninterruptibles.getUninterruptibly(change, TIMEOUT));
-            return show(progress.state() == WorkerState.DRAINING ? 202 : 200, progress);
+            DrainStatus status = requireNonNull(Uninterruptibles.getUninterruptibly(change, TIMEOUT));
+            return toResponse(status.state() == WorkerState.DRAINING ? 202 : 200, status);
         } catch (ExecutionException e) {
             return Response.error(
                     503, "That did not take full effect: " + Failures.describe(requireNonNull(e.getCause())) + ".");
@@ -60,23 +60,23 @@ public record DrainRoutes(WorkerLifecycle lifecycle, InstantSource clock) {
         }
     }
 
-    private Response show(int status, DrainStatus progress) {
+    private Response toResponse(int httpStatus, DrainStatus status) {
         long now = clock.millis();
         ObjectNode json = JsonNodeFactory.instance.objectNode();
-        json.put("state", progress.state().name().toLowerCase(Locale.ROOT)).put("timestamp", now);
-        if (progress.state() != WorkerState.SERVING) {
-            DrainBacklog left = progress.left();
-            json.put("start-time", progress.startTime())
-                    .put("overdue", progress.isOverdue(now))
+        json.put("state", status.state().name().toLowerCase(Locale.ROOT)).put("timestamp", now);
+        if (status.state() != WorkerState.SERVING) {
+            DrainBacklog left = status.left();
+            json.put("start-time", status.startTime())
+                    .put("overdue", status.isOverdue(now))
                     .put("partitions-left", left.partitions())
                     .put("bytes-left", left.bytes())
                     .put("sole-copies", left.soleReplicas())
                     .put("open-writes", left.openWrites())
-                    .put("bytes-moved", progress.movedBytes())
+                    .put("bytes-moved", status.movedBytes())
                     .put("obstacle", left.blockedReason());
-            progress.deadline().ifPresent(time -> json.put("deadline", time));
-            progress.blockedSince().ifPresent(time -> json.put("blocked-since", time));
+            status.deadline().ifPresent(time -> json.put("deadline", time));
+            status.blockedSince().ifPresent(time -> json.put("blocked-since", time));
         }
-        return Response.json(status, json);
+        return Response.json(httpStatus, json);
     }
 }

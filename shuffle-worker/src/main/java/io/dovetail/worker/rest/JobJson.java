@@ -16,9 +16,9 @@ final class JobJson {
     private final ToLongFunction<JobSummary> storedBytes;
     private final long now;
 
-    JobJson(ClusterView context) {
-        this.storedBytes = context.storedBytes();
-        this.now = context.time();
+    JobJson(ClusterView view) {
+        this.storedBytes = view.storedBytes();
+        this.now = view.time();
     }
 
     ObjectNode summary(JobSummary job) {

@@ -34,9 +34,9 @@ record JobRelease(SelectedRun selected) {
                     409, "Several runs have the job id " + job.jobId() + "; name one as run: " + runs + ".");
         }
         checkOneTenant();
-        ClusterView context = selected.query().view();
+        ClusterView view = selected.query().view();
         boolean isAlive =
-                !job.state().hasEnded() && context.time() - selected.stored().heardAt() < Release.ALIVE_MILLIS;
+                !job.state().hasEnded() && view.time() - selected.stored().heardAt() < Release.ALIVE_MILLIS;
         if (!force && (isAlive || isInUse())) {
             throw stillRunning(job, "");
         }
@@ -48,7 +48,7 @@ record JobRelease(SelectedRun selected) {
         ObjectNode json =
                 JsonNodeFactory.instance.objectNode().put("jid", job.jobId()).put("run", run);
         ArrayNode unreachable = json.putArray("unreachable");
-        context.workers().stream()
+        view.workers().stream()
                 .filter(all.failures()::containsKey)
                 .forEach(worker -> unreachable.add(worker.address()));
         long bytes = all.answers().values().stream()

@@ -98,26 +98,26 @@ public record RestRoutes(ClusterQueries queries) {
         Predicate<JobSummary> filter = parameters.jobFilter();
         int offset = parameters.number("offset", 0, 0, Integer.MAX_VALUE);
         int limit = parameters.number("limit", DEFAULT_PAGE, 1, MAX_PAGE);
-        ClusterView context = query(parameters).view();
+        ClusterView view = query(parameters).view();
         Comparator<JobSummary> runningFirst =
                 Comparator.comparing(job -> job.state().hasEnded());
-        List<JobSummary> matching = context.runs().stream()
+        List<JobSummary> matching = view.runs().stream()
                 .map(StoredJob::summary)
                 .filter(filter)
                 .sorted(runningFirst.thenComparing(LATEST_FIRST))
                 .toList();
         ObjectNode json = JsonNodeFactory.instance.objectNode();
         Stream<JobSummary> page = matching.stream().skip(offset).limit(limit);
-        json.putArray("jobs").addAll(page.map(new JobJson(context)::summary).toList());
+        json.putArray("jobs").addAll(page.map(new JobJson(view)::summary).toList());
         return json.put("total", matching.size())
                 .put("offset", offset)
                 .put("limit", limit)
-                .put("workers-unreachable", context.unreachable());
+                .put("workers-unreachable", view.unreachable());
     }
 
     private ObjectNode job(Parameters parameters) throws ApiException {
-        SelectedRun choice = choose(parameters);
-        return new JobJson(choice.query.view()).details(choice.fetchRecord(), choice.others);
+        SelectedRun selected = choose(parameters);
+        return new JobJson(selected.query.view()).details(selected.fetchRecord(), selected.others);
     }
 
     private ObjectNode snapshots(Parameters parameters) throws ApiException {
@@ -126,12 +126,12 @@ public record RestRoutes(ClusterQueries queries) {
 
     private ObjectNode latestSnapshot(Parameters parameters) throws ApiException {
         Optional<String> status = parameters.choice("status", SnapshotJson.COMPLETED, SnapshotJson.FAILED);
-        SelectedRun choice = choose(parameters);
+        SelectedRun selected = choose(parameters);
         boolean completed = status.map(SnapshotJson.COMPLETED::equals).orElse(true);
         boolean failed = status.map(SnapshotJson.FAILED::equals).orElse(true);
         String lack =
                 status.map(wanted -> "no snapshot with the status " + wanted).orElse("no snapshot");
-        return oneSnapshot(choice, GetSnapshot.ANY_ID, completed, failed, lack);
+        return oneSnapshot(selected, GetSnapshot.ANY_ID, completed, failed, lack);
     }
 
     private ObjectNode snapshot(Parameters parameters) throws ApiException {
@@ -139,9 +139,9 @@ public record RestRoutes(ClusterQueries queries) {
         return oneSnapshot(choose(parameters), id, true, true, "no snapshot " + id + " in its history");
     }
 
-    private static ObjectNode oneSnapshot(SelectedRun choice, long id, boolean completed, boolean failed, String lack)
+    private static ObjectNode oneSnapshot(SelectedRun selected, long id, boolean completed, boolean failed, String lack)
             throws ApiException {
-        JobRecord job = choice.fetch(new GetSnapshot(choice.job().run(), id, completed, failed, choice.owner()));
+        JobRecord job = selected.fetch(new GetSnapshot(selected.job().run(), id, completed, failed, selected.owner()));
         return job.snapshots().history().stream()
                 .findFirst()
                 .map(snapshot -> SnapshotJson.details(job, snapshot))

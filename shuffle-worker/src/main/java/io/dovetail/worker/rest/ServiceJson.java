@@ -17,14 +17,14 @@ import java.util.function.ToLongFunction;
 final class ServiceJson {
     private ServiceJson() {}
 
-    static ObjectNode overview(ClusterView context) {
-        List<WorkerInfo> info = context.workerInfos();
+    static ObjectNode overview(ClusterView view) {
+        List<WorkerInfo> info = view.workerInfos();
         Multiset<JobState> states = EnumMultiset.create(JobState.class);
-        context.runs().forEach(storedJob -> states.add(storedJob.summary().state()));
+        view.runs().forEach(storedJob -> states.add(storedJob.summary().state()));
         return JsonNodeFactory.instance
                 .objectNode()
-                .put("workers", context.workers().size())
-                .put("workers-unreachable", context.unreachable())
+                .put("workers", view.workers().size())
+                .put("workers-unreachable", view.unreachable())
                 .put("capacity-bytes", sum(info, WorkerInfo::capacityBytes))
                 .put("free-bytes", sum(info, WorkerInfo::freeBytes))
                 .put("stored-bytes", sum(info, WorkerInfo::totalStoredBytes))
@@ -41,10 +41,10 @@ final class ServiceJson {
         return workers.stream().mapToLong(figure).sum();
     }
 
-    static ObjectNode workers(ClusterView context) {
+    static ObjectNode workers(ClusterView view) {
         ObjectNode json = JsonNodeFactory.instance.objectNode();
         ArrayNode workers = json.putArray("workers");
-        context.workers().forEach(worker -> describe(worker, workers.addObject()));
+        view.workers().forEach(worker -> describe(worker, workers.addObject()));
         return json;
     }
 

@@ -56,7 +56,7 @@ class CheckCommandTest {
     void saysWhatIsWrongWithEachAddress() throws Exception {
         Worker stopped = Run.worker(directory.resolve("0"), config -> {});
         try (Worker valid = Run.worker(directory.resolve("1"), config -> {});
-                Worker full = Run.worker(directory.resolve("2"), config -> config.with(c -> c.fileAccess = FULL))) {
+                Worker full = Run.worker(directory.resolve("2"), config -> config.fileAccess = FULL)) {
             stopped.close();
             Run check = Run.of(
                     "check",

@@ -32,7 +32,7 @@ class ClientCommandsTest {
     void statusAndCheckCoverTheWholeServiceAndFailOnceAWorkerIsDown() throws Exception {
         Worker other = Run.worker(directory.resolve("1"), config -> {});
         List<WorkerAddress> peers = List.of(new WorkerAddress("127.0.0.1", other.port()));
-        try (Worker asked = Run.worker(directory.resolve("2"), config -> config.with(c -> c.peers = peers))) {
+        try (Worker asked = Run.worker(directory.resolve("2"), config -> config.peers = peers)) {
             Map<String, String> environment = Map.of("DOVETAIL_URL", "127.0.0.1:" + asked.httpPort());
             await().atMost(Duration.ofMinutes(1))
                     .untilAsserted(() -> assertThat(Run.of(environment, "status"))
@@ -59,12 +59,13 @@ class ClientCommandsTest {
     @Test
     void statusShowsWhereAnotherWorkerSaysItIs() throws Exception {
         Optional<WorkerAddress> outside = Optional.of(new WorkerAddress("outside.example", 0));
-        try (Worker other = Run.worker(
-                        directory.resolve("1"),
-                        config -> config.with(c -> c.zone = "eu-1a").with(c -> c.advertise = outside));
+        try (Worker other = Run.worker(directory.resolve("1"), config -> {
+                    config.zone = "eu-1a";
+                    config.advertise = outside;
+                });
                 Worker asked = Run.worker(
                         directory.resolve("2"),
-                        config -> config.with(c -> c.peers = List.of(new WorkerAddress("127.0.0.1", other.port()))))) {
+                        config -> config.peers = List.of(new WorkerAddress("127.0.0.1", other.port())))) {
             await().atMost(Duration.ofMinutes(1))
                     .untilAsserted(() -> assertThat(Run.of("status", "--url", "127.0.0.1:" + asked.httpPort())
                                     .out())

@@ -63,7 +63,7 @@ class DrainCommandTest {
     }
 
     @Test
-    void failsWhenTheDrainHasLongBeenHeldUp() throws Exception {
+    void failsWhenTheDrainHasLongBeenBlocked() throws Exception {
         Map<String, Object> heldUp = Map.of(
                 "state", "draining", "timestamp", 31_000, "blocked-since", 0, "partitions-left", 3, "obstacle", "why");
         Route drain = Route.post("/drain", request -> Response.json(202, heldUp));

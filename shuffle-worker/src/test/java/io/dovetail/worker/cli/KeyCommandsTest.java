@@ -62,8 +62,8 @@ class KeyCommandsTest {
     @Test
     void commandsTakeKeysOrATokenAndSayWhichIsMissing() throws IOException {
         String keys = keysOf("admin", "etl", "monitor");
-        try (Worker worker = Run.worker(
-                directory.resolve("data"), config -> config.with(c -> c.keys = Optional.of(Path.of(keys))))) {
+        try (Worker worker =
+                Run.worker(directory.resolve("data"), config -> config.keys = Optional.of(Path.of(keys)))) {
             String url = "--url=127.0.0.1:" + worker.httpPort();
             Map<String, String> token = Map.of(
                     "DOVETAIL_TOKEN",
@@ -89,14 +89,20 @@ class KeyCommandsTest {
     void aWorkerWithoutKeysStaysOffTheNetworkUnlessTold() throws IOException {
         Path data = directory.resolve("data");
         InetAddress all = InetAddress.getByAddress(new byte[4]);
-        assertThatThrownBy(() -> Run.worker(data, config -> config.with(c -> c.bind = all)))
+        assertThatThrownBy(() -> Run.worker(data, config -> config.bind = all))
                 .hasMessageContainingAll("0.0.0.0", "dovetail keygen", "--keys", "--insecure");
         assertThat(data).doesNotExist();
 
         Path keys = Path.of(keysOf("etl"));
-        Run.worker(data, config -> config.with(c -> c.bind = all).with(c -> c.keys = Optional.of(keys)))
+        Run.worker(data, config -> {
+                    config.bind = all;
+                    config.keys = Optional.of(keys);
+                })
                 .close();
-        Run.worker(data, config -> config.with(c -> c.bind = all).with(c -> c.insecure = true))
+        Run.worker(data, config -> {
+                    config.bind = all;
+                    config.insecure = true;
+                })
                 .close();
     }
 

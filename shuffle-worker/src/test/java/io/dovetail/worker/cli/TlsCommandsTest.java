@@ -87,7 +87,7 @@ class TlsCommandsTest {
         Path files = CA.worker(name).writeTo(directory.resolve(id), CA);
         return Run.worker(
                 directory.resolve(id + "-data"),
-                config -> Issued.use(files, config).with(c -> c.peers = peers));
+                config -> Issued.use(files, config).with(changed -> changed.peers = peers));
     }
 
     private String file(String id, String name) {

@@ -34,12 +34,13 @@ class WorkerSettingsTest {
             jobstore.expiration-time: 7200
             """;
 
-    private static final WorkerConfig EXPECTED = new WorkerConfig()
-            .with(c -> c.dirs = List.of(Path.of("/a"), Path.of("/b c")))
-            .with(c -> c.port = 7000)
-            .with(c -> c.peers = List.of(new WorkerAddress("one", 7470), new WorkerAddress("two", 7001)))
-            .with(c -> c.jobStoreCacheBytes = 10 << 20)
-            .with(c -> c.jobStoreExpiration = Duration.ofHours(2));
+    private static final WorkerConfig EXPECTED = new WorkerConfig().with(config -> {
+        config.dirs = List.of(Path.of("/a"), Path.of("/b c"));
+        config.port = 7000;
+        config.peers = List.of(new WorkerAddress("one", 7470), new WorkerAddress("two", 7001));
+        config.jobStoreCacheBytes = 10 << 20;
+        config.jobStoreExpiration = Duration.ofHours(2);
+    });
 
     private final List<String> warnings = new ArrayList<>();
 
@@ -162,13 +163,13 @@ class WorkerSettingsTest {
         "DOVETAIL_ADVERTISE, http://host, is a URL",
         "DOVETAIL_ZONE, $(ZONE), is not a zone's name"
     })
-    void aSiteThatNobodyCouldUseIsRefused(String variable, String value, String why) {
+    void aLocationThatNobodyCouldUseIsRefused(String variable, String value, String why) {
         assertThatThrownBy(() -> fromVariables(Map.of("DOVETAIL_DIR", "/a", variable, value)))
                 .hasMessageContainingAll(variable, value, why);
     }
 
     @Test
-    void aFolderThatJavaCouldNotDecodeIsRefused() {
+    void aDirectoryThatJavaCouldNotDecodeIsRefused() {
         assertThatThrownBy(() -> fromVariables(Map.of("DOVETAIL_DIR", "/gr\uFFFDe")))
                 .hasMessageContainingAll("DOVETAIL_DIR", "LC_ALL");
     }
@@ -227,7 +228,7 @@ class WorkerSettingsTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"~/data", "$HOME/data", "/mnt/${DISK}", "“/data”", "/data /", "\n  - /a\n    - /b"})
-    void refusesAFolderThatIsNotTheOneMeant(String dir) {
+    void refusesADirectoryThatIsNotTheOneMeant(String dir) {
         assertThatThrownBy(() -> fromFile("dir: " + dir)).hasMessageContainingAll("dir: '", "is not");
     }
 

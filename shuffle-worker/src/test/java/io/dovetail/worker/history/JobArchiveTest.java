@@ -32,7 +32,7 @@ class JobArchiveTest {
     private long now = 1_000_000;
 
     @BeforeEach
-    void markFolder() throws IOException {
+    void markDirectory() throws IOException {
         Files.createFile(directory.resolve(DirectoryMarker.NAME));
     }
 
@@ -115,7 +115,7 @@ class JobArchiveTest {
     }
 
     @Test
-    void whileTheFolderIsAwayADrainSkipsNoRecordAndAPurgeWaits(@TempDir Path aside) throws IOException {
+    void whileTheDirectoryIsMissingADrainSkipsNoRecordAndAPurgeWaits(@TempDir Path aside) throws IOException {
         JobArchive archive = open();
         archive.put(job(FAILED, 0, 5));
         Files.move(directory, aside.resolve("away"));

@@ -41,7 +41,7 @@ class JobStoreTest {
     private long now = 1_000_000;
 
     @BeforeEach
-    void createFolders() throws IOException {
+    void createDirectories() throws IOException {
         Files.createFile(dataDirectory.resolve(DirectoryMarker.NAME));
         directory = Files.createDirectory(dataDirectory.resolve(JobStore.DIRECTORY));
     }
@@ -177,7 +177,7 @@ class JobStoreTest {
     }
 
     @Test
-    void theTenantWithMostJobsGivesWay() {
+    void theTenantWithMostJobsIsPurgedFirst() {
         List<StoredJob> storedJobs = List.of(
                 new StoredJob(Jobs.of(1, FINISHED).withTenant("ads").summary(), 10, 99),
                 new StoredJob(Jobs.of(2, FINISHED).withTenant("etl").summary(), 20, 99),

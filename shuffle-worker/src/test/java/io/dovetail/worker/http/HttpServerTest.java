@@ -171,7 +171,7 @@ class HttpServerTest {
     }
 
     @Test
-    void aLargeAnswerThatIsNotReadMakesRoomForTheNext() throws IOException {
+    void aLargeUnreadAnswerIsDroppedForTheNext() throws IOException {
         try (Socket deaf = new Socket()) {
             deaf.setReceiveBufferSize(4096);
             deaf.connect(new InetSocketAddress(LOOPBACK, server.port()));

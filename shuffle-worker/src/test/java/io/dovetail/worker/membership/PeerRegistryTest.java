@@ -23,7 +23,7 @@ class PeerRegistryTest {
     private long now = 1_000_000;
 
     @BeforeEach
-    void markFolder() throws IOException {
+    void markDirectory() throws IOException {
         Files.createFile(directory.resolve(DirectoryMarker.NAME));
     }
 

@@ -87,7 +87,7 @@ class RestRoutesTest {
 
     private Worker start(String name, int... peers) throws StartupException {
         Worker worker = Worker.start(WorkerConfig.onFreePorts(directory.resolve(name))
-                .with(c -> c.peers = Arrays.stream(peers)
+                .with(config -> config.peers = Arrays.stream(peers)
                         .mapToObj(port -> new WorkerAddress("127.0.0.1", port))
                         .toList()));
         workers.add(worker);
@@ -245,9 +245,9 @@ class RestRoutesTest {
 
     @Test
     void peersAreLearntFromMastersAndEachOtherAndRemembered() throws Exception {
-        Worker keeper = start("keeper");
-        Worker hub = start("hub", keeper.port());
-        tell(keeper, new PutJob(Jobs.of(1, FINISHED), OptionalLong.empty()));
+        Worker holder = start("holder");
+        Worker hub = start("hub", holder.port());
+        tell(holder, new PutJob(Jobs.of(1, FINISHED), OptionalLong.empty()));
         eventually(() -> get(hub, pathOf(1)));
         Worker first = start("asked");
         long hubId = Ids.parse(get(hub, "/workers")
@@ -274,7 +274,7 @@ class RestRoutesTest {
                     .extracting(worker -> worker.get("id").asText())
                     .containsExactly(Ids.format(hubId));
         });
-        keeper.close();
+        holder.close();
         assertThat(runsIn(restarted, "")).as("its jobs stay listed").containsExactly(1L);
         assertThat(errorOf(restarted, "GET", pathOf(1), 503)).contains("can give it now");
     }
@@ -433,7 +433,7 @@ class RestRoutesTest {
                     throw new UnsupportedOperationException();
                 },
                 "self",
-                new PeerRegistry(directory.resolve("book"), Runnable::run, clock),
+                new PeerRegistry(directory.resolve("peers"), Runnable::run, clock),
                 List.of(new WorkerAddress("127.0.0.1", peer.port())),
                 clock);
         eventually(() -> assertThat(peers.query(Principal.ANYONE).get().view().unreachable())
@@ -442,7 +442,7 @@ class RestRoutesTest {
 
         now.addAndGet(Duration.ofDays(2).toMillis());
 
-        for (int survey = 0; survey < 2; survey++) {
+        for (int scan = 0; scan < 2; scan++) {
             assertThat(peers.query(Principal.ANYONE).get().view().unreachable()).isOne();
         }
     }

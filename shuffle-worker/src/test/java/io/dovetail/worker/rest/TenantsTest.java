@@ -113,11 +113,13 @@ class TenantsTest {
     }
 
     private Worker start(String name, Worker... peers) throws IOException {
-        Worker worker = Worker.start(WorkerConfig.onFreePorts(directory.resolve(name))
-                .with(c -> c.keys = Optional.of(directory.resolve("keys")))
-                .with(c -> c.peers = Arrays.stream(peers)
-                        .map(peer -> new WorkerAddress("127.0.0.1", peer.port()))
-                        .toList()));
+        Worker worker =
+                Worker.start(WorkerConfig.onFreePorts(directory.resolve(name)).with(config -> {
+                    config.keys = Optional.of(directory.resolve("keys"));
+                    config.peers = Arrays.stream(peers)
+                            .map(peer -> new WorkerAddress("127.0.0.1", peer.port()))
+                            .toList();
+                }));
         workers.add(worker);
         return worker;
     }
@@ -176,13 +178,13 @@ class TenantsTest {
         if (!hasPeerKey) {
             writeKeys(ETL, ADS, ADMIN);
         }
-        Worker keeper = start("keeper");
-        Worker other = start("other", keeper);
-        runJob(ETL, keeper, etlRun);
-        runJob(ADS, keeper, adsRun);
+        Worker holder = start("holder");
+        Worker other = start("other", holder);
+        runJob(ETL, holder, etlRun);
+        runJob(ADS, holder, adsRun);
         String etlsRun = "run=" + Ids.format(etlRun);
 
-        for (Worker asked : List.of(keeper, other)) {
+        for (Worker asked : List.of(holder, other)) {
             eventually(() -> {
                 assertThat(jobsOf(ADMIN, asked)).containsExactlyInAnyOrder("etl RUNNING", "ads RUNNING");
                 assertThat(jobsOf(ADS, asked)).containsExactly("ads RUNNING");
@@ -192,7 +194,7 @@ class TenantsTest {
                 JsonNode overview = http(ADS, asked, "GET", "/overview", 200);
                 assertThat(overview.get("jobs-running").asInt()).isOne();
                 assertThat(overview.get("stored-bytes").asLong())
-                        .isEqualTo(keeper.stats().storedBytes())
+                        .isEqualTo(holder.stats().storedBytes())
                         .isEqualTo(2 * own.get("stored-bytes").asLong());
             });
             for (String route : List.of("", "/snapshots", "/snapshots/details/1", "/snapshots/details/latest")) {
@@ -200,17 +202,17 @@ class TenantsTest {
             }
             http(ADS, asked, "POST", JOB + "/release?force=true&" + etlsRun, 404);
         }
-        assertThat(keeper.stats().partitions()).isEqualTo(2);
+        assertThat(holder.stats().partitions()).isEqualTo(2);
 
         eventually(() -> {
             http(ADS, other, "POST", JOB + "/release?force=true", 200);
-            assertThat(keeper.stats().partitions()).isOne();
+            assertThat(holder.stats().partitions()).isOne();
         });
-        assertThat(http(ETL, keeper, "GET", JOB, 200).get("stored-bytes").asLong())
+        assertThat(http(ETL, holder, "GET", JOB, 200).get("stored-bytes").asLong())
                 .isPositive();
         eventually(() -> {
             http(ADMIN, other, "POST", JOB + "/release?force=true&" + etlsRun, 200);
-            assertThat(keeper.stats().partitions()).isZero();
+            assertThat(holder.stats().partitions()).isZero();
         });
     }
 
@@ -250,10 +252,10 @@ class TenantsTest {
                     .isEqualTo(new ReleaseResponse(0, false));
         }
         // The second worker does not know the run, and the record would hide the true one.
-        for (Worker keeper : List.of(worker, start("b"))) {
+        for (Worker holder : List.of(worker, start("b"))) {
             for (Key key : List.of(ADS, PEER)) {
                 PutJob forged = new PutJob(job(etlRun, FAILED, 9).withTenant("etl"), OptionalLong.empty());
-                assertThatThrownBy(() -> ask(key, keeper, forged, Done.class)).hasMessageContaining("does not belong");
+                assertThatThrownBy(() -> ask(key, holder, forged, Done.class)).hasMessageContaining("does not belong");
             }
         }
         assertThat(worker.stats().partitions()).isOne();
@@ -274,7 +276,7 @@ class TenantsTest {
     }
 
     @Test
-    void aTenantsWordOfOtherWorkersCountsOnlyOnceItIsConfirmed() throws Exception {
+    void workersThatATenantAnnouncesCountOnlyOnceVerified() throws Exception {
         Worker asked = start("asked");
         Worker known = start("known");
         Worker later = start("later");
@@ -304,7 +306,7 @@ class TenantsTest {
         Path ownKeys = Files.writeString(
                 directory.resolve("own-keys"), "ads=" + ADS.secret().reveal());
         Worker own = Worker.start(
-                WorkerConfig.onFreePorts(directory.resolve("own")).with(c -> c.keys = Optional.of(ownKeys)));
+                WorkerConfig.onFreePorts(directory.resolve("own")).with(config -> config.keys = Optional.of(ownKeys)));
         workers.add(own);
         KnownWorker posing = new KnownWorker(idOf(own), at(own), 0);
         KnownWorker valid = new KnownWorker(idOf(real), at(real), 0);
@@ -317,7 +319,7 @@ class TenantsTest {
     }
 
     @Test
-    void aDrainThatIsHeldUpNamesTheDataToAdminAlone() throws Exception {
+    void aBlockedDrainNamesTheDataToAdminAlone() throws Exception {
         Worker alone = start("alone");
         runJob(ETL, alone, etlRun);
 

@@ -125,9 +125,11 @@ public record Issued(KeyPair keys, X509Certificate certificate) {
     }
 
     public static WorkerConfig use(Path directory, WorkerConfig config) {
-        return config.with(c -> c.tlsCert = Optional.of(directory.resolve("tls.crt")))
-                .with(c -> c.tlsKey = Optional.of(directory.resolve("tls.key")))
-                .with(c -> c.tlsCa = Optional.of(directory.resolve("ca.crt")));
+        return config.with(changed -> {
+            changed.tlsCert = Optional.of(directory.resolve("tls.crt"));
+            changed.tlsKey = Optional.of(directory.resolve("tls.key"));
+            changed.tlsCa = Optional.of(directory.resolve("ca.crt"));
+        });
     }
 
     /** Connects as Flink would, with the CA's file in this directory. */

@@ -114,7 +114,7 @@ class PemFormatsTest {
 
     private void assertRefused(String name, String content, String... phrases) throws IOException {
         Files.writeString(WORKER.writeTo(directory, CA).resolve(name), content, ISO_8859_1);
-        TlsFiles files = Issued.use(directory, new WorkerConfig().with(c -> c.dirs = List.of(directory)))
+        TlsFiles files = Issued.use(directory, new WorkerConfig().with(config -> config.dirs = List.of(directory)))
                 .tls();
         assertThatThrownBy(() -> ServerTls.open(files))
                 .isInstanceOf(StartupException.class)
