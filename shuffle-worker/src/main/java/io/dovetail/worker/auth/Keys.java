@@ -102,9 +102,7 @@ public final class Keys {
         return of(Principal.PEER.name()).isEmpty() ? caller : Principal.PEER;
     }
 
-    /**
-     * Chooses a key that the tenant lacks, so it cannot pose as a worker. Returns the tenant if there is no such key.
-     */
+    /** Chooses a key that the tenant lacks, so it cannot pose as a worker. Without one, returns the tenant. */
     public Principal verifierFor(Principal tenant) {
         Set<String> names = names();
         return Stream.concat(

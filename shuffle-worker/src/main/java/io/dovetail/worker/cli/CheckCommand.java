@@ -74,9 +74,7 @@ final class CheckCommand extends ClientCommand {
         }
     }
 
-    /**
-     * Replaces a wildcard address, which a worker reports if it does not know its own, with the host that was asked.
-     */
+    /** Replaces the wildcard address of a worker that does not know its own with the host that was asked. */
     static String reachableAt(String address, String askedHost) {
         return WILDCARD.matcher(address).replaceFirst(Matcher.quoteReplacement(askedHost));
     }

@@ -43,9 +43,7 @@ final class KeyOptions {
     /** The keys are read only once, since the file may be a pipe. */
     private @Nullable List<Key> chosen;
 
-    /**
-     * Returns the token for HTTP. Either flag wins over {@code DOVETAIL_TOKEN}, and that over {@code DOVETAIL_KEYS}.
-     */
+    /** Returns the HTTP token. Either flag wins over {@code DOVETAIL_TOKEN}, and that over {@code DOVETAIL_KEYS}. */
     Optional<String> token() throws CommandException {
         String given = Main.environmentOf(spec).getOrDefault(TOKEN_VARIABLE, "").strip();
         if (given.isEmpty() || file != null || name != null) {

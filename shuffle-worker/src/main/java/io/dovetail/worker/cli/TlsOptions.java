@@ -32,9 +32,7 @@ final class TlsOptions {
         return open(false);
     }
 
-    /**
-     * Also accepts the certificate in {@code DOVETAIL_TLS_CERT} at addresses that it does not name, such as loopback.
-     */
+    /** Also accepts the certificate in {@code DOVETAIL_TLS_CERT} at addresses that it omits, such as loopback. */
     ClientTls knowingOwnWorker() throws CommandException {
         return open(true);
     }

@@ -76,9 +76,7 @@ public final class ClusterQueryService {
             return view;
         }
 
-        /**
-         * Returns the run's record as {@code request} selects it, or nothing if no worker that has it answers in time.
-         */
+        /** Returns the run's record as {@code request} selects it, or nothing if no worker supplies it in time. */
         public CompletableFuture<Optional<JobRecord>> fetchRecord(JobSummary run, ControlRequest request) {
             CompletableFuture<Optional<JobRecord>> first = new CompletableFuture<>();
             // A worker that was away may have an older record, which would contradict the job list.
@@ -125,10 +123,7 @@ public final class ClusterQueryService {
     private final List<ResolvedName> resolved;
     final Map<String, Peer> peers = new HashMap<>();
 
-    /**
-     * @param boundAddress this worker's address until the registry knows where others reach it
-     * @param listed the addresses in {@code --peers}
-     */
+    /** {@code boundAddress} is shown until this worker's own is known. {@code listed} holds {@code --peers}. */
     public ClusterQueryService(
             ShuffleClient client,
             Principal principal,

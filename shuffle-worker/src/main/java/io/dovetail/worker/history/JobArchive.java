@@ -160,9 +160,7 @@ final class JobArchive {
         runningFiles.delete(id);
     }
 
-    /**
-     * Expires leases, purges old jobs, and retries failed file operations. Tries all, and then throws the first error.
-     */
+    /** Expires leases, purges old jobs and retries failed file operations. Throws the first error at the end. */
     void sweep() throws IOException {
         catchUp();
         ended.purge().forEach(changeLog::remove);

@@ -129,11 +129,7 @@ final class JobFiles {
         }
     }
 
-    /**
-     * Returns nothing for a record that has no file.
-     *
-     * @throws DamagedRecordException if it will not help to try again
-     */
+    /** Returns nothing for a record that has no file. After a {@link DamagedRecordException}, no retry helps. */
     Optional<JobRecord> read(RunId id) throws IOException {
         Path file = files.get(id);
         if (file == null) {

@@ -2,9 +2,7 @@ package io.dovetail.worker.http;
 
 import io.dovetail.api.auth.Principal;
 
-/**
- * Who may call a route on a worker with keys. The key {@code admin} may call every route; without keys, anybody may.
- */
+/** Who may call a route if the worker has keys. The key {@code admin} may call all, as anybody may without keys. */
 public enum Access {
     /** A GET request needs no token. */
     OPEN("anybody"),

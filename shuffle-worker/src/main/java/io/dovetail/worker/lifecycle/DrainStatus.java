@@ -44,9 +44,7 @@ public record DrainStatus(
         return state == WorkerState.DRAINING && now >= deadline.orElse(Long.MAX_VALUE);
     }
 
-    /**
-     * Whether a worker that stops now may be restarting. One that is drained, or past its deadline, is being removed.
-     */
+    /** Whether a worker that stops now may be restarting. A drained or overdue worker is being removed. */
     boolean mayReturn(long now) {
         return state != WorkerState.DRAINED && !isOverdue(now);
     }

@@ -88,10 +88,7 @@ final class ReplicaStatus {
                 .toList();
     }
 
-    /**
-     * Returns the workers where a replica would count, or all if there is no master. Readers look first on those that
-     * have the epoch.
-     */
+    /** Returns the possible targets. Those that have the epoch come first, since readers look there first. */
     List<PeerReplicas> targets() {
         List<PeerReplicas> candidates = hasMaster ? countedPeers : peers;
         return candidates.stream()

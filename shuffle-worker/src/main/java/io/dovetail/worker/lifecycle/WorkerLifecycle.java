@@ -116,9 +116,7 @@ public final class WorkerLifecycle implements AutoCloseable {
         return drainStatus;
     }
 
-    /**
-     * Returns the status to a client that polls it. A drained worker delays its exit so that the client sees the end.
-     */
+    /** Returns the status to a polling client. A drained worker delays its exit so that the client sees the end. */
     public DrainStatus follow() {
         followedAt = loop.millis();
         return drainStatus;
