@@ -7,37 +7,25 @@ import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Ties a worker to the life of the process. */
+/** Runs a worker as this process, and sets the process's exit status. */
 final class Daemon {
     private static final Logger LOG = LoggerFactory.getLogger(Daemon.class);
 
     private final CompletableFuture<Void> stopRequested = new CompletableFuture<>();
     private final CompletableFuture<Integer> exitStatus = new CompletableFuture<>();
 
-    private Daemon() {}
-
-    /**
-     * Runs a worker until SIGTERM, SIGINT or the end of a drain. A signal that comes during start-up takes effect after
-     * it.
-     */
-    static Exit run(WorkerConfig config) throws StartupException {
+    /** Runs a worker until SIGTERM, SIGINT or the end of a drain. A signal during start-up takes effect after it. */
+    Exit run(WorkerConfig config) throws StartupException {
         Thread.setDefaultUncaughtExceptionHandler(Daemon::onUncaught);
-        return new Daemon().serve(config);
-    }
-
-    private Exit serve(WorkerConfig config) throws StartupException {
         Runtime.getRuntime().addShutdownHook(new Thread(this::onShutdown, "dovetail-shutdown"));
         try {
             Worker worker = Worker.start(config);
             CompletableFuture.anyOf(stopRequested, worker.drained()).join();
             LOG.info("Stopping");
             worker.stop();
-            // Whoever waits for a drain's end must not take this for it.
+            // A script that waits for the end of a drain must not take an interrupted drain for success.
             Exit exit = worker.isDraining() ? Exit.PROBLEM : Exit.OK;
-            LOG.info(
-                    worker.isDraining()
-                            ? "Stopped before the drain had ended; it goes on at the next start"
-                            : "Stopped");
+            LOG.info(exit == Exit.OK ? "Stopped" : "Stopped before the drain had ended; it goes on at the next start");
             exitStatus.complete(exit.code);
             return exit;
         } finally {

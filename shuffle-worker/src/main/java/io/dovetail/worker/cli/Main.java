@@ -15,7 +15,7 @@ import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
 
-/** The entry point. Whatever goes wrong is one line on standard error, and an {@link Exit} status. */
+/** The entry point. It reports each failure as one line on standard error and an {@link Exit} status. */
 @Command(
         name = "dovetail",
         description = "A remote shuffle service for Apache Flink.",
@@ -39,28 +39,36 @@ public final class Main {
             "org.slf4j.simpleLogger.dateTimeFormat", "yyyy-MM-dd'T'HH:mm:ss.SSSXXX",
             "org.slf4j.simpleLogger.showShortLogName", "true");
 
-    private Main() {}
+    private final Map<String, String> environment;
+
+    private Main(Map<String, String> environment) {
+        this.environment = environment;
+    }
 
     public static void main(String[] arguments) {
-        // First of all, since SLF4J reads these when a class first asks for a logger.
+        // This comes first, since SLF4J reads these properties when a class first asks for a logger.
         LOG_FORMAT.forEach(System.getProperties()::putIfAbsent);
         System.exit(commandLine(System.getenv()).execute(arguments));
     }
 
     static CommandLine commandLine(Map<String, String> environment) {
-        return new CommandLine(new Main())
-                .addSubcommand(WorkerCommand.create(environment))
-                .addSubcommand(new StatusCommand(environment))
-                .addSubcommand(new JobsCommand(environment))
-                .addSubcommand(new JobCommand(environment))
-                .addSubcommand(new ReleaseCommand(environment))
-                .addSubcommand(new DrainCommand(environment))
-                .addSubcommand(new CheckCommand(environment))
+        return new CommandLine(new Main(environment))
+                .addSubcommand(WorkerCommand.create())
+                .addSubcommand(new StatusCommand())
+                .addSubcommand(new JobsCommand())
+                .addSubcommand(new JobCommand())
+                .addSubcommand(new ReleaseCommand())
+                .addSubcommand(new DrainCommand())
+                .addSubcommand(new CheckCommand())
                 .addSubcommand(new KeygenCommand())
-                .addSubcommand(new TokenCommand(environment))
+                .addSubcommand(new TokenCommand())
                 .setExpandAtFiles(false)
                 .setParameterExceptionHandler((wrong, arguments) -> explainUsage(wrong))
                 .setExecutionExceptionHandler(Main::explainFailure);
+    }
+
+    static Map<String, String> environmentOf(CommandSpec command) {
+        return ((Main) command.root().userObject()).environment;
     }
 
     private static int explainUsage(ParameterException wrong) {
@@ -81,7 +89,7 @@ public final class Main {
         if (!(failure instanceof IOException)) {
             throw failure;
         }
-        Exit exit = failure instanceof CommandException known ? known.exit() : Exit.PROBLEM;
+        Exit exit = failure instanceof CommandException known ? known.exit : Exit.PROBLEM;
         CommandSpec spec = command.getCommandSpec();
         complain(spec, failure.getMessage() + (exit == Exit.USAGE || exit == Exit.REFUSED ? seeHelp(spec) : ""));
         return exit.code;

@@ -25,11 +25,11 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 
-/** One partition of random bytes in an epoch of its own, through the writer and the reader that tasks use. */
+/** Writes and reads back one random partition in a new epoch, with the classes that tasks use. Its methods block. */
 final class RoundTrip implements AutoCloseable {
     static final int BYTES = 16 * Block.MAX_CONTENT_BYTES;
 
-    /** Frees the data if this process is killed before it can. */
+    /** The lease frees the data if this process is killed before it deletes the partition. */
     private static final long LEASE_MILLIS = 60_000;
 
     private static final long WAIT_MILLIS = 3_000;
@@ -39,9 +39,9 @@ final class RoundTrip implements AutoCloseable {
     private final Endpoint worker;
     private final JobDescriptor job;
     private final byte[] content = new byte[BYTES];
-    private volatile CompletableFuture<Void> news = new CompletableFuture<>();
+    private volatile CompletableFuture<Void> available = new CompletableFuture<>();
 
-    /** The job knows of no other worker, so none can stand in for this one. */
+    /** The job has no fallback workers, so no other worker can hide a failure of this one. */
     RoundTrip(ShuffleClient client, Endpoint worker, long epoch) {
         this.client = client;
         this.worker = worker;
@@ -65,7 +65,7 @@ final class RoundTrip implements AutoCloseable {
 
     void read() throws IOException {
         ByteArrayOutputStream received = new ByteArrayOutputStream(BYTES);
-        try (PartitionReader reader = new PartitionReader(client, 1, () -> news.complete(null))) {
+        try (PartitionReader reader = new PartitionReader(client, 1, () -> available.complete(null))) {
             reader.read(List.of(new SubpartitionRange(0, job, PARTITION, 0, 0, job.workers(), 0)));
             while (next(reader) instanceof ReadEvent.Blocks blocks) {
                 try {
@@ -82,12 +82,12 @@ final class RoundTrip implements AutoCloseable {
 
     private ReadEvent next(PartitionReader reader) throws IOException {
         while (true) {
-            news = new CompletableFuture<>();
+            available = new CompletableFuture<>();
             ReadEvent event = reader.poll();
             if (event != null) {
                 return event;
             }
-            await(news);
+            await(available);
         }
     }
 

@@ -31,31 +31,38 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
- * Lets one worker answer for the whole service. Workers talk only when somebody asks. The public methods are for any
- * thread, and their futures complete within the times given, however many workers are silent.
+ * Lets one worker answer for the whole service, by polling the others on demand. Its state belongs to the loop. Any
+ * thread may call the public methods, whose futures complete in time however many workers are silent.
  */
 public final class ClusterQueryService {
-    /** From the start of a survey to the end of a request that follows it. */
-    private static final long BUDGET_MILLIS = 1_800;
+    /** The timeout for a scan and for the requests that follow it, together. */
+    private static final long QUERY_TIMEOUT_MILLIS = 1_800;
 
-    /** Summaries of ended jobs, of all other workers together. */
-    private static final int MAX_MIRRORED =
+    /** The most summaries of ended jobs that are cached, for all other workers together. */
+    private static final int MAX_CACHED_JOBS =
             (int) Math.min(50_000, Runtime.getRuntime().maxMemory() / 5_000);
 
-    /** This worker's own part of an answer, as the asker may see it. */
-    public interface LocalWorker {
-        WorkerInfo info(Principal asker);
-        /** Of the epochs in {@link #info}. */
-        Map<Long, String> owners(Principal asker);
-
-        List<StoredJob> storedJobs(Principal asker);
+    /** Starts a query that shows what the caller may see. */
+    public interface ClusterQueries {
+        CompletableFuture<ClusterQuery> start(Principal caller);
     }
 
-    /** A survey's findings, and the means to follow them up within the same time limit. */
+    /** Supplies this worker's own part of an answer, limited to what the caller may see. */
+    public interface LocalWorker {
+        WorkerInfo info(Principal principal);
+        /** Returns the owner of each epoch in {@link #info}. */
+        Map<Long, String> owners(Principal principal);
+
+        List<StoredJob> storedJobs(Principal principal);
+    }
+
+    /** The result of a scan. Its follow-up requests share the scan's deadline. */
     public final class ClusterQuery {
         private final ClusterView view;
         private final long deadline;
@@ -69,25 +76,22 @@ public final class ClusterQueryService {
             return view;
         }
 
-        /** The run's record as {@code request} asks for it, or nothing if no keeper gives it in time. */
+        /** Returns the run's record as {@code request} selects it, or nothing if no worker supplies it in time. */
         public CompletableFuture<Optional<JobRecord>> fetchRecord(JobSummary run, ControlRequest request) {
             CompletableFuture<Optional<JobRecord>> first = new CompletableFuture<>();
-            FanOut.ask(
-                            view.holdersOf(RunId.of(run)),
-                            holder -> ask(holder, request, JobResponse.class).thenAccept(answer -> {
-                                // A keeper that was away may have an older record, which would contradict the listing.
-                                if (answer.job()
-                                        .filter(job -> job.summary().tenant().equals(run.tenant())
-                                                && !run.supersedes(job.summary()))
-                                        .isPresent()) {
-                                    first.complete(answer.job());
-                                }
-                            }))
-                    .thenRun(() -> first.complete(Optional.empty()));
+            // A worker that was away may have an older record, which would contradict the job list.
+            Predicate<JobRecord> isCurrent =
+                    job -> job.summary().tenant().equals(run.tenant()) && !run.supersedes(job.summary());
+            Consumer<JobResponse> onAnswer =
+                    answer -> answer.job().filter(isCurrent).ifPresent(job -> first.complete(answer.job()));
+            List<WorkerView> holders = view.holdersOf(RunId.of(run));
+            CompletableFuture<?> all = FanOut.ask(
+                    holders, holder -> ask(holder, request, JobResponse.class).thenAccept(onAnswer));
+            all.thenRun(() -> first.complete(Optional.empty()));
             return first;
         }
 
-        /** Fails at once for a worker that did not answer the survey. */
+        /** Fails at once for a worker that did not answer the scan. */
         public <T extends Message> CompletableFuture<T> ask(WorkerView worker, ControlRequest query, Class<T> type) {
             CompletableFuture<T> answer = new CompletableFuture<>();
             if (!worker.reachable() || !loop.tryExecute(() -> send(worker, query, type, answer))) {
@@ -102,44 +106,40 @@ public final class ClusterQueryService {
             CompletableFuture<T> call = endpoint == null
                     ? askLocally.apply(query).thenApply(type::cast)
                     : client.call(endpoint, query, type);
-            Futures.forward(
-                    call,
-                    loop.orTimeout(answer, Math.max(0, deadline - loop.millis()), CoalescedRequest.TIMEOUT_MESSAGE));
+            long timeout = Math.max(0, deadline - loop.millis());
+            Futures.forward(call, loop.orTimeout(answer, timeout, CoalescedRequest.TIMEOUT_MESSAGE));
         }
     }
 
     private final ShuffleClient client;
-    private final Loop loop;
-    private final Principal asker;
+    final Loop loop;
+    private final Principal principal;
     private final LocalWorker self;
     private final Function<ControlRequest, CompletableFuture<? extends Message>> askLocally;
     private final String boundAddress;
-    private final PeerRegistry addresses;
-    private final InstantSource clock;
-    private final Map<WorkerAddress, CoalescedRequest<List<Endpoint>>> names = new LinkedHashMap<>();
+    final PeerRegistry registry;
+    final InstantSource clock;
+    final Map<WorkerAddress, CoalescedRequest<List<Endpoint>>> names = new LinkedHashMap<>();
     private final List<ResolvedName> resolved;
-    private final Map<String, Peer> peers = new HashMap<>();
+    final Map<String, Peer> peers = new HashMap<>();
 
-    /**
-     * @param boundAddress how to show this worker until somebody says where it is reached
-     * @param listed the operator's list of peers
-     */
+    /** {@code boundAddress} is shown until this worker's own is known. {@code listed} holds {@code --peers}. */
     public ClusterQueryService(
             ShuffleClient client,
-            Principal asker,
+            Principal principal,
             LocalWorker self,
             Function<ControlRequest, CompletableFuture<? extends Message>> askLocally,
             String boundAddress,
-            PeerRegistry addresses,
+            PeerRegistry registry,
             List<WorkerAddress> listed,
             InstantSource clock) {
         this.client = client;
         this.loop = client.loop();
-        this.asker = asker;
+        this.principal = principal;
         this.self = self;
         this.askLocally = askLocally;
         this.boundAddress = boundAddress;
-        this.addresses = addresses;
+        this.registry = registry;
         this.clock = clock;
         this.resolved = listed.stream()
                 .map(name -> new ResolvedName(client.network(), name, loop::millis, 0))
@@ -148,22 +148,22 @@ public final class ClusterQueryService {
     }
 
     /**
-     * Returns the function that starts a query for a caller. With a key {@code peer}, all callers share one service and
-     * its mirror of the other workers' jobs. Without that key, each caller has a service under its own key.
+     * With a key {@code peer}, all callers share one service and its cache of the other workers' jobs. Without that
+     * key, each caller has a service that uses the caller's own key.
      */
-    public static Function<Principal, CompletableFuture<ClusterQuery>> perKey(
-            Keys keys, Function<Principal, ClusterQueryService> factory) {
+    public static ClusterQueries perKey(Keys keys, Function<Principal, ClusterQueryService> factory) {
         Map<Principal, ClusterQueryService> byKey = new ConcurrentHashMap<>();
         return caller -> byKey.computeIfAbsent(keys.peerOr(caller), factory).query(caller);
     }
 
-    /** Asks every worker how it is and which jobs it keeps. */
+    /** Asks every worker for its status and its job records. */
     public CompletableFuture<ClusterQuery> query(Principal viewer) {
         CompletableFuture<Long> started = new CompletableFuture<>();
-        CompletableFuture<ClusterQuery> query = started.thenCompose(start -> new ClusterScan(
-                        this, addresses, self.info(asker).id())
-                .run(loop, names)
-                .thenApply(others -> new ClusterQuery(withSelf(others, viewer), start + BUDGET_MILLIS)));
+        CompletableFuture<ClusterQuery> query = started.thenCompose(start -> {
+            ClusterScan scan = new ClusterScan(this, self.info(principal).id());
+            return scan.run()
+                    .thenApply(others -> new ClusterQuery(withSelf(others, viewer), start + QUERY_TIMEOUT_MILLIS));
+        });
         if (!loop.tryExecute(() -> started.complete(loop.millis()))) {
             started.completeExceptionally(new IOException("the worker is stopping"));
         }
@@ -171,56 +171,42 @@ public final class ClusterQueryService {
     }
 
     private ClusterView withSelf(List<WorkerView> others, Principal viewer) {
-        WorkerInfo info = self.info(asker);
-        String address = addresses.all().stream()
+        WorkerInfo info = self.info(principal);
+        String address = registry.all().stream()
                 .filter(worker -> worker.id() == info.id())
                 .map(worker -> worker.endpoint().ipAndPort())
                 .findAny()
                 .orElse(boundAddress);
         List<WorkerView> all = new ArrayList<>(others);
-        all.add(new WorkerView(
-                OptionalLong.of(info.id()),
-                address,
-                true,
-                null,
-                info,
-                Optional.of(self.owners(asker)),
-                "",
-                OptionalLong.of(info.time()),
-                self.storedJobs(asker)));
+        OptionalLong id = OptionalLong.of(info.id());
+        OptionalLong seen = OptionalLong.of(info.time());
+        Optional<Map<Long, String>> owners = Optional.of(self.owners(principal));
+        all.add(new WorkerView(id, address, true, null, info, owners, "", seen, self.storedJobs(principal)));
         all.sort(Comparator.comparing(WorkerView::address));
-        return new ClusterView(all, now(), viewer);
+        return new ClusterView(all, clock.millis(), viewer);
     }
 
-    Peer at(Endpoint endpoint) {
+    Peer peerAt(Endpoint endpoint) {
         return peers.computeIfAbsent(
-                endpoint.ipAndPort(), place -> new Peer(client, endpoint, addresses, clock, this::trimMirrors));
+                endpoint.ipAndPort(), address -> new Peer(client, endpoint, registry, clock, this::trimCaches));
     }
 
-    private void trimMirrors() {
+    private void trimCaches() {
         List<StoredJob> all = peers.values().stream()
                 .flatMap(peer -> peer.storedJobs().stream())
                 .toList();
         Set<StoredJob> excess = Sets.newIdentityHashSet();
-        excess.addAll(StoredJob.oldestBeyond(MAX_MIRRORED, all));
+        excess.addAll(StoredJob.oldestBeyond(MAX_CACHED_JOBS, all));
         if (!excess.isEmpty()) {
             peers.values().forEach(peer -> peer.storedJobs().removeIf(excess::contains));
         }
     }
 
-    /** Where the operator's list last led. */
-    Set<String> listedPlaces() {
+    /** Returns the addresses that the names in {@code --peers} last resolved to. */
+    Set<String> listedAddresses() {
         return resolved.stream()
                 .flatMap(name -> name.endpoints().stream())
                 .map(Endpoint::ipAndPort)
                 .collect(Collectors.toSet());
-    }
-
-    void keepOnly(Set<String> places) {
-        peers.keySet().retainAll(places);
-    }
-
-    long now() {
-        return clock.millis();
     }
 }

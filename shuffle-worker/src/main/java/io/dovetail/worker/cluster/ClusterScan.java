@@ -5,7 +5,6 @@ import io.dovetail.api.Failures;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.history.KnownWorker;
 import io.dovetail.api.history.WorkerInfo;
-import io.dovetail.api.net.Loop;
 import io.dovetail.worker.membership.PeerRegistry;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -18,11 +17,11 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Asks every known worker once, and then those that the answers name, until time is up. For the loop only. */
+/** Polls every known worker once, and then the workers that they name, until the timeout. For the loop only. */
 final class ClusterScan {
     /**
-     * So many workers are asked for their peers every time, and as many again that never have been. If all were, the
-     * answers would grow as the square of the service.
+     * Each scan asks this many workers for their peers, and as many again that were never asked. If it asked all, the
+     * answers would grow with the square of the service's size.
      */
     private static final int PEER_LIST_REQUESTS = 16;
 
@@ -40,8 +39,8 @@ final class ClusterScan {
         }
     }
 
-    private final ClusterQueryService peers;
-    private final PeerRegistry addresses;
+    private final ClusterQueryService service;
+    private final PeerRegistry registry;
     private final long selfId;
     private final Map<String, PollResult> asked = new LinkedHashMap<>();
     private final Map<WorkerAddress, String> unresolved = new LinkedHashMap<>();
@@ -51,25 +50,25 @@ final class ClusterScan {
     private int askedForPeers;
     private int firstAskedForPeers;
 
-    ClusterScan(ClusterQueryService peers, PeerRegistry addresses, long selfId) {
-        this.peers = peers;
-        this.addresses = addresses;
+    ClusterScan(ClusterQueryService service, long selfId) {
+        this.service = service;
+        this.registry = service.registry;
         this.selfId = selfId;
     }
 
     /** Lists all workers but this one. */
-    CompletableFuture<List<WorkerView>> run(Loop loop, Map<WorkerAddress, CoalescedRequest<List<Endpoint>>> names) {
-        loop.completeOnTimeout(done, null, CoalescedRequest.TIMEOUT_MILLIS);
+    CompletableFuture<List<WorkerView>> run() {
+        service.loop.completeOnTimeout(done, null, CoalescedRequest.TIMEOUT_MILLIS);
         askKnown();
-        names.forEach(this::resolve);
+        service.names.forEach(this::resolve);
         onAnswer();
         return done.thenApply(nothing -> toViews());
     }
 
     private void askKnown() {
-        if (changesAsked != addresses.changes()) {
-            changesAsked = addresses.changes();
-            addresses.all().stream().filter(worker -> worker.id() != selfId).forEach(worker -> ask(worker.endpoint()));
+        if (changesAsked != registry.changes()) {
+            changesAsked = registry.changes();
+            registry.all().stream().filter(worker -> worker.id() != selfId).forEach(worker -> ask(worker.endpoint()));
         }
     }
 
@@ -91,16 +90,16 @@ final class ClusterScan {
         if (done.isDone() || asked.containsKey(endpoint.ipAndPort())) {
             return;
         }
-        PollResult one = new PollResult(peers.at(endpoint));
-        asked.put(endpoint.ipAndPort(), one);
-        if (!isSelf(one.peer)) {
+        PollResult result = new PollResult(service.peerAt(endpoint));
+        asked.put(endpoint.ipAndPort(), result);
+        if (!isSelf(result.peer)) {
             outstanding++;
-            one.peer.poll(shouldAskForPeers(one.peer)).whenComplete((answer, failure) -> {
+            result.peer.poll(shouldAskForPeers(result.peer)).whenComplete((answer, failure) -> {
                 if (failure == null) {
-                    one.info = answer.info();
-                    one.owners = answer.owners();
+                    result.info = answer.info();
+                    result.owners = answer.owners();
                 }
-                one.error = failure == null ? "" : Failures.describe(failure);
+                result.error = failure == null ? "" : Failures.describe(failure);
                 onAnswer();
             });
         }
@@ -111,7 +110,7 @@ final class ClusterScan {
             return askedForPeers < PEER_LIST_REQUESTS;
         }
         return askedForPeers++ < PEER_LIST_REQUESTS
-                || (!peer.hasNamedItsPeers() && firstAskedForPeers++ < PEER_LIST_REQUESTS);
+                || (!peer.hasListedPeers() && firstAskedForPeers++ < PEER_LIST_REQUESTS);
     }
 
     private boolean isSelf(Peer peer) {
@@ -125,65 +124,58 @@ final class ClusterScan {
         }
     }
 
-    /** A worker is listed once, whatever its addresses, and one that answers goes before any that is silent. */
+    /** Lists each worker once, whatever its addresses. An address that answered wins over a silent one. */
     private List<WorkerView> toViews() {
-        peers.keepOnly(asked.keySet());
+        service.peers.keySet().retainAll(asked.keySet());
         Map<Long, WorkerView> byId = new LinkedHashMap<>();
         asked.values().stream()
-                .filter(one -> isSelf(one.peer))
+                .filter(result -> isSelf(result.peer))
                 .findFirst()
-                .ifPresent(one -> addresses.onSeen(selfId, one.peer.endpoint()));
-        for (PollResult one : asked.values()) {
-            if (one.info != null && !isSelf(one.peer) && !byId.containsKey(one.info.id())) {
-                addresses.onSeen(one.info.id(), one.peer.endpoint());
-                byId.put(one.info.id(), view(one, OptionalLong.of(one.info.id()), OptionalLong.of(peers.now())));
+                .ifPresent(result -> registry.onSeen(selfId, result.peer.endpoint));
+        for (PollResult result : asked.values()) {
+            if (result.info != null && !isSelf(result.peer) && !byId.containsKey(result.info.id())) {
+                registry.onSeen(result.info.id(), result.peer.endpoint);
+                byId.put(
+                        result.info.id(),
+                        view(result, OptionalLong.of(result.info.id()), OptionalLong.of(service.clock.millis())));
             }
         }
-        Set<String> explained = new HashSet<>();
-        for (KnownWorker known : addresses.all()) {
-            PollResult one = asked.get(known.endpoint().ipAndPort());
-            if (one != null && one.info == null && known.id() != selfId && !byId.containsKey(known.id())) {
-                if (!addresses.onSilent(known.id())) {
-                    explained.add(known.endpoint().ipAndPort());
-                    byId.put(known.id(), view(one, OptionalLong.of(known.id()), OptionalLong.of(known.seenAt())));
+        Set<String> shownAddresses = new HashSet<>();
+        for (KnownWorker known : registry.all()) {
+            PollResult result = asked.get(known.endpoint().ipAndPort());
+            if (result != null && result.info == null && known.id() != selfId && !byId.containsKey(known.id())) {
+                if (!registry.onSilent(known.id())) {
+                    shownAddresses.add(known.endpoint().ipAndPort());
+                    byId.put(known.id(), view(result, OptionalLong.of(known.id()), OptionalLong.of(known.seenAt())));
                 }
             }
         }
         List<WorkerView> views = new ArrayList<>(byId.values());
-        for (String place : peers.listedPlaces()) {
-            PollResult one = asked.get(place);
-            if (one != null
-                    && one.info == null
-                    && !isSelf(one.peer)
-                    && one.peer.id().stream().noneMatch(byId::containsKey)
-                    && !explained.contains(place)) {
-                views.add(view(one, one.peer.id(), OptionalLong.empty()));
+        for (String address : service.listedAddresses()) {
+            PollResult result = asked.get(address);
+            if (result != null
+                    && result.info == null
+                    && !isSelf(result.peer)
+                    && result.peer.id().stream().noneMatch(byId::containsKey)
+                    && !shownAddresses.contains(address)) {
+                views.add(view(result, result.peer.id(), OptionalLong.empty()));
             }
         }
-        unresolved.forEach((name, why) -> views.add(new WorkerView(
-                OptionalLong.empty(),
-                name.toString(),
-                false,
-                null,
-                null,
-                Optional.empty(),
-                why,
-                OptionalLong.empty(),
-                List.of())));
+        unresolved.forEach((name, why) -> views.add(WorkerView.unresolved(name.toString(), why)));
         return views;
     }
 
-    private static WorkerView view(PollResult one, OptionalLong id, OptionalLong lastSeen) {
-        Endpoint endpoint = one.peer.endpoint();
+    private static WorkerView view(PollResult result, OptionalLong id, OptionalLong lastSeen) {
+        Endpoint endpoint = result.peer.endpoint;
         return new WorkerView(
                 id,
                 endpoint.ipAndPort(),
                 false,
                 endpoint,
-                one.info,
-                one.owners,
-                one.error,
+                result.info,
+                result.owners,
+                result.error,
                 lastSeen,
-                one.peer.storedJobs());
+                result.peer.storedJobs());
     }
 }

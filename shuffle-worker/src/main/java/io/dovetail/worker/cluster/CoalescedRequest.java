@@ -6,32 +6,28 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Something that surveys wait for. Those that overlap share one asking, and none waits for an asking that is overdue
- * already, so a silent worker neither piles up requests nor slows every reply. For the loop only.
+ * A request that overlapping scans share. No scan waits for a request that has already timed out, so a silent worker
+ * neither accumulates requests nor slows every reply. For the loop only.
  */
 final class CoalescedRequest<T> {
     static final long TIMEOUT_MILLIS = 1_300;
     static final String TIMEOUT_MESSAGE = "it did not answer in time";
 
     private final Loop loop;
-    private final Supplier<CompletableFuture<T>> asking;
-    private @Nullable CompletableFuture<T> open;
+    private final Supplier<CompletableFuture<T>> request;
+    private @Nullable CompletableFuture<T> pending;
 
-    /** {@code asking} completes on the loop. */
-    CoalescedRequest(Loop loop, Supplier<CompletableFuture<T>> asking) {
+    /** The futures that {@code request} returns must complete on the loop. */
+    CoalescedRequest(Loop loop, Supplier<CompletableFuture<T>> request) {
         this.loop = loop;
-        this.asking = asking;
+        this.request = request;
     }
 
     CompletableFuture<T> ask() {
-        if (open == null) {
-            open = loop.orTimeout(
-                    asking.get()
-                            .whenCompleteAsync((value, failure) -> open = null, loop)
-                            .copy(),
-                    TIMEOUT_MILLIS,
-                    TIMEOUT_MESSAGE);
+        if (pending == null) {
+            CompletableFuture<T> answer = request.get().whenCompleteAsync((value, failure) -> pending = null, loop);
+            pending = loop.orTimeout(answer.copy(), TIMEOUT_MILLIS, TIMEOUT_MESSAGE);
         }
-        return open;
+        return pending;
     }
 }

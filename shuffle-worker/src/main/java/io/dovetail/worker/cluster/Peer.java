@@ -14,11 +14,11 @@ import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** An address of another worker, and a mirror of the jobs that it keeps. For the loop only, but for the listings. */
+/** Polls the worker at one address, and caches its job list. For the loop only, except {@link #storedJobs}. */
 final class Peer {
     private final ShuffleClient client;
-    private final Endpoint endpoint;
-    private final PeerRegistry addresses;
+    final Endpoint endpoint;
+    private final PeerRegistry registry;
     private final InstantSource clock;
     private final Runnable onGrowth;
     private final CoalescedRequest<PollResponse> request;
@@ -28,25 +28,21 @@ final class Peer {
     private boolean withPeers;
     private boolean silent;
 
-    Peer(ShuffleClient client, Endpoint endpoint, PeerRegistry addresses, InstantSource clock, Runnable onGrowth) {
+    Peer(ShuffleClient client, Endpoint endpoint, PeerRegistry registry, InstantSource clock, Runnable onGrowth) {
         this.client = client;
         this.endpoint = endpoint;
-        this.addresses = addresses;
+        this.registry = registry;
         this.clock = clock;
         this.onGrowth = onGrowth;
         this.request = new CoalescedRequest<>(client.loop(), this::catchUp);
     }
 
-    Endpoint endpoint() {
-        return endpoint;
-    }
-
-    /** Of the worker that last answered here. */
+    /** Returns the id of the worker that last answered at this address. */
     OptionalLong id() {
         return id;
     }
 
-    /** A live view that any thread may read, by this worker's clock. It outlasts the peer's silence. */
+    /** Returns a live view, with times by this worker's clock. The jobs stay in it while the peer is silent. */
     Collection<StoredJob> storedJobs() {
         return storedJobs.values();
     }
@@ -56,7 +52,7 @@ final class Peer {
         return silent;
     }
 
-    boolean hasNamedItsPeers() {
+    boolean hasListedPeers() {
         return cursor.peerChanges() != 0;
     }
 
@@ -75,16 +71,14 @@ final class Peer {
                         storedJobs = new ConcurrentHashMap<>();
                     }
                     long ahead = clock.millis() - page.info().time();
-                    page.jobs()
-                            .forEach(
-                                    storedJob -> storedJobs.put(RunId.of(storedJob.summary()), storedJob.shift(ahead)));
+                    page.jobs().forEach(storedJob -> storedJobs.put(RunId.of(storedJob), storedJob.shift(ahead)));
                     if (!page.jobs().isEmpty()) {
-                        // The peer drops the same ones, and does not say so.
+                        // The peer drops the same jobs without reporting that.
                         StoredJob.oldestBeyond(StoredJob.MAX_KEPT, storedJobs.values())
-                                .forEach(storedJob -> storedJobs.remove(RunId.of(storedJob.summary())));
+                                .forEach(storedJob -> storedJobs.remove(RunId.of(storedJob)));
                         onGrowth.run();
                     }
-                    page.peers().forEach(addresses::learn);
+                    page.peers().forEach(registry::learn);
                     cursor = page.next();
                     silent = false;
                     id = OptionalLong.of(page.info().id());

@@ -19,22 +19,23 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
-/** What one asker may know and change of this worker's history. Another tenant's job looks like none at all. */
-record HistoryAccess(Principal asker, PartitionStore store, JobArchive archive, Keys keys) {
-    /** Stands for all epochs of others, so that a worker's total is the same for every asker. */
+/** Limits what one caller may read and change of this worker's history. Other tenants' jobs appear not to exist. */
+record HistoryAccess(Principal caller, PartitionStore store, JobArchive archive, Keys keys) {
+    /** Stands for all epochs of other tenants, so that a worker's total is the same for every caller. */
     private static final long OTHERS = 0;
 
-    /** Whether the sizes of the epoch are worth looking up. */
+    /** Whether the caller may see the epoch, or the epoch is gone and only the size cache can tell its owner. */
     boolean coversEpoch(long id) {
         EpochCatalog held = store.epochFor(Principal.ADMIN, id);
-        return held == null || asker.maySee(held.owner());
+        return held == null || caller.maySee(held.owner());
     }
 
-    /** The record that a request for this run means. */
+    /** Chooses the record of the run, preferring the caller's own. */
     Optional<RunId> recordOf(long run, Optional<String> owner) {
         return visibleRecordsOf(run, owner).stream()
-                .min(Comparator.<RunId, Boolean>comparing(id -> !id.tenant().equals(asker.name()))
+                .min(Comparator.<RunId, Boolean>comparing(id -> !id.tenant().equals(caller.name()))
                         .thenComparing(RunId::tenant));
     }
 
@@ -45,10 +46,10 @@ record HistoryAccess(Principal asker, PartitionStore store, JobArchive archive, 
     }
 
     private boolean covers(String actual, Optional<String> named) {
-        return asker.maySee(actual) && named.map(actual::equals).orElse(true);
+        return caller.maySee(actual) && named.map(actual::equals).orElse(true);
     }
 
-    /** The epochs that a release deletes here: those that belong to the owner of its record. */
+    /** Returns the epochs that a release deletes here, which are those of its record's owner. */
     Set<Long> epochsOf(Release release) throws RefusedException {
         Set<Long> epochs = new HashSet<>();
         for (long id : release.epochs()) {
@@ -61,7 +62,7 @@ record HistoryAccess(Principal asker, PartitionStore store, JobArchive archive, 
         return epochs;
     }
 
-    /** The records that a release expires here. */
+    /** Returns the records that a release marks as expired here. */
     List<RunId> recordsOf(Release release) throws RefusedException {
         List<RunId> records = release.abandoned() ? visibleRecordsOf(release.run(), release.owner()) : List.of();
         for (RunId id : records) {
@@ -71,31 +72,30 @@ record HistoryAccess(Principal asker, PartitionStore store, JobArchive archive, 
     }
 
     /**
-     * A worker of version 0.1.0 passes a release on with higher rights, and does not say whose record it came from.
-     * That can be any tenant whose mark the epoch has.
+     * A worker of version 0.1.0 forwards a release with its own higher rights, and does not name the record's owner.
+     * The owner can then be any tenant whose mark the epoch has.
      */
     private void checkOwnerIsCertain(Release release, long epoch, String owner) throws RefusedException {
+        Predicate<String> alsoFits = name -> !name.equals(owner) && new Principal(name).hasMarkOn(epoch);
         if (release.owner().isEmpty()
-                && !asker.isTenant()
-                && keys.names().stream()
-                        .anyMatch(name -> !name.equals(owner) && new Principal(name).hasMarkOn(epoch))) {
-            throw new RefusedException(
-                    Reason.DENIED,
-                    "epoch " + Ids.format(epoch) + " fits more than one tenant, and the release does not say whose"
-                            + " job it is; release the job through an upgraded worker");
+                && !caller.isTenant()
+                && keys.names().stream().anyMatch(alsoFits)) {
+            String problem = "epoch " + Ids.format(epoch) + " fits more than one tenant, and the release does not say"
+                    + " whose job it is; release the job through an upgraded worker";
+            throw new RefusedException(Reason.DENIED, problem);
         }
     }
 
     List<StoredJob> visibleOf(List<StoredJob> storedJobs) {
         return storedJobs.stream()
-                .filter(storedJob -> asker.maySee(storedJob.summary().tenant()))
+                .filter(storedJob -> caller.maySee(storedJob.summary().tenant()))
                 .toList();
     }
 
     Map<Long, Long> storedBytes() {
         Map<Long, Long> byEpoch = new HashMap<>();
         for (EpochCatalog epoch : store.epochs()) {
-            byEpoch.merge(asker.maySee(epoch.owner()) ? epoch.id() : OTHERS, epoch.storedBytes(), Long::sum);
+            byEpoch.merge(caller.maySee(epoch.owner()) ? epoch.id() : OTHERS, epoch.storedBytes(), Long::sum);
         }
         return byEpoch;
     }
@@ -104,7 +104,7 @@ record HistoryAccess(Principal asker, PartitionStore store, JobArchive archive, 
         Map<Long, String> byEpoch = new HashMap<>();
         for (EpochCatalog epoch : store.epochs()) {
             String owner = epoch.owner();
-            if (asker.maySee(owner)) {
+            if (caller.maySee(owner)) {
                 byEpoch.put(epoch.id(), owner);
             }
         }
@@ -112,17 +112,17 @@ record HistoryAccess(Principal asker, PartitionStore store, JobArchive archive, 
     }
 
     /**
-     * The record as the asker's, whatever it says itself. A tenant may name only epochs with its mark, since a worker
-     * of version 0.1.0 deletes all that a released record names.
+     * Sets the record's tenant to the caller. A tenant may name only epochs with its mark, since a worker of version
+     * 0.1.0 deletes all epochs that a released record names.
      */
-    JobRecord own(JobRecord job) throws RefusedException {
+    JobRecord asOwnedByCaller(JobRecord job) throws RefusedException {
         JobSummary summary = job.summary();
         boolean namesOwnEpochs =
-                asker.hasMarkOn(summary.run()) && summary.epochs().stream().allMatch(asker::hasMarkOn);
-        if (!asker.mayAdminister() && !namesOwnEpochs) {
+                caller.hasMarkOn(summary.run()) && summary.epochs().stream().allMatch(caller::hasMarkOn);
+        if (!caller.mayAdminister() && !namesOwnEpochs) {
             throw new RefusedException(
-                    Reason.DENIED, "run " + Ids.format(summary.run()) + " does not belong to " + asker);
+                    Reason.DENIED, "run " + Ids.format(summary.run()) + " does not belong to " + caller);
         }
-        return job.withTenant(asker.name());
+        return job.withTenant(caller.name());
     }
 }

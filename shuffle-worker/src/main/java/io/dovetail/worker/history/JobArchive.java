@@ -17,22 +17,23 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * All records that this worker keeps. That of a running job lives by its master's lease, and passes to the {@link
- * JobStore} when the job ends or the lease runs out. One thread at a time may change it, and any may read.
+ * Holds all job records of this worker. A running job's record has a lease, and moves to the {@link JobStore} when the
+ * job ends or the lease expires. One thread at a time may change the archive, and any may read it.
  */
 final class JobArchive {
     private static final Logger LOG = LoggerFactory.getLogger(JobArchive.class);
 
-    /** Peers go on showing a running job for this long after its lease, until they hear that it has expired. */
+    /** Peers show a running job for this long after its lease ends, unless they learn that it has expired. */
     private static final long GRACE_MILLIS = 60_000;
 
     static final int MAX_RUNNING_PER_TENANT = 2_000;
 
-    /** The details stay on disk. {@code storedAt} is there for a record that was restored, and not renewed since. */
+    /** The details stay on disk. {@code storedAt} is set if the record was restored and has not been renewed since. */
     private record Running(JobSummary summary, long leaseEnd, OptionalLong storedAt) {}
 
     private final InstantSource clock;
@@ -60,24 +61,24 @@ final class JobArchive {
     }
 
     /**
-     * The lease begins anew, as that of the job's data does. The retention does not: the job may have ended meanwhile,
-     * and this record must not outlast those that say so.
+     * Restarts the record's lease, like that of the job's data, but not its retention: the job may have ended
+     * meanwhile, and this record must not outlast the records that say so.
      */
     private void restore(JobFiles.Head head) {
         JobSummary summary = head.summary();
         if (!isNewer(summary) || ended.retentionEnd(head.storedAt()) <= clock.millis()) {
             runningFiles.delete(RunId.of(summary));
         } else {
-            hold(summary, OptionalLong.of(head.storedAt()));
+            putRunning(summary, OptionalLong.of(head.storedAt()));
         }
     }
 
-    /** Ignores a record that is no later than the one at hand. */
+    /** Ignores a record that is not newer than the stored one. */
     void put(JobRecord job) throws IOException {
         put(job, OptionalLong.empty());
     }
 
-    /** A record that comes with an age is kept no longer than it would have been where it was. */
+    /** A record that another worker hands over comes with its age, which counts towards its retention. */
     void put(JobRecord job, OptionalLong ageMillis) throws IOException {
         long storedAt = clock.millis() - ageMillis.orElse(0);
         if (!isNewer(job.summary())) {
@@ -86,18 +87,16 @@ final class JobArchive {
         if (job.summary().state().hasEnded()) {
             onEnded(ended.put(job, storedAt));
         } else {
-            checkRoomFor(job.summary());
+            checkRunningLimit(job.summary());
             runningFiles.write(job, storedAt);
-            hold(job.summary(), ageMillis.isPresent() ? OptionalLong.of(storedAt) : OptionalLong.empty());
+            putRunning(job.summary(), ageMillis.isPresent() ? OptionalLong.of(storedAt) : OptionalLong.empty());
         }
     }
 
-    private void checkRoomFor(JobSummary job) throws RefusedException {
-        if (!running.containsKey(RunId.of(job))
-                && running.values().stream()
-                                .filter(held -> held.summary.tenant().equals(job.tenant()))
-                                .count()
-                        >= MAX_RUNNING_PER_TENANT) {
+    private void checkRunningLimit(JobSummary job) throws RefusedException {
+        Stream<RunId> ofTenant =
+                running.keySet().stream().filter(id -> id.tenant().equals(job.tenant()));
+        if (!running.containsKey(RunId.of(job)) && ofTenant.count() >= MAX_RUNNING_PER_TENANT) {
             throw new RefusedException(
                     Reason.UNAVAILABLE,
                     "a worker keeps the records of at most " + MAX_RUNNING_PER_TENANT + " running jobs of a tenant");
@@ -106,12 +105,12 @@ final class JobArchive {
 
     private void onEnded(StoredJob storedJob) {
         changeLog.put(storedJob);
-        running.remove(RunId.of(storedJob.summary()));
-        runningFiles.delete(RunId.of(storedJob.summary()));
+        running.remove(RunId.of(storedJob));
+        runningFiles.delete(RunId.of(storedJob));
     }
 
-    /** A job that was taken for ended runs again once another master recovers it. */
-    private void hold(JobSummary job, OptionalLong storedAt) {
+    /** Lists the job as running. An expired job runs again when another master recovers it. */
+    private void putRunning(JobSummary job, OptionalLong storedAt) {
         long now = clock.millis();
         long latest = storedAt.isPresent() ? ended.retentionEnd(storedAt.getAsLong()) : Long.MAX_VALUE;
         long leaseEnd = Math.min(latest, now + job.leaseMillis());
@@ -145,7 +144,7 @@ final class JobArchive {
         try {
             job = runningFiles.read(id);
         } catch (DamagedRecordException e) {
-            LOG.debug("The other keeper's record stands in for this one.", e);
+            LOG.debug("Dropping a damaged record; another worker has a replica of it.", e);
             job = Optional.empty();
         }
         if (job.isPresent()) {
@@ -161,9 +160,7 @@ final class JobArchive {
         runningFiles.delete(id);
     }
 
-    /**
-     * Expires leases, purges old jobs, and does what errors have put off. Tries all, and then throws the first error.
-     */
+    /** Expires leases, purges old jobs and retries failed file operations. Throws the first error at the end. */
     void sweep() throws IOException {
         catchUp();
         ended.purge().forEach(changeLog::remove);
@@ -178,7 +175,7 @@ final class JobArchive {
             } catch (IOException e) {
                 failure = failure == null ? e : failure;
                 if (ended.retentionEnd(held.leaseEnd) <= now) {
-                    // It would have been purged by now.
+                    // The record would have been purged by now.
                     drop(entry.getKey());
                 }
             }
@@ -190,7 +187,7 @@ final class JobArchive {
 
     private void catchUp() {
         for (StoredJob found : ended.catchUp()) {
-            RunId id = RunId.of(found.summary());
+            RunId id = RunId.of(found);
             Running held = running.get(id);
             if (held != null && held.summary.supersedes(found.summary())) {
                 ended.remove(id);
@@ -198,17 +195,17 @@ final class JobArchive {
                 onEnded(found);
             }
         }
-        runningFiles.deleteWhatIsDue();
+        runningFiles.retryDeletions();
         runningFiles.scan().forEach(this::restore);
     }
 
     Optional<JobRecord> get(RunId id) throws IOException {
         Optional<JobRecord> job = running.containsKey(id) ? runningFiles.read(id) : Optional.empty();
-        // It may just have ended.
+        // The job may just have ended.
         return job.isPresent() ? job : ended.get(id);
     }
 
-    /** The request that gives a record to another worker, or nothing if the record is gone or damaged. */
+    /** Returns the request that hands a record to another worker, or nothing if the record is gone or damaged. */
     Optional<PutJob> exportRecord(RunId id) throws IOException {
         StoredJob storedJob = ended.find(id);
         long age = storedJob == null ? 0 : Math.max(0, clock.millis() - storedJob.heardAt());

@@ -33,7 +33,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A folder with one file for each record. Its name is {@code RUN.job}, or {@code RUN.TENANT.job} if another tenant's
+ * Stores each job record in a file of one directory. The name is {@code RUN.job}, or {@code RUN.TENANT.job} if another tenant's
  * record has that name. One thread at a time may change it, and any may read a record. The head can be read without the
  * details. All numbers are big-endian.
  *
@@ -56,7 +56,7 @@ final class JobFiles {
     private final Path directory;
     private final Map<RunId, Path> files = new ConcurrentHashMap<>();
     private final Set<Path> taken = new HashSet<>();
-    private final Set<RunId> deletionsDue = new HashSet<>();
+    private final Set<RunId> pendingDeletions = new HashSet<>();
 
     /** Files that an error has kept from being read so far. */
     private final Set<Path> unread = new HashSet<>();
@@ -64,16 +64,12 @@ final class JobFiles {
     private boolean isListed;
     private boolean hasScanned;
 
-    /** {@code folder} is inside the worker's {@code dataFolder}. */
     JobFiles(Path dataDirectory, Path directory) {
         this.dataDirectory = dataDirectory;
         this.directory = directory;
     }
 
-    /**
-     * Reads the heads that no earlier call could, oldest first. A damaged file is reported, and left for whoever can
-     * read it.
-     */
+    /** Returns the heads that no earlier call could read, oldest first. A damaged file is logged and left in place. */
     List<Head> scan() {
         if (!isListed) {
             list();
@@ -133,11 +129,7 @@ final class JobFiles {
         }
     }
 
-    /**
-     * Returns nothing for a record that has no file.
-     *
-     * @throws DamagedRecordException if it will not help to try again
-     */
+    /** Returns nothing for a record that has no file. After a {@link DamagedRecordException}, no retry helps. */
     Optional<JobRecord> read(RunId id) throws IOException {
         Path file = files.get(id);
         if (file == null) {
@@ -216,7 +208,7 @@ final class JobFiles {
         AtomicFiles.write(file, encode(job, storedAt).nioBuffer());
         files.put(id, file);
         taken.add(file);
-        deletionsDue.remove(id);
+        pendingDeletions.remove(id);
     }
 
     static ByteBuf encode(JobRecord job, long storedAt) {
@@ -234,31 +226,28 @@ final class JobFiles {
         out.setInt(header, length).setInt(header + Integer.BYTES, Encoders.checksum(out, start, length));
     }
 
-    /** What cannot be deleted now is left to {@link #deleteWhatIsDue}. */
+    /** If the file cannot be deleted now, {@link #retryDeletions} tries again. */
     void delete(RunId id) {
-        if (files.containsKey(id)) {
-            try {
-                deleteNow(id);
-            } catch (IOException e) {
-                if (deletionsDue.add(id)) {
-                    LOG.warn("Cannot delete {}, and tries again: {}", fileFor(id), e.toString());
-                }
+        Path file = files.get(id);
+        if (file == null) {
+            return;
+        }
+        try {
+            if (!Files.deleteIfExists(file)) {
+                DirectoryMarker.require(dataDirectory);
+            }
+            files.remove(id);
+            taken.remove(file);
+            pendingDeletions.remove(id);
+        } catch (IOException e) {
+            if (pendingDeletions.add(id)) {
+                LOG.warn("Cannot delete {}, and tries again: {}", file, e.toString());
             }
         }
     }
 
-    void deleteWhatIsDue() {
-        List.copyOf(deletionsDue).forEach(this::delete);
-    }
-
-    private void deleteNow(RunId id) throws IOException {
-        Path file = fileFor(id);
-        if (!Files.deleteIfExists(file)) {
-            DirectoryMarker.require(dataDirectory);
-        }
-        files.remove(id);
-        taken.remove(file);
-        deletionsDue.remove(id);
+    void retryDeletions() {
+        List.copyOf(pendingDeletions).forEach(this::delete);
     }
 
     private static void deleteOrWarn(Path file) {

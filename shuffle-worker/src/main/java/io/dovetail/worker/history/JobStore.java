@@ -3,9 +3,8 @@ package io.dovetail.worker.history;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
-import com.google.common.cache.CacheLoader;
-import com.google.common.cache.LoadingCache;
 import com.google.common.primitives.Ints;
 import io.dovetail.api.Failures;
 import io.dovetail.api.history.JobRecord;
@@ -42,39 +41,32 @@ final class JobStore {
     private final long expirationMillis;
     private final Map<RunId, StoredJob> storedJobs = new ConcurrentHashMap<>();
 
-    /** By summary, so that a reader who races with a replacement leaves nothing stale behind. */
-    private final LoadingCache<JobSummary, JobRecord> details;
+    /** The key is the summary, so that a read that races with a replacement leaves no stale entry. */
+    private final Cache<JobSummary, JobRecord> details;
 
-    /** Finds the jobs that a worker's folder holds. */
     JobStore(Path dataDirectory, InstantSource clock, long cacheBytes, Duration expiration) {
         this.files = new JobFiles(dataDirectory, dataDirectory.resolve(DIRECTORY));
         this.clock = clock;
-        // Capped, so that "for ever" does not overflow a time.
+        // The cap keeps a very long retention from overflowing a timestamp.
         this.expirationMillis = Math.min(expiration.toSeconds(), Integer.MAX_VALUE) * 1000 + expiration.toMillisPart();
         this.details = CacheBuilder.newBuilder()
-                // With more segments, each would turn away a record that is larger than its share.
+                // With more segments, each would reject a record that is larger than its share.
                 .concurrencyLevel(1)
                 .maximumWeight(cacheBytes)
-                // Gives way if the heap's other users need their whole shares.
+                // Soft values let the garbage collector empty the cache when the heap runs short.
                 .softValues()
                 .<JobSummary, JobRecord>weigher((summary, job) -> heapBytes(job))
-                .build(new CacheLoader<>() {
-                    @Override
-                    public JobRecord load(JobSummary summary) throws IOException {
-                        return files.read(RunId.of(summary))
-                                .orElseThrow(() -> new DamagedRecordException("it is missing", null));
-                    }
-                });
+                .build();
         catchUp();
         purge();
     }
 
-    /** Does the reading and deleting that errors have put off, and returns the jobs that it finds. */
+    /** Retries the reads and deletions that have failed, and returns the jobs that it finds. */
     List<StoredJob> catchUp() {
-        files.deleteWhatIsDue();
+        files.retryDeletions();
         List<StoredJob> found = new ArrayList<>();
         for (JobFiles.Head head : files.scan()) {
-            // Neither a running job nor a time that lies ahead would ever be purged.
+            // Neither a running job nor a record stored in the future would ever be purged.
             if (head.summary().state().hasEnded()) {
                 found.add(list(head.summary(), Math.min(head.storedAt(), clock.millis())));
             } else {
@@ -84,7 +76,7 @@ final class JobStore {
         return found;
     }
 
-    /** An estimate that errs on the high side. */
+    /** Estimates the record's size on the heap, erring on the high side. */
     private static int heapBytes(JobRecord job) {
         long bytes =
                 2048 + 2L * job.summary().name().length() + 128L * job.losses().size();
@@ -100,16 +92,7 @@ final class JobStore {
         return Ints.saturatedCast(bytes);
     }
 
-    /**
-     * Stores a job in place of any earlier record of its run.
-     *
-     * @throws IllegalArgumentException if the job has not ended
-     */
-    StoredJob put(JobRecord job) throws IOException {
-        return put(job, clock.millis());
-    }
-
-    /** Counts the job's retention from {@code storedAt}. */
+    /** Stores an ended job in place of any earlier record of its run. Its retention starts at {@code storedAt}. */
     StoredJob put(JobRecord job, long storedAt) throws IOException {
         JobSummary summary = job.summary();
         checkArgument(summary.state().hasEnded(), "job %s has not ended", summary.jobId());
@@ -134,7 +117,7 @@ final class JobStore {
             return Optional.empty();
         }
         try {
-            return Optional.of(details.get(storedJob.summary()));
+            return Optional.of(details.get(storedJob.summary(), () -> load(id)));
         } catch (ExecutionException e) {
             if (!storedJobs.containsKey(id)) {
                 return Optional.empty();
@@ -144,6 +127,10 @@ final class JobStore {
                     ? new DamagedRecordException(why, e)
                     : new IOException(why, e);
         }
+    }
+
+    private JobRecord load(RunId id) throws IOException {
+        return files.read(id).orElseThrow(() -> new DamagedRecordException("it is missing", null));
     }
 
     @Nullable
@@ -179,16 +166,16 @@ final class JobStore {
         }
     }
 
-    /** Removes the jobs whose time is up and the oldest of too many, files included, and returns their ids. */
+    /** Deletes the jobs whose retention has ended, then the oldest beyond the limit, and returns their ids. */
     List<RunId> purge() {
         long now = clock.millis();
         List<RunId> expired = storedJobs.values().stream()
                 .filter(storedJob -> storedJob.validUntil() <= now)
-                .map(storedJob -> RunId.of(storedJob.summary()))
+                .map(RunId::of)
                 .toList();
         expired.forEach(this::remove);
         List<RunId> excess = StoredJob.oldestBeyond(StoredJob.MAX_KEPT, storedJobs.values()).stream()
-                .map(storedJob -> RunId.of(storedJob.summary()))
+                .map(RunId::of)
                 .toList();
         excess.forEach(this::remove);
         return Stream.concat(expired.stream(), excess.stream()).toList();

@@ -23,13 +23,13 @@ import java.util.concurrent.Executor;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Adds up committed partitions for their master. A partition is often released before its master asks, so the sizes of
- * the latest commits are remembered apart from the data; older ones are read from the store. Safe for all threads.
+ * Sums the sizes of committed partitions for their master. A partition is often released before its master asks, so the
+ * sizes of recent commits are cached; older ones are read from the store. Safe for all threads.
  */
 final class PartitionSizeCache {
     private static final int MAX_SIZES_PER_ANSWER = 150_000;
 
-    /** What a sum takes without its sizes, counted in sizes. */
+    /** The fixed overhead of a sum in an answer, counted in sizes. */
     private static final int SIZES_PER_SUM = 32;
 
     private static final int ENTRY_BYTES = 192;
@@ -58,48 +58,40 @@ final class PartitionSizeCache {
         if (partition != null && held != null) {
             ByteBuf packed = Unpooled.buffer();
             Encoders.writeSizes(packed, sizes);
-            recent.put(
-                    new Key(epoch, spec.number()),
-                    new Commit(
-                            held.owner(), spec.result(), sizes.length, partition.bytes(), Encoders.readBytes(packed)));
+            Commit commit = new Commit(
+                    held.owner(), spec.result(), sizes.length, partition.bytes(), Encoders.readBytes(packed));
+            recent.put(new Key(epoch, spec.number()), commit);
         }
     }
 
-    /**
-     * Another tenant's partitions look like none at all. Call it on {@code executor}, where it goes on after each read.
-     */
-    CompletableFuture<SizesResponse> measure(Principal asker, GetSizes request, Executor executor) {
-        Answer answer = new Answer(asker);
-        CompletableFuture<SizesResponse> result = new CompletableFuture<>();
-        addAll(request.epoch(), request.partitions().iterator(), answer, executor, result);
-        return result;
+    /** Omits other tenants' partitions. Call it on {@code executor}, where it continues after each disk read. */
+    CompletableFuture<SizesResponse> measure(HistoryAccess access, GetSizes request, Executor executor) {
+        Answer answer = new Answer(access.caller());
+        if (!access.coversEpoch(request.epoch())) {
+            return CompletableFuture.completedFuture(new SizesResponse(List.of(), false));
+        }
+        addAll(request.epoch(), request.partitions().iterator(), answer, executor);
+        return answer.result;
     }
 
-    private void addAll(
-            long epoch,
-            Iterator<Integer> rest,
-            Answer answer,
-            Executor executor,
-            CompletableFuture<SizesResponse> result) {
+    private void addAll(long epoch, Iterator<Integer> rest, Answer answer, Executor executor) {
         while (rest.hasNext()) {
             int number = rest.next();
             CompletableFuture<Optional<Commit>> found = find(epoch, number);
             if (!found.isDone()) {
-                found.thenAcceptAsync(
-                                commit -> {
-                                    commit.ifPresent(present -> answer.add(number, present));
-                                    addAll(epoch, rest, answer, executor, result);
-                                },
-                                executor)
-                        .exceptionally(failure -> {
-                            result.completeExceptionally(failure);
-                            return null;
-                        });
+                Runnable resume = () -> {
+                    found.join().ifPresent(commit -> answer.add(number, commit));
+                    addAll(epoch, rest, answer, executor);
+                };
+                found.thenRunAsync(resume, executor).exceptionally(failure -> {
+                    answer.result.completeExceptionally(failure);
+                    return null;
+                });
                 return;
             }
             found.join().ifPresent(commit -> answer.add(number, commit));
         }
-        result.complete(new SizesResponse(List.copyOf(answer.sums.values()), answer.more));
+        answer.result.complete(new SizesResponse(List.copyOf(answer.sums.values()), answer.more));
     }
 
     private CompletableFuture<Optional<Commit>> find(long epoch, int number) {
@@ -110,7 +102,7 @@ final class PartitionSizeCache {
             return CompletableFuture.completedFuture(Optional.ofNullable(remembered));
         }
         PartitionSpec spec = partition.spec();
-        // After an error it counts as unmeasured. Whether the replica is damaged is for its readers to find.
+        // After an error the partition counts as unmeasured. Its readers find out whether it is damaged.
         return partition
                 .packedSizes()
                 .thenApply(sizes -> Optional.of(
@@ -119,27 +111,28 @@ final class PartitionSizeCache {
     }
 
     private static final class Answer {
-        final Principal asker;
+        final Principal caller;
+        final CompletableFuture<SizesResponse> result = new CompletableFuture<>();
         final Map<Group, Sum> sums = new LinkedHashMap<>();
-        int metadataLimiter = MAX_SIZES_PER_ANSWER;
+        int sizesLeft = MAX_SIZES_PER_ANSWER;
         boolean more;
 
-        Answer(Principal asker) {
-            this.asker = asker;
+        Answer(Principal caller) {
+            this.caller = caller;
         }
 
         void add(int number, Commit commit) {
-            if (!asker.maySee(commit.owner)) {
+            if (!caller.maySee(commit.owner)) {
                 return;
             }
             Group group = new Group(commit.result, commit.subpartitions);
             Sum sum = sums.get(group);
             if (sum == null) {
-                if (commit.subpartitions + SIZES_PER_SUM > metadataLimiter) {
+                if (commit.subpartitions + SIZES_PER_SUM > sizesLeft) {
                     more = true;
                     return;
                 }
-                metadataLimiter -= commit.subpartitions + SIZES_PER_SUM;
+                sizesLeft -= commit.subpartitions + SIZES_PER_SUM;
                 sum = new Sum(new RoaringBitmap(), 0, new long[commit.subpartitions]);
             }
             long[] sizes = Encoders.unpackSizes(commit.packedSizes);

@@ -16,20 +16,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Deletes a job's data on an operator's request. Safe for all threads. */
-public final class ReleaseHandler implements ControlRequestHandler {
+public record ReleaseHandler(PartitionStore store, JobHistoryHandler history) implements ControlRequestHandler {
     private static final Logger LOG = LoggerFactory.getLogger(ReleaseHandler.class);
 
-    private final PartitionStore store;
-    private final JobHistoryHandler history;
-
-    public ReleaseHandler(PartitionStore store, JobHistoryHandler history) {
-        this.store = store;
-        this.history = history;
-    }
-
     @Override
-    public @Nullable CompletableFuture<ReleaseResponse> answer(Principal asker, ControlRequest request) {
-        return request instanceof Release release ? release(history.accessOf(asker), release) : null;
+    public @Nullable CompletableFuture<ReleaseResponse> answer(Principal caller, ControlRequest request) {
+        return request instanceof Release release ? release(history.accessOf(caller), release) : null;
     }
 
     private CompletableFuture<ReleaseResponse> release(HistoryAccess access, Release release) {
@@ -39,7 +31,7 @@ public final class ReleaseHandler implements ControlRequestHandler {
             epochs = access.epochsOf(release);
             records = access.recordsOf(release);
         } catch (RefusedException e) {
-            LOG.warn("Refused a release by {}: {}.", access.asker(), e.getMessage());
+            LOG.warn("Refused a release by {}: {}.", access.caller(), e.getMessage());
             return CompletableFuture.failedFuture(e);
         }
         boolean inUse = release.mode() != Release.Mode.FORCE

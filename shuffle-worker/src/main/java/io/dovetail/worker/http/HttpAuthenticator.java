@@ -23,25 +23,13 @@ import java.util.regex.Pattern;
  * Finds out who sent a request: a program by its bearer token, and a browser by the cookie that it got for one. A
  * browser sends a cookie to every port of a host, so the cookie is not the token: it expires, and it only reads.
  */
-final class HttpAuthenticator {
+record HttpAuthenticator(Keys keys, InstantSource clock) {
     static final Duration SESSION_TIME = Duration.ofHours(12);
     private static final String COOKIE = "dovetail-session";
     private static final Pattern BEARER = Pattern.compile("(?i)bearer +(\\S+)");
 
-    private final Keys keys;
-    private final InstantSource clock;
-
-    HttpAuthenticator(Keys keys, InstantSource clock) {
-        this.keys = keys;
-        this.clock = clock;
-    }
-
-    boolean hasKeys() {
-        return keys.isEnabled();
-    }
-
     Optional<Principal> identify(boolean onlyReads, HttpHeaders headers) {
-        if (!hasKeys()) {
+        if (!keys.isEnabled()) {
             return Optional.of(Principal.ANYONE);
         }
         // Another scheme may be meant for a proxy in front, and leaves the cookie to decide.
@@ -57,28 +45,26 @@ final class HttpAuthenticator {
                 .findFirst();
     }
 
-    /** The answer to an unknown caller. At the web page's address, a browser gets a form. */
+    /** Returns the 401 for an unknown caller. At the web page's address, a browser gets the sign-in form. */
     Response challenge(boolean isPage, HttpHeaders headers) {
         if (isPage && headers.get("accept", "").contains("text/html")) {
             return unauthorized(SignInPage.of(""));
         }
-        return unauthorized(Response.error(
-                401,
-                BEARER.matcher(headers.get("authorization", "")).matches()
-                        ? "The token is not of any key that this worker has. Make one with 'dovetail token'."
-                        : "This worker needs a token, as in 'Authorization: Bearer TOKEN'."
-                                + " Make one with 'dovetail token'."));
+        String problem = BEARER.matcher(headers.get("authorization", "")).matches()
+                ? "The token is not of any key that this worker has."
+                : "This worker needs a token, as in 'Authorization: Bearer TOKEN'.";
+        return unauthorized(Response.error(401, problem + " Make one with 'dovetail token'."));
     }
 
-    /** Takes the form. Without a good token it signs the browser out, which is all that the page's button does. */
+    /** Handles the sign-in form. Without a valid token it deletes the cookie, which is how the page signs out. */
     Response signIn(HttpHeaders headers, byte[] form) {
         String token = tokenIn(form);
         Optional<Key> key = Tokens.keyOfBearer(keys, token);
         if (key.isPresent() && Access.TENANT.admits(key.get().principal())) {
-            String connection = Tokens.session(key.get(), clock.instant().plus(SESSION_TIME));
+            String session = Tokens.session(key.get(), clock.instant().plus(SESSION_TIME));
             // The address is relative and the cookie has no path, so that both suit any path of a proxy.
             return new Response(303, Map.of("location", "./"), new byte[0])
-                    .withHeader("set-cookie", cookie(connection, SESSION_TIME, headers));
+                    .withHeader("set-cookie", cookie(session, SESSION_TIME, headers));
         }
         String problem = key.isPresent()
                 ? "This page needs the token of a tenant or of admin."
@@ -101,7 +87,7 @@ final class HttpAuthenticator {
         cookie.setMaxAge(life.toSeconds());
         cookie.setHttpOnly(true);
         cookie.setSameSite(SameSite.Strict);
-        // The browser knows, whether TLS ends here or at a proxy.
+        // The origin shows whether the browser uses TLS, even if TLS ends at a proxy.
         cookie.setSecure(request.get("origin", "").startsWith("https:"));
         return ServerCookieEncoder.STRICT.encode(cookie);
     }

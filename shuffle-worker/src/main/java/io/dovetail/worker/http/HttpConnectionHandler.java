@@ -10,8 +10,6 @@ import io.netty.channel.socket.DuplexChannel;
 import io.netty.handler.codec.http.DefaultFullHttpResponse;
 import io.netty.handler.codec.http.FullHttpRequest;
 import io.netty.handler.codec.http.FullHttpResponse;
-import io.netty.handler.codec.http.HttpHeaderNames;
-import io.netty.handler.codec.http.HttpHeaderValues;
 import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpObjectAggregator;
 import io.netty.handler.codec.http.HttpRequest;
@@ -28,8 +26,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One connection, which carries one request and its response. That bounds what a client can have in flight, and lets
- * one deadline cover a client that is idle, trickles its request or never reads the answer.
+ * Serves one request on a connection, on the HTTP event loop. That bounds what a client has in flight, and lets one
+ * deadline cover a client that idles, sends slowly or never reads. Netty releases the request's buffers.
  */
 final class HttpConnectionHandler extends SimpleChannelInboundHandler<FullHttpRequest> {
     static final int MAX_LINE_BYTES = 4096;
@@ -57,19 +55,18 @@ final class HttpConnectionHandler extends SimpleChannelInboundHandler<FullHttpRe
         context.channel().closeFuture().addListener(closed -> deadline.cancel(false));
     }
 
-    /** The handler that belongs right before this one. */
+    /** Returns the handler that belongs right before this one in the pipeline. */
     ChannelHandler newAggregator() {
         HttpObjectAggregator aggregator = new HttpObjectAggregator(MAX_BODY_BYTES) {
             @Override
             protected void handleOversizedMessage(ChannelHandlerContext context, HttpMessage request) {
                 if (reading) {
-                    refuse(
-                            context,
-                            Response.error(413, "The request body is over the limit of " + MAX_BODY_BYTES + " bytes."));
+                    String problem = "The request body is over the limit of " + MAX_BODY_BYTES + " bytes.";
+                    refuse(context, Response.error(413, problem));
                 }
             }
         };
-        // Or a body in many tiny chunks would hold a read buffer for each.
+        // Otherwise a body in many tiny chunks would hold a read buffer for each.
         aggregator.setMaxCumulationBufferComponents(2);
         return aggregator;
     }
@@ -110,15 +107,14 @@ final class HttpConnectionHandler extends SimpleChannelInboundHandler<FullHttpRe
     }
 
     private static void send(ChannelHandlerContext context, Response response) {
-        FullHttpResponse message = new DefaultFullHttpResponse(
-                HttpVersion.HTTP_1_1,
-                HttpResponseStatus.valueOf(response.status()),
-                Unpooled.wrappedBuffer(response.body()));
+        HttpResponseStatus status = HttpResponseStatus.valueOf(response.status());
+        FullHttpResponse message =
+                new DefaultFullHttpResponse(HttpVersion.HTTP_1_1, status, Unpooled.wrappedBuffer(response.body()));
         message.headers()
-                .set(HttpHeaderNames.CONNECTION, HttpHeaderValues.CLOSE)
-                .set(HttpHeaderNames.CACHE_CONTROL, HttpHeaderValues.NO_STORE)
+                .set("connection", "close")
+                .set("cache-control", "no-store")
                 .set("x-content-type-options", "nosniff")
-                .setInt(HttpHeaderNames.CONTENT_LENGTH, response.body().length);
+                .setInt("content-length", response.body().length);
         response.headers().forEach(message.headers()::set);
         DuplexChannel channel = (DuplexChannel) context.channel();
         context.writeAndFlush(message).addListener(sent -> {

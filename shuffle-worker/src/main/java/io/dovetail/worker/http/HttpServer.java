@@ -59,10 +59,8 @@ public final class HttpServer implements AutoCloseable {
         EventLoopGroup eventLoop = new MultiThreadIoEventLoopGroup(
                 1, new DefaultThreadFactory("dovetail-http", true), NioIoHandler.newFactory());
         ExecutorService handlers = Threads.newPool("dovetail-http-handler", HANDLER_THREADS, MAX_CONNECTIONS);
-        Router router = new Router(
-                routes,
-                new HttpAuthenticator(keys, InstantSource.system()),
-                new CrossOriginGuard(keys.isEnabled(), address));
+        HttpAuthenticator authenticator = new HttpAuthenticator(keys, InstantSource.system());
+        Router router = new Router(List.copyOf(routes), authenticator, new CrossOriginGuard(keys.isEnabled(), address));
         HttpConnections connections = new HttpConnections(MAX_CONNECTIONS);
         HttpDecoderConfig limits = new HttpDecoderConfig()
                 .setMaxInitialLineLength(HttpConnectionHandler.MAX_LINE_BYTES)
@@ -76,8 +74,8 @@ public final class HttpServer implements AutoCloseable {
                 .childHandler(new ChannelInitializer<SocketChannel>() {
                     @Override
                     protected void initChannel(SocketChannel channel) {
-                        Optional<ChannelHandler> monitored = connections.admit(channel);
-                        if (monitored.isEmpty()) {
+                        Optional<ChannelHandler> tracker = connections.admit(channel);
+                        if (tracker.isEmpty()) {
                             channel.close();
                             return;
                         }
@@ -85,7 +83,7 @@ public final class HttpServer implements AutoCloseable {
                         tls.addToHttpPort(channel.pipeline());
                         channel.pipeline()
                                 .addLast(new HttpServerCodec(limits))
-                                .addLast(monitored.get())
+                                .addLast(tracker.get())
                                 .addLast(new HttpServerExpectContinueHandler())
                                 .addLast(handler.newAggregator(), handler);
                     }

@@ -19,9 +19,9 @@ import java.util.OptionalLong;
 import java.util.Properties;
 
 /**
- * Keeps a worker out of service across restarts. Each folder has a copy, since a failing disk is a reason to drain.
- * The lines are {@code format=1}, {@code state=draining} or {@code drained}, {@code start=MILLIS} and perhaps {@code
- * deadline=MILLIS}. A worker in service has no such file.
+ * Stores the drain's state across restarts, in every data directory, since a failing disk is a reason to drain. The
+ * lines are {@code format=1}, {@code state=draining} or {@code drained}, {@code start=MILLIS} and optionally
+ * {@code deadline=MILLIS}. A worker in service has no such file.
  */
 final class DrainFile {
     private static final String NAME = "drain";
@@ -29,7 +29,7 @@ final class DrainFile {
 
     private final List<Path> directories;
 
-    /** What this process last wrote to each folder, so that a retry leaves the sound ones alone. */
+    /** The last status written to each directory, so that a retry skips those that are up to date. */
     private final Map<Path, DrainStatus> written = new HashMap<>();
 
     DrainFile(List<Path> directories) {
@@ -60,35 +60,31 @@ final class DrainFile {
             throw new StartupException(file + " is damaged, or not of format version " + FORMAT
                     + "; delete it to put the worker in service, and then drain it again if need be.");
         }
-        return DrainStatus.of(
-                state.equals("drained") ? WorkerState.DRAINED : WorkerState.DRAINING,
-                start,
-                deadline == null ? OptionalLong.empty() : OptionalLong.of(deadline));
+        WorkerState parsed = state.equals("drained") ? WorkerState.DRAINED : WorkerState.DRAINING;
+        return DrainStatus.of(parsed, start, deadline == null ? OptionalLong.empty() : OptionalLong.of(deadline));
     }
 
-    /** Tries every folder, and then throws the first failure. For one thread at a time. */
-    void write(DrainStatus progress) throws IOException {
-        String text =
-                "format=" + FORMAT + "\nstate=" + (progress.state() == WorkerState.DRAINED ? "drained" : "draining")
-                        + "\nstart=" + progress.startTime() + "\n"
-                        + (progress.deadline().isPresent()
-                                ? "deadline=" + progress.deadline().getAsLong() + "\n"
-                                : "");
+    /** Tries every directory, and then throws the first failure. Only one thread at a time may call it. */
+    void write(DrainStatus status) throws IOException {
+        String state = status.state() == WorkerState.DRAINED ? "drained" : "draining";
+        OptionalLong deadline = status.deadline();
+        String text = "format=" + FORMAT + "\nstate=" + state + "\nstart=" + status.startTime() + "\n"
+                + (deadline.isPresent() ? "deadline=" + deadline.getAsLong() + "\n" : "");
         IOException failure = null;
         for (Path directory : directories) {
-            if (progress.equals(written.get(directory))) {
+            if (status.equals(written.get(directory))) {
                 continue;
             }
             Path file = directory.resolve(NAME);
             written.remove(directory);
             try {
                 DirectoryMarker.require(directory);
-                if (progress.state() == WorkerState.SERVING) {
+                if (status.state() == WorkerState.SERVING) {
                     Files.deleteIfExists(file);
                 } else {
                     AtomicFiles.write(file, UTF_8.encode(text));
                 }
-                written.put(directory, progress);
+                written.put(directory, status);
             } catch (IOException e) {
                 failure = failure == null ? new IOException("cannot change " + file + ": " + e, e) : failure;
             }

@@ -4,6 +4,7 @@ import io.dovetail.api.Endpoint;
 import io.dovetail.api.FailureDomains;
 import io.dovetail.api.Failures;
 import io.dovetail.api.Ids;
+import io.dovetail.worker.lifecycle.ReplicaScanner.Round;
 import io.dovetail.worker.replication.CopyTask;
 import io.dovetail.worker.server.WorkerContext;
 import io.dovetail.worker.store.StoredPartition;
@@ -15,22 +16,21 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What one canvass shows to be left of a drain, and the next copies to make. */
+/** Computes from one replica scan what is left of a drain, and which partitions to copy next. For the loop only. */
 final class DrainPlan {
     private static final int MAX_TASKS = 1024;
 
-    /** A worker, for one epoch. It may refuse that for a quota or a missing key, and still take the others. */
+    /** A target worker and an epoch. A worker may refuse one epoch, for a quota or a missing key, and take others. */
     record Destination(long worker, long epoch) {
         static Destination of(CopyTask task) {
             return new Destination(task.targetId(), task.epoch().id());
         }
     }
 
-    /** A partition with too few copies on workers that stay. {@code partition} is null while its disk is out. */
+    /** A partition with too few replicas on workers that stay. {@code partition} is null if its disk is unreadable. */
     private record MissingReplica(
             ReplicaStatus status, int number, @Nullable StoredPartition partition, List<PeerReplicas> holders) {
         long bytes() {
@@ -38,13 +38,13 @@ final class DrainPlan {
         }
     }
 
-    /** Those that have no other copy come first, and the small before the large: the most is saved the soonest. */
+    /** Partitions without another replica come first, and small before large, so that the most are safe soonest. */
     final List<CopyTask> tasks = new ArrayList<>();
 
-    private final ReplicaScanner.Round round;
+    private final Round round;
     private final String zone;
     private final Map<Destination, String> failures;
-    private final List<MissingReplica> needs = new ArrayList<>();
+    private final List<MissingReplica> missing = new ArrayList<>();
     private final Map<ReplicaStatus, List<PeerReplicas>> targets = new HashMap<>();
     private final Map<Long, Long> reservedBytes = new HashMap<>();
     private int openWrites;
@@ -53,35 +53,29 @@ final class DrainPlan {
     private String blockedReason = "";
 
     /**
-     * @param unseen errands that the canvass may not show, since they ran while it did or still do
-     * @param failures why workers have just failed to take a copy
+     * @param unscanned copy tasks that the scan may have missed, since they ended during it or are still running
+     * @param failures why recent copy tasks failed, by destination
      */
-    DrainPlan(
-            WorkerContext context,
-            ReplicaScanner.Round round,
-            Collection<CopyTask> unseen,
-            Map<Destination, String> failures) {
+    DrainPlan(WorkerContext context, Round round, Collection<CopyTask> unscanned, Map<Destination, String> failures) {
         this.round = round;
         this.failures = failures;
         this.zone = context.location().zone();
         context.store().epochs().forEach(epoch -> assess(new ReplicaStatus(epoch, round.peers())));
-        needs.sort(Comparator.<MissingReplica>comparingInt(need -> need.holders.size())
+        missing.sort(Comparator.<MissingReplica>comparingInt(need -> need.holders.size())
                 .thenComparingLong(MissingReplica::bytes));
         Set<StoredPartition> underWay = new HashSet<>();
-        for (CopyTask task : unseen) {
+        for (CopyTask task : unscanned) {
             underWay.add(task.partition());
             reserveSpace(task);
         }
-        for (MissingReplica need : needs) {
+        for (MissingReplica need : missing) {
             if (tasks.size() < MAX_TASKS && !underWay.contains(need.partition)) {
                 assign(need);
             }
         }
-        if (blockedReason.isEmpty()
-                && round.peers().stream()
-                                .filter(PeerReplicas::acceptsPartitions)
-                                .count()
-                        < replicasOfWrites) {
+        long accepting =
+                round.peers().stream().filter(PeerReplicas::acceptsPartitions).count();
+        if (blockedReason.isEmpty() && accepting < replicasOfWrites) {
             blockedReason = "its open writes need " + replicasOfWrites + " other workers: " + describeOthers(Map.of());
         }
     }
@@ -93,23 +87,24 @@ final class DrainPlan {
             replicasOfWrites = Math.max(replicasOfWrites, status.replicas);
         }
         awaitsMaster |= status.awaitsMaster();
-        if (status.hasUnknownData()) {
-            blockedReason = "the folder of epoch " + Ids.format(status.epoch.id()) + " cannot be read";
+        if (status.epoch.hasUnreadableDirectory()) {
+            blockedReason = "the directory of epoch " + Ids.format(status.epoch.id()) + " cannot be read";
         }
         for (int number : status.livePartitions()) {
             List<PeerReplicas> holders = status.holdersOf(number);
             if (holders.size() < status.replicas) {
-                needs.add(new MissingReplica(status, number, status.epoch.find(number), holders));
+                missing.add(new MissingReplica(status, number, status.epoch.find(number), holders));
             }
         }
     }
 
     private void assign(MissingReplica need) {
-        Optional<PeerReplicas> target = targets.computeIfAbsent(need.status, ReplicaStatus::targets).stream()
-                .filter(worker -> whyNotOn(need, worker).isEmpty())
-                .min(preference(need));
-        if (need.partition != null && target.isPresent()) {
-            CopyTask task = new CopyTask(need.status.epoch, need.partition, target.get().endpoint, target.get().id);
+        PeerReplicas target = targets.computeIfAbsent(need.status, ReplicaStatus::targets).stream()
+                .filter(worker -> whyNotTarget(need, worker).isEmpty())
+                .min(preference(need))
+                .orElse(null);
+        if (need.partition != null && target != null) {
+            CopyTask task = new CopyTask(need.status.epoch, need.partition, target.endpoint, target.id);
             tasks.add(task);
             reserveSpace(task);
         } else if (blockedReason.isEmpty()) {
@@ -125,23 +120,23 @@ final class DrainPlan {
         return reservedBytes.getOrDefault(worker.id, 0L);
     }
 
-    private String whyNotOn(MissingReplica need, PeerReplicas worker) {
+    private String whyNotTarget(MissingReplica need, PeerReplicas worker) {
         if (need.holders.contains(worker)) {
-            return "it has a copy already";
+            return "it has a replica already";
         }
         if (worker.status.freeBytes() - reservedOn(worker) < need.bytes()) {
-            return "it has no room";
+            return "it has no space";
         }
         return failures.getOrDefault(new Destination(worker.id, need.status.epoch.id()), "");
     }
 
     private Comparator<PeerReplicas> preference(MissingReplica need) {
         long epoch = need.status.epoch.id();
-        // A copy that somebody has begun is finished first, or there would be one too many.
+        // A replica that another worker has begun is finished first, or there would be one too many.
         return Comparator.<PeerReplicas, Boolean>comparing(
                         worker -> !worker.isWriting(epoch, need.number) && !worker.hasCommitted(epoch, need.number))
                 .thenComparing(FailureDomains.apartFrom(need.holders, worker -> worker.endpoint))
-                // The other copies may be moving too, and each stays in its zone.
+                // The other replicas may be moving too, so each stays in its own zone.
                 .thenComparing(worker -> !worker.endpoint.zone().equals(zone))
                 .thenComparing(need.status::lacksEpoch)
                 .thenComparingDouble(worker -> (reservedOn(worker) + 1.0) / (worker.status.freeBytes() + 1.0));
@@ -152,38 +147,34 @@ final class DrainPlan {
         if (need.partition == null) {
             return "the disk that holds " + partition + " cannot be read";
         }
-        Map<Endpoint, String> objections = new HashMap<>();
+        Map<Endpoint, String> reasons = new HashMap<>();
         for (PeerReplicas worker : round.peers()) {
-            String objection = whyNotOn(need, worker);
-            objections.put(worker.endpoint, objection.isEmpty() ? "the job's JobManager does not use it" : objection);
+            String reason = whyNotTarget(need, worker);
+            reasons.put(worker.endpoint, reason.isEmpty() ? "the job's JobManager does not use it" : reason);
         }
         return "no other worker can take " + partition
-                + (need.status.replicas > 1 ? ", which needs " + need.status.replicas + " copies" : "") + ": "
-                + describeOthers(objections);
+                + (need.status.replicas > 1 ? ", which needs " + need.status.replicas + " replicas" : "") + ": "
+                + describeOthers(reasons);
     }
 
-    private String describeOthers(Map<Endpoint, String> objections) {
+    private String describeOthers(Map<Endpoint, String> reasons) {
         Map<Endpoint, String> all = new LinkedHashMap<>();
         for (PeerReplicas worker : round.peers()) {
-            // Only the headline, or two workers that drain would quote each other without end.
-            String own = DrainStatus.headline(worker.status.unavailableReason());
-            all.put(worker.endpoint, own.isEmpty() ? objections.getOrDefault(worker.endpoint, "in service") : own);
+            // The details are cut off, or two draining workers would quote each other without end.
+            String own = DrainStatus.withoutDetails(worker.status.unavailableReason());
+            all.put(worker.endpoint, own.isEmpty() ? reasons.getOrDefault(worker.endpoint, "in service") : own);
         }
         all.putAll(round.problems());
         return all.isEmpty() ? "it knows of none; start one, and name it in --peers" : Failures.list(all);
     }
 
-    /** Whether the data needs this worker no more. */
     boolean isComplete() {
-        return needs.isEmpty() && openWrites == 0 && !awaitsMaster && blockedReason.isEmpty();
+        return missing.isEmpty() && openWrites == 0 && !awaitsMaster && blockedReason.isEmpty();
     }
 
     DrainBacklog backlog() {
-        return new DrainBacklog(
-                needs.size(),
-                needs.stream().mapToLong(MissingReplica::bytes).sum(),
-                (int) needs.stream().filter(need -> need.holders.isEmpty()).count(),
-                openWrites,
-                blockedReason);
+        long bytes = missing.stream().mapToLong(MissingReplica::bytes).sum();
+        long sole = missing.stream().filter(need -> need.holders.isEmpty()).count();
+        return new DrainBacklog(missing.size(), bytes, (int) sole, openWrites, blockedReason);
     }
 }

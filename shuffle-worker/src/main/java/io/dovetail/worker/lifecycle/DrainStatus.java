@@ -4,11 +4,11 @@ import io.dovetail.api.wire.WorkerState;
 import java.util.OptionalLong;
 
 /**
- * Where a drain stands. Times are in milliseconds since 1970.
+ * The state and progress of a drain. Times are in milliseconds since 1970.
  *
  * @param state any but {@link WorkerState#RESTARTING}
- * @param movedBytes of the copies that this process has made for it
- * @param blockedSince since when an obstacle has let nothing move
+ * @param movedBytes how much this process has copied for the drain
+ * @param blockedSince since when the drain has been blocked and has copied nothing
  */
 public record DrainStatus(
         WorkerState state,
@@ -28,11 +28,11 @@ public record DrainStatus(
         return new DrainStatus(state, startTime, OptionalLong.of(time), left, movedBytes, blockedSince);
     }
 
-    DrainStatus with(DrainBacklog remainder, long moved, long now) {
-        OptionalLong since = remainder.blockedReason().isEmpty()
+    DrainStatus with(DrainBacklog backlog, long moved, long now) {
+        OptionalLong since = backlog.blockedReason().isEmpty()
                 ? OptionalLong.empty()
                 : OptionalLong.of(moved == movedBytes ? blockedSince.orElse(now) : now);
-        return new DrainStatus(state, startTime, deadline, remainder, moved, since);
+        return new DrainStatus(state, startTime, deadline, backlog, moved, since);
     }
 
     DrainStatus drained() {
@@ -44,9 +44,7 @@ public record DrainStatus(
         return state == WorkerState.DRAINING && now >= deadline.orElse(Long.MAX_VALUE);
     }
 
-    /**
-     * Whether a worker that stops now may be restarting. One that is drained, or past its deadline, is being removed.
-     */
+    /** Whether a worker that stops now may be restarting. A drained or overdue worker is being removed. */
     boolean mayReturn(long now) {
         return state != WorkerState.DRAINED && !isOverdue(now);
     }
@@ -62,20 +60,15 @@ public record DrainStatus(
         };
     }
 
-    /** For tenants. An obstacle names the partition that cannot move, and perhaps its owner. */
+    /** Returns the status for tenants, without the blocked reason, which names a partition and perhaps its owner. */
     DrainStatus redacted() {
+        DrainBacklog redacted = left.withBlockedReason("it is held up, and 'dovetail drain' says why");
         return left.blockedReason().isEmpty()
                 ? this
-                : new DrainStatus(
-                        state,
-                        startTime,
-                        deadline,
-                        left.withBlockedReason("it is held up, and 'dovetail drain' says why"),
-                        movedBytes,
-                        blockedSince);
+                : new DrainStatus(state, startTime, deadline, redacted, movedBytes, blockedSince);
     }
 
-    static String headline(String description) {
+    static String withoutDetails(String description) {
         int end = description.indexOf(';');
         return end < 0 ? description : description.substring(0, end);
     }

@@ -9,7 +9,7 @@ import io.dovetail.api.wire.WorkerState;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Another worker, as it answered one canvass. */
+/** Another worker's state and replicas, as it reported them in one scan. */
 final class PeerReplicas {
     final long id;
     final Endpoint endpoint;
@@ -35,12 +35,12 @@ final class PeerReplicas {
     }
 
     boolean hasCommitted(long epoch, int partition) {
-        EpochReplicas epochReplicas = replicasOf(epoch);
-        return epochReplicas != null && epochReplicas.committed().contains(partition);
+        EpochReplicas held = replicasOf(epoch);
+        return held != null && held.committed().contains(partition);
     }
 
     boolean isWriting(long epoch, int partition) {
-        EpochReplicas epochReplicas = replicasOf(epoch);
-        return epochReplicas != null && epochReplicas.writing().containsKey(partition);
+        EpochReplicas held = replicasOf(epoch);
+        return held != null && held.writing().containsKey(partition);
     }
 }

@@ -1,5 +1,7 @@
 package io.dovetail.worker.lifecycle;
 
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Multimaps;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.wire.DrainMessages.EpochReplicas;
 import io.dovetail.worker.server.WorkerContext;
@@ -8,12 +10,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * After a restart, waits until the open writes that lack a copy have it again, so that the next worker can be stopped.
- * Committed partitions need no such wait, since they outlive a restart. For the loop only.
+ * After a restart, waits until open writes have all their replicas again, so that the next worker can be stopped.
+ * Committed partitions need no such wait, since they survive a restart. For the loop only.
  */
 final class ReadinessCheck {
     private static final long ROUND_MILLIS = 500;
@@ -25,7 +26,7 @@ final class ReadinessCheck {
     private final Loop loop;
     private final CompletableFuture<Void> ready = new CompletableFuture<>();
 
-    /** With the bytes of each one's longest copy. Null until the first round. */
+    /** The writes that lack a replica, with the length of their longest one. Null until the first round. */
     private @Nullable Map<Write, Long> awaited;
 
     ReadinessCheck(WorkerContext context, DrainContext drainContext) {
@@ -46,26 +47,22 @@ final class ReadinessCheck {
         }
     }
 
-    /** Later writes do not count, or a busy service would never be whole. */
+    /** Ignores writes that began after the first round, or a worker in a busy service would never become ready. */
     private void onScanned(List<PeerReplicas> peers) {
         List<EpochReplicas> all = new ArrayList<>();
         context.store().epochs().forEach(epoch -> all.add(epoch.inventory().toReplicas()));
         peers.forEach(worker -> all.addAll(worker.byEpoch.values()));
         Map<Write, Long> longest = new HashMap<>();
-        for (EpochReplicas epochReplicas : all) {
-            epochReplicas
-                    .writing()
-                    .forEach((partition, bytes) ->
-                            longest.merge(new Write(epochReplicas.epoch(), partition), bytes, Math::max));
+        for (EpochReplicas held : all) {
+            held.writing().forEach((number, bytes) -> longest.merge(new Write(held.epoch(), number), bytes, Math::max));
         }
-        Map<Long, List<EpochReplicas>> byEpoch = all.stream().collect(Collectors.groupingBy(EpochReplicas::epoch));
+        ListMultimap<Long, EpochReplicas> byEpoch = Multimaps.index(all, EpochReplicas::epoch);
         long workers =
                 1 + peers.stream().filter(PeerReplicas::acceptsPartitions).count();
         Map<Write, Long> before = awaited == null ? Map.copyOf(longest) : awaited;
         longest.keySet()
                 .removeIf(write -> !before.containsKey(write)
-                        || hasReplicas(
-                                write, before.get(write), byEpoch.getOrDefault(write.epoch, List.of()), workers));
+                        || hasReplicas(write, before.get(write), byEpoch.get(write.epoch), workers));
         awaited = longest;
         if (longest.isEmpty()) {
             ready.complete(null);
@@ -74,15 +71,12 @@ final class ReadinessCheck {
         }
     }
 
-    /** A copy has caught up once it is as long as the longest was a round ago. */
+    /** A replica has caught up once it is as long as the longest one was in the previous round. */
     private static boolean hasReplicas(Write write, long bytes, List<EpochReplicas> allReplicas, long workers) {
-        int replicas = allReplicas.stream()
-                .mapToInt(epochReplicas -> epochReplicas.lease().replicas())
-                .reduce(1, Math::max);
-        long copies = allReplicas.stream()
-                .filter(epochReplicas -> epochReplicas.committed().contains(write.partition)
-                        || epochReplicas.writing().getOrDefault(write.partition, -1L) >= bytes)
+        long caughtUp = allReplicas.stream()
+                .filter(held -> held.committed().contains(write.partition)
+                        || held.writing().getOrDefault(write.partition, -1L) >= bytes)
                 .count();
-        return copies >= Math.min(workers, replicas);
+        return caughtUp >= Math.min(workers, ReplicaStatus.requiredReplicas(allReplicas));
     }
 }

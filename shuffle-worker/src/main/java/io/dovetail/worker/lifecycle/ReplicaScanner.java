@@ -2,6 +2,7 @@ package io.dovetail.worker.lifecycle;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Sets;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.Failures;
 import io.dovetail.api.client.ShuffleClient;
@@ -19,17 +20,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
-/** Asks the other workers what they have of this one's epochs. One round at a time, and for the loop only. */
+/** Asks the other workers which replicas they have of this worker's epochs, one round at a time. For the loop only. */
 final class ReplicaScanner {
     private static final long TIMEOUT_MILLIS = 5_000;
 
-    /** A machine that is gone stays on the list for long, and must not slow every round. */
+    /** A worker that is gone stays on the worker list for a long time, and must not slow every round. */
     private static final long TIMEOUT_IF_SILENT_MILLIS = 200;
 
     private static final long LIST_AGAIN_MILLIS = 2_000;
 
-    /** Each worker that answered, once; and what went wrong at the other addresses. */
+    /** The workers that answered, each listed once, and the error at each other address. */
     record Round(List<PeerReplicas> peers, Map<Endpoint, String> problems) {}
 
     private final WorkerContext context;
@@ -47,7 +49,7 @@ final class ReplicaScanner {
         this.loop = context.loop();
     }
 
-    /** Never fails. Every answer was given after this call. */
+    /** Starts a round. The future never fails, and holds only answers that were given after this call. */
     CompletableFuture<Round> ask() {
         listIfDue();
         return listedOnce.thenComposeAsync(listed -> askAll(), loop);
@@ -58,17 +60,13 @@ final class ReplicaScanner {
             return;
         }
         listAgainAt = Long.MAX_VALUE;
-        drainContext
-                .workers()
-                .whenCompleteAsync(
-                        (found, failure) -> {
-                            if (failure == null) {
-                                addresses = found;
-                            }
-                            listAgainAt = loop.millis() + LIST_AGAIN_MILLIS;
-                            listedOnce.complete(null);
-                        },
-                        loop);
+        drainContext.workers().whenCompleteAsync(this::onListed, loop);
+    }
+
+    private void onListed(List<Endpoint> found, @Nullable Throwable failure) {
+        addresses = failure == null ? found : addresses;
+        listAgainAt = loop.millis() + LIST_AGAIN_MILLIS;
+        listedOnce.complete(null);
     }
 
     private CompletableFuture<Round> askAll() {
@@ -86,11 +84,10 @@ final class ReplicaScanner {
                             byId.putIfAbsent(answer.workerId(), new PeerReplicas(address, answer)));
             byId.remove(context.workerId());
             Map<Endpoint, String> problems = new LinkedHashMap<>();
-            known.stream()
-                    .filter(all.failures()::containsKey)
-                    .forEach(address -> problems.put(
-                            address,
-                            Failures.describe(requireNonNull(all.failures().get(address)))));
+            for (Endpoint address : Sets.intersection(known, all.failures().keySet())) {
+                problems.put(
+                        address, Failures.describe(requireNonNull(all.failures().get(address))));
+            }
             return new Round(List.copyOf(byId.values()), problems);
         });
     }
@@ -108,7 +105,7 @@ final class ReplicaScanner {
                         silent.add(address);
                     }
                 });
-        return loop.orTimeout(
-                answer.copy(), silent.contains(address) ? TIMEOUT_IF_SILENT_MILLIS : TIMEOUT_MILLIS, "no answer");
+        long timeout = silent.contains(address) ? TIMEOUT_IF_SILENT_MILLIS : TIMEOUT_MILLIS;
+        return loop.orTimeout(answer.copy(), timeout, "no answer");
     }
 }

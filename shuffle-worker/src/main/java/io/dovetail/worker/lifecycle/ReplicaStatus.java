@@ -7,15 +7,14 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Stream;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * What a draining worker has of one epoch, beside what its neighbours have. Only states are compared, and nothing is
- * remembered of past moves, so it comes out right after a crash, and when others drain or die meanwhile.
+ * Compares a draining worker's replicas of one epoch with those of the other workers. It remembers no past moves, so
+ * its result is right after a crash, and when other workers drain or die meanwhile. For the loop only.
  */
 final class ReplicaStatus {
-    /** Bounds the work of choosing in a large service. */
+    /** Bounds the cost of choosing a target in a large service. */
     private static final int MAX_TARGETS = 64;
 
     final EpochCatalog epoch;
@@ -24,9 +23,7 @@ final class ReplicaStatus {
     /** How many workers that stay must have each partition. */
     final int replicas;
 
-    /** The workers whose copies count. */
     private final List<PeerReplicas> countedPeers;
-
     private final EpochInventory inventory;
     private final List<PeerReplicas> peers;
     private final List<EpochReplicas> latest;
@@ -37,46 +34,42 @@ final class ReplicaStatus {
         this.inventory = epoch.inventory();
         this.own = inventory.toReplicas();
         this.peers = peers;
-        List<EpochReplicas> allReplicas = Stream.concat(
-                        Stream.of(own),
-                        peers.stream()
-                                .map(worker -> worker.replicasOf(epoch.id()))
-                                .filter(Objects::nonNull))
-                .toList();
-        long rank = allReplicas.stream()
-                .mapToLong(epochReplicas -> epochReplicas.lease().fencingToken())
-                .max()
-                .orElseThrow();
-        this.latest = allReplicas.stream()
-                .filter(epochReplicas -> epochReplicas.lease().fencingToken() == rank)
-                .toList();
+        List<EpochReplicas> all = new ArrayList<>(List.of(own));
+        peers.stream()
+                .map(peer -> peer.replicasOf(epoch.id()))
+                .filter(Objects::nonNull)
+                .forEach(all::add);
+        long token = all.stream().mapToLong(ReplicaStatus::tokenOf).max().orElseThrow();
+        this.latest = all.stream().filter(held -> tokenOf(held) == token).toList();
         this.hasMaster = latest.stream().anyMatch(EpochReplicas::hasMaster);
-        this.replicas = allReplicas.stream()
-                .mapToInt(epochReplicas -> epochReplicas.lease().replicas())
-                .reduce(1, Math::max);
+        this.replicas = requiredReplicas(all);
         this.countedPeers = peers.stream().filter(this::isCounted).toList();
     }
 
-    /** A copy is of no use where the job's master does not look, or where a deposed master could delete it. */
+    /** A replica does not count if the job's master does not use its worker, or if a fenced master could delete it. */
     private boolean isCounted(PeerReplicas worker) {
-        EpochReplicas epochReplicas = worker.replicasOf(epoch.id());
-        return worker.stays
-                && epochReplicas != null
-                && (hasMaster
-                        ? epochReplicas.hasMaster()
-                                && epochReplicas.lease().fencingToken()
-                                        == latest.get(0).lease().fencingToken()
-                        : epochReplicas.lease().fencingToken() >= own.lease().fencingToken());
+        EpochReplicas held = worker.replicasOf(epoch.id());
+        if (!worker.stays || held == null) {
+            return false;
+        }
+        return hasMaster ? held.hasMaster() && tokenOf(held) == tokenOf(latest.get(0)) : tokenOf(held) >= tokenOf(own);
     }
 
-    /** The committed partitions, but for those whose release this worker has missed. */
+    private static long tokenOf(EpochReplicas held) {
+        return held.lease().fencingToken();
+    }
+
+    static int requiredReplicas(List<EpochReplicas> all) {
+        return all.stream().mapToInt(held -> held.lease().replicas()).reduce(1, Math::max);
+    }
+
+    /** Returns the committed partitions, except those whose release this worker has missed. */
     RoaringBitmap livePartitions() {
         RoaringBitmap wanted = inventory.committed().clone();
         if (!own.hasMaster()) {
             for (int partition : wanted.toArray()) {
                 if (latest.stream()
-                        .anyMatch(epochReplicas ->
-                                !epochReplicas.lease().livePartitions().contains(partition))) {
+                        .anyMatch(held -> !held.lease().livePartitions().contains(partition))) {
                     wanted.remove(partition);
                 }
             }
@@ -84,34 +77,25 @@ final class ReplicaStatus {
         return wanted;
     }
 
-    /** Whether a master is in touch that has not yet seen every partition on a worker that stays. */
+    /** Whether a connected master has not yet seen every partition on a worker that stays in service. */
     boolean awaitsMaster() {
         return own.hasMaster() && !inventory.seenElsewhere().contains(own.committed());
     }
 
-    boolean hasUnknownData() {
-        return epoch.hasUnreadableDirectory();
-    }
-
     List<PeerReplicas> holdersOf(int partition) {
-        List<PeerReplicas> holders = new ArrayList<>();
-        for (PeerReplicas worker : countedPeers) {
-            if (worker.hasCommitted(epoch.id(), partition)) {
-                holders.add(worker);
-            }
-        }
-        return holders;
+        return countedPeers.stream()
+                .filter(worker -> worker.hasCommitted(epoch.id(), partition))
+                .toList();
     }
 
-    /** Where copies would count. Without a master that is anywhere, and best where readers look first. */
+    /** Returns the possible targets. Those that have the epoch come first, since readers look there first. */
     List<PeerReplicas> targets() {
-        return (hasMaster ? countedPeers : peers)
-                .stream()
-                        .filter(PeerReplicas::acceptsPartitions)
-                        .sorted(Comparator.comparing(this::lacksEpoch)
-                                .thenComparingLong(worker -> -worker.status.freeBytes()))
-                        .limit(MAX_TARGETS)
-                        .toList();
+        List<PeerReplicas> candidates = hasMaster ? countedPeers : peers;
+        return candidates.stream()
+                .filter(PeerReplicas::acceptsPartitions)
+                .sorted(Comparator.comparing(this::lacksEpoch).thenComparingLong(worker -> -worker.status.freeBytes()))
+                .limit(MAX_TARGETS)
+                .toList();
     }
 
     boolean lacksEpoch(PeerReplicas worker) {

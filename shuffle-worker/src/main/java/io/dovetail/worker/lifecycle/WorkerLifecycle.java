@@ -21,15 +21,15 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Whether a worker is in service, and its ways out. The public methods are for any thread. */
+/** Starts, drains and stops a worker. Its state belongs to the loop, and any thread may call the public methods. */
 public final class WorkerLifecycle implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(WorkerLifecycle.class);
 
-    /** For a step that others can hold up, and that is not worth staying for. */
+    /** The timeout of a step that depends on other processes, and that the worker can leave without. */
     private static final long OPTIONAL_STEP_MILLIS = 2_000;
 
     private static final long OPEN_WRITES_MILLIS = 10_000;
-    private static final long LOOK_AGAIN_MILLIS = 100;
+    private static final long WRITERS_POLL_MILLIS = 100;
     private static final long DELETION_MILLIS = 60_000;
     private static final long LINGER_MILLIS = 2_000;
     private static final long FOLLOWER_MILLIS = 3_000;
@@ -53,13 +53,13 @@ public final class WorkerLifecycle implements AutoCloseable {
 
     private @Nullable DrainTask drainTask;
     private CompletableFuture<?> readiness = CompletableFuture.completedFuture(null);
-    private long records;
+    private long statusVersion;
     private Runnable cancelRetry = () -> {};
     private boolean warnedOfBlock;
     private boolean warnedOfDeadline;
 
     /**
-     * Reads what the folders say of a drain. Call it before the first connection, and then {@link #start}.
+     * Reads the stored drain status. Call it before the first connection, and then call {@link #start}.
      *
      * @param fileWriter runs one task at a time, in order
      */
@@ -77,7 +77,7 @@ public final class WorkerLifecycle implements AutoCloseable {
         this.clock = clock;
         this.restartWait = restartWait;
         DrainStatus stored = file.read();
-        // A crash cut the deletion short, or a folder was added. Either way the data is looked at before it goes.
+        // A crash interrupted the deletion, or a directory was added. Either way, the data is drained again.
         drainStatus = stored.state() == WorkerState.DRAINED && context.stats().partitions() > 0
                 ? DrainStatus.of(WorkerState.DRAINING, stored.startTime(), stored.deadline())
                 : stored;
@@ -87,11 +87,11 @@ public final class WorkerLifecycle implements AutoCloseable {
         announce();
     }
 
-    public void start(DrainContext around) {
+    public void start(DrainContext drainContext) {
         loop.execute(() -> {
-            drainContext = around;
+            this.drainContext = drainContext;
             if (drainStatus.state() == WorkerState.DRAINING) {
-                LOG.info("Going on with the drain that was cut off.");
+                LOG.info("Resuming the interrupted drain.");
                 startDrainTask();
             } else if (drainStatus.state() == WorkerState.DRAINED) {
                 LOG.warn("This worker is out of service: {}.", drainStatus.describe());
@@ -105,7 +105,7 @@ public final class WorkerLifecycle implements AutoCloseable {
         readiness = new ReadinessCheck(context, drainContext).start();
         loop.awaitAtMost(restartWait.toMillis(), readiness).thenRun(() -> {
             if (!readiness.isDone() && !restartWait.isZero()) {
-                LOG.warn("Some open writes still lack a copy after --restart-wait; ready all the same.");
+                LOG.warn("Some open writes still lack a replica after --restart-wait; ready all the same.");
             }
             readiness.cancel(false);
             awaitsReplicas = false;
@@ -116,7 +116,7 @@ public final class WorkerLifecycle implements AutoCloseable {
         return drainStatus;
     }
 
-    /** For one who waits for the drain's end, and whom the worker then gives the time to see it. */
+    /** Returns the status to a polling client. A drained worker delays its exit so that the client sees the end. */
     public DrainStatus follow() {
         followedAt = loop.millis();
         return drainStatus;
@@ -128,8 +128,8 @@ public final class WorkerLifecycle implements AutoCloseable {
             return "it is stopping";
         }
         return drainStatus.state() == WorkerState.SERVING && awaitsReplicas
-                ? "it has restarted, and open writes are getting their copies back"
-                : DrainStatus.headline(drainStatus.describe());
+                ? "it has restarted, and open writes are getting their replicas back"
+                : DrainStatus.withoutDetails(drainStatus.describe());
     }
 
     /** Completes when a drain that ran in this process has ended. */
@@ -152,11 +152,11 @@ public final class WorkerLifecycle implements AutoCloseable {
             deadline.ifPresent(time -> drainStatus = drainStatus.withDeadline(clock.millis() + time.toMillis()));
             warnedOfDeadline &= deadline.isEmpty();
             DrainStatus begun = drainStatus;
-            return record(begun).handle((done, failure) -> begun);
+            return persist(begun).handle((done, failure) -> begun);
         });
     }
 
-    /** Puts the worker back in service. Fails if the folders still say otherwise. */
+    /** Puts the worker back in service. Fails if the drain file cannot be deleted from every data directory. */
     public CompletableFuture<DrainStatus> cancel() {
         return change(() -> {
             if (drainStatus.state() != WorkerState.SERVING) {
@@ -165,7 +165,7 @@ public final class WorkerLifecycle implements AutoCloseable {
                 drainStatus = DrainStatus.SERVING;
                 announce();
             }
-            return record(drainStatus).thenApply(done -> drainStatus);
+            return persist(drainStatus).thenApply(done -> drainStatus);
         });
     }
 
@@ -175,7 +175,7 @@ public final class WorkerLifecycle implements AutoCloseable {
                 : step.get());
     }
 
-    /** Tells everybody that the worker is about to stop, and whether it may come back. Completes within seconds. */
+    /** Tells all clients that the worker is about to stop, and whether it may restart. Completes within seconds. */
     public CompletableFuture<Void> prepareToStop() {
         return loop.submit(() -> {
             halt();
@@ -189,7 +189,7 @@ public final class WorkerLifecycle implements AutoCloseable {
 
     /** Pauses at least once, so that clients read the notice before their connections break. */
     private CompletableFuture<Void> awaitWriters(long until) {
-        return loop.delay(LOOK_AGAIN_MILLIS)
+        return loop.delay(WRITERS_POLL_MILLIS)
                 .thenCompose(nothing -> loop.millis() < until
                                 && context.store().epochs().stream().anyMatch(EpochCatalog::hasWriters)
                         ? awaitWriters(until)
@@ -199,73 +199,56 @@ public final class WorkerLifecycle implements AutoCloseable {
     private CompletableFuture<Void> announce() {
         boolean restarts = stopping && drainStatus.mayReturn(clock.millis());
         context.store().disks().refuseNew(restarts ? "it is restarting" : unavailableReason());
-        return context.stateNotifier()
-                .announce(
-                        restarts
-                                ? new WorkerStateChanged(WorkerState.RESTARTING, restartWaitMillis())
-                                : new WorkerStateChanged(drainStatus.state(), 0));
+        WorkerState state = restarts ? WorkerState.RESTARTING : drainStatus.state();
+        return context.stateNotifier().announce(new WorkerStateChanged(state, restarts ? restartWaitMillis() : 0));
     }
 
-    /** A drain's deadline is when the machine goes, so no job should wait beyond it. */
+    /** The machine is removed at a drain's deadline, so no job should wait beyond it. */
     private long restartWaitMillis() {
         long untilDeadline = drainStatus.deadline().orElse(Long.MAX_VALUE) - clock.millis();
         return Math.max(0, Math.min(restartWait.toMillis(), untilDeadline));
     }
 
-    /** Every client can read this. */
+    /** With keys, the reason is redacted, since every client can read it. */
     private String unavailableReason() {
         return (context.keys().isEnabled() ? drainStatus.redacted() : drainStatus).describe();
     }
 
-    /** The future is that of the first try. Further ones follow until all folders have it, or a later record. */
-    private CompletableFuture<Void> record(DrainStatus recorded) {
+    /** Returns the first attempt's outcome. Retries follow until one succeeds or a later status replaces this one. */
+    private CompletableFuture<Void> persist(DrainStatus persisted) {
         cancelRetry.run();
-        CompletableFuture<Void> done = write(recorded);
-        long number = ++records;
-        done.exceptionally(failure -> {
-            LOG.warn(
-                    "Until this can be written, a restart may forget whether the worker is in service: {}",
-                    failure.getMessage());
-            loop.tryExecute(() -> retryLater(recorded, number));
-            return null;
-        });
-        return done;
+        return write(persisted, ++statusVersion, true);
     }
 
-    private void retryLater(DrainStatus recorded, long number) {
-        if (!stopping && number == records) {
-            cancelRetry = loop.schedule(
-                    RETRY_MILLIS,
-                    () -> write(recorded).exceptionally(failure -> {
-                        loop.tryExecute(() -> retryLater(recorded, number));
-                        return null;
-                    }));
+    private CompletableFuture<Void> write(DrainStatus status, long version, boolean isFirstAttempt) {
+        CompletableFuture<Void> written = Futures.callOn(fileWriter, () -> {
+            file.write(status);
+            return null;
+        });
+        written.exceptionally(failure -> {
+            if (isFirstAttempt) {
+                LOG.warn(
+                        "Until this can be written, a restart may forget whether the worker is in service: {}",
+                        failure.getMessage());
+            }
+            loop.tryExecute(() -> retryLater(status, version));
+            return null;
+        });
+        return written;
+    }
+
+    private void retryLater(DrainStatus status, long version) {
+        if (!stopping && version == statusVersion) {
+            cancelRetry = loop.schedule(RETRY_MILLIS, () -> write(status, version, false));
         }
     }
 
-    private CompletableFuture<Void> write(DrainStatus recorded) {
-        return Futures.callOn(fileWriter, () -> {
-            file.write(recorded);
-            return null;
-        });
-    }
-
     private void startDrainTask() {
-        // Until the first canvass, all that is here counts as left.
+        // Until the first scan, all stored partitions count as left.
         int partitions = context.stats().partitions();
         onProgress(new DrainBacklog(partitions, context.stats().storedBytes(), partitions, 0, ""), 0);
         warnedOfDeadline = false;
-        drainTask = new DrainTask(context, drainContext, new DrainTask.Listener() {
-            @Override
-            public void onProgress(DrainBacklog left, long movedBytes) {
-                WorkerLifecycle.this.onProgress(left, movedBytes);
-            }
-
-            @Override
-            public void onDone() {
-                leave();
-            }
-        });
+        drainTask = new DrainTask(context, drainContext, this::onProgress, this::leave);
         drainTask.start();
     }
 
@@ -281,36 +264,37 @@ public final class WorkerLifecycle implements AutoCloseable {
         if (drainStatus.isOverdue(now) && !warnedOfDeadline) {
             warnedOfDeadline = true;
             LOG.warn(
-                    "The drain's deadline has passed, and {} partitions have no other copy yet. It goes on.",
+                    "The drain's deadline has passed, and {} partitions have no other replica yet. It goes on.",
                     left.soleReplicas());
         }
     }
 
-    /** Masters hear before the data goes, so that they do not take an empty report for a loss. */
+    /** Tells the masters before it deletes the data, so that they do not take an empty report for a loss. */
     private void leave() {
         DrainStatus drained = drainStatus.drained();
-        CompletableFuture<Void> recorded = record(drained);
+        CompletableFuture<Void> persisted = persist(drained);
         drainStatus = drained;
         LOG.info("Drained, after copying {} bytes.", drained.movedBytes());
-        CompletableFuture<Void> steps = loop.awaitAtMost(
-                OPTIONAL_STEP_MILLIS, CompletableFuture.allOf(announce(), recorded, drainContext.unregister()));
-        steps = next(
-                steps,
-                drained,
-                () -> loop.awaitAtMost(DELETION_MILLIS, context.store().releaseAll()));
-        steps = next(steps, drained, () -> loop.delay(LINGER_MILLIS));
-        steps = next(
-                steps, drained, () -> loop.delay(loop.millis() - followedAt < FOLLOWER_MILLIS ? FOLLOWER_MILLIS : 0));
-        next(steps, drained, () -> {
-            mayExit.complete(null);
-            return mayExit;
-        });
+        // The steps after the first are skipped once the drain has been cancelled.
+        CompletableFuture<Void> skip = CompletableFuture.completedFuture(null);
+        loop.awaitAtMost(
+                        OPTIONAL_STEP_MILLIS, CompletableFuture.allOf(announce(), persisted, drainContext.unregister()))
+                .thenCompose(done -> drainStatus.equals(drained) ? deleteAllData() : skip)
+                .thenCompose(done -> drainStatus.equals(drained) ? loop.delay(LINGER_MILLIS) : skip)
+                .thenCompose(done -> drainStatus.equals(drained) ? awaitFollower() : skip)
+                .thenRun(() -> {
+                    if (drainStatus.equals(drained)) {
+                        mayExit.complete(null);
+                    }
+                });
     }
 
-    /** Runs a step of leaving, unless the drain has been cancelled by then. */
-    private CompletableFuture<Void> next(
-            CompletableFuture<Void> before, DrainStatus drained, Supplier<CompletableFuture<Void>> step) {
-        return before.thenCompose(done -> drainStatus.equals(drained) ? step.get() : before);
+    private CompletableFuture<Void> deleteAllData() {
+        return loop.awaitAtMost(DELETION_MILLIS, context.store().releaseAll());
+    }
+
+    private CompletableFuture<Void> awaitFollower() {
+        return loop.delay(loop.millis() - followedAt < FOLLOWER_MILLIS ? FOLLOWER_MILLIS : 0);
     }
 
     private void stopDrainTask() {
@@ -327,7 +311,7 @@ public final class WorkerLifecycle implements AutoCloseable {
         readiness.cancel(false);
     }
 
-    /** Stops all work without a word to anybody. */
+    /** Stops all work without notifying any client or worker. */
     @Override
     public void close() {
         loop.execute(this::halt);

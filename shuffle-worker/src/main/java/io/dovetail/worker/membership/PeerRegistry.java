@@ -25,12 +25,13 @@ import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The workers that this one has heard of, itself included. Safe for all threads; after the constructor, no method waits
- * for the disk. The file has the line {@code format=1}, then a line {@code ID NAME IP PORT SEEN} for each worker.
+ * The workers that this worker knows, itself included. Safe for all threads; only the constructor waits for the disk.
+ * The file has the line {@code format=1}, then a line {@code ID NAME IP PORT SEEN} for each worker.
  */
 public final class PeerRegistry {
     static final Duration FORGET_AFTER = Duration.ofDays(1);
@@ -40,10 +41,10 @@ public final class PeerRegistry {
     static final int MAX_WORKERS = 4096;
     private static final Pattern HOST = Pattern.compile("\\p{Graph}{1,254}");
 
-    /** A later sighting at the same address is written down only this often. */
+    /** A later sighting at the same address is saved only this often. */
     private static final long SIGHTING_MILLIS = 3_600_000;
 
-    /** A worker that has said farewell still answers for this long, and may be seen. */
+    /** An unregistered worker still answers for this long, so sightings in that time are ignored. */
     private static final long LEAVING_MILLIS = 10_000;
 
     private final Path file;
@@ -56,7 +57,7 @@ public final class PeerRegistry {
     private boolean saving;
     private boolean saveFailed;
 
-    /** {@code file} is in a worker's folder, and {@code writer} runs one task at a time. */
+    /** {@code file} is in a data directory, and {@code writer} runs one task at a time. */
     public PeerRegistry(Path file, Executor writer, InstantSource clock) {
         this.file = file;
         this.writer = writer;
@@ -75,12 +76,11 @@ public final class PeerRegistry {
     private static KnownWorker parse(String line) {
         List<String> words = Splitter.on(' ').splitToList(line);
         checkArgument(words.size() == 5, "a line does not have five words");
-        KnownWorker worker = new KnownWorker(
-                Ids.parse(words.get(0)).orElseThrow(() -> new IllegalArgumentException("a line has a bad id")),
-                new Endpoint(words.get(1), words.get(2), Integer.parseInt(words.get(3))),
-                Long.parseLong(words.get(4)));
-        checkArgument(isValid(worker.endpoint()), "a line has a bad address");
-        return worker;
+        long id = Ids.parse(words.get(0)).orElseThrow(() -> new IllegalArgumentException("a line has a bad id"));
+        Endpoint endpoint = new Endpoint(words.get(1), words.get(2), Integer.parseInt(words.get(3)));
+        long seenAt = Long.parseLong(words.get(4));
+        checkArgument(isValid(endpoint), "a line has a bad address");
+        return new KnownWorker(id, endpoint, seenAt);
     }
 
     static boolean isValid(Endpoint endpoint) {
@@ -91,15 +91,15 @@ public final class PeerRegistry {
                 && endpoint.port() <= 0xFFFF;
     }
 
-    /** This worker or a master has just reached the worker there. */
+    /** Records that this worker or a master has just reached the worker at the endpoint. */
     public void onSeen(long id, Endpoint endpoint) {
         learn(new KnownWorker(id, endpoint, Long.MAX_VALUE));
     }
 
     /** The latest sighting decides where a worker is, and which worker is at an address. */
-    public synchronized void learn(KnownWorker told) {
+    public synchronized void learn(KnownWorker reported) {
         long now = clock.millis();
-        KnownWorker sighting = new KnownWorker(told.id(), told.endpoint(), Math.min(now, told.seenAt()));
+        KnownWorker sighting = new KnownWorker(reported.id(), reported.endpoint(), Math.min(now, reported.seenAt()));
         if (sighting.seenAt() <= goneAt.getOrDefault(sighting.id(), Long.MIN_VALUE)) {
             return;
         }
@@ -107,14 +107,14 @@ public final class PeerRegistry {
         if (before != null && before.seenAt() > sighting.seenAt() && before.seenAt() <= now) {
             return;
         }
-        if (before != null && isSamePlace(before, sighting)) {
+        if (before != null && isSameAddress(before, sighting)) {
             workers.put(sighting.id(), sighting);
             if (now - savedAt > SIGHTING_MILLIS) {
                 saveSoon();
             }
         } else if (isValid(sighting.endpoint()) && (before != null || workers.size() < MAX_WORKERS)) {
-            workers.values().removeIf(other -> isSamePlace(other, sighting) && other.seenAt() <= sighting.seenAt());
-            if (workers.values().stream().noneMatch(other -> isSamePlace(other, sighting))) {
+            workers.values().removeIf(other -> isSameAddress(other, sighting) && other.seenAt() <= sighting.seenAt());
+            if (workers.values().stream().noneMatch(other -> isSameAddress(other, sighting))) {
                 workers.put(sighting.id(), sighting);
                 changes++;
                 saveSoon();
@@ -122,12 +122,12 @@ public final class PeerRegistry {
         }
     }
 
-    private static boolean isSamePlace(KnownWorker one, KnownWorker other) {
+    private static boolean isSameAddress(KnownWorker one, KnownWorker other) {
         return one.endpoint().port() == other.endpoint().port()
                 && one.endpoint().ip().equals(other.endpoint().ip());
     }
 
-    /** Forgets a drained worker, and does not take it back from those who have missed that. */
+    /** Forgets a drained worker, and ignores older sightings of it that other workers still report. */
     public synchronized void unregister(long id) {
         long now = clock.millis();
         goneAt.values().removeIf(time -> now - time > FORGET_AFTER.toMillis());
@@ -156,12 +156,12 @@ public final class PeerRegistry {
         return List.copyOf(workers.values());
     }
 
-    /** Grows whenever a worker is added or moves. */
+    /** Returns a count that grows whenever a worker is added or moves. */
     public synchronized long changes() {
         return changes;
     }
 
-    /** Writes the file if the last try failed. Call it now and then. */
+    /** Writes the file if the last attempt failed. Call it periodically. */
     public synchronized void saveIfDue() {
         if (saveFailed) {
             saveSoon();
@@ -195,21 +195,17 @@ public final class PeerRegistry {
         try {
             DirectoryMarker.require(requireNonNull(file.getParent()));
             AtomicFiles.write(file, UTF_8.encode(text.toString()));
-            onSaved();
+            onSaved(null);
         } catch (IOException e) {
-            onSaveFailed(e);
+            onSaved(e);
         }
     }
 
-    private synchronized void onSaved() {
-        saveFailed = false;
-    }
-
-    private synchronized void onSaveFailed(IOException cause) {
-        if (!saveFailed) {
+    private synchronized void onSaved(@Nullable IOException cause) {
+        if (cause != null && !saveFailed) {
             LOG.warn(
                     "Cannot write {}, so until it can a restart forgets the other workers: {}", file, cause.toString());
         }
-        saveFailed = true;
+        saveFailed = cause != null;
     }
 }

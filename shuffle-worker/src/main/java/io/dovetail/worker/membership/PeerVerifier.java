@@ -1,6 +1,7 @@
 package io.dovetail.worker.membership;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.common.net.InetAddresses;
 import io.dovetail.api.Endpoint;
@@ -13,28 +14,28 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * What one tenant has said of other workers. All tenants depend on the address book, so an address enters it only once
- * that worker has answered there, and displaces none at which it still answers.
+ * Verifies the workers that one tenant announces, on the client's loop. All tenants share the registry, so an address
+ * enters it only once the worker has answered there, and no longer answers at its old address.
  */
-public final class PeerVerifier {
-    /** After a claim that led nowhere, so that false ones cannot make this worker open connections at will. */
+final class PeerVerifier {
+    /** The pause after a false announcement, so that a tenant cannot make this worker open connections at will. */
     private static final long PAUSE_MILLIS = 2_000;
 
     private final ShuffleClient client;
-    private final PeerRegistry addresses;
+    private final PeerRegistry registry;
     private final boolean isOnLoopback;
     private final Map<Long, Endpoint> unchecked = new LinkedHashMap<>();
     private boolean checking;
 
-    /** {@code client} has a key that the tenant lacks. A loopback address means nothing on other hosts. */
-    public PeerVerifier(ShuffleClient client, PeerRegistry addresses, boolean isOnLoopback) {
+    /** {@code client} has a key that the tenant lacks. Only a worker on loopback accepts loopback addresses. */
+    PeerVerifier(ShuffleClient client, PeerRegistry registry, boolean isOnLoopback) {
         this.client = client;
-        this.addresses = addresses;
+        this.registry = registry;
         this.isOnLoopback = isOnLoopback;
     }
 
-    /** For any thread. */
-    public void verify(List<KnownWorker> workers) {
+    /** Any thread may call this. */
+    void verify(List<KnownWorker> workers) {
         List<KnownWorker> plausible = workers.stream()
                 .limit(PeerRegistry.MAX_WORKERS)
                 .filter(worker -> isPlausible(worker.endpoint()))
@@ -62,21 +63,21 @@ public final class PeerVerifier {
         if (checking) {
             long id = unchecked.keySet().iterator().next();
             check(id, requireNonNull(unchecked.remove(id)))
-                    .thenAccept(held -> client.loop().schedule(held ? 0 : PAUSE_MILLIS, this::checkNext));
+                    .thenAccept(verified -> client.loop().schedule(verified ? 0 : PAUSE_MILLIS, this::checkNext));
         }
     }
 
-    private CompletableFuture<Boolean> check(long id, Endpoint claimed) {
-        Optional<Endpoint> known = addresses.endpointOf(id);
-        if (known.map(Endpoint::ipAndPort).equals(Optional.of(claimed.ipAndPort()))) {
-            return CompletableFuture.completedFuture(true);
+    private CompletableFuture<Boolean> check(long id, Endpoint announced) {
+        Optional<Endpoint> known = registry.endpointOf(id);
+        if (known.map(Endpoint::ipAndPort).equals(Optional.of(announced.ipAndPort()))) {
+            return completedFuture(true);
         }
         return known.map(before -> answersAt(id, before))
-                .orElse(CompletableFuture.completedFuture(false))
-                .thenCompose(stayed -> stayed ? CompletableFuture.completedFuture(false) : answersAt(id, claimed))
+                .orElse(completedFuture(false))
+                .thenCompose(stayed -> stayed ? completedFuture(false) : answersAt(id, announced))
                 .thenApply(found -> {
                     if (found) {
-                        addresses.onSeen(id, claimed);
+                        registry.onSeen(id, announced);
                     }
                     return found;
                 });
@@ -85,7 +86,7 @@ public final class PeerVerifier {
     private CompletableFuture<Boolean> answersAt(long id, Endpoint endpoint) {
         return client.connect(endpoint)
                 .thenApply(connection -> {
-                    // Or a large service would hold one for each pair of workers that was introduced.
+                    // Otherwise a large service would keep a connection for each pair of workers.
                     connection.closeIfIdle();
                     return connection.workerId() == id;
                 })

@@ -17,17 +17,8 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/** Reads a request's parameters. A bad value is status 400, with the form expected. */
-final class Parameters {
-    private final Request request;
-
-    Parameters(Request request) {
-        this.request = request;
-    }
-
-    Principal caller() {
-        return request.caller();
-    }
+/** Reads a request's parameters. A bad value becomes status 400, with a message that gives the expected form. */
+record Parameters(Request request) {
 
     String jobId() throws ApiException {
         String given = request.pathParameter("jobid");
@@ -73,7 +64,7 @@ final class Parameters {
         return value;
     }
 
-    /** One of the values, in any case. */
+    /** Returns which of the values was given, ignoring case. */
     Optional<String> choice(String name, String... values) throws ApiException {
         Optional<String> given = request.queryParameter(name);
         return given.isEmpty() ? given : Optional.of(choose(name, given.get(), List.of(values)));
@@ -86,7 +77,7 @@ final class Parameters {
                 .orElseThrow(() -> bad("The parameter " + name, given, "one of " + String.join(", ", values)));
     }
 
-    /** The filters {@code state} and {@code cluster}. An empty one lets all pass, as a form sends it. */
+    /** Reads the filters {@code state} and {@code cluster}. An empty one, as a form sends it, matches every job. */
     Predicate<JobSummary> jobFilter() throws ApiException {
         List<String> names =
                 Arrays.stream(JobState.values()).map(JobState::name).toList();
@@ -94,10 +85,8 @@ final class Parameters {
         String listed = String.join(",", request.query().getOrDefault("state", List.of()));
         for (String given : Splitter.on(',').trimResults().omitEmptyStrings().split(listed)) {
             // Flink spells the state with one L, and its count in the overview with two.
-            states.add(
-                    given.equalsIgnoreCase("CANCELLED")
-                            ? JobState.CANCELED
-                            : JobState.valueOf(choose("state", given, names)));
+            String name = given.equalsIgnoreCase("CANCELLED") ? "CANCELED" : choose("state", given, names);
+            states.add(JobState.valueOf(name));
         }
         String cluster = request.queryParameter("cluster").orElse("");
         return job -> (states.isEmpty() || states.contains(job.state()))

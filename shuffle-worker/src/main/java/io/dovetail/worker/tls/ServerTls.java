@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A worker's TLS, or the lack of it: what it shows on its ports, and whom it trusts among its peers. */
+/** A worker's certificate for its ports, and the CAs that it trusts for its peers. Safe for all threads. */
 public final class ServerTls implements AutoCloseable {
     public static final ServerTls OFF = new ServerTls(null, ClientTls.OFF);
 
@@ -62,28 +62,26 @@ public final class ServerTls implements AutoCloseable {
         PemFile ca = required("--tls.ca", files.ca());
         try {
             ClientTls towardsPeers = ClientTls.trusting(ca);
-            return new ServerTls(
-                    PemFile.reloading(List.of(cert, key), (contents, previous) -> {
-                        List<X509Certificate> chain = cert.certificates(contents.get(0));
-                        SSLContext context = contextOf(
-                                cert,
-                                chain,
-                                PrivateKeys.read(
-                                        key, contents.get(1), cert, chain.get(0).getPublicKey()));
-                        report(chain, ca);
-                        return context;
-                    }),
-                    towardsPeers);
+            ReloadingFile<SSLContext> reloading = PemFile.reloading(List.of(cert, key), (contents, previous) -> {
+                List<X509Certificate> chain = cert.certificates(contents.get(0));
+                PrivateKey privateKey = PrivateKeys.read(
+                        key, contents.get(1), cert, chain.get(0).getPublicKey());
+                SSLContext context = contextOf(cert, chain, privateKey);
+                report(chain, ca);
+                return context;
+            });
+            return new ServerTls(reloading, towardsPeers);
         } catch (IOException e) {
             throw new StartupException("Cannot set up TLS: " + e.getMessage());
         }
     }
 
     private static PemFile required(String flag, Optional<Path> path) throws StartupException {
-        return new PemFile(
-                flag,
-                path.orElseThrow(() -> new StartupException(flag + " is missing: TLS needs --tls.cert, --tls.key and"
-                        + " --tls.ca. For a self-signed certificate, give the same file in --tls.ca.")));
+        if (path.isEmpty()) {
+            throw new StartupException(flag + " is missing: TLS needs --tls.cert, --tls.key and --tls.ca."
+                    + " For a self-signed certificate, give the same file in --tls.ca.");
+        }
+        return new PemFile(flag, path.get());
     }
 
     private static SSLContext contextOf(PemFile file, List<X509Certificate> chain, PrivateKey key) throws IOException {
@@ -102,7 +100,7 @@ public final class ServerTls implements AutoCloseable {
         }
     }
 
-    /** Only a warning: a worker that runs takes the renewed files when they come, and keeps its data meanwhile. */
+    /** Only warns of a bad chain, since a running worker keeps its data and loads renewed files when they arrive. */
     private static void report(List<X509Certificate> chain, PemFile ca) {
         LOG.info(
                 "Both ports use TLS, with a certificate that expires at {}.",
@@ -142,10 +140,8 @@ public final class ServerTls implements AutoCloseable {
     }
 
     private static IOException explain(IOException failure) {
-        return failure instanceof SSLHandshakeException
-                ? new ProtocolException(
-                        "the TLS handshake failed (" + failure.getMessage() + "); the client's log says why")
-                : failure;
+        String problem = "the TLS handshake failed (" + failure.getMessage() + "); the client's log says why";
+        return failure instanceof SSLHandshakeException ? new ProtocolException(problem) : failure;
     }
 
     @Override

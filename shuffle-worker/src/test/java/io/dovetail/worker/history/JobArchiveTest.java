@@ -32,7 +32,7 @@ class JobArchiveTest {
     private long now = 1_000_000;
 
     @BeforeEach
-    void markFolder() throws IOException {
+    void markDirectory() throws IOException {
         Files.createFile(directory.resolve(DirectoryMarker.NAME));
     }
 
@@ -103,7 +103,7 @@ class JobArchiveTest {
         open().put(job(FAILED, 0, 5));
         Path file = directory.resolve("jobs/" + Ids.format(1) + ".job");
         Path valid = Files.move(file, aside.resolve("sound"));
-        // A link to a folder fails to be read, as a file on a failing disk does, and can be replaced.
+        // A link to a directory fails to be read, as a file on a failing disk does, and can be replaced.
         Files.createSymbolicLink(file, aside);
         JobArchive archive = open();
         assertThatThrownBy(() -> archive.put(job(ENDED, 0, 1))).hasMessageContaining("may hold a later record");
@@ -115,7 +115,7 @@ class JobArchiveTest {
     }
 
     @Test
-    void whileTheFolderIsAwayADrainSkipsNoRecordAndAPurgeWaits(@TempDir Path aside) throws IOException {
+    void whileTheDirectoryIsMissingADrainSkipsNoRecordAndAPurgeWaits(@TempDir Path aside) throws IOException {
         JobArchive archive = open();
         archive.put(job(FAILED, 0, 5));
         Files.move(directory, aside.resolve("away"));

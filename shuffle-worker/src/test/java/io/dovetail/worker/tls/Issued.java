@@ -125,12 +125,14 @@ public record Issued(KeyPair keys, X509Certificate certificate) {
     }
 
     public static WorkerConfig use(Path directory, WorkerConfig config) {
-        return config.with(c -> c.tlsCert = Optional.of(directory.resolve("tls.crt")))
-                .with(c -> c.tlsKey = Optional.of(directory.resolve("tls.key")))
-                .with(c -> c.tlsCa = Optional.of(directory.resolve("ca.crt")));
+        return config.with(changed -> {
+            changed.tlsCert = Optional.of(directory.resolve("tls.crt"));
+            changed.tlsKey = Optional.of(directory.resolve("tls.key"));
+            changed.tlsCa = Optional.of(directory.resolve("ca.crt"));
+        });
     }
 
-    /** As Flink would, with the CA's file of this folder. */
+    /** Connects as Flink would, with the CA's file in this directory. */
     public static ClientTls trust(Path directory) throws IOException {
         return ClientTls.trusting(new PemFile("dovetail.tls.ca", directory.resolve("ca.crt")));
     }
