@@ -57,7 +57,7 @@ class SeveralHostsIT {
             job.verify();
             assertThat(run.failovers() + job.reruns(PRODUCER) + job.reruns(CONSUMER))
                     .isZero();
-            assertThat(cluster.taskManagers()).anyMatch(each -> each.log().contains("failed as a copy"));
+            assertThat(cluster.taskManagers()).anyMatch(each -> each.log().contains("failed as a replica"));
             assertThat(lan.cable("taskmanager-0").lostPackets()).isPositive();
             assertThat(victim.bytesOnDisk())
                     .as("what it cannot know is released")

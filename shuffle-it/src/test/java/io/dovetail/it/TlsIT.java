@@ -45,7 +45,7 @@ class TlsIT {
 
             job.verify();
             assertThat(run.failovers()).isZero();
-            assertThat(cluster.taskManagers().get(0).log()).doesNotContain("failed as a copy");
+            assertThat(cluster.taskManagers().get(0).log()).doesNotContain("failed as a replica");
 
             List<String> workers =
                     cluster.workers().stream().map(WorkerProcess::address).toList();

@@ -116,7 +116,7 @@ class DiskSpaceTest extends DirectedTest {
 
         neighbour.awaitSuccess();
 
-        assertThat(large.awaitFailure()).hasMessageContaining("no room");
+        assertThat(large.awaitFailure()).hasMessageContaining("no space");
         assertReadable(List.of(neighbour.output));
     }
 
@@ -130,7 +130,7 @@ class DiskSpaceTest extends DirectedTest {
                     .limit(3)
                     .toList();
             assertThat(writers)
-                    .allSatisfy(writer -> assertThat(writer.awaitFailure()).hasMessageContaining("no room"));
+                    .allSatisfy(writer -> assertThat(writer.awaitFailure()).hasMessageContaining("no space"));
             clock.run(5 * SECOND);
         }
     }

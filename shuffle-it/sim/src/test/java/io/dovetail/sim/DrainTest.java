@@ -167,7 +167,7 @@ class DrainTest extends DirectedTest {
             assertThat(leaver.isUp()).isTrue();
             assertThat(leaver.progress().left().soleReplicas()).isZero();
             assertThat(leaver.progress().left().blockedReason())
-                    .contains("needs 2 copies", "it has a copy already", "it is draining");
+                    .contains("needs 2 replicas", "it has a replica already", "it is draining");
         });
         leavers.get(1).cancelDrain();
         awaitGone(leavers.get(0));
@@ -318,7 +318,7 @@ class DrainTest extends DirectedTest {
 
         leaver.drain();
         clock.run(MINUTE);
-        assertThat(leaver.progress().left().blockedReason()).contains("the folder of epoch", "cannot be read");
+        assertThat(leaver.progress().left().blockedReason()).contains("the directory of epoch", "cannot be read");
 
         leaver.disks.get(0).heal();
         awaitGone(leaver);

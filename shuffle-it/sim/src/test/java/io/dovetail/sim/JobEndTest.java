@@ -52,7 +52,7 @@ class JobEndTest extends DirectedTest {
         clock.run(5 * SECOND);
 
         assertThat(failUntilTheJobEnds(Output.Shape.HUGE, 4))
-                .hasMessageContainingAll("no room", "is full of this job's data", "larger disks")
+                .hasMessageContainingAll("no space", "is full of this job's data", "larger disks")
                 .hasMessageNotContaining("replicas");
     }
 

@@ -129,7 +129,7 @@ class RollingRestartTest extends DirectedTest {
         workers.get(0).terminate();
         clock.await("the worker to stop", 12 * SECOND, () -> !workers.get(0).isUp());
 
-        assertThat(writer.awaitFailure()).hasMessageContaining("lost every copy");
+        assertThat(writer.awaitFailure()).hasMessageContaining("lost every replica");
     }
 
     private void stop(SimWorker worker) {

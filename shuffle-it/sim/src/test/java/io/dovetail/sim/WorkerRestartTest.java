@@ -64,7 +64,7 @@ class WorkerRestartTest extends DirectedTest {
         assertThat(worker.stats().partitions()).isEqualTo(3);
         assertThat(SimDisk.size(worker.files(".data").get(0)))
                 .isEqualTo(whole.stream().mapToLong(DirectedTest::storedBytes).sum());
-        assertThat(torn.awaitFailure()).hasMessageContaining("lost every copy");
+        assertThat(torn.awaitFailure()).hasMessageContaining("lost every replica");
         assertReadable(whole);
     }
 

@@ -322,7 +322,7 @@ final class Workload {
                 assertThat(placed.handle((output, failure) -> Failures.unwrap(failure))
                                 .join())
                         .isInstanceOf(JobCannotRunException.class)
-                        .hasMessageContaining("no room");
+                        .hasMessageContaining("no space");
                 return;
             }
             require(attempts < MOST_ATTEMPTS_AT_TOO_MUCH, "a partition that fits on no disk is tried for ever", null);

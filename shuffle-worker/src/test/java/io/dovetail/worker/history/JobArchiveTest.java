@@ -120,7 +120,7 @@ class JobArchiveTest {
         archive.put(job(FAILED, 0, 5));
         Files.move(directory, aside.resolve("away"));
 
-        assertThatThrownBy(() -> archive.exportRecord(id(1))).hasMessageContaining("is away");
+        assertThatThrownBy(() -> archive.exportRecord(id(1))).hasMessageContaining("is unavailable");
         now += Duration.ofHours(1).toMillis();
         archive.sweep();
         Files.move(aside.resolve("away"), directory);
