@@ -37,7 +37,7 @@ final class WritingTask extends Task {
             writer.commit(output.endMark, output.sizes).whenComplete((done, cause) -> clock.after(0, () -> end(cause)));
             return;
         }
-        writer.write(nextFrame()).whenComplete((metadataLimiter, cause) -> {
+        writer.write(nextFrame()).whenComplete((done, cause) -> {
             if (cause == null) {
                 stepSoon();
             } else {

@@ -64,7 +64,8 @@ public record Setting(OptionSpec option) {
             return optional.map(this::format).orElse(option.auxiliaryTypes()[0] == Path.class ? Converters.NONE : "");
         }
         if (value instanceof Long bytes) {
-            return bytes == Quotas.UNLIMITED ? Converters.NONE : Quantities.formatBytes(bytes);
+            boolean isNoLimit = bytes == Quotas.UNLIMITED && bytes.equals(option.initialValue());
+            return isNoLimit ? Converters.NONE : Quantities.formatBytes(bytes);
         }
         if (value instanceof Duration time) {
             return Quantities.formatDuration(time);

@@ -140,9 +140,15 @@ final class SettingsFile {
             whole += "." + first.getValue();
         }
         String shown = whole.substring(0, Math.min(whole.length(), MAX_KEY_LENGTH));
-        String nearest = Spelling.nearest(
-                shown.toLowerCase(Locale.ROOT),
-                Setting.ALL.stream().map(Setting::key).toList());
+        String typed = shown.toLowerCase(Locale.ROOT);
+        List<String> keys = Setting.ALL.stream().map(Setting::key).toList();
+        String similar = Spelling.nearest(typed, keys);
+        boolean isTypo = Spelling.distance(typed, similar) <= 2;
+        // A key in the wrong section is many letters away from the one that was meant.
+        String nearest = keys.stream()
+                .filter(known -> known.endsWith("." + typed) || (!isTypo && typed.endsWith("." + known)))
+                .findFirst()
+                .orElse(similar);
         return errorAt(at, "the key '" + shown + "' is unknown. Did you mean " + nearest + "?");
     }
 

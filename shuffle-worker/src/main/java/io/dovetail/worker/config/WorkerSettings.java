@@ -1,5 +1,7 @@
 package io.dovetail.worker.config;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import com.fasterxml.jackson.databind.node.TextNode;
 import io.dovetail.api.BadSettingException;
 import io.dovetail.worker.config.Setting.RawValue;
@@ -15,6 +17,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 
 /** The settings in effect: a flag wins over a variable, that over the file, and that over the default. */
@@ -53,7 +56,12 @@ public final class WorkerSettings {
     private @Nullable String textOf(Setting setting) {
         RawValue value = given.get(setting.key());
         converting = originOf(setting.key());
-        return value == null || value.texts().isEmpty() ? null : String.join(Converters.SEPARATOR, value.texts());
+        List<String> texts = value == null ? List.of() : value.texts();
+        // picocli would take its own marker for "no value", and silently use the default.
+        checkArgument(
+                texts.stream().noneMatch(text -> text.equals(Option.NULL_VALUE) || text.contains(Converters.SEPARATOR)),
+                "it is not a value");
+        return texts.isEmpty() ? null : String.join(Converters.SEPARATOR, texts);
     }
 
     /**

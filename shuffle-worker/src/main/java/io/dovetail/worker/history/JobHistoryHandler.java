@@ -102,7 +102,7 @@ public final class JobHistoryHandler implements ControlRequestHandler, AutoClose
     public @Nullable CompletableFuture<? extends Message> answer(Principal caller, ControlRequest request) {
         HistoryAccess access = accessOf(caller);
         if (request instanceof GetSizes measure) {
-            return on(readers, () -> sizes.measure(access, measure, readers)).thenCompose(answer -> answer);
+            return on(readers, () -> sizes.measure(access, measure));
         } else if (request instanceof GetJob get) {
             return getRecord(access, get.run(), get.owner(), job -> job);
         } else if (request instanceof GetSnapshot get) {

@@ -13,13 +13,11 @@ import io.dovetail.worker.store.PartitionStore;
 import io.dovetail.worker.store.StoredPartition;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import java.util.Iterator;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -64,83 +62,52 @@ final class PartitionSizeCache {
         }
     }
 
-    /** Omits other tenants' partitions. Call it on {@code executor}, where it continues after each disk read. */
-    CompletableFuture<SizesResponse> measure(HistoryAccess access, GetSizes request, Executor executor) {
-        Answer answer = new Answer(access.caller());
-        if (!access.coversEpoch(request.epoch())) {
-            return CompletableFuture.completedFuture(new SizesResponse(List.of(), false));
-        }
-        addAll(request.epoch(), request.partitions().iterator(), answer, executor);
-        return answer.result;
-    }
-
-    private void addAll(long epoch, Iterator<Integer> rest, Answer answer, Executor executor) {
-        while (rest.hasNext()) {
-            int number = rest.next();
-            CompletableFuture<Optional<Commit>> found = find(epoch, number);
-            if (!found.isDone()) {
-                Runnable resume = () -> {
-                    found.join().ifPresent(commit -> answer.add(number, commit));
-                    addAll(epoch, rest, answer, executor);
-                };
-                found.thenRunAsync(resume, executor).exceptionally(failure -> {
-                    answer.result.completeExceptionally(failure);
-                    return null;
-                });
-                return;
-            }
-            found.join().ifPresent(commit -> answer.add(number, commit));
-        }
-        answer.result.complete(new SizesResponse(List.copyOf(answer.sums.values()), answer.more));
-    }
-
-    private CompletableFuture<Optional<Commit>> find(long epoch, int number) {
-        Commit remembered = recent.getIfPresent(new Key(epoch, number));
-        StoredPartition partition = remembered == null ? store.find(epoch, number) : null;
-        EpochCatalog held = store.epochFor(Principal.ADMIN, epoch);
-        if (partition == null || held == null) {
-            return CompletableFuture.completedFuture(Optional.ofNullable(remembered));
-        }
-        PartitionSpec spec = partition.spec();
-        // After an error the partition counts as unmeasured. Its readers find out whether it is damaged.
-        return partition
-                .packedSizes()
-                .thenApply(sizes -> Optional.of(
-                        new Commit(held.owner(), spec.result(), spec.subpartitions(), partition.bytes(), sizes)))
-                .exceptionally(failure -> Optional.empty());
-    }
-
-    private static final class Answer {
-        final Principal caller;
-        final CompletableFuture<SizesResponse> result = new CompletableFuture<>();
-        final Map<Group, Sum> sums = new LinkedHashMap<>();
+    /**
+     * Omits other tenants' partitions. It waits for the disks, so its callers' few threads bound the answers in memory.
+     */
+    SizesResponse measure(HistoryAccess access, GetSizes request) {
+        Map<Group, Sum> sums = new LinkedHashMap<>();
         int sizesLeft = MAX_SIZES_PER_ANSWER;
-        boolean more;
-
-        Answer(Principal caller) {
-            this.caller = caller;
-        }
-
-        void add(int number, Commit commit) {
-            if (!caller.maySee(commit.owner)) {
-                return;
+        boolean more = false;
+        for (int number : access.coversEpoch(request.epoch()) ? request.partitions() : new RoaringBitmap()) {
+            Commit commit = find(request.epoch(), number);
+            if (commit == null || !access.caller().maySee(commit.owner)) {
+                continue;
             }
             Group group = new Group(commit.result, commit.subpartitions);
             Sum sum = sums.get(group);
             if (sum == null) {
                 if (commit.subpartitions + SIZES_PER_SUM > sizesLeft) {
                     more = true;
-                    return;
+                    continue;
                 }
                 sizesLeft -= commit.subpartitions + SIZES_PER_SUM;
                 sum = new Sum(new RoaringBitmap(), 0, new long[commit.subpartitions]);
             }
-            long[] sizes = Encoders.unpackSizes(commit.packedSizes);
-            for (int i = 0; i < sizes.length; i++) {
-                sum.sizes()[i] += sizes[i];
-            }
-            sum.partitions().add(number);
-            sums.put(group, new Sum(sum.partitions(), sum.compressedBytes() + commit.compressedBytes, sum.sizes()));
+            sums.put(group, add(sum, number, commit));
         }
+        return new SizesResponse(List.copyOf(sums.values()), more);
+    }
+
+    private static Sum add(Sum sum, int number, Commit commit) {
+        long[] sizes = Encoders.unpackSizes(commit.packedSizes);
+        Arrays.setAll(sum.sizes(), i -> sum.sizes()[i] + sizes[i]);
+        sum.partitions().add(number);
+        return new Sum(sum.partitions(), sum.compressedBytes() + commit.compressedBytes, sum.sizes());
+    }
+
+    private @Nullable Commit find(long epoch, int number) {
+        Commit remembered = recent.getIfPresent(new Key(epoch, number));
+        StoredPartition partition = remembered == null ? store.find(epoch, number) : null;
+        EpochCatalog held = store.epochFor(Principal.ADMIN, epoch);
+        if (partition == null || held == null) {
+            return remembered;
+        }
+        PartitionSpec spec = partition.spec();
+        // After an error the partition counts as unmeasured. Its readers find out whether it is damaged.
+        byte[] sizes = partition.packedSizes().exceptionally(failure -> null).join();
+        return sizes == null
+                ? null
+                : new Commit(held.owner(), spec.result(), spec.subpartitions(), partition.bytes(), sizes);
     }
 }

@@ -4,6 +4,7 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelPipeline;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.DuplexChannel;
@@ -22,6 +23,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -60,10 +62,17 @@ final class HttpConnectionHandler extends SimpleChannelInboundHandler<FullHttpRe
         HttpObjectAggregator aggregator = new HttpObjectAggregator(MAX_BODY_BYTES) {
             @Override
             protected void handleOversizedMessage(ChannelHandlerContext context, HttpMessage request) {
+                String problem = "The request body is over the limit of " + MAX_BODY_BYTES + " bytes.";
+                Throwable failure = request.decoderResult().cause();
                 if (reading) {
-                    String problem = "The request body is over the limit of " + MAX_BODY_BYTES + " bytes.";
-                    refuse(context, Response.error(413, problem));
+                    refuse(context, failure == null ? Response.error(413, problem) : malformed(failure));
                 }
+            }
+
+            /** The handler before this one answers {@code 100-continue}, and other expectations are ignored. */
+            @Override
+            protected @Nullable Object newContinueResponse(HttpMessage head, int limit, ChannelPipeline pipeline) {
+                return null;
             }
         };
         // Otherwise a body in many tiny chunks would hold a read buffer for each.

@@ -193,6 +193,13 @@ class WorkerSettingsTest {
     }
 
     @Test
+    void theLargestCacheSizeIsShownAsASize() {
+        assertThat(fromVariables(Map.of("DOVETAIL_DIR", "/a", "DOVETAIL_JOBSTORE_CACHE_SIZE", "" + Long.MAX_VALUE))
+                        .describe())
+                .anyMatch(line -> line.startsWith("jobstore.cache-size: " + Long.MAX_VALUE));
+    }
+
+    @Test
     void aBadVariableIsNamed() {
         assertThatThrownBy(() -> fromVariables(Map.of("DOVETAIL_DIR", "/a", "DOVETAIL_PORT", "http")))
                 .hasMessageStartingWith("DOVETAIL_PORT: 'http' is not a port");
@@ -203,8 +210,11 @@ class WorkerSettingsTest {
             prot: 1                          | line 2: the key 'prot' is unknown. Did you mean port?
             HTTP_PORT: 1                     | Did you mean http-port?
             http:;  port: 1                  | the key 'http.port' is unknown. Did you mean http-port?
-            dovetail:;  port: 1              | the key 'dovetail.port' is unknown.
-            jobstore:;cache-size: 1          | line 3: the key 'cache-size' is unknown.
+            dovetail:;  port: 1              | the key 'dovetail.port' is unknown. Did you mean port?
+            jobstore:;cache-size: 1          | line 3: the key 'cache-size' is unknown. Did you mean jobstore.cache-size?
+            port: _NULL_                     | line 2, port: it
+            keys: _NULL_                     | line 2, keys: it
+            peers: ["a\\0b"]                 | line 2, peers: it
             jobstore:;  cachesize: 1         | Did you mean jobstore.cache-size?
             jobstore: &loop {a: *loop}       | is unknown
             port: 1;port: 2                  | line 3: port is set again, after

@@ -95,6 +95,19 @@ class HttpServerTest {
     }
 
     @Test
+    void anUnknownExpectationIsIgnored() throws IOException {
+        assertThat(send("POST /length HTTP/1.1\r\nexpect: foo\r\ncontent-length: 1\r\n\r\nx"))
+                .startsWith("HTTP/1.1 200");
+    }
+
+    @Test
+    void oversizedHeadersAreNamedBeforeAnOversizedBody() throws IOException {
+        String padding = "x".repeat(HttpConnectionHandler.MAX_HEADER_BYTES);
+        assertThat(send("POST /length HTTP/1.1\r\ncontent-length: 9000\r\nb: c\r\na: " + padding + "\r\n\r\n"))
+                .startsWith("HTTP/1.1 431");
+    }
+
+    @Test
     void refusesWhatIsOverALimit() throws IOException {
         int most = HttpConnectionHandler.MAX_BODY_BYTES;
         assertThat(post(most)).endsWith("\r\n" + most);

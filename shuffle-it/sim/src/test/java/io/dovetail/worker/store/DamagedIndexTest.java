@@ -41,7 +41,7 @@ class DamagedIndexTest {
         store = rig.start().store();
         IntStream.of(PARTITIONS).forEach(new Tasks(rig, Rig.EPOCH)::write);
         entries = IntStream.of(PARTITIONS)
-                .mapToObj(number -> store.find(Rig.EPOCH, number).entry())
+                .mapToObj(number -> store.find(Rig.EPOCH, number).entry)
                 .toList();
     }
 

@@ -7,7 +7,7 @@ import io.dovetail.api.net.Loop;
 import io.dovetail.api.net.Ticker;
 import io.dovetail.master.core.JobCoordinator;
 import io.dovetail.master.core.ShuffleCoordinator;
-import io.dovetail.master.core.workers.PeerAnnouncer;
+import io.dovetail.master.core.registry.PeerAnnouncer;
 import java.time.InstantSource;
 import java.util.LinkedHashSet;
 import java.util.Set;

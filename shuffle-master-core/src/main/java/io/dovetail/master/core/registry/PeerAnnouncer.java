@@ -1,4 +1,4 @@
-package io.dovetail.master.core.workers;
+package io.dovetail.master.core.registry;
 
 import com.google.common.collect.Sets;
 import io.dovetail.api.client.SerialRpcQueue;
