@@ -42,10 +42,6 @@ public record ClusterInfo(Map<String, String> options) {
         return new ClusterInfo(all);
     }
 
-    public Map<String, String> getOptions() {
-        return options;
-    }
-
     public void writeTo(ByteBuf out) {
         Encoders.writeMap(out, options, Encoders::writeString, Encoders::writeString);
     }

@@ -13,7 +13,7 @@ public record WorkerLocation(String zone, Optional<WorkerAddress> advertised) {
     /** The form of a label's value in Kubernetes, where zones usually come from. */
     private static final Pattern ZONE = Pattern.compile("[A-Za-z0-9._-]{0,63}");
 
-    public static final WorkerLocation UNSTATED = new WorkerLocation("", Optional.empty());
+    public static final WorkerLocation UNKNOWN = new WorkerLocation("", Optional.empty());
 
     public WorkerLocation {
         checkArgument(isZone(zone), "a zone's name is malformed");

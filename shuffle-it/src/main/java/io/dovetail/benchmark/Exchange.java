@@ -111,7 +111,7 @@ final class Exchange {
 
     private void encode(int producer, FrameSink sink) throws InterruptedException, ExecutionException {
         BlockEncoder encoder = new BlockEncoder(job.epoch(), producer, Codec.NONE);
-        int room = BlockEncoder.roomFor(content.length);
+        int room = BlockEncoder.capacityFor(content.length);
         int frameBytes = (int) Math.min(FRAME_BYTES, room + (long) consumers * (sliceBytes + Block.HEADER_BYTES));
         ByteBuf frame = Transport.BUFFERS.directBuffer(frameBytes);
         for (int consumer = 0; consumer < consumers; consumer++) {

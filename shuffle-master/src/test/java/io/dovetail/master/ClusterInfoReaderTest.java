@@ -27,7 +27,7 @@ class ClusterInfoReaderTest {
         ClusterInfo restored =
                 RunInfo.decode(new RunInfo(1, 2, 3, cluster).encode()).cluster();
         assertThat(restored).isEqualTo(cluster).hasSameHashCodeAs(cluster);
-        return Configuration.fromMap(restored.getOptions());
+        return Configuration.fromMap(restored.options());
     }
 
     @Test

@@ -16,6 +16,7 @@ import io.dovetail.api.client.PartitionReader;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.client.SubpartitionRange;
 import io.dovetail.api.net.SocketNetwork;
+import io.dovetail.api.testkit.Logs;
 import io.dovetail.master.core.config.DovetailOptions;
 import io.dovetail.worker.Worker;
 import io.dovetail.worker.config.WorkerConfig;

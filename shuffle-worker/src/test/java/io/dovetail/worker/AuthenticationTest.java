@@ -25,7 +25,7 @@ import io.dovetail.api.wire.Capability;
 import io.dovetail.api.wire.LookupMessages.Locate;
 import io.dovetail.api.wire.Protocol;
 import io.dovetail.api.wire.SessionMessages.Hello;
-import io.dovetail.worker.Shuffler.Piece;
+import io.dovetail.worker.TestClient.Piece;
 import io.dovetail.worker.auth.Keys;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
@@ -45,7 +45,7 @@ import org.roaringbitmap.RoaringBitmap;
 
 @ExtendWith(NoLeaks.class)
 class AuthenticationTest {
-    private static final List<Piece> PIECES = Shuffler.noise(1, 1, 3, 1000);
+    private static final List<Piece> PIECES = TestClient.randomPieces(1, 1, 3, 1000);
     private static final Key NEXT_ETL = TestKeys.key("etl");
 
     @TempDir
@@ -57,12 +57,12 @@ class AuthenticationTest {
 
     private static Connection connect(ShuffleClient client, int port) throws Exception {
         CompletableFuture<Connection> ready = new CompletableFuture<>();
-        client.loop().execute(() -> client.connect(Shuffler.at(port), ready::complete, ready::completeExceptionally));
+        client.loop().execute(() -> client.connect(TestClient.at(port), ready::complete, ready::completeExceptionally));
         return ready.get(1, MINUTES);
     }
 
     private static String connectErrorOf(Worker worker, Key key) {
-        try (Shuffler job = TestKeys.job(key)) {
+        try (TestClient job = TestKeys.job(key)) {
             return catchThrowable(() -> connect(job.client, worker.port())).getMessage();
         }
     }
@@ -71,9 +71,9 @@ class AuthenticationTest {
     void theRightKeyGetsInAndNeverCrossesTheWire() throws Exception {
         try (Worker worker = start("a", ETL);
                 RecordingProxy proxy = new RecordingProxy(worker);
-                Shuffler job = TestKeys.job(ETL)) {
+                TestClient job = TestKeys.job(ETL)) {
             job.write(proxy.port(), 0, 1, PIECES);
-            assertThat(job.read(proxy.port(), 0, 0, 0)).containsExactly(Shuffler.slice(PIECES, 0, 0));
+            assertThat(job.read(proxy.port(), 0, 0, 0)).containsExactly(TestClient.slice(PIECES, 0, 0));
 
             String secret = ETL.secret().reveal();
             assertThat(proxy.recorded())
@@ -88,7 +88,7 @@ class AuthenticationTest {
     @Test
     void aWrongSecretFailsWritersAndReadersAndBlamesNoPartition() throws Exception {
         try (Worker worker = start("a", ETL);
-                Shuffler job = TestKeys.job(NEXT_ETL).withShortWait()) {
+                TestClient job = TestKeys.job(NEXT_ETL).withShortWait()) {
             assertThatThrownBy(() -> job.write(worker.port(), 0, 1, PIECES))
                     .hasCauseExactlyInstanceOf(IOException.class)
                     .hasMessageContainingAll("the key of etl from the test", "the secret is wrong");
@@ -117,9 +117,9 @@ class AuthenticationTest {
     @Test
     void aSideWithKeysRejectsASideWithout() throws Exception {
         try (Worker locked = start("a", ETL);
-                Worker open = Worker.start(Shuffler.workerIn(directory.resolve("b")));
-                Shuffler keyless = new Shuffler(1, 0).withShortWait();
-                Shuffler job = TestKeys.job(ETL).withShortWait()) {
+                Worker open = Worker.start(TestClient.workerIn(directory.resolve("b")));
+                TestClient keyless = new TestClient(1, 0).withShortWait();
+                TestClient job = TestKeys.job(ETL).withShortWait()) {
             assertThatThrownBy(() -> keyless.write(locked.port(), 0, 1, PIECES))
                     .hasCauseExactlyInstanceOf(IOException.class)
                     .hasMessageContaining("needs a key");
@@ -153,9 +153,9 @@ class AuthenticationTest {
         try (Worker behind = start("a", ETL);
                 Worker alsoBehind = start("b", ETL);
                 Worker ahead = start("c", ETL, NEXT_ETL);
-                Shuffler job = TestKeys.job(NEXT_ETL)) {
-            List<Endpoint> all =
-                    List.of(Shuffler.at(behind.port()), Shuffler.at(alsoBehind.port()), Shuffler.at(ahead.port()));
+                TestClient job = TestKeys.job(NEXT_ETL)) {
+            List<Endpoint> all = List.of(
+                    TestClient.at(behind.port()), TestClient.at(alsoBehind.port()), TestClient.at(ahead.port()));
             JobDescriptor descriptor = new JobDescriptor(job.epoch, 1, Codec.LZ4, 600_000, 30_000, all, List.of());
             try (PartitionWriter writer =
                     new PartitionWriter(job.client, descriptor, new PartitionSpec(0, 1, 1, new byte[0]), all)) {
@@ -163,15 +163,15 @@ class AuthenticationTest {
                 job.send(writer, 0, PIECES);
                 writer.commit(0, new long[1]).get(1, MINUTES);
             }
-            assertThat(job.read(ahead.port(), 0, 0, 0)).containsExactly(Shuffler.slice(PIECES, 0, 0));
+            assertThat(job.read(ahead.port(), 0, 0, 0)).containsExactly(TestClient.slice(PIECES, 0, 0));
         }
     }
 
     @Test
     void removingAKeyClosesItsConnectionsAndAWriteGoesOnWithTheOther() throws Exception {
         try (Worker worker = start("a", ETL);
-                Shuffler old = TestKeys.job(ETL);
-                Shuffler both = TestKeys.job(NEXT_ETL, ETL);
+                TestClient old = TestKeys.job(ETL);
+                TestClient both = TestKeys.job(NEXT_ETL, ETL);
                 PartitionWriter writer = both.writer(worker.port(), 0, 1)) {
             List<Connection> connections =
                     List.of(connect(old.client, worker.port()), connect(both.client, worker.port()));
@@ -184,7 +184,7 @@ class AuthenticationTest {
 
             assertThatThrownBy(() -> connect(old.client, worker.port())).hasMessageContaining("the secret is wrong");
             writer.commit(0, new long[1]).get(1, MINUTES);
-            assertThat(both.read(worker.port(), 0, 0, 0)).containsExactly(Shuffler.slice(PIECES, 0, 0));
+            assertThat(both.read(worker.port(), 0, 0, 0)).containsExactly(TestClient.slice(PIECES, 0, 0));
         }
     }
 
@@ -193,7 +193,7 @@ class AuthenticationTest {
         Keys keys = Keys.read(TestKeys.write(directory.resolve("asker"), PEER));
         try (Worker worker = start("a", PEER);
                 RecordingProxy relay = new RecordingProxy(worker);
-                Shuffler base = new Shuffler(1, 0)) {
+                TestClient base = new TestClient(1, 0)) {
             ShuffleClient peer = keys.clientAs(base.client, Principal.PEER);
             assertThat(connect(peer, worker.port()).closed()).isNotDone();
             assertThatThrownBy(() -> connect(peer, relay.port())).hasMessageContaining("made for another address");
@@ -206,7 +206,7 @@ class AuthenticationTest {
         try (RecordingProxy translation = new RecordingProxy();
                 Worker worker = Worker.start(TestKeys.workerIn(directory.resolve("a"), PEER)
                         .with(c -> c.advertise = Optional.of(new WorkerAddress("127.0.0.1", translation.port()))));
-                Shuffler base = new Shuffler(1, 0)) {
+                TestClient base = new TestClient(1, 0)) {
             translation.forwardTo(worker);
             ShuffleClient peer = keys.clientAs(base.client, Principal.PEER);
             await().atMost(1, MINUTES).ignoreExceptions().until(() -> connect(peer, translation.port()) != null);

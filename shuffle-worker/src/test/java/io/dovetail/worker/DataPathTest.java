@@ -13,7 +13,7 @@ import io.dovetail.api.wire.LeaseMessages.Heartbeat;
 import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
 import io.dovetail.api.wire.LeaseMessages.Lease;
 import io.dovetail.api.wire.LeaseMessages.LivePartitions;
-import io.dovetail.worker.Shuffler.Piece;
+import io.dovetail.worker.TestClient.Piece;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
@@ -40,13 +40,13 @@ class DataPathTest {
     @TempDir
     Path directory;
 
-    private final Shuffler shuffler = new Shuffler(1, CLIENT_MEMORY);
+    private final TestClient shuffler = new TestClient(1, CLIENT_MEMORY);
     private Worker worker;
     private int port;
 
     @BeforeEach
     void startWorker() throws IOException {
-        worker = Worker.start(Shuffler.workerIn(directory).with(c -> c.memoryBytes = 0));
+        worker = Worker.start(TestClient.workerIn(directory).with(c -> c.memoryBytes = 0));
         port = worker.port();
     }
 
@@ -66,66 +66,66 @@ class DataPathTest {
 
     @Test
     void aThousandOpenReadersAllFinish() throws Exception {
-        List<Piece> pieces = Shuffler.noise(1, 2, 4, 40_000);
+        List<Piece> pieces = TestClient.randomPieces(1, 2, 4, 40_000);
         shuffler.write(port, 0, 2, pieces);
 
-        List<Shuffler.Consumption> readers = Stream.generate(() -> shuffler.startReading(port, 1, 1, 0))
+        List<TestClient.OpenRead> readers = Stream.generate(() -> shuffler.startReading(port, 1, 1, 0))
                 .limit(1000)
                 .toList();
         await().atMost(1, TimeUnit.MINUTES).until(() -> readers.stream().allMatch(each -> each.reader.isAvailable()));
 
         assertThat(worker.stats().openStreams()).isGreaterThan(950);
-        byte[] expected = Shuffler.slice(pieces, 1, 1);
-        for (Shuffler.Consumption reader : Lists.reverse(readers)) {
+        byte[] expected = TestClient.slice(pieces, 1, 1);
+        for (TestClient.OpenRead reader : Lists.reverse(readers)) {
             assertThat(reader.finish()).containsExactly(expected);
         }
     }
 
     @Test
     void streamsThatNobodyReadsDoNotStarveTheOneThatIsNeededFirst() throws Exception {
-        List<Piece> pieces = Shuffler.noise(2, 1, 50, 60_000);
+        List<Piece> pieces = TestClient.randomPieces(2, 1, 50, 60_000);
         shuffler.write(port, 0, 1, pieces);
-        List<Shuffler.Consumption> unread = Stream.generate(() -> shuffler.startReading(port, 0, 0, 0))
+        List<TestClient.OpenRead> unread = Stream.generate(() -> shuffler.startReading(port, 0, 0, 0))
                 .limit(20)
                 .toList();
         await().atMost(1, TimeUnit.MINUTES).until(() -> shuffler.client.memory().freeBytes() == 0);
 
         shuffler.write(port, 1, 1, pieces);
 
-        assertThat(shuffler.read(port, 0, 0, 1)).containsExactly(Shuffler.slice(pieces, 0, 0));
+        assertThat(shuffler.read(port, 0, 0, 1)).containsExactly(TestClient.slice(pieces, 0, 0));
         unread.forEach(consumption -> consumption.reader.close());
     }
 
     @Test
     void aConsumerSendsOneRequestForAllItsPartitions() throws Exception {
         for (int partition = 0; partition < 40; partition++) {
-            shuffler.write(port, partition, 1, Shuffler.noise(partition, 1, 1, 60_000));
+            shuffler.write(port, partition, 1, TestClient.randomPieces(partition, 1, 1, 60_000));
         }
 
-        Shuffler.Consumption consumption =
+        TestClient.OpenRead consumption =
                 shuffler.startReading(port, 0, 0, IntStream.range(0, 40).toArray());
         await().atMost(1, TimeUnit.MINUTES).until(consumption.reader::isAvailable);
 
         assertThat(worker.stats().openStreams()).isOne();
         assertThat(consumption.finish().get(39))
-                .isEqualTo(Shuffler.noise(39, 1, 1, 60_000).get(0).content());
+                .isEqualTo(TestClient.randomPieces(39, 1, 1, 60_000).get(0).content());
     }
 
     @Test
     void allOfAPartitionIsReadableOnceItsCommitIsAcknowledged() throws Exception {
         for (int partition = 0; partition < 20; partition++) {
-            List<Piece> pieces = Shuffler.noise(partition, 3, 10, 30_000);
-            try (Shuffler leavesAtOnce = new Shuffler(shuffler.epoch, CLIENT_MEMORY)) {
+            List<Piece> pieces = TestClient.randomPieces(partition, 3, 10, 30_000);
+            try (TestClient leavesAtOnce = new TestClient(shuffler.epoch, CLIENT_MEMORY)) {
                 leavesAtOnce.write(port, partition, 3, pieces);
             }
 
-            assertThat(shuffler.read(port, 0, 2, partition)).containsExactly(Shuffler.slice(pieces, 0, 2));
+            assertThat(shuffler.read(port, 0, 2, partition)).containsExactly(TestClient.slice(pieces, 0, 2));
         }
     }
 
     @Test
     void memoryIsFlatOverTenThousandStreamsWhetherTheySucceedOrNot() throws Exception {
-        List<Piece> pieces = Shuffler.noise(3, 1, 1, 100);
+        List<Piece> pieces = TestClient.randomPieces(3, 1, 1, 100);
         shuffler.write(port, 0, 1, pieces);
         runStreams(1, 500, pieces);
         long before = liveHeap();
@@ -142,7 +142,7 @@ class DataPathTest {
         for (int partition = firstPartition; partition < firstPartition + rounds; partition++) {
             PartitionWriter writer = shuffler.writer(port, partition, 1);
             shuffler.send(writer, partition, pieces);
-            Shuffler.Consumption givenUp = shuffler.startReading(port, 0, 0, 0);
+            TestClient.OpenRead givenUp = shuffler.startReading(port, 0, 0, 0);
             assertThat(shuffler.read(port, 0, 0, 0))
                     .containsExactly(pieces.get(0).content());
             givenUp.reader.close();
@@ -160,7 +160,7 @@ class DataPathTest {
     @Test
     void smallPartitionsShareFiles() throws Exception {
         for (int partition = 0; partition < 100; partition++) {
-            shuffler.write(port, partition, 2, Shuffler.noise(partition, 2, 1, 100));
+            shuffler.write(port, partition, 2, TestClient.randomPieces(partition, 2, 1, 100));
         }
 
         try (Stream<Path> files = Files.walk(directory)) {
@@ -170,7 +170,7 @@ class DataPathTest {
 
     @Test
     void openFilesAreBounded() throws Exception {
-        List<Piece> pieces = Shuffler.noise(4, 1, 1, 100);
+        List<Piece> pieces = TestClient.randomPieces(4, 1, 1, 100);
         // Partitions that are open at the same time cannot share files.
         List<PartitionWriter> writers = IntStream.range(0, 600)
                 .mapToObj(i -> shuffler.writer(port, i, 1))
@@ -178,7 +178,7 @@ class DataPathTest {
         await().atMost(1, TimeUnit.MINUTES).until(() -> worker.stats().partitions() == 600);
         for (int partition = 0; partition < 600; partition++) {
             shuffler.send(writers.get(partition), partition, pieces);
-            writers.get(partition).commit(0, new long[1]).get(Shuffler.TIMEOUT_SECONDS, SECONDS);
+            writers.get(partition).commit(0, new long[1]).get(TestClient.TIMEOUT_SECONDS, SECONDS);
         }
 
         assertThat(shuffler.read(port, 0, 0, IntStream.range(0, 600).toArray()))
@@ -188,17 +188,17 @@ class DataPathTest {
 
     @Test
     void closingAClientFailsItsWritersAndFreesTheirFrames() throws Exception {
-        Shuffler closing = new Shuffler(2, CLIENT_MEMORY);
+        TestClient closing = new TestClient(2, CLIENT_MEMORY);
         CompletableFuture<Void> commit;
         try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
                 closing) {
             PartitionWriter writer = closing.writer(silent.getLocalPort(), 0, 1);
-            closing.send(writer, 0, Shuffler.noise(6, 1, 1, 100));
+            closing.send(writer, 0, TestClient.randomPieces(6, 1, 1, 100));
             commit = writer.commit(0, new long[1]);
             assertThat(closing.client.memory().freeBytes()).isLessThan(CLIENT_MEMORY);
         }
 
-        assertThatThrownBy(() -> commit.get(Shuffler.TIMEOUT_SECONDS, SECONDS))
+        assertThatThrownBy(() -> commit.get(TestClient.TIMEOUT_SECONDS, SECONDS))
                 .hasMessageContaining("the client is closed");
         await().until(() -> closing.client.memory().freeBytes() == CLIENT_MEMORY);
     }
@@ -218,7 +218,7 @@ class DataPathTest {
                 new RoaringBitmap());
         shuffler.call(port, new Heartbeat(List.of(releaseAll), List.of(), List.of()), HeartbeatResponse.class);
 
-        assertThatThrownBy(() -> shuffler.write(port, 0, 1, Shuffler.noise(5, 1, 1, 100)))
+        assertThatThrownBy(() -> shuffler.write(port, 0, 1, TestClient.randomPieces(5, 1, 1, 100)))
                 .hasMessageContaining("was released");
         assertThat(worker.stats().partitions()).isZero();
     }

@@ -27,7 +27,7 @@ import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
 import io.dovetail.api.wire.LeaseMessages.Lease;
 import io.dovetail.api.wire.LeaseMessages.LivePartitions;
 import io.dovetail.api.wire.SessionMessages.Done;
-import io.dovetail.worker.Shuffler.Piece;
+import io.dovetail.worker.TestClient.Piece;
 import io.dovetail.worker.common.StartupException;
 import io.dovetail.worker.config.WorkerConfig;
 import io.dovetail.worker.history.Jobs;
@@ -47,13 +47,13 @@ import org.roaringbitmap.RoaringBitmap;
 
 /** Tests the drain routes on real sockets and directories. The simulation covers the races. */
 class DrainTest {
-    private static final List<Piece> PIECES = Shuffler.noise(1, 2, 20, 60_000);
+    private static final List<Piece> PIECES = TestClient.randomPieces(1, 2, 20, 60_000);
 
     @TempDir
     Path directory;
 
     private final List<Worker> workers = new ArrayList<>();
-    private final Shuffler shuffler = new Shuffler(7, 0);
+    private final TestClient shuffler = new TestClient(7, 0);
 
     @AfterEach
     void stop() {
@@ -73,12 +73,12 @@ class DrainTest {
         CheckedClient.get(draining, "/health?ready");
 
         CheckedClient.call(draining, "POST", "/drain", 202);
-        draining.drained().get(Shuffler.TIMEOUT_SECONDS, SECONDS);
+        draining.drained().get(TestClient.TIMEOUT_SECONDS, SECONDS);
         assertThat(CheckedClient.get(draining, "/drain").get("bytes-moved").asLong())
                 .isEqualTo(successor.stats().storedBytes());
         draining.stop();
 
-        assertThat(shuffler.read(successor.port(), 0, 1, 0)).containsExactly(Shuffler.slice(PIECES, 0, 1));
+        assertThat(shuffler.read(successor.port(), 0, 1, 0)).containsExactly(TestClient.slice(PIECES, 0, 1));
         assertThat(directory.resolve("draining/epochs")).isEmptyDirectory();
         PollResponse kept = shuffler.call(successor.port(), new Poll(Cursor.START, true), PollResponse.class);
         assertThat(kept.jobs())
@@ -86,7 +86,7 @@ class DrainTest {
                 .containsExactlyInAnyOrder(JobState.FINISHED, JobState.RUNNING);
         assertThat(kept.jobs())
                 .filteredOn(storedJob -> storedJob.summary().state().hasEnded())
-                .extracting(StoredJob::heardAt)
+                .extracting(StoredJob::receivedAt)
                 .allMatch(time -> time <= kept.info().time() - age);
 
         Worker again = start("draining");
@@ -123,7 +123,7 @@ class DrainTest {
         assertThat(CheckedClient.send(alone, "GET", "/metrics").body())
                 .contains("dovetail_draining 1", "dovetail_drain_blocked 1", "dovetail_accepting 0");
         assertThat(errorOf(alone, "GET", "/health?ready", 503)).isEqualTo("The worker is not ready: it is draining.");
-        assertThat(shuffler.read(alone.port(), 0, 1, 0)).containsExactly(Shuffler.slice(PIECES, 0, 1));
+        assertThat(shuffler.read(alone.port(), 0, 1, 0)).containsExactly(TestClient.slice(PIECES, 0, 1));
         alone.stop();
         assertThat(alone.isDraining()).isTrue();
 
@@ -133,7 +133,7 @@ class DrainTest {
                 () -> assertThat(CheckedClient.get(again, "/drain").get("state").asText())
                         .isEqualTo("drained"));
         assertThat(CheckedClient.get(again, "/drain").has("deadline")).isTrue();
-        assertThat(shuffler.read(successor.port(), 0, 1, 0)).containsExactly(Shuffler.slice(PIECES, 0, 1));
+        assertThat(shuffler.read(successor.port(), 0, 1, 0)).containsExactly(TestClient.slice(PIECES, 0, 1));
     }
 
     @Test
@@ -158,7 +158,7 @@ class DrainTest {
         long id = shuffler.call(draining.port(), new Poll(Cursor.START, true), PollResponse.class)
                 .info()
                 .id();
-        Endpoint address = Shuffler.at(draining.port());
+        Endpoint address = TestClient.at(draining.port());
         shuffler.call(successor.port(), new AnnouncePeers(List.of(new KnownWorker(id, address, 0))), Done.class);
         eventually(() -> assertThat(CheckedClient.get(successor, "/workers").get("workers"))
                 .hasSize(2));
@@ -174,8 +174,8 @@ class DrainTest {
         Key[] keys = {TestKeys.ETL, TestKeys.ADS, TestKeys.ADMIN, TestKeys.PEER};
         Path path = directory.resolve("draining");
         try (Worker successor = Worker.start(TestKeys.workerIn(directory.resolve("successor"), keys));
-                Shuffler owner = TestKeys.job(TestKeys.ETL);
-                Shuffler other = TestKeys.clientFor(owner.epoch, TestKeys.ADS)) {
+                TestClient owner = TestKeys.job(TestKeys.ETL);
+                TestClient other = TestKeys.clientFor(owner.epoch, TestKeys.ADS)) {
             WorkerConfig config = TestKeys.workerIn(path, keys)
                     .with(c -> c.peers = List.of(new WorkerAddress("127.0.0.1", successor.port())));
             try (Worker draining = Worker.start(config)) {
@@ -205,7 +205,7 @@ class DrainTest {
             assertThat(owner.call(successor.port(), new Poll(Cursor.START, true), PollResponse.class)
                             .jobs())
                     .hasSize(1);
-            assertThat(owner.read(successor.port(), 0, 1, 0)).containsExactly(Shuffler.slice(PIECES, 0, 1));
+            assertThat(owner.read(successor.port(), 0, 1, 0)).containsExactly(TestClient.slice(PIECES, 0, 1));
         }
     }
 
@@ -257,7 +257,7 @@ class DrainTest {
     }
 
     private Worker start(String name, Worker... peers) throws StartupException {
-        Worker worker = Worker.start(Shuffler.workerIn(directory.resolve(name))
+        Worker worker = Worker.start(TestClient.workerIn(directory.resolve(name))
                 .with(c -> c.peers = Arrays.stream(peers)
                         .map(peer -> new WorkerAddress("127.0.0.1", peer.port()))
                         .toList()));

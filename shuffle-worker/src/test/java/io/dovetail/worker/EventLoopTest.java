@@ -10,7 +10,7 @@ import io.dovetail.api.client.JobDescriptor;
 import io.dovetail.api.client.PartitionWriter;
 import io.dovetail.api.client.SubpartitionRange;
 import io.dovetail.api.testkit.NoLeaks;
-import io.dovetail.worker.Shuffler.Piece;
+import io.dovetail.worker.TestClient.Piece;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
@@ -51,8 +51,8 @@ class EventLoopTest {
     void theFlightRecorderSeesNoLoopWaitButTheOneThatWeMake() throws Exception {
         Path dump = directory.resolve("waits.jfr");
         try (Recording recording = new Recording();
-                Worker worker = Worker.start(Shuffler.workerIn(directory.resolve("data")));
-                Shuffler shuffler = new Shuffler(1, 8 << 20);
+                Worker worker = Worker.start(TestClient.workerIn(directory.resolve("data")));
+                TestClient shuffler = new TestClient(1, 8 << 20);
                 ServerSocket silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             WAITS.forEach(event ->
                     recording.enable(event).withThreshold(Duration.ZERO).withStackTrace());
@@ -60,9 +60,9 @@ class EventLoopTest {
             PartitionWriter stuck = shuffler.writer(silent.getLocalPort(), 9, 1);
 
             for (int bytes : new int[] {100, 60_000}) {
-                List<Piece> pieces = Shuffler.noise(1, 4, 10, bytes);
+                List<Piece> pieces = TestClient.randomPieces(1, 4, 10, bytes);
                 shuffler.write(worker.port(), bytes, 4, pieces);
-                assertThat(shuffler.read(worker.port(), 1, 2, bytes)).containsExactly(Shuffler.slice(pieces, 1, 2));
+                assertThat(shuffler.read(worker.port(), 1, 2, bytes)).containsExactly(TestClient.slice(pieces, 1, 2));
             }
             stuck.abort();
             CompletableFuture.runAsync(EventLoopTest::blockOnPurpose, shuffler.client.loop())
@@ -99,7 +99,7 @@ class EventLoopTest {
                 .redirectOutput(log.toFile())
                 .start();
         try {
-            assertThat(child.waitFor(Shuffler.TIMEOUT_SECONDS, SECONDS))
+            assertThat(child.waitFor(TestClient.TIMEOUT_SECONDS, SECONDS))
                     .as("the JVM has ended")
                     .isTrue();
             assertThat(child.exitValue()).as(Files.readString(log)).isZero();
@@ -129,18 +129,18 @@ class EventLoopTest {
     static final class ReadByName {
         public static void main(String[] args) throws Exception {
             try (Recording recording = new Recording();
-                    Worker worker = Worker.start(Shuffler.workerIn(Path.of(args[0])));
-                    Shuffler shuffler = new Shuffler(1, 8 << 20);
+                    Worker worker = Worker.start(TestClient.workerIn(Path.of(args[0])));
+                    TestClient shuffler = new TestClient(1, 8 << 20);
                     Socket refusing = new Socket()) {
                 recording.enable("jdk.FileRead").withThreshold(Duration.ZERO).withStackTrace();
                 recording.start();
                 refusing.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
 
-                shuffler.write(worker.port(), 0, 1, Shuffler.noise(1, 1, 1, 100));
+                shuffler.write(worker.port(), 0, 1, TestClient.randomPieces(1, 1, 1, 100));
                 List<Endpoint> planned = List.of(new Endpoint(NAME, "127.0.0.1", refusing.getLocalPort()));
                 JobDescriptor job = new JobDescriptor(
                         1, 1, Codec.LZ4, 600_000, 30_000, planned, List.of(new WorkerAddress(NAME, worker.port())));
-                Shuffler.Consumption consumption = shuffler.new Consumption(1);
+                TestClient.OpenRead consumption = shuffler.new OpenRead(1);
                 consumption.reader.read(List.of(new SubpartitionRange(0, job, 0, 0, 0, planned, 0)));
                 consumption.finish();
                 CompletableFuture.runAsync(ReadByName::lookUpOnPurpose, shuffler.client.loop())

@@ -17,7 +17,7 @@ import io.dovetail.api.wire.DrainMessages.ReplicaList;
 import io.dovetail.api.wire.HistoryMessages.GetJob;
 import io.dovetail.api.wire.HistoryMessages.JobResponse;
 import io.dovetail.api.wire.WorkerState;
-import io.dovetail.worker.Shuffler.Piece;
+import io.dovetail.worker.TestClient.Piece;
 import io.dovetail.worker.history.Jobs;
 import io.dovetail.worker.membership.PeerRegistry;
 import java.nio.file.Files;
@@ -46,13 +46,13 @@ class FormatOneTest {
 
         try (Worker worker = Worker.start(TestKeys.workerIn(directory, ETL, ADS, ADMIN)
                         .with(c -> c.jobStoreExpiration = Duration.ofDays(20_000)));
-                Shuffler owner = TestKeys.clientFor(EPOCH, ETL);
-                Shuffler other = TestKeys.clientFor(EPOCH, ADS)) {
+                TestClient owner = TestKeys.clientFor(EPOCH, ETL);
+                TestClient other = TestKeys.clientFor(EPOCH, ADS)) {
             int port = worker.port();
             ListReplicas request = new ListReplicas(List.of(EPOCH));
             assertThat(other.call(port, request, ReplicaList.class).replicas()).isEmpty();
             assertThat(owner.read(port, 1, 2, 0, 1))
-                    .containsExactly(Shuffler.slice(samplePieces(0), 1, 2), Shuffler.slice(samplePieces(1), 1, 2));
+                    .containsExactly(TestClient.slice(samplePieces(0), 1, 2), TestClient.slice(samplePieces(1), 1, 2));
             ReplicaList answer = owner.call(port, request, ReplicaList.class);
             assertThat(answer.state()).isEqualTo(WorkerState.DRAINING);
             assertThat(answer.replicas())
@@ -96,7 +96,7 @@ class FormatOneTest {
 
     /** Returns blocks that span two index pages, and include a broadcast and a compressed block. */
     static List<Piece> samplePieces(int partition) {
-        List<Piece> pieces = new ArrayList<>(Shuffler.noise(partition, 3, partition == 0 ? 350 : 1, 2));
+        List<Piece> pieces = new ArrayList<>(TestClient.randomPieces(partition, 3, partition == 0 ? 350 : 1, 2));
         pieces.add(new Piece(Block.BROADCAST, "to all ".repeat(500).getBytes(UTF_8)));
         return pieces;
     }

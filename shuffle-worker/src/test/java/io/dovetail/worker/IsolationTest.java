@@ -31,7 +31,7 @@ import io.dovetail.api.wire.ReadMessages.Read;
 import io.dovetail.api.wire.ReadMessages.Selection;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.api.wire.WriteMessages.Abort;
-import io.dovetail.worker.Shuffler.Piece;
+import io.dovetail.worker.TestClient.Piece;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -45,8 +45,8 @@ import org.roaringbitmap.RoaringBitmap;
 
 @ExtendWith(NoLeaks.class)
 class IsolationTest {
-    private static final List<Piece> PIECES = Shuffler.noise(1, 1, 3, 1000);
-    private static final byte[] CONTENT = Shuffler.slice(PIECES, 0, 0);
+    private static final List<Piece> PIECES = TestClient.randomPieces(1, 1, 3, 1000);
+    private static final byte[] CONTENT = TestClient.slice(PIECES, 0, 0);
     private static final RoaringBitmap FIRST = RoaringBitmap.bitmapOf(0);
 
     @TempDir
@@ -57,7 +57,7 @@ class IsolationTest {
     }
 
     private static HeartbeatResponse heartbeat(
-            Shuffler master, Worker worker, long fencingToken, LivePartitions live, CopyOrder... orders)
+            TestClient master, Worker worker, long fencingToken, LivePartitions live, CopyOrder... orders)
             throws Exception {
         Lease lease = new Lease(
                 master.epoch,
@@ -76,7 +76,7 @@ class IsolationTest {
                 HeartbeatResponse.class);
     }
 
-    private static RoaringBitmap located(Shuffler reader, Worker worker) throws Exception {
+    private static RoaringBitmap located(TestClient reader, Worker worker) throws Exception {
         return reader.call(
                         worker.port(),
                         new Locate(reader.epoch, 0, new RoaringBitmap(), new RoaringBitmap()),
@@ -86,7 +86,7 @@ class IsolationTest {
 
     /** Tries every request of the data port on partition 0 of an epoch that is not the key's. */
     private static void assertNoAccess(Key key, long epoch, Worker worker) throws Exception {
-        try (Shuffler other = TestKeys.clientFor(epoch, key)) {
+        try (TestClient other = TestKeys.clientFor(epoch, key)) {
             int port = worker.port();
             assertThat(located(other, worker)).isEmpty();
             for (Mode mode : Mode.values()) {
@@ -108,14 +108,14 @@ class IsolationTest {
             }
             HeartbeatResponse report = heartbeat(other, worker, 9, new LivePartitions(99, new RoaringBitmap(), false));
             assertThat(report.reports().get(0).committed()).isEmpty();
-            assertThat(report.unclaimed()).isEmpty();
+            assertThat(report.unleased()).isEmpty();
         }
     }
 
     @Test
     void onlyItsOwnerAndTheAdminReachAnEpochAlsoAfterARestart() throws Exception {
-        try (Shuffler job = TestKeys.job(ETL);
-                Shuffler admin = TestKeys.clientFor(job.epoch, ADMIN)) {
+        try (TestClient job = TestKeys.job(ETL);
+                TestClient admin = TestKeys.clientFor(job.epoch, ADMIN)) {
             try (Worker worker = start("a")) {
                 job.write(worker.port(), 0, 1, PIECES);
                 assertNoAccess(ADS, job.epoch, worker);
@@ -137,7 +137,7 @@ class IsolationTest {
     @Test
     void nobodyTakesAnotherTenantsEpochBeforeItArrives() throws Exception {
         try (Worker worker = start("a");
-                Shuffler job = TestKeys.job(ETL)) {
+                TestClient job = TestKeys.job(ETL)) {
             assertNoAccess(ADS, job.epoch, worker);
             job.write(worker.port(), 0, 1, PIECES);
             assertThat(job.read(worker.port(), 0, 0, 0)).containsExactly(CONTENT);
@@ -150,11 +150,11 @@ class IsolationTest {
                 Worker target = start("b");
                 RecordingProxy ordered = new RecordingProxy(target);
                 RecordingProxy forged = new RecordingProxy(target);
-                Shuffler job = TestKeys.job(ETL);
-                Shuffler other = TestKeys.clientFor(job.epoch, ADS)) {
+                TestClient job = TestKeys.job(ETL);
+                TestClient other = TestKeys.clientFor(job.epoch, ADS)) {
             job.write(source.port(), 0, 1, PIECES);
-            heartbeat(other, source, 0, LivePartitions.all(), new CopyOrder(Shuffler.at(forged.port()), FIRST));
-            heartbeat(job, source, 0, LivePartitions.all(), new CopyOrder(Shuffler.at(ordered.port()), FIRST));
+            heartbeat(other, source, 0, LivePartitions.all(), new CopyOrder(TestClient.at(forged.port()), FIRST));
+            heartbeat(job, source, 0, LivePartitions.all(), new CopyOrder(TestClient.at(ordered.port()), FIRST));
             await().atMost(1, MINUTES).until(() -> located(job, target).contains(0));
 
             assertThat(ordered.recorded()).contains("n=etl").doesNotContain("n=peer", "n=admin");
@@ -168,13 +168,13 @@ class IsolationTest {
     void dataFromBeforeTheKeysBelongsToNoTenant() throws Exception {
         // This holds even for an epoch that happens to have a tenant's mark.
         long epoch = ETL.principal().newEpoch();
-        try (Worker worker = Worker.start(Shuffler.workerIn(directory.resolve("a")));
-                Shuffler anyone = new Shuffler(epoch, 0)) {
+        try (Worker worker = Worker.start(TestClient.workerIn(directory.resolve("a")));
+                TestClient anyone = new TestClient(epoch, 0)) {
             anyone.write(worker.port(), 0, 1, PIECES);
         }
         try (Worker worker = start("a");
-                Shuffler tenant = TestKeys.clientFor(epoch, ETL);
-                Shuffler admin = TestKeys.clientFor(epoch, ADMIN)) {
+                TestClient tenant = TestKeys.clientFor(epoch, ETL);
+                TestClient admin = TestKeys.clientFor(epoch, ADMIN)) {
             assertThat(located(tenant, worker)).isEmpty();
             assertThat(admin.read(worker.port(), 0, 0, 0)).containsExactly(CONTENT);
         }
@@ -182,7 +182,7 @@ class IsolationTest {
 
     @Test
     void theOwnerKeepsAccessWhenItsLeaseRecordIsDamaged() throws Exception {
-        try (Shuffler job = TestKeys.job(ETL)) {
+        try (TestClient job = TestKeys.job(ETL)) {
             try (Worker worker = start("a")) {
                 job.write(worker.port(), 0, 1, PIECES);
             }
@@ -207,7 +207,7 @@ class IsolationTest {
         }
         for (String name : List.of("new", "empty", "shared")) {
             try (Worker worker = start(name);
-                    Shuffler job = TestKeys.job(ETL)) {
+                    TestClient job = TestKeys.job(ETL)) {
                 job.write(worker.port(), 0, 1, PIECES);
             }
             try (Stream<Path> paths = Files.walk(directory.resolve(name))) {

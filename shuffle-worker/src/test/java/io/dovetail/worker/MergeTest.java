@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 import io.dovetail.api.Ids;
 import io.dovetail.api.block.Block;
 import io.dovetail.api.testkit.NoLeaks;
-import io.dovetail.worker.Shuffler.Piece;
+import io.dovetail.worker.TestClient.Piece;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -36,7 +36,7 @@ class MergeTest {
     @TempDir
     Path directory;
 
-    private final Shuffler shuffler = new Shuffler(1, 8 << 20);
+    private final TestClient shuffler = new TestClient(1, 8 << 20);
     private final List<List<Piece>> partitions = new ArrayList<>();
     private Worker worker;
 
@@ -47,7 +47,7 @@ class MergeTest {
     }
 
     private void startWorker() throws IOException {
-        worker = Worker.start(Shuffler.workerIn(directory).with(c -> c.memoryBytes = 0));
+        worker = Worker.start(TestClient.workerIn(directory).with(c -> c.memoryBytes = 0));
     }
 
     private void produce(IntFunction<List<Piece>> piecesOf) throws Exception {
@@ -59,13 +59,13 @@ class MergeTest {
     }
 
     private void produceSmallSlices() throws Exception {
-        produce(partition -> Shuffler.noise(partition, CONSUMERS, 1, 200));
+        produce(partition -> TestClient.randomPieces(partition, CONSUMERS, 1, 200));
     }
 
     private void assertReads(int first, int last, int... numbers) throws Exception {
         assertThat(shuffler.read(worker.port(), first, last, numbers))
                 .containsExactlyElementsOf(IntStream.of(numbers)
-                        .mapToObj(number -> Shuffler.slice(partitions.get(number), first, last))
+                        .mapToObj(number -> TestClient.slice(partitions.get(number), first, last))
                         .toList());
     }
 
@@ -128,7 +128,7 @@ class MergeTest {
 
     @Test
     void aLargeSliceOfBlocksThatCompressWellIsNotMerged() throws Exception {
-        produce(partition -> Shuffler.noise(partition, CONSUMERS, 4, 500).stream()
+        produce(partition -> TestClient.randomPieces(partition, CONSUMERS, 4, 500).stream()
                 .sorted(Comparator.comparingInt(Piece::subpartition))
                 .toList());
 
@@ -139,7 +139,7 @@ class MergeTest {
 
     @Test
     void largeSlicesAreNotMerged() throws Exception {
-        produce(partition -> Shuffler.noise(partition, CONSUMERS, 1, 2000));
+        produce(partition -> TestClient.randomPieces(partition, CONSUMERS, 1, 2000));
 
         assertReads(0, 9, ALL);
 

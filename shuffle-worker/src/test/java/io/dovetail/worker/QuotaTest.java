@@ -26,7 +26,7 @@ import io.dovetail.api.wire.LookupMessages.Locate;
 import io.dovetail.api.wire.LookupMessages.LocateResponse;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.api.wire.WriteMessages.Abort;
-import io.dovetail.worker.Shuffler.Piece;
+import io.dovetail.worker.TestClient.Piece;
 import io.dovetail.worker.config.WorkerConfig;
 import io.dovetail.worker.http.Tokens;
 import java.io.IOException;
@@ -54,10 +54,10 @@ class QuotaTest {
     }
 
     private static List<Piece> kilobytes(int count) {
-        return Shuffler.noise(count, 1, count / 50, 50_000);
+        return TestClient.randomPieces(count, 1, count / 50, 50_000);
     }
 
-    private static void assertRefused(Shuffler job, Worker worker, int partition, int kilobytes, String quota) {
+    private static void assertRefused(TestClient job, Worker worker, int partition, int kilobytes, String quota) {
         assertThatThrownBy(() -> job.write(worker.port(), partition, 1, kilobytes(kilobytes)))
                 .hasCauseExactlyInstanceOf(IOException.class)
                 .hasMessageContaining(quota);
@@ -66,8 +66,8 @@ class QuotaTest {
     @Test
     void aJobPastItsQuotaFailsAloneAndItsSpaceIsFreed() throws Exception {
         try (Worker worker = Worker.start(worker("a").with(c -> c.jobQuotaBytes = MB));
-                Shuffler runaway = TestKeys.job(ETL);
-                Shuffler other = TestKeys.job(ETL)) {
+                TestClient runaway = TestKeys.job(ETL);
+                TestClient other = TestKeys.job(ETL)) {
             runaway.write(worker.port(), 0, 1, kilobytes(400));
             assertRefused(runaway, worker, 1, 5000, "quota.job of 1 MB");
             other.write(worker.port(), 0, 1, kilobytes(1000));
@@ -82,9 +82,9 @@ class QuotaTest {
     @Test
     void aTenantsQuotaCountsOpenWritesAndHoldsAfterARestart() throws Exception {
         WorkerConfig config = worker("a").with(c -> c.tenantQuotaBytes = MB);
-        try (Shuffler first = TestKeys.job(ETL);
-                Shuffler second = TestKeys.job(ETL);
-                Shuffler neighbour = TestKeys.job(ADS)) {
+        try (TestClient first = TestKeys.job(ETL);
+                TestClient second = TestKeys.job(ETL);
+                TestClient neighbour = TestKeys.job(ADS)) {
             try (Worker worker = Worker.start(config);
                     PartitionWriter open = first.writer(worker.port(), 0, 1)) {
                 first.send(open, 0, kilobytes(600));
@@ -104,8 +104,8 @@ class QuotaTest {
     void aSecondReplicaPastAQuotaFailsAlone() throws Exception {
         try (Worker unlimited = Worker.start(worker("a"));
                 Worker limited = Worker.start(worker("b").with(c -> c.jobQuotaBytes = MB));
-                Shuffler job = TestKeys.job(ETL)) {
-            List<Endpoint> both = List.of(Shuffler.at(unlimited.port()), Shuffler.at(limited.port()));
+                TestClient job = TestKeys.job(ETL)) {
+            List<Endpoint> both = List.of(TestClient.at(unlimited.port()), TestClient.at(limited.port()));
             JobDescriptor descriptor = new JobDescriptor(job.epoch, 2, Codec.LZ4, 600_000, 30_000, both, List.of());
             List<Piece> pieces = kilobytes(3000);
             try (PartitionWriter writer =
@@ -115,7 +115,7 @@ class QuotaTest {
                 writer.commit(0, new long[1]).get(1, MINUTES);
                 assertThat(writer.workerFailures()).isPositive();
             }
-            assertThat(job.read(unlimited.port(), 0, 0, 0)).containsExactly(Shuffler.slice(pieces, 0, 0));
+            assertThat(job.read(unlimited.port(), 0, 0, 0)).containsExactly(TestClient.slice(pieces, 0, 0));
         }
     }
 
@@ -123,14 +123,14 @@ class QuotaTest {
     void aDrainPastAQuotaWaitsAndSaysWhy() throws Exception {
         try (Worker target = Worker.start(worker("b").with(c -> c.jobQuotaBytes = MB));
                 Worker draining = startBeside(target);
-                Shuffler job = TestKeys.job(ETL)) {
+                TestClient job = TestKeys.job(ETL)) {
             List<Piece> pieces = kilobytes(2000);
             job.write(draining.port(), 0, 1, pieces);
 
             drain(draining, "POST");
             await().atMost(1, MINUTES).until(() -> drain(draining, "GET").contains("quota.job of 1 MB"));
             assertThat(draining.isDraining()).isTrue();
-            assertThat(job.read(draining.port(), 0, 0, 0)).containsExactly(Shuffler.slice(pieces, 0, 0));
+            assertThat(job.read(draining.port(), 0, 0, 0)).containsExactly(TestClient.slice(pieces, 0, 0));
         }
     }
 
@@ -138,8 +138,8 @@ class QuotaTest {
     void oneTenantsQuotaDoesNotKeepAnothersDataFromMoving() throws Exception {
         try (Worker target = Worker.start(worker("b").with(c -> c.tenantQuotaBytes = MB));
                 Worker draining = startBeside(target);
-                Shuffler stuck = TestKeys.job(ADS);
-                Shuffler other = TestKeys.job(ETL)) {
+                TestClient stuck = TestKeys.job(ADS);
+                TestClient other = TestKeys.job(ETL)) {
 
             // Small partitions go first, and those past the quota are more than move at once.
             for (int partition = 1; partition <= 18; partition++) {
@@ -164,8 +164,8 @@ class QuotaTest {
     void anOpenWriteThatExceedsTheTargetsQuotaSendsNothingThere() throws Exception {
         try (Worker target = Worker.start(worker("b").with(c -> c.jobQuotaBytes = MB));
                 Worker draining = startBeside(target);
-                Shuffler job = TestKeys.job(ETL)) {
-            List<Endpoint> both = List.of(Shuffler.at(draining.port()), Shuffler.at(target.port()));
+                TestClient job = TestKeys.job(ETL)) {
+            List<Endpoint> both = List.of(TestClient.at(draining.port()), TestClient.at(target.port()));
             JobDescriptor descriptor = new JobDescriptor(job.epoch, 1, Codec.LZ4, 600_000, 30_000, both, List.of());
             PartitionSpec spec = new PartitionSpec(0, 1, 1, new byte[0]);
             try (PartitionWriter writer = new PartitionWriter(job.client, descriptor, spec, both.subList(0, 1))) {
@@ -199,10 +199,10 @@ class QuotaTest {
     void anOrderedReplicaPastAQuotaIsRefusedBeforeItTakesSpace() throws Exception {
         try (Worker source = Worker.start(worker("a"));
                 Worker target = Worker.start(worker("b").with(c -> c.jobQuotaBytes = MB));
-                Shuffler job = TestKeys.job(ETL)) {
+                TestClient job = TestKeys.job(ETL)) {
             job.write(source.port(), 0, 1, kilobytes(2000));
             job.write(source.port(), 1, 1, kilobytes(900));
-            CopyOrder order = new CopyOrder(Shuffler.at(target.port()), RoaringBitmap.bitmapOf(0, 1));
+            CopyOrder order = new CopyOrder(TestClient.at(target.port()), RoaringBitmap.bitmapOf(0, 1));
             Lease lease = new Lease(
                     job.epoch,
                     0,

@@ -34,16 +34,16 @@ import org.roaringbitmap.RoaringBitmap;
 /** Two workers with one id, and two tenants whose marks fit one epoch. */
 @ExtendWith(NoLeaks.class)
 class SharedIdentityTest {
-    private static final List<Shuffler.Piece> PIECES = Shuffler.noise(1, 1, 1, 100);
+    private static final List<TestClient.Piece> PIECES = TestClient.randomPieces(1, 1, 1, 100);
 
     @TempDir
     Path directory;
 
     @Test
     void aWorkerKeepsItsNewIdAndItsData() throws Exception {
-        WorkerConfig config = Shuffler.workerIn(directory);
+        WorkerConfig config = TestClient.workerIn(directory);
         Path marker = directory.resolve("dovetail.properties");
-        try (Shuffler job = new Shuffler(1, 0)) {
+        try (TestClient job = new TestClient(1, 0)) {
             long changed;
             try (Worker worker = Worker.start(config)) {
                 job.write(worker.port(), 0, 1, PIECES);
@@ -59,13 +59,13 @@ class SharedIdentityTest {
             }
             try (Worker worker = Worker.start(config)) {
                 assertThat(idOf(worker)).isEqualTo(changed);
-                assertThat(job.read(worker.port(), 0, 0, 0)).containsExactly(Shuffler.slice(PIECES, 0, 0));
+                assertThat(job.read(worker.port(), 0, 0, 0)).containsExactly(TestClient.slice(PIECES, 0, 0));
             }
         }
     }
 
     private static long idOf(Worker worker) throws Exception {
-        try (Shuffler asker = new Shuffler(1, 0)) {
+        try (TestClient asker = new TestClient(1, 0)) {
             return asker.call(worker.port(), new ListReplicas(List.of()), ReplicaList.class)
                     .workerId();
         }
@@ -93,8 +93,8 @@ class SharedIdentityTest {
         Heartbeat withNonce = new Heartbeat(List.of(lease), List.of(), List.of(new EpochOrigin(epoch, epoch, nonce)));
         LeaseState leaseState = new LeaseState(0, 600_000, 600_000, 1, LivePartitions.all(), JobWorkerList.UNCHANGED);
         try (Worker worker = Worker.start(TestKeys.workerIn(directory.resolve("a"), TestKeys.ETL, TestKeys.ADS));
-                Shuffler job = TestKeys.clientFor(epoch, TestKeys.ETL);
-                Shuffler other = TestKeys.clientFor(epoch, TestKeys.ADS).withShortWait()) {
+                TestClient job = TestKeys.clientFor(epoch, TestKeys.ETL);
+                TestClient other = TestKeys.clientFor(epoch, TestKeys.ADS).withShortWait()) {
             other.call(worker.port(), withNonce, HeartbeatResponse.class);
             assertThatThrownBy(() -> other.call(worker.port(), new TransferLease(epoch, leaseState), Done.class))
                     .hasMessageContaining("does not belong");
@@ -111,7 +111,7 @@ class SharedIdentityTest {
                             .committed()
                             .isEmpty())
                     .isTrue();
-            assertThat(job.read(worker.port(), 0, 0, 0)).containsExactly(Shuffler.slice(PIECES, 0, 0));
+            assertThat(job.read(worker.port(), 0, 0, 0)).containsExactly(TestClient.slice(PIECES, 0, 0));
         }
     }
 }

@@ -59,8 +59,8 @@ class SharedMarkTest {
     Path directory;
 
     private final List<Worker> workers = new ArrayList<>();
-    private final Shuffler etl = TestKeys.clientFor(SHARED, ETL);
-    private final Shuffler ads = TestKeys.clientFor(SHARED, ADS);
+    private final TestClient etl = TestKeys.clientFor(SHARED, ETL);
+    private final TestClient ads = TestKeys.clientFor(SHARED, ADS);
 
     /** The epoch is positive, because {@link Jobs} also uses it as a time. */
     private static NewEpoch epochOfEtl(boolean fitsAds) {
@@ -168,8 +168,8 @@ class SharedMarkTest {
     @Test
     void aReleaseFromAnOlderWorkerDeletesOnlyWhatNoOtherTenantCanHaveNamed() throws Exception {
         Worker worker = start("a");
-        try (Shuffler peer = TestKeys.clientFor(0, PEER);
-                Shuffler plain = TestKeys.clientFor(epochOfEtl(false).epoch(), ETL)) {
+        try (TestClient peer = TestKeys.clientFor(0, PEER);
+                TestClient plain = TestKeys.clientFor(epochOfEtl(false).epoch(), ETL)) {
             write(etl, worker);
             write(plain, worker);
 
@@ -211,7 +211,7 @@ class SharedMarkTest {
         return worker;
     }
 
-    private static void write(Shuffler tenant, Worker worker) throws Exception {
+    private static void write(TestClient tenant, Worker worker) throws Exception {
         Lease lease = new Lease(
                 tenant.epoch,
                 0,
@@ -225,10 +225,10 @@ class SharedMarkTest {
                 new RoaringBitmap());
         EpochOrigin origin = new EpochOrigin(SHARED, SHARED, CREATED.nonce());
         tenant.call(worker.port(), new Heartbeat(List.of(lease), List.of(), List.of(origin)), HeartbeatResponse.class);
-        tenant.write(worker.port(), 0, 1, Shuffler.noise(1, 1, 1, 100));
+        tenant.write(worker.port(), 0, 1, TestClient.randomPieces(1, 1, 1, 100));
     }
 
-    private static void putJob(Shuffler tenant, Worker worker, JobState state, long version) throws Exception {
+    private static void putJob(TestClient tenant, Worker worker, JobState state, long version) throws Exception {
         JobRecord job = Jobs.of(SHARED, Jobs.jobId(0), state, Jobs.NIGHTLY, 0, version, new long[1]);
         tenant.call(worker.port(), new PutJob(job, OptionalLong.empty()), Done.class);
     }

@@ -36,15 +36,15 @@ final class TestKeys {
 
     static WorkerConfig workerIn(Path directory, Key... keys) throws IOException {
         Path file = write(directory, keys);
-        return Shuffler.workerIn(directory).with(c -> c.keys = Optional.of(file));
+        return TestClient.workerIn(directory).with(c -> c.keys = Optional.of(file));
     }
 
     /** Returns a client with a new epoch of its own. */
-    static Shuffler job(Key... keys) {
+    static TestClient job(Key... keys) {
         return clientFor(keys[0].principal().newEpoch(), keys);
     }
 
-    static Shuffler clientFor(long epoch, Key... keys) {
-        return new Shuffler(epoch, 0, ClientTls.OFF, Credentials.of(List.of(keys), "the test"));
+    static TestClient clientFor(long epoch, Key... keys) {
+        return new TestClient(epoch, 0, ClientTls.OFF, Credentials.of(List.of(keys), "the test"));
     }
 }

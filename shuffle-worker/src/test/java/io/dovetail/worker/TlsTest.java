@@ -18,7 +18,7 @@ import io.dovetail.api.wire.LeaseMessages.Lease;
 import io.dovetail.api.wire.LeaseMessages.LivePartitions;
 import io.dovetail.api.wire.LookupMessages.Locate;
 import io.dovetail.api.wire.LookupMessages.LocateResponse;
-import io.dovetail.worker.Shuffler.Piece;
+import io.dovetail.worker.TestClient.Piece;
 import io.dovetail.worker.tls.Issued;
 import java.io.IOException;
 import java.net.URI;
@@ -58,14 +58,14 @@ class TlsTest {
     void slicesThatWouldGoByZeroCopyArriveWholeAndHoldNoMemoryAfterwards() throws Exception {
         Path files = filesOf(CA.worker(HOST));
         Worker worker = start(files);
-        Shuffler shuffler = client(Issued.trust(files));
-        List<Piece> pieces = Shuffler.noise(1, 1, 60, 60_000);
+        TestClient shuffler = client(Issued.trust(files));
+        List<Piece> pieces = TestClient.randomPieces(1, 1, 60, 60_000);
 
         shuffler.write(worker.port(), 0, 1, pieces);
-        List<Shuffler.Consumption> readers = Stream.generate(() -> shuffler.startReading(worker.port(), 0, 0, 0))
+        List<TestClient.OpenRead> readers = Stream.generate(() -> shuffler.startReading(worker.port(), 0, 0, 0))
                 .limit(4)
                 .toList();
-        assertThat(readers.get(3).finish()).containsExactly(Shuffler.slice(pieces, 0, 0));
+        assertThat(readers.get(3).finish()).containsExactly(TestClient.slice(pieces, 0, 0));
         readers.forEach(abandoned -> abandoned.reader.close());
 
         await().atMost(1, MINUTES).until(() -> worker.stats().bufferedBytes() == 0);
@@ -76,8 +76,8 @@ class TlsTest {
         Path files = filesOf(CA.worker(HOST));
         Worker source = start(files);
         Worker target = start(filesOf(CA.worker(SERVICE)));
-        Shuffler shuffler = client(Issued.trust(files));
-        shuffler.write(source.port(), 0, 1, Shuffler.noise(2, 1, 20, 60_000));
+        TestClient shuffler = client(Issued.trust(files));
+        shuffler.write(source.port(), 0, 1, TestClient.randomPieces(2, 1, 20, 60_000));
 
         Endpoint named = new Endpoint(SERVICE, HOST, target.port());
         CopyOrder order = new CopyOrder(named, RoaringBitmap.bitmapOf(0));
@@ -135,7 +135,7 @@ class TlsTest {
     void eachMismatchNamesTheSettingAndTheFix() throws Exception {
         Path files = filesOf(CA.worker(HOST));
         ClientTls tls = Issued.trust(files);
-        Worker plain = stoppedAtEnd(Worker.start(Shuffler.workerIn(newDirectory())));
+        Worker plain = stoppedAtEnd(Worker.start(TestClient.workerIn(newDirectory())));
         Issued expired = CA.worker("EC", Instant.parse("2020-01-01T00:00:00Z"), HOST);
         Issued early = CA.worker("EC", Instant.now().plusSeconds(86_400), HOST);
 
@@ -156,8 +156,9 @@ class TlsTest {
         Path files = filesOf(Issued.authority("unknown").worker(HOST));
         int port = start(files).port();
 
-        assertThatThrownBy(() ->
-                        client(Issued.trust(files)).withShortWait().write(port, 0, 1, Shuffler.noise(1, 1, 1, 100)))
+        assertThatThrownBy(() -> client(Issued.trust(files))
+                        .withShortWait()
+                        .write(port, 0, 1, TestClient.randomPieces(1, 1, 1, 100)))
                 .cause()
                 .isExactlyInstanceOf(IOException.class)
                 .hasMessageContainingAll("No Dovetail worker took", "is not trusted by dovetail.tls.ca");
@@ -186,15 +187,15 @@ class TlsTest {
         }
         int port = start(mount).port();
         ClientTls following = Issued.trust(mount);
-        Shuffler connected = client(following);
-        List<Piece> pieces = Shuffler.noise(3, 1, 1, 100);
+        TestClient connected = client(following);
+        List<Piece> pieces = TestClient.randomPieces(3, 1, 1, 100);
         connected.write(port, 0, 1, pieces);
 
         Issued nextCa = Issued.authority("next");
         swap(mount, nextCa.worker(HOST, SERVICE).writeTo(newDirectory(), nextCa));
 
         await().atMost(1, MINUTES).until(() -> problem(following, SERVICE, port), String::isEmpty);
-        assertThat(connected.read(port, 0, 0, 0)).containsExactly(Shuffler.slice(pieces, 0, 0));
+        assertThat(connected.read(port, 0, 0, 0)).containsExactly(TestClient.slice(pieces, 0, 0));
     }
 
     @Test
@@ -220,7 +221,7 @@ class TlsTest {
 
     /** Returns why a new connection fails, or an empty string if it succeeds. */
     private static String problem(ClientTls tls, String name, int port) throws Exception {
-        try (Shuffler shuffler = new Shuffler(1, 0, tls)) {
+        try (TestClient shuffler = new TestClient(1, 0, tls)) {
             CompletableFuture<String> problem = new CompletableFuture<>();
             shuffler.client
                     .loop()
@@ -241,8 +242,8 @@ class TlsTest {
     }
 
     private Worker start(Path files) throws IOException {
-        return stoppedAtEnd(
-                Worker.start(Issued.use(files, Shuffler.workerIn(newDirectory()).with(c -> c.memoryBytes = 0))));
+        return stoppedAtEnd(Worker.start(
+                Issued.use(files, TestClient.workerIn(newDirectory()).with(c -> c.memoryBytes = 0))));
     }
 
     private Worker stoppedAtEnd(Worker worker) {
@@ -250,8 +251,8 @@ class TlsTest {
         return worker;
     }
 
-    private Shuffler client(ClientTls tls) {
-        Shuffler shuffler = new Shuffler(1, 8 << 20, tls);
+    private TestClient client(ClientTls tls) {
+        TestClient shuffler = new TestClient(1, 8 << 20, tls);
         closer.register(shuffler::close);
         return shuffler;
     }

@@ -43,8 +43,8 @@ class UnmountedDirectoryRecordsTest {
     @EnumSource
     void nothingIsWrittenOrDroppedAndWhatIsDueFollowsItsReturn(InItsPlace left) throws Exception {
         Path directory = parent.resolve("data");
-        try (Worker worker = Worker.start(Shuffler.workerIn(directory));
-                Shuffler master = new Shuffler(1, 0)) {
+        try (Worker worker = Worker.start(TestClient.workerIn(directory));
+                TestClient master = new TestClient(1, 0)) {
             int port = worker.port();
             master.call(port, new PutJob(Jobs.of(1, RUNNING), OptionalLong.empty()), Done.class);
             Path away = Files.move(directory, parent.resolve("away"));
@@ -54,7 +54,7 @@ class UnmountedDirectoryRecordsTest {
                 case FILE -> Files.createFile(directory);
             }
 
-            Endpoint itself = Shuffler.at(port);
+            Endpoint itself = TestClient.at(port);
             master.call(port, new AnnouncePeers(List.of(new KnownWorker(7, itself, 0))), Done.class);
             master.call(
                     port,

@@ -10,7 +10,7 @@ import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.testkit.NoLeaks;
 import io.dovetail.api.wire.WriteMessages.Open;
 import io.dovetail.api.wire.WriteMessages.Stored;
-import io.dovetail.worker.Shuffler.Piece;
+import io.dovetail.worker.TestClient.Piece;
 import io.dovetail.worker.common.StartupException;
 import io.dovetail.worker.store.FileAccess;
 import java.io.IOException;
@@ -47,11 +47,11 @@ class VersionsAndGarbageTest {
 
     @Test
     void garbageClosesItsOwnConnectionAlone() throws Exception {
-        try (Worker worker = Worker.start(Shuffler.workerIn(directory));
-                Shuffler shuffler = new Shuffler(1, 0)) {
-            List<Piece> pieces = Shuffler.noise(1, 1, 20, 60_000);
+        try (Worker worker = Worker.start(TestClient.workerIn(directory));
+                TestClient shuffler = new TestClient(1, 0)) {
+            List<Piece> pieces = TestClient.randomPieces(1, 1, 20, 60_000);
             shuffler.write(worker.port(), 0, 1, pieces);
-            Shuffler.Consumption underWay = shuffler.startReading(worker.port(), 0, 0, 0);
+            TestClient.OpenRead underWay = shuffler.startReading(worker.port(), 0, 0, 0);
             await().atMost(1, TimeUnit.MINUTES).until(underWay.reader::isAvailable);
 
             assertThat(exchange(worker, "GET / HTTP/1.1\r\n\r\n".getBytes(UTF_8)))
@@ -64,7 +64,7 @@ class VersionsAndGarbageTest {
                     .asString(UTF_8)
                     .contains("bad checksum");
 
-            assertThat(underWay.finish()).containsExactly(Shuffler.slice(pieces, 0, 0));
+            assertThat(underWay.finish()).containsExactly(TestClient.slice(pieces, 0, 0));
             assertThat(worker.stats().bytesRead())
                     .as("nothing was sent twice")
                     .isEqualTo(worker.stats().storedBytes());
@@ -73,7 +73,7 @@ class VersionsAndGarbageTest {
 
     @Test
     void aWorkerSendsItsVersionToAClientOfAnotherAndDisconnects() throws Exception {
-        try (Worker worker = Worker.start(Shuffler.workerIn(directory))) {
+        try (Worker worker = Worker.start(TestClient.workerIn(directory))) {
             assertThat(exchange(worker, GREETING_7)).isEqualTo(GREETING_1);
         }
     }
@@ -81,12 +81,12 @@ class VersionsAndGarbageTest {
     @Test
     void aClientNamesBothVersions() throws Exception {
         try (ServerSocket newer = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
-                Shuffler shuffler = new Shuffler(1, 0)) {
+                TestClient shuffler = new TestClient(1, 0)) {
             CompletableFuture<Throwable> failure = new CompletableFuture<>();
             shuffler.client
                     .loop()
                     .execute(() -> shuffler.client.connect(
-                            Shuffler.at(newer.getLocalPort()),
+                            TestClient.at(newer.getLocalPort()),
                             connection -> failure.complete(null),
                             failure::complete));
             try (Socket socket = newer.accept()) {
@@ -101,7 +101,7 @@ class VersionsAndGarbageTest {
     void aDataDirectoryOfAnotherFormatIsRefusedAndLeftUnchanged() throws Exception {
         Path marker = Files.writeString(directory.resolve("dovetail.properties"), "format=7\n");
 
-        assertThatThrownBy(() -> Worker.start(Shuffler.workerIn(directory)))
+        assertThatThrownBy(() -> Worker.start(TestClient.workerIn(directory)))
                 .isInstanceOf(StartupException.class)
                 .hasMessageContainingAll("version 7", "version 1");
         assertThat(marker).hasContent("format=7");
@@ -109,25 +109,26 @@ class VersionsAndGarbageTest {
 
     @Test
     void aReadErrorAtStartDeletesAndOverwritesNothing() throws Exception {
-        List<Piece> pieces = Shuffler.noise(1, 1, 3, 100);
+        List<Piece> pieces = TestClient.randomPieces(1, 1, 3, 100);
         FileAccess failingJournal = (file, options) -> {
             if (file.endsWith("journal")) {
                 throw new IOException("Input/output error");
             }
             return FileChannel.open(file, options);
         };
-        try (Shuffler shuffler = new Shuffler(1, 0)) {
-            try (Worker worker = Worker.start(Shuffler.workerIn(directory))) {
+        try (TestClient shuffler = new TestClient(1, 0)) {
+            try (Worker worker = Worker.start(TestClient.workerIn(directory))) {
                 shuffler.write(worker.port(), 0, 1, pieces);
             }
-            try (Worker worker = Worker.start(Shuffler.workerIn(directory).with(c -> c.fileAccess = failingJournal))) {
+            try (Worker worker =
+                    Worker.start(TestClient.workerIn(directory).with(c -> c.fileAccess = failingJournal))) {
                 Open open = new Open(shuffler.epoch, 60_000, new PartitionSpec(1, 1, 1, new byte[0]), 0, 0);
                 assertThatThrownBy(() -> shuffler.call(worker.port(), open, Stored.class))
                         .hasMessageContaining("directory cannot be read");
             }
 
-            try (Worker worker = Worker.start(Shuffler.workerIn(directory))) {
-                assertThat(shuffler.read(worker.port(), 0, 0, 0)).containsExactly(Shuffler.slice(pieces, 0, 0));
+            try (Worker worker = Worker.start(TestClient.workerIn(directory))) {
+                assertThat(shuffler.read(worker.port(), 0, 0, 0)).containsExactly(TestClient.slice(pieces, 0, 0));
             }
         }
     }

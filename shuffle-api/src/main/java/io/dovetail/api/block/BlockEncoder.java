@@ -27,7 +27,7 @@ public final class BlockEncoder {
     }
 
     /** Returns the writable bytes that {@link #append} needs for content of this length. */
-    public static int roomFor(int contentLength) {
+    public static int capacityFor(int contentLength) {
         return Block.HEADER_BYTES + contentLength + Compressor.SLACK_BYTES;
     }
 

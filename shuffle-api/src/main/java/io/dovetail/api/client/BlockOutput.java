@@ -42,7 +42,7 @@ public final class BlockOutput implements AutoCloseable {
     }
 
     public void add(int subpartition, boolean event, ByteBuffer content) throws IOException {
-        int neededBytes = BlockEncoder.roomFor(content.remaining());
+        int neededBytes = BlockEncoder.capacityFor(content.remaining());
         if (frame != null && frame.writableBytes() < neededBytes) {
             flush();
         }

@@ -162,7 +162,7 @@ final class FetchRequest implements StreamHandler {
         } else if (message instanceof Preparing) {
             stalledMillis = 0;
         } else if (message instanceof Missing missing) {
-            reader.reroute(take(missing.partitions()), source.worker(), missing.why());
+            reader.reroute(take(missing.partitions()), source.worker(), missing.reason());
         } else if (message instanceof Done && unfinished.isEmpty()) {
             ended = true;
             reader.onFetchEnded(this);

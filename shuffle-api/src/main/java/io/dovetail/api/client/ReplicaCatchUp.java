@@ -77,7 +77,7 @@ final class ReplicaCatchUp implements StreamHandler {
     @Override
     public void onMessage(Message message) throws IOException {
         if (message instanceof Missing missing) {
-            throw new IOException(missing.why());
+            throw new IOException(missing.reason());
         }
         if (message instanceof Done) {
             target.onCaughtUp();

@@ -17,10 +17,10 @@ import java.util.TreeMap;
 /**
  * A job's summary as a worker stores it. The times are by that worker's clock.
  *
- * @param heardAt when the worker received the record
+ * @param receivedAt when the worker received the record
  * @param validUntil when the worker will drop the record or, if the job is running, mark it as expired
  */
-public record StoredJob(JobSummary summary, long heardAt, long validUntil) {
+public record StoredJob(JobSummary summary, long receivedAt, long validUntil) {
     /** The most ended jobs that one worker keeps. */
     public static final int MAX_KEPT = 20_000;
 
@@ -35,7 +35,7 @@ public record StoredJob(JobSummary summary, long heardAt, long validUntil) {
         Map<String, Deque<StoredJob>> byTenant = new TreeMap<>();
         jobs.stream()
                 .filter(job -> job.summary.state().hasEnded())
-                .sorted(Comparator.comparingLong(StoredJob::heardAt).thenComparingLong(job -> job.summary.run()))
+                .sorted(Comparator.comparingLong(StoredJob::receivedAt).thenComparingLong(job -> job.summary.run()))
                 .forEach(job -> byTenant.computeIfAbsent(job.summary.tenant(), tenant -> new ArrayDeque<>())
                         .add(job));
         List<StoredJob> excess = new ArrayList<>();
@@ -64,12 +64,12 @@ public record StoredJob(JobSummary summary, long heardAt, long validUntil) {
 
     /** Converts the times to a clock that is {@code millis} ahead. */
     public StoredJob shift(long millis) {
-        return new StoredJob(summary, heardAt + millis, validUntil + millis);
+        return new StoredJob(summary, receivedAt + millis, validUntil + millis);
     }
 
     public void writeTo(ByteBuf out) {
         summary.writeTo(out);
-        out.writeLong(heardAt).writeLong(validUntil);
+        out.writeLong(receivedAt).writeLong(validUntil);
     }
 
     public static StoredJob read(ByteBuf in) {

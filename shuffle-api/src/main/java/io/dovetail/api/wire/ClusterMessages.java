@@ -46,11 +46,11 @@ public final class ClusterMessages {
     }
 
     /** A position in a worker's log of changes. Counts are comparable only within one start of the worker. */
-    public record Cursor(long boot, long jobChanges, long peerChanges) {
+    public record Cursor(long bootId, long jobChanges, long peerChanges) {
         public static final Cursor START = new Cursor(0, 0, 0);
 
         void writeTo(ByteBuf out) {
-            out.writeLong(boot).writeLong(jobChanges).writeLong(peerChanges);
+            out.writeLong(bootId).writeLong(jobChanges).writeLong(peerChanges);
         }
 
         static Cursor read(ByteBuf in) {

@@ -118,7 +118,7 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
         accounting.onQueued(length, kind);
         write(frame, () -> {
             unsentMessageBytes -= length;
-            accounting.onGone(length, kind);
+            accounting.onDequeued(length, kind);
             onReleased.run();
         });
     }
@@ -128,7 +128,7 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
         write(Protocol.blocksHeader(stream, length), () -> {});
         accounting.onQueued(length, MemoryAccounting.Kind.BLOCKS);
         Runnable afterLast = () -> {
-            accounting.onGone(length, MemoryAccounting.Kind.BLOCKS);
+            accounting.onDequeued(length, MemoryAccounting.Kind.BLOCKS);
             onReleased.run();
         };
         for (int i = 0; i < parts.size(); i++) {

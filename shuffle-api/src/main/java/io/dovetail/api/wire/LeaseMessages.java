@@ -178,7 +178,7 @@ public final class LeaseMessages {
      */
     public record PartitionReport(
             long epoch, boolean fenced, RoaringBitmap committed, RoaringBitmap writing, RoaringBitmap dropped) {
-        public static PartitionReport nothing(long epoch, boolean fenced) {
+        public static PartitionReport empty(long epoch, boolean fenced) {
             return new PartitionReport(epoch, fenced, new RoaringBitmap(), new RoaringBitmap(), new RoaringBitmap());
         }
 
@@ -235,13 +235,13 @@ public final class LeaseMessages {
     /**
      * A worker's response to {@link Heartbeat}.
      *
-     * @param unclaimed the searched epochs that have data on the worker but no recent lease
+     * @param unleased the searched epochs that have data on the worker but no recent lease
      * @param incomplete the epochs of which an unreadable disk may hold more than the worker reports
      */
     public record HeartbeatResponse(
             WorkerStatus status,
             List<PartitionReport> reports,
-            List<Long> unclaimed,
+            List<Long> unleased,
             List<MissedPartitions> missed,
             List<Overflow> overflows,
             List<Long> incomplete)
@@ -254,7 +254,7 @@ public final class LeaseMessages {
         public void writeTo(ByteBuf out) {
             status.writeTo(out);
             Encoders.writeList(out, reports, PartitionReport::writeTo);
-            Encoders.writeLongs(out, unclaimed);
+            Encoders.writeLongs(out, unleased);
             TaggedFields.write(out, MISSED, missed, MissedPartitions::writeTo);
             TaggedFields.write(out, OVERFLOWS, overflows, Overflow::writeTo);
             TaggedFields.write(out, INCOMPLETE, incomplete, (epoch, to) -> to.writeLong(epoch));

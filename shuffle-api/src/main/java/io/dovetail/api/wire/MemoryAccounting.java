@@ -2,8 +2,8 @@ package io.dovetail.api.wire;
 
 /**
  * Counts, and may deny, the memory of a {@link FramedChannel}. Called on the channel's loop: {@link #mayReceive},
- * {@link #mayDecode} and {@link #onMessageEnded} for a received message; {@link #onQueued} and {@link #onGone} for a
- * sent frame.
+ * {@link #mayDecode} and {@link #onMessageEnded} for a received message; {@link #onQueued} and {@link #onDequeued} for
+ * a sent frame.
  */
 public interface MemoryAccounting {
     MemoryAccounting UNCOUNTED = new MemoryAccounting() {};
@@ -35,5 +35,5 @@ public interface MemoryAccounting {
     default void onQueued(int length, Kind kind) {}
 
     /** Called when a queued frame has left this process, or been dropped. */
-    default void onGone(int length, Kind kind) {}
+    default void onDequeued(int length, Kind kind) {}
 }

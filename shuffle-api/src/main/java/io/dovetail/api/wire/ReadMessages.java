@@ -101,11 +101,11 @@ public final class ReadMessages {
     public record Preparing() implements Message {}
 
     /** This worker cannot serve these partitions, or the rest of them. */
-    public record Missing(RoaringBitmap partitions, String why) implements Message {
+    public record Missing(RoaringBitmap partitions, String reason) implements Message {
         @Override
         public void writeTo(ByteBuf out) {
             Encoders.writeBitmap(out, partitions);
-            Encoders.writeString(out, why);
+            Encoders.writeString(out, reason);
         }
 
         static Missing read(ByteBuf in) {

@@ -19,7 +19,7 @@ class BlockTest {
     private static final long EPOCH = 0x1234_5678_9ABC_DEF0L;
 
     private static ByteBuf encode(BlockEncoder encoder, byte[] content) {
-        ByteBuf out = Unpooled.buffer(BlockEncoder.roomFor(content.length));
+        ByteBuf out = Unpooled.buffer(BlockEncoder.capacityFor(content.length));
         encoder.append(out, 3, false, ByteBuffer.wrap(content));
         return out;
     }

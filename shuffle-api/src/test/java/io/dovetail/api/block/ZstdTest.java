@@ -90,7 +90,7 @@ class ZstdTest {
     }
 
     private static ByteBuf encode(Codec codec, byte[] content) {
-        ByteBuf block = Unpooled.wrappedBuffer(new byte[BlockEncoder.roomFor(content.length)])
+        ByteBuf block = Unpooled.wrappedBuffer(new byte[BlockEncoder.capacityFor(content.length)])
                 .clear();
         new BlockEncoder(1, 0, codec).append(block, 0, false, ByteBuffer.wrap(content));
         return block;

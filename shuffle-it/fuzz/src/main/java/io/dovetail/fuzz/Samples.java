@@ -188,13 +188,13 @@ public final class Samples {
         JobRecord job = job(JobState.FAILED, 1);
         List<WorkerInfo.DiskInfo> disks = List.of(new WorkerInfo.DiskInfo("/data", 9, 5, ""));
         WorkerInfo info =
-                new WorkerInfo(1, 2, 1, 7471, WorkerLocation.UNSTATED, "", 3, 4, 2, 0, disks, Map.of(RUN, 700L));
+                new WorkerInfo(1, 2, 1, 7471, WorkerLocation.UNKNOWN, "", 3, 4, 2, 0, disks, Map.of(RUN, 700L));
         return List.of(
                 new ErrorResponse(Reason.UNAVAILABLE, "the disk is full"),
                 new Preparing(),
                 new Move(),
                 new HeartbeatResponse(
-                        new WorkerStatus("", 9, 0, 1, WorkerLocation.UNSTATED),
+                        new WorkerStatus("", 9, 0, 1, WorkerLocation.UNKNOWN),
                         List.of(),
                         List.of(),
                         List.of(new MissedPartitions(RUN, BOTH, BOTH)),
@@ -203,7 +203,7 @@ public final class Samples {
                 new ReplicaList(
                         1,
                         WorkerState.SERVING,
-                        new WorkerStatus("", 9, 0, 1, WorkerLocation.UNSTATED),
+                        new WorkerStatus("", 9, 0, 1, WorkerLocation.UNKNOWN),
                         List.of(new EpochReplicas(RUN, LEASE_STATE, true, BOTH, Map.of(5, 1L)))),
                 new LocateResponse(BOTH, new LivePartitions(2, BOTH, false), WORKER_LIST, 0),
                 new SizesResponse(List.of(new Sum(BOTH, 700, new long[] {0, 900})), true),

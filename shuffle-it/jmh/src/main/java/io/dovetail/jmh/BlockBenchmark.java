@@ -54,7 +54,7 @@ public class BlockBenchmark {
             TableData.fill(content, 0, i);
             contents[i] = ByteBuffer.allocateDirect(contentBytes).put(content).flip();
         }
-        frame = Unpooled.directBuffer(BLOCKS * BlockEncoder.roomFor(contentBytes));
+        frame = Unpooled.directBuffer(BLOCKS * BlockEncoder.capacityFor(contentBytes));
         encode();
     }
 

@@ -61,7 +61,7 @@ final class SimWorker {
     private SimProcess process;
     private WorkerContext context;
     private WorkerLifecycle lifecycle;
-    private WorkerLocation location = WorkerLocation.UNSTATED;
+    private WorkerLocation location = WorkerLocation.UNKNOWN;
     private MemoryBudget peerMemory;
     private final Clock clock;
 

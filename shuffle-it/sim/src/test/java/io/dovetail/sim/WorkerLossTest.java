@@ -2,7 +2,7 @@ package io.dovetail.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.dovetail.master.Logs;
+import io.dovetail.api.testkit.Logs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.ArrayList;

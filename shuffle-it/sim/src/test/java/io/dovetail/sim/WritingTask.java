@@ -53,7 +53,7 @@ final class WritingTask extends Task {
         int bytes = pieces.stream()
                 .mapToInt(piece -> Block.HEADER_BYTES + piece.length())
                 .sum();
-        ByteBuf frame = Transport.BUFFERS.directBuffer(BlockEncoder.roomFor(bytes));
+        ByteBuf frame = Transport.BUFFERS.directBuffer(BlockEncoder.capacityFor(bytes));
         pieces.forEach(piece -> encoder.append(frame, piece.subpartition(), false, piece.content()));
         return frame;
     }

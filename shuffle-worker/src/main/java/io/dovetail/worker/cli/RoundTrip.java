@@ -55,7 +55,7 @@ final class RoundTrip implements AutoCloseable {
         try (PartitionWriter writer = new PartitionWriter(client, job, spec, job.workers())) {
             writer.start();
             for (int at = 0; at < BYTES; at += Block.MAX_CONTENT_BYTES) {
-                ByteBuf frame = Transport.BUFFERS.directBuffer(BlockEncoder.roomFor(Block.MAX_CONTENT_BYTES));
+                ByteBuf frame = Transport.BUFFERS.directBuffer(BlockEncoder.capacityFor(Block.MAX_CONTENT_BYTES));
                 encoder.append(frame, 0, false, ByteBuffer.wrap(content, at, Block.MAX_CONTENT_BYTES));
                 await(writer.write(frame));
             }

@@ -67,7 +67,7 @@ final class Peer {
     private CompletableFuture<PollResponse> catchUp() {
         return client.call(endpoint, new Poll(cursor, withPeers), PollResponse.class)
                 .thenCompose(page -> {
-                    if (page.next().boot() != cursor.boot()) {
+                    if (page.next().bootId() != cursor.bootId()) {
                         storedJobs = new ConcurrentHashMap<>();
                     }
                     long ahead = clock.millis() - page.info().time();

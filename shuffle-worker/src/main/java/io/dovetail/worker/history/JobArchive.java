@@ -208,7 +208,7 @@ final class JobArchive {
     /** Returns the request that hands a record to another worker, or nothing if the record is gone or damaged. */
     Optional<PutJob> exportRecord(RunId id) throws IOException {
         StoredJob storedJob = ended.find(id);
-        long age = storedJob == null ? 0 : Math.max(0, clock.millis() - storedJob.heardAt());
+        long age = storedJob == null ? 0 : Math.max(0, clock.millis() - storedJob.receivedAt());
         try {
             return get(id).map(job -> new PutJob(job, OptionalLong.of(age)));
         } catch (DamagedRecordException e) {

@@ -101,7 +101,7 @@ final class JobFiles {
         try {
             for (Path file : entries()) {
                 String name = file.getFileName().toString();
-                if (name.endsWith(SUFFIX + AtomicFiles.DRAFT_SUFFIX)) {
+                if (name.endsWith(SUFFIX + AtomicFiles.TEMP_SUFFIX)) {
                     deleteOrWarn(file);
                 } else if (name.endsWith(SUFFIX)) {
                     unread.add(file);

@@ -53,7 +53,7 @@ public final class PollHandler implements ControlRequestHandler, ClusterQuerySer
     }
 
     private PollResponse changesAfter(HistoryAccess access, Poll poll) {
-        Cursor after = poll.after().boot() == boot ? poll.after() : Cursor.START;
+        Cursor after = poll.after().bootId() == boot ? poll.after() : Cursor.START;
         JobChangeLog.Page page = access.archive().changeLog().after(after.jobChanges());
         long peerChanges = poll.withPeers() ? registry.changes() : after.peerChanges();
         Cursor next = new Cursor(boot, page.changes(), peerChanges);

@@ -92,7 +92,7 @@ public final class ReplicaTransfer {
     private static void checkNotMissing(List<Message> messages) throws IOException {
         for (Message message : messages) {
             if (message instanceof Missing missing) {
-                throw new IOException(missing.why());
+                throw new IOException(missing.reason());
             }
         }
     }

@@ -33,7 +33,7 @@ final class JobJson {
             json.put("tenant", job.tenant());
         }
         ObjectNode cluster = json.putObject("cluster");
-        job.cluster().getOptions().forEach(cluster::put);
+        job.cluster().options().forEach(cluster::put);
         return json.put("start-time", job.startTime())
                 .put("end-time", hasEnded ? job.updateTime() : -1)
                 .put("duration", Math.max(job.updateTime(), hasEnded ? 0 : now) - job.startTime())

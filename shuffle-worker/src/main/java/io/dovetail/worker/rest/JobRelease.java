@@ -36,7 +36,7 @@ record JobRelease(SelectedRun selected) {
         checkOneTenant();
         ClusterView view = selected.query().view();
         boolean isAlive =
-                !job.state().hasEnded() && view.time() - selected.stored().heardAt() < Release.ALIVE_MILLIS;
+                !job.state().hasEnded() && view.time() - selected.stored().receivedAt() < Release.ALIVE_MILLIS;
         if (!force && (isAlive || isInUse())) {
             throw stillRunning(job, "");
         }

@@ -90,7 +90,7 @@ record Parameters(Request request) {
         }
         String cluster = request.queryParameter("cluster").orElse("");
         return job -> (states.isEmpty() || states.contains(job.state()))
-                && (cluster.isEmpty() || matches(job.cluster().getOptions(), cluster));
+                && (cluster.isEmpty() || matches(job.cluster().options(), cluster));
     }
 
     private static boolean matches(Map<String, String> options, String wanted) {

@@ -211,7 +211,7 @@ final class ConnectionAccount implements MemoryAccounting {
     }
 
     @Override
-    public void onGone(int length, Kind kind) {
+    public void onDequeued(int length, Kind kind) {
         unsentLength -= length;
         outbound.onMoved(length);
         if (kind == Kind.BLOCKS) {

@@ -32,7 +32,7 @@ public final class WorkerContext {
     private final WorkerStateNotifier stateNotifier = new WorkerStateNotifier();
     final OwnAddresses ownAddresses;
 
-    private volatile WorkerLocation location = WorkerLocation.UNSTATED;
+    private volatile WorkerLocation location = WorkerLocation.UNKNOWN;
     private final AdmissionController admission;
     final LogThrottle log = new LogThrottle();
     final LongAdder bytesWritten = new LongAdder();

@@ -10,13 +10,13 @@ import java.nio.file.StandardOpenOption;
 
 /** Replaces a file so that a reader, or a restart after a crash, finds either the old or the new content. */
 public final class AtomicFiles {
-    public static final String DRAFT_SUFFIX = ".new";
+    public static final String TEMP_SUFFIX = ".new";
 
     private AtomicFiles() {}
 
     /** Only one thread at a time may write a given file. */
     public static void write(Path file, ByteBuffer content) throws IOException {
-        Path temporary = file.resolveSibling(file.getFileName() + DRAFT_SUFFIX);
+        Path temporary = file.resolveSibling(file.getFileName() + TEMP_SUFFIX);
         try {
             try (FileChannel out = PrivateFiles.open(
                     temporary,

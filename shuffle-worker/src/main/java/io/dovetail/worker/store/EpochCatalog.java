@@ -242,7 +242,7 @@ public final class EpochCatalog {
 
     synchronized PartitionReport apply(Lease lease) {
         if (!adopt(lease.fencingToken())) {
-            return PartitionReport.nothing(id, true);
+            return PartitionReport.empty(id, true);
         }
         if (jobLease.accept(lease)) {
             RoaringBitmap present = committed.numbers();

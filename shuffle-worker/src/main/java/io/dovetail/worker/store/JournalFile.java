@@ -108,7 +108,7 @@ final class JournalFile {
 
     /** The new journal. It drops the old lease records, because the current one is added. */
     final class Compaction implements Journal.Visitor, AutoCloseable {
-        final Path file = path.resolveSibling(Journal.FILE + AtomicFiles.DRAFT_SUFFIX);
+        final Path file = path.resolveSibling(Journal.FILE + AtomicFiles.TEMP_SUFFIX);
         final ByteBuf pending = Unpooled.buffer();
         final Predicate<StoredPartition.Entry> isNeeded;
         long size;

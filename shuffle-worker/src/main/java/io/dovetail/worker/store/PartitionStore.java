@@ -207,7 +207,7 @@ public final class PartitionStore implements AutoCloseable {
             epoch = null;
         }
         if (epoch == null) {
-            return PartitionReport.nothing(lease.epoch(), false);
+            return PartitionReport.empty(lease.epoch(), false);
         }
         metadataLimiter.takeForLeases(epoch.owner(), epoch.growthBy(lease));
         return epoch.apply(lease);

@@ -163,7 +163,7 @@ class MetricsTest {
         try (PartitionWriter writer =
                 new PartitionWriter(client, job, new PartitionSpec(0, 0, 1, new byte[0]), workerList)) {
             writer.start();
-            ByteBuf frame = Transport.BUFFERS.directBuffer(BlockEncoder.roomFor(1000));
+            ByteBuf frame = Transport.BUFFERS.directBuffer(BlockEncoder.capacityFor(1000));
             new BlockEncoder(epoch, 0, Codec.NONE).append(frame, 0, false, ByteBuffer.allocate(1000));
             writer.write(frame).join();
             writer.commit(0, new long[] {1000}).join();

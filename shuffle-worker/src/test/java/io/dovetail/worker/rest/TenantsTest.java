@@ -160,7 +160,7 @@ class TenantsTest {
         try (PartitionWriter writer =
                 new PartitionWriter(as(key), job, new PartitionSpec(0, 0, 1, new byte[0]), job.workers())) {
             writer.start();
-            ByteBuf frame = Transport.BUFFERS.directBuffer(BlockEncoder.roomFor(100));
+            ByteBuf frame = Transport.BUFFERS.directBuffer(BlockEncoder.capacityFor(100));
             new BlockEncoder(run, 0, Codec.NONE).append(frame, 0, false, ByteBuffer.allocate(100));
             writer.write(frame).get(1, TimeUnit.MINUTES);
             writer.commit(0, new long[] {100}).get(1, TimeUnit.MINUTES);

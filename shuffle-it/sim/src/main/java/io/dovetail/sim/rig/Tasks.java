@@ -64,7 +64,7 @@ public final class Tasks {
         PartitionWriter writer = new PartitionWriter(client, job(epoch), spec, List.of(Rig.WORKER));
         Codec codec = List.of(Codec.LZ4, Codec.ZSTD, Codec.NONE).get(Math.min(2, partition));
         BlockEncoder encoder = new BlockEncoder(epoch, partition, codec);
-        ByteBuf frame = Transport.BUFFERS.directBuffer(BlockEncoder.roomFor(4096));
+        ByteBuf frame = Transport.BUFFERS.directBuffer(BlockEncoder.capacityFor(4096));
         encoder.append(frame, 0, false, UTF_8.encode("row ".repeat(codec == Codec.NONE ? 1 : 150)));
         encoder.append(frame, 1, false, UTF_8.encode("one"));
         encoder.append(frame, Block.BROADCAST, true, UTF_8.encode("all"));

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.dovetail.api.Encoders;
 import io.dovetail.api.Ids;
-import io.dovetail.master.Logs;
+import io.dovetail.api.testkit.Logs;
 import io.dovetail.sim.rig.CleanLog;
 import io.dovetail.sim.rig.Rig;
 import io.dovetail.sim.rig.Tasks;

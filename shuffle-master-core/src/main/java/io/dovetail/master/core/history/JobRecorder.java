@@ -93,7 +93,7 @@ public final class JobRecorder {
 
     /** Continues a previous master's run. Call it after the job adopts these epochs, and before any placement. */
     public void resume(RunInfo before, List<Long> adopted) {
-        ClusterInfo cluster = runInfo.cluster().getOptions().isEmpty() ? before.cluster() : runInfo.cluster();
+        ClusterInfo cluster = runInfo.cluster().options().isEmpty() ? before.cluster() : runInfo.cluster();
         runInfo = new RunInfo(
                 before.run(), Math.max(before.fencingToken() + 1, clock.millis()), before.startTime(), cluster);
         postUnlessClosing(() -> {

@@ -167,7 +167,7 @@ final class WorkerHeartbeater {
                                 .filter(source -> source.origin().epoch() == missed.epoch())
                                 .forEach(source -> source.onMissed(missed)));
                 response.overflows().forEach(overflow -> registry.listener.onOverflow(worker, overflow));
-                response.unclaimed().forEach(epoch -> registry.listener.onUnclaimed(worker, epoch));
+                response.unleased().forEach(epoch -> registry.listener.onUnclaimed(worker, epoch));
                 finishAttempt(0);
             }
         });

@@ -36,7 +36,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Writes and reads partitions on real sockets, as a TaskManager would. */
-final class Shuffler implements AutoCloseable {
+final class TestClient implements AutoCloseable {
     static final long TIMEOUT_SECONDS = 120;
 
     /** One block's content. */
@@ -46,15 +46,15 @@ final class Shuffler implements AutoCloseable {
     final ShuffleClient client;
     private long waitMillis = 30_000;
 
-    Shuffler(long epoch, long memoryBytes) {
+    TestClient(long epoch, long memoryBytes) {
         this(epoch, memoryBytes, ClientTls.OFF);
     }
 
-    Shuffler(long epoch, long memoryBytes, ClientTls tls) {
+    TestClient(long epoch, long memoryBytes, ClientTls tls) {
         this(epoch, memoryBytes, tls, Credentials.NONE);
     }
 
-    Shuffler(long epoch, long memoryBytes, ClientTls tls, Credentials credentials) {
+    TestClient(long epoch, long memoryBytes, ClientTls tls, Credentials credentials) {
         this.epoch = epoch;
         this.client = new ShuffleClient(
                 new SocketNetwork("dovetail-client", tls), new MemoryBudget(memoryBytes, 1), credentials);
@@ -68,7 +68,7 @@ final class Shuffler implements AutoCloseable {
         return Endpoint.of("127.0.0.1", port);
     }
 
-    static List<Piece> noise(long seed, int subpartitions, int spills, int bytes) {
+    static List<Piece> randomPieces(long seed, int subpartitions, int spills, int bytes) {
         Random random = new Random(seed);
         List<Piece> pieces = new ArrayList<>();
         for (int i = 0; i < spills * subpartitions; i++) {
@@ -91,7 +91,7 @@ final class Shuffler implements AutoCloseable {
     }
 
     /** Shortens the timeout, for a test whose tasks are meant to fail. */
-    Shuffler withShortWait() {
+    TestClient withShortWait() {
         waitMillis = 1_000;
         return this;
     }
@@ -118,7 +118,7 @@ final class Shuffler implements AutoCloseable {
         for (int next = 0; next < pieces.size(); ) {
             ByteBuf frame = Transport.BUFFERS.directBuffer(256 * 1024);
             while (next < pieces.size()
-                    && frame.writableBytes() >= BlockEncoder.roomFor(pieces.get(next).content.length)) {
+                    && frame.writableBytes() >= BlockEncoder.capacityFor(pieces.get(next).content.length)) {
                 Piece piece = pieces.get(next++);
                 encoder.append(frame, piece.subpartition, false, ByteBuffer.wrap(piece.content));
             }
@@ -134,8 +134,8 @@ final class Shuffler implements AutoCloseable {
     }
 
     /** Channel i is {@code partitions[i]}. */
-    Consumption startReading(int port, int first, int last, int... partitions) {
-        Consumption consumption = new Consumption(partitions.length);
+    OpenRead startReading(int port, int first, int last, int... partitions) {
+        OpenRead consumption = new OpenRead(partitions.length);
         JobDescriptor job = job(port);
         consumption.reader.read(IntStream.range(0, partitions.length)
                 .mapToObj(i -> new SubpartitionRange(i, job, partitions[i], first, last, List.of(at(port)), 0))
@@ -152,12 +152,12 @@ final class Shuffler implements AutoCloseable {
         client.close();
     }
 
-    final class Consumption {
+    final class OpenRead {
         private final Semaphore available = new Semaphore(0);
         private final List<ByteArrayOutputStream> channels;
         final PartitionReader reader;
 
-        Consumption(int count) {
+        OpenRead(int count) {
             channels = Stream.generate(ByteArrayOutputStream::new).limit(count).toList();
             reader = new PartitionReader(client, count, available::release);
         }

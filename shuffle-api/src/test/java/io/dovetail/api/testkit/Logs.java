@@ -1,4 +1,4 @@
-package io.dovetail.master;
+package io.dovetail.api.testkit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
