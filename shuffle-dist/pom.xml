@@ -170,17 +170,10 @@
               </excludes>
             </filter>
             <filter>
-              <!-- Only BOMInputStream is used. -->
               <artifact>commons-io:commons-io</artifact>
-              <includes>
-                <include>org/apache/commons/io/ByteOrderMark*</include>
-                <include>org/apache/commons/io/Charsets*</include>
-                <include>org/apache/commons/io/IOUtils*</include>
-                <include>org/apache/commons/io/build/**</include>
-                <include>org/apache/commons/io/function/**</include>
-                <include>org/apache/commons/io/input/BOMInputStream*</include>
-                <include>org/apache/commons/io/input/ProxyInputStream*</include>
-              </includes>
+              <excludes>
+                <exclude>META-INF/*.txt</exclude>
+              </excludes>
             </filter>
           </filters>
           <relocations>

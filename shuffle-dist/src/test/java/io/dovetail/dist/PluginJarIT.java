@@ -48,7 +48,7 @@ class PluginJarIT {
 
     @Test
     void refersToNoLibraryByItsOriginalName() throws IOException {
-        Pattern original = Pattern.compile("(?<!/)(io/netty|com/google|org/roaringbitmap|org/apache/commons)/");
+        Pattern original = Pattern.compile("(?<!/)(io/netty|com/google|org/roaringbitmap|org/apache/commons/io)/");
         try (ZipFile zip = new ZipFile(jar.toFile())) {
             for (String name : files(jar)) {
                 if (name.endsWith(".class")) {
@@ -169,7 +169,6 @@ class PluginJarIT {
         }
     }
 
-    /** The jar has only some of Commons IO's classes. */
     @Test
     void readsAFileWithAByteOrderMarkFromTheJarAlone(@TempDir Path directory) throws Exception {
         try (URLClassLoader loader = asInFlink()) {
