@@ -28,7 +28,7 @@ enum Workload {
             "16 x 16, 100 MB that every consumer reads",
             run -> Jobs.againstFlink(run, new Load(Routing.BROADCAST, 16, 1_000_000, 100))),
     TPCH(1, "TPC-H queries in Flink SQL, on CSV files", Jobs::tpch),
-    COPIES(2, "bulk with two copies, against one", Jobs::copies),
+    COPIES(2, "bulk with two replicas, against one", Jobs::copies),
     CODECS(1, "bulk with Zstandard and with no compression, against LZ4", Jobs::codecs),
     GROWTH(1, "16 x 16, 4 GB against 400 MB", Jobs::growth),
     THROUGHPUT(3, "1 GB to and from one worker, against plain copies, and with TLS; no Flink", Throughput::measure),

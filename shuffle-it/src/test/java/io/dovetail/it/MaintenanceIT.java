@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Worker processes are restarted and drained under a Flink in this JVM, whose job has two copies. */
+/** Worker processes are restarted and drained under a Flink in this JVM, whose job has two replicas. */
 @Tag("faults")
 class MaintenanceIT {
     /** A producer sends data before it is halfway, and a held consumer has more to read than it can buffer. */
