@@ -7,10 +7,7 @@ import io.netty.buffer.ByteBuf;
 import java.util.HashMap;
 import java.util.Map;
 
-/**
- * The options with which Flink's {@code ClusterClientFactory#getClusterId} identifies the cluster that owns a job. A
- * standalone cluster has none.
- */
+/** The options from which Flink's {@code ClusterClientFactory} derives a cluster's id. Standalone ones have none. */
 public record ClusterInfo(Map<String, String> options) {
     public static final int MAX_VALUE_LENGTH = 253;
 

@@ -80,10 +80,9 @@ public final class Encoders {
 
     public static <K, V> void writeMap(
             ByteBuf out, Map<K, V> map, BiConsumer<ByteBuf, K> key, BiConsumer<ByteBuf, V> value) {
-        out.writeInt(map.size());
-        map.forEach((k, v) -> {
-            key.accept(out, k);
-            value.accept(out, v);
+        writeList(out, map.entrySet(), (entry, to) -> {
+            key.accept(to, entry.getKey());
+            value.accept(to, entry.getValue());
         });
     }
 

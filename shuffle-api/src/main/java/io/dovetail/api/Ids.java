@@ -20,9 +20,8 @@ public final class Ids {
 
     /** Accepts only the form that {@link #format} produces. */
     public static OptionalLong parse(String text) {
-        return text.matches("[0-9a-f]{16}")
-                ? OptionalLong.of(HexFormat.fromHexDigitsToLong(text))
-                : OptionalLong.empty();
+        boolean isId = text.matches("[0-9a-f]{16}");
+        return isId ? OptionalLong.of(HexFormat.fromHexDigitsToLong(text)) : OptionalLong.empty();
     }
 
     public static String describePartition(long epoch, int number) {

@@ -67,10 +67,9 @@ public record WorkerAddress(String host, int port) {
     static boolean isIpLiteral(String host) {
         // An IPv6 scope names an interface, which need not exist on the machine that only validates the address.
         int zone = host.contains(":") ? host.indexOf('%') : -1;
-        return zone < 0
-                ? InetAddresses.isInetAddress(host)
-                : InetAddresses.isInetAddress(host.substring(0, zone))
-                        && INTERFACE.matcher(host.substring(zone + 1)).matches();
+        boolean isScopeValid =
+                zone < 0 || INTERFACE.matcher(host.substring(zone + 1)).matches();
+        return isScopeValid && InetAddresses.isInetAddress(zone < 0 ? host : host.substring(0, zone));
     }
 
     public void writeTo(ByteBuf out) {

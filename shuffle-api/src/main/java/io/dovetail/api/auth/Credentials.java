@@ -19,31 +19,14 @@ public interface Credentials {
     }
 
     static Credentials of(List<Key> keys, String source) {
-        return fixed(keys, source, false);
+        return new Fixed(CompletableFuture.completedFuture(List.copyOf(keys)), source, false);
     }
 
     /** Returns credentials for addresses that an untrusted party may have chosen. */
     static Credentials boundToAddress(List<Key> keys, String source) {
-        return fixed(keys, source, true);
+        return new Fixed(CompletableFuture.completedFuture(List.copyOf(keys)), source, true);
     }
 
-    private static Credentials fixed(List<Key> keys, String source, boolean isBound) {
-        List<Key> fixed = List.copyOf(keys);
-        return new Credentials() {
-            @Override
-            public CompletableFuture<List<Key>> keys() {
-                return CompletableFuture.completedFuture(fixed);
-            }
-
-            @Override
-            public String source() {
-                return source;
-            }
-
-            @Override
-            public boolean isBoundToAddress() {
-                return isBound;
-            }
-        };
-    }
+    /** Credentials whose keys are known from the start and never change. */
+    record Fixed(CompletableFuture<List<Key>> keys, String source, boolean isBoundToAddress) implements Credentials {}
 }

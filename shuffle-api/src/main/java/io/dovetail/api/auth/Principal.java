@@ -7,10 +7,7 @@ import com.google.common.hash.Hashing;
 import io.dovetail.api.Ids;
 import java.util.regex.Pattern;
 
-/**
- * The identity of a client: the name of its key, or {@link #ANYONE} on a worker without keys. An <i>owner</i> is the
- * name of the principal that created a job's data or record.
- */
+/** A client's identity: its key's name, or {@link #ANYONE} without keys. An <i>owner</i> names a job's creator. */
 public record Principal(String name) {
     /** A name is shorter than a generated secret, so a secret given as a name is rejected before it is logged. */
     public static final String NAME_FORM = "up to 40 letters, digits, '.', '_' or '-', starting with a letter or digit";

@@ -46,16 +46,15 @@ final class Scram {
     }
 
     static Salted salted(String password, byte[] salt) {
-        byte[] salted;
         try {
-            salted = SecretKeyFactory.getInstance("PBKDF2WithHmacSHA256")
-                    .generateSecret(new PBEKeySpec(password.toCharArray(), salt, ITERATIONS, KEY_BYTES * Byte.SIZE))
-                    .getEncoded();
+            SecretKeyFactory factory = SecretKeyFactory.getInstance("PBKDF2WithHmacSHA256");
+            PBEKeySpec spec = new PBEKeySpec(password.toCharArray(), salt, ITERATIONS, KEY_BYTES * Byte.SIZE);
+            byte[] salted = factory.generateSecret(spec).getEncoded();
+            byte[] clientKey = hmac(salted, "Client Key");
+            return new Salted(clientKey, hash(clientKey), hmac(salted, "Server Key"));
         } catch (GeneralSecurityException e) {
             throw new IllegalStateException("This Java cannot compute PBKDF2WithHmacSHA256", e);
         }
-        byte[] clientKey = hmac(salted, "Client Key");
-        return new Salted(clientKey, hash(clientKey), hmac(salted, "Server Key"));
     }
 
     static byte[] hmac(byte[] key, String text) {

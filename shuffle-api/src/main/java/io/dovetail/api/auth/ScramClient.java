@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The client's side of one {@link Scram} exchange. It sends a proof for each key, as the worker may have only one. */
@@ -64,9 +65,7 @@ public final class ScramClient {
     /** Whether the worker's final message proves that it has one of the keys. */
     public boolean isProvedBy(String serverFinal) {
         String signed = transcript;
-        return signed != null
-                && keys.stream()
-                        .anyMatch(key -> MessageDigest.isEqual(
-                                Scram.serverFinal(key, signed).getBytes(UTF_8), serverFinal.getBytes(UTF_8)));
+        Stream<String> valid = signed == null ? Stream.of() : keys.stream().map(key -> Scram.serverFinal(key, signed));
+        return valid.anyMatch(text -> MessageDigest.isEqual(text.getBytes(UTF_8), serverFinal.getBytes(UTF_8)));
     }
 }

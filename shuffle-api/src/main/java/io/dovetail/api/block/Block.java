@@ -88,9 +88,8 @@ public final class Block {
     }
 
     static void setIdentity(ByteBuf blocks, int at, int partition, int subpartition, int number) {
-        blocks.setInt(at + PARTITION, partition)
-                .setInt(at + SUBPARTITION, subpartition)
-                .setInt(at + NUMBER, number);
+        blocks.setInt(at + PARTITION, partition).setInt(at + SUBPARTITION, subpartition);
+        blocks.setInt(at + NUMBER, number);
     }
 
     static void setContent(ByteBuf blocks, int at, boolean event, Codec codec, int stored, int content) {

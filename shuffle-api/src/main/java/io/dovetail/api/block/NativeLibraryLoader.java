@@ -30,10 +30,8 @@ final class NativeLibraryLoader extends ClassLoader {
 
     static Compressor load(String adapter) {
         try {
-            return INSTANCE.loadClass(ADAPTERS + adapter)
-                    .asSubclass(Compressor.class)
-                    .getConstructor()
-                    .newInstance();
+            Class<?> type = INSTANCE.loadClass(ADAPTERS + adapter);
+            return type.asSubclass(Compressor.class).getConstructor().newInstance();
         } catch (ReflectiveOperationException e) {
             throw new IllegalStateException("Cannot load Dovetail's " + adapter, e);
         }

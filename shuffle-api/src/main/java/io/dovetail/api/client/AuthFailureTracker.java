@@ -51,9 +51,8 @@ final class AuthFailureTracker {
     /** Returns an error if every known worker has failed, and at least half of them in authentication. */
     Optional<JobCannotRunException> fatalAuthFailure(Collection<Endpoint> connected) {
         List<Endpoint> rejecting = rejectingWorkers();
-        if (rejecting.isEmpty()
-                || !failures.keySet().containsAll(connected)
-                || 2 * rejecting.size() < failures.size()) {
+        boolean haveAllFailed = failures.keySet().containsAll(connected);
+        if (rejecting.isEmpty() || !haveAllFailed || 2 * rejecting.size() < failures.size()) {
             return Optional.empty();
         }
         Endpoint worker = rejecting.get(0);

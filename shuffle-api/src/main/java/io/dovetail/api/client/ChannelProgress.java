@@ -77,8 +77,7 @@ final class ChannelProgress {
     }
 
     boolean hasFailedSince(Endpoint worker, long time) {
-        Long at = failedAt.get(worker);
-        return at != null && at >= time;
+        return failedAt.getOrDefault(worker, Long.MIN_VALUE) >= time;
     }
 
     /** Whether a valid block belongs to this channel and has not been delivered yet. */

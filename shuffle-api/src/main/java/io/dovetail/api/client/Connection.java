@@ -27,7 +27,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** A connection to one worker, which multiplexes streams. Confined to the client's loop. */
@@ -38,6 +38,7 @@ public final class Connection {
     private static final int IDLE_SECONDS = 120;
 
     final CompletableFuture<Connection> ready = new CompletableFuture<>();
+    boolean closedAsIdle;
     private final FramedChannel channel;
 
     private final CompletableFuture<Throwable> closed = new CompletableFuture<>();
@@ -47,7 +48,6 @@ public final class Connection {
     private int idleSeconds;
     private Welcome welcome = new Welcome(0, "", 0, 0);
     private WorkerStateChanged announcedState = WorkerStateChanged.SERVING;
-    private boolean closedAsIdle;
 
     Connection(Loop loop) {
         channel = new FramedChannel(loop, SILENCE_MILLIS, new Inbound());
@@ -55,17 +55,15 @@ public final class Connection {
 
     void connect(Network network, Endpoint endpoint, Credentials credentials) {
         CompletableFuture<List<Key>> keys = credentials.keys();
-        Executor where = keys.isDone() ? Runnable::run : network.loop();
-        keys.whenCompleteAsync(
-                (found, failure) -> {
-                    if (failure != null) {
-                        channel.close(Failures.unwrap(failure));
-                    } else if (!channel.isClosed()) {
-                        handshake = new ClientHandshake(credentials, found, endpoint);
-                        dial(network, endpoint);
-                    }
-                },
-                where);
+        BiConsumer<List<Key>, Throwable> onKeys = (found, failure) -> {
+            if (failure != null) {
+                channel.close(Failures.unwrap(failure));
+            } else if (!channel.isClosed()) {
+                handshake = new ClientHandshake(credentials, found, endpoint);
+                dial(network, endpoint);
+            }
+        };
+        keys.whenCompleteAsync(onKeys, keys.isDone() ? Runnable::run : network.loop());
     }
 
     private void dial(Network network, Endpoint endpoint) {
@@ -104,10 +102,6 @@ public final class Connection {
 
     boolean isClosed() {
         return channel.isClosed();
-    }
-
-    boolean wasClosedAsIdle() {
-        return closedAsIdle;
     }
 
     /** Sends the message that starts a stream. The handler is first called from a later task. */

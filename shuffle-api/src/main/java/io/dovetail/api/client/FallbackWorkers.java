@@ -6,6 +6,7 @@ import io.dovetail.api.Endpoint;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * Chooses the addresses of the operator's list at which masters and tasks look first for an epoch, so that none has to
@@ -25,12 +26,9 @@ public final class FallbackWorkers {
         if (listed.size() <= FOR_TASKS) {
             return List.copyOf(listed);
         }
-        return listed.stream()
-                .map(address -> new Scored(score(epoch, address), address))
-                .collect(Comparators.least(count, Comparator.comparingLong(Scored::score)))
-                .stream()
-                .map(Scored::address)
-                .toList();
+        Stream<Scored> scored = listed.stream().map(address -> new Scored(score(epoch, address), address));
+        List<Scored> first = scored.collect(Comparators.least(count, Comparator.comparingLong(Scored::score)));
+        return first.stream().map(Scored::address).toList();
     }
 
     private static long score(long epoch, Endpoint address) {

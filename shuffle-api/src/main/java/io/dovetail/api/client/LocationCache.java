@@ -16,10 +16,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
-/**
- * Caches the workers' answers to lookups of one epoch. After an idle period, a miss queries all of the job's workers at
- * once; while misses continue, it queries them in turn at a fixed rate. Confined to the client's loop.
- */
+/** Caches the workers' answers to lookups of one epoch, and limits the rate of requests. Confined to the loop. */
 final class LocationCache {
     private static final long MIN_INTERVAL_MILLIS = 250;
     private static final long FRESH_MILLIS = 5_000;
@@ -122,9 +119,7 @@ final class LocationCache {
             client.call(worker, request(), LocateResponse.class).whenComplete((located, failure) -> {
                 waiting = false;
                 answer = failure == null ? new PartitionLocator.Answer(worker, askedAt, located) : null;
-                if (failure == null) {
-                    workerList = workerList.orNewer(located.workerList());
-                }
+                workerList = failure == null ? workerList.orNewer(located.workerList()) : workerList;
             });
         }
     }

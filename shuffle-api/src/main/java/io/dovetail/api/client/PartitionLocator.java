@@ -56,12 +56,7 @@ final class PartitionLocator {
         return problems;
     }
 
-    /**
-     * Asks workers which of the job's partitions they have.
-     *
-     * @param planned the workers on which the missed partitions were placed
-     * @param overdue the partitions that have been missed for the job's whole wait, which workers report to the master
-     */
+    /** Asks the planned workers and the job's others for partitions. They report {@code overdue} to the master. */
     void lookUp(JobDescriptor job, Set<Endpoint> planned, RoaringBitmap overdue) {
         caches.values().removeIf(LocationCache::isStale);
         caches.computeIfAbsent(job.epoch(), epoch -> new LocationCache(client, epoch))

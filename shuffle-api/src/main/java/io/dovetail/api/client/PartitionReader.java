@@ -214,12 +214,11 @@ public final class PartitionReader implements AutoCloseable {
 
     private void tick() {
         List.copyOf(running).forEach(fetch -> fetch.tick(client, TICK_MILLIS));
-        if (stopped) {
-            return;
-        }
         try {
-            failover.tick(TICK_MILLIS);
-            advance();
+            if (!stopped) {
+                failover.tick(TICK_MILLIS);
+                advance();
+            }
         } catch (IOException e) {
             fail(e);
         }

@@ -23,9 +23,7 @@ import java.util.concurrent.CompletableFuture;
 public final class PartitionWriter implements AutoCloseable {
     private static final long TICK_MILLIS = 250;
 
-    private final ShuffleClient client;
-
-    private final UnackedFrames unacked;
+    final ShuffleClient client;
 
     private final ReplicaSet replicas;
     private final Ticker ticker;
@@ -35,8 +33,7 @@ public final class PartitionWriter implements AutoCloseable {
     public PartitionWriter(ShuffleClient client, JobDescriptor job, PartitionSpec spec, List<Endpoint> planned) {
         this.client = client;
 
-        this.unacked = new UnackedFrames(client.memory());
-        this.replicas = new ReplicaSet(client, job, spec, planned, unacked, this::onCommitted, this::fail);
+        this.replicas = new ReplicaSet(this, job, spec, planned);
         this.ticker = new Ticker(client.loop(), TICK_MILLIS, () -> replicas.tick(TICK_MILLIS));
     }
 
@@ -47,13 +44,11 @@ public final class PartitionWriter implements AutoCloseable {
     /** Replaces {@link #start} when a committed partition of this size is copied. */
     public void startCopy(long bytes) {
         client.loop().execute(() -> {
-            if (committed.isDone()) {
-                return;
+            if (!committed.isDone()) {
+                ticker.start();
+                client.register(this);
+                replicas.start(bytes);
             }
-
-            ticker.start();
-            client.register(this);
-            replicas.start(bytes);
         });
     }
 
@@ -62,18 +57,18 @@ public final class PartitionWriter implements AutoCloseable {
      * {@link Protocol#MAX_BLOCKS_BYTES} bytes. The future completes when the writer can accept more.
      */
     public CompletableFuture<Void> write(ByteBuf blocks) {
-        UnackedFrames.Entry entry = unacked.prepare(blocks);
+        UnackedFrames.Entry entry = replicas.unacked.prepare(blocks);
         boolean accepted = client.loop().tryExecute(() -> {
             if (committed.isDone()) {
-                unacked.discard(entry, failure());
+                replicas.unacked.discard(entry, failure());
             } else {
-                unacked.add(entry);
+                replicas.unacked.add(entry);
                 replicas.advance();
             }
         });
         if (!accepted) {
             committed.completeExceptionally(Failures.clientClosed());
-            unacked.discard(entry, failure());
+            replicas.unacked.discard(entry, failure());
         }
         return committed.isCompletedExceptionally() ? committed : entry.writable;
     }
@@ -81,7 +76,7 @@ public final class PartitionWriter implements AutoCloseable {
     /** Completes once the whole partition is readable on every replica that kept up, and on at least one. */
     public CompletableFuture<Void> commit(int endMark, long[] sizes) {
         checkArgument(sizes.length == replicas.spec.subpartitions(), "there must be one size for each subpartition");
-        if (!client.loop().tryExecute(() -> replicas.commit(new Commit(unacked.end(), endMark, sizes)))) {
+        if (!client.loop().tryExecute(() -> replicas.commit(new Commit(replicas.unacked.end(), endMark, sizes)))) {
             committed.completeExceptionally(Failures.clientClosed());
         }
         return committed;
@@ -113,7 +108,7 @@ public final class PartitionWriter implements AutoCloseable {
         return replicas.workerFailures.get();
     }
 
-    private void onCommitted() {
+    void onCommitted() {
         stop();
         committed.complete(null);
     }
@@ -121,7 +116,7 @@ public final class PartitionWriter implements AutoCloseable {
     void fail(IOException cause) {
         stop();
         committed.completeExceptionally(cause);
-        unacked.discardAll(cause);
+        replicas.unacked.discardAll(cause);
     }
 
     private void stop() {

@@ -7,6 +7,7 @@ import com.google.common.collect.SetMultimap;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.Failures;
 import io.dovetail.api.Ids;
+import io.dovetail.api.client.PartitionLocator.Answer;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -42,7 +43,7 @@ final class ReadFailover {
 
     /** Calls {@code onFound} for each channel that has a worker, and keeps the others for {@link #tick}. */
     void assign(List<ChannelProgress> channels) throws IOException {
-        Map<Long, List<PartitionLocator.Answer>> answers = new HashMap<>();
+        Map<Long, List<Answer>> answers = new HashMap<>();
         Map<Long, JobDescriptor> toLookUp = new LinkedHashMap<>();
         SetMultimap<Long, Endpoint> missedAt = LinkedHashMultimap.create();
         Map<Long, RoaringBitmap> overdue = new HashMap<>();
@@ -51,29 +52,23 @@ final class ReadFailover {
             JobDescriptor job = progress.range.job();
             Endpoint worker = untriedPlannedWorker(progress);
             if (worker == null) {
-                List<PartitionLocator.Answer> epochAnswers =
-                        answers.computeIfAbsent(job.epoch(), client.locator::answers);
-                worker = workerWithReplica(progress, epochAnswers);
-                if (worker == null) {
-                    progress.searchingSince = Math.min(progress.searchingSince, now);
-                    failIfLost(progress, epochAnswers);
-                }
+                worker = workerWithReplica(progress, answers.computeIfAbsent(job.epoch(), client.locator::answers));
             }
-            if (worker == null) {
-                unassigned.add(progress);
-                RoaringBitmap ofEpoch = overdue.computeIfAbsent(job.epoch(), epoch -> new RoaringBitmap());
-                if (progress.isOverdue()) {
-                    ofEpoch.add(progress.range.partition());
-                }
-                missedAt.putAll(job.epoch(), progress.range.planned());
-                toLookUp.merge(
-                        job.epoch(),
-                        job,
-                        (a, b) -> a.workers().size() >= b.workers().size() ? a : b);
-            } else {
+            if (worker != null) {
                 progress.searchingSince = ChannelProgress.NOT_SEARCHING;
                 onFound.accept(progress, worker);
+                continue;
             }
+            progress.searchingSince = Math.min(progress.searchingSince, now);
+            failIfLost(progress, requireNonNull(answers.get(job.epoch())));
+            unassigned.add(progress);
+            RoaringBitmap ofEpoch = overdue.computeIfAbsent(job.epoch(), epoch -> new RoaringBitmap());
+            if (progress.isOverdue()) {
+                ofEpoch.add(progress.range.partition());
+            }
+            missedAt.putAll(job.epoch(), progress.range.planned());
+            JobDescriptor known = toLookUp.getOrDefault(job.epoch(), job);
+            toLookUp.put(job.epoch(), known.workers().size() >= job.workers().size() ? known : job);
         }
         toLookUp.forEach(
                 (epoch, job) -> client.locator.lookUp(job, missedAt.get(epoch), requireNonNull(overdue.get(epoch))));
@@ -119,14 +114,14 @@ final class ReadFailover {
     }
 
     private boolean isInOwnZone(Endpoint worker) {
-        return client.zone().isEmpty() || client.zone().equals(worker.zone());
+        return client.zone.isEmpty() || client.zone.equals(worker.zone());
     }
 
     /** Prefers an untried worker. One that failed is retried until the timeout, if it has answered a lookup since. */
-    private @Nullable Endpoint workerWithReplica(ChannelProgress progress, List<PartitionLocator.Answer> answers) {
+    private @Nullable Endpoint workerWithReplica(ChannelProgress progress, List<Answer> answers) {
         Endpoint otherZone = null;
         Endpoint retry = null;
-        for (PartitionLocator.Answer answer : answers) {
+        for (Answer answer : answers) {
             Endpoint worker = answer.worker();
             if (!answer.located().committed().contains(progress.range.partition()) || client.health.isSuspect(worker)) {
                 continue;
@@ -144,7 +139,7 @@ final class ReadFailover {
         return otherZone == null ? retry : otherZone;
     }
 
-    private void failIfLost(ChannelProgress progress, List<PartitionLocator.Answer> answers) throws IOException {
+    private void failIfLost(ChannelProgress progress, List<Answer> answers) throws IOException {
         SubpartitionRange range = progress.range;
         boolean isLost = answers.stream()
                 .anyMatch(answer -> answer.askedAt() >= progress.searchingSince

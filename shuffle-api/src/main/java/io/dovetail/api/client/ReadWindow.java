@@ -54,9 +54,8 @@ final class ReadWindow {
         }
         for (FetchRequest fetch : fetches) {
             long step = Math.min(free, share - Math.max(0, fetch.credit()));
-            if (fetch.isOpen()
-                    && step > 0
-                    && (step >= Math.min(share / 4, LARGE_STEP_BYTES) || (fetch.credit() <= 0 && queued == 0))) {
+            boolean isDue = step >= Math.min(share / 4, LARGE_STEP_BYTES) || (fetch.credit() <= 0 && queued == 0);
+            if (fetch.isOpen() && step > 0 && isDue) {
                 free -= step;
                 fetch.grant(Math.toIntExact(step - Math.min(0, fetch.credit())));
             }

@@ -23,14 +23,12 @@ final class ReplicaCatchUp implements StreamHandler {
     private static final int WINDOW_BYTES = 512 * 1024;
 
     private final ReplicaWriter target;
-    private final long epoch;
     private final Read read;
     private Connection.@Nullable Stream stream;
     private long credit = WINDOW_BYTES;
 
     ReplicaCatchUp(ReplicaWriter target, long epoch, PartitionSpec spec, int fromBlock) {
         this.target = target;
-        this.epoch = epoch;
         Selection whole = new Selection(RoaringBitmap.bitmapOf(spec.number()), 0, spec.subpartitions() - 1);
         this.read = new Read(epoch, Mode.SO_FAR, List.of(whole), Map.of(spec.number(), fromBlock));
     }
@@ -66,7 +64,7 @@ final class ReplicaCatchUp implements StreamHandler {
     public void onBlocks(ByteBuf blocks) throws IOException {
         credit -= blocks.readableBytes();
         for (int at = 0; at < blocks.writerIndex(); at += Block.length(blocks, at)) {
-            if (!Block.isValid(blocks, at, epoch)) {
+            if (!Block.isValid(blocks, at, read.epoch())) {
                 blocks.release();
                 throw new IOException("a block has a bad checksum");
             }
@@ -78,8 +76,7 @@ final class ReplicaCatchUp implements StreamHandler {
     public void onMessage(Message message) throws IOException {
         if (message instanceof Missing missing) {
             throw new IOException(missing.reason());
-        }
-        if (message instanceof Done) {
+        } else if (message instanceof Done) {
             target.onCaughtUp();
         }
     }

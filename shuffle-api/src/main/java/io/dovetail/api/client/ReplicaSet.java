@@ -18,10 +18,8 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -43,15 +41,13 @@ final class ReplicaSet {
 
     final JobDescriptor job;
     final PartitionSpec spec;
+    final UnackedFrames unacked;
+    final WriteTimeouts timeouts;
     final AtomicLong workerFailures = new AtomicLong();
 
-    private final ShuffleClient client;
-    private final UnackedFrames unacked;
-    private final Runnable onCommitted;
-    private final Consumer<IOException> onFailed;
+    final ShuffleClient client;
+    private final PartitionWriter writer;
     private final WriteTargetSelector targets;
-    private final WriteTimeouts timeouts;
-
     private final List<ReplicaWriter> replicas = new ArrayList<>();
     private final Set<Endpoint> everUsed = new LinkedHashSet<>();
     /** The block count of each replica whose connection broke. They are resumed only if no other replica is left. */
@@ -66,21 +62,13 @@ final class ReplicaSet {
     private boolean advanceAgain;
     private boolean ended;
 
-    /** Both callbacks must call {@link #end}. */
-    ReplicaSet(
-            ShuffleClient client,
-            JobDescriptor job,
-            PartitionSpec spec,
-            List<Endpoint> planned,
-            UnackedFrames unacked,
-            Runnable onCommitted,
-            Consumer<IOException> onFailed) {
-        this.client = client;
+    /** The writer calls {@link #end} when this set reports the commit or a failure to it. */
+    ReplicaSet(PartitionWriter writer, JobDescriptor job, PartitionSpec spec, List<Endpoint> planned) {
+        this.writer = writer;
+        this.client = writer.client;
         this.job = job;
         this.spec = spec;
-        this.unacked = unacked;
-        this.onCommitted = onCommitted;
-        this.onFailed = onFailed;
+        this.unacked = new UnackedFrames(client.memory());
         this.targets = new WriteTargetSelector(client, job, spec.number(), planned);
         this.timeouts = new WriteTimeouts(client, job, toString(), unacked, targets);
     }
@@ -116,7 +104,7 @@ final class ReplicaSet {
         try {
             timeouts.tick(millis, replicas, commit != null);
         } catch (IOException e) {
-            onFailed.accept(e);
+            writer.fail(e);
         }
     }
 
@@ -172,12 +160,8 @@ final class ReplicaSet {
             if (count < job.replicas()) {
                 LOG.info("Committed {} with {} of {} replicas; the master adds more.", this, count, job.replicas());
             }
-            onCommitted.run();
+            writer.onCommitted();
         }
-    }
-
-    void onBlocksStored() {
-        timeouts.onProgress();
     }
 
     void onReplicaFailed(ReplicaWriter replica, Throwable cause) {
@@ -189,18 +173,17 @@ final class ReplicaSet {
         }
         targets.onFailure(worker, cause);
         if (RefusedException.is(cause, Reason.DENIED)) {
-            onFailed.accept(new IOException("Dovetail worker " + worker + " refused: " + cause.getMessage(), cause));
+            writer.fail(new IOException("Dovetail worker " + worker + " refused: " + cause.getMessage(), cause));
             return;
         }
         if (RefusedException.is(cause, Reason.RELEASED)) {
-            onFailed.accept(new IOException("Dovetail's " + this + " was released while it was being written"));
+            writer.fail(new IOException("Dovetail's " + this + " was released while it was being written"));
             return;
         }
         timeouts.onFailure(replica, cause);
         // A refused connection means that the process is gone, and a new one drops uncommitted partitions.
-        if (WriteTimeouts.isOutOfSpace(cause)
-                || RefusedException.is(cause, Reason.UNAVAILABLE)
-                || cause instanceof ConnectException) {
+        boolean isGone = RefusedException.is(cause, Reason.UNAVAILABLE) || cause instanceof ConnectException;
+        if (isGone || WriteTimeouts.isOutOfSpace(cause)) {
             disconnected.remove(worker);
         } else if (replica.isInSync()) {
             disconnected.put(worker, replica.stored());
@@ -225,11 +208,10 @@ final class ReplicaSet {
         }
         long backoffMillis = stayingReplicasInSync() > 0 ? BACKOFF_WITH_REPLICA_MILLIS : BACKOFF_WITHOUT_REPLICA_MILLIS;
         while (count(ReplicaWriter::stays) < job.replicas()) {
-            Optional<Endpoint> next = targets.next(inUse(), backoffMillis);
-            if (next.isEmpty()) {
+            Endpoint worker = targets.next(inUse(), backoffMillis).orElse(null);
+            if (worker == null) {
                 return;
             }
-            Endpoint worker = next.get();
             // The producer waits only for a replica that has not failed yet, and needs no catch-up or is urgent.
             add(worker, (unacked.start() == 0 || isLowOnSpace()) && !targets.hasFailed(worker));
         }
@@ -264,7 +246,7 @@ final class ReplicaSet {
     private void reconnect() {
         disconnected.values().removeIf(stored -> stored < unacked.start());
         if (disconnected.isEmpty()) {
-            onFailed.accept(timeouts.lostReplicas());
+            writer.fail(timeouts.lostReplicas());
             return;
         }
         for (Endpoint worker : disconnected.keySet()) {
@@ -279,12 +261,12 @@ final class ReplicaSet {
     }
 
     private void add(Endpoint worker, boolean blocksProducer) {
-        ReplicaWriter replica = new ReplicaWriter(this, client.loop(), unacked, worker, blocksProducer);
+        ReplicaWriter replica = new ReplicaWriter(this, worker, blocksProducer);
         replicas.add(replica);
         everUsed.add(worker);
         long knownBytes = Math.max(copiedBytes, unacked.bytes());
         long bytesToCopy = Math.max(copiedBytes, unacked.bytesBeforeStart());
-        replica.start(client, new Open(job.epoch(), job.leaseMillis(), spec, knownBytes, bytesToCopy));
+        replica.start(new Open(job.epoch(), job.leaseMillis(), spec, knownBytes, bytesToCopy));
     }
 
     @Override

@@ -3,7 +3,6 @@ package io.dovetail.api.client;
 import static java.util.Objects.requireNonNull;
 
 import io.dovetail.api.Endpoint;
-import io.dovetail.api.net.Loop;
 import io.dovetail.api.wire.DrainMessages.DiscardReplica;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.RefusedException;
@@ -21,10 +20,7 @@ import java.net.ProtocolException;
 import java.net.SocketTimeoutException;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The write stream of one replica. If the replica lacks blocks that have left {@link UnackedFrames}, it first copies
- * them from another replica through a {@link ReplicaCatchUp}. Confined to the client's loop.
- */
+/** The write stream of one replica, which gets missed blocks from a {@link ReplicaCatchUp}. Confined to the loop. */
 final class ReplicaWriter implements StreamHandler, WriteCredit.Output {
     /** Longer than a worker takes to notice its own stalled disk. */
     static final long STALL_MILLIS = 45_000;
@@ -56,29 +52,26 @@ final class ReplicaWriter implements StreamHandler, WriteCredit.Output {
     private int catchUpRounds;
     private long stalledMillis;
 
-    ReplicaWriter(ReplicaSet replicas, Loop loop, UnackedFrames unacked, Endpoint endpoint, boolean blocksProducer) {
-        this.credit = new WriteCredit(loop, this);
+    ReplicaWriter(ReplicaSet replicas, Endpoint endpoint, boolean blocksProducer) {
+        this.credit = new WriteCredit(replicas.client.loop(), this);
         this.replicas = replicas;
-        this.unacked = unacked;
+        this.unacked = replicas.unacked;
         this.endpoint = endpoint;
         this.blocksProducer = blocksProducer;
     }
 
-    void start(ShuffleClient client, Open open) {
-        suspect = client.health.isSuspect(endpoint);
-        client.connect(endpoint, ready -> onConnected(ready, open), this::onFailure);
+    void start(Open open) {
+        suspect = replicas.client.health.isSuspect(endpoint);
+        replicas.client.connect(endpoint, ready -> onConnected(ready, open), this::onFailure);
     }
 
     private void onConnected(Connection ready, Open open) {
-        if (ended) {
-            return;
-        }
         if (replicas.usesWorker(ready)) {
             onFailure(new IOException("another address of a worker that has a replica"));
-            return;
+        } else if (!ended) {
+            connection = ready;
+            stream = ready.open(open, this);
         }
-        connection = ready;
-        stream = ready.open(open, this);
     }
 
     boolean isOn(Connection other) {
@@ -174,7 +167,7 @@ final class ReplicaWriter implements StreamHandler, WriteCredit.Output {
         stalledMillis = 0;
         if (message instanceof Stored progress) {
             if (opened && progress.blocks() > stored) {
-                replicas.onBlocksStored();
+                replicas.timeouts.onProgress();
             }
             opened = true;
             stored = Math.max(stored, progress.blocks());

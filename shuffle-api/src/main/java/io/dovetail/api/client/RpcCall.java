@@ -28,15 +28,13 @@ public final class RpcCall<T extends Message> implements StreamHandler {
     }
 
     public void send(Connection connection, Message request) {
-        Connection.Stream opened;
         try {
-            opened = connection.open(request, this);
+            Connection.Stream opened = connection.open(request, this);
+            stream = opened;
+            loop.orTimeout(answer, TIMEOUT_MILLIS, TIMEOUT_MESSAGE).whenComplete((value, failure) -> opened.cancel());
         } catch (IllegalArgumentException tooLarge) {
             onFailure(tooLarge);
-            return;
         }
-        stream = opened;
-        loop.orTimeout(answer, TIMEOUT_MILLIS, TIMEOUT_MESSAGE).whenComplete((value, failure) -> opened.cancel());
     }
 
     @Override

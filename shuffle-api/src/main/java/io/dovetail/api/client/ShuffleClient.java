@@ -24,7 +24,7 @@ public final class ShuffleClient implements AutoCloseable {
     final WorkerHealth health;
     final PartitionLocator locator;
     final AuthFailureTracker authFailures = new AuthFailureTracker();
-
+    volatile String zone = "";
     private final Network network;
     private final Loop loop;
     private final MemoryBudget memory;
@@ -36,7 +36,6 @@ public final class ShuffleClient implements AutoCloseable {
     private final Map<Endpoint, Connection> connections = new HashMap<>();
 
     private final Set<PartitionWriter> writers = new LinkedHashSet<>();
-    private volatile String zone = "";
     private boolean closed;
 
     public ShuffleClient(Network network, MemoryBudget memory) {
@@ -74,10 +73,6 @@ public final class ShuffleClient implements AutoCloseable {
     public ShuffleClient preferZone(String value) {
         zone = value;
         return this;
-    }
-
-    String zone() {
-        return zone;
     }
 
     /** Tracks a writer for {@link #close}. A writer holds frames even while it has no connection. */

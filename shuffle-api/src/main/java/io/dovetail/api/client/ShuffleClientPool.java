@@ -17,10 +17,9 @@ public final class ShuffleClientPool implements AutoCloseable {
 
     public ShuffleClientPool(long memoryBytes, int slots, String zone, ClientTls tls, Credentials credentials) {
         MemoryBudget memory = new MemoryBudget(memoryBytes, slots);
-        clients = Stream.generate(
-                        () -> new ShuffleClient(new SocketNetwork("dovetail-client", tls), memory, credentials)
-                                .preferZone(zone))
+        clients = Stream.generate(() -> new SocketNetwork("dovetail-client", tls))
                 .limit(Math.max(1, Math.min(MAX_LOOPS, slots / SLOTS_PER_LOOP)))
+                .map(network -> new ShuffleClient(network, memory, credentials).preferZone(zone))
                 .toList();
     }
 

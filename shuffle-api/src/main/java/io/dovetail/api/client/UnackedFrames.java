@@ -8,10 +8,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Holds a partition's frames, and their share of the memory budget, until every replica has stored them; then it frees
- * them. Confined to the client's loop, except as noted.
- */
+/** Keeps frames until every replica has stored them, then frees them. Confined to the loop, except as noted. */
 final class UnackedFrames {
     /** Each frame counts as at least this many bytes, which also bounds the number of tiny frames. */
     private static final int MIN_RESERVED_BYTES = 16 * 1024;
@@ -60,9 +57,8 @@ final class UnackedFrames {
     }
 
     private void tryReserve(Entry entry) {
-        if (!entry.reserved
-                && borrowed.get() + entry.reservedBytes <= memory.share
-                && memory.tryBorrow(entry.reservedBytes)) {
+        boolean fitsShare = borrowed.get() + entry.reservedBytes <= memory.share;
+        if (!entry.reserved && fitsShare && memory.tryBorrow(entry.reservedBytes)) {
             borrowed.addAndGet(entry.reservedBytes);
             entry.reserved = true;
             entry.writable.complete(null);

@@ -31,7 +31,7 @@ final class WorkerHealth {
                     worker, loop.millis() + connection.announcedState().waitMillis());
         }
         failedAt.values().removeIf(at -> loop.millis() - at > SUSPICION_MILLIS);
-        if (!connection.wasClosedAsIdle()) {
+        if (!connection.closedAsIdle) {
             suspect(worker);
         }
     }

@@ -77,21 +77,17 @@ final class WriteCredit {
                     request(length);
                 }
             } else {
-                send(waiting.removeFirst());
+                int likelyNext = Math.min(waiting.getFirst().capacity(), Protocol.MAX_BLOCKS_BYTES);
+                output.sendFrame(waiting.removeFirst());
+                if (requestsAhead) {
+                    request(likelyNext);
+                }
             }
         }
         cancelExpiry.run();
         cancelExpiry = unused.isEmpty()
                 ? () -> {}
                 : loop.schedule(Math.max(0, unused.getFirst().expiresAt - loop.millis()), this::returnUnused);
-    }
-
-    private void send(ByteBuf frame) {
-        int likelyNext = Math.min(frame.capacity(), Protocol.MAX_BLOCKS_BYTES);
-        output.sendFrame(frame);
-        if (requestsAhead) {
-            request(likelyNext);
-        }
     }
 
     private void request(int bytes) {

@@ -50,11 +50,10 @@ final class WriteTargetSelector {
 
     /** Prefers an untried planned worker; then the one that failed least recently; then one in another zone. */
     Optional<Endpoint> next(Set<Endpoint> inUse, long backoffMillis) {
-        Optional<Endpoint> asPlanned = planned.stream()
-                .filter(worker -> !inUse.contains(worker) && !hasFailed(worker))
-                .findFirst();
-        if (asPlanned.isPresent()) {
-            return asPlanned;
+        for (Endpoint worker : planned) {
+            if (!inUse.contains(worker) && !hasFailed(worker)) {
+                return Optional.of(worker);
+            }
         }
         // Until a worker fails, a job with fewer workers than replicas looks no further; the master adds new ones.
         boolean lookFurther = inUse.isEmpty() || !failedAt.isEmpty();

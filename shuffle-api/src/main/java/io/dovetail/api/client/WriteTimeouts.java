@@ -82,9 +82,8 @@ final class WriteTimeouts {
         } else if (millisWithoutReplica >= 2 * job.waitMillis() && hasWork && targets.hasTriedAllJobWorkers()) {
             // A worker's earlier error is kept, since it says more than an attempt that is still running.
             replicas.stream()
-                    .map(replica -> replica.endpoint)
-                    .filter(worker -> !targets.hasFailed(worker))
-                    .forEach(silent -> targets.onFailure(silent, new IOException("no answer")));
+                    .filter(replica -> !targets.hasFailed(replica.endpoint))
+                    .forEach(silent -> targets.onFailure(silent.endpoint, new IOException("no answer")));
             throw new IOException("No Dovetail worker took " + name + " within " + millisWithoutReplica / 1000
                     + " s. Check that workers run at the addresses in dovetail.workers " + job.listedAddresses()
                     + " and have free space. Tried: " + targets.describeFailures());

@@ -66,10 +66,7 @@ public record JobRecord(JobSummary summary, List<ResultRecord> results, List<Los
     }
 
     public static JobRecord readDetails(JobSummary summary, ByteBuf in) {
-        return new JobRecord(
-                summary,
-                Encoders.readList(in, ResultRecord::read),
-                Encoders.readList(in, Loss::read),
-                Snapshots.read(in));
+        List<ResultRecord> results = Encoders.readList(in, ResultRecord::read);
+        return new JobRecord(summary, results, Encoders.readList(in, Loss::read), Snapshots.read(in));
     }
 }

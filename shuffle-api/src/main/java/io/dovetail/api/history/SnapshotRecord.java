@@ -4,13 +4,7 @@ import io.dovetail.api.Encoders;
 import io.netty.buffer.ByteBuf;
 import java.util.List;
 
-/**
- * One snapshot of the shuffle master.
- *
- * @param bytes the size of the state that Flink was given to store
- * @param failure why it failed, or empty if it completed
- * @param results the progress of each result that the job had at the time, in the job's order
- */
+/** A master's snapshot: its size, its failure (empty if none), and each result's progress in the job's order. */
 public record SnapshotRecord(
         long id, long triggerTime, long endTime, long bytes, String failure, List<Progress> results) {
     public record Progress(int committedProducers, long compressedBytes) {}

@@ -1,6 +1,8 @@
 package io.dovetail.api.history;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toCollection;
 
 import com.google.common.collect.Maps;
 import io.netty.buffer.ByteBuf;
@@ -14,12 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/**
- * A job's summary as a worker stores it. The times are by that worker's clock.
- *
- * @param receivedAt when the worker received the record
- * @param validUntil when the worker will drop the record or, if the job is running, mark it as expired
- */
+/** A job's summary, with when a worker received it and will drop or expire it, by that worker's clock. */
 public record StoredJob(JobSummary summary, long receivedAt, long validUntil) {
     /** The most ended jobs that one worker keeps. */
     public static final int MAX_KEPT = 20_000;
@@ -32,12 +29,10 @@ public record StoredJob(JobSummary summary, long receivedAt, long validUntil) {
         if (jobs.stream().mapToInt(StoredJob::weight).sum() <= limit) {
             return List.of();
         }
-        Map<String, Deque<StoredJob>> byTenant = new TreeMap<>();
-        jobs.stream()
+        Map<String, Deque<StoredJob>> byTenant = jobs.stream()
                 .filter(job -> job.summary.state().hasEnded())
                 .sorted(Comparator.comparingLong(StoredJob::receivedAt).thenComparingLong(job -> job.summary.run()))
-                .forEach(job -> byTenant.computeIfAbsent(job.summary.tenant(), tenant -> new ArrayDeque<>())
-                        .add(job));
+                .collect(groupingBy(job -> job.summary.tenant(), TreeMap::new, toCollection(ArrayDeque::new)));
         List<StoredJob> excess = new ArrayList<>();
         Map<String, Integer> weights = new TreeMap<>(Maps.transformValues(
                 byTenant, ended -> ended.stream().mapToInt(StoredJob::weight).sum()));

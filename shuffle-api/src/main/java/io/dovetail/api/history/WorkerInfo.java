@@ -6,12 +6,7 @@ import io.netty.buffer.ByteBuf;
 import java.util.List;
 import java.util.Map;
 
-/**
- * A worker's report of its own state at one moment.
- *
- * @param unavailableReason why it takes no new partitions, or empty if it does
- * @param storedBytes the bytes of each epoch
- */
+/** A worker's state. {@code unavailableReason} is empty if it takes partitions. {@code storedBytes} is by epoch. */
 public record WorkerInfo(
         long id,
         long time,

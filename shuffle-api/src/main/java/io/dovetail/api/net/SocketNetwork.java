@@ -1,5 +1,8 @@
 package io.dovetail.api.net;
 
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.base.Strings;
 import com.google.common.net.InetAddresses;
 import com.google.common.primitives.Ints;
 import io.dovetail.api.Endpoint;
@@ -18,12 +21,10 @@ import java.net.UnknownHostException;
 import java.security.Security;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.stream.Stream;
 
 /** Real sockets and name lookups, on one event loop of its own. */
 public final class SocketNetwork implements Network {
@@ -80,13 +81,9 @@ public final class SocketNetwork implements Network {
     @Override
     public long nameCacheMillis() {
         // The JDK reads these two properties, in this order.
-        String securityTtl = Security.getProperty("networkaddress.cache.ttl");
-        int seconds = Stream.of(securityTtl, System.getProperty("sun.net.inetaddr.ttl"))
-                .filter(Objects::nonNull)
-                .map(Ints::tryParse)
-                .filter(Objects::nonNull)
-                .findFirst()
-                .orElse(DEFAULT_NAME_CACHE_SECONDS);
+        Integer securityTtl = Ints.tryParse(Strings.nullToEmpty(Security.getProperty("networkaddress.cache.ttl")));
+        Integer systemTtl = Ints.tryParse(System.getProperty("sun.net.inetaddr.ttl", ""));
+        int seconds = securityTtl != null ? securityTtl : requireNonNullElse(systemTtl, DEFAULT_NAME_CACHE_SECONDS);
         return 1000L * (seconds < 0 ? MAX_NAME_CACHE_SECONDS : Math.min(seconds, MAX_NAME_CACHE_SECONDS));
     }
 

@@ -61,13 +61,11 @@ public final class DrainMessages {
         }
 
         static LeaseState read(ByteBuf in) {
+            long token = in.readLong();
+            long leaseMillis = in.readLong();
+            long millisLeft = in.readLong();
             return new LeaseState(
-                    in.readLong(),
-                    in.readLong(),
-                    in.readLong(),
-                    in.readInt(),
-                    LivePartitions.read(in),
-                    JobWorkerList.read(in));
+                    token, leaseMillis, millisLeft, in.readInt(), LivePartitions.read(in), JobWorkerList.read(in));
         }
     }
 
@@ -95,12 +93,7 @@ public final class DrainMessages {
         }
     }
 
-    /**
-     * A worker's replicas of one epoch.
-     *
-     * @param hasMaster whether the master has recently contacted the worker
-     * @param writing the bytes so far of each unfinished partition
-     */
+    /** An epoch's replicas on a worker, whether the master was recently in contact, and each open write's bytes. */
     public record EpochReplicas(
             long epoch, LeaseState lease, boolean hasMaster, RoaringBitmap committed, Map<Integer, Long> writing) {
         void writeTo(ByteBuf out) {
@@ -128,11 +121,9 @@ public final class DrainMessages {
         }
 
         static ReplicaList read(ByteBuf in) {
-            return new ReplicaList(
-                    in.readLong(),
-                    WorkerState.of(in.readUnsignedByte()),
-                    WorkerStatus.read(in),
-                    Encoders.readList(in, EpochReplicas::read));
+            long workerId = in.readLong();
+            WorkerState state = WorkerState.of(in.readUnsignedByte());
+            return new ReplicaList(workerId, state, WorkerStatus.read(in), Encoders.readList(in, EpochReplicas::read));
         }
     }
 }

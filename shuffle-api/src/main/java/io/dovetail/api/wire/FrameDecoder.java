@@ -66,10 +66,8 @@ final class FrameDecoder {
                         if (blocks == null) {
                             return allocator.ioBuffer(SCRATCH_BYTES);
                         }
-                        readTarget = blocks.slice(blocks.writerIndex(), missingBytes)
-                                .clear()
-                                .retain();
-                        return readTarget;
+                        readTarget = blocks.slice(blocks.writerIndex(), missingBytes);
+                        return readTarget.clear().retain();
                     }
 
                     @Override
@@ -166,9 +164,8 @@ final class FrameDecoder {
         checkChecksum();
         int stream = head.getInt(Protocol.STREAM);
         ByteBuf body = head.readerIndex(Protocol.HEADER_BYTES);
-        Message message = accounting.mayDecode(body.readableBytes())
-                ? MessageType.decode(head.getUnsignedByte(Protocol.TYPE), body)
-                : null;
+        boolean isAllowed = accounting.mayDecode(body.readableBytes());
+        Message message = isAllowed ? MessageType.decode(head.getUnsignedByte(Protocol.TYPE), body) : null;
         expectHeader();
         accounting.onMessageEnded();
         if (message == null) {

@@ -187,16 +187,14 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
     private void tick() {
         if (++ticksSinceRead * TICK_MILLIS > silenceMillis) {
             close(new SocketTimeoutException("nothing received for " + silenceMillis / 1000 + " s"));
-            return;
-        }
-        if (isMessageStalled()) {
+        } else if (isMessageStalled()) {
             close(new SocketTimeoutException("a message has stayed incomplete for " + MAX_TRICKLE_TICKS + " s"));
-            return;
+        } else {
+            if (open && ++ticksSinceWrite >= PING_AFTER_TICKS) {
+                send(Protocol.CONNECTION_STREAM, new Ping());
+            }
+            listener.onTick();
         }
-        if (open && ++ticksSinceWrite >= PING_AFTER_TICKS) {
-            send(Protocol.CONNECTION_STREAM, new Ping());
-        }
-        listener.onTick();
     }
 
     private boolean isMessageStalled() {

@@ -89,22 +89,18 @@ public final class HistoryMessages {
         }
     }
 
-    /**
-     * Asks for the matching snapshot with the highest id. Answered by {@link JobResponse}, with a record that has no
-     * other snapshot, no losses and no sizes. {@code owner} is as in {@link GetJob}.
-     */
+    /** Asks for the matching snapshot with the highest id. Answered by {@link JobResponse}, with an excerpt. */
     public record GetSnapshot(long run, long id, boolean completed, boolean failed, Optional<String> owner)
             implements ControlRequest {
         public static final long ANY_ID = -1;
 
         public JobRecord excerptOf(JobRecord job) {
             Snapshots all = job.snapshots();
-            List<SnapshotRecord> wanted = all.history().stream()
+            Optional<SnapshotRecord> newest = all.history().stream()
                     .filter(snapshot -> id == ANY_ID || snapshot.id() == id)
                     .filter(snapshot -> snapshot.hasFailed() ? failed : completed)
-                    .max(Comparator.comparingLong(SnapshotRecord::id))
-                    .stream()
-                    .toList();
+                    .max(Comparator.comparingLong(SnapshotRecord::id));
+            List<SnapshotRecord> wanted = newest.stream().toList();
             Snapshots excerpt = new Snapshots(all.completed(), all.failed(), all.restored(), wanted);
             List<ResultRecord> results =
                     job.results().stream().map(ResultRecord::withoutSizes).toList();

@@ -101,12 +101,7 @@ public final class LeaseMessages {
         }
     }
 
-    /**
-     * Links an epoch to its job and its tenant.
-     *
-     * @param jobEpoch the job's newest epoch, with which this one shares the job's quota
-     * @param nonce the value from which the tenant derived the epoch, or 0
-     */
+    /** Links an epoch to its job's newest one, whose quota it shares, and to the nonce it was derived from, or 0. */
     public record EpochOrigin(long epoch, long jobEpoch, long nonce) {
         void writeTo(ByteBuf out) {
             out.writeLong(epoch).writeLong(jobEpoch).writeLong(nonce);
@@ -117,11 +112,7 @@ public final class LeaseMessages {
         }
     }
 
-    /**
-     * All of one master's leases on one worker. Answered by {@link HeartbeatResponse}.
-     *
-     * @param searchedEpochs epochs that the master does not lease on this worker, but whose data may be there
-     */
+    /** A master's leases on a worker, and other epochs to look for there. Answered by {@link HeartbeatResponse}. */
     public record Heartbeat(List<Lease> leases, List<Long> searchedEpochs, List<EpochOrigin> origins)
             implements Message {
         private static final int ORIGINS = 1;
@@ -150,13 +141,7 @@ public final class LeaseMessages {
         }
     }
 
-    /**
-     * The facts about a worker that placement uses.
-     *
-     * @param unavailableReason why it takes no new partitions, or empty if it does
-     * @param load the number of its open streams
-     * @param leases the number of its epochs, of all masters
-     */
+    /** A worker's open streams ({@code load}), its leases, and why it takes no partitions (empty if it does). */
     public record WorkerStatus(
             String unavailableReason, long freeBytes, int load, int leases, WorkerLocation location) {
         void writeTo(ByteBuf out) {
@@ -195,12 +180,10 @@ public final class LeaseMessages {
         }
 
         static PartitionReport read(ByteBuf in) {
-            return new PartitionReport(
-                    in.readLong(),
-                    in.readBoolean(),
-                    Encoders.readBitmap(in),
-                    Encoders.readBitmap(in),
-                    Encoders.readBitmap(in));
+            long epoch = in.readLong();
+            boolean fenced = in.readBoolean();
+            RoaringBitmap committed = Encoders.readBitmap(in);
+            return new PartitionReport(epoch, fenced, committed, Encoders.readBitmap(in), Encoders.readBitmap(in));
         }
     }
 
@@ -263,12 +246,12 @@ public final class LeaseMessages {
         static HeartbeatResponse read(ByteBuf in) {
             WorkerStatus status = WorkerStatus.read(in);
             List<PartitionReport> reports = Encoders.readList(in, PartitionReport::read);
-            List<Long> unclaimed = Encoders.readLongs(in);
+            List<Long> unleased = Encoders.readLongs(in);
             TaggedFields rest = TaggedFields.read(in);
             List<MissedPartitions> missed = rest.list(MISSED, MissedPartitions::read);
             List<Overflow> overflows = rest.list(OVERFLOWS, Overflow::read);
             List<Long> incomplete = rest.list(INCOMPLETE, ByteBuf::readLong);
-            return new HeartbeatResponse(status, reports, unclaimed, missed, overflows, incomplete);
+            return new HeartbeatResponse(status, reports, unleased, missed, overflows, incomplete);
         }
     }
 }

@@ -11,10 +11,7 @@ import org.roaringbitmap.RoaringBitmap;
 public final class LookupMessages {
     private LookupMessages() {}
 
-    /**
-     * A reader's lookup, with the version of its {@link JobWorkerList}. Answered by {@link LocateResponse}. The worker
-     * forwards the bitmaps as {@link LeaseMessages.MissedPartitions}. {@code available} is sent only with a miss.
-     */
+    /** A reader's lookup. The worker forwards the bitmaps to the master, and answers with {@link LocateResponse}. */
     public record Locate(long epoch, long workerListVersion, RoaringBitmap missed, RoaringBitmap available)
             implements Message {
         @Override
@@ -58,11 +55,10 @@ public final class LookupMessages {
         }
 
         static LocateResponse read(ByteBuf in) {
-            return new LocateResponse(
-                    Encoders.readBitmap(in),
-                    LivePartitions.read(in),
-                    JobWorkerList.read(in),
-                    in.isReadable() ? in.readLong() : Long.MAX_VALUE);
+            RoaringBitmap committed = Encoders.readBitmap(in);
+            LivePartitions live = LivePartitions.read(in);
+            JobWorkerList workerList = JobWorkerList.read(in);
+            return new LocateResponse(committed, live, workerList, in.isReadable() ? in.readLong() : Long.MAX_VALUE);
         }
     }
 

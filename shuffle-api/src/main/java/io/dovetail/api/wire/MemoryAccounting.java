@@ -15,7 +15,8 @@ public interface MemoryAccounting {
         OTHER_MESSAGE;
 
         static Kind ofMessage(int type) {
-            return MessageType.isHeartbeat(type) ? HEARTBEAT : OTHER_MESSAGE;
+            boolean isHeartbeat = type == MessageType.HEARTBEAT.code || type == MessageType.HEARTBEAT_RESPONSE.code;
+            return isHeartbeat ? HEARTBEAT : OTHER_MESSAGE;
         }
     }
 

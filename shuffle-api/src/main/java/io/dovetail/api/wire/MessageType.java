@@ -76,10 +76,6 @@ public enum MessageType {
         this.decoder = decoder;
     }
 
-    static boolean isHeartbeat(int code) {
-        return code == HEARTBEAT.code || code == HEARTBEAT_RESPONSE.code;
-    }
-
     static MessageType of(Message message) {
         return requireNonNull(BY_CLASS.get(message.getClass()));
     }

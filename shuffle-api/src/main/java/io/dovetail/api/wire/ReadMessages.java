@@ -76,11 +76,10 @@ public final class ReadMessages {
         }
 
         static Read read(ByteBuf in) {
-            return new Read(
-                    in.readLong(),
-                    Encoders.ofCode(in.readByte(), Mode.values(), mode -> mode.code, "read mode"),
-                    Encoders.readList(in, Selection::read),
-                    Encoders.readMap(in, ByteBuf::readInt, ByteBuf::readInt));
+            long epoch = in.readLong();
+            Mode mode = Encoders.ofCode(in.readByte(), Mode.values(), each -> each.code, "read mode");
+            List<Selection> selections = Encoders.readList(in, Selection::read);
+            return new Read(epoch, mode, selections, Encoders.readMap(in, ByteBuf::readInt, ByteBuf::readInt));
         }
     }
 

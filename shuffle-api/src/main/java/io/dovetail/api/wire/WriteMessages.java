@@ -73,12 +73,7 @@ public final class WriteMessages {
         }
     }
 
-    /**
-     * Ends a partition.
-     *
-     * @param endMark the engine's code for how the producer ended, which each reader receives
-     * @param sizes the bytes of each subpartition, as the engine counts them
-     */
+    /** Ends a partition, with the engine's end mark for the readers and its count of each subpartition's bytes. */
     public record Commit(int blocks, int endMark, long[] sizes) implements Message {
         @Override
         public void writeTo(ByteBuf out) {
