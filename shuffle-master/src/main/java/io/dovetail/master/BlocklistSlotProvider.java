@@ -148,12 +148,10 @@ final class BlocklistSlotProvider implements SlotProvider {
         int doublings = Math.min(timesBlocked.merge(id, 1, Integer::sum) - 1, MAX_DOUBLINGS);
         long waits = (long) FIRST_WAITS << doublings;
         blocked.put(id, new BlockedTaskManager(waits));
-        LOG.warn(
+        String message =
                 "TaskManager {} can connect to no Dovetail worker, though the JobManager can. Job {} keeps its tasks"
-                        + " off it for {} s. Check its route to the workers, its secret and its dovetail.tls.ca.",
-                id,
-                graph.getJobID(),
-                workerWait.multipliedBy(waits).toSeconds());
+                        + " off it for {} s. Check its route to the workers, its secret and its dovetail.tls.ca.";
+        LOG.warn(message, id, graph.getJobID(), workerWait.multipliedBy(waits).toSeconds());
         scheduleUnblock();
     }
 

@@ -61,13 +61,13 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
     /** Flink's own shuffle master. It is not thread-safe, so each call synchronizes on it. */
     private final ShuffleMaster<?> local;
 
+    final JobSettings jobSettings;
+    final ShuffleCoordinator master;
+    final JobHistoryService historyService;
+    final ClusterInfo cluster;
     private final int bufferBytes;
-    private final JobSettings jobSettings;
     private final Principal principal;
     private final ShuffleClient client;
-    private final ShuffleCoordinator master;
-    private final JobHistoryService historyService;
-    private final ClusterInfo cluster;
     private final Map<JobID, FlinkJobAdapter> jobs = new ConcurrentHashMap<>();
     private final AtomicBoolean closed = new AtomicBoolean();
 
@@ -122,9 +122,8 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
     @Override
     public void registerJob(JobShuffleContext context) {
         withLocal(flink -> flink.registerJob(context));
-        FlinkJobAdapter previous = jobs.put(
-                context.getJobId(),
-                new FlinkJobAdapter(master, principal.createEpoch(), jobSettings, historyService, cluster, context));
+        FlinkJobAdapter job = new FlinkJobAdapter(this, principal.createEpoch(), context);
+        FlinkJobAdapter previous = jobs.put(context.getJobId(), job);
         if (previous != null) {
             previous.end();
         }

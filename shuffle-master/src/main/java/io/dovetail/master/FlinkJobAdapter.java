@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.common.collect.Lists;
-import io.dovetail.api.ClusterInfo;
+import com.google.common.collect.Sets;
 import io.dovetail.api.Failures;
 import io.dovetail.api.Ids;
 import io.dovetail.api.auth.Principal.NewEpoch;
@@ -14,11 +14,9 @@ import io.dovetail.api.history.JobState;
 import io.dovetail.master.DovetailSnapshot.Part;
 import io.dovetail.master.core.JobCoordinator;
 import io.dovetail.master.core.ShuffleCoordinator;
-import io.dovetail.master.core.history.JobHistoryService;
 import io.dovetail.master.core.history.JobRecorder;
 import io.dovetail.master.core.history.RunInfo;
 import io.dovetail.master.core.model.JobGauges;
-import io.dovetail.master.core.model.JobSettings;
 import io.dovetail.master.core.model.JobSnapshot;
 import io.dovetail.master.core.model.PartitionLocation;
 import io.dovetail.master.core.model.RecoveredPartition;
@@ -27,13 +25,11 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.JobStatus;
@@ -55,13 +51,6 @@ import org.slf4j.LoggerFactory;
  */
 final class FlinkJobAdapter {
     private static final Logger LOG = LoggerFactory.getLogger(FlinkJobAdapter.class);
-    private static final Map<JobStatus, JobState> FINAL_STATES = Map.of(
-            JobStatus.FINISHED,
-            JobState.FINISHED,
-            JobStatus.FAILED,
-            JobState.FAILED,
-            JobStatus.CANCELED,
-            JobState.CANCELED);
 
     /** A JobMaster that has stopped drops what is sent to its main thread. */
     private static final long MAIN_THREAD_TIMEOUT_SECONDS = 10;
@@ -87,26 +76,19 @@ final class FlinkJobAdapter {
     /** Incomplete until Flink has the recovered partitions, before which it cannot be told to untrack one. */
     private volatile CompletableFuture<?> recoveryAnswered = CompletableFuture.completedFuture(null);
 
-    FlinkJobAdapter(
-            ShuffleCoordinator master,
-            NewEpoch epoch,
-            JobSettings settings,
-            JobHistoryService historyService,
-            ClusterInfo cluster,
-            JobShuffleContext context) {
+    FlinkJobAdapter(DovetailShuffleMaster owner, NewEpoch epoch, JobShuffleContext context) {
         JobMasterAccess jobMaster = new JobMasterAccess(context);
-        this.master = master;
-
+        this.master = owner.master;
         this.context = context;
         this.jobId = context.getJobId();
         this.mainThread = jobMaster.mainThread();
-        this.job = master.register(epoch, settings, this::untrack);
-        Duration workerWait = Duration.ofMillis(settings.waitMillis());
+        this.job = master.register(epoch, owner.jobSettings, this::untrack);
+        Duration workerWait = Duration.ofMillis(owner.jobSettings.waitMillis());
         this.schedulerHooks =
                 jobMaster.graph().map(graph -> new SchedulerHooks(jobMaster, graph, workerWait, this::reachesWorkers));
-        this.recorder =
-                historyService.open(job, jobId.toHexString(), cluster, name -> producerOf(PartitionNames.decode(name)));
-        this.unsubscribe = JobEvents.subscribe(jobId, cluster, this::onStatus);
+        this.recorder = owner.historyService.open(
+                job, jobId.toHexString(), owner.cluster, name -> producerOf(PartitionNames.decode(name)));
+        this.unsubscribe = JobEvents.subscribe(jobId, owner.cluster, this::onStatus);
         jobMaster.metricGroup().ifPresent(group -> metrics.register(group, job::gauges));
         LOG.info("Job {} has Dovetail epoch {}.", jobId, Ids.format(job.epoch()));
     }
@@ -118,7 +100,13 @@ final class FlinkJobAdapter {
     }
 
     private void onStatus(String name, JobStatus status) {
-        recorder.onStatus(name, FINAL_STATES.getOrDefault(status, JobState.RUNNING));
+        JobState state = switch (status) {
+            case FINISHED -> JobState.FINISHED;
+            case FAILED -> JobState.FAILED;
+            case CANCELED -> JobState.CANCELED;
+            default -> JobState.RUNNING;
+        };
+        recorder.onStatus(name, state);
         if (status.isGloballyTerminalState()) {
             job.releaseAll();
         }
@@ -196,10 +184,8 @@ final class FlinkJobAdapter {
             job.adopt(jobSnapshot, System.currentTimeMillis());
             recorder.resume(runInfoIn(snapshot), jobSnapshot.epochs());
         } catch (IOException e) {
-            LOG.warn(
-                    "Dovetail's snapshot of job {} cannot be used, so its producers run again: {}",
-                    jobId,
-                    e.getMessage());
+            String message = "Dovetail's snapshot of job {} cannot be used, so its producers run again: {}";
+            LOG.warn(message, jobId, e.getMessage());
         }
     }
 
@@ -208,10 +194,8 @@ final class FlinkJobAdapter {
         try {
             return snapshot.runInfo(jobId);
         } catch (IOException e) {
-            LOG.warn(
-                    "The history in the snapshot of job {} cannot be used, so it is shown as a new run: {}",
-                    jobId,
-                    e.getMessage());
+            String message = "The history in the snapshot of job {} cannot be used, so it is shown as a new run: {}";
+            LOG.warn(message, jobId, e.getMessage());
             return recorder.runInfo();
         }
     }
@@ -253,9 +237,7 @@ final class FlinkJobAdapter {
             Set<ResultPartitionID> expected, List<PartitionWithMetrics> ours) {
         Set<IntermediateDataSetID> ourResults = new HashSet<>();
         ours.forEach(found -> ourResults.add(resultOf(found.getPartition().getResultPartitionID())));
-        return expected.stream()
-                .filter(id -> !ourResults.contains(resultOf(id)))
-                .collect(Collectors.toSet());
+        return new HashSet<>(Sets.filter(expected, id -> !ourResults.contains(resultOf(id))));
     }
 
     private static IntermediateDataSetID resultOf(ResultPartitionID id) {

@@ -15,17 +15,14 @@ final class SchedulerHooks {
     private boolean checkedRestarts;
 
     SchedulerHooks(
-            JobMasterAccess jobMaster,
-            ExecutionGraph graph,
-            Duration workerWait,
-            BooleanSupplier masterReachesWorkers) {
+            JobMasterAccess jobMaster, ExecutionGraph graph, Duration workerWait, BooleanSupplier reachesWorkers) {
         this.jobMaster = jobMaster;
         this.graph = graph;
         this.lost = new LostPartitionFailover(graph);
         jobMaster.wrapFailoverStrategy(lost::wrap);
         // A method reference would load the class on Flink 1.20 too.
         jobMaster.wrapAdaptiveHandler(handler -> DeduplicatingFinishListener.wrap(handler));
-        jobMaster.wrapSlots(slots -> new BlocklistSlotProvider(slots, graph, workerWait, masterReachesWorkers));
+        jobMaster.wrapSlots(slots -> new BlocklistSlotProvider(slots, graph, workerWait, reachesWorkers));
     }
 
     /** Checks the restart strategy at the first placement, since only that shows that the job uses Dovetail. */

@@ -136,11 +136,8 @@ public final class DovetailShuffleEnvironment implements ShuffleEnvironment<Resu
             List<InputGateDeploymentDescriptor> inputs) {
         boolean hasLocalInput = inputs.stream().anyMatch(input -> !isOurs(input));
         // Flink numbers its gates by their place in the list, so ours are replaced, not left out.
-        List<InputGateDeploymentDescriptor> localInputs = hasLocalInput
-                ? inputs.stream()
-                        .map(input -> isOurs(input) ? placeholder() : input)
-                        .toList()
-                : List.of();
+        List<InputGateDeploymentDescriptor> localInputs = new ArrayList<>(hasLocalInput ? inputs : List.of());
+        localInputs.replaceAll(input -> isOurs(input) ? placeholder() : input);
         List<SingleInputGate> localGates = local.createInputGates(owner, producers, localInputs);
         List<IndexedInputGate> all = new ArrayList<>();
         for (int i = 0; i < inputs.size(); i++) {

@@ -7,10 +7,7 @@ import java.util.List;
 import java.util.function.ToLongFunction;
 import org.apache.flink.metrics.MetricGroup;
 
-/**
- * A task's metrics under {@code Shuffle.Dovetail}, each a sum over its blocking outputs or inputs. They are read when
- * a reporter asks, from counts that change once for each frame.
- */
+/** A task's metrics under {@code Shuffle.Dovetail}, each summed over its outputs or inputs when a reporter asks. */
 final class TaskMetrics {
     private TaskMetrics() {}
 

@@ -3,6 +3,7 @@ package io.dovetail.master.core;
 import static io.dovetail.master.core.registry.RegisteredWorker.endpoints;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Sets;
 import io.dovetail.api.Encoders;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.Failures;
@@ -26,7 +27,6 @@ import io.dovetail.master.core.placement.JobDescriptorFactory;
 import io.dovetail.master.core.placement.JobWorkerSelector;
 import io.dovetail.master.core.recovery.PartitionRecovery;
 import io.dovetail.master.core.recovery.PartitionRecovery.FoundPartition;
-import io.dovetail.master.core.registry.MonitoredWorkers;
 import io.dovetail.master.core.registry.RegisteredWorker;
 import io.dovetail.master.core.registry.WorkerRegistry;
 import io.dovetail.master.core.tracking.ReplicaTracker;
@@ -39,7 +39,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -61,7 +60,7 @@ public final class JobCoordinator {
 
     final JobWorkerSelector workerSelector;
     final AttemptTracker attempts;
-    private final BiConsumer<ReplicaTracker, JobCoordinator> onAdopted;
+    private final ShuffleCoordinator master;
     private final WorkerRegistry registry;
     private final JobSettings settings;
     private final Loop loop;
@@ -77,22 +76,17 @@ public final class JobCoordinator {
     private boolean warnedOfTooFewWorkers;
 
     JobCoordinator(
-            WorkerRegistry registry,
-            JobSettings settings,
-            NewEpoch newEpoch,
-            PartitionLossListener lossListener,
-            BiConsumer<ReplicaTracker, JobCoordinator> onAdopted) {
-
-        this.onAdopted = onAdopted;
-        this.registry = registry;
+            ShuffleCoordinator master, JobSettings settings, NewEpoch newEpoch, PartitionLossListener lossListener) {
+        this.master = master;
+        this.registry = master.registry;
         this.settings = settings;
         this.loop = registry.client.loop();
         this.lossListener = lossListener;
         EpochOrigin origin = new EpochOrigin(newEpoch.epoch(), newEpoch.epoch(), newEpoch.nonce());
         this.ownEpoch = new ReplicaTracker(registry, settings, origin, 0);
-        this.attempts = new AttemptTracker(registry, settings, ownEpoch);
-        this.workerSelector = new JobWorkerSelector(registry, settings, ownEpoch, this::trackers);
-        this.descriptors = new JobDescriptorFactory(registry.discovery, settings, ownEpoch);
+        this.attempts = new AttemptTracker(ownEpoch);
+        this.workerSelector = new JobWorkerSelector(ownEpoch, this::trackers);
+        this.descriptors = new JobDescriptorFactory(ownEpoch);
     }
 
     public long epoch() {
@@ -132,11 +126,9 @@ public final class JobCoordinator {
         }
         if (chosen.size() < settings.replicas() && !warnedOfTooFewWorkers) {
             warnedOfTooFewWorkers = true;
-            LOG.warn(
-                    "Only {} of the workers in dovetail.workers {} take partitions, and dovetail.replicas is {}.",
-                    chosen.size(),
-                    registry.discovery.names,
-                    settings.replicas());
+            String message =
+                    "Only {} of the workers in dovetail.workers {} take partitions, and dovetail.replicas is {}.";
+            LOG.warn(message, chosen.size(), registry.discovery.names, settings.replicas());
         }
         int number = ownEpoch.add(name, chosen);
         attempts.onPlaced(output, number, !chosen.isEmpty());
@@ -177,7 +169,7 @@ public final class JobCoordinator {
                         epoch, ownEpoch.epoch, jobSnapshot.nonces().getOrDefault(epoch, 0L));
                 adopted.put(epoch, new ReplicaTracker(registry, settings, origin, fencingToken));
             }
-            adopted.values().forEach(tracker -> onAdopted.accept(tracker, this));
+            adopted.values().forEach(tracker -> master.index(tracker, this));
             jobSnapshot.workers().forEach((id, endpoint) -> workerSelector.addWorker(registry.register(id, endpoint)));
         });
     }
@@ -192,12 +184,9 @@ public final class JobCoordinator {
             return CompletableFuture.completedFuture(List.of());
         }
         Describe request = new Describe(List.copyOf(adopted.keySet()), fencingToken);
-        List<MonitoredWorkers> monitors =
-                adopted.values().stream().map(tracker -> tracker.monitored).toList();
         Set<RegisteredWorker> expected = new LinkedHashSet<>(workerSelector.workers());
-        return new PartitionRecovery(registry, settings, monitors, request, expected, names)
-                .run(timeoutMillis)
-                .thenApply(this::adoptFound);
+        PartitionRecovery recovery = new PartitionRecovery(List.copyOf(adopted.values()), request, expected, names);
+        return recovery.run(timeoutMillis).thenApply(this::adoptFound);
     }
 
     private List<RecoveredPartition> adoptFound(Collection<FoundPartition> found) {
@@ -216,9 +205,8 @@ public final class JobCoordinator {
             PartitionSpec spec = description.spec();
             ReplicaTracker tracker = requireNonNull(adopted.get(description.epoch()));
             tracker.addRecovered(spec.number(), spec.name(), partition.holders());
-            JobDescriptor shared = factories
-                    .computeIfAbsent(tracker, key -> new JobDescriptorFactory(registry.discovery, settings, tracker))
-                    .of(spec.number(), workerSelector.active());
+            JobDescriptorFactory factory = factories.computeIfAbsent(tracker, JobDescriptorFactory::new);
+            JobDescriptor shared = factory.of(spec.number(), workerSelector.active());
             List<Endpoint> holders = endpoints(partition.holders());
             PartitionLocation at = new PartitionLocation(shared, fencingToken, spec.number(), spec.name(), holders);
             recovered.add(new RecoveredPartition(at, Encoders.unpackSizes(description.packedSizes())));
@@ -276,26 +264,23 @@ public final class JobCoordinator {
         trackers().forEach(ReplicaTracker::reconcileWorkers);
         workerSelector.reconcile();
         trackers().forEach(tracker -> markLost(tracker, tracker.reconcile()));
-        long available = usedAndCandidateWorkers().stream()
-                .filter(RegisteredWorker::acceptsPartitions)
-                .count();
+        Set<RegisteredWorker> available = Sets.filter(usedAndCandidateWorkers(), RegisteredWorker::acceptsPartitions);
         Set<RegisteredWorker> used = workerSelector.workers();
         long unreachable = used.stream().filter(worker -> !worker.isReachable()).count();
         long partitions = trackers()
                 .mapToLong(tracker -> tracker.table.live.getLongCardinality())
                 .sum();
-        gauges = new JobGauges(available, used.size(), unreachable, partitions);
-        attempts.reconcile(available > 0);
+        gauges = new JobGauges(available.size(), used.size(), unreachable, partitions);
+        attempts.reconcile(!available.isEmpty());
     }
 
     private void markLost(ReplicaTracker tracker, RoaringBitmap lost) {
         if (lost.isEmpty()) {
             return;
         }
-        LOG.warn(
-                "No Dovetail worker has {} partitions of epoch {} any more; those still needed will be made again.",
-                lost.getCardinality(),
-                Ids.format(tracker.epoch));
+        String message =
+                "No Dovetail worker has {} partitions of epoch {} any more; those still needed will be made again.";
+        LOG.warn(message, lost.getCardinality(), Ids.format(tracker.epoch));
         List<byte[]> names = lost.stream().mapToObj(tracker::name).toList();
         lossListener.onLost(names).whenCompleteAsync((done, failure) -> releaseLost(tracker, lost, failure), loop);
     }
@@ -305,9 +290,8 @@ public final class JobCoordinator {
             return;
         }
         if (failure != null) {
-            LOG.warn(
-                    "The scheduler could not be told of the loss, so each partition may cost a failover: {}",
-                    Failures.describe(failure));
+            String message = "The scheduler could not be told of the loss, so each partition may cost a failover: {}";
+            LOG.warn(message, Failures.describe(failure));
         }
         lost.stream().forEach(tracker::release);
         tracker.heartbeatSoon();

@@ -32,7 +32,7 @@ public final class ShuffleCoordinator {
 
     private final Loop loop;
 
-    private final WorkerRegistry registry;
+    final WorkerRegistry registry;
     private final Ticker ticker;
     private final Set<JobCoordinator> jobs = new LinkedHashSet<>();
     private final Map<TrackerKey, ReplicaTracker> trackers = new HashMap<>();
@@ -40,9 +40,7 @@ public final class ShuffleCoordinator {
     private final CompletableFuture<Void> flushed = new CompletableFuture<>();
 
     public ShuffleCoordinator(ShuffleClient client, List<WorkerAddress> workers) {
-
         this.loop = client.loop();
-
         this.registry = new WorkerRegistry(client, workers, new WorkerRegistry.Listener() {
             @Override
             public void onUnclaimed(RegisteredWorker worker, long epoch) {
@@ -78,7 +76,7 @@ public final class ShuffleCoordinator {
 
     /** {@code epoch} must be random, since nothing else keeps the jobs of different clusters apart. */
     public JobCoordinator register(NewEpoch epoch, JobSettings settings, PartitionLossListener lossListener) {
-        JobCoordinator job = new JobCoordinator(registry, settings, epoch, lossListener, this::index);
+        JobCoordinator job = new JobCoordinator(this, settings, epoch, lossListener);
         loop.execute(() -> {
             jobs.add(job);
             job.trackers().forEach(tracker -> index(tracker, job));
@@ -117,7 +115,7 @@ public final class ShuffleCoordinator {
         return registry.discovery.addresses().size();
     }
 
-    private void index(ReplicaTracker tracker, JobCoordinator job) {
+    void index(ReplicaTracker tracker, JobCoordinator job) {
         trackers.put(new TrackerKey(tracker.epoch, tracker.fencingToken), tracker);
         jobsByEpoch.put(tracker.epoch, job);
     }

@@ -21,8 +21,8 @@ public final class JobHistoryService {
     private final Loop loop;
     private final ShuffleCoordinator master;
 
-    private final InstantSource clock;
-    private final SerialRpcQueue rpc;
+    final InstantSource clock;
+    final SerialRpcQueue rpc;
     private final PeerAnnouncer peerAnnouncer;
     private final Ticker ticker;
     private final Set<JobRecorder> recorders = new LinkedHashSet<>();
@@ -32,7 +32,6 @@ public final class JobHistoryService {
     public JobHistoryService(ShuffleClient client, ShuffleCoordinator master, InstantSource clock) {
         this.loop = client.loop();
         this.master = master;
-
         this.clock = clock;
         this.rpc = new SerialRpcQueue(client);
         this.peerAnnouncer = new PeerAnnouncer(rpc);
@@ -46,7 +45,7 @@ public final class JobHistoryService {
     /** {@code producers} decodes the name of a partition, and is called on the loop. */
     public JobRecorder open(
             JobCoordinator job, String jobId, ClusterInfo cluster, Function<byte[], ProducerId> producers) {
-        JobRecorder recorder = new JobRecorder(rpc, clock, this::onProgress, job, jobId, cluster, producers);
+        JobRecorder recorder = new JobRecorder(this, job, jobId, cluster, producers);
         loop.execute(() -> recorders.add(recorder));
         return recorder;
     }
@@ -68,7 +67,7 @@ public final class JobHistoryService {
         recorders.removeIf(JobRecorder::canBeForgotten);
     }
 
-    private void onProgress() {
+    void onProgress() {
         if (stopping && recorders.stream().allMatch(JobRecorder::isFlushed)) {
             ticker.stop();
             flushed.complete(null);

@@ -1,30 +1,39 @@
 package io.dovetail.master.core.history;
 
+import com.google.common.collect.Collections2;
 import io.dovetail.api.FailureDomains;
 import io.dovetail.api.Failures;
 import io.dovetail.api.client.SerialRpcQueue;
 import io.dovetail.api.history.JobRecord;
+import io.dovetail.api.net.FanOut;
+import io.dovetail.api.wire.HistoryMessages.GetJob;
+import io.dovetail.api.wire.HistoryMessages.JobResponse;
 import io.dovetail.api.wire.HistoryMessages.PutJob;
 import io.dovetail.api.wire.SessionMessages.Done;
+import io.dovetail.master.core.JobCoordinator;
 import io.dovetail.master.core.model.WorkerRef;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.function.Supplier;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Stores a job's latest record on two workers, and replaces one that fails. For the loop only. */
+/** Keeps a job's latest record on two workers, and fetches that of a previous master. For the loop only. */
 final class JobRecordReplicator {
     private static final Logger LOG = LoggerFactory.getLogger(JobRecordReplicator.class);
     private static final int REPLICAS = 2;
     private static final long TIMEOUT_MILLIS = 10_000;
     private static final long RETRY_MILLIS = 2_000;
+    private static final long FETCH_TIMEOUT_MILLIS = 2_000;
+    private static final int FETCH_ROUNDS = 3;
 
     private static final class RecordHolder {
         long confirmed = -1;
@@ -35,7 +44,7 @@ final class JobRecordReplicator {
 
     private final SerialRpcQueue rpc;
 
-    private final Supplier<List<WorkerRef>> candidates;
+    private final JobCoordinator coordinator;
     private final Runnable onProgress;
 
     /** Each worker that has been sent a record, by id. */
@@ -45,17 +54,34 @@ final class JobRecordReplicator {
     boolean delivered;
     private boolean warned;
 
-    /** {@code candidates} come in the order of preference. */
-    JobRecordReplicator(SerialRpcQueue rpc, Supplier<List<WorkerRef>> candidates, Runnable onProgress) {
+    JobRecordReplicator(SerialRpcQueue rpc, JobCoordinator coordinator, Runnable onProgress) {
         this.rpc = rpc;
-
-        this.candidates = candidates;
+        this.coordinator = coordinator;
         this.onProgress = onProgress;
     }
 
-    /** Notes that the worker has a previous master's record. */
-    void addHolder(WorkerRef worker) {
-        holders.putIfAbsent(worker.id(), new RecordHolder());
+    /** The future never fails. It is empty if the workers that hold the record stay unreachable. */
+    CompletableFuture<Optional<JobRecord>> fetch(long run) {
+        return fetch(new GetJob(run, Optional.empty()), 1);
+    }
+
+    private CompletableFuture<Optional<JobRecord>> fetch(GetJob request, int round) {
+        Function<WorkerRef, CompletableFuture<JobResponse>> call =
+                worker -> rpc.call(worker.endpoint(), request, JobResponse.class, FETCH_TIMEOUT_MILLIS);
+        return FanOut.ask(coordinator.workers(), call).thenCompose(all -> {
+            all.answers().forEach((worker, answer) -> answer.job().ifPresent(job -> holderAt(worker)));
+            Optional<JobRecord> newest = all.answers().values().stream()
+                    .flatMap(answer -> answer.job().stream())
+                    .reduce((one, other) -> other.summary().supersedes(one.summary()) ? other : one);
+            return newest.isPresent() || all.failures().isEmpty() || round == FETCH_ROUNDS
+                    ? CompletableFuture.completedFuture(newest)
+                    : rpc.loop().delay(RETRY_MILLIS).thenCompose(later -> fetch(request, round + 1));
+        });
+    }
+
+    /** Adds the worker to the holders if it is new. */
+    private RecordHolder holderAt(WorkerRef worker) {
+        return holders.computeIfAbsent(worker.id(), id -> new RecordHolder());
     }
 
     void offer(JobRecord job) {
@@ -69,19 +95,17 @@ final class JobRecordReplicator {
         if (job == null || delivered) {
             return;
         }
-        List<WorkerRef> reachable =
-                candidates.get().stream().filter(WorkerRef::reachable).toList();
+        // The job's own workers come first, since the next master looks for the record there.
+        Collection<WorkerRef> reachable = Collections2.filter(coordinator.workersAndCandidates(), WorkerRef::reachable);
         Set<WorkerRef> targets = choose(reachable);
         boolean hasEnded = job.summary().state().hasEnded();
         if (hasEnded) {
             // A worker with an older record would otherwise show the job as expired.
-            reachable.stream()
-                    .filter(worker -> holders.containsKey(worker.id()))
-                    .forEach(targets::add);
+            targets.addAll(Collections2.filter(reachable, worker -> holders.containsKey(worker.id())));
         }
         delivered = !targets.isEmpty();
         for (WorkerRef worker : targets) {
-            RecordHolder holder = holders.computeIfAbsent(worker.id(), id -> new RecordHolder());
+            RecordHolder holder = holderAt(worker);
             if (holder.confirmed < job.summary().version()) {
                 delivered = false;
                 send(worker, holder, job);
@@ -93,7 +117,7 @@ final class JobRecordReplicator {
         }
     }
 
-    private Set<WorkerRef> choose(List<WorkerRef> reachable) {
+    private Set<WorkerRef> choose(Collection<WorkerRef> reachable) {
         Set<WorkerRef> chosen = new LinkedHashSet<>();
         Comparator<WorkerRef> preference = Comparator.<WorkerRef, Boolean>comparing(this::isFailing)
                 .thenComparing(worker -> !worker.acceptsPartitions())
@@ -135,11 +159,8 @@ final class JobRecordReplicator {
     private void warnOnce(WorkerRef worker, JobRecord job, Throwable failure) {
         if (!warned) {
             warned = true;
-            LOG.warn(
-                    "Dovetail worker {} did not take the record of job {}, which runs on all the same: {}",
-                    worker.endpoint(),
-                    job.summary().jobId(),
-                    Failures.describe(failure));
+            String message = "Dovetail worker {} did not take the record of job {}, which runs on all the same: {}";
+            LOG.warn(message, worker.endpoint(), job.summary().jobId(), Failures.describe(failure));
         }
     }
 

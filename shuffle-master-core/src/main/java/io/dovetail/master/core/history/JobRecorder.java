@@ -3,7 +3,6 @@ package io.dovetail.master.core.history;
 import io.dovetail.api.ClusterInfo;
 import io.dovetail.api.Failures;
 import io.dovetail.api.SafeText;
-import io.dovetail.api.client.SerialRpcQueue;
 import io.dovetail.api.history.JobState;
 import io.dovetail.api.history.JobSummary;
 import io.dovetail.api.net.Loop;
@@ -31,9 +30,8 @@ public final class JobRecorder {
     private static final long MAX_RENEWAL_MILLIS = 10_000;
     private static final int MAX_FAILURE_LENGTH = 512;
 
-    private final SerialRpcQueue rpc;
     private final InstantSource clock;
-    private final Runnable onProgress;
+    private final JobHistoryService service;
     private final Function<byte[], ProducerId> producers;
     private final Loop loop;
     private final JobCoordinator job;
@@ -66,24 +64,20 @@ public final class JobRecorder {
     private long forgetAt = Long.MAX_VALUE;
 
     JobRecorder(
-            SerialRpcQueue rpc,
-            InstantSource clock,
-            Runnable onProgress,
+            JobHistoryService service,
             JobCoordinator job,
             String jobId,
             ClusterInfo cluster,
             Function<byte[], ProducerId> producers) {
-        this.rpc = rpc;
-        this.clock = clock;
-        this.onProgress = onProgress;
+        this.service = service;
+        this.clock = service.clock;
         this.producers = producers;
-        this.loop = rpc.loop();
+        this.loop = service.rpc.loop();
         this.job = job;
         this.jobId = jobId;
         this.runInfo = new RunInfo(job.epoch(), 0, clock.millis(), cluster);
-        this.sizeCollector = new SizeCollector(rpc, job, () -> changed = true);
-        // The job's own workers come first, since the next master looks for the record there.
-        this.replicator = new JobRecordReplicator(rpc, job::workersAndCandidates, this::advance);
+        this.sizeCollector = new SizeCollector(service.rpc, job, () -> changed = true);
+        this.replicator = new JobRecordReplicator(service.rpc, job, this::advance);
         epochs.add(job.epoch());
     }
 
@@ -100,8 +94,7 @@ public final class JobRecorder {
             adopted.stream().limit(JobSummary.MAX_EPOCHS - epochs.size()).forEach(epochs::add);
             List<Runnable> waiting = new ArrayList<>();
             deferred = waiting;
-            JobRecordLoader loader = new JobRecordLoader(rpc, before.run(), job::workers, replicator::addHolder);
-            loader.fetch().thenAccept(predecessors -> {
+            replicator.fetch(before.run()).thenAccept(predecessors -> {
                 statistics.continueFrom(predecessors);
                 predecessors.ifPresent(
                         known -> name = name.isEmpty() ? known.summary().name() : name);
@@ -142,9 +135,8 @@ public final class JobRecorder {
         long triggerTime = clock.millis();
         bytes.whenComplete((size, failure) -> {
             long doneTime = Math.max(triggerTime, clock.millis());
-            String cause = failure == null
-                    ? ""
-                    : SafeText.clip(Failures.unwrap(failure).toString(), MAX_FAILURE_LENGTH);
+            String problem = failure == null ? "" : Failures.unwrap(failure).toString();
+            String cause = SafeText.clip(problem, MAX_FAILURE_LENGTH);
             // Flink takes a job's last snapshot as the job ends, so this may come after the end.
             runInOrder(() -> {
                 int results = statistics.resultCount();
@@ -228,7 +220,7 @@ public final class JobRecorder {
         }
         replicator.deliver();
         if (closed) {
-            onProgress.run();
+            service.onProgress();
         }
     }
 

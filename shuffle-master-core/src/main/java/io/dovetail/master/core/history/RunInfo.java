@@ -4,10 +4,7 @@ import io.dovetail.api.ClusterInfo;
 import io.dovetail.master.core.model.SnapshotFormat;
 import java.io.IOException;
 
-/**
- * The part of a snapshot with which the next master continues the same job record. It is stored as an int format
- * version, and then the fields in order.
- */
+/** The part of a snapshot with which the next master continues the job record. Its fields are stored in order. */
 public record RunInfo(long run, long fencingToken, long startTime, ClusterInfo cluster) {
 
     public byte[] encode() {

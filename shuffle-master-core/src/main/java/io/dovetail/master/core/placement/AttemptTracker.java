@@ -3,7 +3,6 @@ package io.dovetail.master.core.placement;
 import com.google.common.collect.Sets;
 import io.dovetail.api.client.JobCannotRunException;
 import io.dovetail.api.wire.LeaseMessages.Overflow;
-import io.dovetail.master.core.model.JobSettings;
 import io.dovetail.master.core.registry.RegisteredWorker;
 import io.dovetail.master.core.registry.WorkerRegistry;
 import io.dovetail.master.core.tracking.ReplicaTracker;
@@ -34,15 +33,13 @@ public final class AttemptTracker {
     }
 
     private final WorkerRegistry registry;
-    private final JobSettings settings;
     private final ReplicaTracker tracker;
     private final Map<Object, Output> byKey = new HashMap<>();
     private final Map<Integer, Output> byPartition = new HashMap<>();
     private long hadWorkerAt;
 
-    public AttemptTracker(WorkerRegistry registry, JobSettings settings, ReplicaTracker tracker) {
-        this.registry = registry;
-        this.settings = settings;
+    public AttemptTracker(ReplicaTracker tracker) {
+        this.registry = tracker.registry;
         this.tracker = tracker;
     }
 
@@ -66,8 +63,8 @@ public final class AttemptTracker {
         boolean mustFail = !hasWorker
                 && hadWorkerAt <= output.withoutWorkerSince
                 && output.withoutWorker >= MAX_FAILURES
-                && millis >= MAX_FAILURES * 2 * settings.waitMillis()
-                && (!hasFinishedWork || registry.now() - hadWorkerAt > settings.leaseMillis());
+                && millis >= MAX_FAILURES * 2 * tracker.settings.waitMillis()
+                && (!hasFinishedWork || registry.now() - hadWorkerAt > tracker.settings.leaseMillis());
         if (mustFail) {
             throw new JobCannotRunException(
                     "No Dovetail worker has taken partitions for " + millis / 1000 + " s, as both the JobManager and "

@@ -6,7 +6,6 @@ import io.dovetail.api.Endpoint;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.client.FallbackWorkers;
 import io.dovetail.api.client.JobDescriptor;
-import io.dovetail.master.core.model.JobSettings;
 import io.dovetail.master.core.registry.RegisteredWorker;
 import io.dovetail.master.core.registry.WorkerDiscovery;
 import io.dovetail.master.core.tracking.ReplicaTracker;
@@ -24,15 +23,13 @@ public final class JobDescriptorFactory {
     private static final int MAX_WORKERS = 12;
 
     private final WorkerDiscovery discovery;
-    private final JobSettings settings;
     private final ReplicaTracker tracker;
     private List<JobDescriptor> descriptors = List.of();
     private long workerListVersion = -1;
     private long discoveryVersion = -1;
 
-    public JobDescriptorFactory(WorkerDiscovery discovery, JobSettings settings, ReplicaTracker tracker) {
-        this.discovery = discovery;
-        this.settings = settings;
+    public JobDescriptorFactory(ReplicaTracker tracker) {
+        this.discovery = tracker.registry.discovery;
         this.tracker = tracker;
     }
 
@@ -53,7 +50,7 @@ public final class JobDescriptorFactory {
             // The last group overlaps the one before it, so that it is no smaller.
             int end = Math.min(workers.size(), (rebuilt.size() + 1) * MAX_WORKERS);
             List<Endpoint> group = List.copyOf(workers.subList(Math.max(0, end - MAX_WORKERS), end));
-            JobDescriptor job = settings.descriptor(tracker.epoch, group, seeds);
+            JobDescriptor job = tracker.settings.descriptor(tracker.epoch, group, seeds);
             rebuilt.add(descriptors.stream()
                     .filter(old -> old.equals(job) && zones(old).equals(zones(job)))
                     .findAny()
@@ -75,9 +72,7 @@ public final class JobDescriptorFactory {
         Stream<WorkerAddress> fallbackWorkers = FallbackWorkers.of(tracker.epoch, listed, FOR_TASKS).stream()
                 .map(address -> new WorkerAddress(address.name(), address.port()));
         Stream<WorkerAddress> padding = listed.size() < FOR_TASKS ? discovery.names.stream() : Stream.empty();
-        return Stream.concat(fallbackWorkers, padding)
-                .distinct()
-                .limit(FOR_TASKS)
-                .toList();
+        Stream<WorkerAddress> addresses = Stream.concat(fallbackWorkers, padding);
+        return addresses.distinct().limit(FOR_TASKS).toList();
     }
 }

@@ -21,10 +21,7 @@ import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 
-/**
- * Decides which workers a job uses. It selects enough for the job's size, replaces those that fail, and adds those that
- * are new or much emptier. It removes drained and unlisted workers once they hold nothing. For the loop only.
- */
+/** Decides which workers a job uses, and adds, replaces and removes them over time. For the loop only. */
 public final class JobWorkerSelector {
     /** Workers beyond the number of replicas, so that a writer can replace one without asking the master. */
     private static final int SPARES = 2;
@@ -53,15 +50,10 @@ public final class JobWorkerSelector {
     private int selectedForSize;
     private long reconsiderAt = Long.MIN_VALUE;
 
-    public JobWorkerSelector(
-            WorkerRegistry registry,
-            JobSettings settings,
-            ReplicaTracker ownEpoch,
-            Supplier<Stream<ReplicaTracker>> trackers) {
-        this.registry = registry;
-        this.settings = settings;
+    public JobWorkerSelector(ReplicaTracker ownEpoch, Supplier<Stream<ReplicaTracker>> trackers) {
+        this.registry = ownEpoch.registry;
+        this.settings = ownEpoch.settings;
         this.ownEpoch = ownEpoch;
-
         this.trackers = trackers;
         this.placement = new PlacementPolicy(settings.replicas());
         this.targetSize = settings.replicas() + SPARES;

@@ -108,7 +108,6 @@ final class PlacementPolicy {
                 }
             }
         }
-
         return best;
     }
 

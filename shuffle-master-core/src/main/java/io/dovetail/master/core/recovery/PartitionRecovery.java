@@ -18,6 +18,7 @@ import io.dovetail.master.core.model.JobSettings;
 import io.dovetail.master.core.registry.MonitoredWorkers;
 import io.dovetail.master.core.registry.RegisteredWorker;
 import io.dovetail.master.core.registry.WorkerRegistry;
+import io.dovetail.master.core.tracking.ReplicaTracker;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -62,21 +63,16 @@ public final class PartitionRecovery {
     private long waitedMillis;
     private long nameCacheMillis;
 
-    /** {@code monitors} has one element for each adopted epoch, and must not be empty. */
+    /** {@code adopted} must not be empty. */
     public PartitionRecovery(
-            WorkerRegistry registry,
-            JobSettings settings,
-            List<MonitoredWorkers> monitors,
-            Describe request,
-            Set<RegisteredWorker> expectedWorkers,
-            Collection<byte[]> names) {
+            List<ReplicaTracker> adopted, Describe request, Set<RegisteredWorker> expected, Collection<byte[]> names) {
+        this.registry = adopted.get(0).registry;
+        this.settings = adopted.get(0).settings;
         this.client = registry.client;
-        this.registry = registry;
-        this.settings = settings;
-        this.monitors = monitors;
+        this.monitors = adopted.stream().map(tracker -> tracker.monitored).toList();
         this.startedAt = client.loop().millis();
         this.request = request;
-        this.expectedWorkers = expectedWorkers;
+        this.expectedWorkers = expected;
         this.wantedNames = names.stream().map(ByteBuffer::wrap).collect(Collectors.toSet());
     }
 
@@ -85,7 +81,6 @@ public final class PartitionRecovery {
         Ticker ticker = new Ticker(client.loop(), TICK_MILLIS, () -> tick(timeoutMillis));
         result.thenRun(() -> {
             ticker.stop();
-
             monitors.get(0).monitorAll(false);
             requests.values().forEach(DescribeRequest::cancel);
         });

@@ -12,7 +12,7 @@ import java.util.Set;
 
 /**
  * Probes further addresses while a worker of an epoch is unreachable, since it may have restarted at another address.
- * New addresses are probed at once. All others are probed only while data is missing, and at a fixed rate. For the loop
+ * New addresses are probed at once. Others are probed at a fixed rate, and only if data is missing. For the loop
  * only.
  */
 final class AddressScanner {

@@ -3,7 +3,6 @@ package io.dovetail.master.core.registry;
 import com.google.common.net.InetAddresses;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.WorkerLocation;
-import io.dovetail.api.net.Network;
 import io.dovetail.api.net.ResolvedName;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -28,13 +27,13 @@ final class AdvertisedAddress {
     @Nullable
     Endpoint address;
 
-    AdvertisedAddress(
-            TickClock clock, Network network, Endpoint reachedAt, WorkerLocation location, Runnable onAddress) {
+    AdvertisedAddress(WorkerRegistry registry, Endpoint reachedAt, WorkerLocation location, Runnable onAddress) {
         this.onAddress = onAddress;
         this.reachedAt = reachedAt;
         this.location = location;
         this.name = location.advertised()
-                .map(advertised -> new ResolvedName(network, advertised, clock::now, RESOLVE_MILLIS))
+                .map(advertised ->
+                        new ResolvedName(registry.client.network(), advertised, registry::now, RESOLVE_MILLIS))
                 .orElse(null);
         this.address = name == null ? reachedAt.withZone(location.zone()) : null;
     }
@@ -60,11 +59,10 @@ final class AdvertisedAddress {
                 choose(found);
                 onAddress.run();
             } else if (isFirst) {
-                LOG.warn(
+                String message =
                         "Dovetail worker {} advertises {}, which does not resolve here. It gets no partitions until it"
-                                + " does; check its --advertise.",
-                        reachedAt,
-                        location.advertised().orElseThrow());
+                                + " does; check its --advertise.";
+                LOG.warn(message, reachedAt, location.advertised().orElseThrow());
             }
         });
     }

@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The master's state for one worker id, whatever its address. Times are by {@link TickClock}. Loop only. */
+/** The master's state for one worker id, whatever its address. Times are the registry's. For the loop only. */
 public final class RegisteredWorker {
     public final long id;
 

@@ -10,6 +10,7 @@ import java.util.Deque;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.LongSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -27,10 +28,10 @@ public final class WorkerDiscovery {
     private long version;
     private int untried;
 
-    WorkerDiscovery(TickClock clock, Network network, List<WorkerAddress> names) {
+    WorkerDiscovery(LongSupplier clock, Network network, List<WorkerAddress> names) {
         this.names = names;
         this.resolved = names.stream()
-                .map(name -> new ResolvedName(network, name, clock::now, RESOLVE_MILLIS))
+                .map(name -> new ResolvedName(network, name, clock, RESOLVE_MILLIS))
                 .toList();
         this.untried = names.size();
     }

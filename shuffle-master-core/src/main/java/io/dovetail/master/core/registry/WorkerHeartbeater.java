@@ -6,7 +6,6 @@ import io.dovetail.api.Ids;
 import io.dovetail.api.WorkerLocation;
 import io.dovetail.api.client.Connection;
 import io.dovetail.api.client.RpcCall;
-import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.wire.Capability;
 import io.dovetail.api.wire.LeaseMessages.EpochOrigin;
 import io.dovetail.api.wire.LeaseMessages.Heartbeat;
@@ -46,7 +45,6 @@ final class WorkerHeartbeater {
     boolean isPrimary;
 
     private final WorkerRegistry registry;
-    private final ShuffleClient client;
     private @Nullable Connection currentConnection;
     private @Nullable Connection duplicateConnection;
     private long duplicateSeenAt;
@@ -62,7 +60,6 @@ final class WorkerHeartbeater {
 
     WorkerHeartbeater(WorkerRegistry registry, Endpoint endpoint) {
         this.registry = registry;
-        this.client = registry.client;
         this.endpoint = endpoint;
         this.createdAt = registry.now();
     }
@@ -112,7 +109,7 @@ final class WorkerHeartbeater {
         if (!busy && registry.now() >= dueAt) {
             busy = true;
             attemptStartedAt = registry.now();
-            client.connect(endpoint, this::sendHeartbeat, this::onFailure);
+            registry.client.connect(endpoint, this::sendHeartbeat, this::onFailure);
         }
     }
 
@@ -146,7 +143,7 @@ final class WorkerHeartbeater {
         List<LeaseSource> sources = List.copyOf(worker.leaseSources);
         List<Lease> leases =
                 sources.stream().map(source -> source.leaseFor(worker)).toList();
-        RpcCall<HeartbeatResponse> call = new RpcCall<>(client.loop(), HeartbeatResponse.class);
+        RpcCall<HeartbeatResponse> call = new RpcCall<>(registry.client.loop(), HeartbeatResponse.class);
         call.answer().whenComplete((response, failure) -> {
             if (failure != null) {
                 onFailure(failure);
@@ -185,14 +182,12 @@ final class WorkerHeartbeater {
             duplicateSeenAt = registry.now();
             worker.heartbeatBy(duplicateSeenAt + 1);
         } else if (worker.lastContactAt > duplicateSeenAt) {
-            LOG.warn(
+            String message =
                     "The Dovetail workers at {} and {} have the same id, {}, as when they start from copies of one"
-                            + " data directory. The second gets a new id.",
-                    worker.reachedAt,
-                    endpoint,
-                    Ids.format(worker.id));
+                            + " data directory. The second gets a new id.";
+            LOG.warn(message, worker.reachedAt, endpoint, Ids.format(worker.id));
             duplicateConnection = null;
-            client.call(endpoint, new ChangeId(worker.id), Done.class);
+            registry.client.call(endpoint, new ChangeId(worker.id), Done.class);
         }
     }
 
@@ -239,8 +234,8 @@ final class WorkerHeartbeater {
         worker.reconnectedAt = before == null ? registry.now() : worker.reconnectedAt;
         WorkerLocation location = response.status().location();
         if (worker.advertisedAddress == null || !worker.advertisedAddress.isOf(endpoint, location)) {
-            worker.advertisedAddress = new AdvertisedAddress(
-                    registry.clock, client.network(), endpoint, location, worker::followAdvertisedAddress);
+            worker.advertisedAddress =
+                    new AdvertisedAddress(registry, endpoint, location, worker::followAdvertisedAddress);
         }
         worker.advertisedAddress.refresh();
     }

@@ -13,10 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Holds the workers that get heartbeats: those with a lease of this master's jobs, and those that a job's
- * {@link MonitoredWorkers} names. In a small service these are all workers. For the loop only.
- */
+/** Holds the workers that get heartbeats: those with a lease, and those that a job monitors. For the loop only. */
 public final class WorkerRegistry {
     /** This is longer than a heartbeat may take, during which a new worker does not count as reachable yet. */
     private static final long REMEMBER_MILLIS = 30_000;
@@ -35,20 +32,21 @@ public final class WorkerRegistry {
 
     public final ShuffleClient client;
     public final WorkerDiscovery discovery;
-    public final TickClock clock = new TickClock();
     final Listener listener;
     private final Map<Endpoint, WorkerHeartbeater> heartbeaters = new LinkedHashMap<>();
     private final Map<Long, RegisteredWorker> workers = new LinkedHashMap<>();
+    private long now;
     private boolean stopped;
 
     public WorkerRegistry(ShuffleClient client, List<WorkerAddress> addresses, Listener listener) {
         this.client = client;
         this.listener = listener;
-        this.discovery = new WorkerDiscovery(clock, client.network(), addresses);
+        this.discovery = new WorkerDiscovery(this::now, client.network(), addresses);
     }
 
+    /** Counts the loop's ticks, so that a pause of this process does not make the workers time out. */
     public long now() {
-        return clock.now();
+        return now;
     }
 
     /** How long a cached DNS answer may delay finding this worker, if it returns at another address. */
@@ -57,7 +55,7 @@ public final class WorkerRegistry {
     }
 
     public void tick(long millis) {
-        clock.advance(millis);
+        now += millis;
         discovery.resolveIfDue();
         if (now() % FORGET_MILLIS == 0) {
             // This comes before the heartbeats, since an address with an open heartbeat is kept.

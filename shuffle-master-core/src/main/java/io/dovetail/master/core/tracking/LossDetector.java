@@ -73,9 +73,8 @@ final class LossDetector {
             unreachable.add(
                     RoaringBitmap.andNot(missing, RoaringBitmap.or(absent, RoaringBitmap.or(unreachable.iterator()))));
         }
-        unreachable.stream()
-                .filter(away -> !RoaringBitmap.intersects(away, missed))
-                .forEach(missing::andNot);
+        unreachable.removeIf(away -> RoaringBitmap.intersects(away, missed));
+        unreachable.forEach(missing::andNot);
         // Partitions that a reachable worker cannot read join any other loss, to save a later failover.
         if (missed.isEmpty()) {
             missing.andNot(absent);

@@ -1,7 +1,9 @@
 package io.dovetail.master.core.tracking;
 
+import com.google.common.collect.Maps;
 import io.dovetail.api.RecentNumbers;
 import io.dovetail.api.wire.LeaseMessages.MissedPartitions;
+import io.dovetail.api.wire.WorkerState;
 import io.dovetail.master.core.model.JobSettings;
 import io.dovetail.master.core.registry.RegisteredWorker;
 import io.dovetail.master.core.registry.WorkerRegistry;
@@ -15,10 +17,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
-/**
- * Records which worker has which partitions of one epoch, from the workers' reports and the readers' failures. It
- * answers whether a partition is safe, and how many replicas it has. For the loop only.
- */
+/** Records which worker has which partitions of one epoch, from reports and reader failures. For the loop only. */
 public final class ReplicaTable {
     /** This is longer than the time between two reports of a worker that readers keep asking. */
     private static final long MISSED_MILLIS = 3_000;
@@ -82,13 +81,13 @@ public final class ReplicaTable {
                 || worker.isAliveOrExpected(registry.now() - registry.nameCacheMillis(worker), settings);
     }
 
-    RoaringBitmap committedOn(Predicate<RegisteredWorker> workers) {
+    boolean areReadable(RoaringBitmap partitions) {
+        return committedOn(RegisteredWorker::canServeReads).contains(partitions);
+    }
+
+    private RoaringBitmap committedOn(Predicate<RegisteredWorker> workers) {
         RoaringBitmap committed = new RoaringBitmap();
-        byWorker.forEach((worker, onWorker) -> {
-            if (workers.test(worker)) {
-                committed.or(onWorker.committed);
-            }
-        });
+        Maps.filterKeys(byWorker, workers::test).forEach((worker, onWorker) -> committed.or(onWorker.committed));
         return committed;
     }
 
@@ -136,5 +135,30 @@ public final class ReplicaTable {
             }
         });
         return all;
+    }
+
+    /** A draining worker leaves only when all its partitions are in this set, which its lease carries. */
+    RoaringBitmap seenElsewhere(RegisteredWorker worker) {
+        return worker.state() == WorkerState.DRAINING ? committedOnServingWorkers() : new RoaringBitmap();
+    }
+
+    /** A drained worker's partitions count as its own until a serving worker reports them, or the wait is over. */
+    void reconcileDrainedWorkers() {
+        Maps.filterKeys(byWorker, RegisteredWorker::isDrained).forEach((worker, onWorker) -> {
+            onWorker.writing.clear();
+            onWorker.planned.clear();
+            onWorker.committed.and(live);
+            if (!onWorker.held().isEmpty()) {
+                RoaringBitmap elsewhere = committedOnServingWorkers();
+                onWorker.committed.andNot(elsewhere);
+                onWorker.absent.remove(elsewhere);
+            }
+        });
+    }
+
+    private RoaringBitmap committedOnServingWorkers() {
+        RoaringBitmap partitions = committedOn(worker -> worker.isReachable() && worker.state() == WorkerState.SERVING);
+        partitions.runOptimize();
+        return partitions;
     }
 }

@@ -15,7 +15,6 @@ import io.dovetail.master.core.model.JobSettings;
 import io.dovetail.master.core.registry.LeaseSource;
 import io.dovetail.master.core.registry.MonitoredWorkers;
 import io.dovetail.master.core.registry.RegisteredWorker;
-import io.dovetail.master.core.registry.TickClock;
 import io.dovetail.master.core.registry.WorkerRegistry;
 import java.util.HashMap;
 import java.util.List;
@@ -39,32 +38,33 @@ public final class ReplicaTracker implements LeaseSource {
     public final long fencingToken;
     public final ReplicaTable table;
     public final MonitoredWorkers monitored;
-    private final TickClock clock;
-    private final JobSettings settings;
+    public final WorkerRegistry registry;
+    public final JobSettings settings;
     private final EpochOrigin origin;
     private final Map<Integer, byte[]> names = new HashMap<>();
     private final ReplicationPlanner planner;
     private final LossDetector losses;
-    private final DrainTracker drains;
-    private final JobWorkerTracker workerTracker;
 
     private int next;
     private long version;
     private long finalVersion = Long.MAX_VALUE;
     private boolean fenced;
+    private JobWorkerList workerList = UNCHANGED;
+    private boolean workerListHasChanged;
+
+    /** Whether a worker is away for an announced restart, so that readers should keep waiting. */
+    private boolean isWorkerRestarting;
 
     public ReplicaTracker(WorkerRegistry registry, JobSettings settings, EpochOrigin origin, long fencingToken) {
         this.origin = origin;
-        this.clock = registry.clock;
+        this.registry = registry;
         this.settings = settings;
         this.epoch = origin.epoch();
         this.fencingToken = fencingToken;
         this.table = new ReplicaTable(registry, settings);
         this.planner = new ReplicationPlanner(table);
         this.losses = new LossDetector(table, registry, epoch);
-        this.drains = new DrainTracker(table, clock);
         this.monitored = new MonitoredWorkers(registry, epoch);
-        this.workerTracker = new JobWorkerTracker(table, monitored, fencingToken);
     }
 
     @Override
@@ -73,11 +73,20 @@ public final class ReplicaTracker implements LeaseSource {
     }
 
     public JobWorkerList workerList() {
-        return workerTracker.workerList();
+        if (workerListHasChanged) {
+            workerListHasChanged = false;
+            // The fencing token is in the high bits, so that the next master's list is the newer one.
+            long listVersion = Math.max(fencingToken << 20, workerList.version()) + 1;
+            workerList = new JobWorkerList(listVersion, RegisteredWorker.endpoints(table.workers()));
+        }
+        return workerList;
     }
 
+    /** Starts a scan if a worker is missing. */
     public void reconcileWorkers() {
-        workerTracker.reconcile(fenced);
+        boolean workerIsAway = !table.workers().stream().allMatch(RegisteredWorker::canServeReads);
+        boolean dataIsMissing = workerIsAway && !fenced && !table.areReadable(table.everCommitted);
+        monitored.reconcile(workerIsAway, dataIsMissing);
     }
 
     /** The number of the next partition. */
@@ -97,8 +106,8 @@ public final class ReplicaTracker implements LeaseSource {
     private WorkerPartitions partitionsOn(RegisteredWorker worker) {
         return table.byWorker.computeIfAbsent(worker, key -> {
             worker.leaseSources.add(this);
-            worker.heartbeatBy(clock.now());
-            workerTracker.onWorkerListChanged();
+            worker.heartbeatBy(registry.now());
+            onWorkerListChanged();
             return new WorkerPartitions();
         });
     }
@@ -106,7 +115,7 @@ public final class ReplicaTracker implements LeaseSource {
     public void removeWorker(RegisteredWorker worker) {
         table.byWorker.remove(worker);
         worker.leaseSources.remove(this);
-        workerTracker.onWorkerListChanged();
+        onWorkerListChanged();
     }
 
     @Override
@@ -156,13 +165,13 @@ public final class ReplicaTracker implements LeaseSource {
         table.byWorker.forEach((worker, onWorker) -> {
             if (onWorker.mayHold(partition)) {
                 onWorker.planned.remove(partition);
-                worker.heartbeatBy(clock.now() + RELEASE_DELAY_MILLIS);
+                worker.heartbeatBy(registry.now() + RELEASE_DELAY_MILLIS);
             }
         });
     }
 
     public void heartbeatSoon() {
-        table.workers().forEach(worker -> worker.heartbeatBy(clock.now()));
+        table.workers().forEach(worker -> worker.heartbeatBy(registry.now()));
     }
 
     @Override
@@ -172,7 +181,7 @@ public final class ReplicaTracker implements LeaseSource {
 
     @Override
     public void onWorkerListChanged() {
-        workerTracker.onWorkerListChanged();
+        workerListHasChanged = true;
     }
 
     @Override
@@ -189,7 +198,7 @@ public final class ReplicaTracker implements LeaseSource {
         List<CopyOrder> orders = isEnded() ? List.of() : planner.ordersFor(worker);
         LivePartitions live = livePartitionsFor(onWorker);
         JobWorkerList workers = workerList().ifNewerThan(onWorker.workerListVersion);
-        RoaringBitmap elsewhere = drains.seenElsewhere(worker);
+        RoaringBitmap elsewhere = table.seenElsewhere(worker);
         int replicas = settings.replicas();
         return new Lease(
                 epoch, fencingToken, version, leaseMillis, !isEnded(), live, orders, workers, replicas, elsewhere);
@@ -199,8 +208,8 @@ public final class ReplicaTracker implements LeaseSource {
         RoaringBitmap whole = table.live.clone();
         whole.runOptimize();
         return whole.serializedSizeInBytes() <= MAX_WHOLE_BYTES || isEnded()
-                ? new LivePartitions(next, whole, drains.isWorkerRestarting)
-                : onWorker.allButReleased(table.live, losses.declaredLost, next, drains.isWorkerRestarting);
+                ? new LivePartitions(next, whole, isWorkerRestarting)
+                : onWorker.allButReleased(table.live, losses.declaredLost, next, isWorkerRestarting);
     }
 
     @Override
@@ -224,14 +233,13 @@ public final class ReplicaTracker implements LeaseSource {
         if (worker.isDrained()) {
             return;
         }
-        onWorker.onReport(report, clock.now());
+        onWorker.onReport(report, registry.now());
         table.everCommitted.or(RoaringBitmap.and(RoaringBitmap.or(report.committed(), report.dropped()), table.live));
     }
 
     /** Whether other workers have every live partition that this one had. */
     public boolean isRedundant(RegisteredWorker worker) {
-        return table.committedOn(RegisteredWorker::canServeReads)
-                .contains(RoaringBitmap.and(partitionsOn(worker).held(), table.live));
+        return table.areReadable(RoaringBitmap.and(partitionsOn(worker).held(), table.live));
     }
 
     public boolean hasNothingOn(RegisteredWorker worker) {
@@ -243,14 +251,15 @@ public final class ReplicaTracker implements LeaseSource {
         if (fenced || isEnded()) {
             return new RoaringBitmap();
         }
-        drains.reconcile();
+        isWorkerRestarting = table.workers().stream().anyMatch(worker -> worker.isExpectedBack(registry.now()));
+        table.reconcileDrainedWorkers();
         RoaringBitmap reported = new RoaringBitmap();
         table.byWorker.values().forEach(held -> reported.or(RoaringBitmap.or(held.committed, held.writing)));
         for (WorkerPartitions onWorker : table.byWorker.values()) {
             onWorker.planned.andNot(reported);
-            onWorker.absent.reconcile(table.live, clock.now() - settings.waitMillis());
+            onWorker.absent.reconcile(table.live, registry.now() - settings.waitMillis());
         }
-        planner.reconcile(settings.replicas(), clock.now());
+        planner.reconcile(settings.replicas(), registry.now());
         return losses.findLost();
     }
 
