@@ -18,10 +18,7 @@ import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Creates the replicas that masters order, on the loop of the worker's client. Each lease replaces its epoch's orders.
- * A failed transfer is not retried, because the master orders it again.
- */
+/** Creates the replicas that masters order, on the client's loop. After a failure, the master repeats its order. */
 public final class RepairService {
     private static final Logger LOG = LoggerFactory.getLogger(RepairService.class);
 
@@ -40,7 +37,7 @@ public final class RepairService {
         });
     }
 
-    /** Any thread may call this. */
+    /** Replaces the epoch's earlier orders. Any thread may call this. */
     public void order(EpochCatalog epoch, List<CopyOrder> orders) {
         loop.execute(() -> queue.replace(
                 epoch.id(), Iterators.concat(Iterators.transform(orders.iterator(), order -> tasksOf(epoch, order)))));

@@ -5,11 +5,8 @@ import com.sun.management.UnixOperatingSystemMXBean;
 import java.lang.management.ManagementFactory;
 
 /**
- * The limits on all clients of the data port together.
- *
- * @param connections the number of authenticated connections
- * @param unauthenticated the number of connections that have not authenticated yet
- * @param heapBytes the memory for incoming and outgoing messages, and for open streams
+ * The limits on all clients of the data port together: on authenticated connections, on those that have not
+ * authenticated yet, and on the memory for open streams and for incoming and outgoing messages.
  */
 public record ClientLimits(int connections, int unauthenticated, long heapBytes) {
     private static final long HEAP_PER_CONNECTION = 16 * 1024;

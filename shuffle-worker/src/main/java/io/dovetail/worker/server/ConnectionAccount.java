@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.wire.MemoryAccounting;
+import io.dovetail.api.wire.Protocol;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.ErrorResponse;
 import io.dovetail.worker.store.MemoryPool;
@@ -12,10 +13,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Counts one connection's memory, and evicts its client if it stalls while others wait. The connection's loop owns it.
- * {@link AdmissionController} also reads its volatile fields from other threads.
- */
+/** Counts one connection's memory, and evicts its client if it stalls while others wait. Its loop owns it. */
 final class ConnectionAccount implements MemoryAccounting {
     private static final int AUTHENTICATION_SECONDS = 10;
 
@@ -56,6 +54,7 @@ final class ConnectionAccount implements MemoryAccounting {
     private long unsentBytes;
     private boolean sentBlocks;
     private boolean wasDenied;
+    // The AdmissionController also reads these from other threads.
     private volatile @Nullable String tenant;
     private volatile long heldBytes;
     private volatile int slowSeconds;
@@ -150,8 +149,7 @@ final class ConnectionAccount implements MemoryAccounting {
     public boolean mayReceive(int length, Kind kind) {
         incomingIsHeartbeat = kind == Kind.HEARTBEAT;
         lastLength = length;
-        boolean isCounted = length > UNCOUNTED_MESSAGE_BYTES;
-        if (isCounted && !takeForIncoming(length)) {
+        if (length > UNCOUNTED_MESSAGE_BYTES && !takeForIncoming(length)) {
             return false;
         }
         incomingLength = length;
@@ -259,6 +257,28 @@ final class ConnectionAccount implements MemoryAccounting {
         if (slowSeconds >= timeoutSeconds && quotas.values().stream().anyMatch(MemoryQuota::keepsOthersWaiting)) {
             evict("the client has not moved a frame in " + timeoutSeconds
                     + " s, and holds memory that others wait for");
+        }
+    }
+
+    /** Counts the seconds in which a client has moved less than a frame of its waiting bytes. One loop owns it. */
+    private static final class StallDetector {
+        private long dueBytes;
+        private int slowSeconds;
+
+        void onMoved(int bytes) {
+            dueBytes -= bytes;
+        }
+
+        /** Runs once a second, and returns the count. */
+        int tick(long waitingBytes) {
+            if (dueBytes <= 0 || waitingBytes == 0) {
+                dueBytes = Math.min(waitingBytes, Protocol.MAX_BLOCKS_BYTES);
+                slowSeconds = 0;
+            } else {
+                dueBytes = Math.min(dueBytes, waitingBytes);
+                slowSeconds++;
+            }
+            return slowSeconds;
         }
     }
 }

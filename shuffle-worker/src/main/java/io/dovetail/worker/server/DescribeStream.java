@@ -11,36 +11,31 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 
-/**
- * Sends committed partitions with their sizes to a recovering master, as fast as the master reads them. Each disk is
- * read separately, so a stalled disk delays no other. If some partitions are unreadable, the stream ends with an error
- * response, so that the master asks again before it releases the rest. The connection's loop owns it.
- */
+/** Sends committed partitions and their sizes to a recovering master, as fast as it reads. One loop owns it. */
 final class DescribeStream extends ServerStream {
 
     private final Describe request;
-    private final PartitionStore store;
+
     private boolean isIncomplete;
     private int disksLeft;
 
     DescribeStream(ServerConnection connection, int id, Describe request) {
         super(connection, id);
         this.request = request;
-        this.store = connection.context.store();
     }
 
     @Override
     void start() throws RefusedException {
+        PartitionStore store = connection.context.store();
         List<StoredPartition> partitions = new ArrayList<>();
         for (long number : new LinkedHashSet<>(request.epochs())) {
             EpochCatalog epoch = store.epochFor(connection.principal(), number);
             // This is checked before and after the listing, because a disk may fail or recover in between.
             boolean hadHiddenData = epoch != null && epoch.hasUnreadableData();
             partitions.addAll(store.adopt(connection.principal(), number, request.fencingToken()));
-            if (hadHiddenData || (epoch != null && epoch.hasUnreadableData())) {
-                isIncomplete = true;
-            }
+            isIncomplete |= hadHiddenData || (epoch != null && epoch.hasUnreadableData());
         }
+        // Each disk is read separately, so a stalled disk delays no other.
         List<DescribeCursor> cursors = store.describe(partitions);
         reserveHeap(cursors.stream().mapToLong(DescribeCursor::heapBytes).sum());
         disksLeft = cursors.size();
@@ -55,6 +50,7 @@ final class DescribeStream extends ServerStream {
         if (cursor.hasNext()) {
             continueAfter(cursor.next(), page -> connection.channel().send(id, page, () -> advance(cursor)));
         } else if (--disksLeft == 0 && isIncomplete) {
+            // The error makes the master ask again before it releases the rest.
             fail(new RefusedException(Reason.UNAVAILABLE, "some of its partitions cannot be read just now"));
         } else if (disksLeft == 0) {
             finish();

@@ -67,9 +67,8 @@ final class HeartbeatHandler {
                             + ofEpoch.available().serializedSizeInBytes();
                 }
 
-                epoch.taskReports().overflows().stream()
-                        .limit(MAX_OVERFLOWS - overflows.size())
-                        .forEach(overflows::add);
+                List<Overflow> recent = epoch.taskReports().overflows();
+                recent.stream().limit(MAX_OVERFLOWS - overflows.size()).forEach(overflows::add);
             }
             if (reportBytes > Protocol.MAX_MESSAGE_BYTES / 2) {
                 throw context.admission().refuse("the report on these leases is past the limit of a message");

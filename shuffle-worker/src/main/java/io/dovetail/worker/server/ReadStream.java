@@ -14,10 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Serves one read request, a batch at a time, on the connection's loop. The channel releases each batch once it is
- * sent. The stream holds no memory while it waits for credit, so any number of readers can share a small pool.
- */
+/** Serves one read request on the connection's loop, a batch at a time. The channel releases each sent batch. */
 final class ReadStream extends ServerStream {
     private final Read read;
     private @Nullable ReadCursor cursor;
@@ -63,6 +60,7 @@ final class ReadStream extends ServerStream {
         } else if (pool == null) {
             awaitMerge(requireNonNull(pending));
         } else if (credit > 0) {
+            // A stream that waits for credit holds no memory, so any number of readers can share a small pool.
             busy = true;
             int bytes = (int) Math.min(credit, ReadCursor.MAX_BATCH_BYTES);
             MemoryQuota memory = connection.account.quotaOn(pool);

@@ -78,10 +78,8 @@ public final class WorkerContext {
     /** Closes all connections, because clients learn the id only when they connect. Their streams resume. */
     void changeId(ChangeId request) {
         if (id.changeFrom(request.workerId())) {
-            LOG.warn(
-                    "Another worker has the id {} too, perhaps from a copied data directory. This one is now {}.",
-                    Ids.format(request.workerId()),
-                    Ids.format(id.value()));
+            String text = "Another worker has the id {} too, perhaps from a copied data directory. This one is now {}.";
+            LOG.warn(text, Ids.format(request.workerId()), Ids.format(id.value()));
             stateNotifier.closeAll(new IOException("the worker has a new id"));
         }
     }

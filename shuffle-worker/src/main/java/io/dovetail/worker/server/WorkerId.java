@@ -10,10 +10,8 @@ public final class WorkerId {
     private final AtomicLong value;
 
     /**
-     * Starts with the id that the data directories hold.
-     *
-     * @param incarnation a random number for this start of the worker, which is also the id to change to
-     * @param record writes a new id to the data directories, and must not block
+     * Starts with the id that the data directories hold. {@code incarnation} is random for each start of the worker,
+     * and is also the id to change to. {@code record} writes a new id to the directories, and must not block.
      */
     public WorkerId(long id, long incarnation, LongConsumer record) {
         this.value = new AtomicLong(id);

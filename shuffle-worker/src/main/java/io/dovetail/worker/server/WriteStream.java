@@ -22,10 +22,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Receives a partition on the connection's loop, and passes each verified frame to a {@link PartitionSink}, which
- * releases it. Credit is granted only for memory that the stream holds, so a slow disk slows the writer.
- */
+/** Receives a partition on the connection's loop. A {@link PartitionSink} takes and releases each verified frame. */
 final class WriteStream extends ServerStream {
     private static final int MAX_RESERVATIONS = 4096;
     private static final int UNUSED_CREDIT_SECONDS = 40;
@@ -95,6 +92,7 @@ final class WriteStream extends ServerStream {
     /** Acquires for one frame at a time, which keeps the credits in order and lets other streams take turns. */
     private void acquireNext() {
         int bytes = requested.getFirst();
+        // Credit is granted only for memory that the stream holds, so a slow disk slows the writer.
         acquire(memory(), bytes, () -> {
             granted.add(requested.removeFirst());
             send(new Credit(bytes));
@@ -135,10 +133,8 @@ final class WriteStream extends ServerStream {
     }
 
     private void askToMoveIfLowOnSpace() {
-        if (!askedToMove
-                && !committing
-                && requireNonNull(sink).isLowOnSpace()
-                && connection.handshake.clientHas(Capability.MOVES_WRITES)) {
+        boolean mayAsk = !askedToMove && !committing;
+        if (mayAsk && requireNonNull(sink).isLowOnSpace() && connection.handshake.clientHas(Capability.MOVES_WRITES)) {
             askedToMove = true;
             send(new Move());
         }
@@ -155,12 +151,10 @@ final class WriteStream extends ServerStream {
             }
             int number = Block.number(blocks, at);
             int subpartition = Block.subpartition(blocks, at);
-            if (Block.partition(blocks, at) != open.spec().number()
-                    || subpartition < Block.BROADCAST
-                    || subpartition >= open.spec().subpartitions()
-                    || number < 0
-                    || number == Integer.MAX_VALUE
-                    || (at > 0 && number != previous + 1)) {
+            boolean exists = subpartition >= Block.BROADCAST
+                    && subpartition < open.spec().subpartitions();
+            boolean isNext = number >= 0 && number != Integer.MAX_VALUE && (at == 0 || number == previous + 1);
+            if (Block.partition(blocks, at) != open.spec().number() || !exists || !isNext) {
                 return false;
             }
             previous = number;

@@ -1,12 +1,15 @@
 package io.dovetail.worker.store;
 
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.TRUNCATE_EXISTING;
+import static java.nio.file.StandardOpenOption.WRITE;
+
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 
 /** Replaces a file so that a reader, or a restart after a crash, finds either the old or the new content. */
 public final class AtomicFiles {
@@ -18,11 +21,7 @@ public final class AtomicFiles {
     public static void write(Path file, ByteBuffer content) throws IOException {
         Path temporary = file.resolveSibling(file.getFileName() + TEMP_SUFFIX);
         try {
-            try (FileChannel out = PrivateFiles.open(
-                    temporary,
-                    StandardOpenOption.CREATE,
-                    StandardOpenOption.WRITE,
-                    StandardOpenOption.TRUNCATE_EXISTING)) {
+            try (FileChannel out = PrivateFiles.open(temporary, CREATE, WRITE, TRUNCATE_EXISTING)) {
                 while (content.hasRemaining()) {
                     out.write(content);
                 }

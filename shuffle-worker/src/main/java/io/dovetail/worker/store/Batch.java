@@ -5,10 +5,8 @@ import io.netty.util.ReferenceCounted;
 import java.util.List;
 
 /**
- * One frame of a read, and the messages that follow it. Whoever receives the batch releases its parts.
- *
- * @param parts buffers and file regions that together hold whole blocks
- * @param heldBytes how much of the disk's read memory the parts occupy
+ * One frame of a read, and the messages that follow it. The parts are buffers and file regions of whole blocks, and
+ * occupy {@code heldBytes} of the disk's read memory. Whoever receives the batch releases them.
  */
 public record Batch(List<ReferenceCounted> parts, int bytes, int heldBytes, List<Message> messages) {
     public void release() {

@@ -15,10 +15,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
-/**
- * Collects file ranges into one {@link Batch}, which then owns the buffers. Runs on a disk thread. A large range is
- * loaded into the page cache and sent by zero-copy, so the event loop never waits for the disk. Small ones are copied.
- */
+/** Collects file ranges into one {@link Batch}, which then owns the buffers. Runs on a disk thread. */
 final class BatchBuilder {
     /** Below this size, a system call for each range costs more than copying it. */
     private static final int MIN_ZERO_COPY_BYTES = 32 * 1024;
@@ -58,6 +55,7 @@ final class BatchBuilder {
             addCopy(range, copy -> true);
             return;
         }
+        // A large range is loaded into the page cache here, so the event loop sends it without waiting for the disk.
         OpenFiles.Handle file = disk.files.forReading(range.file());
         try {
             file.prefetch(range.position(), range.length(), NULL_DEVICE);

@@ -12,10 +12,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
-/**
- * The committed partitions of an epoch. Each counts against the quota and as a user of its segment. Guarded by the lock
- * of the {@link EpochCatalog}.
- */
+/** An epoch's committed partitions. Each uses quota and a segment. Guarded by the epoch's lock. */
 final class CommittedPartitions {
     final MergePlanner merges = new MergePlanner();
 
@@ -150,9 +147,8 @@ final class CommittedPartitions {
     /** Counts duplicates too. */
     long countOn(Disk disk) {
         RoaringBitmap numbers = byDisk.get(disk);
-        return (numbers == null ? 0 : numbers.getLongCardinality())
-                + Maps.filterValues(duplicates, replica -> replica.disk().equals(disk))
-                        .size();
+        Map<Integer, StoredPartition> onDisk = Maps.filterValues(duplicates, replica -> disk.equals(replica.disk()));
+        return (numbers == null ? 0 : numbers.getLongCardinality()) + onDisk.size();
     }
 
     /** Returns whether the journal entry describes a stored partition or duplicate. */

@@ -84,11 +84,9 @@ public final class DataDirectory implements AutoCloseable {
                 "The directory " + directory + " is in use by another worker; give each its own --dir.");
     }
 
-    /**
-     * Restricts the worker's own entries, and the directory too if it holds no other files. The entries need their own
-     * restriction because the directory may be a mount point whose mode this user cannot change.
-     */
+    /** Restricts the worker's own entries, and the directory too if it holds no other files. */
     private static void makePrivate(Path directory) {
+        // The entries need their own restriction, because this user may be unable to change a mount point's mode.
         CONTENTS.forEach(name -> PrivateFiles.restrictOrWarn(directory.resolve(name)));
         try (Stream<Path> entries = Files.list(directory)) {
             boolean isOurs = entries.map(entry -> entry.getFileName().toString())

@@ -5,10 +5,7 @@ import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Compacts an epoch directory's journal, and retries the loads, writes and deletes that a failing disk prevented. One
- * thread calls {@link #tick} once a second, which starts one task at a time on the disk's threads.
- */
+/** Compacts an epoch directory's journal, and retries the loads, writes and deletes that a failing disk prevented. */
 final class DirectoryMaintenance {
     private static final Logger LOG = LoggerFactory.getLogger(DirectoryMaintenance.class);
     private static final int RETRY_SECONDS = 2;
@@ -29,17 +26,15 @@ final class DirectoryMaintenance {
         this.directory = directory;
     }
 
+    /** One thread calls this once a second. It starts one task at a time on the disk's threads. */
     @SuppressWarnings("NonAtomicVolatileUpdate") // A task writes backoffSeconds only while running is true.
     void tick() {
         if (running || --backoffSeconds > 0 || !directory.disk.isServing()) {
             return;
         }
         backoffSeconds = 0;
-        if (mustDelete
-                || directory.isUnreadable()
-                || directory.hasFailedDeletes()
-                || isLeaseRecordDue()
-                || isCompactionDue()) {
+        boolean mustRetry = mustDelete || directory.unreadable || directory.hasFailedDeletes();
+        if (mustRetry || isLeaseRecordDue() || isCompactionDue()) {
             running = true;
             directory.disk.io.execute(() -> {
                 try {
@@ -52,12 +47,12 @@ final class DirectoryMaintenance {
     }
 
     private boolean isLeaseRecordDue() {
-        return directory.journalRecords() > 0 && !epoch.leaseRecord().equals(directory.recordedLease());
+        return directory.journal.records() > 0 && !epoch.leaseRecord().equals(directory.recordedLease());
     }
 
     private boolean isCompactionDue() {
         long needed = epoch.partitionsOn(directory.disk);
-        return directory.journalRecords() - needed > Math.max(MAX_OBSOLETE_RECORDS, needed / 2);
+        return directory.journal.records() - needed > Math.max(MAX_OBSOLETE_RECORDS, needed / 2);
     }
 
     private void runDueWork() throws IOException {
@@ -65,7 +60,7 @@ final class DirectoryMaintenance {
             deleteNow();
             return;
         }
-        if (directory.isUnreadable()) {
+        if (directory.unreadable) {
             epoch.restore(directory, directory.load());
             LOG.info("{} can be read again.", directory.path);
         }
@@ -84,12 +79,11 @@ final class DirectoryMaintenance {
 
     /** Deletes the directory after {@code step}. Completes once it is gone, however long the disk is unavailable. */
     CompletableFuture<Void> deleteAfter(CompletableFuture<?> step) {
-        step.thenRunAsync(
-                () -> {
-                    mustDelete = true;
-                    run(this::deleteNow);
-                },
-                directory.disk.io);
+        Runnable delete = () -> {
+            mustDelete = true;
+            run(this::deleteNow);
+        };
+        step.thenRunAsync(delete, directory.disk.io);
         return deleted;
     }
 

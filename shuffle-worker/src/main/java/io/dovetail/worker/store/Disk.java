@@ -5,6 +5,7 @@ import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import com.google.common.primitives.Longs;
+import io.dovetail.api.history.WorkerInfo.DiskInfo;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -16,10 +17,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * One data directory with its own threads, files and memory, so that a slow disk slows no other. A probe every few
- * seconds decides whether it takes new partitions, so a full or failing disk recovers by itself. Thread-safe.
- */
+/** One data directory with its own threads, files and memory, so that a slow disk slows no other. Thread-safe. */
 public final class Disk {
     private static final Logger LOG = LoggerFactory.getLogger(Disk.class);
     private static final int PROBE_SECONDS = 2;
@@ -123,6 +121,10 @@ public final class Disk {
         return !stalled && failedReadProbes < MAX_FAILED_READ_PROBES;
     }
 
+    DiskInfo describe() {
+        return new DiskInfo(directory.toString(), space.totalBytes(), freeBytes(), unavailableReason());
+    }
+
     void onWriteFailed(IOException cause) {
         writeProblem = cause.toString();
     }
@@ -165,6 +167,7 @@ public final class Disk {
         }
     }
 
+    /** Rechecks whether the disk takes new partitions, so a full or failing disk recovers by itself. */
     synchronized void probe() {
         try (FileChannel marker = access.open(directory.resolve(DirectoryMarker.NAME), READ)) {
             marker.read(ByteBuffer.allocate(1), 0);

@@ -66,13 +66,7 @@ public final class DiskSet {
     }
 
     public List<DiskInfo> describe() {
-        return disks.stream()
-                .map(disk -> new DiskInfo(
-                        disk.directory().toString(),
-                        disk.space.totalBytes(),
-                        disk.freeBytes(),
-                        disk.unavailableReason()))
-                .toList();
+        return disks.stream().map(Disk::describe).toList();
     }
 
     private Stream<Disk> available() {

@@ -1,5 +1,6 @@
 package io.dovetail.worker.store;
 
+import com.google.common.collect.Collections2;
 import com.google.common.collect.Maps;
 import io.dovetail.api.Futures;
 import io.dovetail.api.Ids;
@@ -17,15 +18,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * The partitions and the lease of one epoch, which is one registration of a job. Thread-safe. Its lock also guards its
- * lease, segments and committed partitions, and no I/O happens under it.
- */
+/** The partitions and the lease of one epoch (one registration of a job). Thread-safe, with no I/O under its lock. */
 public final class EpochCatalog {
     private static final Logger LOG = LoggerFactory.getLogger(EpochCatalog.class);
 
@@ -48,7 +47,8 @@ public final class EpochCatalog {
         this.id = id;
         this.account = quotas.new Account();
         this.committed = new CommittedPartitions(account, segments);
-        this.jobLease = new JobLease(leaseMillis, this::writeLeaseRecord);
+        Runnable writeLeaseRecord = () -> directories.values().forEach(DirectoryMaintenance::recordLease);
+        this.jobLease = new JobLease(leaseMillis, writeLeaseRecord);
     }
 
     public long id() {
@@ -66,7 +66,7 @@ public final class EpochCatalog {
 
     /** Adds a directory that was unreadable at startup. Loading it is retried in the background. */
     synchronized void addUnreadable(EpochDirectory directory) {
-        directory.setUnreadable(true);
+        directory.unreadable = true;
         directories.put(directory.disk, new DirectoryMaintenance(this, directory));
     }
 
@@ -82,7 +82,7 @@ public final class EpochCatalog {
             jobLease.restore(leaseRecord);
         }
         committed.restore(partitions);
-        directory.setUnreadable(false);
+        directory.unreadable = false;
     }
 
     synchronized Journal.LeaseRecord leaseRecord() {
@@ -115,13 +115,10 @@ public final class EpochCatalog {
     private PartitionFileWriter newWriter(Open open, DiskSet disks) throws RefusedException {
         account.check(Quotas.Source.WRITTEN, open.knownBytes() - open.copiedBytes());
         account.charge(Quotas.Source.COPIED, open.copiedBytes());
+        Predicate<Disk> canUse = each -> !directories.containsKey(each) || !directories.get(each).directory.unreadable;
         Disk disk;
         try {
-            disk = disks.choose(
-                    open,
-                    owner(),
-                    each -> !directories.containsKey(each)
-                            || !directories.get(each).directory.isUnreadable());
+            disk = disks.choose(open, owner(), canUse);
         } catch (RefusedException e) {
             account.add(Quotas.Source.COPIED, -open.copiedBytes());
             throw e;
@@ -167,9 +164,7 @@ public final class EpochCatalog {
     }
 
     public synchronized List<StoredPartition> partitions() {
-        return committed.all().stream()
-                .filter(partition -> partition.disk().isServing())
-                .toList();
+        return List.copyOf(Collections2.filter(committed.all(), each -> each.segment.disk.isServing()));
     }
 
     synchronized List<MergedSegment> mergedSegmentsCovering(
@@ -187,9 +182,7 @@ public final class EpochCatalog {
     }
 
     synchronized List<PartitionFileWriter> writesOn(Disk disk) {
-        return writing.values().stream()
-                .filter(writer -> writer.disk.equals(disk))
-                .toList();
+        return List.copyOf(Collections2.filter(writing.values(), writer -> writer.disk.equals(disk)));
     }
 
     /** Returns the bytes that this epoch's job stores on the disk, over all of the job's epochs. */
@@ -267,9 +260,8 @@ public final class EpochCatalog {
     }
 
     synchronized long heapBytes() {
-        return (long) MetadataLimiter.COMMITTED_BYTES * committed.all().size()
-                + (long) MetadataLimiter.UNFINISHED_BYTES * writing.size()
-                + leaseHeapBytes();
+        long committedBytes = committed.all().size() * (long) MetadataLimiter.COMMITTED_BYTES;
+        return committedBytes + (long) MetadataLimiter.UNFINISHED_BYTES * writing.size() + leaseHeapBytes();
     }
 
     /** Returns the part of {@link #heapBytes} that the lease, aborts and task reports use. */
@@ -307,7 +299,7 @@ public final class EpochCatalog {
     }
 
     public synchronized boolean hasUnreadableDirectory() {
-        return directories.values().stream().anyMatch(each -> each.directory.isUnreadable());
+        return directories.values().stream().anyMatch(each -> each.directory.unreadable);
     }
 
     /** Returns whether the epoch may have partitions that are unreadable now and so missing from reports. */
@@ -329,10 +321,6 @@ public final class EpochCatalog {
         if (writer != null) {
             writer.discard(new RefusedException(Reason.UNAVAILABLE, "its writer has moved it to another worker"));
         }
-    }
-
-    private void writeLeaseRecord() {
-        directories.values().forEach(DirectoryMaintenance::recordLease);
     }
 
     public synchronized boolean wasRenewedWithin(long millis) {

@@ -25,10 +25,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * An epoch's directory on one disk. The methods that do I/O run on disk threads, most of them under this object's lock.
- * Any thread may call the others, which take no lock.
- */
+/** An epoch's directory on one disk. I/O runs on disk threads, mostly under its lock, and the rest on any thread. */
 final class EpochDirectory {
     private static final Logger LOG = LoggerFactory.getLogger(EpochDirectory.class);
     private static final Pattern SEGMENT_FILE = Pattern.compile("(\\d{1,9})\\.(data|index)");
@@ -36,27 +33,20 @@ final class EpochDirectory {
     final Disk disk;
     final long epoch;
     final Path path;
-    private final JournalFile journal;
+    final JournalFile journal;
     private final AtomicInteger nextSegment = new AtomicInteger();
     private final Set<Path> failedDeletes = ConcurrentHashMap.newKeySet();
     private volatile Journal.@Nullable LeaseRecord recordedLease;
     private volatile boolean deleted;
-    private volatile boolean unreadable;
+
+    /** Nothing is written to an unreadable directory, because that could overwrite its unknown contents. */
+    volatile boolean unreadable;
 
     EpochDirectory(Disk disk, long epoch) {
         this.disk = disk;
         this.epoch = epoch;
         this.path = disk.directory().resolve(DataDirectory.EPOCHS).resolve(Ids.format(epoch));
         this.journal = new JournalFile(disk.files, path);
-    }
-
-    /** Nothing is written to an unreadable directory, because that could overwrite its unknown contents. */
-    void setUnreadable(boolean value) {
-        unreadable = value;
-    }
-
-    boolean isUnreadable() {
-        return unreadable;
     }
 
     Segment newSegment(long result) {
@@ -88,10 +78,6 @@ final class EpochDirectory {
 
     Journal.@Nullable LeaseRecord recordedLease() {
         return recordedLease;
-    }
-
-    long journalRecords() {
-        return journal.records();
     }
 
     void compactJournal(Supplier<Journal.LeaseRecord> latest, Predicate<StoredPartition.Entry> isNeeded)
@@ -128,9 +114,8 @@ final class EpochDirectory {
                 // Segment numbers are never reused, because an old record could be mistaken for one of the new segment.
                 nextSegment.accumulateAndGet(entry.segment() + 1, Math::max);
                 Segment known = segments.get(entry.segment());
-                Segment segment = known != null
-                        ? known
-                        : new Segment(this, entry.segment(), entry.spec().result());
+                long result = entry.spec().result();
+                Segment segment = known != null ? known : new Segment(this, entry.segment(), result);
                 if (files.contains(segment.index) && (entry.dataBytes() == 0 || files.contains(segment.data))) {
                     segments.put(segment.number, segment);
                     partitions.put(entry.spec().number(), new StoredPartition(segment, entry, null));

@@ -1,8 +1,9 @@
 package io.dovetail.worker.store;
 
+import static io.dovetail.api.wire.JobWorkerList.UNCHANGED;
+
 import io.dovetail.api.wire.DrainMessages.EpochReplicas;
 import io.dovetail.api.wire.DrainMessages.LeaseState;
-import io.dovetail.api.wire.JobWorkerList;
 import io.dovetail.api.wire.LeaseMessages.LivePartitions;
 import io.dovetail.api.wire.LeaseMessages.PartitionReport;
 import io.dovetail.api.wire.LookupMessages.LocateResponse;
@@ -43,13 +44,9 @@ public record EpochInventory(
     }
 
     public EpochReplicas toReplicas() {
+        LivePartitions live = lease.livePartitions();
         LeaseState withoutWorkers = new LeaseState(
-                lease.fencingToken(),
-                lease.leaseMillis(),
-                lease.millisLeft(),
-                lease.replicas(),
-                lease.livePartitions(),
-                JobWorkerList.UNCHANGED);
+                lease.fencingToken(), lease.leaseMillis(), lease.millisLeft(), lease.replicas(), live, UNCHANGED);
         return new EpochReplicas(epoch, withoutWorkers, hasMaster, hasEnded ? new RoaringBitmap() : readable, writing);
     }
 }

@@ -12,10 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 
-/**
- * Frees space on a disk that is too full for a write. It deletes merged segments first, then replicas that are still
- * being copied, and then the largest open write. Runs on disk threads, which must not hold an epoch's lock.
- */
+/** Frees space on a disk that is too full for a write. Runs on disk threads, which must not hold an epoch's lock. */
 final class Eviction {
     private final Collection<EpochCatalog> epochs;
     /** The last eviction on each disk. The reference also serves as that disk's eviction lock. */
@@ -44,6 +41,7 @@ final class Eviction {
         synchronized (last) {
             RefusedException tryAgain =
                     new RefusedException(Reason.TRY_AGAIN, disk.directory() + " is full, and space is being freed");
+            // Merged segments go first, then replicas that are still being copied, and then the largest open write.
             if (disk.space.hasMergedFiles()) {
                 dropMergedFiles(disk);
                 return tryAgain;

@@ -115,9 +115,7 @@ final class IndexPage {
         return size();
     }
 
-    private int lowerBound(int from, int to, int subpartition) {
-        int low = from;
-        int high = to;
+    private int lowerBound(int low, int high, int subpartition) {
         while (low < high) {
             int middle = (low + high) >>> 1;
             if (subpartitions[middle] < subpartition) {

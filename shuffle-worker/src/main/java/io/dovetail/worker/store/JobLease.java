@@ -7,10 +7,7 @@ import io.dovetail.api.wire.LeaseMessages.Lease;
 import io.dovetail.api.wire.LeaseMessages.LivePartitions;
 import org.roaringbitmap.RoaringBitmap;
 
-/**
- * An epoch's lease: the master that holds it, the state that this master last sent, and the time left. Guarded by the
- * lock of the {@link EpochCatalog}.
- */
+/** An epoch's lease: its master, that master's latest state, and the time left. Guarded by the epoch's lock. */
 final class JobLease {
     private static final long UNCLAIMED_AFTER_MILLIS = 10_000;
 
@@ -158,9 +155,8 @@ final class JobLease {
     }
 
     long growthBy(Lease lease) {
-        return growthBy(lease.livePartitions(), lease.workerList())
-                + MetadataLimiter.bytesOfOrders(lease)
-                - ordersHeapBytes;
+        long stateGrowth = growthBy(lease.livePartitions(), lease.workerList());
+        return stateGrowth + MetadataLimiter.bytesOfOrders(lease) - ordersHeapBytes;
     }
 
     long growthBy(LivePartitions next, JobWorkerList nextWorkers) {

@@ -14,10 +14,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * The {@link Journal} of one epoch on one disk. Disk threads call it under the lock of its {@link EpochDirectory},
- * unless a method says otherwise.
- */
+/** An epoch's {@link Journal} on one disk. Disk threads call it under its directory's lock, unless noted otherwise. */
 final class JournalFile {
     private static final Logger LOG = LoggerFactory.getLogger(JournalFile.class);
     private static final int WRITE_BYTES = 256 * 1024;

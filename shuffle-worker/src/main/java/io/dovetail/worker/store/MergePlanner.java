@@ -3,6 +3,7 @@ package io.dovetail.worker.store;
 import com.google.common.collect.Collections2;
 import com.google.common.collect.Lists;
 import com.google.common.math.IntMath;
+import io.dovetail.api.PartitionSpec;
 import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -36,10 +37,7 @@ final class MergePlanner {
     /** The merges of a disk run one after another, so that the first merged segment is ready early. */
     private final Map<Disk, CompletableFuture<?>> lastMerges = new HashMap<>();
 
-    /**
-     * Returns the merged segments, old or new, whose members are all among these partitions. The consumer reads
-     * {@code width} subpartitions of each.
-     */
+    /** Returns the merged segments, old or new, of only these partitions. A read spans {@code width} subpartitions. */
     List<MergedSegment> findOrStart(
             List<StoredPartition> partitions, int width, Function<MergedSegment, MergeTask> newTask) {
         Map<MergedSegment, Integer> hits = new LinkedHashMap<>();
@@ -49,10 +47,8 @@ final class MergePlanner {
             if (merge != null) {
                 hits.merge(merge, 1, Integer::sum);
             } else if (hasSmallReads(partition, width) && !excluded.contains(partition)) {
-                Group group = new Group(
-                        partition.disk(),
-                        partition.spec().result(),
-                        partition.spec().subpartitions());
+                PartitionSpec spec = partition.spec();
+                Group group = new Group(partition.disk(), spec.result(), spec.subpartitions());
                 candidates.computeIfAbsent(group, key -> new ArrayList<>()).add(partition);
             }
         }

@@ -186,10 +186,8 @@ final class MergeTask {
             IndexPage page = store.indexes.page(partition, nextBlock / IndexPage.BLOCKS);
             int from = nextBlock % IndexPage.BLOCKS;
             int to = from;
-            while (nextBlock < spillEnd
-                    && to < page.size()
-                    && page.subpartition(to) + 1 < lane
-                    && page.offset(to) - page.offset(from) < READ_BYTES) {
+            int end = Math.min(page.size(), from + spillEnd - nextBlock);
+            while (to < end && page.subpartition(to) + 1 < lane && page.offset(to) - page.offset(from) < READ_BYTES) {
                 to++;
                 nextBlock++;
             }

@@ -7,6 +7,9 @@ import io.dovetail.api.wire.LeaseMessages.LivePartitions;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Reason;
 import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.ToLongFunction;
 import org.roaringbitmap.RoaringBitmap;
 
 /** Limits the estimated heap use of epochs and partitions to a quarter of the heap. Thread-safe. */
@@ -59,10 +62,8 @@ final class MetadataLimiter {
     }
 
     private static long bytesOf(Endpoint endpoint) {
-        return (long) ENDPOINT_BYTES
-                + endpoint.name().length()
-                + endpoint.ip().length()
-                + endpoint.zone().length();
+        int addressBytes = endpoint.name().length() + endpoint.ip().length();
+        return (long) ENDPOINT_BYTES + addressBytes + endpoint.zone().length();
     }
 
     void takeEpoch(String owner) throws RefusedException {
@@ -103,5 +104,50 @@ final class MetadataLimiter {
         isFull = heap.recount(all, EpochCatalog::heapBytes) > 0.99;
         leaseHeap.recount(all, EpochCatalog::leaseHeapBytes);
         return epochs.recount(all, epoch -> 1) > 0.5;
+    }
+
+    /** A limit that all epochs share, of which a named tenant may use three quarters. Thread-safe. */
+    private static final class TenantLimit {
+        private final long limit;
+        private Map<String, Long> byOwner = new HashMap<>();
+        private long used;
+
+        TenantLimit(long limit) {
+            this.limit = limit;
+        }
+
+        long limitFor(String owner) {
+            return owner.isEmpty() ? limit : limit - limit / 4;
+        }
+
+        boolean tryTake(String owner, long amount) {
+            return tryTake(owner, amount, 0);
+        }
+
+        /** May exceed the limit by an eighth, for what existing jobs need in order to continue. */
+        boolean tryTakeWithExcess(String owner, long amount) {
+            return tryTake(owner, amount, limit / 8);
+        }
+
+        private synchronized boolean tryTake(String owner, long amount, long excess) {
+            long owned = byOwner.getOrDefault(owner, 0L) + amount;
+            if (used + amount > limit + excess || owned > limitFor(owner) + excess) {
+                return false;
+            }
+            byOwner.put(owner, owned);
+            used += amount;
+            return true;
+        }
+
+        /** Finds what was freed, since usage otherwise only grows. Returns the fraction of the limit in use. */
+        double recount(Collection<EpochCatalog> epochs, ToLongFunction<EpochCatalog> amount) {
+            Map<String, Long> counted = new HashMap<>();
+            epochs.forEach(epoch -> counted.merge(epoch.owner(), amount.applyAsLong(epoch), Long::sum));
+            synchronized (this) {
+                byOwner = counted;
+                used = counted.values().stream().mapToLong(Long::longValue).sum();
+                return (double) used / limit;
+            }
+        }
     }
 }

@@ -137,10 +137,9 @@ final class PartitionFileWriter implements PartitionSink {
         if (from == frame.writerIndex()) {
             return blocks;
         }
-        if (committed || Block.number(frame, from) != blocks) {
-            throw new RefusedException(
-                    Reason.INVALID,
-                    "block " + Block.number(frame, from) + " does not follow the " + blocks + " stored");
+        int next = Block.number(frame, from);
+        if (committed || next != blocks) {
+            throw new RefusedException(Reason.INVALID, "block " + next + " does not follow the " + blocks + " stored");
         }
         allocate(frame.writerIndex() - from);
         writer.write(frame.nioBuffer(from, frame.writerIndex() - from));

@@ -7,10 +7,7 @@ import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Iterates over the file ranges that hold a range of subpartitions, in the order in which the blocks were written. It
- * reads one partition, or all members of a {@link MergedSegment} at once. One disk thread at a time uses it.
- */
+/** Iterates in write order over the file ranges of some subpartitions. One disk thread at a time uses it. */
 final class PartitionScan {
     final Disk disk;
     private final PartitionStore store;
@@ -22,18 +19,14 @@ final class PartitionScan {
 
     /** If {@code merge} is not null, {@code partition} is its merged content. */
     PartitionScan(
-            PartitionStore store,
-            StoredPartition partition,
-            @Nullable MergedSegment merge,
-            Selection selection,
-            int fromBlock) {
+            PartitionStore store, StoredPartition partition, @Nullable MergedSegment merge, Selection range, int from) {
         this.disk = partition.disk();
         this.store = store;
         this.partition = partition;
         this.merge = merge;
-        this.first = selection.first();
-        this.last = selection.last();
-        this.nextBlock = fromBlock;
+        this.first = range.first();
+        this.last = range.last();
+        this.nextBlock = from;
     }
 
     /** Returns the partitions that are finished when this scan ends. */

@@ -58,7 +58,9 @@ public final class PartitionStore implements AutoCloseable {
     /** For each owner, the seconds for which its leases remain paused. */
     private final Map<String, Integer> pausedLeases = new ConcurrentHashMap<>();
 
+    /** Supplies the names of the current keys. */
     private final Supplier<Set<String>> tenants;
+
     private final MetadataLimiter metadataLimiter;
     private final LongAdder damaged = new LongAdder();
     private final LongAdder expired = new LongAdder();
@@ -74,12 +76,7 @@ public final class PartitionStore implements AutoCloseable {
         this.tenants = tenants;
     }
 
-    /**
-     * Loads the committed partitions from the disks, and deletes unfinished ones.
-     *
-     * @param heapBytes the size of the JVM's heap, from which the limits are derived
-     * @param tenants the names of the current keys
-     */
+    /** Loads the committed partitions, and deletes unfinished ones. The limits derive from the JVM's heap size. */
     public static PartitionStore load(List<Disk> disks, long heapBytes, Quotas quotas, Supplier<Set<String>> tenants)
             throws IOException {
         PartitionStore store = new PartitionStore(disks, heapBytes, quotas, tenants);
@@ -88,11 +85,10 @@ public final class PartitionStore implements AutoCloseable {
             Path root = disk.directory().resolve(DataDirectory.EPOCHS);
             if (!Files.notExists(root)) {
                 try (Stream<Path> directories = Files.list(root)) {
-                    directories
-                            .sorted()
-                            .flatMapToLong(directory ->
-                                    Ids.parse(directory.getFileName().toString()).stream())
-                            .forEach(epoch -> store.restore(new EpochDirectory(disk, epoch)));
+                    for (Path directory : directories.sorted().toList()) {
+                        String name = directory.getFileName().toString();
+                        Ids.parse(name).ifPresent(epoch -> store.restore(new EpochDirectory(disk, epoch)));
+                    }
                 }
             }
         }
@@ -104,10 +100,8 @@ public final class PartitionStore implements AutoCloseable {
             Collection<StoredPartition> partitions = directory.load();
             epochOf(directory).restore(directory, partitions);
         } catch (IOException e) {
-            LOG.warn(
-                    "Cannot read {}, so its partitions are unavailable until it can be: {}",
-                    directory.path,
-                    e.toString());
+            String cause = e.toString();
+            LOG.warn("Cannot read {}, so its partitions are unavailable until it can be: {}", directory.path, cause);
             epochOf(directory).addUnreadable(directory);
         }
     }
@@ -124,10 +118,9 @@ public final class PartitionStore implements AutoCloseable {
 
     /** Combines the store's statistics with those of the connections. */
     public WorkerStats stats(long bytesWritten, long bytesRead, int openStreams) {
-        long storedBytes =
-                epochs.values().stream().mapToLong(EpochCatalog::storedBytes).sum();
-        int partitions =
-                epochs.values().stream().mapToInt(EpochCatalog::partitionCount).sum();
+        Collection<EpochCatalog> all = epochs.values();
+        long storedBytes = all.stream().mapToLong(EpochCatalog::storedBytes).sum();
+        int partitions = all.stream().mapToInt(EpochCatalog::partitionCount).sum();
         int files = disks.stream().mapToInt(disk -> disk.files.openCount()).sum();
         long reads = disks.stream().mapToLong(disk -> disk.files.reads()).sum();
         long buffered = disks.stream()
@@ -158,18 +151,16 @@ public final class PartitionStore implements AutoCloseable {
     /** The caller detaches the sink when its stream ends. */
     public PartitionSink open(Principal writer, Open open) throws RefusedException {
         EpochCatalog epoch = findOrCreate(writer, open.epoch(), open.leaseMillis(), 0);
-        if (epoch == null) {
-            throw writer.hasMarkOn(open.epoch())
-                    ? new RefusedException(
-                            Reason.UNAVAILABLE,
-                            "epoch " + Ids.format(open.epoch()) + " could be another tenant's, and no JobManager has"
-                                    + " shown this worker that it is not; if that lasts, run the job again")
-                    : new RefusedException(
-                            Reason.DENIED,
-                            "epoch " + Ids.format(open.epoch()) + " does not belong to " + writer
-                                    + "; the JobManager and the TaskManagers need the same dovetail.tenant");
+        if (epoch != null) {
+            return epoch.open(open, diskSet);
         }
-        return epoch.open(open, diskSet);
+        String name = "epoch " + Ids.format(open.epoch());
+        if (writer.hasMarkOn(open.epoch())) {
+            String why = " could be another tenant's, and no JobManager has shown this worker that it is not";
+            throw new RefusedException(Reason.UNAVAILABLE, name + why + "; if that lasts, run the job again");
+        }
+        String advice = "; the JobManager and the TaskManagers need the same dovetail.tenant";
+        throw new RefusedException(Reason.DENIED, name + " does not belong to " + writer + advice);
     }
 
     public void abort(Principal writer, Abort abort) throws RefusedException {
@@ -197,17 +188,16 @@ public final class PartitionStore implements AutoCloseable {
 
     /** {@code nonce} is the number from which the master derived the epoch, or 0. */
     public PartitionReport apply(Principal master, Lease lease, long nonce) throws RefusedException {
+        long id = lease.epoch();
         EpochCatalog epoch;
         try {
-            epoch = lease.renew()
-                    ? findOrCreate(master, lease.epoch(), lease.millis(), nonce)
-                    : epochFor(master, lease.epoch());
+            epoch = lease.renew() ? findOrCreate(master, id, lease.millis(), nonce) : epochFor(master, id);
         } catch (RefusedException tooMany) {
             // The master's other leases must still be renewed. This job's writers get the error when they open.
             epoch = null;
         }
         if (epoch == null) {
-            return PartitionReport.empty(lease.epoch(), false);
+            return PartitionReport.empty(id, false);
         }
         metadataLimiter.takeForLeases(epoch.owner(), epoch.growthBy(lease));
         return epoch.apply(lease);
@@ -295,11 +285,10 @@ public final class PartitionStore implements AutoCloseable {
         if (epoch != null && cause instanceof DamagedFileException && epoch.drop(partition)) {
             damaged.increment();
             LOG.warn("Dropped {}: {}", partition, Failures.describe(cause));
-        } else if (epoch != null
-                && cause instanceof UnreadableFileException error
-                && epoch.onUnreadable(partition, error.range)
-                && unreadableLogged.compareAndSet(false, true)) {
-            LOG.warn("Keeping {}, and trying it again: {}", partition, Failures.describe(cause));
+        } else if (epoch != null && cause instanceof UnreadableFileException error) {
+            if (epoch.onUnreadable(partition, error.range) && unreadableLogged.compareAndSet(false, true)) {
+                LOG.warn("Keeping {}, and trying it again: {}", partition, Failures.describe(cause));
+            }
         }
     }
 
@@ -348,9 +337,8 @@ public final class PartitionStore implements AutoCloseable {
     }
 
     private boolean grantsAccess(EpochCatalog epoch, Principal principal) {
-        if (!epoch.account.hasOwner()
-                && principal.hasMarkOn(epoch.id())
-                && !matchesOtherTenant(principal, epoch.id())) {
+        long id = epoch.id();
+        if (!epoch.account.hasOwner() && principal.hasMarkOn(id) && !matchesOtherTenant(principal, id)) {
             // If the journal has lost the owner, the tenant's mark in the epoch id is the best remaining evidence.
             epoch.account.assign(principal.name());
         }

@@ -6,33 +6,17 @@ import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Limits the bytes that each job and each tenant stores here, committed or not. Bytes copied from another worker in a
- * drain or a repair count separately against the same limits, so they never make a task's write fail. Thread-safe.
- */
+/** Limits the bytes that each job and each tenant stores here, committed or not. Thread-safe. */
 public final class Quotas {
     public static final long UNLIMITED = Long.MAX_VALUE;
 
+    /** Bytes from a drain or a repair count separately against the same limits, so they never fail a task's write. */
     enum Source {
         WRITTEN,
         COPIED
     }
 
     private record OwnerKey(String owner, Source source) {}
-
-    private static final class Bytes {
-        private long written;
-        private long copied;
-
-        long of(Source source) {
-            return source == Source.WRITTEN ? written : copied;
-        }
-
-        void add(Source source, long change) {
-            written += source == Source.WRITTEN ? change : 0;
-            copied += source == Source.COPIED ? change : 0;
-        }
-    }
 
     private final long tenantBytes;
     private final long jobBytes;
@@ -48,12 +32,13 @@ public final class Quotas {
         return (bytes >> (10 * unit)) + (unit == 0 ? " bytes" : " " + "KMGT".charAt(unit - 1) + "B");
     }
 
-    /** One epoch's owner and bytes. */
+    /** One epoch's owner and bytes. The arrays hold one count for each {@link Source}. */
+    @SuppressWarnings("EnumOrdinal") // The indexes never leave this class.
     final class Account {
-        private final Bytes ofEpoch = new Bytes();
+        private final long[] ofEpoch = new long[Source.values().length];
 
         /** All epochs of a recovered job share this. */
-        private Bytes ofJob = new Bytes();
+        private long[] ofJob = new long[Source.values().length];
 
         /** Null until a journal or a client has named the owner. */
         private @Nullable String owner;
@@ -90,13 +75,13 @@ public final class Quotas {
 
         boolean isOfSameJob(Account other) {
             synchronized (Quotas.this) {
-                return ofJob.equals(other.ofJob);
+                return ofJob == other.ofJob;
             }
         }
 
         private void reassign(Runnable change) {
-            long written = ofEpoch.written;
-            long copied = ofEpoch.copied;
+            long written = ofEpoch[Source.WRITTEN.ordinal()];
+            long copied = ofEpoch[Source.COPIED.ordinal()];
             add(Source.WRITTEN, -written);
             add(Source.COPIED, -copied);
             change.run();
@@ -107,13 +92,14 @@ public final class Quotas {
         /** Throws if this many more bytes would exceed a quota. */
         void check(Source source, long more) throws RefusedException {
             synchronized (Quotas.this) {
-                if (more > jobBytes - ofJob.of(source)) {
+                long stored = ofJob[source.ordinal()];
+                if (more > jobBytes - stored) {
                     throw quotaError(Reason.OVER_QUOTA, "the job", "quota.job", jobBytes);
                 }
                 long ofOwner = bytesByOwner.getOrDefault(new OwnerKey(owner(), source), 0L);
                 if (more > tenantBytes - ofOwner) {
                     // The tenant's other jobs may be gone by the next attempt.
-                    boolean isOwnData = ofJob.of(source) + more >= ofOwner - ofJob.of(source);
+                    boolean isOwnData = stored + more >= ofOwner - stored;
                     String who = "the jobs of " + (owner().isEmpty() ? "all users" : "tenant " + owner());
                     throw quotaError(isOwnData ? Reason.OVER_QUOTA : Reason.NO_ROOM, who, "quota.tenant", tenantBytes);
                 }
@@ -136,8 +122,8 @@ public final class Quotas {
 
         void add(Source source, long change) {
             synchronized (Quotas.this) {
-                ofEpoch.add(source, change);
-                ofJob.add(source, change);
+                ofEpoch[source.ordinal()] += change;
+                ofJob[source.ordinal()] += change;
                 OwnerKey key = new OwnerKey(owner(), source);
                 bytesByOwner.merge(key, change, Long::sum);
                 bytesByOwner.remove(key, 0L);

@@ -121,9 +121,8 @@ public final class ReadCursor {
     }
 
     private void addFinished(StoredPartition partition) {
-        finishedByEndMark
-                .computeIfAbsent(partition.endMark(), mark -> new RoaringBitmap())
-                .add(partition.number());
+        RoaringBitmap finished = finishedByEndMark.computeIfAbsent(partition.endMark(), mark -> new RoaringBitmap());
+        finished.add(partition.number());
     }
 
     /** Returns the messages for the partitions that finished or were found missing since the last call. */

@@ -8,13 +8,11 @@ import java.util.Map;
 import java.util.Set;
 import org.roaringbitmap.RoaringBitmap;
 
-/**
- * Tracks an epoch's partitions that had a read error without a sign of damage, and retries each failed range until it
- * is readable. After a few seconds such a partition is left out of reports, so its master waits for it as it would for
- * a crashed worker. Thread-safe.
- */
+/** Tracks an epoch's read errors that show no damage, and retries each range until it is readable. Thread-safe. */
 final class ReadErrors {
+    /** A partition is then left out of reports, so its master waits for it as it would for a crashed worker. */
     private static final int HIDE_AFTER_SECONDS = 5;
+
     private static final int RETRY_SECONDS = 2;
 
     private record Failure(FileRange range, long second) {}
@@ -40,11 +38,8 @@ final class ReadErrors {
 
     synchronized RoaringBitmap hidden() {
         RoaringBitmap numbers = new RoaringBitmap();
-        errors.forEach((partition, error) -> {
-            if (second - error.second >= HIDE_AFTER_SECONDS) {
-                numbers.add(partition.number());
-            }
-        });
+        Maps.filterValues(errors, error -> second - error.second >= HIDE_AFTER_SECONDS)
+                .forEach((partition, error) -> numbers.add(partition.number()));
         return numbers;
     }
 

@@ -37,10 +37,8 @@ final class ReadPlanner {
                 } else if (partition != null) {
                     scans.add(scan(partition, selection));
                 } else if (unfinished != null) {
-                    snapshots = snapshots.thenCombine(unfinished.snapshot(), (before, soFar) -> {
-                        cursor.add(scan(soFar, selection));
-                        return soFar;
-                    });
+                    snapshots = snapshots.thenAcceptBoth(
+                            unfinished.snapshot(), (before, soFar) -> cursor.add(scan(soFar, selection)));
                 } else {
                     cursor.addMissing(number, "it does not have it");
                 }

@@ -5,10 +5,7 @@ import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
-/**
- * Appends blocks and their index pages to a segment. A failed call changes nothing and can be repeated. One disk thread
- * at a time uses it.
- */
+/** Appends blocks and index pages to a segment, on one disk thread at a time. A failed call changes nothing. */
 final class SegmentWriter {
     private final Segment segment;
     private final PartitionSpec spec;

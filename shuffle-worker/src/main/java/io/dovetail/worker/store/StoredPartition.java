@@ -18,11 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class StoredPartition {
     private static final AtomicLong SERIALS = new AtomicLong();
 
-    /**
-     * The journal's record of a partition, with its position in its segment.
-     *
-     * @param copiedBytes the bytes that came from another worker; the record omits a zero
-     */
+    /** The journal's record of a partition. {@code copiedBytes} came from another worker, and is omitted if zero. */
     record Entry(
             PartitionSpec spec,
             int segment,
@@ -37,9 +33,8 @@ public final class StoredPartition {
         private static final int MAX_SIZES_BYTES = PartitionSpec.MAX_SUBPARTITIONS * 10 + 8;
 
         Entry {
-            checkArgument(
-                    (segment | dataStart | dataBytes | indexStart | blocks | sizesBytes | slices) >= 0,
-                    "negative field");
+            long allBits = segment | dataStart | dataBytes | indexStart | blocks | sizesBytes | slices;
+            checkArgument(allBits >= 0, "negative field");
             checkArgument(Math.max(dataStart, Math.max(dataBytes, indexStart)) < 1L << 60, "offset too large");
             checkArgument(sizesBytes <= MAX_SIZES_BYTES, "too many sizes");
             checkArgument(copiedBytes >= 0 && copiedBytes <= dataBytes, "more was copied than is stored");
