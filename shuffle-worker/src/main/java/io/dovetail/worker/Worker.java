@@ -29,7 +29,7 @@ import io.dovetail.worker.http.Route;
 import io.dovetail.worker.lifecycle.WorkerLifecycle;
 import io.dovetail.worker.membership.MembershipHandler;
 import io.dovetail.worker.membership.PeerRegistry;
-import io.dovetail.worker.metrics.MetricsRoute;
+import io.dovetail.worker.metrics.WorkerMetrics;
 import io.dovetail.worker.rest.DrainRoutes;
 import io.dovetail.worker.rest.RestRoutes;
 import io.dovetail.worker.server.ClientLimits;
@@ -97,14 +97,10 @@ public final class Worker implements AutoCloseable {
         lifecycle.start(new ClusterDrainContext(context, handlers.history, queries));
         http = serveHttp(queries);
         handlers.polls.setHttpPort(http.port());
-        LOG.info(
-                "Worker {} serves {} partitions from {} on {} ({}), and HTTP on port {}.",
-                Ids.format(id),
-                context.stats().partitions(),
-                config.dirs,
-                describe(data.port()),
-                Transport.name(),
-                http.port());
+        int partitions = context.stats().partitions();
+        String address = describe(data.port());
+        String message = "Worker {} serves {} partitions from {} on {} ({}), and HTTP on port {}.";
+        LOG.info(message, Ids.format(id), partitions, config.dirs, address, Transport.name(), http.port());
     }
 
     /** Returns once both ports accept connections. After a failure, nothing is left open. */
@@ -231,24 +227,20 @@ public final class Worker implements AutoCloseable {
         Keys keys = context.keys();
         String bound = describe(data.port());
         List<WorkerAddress> listed = config.peers;
-        return ClusterQueryService.perKey(
-                keys,
-                caller -> new ClusterQueryService(
-                        keys.clientAs(queryClient, caller),
-                        caller,
-                        handlers.polls,
-                        request -> handlers.dispatcher.answer(caller, request),
-                        bound,
-                        handlers.peers,
-                        listed,
-                        clock));
+        RequestDispatcher local = handlers.dispatcher;
+        PollHandler polls = handlers.polls;
+        return ClusterQueryService.perKey(keys, caller -> {
+            ShuffleClient client = keys.clientAs(queryClient, caller);
+            return new ClusterQueryService(
+                    client, caller, polls, query -> local.answer(caller, query), bound, handlers.peers, listed, clock);
+        });
     }
 
     private HttpServer serveHttp(ClusterQueries queries) throws StartupException {
         List<Route> routes = new ArrayList<>(new RestRoutes(queries).routes());
         routes.add(Route.health(lifecycle::notReadyReason));
         routes.addAll(new DrainRoutes(lifecycle, clock).routes());
-        routes.add(MetricsRoute.of(context, lifecycle));
+        routes.add(new WorkerMetrics(context, lifecycle).route());
         routes.addAll(WebPage.routes());
         HttpServer server =
                 listen(config.httpPort, "--http-port", at -> HttpServer.start(at, routes, context.keys(), tls));

@@ -105,11 +105,10 @@ public final class Keys {
     /** Chooses a key that the tenant lacks, so it cannot pose as a worker. Without one, returns the tenant. */
     public Principal verifierFor(Principal tenant) {
         Set<String> names = names();
-        return Stream.concat(
-                        Stream.of(Principal.PEER, Principal.ADMIN),
-                        names.stream().map(Principal::new))
-                .filter(other ->
-                        names.contains(other.name()) && !other.equals(tenant) && !other.equals(Principal.MONITOR))
+        Stream<Principal> preferred = Stream.of(Principal.PEER, Principal.ADMIN);
+        return Stream.concat(preferred, names.stream().map(Principal::new))
+                .filter(other -> names.contains(other.name()))
+                .filter(other -> !other.equals(tenant) && !other.equals(Principal.MONITOR))
                 .findFirst()
                 .orElse(tenant);
     }

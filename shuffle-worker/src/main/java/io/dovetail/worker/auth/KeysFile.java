@@ -51,9 +51,8 @@ final class KeysFile {
         if (secrets.put(name, secret)) {
             Integer earlier = linesBySecret.put(secret.reveal(), number);
             checkArgument(earlier == null, "the secret is that of line %s, so each could pass for the other", earlier);
-            checkArgument(
-                    secrets.get(name).size() <= Key.MAX_PER_NAME,
-                    "the name has a third secret, and a rotation needs only two");
+            int count = secrets.get(name).size();
+            checkArgument(count <= Key.MAX_PER_NAME, "the name has a third secret, and a rotation needs only two");
         }
     }
 }

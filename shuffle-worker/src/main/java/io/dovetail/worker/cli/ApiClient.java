@@ -53,13 +53,12 @@ final class ApiClient {
         try {
             URI url =
                     new URI(hasScheme ? address.strip() : usualScheme + "://" + address.strip()).parseServerAuthority();
-            if (url.getHost() == null
-                    || url.getPort() > 65_535
-                    || !url.getScheme().matches("(?i)https?")) {
+            String scheme = url.getScheme();
+            if (url.getHost() == null || url.getPort() > 65_535 || !scheme.matches("(?i)https?")) {
                 throw new URISyntaxException(address, "not HTTP");
             }
             int port = url.getPort() < 0 && !hasScheme ? WorkerConfig.DEFAULT_HTTP_PORT : url.getPort();
-            return url.getScheme() + "://" + url.getHost() + (port < 0 ? "" : ":" + port)
+            return scheme + "://" + url.getHost() + (port < 0 ? "" : ":" + port)
                     + url.getRawPath().replaceFirst("/+$", "");
         } catch (URISyntaxException e) {
             throw CommandException.usage(

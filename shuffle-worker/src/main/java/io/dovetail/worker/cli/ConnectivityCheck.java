@@ -57,9 +57,8 @@ record ConnectivityCheck(
         try (ShuffleClient client =
                 new ShuffleClient(new SocketNetwork("dovetail-client", tls), new MemoryBudget(0, 1), credentials)) {
             ConnectivityCheck check = new ConnectivityCheck(client, key.principal(), threads, names);
-            return all(addresses, check::checkName).join().stream()
-                    .flatMap(List::stream)
-                    .toList();
+            List<List<Finding>> byName = all(addresses, check::checkName).join();
+            return byName.stream().flatMap(List::stream).toList();
         } finally {
             threads.shutdownNow();
         }

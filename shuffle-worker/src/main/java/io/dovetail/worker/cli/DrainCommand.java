@@ -74,9 +74,8 @@ final class DrainCommand extends ClientCommand {
                     throw e;
                 }
                 if (System.nanoTime() - start > MAX_OUTAGE.toNanos()) {
-                    String problem =
-                            "The worker stopped answering before it said that it was drained. Restart it, and the"
-                                    + " drain goes on. ";
+                    String problem = "The worker stopped answering before it said that it was drained."
+                            + " Restart it, and the drain goes on. ";
                     throw new CommandException(Exit.UNREACHABLE, problem + e.getMessage());
                 }
             }
@@ -96,11 +95,10 @@ final class DrainCommand extends ClientCommand {
         long partitions = number(drain, "partitions-left");
         long writes = number(drain, "open-writes");
         String blockedReason = text(drain, "obstacle");
+        String detail = bytes(drain, "bytes-left") + ", " + number(drain, "sole-copies") + " with no other replica";
         String left = partitions == 0 && writes == 0
                 ? "all data is copied"
-                : partitions + " partitions (" + bytes(drain, "bytes-left") + ", "
-                        + number(drain, "sole-copies") + " with no other replica) and " + writes
-                        + " open writes are left";
+                : partitions + " partitions (" + detail + ") and " + writes + " open writes are left";
         return left + (blockedReason.isEmpty() ? "." : "; " + blockedReason + ".");
     }
 

@@ -43,15 +43,8 @@ final class JobCommand extends ClientCommand {
     }
 
     private static void printResults(JsonNode results, PrintWriter out) {
-        Table table = new Table(
-                "RESULT",
-                "PRODUCERS",
-                "SUBPARTITIONS",
-                "SIZE",
-                "COMPRESSED",
-                "LOST",
-                "RETRIES",
-                "LARGEST SUBPARTITION");
+        String skew = "LARGEST SUBPARTITION";
+        Table table = new Table("RESULT", "PRODUCERS", "SUBPARTITIONS", "SIZE", "COMPRESSED", "LOST", "RETRIES", skew);
         for (JsonNode result : results) {
             JsonNode sizes = result.path("subpartition-bytes");
             table.row(

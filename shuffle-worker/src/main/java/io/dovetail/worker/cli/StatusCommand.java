@@ -25,9 +25,8 @@ final class StatusCommand extends ClientCommand {
 
     @Override
     boolean showsProblem(JsonNode answer) {
-        return answer.path("workers")
-                .valueStream()
-                .anyMatch(worker -> !problem(worker).isEmpty());
+        JsonNode workers = answer.path("workers");
+        return workers.valueStream().anyMatch(worker -> !problem(worker).isEmpty());
     }
 
     @Override

@@ -16,9 +16,7 @@ final class Table {
     }
 
     Table row(Object... cells) {
-        rows.add(Stream.of(cells)
-                .map(cell -> SafeText.printable(String.valueOf(cell)))
-                .toList());
+        rows.add(Stream.of(cells).map(String::valueOf).map(SafeText::printable).toList());
         return this;
     }
 

@@ -36,10 +36,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
-/**
- * Lets one worker answer for the whole service, by polling the others on demand. Its state belongs to the loop. Any
- * thread may call the public methods, whose futures complete in time however many workers are silent.
- */
+/** Answers for the whole service by polling workers. The loop owns its state; any thread may call public methods. */
 public final class ClusterQueryService {
     /** The timeout for a scan and for the requests that follow it, together. */
     private static final long QUERY_TIMEOUT_MILLIS = 1_800;
@@ -147,10 +144,7 @@ public final class ClusterQueryService {
         resolved.forEach(name -> names.put(name.name(), new CoalescedRequest<>(loop, name::lookUp)));
     }
 
-    /**
-     * With a key {@code peer}, all callers share one service and its cache of the other workers' jobs. Without that
-     * key, each caller has a service that uses the caller's own key.
-     */
+    /** With a key {@code peer}, all callers share one service and its cache. Otherwise each key has its own service. */
     public static ClusterQueries perKey(Keys keys, Function<Principal, ClusterQueryService> factory) {
         Map<Principal, ClusterQueryService> byKey = new ConcurrentHashMap<>();
         return caller -> byKey.computeIfAbsent(keys.peerOr(caller), factory).query(caller);

@@ -19,10 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Polls every known worker once, and then the workers that they name, until the timeout. For the loop only. */
 final class ClusterScan {
-    /**
-     * Each scan asks this many workers for their peers, and as many again that were never asked. If it asked all, the
-     * answers would grow with the square of the service's size.
-     */
+    /** A scan asks this many workers for their peers, and as many never asked before. Asking all would be quadratic. */
     private static final int PEER_LIST_REQUESTS = 16;
 
     private static final class PollResult {
@@ -36,6 +33,11 @@ final class ClusterScan {
 
         PollResult(Peer peer) {
             this.peer = peer;
+        }
+
+        WorkerView toView(OptionalLong id, OptionalLong lastSeen) {
+            String address = peer.endpoint.ipAndPort();
+            return new WorkerView(id, address, false, peer.endpoint, info, owners, error, lastSeen, peer.storedJobs());
         }
     }
 
@@ -134,20 +136,18 @@ final class ClusterScan {
                 .ifPresent(result -> registry.onSeen(selfId, result.peer.endpoint));
         for (PollResult result : asked.values()) {
             if (result.info != null && !isSelf(result.peer) && !byId.containsKey(result.info.id())) {
-                registry.onSeen(result.info.id(), result.peer.endpoint);
-                byId.put(
-                        result.info.id(),
-                        view(result, OptionalLong.of(result.info.id()), OptionalLong.of(service.clock.millis())));
+                long id = result.info.id();
+                registry.onSeen(id, result.peer.endpoint);
+                byId.put(id, result.toView(OptionalLong.of(id), OptionalLong.of(service.clock.millis())));
             }
         }
         Set<String> shownAddresses = new HashSet<>();
         for (KnownWorker known : registry.all()) {
             PollResult result = asked.get(known.endpoint().ipAndPort());
-            if (result != null && result.info == null && known.id() != selfId && !byId.containsKey(known.id())) {
-                if (!registry.onSilent(known.id())) {
-                    shownAddresses.add(known.endpoint().ipAndPort());
-                    byId.put(known.id(), view(result, OptionalLong.of(known.id()), OptionalLong.of(known.seenAt())));
-                }
+            boolean isUnlisted = known.id() != selfId && !byId.containsKey(known.id());
+            if (result != null && result.info == null && isUnlisted && !registry.onSilent(known.id())) {
+                shownAddresses.add(known.endpoint().ipAndPort());
+                byId.put(known.id(), result.toView(OptionalLong.of(known.id()), OptionalLong.of(known.seenAt())));
             }
         }
         List<WorkerView> views = new ArrayList<>(byId.values());
@@ -158,24 +158,10 @@ final class ClusterScan {
                     && !isSelf(result.peer)
                     && result.peer.id().stream().noneMatch(byId::containsKey)
                     && !shownAddresses.contains(address)) {
-                views.add(view(result, result.peer.id(), OptionalLong.empty()));
+                views.add(result.toView(result.peer.id(), OptionalLong.empty()));
             }
         }
         unresolved.forEach((name, why) -> views.add(WorkerView.unresolved(name.toString(), why)));
         return views;
-    }
-
-    private static WorkerView view(PollResult result, OptionalLong id, OptionalLong lastSeen) {
-        Endpoint endpoint = result.peer.endpoint;
-        return new WorkerView(
-                id,
-                endpoint.ipAndPort(),
-                false,
-                endpoint,
-                result.info,
-                result.owners,
-                result.error,
-                lastSeen,
-                result.peer.storedJobs());
     }
 }

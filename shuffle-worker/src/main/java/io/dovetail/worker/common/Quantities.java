@@ -12,11 +12,8 @@ import java.util.regex.Pattern;
 
 /** Reads and writes sizes and durations with the units that Flink's own settings take, where 1 KB is 1024 bytes. */
 public final class Quantities {
-    private record Unit(String symbol, long factor, Pattern spellings) {
-        Unit(String symbol, long factor, String spellings) {
-            this(symbol, factor, Pattern.compile(spellings));
-        }
-    }
+    /** {@code spellings} is a regular expression. */
+    private record Unit(String symbol, long factor, String spellings) {}
 
     private static final List<Unit> SIZES = List.of(
             new Unit("TB", 1L << 40, "ti?b?|(tera|tebi)bytes?"),
@@ -75,7 +72,7 @@ public final class Quantities {
             String number = term.group(1);
             String spelling = term.group(2);
             Optional<Unit> unit = units.stream()
-                    .filter(known -> known.spellings.matcher(spelling).matches())
+                    .filter(known -> spelling.matches(known.spellings))
                     .findFirst();
             if (unit.isEmpty() || (spelling.isEmpty() && (!number.equals(plain) || number.contains(".")))) {
                 return Optional.empty();

@@ -47,9 +47,8 @@ final class SettingsFile {
 
             // The context marks where an unclosed quotation or a key without its colon began.
             boolean inToken = e.getContextMark() != null && e.getContext().startsWith("while scanning a");
-            throw reader.errorAt(
-                    inToken ? e.getContextMark() : e.getProblemMark(),
-                    "this is not valid YAML (" + e.getProblem() + "); write lines such as 'port: 7470'");
+            String problem = "this is not valid YAML (" + e.getProblem() + "); write lines such as 'port: 7470'";
+            throw reader.errorAt(inToken ? e.getContextMark() : e.getProblemMark(), problem);
         } catch (YAMLException e) {
             throw new BadSettingException(file + " is not a YAML text: " + e.getMessage());
         }
@@ -104,14 +103,13 @@ final class SettingsFile {
     }
 
     private List<String> values(Setting setting, Node value) {
-        if (setting.option().isMultiValue() && value instanceof SequenceNode items) {
+        boolean isList = setting.option().isMultiValue();
+        if (isList && value instanceof SequenceNode items) {
             return items.getValue().stream()
                     .map(item -> scalar(item, "an item of " + setting.key()))
                     .toList();
         }
-        return setting.option().isMultiValue() && isNull(value)
-                ? List.of()
-                : setting.split(scalar(value, setting.key()));
+        return isList && isNull(value) ? List.of() : setting.split(scalar(value, setting.key()));
     }
 
     private String scalar(Node node, String what) {

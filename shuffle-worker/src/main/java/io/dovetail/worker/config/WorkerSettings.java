@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import com.fasterxml.jackson.databind.node.TextNode;
 import io.dovetail.api.BadSettingException;
+import io.dovetail.api.Spelling;
 import io.dovetail.worker.config.Setting.RawValue;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -11,9 +12,11 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.OptionSpec;
@@ -27,6 +30,10 @@ public final class WorkerSettings {
 
     private static final Pattern INVISIBLE = Pattern.compile("[\\x7F-\\xA0\\u2028\\u2029\\uFEFF\\uFFFE\\uFFFF]");
     private static final long LEAST_MEMORY_BYTES = 128 << 20;
+    private static final int MAX_TYPING_ERRORS = 2;
+
+    /** Kubernetes sets NAME_PORT to this for each Service, and one may be named dovetail or dovetail-http. */
+    private static final String SERVICE_LINK = "(tcp|udp|sctp)://.*";
 
     private final Map<String, RawValue> given;
     private final WorkerConfig config = new WorkerConfig();
@@ -65,11 +72,8 @@ public final class WorkerSettings {
     }
 
     /**
-     * Reads and checks all three sources.
-     *
-     * @param flags the values on the command line, by key
-     * @param file the value of {@link #FILE_FLAG}, if that was given
-     * @throws BadSettingException naming the flag, variable or line that is wrong
+     * Reads all three sources, or throws a {@link BadSettingException} that names the wrong flag, variable or line.
+     * {@code flags} has the command line's values by key, and {@code file} is the value of {@link #FILE_FLAG}.
      */
     public static WorkerSettings resolve(
             Map<String, List<String>> flags,
@@ -82,11 +86,36 @@ public final class WorkerSettings {
         } else if (environment.containsKey(FILE_VARIABLE)) {
             given.putAll(SettingsFile.read(path(FILE_VARIABLE, environment.get(FILE_VARIABLE))));
         }
-        given.putAll(Environment.read(environment, warnings));
+        given.putAll(readVariables(environment, warnings));
         flags.forEach((key, values) -> given.put(key, new RawValue("--" + key, values)));
         WorkerSettings settings = new WorkerSettings(given);
         settings.checkHeap(warnings);
         return settings;
+    }
+
+    /** Returns the values by key. Other programs set {@code DOVETAIL_*} too, so an unknown variable is no error. */
+    private static Map<String, RawValue> readVariables(Map<String, String> variables, Consumer<String> warnings) {
+        Map<String, String> ours = new TreeMap<>(variables);
+        ours.keySet().removeIf(name -> !name.startsWith(Setting.VARIABLE_PREFIX));
+        ours.entrySet()
+                .removeIf(entry ->
+                        entry.getKey().endsWith("_PORT") && entry.getValue().matches(SERVICE_LINK));
+        Map<String, RawValue> given = new HashMap<>();
+        for (Setting setting : Setting.ALL) {
+            String text = ours.remove(setting.variable());
+            if (text != null) {
+                given.put(setting.key(), new RawValue(setting.variable(), setting.split(text)));
+            }
+        }
+        List<String> known = Stream.concat(Setting.ALL.stream().map(Setting::variable), Stream.of(FILE_VARIABLE))
+                .toList();
+        for (String name : ours.keySet()) {
+            String nearest = Spelling.nearest(name, known);
+            if (!name.equals(nearest) && Spelling.distance(name, nearest) <= MAX_TYPING_ERRORS) {
+                warnings.accept("The variable " + name + " is unknown, and ignored. Did you mean " + nearest + "?");
+            }
+        }
+        return given;
     }
 
     /** Only warns, since the job store's cache grows only as far as there are jobs to fill it. */
@@ -123,8 +152,9 @@ public final class WorkerSettings {
             return value;
         }
         // JSON leaves these characters unescaped, and YAML would refuse or change them.
+        String json = new TextNode(value).toString();
         return INVISIBLE
-                .matcher(new TextNode(value).toString())
+                .matcher(json)
                 .replaceAll(found ->
                         "\\\\u" + HexFormat.of().toHexDigits(found.group().charAt(0)));
     }

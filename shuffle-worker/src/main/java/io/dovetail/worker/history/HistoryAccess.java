@@ -40,9 +40,8 @@ record HistoryAccess(Principal caller, PartitionStore store, JobArchive archive,
     }
 
     private List<RunId> visibleRecordsOf(long run, Optional<String> owner) {
-        return archive.changeLog().recordsOf(run).stream()
-                .filter(id -> covers(id.tenant(), owner))
-                .toList();
+        List<RunId> records = archive.changeLog().recordsOf(run);
+        return records.stream().filter(id -> covers(id.tenant(), owner)).toList();
     }
 
     private boolean covers(String actual, Optional<String> named) {
@@ -77,9 +76,8 @@ record HistoryAccess(Principal caller, PartitionStore store, JobArchive archive,
      */
     private void checkOwnerIsCertain(Release release, long epoch, String owner) throws RefusedException {
         Predicate<String> alsoFits = name -> !name.equals(owner) && new Principal(name).hasMarkOn(epoch);
-        if (release.owner().isEmpty()
-                && !caller.isTenant()
-                && keys.names().stream().anyMatch(alsoFits)) {
+        boolean mayBeForwarded = release.owner().isEmpty() && !caller.isTenant();
+        if (mayBeForwarded && keys.names().stream().anyMatch(alsoFits)) {
             String problem = "epoch " + Ids.format(epoch) + " fits more than one tenant, and the release does not say"
                     + " whose job it is; release the job through an upgraded worker";
             throw new RefusedException(Reason.DENIED, problem);

@@ -21,10 +21,7 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Holds all job records of this worker. A running job's record has a lease, and moves to the {@link JobStore} when the
- * job ends or the lease expires. One thread at a time may change the archive, and any may read it.
- */
+/** Holds all job records, and leases those of running jobs. One thread at a time may change it, and any may read. */
 final class JobArchive {
     private static final Logger LOG = LoggerFactory.getLogger(JobArchive.class);
 
@@ -50,13 +47,11 @@ final class JobArchive {
         ended.storedJobs().forEach(changeLog::put);
         runningFiles.scan().forEach(this::restore);
         if (!ended.storedJobs().isEmpty()) {
-            LOG.info(
-                    "{} has {} ended jobs: {} finished, {} failed and {} cancelled.",
-                    directory,
-                    ended.storedJobs().size(),
-                    ended.count(JobState.FINISHED),
-                    ended.count(JobState.FAILED),
-                    ended.count(JobState.CANCELED));
+            long finished = ended.count(JobState.FINISHED);
+            long failed = ended.count(JobState.FAILED);
+            long cancelled = ended.count(JobState.CANCELED);
+            String message = "{} has {} ended jobs: {} finished, {} failed and {} cancelled.";
+            LOG.info(message, directory, ended.storedJobs().size(), finished, failed, cancelled);
         }
     }
 
@@ -97,9 +92,8 @@ final class JobArchive {
         Stream<RunId> ofTenant =
                 running.keySet().stream().filter(id -> id.tenant().equals(job.tenant()));
         if (!running.containsKey(RunId.of(job)) && ofTenant.count() >= MAX_RUNNING_PER_TENANT) {
-            throw new RefusedException(
-                    Reason.UNAVAILABLE,
-                    "a worker keeps the records of at most " + MAX_RUNNING_PER_TENANT + " running jobs of a tenant");
+            String limit = "at most " + MAX_RUNNING_PER_TENANT + " running jobs of a tenant";
+            throw new RefusedException(Reason.UNAVAILABLE, "a worker keeps the records of " + limit);
         }
     }
 

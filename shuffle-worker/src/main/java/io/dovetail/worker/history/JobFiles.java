@@ -171,9 +171,8 @@ final class JobFiles {
             ByteBuf section = readSection(in);
             Head head = new Head(section.readLong(), JobSummary.read(section));
             RunId id = RunId.of(head.summary);
-            checkArgument(
-                    file.equals(plainFile(id)) || file.equals(tenantsFile(id)),
-                    "it holds another run than its name says");
+            boolean isNamedForRun = file.equals(plainFile(id)) || file.equals(tenantsFile(id));
+            checkArgument(isNamedForRun, "it holds another run than its name says");
             return reader.read(head, in);
         } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
             throw new DamagedRecordException(e.getMessage(), e);

@@ -33,6 +33,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -63,9 +64,8 @@ public final class JobHistoryHandler implements ControlRequestHandler, AutoClose
             WorkerContext context, Path home, long cacheBytes, Duration expiration, Loop loop, InstantSource clock) {
         this.context = context;
         this.archive = new JobArchive(home, clock, cacheBytes, expiration);
-        this.sizes = new PartitionSizeCache(
-                context.store(),
-                Math.min(MAX_RECENT_SIZES_BYTES, Runtime.getRuntime().maxMemory() / 32));
+        long heap = Runtime.getRuntime().maxMemory();
+        this.sizes = new PartitionSizeCache(context.store(), Math.min(MAX_RECENT_SIZES_BYTES, heap / 32));
         loop.schedule(SWEEP_MILLIS, () -> sweep(loop));
     }
 
@@ -118,10 +118,9 @@ public final class JobHistoryHandler implements ControlRequestHandler, AutoClose
         if (isFromDrain && context.stateNotifier().state().state() != WorkerState.SERVING) {
             throw new RefusedException(Reason.UNAVAILABLE, "it is leaving too");
         }
-        // A record that a drain hands over keeps its tenant.
-        archive.put(
-                isFromDrain && access.caller().mayAdminister() ? put.job() : access.asOwnedByCaller(put.job()),
-                put.ageMillis());
+
+        boolean keepsTenant = isFromDrain && access.caller().mayAdminister();
+        archive.put(keepsTenant ? put.job() : access.asOwnedByCaller(put.job()), put.ageMillis());
         return new Done();
     }
 
@@ -135,10 +134,7 @@ public final class JobHistoryHandler implements ControlRequestHandler, AutoClose
     }
 
     CompletableFuture<Void> endLeases(List<RunId> records) {
-        return on(writer, () -> {
-            records.forEach(archive::endLease);
-            return null;
-        });
+        return on(writer, Executors.callable(() -> records.forEach(archive::endLease), null));
     }
 
     HistoryAccess accessOf(Principal caller) {

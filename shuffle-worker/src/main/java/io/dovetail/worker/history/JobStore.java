@@ -29,10 +29,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The ended jobs that this worker keeps: each in a file, with its summary in memory and its details in a cache of
- * bounded size. One thread at a time may change it, and any may read.
- */
+/** Stores ended jobs in files, and caches their details. One thread at a time may change it, and any may read. */
 final class JobStore {
     static final String DIRECTORY = "jobs";
 
@@ -85,9 +82,8 @@ final class JobStore {
             bytes += result.placed().getLongSizeInBytes() + result.measured().getLongSizeInBytes();
         }
         for (SnapshotRecord snapshot : job.snapshots().history()) {
-            bytes += 192
-                    + 2L * snapshot.failure().length()
-                    + 32L * snapshot.results().size();
+            bytes += 192 + 2L * snapshot.failure().length();
+            bytes += 32L * snapshot.results().size();
         }
         return Ints.saturatedCast(bytes);
     }
@@ -116,6 +112,7 @@ final class JobStore {
         if (storedJob == null) {
             return Optional.empty();
         }
+
         try {
             return Optional.of(details.get(storedJob.summary(), () -> load(id)));
         } catch (ExecutionException e) {

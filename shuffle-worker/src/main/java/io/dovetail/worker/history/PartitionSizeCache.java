@@ -62,9 +62,7 @@ final class PartitionSizeCache {
         }
     }
 
-    /**
-     * Omits other tenants' partitions. It waits for the disks, so its callers' few threads bound the answers in memory.
-     */
+    /** Omits other tenants' partitions. It waits for the disks, so the calling threads bound the answers in memory. */
     SizesResponse measure(HistoryAccess access, GetSizes request) {
         Map<Group, Sum> sums = new LinkedHashMap<>();
         int sizesLeft = MAX_SIZES_PER_ANSWER;

@@ -34,21 +34,12 @@ public final class HttpServer implements AutoCloseable {
     private static final int HANDLER_THREADS = 4;
     private static final Duration CONNECTION_TIME_LIMIT = Duration.ofSeconds(30);
 
-    private final EventLoopGroup eventLoop;
-    private final ExecutorService handlers;
+    private final EventLoopGroup eventLoop = new MultiThreadIoEventLoopGroup(
+            1, new DefaultThreadFactory("dovetail-http", true), NioIoHandler.newFactory());
+    private final ExecutorService handlers = Threads.newPool("dovetail-http-handler", HANDLER_THREADS, MAX_CONNECTIONS);
     private final int port;
 
-    private HttpServer(EventLoopGroup eventLoop, ExecutorService handlers, int port) {
-        this.eventLoop = eventLoop;
-        this.handlers = handlers;
-        this.port = port;
-    }
-
-    /**
-     * Listens on the address, where port 0 means any free port.
-     *
-     * @throws java.net.BindException if the port is in use or the address is not this host's
-     */
+    /** Listens on the address, where port 0 means any free port. Throws if it is in use or is not this host's. */
     public static HttpServer start(InetSocketAddress address, List<Route> routes, Keys keys, ServerTls tls)
             throws IOException {
         return start(address, routes, keys, tls, CONNECTION_TIME_LIMIT);
@@ -56,9 +47,11 @@ public final class HttpServer implements AutoCloseable {
 
     static HttpServer start(InetSocketAddress address, List<Route> routes, Keys keys, ServerTls tls, Duration timeLimit)
             throws IOException {
-        EventLoopGroup eventLoop = new MultiThreadIoEventLoopGroup(
-                1, new DefaultThreadFactory("dovetail-http", true), NioIoHandler.newFactory());
-        ExecutorService handlers = Threads.newPool("dovetail-http-handler", HANDLER_THREADS, MAX_CONNECTIONS);
+        return new HttpServer(address, routes, keys, tls, timeLimit);
+    }
+
+    private HttpServer(InetSocketAddress address, List<Route> routes, Keys keys, ServerTls tls, Duration timeLimit)
+            throws IOException {
         HttpAuthenticator authenticator = new HttpAuthenticator(keys, InstantSource.system());
         Router router = new Router(List.copyOf(routes), authenticator, new CrossOriginGuard(keys.isEnabled(), address));
         HttpConnections connections = new HttpConnections(MAX_CONNECTIONS);
@@ -82,8 +75,7 @@ public final class HttpServer implements AutoCloseable {
                         HttpConnectionHandler handler = new HttpConnectionHandler(router, handlers, timeLimit);
                         tls.addToHttpPort(channel.pipeline());
                         channel.pipeline()
-                                .addLast(new HttpServerCodec(limits))
-                                .addLast(tracker.get())
+                                .addLast(new HttpServerCodec(limits), tracker.get())
                                 .addLast(new HttpServerExpectContinueHandler())
                                 .addLast(handler.newAggregator(), handler);
                     }
@@ -91,12 +83,11 @@ public final class HttpServer implements AutoCloseable {
                 .bind(address)
                 .awaitUninterruptibly();
         if (!bound.isSuccess()) {
-            stop(eventLoop, handlers);
+            close();
             Throwables.throwIfInstanceOf(bound.cause(), IOException.class);
             throw new IOException("Cannot listen on " + address + ": " + bound.cause(), bound.cause());
         }
-        int port = ((InetSocketAddress) bound.channel().localAddress()).getPort();
-        return new HttpServer(eventLoop, handlers, port);
+        port = ((InetSocketAddress) bound.channel().localAddress()).getPort();
     }
 
     public int port() {
@@ -106,10 +97,7 @@ public final class HttpServer implements AutoCloseable {
     /** Closes every connection, and returns once the port is free. May be called twice. */
     @Override
     public void close() {
-        stop(eventLoop, handlers);
-    }
 
-    private static void stop(EventLoopGroup eventLoop, ExecutorService handlers) {
         // Handlers are not interrupted, since that would close any file channel that they are reading.
         handlers.shutdown();
         eventLoop.shutdownGracefully(0, 5, TimeUnit.SECONDS).awaitUninterruptibly();

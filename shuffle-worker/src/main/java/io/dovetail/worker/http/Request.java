@@ -7,10 +7,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * A whole request, copied out of Netty's buffers so that a handler has nothing to release.
- *
- * @param sender empty for an {@link Access#OPEN} route, which does not authenticate
- * @param pathParameters the decoded values of the route's {@code {name}} segments
+ * A whole request, copied out of Netty's buffers so that a handler has nothing to release. {@code sender} is empty for
+ * an {@link Access#OPEN} route. {@code pathParameters} has the decoded values of the route's {@code {name}} segments.
  */
 public record Request(
         Optional<Principal> sender,

@@ -5,10 +5,8 @@ import java.util.Map;
 import java.util.function.Supplier;
 
 /**
- * A method and path, and the handler that answers them. A GET route answers HEAD too. A route is for {@code admin}
- * alone unless {@link #openTo} says otherwise.
- *
- * @param path such as {@code /jobs/{id}}, where a name in braces matches any one segment
+ * A method, a path and their handler. In a path such as {@code /jobs/{id}}, a name in braces matches any one segment. A
+ * GET route answers HEAD too. A route is for {@code admin} alone unless {@link #openTo} says otherwise.
  */
 public record Route(String method, String path, Access access, Handler handler) {
 

@@ -2,6 +2,7 @@ package io.dovetail.worker.http;
 
 import com.google.common.base.Splitter;
 import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
 import io.dovetail.api.auth.Principal;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.QueryStringDecoder;
@@ -10,7 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
+import java.util.TreeSet;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -77,11 +78,7 @@ record Router(List<Route> routes, HttpAuthenticator authenticator, CrossOriginGu
         if (byPath.isEmpty()) {
             return Response.error(404, "Not found: " + path);
         }
-        String methods = byPath.stream()
-                .map(match -> match.route.method())
-                .distinct()
-                .sorted()
-                .collect(Collectors.joining(", "));
+        String methods = String.join(", ", new TreeSet<>(Lists.transform(byPath, match -> match.route.method())));
         return Response.error(405, path + " takes " + methods + ", not " + method + ".")
                 .withHeader("allow", methods);
     }

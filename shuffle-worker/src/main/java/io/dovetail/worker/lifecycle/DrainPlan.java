@@ -52,10 +52,7 @@ final class DrainPlan {
     private boolean awaitsMaster;
     private String blockedReason = "";
 
-    /**
-     * @param unscanned copy tasks that the scan may have missed, since they ended during it or are still running
-     * @param failures why recent copy tasks failed, by destination
-     */
+    /** {@code unscanned} has the tasks that overlapped the scan, and {@code failures} says why recent tasks failed. */
     DrainPlan(WorkerContext context, Round round, Collection<CopyTask> unscanned, Map<Destination, String> failures) {
         this.round = round;
         this.failures = failures;

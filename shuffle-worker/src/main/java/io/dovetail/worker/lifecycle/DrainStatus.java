@@ -4,11 +4,8 @@ import io.dovetail.api.wire.WorkerState;
 import java.util.OptionalLong;
 
 /**
- * The state and progress of a drain. Times are in milliseconds since 1970.
- *
- * @param state any but {@link WorkerState#RESTARTING}
- * @param movedBytes how much this process has copied for the drain
- * @param blockedSince since when the drain has been blocked and has copied nothing
+ * The state of a drain, never {@code RESTARTING}, with times in milliseconds since 1970. {@code movedBytes} counts what
+ * this process has copied. Since {@code blockedSince}, the drain has been blocked and has copied nothing.
  */
 public record DrainStatus(
         WorkerState state,

@@ -24,10 +24,7 @@ import java.util.function.ObjLongConsumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Runs one drain in rounds of scanning, planning and copying, until a scan shows that no data needs this worker. It
- * deletes nothing, so a drain that stops at any point loses nothing. For the loop only.
- */
+/** Scans, plans and copies in rounds until no data needs this worker. It deletes nothing. For the loop only. */
 final class DrainTask {
 
     private static final long ROUND_MILLIS = 1_000;
@@ -36,7 +33,7 @@ final class DrainTask {
     private record Failure(long time, String why) {}
 
     private final WorkerContext context;
-    private final DrainContext drainContext;
+    private final DrainContext cluster;
     private final ObjLongConsumer<DrainBacklog> onProgress;
     private final Runnable onDone;
     private final Loop loop;
@@ -53,23 +50,14 @@ final class DrainTask {
     private boolean stopped;
 
     /** {@code onProgress} receives the backlog and the bytes copied so far. */
-    DrainTask(
-            WorkerContext context,
-            DrainContext drainContext,
-            ObjLongConsumer<DrainBacklog> onProgress,
-            Runnable onDone) {
+    DrainTask(WorkerContext context, DrainContext cluster, ObjLongConsumer<DrainBacklog> onProgress, Runnable onDone) {
         this.context = context;
-        this.drainContext = drainContext;
+        this.cluster = cluster;
         this.onProgress = onProgress;
         this.onDone = onDone;
         this.loop = context.loop();
         this.queue = new ReplicationQueue(loop, this::copy, this::onEnded);
-        this.scanner = new ReplicaScanner(context, drainContext);
-    }
-
-    /** The worker must have stopped taking partitions. */
-    void start() {
-        beginRound();
+        this.scanner = new ReplicaScanner(context, cluster);
     }
 
     void stop() {
@@ -78,7 +66,8 @@ final class DrainTask {
         queue.cancelAll();
     }
 
-    private void beginRound() {
+    /** Starts the drain or its next round. The worker must have stopped taking partitions. */
+    void beginRound() {
         if (inRound || stopped) {
             return;
         }
@@ -157,7 +146,7 @@ final class DrainTask {
                 .filter(worker -> worker.stays)
                 .map(worker -> worker.id)
                 .collect(Collectors.toSet());
-        drainContext.handOverRecords(staying).whenCompleteAsync((done, failure) -> onRecordsMoved(failure), loop);
+        cluster.handOverRecords(staying).whenCompleteAsync((done, failure) -> onRecordsMoved(failure), loop);
     }
 
     private void onRecordsMoved(@Nullable Throwable failure) {

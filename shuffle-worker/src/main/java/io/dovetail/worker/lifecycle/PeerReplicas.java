@@ -7,7 +7,6 @@ import io.dovetail.api.wire.DrainMessages.ReplicaList;
 import io.dovetail.api.wire.LeaseMessages.WorkerStatus;
 import io.dovetail.api.wire.WorkerState;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /** Another worker's state and replicas, as it reported them in one scan. */
 final class PeerReplicas {
@@ -25,22 +24,17 @@ final class PeerReplicas {
         this.byEpoch = Maps.uniqueIndex(answer.replicas(), EpochReplicas::epoch);
     }
 
-    @Nullable
-    EpochReplicas replicasOf(long epoch) {
-        return byEpoch.get(epoch);
-    }
-
     boolean acceptsPartitions() {
         return stays && status.unavailableReason().isEmpty();
     }
 
     boolean hasCommitted(long epoch, int partition) {
-        EpochReplicas held = replicasOf(epoch);
+        EpochReplicas held = byEpoch.get(epoch);
         return held != null && held.committed().contains(partition);
     }
 
     boolean isWriting(long epoch, int partition) {
-        EpochReplicas held = replicasOf(epoch);
+        EpochReplicas held = byEpoch.get(epoch);
         return held != null && held.writing().containsKey(partition);
     }
 }

@@ -51,16 +51,11 @@ final class ReplicaScanner {
 
     /** Starts a round. The future never fails, and holds only answers that were given after this call. */
     CompletableFuture<Round> ask() {
-        listIfDue();
-        return listedOnce.thenComposeAsync(listed -> askAll(), loop);
-    }
-
-    private void listIfDue() {
-        if (loop.millis() < listAgainAt) {
-            return;
+        if (loop.millis() >= listAgainAt) {
+            listAgainAt = Long.MAX_VALUE;
+            drainContext.workers().whenCompleteAsync(this::onListed, loop);
         }
-        listAgainAt = Long.MAX_VALUE;
-        drainContext.workers().whenCompleteAsync(this::onListed, loop);
+        return listedOnce.thenComposeAsync(listed -> askAll(), loop);
     }
 
     private void onListed(List<Endpoint> found, @Nullable Throwable failure) {
@@ -79,9 +74,9 @@ final class ReplicaScanner {
                 .forEach(epoch -> known.addAll(epoch.leaseState().workerList().workers()));
         return FanOut.ask(known, address -> ask(client, address, request)).thenApply(all -> {
             Map<Long, PeerReplicas> byId = new LinkedHashMap<>();
-            all.answers()
-                    .forEach((address, answer) ->
-                            byId.putIfAbsent(answer.workerId(), new PeerReplicas(address, answer)));
+            Map<Endpoint, ReplicaList> answers = all.answers();
+            answers.forEach(
+                    (address, answer) -> byId.putIfAbsent(answer.workerId(), new PeerReplicas(address, answer)));
             byId.remove(context.workerId());
             Map<Endpoint, String> problems = new LinkedHashMap<>();
             for (Endpoint address : Sets.intersection(known, all.failures().keySet())) {

@@ -36,7 +36,7 @@ final class ReplicaStatus {
         this.peers = peers;
         List<EpochReplicas> all = new ArrayList<>(List.of(own));
         peers.stream()
-                .map(peer -> peer.replicasOf(epoch.id()))
+                .map(peer -> peer.byEpoch.get(epoch.id()))
                 .filter(Objects::nonNull)
                 .forEach(all::add);
         long token = all.stream().mapToLong(ReplicaStatus::tokenOf).max().orElseThrow();
@@ -48,7 +48,7 @@ final class ReplicaStatus {
 
     /** A replica does not count if the job's master does not use its worker, or if a fenced master could delete it. */
     private boolean isCounted(PeerReplicas worker) {
-        EpochReplicas held = worker.replicasOf(epoch.id());
+        EpochReplicas held = worker.byEpoch.get(epoch.id());
         if (!worker.stays || held == null) {
             return false;
         }
@@ -99,6 +99,6 @@ final class ReplicaStatus {
     }
 
     boolean lacksEpoch(PeerReplicas worker) {
-        return worker.replicasOf(epoch.id()) == null;
+        return !worker.byEpoch.containsKey(epoch.id());
     }
 }

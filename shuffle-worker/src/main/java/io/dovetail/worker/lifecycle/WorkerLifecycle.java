@@ -58,21 +58,13 @@ public final class WorkerLifecycle implements AutoCloseable {
     private boolean warnedOfBlock;
     private boolean warnedOfDeadline;
 
-    /**
-     * Reads the stored drain status. Call it before the first connection, and then call {@link #start}.
-     *
-     * @param fileWriter runs one task at a time, in order
-     */
+    /** Reads the stored status, and must precede the first connection. {@code fileWriter} runs one task at a time. */
     public WorkerLifecycle(
-            WorkerContext context,
-            List<Path> directories,
-            Duration restartWait,
-            Executor fileWriter,
-            InstantSource clock)
+            WorkerContext context, List<Path> dirs, Duration restartWait, Executor fileWriter, InstantSource clock)
             throws StartupException {
         this.context = context;
         this.loop = context.loop();
-        this.file = new DrainFile(directories);
+        this.file = new DrainFile(dirs);
         this.fileWriter = fileWriter;
         this.clock = clock;
         this.restartWait = restartWait;
@@ -189,11 +181,11 @@ public final class WorkerLifecycle implements AutoCloseable {
 
     /** Pauses at least once, so that clients read the notice before their connections break. */
     private CompletableFuture<Void> awaitWriters(long until) {
-        return loop.delay(WRITERS_POLL_MILLIS)
-                .thenCompose(nothing -> loop.millis() < until
-                                && context.store().epochs().stream().anyMatch(EpochCatalog::hasWriters)
-                        ? awaitWriters(until)
-                        : CompletableFuture.completedFuture(null));
+        return loop.delay(WRITERS_POLL_MILLIS).thenCompose(nothing -> {
+            boolean waits =
+                    loop.millis() < until && context.store().epochs().stream().anyMatch(EpochCatalog::hasWriters);
+            return waits ? awaitWriters(until) : CompletableFuture.completedFuture(null);
+        });
     }
 
     private CompletableFuture<Void> announce() {
@@ -227,9 +219,8 @@ public final class WorkerLifecycle implements AutoCloseable {
         });
         written.exceptionally(failure -> {
             if (isFirstAttempt) {
-                LOG.warn(
-                        "Until this can be written, a restart may forget whether the worker is in service: {}",
-                        failure.getMessage());
+                String why = failure.getMessage();
+                LOG.warn("Until this can be written, a restart may forget whether the worker is in service: {}", why);
             }
             loop.tryExecute(() -> retryLater(status, version));
             return null;
@@ -249,7 +240,7 @@ public final class WorkerLifecycle implements AutoCloseable {
         onProgress(new DrainBacklog(partitions, context.stats().storedBytes(), partitions, 0, ""), 0);
         warnedOfDeadline = false;
         drainTask = new DrainTask(context, drainContext, this::onProgress, this::leave);
-        drainTask.start();
+        drainTask.beginRound();
     }
 
     private void onProgress(DrainBacklog left, long movedBytes) {
@@ -263,9 +254,8 @@ public final class WorkerLifecycle implements AutoCloseable {
         warnedOfBlock = blocked;
         if (drainStatus.isOverdue(now) && !warnedOfDeadline) {
             warnedOfDeadline = true;
-            LOG.warn(
-                    "The drain's deadline has passed, and {} partitions have no other replica yet. It goes on.",
-                    left.soleReplicas());
+            int sole = left.soleReplicas();
+            LOG.warn("The drain's deadline has passed, and {} partitions have no other replica yet. It goes on.", sole);
         }
     }
 

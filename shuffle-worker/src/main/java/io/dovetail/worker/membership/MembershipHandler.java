@@ -59,9 +59,8 @@ public final class MembershipHandler implements ControlRequestHandler, AutoClose
 
     private void learn(Principal announcer, List<KnownWorker> workers) {
         if (announcer.isTenant()) {
-            verifiers
-                    .computeIfAbsent(new Announcer(announcer, keys.verifierFor(announcer)), this::newVerifier)
-                    .verify(workers);
+            Announcer key = new Announcer(announcer, keys.verifierFor(announcer));
+            verifiers.computeIfAbsent(key, this::newVerifier).verify(workers);
         } else {
             workers.forEach(worker -> peers.onSeen(worker.id(), worker.endpoint()));
         }

@@ -1,18 +1,28 @@
 package io.dovetail.worker.metrics;
 
+import com.google.common.base.Suppliers;
 import io.dovetail.api.Ids;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.history.WorkerInfo.DiskInfo;
 import io.dovetail.api.wire.WorkerState;
 import io.dovetail.worker.common.BuildInfo;
 import io.dovetail.worker.common.WorkerStats;
+import io.dovetail.worker.http.Access;
+import io.dovetail.worker.http.Response;
+import io.dovetail.worker.http.Route;
 import io.dovetail.worker.lifecycle.DrainStatus;
 import io.dovetail.worker.lifecycle.WorkerLifecycle;
 import io.dovetail.worker.server.AdmissionController;
 import io.dovetail.worker.server.WorkerContext;
 import io.dovetail.worker.store.EpochCatalog;
 import io.dovetail.worker.store.PartitionStore;
+import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
+import io.prometheus.metrics.instrumentation.jvm.JvmBufferPoolMetrics;
+import io.prometheus.metrics.instrumentation.jvm.JvmGarbageCollectorMetrics;
+import io.prometheus.metrics.instrumentation.jvm.JvmMemoryMetrics;
+import io.prometheus.metrics.instrumentation.jvm.ProcessMetrics;
 import io.prometheus.metrics.model.registry.MultiCollector;
+import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import io.prometheus.metrics.model.snapshots.CounterSnapshot;
 import io.prometheus.metrics.model.snapshots.CounterSnapshot.CounterDataPointSnapshot;
 import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
@@ -20,16 +30,41 @@ import io.prometheus.metrics.model.snapshots.GaugeSnapshot.GaugeDataPointSnapsho
 import io.prometheus.metrics.model.snapshots.Labels;
 import io.prometheus.metrics.model.snapshots.MetricSnapshot;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
+import java.io.ByteArrayOutputStream;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 
 /**
  * Reads only this worker's figures at each scrape, so that a sum over workers counts nothing twice. No label names a
  * job, so the number of series depends only on the disks. Safe for all threads.
  */
-record WorkerMetrics(WorkerContext context, WorkerLifecycle lifecycle) implements MultiCollector {
+public record WorkerMetrics(WorkerContext context, WorkerLifecycle lifecycle) implements MultiCollector {
 
     private static final String VERSION = BuildInfo.version();
+
+    /** Returns {@code GET /metrics}, which answers in Prometheus's text format. */
+    public Route route() {
+        // The first scrape builds the registry, since loading the JVM's management classes would slow every start.
+        Supplier<PrometheusRegistry> registry = Suppliers.memoize(this::newRegistry);
+        Route.Handler scrape = request -> {
+            PrometheusTextFormatWriter format = PrometheusTextFormatWriter.create();
+            ByteArrayOutputStream text = new ByteArrayOutputStream();
+            format.write(text, registry.get().scrape());
+            return Response.of(200, format.getContentType(), text.toByteArray());
+        };
+        return Route.get("/metrics", scrape).openTo(Access.MONITOR);
+    }
+
+    private PrometheusRegistry newRegistry() {
+        PrometheusRegistry registry = new PrometheusRegistry();
+        registry.register(this);
+        JvmMemoryMetrics.builder().register(registry);
+        JvmBufferPoolMetrics.builder().register(registry);
+        JvmGarbageCollectorMetrics.builder().register(registry);
+        ProcessMetrics.builder().register(registry);
+        return registry;
+    }
 
     @Override
     public MetricSnapshots collect() {
@@ -110,10 +145,8 @@ record WorkerMetrics(WorkerContext context, WorkerLifecycle lifecycle) implement
     }
 
     private static MetricSnapshot counter(String name, String help, long value) {
-        return CounterSnapshot.builder()
-                .name("dovetail_" + name)
-                .help(help)
-                .dataPoint(new CounterDataPointSnapshot((double) value, Labels.EMPTY, null, 0))
-                .build();
+        CounterSnapshot.Builder counter = CounterSnapshot.builder().name("dovetail_" + name);
+        CounterDataPointSnapshot point = new CounterDataPointSnapshot((double) value, Labels.EMPTY, null, 0);
+        return counter.help(help).dataPoint(point).build();
     }
 }

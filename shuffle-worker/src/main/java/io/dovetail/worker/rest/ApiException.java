@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.dovetail.api.Failures;
-import io.dovetail.worker.http.Response;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -17,7 +16,7 @@ final class ApiException extends Exception {
     /** Only reached if the worker stops during a request, since cluster queries have shorter timeouts. */
     private static final long QUERY_TIMEOUT_SECONDS = 10;
 
-    private final int status;
+    final int status;
 
     ApiException(int status, String message) {
         super(message, null, false, false);
@@ -34,9 +33,5 @@ final class ApiException extends Exception {
         } catch (TimeoutException e) {
             throw new ApiException(503, "The worker is not serving.");
         }
-    }
-
-    Response toResponse() {
-        return Response.error(status, String.valueOf(getMessage()));
     }
 }

@@ -23,12 +23,9 @@ final class JobJson {
 
     ObjectNode summary(JobSummary job) {
         boolean hasEnded = job.state().hasEnded();
-        ObjectNode json = JsonNodeFactory.instance
-                .objectNode()
-                .put("jid", job.jobId())
-                .put("run", Ids.format(job.run()))
-                .put("name", job.name())
-                .put("state", job.state().name());
+        ObjectNode json = JsonNodeFactory.instance.objectNode();
+        json.put("jid", job.jobId()).put("run", Ids.format(job.run()));
+        json.put("name", job.name()).put("state", job.state().name());
         if (!job.tenant().isEmpty()) {
             json.put("tenant", job.tenant());
         }

@@ -62,17 +62,17 @@ public record RestRoutes(ClusterQueries queries) {
     }
 
     public List<Route> routes() {
+        Handler overview = parameters -> ServiceJson.overview(query(parameters).view());
+        Handler workers = parameters -> ServiceJson.workers(query(parameters).view());
+        Handler snapshots =
+                parameters -> SnapshotJson.history(choose(parameters).fetchRecord());
         List<Route> routes = List.of(
                 Route.get("/openapi.yaml", request -> openApi()),
-                Route.get(
-                        "/overview",
-                        json(given -> ServiceJson.overview(query(given).view()))),
-                Route.get(
-                        "/workers",
-                        json(given -> ServiceJson.workers(query(given).view()))),
+                Route.get("/overview", json(overview)),
+                Route.get("/workers", json(workers)),
                 Route.get("/jobs/overview", json(this::jobs)),
                 Route.get("/jobs/{jobid}", json(this::job)),
-                Route.get("/jobs/{jobid}/snapshots", json(this::snapshots)),
+                Route.get("/jobs/{jobid}/snapshots", json(snapshots)),
                 Route.get("/jobs/{jobid}/snapshots/details/latest", json(this::latestSnapshot)),
                 Route.get("/jobs/{jobid}/snapshots/details/{id}", json(this::snapshot)),
                 Route.post("/jobs/{jobid}/release", json(this::release)));
@@ -89,7 +89,7 @@ public record RestRoutes(ClusterQueries queries) {
             try {
                 return Response.json(200, handler.handle(new Parameters(request)));
             } catch (ApiException e) {
-                return e.toResponse();
+                return Response.error(e.status, String.valueOf(e.getMessage()));
             }
         };
     }
@@ -109,19 +109,13 @@ public record RestRoutes(ClusterQueries queries) {
         ObjectNode json = JsonNodeFactory.instance.objectNode();
         Stream<JobSummary> page = matching.stream().skip(offset).limit(limit);
         json.putArray("jobs").addAll(page.map(new JobJson(view)::summary).toList());
-        return json.put("total", matching.size())
-                .put("offset", offset)
-                .put("limit", limit)
-                .put("workers-unreachable", view.unreachable());
+        json.put("total", matching.size()).put("offset", offset).put("limit", limit);
+        return json.put("workers-unreachable", view.unreachable());
     }
 
     private ObjectNode job(Parameters parameters) throws ApiException {
         SelectedRun selected = choose(parameters);
         return new JobJson(selected.query.view()).details(selected.fetchRecord(), selected.others);
-    }
-
-    private ObjectNode snapshots(Parameters parameters) throws ApiException {
-        return SnapshotJson.history(choose(parameters).fetchRecord());
     }
 
     private ObjectNode latestSnapshot(Parameters parameters) throws ApiException {

@@ -3,7 +3,6 @@ package io.dovetail.worker.tls;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import com.google.common.primitives.Bytes;
-import com.google.common.primitives.Shorts;
 import io.dovetail.api.tls.PemFile;
 import io.dovetail.api.tls.PemFile.Section;
 import java.io.IOException;
@@ -88,14 +87,11 @@ final class PrivateKeys {
 
     /** Encodes a DER element, whose length must take as few bytes as possible. */
     private static byte[] element(byte tag, byte[] content) {
-        byte[] length;
-        if (content.length < 0x80) {
-            length = new byte[] {(byte) content.length};
-        } else if (content.length < 0x100) {
-            length = new byte[] {ONE_BYTE_OF_LENGTH, (byte) content.length};
-        } else {
-            length = Bytes.concat(new byte[] {TWO_BYTES_OF_LENGTH}, Shorts.toByteArray((short) content.length));
-        }
+        int size = content.length;
+        byte[] longForm = size < 0x100
+                ? new byte[] {ONE_BYTE_OF_LENGTH, (byte) size}
+                : new byte[] {TWO_BYTES_OF_LENGTH, (byte) (size >> 8), (byte) size};
+        byte[] length = size < 0x80 ? new byte[] {(byte) size} : longForm;
         return Bytes.concat(new byte[] {tag}, length, content);
     }
 
