@@ -17,9 +17,9 @@ import org.apache.flink.runtime.scheduler.strategy.ConsumerVertexGroup;
 import org.apache.flink.runtime.scheduler.strategy.ExecutionVertexID;
 
 /**
- * Makes one failover rerun the producers of all lost partitions. Flink reruns only the producers for the tasks that it
- * restarts, so each consumer of a forward or rescale edge, and each other result, would otherwise cause a failover of
- * its own. For the JobMaster's main thread.
+ * Makes one failover rerun the producers of all lost partitions. Flink recomputes only the lost inputs of the tasks
+ * that it restarts, so each consumer of a forward or rescale edge, and each other result, would otherwise cause a
+ * failover of its own. For the JobMaster's main thread.
  */
 final class LostPartitionFailover {
     private static final Set<ExecutionState> ABORTED =

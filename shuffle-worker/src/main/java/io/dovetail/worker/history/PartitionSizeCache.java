@@ -13,6 +13,7 @@ import io.dovetail.worker.store.PartitionStore;
 import io.dovetail.worker.store.StoredPartition;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import java.io.IOException;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -102,10 +103,12 @@ final class PartitionSizeCache {
             return remembered;
         }
         PartitionSpec spec = partition.spec();
-        // After an error the partition counts as unmeasured. Its readers find out whether it is damaged.
-        byte[] sizes = partition.packedSizes().exceptionally(failure -> null).join();
-        return sizes == null
-                ? null
-                : new Commit(held.owner(), spec.result(), spec.subpartitions(), partition.bytes(), sizes);
+        try {
+            byte[] sizes = partition.readPackedSizes();
+            return new Commit(held.owner(), spec.result(), spec.subpartitions(), partition.bytes(), sizes);
+        } catch (IOException e) {
+            // The partition counts as unmeasured. Its readers find out whether it is damaged.
+            return null;
+        }
     }
 }

@@ -151,8 +151,8 @@ public final class StoredPartition {
         return Futures.callOn(disk().io, this::readPackedSizes);
     }
 
-    /** Runs on a disk thread. */
-    byte[] readPackedSizes() throws IOException {
+    /** Reads them on the caller's thread, which must be one that may block. */
+    public byte[] readPackedSizes() throws IOException {
         ByteBuf bytes = readIndex(entry.sizesStart(), entry.sizesBytes);
         if (entry.sizesBytes < 8
                 || bytes.readInt() != IndexPage.checksum(bytes, number(), 0)

@@ -31,7 +31,7 @@ final class LossDetector {
 
     /** Returns each lost partition once. */
     RoaringBitmap findLost() {
-        RoaringBitmap missing = missing();
+        RoaringBitmap missing = lossCandidates();
         suspects.and(missing);
         // A worker that has just come back may have passed its data on since the others reported.
         boolean workerHasReturned = table.workers().stream().anyMatch(worker -> worker.reconnectedAt > suspectedAt);
@@ -53,7 +53,7 @@ final class LossDetector {
         return new RoaringBitmap();
     }
 
-    private RoaringBitmap missing() {
+    private RoaringBitmap lossCandidates() {
         RoaringBitmap missed = table.missed();
         // A reader shows that the producer has finished, even if no report did.
         RoaringBitmap finished = RoaringBitmap.or(table.everCommitted, missed);

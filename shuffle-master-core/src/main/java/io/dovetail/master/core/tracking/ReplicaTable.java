@@ -66,7 +66,7 @@ public final class ReplicaTable {
         return RoaringBitmap.and(missed.get(registry.now()), live);
     }
 
-    /** The partitions that are still available to the readers that miss others. */
+    /** The partitions that readers can still get, although they miss others. */
     RoaringBitmap availableToReaders() {
         return available.get(registry.now());
     }
