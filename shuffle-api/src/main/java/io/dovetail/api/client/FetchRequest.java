@@ -29,7 +29,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
-/** A reader's stream for one epoch on one worker. It frees the blocks that it rejects. Confined to the loop. */
+/**
+ * A reader's stream for one epoch on one worker. It passes valid blocks to the {@link PartitionReader}, and frees the
+ * others. Confined to the loop.
+ */
 final class FetchRequest implements StreamHandler {
     /** A drained worker's machine may be gone, and then a connection attempt hangs instead of being refused. */
     private static final long CONNECT_MILLIS = 3_000;

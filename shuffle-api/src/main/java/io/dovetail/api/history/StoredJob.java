@@ -16,7 +16,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** A job's summary, with when a worker received it and will drop or expire it, by that worker's clock. */
+/**
+ * A job's summary on a worker. Both times are by that worker's clock.
+ *
+ * @param validUntil when the worker drops an ended job, or counts a running one as expired
+ */
 public record StoredJob(JobSummary summary, long receivedAt, long validUntil) {
     /** The most ended jobs that one worker keeps. */
     public static final int MAX_KEPT = 20_000;

@@ -89,7 +89,10 @@ public final class HistoryMessages {
         }
     }
 
-    /** Asks for the matching snapshot with the highest id. Answered by {@link JobResponse}, with an excerpt. */
+    /**
+     * Asks for the matching snapshot with the highest id. Answered by {@link JobResponse}, with an excerpt.
+     * {@code owner} is as in {@link GetJob}.
+     */
     public record GetSnapshot(long run, long id, boolean completed, boolean failed, Optional<String> owner)
             implements ControlRequest {
         public static final long ANY_ID = -1;

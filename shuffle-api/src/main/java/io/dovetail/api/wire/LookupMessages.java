@@ -11,7 +11,10 @@ import org.roaringbitmap.RoaringBitmap;
 public final class LookupMessages {
     private LookupMessages() {}
 
-    /** A reader's lookup. The worker forwards the bitmaps to the master, and answers with {@link LocateResponse}. */
+    /**
+     * A reader's lookup. The worker forwards the bitmaps to the master, and answers with {@link LocateResponse}.
+     * {@code available} is sent only if something is missed.
+     */
     public record Locate(long epoch, long workerListVersion, RoaringBitmap missed, RoaringBitmap available)
             implements Message {
         @Override

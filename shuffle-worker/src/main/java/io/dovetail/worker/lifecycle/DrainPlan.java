@@ -52,7 +52,7 @@ final class DrainPlan {
     private boolean awaitsMaster;
     private String blockedReason = "";
 
-    /** {@code unscanned} has the tasks that overlapped the scan, and {@code failures} says why recent tasks failed. */
+    /** {@code unscanned} has the tasks that the scan may have missed, and {@code failures} says why others failed. */
     DrainPlan(WorkerContext context, Round round, Collection<CopyTask> unscanned, Map<Destination, String> failures) {
         this.round = round;
         this.failures = failures;

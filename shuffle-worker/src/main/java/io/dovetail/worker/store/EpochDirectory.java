@@ -25,7 +25,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** An epoch's directory on one disk. I/O runs on disk threads, mostly under its lock, and the rest on any thread. */
+/**
+ * An epoch's directory on one disk. I/O runs on disk threads, mostly under this object's lock. The methods without I/O
+ * take no lock, so they may be called under the epoch's lock.
+ */
 final class EpochDirectory {
     private static final Logger LOG = LoggerFactory.getLogger(EpochDirectory.class);
     private static final Pattern SEGMENT_FILE = Pattern.compile("(\\d{1,9})\\.(data|index)");
