@@ -18,6 +18,7 @@ import io.dovetail.api.client.SubpartitionRange;
 import io.dovetail.api.net.SocketNetwork;
 import io.dovetail.api.net.Transport;
 import io.dovetail.api.tls.ClientTls;
+import io.dovetail.api.wire.Protocol;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -31,7 +32,7 @@ import java.util.stream.IntStream;
 
 /** One all-to-all exchange of uncompressed table data with a worker, through the client alone. */
 final class Exchange {
-    private static final int FRAME_BYTES = 512 * 1024;
+    private static final int FRAME_BYTES = Protocol.MAX_BLOCKS_BYTES;
     private static final int MEMORY_BYTES = 24 << 20;
     private static final long WAIT_MILLIS = 60_000;
 

@@ -19,7 +19,6 @@ import org.jspecify.annotations.Nullable;
  * workers are behind. Confined to the task's thread, except for the counters. {@link #close} frees an unsent frame.
  */
 public final class BlockOutput implements AutoCloseable {
-    private static final int FRAME_BYTES = 512 * 1024;
 
     private final PartitionWriter writer;
     private final BlockEncoder encoder;
@@ -48,7 +47,7 @@ public final class BlockOutput implements AutoCloseable {
         }
         if (frame == null) {
             frame = Transport.BUFFERS.directBuffer(
-                    (int) Math.min(FRAME_BYTES, neededBytes + Math.max(0, expectedBytes)));
+                    (int) Math.min(writer.frameBytes(), neededBytes + Math.max(0, expectedBytes)));
         }
         expectedBytes -= content.remaining();
         encoder.append(frame, subpartition, event, content);

@@ -44,6 +44,7 @@ public final class Connection {
     private final CompletableFuture<Throwable> closed = new CompletableFuture<>();
     private final Map<Integer, StreamHandler> streams = new LinkedHashMap<>();
     private @Nullable ClientHandshake handshake;
+    private final RoundTripTimer roundTrips;
     private int lastStream;
     private int idleSeconds;
     private Welcome welcome = new Welcome(0, "", 0, 0);
@@ -51,6 +52,7 @@ public final class Connection {
 
     Connection(Loop loop) {
         channel = new FramedChannel(loop, SILENCE_MILLIS, new Inbound());
+        roundTrips = new RoundTripTimer(loop);
     }
 
     void connect(Network network, Endpoint endpoint, Credentials credentials) {
@@ -100,6 +102,10 @@ public final class Connection {
         return closed;
     }
 
+    long roundTripMillis() {
+        return roundTrips.shortestMillis();
+    }
+
     boolean isClosed() {
         return channel.isClosed();
     }
@@ -112,6 +118,7 @@ public final class Connection {
         } while (streams.containsKey(lastStream));
         channel.send(lastStream, first);
         streams.put(lastStream, handler);
+        roundTrips.onSent(lastStream);
         idleSeconds = 0;
         return new Stream(lastStream);
     }
@@ -162,10 +169,12 @@ public final class Connection {
         @Override
         public void onOpen() {
             channel.send(Protocol.CONNECTION_STREAM, requireNonNull(handshake).hello());
+            roundTrips.onSent(Protocol.CONNECTION_STREAM);
         }
 
         @Override
         public void onMessage(int stream, Message message) throws IOException {
+            roundTrips.onReceived(stream);
             if (stream == Protocol.CONNECTION_STREAM) {
                 onConnectionMessage(message);
                 return;
@@ -206,6 +215,7 @@ public final class Connection {
 
         @Override
         public boolean admitBlocks(int stream, int length) throws ProtocolException {
+            roundTrips.onReceived(stream);
             StreamHandler handler = streams.get(stream);
             if (handler != null && !handler.expectsBlocks(length)) {
                 throw new ProtocolException("the worker sent blocks without credit");

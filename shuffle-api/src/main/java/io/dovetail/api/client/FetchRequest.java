@@ -69,7 +69,7 @@ final class FetchRequest implements StreamHandler {
     private void open(Connection connection, Mode mode) {
         if (!ended) {
             stream = connection.open(request(mode), this);
-            reader.advance();
+            reader.onFetchOpened(connection.roundTripMillis());
         }
     }
 

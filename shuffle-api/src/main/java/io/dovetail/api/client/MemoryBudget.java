@@ -7,22 +7,39 @@ import java.util.concurrent.atomic.AtomicLong;
  * with one frame that is not counted here, and borrowing only makes it faster. Thread-safe.
  */
 public final class MemoryBudget {
-    /** Enough for a link of 800 MB/s with a round trip of 10 ms. */
+    /** What one stream may have in flight on a short link. */
     private static final long MAX_SHARE = 8 << 20;
 
-    /** The most that one writer or reader should borrow. */
+    /** Twice what 10 Gbit/s carries, since a frame also waits for the disk and behind other frames. */
+    private static final long BYTES_PER_ROUND_TRIP_MILLI = 2_500_000;
+
+    /** What one writer or reader may borrow on any link. */
     final long share;
+
+    private final long size;
+    private final long bytesPerTask;
 
     private final AtomicLong free;
 
     /** {@code tasks} is the expected number of concurrent tasks. */
     public MemoryBudget(long bytes, int tasks) {
         this.free = new AtomicLong(bytes);
-        this.share = Math.min(MAX_SHARE, bytes / Math.max(1, tasks));
+        this.size = bytes;
+        this.bytesPerTask = bytes / Math.max(1, tasks);
+        this.share = Math.min(MAX_SHARE, bytesPerTask);
     }
 
     public long freeBytes() {
         return free.get();
+    }
+
+    /**
+     * Returns how much one stream may borrow in all. A long link needs more than the share. A stream then also gets
+     * what other tasks do not use, but leaves them a quarter of the budget.
+     */
+    long limitFor(long borrowed, long roundTripMillis) {
+        long available = Math.max(bytesPerTask, borrowed + free.get() - size / 4);
+        return Math.max(share, Math.min(available, roundTripMillis * BYTES_PER_ROUND_TRIP_MILLI));
     }
 
     boolean tryBorrow(long bytes) {

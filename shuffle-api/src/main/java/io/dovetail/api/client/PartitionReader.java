@@ -142,6 +142,11 @@ public final class PartitionReader implements AutoCloseable {
         }
     }
 
+    void onFetchOpened(long roundTripMillis) {
+        window.onRoundTrip(roundTripMillis);
+        advance();
+    }
+
     void onFetchEnded(FetchRequest fetch) {
         running.remove(fetch);
         if (unfinishedChannels == 0) {

@@ -6,6 +6,7 @@ import io.dovetail.api.Endpoint;
 import io.dovetail.api.Failures;
 import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.net.Ticker;
+import io.dovetail.api.wire.Protocol;
 import io.dovetail.api.wire.WriteMessages.Commit;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
@@ -35,6 +36,13 @@ public final class PartitionWriter implements AutoCloseable {
 
         this.replicas = new ReplicaSet(this, job, spec, planned);
         this.ticker = new Ticker(client.loop(), TICK_MILLIS, () -> replicas.tick(TICK_MILLIS));
+    }
+
+    /** Returns the size for frames. Each frame wakes several threads, but a few must fit the writer's memory. */
+    public int frameBytes() {
+        return client.memory().share >= 4L * Protocol.MAX_BLOCKS_BYTES
+                ? Protocol.MAX_BLOCKS_BYTES
+                : Protocol.MAX_BLOCKS_BYTES / 2;
     }
 
     public void start() {

@@ -19,16 +19,23 @@ final class ReadWindow {
     private final MemoryBudget memory;
     private long borrowed;
     private long queued;
+    private long roundTripMillis;
 
     ReadWindow(MemoryBudget memory) {
         this.memory = memory;
     }
 
     void grow() {
-        long extra = Math.min(Math.max(INITIAL_BORROW_BYTES, borrowed), memory.share - borrowed);
+        long extra = Math.min(
+                Math.max(INITIAL_BORROW_BYTES, borrowed), memory.limitFor(borrowed, roundTripMillis) - borrowed);
         if (extra > 0 && memory.tryBorrow(extra)) {
             borrowed += extra;
         }
+    }
+
+    /** The longest round trip to a worker decides how far the window may grow. */
+    void onRoundTrip(long millis) {
+        roundTripMillis = Math.max(roundTripMillis, millis);
     }
 
     int maxFetches() {

@@ -169,6 +169,9 @@ final class ReplicaWriter implements StreamHandler, WriteCredit.Output {
             if (opened && progress.blocks() > stored) {
                 replicas.timeouts.onProgress();
             }
+            if (!opened) {
+                unacked.onRoundTrip(requireNonNull(connection).roundTripMillis());
+            }
             opened = true;
             stored = Math.max(stored, progress.blocks());
             offered = Math.max(offered, stored);

@@ -16,6 +16,7 @@ final class UnackedFrames {
     private final MemoryBudget memory;
     private final AtomicLong borrowed = new AtomicLong();
     private final Deque<Entry> entries = new ArrayDeque<>();
+    private volatile long roundTripMillis;
     private int start;
     private int end;
     private long bytesBeforeStart;
@@ -57,12 +58,19 @@ final class UnackedFrames {
     }
 
     private void tryReserve(Entry entry) {
-        boolean fitsShare = borrowed.get() + entry.reservedBytes <= memory.share;
-        if (!entry.reserved && fitsShare && memory.tryBorrow(entry.reservedBytes)) {
+        long held = borrowed.get();
+        boolean fits = held + entry.reservedBytes <= memory.limitFor(held, roundTripMillis);
+        if (!entry.reserved && fits && memory.tryBorrow(entry.reservedBytes)) {
             borrowed.addAndGet(entry.reservedBytes);
             entry.reserved = true;
             entry.writable.complete(null);
         }
+    }
+
+    /** The longest round trip to a replica decides how many frames may be in flight. */
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Only the loop writes it.
+    void onRoundTrip(long millis) {
+        roundTripMillis = Math.max(roundTripMillis, millis);
     }
 
     void add(Entry entry) {

@@ -104,6 +104,11 @@ final class FrameDecoder {
         return state == State.MESSAGE || state == State.SKIP_MESSAGE ? missingBytes : 0;
     }
 
+    /** Returns the bytes still missing from a frame of blocks, or 0. Its checksum has confirmed the length. */
+    int missingBlockBytes() {
+        return state == State.BLOCKS ? missingBytes : 0;
+    }
+
     private void advance(int length) throws IOException {
         missingBytes -= length;
         if (missingBytes > 0 || state == State.CLOSED) {

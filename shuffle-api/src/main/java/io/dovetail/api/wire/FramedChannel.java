@@ -1,6 +1,7 @@
 package io.dovetail.api.wire;
 
 import io.dovetail.api.net.Loop;
+import io.dovetail.api.net.ReceiveLowWaterMark;
 import io.dovetail.api.net.Ticker;
 import io.dovetail.api.wire.SessionMessages.ErrorResponse;
 import io.dovetail.api.wire.SessionMessages.Ping;
@@ -72,6 +73,7 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
     private final MemoryAccounting accounting;
     private final FrameDecoder decoder;
     private final Ticker ticker;
+    private final ReceiveLowWaterMark lowWaterMark = new ReceiveLowWaterMark();
     private final ChannelFutureListener closeOnFailure = sent -> {
         if (!sent.isSuccess()) {
             close(sent.cause());
@@ -193,6 +195,10 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
             if (open && ++ticksSinceWrite >= PING_AFTER_TICKS) {
                 send(Protocol.CONNECTION_STREAM, new Ping());
             }
+            if (channel != null) {
+                // On a slow link, part of a frame must count as a sign of life.
+                lowWaterMark.expect(channel, 0);
+            }
             listener.onTick();
         }
     }
@@ -208,14 +214,16 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
     @Override
     public void handlerAdded(ChannelHandlerContext context) {
         channel = context.channel();
-        if (context.pipeline().first() == this) {
-            channel.config().setRecvByteBufAllocator(decoder.inPlaceAllocator());
-        }
+
         ticker.start();
     }
 
     @Override
     public void channelActive(ChannelHandlerContext context) {
+        // Not in handlerAdded, where the ChannelInitializer is still the first handler.
+        if (context.pipeline().first() == this) {
+            context.channel().config().setRecvByteBufAllocator(decoder.inPlaceAllocator());
+        }
         write(Protocol.greeting(), () -> {});
     }
 
@@ -227,6 +235,11 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
         } finally {
             ReferenceCountUtil.release(bytes);
         }
+    }
+
+    @Override
+    public void channelReadComplete(ChannelHandlerContext context) {
+        lowWaterMark.expect(context.channel(), decoder.missingBlockBytes());
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.dovetail.worker.server;
 
+import com.google.common.primitives.Longs;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.wire.Protocol;
 import io.dovetail.worker.store.MemoryPool;
@@ -11,7 +12,10 @@ import java.util.function.BooleanSupplier;
  * all of it, and new clients that have not moved a frame yet cannot delay active ones. Thread-safe.
  */
 final class MemoryQuota {
-    private static final long MAX_BYTES = 8 << 20;
+    private static final long MIN_OWN_BYTES = 8 << 20;
+
+    /** Write credit is held for a round trip, and this much keeps 10 Gbit/s busy at 10 ms. */
+    private static final long MAX_OWN_BYTES = 24 << 20;
 
     /** A disk's pool, and the parts of it that one tenant and that tenant's new clients may use. */
     record Shares(MemoryPool all, MemoryPool tenant, MemoryPool newClients) {
@@ -24,7 +28,7 @@ final class MemoryQuota {
     private final Loop loop;
     private final Shares shares;
     private final BooleanSupplier hasMovedData;
-    private final MemoryPool own = new MemoryPool(MAX_BYTES);
+    private final MemoryPool own;
     private final MemoryPool firstFrame = new MemoryPool(Protocol.MAX_BLOCKS_BYTES);
     private final AtomicInteger heldAsNewClient = new AtomicInteger();
     private final AtomicInteger held = new AtomicInteger();
@@ -33,6 +37,7 @@ final class MemoryQuota {
         this.loop = loop;
         this.shares = shares;
         this.hasMovedData = hasMovedData;
+        this.own = new MemoryPool(Longs.constrainToRange(shares.all.size() * 3 / 8, MIN_OWN_BYTES, MAX_OWN_BYTES));
     }
 
     /** {@code onGranted} runs on the loop, from a later task. */
