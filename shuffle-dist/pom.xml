@@ -122,7 +122,7 @@
               </artifactItems>
               <includes>META-INF/NOTICE.txt,META-INF/license/*</includes>
               <!-- Of native code that is in none of our jars. -->
-              <excludes>**/*.boringssl.txt,**/*.dnsinfo.txt,**/*.quiche.txt</excludes>
+              <excludes>**/*.dnsinfo.txt,**/*.quiche.txt</excludes>
               <outputDirectory>${project.build.outputDirectory}/META-INF/licenses/netty</outputDirectory>
             </configuration>
           </execution>
@@ -167,6 +167,14 @@
               <artifact>com.google.guava:*</artifact>
               <excludes>
                 <exclude>META-INF/LICENSE</exclude>
+              </excludes>
+            </filter>
+            <filter>
+              <artifact>io.netty:netty-tcnative-*</artifact>
+              <excludes>
+                <exclude>META-INF/*.txt</exclude>
+                <exclude>META-INF/INDEX.LIST</exclude>
+                <exclude>META-INF/license/**</exclude>
               </excludes>
             </filter>
             <filter>

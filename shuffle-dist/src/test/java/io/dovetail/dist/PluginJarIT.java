@@ -87,7 +87,7 @@ class PluginJarIT {
 
     @Test
     void hasNativeLibrariesForX86AndArm() throws IOException {
-        for (String library : List.of("epoll", "lz4", "zstd")) {
+        for (String library : List.of("epoll", "lz4", "zstd", "tcnative")) {
             assertThat(NativeLibraries.machines(List.of(jar), library))
                     .as(library)
                     .contains(NativeLibraries.X86_64, NativeLibraries.ARM64);
@@ -118,8 +118,10 @@ class PluginJarIT {
         }
     }
 
-    @Test
-    void nativeLz4LoadsBesideTheOneThatFlinkShips() throws Exception {
+    @Test @EnabledOnOs(OS.LINUX) void boringSslLoads() throws Exception { try (URLClassLoader loader = asInFlink()) {
+assertThat(loader.loadClass("io.dovetail.api.tls.TlsEngine").getMethod("fastest").invoke(null)).hasToString("BORINGSSL"); } }
+
+@Test void nativeLz4LoadsBesideTheOneThatFlinkShips() throws Exception {
         try (URLClassLoader loader = asInFlink()) {
             loader.loadClass("net.jpountz.lz4.LZ4Factory")
                     .getMethod("nativeInstance")

@@ -28,8 +28,8 @@ final class Throughput {
     private static final int STREAM_BYTES = 512 << 20;
     private static final String HOST = "127.0.0.1";
 
-    /** A round is only a few thousand frames, so the compilers are busy for the first five or so. */
-    private static final int WARM_UPS = 6;
+    /** A round is only a thousand frames, so the compilers take a core during the first dozen or more. */
+    private static final int WARM_UPS = 20;
 
     /** In GB/s. */
     private record Speed(double write, double read) {}

@@ -32,10 +32,20 @@ public final class BlockEncoder {
     }
 
     /** Appends one block to {@code out}. The content's position does not move. */
-    public void append(ByteBuf out, int subpartition, boolean event, ByteBuffer content) {
-        int length = content.remaining();
+    public void append(ByteBuf out, int subpartition, boolean event, ByteBuffer content) { append(out, takeNumber(), subpartition, event, content); }
+
+/** Returns an encoder for another thread, which appends blocks with numbers taken from this one. */
+BlockEncoder newSibling() { return new BlockEncoder(epoch, partition, codec); }
+
+/** Whether encoding this much content takes long enough to be worth a hand-over to another thread. */
+boolean isSlow(int contentLength) { return codec != Codec.NONE && contentLength >= Block.MIN_BYTES_FOR_OTHER_THREAD; }
+
+int takeNumber() {
+checkState(nextNumber < Integer.MAX_VALUE, "a partition is limited to 2^31 blocks");
+return nextNumber++; }
+
+void append(ByteBuf out, int number, int subpartition, boolean event, ByteBuffer content) { int length = content.remaining();
         checkArgument(length > 0 && length <= Block.MAX_CONTENT_BYTES, "a block cannot hold %s bytes", length);
-        checkState(nextNumber < Integer.MAX_VALUE, "a partition is limited to 2^31 blocks");
         int at = out.writerIndex();
         ByteBuffer target = out.nioBuffer(at + Block.HEADER_BYTES, length + Compressor.SLACK_BYTES);
         int stored = tryToCompress(content, target);
@@ -43,7 +53,7 @@ public final class BlockEncoder {
         if (used == Codec.NONE) {
             stored = used.compressor().compress(content, target);
         }
-        Block.setIdentity(out, at, partition, subpartition, nextNumber++);
+        Block.setIdentity(out, at, partition, subpartition, number);
         Block.setContent(out, at, event, used, stored, length);
         Block.writeChecksum(out, at, epoch);
         out.writerIndex(at + Block.HEADER_BYTES + stored);

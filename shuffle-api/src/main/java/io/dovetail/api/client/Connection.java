@@ -1,5 +1,6 @@
 package io.dovetail.api.client;
 
+import io.dovetail.api.tls.TlsEngineChangedException;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
@@ -39,24 +40,28 @@ public final class Connection {
 
     final CompletableFuture<Connection> ready = new CompletableFuture<>();
     boolean closedAsIdle;
-    private final FramedChannel channel;
+    private final Loop loop;
 
     private final CompletableFuture<Throwable> closed = new CompletableFuture<>();
     private final Map<Integer, StreamHandler> streams = new LinkedHashMap<>();
-    private @Nullable ClientHandshake handshake;
+    private FramedChannel channel;
+private Runnable redial = () -> {};
+private @Nullable ClientHandshake handshake;
     private final RoundTripTimer roundTrips;
-    private int lastStream;
+    private boolean wasClosedByClient;
+private int lastStream;
     private int idleSeconds;
     private Welcome welcome = new Welcome(0, "", 0, 0);
     private WorkerStateChanged announcedState = WorkerStateChanged.SERVING;
 
-    Connection(Loop loop) {
+    Connection(Loop loop) { this.loop = loop;
         channel = new FramedChannel(loop, SILENCE_MILLIS, new Inbound());
         roundTrips = new RoundTripTimer(loop);
     }
 
     void connect(Network network, Endpoint endpoint, Credentials credentials) {
-        CompletableFuture<List<Key>> keys = credentials.keys();
+        redial = () -> connect(network, endpoint, credentials);
+CompletableFuture<List<Key>> keys = credentials.keys();
         BiConsumer<List<Key>, Throwable> onKeys = (found, failure) -> {
             if (failure != null) {
                 channel.close(Failures.unwrap(failure));
@@ -70,9 +75,8 @@ public final class Connection {
 
     private void dial(Network network, Endpoint endpoint) {
         try {
-            network.connect(endpoint, channel).addListener(connected -> {
-                if (!connected.isSuccess()) {
-                    channel.close(connected.cause());
+            FramedChannel dialled = channel;
+network.connect(endpoint, dialled).addListener(connected -> { if (!connected.isSuccess()) { dialled.close(connected.cause());
                 }
             });
         } catch (IllegalArgumentException badAddress) {
@@ -131,8 +135,7 @@ public final class Connection {
         }
     }
 
-    void close(Throwable cause) {
-        channel.close(cause);
+    void close(Throwable cause) { wasClosedByClient = true; channel.close(cause);
     }
 
     /** One exchange on the connection. It lasts until either side ends it or the connection closes. */
@@ -248,6 +251,11 @@ public final class Connection {
 
         @Override
         public void onClosed(Throwable cause) {
+if (cause instanceof TlsEngineChangedException && !wasClosedByClient) {
+channel = new FramedChannel(loop, SILENCE_MILLIS, this);
+redial.run();
+return;
+}
             closed.complete(cause);
             ready.completeExceptionally(cause);
             // Streams are removed one at a time, since a handler may cancel others.

@@ -8,7 +8,7 @@ import java.util.concurrent.atomic.AtomicLong;
  */
 public final class MemoryBudget {
     /** What one stream may have in flight on a short link. */
-    private static final long MAX_SHARE = 8 << 20;
+    private static final long MAX_SHARE = 4 << 20;
 
     /** Twice what 10 Gbit/s carries, since a frame also waits for the disk and behind other frames. */
     private static final long BYTES_PER_ROUND_TRIP_MILLI = 2_500_000;

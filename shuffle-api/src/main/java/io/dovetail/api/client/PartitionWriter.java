@@ -45,7 +45,10 @@ public final class PartitionWriter implements AutoCloseable {
                 : Protocol.MAX_BLOCKS_BYTES / 2;
     }
 
-    public void start() {
+    /** Tells the workers that each subpartition will have a consumer of its own. Call it before {@link #start}. */
+public void expectOneConsumerPerSubpartition() { client.loop().execute(replicas::allowEarlyMerge); }
+
+public void start() {
         startCopy(0);
     }
 

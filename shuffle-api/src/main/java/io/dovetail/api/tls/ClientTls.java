@@ -1,5 +1,17 @@
 package io.dovetail.api.tls;
 
+import java.util.concurrent.atomic.AtomicBoolean;
+import com.google.common.cache.CacheBuilder;
+import java.util.Collections;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.Set;
+import io.netty.handler.ssl.SslHandler;
+import io.netty.channel.Channel;
+import javax.net.ssl.SSLException;
+import io.netty.handler.ssl.JdkSslContext;
+import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslContext;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.CharMatcher;
@@ -22,13 +34,24 @@ import org.jspecify.annotations.Nullable;
 public final class ClientTls {
     public static final ClientTls OFF = new ClientTls("", null);
 
+private static final Logger LOG = LoggerFactory.getLogger(ClientTls.class);
+
     /** Without a port the JDK resumes no session, so it checks the certificate on every connection. */
     private static final int NO_PORT = -1;
 
-    private final String setting;
-    private final @Nullable ReloadingFile<SSLContext> context;
+    private static final int MAX_REMEMBERED_WORKERS = 10_000;
 
-    private ClientTls(String setting, @Nullable ReloadingFile<SSLContext> context) {
+private record Contexts(SslContext fastest, JdkSslContext jdk) {}
+
+private final String setting;
+
+/** A worker's kind of key is not known before a handshake has failed. */
+private final Set<Endpoint> workersNeedingJdk = Collections.newSetFromMap(CacheBuilder.newBuilder().maximumSize(MAX_REMEMBERED_WORKERS).<Endpoint, Boolean>build().asMap());
+
+private final AtomicBoolean hasLoggedEngine = new AtomicBoolean();
+    private final @Nullable ReloadingFile<Contexts> context;
+
+    private ClientTls(String setting, @Nullable ReloadingFile<Contexts> context) {
         this.setting = setting;
         this.context = context;
     }
@@ -43,10 +66,8 @@ public final class ClientTls {
         return new ClientTls(authorities.setting(), PemFile.reloading(List.of(authorities), (contents, previous) -> {
             TrustManager verifier = new ServerCertificateVerifier(authorities, contents.get(0), underAnyName);
             try {
-                SSLContext context = SSLContext.getInstance("TLS");
-                context.init(null, new TrustManager[] {verifier}, null);
-                return context;
-            } catch (GeneralSecurityException e) {
+                SslContextBuilder builder = SslContextBuilder.forClient().trustManager(verifier).endpointIdentificationAlgorithm("HTTPS");
+return new Contexts(TlsEngine.fastest().build(builder), (JdkSslContext) TlsEngine.JDK.build(builder)); } catch (GeneralSecurityException | SSLException e) {
                 throw authorities.error("cannot be used: " + e.getMessage());
             }
         }));
@@ -57,7 +78,7 @@ public final class ClientTls {
     }
 
     public SSLContext context() {
-        return requireNonNull(context, "TLS is off").get();
+        return requireNonNull(context, "TLS is off").get().jdk.context();
     }
 
     /** Reloads the CA file when it changes, until the returned action is run. */
@@ -67,15 +88,24 @@ public final class ClientTls {
 
     /** Adds TLS if it is on. The certificate must match the worker's name, since an address from DNS proves nothing. */
     public void addTo(ChannelPipeline pipeline, Endpoint worker) {
-        if (isOn()) {
-            SSLEngine engine = context().createSSLEngine(CharMatcher.is('.').trimTrailingFrom(worker.name()), NO_PORT);
-            engine.setUseClientMode(true);
-            SSLParameters parameters = engine.getSSLParameters();
-            parameters.setEndpointIdentificationAlgorithm("HTTPS");
-            engine.setSSLParameters(parameters);
-            TlsFlowControlHandler.addTo(pipeline, engine, this::explain);
-        }
-    }
+if (context == null) { return; }
+if (!hasLoggedEngine.getAndSet(true)) { LOG.info("Connections to Dovetail workers use TLS, with {}.", TlsEngine.fastest().describe()); }
+Contexts contexts = context.get();
+SslContext chosen = workersNeedingJdk.contains(worker) ? contexts.jdk : contexts.fastest;
+SslHandler tls = chosen.newHandler(pipeline.channel().alloc(), CharMatcher.is('.').trimTrailingFrom(worker.name()), NO_PORT);
+TlsFlowControlHandler.addTo(pipeline, tls, failure -> {
+ IOException explained = explain(failure);
+ boolean mayBeTheKey = explained instanceof SSLException && !tls.handshakeFuture().isSuccess() && !(chosen instanceof JdkSslContext);
+ return mayBeTheKey ? changeEngine(worker, explained) : explained;
+});
+}
+
+private IOException changeEngine(Endpoint worker, IOException failure) {
+ if (workersNeedingJdk.add(worker)) {
+  LOG.info("The TLS handshake with worker {} failed ({}). Trying {}.", worker, failure.getMessage(), TlsEngine.JDK.describe());
+ }
+ return new TlsEngineChangedException(failure);
+}
 
     /** Returns a {@link TlsMismatchException} if a mismatch caused the failure, and else the failure itself. */
     public IOException explain(IOException failure) {

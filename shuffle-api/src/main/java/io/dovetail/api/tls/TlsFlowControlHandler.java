@@ -34,10 +34,11 @@ public final class TlsFlowControlHandler extends ChannelDuplexHandler {
     }
 
     /** Adds TLS. Handlers that are added later see plain text, and failures as {@code explain} translates them. */
-    public static void addTo(ChannelPipeline pipeline, SSLEngine engine, UnaryOperator<IOException> explain) {
-        SslHandler tls = new SslHandler(engine);
+    public static void addTo(ChannelPipeline pipeline, SslHandler tls, UnaryOperator<IOException> explain) {
         // Every connection has its own timeout for a silent peer.
         tls.setHandshakeTimeoutMillis(0);
+// Joining writes into whole records would copy every frame of blocks behind its header.
+tls.setWrapDataSize(0);
         pipeline.addLast(tls, new TlsFlowControlHandler(explain));
     }
 

@@ -108,7 +108,7 @@ final class SampleMessages {
                 new Challenge("r=abc"),
                 new Proof(List.of("p=old", "p=new")),
                 new ChangeId(1),
-                new Open(1, 5_000, SPEC, 900, 700),
+                new Open(1, 5_000, SPEC, 900, 700), new Open(1, 5_000, SPEC, 900, 700, 2),
                 new Stored(1),
                 new Reserve(1),
                 new Commit(1, 2, new long[] {0, 300, 1L << 40}),

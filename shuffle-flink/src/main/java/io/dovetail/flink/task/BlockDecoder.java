@@ -1,5 +1,6 @@
 package io.dovetail.flink.task;
 
+import io.dovetail.api.block.CodecThreads;
 import com.google.common.math.IntMath;
 import io.dovetail.api.block.Block;
 import io.dovetail.api.client.PartitionLostException;
@@ -27,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Turns a reader's {@link ReadEvent}s into Flink's buffers and events, one at a time, and recycles each after its last
- * block. Blocks are decompressed on the task's thread, into heap memory that stays valid even if the gate is closed.
+ * block. The buffers are on the heap, so they stay valid even if the gate is closed.
  * The gate synchronizes on this object for every call.
  */
 final class BlockDecoder {
@@ -35,8 +36,8 @@ final class BlockDecoder {
     private final GateChannels channels;
     private final TaskFailures failures;
     private final BitSet endedChannels = new BitSet();
-    private final AtomicReference<@Nullable MemorySegment> spare = new AtomicReference<>();
-    private final BufferRecycler recycler = spare::set;
+    
+    private final BlockDecompressor decompressor;
 
     private @Nullable ReadEvent current;
     private int index;
@@ -46,7 +47,7 @@ final class BlockDecoder {
     private int endsOfPartition;
     private boolean stopped;
 
-    BlockDecoder(PartitionReader reader, GateChannels channels, TaskFailures failures) {
+    BlockDecoder(PartitionReader reader, GateChannels channels, CodecThreads threads, TaskFailures failures) { this.decompressor = new BlockDecompressor(threads);
         this.reader = reader;
         this.failures = failures;
         this.channels = channels;
@@ -80,9 +81,7 @@ final class BlockDecoder {
         ByteBuf bytes = blocks.bytes();
         int length = Block.contentLength(bytes, offset);
         boolean isEvent = Block.isEvent(bytes, offset);
-        MemorySegment memory = takeMemory(length);
-        try {
-            Block.decode(bytes, offset, memory.getArray());
+        MemorySegment memory; try { memory = decompressor.next(bytes);
         } catch (IOException e) {
             throw TaskFailures.lost(channel.getPartitionId(), e);
         }
@@ -93,20 +92,14 @@ final class BlockDecoder {
         if (isEvent) {
             ByteBuffer serialized = ByteBuffer.wrap(Arrays.copyOf(memory.getArray(), length));
             AbstractEvent event = EventSerializer.fromSerializedEvent(serialized, BlockDecoder.class.getClassLoader());
-            spare.set(memory);
+            decompressor.recycler.recycle(memory);
             return eventOn(channel, event, length);
         }
-        Buffer buffer = new NetworkBuffer(memory, recycler, Buffer.DataType.DATA_BUFFER, length);
+        Buffer buffer = new NetworkBuffer(memory, decompressor.recycler, Buffer.DataType.DATA_BUFFER, length);
         return new BufferOrEvent(buffer, channel.getChannelInfo(), true, false);
     }
 
-    /** Flink recycles a buffer before it asks for the next, so one segment usually serves all blocks. */
-    private MemorySegment takeMemory(int length) {
-        MemorySegment reused = spare.getAndSet(null);
-        return reused != null && reused.size() >= length
-                ? reused
-                : MemorySegmentFactory.wrap(new byte[IntMath.ceilingPowerOfTwo(Math.max(1024, length))]);
-    }
+    
 
     private BufferOrEvent nextEnd(ReadEvent.Ended ended) throws IOException {
         InputChannel channel = channels.get(ended.channels()[index]);
@@ -153,8 +146,7 @@ final class BlockDecoder {
 
     /** Returns the current event's memory to the reader. */
     void discard() {
-        if (current instanceof ReadEvent.Blocks blocks) {
-            reader.recycle(blocks);
+        if (current instanceof ReadEvent.Blocks blocks) { decompressor.endFrame(); reader.recycle(blocks);
         }
         current = null;
     }

@@ -1,5 +1,6 @@
 package io.dovetail.flink.task;
 
+import io.dovetail.api.block.CodecThreads;
 import io.dovetail.api.client.PartitionReader;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.client.SubpartitionRange;
@@ -39,11 +40,11 @@ final class DovetailInputGate extends IndexedInputGate {
 
     private volatile boolean finished;
 
-    DovetailInputGate(int gateIndex, GateChannels channels, ShuffleClient client) {
+    DovetailInputGate(int gateIndex, GateChannels channels, ShuffleClient client, CodecThreads codecThreads) {
         this.gateIndex = gateIndex;
         this.channels = channels;
         this.reader = new PartitionReader(client, channels.count(), () -> available.complete(null));
-        this.decoder = new BlockDecoder(reader, channels, new TaskFailures(client, channels::jobWorkers));
+        this.decoder = new BlockDecoder(reader, channels, codecThreads, new TaskFailures(client, channels::jobWorkers));
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.dovetail.flink.task;
 
+import io.dovetail.api.block.CodecThreads;
 import static java.util.Objects.requireNonNull;
 
 import io.dovetail.api.block.Block;
@@ -54,8 +55,7 @@ final class DovetailResultPartition extends ResultPartition {
             String taskName,
             int index,
             ResultPartitionDeploymentDescriptor deployment,
-            ShuffleClient client,
-            int segmentBytes,
+            ShuffleClient client, CodecThreads codecThreads, int segmentBytes,
             SupplierWithException<BufferPool, IOException> memory) {
         // Flink never tells a TaskManager to release a remote partition, so a shared manager would keep this for ever.
         super(
@@ -72,7 +72,7 @@ final class DovetailResultPartition extends ResultPartition {
         JobDescriptor job = descriptor.job();
         this.writer = new PartitionWriter(client, job, descriptor.spec(numSubpartitions), descriptor.planned());
         BlockEncoder encoder = new BlockEncoder(job.epoch(), descriptor.number(), job.codec());
-        this.output = new BlockOutput(writer, encoder, new TaskFailures(client, job::workers)::of);
+        this.output = new BlockOutput(writer, encoder, codecThreads, new TaskFailures(client, job::workers)::of);
         this.segmentBytes = segmentBytes;
         this.broadcastLane = numSubpartitions;
         isNumberOfPartitionConsumerUndefined(deployment.isNumberOfPartitionConsumerUndefined());
@@ -81,7 +81,7 @@ final class DovetailResultPartition extends ResultPartition {
     @Override
     protected void setupInternal() throws IOException {
         buffer = new SubpartitionBuffers(bufferPool, segmentBytes, numSubpartitions + 1);
-        writer.start();
+        if (!isNumberOfPartitionConsumerUndefined()) { writer.expectOneConsumerPerSubpartition(); } writer.start();
     }
 
     @Override

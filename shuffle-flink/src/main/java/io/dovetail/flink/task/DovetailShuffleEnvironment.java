@@ -1,5 +1,6 @@
 package io.dovetail.flink.task;
 
+import io.dovetail.api.block.CodecThreads;
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Multimaps;
@@ -65,7 +66,7 @@ public final class DovetailShuffleEnvironment implements ShuffleEnvironment<Resu
     private final Codec codec;
     private final int slots;
     private final int segmentBytes;
-    private final ShuffleClientPool clients;
+    private final ShuffleClientPool clients; private final CodecThreads codecThreads = CodecThreads.ofThisProcess();
     private final ListMultimap<GateKey, DovetailInputGate> gates =
             Multimaps.synchronizedListMultimap(ArrayListMultimap.create());
 
@@ -112,7 +113,7 @@ public final class DovetailShuffleEnvironment implements ShuffleEnvironment<Resu
                 SupplierWithException<BufferPool, IOException> memory = () ->
                         local.getNetworkBufferPool().createBufferPool(ExchangeRouting.MIN_WRITER_BUFFERS, maxBuffers);
                 writers.add(new DovetailResultPartition(
-                        owner.getOwnerName(), writers.size(), output, clients.next(), segmentBytes, memory));
+                        owner.getOwnerName(), writers.size(), output, clients.next(), codecThreads, segmentBytes, memory));
             } else {
                 writers.add(localWriters.next());
             }
@@ -170,7 +171,7 @@ public final class DovetailShuffleEnvironment implements ShuffleEnvironment<Resu
 
     private DovetailInputGate createGate(ShuffleIOOwnerContext owner, int index, InputGateDeploymentDescriptor input) {
         GateChannels channels = new GateChannels(owner.getOwnerName(), index, input, local.getNetworkBufferPool());
-        DovetailInputGate gate = new DovetailInputGate(index, channels, clients.next());
+        DovetailInputGate gate = new DovetailInputGate(index, channels, clients.next(), codecThreads);
         GateKey key = new GateKey(owner.getExecutionAttemptID(), input.getConsumedResultId());
         gates.put(key, gate);
         gate.closed.thenRun(() -> gates.remove(key, gate));
@@ -208,7 +209,7 @@ public final class DovetailShuffleEnvironment implements ShuffleEnvironment<Resu
 
     @Override
     public void close() {
-        clients.close();
+        clients.close(); codecThreads.close();
         local.close();
     }
 }

@@ -136,7 +136,7 @@ final class IndexPage {
         }
 
         void add(int subpartition, int length) {
-            bytes.writeInt(subpartition).writeInt(length);
+            bytes.writeLong((long) subpartition << Integer.SIZE | length);
         }
 
         void removeLast() {

@@ -1,5 +1,9 @@
 package io.dovetail.worker.tls;
 
+import io.dovetail.api.tls.TlsEngine;
+import javax.net.ssl.SSLException;
+import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslContext;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.dovetail.api.io.ReloadingFile;
@@ -43,11 +47,11 @@ public final class ServerTls implements AutoCloseable {
     private static final byte[] HTTP_PORT_ANSWER = badRequest(
             "{\"errors\":[\"This worker takes only TLS. Use https://, and give a command its CA in --tls.ca.\"]}");
 
-    private final @Nullable ReloadingFile<SSLContext> context;
+    private final @Nullable ReloadingFile<SslContext> context;
     private final ClientTls towardsPeers;
     private final Runnable stopWatching;
 
-    private ServerTls(@Nullable ReloadingFile<SSLContext> context, ClientTls towardsPeers) {
+    private ServerTls(@Nullable ReloadingFile<SslContext> context, ClientTls towardsPeers) {
         this.context = context;
         this.towardsPeers = towardsPeers;
         this.stopWatching = context == null ? () -> {} : context.watch();
@@ -62,12 +66,11 @@ public final class ServerTls implements AutoCloseable {
         PemFile ca = required("--tls.ca", files.ca());
         try {
             ClientTls towardsPeers = ClientTls.trusting(ca);
-            ReloadingFile<SSLContext> reloading = PemFile.reloading(List.of(cert, key), (contents, previous) -> {
+            ReloadingFile<SslContext> reloading = PemFile.reloading(List.of(cert, key), (contents, previous) -> {
                 List<X509Certificate> chain = cert.certificates(contents.get(0));
                 PrivateKey privateKey = PrivateKeys.read(
                         key, contents.get(1), cert, chain.get(0).getPublicKey());
-                SSLContext context = contextOf(cert, chain, privateKey);
-                report(chain, ca);
+                TlsEngine engine = TlsEngine.fastestFor(chain.get(0).getPublicKey()); SslContext context = contextOf(engine, cert, chain, privateKey); report(engine, chain, ca);
                 return context;
             });
             return new ServerTls(reloading, towardsPeers);
@@ -84,27 +87,23 @@ public final class ServerTls implements AutoCloseable {
         return new PemFile(flag, path.get());
     }
 
-    private static SSLContext contextOf(PemFile file, List<X509Certificate> chain, PrivateKey key) throws IOException {
+    private static SslContext contextOf(TlsEngine engine, PemFile file, List<X509Certificate> chain, PrivateKey key) throws IOException {
         try {
             KeyStore store = KeyStore.getInstance("PKCS12");
             store.load(null, null);
             store.setKeyEntry("worker", key, NO_PASSWORD, chain.toArray(X509Certificate[]::new));
             KeyManagerFactory keys = KeyManagerFactory.getInstance("SunX509");
             keys.init(store, NO_PASSWORD);
-            SSLContext context = SSLContext.getInstance("TLS");
-            context.init(keys.getKeyManagers(), null, null);
-            return context;
-        } catch (GeneralSecurityException e) {
+            return engine.build(SslContextBuilder.forServer(keys)); } catch (GeneralSecurityException | SSLException e) {
             throw file.error("cannot be used (" + e.getMessage()
                     + "); it must hold the worker's certificate, and then only its issuers, in order");
         }
     }
 
     /** Only warns of a bad chain, since a running worker keeps its data and loads renewed files when they arrive. */
-    private static void report(List<X509Certificate> chain, PemFile ca) {
+    private static void report(TlsEngine engine, List<X509Certificate> chain, PemFile ca) {
         LOG.info(
-                "Both ports use TLS, with a certificate that expires at {}.",
-                chain.get(0).getNotAfter().toInstant());
+                "Both ports use TLS, with a certificate that expires at {}, and with {}.", chain.get(0).getNotAfter().toInstant(), engine.describe());
         try {
             new ServerCertificateVerifier(ca, ca.read(), List.of()).checkChain(chain);
         } catch (IOException | CertificateException e) {
@@ -132,10 +131,9 @@ public final class ServerTls implements AutoCloseable {
 
     private void addTo(ChannelPipeline pipeline, byte[] answerToPlainText) {
         if (context != null) {
-            SSLEngine engine = context.get().createSSLEngine();
-            engine.setUseClientMode(false);
+            
             pipeline.addLast(new PlainTextGuard(answerToPlainText));
-            TlsFlowControlHandler.addTo(pipeline, engine, ServerTls::explain);
+            TlsFlowControlHandler.addTo(pipeline, context.get().newHandler(pipeline.channel().alloc()), ServerTls::explain);
         }
     }
 
