@@ -15,9 +15,19 @@
   <description>Resolves the class path of the Flink processes in the TPC-H benchmark and the soak test's joins</description>
 
   <properties>
-    <!-- The version that Flink ships. -->
+    <!-- The versions that Flink ships, here and below. -->
     <slf4j.version>1.7.36</slf4j.version>
   </properties>
+
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>at.yawk.lz4</groupId>
+        <artifactId>lz4-java</artifactId>
+        <version>1.10.3</version>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
 
   <dependencies>
     <dependency>

@@ -118,10 +118,19 @@ class PluginJarIT {
         }
     }
 
-    @Test @EnabledOnOs(OS.LINUX) void boringSslLoads() throws Exception { try (URLClassLoader loader = asInFlink()) {
-assertThat(loader.loadClass("io.dovetail.api.tls.TlsEngine").getMethod("fastest").invoke(null)).hasToString("BORINGSSL"); } }
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void boringSslLoads() throws Exception {
+        try (URLClassLoader loader = asInFlink()) {
+            assertThat(loader.loadClass("io.dovetail.api.tls.TlsEngine")
+                            .getMethod("fastest")
+                            .invoke(null))
+                    .hasToString("BORINGSSL");
+        }
+    }
 
-@Test void nativeLz4LoadsBesideTheOneThatFlinkShips() throws Exception {
+    @Test
+    void nativeLz4LoadsBesideTheOneThatFlinkShips() throws Exception {
         try (URLClassLoader loader = asInFlink()) {
             loader.loadClass("net.jpountz.lz4.LZ4Factory")
                     .getMethod("nativeInstance")

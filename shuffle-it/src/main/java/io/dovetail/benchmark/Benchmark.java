@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -33,10 +34,7 @@ public final class Benchmark implements Callable<Integer> {
     @Parameters(paramLabel = "WORKLOAD", description = "Any of those below, run in the order given.")
     private List<Workload> workloads = List.of();
 
-    @Option(
-            names = "--rounds",
-            paramLabel = "N",
-            description = "Measured rounds. Default: each workload's own, 1 to 5.")
+    @Option(names = "--rounds", paramLabel = "N", description = "Measured rounds. Default: each workload's own.")
     private @Nullable Integer rounds;
 
     @Option(
@@ -45,8 +43,9 @@ public final class Benchmark implements Callable<Integer> {
             description = "Multiplies the data; below 1, it thins out wide exchanges too. Default: 1.")
     private double scale = 1;
 
-    @Option(names = "--queries", paramLabel = "N", split = ",", description = "For tpch. Default: 3,9,13.")
-    private List<Integer> queries = List.of(3, 9, 13);
+    @Option(names = "--queries", paramLabel = "N", split = ",", description = "For tpch. Default: all.")
+    private List<Integer> queries =
+            IntStream.rangeClosed(1, TpchQueries.COUNT).boxed().toList();
 
     @Option(names = "--dir", paramLabel = "FOLDER", description = "Where the data goes. Default: the temporary folder.")
     private Path dir = Path.of(System.getProperty("java.io.tmpdir"));

@@ -27,10 +27,11 @@ final class Contender implements AutoCloseable {
     /** What a worker may keep on its disk between jobs. */
     private static final long IDLE_BYTES = 16 << 20;
 
-    /** Memory is the peak resident size of one process of the kind; CPU time is that of all but the client. */
+    /** Memory is the peak resident size of one process of the kind; CPU time is that of all its processes. */
     record Result(
             double seconds,
-            double cpuSeconds,
+            double taskManagerCpuSeconds,
+            double workerCpuSeconds,
             double storedMegabytes,
             double taskManagerMegabytes,
             double workerMegabytes,
@@ -60,8 +61,28 @@ final class Contender implements AutoCloseable {
 
     Result run(Load load) throws IOException {
         Result result = run(Submitter.LOAD, load.words());
-        Verify.verify(result.answer().equals("" + load.expectedSum()), "%s lost or doubled records of %s", name, load);
+        verifySum(load, result.answer());
         return result;
+    }
+
+    /** Calls {@code disturb} ten times a second until the job has finished, and returns the job's seconds. */
+    double runDisturbed(Load load, Runnable disturb) throws IOException {
+        Path receipt = submit(Submitter.LOAD, load.words());
+        watchUntil(() -> Files.exists(receipt));
+        String job = "/jobs/" + Submitter.read(receipt).get(0);
+        watchUntil(() -> {
+            if (hasFinished(job)) {
+                return true;
+            }
+            disturb.run();
+            return false;
+        });
+        verifySum(load, sumOf(job));
+        return secondsOf(job);
+    }
+
+    private void verifySum(Load load, String sum) {
+        Verify.verify(sum.equals("" + load.expectedSum()), "%s lost or doubled records of %s", name, load);
     }
 
     Result query(List<String> statements) throws IOException {
@@ -71,33 +92,43 @@ final class Contender implements AutoCloseable {
     private Result run(String kind, List<String> words) throws IOException {
         List<ChildProcess> all = new ArrayList<>(cluster.taskManagers());
         all.addAll(cluster.workers());
-        all.add(cluster.jobManager());
+
         for (ChildProcess process : all) {
             Processes.forgetPeak(process);
         }
-        double cpuBefore = Processes.cpuSeconds(all);
+        double taskManagerCpuBefore = Processes.cpuSeconds(cluster.taskManagers());
+        double workerCpuBefore = Processes.cpuSeconds(cluster.workers());
         long writtenBefore = writtenByWorkers();
 
-        Path receipt = Submitter.receipt(folder, orders);
-        Submitter.write(
-                Submitter.order(folder, orders++),
-                Stream.concat(Stream.of(kind), words.stream()).toList());
+        Path receipt = submit(kind, words);
         long stored = watchUntil(() -> Files.exists(receipt));
         List<String> lines = Submitter.read(receipt);
         String job = "/jobs/" + lines.get(0);
         stored = Math.max(stored, watchUntil(() -> hasFinished(job)));
         // Deleting is part of this job's cost, and must not slow the next.
         watchUntil(() -> storedBytes() < IDLE_BYTES);
-        double cpu = Processes.cpuSeconds(all) - cpuBefore;
 
         Verify.verify(cluster.workers().isEmpty() || writtenByWorkers() > writtenBefore, "The workers got nothing");
         return new Result(
-                cluster.rest(job).required("duration").asLong() / 1e3,
-                cpu,
+                secondsOf(job),
+                Processes.cpuSeconds(cluster.taskManagers()) - taskManagerCpuBefore,
+                Processes.cpuSeconds(cluster.workers()) - workerCpuBefore,
                 stored / 1e6,
                 Processes.peakMegabytes(cluster.taskManagers()),
                 Processes.peakMegabytes(cluster.workers()),
                 kind.equals(Submitter.SQL) ? String.join("\n", lines.subList(1, lines.size())) : sumOf(job));
+    }
+
+    /** Returns where the receipt will appear. */
+    private Path submit(String kind, List<String> words) throws IOException {
+        Submitter.write(
+                Submitter.order(folder, orders),
+                Stream.concat(Stream.of(kind), words.stream()).toList());
+        return Submitter.receipt(folder, orders++);
+    }
+
+    private double secondsOf(String job) {
+        return cluster.rest(job).required("duration").asLong() / 1e3;
     }
 
     /** Returns the most bytes seen stored. Looking takes at most a hundredth of the time, however many files. */

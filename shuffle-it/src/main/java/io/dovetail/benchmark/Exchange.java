@@ -128,7 +128,9 @@ final class Exchange {
     }
 
     private PartitionWriter open(PartitionSpec spec) {
-        PartitionWriter writer = new PartitionWriter(client, job, spec, job.workers()); writer.expectOneConsumerPerSubpartition(); writer.start();
+        PartitionWriter writer = new PartitionWriter(client, job, spec, job.workers());
+        writer.expectOneConsumerPerSubpartition();
+        writer.start();
         return writer;
     }
 

@@ -5,24 +5,19 @@ import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
 import io.dovetail.benchmark.Contender.Result;
 import io.dovetail.benchmark.Load.Routing;
-import io.dovetail.it.tpch.TpchQueries;
-import io.dovetail.it.tpch.TpchTables;
-import io.dovetail.testing.FlinkRuntime;
 import io.dovetail.testing.ProcessCluster;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.function.UnaryOperator;
 
 /** The workloads that run Flink jobs. Clusters take turns, after a warm-up each. */
 final class Jobs {
     static final Load BULK = new Load(Routing.HASH, 16, 20_000_000, 100);
 
-    private static final int TPCH_TASKS = 8;
+    static final Load HUNDREDS = new Load(Routing.HASH, 200, 10_000_000, 30);
 
-    private interface Job {
+    interface Job {
         Result runOn(Contender contender) throws IOException;
     }
 
@@ -37,6 +32,14 @@ final class Jobs {
                                 load,
                                 run.contenders().flink(),
                                 run.contenders().dovetail()));
+    }
+
+    /** Shows how far two identical clusters differ. Both start anew, so that neither is warmer. */
+    static void noise(Run run) throws IOException {
+        try (Contender first = run.contenders().start("flink", ProcessCluster.Builder::withoutDovetail);
+                Contender second = run.contenders().start("flink-too", ProcessCluster.Builder::withoutDovetail)) {
+            compare(run, BULK, first, second);
+        }
     }
 
     /** Like {@link #codecs}, it starts all its clusters anew, since one that earlier workloads warmed would win. */
@@ -86,43 +89,23 @@ final class Jobs {
         return seconds;
     }
 
-    static void tpch(Run run) throws IOException {
-        Path data = run.newFolder();
-        Path warmUpData = run.newFolder();
-        TpchTables.generate(data, run.scale(), TPCH_TASKS);
-        TpchTables.generate(warmUpData, Math.max(0.01, run.scale() / 10), TPCH_TASKS);
-        FlinkRuntime runtime = FlinkRuntime.fromClassPathFile(Path.of(System.getProperty("dovetail.benchmark.sql")));
-        UnaryOperator<ProcessCluster.Builder> withSql =
-                plan -> plan.flink(runtime).set("parallelism.default", TPCH_TASKS);
-        try (Contender flink = run.contenders()
-                        .start("flink", plan -> withSql.apply(plan).withoutDovetail());
-                Contender dovetail = run.contenders().start("dovetail", withSql)) {
-            Job warmUp = query(warmUpData, run.queries().get(0));
-            warmUp.runOn(flink);
-            warmUp.runOn(dovetail);
-            for (int number : run.queries()) {
-                run.print("  Query %d", number);
-                run.ratios().put("TPC-H " + number, alternate(run, query(data, number), flink, dovetail));
-            }
-        }
-    }
-
-    private static Job query(Path data, int number) throws IOException {
-        List<String> statements = new ArrayList<>(TpchTables.declarations(data));
-        statements.add(TpchQueries.query(number));
-        return contender -> contender.query(statements);
-    }
-
     private static Samples compare(Run run, Load atScaleOne, Contender... contenders) throws IOException {
         Load load = atScaleOne.scaled(run.scale());
         for (Contender contender : contenders) {
             contender.run(load.warmUp());
         }
-        return alternate(run, contender -> contender.run(load), contenders);
+        return alternate(run, contender -> contender.run(load), contenders).ratio();
     }
 
-    /** Prints each contender's time as a ratio to the first one's, and returns the last one's. */
-    private static Samples alternate(Run run, Job job, Contender... contenders) throws IOException {
+    /** The times of the first and of the last contender, round by round. */
+    record Times(Samples base, Samples last) {
+        Samples ratio() {
+            return last.over(base);
+        }
+    }
+
+    /** Prints each contender's figures, and their ratios to those of the first. */
+    static Times alternate(Run run, Job job, Contender... contenders) throws IOException {
         ListMultimap<Contender, Result> results = ArrayListMultimap.create();
         List<Contender> order = new ArrayList<>(List.of(contenders));
         for (int round = 0; round < run.rounds(); round++) {
@@ -133,23 +116,29 @@ final class Jobs {
         }
         Verify.verify(results.values().stream().map(Result::answer).distinct().count() == 1, "The answers differ");
         Verify.verify(!results.values().iterator().next().answer().isEmpty(), "The answer is empty; raise --scale");
-
         Samples base = report(run, contenders[0].name(), results.get(contenders[0]));
-        Samples ratio = new Samples();
+        Samples baseCpu = Samples.of(results.get(contenders[0]), Result::taskManagerCpuSeconds);
+        Samples last = base;
         for (Contender other : List.of(contenders).subList(1, contenders.length)) {
-            ratio = report(run, other.name(), results.get(other)).over(base);
-            run.print("  ratio of times, %s to %s: %s", other.name(), contenders[0].name(), ratio);
+            last = report(run, other.name(), results.get(other));
+            Samples cpu = Samples.of(results.get(other), Result::taskManagerCpuSeconds)
+                    .over(baseCpu);
+            run.print(
+                    "  %s to %s: job time %s, TaskManager CPU %s",
+                    other.name(), contenders[0].name(), last.over(base), cpu);
         }
-        return ratio;
+        return new Times(base, last);
     }
 
     private static Samples report(Run run, String label, List<Result> results) {
         Samples seconds = Samples.of(results, Result::seconds);
         run.print(
-                "  %-10s %s s, CPU %.1f s, stored %.0f MB, peak memory: TaskManager %.0f MB, worker %.0f MB",
+                "  %-10s %s s, CPU: TaskManagers %.1f s, workers %.1f s, stored %.0f MB,"
+                        + " peak memory: TaskManager %.0f MB, worker %.0f MB",
                 label,
                 seconds,
-                Samples.of(results, Result::cpuSeconds).median(),
+                Samples.of(results, Result::taskManagerCpuSeconds).median(),
+                Samples.of(results, Result::workerCpuSeconds).median(),
                 Samples.of(results, Result::storedMegabytes).most(),
                 Samples.of(results, Result::taskManagerMegabytes).most(),
                 Samples.of(results, Result::workerMegabytes).most());

@@ -34,16 +34,21 @@ final class LoadPipeline {
                 .setParallelism(load.tasks())
                 .transform("producer", bytes, new Producer(load))
                 .setParallelism(load.tasks());
+        for (int exchange = 0; exchange < load.exchanges(); exchange++) {
+            records = route(records, load, exchange)
+                    .flatMap(new Checker(load, exchange), bytes)
+                    .name("consumer")
+                    .setParallelism(load.tasks());
+        }
+        records.sinkTo(new DiscardingSink<>()).setParallelism(load.tasks());
+    }
+
+    private static DataStream<byte[]> route(DataStream<byte[]> records, Load load, int exchange) {
         // Not keyBy, whose sorting of each consumer's input would hide the exchange.
-        KeySelector<byte[], Integer> consumer = record -> load.consumerOf(numberOf(record));
-        DataStream<byte[]> routed = load.routing() == Routing.BROADCAST
+        KeySelector<byte[], Integer> consumer = record -> load.consumerOf(numberOf(record), exchange);
+        return load.routing() == Routing.BROADCAST
                 ? records.broadcast()
                 : records.partitionCustom((key, channels) -> key, consumer);
-        routed.flatMap(new Checker(load), bytes)
-                .name("consumer")
-                .setParallelism(load.tasks())
-                .sinkTo(new DiscardingSink<>())
-                .setParallelism(load.tasks());
     }
 
     private static long numberOf(byte[] record) {
@@ -82,10 +87,14 @@ final class LoadPipeline {
 
         private final Load load;
         private final LongCounter sum = new LongCounter();
+        private final int exchange;
+        private final boolean isLast;
         private int task;
 
-        Checker(Load load) {
+        Checker(Load load, int exchange) {
             this.load = load;
+            this.exchange = exchange;
+            this.isLast = exchange == load.exchanges() - 1;
         }
 
         @Override
@@ -95,15 +104,19 @@ final class LoadPipeline {
         }
 
         @Override
-        public void flatMap(byte[] record, Collector<byte[]> nothing) {
+        public void flatMap(byte[] record, Collector<byte[]> nextExchange) {
             long number = numberOf(record);
             if (record.length != load.recordBytes() || !TableData.matches(record, Long.BYTES, number)) {
                 throw new IllegalStateException("Record " + number + " is damaged");
             }
-            if (load.routing() != Routing.BROADCAST && load.consumerOf(number) != task) {
+            if (load.routing() != Routing.BROADCAST && load.consumerOf(number, exchange) != task) {
                 throw new IllegalStateException("Record " + number + " is not for consumer " + task);
             }
-            sum.add(TableData.scramble(number));
+            if (isLast) {
+                sum.add(TableData.scramble(number));
+            } else {
+                nextExchange.collect(record);
+            }
         }
     }
 }

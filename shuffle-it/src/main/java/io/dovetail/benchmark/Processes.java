@@ -52,8 +52,12 @@ final class Processes {
 
     /** A number from a file such as {@code /proc/PID/io}. */
     static long counter(long pid, String file, String key) {
+        return counter(Path.of("/proc/" + pid, file), key);
+    }
+
+    static long counter(Path file, String key) {
         try {
-            return Files.readAllLines(Path.of("/proc/" + pid, file)).stream()
+            return Files.readAllLines(file).stream()
                     .filter(line -> line.startsWith(key + ":"))
                     .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
                     .findFirst()

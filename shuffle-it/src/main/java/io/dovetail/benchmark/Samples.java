@@ -35,6 +35,16 @@ final class Samples {
         return ratios;
     }
 
+    /** Adds round by round. */
+    static Samples sum(List<Samples> parts) {
+        Samples sums = new Samples();
+        for (int i = 0; i < parts.get(0).values.size(); i++) {
+            int round = i;
+            sums.add(parts.stream().mapToDouble(part -> part.values.get(round)).sum());
+        }
+        return sums;
+    }
+
     double median() {
         return Quantiles.median().compute(values);
     }

@@ -7,13 +7,13 @@ import picocli.CommandLine.TypeConversionException;
 
 /** Everything that the command can measure. The sizes are those at scale 1. */
 enum Workload {
-    BULK(3, "16 x 16, 2 GB of 100-byte records", run -> Jobs.againstFlink(run, Jobs.BULK)),
+    BULK(7, "16 x 16, 2 GB of 100-byte records", run -> Jobs.againstFlink(run, Jobs.BULK)),
     FAT(
-            3,
+            7,
             "16 x 16, 4 GB of 10 KB records",
             run -> Jobs.againstFlink(run, new Load(Routing.HASH, 16, 400_000, 10_000))),
     WIDE(1, "1,000 x 1,000, 200 MB", run -> Jobs.againstFlink(run, new Load(Routing.HASH, 1_000, 2_000_000, 100))),
-    HUNDREDS(2, "200 x 200, 500 MB", run -> Jobs.againstFlink(run, new Load(Routing.HASH, 200, 5_000_000, 100))),
+    HUNDREDS(5, "200 x 200, 300 MB of 30-byte records", run -> Jobs.againstFlink(run, Jobs.HUNDREDS)),
     THIN(
             2,
             "16 x 16, 600 MB of 30-byte records",
@@ -22,16 +22,27 @@ enum Workload {
             2,
             "16 x 16, 1 GB, half of it for one consumer",
             run -> Jobs.againstFlink(run, new Load(Routing.SKEWED, 16, 10_000_000, 100))),
-    SMALL(5, "4 x 4, 4 MB", run -> Jobs.againstFlink(run, new Load(Routing.HASH, 4, 40_000, 100))),
+    SMALL(41, "4 x 4, 4 MB", run -> Jobs.againstFlink(run, new Load(Routing.HASH, 4, 40_000, 100))),
     BROADCAST(
             2,
             "16 x 16, 100 MB that every consumer reads",
             run -> Jobs.againstFlink(run, new Load(Routing.BROADCAST, 16, 1_000_000, 100))),
-    TPCH(1, "TPC-H queries in Flink SQL, on CSV files", Jobs::tpch),
+    SINGLE(
+            5,
+            "1 x 1, 4 GB of 10 KB records, which leaves a core idle",
+            run -> Jobs.againstFlink(run, new Load(Routing.HASH, 1, 400_000, 10_000))),
+    NOISE(7, "bulk with Flink's own shuffle on two identical clusters", Jobs::noise),
+    SQL(7, "a skewed join of 8 million rows under two aggregations", Queries::skewedJoin),
+    TPCH(1, "the 22 TPC-H queries in Flink SQL, on CSV files", Queries::tpch),
+    PREEMPTION(1, "four stages of 3 GB, while TaskManagers are killed and replaced", Preemption::measure),
+    DISK(
+            3,
+            "bulk and hundreds with more data, while a process holds nearly all of the machine's memory",
+            LargerThanMemory::measure),
     COPIES(2, "bulk with two replicas, against one", Jobs::copies),
     CODECS(1, "bulk with Zstandard and with no compression, against LZ4", Jobs::codecs),
     GROWTH(1, "16 x 16, 4 GB against 400 MB", Jobs::growth),
-    THROUGHPUT(3, "1 GB to and from one worker, against plain copies, and with TLS; no Flink", Throughput::measure),
+    THROUGHPUT(7, "1 GB to and from one worker, against plain copies, and with TLS; no Flink", Throughput::measure),
     SLICES(1, "disk reads for 2,000 x 2,000 slices of 200 bytes; no Flink", Slices::measure),
     RECOVERY(3, "the master places 10,000 partitions, and recovers 2,000 x 2,000", Recovery::measure),
     RESTART(2, "a killed worker comes back with 100,000 partitions; no Flink", Restart::measure),

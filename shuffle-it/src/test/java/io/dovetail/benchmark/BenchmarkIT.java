@@ -8,6 +8,7 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.Stream;
 import javax.xml.parsers.DocumentBuilderFactory;
 import org.apache.flink.api.common.RuntimeExecutionMode;
@@ -43,7 +44,7 @@ class BenchmarkIT {
     @ParameterizedTest
     @EnumSource
     void theJobGivesTheExpectedSum(Routing routing) throws Exception {
-        Load load = Load.parse(new Load(routing, 3, 1_000, 30).words());
+        Load load = Load.parse(new Load(routing, 3, 1_000, 30, routing == Routing.HASH ? 3 : 1).words());
         StreamExecutionEnvironment environment = StreamExecutionEnvironment.createLocalEnvironment(1);
         environment.setRuntimeMode(RuntimeExecutionMode.BATCH);
         LoadPipeline.addTo(environment, load);
@@ -51,6 +52,16 @@ class BenchmarkIT {
         assertThat(environment.execute().<Long>getAccumulatorResult(LoadPipeline.SUM))
                 .isEqualTo(load.expectedSum())
                 .isNotEqualTo(new Load(routing, 3, 999, 30).expectedSum());
+    }
+
+    @Test
+    void killsFollowFromTheSeedAtTheirRate() {
+        List<Preemption.Kill> kills = Preemption.schedule(1, 10, 1_000);
+        assertThat(kills)
+                .isEqualTo(Preemption.schedule(1, 10, 1_000))
+                .isNotEqualTo(Preemption.schedule(2, 10, 1_000))
+                .hasSizeBetween(90, 110);
+        assertThat(kills).extracting(Preemption.Kill::taskManager).containsOnly(0, 1);
     }
 
     @Test

@@ -66,20 +66,12 @@ class LinkThroughputIT {
                 Endpoint worker =
                         Endpoint.of(lan.address(HOST), cluster.workers().get(0).port());
                 measure(WARM_UP, worker);
-                for (Link framedChannel : LINKS) {
-                    lan.cable(HOST).set(framedChannel.quality());
-                    lan.setTcpBuffers(framedChannel.tcpMegabytes() << 20, 2 * framedChannel.tcpMegabytes() << 20);
-                    List<Round> rounds = measure(framedChannel, worker);
-                    report(
-                            framedChannel,
-                            "write",
-                            Samples.of(rounds, Round::write),
-                            Samples.of(rounds, Round::plainWrite));
-                    report(
-                            framedChannel,
-                            "read",
-                            Samples.of(rounds, Round::read),
-                            Samples.of(rounds, Round::plainRead));
+                for (Link link : LINKS) {
+                    lan.cable(HOST).set(link.quality());
+                    lan.setTcpBuffers(link.tcpMegabytes() << 20, 2 * link.tcpMegabytes() << 20);
+                    List<Round> rounds = measure(link, worker);
+                    report(link, "write", Samples.of(rounds, Round::write), Samples.of(rounds, Round::plainWrite));
+                    report(link, "read", Samples.of(rounds, Round::read), Samples.of(rounds, Round::plainRead));
                 }
             } finally {
                 farEnd.destroyForcibly();
@@ -87,17 +79,17 @@ class LinkThroughputIT {
         }
     }
 
-    private static List<Round> measure(Link framedChannel, Endpoint worker) throws Exception {
+    private static List<Round> measure(Link link, Endpoint worker) throws Exception {
         List<Round> rounds = new ArrayList<>();
         try (PlainPeer plain = PlainPeer.connect(worker.ip());
                 ShuffleClient client = Exchange.newClient(1)) {
-            assertThat(plain.exchange(0, 1) * 1000).isGreaterThanOrEqualTo(framedChannel.millis());
+            assertThat(plain.exchange(0, 1) * 1000).isGreaterThanOrEqualTo(link.millis());
             for (int round = 0; round <= ROUNDS; round++) {
                 rounds.add(round(plain, new Exchange(client, worker, 1, BYTES)));
             }
         }
         List<Round> warm = rounds.subList(1, rounds.size());
-        assertThat(warm).allMatch(round -> round.plainWrite() * 8 <= framedChannel.megabits());
+        assertThat(warm).allMatch(round -> round.plainWrite() * 8 <= link.megabits());
         return warm;
     }
 
@@ -113,13 +105,13 @@ class LinkThroughputIT {
         return new Round(megabytes / plainWrite, megabytes / write, megabytes / plainRead, megabytes / read);
     }
 
-    private static void report(Link framedChannel, String direction, Samples ours, Samples plain) {
+    private static void report(Link link, String direction, Samples ours, Samples plain) {
         System.out.printf(
                 Locale.ROOT,
                 "%2d ms, %5d Mbit/s, %2d MB for TCP: %-5s %4.0f MB/s, bare TCP %4.0f MB/s, ratio %s%n",
-                framedChannel.millis(),
-                framedChannel.megabits(),
-                framedChannel.tcpMegabytes(),
+                link.millis(),
+                link.megabits(),
+                link.tcpMegabytes(),
                 direction,
                 ours.median(),
                 plain.median(),

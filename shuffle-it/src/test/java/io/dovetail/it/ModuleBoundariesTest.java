@@ -42,7 +42,8 @@ class ModuleBoundariesTest {
     /** What a plugin jar bundles, or finds in Flink's process. Anything else would be missing there. */
     private static final String[] IN_EVERY_PROCESS = {
         "java..",
-        "javax..", "com.sun.management..",
+        "javax..",
+        "com.sun.management..",
         "io.netty..",
         "com.google.common..",
         "org.roaringbitmap..",

@@ -119,6 +119,44 @@ class MergeTest {
     }
 
     @Test
+    void partitionsAreMergedBeforeAnyConsumerAsksIfTheirWritersKnowTheConsumers() throws Exception {
+        shuffler.expectOneConsumerPerSubpartition();
+        produceSmallSlices();
+
+        await().until(() -> mergedFiles().size() == 1);
+        List<Path> early = mergedFiles();
+        for (int consumer = 0; consumer < CONSUMERS; consumer += 9) {
+            assertReads(consumer, consumer, ALL);
+        }
+        assertThat(mergedFiles()).containsAll(early);
+    }
+
+    @Test
+    void nothingIsMergedBeforeAConsumerAsksIfTheConsumersAreNotKnown() throws Exception {
+        produceSmallSlices();
+
+        assertReads(0, CONSUMERS - 1, ALL);
+
+        assertThat(mergedFiles()).isEmpty();
+    }
+
+    @Test
+    void anEarlyMergeThatDoesNotSuitItsFirstConsumerIsReplaced() throws Exception {
+        shuffler.expectOneConsumerPerSubpartition();
+        produceSmallSlices();
+        await().until(() -> mergedFiles().size() == 1);
+        Path early = mergedFiles().get(0);
+        int[] even = IntStream.of(ALL).filter(partition -> partition % 2 == 0).toArray();
+
+        assertReads(0, 0, even);
+        await().until(() -> !Files.exists(early));
+        long readsBefore = worker.stats().diskReads();
+        assertReads(1, 1, even);
+
+        assertThat(worker.stats().diskReads() - readsBefore).isLessThan(5);
+    }
+
+    @Test
     void aConsumerOfSomeProducersGetsOnlyThose() throws Exception {
         produceSmallSlices();
         assertReads(0, 0, ALL);

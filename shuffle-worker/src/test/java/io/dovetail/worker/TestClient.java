@@ -45,6 +45,7 @@ final class TestClient implements AutoCloseable {
     final long epoch;
     final ShuffleClient client;
     private long waitMillis = 30_000;
+    private boolean expectsOneConsumerEach;
 
     TestClient(long epoch, long memoryBytes) {
         this(epoch, memoryBytes, ClientTls.OFF);
@@ -96,6 +97,10 @@ final class TestClient implements AutoCloseable {
         return this;
     }
 
+    void expectOneConsumerPerSubpartition() {
+        expectsOneConsumerEach = true;
+    }
+
     JobDescriptor job(int port) {
         return new JobDescriptor(epoch, 1, Codec.LZ4, 600_000, waitMillis, List.of(at(port)), List.of());
     }
@@ -109,6 +114,9 @@ final class TestClient implements AutoCloseable {
     PartitionWriter writer(int port, int partition, int subpartitions) {
         PartitionSpec spec = new PartitionSpec(partition, 1, subpartitions, Ints.toByteArray(partition));
         PartitionWriter writer = new PartitionWriter(client, job(port), spec, List.of(at(port)));
+        if (expectsOneConsumerEach) {
+            writer.expectOneConsumerPerSubpartition();
+        }
         writer.start();
         return writer;
     }

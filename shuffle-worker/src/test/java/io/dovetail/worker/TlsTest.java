@@ -35,6 +35,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.roaringbitmap.RoaringBitmap;
 
 /** Tests TLS on real sockets, with workers that have the minimum of memory. */
@@ -69,6 +71,20 @@ class TlsTest {
         readers.forEach(abandoned -> abandoned.reader.close());
 
         await().atMost(1, MINUTES).until(() -> worker.stats().bufferedBytes() == 0);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"RSA", "EC", "secp384r1", "secp521r1", "Ed25519", "Ed448"})
+    void theFirstConnectionSucceedsWithEveryKindOfKey(String algorithm) throws Exception {
+        Path files = filesOf(CA.worker(algorithm, Instant.now(), HOST));
+        int port = start(files).port();
+        List<Piece> pieces = TestClient.randomPieces(1, 1, 20, 60_000);
+
+        assertThat(problem(Issued.trust(files), HOST, port)).isEmpty();
+        assertThat(problem(Issued.trust(files), SERVICE, port)).contains("not for '" + SERVICE);
+        TestClient shuffler = client(Issued.trust(files));
+        shuffler.write(port, 0, 1, pieces);
+        assertThat(shuffler.read(port, 0, 0, 0)).containsExactly(TestClient.slice(pieces, 0, 0));
     }
 
     @Test

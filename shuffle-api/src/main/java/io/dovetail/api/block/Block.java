@@ -30,9 +30,9 @@ public final class Block {
     public static final int MAX_BYTES = HEADER_BYTES + MAX_CONTENT_BYTES;
 
     /** A codec finishes smaller content before another thread has woken up for it. */
-public static final int MIN_BYTES_FOR_OTHER_THREAD = 16 * 1024;
+    public static final int MIN_BYTES_FOR_OTHER_THREAD = 16 * 1024;
 
-private static final int PARTITION = 4;
+    private static final int PARTITION = 4;
     private static final int SUBPARTITION = 8;
     private static final int NUMBER = 12;
     private static final int KIND = 16;

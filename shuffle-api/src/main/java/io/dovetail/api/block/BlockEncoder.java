@@ -32,19 +32,27 @@ public final class BlockEncoder {
     }
 
     /** Appends one block to {@code out}. The content's position does not move. */
-    public void append(ByteBuf out, int subpartition, boolean event, ByteBuffer content) { append(out, takeNumber(), subpartition, event, content); }
+    public void append(ByteBuf out, int subpartition, boolean event, ByteBuffer content) {
+        append(out, takeNumber(), subpartition, event, content);
+    }
 
-/** Returns an encoder for another thread, which appends blocks with numbers taken from this one. */
-BlockEncoder newSibling() { return new BlockEncoder(epoch, partition, codec); }
+    /** Returns an encoder for another thread, which appends blocks with numbers taken from this one. */
+    BlockEncoder newSibling() {
+        return new BlockEncoder(epoch, partition, codec);
+    }
 
-/** Whether encoding this much content takes long enough to be worth a hand-over to another thread. */
-boolean isSlow(int contentLength) { return codec != Codec.NONE && contentLength >= Block.MIN_BYTES_FOR_OTHER_THREAD; }
+    /** Whether encoding this much content takes long enough to be worth a hand-over to another thread. */
+    boolean isSlow(int contentLength) {
+        return codec != Codec.NONE && contentLength >= Block.MIN_BYTES_FOR_OTHER_THREAD;
+    }
 
-int takeNumber() {
-checkState(nextNumber < Integer.MAX_VALUE, "a partition is limited to 2^31 blocks");
-return nextNumber++; }
+    int takeNumber() {
+        checkState(nextNumber < Integer.MAX_VALUE, "a partition is limited to 2^31 blocks");
+        return nextNumber++;
+    }
 
-void append(ByteBuf out, int number, int subpartition, boolean event, ByteBuffer content) { int length = content.remaining();
+    void append(ByteBuf out, int number, int subpartition, boolean event, ByteBuffer content) {
+        int length = content.remaining();
         checkArgument(length > 0 && length <= Block.MAX_CONTENT_BYTES, "a block cannot hold %s bytes", length);
         int at = out.writerIndex();
         ByteBuffer target = out.nioBuffer(at + Block.HEADER_BYTES, length + Compressor.SLACK_BYTES);

@@ -1,17 +1,16 @@
 package io.dovetail.api.block;
 
-import java.util.concurrent.atomic.AtomicLong;
-import io.netty.util.concurrent.DefaultThreadFactory;
 import com.google.common.primitives.Ints;
-import java.util.function.LongSupplier;
+import com.sun.management.OperatingSystemMXBean;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.lang.management.ManagementFactory;
+import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-
-
-import com.sun.management.OperatingSystemMXBean;
-import java.lang.management.ManagementFactory;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.DoubleSupplier;
-import java.util.concurrent.ArrayBlockingQueue;
+import java.util.function.LongSupplier;
+
 /**
  * Threads that compress and decompress beside the tasks of a process, while it has idle cores. On a busy machine they
  * would only add hand-overs. Thread-safe.
@@ -41,7 +40,14 @@ public final class CodecThreads implements AutoCloseable {
         this.clock = clock;
         this.sampledAt = new AtomicLong(clock.getAsLong());
         // A step that the pool drops is run by its own task; see WorkAhead.
-        this.pool = new ThreadPoolExecutor(threads, threads, 1, TimeUnit.MINUTES, new ArrayBlockingQueue<>(MAX_QUEUED), new DefaultThreadFactory("dovetail-codec", true), new ThreadPoolExecutor.DiscardPolicy());
+        this.pool = new ThreadPoolExecutor(
+                threads,
+                threads,
+                1,
+                TimeUnit.MINUTES,
+                new ArrayBlockingQueue<>(MAX_QUEUED),
+                new DefaultThreadFactory("dovetail-codec", true),
+                new ThreadPoolExecutor.DiscardPolicy());
         pool.allowCoreThreadTimeOut(true);
     }
 
@@ -49,10 +55,12 @@ public final class CodecThreads implements AutoCloseable {
     public static CodecThreads ofThisProcess() {
         int cores = Runtime.getRuntime().availableProcessors();
         DoubleSupplier idleCores = () -> {
-            double load = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getCpuLoad();
+            double load = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class)
+                    .getCpuLoad();
             return cores > 1 && load >= 0 ? cores * (1 - load) : 0;
         };
-        return new CodecThreads(Ints.constrainToRange(cores - 1, 1, MAX_THREADS), idleCores, () -> System.nanoTime() / 1_000_000);
+        return new CodecThreads(
+                Ints.constrainToRange(cores - 1, 1, MAX_THREADS), idleCores, () -> System.nanoTime() / 1_000_000);
     }
 
     /** Returns whether new work should go to these threads. */
@@ -66,7 +74,12 @@ public final class CodecThreads implements AutoCloseable {
     }
 
     /** The step may never run. */
-    void offer(Runnable step) { pool.execute(step); }
+    void offer(Runnable step) {
+        pool.execute(step);
+    }
 
-    @Override public void close() { pool.shutdownNow(); }
+    @Override
+    public void close() {
+        pool.shutdownNow();
+    }
 }

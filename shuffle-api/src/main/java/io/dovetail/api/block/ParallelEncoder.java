@@ -1,12 +1,11 @@
 package io.dovetail.api.block;
 
-import java.util.ArrayDeque;
 import io.netty.buffer.ByteBuf;
-import java.nio.ByteBuffer;
-import java.util.Deque;
-import java.io.IOException;
 import io.netty.buffer.Unpooled;
-
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.Deque;
 
 /**
  * Encodes the large blocks of one partition on {@link CodecThreads}, and returns them in order. It copies blocks to the
@@ -23,7 +22,11 @@ public final class ParallelEncoder {
     private final WorkAhead<Slot> pending;
     private final Deque<Slot> free = new ArrayDeque<>();
 
-    public ParallelEncoder(BlockEncoder encoder, CodecThreads threads) { this.encoder = encoder; this.threads = threads; this.pending = new WorkAhead<>(threads); }
+    public ParallelEncoder(BlockEncoder encoder, CodecThreads threads) {
+        this.encoder = encoder;
+        this.threads = threads;
+        this.pending = new WorkAhead<>(threads);
+    }
 
     /** If this returns false, the caller takes all pending blocks, and then encodes the content itself. */
     public boolean trySubmit(int subpartition, boolean event, ByteBuffer content) {
@@ -44,12 +47,17 @@ public final class ParallelEncoder {
 
     private Slot newSlot() {
         byte[] block = new byte[BlockEncoder.capacityFor(Block.MAX_CONTENT_BYTES)];
-        return new Slot(encoder.newSibling(), ByteBuffer.allocate(Block.MAX_CONTENT_BYTES), Unpooled.wrappedBuffer(block));
+        return new Slot(
+                encoder.newSibling(), ByteBuffer.allocate(Block.MAX_CONTENT_BYTES), Unpooled.wrappedBuffer(block));
     }
 
-    public boolean hasPending() { return pending.size() > 0; }
+    public boolean hasPending() {
+        return pending.size() > 0;
+    }
 
-    public boolean isFull() { return pending.size() >= MAX_PENDING_BLOCKS; }
+    public boolean isFull() {
+        return pending.size() >= MAX_PENDING_BLOCKS;
+    }
 
     /** Returns the oldest pending block. Its buffer needs no release, and is valid until the next submission. */
     public ByteBuf take() throws IOException {

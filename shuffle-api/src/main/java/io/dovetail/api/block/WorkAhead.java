@@ -1,19 +1,19 @@
 package io.dovetail.api.block;
 
-import java.util.ArrayDeque;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
-import java.util.Deque;
-import java.util.concurrent.ExecutionException;
-import java.io.IOException;
-import java.util.Iterator;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import com.google.common.base.Throwables;
-import com.google.common.util.concurrent.Uninterruptibles;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.base.Throwables;
+import com.google.common.util.concurrent.Uninterruptibles;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs short steps on {@link CodecThreads}, and returns their results in order. The caller runs every step that no
@@ -23,9 +23,13 @@ public final class WorkAhead<T> {
     private final CodecThreads threads;
     private final Deque<Step<T>> steps = new ArrayDeque<>();
 
-    public WorkAhead(CodecThreads threads) { this.threads = threads; }
+    public WorkAhead(CodecThreads threads) {
+        this.threads = threads;
+    }
 
-    public int size() { return steps.size(); }
+    public int size() {
+        return steps.size();
+    }
 
     public void submit(Callable<T> work) {
         Step<T> step = new Step<>(work);
@@ -40,7 +44,7 @@ public final class WorkAhead<T> {
             later.next().run();
         }
         try {
-            return Uninterruptibles.getUninterruptibly(steps.removeFirst().result);
+            return requireNonNull(Uninterruptibles.getUninterruptibly(steps.removeFirst().result));
         } catch (ExecutionException e) {
             Throwable cause = requireNonNull(e.getCause());
             Throwables.throwIfInstanceOf(cause, IOException.class);
@@ -51,7 +55,8 @@ public final class WorkAhead<T> {
 
     /** Drops all steps. When it returns, none is running, so the caller may free the memory that they use. */
     public void cancel() {
-        List<Step<T>> begun = steps.stream().filter(step -> step.work.getAndSet(null) == null).toList();
+        List<Step<T>> begun =
+                steps.stream().filter(step -> step.work.getAndSet(null) == null).toList();
         steps.clear();
         begun.forEach(step -> step.result.handle((value, failure) -> true).join());
     }
@@ -62,9 +67,12 @@ public final class WorkAhead<T> {
 
         final CompletableFuture<T> result = new CompletableFuture<>();
 
-        Step(Callable<T> work) { this.work = new AtomicReference<>(work); }
+        Step(Callable<T> work) {
+            this.work = new AtomicReference<>(work);
+        }
 
-        @Override public void run() {
+        @Override
+        public void run() {
             Callable<T> taken = work.getAndSet(null);
             if (taken != null) {
                 try {

@@ -1,11 +1,11 @@
 package io.dovetail.api.client;
 
-import io.dovetail.api.block.Block;
-import io.dovetail.api.block.CodecThreads;
-import io.dovetail.api.block.ParallelEncoder;
 import static java.util.Objects.requireNonNull;
 
+import io.dovetail.api.block.Block;
 import io.dovetail.api.block.BlockEncoder;
+import io.dovetail.api.block.CodecThreads;
+import io.dovetail.api.block.ParallelEncoder;
 import io.dovetail.api.net.Transport;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
@@ -24,7 +24,8 @@ import org.jspecify.annotations.Nullable;
 public final class BlockOutput implements AutoCloseable {
 
     private final PartitionWriter writer;
-    private final BlockEncoder encoder; private final ParallelEncoder parallel;
+    private final BlockEncoder encoder;
+    private final ParallelEncoder parallel;
     private final Function<Throwable, IOException> translateFailure;
     private final AtomicLong bytesSent = new AtomicLong();
     private final AtomicLong nanosWaited = new AtomicLong();
@@ -32,10 +33,14 @@ public final class BlockOutput implements AutoCloseable {
     private long expectedBytes;
 
     public BlockOutput(
-            PartitionWriter writer, BlockEncoder encoder, CodecThreads threads, Function<Throwable, IOException> translateFailure) {
+            PartitionWriter writer,
+            BlockEncoder encoder,
+            CodecThreads threads,
+            Function<Throwable, IOException> translateFailure) {
         this.writer = writer;
         this.translateFailure = translateFailure;
-        this.encoder = encoder; this.parallel = new ParallelEncoder(encoder, threads);
+        this.encoder = encoder;
+        this.parallel = new ParallelEncoder(encoder, threads);
     }
 
     /** Estimates the bytes until the next {@link #flush}, so that a small frame gets a small buffer. */
@@ -44,30 +49,45 @@ public final class BlockOutput implements AutoCloseable {
     }
 
     public void add(int subpartition, boolean event, ByteBuffer content) throws IOException {
- if (!parallel.trySubmit(subpartition, event, content)) {
-   appendAllPending();
-   encoder.append(frameFor(content.remaining()), subpartition, event, content);
- } else if (parallel.isFull()) {
-   appendPending();
- }
-}
+        if (!parallel.trySubmit(subpartition, event, content)) {
+            appendAllPending();
+            encoder.append(frameFor(content.remaining()), subpartition, event, content);
+        } else if (parallel.isFull()) {
+            appendPending();
+        }
+    }
 
-private void appendAllPending() throws IOException { while (parallel.hasPending()) { appendPending(); } }
+    private void appendAllPending() throws IOException {
+        while (parallel.hasPending()) {
+            appendPending();
+        }
+    }
 
-private void appendPending() throws IOException { ByteBuf block = parallel.take(); frameFor(Block.contentLength(block, 0)).writeBytes(block); }
+    private void appendPending() throws IOException {
+        ByteBuf block = parallel.take();
+        frameFor(Block.contentLength(block, 0)).writeBytes(block);
+    }
 
-/** Returns a frame with space for a block of this much content. */
-private ByteBuf frameFor(int contentLength) throws IOException {
- int neededBytes = BlockEncoder.capacityFor(contentLength);
- if (frame != null && frame.writableBytes() < neededBytes) { sendFrame(); }
- if (frame == null) { frame = Transport.BUFFERS.directBuffer((int) Math.min(writer.frameBytes(), neededBytes + Math.max(0, expectedBytes))); }
- expectedBytes -= contentLength;
- return frame;
-}
+    /** Returns a frame with space for a block of this much content. */
+    private ByteBuf frameFor(int contentLength) throws IOException {
+        int neededBytes = BlockEncoder.capacityFor(contentLength);
+        if (frame != null && frame.writableBytes() < neededBytes) {
+            sendFrame();
+        }
+        if (frame == null) {
+            frame = Transport.BUFFERS.directBuffer(
+                    (int) Math.min(writer.frameBytes(), neededBytes + Math.max(0, expectedBytes)));
+        }
+        expectedBytes -= contentLength;
+        return frame;
+    }
 
-    public void flush() throws IOException { appendAllPending(); sendFrame(); }
+    public void flush() throws IOException {
+        appendAllPending();
+        sendFrame();
+    }
 
-private void sendFrame() throws IOException {
+    private void sendFrame() throws IOException {
         ByteBuf full = frame;
         frame = null;
         if (full != null) {

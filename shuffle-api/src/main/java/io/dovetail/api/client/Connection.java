@@ -1,6 +1,5 @@
 package io.dovetail.api.client;
 
-import io.dovetail.api.tls.TlsEngineChangedException;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
@@ -10,6 +9,7 @@ import io.dovetail.api.auth.Credentials;
 import io.dovetail.api.auth.Key;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.net.Network;
+import io.dovetail.api.tls.TlsEngineChangedException;
 import io.dovetail.api.wire.Capability;
 import io.dovetail.api.wire.DrainMessages.WorkerStateChanged;
 import io.dovetail.api.wire.FramedChannel;
@@ -45,23 +45,24 @@ public final class Connection {
     private final CompletableFuture<Throwable> closed = new CompletableFuture<>();
     private final Map<Integer, StreamHandler> streams = new LinkedHashMap<>();
     private FramedChannel channel;
-private Runnable redial = () -> {};
-private @Nullable ClientHandshake handshake;
+    private Runnable redial = () -> {};
+    private @Nullable ClientHandshake handshake;
     private final RoundTripTimer roundTrips;
     private boolean wasClosedByClient;
-private int lastStream;
+    private int lastStream;
     private int idleSeconds;
     private Welcome welcome = new Welcome(0, "", 0, 0);
     private WorkerStateChanged announcedState = WorkerStateChanged.SERVING;
 
-    Connection(Loop loop) { this.loop = loop;
+    Connection(Loop loop) {
+        this.loop = loop;
         channel = new FramedChannel(loop, SILENCE_MILLIS, new Inbound());
         roundTrips = new RoundTripTimer(loop);
     }
 
     void connect(Network network, Endpoint endpoint, Credentials credentials) {
         redial = () -> connect(network, endpoint, credentials);
-CompletableFuture<List<Key>> keys = credentials.keys();
+        CompletableFuture<List<Key>> keys = credentials.keys();
         BiConsumer<List<Key>, Throwable> onKeys = (found, failure) -> {
             if (failure != null) {
                 channel.close(Failures.unwrap(failure));
@@ -76,7 +77,9 @@ CompletableFuture<List<Key>> keys = credentials.keys();
     private void dial(Network network, Endpoint endpoint) {
         try {
             FramedChannel dialled = channel;
-network.connect(endpoint, dialled).addListener(connected -> { if (!connected.isSuccess()) { dialled.close(connected.cause());
+            network.connect(endpoint, dialled).addListener(connected -> {
+                if (!connected.isSuccess()) {
+                    dialled.close(connected.cause());
                 }
             });
         } catch (IllegalArgumentException badAddress) {
@@ -135,7 +138,9 @@ network.connect(endpoint, dialled).addListener(connected -> { if (!connected.isS
         }
     }
 
-    void close(Throwable cause) { wasClosedByClient = true; channel.close(cause);
+    void close(Throwable cause) {
+        wasClosedByClient = true;
+        channel.close(cause);
     }
 
     /** One exchange on the connection. It lasts until either side ends it or the connection closes. */
@@ -251,11 +256,11 @@ network.connect(endpoint, dialled).addListener(connected -> { if (!connected.isS
 
         @Override
         public void onClosed(Throwable cause) {
-if (cause instanceof TlsEngineChangedException && !wasClosedByClient) {
-channel = new FramedChannel(loop, SILENCE_MILLIS, this);
-redial.run();
-return;
-}
+            if (cause instanceof TlsEngineChangedException && !wasClosedByClient) {
+                channel = new FramedChannel(loop, SILENCE_MILLIS, this);
+                redial.run();
+                return;
+            }
             closed.complete(cause);
             ready.completeExceptionally(cause);
             // Streams are removed one at a time, since a handler may cancel others.

@@ -46,9 +46,11 @@ public final class PartitionWriter implements AutoCloseable {
     }
 
     /** Tells the workers that each subpartition will have a consumer of its own. Call it before {@link #start}. */
-public void expectOneConsumerPerSubpartition() { client.loop().execute(replicas::allowEarlyMerge); }
+    public void expectOneConsumerPerSubpartition() {
+        client.loop().execute(replicas::allowEarlyMerge);
+    }
 
-public void start() {
+    public void start() {
         startCopy(0);
     }
 

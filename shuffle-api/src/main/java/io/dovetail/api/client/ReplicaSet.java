@@ -47,7 +47,8 @@ final class ReplicaSet {
 
     final ShuffleClient client;
     private final PartitionWriter writer;
-    private final WriteTargetSelector targets; private final List<Endpoint> planned;
+    private final WriteTargetSelector targets;
+    private final List<Endpoint> planned;
     private final List<ReplicaWriter> replicas = new ArrayList<>();
     private final Set<Endpoint> everUsed = new LinkedHashSet<>();
     /** The block count of each replica whose connection broke. They are resumed only if no other replica is left. */
@@ -58,7 +59,8 @@ final class ReplicaSet {
     private long copiedBytes;
 
     private int ticksToHoldProducer;
-    private boolean allowsEarlyMerge; private boolean advancing;
+    private boolean allowsEarlyMerge;
+    private boolean advancing;
     private boolean advanceAgain;
     private boolean ended;
 
@@ -67,15 +69,18 @@ final class ReplicaSet {
         this.writer = writer;
         this.client = writer.client;
         this.job = job;
-        this.spec = spec; this.planned = planned;
+        this.spec = spec;
+        this.planned = planned;
         this.unacked = new UnackedFrames(client.memory());
         this.targets = new WriteTargetSelector(client, job, spec.number(), planned);
         this.timeouts = new WriteTimeouts(client, job, toString(), unacked, targets);
     }
 
-    void allowEarlyMerge() { allowsEarlyMerge = true; }
+    void allowEarlyMerge() {
+        allowsEarlyMerge = true;
+    }
 
-void start(long bytesToCopy) {
+    void start(long bytesToCopy) {
         copiedBytes = bytesToCopy;
         addReplicas();
     }
@@ -269,8 +274,8 @@ void start(long bytesToCopy) {
         long knownBytes = Math.max(copiedBytes, unacked.bytes());
         long bytesToCopy = Math.max(copiedBytes, unacked.bytesBeforeStart());
         // A consumer reads all partitions from the same position in their lists of workers; see ReadFailover.
-int mergeGroup = allowsEarlyMerge && planned.contains(worker) ? planned.indexOf(worker) : Open.NO_MERGE_GROUP;
-replica.start(new Open(job.epoch(), job.leaseMillis(), spec, knownBytes, bytesToCopy, mergeGroup));
+        int mergeGroup = allowsEarlyMerge && planned.contains(worker) ? planned.indexOf(worker) : Open.NO_MERGE_GROUP;
+        replica.start(new Open(job.epoch(), job.leaseMillis(), spec, knownBytes, bytesToCopy, mergeGroup));
     }
 
     @Override

@@ -21,14 +21,15 @@ import io.netty.util.concurrent.DefaultThreadFactory;
 /** Chooses Netty's epoll transport, or NIO where that is missing, and holds the shared buffer pool. */
 public final class Transport {
     /**
- * Unaligned, a chunk starts 16 bytes into a page, just behind where the kernel has a frame's blocks. AMD's processors
- * copy at a quarter of their speed if the target is 1 to 31 bytes further into its page than the source.
- */
-private static final int ALIGNMENT_BYTES = 64;
+     * Unaligned, a chunk starts 16 bytes into a page, just behind where the kernel has a frame's blocks. AMD's processors
+     * copy at a quarter of their speed if the target is 1 to 31 bytes further into its page than the source.
+     */
+    private static final int ALIGNMENT_BYTES = 64;
 
-/** Two arenas and no thread caches keep the pool close to the size that callers use and bound. A chunk of 8 MB holds
- * the frames of two streams, which matters because Netty frees every further chunk as soon as it is empty. */
-    public static final ByteBufAllocator BUFFERS = new PooledByteBufAllocator(true, 1, 2, 8192, 10, 0, 0, false, ALIGNMENT_BYTES);
+    /** Two arenas and no thread caches keep the pool close to the size that callers use and bound. A chunk of 8 MB holds
+     * the frames of two streams, which matters because Netty frees every further chunk as soon as it is empty. */
+    public static final ByteBufAllocator BUFFERS =
+            new PooledByteBufAllocator(true, 1, 2, 8192, 10, 0, 0, false, ALIGNMENT_BYTES);
 
     private Transport() {}
 

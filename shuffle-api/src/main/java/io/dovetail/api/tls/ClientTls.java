@@ -1,54 +1,54 @@
 package io.dovetail.api.tls;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import com.google.common.cache.CacheBuilder;
-import java.util.Collections;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.Set;
-import io.netty.handler.ssl.SslHandler;
-import io.netty.channel.Channel;
-import javax.net.ssl.SSLException;
-import io.netty.handler.ssl.JdkSslContext;
-import io.netty.handler.ssl.SslContextBuilder;
-import io.netty.handler.ssl.SslContext;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Throwables;
+import com.google.common.cache.CacheBuilder;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.io.ReloadingFile;
 import io.netty.channel.ChannelPipeline;
+import io.netty.handler.ssl.JdkSslContext;
 import io.netty.handler.ssl.NotSslRecordException;
+import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslHandler;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
 import java.security.cert.X509Certificate;
+import java.util.Collections;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import javax.net.ssl.SSLContext;
-import javax.net.ssl.SSLEngine;
-import javax.net.ssl.SSLParameters;
+import javax.net.ssl.SSLException;
 import javax.net.ssl.TrustManager;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A client's TLS settings: whether TLS is on, and which CAs it trusts. Thread-safe. */
 public final class ClientTls {
     public static final ClientTls OFF = new ClientTls("", null);
 
-private static final Logger LOG = LoggerFactory.getLogger(ClientTls.class);
+    private static final Logger LOG = LoggerFactory.getLogger(ClientTls.class);
 
     /** Without a port the JDK resumes no session, so it checks the certificate on every connection. */
     private static final int NO_PORT = -1;
 
     private static final int MAX_REMEMBERED_WORKERS = 10_000;
 
-private record Contexts(SslContext fastest, JdkSslContext jdk) {}
+    private record Contexts(SslContext fastest, JdkSslContext jdk) {}
 
-private final String setting;
+    private final String setting;
 
-/** A worker's kind of key is not known before a handshake has failed. */
-private final Set<Endpoint> workersNeedingJdk = Collections.newSetFromMap(CacheBuilder.newBuilder().maximumSize(MAX_REMEMBERED_WORKERS).<Endpoint, Boolean>build().asMap());
+    /** A worker's kind of key is not known before a handshake has failed. */
+    private final Set<Endpoint> workersNeedingJdk = Collections.newSetFromMap(CacheBuilder.newBuilder()
+            .maximumSize(MAX_REMEMBERED_WORKERS)
+            .<Endpoint, Boolean>build()
+            .asMap());
 
-private final AtomicBoolean hasLoggedEngine = new AtomicBoolean();
+    private final AtomicBoolean hasLoggedEngine = new AtomicBoolean();
     private final @Nullable ReloadingFile<Contexts> context;
 
     private ClientTls(String setting, @Nullable ReloadingFile<Contexts> context) {
@@ -66,8 +66,10 @@ private final AtomicBoolean hasLoggedEngine = new AtomicBoolean();
         return new ClientTls(authorities.setting(), PemFile.reloading(List.of(authorities), (contents, previous) -> {
             TrustManager verifier = new ServerCertificateVerifier(authorities, contents.get(0), underAnyName);
             try {
-                SslContextBuilder builder = SslContextBuilder.forClient().trustManager(verifier).endpointIdentificationAlgorithm("HTTPS");
-return new Contexts(TlsEngine.fastest().build(builder), (JdkSslContext) TlsEngine.JDK.build(builder)); } catch (GeneralSecurityException | SSLException e) {
+                SslContextBuilder builder =
+                        SslContextBuilder.forClient().trustManager(verifier).endpointIdentificationAlgorithm("HTTPS");
+                return new Contexts(TlsEngine.fastest().build(builder), (JdkSslContext) TlsEngine.JDK.build(builder));
+            } catch (GeneralSecurityException | SSLException e) {
                 throw authorities.error("cannot be used: " + e.getMessage());
             }
         }));
@@ -88,24 +90,37 @@ return new Contexts(TlsEngine.fastest().build(builder), (JdkSslContext) TlsEngin
 
     /** Adds TLS if it is on. The certificate must match the worker's name, since an address from DNS proves nothing. */
     public void addTo(ChannelPipeline pipeline, Endpoint worker) {
-if (context == null) { return; }
-if (!hasLoggedEngine.getAndSet(true)) { LOG.info("Connections to Dovetail workers use TLS, with {}.", TlsEngine.fastest().describe()); }
-Contexts contexts = context.get();
-SslContext chosen = workersNeedingJdk.contains(worker) ? contexts.jdk : contexts.fastest;
-SslHandler tls = chosen.newHandler(pipeline.channel().alloc(), CharMatcher.is('.').trimTrailingFrom(worker.name()), NO_PORT);
-TlsFlowControlHandler.addTo(pipeline, tls, failure -> {
- IOException explained = explain(failure);
- boolean mayBeTheKey = explained instanceof SSLException && !tls.handshakeFuture().isSuccess() && !(chosen instanceof JdkSslContext);
- return mayBeTheKey ? changeEngine(worker, explained) : explained;
-});
-}
+        if (context == null) {
+            return;
+        }
+        if (!hasLoggedEngine.getAndSet(true)) {
+            LOG.info(
+                    "Connections to Dovetail workers use TLS, with {}.",
+                    TlsEngine.fastest().describe());
+        }
+        Contexts contexts = context.get();
+        SslContext chosen = workersNeedingJdk.contains(worker) ? contexts.jdk : contexts.fastest;
+        SslHandler tls = chosen.newHandler(
+                pipeline.channel().alloc(), CharMatcher.is('.').trimTrailingFrom(worker.name()), NO_PORT);
+        TlsFlowControlHandler.addTo(pipeline, tls, failure -> {
+            IOException explained = explain(failure);
+            boolean mayBeTheKey = explained instanceof SSLException
+                    && !tls.handshakeFuture().isSuccess()
+                    && !(chosen instanceof JdkSslContext);
+            return mayBeTheKey ? changeEngine(worker, explained) : explained;
+        });
+    }
 
-private IOException changeEngine(Endpoint worker, IOException failure) {
- if (workersNeedingJdk.add(worker)) {
-  LOG.info("The TLS handshake with worker {} failed ({}). Trying {}.", worker, failure.getMessage(), TlsEngine.JDK.describe());
- }
- return new TlsEngineChangedException(failure);
-}
+    private IOException changeEngine(Endpoint worker, IOException failure) {
+        if (workersNeedingJdk.add(worker)) {
+            LOG.info(
+                    "The TLS handshake with worker {} failed ({}). Trying {}.",
+                    worker,
+                    failure.getMessage(),
+                    TlsEngine.JDK.describe());
+        }
+        return new TlsEngineChangedException(failure);
+    }
 
     /** Returns a {@link TlsMismatchException} if a mismatch caused the failure, and else the failure itself. */
     public IOException explain(IOException failure) {

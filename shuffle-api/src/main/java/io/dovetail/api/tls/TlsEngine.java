@@ -1,22 +1,20 @@
 package io.dovetail.api.tls;
 
-import java.util.Arrays;
-import java.util.List;
-import java.security.PublicKey;
-import javax.net.ssl.SSLContext;
-import javax.net.ssl.SSLParameters;
-
-
 import io.netty.handler.ssl.OpenSsl;
 import io.netty.handler.ssl.OpenSslSessionContext;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslProvider;
-
+import java.security.NoSuchAlgorithmException;
+import java.security.PublicKey;
 import java.security.interfaces.ECPublicKey;
 import java.security.interfaces.RSAPublicKey;
-import java.security.NoSuchAlgorithmException;
+import java.util.Arrays;
+import java.util.List;
+import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLException;
+import javax.net.ssl.SSLParameters;
+
 /** The implementations of TLS. BoringSSL encrypts about three times as fast, but supports fewer keys and systems. */
 public enum TlsEngine {
     BORINGSSL("BoringSSL"),
@@ -27,14 +25,19 @@ public enum TlsEngine {
 
     private final String label;
 
-    TlsEngine(String label) { this.label = label; }
+    TlsEngine(String label) {
+        this.label = label;
+    }
 
     /** Loads BoringSSL's library on first use. */
-    public static TlsEngine fastest() { return OpenSsl.isAvailable() ? BORINGSSL : JDK; }
+    public static TlsEngine fastest() {
+        return OpenSsl.isAvailable() ? BORINGSSL : JDK;
+    }
 
     /** Returns the fastest engine that can serve a certificate with this key. */
     public static TlsEngine fastestFor(PublicKey key) {
-        boolean isSupported = key instanceof RSAPublicKey || (key instanceof ECPublicKey ec && ec.getParams().getOrder().bitLength() <= MAX_BORINGSSL_CURVE_BITS);
+        boolean isSupported = key instanceof RSAPublicKey
+                || (key instanceof ECPublicKey ec && ec.getParams().getOrder().bitLength() <= MAX_BORINGSSL_CURVE_BITS);
         return isSupported ? fastest() : JDK;
     }
 
@@ -43,14 +46,22 @@ public enum TlsEngine {
         if (this == BORINGSSL) {
             return label;
         }
-        return label + (OpenSsl.isAvailable() ? ", since the faster BoringSSL takes only RSA, P-256 and P-384 keys" : ", since the faster BoringSSL did not load (" + OpenSsl.unavailabilityCause() + ")");
+        return label
+                + (OpenSsl.isAvailable()
+                        ? ", since the faster BoringSSL takes only RSA, P-256 and P-384 keys"
+                        : ", since the faster BoringSSL did not load (" + OpenSsl.unavailabilityCause() + ")");
     }
 
     /** Both engines keep to the protocol versions and ciphers that the JVM's security settings allow. */
     public SslContext build(SslContextBuilder builder) throws SSLException, NoSuchAlgorithmException {
         SSLParameters allowed = SSLContext.getDefault().getDefaultSSLParameters();
-        List<String> ciphers = Arrays.stream(allowed.getCipherSuites()).filter(cipher -> this == JDK || OpenSsl.isCipherSuiteAvailable(cipher)).toList();
-        SslContext context = builder.sslProvider(this == JDK ? SslProvider.JDK : SslProvider.OPENSSL).protocols(allowed.getProtocols()).ciphers(ciphers).build();
+        List<String> ciphers = Arrays.stream(allowed.getCipherSuites())
+                .filter(cipher -> this == JDK || OpenSsl.isCipherSuiteAvailable(cipher))
+                .toList();
+        SslContext context = builder.sslProvider(this == JDK ? SslProvider.JDK : SslProvider.OPENSSL)
+                .protocols(allowed.getProtocols())
+                .ciphers(ciphers)
+                .build();
         if (context.sessionContext() instanceof OpenSslSessionContext sessions) {
             // A resumed session would skip the check of the certificate.
             sessions.setSessionCacheEnabled(false);

@@ -12,7 +12,6 @@ import java.nio.channels.ClosedChannelException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.function.UnaryOperator;
-import javax.net.ssl.SSLEngine;
 
 /**
  * Passes buffers (not file regions) to Netty's TLS handler no faster than the socket takes its output. That handler
@@ -37,8 +36,8 @@ public final class TlsFlowControlHandler extends ChannelDuplexHandler {
     public static void addTo(ChannelPipeline pipeline, SslHandler tls, UnaryOperator<IOException> explain) {
         // Every connection has its own timeout for a silent peer.
         tls.setHandshakeTimeoutMillis(0);
-// Joining writes into whole records would copy every frame of blocks behind its header.
-tls.setWrapDataSize(0);
+        // Joining writes into whole records would copy every frame of blocks behind its header.
+        tls.setWrapDataSize(0);
         pipeline.addLast(tls, new TlsFlowControlHandler(explain));
     }
 

@@ -1,12 +1,12 @@
 package io.dovetail.api.wire;
 
-import java.util.List;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import io.dovetail.api.Encoders;
 import io.dovetail.api.Leases;
 import io.dovetail.api.PartitionSpec;
 import io.netty.buffer.ByteBuf;
+import java.util.List;
 
 /**
  * A write: {@link Open}, answered by {@link Stored}; for each frame {@link Reserve}, its credit, the blocks, and
@@ -22,16 +22,20 @@ public final class WriteMessages {
      * @param leaseMillis how long to keep the data if the job's master never contacts the worker
      * @param knownBytes the partition's size so far, so that the worker can reject one that cannot fit
      * @param copiedBytes how many of those come from another replica. Until they arrive, no task depends on this one.
- * @param mergeGroup unless {@link #NO_MERGE_GROUP}, each consumer is expected to read one subpartition of all the
- *     result's partitions that have this group here. The worker may then merge them before any consumer asks.
- */
-    public record Open(long epoch, long leaseMillis, PartitionSpec spec, long knownBytes, long copiedBytes, int mergeGroup) implements Message {
-public static final int NO_MERGE_GROUP = -1;
-private static final int MERGE_GROUP = 1;
+     * @param mergeGroup unless {@link #NO_MERGE_GROUP}, each consumer is expected to read one subpartition of all the
+     *     result's partitions that have this group here. The worker may then merge them before any consumer asks.
+     */
+    public record Open(
+            long epoch, long leaseMillis, PartitionSpec spec, long knownBytes, long copiedBytes, int mergeGroup)
+            implements Message {
+        public static final int NO_MERGE_GROUP = -1;
+        private static final int MERGE_GROUP = 1;
 
-public Open(long epoch, long leaseMillis, PartitionSpec spec, long knownBytes, long copiedBytes) { this(epoch, leaseMillis, spec, knownBytes, copiedBytes, NO_MERGE_GROUP); }
+        public Open(long epoch, long leaseMillis, PartitionSpec spec, long knownBytes, long copiedBytes) {
+            this(epoch, leaseMillis, spec, knownBytes, copiedBytes, NO_MERGE_GROUP);
+        }
 
-public Open {
+        public Open {
             Leases.check(leaseMillis);
             checkArgument(knownBytes >= 0, "a size of %s is negative", knownBytes);
             long maxCopiedBytes = Math.min(knownBytes, 1L << 60);
@@ -42,13 +46,20 @@ public Open {
         public void writeTo(ByteBuf out) {
             spec.writeTo(out.writeLong(epoch).writeLong(leaseMillis));
             out.writeLong(knownBytes).writeLong(copiedBytes);
-List<Integer> groups = mergeGroup == NO_MERGE_GROUP ? List.of() : List.of(mergeGroup);
-TaggedFields.write(out, MERGE_GROUP, groups, (group, to) -> to.writeInt(group));
+            List<Integer> groups = mergeGroup == NO_MERGE_GROUP ? List.of() : List.of(mergeGroup);
+            TaggedFields.write(out, MERGE_GROUP, groups, (group, to) -> to.writeInt(group));
         }
 
         static Open read(ByteBuf in) {
             return new Open(
-                    in.readLong(), in.readLong(), PartitionSpec.read(in), in.readLong(), Encoders.readLongOrZero(in), TaggedFields.read(in).list(MERGE_GROUP, ByteBuf::readInt).stream().findFirst().orElse(NO_MERGE_GROUP));
+                    in.readLong(),
+                    in.readLong(),
+                    PartitionSpec.read(in),
+                    in.readLong(),
+                    Encoders.readLongOrZero(in),
+                    TaggedFields.read(in).list(MERGE_GROUP, ByteBuf::readInt).stream()
+                            .findFirst()
+                            .orElse(NO_MERGE_GROUP));
         }
     }
 

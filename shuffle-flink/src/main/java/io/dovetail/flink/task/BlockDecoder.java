@@ -1,8 +1,7 @@
 package io.dovetail.flink.task;
 
-import io.dovetail.api.block.CodecThreads;
-import com.google.common.math.IntMath;
 import io.dovetail.api.block.Block;
+import io.dovetail.api.block.CodecThreads;
 import io.dovetail.api.client.PartitionLostException;
 import io.dovetail.api.client.PartitionReader;
 import io.dovetail.api.client.ReadEvent;
@@ -12,15 +11,12 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.BitSet;
-import java.util.concurrent.atomic.AtomicReference;
 import org.apache.flink.core.memory.MemorySegment;
-import org.apache.flink.core.memory.MemorySegmentFactory;
 import org.apache.flink.runtime.event.AbstractEvent;
 import org.apache.flink.runtime.io.PullingAsyncDataInput.EndOfDataStatus;
 import org.apache.flink.runtime.io.network.api.EndOfPartitionEvent;
 import org.apache.flink.runtime.io.network.api.serialization.EventSerializer;
 import org.apache.flink.runtime.io.network.buffer.Buffer;
-import org.apache.flink.runtime.io.network.buffer.BufferRecycler;
 import org.apache.flink.runtime.io.network.buffer.NetworkBuffer;
 import org.apache.flink.runtime.io.network.partition.consumer.BufferOrEvent;
 import org.apache.flink.runtime.io.network.partition.consumer.InputChannel;
@@ -36,7 +32,7 @@ final class BlockDecoder {
     private final GateChannels channels;
     private final TaskFailures failures;
     private final BitSet endedChannels = new BitSet();
-    
+
     private final BlockDecompressor decompressor;
 
     private @Nullable ReadEvent current;
@@ -47,7 +43,8 @@ final class BlockDecoder {
     private int endsOfPartition;
     private boolean stopped;
 
-    BlockDecoder(PartitionReader reader, GateChannels channels, CodecThreads threads, TaskFailures failures) { this.decompressor = new BlockDecompressor(threads);
+    BlockDecoder(PartitionReader reader, GateChannels channels, CodecThreads threads, TaskFailures failures) {
+        this.decompressor = new BlockDecompressor(threads);
         this.reader = reader;
         this.failures = failures;
         this.channels = channels;
@@ -81,7 +78,9 @@ final class BlockDecoder {
         ByteBuf bytes = blocks.bytes();
         int length = Block.contentLength(bytes, offset);
         boolean isEvent = Block.isEvent(bytes, offset);
-        MemorySegment memory; try { memory = decompressor.next(bytes);
+        MemorySegment memory;
+        try {
+            memory = decompressor.next(bytes);
         } catch (IOException e) {
             throw TaskFailures.lost(channel.getPartitionId(), e);
         }
@@ -98,8 +97,6 @@ final class BlockDecoder {
         Buffer buffer = new NetworkBuffer(memory, decompressor.recycler, Buffer.DataType.DATA_BUFFER, length);
         return new BufferOrEvent(buffer, channel.getChannelInfo(), true, false);
     }
-
-    
 
     private BufferOrEvent nextEnd(ReadEvent.Ended ended) throws IOException {
         InputChannel channel = channels.get(ended.channels()[index]);
@@ -146,7 +143,9 @@ final class BlockDecoder {
 
     /** Returns the current event's memory to the reader. */
     void discard() {
-        if (current instanceof ReadEvent.Blocks blocks) { decompressor.endFrame(); reader.recycle(blocks);
+        if (current instanceof ReadEvent.Blocks blocks) {
+            decompressor.endFrame();
+            reader.recycle(blocks);
         }
         current = null;
     }

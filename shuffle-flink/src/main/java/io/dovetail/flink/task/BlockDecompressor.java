@@ -1,22 +1,21 @@
 package io.dovetail.flink.task;
 
+import com.google.common.math.IntMath;
+import io.dovetail.api.block.Block;
+import io.dovetail.api.block.CodecThreads;
+import io.dovetail.api.block.WorkAhead;
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import io.dovetail.api.block.Block;
-import java.util.concurrent.BlockingDeque;
-import org.apache.flink.runtime.io.network.buffer.BufferRecycler;
-import io.netty.buffer.ByteBuf;
-import io.dovetail.api.block.CodecThreads;
 import java.util.Deque;
-import java.io.IOException;
-import com.google.common.math.IntMath;
-import java.util.concurrent.LinkedBlockingDeque;
 import java.util.List;
+import java.util.concurrent.BlockingDeque;
+import java.util.concurrent.LinkedBlockingDeque;
 import org.apache.flink.core.memory.MemorySegment;
 import org.apache.flink.core.memory.MemorySegmentFactory;
+import org.apache.flink.runtime.io.network.buffer.BufferRecycler;
 import org.jspecify.annotations.Nullable;
-import io.dovetail.api.block.WorkAhead;
-
 
 /**
  * Decompresses the blocks of one frame after another, into the heap memory that Flink reads. While {@link CodecThreads}
@@ -29,7 +28,8 @@ final class BlockDecompressor {
     private static final int MAX_STEPS_AHEAD = 3;
 
     /** Flink recycles a buffer before it asks for the next, so few segments serve all blocks. */
-    private final BlockingDeque<MemorySegment> spare = new LinkedBlockingDeque<>(BLOCKS_PER_STEP * (MAX_STEPS_AHEAD + 1));
+    private final BlockingDeque<MemorySegment> spare =
+            new LinkedBlockingDeque<>(BLOCKS_PER_STEP * (MAX_STEPS_AHEAD + 1));
 
     final BufferRecycler recycler = spare::offerFirst;
 
@@ -43,7 +43,10 @@ final class BlockDecompressor {
     /** A failure is kept with its block, so that it is blamed on the right channel. */
     private record Content(MemorySegment memory, @Nullable IOException failure) {}
 
-    BlockDecompressor(CodecThreads threads) { this.threads = threads; this.ahead = new WorkAhead<>(threads); }
+    BlockDecompressor(CodecThreads threads) {
+        this.threads = threads;
+        this.ahead = new WorkAhead<>(threads);
+    }
 
     /** Returns the content of the frame's next block. The frame must stay allocated until {@link #endFrame}. */
     MemorySegment next(ByteBuf frame) throws IOException {
@@ -53,7 +56,10 @@ final class BlockDecompressor {
             ready.add(decompress(frame, offset));
             offset += Block.length(frame, offset);
         }
-        while (ahead.size() < MAX_STEPS_AHEAD && offset < frame.writerIndex() && Block.contentLength(frame, offset) >= Block.MIN_BYTES_FOR_OTHER_THREAD && threads.areAvailable()) {
+        while (ahead.size() < MAX_STEPS_AHEAD
+                && offset < frame.writerIndex()
+                && Block.contentLength(frame, offset) >= Block.MIN_BYTES_FOR_OTHER_THREAD
+                && threads.areAvailable()) {
             submitStep(frame);
         }
         Content next = ready.removeFirst();

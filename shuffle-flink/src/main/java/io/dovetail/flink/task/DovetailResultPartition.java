@@ -1,10 +1,10 @@
 package io.dovetail.flink.task;
 
-import io.dovetail.api.block.CodecThreads;
 import static java.util.Objects.requireNonNull;
 
 import io.dovetail.api.block.Block;
 import io.dovetail.api.block.BlockEncoder;
+import io.dovetail.api.block.CodecThreads;
 import io.dovetail.api.client.BlockOutput;
 import io.dovetail.api.client.JobDescriptor;
 import io.dovetail.api.client.PartitionWriter;
@@ -55,7 +55,9 @@ final class DovetailResultPartition extends ResultPartition {
             String taskName,
             int index,
             ResultPartitionDeploymentDescriptor deployment,
-            ShuffleClient client, CodecThreads codecThreads, int segmentBytes,
+            ShuffleClient client,
+            CodecThreads codecThreads,
+            int segmentBytes,
             SupplierWithException<BufferPool, IOException> memory) {
         // Flink never tells a TaskManager to release a remote partition, so a shared manager would keep this for ever.
         super(
@@ -81,7 +83,10 @@ final class DovetailResultPartition extends ResultPartition {
     @Override
     protected void setupInternal() throws IOException {
         buffer = new SubpartitionBuffers(bufferPool, segmentBytes, numSubpartitions + 1);
-        if (!isNumberOfPartitionConsumerUndefined()) { writer.expectOneConsumerPerSubpartition(); } writer.start();
+        if (!isNumberOfPartitionConsumerUndefined()) {
+            writer.expectOneConsumerPerSubpartition();
+        }
+        writer.start();
     }
 
     @Override

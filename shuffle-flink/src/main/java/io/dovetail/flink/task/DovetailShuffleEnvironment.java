@@ -1,11 +1,11 @@
 package io.dovetail.flink.task;
 
-import io.dovetail.api.block.CodecThreads;
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Multimaps;
 import com.google.common.primitives.Longs;
 import io.dovetail.api.block.Codec;
+import io.dovetail.api.block.CodecThreads;
 import io.dovetail.api.client.ShuffleClientPool;
 import io.dovetail.api.net.Transport;
 import io.dovetail.master.DovetailShuffleDescriptor;
@@ -66,7 +66,8 @@ public final class DovetailShuffleEnvironment implements ShuffleEnvironment<Resu
     private final Codec codec;
     private final int slots;
     private final int segmentBytes;
-    private final ShuffleClientPool clients; private final CodecThreads codecThreads = CodecThreads.ofThisProcess();
+    private final ShuffleClientPool clients;
+    private final CodecThreads codecThreads = CodecThreads.ofThisProcess();
     private final ListMultimap<GateKey, DovetailInputGate> gates =
             Multimaps.synchronizedListMultimap(ArrayListMultimap.create());
 
@@ -113,7 +114,13 @@ public final class DovetailShuffleEnvironment implements ShuffleEnvironment<Resu
                 SupplierWithException<BufferPool, IOException> memory = () ->
                         local.getNetworkBufferPool().createBufferPool(ExchangeRouting.MIN_WRITER_BUFFERS, maxBuffers);
                 writers.add(new DovetailResultPartition(
-                        owner.getOwnerName(), writers.size(), output, clients.next(), codecThreads, segmentBytes, memory));
+                        owner.getOwnerName(),
+                        writers.size(),
+                        output,
+                        clients.next(),
+                        codecThreads,
+                        segmentBytes,
+                        memory));
             } else {
                 writers.add(localWriters.next());
             }
@@ -209,7 +216,8 @@ public final class DovetailShuffleEnvironment implements ShuffleEnvironment<Resu
 
     @Override
     public void close() {
-        clients.close(); codecThreads.close();
+        clients.close();
+        codecThreads.close();
         local.close();
     }
 }

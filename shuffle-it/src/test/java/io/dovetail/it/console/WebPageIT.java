@@ -210,15 +210,15 @@ class WebPageIT {
         context = new Service(directory.resolve("locked"), new WorkerConfig().with(c -> c.keys = Optional.of(keys)));
         context.keep(List.of(Records.of(etl, Records.job(1, "Ours", JobState.FINISHED, "c"))), etl);
         context.keep(List.of(Records.of(ads, Records.job(1, "Theirs", JobState.FINISHED, "c"))), ads);
-        String framedChannel = "#/jobs/" + Records.jobId(1);
+        String link = "#/jobs/" + Records.jobId(1);
 
-        page = chromium.open(context.url(), framedChannel);
+        page = chromium.open(context.url(), link);
         signIn(etl.secret().reveal());
         assertThat(page.getByRole(AriaRole.ALERT)).containsText("not the token");
         Chromium.photograph(page, "sign-in");
         signIn(Tokens.bearer(etl));
         assertThat(page.locator("h1")).hasText("Ours");
-        assertThat(page).hasURL(context.url() + "/" + framedChannel);
+        assertThat(page).hasURL(context.url() + "/" + link);
         assertEquals("", page.evaluate("document.cookie"));
         page.getByText("All jobs").click();
         assertThat(rows("Jobs")).hasCount(1);

@@ -75,7 +75,9 @@ final class WriteStream extends ServerStream {
             reserveHeap((long) Long.BYTES * commit.sizes().length);
             committing = true;
             continueAfter(requireNonNull(sink).commit(commit), blocks -> {
-                connection.dispatcher.onCommitted(open.epoch(), open.spec(), commit.sizes()); finish(); connection.context.store().mergeEarly(open);
+                connection.dispatcher.onCommitted(open.epoch(), open.spec(), commit.sizes());
+                finish();
+                connection.context.store().mergeEarly(open);
             });
         } else if (message instanceof DiscardReplica && !committing) {
             EpochCatalog epoch = connection.context.store().epochFor(connection.principal(), open.epoch());

@@ -167,12 +167,17 @@ public final class EpochCatalog {
         return List.copyOf(Collections2.filter(committed.all(), each -> each.segment.disk.isServing()));
     }
 
-    synchronized List<MergedSegment> mergedSegmentsWithin(RoaringBitmap numbers, int width, Function<MergedSegment, MergeTask> newTask) {
-return committed.merges.findOrStart(numbers, committed::find, width, newTask); }
+    synchronized List<MergedSegment> mergedSegmentsWithin(
+            RoaringBitmap numbers, int width, Function<MergedSegment, MergeTask> newTask) {
+        return committed.merges.findOrStart(numbers, committed::find, width, newTask);
+    }
 
-synchronized void mergeEarly(int number, int mergeGroup, Function<MergedSegment, MergeTask> newTask) {
-StoredPartition partition = committed.find(number);
-if (partition != null) { committed.merges.onCommitted(partition, mergeGroup, newTask); } }
+    synchronized void mergeEarly(int number, int mergeGroup, Function<MergedSegment, MergeTask> newTask) {
+        StoredPartition partition = committed.find(number);
+        if (partition != null) {
+            committed.merges.onCommitted(partition, mergeGroup, newTask);
+        }
+    }
 
     synchronized void invalidateMergedSegmentOf(StoredPartition partition) {
         committed.merges.invalidate(partition);

@@ -1,10 +1,10 @@
 package io.dovetail.worker.store;
 
-import org.roaringbitmap.RoaringBitmap;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Holds the blocks of several partitions a second time, sorted by subpartition, so that a consumer needs one read and
@@ -15,7 +15,8 @@ import java.util.concurrent.atomic.AtomicLong;
  */
 final class MergedSegment {
     final List<StoredPartition> members;
-    final RoaringBitmap numbers = new RoaringBitmap(); final Segment segment;
+    final RoaringBitmap numbers = new RoaringBitmap();
+    final Segment segment;
     final Disk disk;
     /** The result is indexed like a partition, except that an entry covers adjacent blocks of one subpartition. */
     final CompletableFuture<StoredPartition> merged = new CompletableFuture<>();
@@ -24,7 +25,8 @@ final class MergedSegment {
     private volatile boolean dropped;
 
     MergedSegment(List<StoredPartition> members) {
-        this.members = List.copyOf(members); members.forEach(member -> numbers.add(member.number()));
+        this.members = List.copyOf(members);
+        members.forEach(member -> numbers.add(member.number()));
         StoredPartition first = members.get(0);
         this.disk = first.disk();
         this.segment = first.segment.directory.newSegment(first.spec().result());

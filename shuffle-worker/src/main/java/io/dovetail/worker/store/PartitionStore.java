@@ -267,12 +267,14 @@ public final class PartitionStore implements AutoCloseable {
     }
 
     /** Call this once the partition is committed. It starts a merge if enough of its group have small slices. */
-public void mergeEarly(Open open) {
-EpochCatalog epoch = epochs.get(open.epoch());
-if (epoch != null && open.mergeGroup() != Open.NO_MERGE_GROUP) { epoch.mergeEarly(open.spec().number(), open.mergeGroup(), merge -> new MergeTask(this, merge)); }
-}
+    public void mergeEarly(Open open) {
+        EpochCatalog epoch = epochs.get(open.epoch());
+        if (epoch != null && open.mergeGroup() != Open.NO_MERGE_GROUP) {
+            epoch.mergeEarly(open.spec().number(), open.mergeGroup(), merge -> new MergeTask(this, merge));
+        }
+    }
 
-void invalidate(MergedSegment mergedSegment) {
+    void invalidate(MergedSegment mergedSegment) {
         if (!mergedSegment.isDropped()) {
             invalidateMergedSegmentOf(mergedSegment.members.get(0));
         }

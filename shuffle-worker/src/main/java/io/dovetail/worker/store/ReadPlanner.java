@@ -15,37 +15,56 @@ final class ReadPlanner {
     private final PartitionStore store;
     private final Read read;
     private final ReadCursor cursor;
-    private final RoaringBitmap resumed = new RoaringBitmap(); private final List<PartitionScan> scans = new ArrayList<>();
+    private final RoaringBitmap resumed = new RoaringBitmap();
+    private final List<PartitionScan> scans = new ArrayList<>();
     private CompletableFuture<?> snapshots = CompletableFuture.completedFuture(null);
 
     ReadPlanner(PartitionStore store, Read read) {
         this.store = store;
-        this.read = read; read.resumeAt().keySet().forEach(resumed::add);
+        this.read = read;
+        read.resumeAt().keySet().forEach(resumed::add);
         this.cursor = new ReadCursor(read.mode() != Mode.FAST);
     }
 
     /** The future may complete on a disk thread. */
-CompletableFuture<ReadCursor> plan(@Nullable EpochCatalog epoch) {
-for (Selection selection : read.selections()) {
- RoaringBitmap unmerged = selection.partitions().clone();
- if (epoch != null && read.mode() == Mode.FAST) { addMerged(epoch, selection, unmerged); }
- for (int number : unmerged) {
-  PartitionFileWriter unfinished = epoch != null && read.mode() == Mode.SO_FAR ? epoch.findUnfinished(number) : null;
-  StoredPartition partition = epoch == null ? null : epoch.find(number);
-  if (partition != null) { scans.add(scan(partition, selection)); }
-  else if (unfinished != null) { snapshots = snapshots.thenAcceptBoth(unfinished.snapshot(), (before, soFar) -> cursor.add(scan(soFar, selection))); }
-  else { cursor.addMissing(number, "it does not have it"); }
- } }
-return snapshots.thenApply(all -> {
-// The scans are grouped by disk, because a batch reads from only one.
-for (Disk disk : store.disks) { scans.stream().filter(scan -> scan.disk.equals(disk)).forEach(cursor::add); } return cursor; }); }
+    CompletableFuture<ReadCursor> plan(@Nullable EpochCatalog epoch) {
+        for (Selection selection : read.selections()) {
+            RoaringBitmap unmerged = selection.partitions().clone();
+            if (epoch != null && read.mode() == Mode.FAST) {
+                addMerged(epoch, selection, unmerged);
+            }
+            for (int number : unmerged) {
+                PartitionFileWriter unfinished =
+                        epoch != null && read.mode() == Mode.SO_FAR ? epoch.findUnfinished(number) : null;
+                StoredPartition partition = epoch == null ? null : epoch.find(number);
+                if (partition != null) {
+                    scans.add(scan(partition, selection));
+                } else if (unfinished != null) {
+                    snapshots = snapshots.thenAcceptBoth(
+                            unfinished.snapshot(), (before, soFar) -> cursor.add(scan(soFar, selection)));
+                } else {
+                    cursor.addMissing(number, "it does not have it");
+                }
+            }
+        }
+        return snapshots.thenApply(all -> {
+            // The scans are grouped by disk, because a batch reads from only one.
+            for (Disk disk : store.disks) {
+                scans.stream().filter(scan -> scan.disk.equals(disk)).forEach(cursor::add);
+            }
+            return cursor;
+        });
+    }
 
     /** Plans the reads of merged segments, and removes their members from {@code unmerged}. */
-private void addMerged(EpochCatalog epoch, Selection selection, RoaringBitmap unmerged) {
-int width = Ints.saturatedCast(selection.last() + 1L - selection.first());
-for (MergedSegment merge : epoch.mergedSegmentsWithin(RoaringBitmap.andNot(unmerged, resumed), width, each -> new MergeTask(store, each))) {
- unmerged.andNot(merge.numbers);
- cursor.addPending(merge.disk, merge.merged.handle((merged, failure) -> scansOf(merge, merged, selection))); } }
+    private void addMerged(EpochCatalog epoch, Selection selection, RoaringBitmap unmerged) {
+        int width = Ints.saturatedCast(selection.last() + 1L - selection.first());
+        for (MergedSegment merge : epoch.mergedSegmentsWithin(
+                RoaringBitmap.andNot(unmerged, resumed), width, each -> new MergeTask(store, each))) {
+            unmerged.andNot(merge.numbers);
+            cursor.addPending(merge.disk, merge.merged.handle((merged, failure) -> scansOf(merge, merged, selection)));
+        }
+    }
 
     private List<PartitionScan> scansOf(MergedSegment merge, @Nullable StoredPartition merged, Selection selection) {
         return merged == null || merge.isDropped()

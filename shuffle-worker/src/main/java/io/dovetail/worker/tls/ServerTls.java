@@ -1,21 +1,20 @@
 package io.dovetail.worker.tls;
 
-import io.dovetail.api.tls.TlsEngine;
-import javax.net.ssl.SSLException;
-import io.netty.handler.ssl.SslContextBuilder;
-import io.netty.handler.ssl.SslContext;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.dovetail.api.io.ReloadingFile;
 import io.dovetail.api.tls.ClientTls;
 import io.dovetail.api.tls.PemFile;
 import io.dovetail.api.tls.ServerCertificateVerifier;
+import io.dovetail.api.tls.TlsEngine;
 import io.dovetail.api.tls.TlsFlowControlHandler;
 import io.dovetail.api.wire.Protocol;
 import io.dovetail.api.wire.SessionMessages.ErrorResponse;
 import io.dovetail.api.wire.SessionMessages.Reason;
 import io.dovetail.worker.common.StartupException;
 import io.netty.channel.ChannelPipeline;
+import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SslContextBuilder;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.file.Path;
@@ -27,8 +26,7 @@ import java.security.cert.X509Certificate;
 import java.util.List;
 import java.util.Optional;
 import javax.net.ssl.KeyManagerFactory;
-import javax.net.ssl.SSLContext;
-import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLHandshakeException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -70,7 +68,9 @@ public final class ServerTls implements AutoCloseable {
                 List<X509Certificate> chain = cert.certificates(contents.get(0));
                 PrivateKey privateKey = PrivateKeys.read(
                         key, contents.get(1), cert, chain.get(0).getPublicKey());
-                TlsEngine engine = TlsEngine.fastestFor(chain.get(0).getPublicKey()); SslContext context = contextOf(engine, cert, chain, privateKey); report(engine, chain, ca);
+                TlsEngine engine = TlsEngine.fastestFor(chain.get(0).getPublicKey());
+                SslContext context = contextOf(engine, cert, chain, privateKey);
+                report(engine, chain, ca);
                 return context;
             });
             return new ServerTls(reloading, towardsPeers);
@@ -87,14 +87,16 @@ public final class ServerTls implements AutoCloseable {
         return new PemFile(flag, path.get());
     }
 
-    private static SslContext contextOf(TlsEngine engine, PemFile file, List<X509Certificate> chain, PrivateKey key) throws IOException {
+    private static SslContext contextOf(TlsEngine engine, PemFile file, List<X509Certificate> chain, PrivateKey key)
+            throws IOException {
         try {
             KeyStore store = KeyStore.getInstance("PKCS12");
             store.load(null, null);
             store.setKeyEntry("worker", key, NO_PASSWORD, chain.toArray(X509Certificate[]::new));
             KeyManagerFactory keys = KeyManagerFactory.getInstance("SunX509");
             keys.init(store, NO_PASSWORD);
-            return engine.build(SslContextBuilder.forServer(keys)); } catch (GeneralSecurityException | SSLException e) {
+            return engine.build(SslContextBuilder.forServer(keys));
+        } catch (GeneralSecurityException | SSLException e) {
             throw file.error("cannot be used (" + e.getMessage()
                     + "); it must hold the worker's certificate, and then only its issuers, in order");
         }
@@ -103,7 +105,9 @@ public final class ServerTls implements AutoCloseable {
     /** Only warns of a bad chain, since a running worker keeps its data and loads renewed files when they arrive. */
     private static void report(TlsEngine engine, List<X509Certificate> chain, PemFile ca) {
         LOG.info(
-                "Both ports use TLS, with a certificate that expires at {}, and with {}.", chain.get(0).getNotAfter().toInstant(), engine.describe());
+                "Both ports use TLS, with a certificate that expires at {}, and with {}.",
+                chain.get(0).getNotAfter().toInstant(),
+                engine.describe());
         try {
             new ServerCertificateVerifier(ca, ca.read(), List.of()).checkChain(chain);
         } catch (IOException | CertificateException e) {
@@ -131,9 +135,10 @@ public final class ServerTls implements AutoCloseable {
 
     private void addTo(ChannelPipeline pipeline, byte[] answerToPlainText) {
         if (context != null) {
-            
+
             pipeline.addLast(new PlainTextGuard(answerToPlainText));
-            TlsFlowControlHandler.addTo(pipeline, context.get().newHandler(pipeline.channel().alloc()), ServerTls::explain);
+            TlsFlowControlHandler.addTo(
+                    pipeline, context.get().newHandler(pipeline.channel().alloc()), ServerTls::explain);
         }
     }
 

@@ -13,6 +13,7 @@ import java.security.GeneralSecurityException;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
 import java.security.cert.X509Certificate;
+import java.security.spec.ECGenParameterSpec;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
@@ -55,9 +56,15 @@ public record Issued(KeyPair keys, X509Certificate certificate) {
         return issue(this, "worker", newKeys(algorithm), from, names);
     }
 
+    /** Takes the name of an algorithm or of a SEC curve. */
     private static KeyPair newKeys(String algorithm) {
         try {
-            return KeyPairGenerator.getInstance(algorithm).generateKeyPair();
+            boolean isCurve = algorithm.startsWith("sec");
+            KeyPairGenerator generator = KeyPairGenerator.getInstance(isCurve ? "EC" : algorithm);
+            if (isCurve) {
+                generator.initialize(new ECGenParameterSpec(algorithm));
+            }
+            return generator.generateKeyPair();
         } catch (GeneralSecurityException e) {
             throw new AssertionError(e);
         }

@@ -1,0 +1,29 @@
+package io.dovetail.api.client;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+
+class MemoryBudgetTest {
+    private static final long MB = 1 << 20;
+
+    @Test
+    void aStreamGetsMoreThanItsShareOnlyOnALongLink() {
+        MemoryBudget budget = new MemoryBudget(24 * MB, 1);
+
+        assertThat(budget.limitFor(0, 0)).isEqualTo(4 * MB);
+        assertThat(budget.limitFor(0, 4)).isEqualTo(10_000_000);
+        assertThat(budget.limitFor(0, 100)).isEqualTo(24 * MB);
+    }
+
+    @Test
+    void streamsOnALongLinkLeaveAQuarterForTheSharesOfOtherTasks() {
+        MemoryBudget budget = new MemoryBudget(24 * MB, 8);
+
+        assertThat(budget.limitFor(0, 100)).isEqualTo(18 * MB);
+        assertThat(budget.tryBorrow(18 * MB)).isTrue();
+
+        assertThat(budget.limitFor(18 * MB, 100)).isEqualTo(18 * MB);
+        assertThat(budget.limitFor(0, 100)).isEqualTo(3 * MB);
+    }
+}
