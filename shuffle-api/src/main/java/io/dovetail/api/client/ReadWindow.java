@@ -55,13 +55,15 @@ final class ReadWindow {
     void grant(Collection<FetchRequest> fetches) {
         long size = MIN_WINDOW_BYTES + borrowed;
         long share = size / Math.max(1, fetches.size());
+        // Without a measurable round trip, half of the window lasts until the worker has answered.
+        long minStep = roundTripMillis == 0 ? share / 2 : Math.min(share / 4, LARGE_STEP_BYTES);
         long free = size - queued;
         for (FetchRequest fetch : fetches) {
             free -= Math.max(0, fetch.credit());
         }
         for (FetchRequest fetch : fetches) {
             long step = Math.min(free, share - Math.max(0, fetch.credit()));
-            boolean isDue = step >= Math.min(share / 4, LARGE_STEP_BYTES) || (fetch.credit() <= 0 && queued == 0);
+            boolean isDue = step >= minStep || (fetch.credit() <= 0 && queued == 0);
             if (fetch.isOpen() && step > 0 && isDue) {
                 free -= step;
                 fetch.grant(Math.toIntExact(step - Math.min(0, fetch.credit())));

@@ -12,12 +12,16 @@ import java.util.Deque;
 
 /**
  * Sends a replica's frames as its worker grants credit, and frees those that are unsent at {@link #close}. Requesting
- * credit costs a round trip, which would halve the speed on a long link. So once the producer has had to wait, each
- * sent frame requests credit for the next, until some credit expires unused. Confined to the client's loop.
+ * credit costs a round trip, which wakes both sides and would halve the speed on a long link. So once the producer has
+ * had to wait or has filled a large frame, each sent frame requests credit for the next, until some credit expires
+ * unused. Confined to the client's loop.
  */
 final class WriteCredit {
     /** Unused credit is returned after this time, since it holds worker memory that other writers may need. */
     static final long KEEP_MILLIS = 10;
+
+    /** A frame of this size is seldom the last of its spill. */
+    static final int LARGE_FRAME_BYTES = 384 * 1024;
 
     /** The replica's write stream. */
     interface Output {
@@ -46,7 +50,7 @@ final class WriteCredit {
 
     /** Takes over the frame's reference. */
     void offer(ByteBuf frame) {
-        requestsAhead |= output.producerWaits();
+        requestsAhead |= output.producerWaits() || frame.readableBytes() >= LARGE_FRAME_BYTES;
         waiting.add(frame);
         if (requested.size() + unused.size() < waiting.size()) {
             request(frame.readableBytes());

@@ -58,6 +58,17 @@ class WriteCreditTest implements WriteCredit.Output, Loop {
     }
 
     @Test
+    void aLargeFrameAsksAheadSoThatTheNextLeavesAtOnce() throws ProtocolException {
+        credit.offer(Unpooled.wrappedBuffer(new byte[WriteCredit.LARGE_FRAME_BYTES]));
+        roundTrip();
+        roundTrip();
+
+        offer(1);
+
+        assertThat(sent).hasSize(2);
+    }
+
+    @Test
     void unusedCreditIsReturnedOnExpiryAndRequestingAheadStops() throws ProtocolException {
         producerWaits = true;
         offer(4);
