@@ -165,7 +165,7 @@ class MergeTest {
     }
 
     @Test
-    void aLargeSliceOfBlocksThatCompressWellIsNotMerged() throws Exception {
+    void aLargeSliceOfManySmallBlocksIsNotMerged() throws Exception {
         produce(partition -> TestClient.randomPieces(partition, CONSUMERS, 4, 500).stream()
                 .sorted(Comparator.comparingInt(Piece::subpartition))
                 .toList());

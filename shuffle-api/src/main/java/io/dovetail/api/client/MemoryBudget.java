@@ -10,7 +10,7 @@ public final class MemoryBudget {
     /** What one stream may have in flight on a short link. */
     private static final long MAX_SHARE = 4 << 20;
 
-    /** Twice what 10 Gbit/s carries, since a frame also waits for the disk and behind other frames. */
+    /** Added to the share. It is twice what 10 Gbit/s carries, since frames also wait behind each other. */
     private static final long BYTES_PER_ROUND_TRIP_MILLI = 2_500_000;
 
     /** What one writer or reader may borrow on any link. */
@@ -39,7 +39,7 @@ public final class MemoryBudget {
      */
     long limitFor(long borrowed, long roundTripMillis) {
         long available = Math.max(bytesPerTask, borrowed + free.get() - size / 4);
-        return Math.max(share, Math.min(available, roundTripMillis * BYTES_PER_ROUND_TRIP_MILLI));
+        return Math.max(share, Math.min(available, share + roundTripMillis * BYTES_PER_ROUND_TRIP_MILLI));
     }
 
     boolean tryBorrow(long bytes) {

@@ -16,12 +16,14 @@ import io.netty.handler.ssl.SslHandler;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
 import java.security.cert.X509Certificate;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLException;
+import javax.net.ssl.SSLHandshakeException;
 import javax.net.ssl.TrustManager;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -42,9 +44,10 @@ public final class ClientTls {
 
     private final String setting;
 
-    /** A worker's kind of key is not known before a handshake has failed. */
+    /** A worker's kind of key is not known before a handshake has failed, and may change at a renewal. */
     private final Set<Endpoint> workersNeedingJdk = Collections.newSetFromMap(CacheBuilder.newBuilder()
             .maximumSize(MAX_REMEMBERED_WORKERS)
+            .expireAfterWrite(Duration.ofHours(1))
             .<Endpoint, Boolean>build()
             .asMap());
 
@@ -104,7 +107,7 @@ public final class ClientTls {
                 pipeline.channel().alloc(), CharMatcher.is('.').trimTrailingFrom(worker.name()), NO_PORT);
         TlsFlowControlHandler.addTo(pipeline, tls, failure -> {
             IOException explained = explain(failure);
-            boolean mayBeTheKey = explained instanceof SSLException
+            boolean mayBeTheKey = explained instanceof SSLHandshakeException
                     && !tls.handshakeFuture().isSuccess()
                     && !(chosen instanceof JdkSslContext);
             return mayBeTheKey ? changeEngine(worker, explained) : explained;

@@ -52,7 +52,7 @@ public enum TlsEngine {
                         : ", since the faster BoringSSL did not load (" + OpenSsl.unavailabilityCause() + ")");
     }
 
-    /** Both engines keep to the protocol versions and ciphers that the JVM's security settings allow. */
+    /** Applies the JVM's protocol versions and ciphers. BoringSSL's ciphers for TLS 1.3 are fixed, however. */
     public SslContext build(SslContextBuilder builder) throws SSLException, NoSuchAlgorithmException {
         SSLParameters allowed = SSLContext.getDefault().getDefaultSSLParameters();
         List<String> ciphers = Arrays.stream(allowed.getCipherSuites())

@@ -12,7 +12,7 @@ class MemoryBudgetTest {
         MemoryBudget budget = new MemoryBudget(24 * MB, 1);
 
         assertThat(budget.limitFor(0, 0)).isEqualTo(4 * MB);
-        assertThat(budget.limitFor(0, 4)).isEqualTo(10_000_000);
+        assertThat(budget.limitFor(0, 4)).isEqualTo(4 * MB + 10_000_000);
         assertThat(budget.limitFor(0, 100)).isEqualTo(24 * MB);
     }
 
