@@ -75,14 +75,12 @@ class TarballIT {
                 .map(MatchResult::group)
                 .filter(name -> Files.notExists(netty.resolve(name)))
                 .toList();
-        assertThat(absent)
-                .containsExactlyInAnyOrder(
-                        "license/LICENSE.boringssl.txt", "license/LICENSE.dnsinfo.txt", "license/LICENSE.quiche.txt");
+        assertThat(absent).containsExactlyInAnyOrder("license/LICENSE.dnsinfo.txt", "license/LICENSE.quiche.txt");
     }
 
     @Test
     void theWorkerHasNativeLibrariesForX86AndArm() throws IOException {
-        for (String library : List.of("epoll", "lz4")) {
+        for (String library : List.of("epoll", "lz4", "tcnative")) {
             assertThat(NativeLibraries.machines(Distribution.libraries(), library))
                     .as(library)
                     .contains(NativeLibraries.X86_64, NativeLibraries.ARM64);
