@@ -2,11 +2,9 @@ package io.dovetail.api.block;
 
 import com.google.common.primitives.Ints;
 import com.sun.management.OperatingSystemMXBean;
-import io.netty.util.concurrent.DefaultThreadFactory;
+import io.dovetail.api.Threads;
 import java.lang.management.ManagementFactory;
-import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.DoubleSupplier;
 import java.util.function.LongSupplier;
@@ -39,16 +37,9 @@ public final class CodecThreads implements AutoCloseable {
         this.idleCores = idleCores;
         this.clock = clock;
         this.sampledAt = new AtomicLong(clock.getAsLong());
+        this.pool = Threads.newPool("dovetail-codec", threads, MAX_QUEUED);
         // A step that the pool drops is run by its own task; see WorkAhead.
-        this.pool = new ThreadPoolExecutor(
-                threads,
-                threads,
-                1,
-                TimeUnit.MINUTES,
-                new ArrayBlockingQueue<>(MAX_QUEUED),
-                new DefaultThreadFactory("dovetail-codec", true),
-                new ThreadPoolExecutor.DiscardPolicy());
-        pool.allowCoreThreadTimeOut(true);
+        pool.setRejectedExecutionHandler(new ThreadPoolExecutor.DiscardPolicy());
     }
 
     /** In a container, the JVM counts cores and load against the container's limits. */

@@ -2,6 +2,7 @@ package io.dovetail.api.client;
 
 import com.google.common.collect.Maps;
 import io.dovetail.api.Endpoint;
+import io.dovetail.api.tls.TlsEngineChangedException;
 import io.dovetail.api.tls.TlsMismatchException;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Reason;
@@ -25,7 +26,7 @@ final class AuthFailureTracker {
     private final Map<Endpoint, Failure> failures = new HashMap<>();
 
     void onAttempt(Endpoint worker, @Nullable Throwable cause, long now) {
-        if (cause == null) {
+        if (cause == null || cause instanceof TlsEngineChangedException) {
             failures.remove(worker);
             return;
         }

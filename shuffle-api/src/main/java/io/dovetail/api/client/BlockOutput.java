@@ -2,7 +2,6 @@ package io.dovetail.api.client;
 
 import static java.util.Objects.requireNonNull;
 
-import io.dovetail.api.block.Block;
 import io.dovetail.api.block.BlockEncoder;
 import io.dovetail.api.block.CodecThreads;
 import io.dovetail.api.block.ParallelEncoder;
@@ -24,8 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class BlockOutput implements AutoCloseable {
 
     private final PartitionWriter writer;
-    private final BlockEncoder encoder;
-    private final ParallelEncoder parallel;
+    private final ParallelEncoder encoder;
     private final Function<Throwable, IOException> translateFailure;
     private final AtomicLong bytesSent = new AtomicLong();
     private final AtomicLong nanosWaited = new AtomicLong();
@@ -39,8 +37,7 @@ public final class BlockOutput implements AutoCloseable {
             Function<Throwable, IOException> translateFailure) {
         this.writer = writer;
         this.translateFailure = translateFailure;
-        this.encoder = encoder;
-        this.parallel = new ParallelEncoder(encoder, threads);
+        this.encoder = new ParallelEncoder(encoder, threads, this::frameFor);
     }
 
     /** Estimates the bytes until the next {@link #flush}, so that a small frame gets a small buffer. */
@@ -49,26 +46,9 @@ public final class BlockOutput implements AutoCloseable {
     }
 
     public void add(int subpartition, boolean event, ByteBuffer content) throws IOException {
-        if (!parallel.trySubmit(subpartition, event, content)) {
-            appendAllPending();
-            encoder.append(frameFor(content.remaining()), subpartition, event, content);
-        } else if (parallel.isFull()) {
-            appendPending();
-        }
+        encoder.append(subpartition, event, content);
     }
 
-    private void appendAllPending() throws IOException {
-        while (parallel.hasPending()) {
-            appendPending();
-        }
-    }
-
-    private void appendPending() throws IOException {
-        ByteBuf block = parallel.take();
-        frameFor(Block.contentLength(block, 0)).writeBytes(block);
-    }
-
-    /** Returns a frame with space for a block of this much content. */
     private ByteBuf frameFor(int contentLength) throws IOException {
         int neededBytes = BlockEncoder.capacityFor(contentLength);
         if (frame != null && frame.writableBytes() < neededBytes) {
@@ -83,7 +63,7 @@ public final class BlockOutput implements AutoCloseable {
     }
 
     public void flush() throws IOException {
-        appendAllPending();
+        encoder.flush();
         sendFrame();
     }
 

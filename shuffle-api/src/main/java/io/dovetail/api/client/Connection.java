@@ -9,7 +9,6 @@ import io.dovetail.api.auth.Credentials;
 import io.dovetail.api.auth.Key;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.net.Network;
-import io.dovetail.api.tls.TlsEngineChangedException;
 import io.dovetail.api.wire.Capability;
 import io.dovetail.api.wire.DrainMessages.WorkerStateChanged;
 import io.dovetail.api.wire.FramedChannel;
@@ -44,11 +43,10 @@ public final class Connection {
 
     private final CompletableFuture<Throwable> closed = new CompletableFuture<>();
     private final Map<Integer, StreamHandler> streams = new LinkedHashMap<>();
-    private FramedChannel channel;
-    private Runnable redial = () -> {};
+    private final FramedChannel channel;
     private @Nullable ClientHandshake handshake;
     private final RoundTripTimer roundTrips;
-    private boolean wasClosedByClient;
+
     private int lastStream;
     private int idleSeconds;
     private Welcome welcome = new Welcome(0, "", 0, 0);
@@ -61,7 +59,7 @@ public final class Connection {
     }
 
     void connect(Network network, Endpoint endpoint, Credentials credentials) {
-        redial = () -> connect(network, endpoint, credentials);
+
         CompletableFuture<List<Key>> keys = credentials.keys();
         BiConsumer<List<Key>, Throwable> onKeys = (found, failure) -> {
             if (failure != null) {
@@ -76,10 +74,10 @@ public final class Connection {
 
     private void dial(Network network, Endpoint endpoint) {
         try {
-            FramedChannel dialled = channel;
-            network.connect(endpoint, dialled).addListener(connected -> {
+
+            network.connect(endpoint, channel).addListener(connected -> {
                 if (!connected.isSuccess()) {
-                    dialled.close(connected.cause());
+                    channel.close(connected.cause());
                 }
             });
         } catch (IllegalArgumentException badAddress) {
@@ -139,7 +137,7 @@ public final class Connection {
     }
 
     void close(Throwable cause) {
-        wasClosedByClient = true;
+
         channel.close(cause);
     }
 
@@ -256,11 +254,7 @@ public final class Connection {
 
         @Override
         public void onClosed(Throwable cause) {
-            if (cause instanceof TlsEngineChangedException && !wasClosedByClient) {
-                channel = new FramedChannel(loop, SILENCE_MILLIS, this);
-                redial.run();
-                return;
-            }
+
             closed.complete(cause);
             ready.completeExceptionally(cause);
             // Streams are removed one at a time, since a handler may cancel others.

@@ -48,7 +48,7 @@ final class ReplicaSet {
     final ShuffleClient client;
     private final PartitionWriter writer;
     private final WriteTargetSelector targets;
-    private final List<Endpoint> planned;
+
     private final List<ReplicaWriter> replicas = new ArrayList<>();
     private final Set<Endpoint> everUsed = new LinkedHashSet<>();
     /** The block count of each replica whose connection broke. They are resumed only if no other replica is left. */
@@ -70,7 +70,7 @@ final class ReplicaSet {
         this.client = writer.client;
         this.job = job;
         this.spec = spec;
-        this.planned = planned;
+
         this.unacked = new UnackedFrames(client.memory());
         this.targets = new WriteTargetSelector(client, job, spec.number(), planned);
         this.timeouts = new WriteTimeouts(client, job, toString(), unacked, targets);
@@ -273,8 +273,7 @@ final class ReplicaSet {
         everUsed.add(worker);
         long knownBytes = Math.max(copiedBytes, unacked.bytes());
         long bytesToCopy = Math.max(copiedBytes, unacked.bytesBeforeStart());
-        // A consumer reads all partitions from the same position in their lists of workers; see ReadFailover.
-        int mergeGroup = allowsEarlyMerge && planned.contains(worker) ? planned.indexOf(worker) : Open.NO_MERGE_GROUP;
+        int mergeGroup = allowsEarlyMerge ? targets.mergeGroupOn(worker) : Open.NO_MERGE_GROUP;
         replica.start(new Open(job.epoch(), job.leaseMillis(), spec, knownBytes, bytesToCopy, mergeGroup));
     }
 

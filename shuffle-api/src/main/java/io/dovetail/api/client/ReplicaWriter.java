@@ -71,6 +71,8 @@ final class ReplicaWriter implements StreamHandler, WriteCredit.Output {
         } else if (!ended) {
             connection = ready;
             stream = ready.open(open, this);
+            unacked.onRoundTrip(ready.roundTripMillis());
+            replicas.advance();
         }
     }
 
@@ -123,7 +125,14 @@ final class ReplicaWriter implements StreamHandler, WriteCredit.Output {
 
     /** Takes the next possible step: catching up, offering new frames, or sending the commit. */
     void advance(@Nullable Commit commit) {
-        if (!opened || ended || committed || catchUp != null) {
+        if (stream == null || ended || committed || catchUp != null) {
+            return;
+        }
+        if (!opened) {
+            // A worker skips blocks that it already has, so frames that are kept for it need not wait for its answer.
+            if (unacked.start() == 0 && blocksProducer && !suspect) {
+                offerNewFrames();
+            }
             return;
         }
         if (offered < unacked.start()) {
@@ -131,12 +140,16 @@ final class ReplicaWriter implements StreamHandler, WriteCredit.Output {
             return;
         }
         blocksProducer = true;
-        for (UnackedFrames.Frame next = unacked.frameFrom(offered); next != null; next = unacked.frameFrom(offered)) {
-            offer(new UnackedFrames.Frame(next.bytes().retainedDuplicate(), next.end()));
-        }
+        offerNewFrames();
         if (commit != null && credit.hasSentAll() && !commitSent) {
             commitSent = true;
             requireNonNull(stream).send(commit);
+        }
+    }
+
+    private void offerNewFrames() {
+        for (UnackedFrames.Frame next = unacked.frameFrom(offered); next != null; next = unacked.frameFrom(offered)) {
+            offer(new UnackedFrames.Frame(next.bytes().retainedDuplicate(), next.end()));
         }
     }
 
@@ -169,9 +182,7 @@ final class ReplicaWriter implements StreamHandler, WriteCredit.Output {
             if (opened && progress.blocks() > stored) {
                 replicas.timeouts.onProgress();
             }
-            if (!opened) {
-                unacked.onRoundTrip(requireNonNull(connection).roundTripMillis());
-            }
+
             opened = true;
             stored = Math.max(stored, progress.blocks());
             offered = Math.max(offered, stored);

@@ -6,6 +6,7 @@ import io.dovetail.api.auth.Credentials;
 import io.dovetail.api.net.FanOut;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.net.Network;
+import io.dovetail.api.tls.TlsEngineChangedException;
 import io.dovetail.api.wire.Message;
 import java.util.Collection;
 import java.util.HashMap;
@@ -120,6 +121,8 @@ public final class ShuffleClient implements AutoCloseable {
             Throwable cause = failure != null ? failure : connection.closed().getNow(null);
             if (cause == null) {
                 onReady.accept(connection);
+            } else if (cause instanceof TlsEngineChangedException) {
+                connect(endpoint, onReady, onFailure);
             } else {
                 onFailure.accept(cause);
             }
@@ -135,9 +138,11 @@ public final class ShuffleClient implements AutoCloseable {
         connections.put(endpoint, connection);
         connection.ready.thenRun(() -> health.onConnected(endpoint));
         connection.ready.whenComplete((ready, failure) -> authFailures.onAttempt(endpoint, failure, loop.millis()));
-        connection.closed().thenRun(() -> {
+        connection.closed().thenAccept(cause -> {
             connections.remove(endpoint, connection);
-            health.onClosed(endpoint, connection);
+            if (!(cause instanceof TlsEngineChangedException)) {
+                health.onClosed(endpoint, connection);
+            }
         });
         connection.connect(network, endpoint, credentials);
         return connection;

@@ -3,6 +3,7 @@ package io.dovetail.api.client;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.FailureDomains;
 import io.dovetail.api.Failures;
+import io.dovetail.api.wire.WriteMessages.Open;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -32,6 +33,11 @@ final class WriteTargetSelector {
     void onFailure(Endpoint worker, Throwable cause) {
         failedAt.put(worker, client.loop().millis());
         problems.put(worker, Failures.describe(cause));
+    }
+
+    /** A consumer reads all partitions from the same position in their lists of workers; see {@link ReadFailover}. */
+    int mergeGroupOn(Endpoint worker) {
+        return planned.contains(worker) ? planned.indexOf(worker) : Open.NO_MERGE_GROUP;
     }
 
     boolean hasFailed(Endpoint worker) {

@@ -71,7 +71,9 @@ public final class ClientTls {
             try {
                 SslContextBuilder builder =
                         SslContextBuilder.forClient().trustManager(verifier).endpointIdentificationAlgorithm("HTTPS");
-                return new Contexts(TlsEngine.fastest().build(builder), (JdkSslContext) TlsEngine.JDK.build(builder));
+                JdkSslContext jdk = (JdkSslContext) TlsEngine.JDK.build(builder);
+                TlsEngine fastest = TlsEngine.fastest();
+                return new Contexts(fastest == TlsEngine.JDK ? jdk : fastest.build(builder), jdk);
             } catch (GeneralSecurityException | SSLException e) {
                 throw authorities.error("cannot be used: " + e.getMessage());
             }
@@ -117,10 +119,9 @@ public final class ClientTls {
     private IOException changeEngine(Endpoint worker, IOException failure) {
         if (workersNeedingJdk.add(worker)) {
             LOG.info(
-                    "The TLS handshake with worker {} failed ({}). Trying {}.",
+                    "The TLS handshake with worker {} failed with BoringSSL ({}). Trying the JDK's engine, which is slower but supports more kinds of key.",
                     worker,
-                    failure.getMessage(),
-                    TlsEngine.JDK.describe());
+                    failure.getMessage());
         }
         return new TlsEngineChangedException(failure);
     }

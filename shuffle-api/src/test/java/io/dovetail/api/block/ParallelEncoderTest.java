@@ -45,9 +45,11 @@ class ParallelEncoderTest {
     @ValueSource(ints = {1, 2, 3})
     void blocksKeepTheirOrderAndContentWhileThreadsComeAndGo(int seed) throws IOException {
         Random random = new Random(seed);
-        BlockEncoder encoder = new BlockEncoder(EPOCH, 1, Codec.LZ4);
-        ParallelEncoder parallel = new ParallelEncoder(encoder, threads);
         ByteBuf blocks = Unpooled.buffer();
+        ParallelEncoder parallel = new ParallelEncoder(
+                new BlockEncoder(EPOCH, 1, Codec.LZ4),
+                threads,
+                length -> blocks.ensureWritable(BlockEncoder.capacityFor(length)));
         List<byte[]> contents = new ArrayList<>();
         ByteBuffer reused = ByteBuffer.allocateDirect(Block.MAX_CONTENT_BYTES);
         int submitted = 0;
@@ -57,17 +59,10 @@ class ParallelEncoderTest {
             random.nextBytes(content);
             Arrays.fill(content, 0, random.nextInt(content.length), (byte) i);
             contents.add(content);
-            if (parallel.trySubmit(i, i % 7 == 0, reused.clear().put(content).flip())) {
-                submitted++;
-                if (parallel.isFull()) {
-                    blocks.writeBytes(parallel.take());
-                }
-            } else {
-                takeAll(parallel, blocks);
-                encoder.append(blocks.ensureWritable(BlockEncoder.capacityFor(content.length)), i, i % 7 == 0, reused);
-            }
+            parallel.append(i, i % 7 == 0, reused.clear().put(content).flip());
+            submitted += parallel.hasPending() ? 1 : 0;
         }
-        takeAll(parallel, blocks);
+        parallel.flush();
 
         assertThat(submitted).isBetween(200, 299);
         int at = 0;
@@ -83,11 +78,5 @@ class ParallelEncoderTest {
                     .isTrue();
         }
         assertThat(at).isEqualTo(blocks.writerIndex());
-    }
-
-    private static void takeAll(ParallelEncoder parallel, ByteBuf blocks) throws IOException {
-        while (parallel.hasPending()) {
-            blocks.writeBytes(parallel.take());
-        }
     }
 }

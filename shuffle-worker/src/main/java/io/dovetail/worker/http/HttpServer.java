@@ -1,8 +1,8 @@
 package io.dovetail.worker.http;
 
 import com.google.common.base.Throwables;
+import io.dovetail.api.Threads;
 import io.dovetail.worker.auth.Keys;
-import io.dovetail.worker.common.Threads;
 import io.dovetail.worker.tls.ServerTls;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.ChannelFuture;

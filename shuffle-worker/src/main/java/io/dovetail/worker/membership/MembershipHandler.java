@@ -1,5 +1,6 @@
 package io.dovetail.worker.membership;
 
+import io.dovetail.api.Threads;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.history.KnownWorker;
@@ -9,7 +10,6 @@ import io.dovetail.api.wire.ClusterMessages.UnregisterWorker;
 import io.dovetail.api.wire.ControlRequest;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.worker.auth.Keys;
-import io.dovetail.worker.common.Threads;
 import io.dovetail.worker.server.ControlRequestHandler;
 import java.nio.file.Path;
 import java.time.InstantSource;

@@ -6,21 +6,15 @@ import io.netty.buffer.ByteBuf;
 import io.netty.channel.DefaultFileRegion;
 import io.netty.util.ReferenceCounted;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
-import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /** Collects file ranges into one {@link Batch}, which then owns the buffers. Runs on a disk thread. */
 final class BatchBuilder {
     /** Below this size, a system call for each range costs more than copying it. */
     private static final int MIN_ZERO_COPY_BYTES = 32 * 1024;
-
-    private static final @Nullable FileChannel NULL_DEVICE = openNullDevice();
 
     private final Disk disk;
     private final int capacity;
@@ -36,42 +30,43 @@ final class BatchBuilder {
         this.zeroCopy = zeroCopy && disk.access.allowsZeroCopy();
     }
 
-    private static @Nullable FileChannel openNullDevice() {
-        try {
-            return FileChannel.open(Path.of("/dev/null"), StandardOpenOption.WRITE);
-        } catch (IOException e) {
-            LoggerFactory.getLogger(BatchBuilder.class).warn("There is no /dev/null, so all reads are copied.");
-            return null;
-        }
-    }
-
     int bytes() {
         return bytes;
     }
 
-    /** A range that cannot be read adds nothing. */
+    /**
+     * A range that is not in the page cache is copied. An event loop must not wait for the disk, and {@code sendfile} reads
+     * in small steps, which Linux takes for a sequential scan: it then reads far past the range's end.
+     * A range that cannot be read adds nothing.
+     */
     void add(FileRange range) throws IOException {
-        if (!zeroCopy || NULL_DEVICE == null || range.length() < MIN_ZERO_COPY_BYTES) {
+        if (!zeroCopy || range.length() < MIN_ZERO_COPY_BYTES || !tryAddRegion(range)) {
             addCopy(range, copy -> true);
-            return;
         }
-        // A large range is loaded into the page cache here, so the event loop sends it without waiting for the disk.
+    }
+
+    private boolean tryAddRegion(FileRange range) throws IOException {
         OpenFiles.Handle file = disk.files.forReading(range.file());
+        boolean isCached = false;
         try {
-            file.prefetch(range.position(), range.length(), NULL_DEVICE);
-        } catch (IOException | RuntimeException e) {
-            file.close();
-            throw e;
-        }
-        cutCopies();
-        parts.add(new DefaultFileRegion(file.channel, range.position(), range.length()) {
-            @Override
-            protected void deallocate() {
+            isCached = file.readsFromCache(range.position(), range.length());
+        } finally {
+            if (!isCached) {
                 file.close();
             }
-        });
-        regions++;
-        bytes += range.length();
+        }
+        if (isCached) {
+            cutCopies();
+            parts.add(new DefaultFileRegion(file.channel, range.position(), range.length()) {
+                @Override
+                protected void deallocate() {
+                    file.close();
+                }
+            });
+            regions++;
+            bytes += range.length();
+        }
+        return isCached;
     }
 
     void addCopy(FileRange range, Predicate<ByteBuf> isValid) throws IOException {

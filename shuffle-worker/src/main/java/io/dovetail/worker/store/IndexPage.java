@@ -136,7 +136,7 @@ final class IndexPage {
         }
 
         void add(int subpartition, int length) {
-            bytes.writeLong((long) subpartition << Integer.SIZE | length);
+            bytes.writeInt(subpartition).writeInt(length);
         }
 
         void removeLast() {

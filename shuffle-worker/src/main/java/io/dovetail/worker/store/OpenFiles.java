@@ -194,21 +194,11 @@ final class OpenFiles implements AutoCloseable {
             return Unpooled.wrappedBuffer(bytes);
         }
 
-        /** Brings a range into the page cache without copying it, so that sending it will not wait for the disk. */
-        void prefetch(long position, int length, FileChannel nullDevice) throws IOException {
-            reads.increment();
-            for (long at = position; at < position + length; ) {
-                long count;
-                try {
-                    count = channel.transferTo(at, position + length - at, nullDevice);
-                } catch (IOException e) {
-                    throw unreadable(position, length, e);
-                }
-                if (count <= 0) {
-                    throw tooShort(at);
-                }
-                at += count;
-            }
+        /** Returns whether the range can be sent without waiting for the disk, and if so counts it as read. */
+        boolean readsFromCache(long position, int length) {
+            boolean isCached = PageCache.holds(channel, position, length);
+            reads.add(isCached ? 1 : 0);
+            return isCached;
         }
 
         private UnreadableFileException unreadable(long position, int length, IOException cause) {

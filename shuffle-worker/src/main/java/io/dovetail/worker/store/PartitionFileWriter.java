@@ -209,6 +209,9 @@ final class PartitionFileWriter implements PartitionSink {
                 result.complete(value);
             } catch (IOException e) {
                 result.completeExceptionally(e);
+            } catch (RuntimeException | Error e) {
+                result.completeExceptionally(e);
+                throw e;
             }
         });
         return result;

@@ -1,4 +1,4 @@
-package io.dovetail.worker.common;
+package io.dovetail.api;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.netty.util.concurrent.DefaultThreadFactory;
@@ -11,7 +11,7 @@ import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Starts and stops the worker's pools for blocking work. */
+/** Starts and stops pools for work that must stay off the event loops. */
 public final class Threads {
     private static final Logger LOG = LoggerFactory.getLogger(Threads.class);
     private static final Duration STOP_TIMEOUT = Duration.ofSeconds(5);
