@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.LongStream;
@@ -26,14 +27,9 @@ public final class Ballast implements AutoCloseable {
     /** Returns once the memory is taken. */
     Ballast(long restBytes) throws IOException {
         Verify.verify(memory("SwapTotal") == 0, "The ballast would be swapped out; run this on a machine without swap");
-        process = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-Xmx32m",
-                        "-XX:+UseSerialGC",
-                        "-XX:MaxDirectMemorySize=" + memory("MemTotal"),
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        Ballast.class.getName(),
+        process = Processes.java(
+                        List.of("-Xmx32m", "-XX:+UseSerialGC", "-XX:MaxDirectMemorySize=" + memory("MemTotal")),
+                        Ballast.class,
                         Long.toString(restBytes))
                 .redirectErrorStream(true)
                 .start();

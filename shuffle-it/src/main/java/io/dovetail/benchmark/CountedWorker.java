@@ -6,6 +6,7 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.List;
 
 /** A worker process that tells its count of disk reads, one line for each line that it is sent. */
 public final class CountedWorker implements AutoCloseable {
@@ -15,13 +16,9 @@ public final class CountedWorker implements AutoCloseable {
 
     /** With the launcher's memory limits. */
     CountedWorker(Path folder) throws IOException {
-        process = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-Xmx256m",
-                        "-XX:MaxDirectMemorySize=256m",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        CountedWorker.class.getName(),
+        process = Processes.java(
+                        List.of("-Xmx256m", "-XX:MaxDirectMemorySize=256m"),
+                        CountedWorker.class,
                         folder.resolve("worker").toString())
                 .redirectError(folder.resolve("worker.log").toFile())
                 .start();

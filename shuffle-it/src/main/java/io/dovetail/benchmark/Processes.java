@@ -5,16 +5,27 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** Reads what Linux and the JVM's log count for processes that the benchmark started. */
+/** Starts the benchmark's own processes, and reads what Linux and the JVM's log count for a process. */
 final class Processes {
     static final String LOG_COLLECTIONS = "-Xlog:gc";
 
     private static final Pattern HEAP_AFTER_COLLECTION = Pattern.compile("Pause (?:Young|Full).*M->(\\d+)M");
 
     private Processes() {}
+
+    /** Returns the command that runs a class of the benchmarks in a new JVM. */
+    static ProcessBuilder java(List<String> flags, Class<?> main, String... arguments) {
+        List<String> words = new ArrayList<>();
+        words.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        words.addAll(flags);
+        words.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
+        words.addAll(List.of(arguments));
+        return new ProcessBuilder(words);
+    }
 
     static double cpuSeconds(List<? extends ChildProcess> processes) {
         return processes.stream()

@@ -91,8 +91,7 @@ final class Queries {
                     folder.resolve(part + ".csv"),
                     numbers.mapToObj(Long::toString).toList());
         }
-        return "CREATE TEMPORARY TABLE %s (id BIGINT) WITH ('connector' = 'filesystem', 'path' = '%s', 'format' = 'csv')"
-                .formatted(table, folder.toAbsolutePath().toString().replace("'", "''"));
+        return TpchTables.csvTable(table, "id BIGINT", folder);
     }
 
     private static Contender start(Run run, String name, UnaryOperator<ProcessCluster.Builder> changes)

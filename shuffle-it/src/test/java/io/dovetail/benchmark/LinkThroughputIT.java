@@ -52,14 +52,8 @@ class LinkThroughputIT {
                         .workers(1)
                         .workerFlags("--insecure")
                         .start()) {
-            Process farEnd = lan.start(
-                    HOST,
-                    List.of(
-                            Path.of(System.getProperty("java.home"), "bin", "java")
-                                    .toString(),
-                            "-cp",
-                            System.getProperty("java.class.path"),
-                            PlainPeer.class.getName()));
+            Process farEnd =
+                    lan.start(HOST, Processes.java(List.of(), PlainPeer.class).command());
             try {
                 assertThat(farEnd.inputReader(UTF_8).lines().anyMatch("listening"::equals))
                         .isTrue();

@@ -41,12 +41,16 @@ public final class TpchTables {
         String columns = table.getColumns().stream()
                 .map(column -> column.getColumnName() + " " + typeOf(column) + " NOT NULL")
                 .collect(Collectors.joining(", "));
-        String path =
-                folder.resolve(table.getTableName()).toAbsolutePath().toString().replace("'", "''");
+        return csvTable(table.getTableName(), columns, folder.resolve(table.getTableName()));
+    }
+
+    /** Returns the statement that declares a folder of files whose fields are separated by {@code |}. */
+    public static String csvTable(String name, String columns, Path folder) {
+        String path = folder.toAbsolutePath().toString().replace("'", "''");
         return """
                 CREATE TEMPORARY TABLE %s (%s) WITH (
                   'connector' = 'filesystem', 'path' = '%s',
-                  'format' = 'csv', 'csv.field-delimiter' = '|', 'csv.disable-quote-character' = 'true')""".formatted(table.getTableName(), columns, path);
+                  'format' = 'csv', 'csv.field-delimiter' = '|', 'csv.disable-quote-character' = 'true')""".formatted(name, columns, path);
     }
 
     private static String typeOf(TpchColumn<?> column) {

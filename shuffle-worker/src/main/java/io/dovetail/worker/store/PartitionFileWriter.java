@@ -1,6 +1,7 @@
 package io.dovetail.worker.store;
 
 import com.google.common.util.concurrent.MoreExecutors;
+import io.dovetail.api.Futures;
 import io.dovetail.api.Ids;
 import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.block.Block;
@@ -197,24 +198,13 @@ final class PartitionFileWriter implements PartitionSink {
     }
 
     private <T> CompletableFuture<T> submit(Callable<T> step, Runnable cleanUp) {
-        CompletableFuture<T> result = new CompletableFuture<>();
-        tasks.execute(() -> {
+        return Futures.callOn(tasks, () -> {
             try {
-                T value;
-                try {
-                    value = run(step);
-                } finally {
-                    cleanUp.run();
-                }
-                result.complete(value);
-            } catch (IOException e) {
-                result.completeExceptionally(e);
-            } catch (RuntimeException | Error e) {
-                result.completeExceptionally(e);
-                throw e;
+                return run(step);
+            } finally {
+                cleanUp.run();
             }
         });
-        return result;
     }
 
     private <T> T run(Callable<T> step) throws IOException {
