@@ -1,6 +1,5 @@
 package io.dovetail.worker;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.dovetail.api.Endpoint;
@@ -83,29 +82,15 @@ class EventLoopTest {
     void noLoopLooksUpANameButTheOneThatWeMakeDoSo() throws Exception {
         Path hosts = Files.writeString(directory.resolve("hosts"), "127.0.0.1 " + NAME + "\n");
         Path dump = directory.resolve("lookups.jfr");
-        Path log = directory.resolve("child.log");
-        Process child = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-XX:TieredStopAtLevel=1",
+        ChildJvm.run(
+                directory,
+                List.of(
                         "-Djdk.net.hosts.file=" + hosts,
                         "-Dsun.net.inetaddr.ttl=0",
-                        "-Dsun.net.inetaddr.negative.ttl=0",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        ReadByName.class.getName(),
-                        directory.resolve("data").toString(),
-                        dump.toString())
-                .redirectErrorStream(true)
-                .redirectOutput(log.toFile())
-                .start();
-        try {
-            assertThat(child.waitFor(TestClient.TIMEOUT_SECONDS, SECONDS))
-                    .as("the JVM has ended")
-                    .isTrue();
-            assertThat(child.exitValue()).as(Files.readString(log)).isZero();
-        } finally {
-            child.destroyForcibly();
-        }
+                        "-Dsun.net.inetaddr.negative.ttl=0"),
+                ReadByName.class,
+                directory.resolve("data").toString(),
+                dump.toString());
 
         List<RecordedEvent> lookups = RecordingFile.readAllEvents(dump).stream()
                 .filter(event -> event.hasField("path") && hosts.toString().equals(event.getString("path")))

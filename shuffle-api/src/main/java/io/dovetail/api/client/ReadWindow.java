@@ -48,7 +48,14 @@ final class ReadWindow {
 
     void onConsumed(int bytes) {
         queued -= bytes;
-        grow();
+        // The limit falls when other tasks start. Only consumed bytes are sure to be unused.
+        long excess = Math.min(bytes, borrowed - memory.limitFor(borrowed, roundTripMillis));
+        if (excess > 0) {
+            borrowed -= excess;
+            memory.giveBack(excess);
+        } else {
+            grow();
+        }
     }
 
     /** Tops up each fetch to an equal share, in steps large enough to be worth a message. */

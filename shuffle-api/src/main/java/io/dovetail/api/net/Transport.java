@@ -23,8 +23,9 @@ public final class Transport {
     /**
      * Unaligned, a chunk starts 16 bytes into a page, just behind where the kernel has a frame's blocks. AMD's processors
      * copy at a quarter of their speed if the target is 1 to 31 bytes further into its page than the source.
+     * Netty can align only with {@code Unsafe}, which it leaves alone from Java 25 on.
      */
-    private static final int ALIGNMENT_BYTES = 64;
+    private static final int ALIGNMENT_BYTES = PooledByteBufAllocator.isDirectMemoryCacheAlignmentSupported() ? 64 : 0;
 
     /** Two arenas and no thread caches keep the pool close to the size that callers use and bound. A chunk of 8 MB holds
      * the frames of two streams, which matters because Netty frees every further chunk as soon as it is empty. */

@@ -26,4 +26,31 @@ class MemoryBudgetTest {
         assertThat(budget.limitFor(18 * MB, 100)).isEqualTo(18 * MB);
         assertThat(budget.limitFor(0, 100)).isEqualTo(3 * MB);
     }
+
+    @Test
+    void aReaderOnALongLinkGivesBackItsExcessToTasksThatStartLater() {
+        MemoryBudget budget = new MemoryBudget(24 * MB, 8);
+        ReadWindow first = new ReadWindow(budget);
+        first.onRoundTrip(100);
+        consume(first);
+        assertThat(budget.freeBytes()).isEqualTo(6 * MB);
+
+        for (int task = 1; task < 8; task++) {
+            assertThat(budget.tryBorrow(budget.share))
+                    .as("the share of task %d", task)
+                    .isTrue();
+            consume(first);
+        }
+
+        assertThat(budget.freeBytes()).as("what is left beside eight shares").isZero();
+        first.close();
+        assertThat(budget.freeBytes()).isEqualTo(budget.share);
+    }
+
+    private static void consume(ReadWindow window) {
+        for (int frame = 0; frame < 20; frame++) {
+            window.onQueued((int) MB);
+            window.onConsumed((int) MB);
+        }
+    }
 }

@@ -62,11 +62,12 @@ final class BlockDecompressor {
                 && threads.areAvailable()) {
             submitStep(frame);
         }
-        Content next = ready.removeFirst();
-        if (next.failure != null) {
-            throw next.failure;
+        // A failed block stays first, so that no later call takes the next block for it.
+        IOException failure = ready.getFirst().failure;
+        if (failure != null) {
+            throw failure;
         }
-        return next.memory;
+        return ready.removeFirst().memory;
     }
 
     private void submitStep(ByteBuf frame) {

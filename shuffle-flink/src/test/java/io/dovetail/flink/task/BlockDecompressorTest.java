@@ -74,14 +74,16 @@ class BlockDecompressorTest {
     }
 
     @Test
-    void aBlockThatCannotBeDecompressedFailsInItsOwnTurn() throws IOException {
+    void aBlockThatCannotBeDecompressedFailsInItsOwnTurnAndIsNeverSkipped() throws IOException {
         ByteBuf frame = frameOf(20);
         frame.setZero(starts.get(10) + Block.HEADER_BYTES, 8);
 
         for (int block = 0; block < 10; block++) {
             assertNext(frame, block);
         }
-        assertThatThrownBy(() -> decompressor.next(frame)).hasMessageContaining("not valid LZ4");
+        for (int call = 0; call < 2; call++) {
+            assertThatThrownBy(() -> decompressor.next(frame)).hasMessageContaining("not valid LZ4");
+        }
 
         decompressor.endFrame();
         frame.release();
