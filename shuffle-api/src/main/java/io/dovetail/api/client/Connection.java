@@ -39,7 +39,6 @@ public final class Connection {
 
     final CompletableFuture<Connection> ready = new CompletableFuture<>();
     boolean closedAsIdle;
-    private final Loop loop;
 
     private final CompletableFuture<Throwable> closed = new CompletableFuture<>();
     private final Map<Integer, StreamHandler> streams = new LinkedHashMap<>();
@@ -53,13 +52,11 @@ public final class Connection {
     private WorkerStateChanged announcedState = WorkerStateChanged.SERVING;
 
     Connection(Loop loop) {
-        this.loop = loop;
         channel = new FramedChannel(loop, SILENCE_MILLIS, new Inbound());
         roundTrips = new RoundTripTimer(loop);
     }
 
     void connect(Network network, Endpoint endpoint, Credentials credentials) {
-
         CompletableFuture<List<Key>> keys = credentials.keys();
         BiConsumer<List<Key>, Throwable> onKeys = (found, failure) -> {
             if (failure != null) {
@@ -74,7 +71,6 @@ public final class Connection {
 
     private void dial(Network network, Endpoint endpoint) {
         try {
-
             network.connect(endpoint, channel).addListener(connected -> {
                 if (!connected.isSuccess()) {
                     channel.close(connected.cause());
