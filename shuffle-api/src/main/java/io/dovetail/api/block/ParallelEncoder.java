@@ -7,7 +7,10 @@ import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
-/** Appends the blocks of one partition to its frames, in order, and encodes the large ones on {@link CodecThreads}. It copies those to the heap, so no thread can touch memory that the task has freed. For the task's thread only. */
+/**
+ * Appends the blocks of one partition to its frames, in order, and encodes the large ones on {@link CodecThreads}. It
+ * copies those to the heap, so no thread can touch memory that the task has freed. For the task's thread only.
+ */
 public final class ParallelEncoder {
     /** Each takes 130 KB of heap. */
     private static final int MAX_PENDING_BLOCKS = 8;

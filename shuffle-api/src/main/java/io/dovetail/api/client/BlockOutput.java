@@ -21,7 +21,6 @@ import org.jspecify.annotations.Nullable;
  * workers are behind. Confined to the task's thread, except for the counters. {@link #close} frees an unsent frame.
  */
 public final class BlockOutput implements AutoCloseable {
-
     private final PartitionWriter writer;
     private final ParallelEncoder encoder;
     private final Function<Throwable, IOException> translateFailure;

@@ -133,7 +133,6 @@ public final class Connection {
     }
 
     void close(Throwable cause) {
-
         channel.close(cause);
     }
 
@@ -250,7 +249,6 @@ public final class Connection {
 
         @Override
         public void onClosed(Throwable cause) {
-
             closed.complete(cause);
             ready.completeExceptionally(cause);
             // Streams are removed one at a time, since a handler may cancel others.

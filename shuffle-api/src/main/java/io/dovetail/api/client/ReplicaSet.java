@@ -70,7 +70,6 @@ final class ReplicaSet {
         this.client = writer.client;
         this.job = job;
         this.spec = spec;
-
         this.unacked = new UnackedFrames(client.memory());
         this.targets = new WriteTargetSelector(client, job, spec.number(), planned);
         this.timeouts = new WriteTimeouts(client, job, toString(), unacked, targets);

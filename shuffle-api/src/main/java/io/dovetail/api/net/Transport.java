@@ -27,8 +27,10 @@ public final class Transport {
      */
     private static final int ALIGNMENT_BYTES = PooledByteBufAllocator.isDirectMemoryCacheAlignmentSupported() ? 64 : 0;
 
-    /** Two arenas and no thread caches keep the pool close to the size that callers use and bound. A chunk of 8 MB holds
-     * the frames of two streams, which matters because Netty frees every further chunk as soon as it is empty. */
+    /**
+     * Two arenas and no thread caches keep the pool close to the size that callers use and bound. A chunk of 8 MB holds
+     * the frames of two streams, which matters because Netty frees every further chunk as soon as it is empty.
+     */
     public static final ByteBufAllocator BUFFERS =
             new PooledByteBufAllocator(true, 1, 2, 8192, 10, 0, 0, false, ALIGNMENT_BYTES);
 

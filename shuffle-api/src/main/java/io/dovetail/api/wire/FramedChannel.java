@@ -214,7 +214,6 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
     @Override
     public void handlerAdded(ChannelHandlerContext context) {
         channel = context.channel();
-
         ticker.start();
     }
 

@@ -21,8 +21,10 @@ import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Decides which partitions of an epoch to merge: while producers still run if they know how they will be read, and
- * otherwise when their first consumer reads. Guarded by the epoch's lock. */
+/**
+ * Decides which partitions of an epoch to merge: while producers still run if they know how they will be read, and
+ * otherwise when their first consumer reads. Guarded by the epoch's lock.
+ */
 final class MergePlanner {
     /** Below this size a cloud disk's IOPS limit costs more than its throughput limit, counting the merge's writes. */
     private static final int SMALL_READ_BYTES = 16 * 1024;
