@@ -1,5 +1,6 @@
 package io.dovetail.benchmark;
 
+import com.google.common.base.Joiner;
 import com.google.common.base.Splitter;
 import com.google.common.primitives.Doubles;
 import java.io.IOException;
@@ -7,7 +8,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -48,13 +48,8 @@ final class Ratios {
             Files.write(
                     file,
                     all().stream()
-                            .map(each -> String.format(
-                                    Locale.ROOT,
-                                    "%s\t%.3f\t%.3f\t%.3f",
-                                    each.job(),
-                                    each.median(),
-                                    each.least(),
-                                    each.most()))
+                            // Unrounded, because the chart rounds them and must agree with the printed figures.
+                            .map(each -> Joiner.on('\t').join(each.job(), each.median(), each.least(), each.most()))
                             .toList());
         }
     }

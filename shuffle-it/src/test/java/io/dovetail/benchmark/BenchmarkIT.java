@@ -93,6 +93,16 @@ class BenchmarkIT {
     }
 
     @Test
+    void aSavedRatioIsDrawnAsItWasPrinted() throws IOException {
+        Path results = directory.resolve("results.tsv");
+        Samples ratio = samples(0.8547);
+        new Ratios(results).put("thin", ratio);
+
+        assertThat(ratio.toString()).startsWith("0.85 ");
+        assertThat(RatioChart.draw(new Ratios(results).all())).contains(">0.85</text>");
+    }
+
+    @Test
     void doesNotOverwriteAFileThatHoldsSomethingElse() throws IOException {
         Path notes = Files.writeString(directory.resolve("notes.txt"), "mine");
 
