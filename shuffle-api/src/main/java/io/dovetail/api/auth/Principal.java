@@ -43,7 +43,16 @@ public record Principal(String name) {
 
     /** Whether this principal may see the records of the owner's jobs. */
     public boolean maySee(String owner) {
-        return equals(PEER) || mayUseDataOf(owner);
+        return maySeeAll() || mayUseDataOf(owner);
+    }
+
+    public boolean maySeeAll() {
+        return mayAdminister() || equals(PEER);
+    }
+
+    /** Whether this principal may release the jobs that it sees. */
+    public boolean mayChange() {
+        return mayAdminister() || isTenant();
     }
 
     /** Whether this principal may read, write, lease and delete the owner's partitions. */

@@ -3,6 +3,7 @@ package io.dovetail.worker.http;
 import com.google.common.base.Splitter;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
+import io.dovetail.api.SafeText;
 import io.dovetail.api.auth.Principal;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.QueryStringDecoder;
@@ -101,11 +102,23 @@ record Router(List<Route> routes, HttpAuthenticator authenticator, CrossOriginGu
     }
 
     private static Response run(Route route, Request request) {
+        for (String name : request.query().keySet()) {
+            if (!route.parameters().contains(name)) {
+                return unknownParameter(route, name);
+            }
+        }
         try {
             return route.handler().handle(request);
         } catch (IOException | RuntimeException e) {
             LOG.error("{} {} failed", route.method(), route.path(), e);
             return Response.error(500, "The request failed; the worker's log has the cause.");
         }
+    }
+
+    private static Response unknownParameter(Route route, String name) {
+        List<String> known = route.parameters();
+        String takes =
+                route.method() + " " + route.path() + " takes " + (known.isEmpty() ? "none" : String.join(", ", known));
+        return Response.error(400, "The query parameter " + SafeText.quote(name) + " is unknown. " + takes + ".");
     }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.dovetail.api.Failures;
+import io.dovetail.worker.http.Response;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -16,11 +17,15 @@ final class ApiException extends Exception {
     /** Only reached if the worker stops during a request, since cluster queries have shorter timeouts. */
     private static final long QUERY_TIMEOUT_SECONDS = 10;
 
-    final int status;
+    private final int status;
 
     ApiException(int status, String message) {
         super(message, null, false, false);
         this.status = status;
+    }
+
+    Response toResponse() {
+        return Response.error(status, String.valueOf(getMessage()));
     }
 
     /** Waits for the answer to a cluster query. Any failure becomes status 503. */

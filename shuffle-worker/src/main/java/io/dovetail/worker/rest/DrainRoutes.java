@@ -31,14 +31,16 @@ public record DrainRoutes(WorkerLifecycle lifecycle, InstantSource clock) {
     public List<Route> routes() {
         return List.of(
                 Route.get("/drain", request -> toResponse(200, lifecycle.follow())),
-                Route.post("/drain", this::drain),
+                Route.post("/drain", this::drain).taking("deadline"),
                 Route.delete("/drain", request -> await(lifecycle.cancel())));
     }
 
     private Response drain(Request request) {
         Optional<Duration> deadline;
         try {
-            deadline = request.queryParameter("deadline").map(Quantities::duration);
+            deadline = new Parameters(request).text("deadline").map(Quantities::duration);
+        } catch (ApiException e) {
+            return e.toResponse();
         } catch (IllegalArgumentException e) {
             return Response.error(400, "The deadline is wrong: " + e.getMessage() + ".");
         }

@@ -21,7 +21,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** The routes that show workers and jobs, and release a job's data. A tenant sees only its own jobs. */
@@ -70,12 +69,15 @@ public record RestRoutes(ClusterQueries queries) {
                 Route.get("/openapi.yaml", request -> openApi()),
                 Route.get("/overview", json(overview)),
                 Route.get("/workers", json(workers)),
-                Route.get("/jobs/overview", json(this::jobs)),
-                Route.get("/jobs/{jobid}", json(this::job)),
-                Route.get("/jobs/{jobid}/snapshots", json(snapshots)),
-                Route.get("/jobs/{jobid}/snapshots/details/latest", json(this::latestSnapshot)),
-                Route.get("/jobs/{jobid}/snapshots/details/{id}", json(this::snapshot)),
-                Route.post("/jobs/{jobid}/release", json(this::release)));
+                Route.get("/jobs/overview", json(this::jobs))
+                        .taking("state", "cluster", "tenant", "name", "jid", "sort", "offset", "limit"),
+                Route.get("/jobs/{jobid}", json(this::job)).taking("run", "tenant"),
+                Route.get("/jobs/{jobid}/snapshots", json(snapshots)).taking("run", "tenant"),
+                Route.get("/jobs/{jobid}/snapshots/details/latest", json(this::latestSnapshot))
+                        .taking("run", "tenant", "status"),
+                Route.get("/jobs/{jobid}/snapshots/details/{id}", json(this::snapshot))
+                        .taking("run", "tenant"),
+                Route.post("/jobs/{jobid}/release", json(this::release)).taking("run", "tenant", "force"));
         return routes.stream().map(route -> route.openTo(Access.TENANT)).toList();
     }
 
@@ -89,28 +91,38 @@ public record RestRoutes(ClusterQueries queries) {
             try {
                 return Response.json(200, handler.handle(new Parameters(request)));
             } catch (ApiException e) {
-                return Response.error(e.status, String.valueOf(e.getMessage()));
+                return e.toResponse();
             }
         };
     }
 
     private ObjectNode jobs(Parameters parameters) throws ApiException {
-        Predicate<JobSummary> filter = parameters.jobFilter();
+        JobFilter filter = JobFilter.of(parameters);
+        String sort =
+                parameters.choice("sort", "start-time", "bytes", "stored-bytes").orElse("start-time");
         int offset = parameters.number("offset", 0, 0, Integer.MAX_VALUE);
         int limit = parameters.number("limit", DEFAULT_PAGE, 1, MAX_PAGE);
         ClusterView view = query(parameters).view();
-        Comparator<JobSummary> runningFirst =
-                Comparator.comparing(job -> job.state().hasEnded());
         List<JobSummary> matching = view.runs().stream()
                 .map(StoredJob::summary)
-                .filter(filter)
-                .sorted(runningFirst.thenComparing(LATEST_FIRST))
+                .filter(filter::matches)
+                .sorted(order(sort, view).thenComparing(LATEST_FIRST))
                 .toList();
         ObjectNode json = JsonNodeFactory.instance.objectNode();
         Stream<JobSummary> page = matching.stream().skip(offset).limit(limit);
         json.putArray("jobs").addAll(page.map(new JobJson(view)::summary).toList());
         json.put("total", matching.size()).put("offset", offset).put("limit", limit);
         return json.put("workers-unreachable", view.unreachable());
+    }
+
+    private static Comparator<JobSummary> order(String sort, ClusterView view) {
+        return switch (sort) {
+            case "bytes" ->
+                Comparator.<JobSummary>comparingLong(job -> job.totals().bytes())
+                        .reversed();
+            case "stored-bytes" -> Comparator.comparingLong(view.storedBytes()).reversed();
+            default -> Comparator.comparing(job -> job.state().hasEnded());
+        };
     }
 
     private ObjectNode job(Parameters parameters) throws ApiException {

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.EnumMultiset;
 import com.google.common.collect.Multiset;
 import io.dovetail.api.Ids;
+import io.dovetail.api.auth.Principal;
 import io.dovetail.api.history.JobState;
 import io.dovetail.api.history.WorkerInfo;
 import io.dovetail.worker.cluster.ClusterView;
@@ -21,9 +22,14 @@ final class ServiceJson {
         List<WorkerInfo> info = view.workerInfos();
         Multiset<JobState> states = EnumMultiset.create(JobState.class);
         view.runs().forEach(storedJob -> states.add(storedJob.summary().state()));
-        return JsonNodeFactory.instance
-                .objectNode()
-                .put("workers", view.workers().size())
+        ObjectNode json = JsonNodeFactory.instance.objectNode();
+        Principal caller = view.viewer();
+        json.putObject("caller")
+                .put("name", caller.name())
+                .put("sees-all-jobs", caller.maySeeAll())
+                .put("may-read-metrics", caller.mayMonitor())
+                .put("may-change", caller.mayChange());
+        return json.put("workers", view.workers().size())
                 .put("workers-unreachable", view.unreachable())
                 .put("capacity-bytes", sum(info, WorkerInfo::capacityBytes))
                 .put("free-bytes", sum(info, WorkerInfo::freeBytes))

@@ -5,7 +5,7 @@ info:
   description: >-
     Any worker answers for the whole service. Times are milliseconds since 1970, durations are milliseconds, and
     sizes are bytes. Responses may gain fields. If the worker has keys, a tenant sees only its own jobs, and admin
-    sees all jobs.
+    sees all jobs. Every route answers an unknown query parameter with status 400.
   license: {name: Apache-2.0, identifier: Apache-2.0}
 security: [{token: []}]
 paths:
@@ -23,6 +23,7 @@ paths:
         "200":
           description: The worker serves.
           content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}
+        "400": {$ref: "#/components/responses/BadRequest"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /drain:
     get:
@@ -30,6 +31,7 @@ paths:
       summary: The state of this worker's drain.
       responses:
         "200": {$ref: "#/components/responses/Drain"}
+        "400": {$ref: "#/components/responses/BadRequest"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
     post:
@@ -52,6 +54,7 @@ paths:
       summary: Puts a draining or drained worker back in service.
       responses:
         "200": {$ref: "#/components/responses/Drain"}
+        "400": {$ref: "#/components/responses/BadRequest"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "503": {$ref: "#/components/responses/Unavailable"}
@@ -63,6 +66,7 @@ paths:
         "200":
           description: This file.
           content: {application/yaml: {schema: {type: string}}}
+        "400": {$ref: "#/components/responses/BadRequest"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
   /overview:
@@ -73,6 +77,7 @@ paths:
         "200":
           description: Sizes are summed over the workers that answered. Each run of a job counts once.
           content: {application/json: {schema: {$ref: "#/components/schemas/Overview"}}}
+        "400": {$ref: "#/components/responses/BadRequest"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
   /workers:
@@ -83,12 +88,13 @@ paths:
         "200":
           description: The workers, including those that did not answer.
           content: {application/json: {schema: {$ref: "#/components/schemas/Workers"}}}
+        "400": {$ref: "#/components/responses/BadRequest"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
   /jobs/overview:
     get:
       operationId: getJobs
-      summary: A page of jobs. Running jobs come first, and then those that started last.
+      summary: A page of the jobs that match all filters. An empty filter matches every job.
       parameters:
         - name: state
           in: query
@@ -96,8 +102,19 @@ paths:
           schema: {type: string}
         - name: cluster
           in: query
-          description: A value in the job's `cluster` map, or `KEY=VALUE`. `standalone` also matches an empty map.
+          description: >-
+            A value in the job's `cluster` map, `KEY=VALUE`, or `NAMESPACE/CLUSTER-ID`. `standalone` also matches an
+            empty map.
           schema: {type: string}
+        - {name: tenant, in: query, description: The tenant's whole name., schema: {type: string}}
+        - {name: name, in: query, description: "A part of the job's name, in any letter case.", schema: {type: string}}
+        - {name: jid, in: query, description: The start of the job's id., schema: {type: string, pattern: "^[0-9a-fA-F]{0,32}$"}}
+        - name: sort
+          in: query
+          description: >-
+            With `start-time`, running jobs come first, and then those that started last. With `bytes` or
+            `stored-bytes`, the largest come first.
+          schema: {type: string, enum: [start-time, bytes, stored-bytes], default: start-time}
         - {name: offset, in: query, schema: {type: integer, minimum: 0, default: 0}}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
       responses:
@@ -230,7 +247,7 @@ components:
       description: The state of the drain.
       content: {application/json: {schema: {$ref: "#/components/schemas/Drain"}}}
     BadRequest:
-      description: A parameter has a bad value.
+      description: A parameter is unknown, is given twice, or has a bad value.
       content: {application/json: {schema: {$ref: "#/components/schemas/Errors"}}}
     Unauthorized:
       description: The worker has keys, and the request has no valid token.
@@ -261,8 +278,9 @@ components:
     Overview:
       type: object
       required: [workers, workers-unreachable, capacity-bytes, free-bytes, stored-bytes, partitions, jobs-running,
-                 jobs-finished, jobs-failed, jobs-cancelled, jobs-ended, jobs-expired]
+                 jobs-finished, jobs-failed, jobs-cancelled, jobs-ended, jobs-expired, caller]
       properties:
+        caller: {$ref: "#/components/schemas/Caller"}
         workers: {$ref: "#/components/schemas/Long", description: "All known workers, answering or not."}
         workers-unreachable: {$ref: "#/components/schemas/Long"}
         capacity-bytes: {$ref: "#/components/schemas/Long"}
@@ -275,6 +293,15 @@ components:
         jobs-cancelled: {$ref: "#/components/schemas/Long"}
         jobs-ended: {$ref: "#/components/schemas/Long", description: Only the jobs in the state ENDED.}
         jobs-expired: {$ref: "#/components/schemas/Long"}
+    Caller:
+      type: object
+      description: What the request's key may do.
+      required: [name, sees-all-jobs, may-read-metrics, may-change]
+      properties:
+        name: {type: string, description: The key's name. It is empty if the worker has no keys.}
+        sees-all-jobs: {type: boolean}
+        may-read-metrics: {type: boolean}
+        may-change: {type: boolean, description: Whether it may release the jobs that it sees.}
     Workers:
       type: object
       required: [workers]

@@ -45,6 +45,22 @@ public final class Jobs {
     /** It started at the time {@code run}, and has the snapshots 1 (completed), 2 (completed) and 3 (failed). */
     public static JobRecord of(
             long run, String jobId, JobState state, ClusterInfo cluster, long rank, long version, long[] sizes) {
+        return of(run, jobId, NAME, state, cluster, rank, version, sizes);
+    }
+
+    public static JobRecord named(long run, String jobId, String name, JobState state, long bytes) {
+        return of(run, jobId, name, state, NIGHTLY, 0, 1, new long[] {bytes});
+    }
+
+    private static JobRecord of(
+            long run,
+            String jobId,
+            String name,
+            JobState state,
+            ClusterInfo cluster,
+            long rank,
+            long version,
+            long[] sizes) {
         long bytes = Arrays.stream(sizes).sum();
         Totals totals = new Totals(bytes, 700, 1, 2);
         String result = "a".repeat(32);
@@ -53,7 +69,7 @@ public final class Jobs {
                 new JobSummary(
                         run,
                         jobId,
-                        NAME,
+                        name,
                         state,
                         cluster,
                         run,

@@ -42,12 +42,14 @@ class HttpServerTest {
                 List.of(
                         Route.health(() -> serving.get() ? "" : "it is stopping"),
                         Route.get(
-                                "/jobs/{id}",
-                                request -> Response.json(
-                                        200,
-                                        List.of(
-                                                request.pathParameter("id"),
-                                                request.queryParameter("q").orElse("none")))),
+                                        "/jobs/{id}",
+                                        request -> Response.json(
+                                                200,
+                                                List.of(
+                                                        request.pathParameter("id"),
+                                                        request.queryParameter("q")
+                                                                .orElse("none"))))
+                                .taking("q"),
                         Route.post("/length", request -> Response.json(200, request.body().length)),
                         Route.get("/slow", request -> {
                             slowEntered.complete(Thread.currentThread());

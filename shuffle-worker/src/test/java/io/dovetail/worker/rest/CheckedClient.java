@@ -84,7 +84,7 @@ public final class CheckedClient {
                 .getValue();
     }
 
-    private static JsonNode resolve(JsonNode node) {
+    static JsonNode resolve(JsonNode node) {
         return node.has("$ref") ? DOCUMENT.at(node.get("$ref").asText().substring(1)) : node;
     }
 

@@ -187,6 +187,8 @@ class RestRoutesTest {
         assertThat(runsIn(worker, "?state=running,CANCELED")).containsExactly(1L, 2L);
         assertThat(runsIn(worker, "?cluster=nightly&state=cancelled")).containsExactly(2L);
         assertThat(runsIn(worker, "?cluster=kubernetes.namespace%3Detl")).containsExactly(1L, 2L);
+        assertThat(runsIn(worker, "?cluster=etl/nightly")).containsExactly(1L, 2L);
+        assertThat(runsIn(worker, "?cluster=nightly/etl")).isEmpty();
         assertThat(runsIn(worker, "?cluster=standalone")).containsExactly(3L);
         assertThat(get(worker, "/jobs/overview?limit=1").get("total").asInt()).isEqualTo(3);
         JsonNode latest = get(worker, pathOf(2));
@@ -205,6 +207,56 @@ class RestRoutesTest {
                 Jobs.jobId(2) + "?run=1")) {
             assertThat(errorOf(worker, "GET", "/jobs/" + bad, 400)).contains("Expected");
         }
+    }
+
+    @Test
+    void jobsAreFilteredByNameAndIdAndSortedBySize() throws Exception {
+        Worker worker = start("a");
+        tell(worker, new PutJob(Jobs.named(1, "ab" + "0".repeat(30), "Nightly ETL", RUNNING, 5), OptionalLong.empty()));
+        tell(worker, new PutJob(Jobs.named(2, "ac" + "0".repeat(30), "ÜBER etl", FAILED, 900), OptionalLong.empty()));
+        tell(worker, new PutJob(Jobs.named(3, "0".repeat(30) + "ab", "ads", FINISHED, 70), OptionalLong.empty()));
+
+        assertThat(runsIn(worker, "?name=etl")).containsExactly(1L, 2L);
+        assertThat(runsIn(worker, "?name=+%C3%BCber+")).containsExactly(2L);
+        assertThat(runsIn(worker, "?name=.*")).isEmpty();
+        assertThat(runsIn(worker, "?jid=AB")).containsExactly(1L);
+        assertThat(runsIn(worker, "?tenant=etl")).isEmpty();
+        assertThat(runsIn(worker, "?name=&jid=&tenant=&cluster=&state=")).containsExactly(1L, 3L, 2L);
+        assertThat(runsIn(worker, "?sort=bytes")).containsExactly(2L, 3L, 1L);
+        assertThat(runsIn(worker, "?sort=bytes&name=etl&offset=1")).containsExactly(1L);
+        assertThat(runsIn(worker, "?state=failed&state=running")).containsExactly(1L, 2L);
+        for (String bad : List.of("sort=size", "jid=xyz", "tenant=a/b", "name=a&name=b")) {
+            assertThat(errorOf(worker, "GET", "/jobs/overview?" + bad, 400)).contains("Expected");
+        }
+        assertThat(get(worker, "/overview").get("caller"))
+                .hasToString("{\"name\":\"\",\"sees-all-jobs\":true,\"may-read-metrics\":true,\"may-change\":true}");
+    }
+
+    @Test
+    void everyRouteTakesTheParametersOfTheDocumentAndRefusesOthers() throws Exception {
+        Worker worker = start("a");
+        for (Map.Entry<String, JsonNode> path :
+                CheckedClient.DOCUMENT.get("paths").properties()) {
+            String target = path.getKey().replace("{jobid}", Jobs.jobId(1)).replace("{id}", "1");
+            for (String method : List.of("get", "post", "delete")) {
+                if (path.getValue().has(method)) {
+                    String error = errorOf(worker, method.toUpperCase(Locale.ROOT), target + "?stat=1", 400);
+                    List<String> described = Stream.of(
+                                    path.getValue(), path.getValue().get(method))
+                            .flatMap(part -> part.path("parameters").valueStream())
+                            .map(CheckedClient::resolve)
+                            .filter(parameter -> parameter.get("in").asText().equals("query"))
+                            .map(parameter -> parameter.get("name").asText())
+                            .toList();
+                    assertThat(error)
+                            .startsWith("The query parameter 'stat' is unknown.")
+                            .endsWith(" takes " + (described.isEmpty() ? "none" : String.join(", ", described)) + ".");
+                }
+            }
+        }
+        assertThat(CheckedClient.send(worker, "GET", "/metrics?stat=1").statusCode())
+                .isEqualTo(400);
+        assertThat(worker.isDraining()).isFalse();
     }
 
     @Test

@@ -191,8 +191,16 @@ class TenantsTest {
                 JsonNode own = http(ADS, asked, "GET", JOB, 200);
                 assertThat(own.get("run").asText()).isEqualTo(Ids.format(adsRun));
                 assertThat(own.get("other-runs")).isEmpty();
+                assertThat(http(ADMIN, asked, "GET", "/jobs/overview?tenant=ads", 200)
+                                .findValuesAsText("tenant"))
+                        .containsExactly("ads");
+                assertThat(http(ADS, asked, "GET", "/jobs/overview?tenant=etl", 200)
+                                .get("jobs"))
+                        .isEmpty();
                 JsonNode overview = http(ADS, asked, "GET", "/overview", 200);
                 assertThat(overview.get("jobs-running").asInt()).isOne();
+                assertThat(overview.get("caller").valueStream().map(JsonNode::asText))
+                        .containsExactly("ads", "false", "false", "true");
                 assertThat(overview.get("stored-bytes").asLong())
                         .isEqualTo(holder.stats().storedBytes())
                         .isEqualTo(2 * own.get("stored-bytes").asLong());
@@ -210,6 +218,9 @@ class TenantsTest {
         });
         assertThat(http(ETL, holder, "GET", JOB, 200).get("stored-bytes").asLong())
                 .isPositive();
+        assertThat(http(ADMIN, holder, "GET", "/jobs/overview?sort=stored-bytes", 200)
+                        .findValuesAsText("tenant"))
+                .containsExactly("etl", "ads");
         eventually(() -> {
             http(ADMIN, other, "POST", JOB + "/release?force=true&" + etlsRun, 200);
             assertThat(holder.stats().partitions()).isZero();
