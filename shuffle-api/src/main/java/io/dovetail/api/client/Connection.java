@@ -203,6 +203,7 @@ public final class Connection {
             } else if (message instanceof Welcome response && !ready.isDone()) {
                 started.check(response);
                 welcome = response;
+                channel.setPeerCapabilities(response.capabilities());
                 ready.complete(Connection.this);
             } else if (message instanceof WorkerStateChanged change && ready.isDone()) {
                 announcedState = change;

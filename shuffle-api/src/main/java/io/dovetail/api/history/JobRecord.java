@@ -2,12 +2,18 @@ package io.dovetail.api.history;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import com.google.common.collect.Iterables;
 import io.dovetail.api.Encoders;
 import io.netty.buffer.ByteBuf;
 import java.util.List;
 
 /** The immutable history of one run of a job. The master keeps it small enough for one message. */
-public record JobRecord(JobSummary summary, List<ResultRecord> results, List<Loss> losses, Snapshots snapshots) {
+public record JobRecord(
+        JobSummary summary,
+        List<ResultRecord> results,
+        List<Loss> losses,
+        Snapshots snapshots,
+        JobDiagnostics diagnostics) {
     /** Partitions of one result that were found lost together. */
     public record Loss(long time, String result, int partitions) {
         void writeTo(ByteBuf out) {
@@ -41,12 +47,31 @@ public record JobRecord(JobSummary summary, List<ResultRecord> results, List<Los
         }
     }
 
+    public JobRecord(JobSummary summary, List<ResultRecord> results, List<Loss> losses, Snapshots snapshots) {
+        this(summary, results, losses, snapshots, JobDiagnostics.NONE);
+    }
+
+    /** {@code index} is a position in {@link #results}. */
+    public ResultInfo infoOf(int index) {
+        return Iterables.get(diagnostics.results(), index, ResultInfo.NONE);
+    }
+
+    public String labelOf(int index) {
+        return ResultInfo.label(
+                index + 1, infoOf(index).producerName(), results.get(index).vertex());
+    }
+
+    public JobRecord withoutDiagnostics() {
+        return new JobRecord(summary.withoutDiagnostics(), results, losses, snapshots);
+    }
+
     public JobRecord withState(JobState state) {
-        return new JobRecord(summary.withState(state), results, losses, snapshots);
+        return new JobRecord(summary.withState(state), results, losses, snapshots, diagnostics);
     }
 
     public JobRecord withTenant(String tenant) {
-        return new JobRecord(summary.with(summary.state(), tenant), results, losses, snapshots);
+        return new JobRecord(
+                summary.with(summary.state(), summary.totals(), tenant), results, losses, snapshots, diagnostics);
     }
 
     public void writeTo(ByteBuf out) {
@@ -59,6 +84,7 @@ public record JobRecord(JobSummary summary, List<ResultRecord> results, List<Los
         Encoders.writeList(out, results, ResultRecord::writeTo);
         Encoders.writeList(out, losses, Loss::writeTo);
         snapshots.writeTo(out);
+        diagnostics.writeTo(out);
     }
 
     public static JobRecord read(ByteBuf in) {
@@ -67,6 +93,7 @@ public record JobRecord(JobSummary summary, List<ResultRecord> results, List<Los
 
     public static JobRecord readDetails(JobSummary summary, ByteBuf in) {
         List<ResultRecord> results = Encoders.readList(in, ResultRecord::read);
-        return new JobRecord(summary, results, Encoders.readList(in, Loss::read), Snapshots.read(in));
+        return new JobRecord(
+                summary, results, Encoders.readList(in, Loss::read), Snapshots.read(in), JobDiagnostics.read(in));
     }
 }

@@ -43,8 +43,22 @@ public record JobSummary(
             .thenComparingLong(JobSummary::version)
             .thenComparing(summary -> summary.state.hasEnded());
 
-    /** Sums over the job's results. */
-    public record Totals(long bytes, long compressedBytes, long lostPartitions, long retries) {}
+    /**
+     * Sums over the job's results.
+     *
+     * @param waitMillis the time during which at least one task waited for a worker
+     */
+    public record Totals(
+            long bytes,
+            long compressedBytes,
+            long lostPartitions,
+            long retries,
+            long waitMillis,
+            long localPartitions) {
+        public Totals(long bytes, long compressedBytes, long lostPartitions, long retries) {
+            this(bytes, compressedBytes, lostPartitions, retries, 0, 0);
+        }
+    }
 
     public JobSummary {
         checkArgument(isJobId(jobId), "a job id has 32 hexadecimal digits");
@@ -65,10 +79,15 @@ public record JobSummary(
     }
 
     public JobSummary withState(JobState next) {
-        return with(next, tenant);
+        return with(next, totals, tenant);
     }
 
-    JobSummary with(JobState next, String owner) {
+    public JobSummary withoutDiagnostics() {
+        return with(
+                state, new Totals(totals.bytes, totals.compressedBytes, totals.lostPartitions, totals.retries), tenant);
+    }
+
+    JobSummary with(JobState next, Totals sums, String owner) {
         return new JobSummary(
                 run,
                 jobId,
@@ -81,7 +100,7 @@ public record JobSummary(
                 version,
                 leaseMillis,
                 epochs,
-                totals,
+                sums,
                 owner);
     }
 
@@ -98,15 +117,19 @@ public record JobSummary(
         Encoders.writeLongs(out, epochs);
         out.writeLong(totals.bytes).writeLong(totals.compressedBytes);
         out.writeLong(totals.lostPartitions).writeLong(totals.retries);
-        if (!tenant.isEmpty()) {
+        boolean hasDiagnostics = totals.waitMillis != 0 || totals.localPartitions != 0;
+        if (!tenant.isEmpty() || hasDiagnostics) {
             Encoders.writeString(out, tenant);
+        }
+        if (hasDiagnostics) {
+            out.writeLong(totals.waitMillis).writeLong(totals.localPartitions);
         }
         out.setInt(start, out.writerIndex() - start - Integer.BYTES);
     }
 
     public static JobSummary read(ByteBuf from) {
         ByteBuf in = from.readSlice(from.readInt());
-        return new JobSummary(
+        JobSummary start = new JobSummary(
                 in.readLong(),
                 Encoders.readString(in),
                 Encoders.readString(in),
@@ -120,5 +143,18 @@ public record JobSummary(
                 Encoders.readLongs(in),
                 new Totals(in.readLong(), in.readLong(), in.readLong(), in.readLong()),
                 in.isReadable() ? Encoders.readString(in) : "");
+        Totals sums = start.totals;
+        return in.isReadable()
+                ? start.with(
+                        start.state,
+                        new Totals(
+                                sums.bytes,
+                                sums.compressedBytes,
+                                sums.lostPartitions,
+                                sums.retries,
+                                in.readLong(),
+                                in.readLong()),
+                        start.tenant)
+                : start;
     }
 }

@@ -5,7 +5,7 @@ import io.netty.buffer.ByteBuf;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * One blocking exchange of a job. Sizes count one committed attempt of each producer.
+ * One exchange of a job. Sizes count one committed attempt of each producer.
  *
  * @param placed the producers that have had an attempt
  * @param measured the producers that the sizes cover

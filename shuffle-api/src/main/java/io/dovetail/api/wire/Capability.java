@@ -12,7 +12,9 @@ public enum Capability {
     /** A worker states its incarnation in its Welcome, and accepts {@link SessionMessages.ChangeId}. */
     CHANGES_ID(1),
     /** A writer accepts {@link WriteMessages.Move}. */
-    MOVES_WRITES(2);
+    MOVES_WRITES(2),
+    /** Job records have their diagnostics, and a worker forwards {@link LeaseMessages.Delay}s and its results' sizes. */
+    DIAGNOSES_JOBS(3);
 
     public static final long ALL =
             Arrays.stream(values()).mapToLong(capability -> capability.mask).sum();

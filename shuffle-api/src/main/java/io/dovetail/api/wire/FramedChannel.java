@@ -89,6 +89,7 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
     private int trickleTicks;
     private int missingAtLastTick;
     private long unsentMessageBytes;
+    private long peerCapabilities;
 
     /** The channel closes when the peer has sent nothing for {@code silenceMillis}, also while connecting. */
     public FramedChannel(Loop loop, long silenceMillis, Listener listener) {
@@ -104,13 +105,18 @@ public final class FramedChannel extends ChannelInboundHandlerAdapter {
         this.ticker = new Ticker(loop, TICK_MILLIS, this::tick);
     }
 
+    /** Takes the mask from the peer's Hello or Welcome, which decides what later messages leave out. */
+    public void setPeerCapabilities(long capabilities) {
+        peerCapabilities = capabilities;
+    }
+
     public void send(int stream, Message message) {
         send(stream, message, () -> {});
     }
 
     /** {@code onReleased} runs once the message has left this process or been dropped. */
     public void send(int stream, Message message, Runnable onReleased) {
-        ByteBuf frame = Protocol.encode(stream, message);
+        ByteBuf frame = Protocol.encode(stream, message.forPeer(peerCapabilities));
         int length = frame.readableBytes();
         unsentMessageBytes += length;
         if (unsentMessageBytes > MAX_UNSENT_MESSAGE_BYTES) {

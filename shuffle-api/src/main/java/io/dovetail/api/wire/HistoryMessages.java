@@ -3,6 +3,7 @@ package io.dovetail.api.wire;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import io.dovetail.api.Encoders;
+import io.dovetail.api.history.JobDiagnostics;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobRecord.Snapshots;
 import io.dovetail.api.history.ResultRecord;
@@ -10,6 +11,7 @@ import io.dovetail.api.history.SnapshotRecord;
 import io.netty.buffer.ByteBuf;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import org.roaringbitmap.RoaringBitmap;
@@ -71,6 +73,13 @@ public final class HistoryMessages {
             job.writeTo(out.writeLong(ageMillis.orElse(-1)));
         }
 
+        @Override
+        public Message forPeer(long capabilities) {
+            return Capability.DIAGNOSES_JOBS.isIn(capabilities)
+                    ? this
+                    : new PutJob(job.withoutDiagnostics(), ageMillis);
+        }
+
         static PutJob read(ByteBuf in) {
             long age = in.readLong();
             return new PutJob(JobRecord.read(in), age < 0 ? OptionalLong.empty() : OptionalLong.of(age));
@@ -107,7 +116,9 @@ public final class HistoryMessages {
             Snapshots excerpt = new Snapshots(all.completed(), all.failed(), all.restored(), wanted);
             List<ResultRecord> results =
                     job.results().stream().map(ResultRecord::withoutSizes).toList();
-            return new JobRecord(job.summary(), results, List.of(), excerpt);
+            JobDiagnostics names =
+                    new JobDiagnostics(Map.of(), job.diagnostics().results(), List.of(), 0);
+            return new JobRecord(job.summary(), results, List.of(), excerpt, names);
         }
 
         @Override
@@ -127,6 +138,13 @@ public final class HistoryMessages {
         public void writeTo(ByteBuf out) {
             out.writeBoolean(job.isPresent());
             job.ifPresent(present -> present.writeTo(out));
+        }
+
+        @Override
+        public Message forPeer(long capabilities) {
+            return Capability.DIAGNOSES_JOBS.isIn(capabilities)
+                    ? this
+                    : new JobResponse(job.map(JobRecord::withoutDiagnostics));
         }
 
         static JobResponse read(ByteBuf in) {

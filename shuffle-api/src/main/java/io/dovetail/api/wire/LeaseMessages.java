@@ -7,6 +7,8 @@ import com.google.common.collect.Multiset;
 import io.dovetail.api.Encoders;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.Leases;
+import io.dovetail.api.SafeText;
+import io.dovetail.api.TaggedFields;
 import io.dovetail.api.WorkerLocation;
 import io.netty.buffer.ByteBuf;
 import java.util.List;
@@ -216,6 +218,76 @@ public final class LeaseMessages {
     }
 
     /**
+     * What holds up a task. The task sends it to a worker, which answers with Done and forwards it to the master.
+     *
+     * @param worker the address of the worker that is the cause, or empty if the task has none
+     * @param millis how long the task had waited, or 0 for a refusal
+     * @param ageMillis how long the forwarding worker has kept this
+     */
+    public record Delay(long epoch, Kind kind, String worker, String cause, long millis, long ageMillis)
+            implements Message {
+        private static final int MAX_TEXT_LENGTH = 400;
+
+        /** The codes are never reused. */
+        public enum Kind {
+            READ_WAIT(0),
+            WRITE_WAIT(1),
+            QUOTA(2),
+            NO_SPACE(3);
+
+            private final int code;
+
+            Kind(int code) {
+                this.code = code;
+            }
+
+            public boolean isWait() {
+                return this == READ_WAIT || this == WRITE_WAIT;
+            }
+        }
+
+        public Delay {
+            worker = SafeText.clip(worker, MAX_TEXT_LENGTH);
+            cause = SafeText.clip(cause, MAX_TEXT_LENGTH);
+            checkArgument(Math.min(millis, ageMillis) >= 0, "a delay is negative");
+            millis = Math.min(millis, Leases.MAX.toMillis());
+            ageMillis = Math.min(ageMillis, Leases.MAX.toMillis());
+        }
+
+        public Delay withAge(long age) {
+            return new Delay(epoch, kind, worker, cause, millis, age);
+        }
+
+        @Override
+        public void writeTo(ByteBuf out) {
+            Encoders.writeString(out.writeLong(epoch).writeByte(kind.code), worker);
+            Encoders.writeString(out, cause);
+            out.writeLong(millis).writeLong(ageMillis);
+        }
+
+        static Delay read(ByteBuf in) {
+            return new Delay(
+                    in.readLong(),
+                    Encoders.ofCode(in.readUnsignedByte(), Kind.values(), kind -> kind.code, "kind of delay"),
+                    Encoders.readLine(in),
+                    Encoders.readLine(in),
+                    in.readLong(),
+                    in.readLong());
+        }
+    }
+
+    /** The most that a worker has stored of one result since its previous heartbeat response. */
+    public record ResultBytes(long epoch, long result, long bytes) {
+        void writeTo(ByteBuf out) {
+            out.writeLong(epoch).writeLong(result).writeLong(bytes);
+        }
+
+        static ResultBytes read(ByteBuf in) {
+            return new ResultBytes(in.readLong(), in.readLong(), in.readLong());
+        }
+    }
+
+    /**
      * A worker's response to {@link Heartbeat}.
      *
      * @param unleased the searched epochs that have data on the worker but no recent lease
@@ -227,11 +299,32 @@ public final class LeaseMessages {
             List<Long> unleased,
             List<MissedPartitions> missed,
             List<Overflow> overflows,
-            List<Long> incomplete)
+            List<Long> incomplete,
+            List<Delay> delays,
+            List<ResultBytes> resultBytes)
             implements Message {
         private static final int MISSED = 1;
         private static final int OVERFLOWS = 2;
         private static final int INCOMPLETE = 3;
+        private static final int DELAYS = 4;
+        private static final int RESULT_BYTES = 5;
+
+        public HeartbeatResponse(
+                WorkerStatus status,
+                List<PartitionReport> reports,
+                List<Long> unleased,
+                List<MissedPartitions> missed,
+                List<Overflow> overflows,
+                List<Long> incomplete) {
+            this(status, reports, unleased, missed, overflows, incomplete, List.of(), List.of());
+        }
+
+        @Override
+        public Message forPeer(long capabilities) {
+            return Capability.DIAGNOSES_JOBS.isIn(capabilities)
+                    ? this
+                    : new HeartbeatResponse(status, reports, unleased, missed, overflows, incomplete);
+        }
 
         @Override
         public void writeTo(ByteBuf out) {
@@ -241,6 +334,8 @@ public final class LeaseMessages {
             TaggedFields.write(out, MISSED, missed, MissedPartitions::writeTo);
             TaggedFields.write(out, OVERFLOWS, overflows, Overflow::writeTo);
             TaggedFields.write(out, INCOMPLETE, incomplete, (epoch, to) -> to.writeLong(epoch));
+            TaggedFields.write(out, DELAYS, delays, Delay::writeTo);
+            TaggedFields.write(out, RESULT_BYTES, resultBytes, ResultBytes::writeTo);
         }
 
         static HeartbeatResponse read(ByteBuf in) {
@@ -251,7 +346,9 @@ public final class LeaseMessages {
             List<MissedPartitions> missed = rest.list(MISSED, MissedPartitions::read);
             List<Overflow> overflows = rest.list(OVERFLOWS, Overflow::read);
             List<Long> incomplete = rest.list(INCOMPLETE, ByteBuf::readLong);
-            return new HeartbeatResponse(status, reports, unleased, missed, overflows, incomplete);
+            List<Delay> delays = rest.list(DELAYS, Delay::read);
+            List<ResultBytes> resultBytes = rest.list(RESULT_BYTES, ResultBytes::read);
+            return new HeartbeatResponse(status, reports, unleased, missed, overflows, incomplete, delays, resultBytes);
         }
     }
 }

@@ -41,6 +41,7 @@ public enum MessageType {
     LOCATE_RESPONSE(51, LookupMessages.LocateResponse.class, LookupMessages.LocateResponse::read),
     DESCRIBE(52, LookupMessages.Describe.class, LookupMessages.Describe::read),
     DESCRIBE_RESPONSE(53, LookupMessages.DescribeResponse.class, LookupMessages.DescribeResponse::read),
+    DELAY(54, LeaseMessages.Delay.class, LeaseMessages.Delay::read),
     GET_SIZES(64, HistoryMessages.GetSizes.class, HistoryMessages.GetSizes::read),
     SIZES_RESPONSE(65, HistoryMessages.SizesResponse.class, HistoryMessages.SizesResponse::read),
     PUT_JOB(66, HistoryMessages.PutJob.class, HistoryMessages.PutJob::read),

@@ -5,6 +5,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import io.dovetail.api.Encoders;
 import io.dovetail.api.Leases;
 import io.dovetail.api.PartitionSpec;
+import io.dovetail.api.TaggedFields;
 import io.netty.buffer.ByteBuf;
 import java.util.List;
 

@@ -5,13 +5,16 @@ import io.dovetail.api.Endpoint;
 import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.WorkerLocation;
+import io.dovetail.api.history.JobDiagnostics;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobState;
 import io.dovetail.api.history.JobSummary;
 import io.dovetail.api.history.KnownWorker;
+import io.dovetail.api.history.ResultInfo;
 import io.dovetail.api.history.ResultRecord;
 import io.dovetail.api.history.SnapshotRecord;
 import io.dovetail.api.history.StoredJob;
+import io.dovetail.api.history.TimelineEvent;
 import io.dovetail.api.history.WorkerInfo;
 import io.dovetail.api.wire.ClusterMessages.AnnouncePeers;
 import io.dovetail.api.wire.ClusterMessages.Cursor;
@@ -35,6 +38,7 @@ import io.dovetail.api.wire.HistoryMessages.PutJob;
 import io.dovetail.api.wire.HistoryMessages.SizesResponse;
 import io.dovetail.api.wire.HistoryMessages.Sum;
 import io.dovetail.api.wire.LeaseMessages.CopyOrder;
+import io.dovetail.api.wire.LeaseMessages.Delay;
 import io.dovetail.api.wire.LeaseMessages.EpochOrigin;
 import io.dovetail.api.wire.LeaseMessages.Heartbeat;
 import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
@@ -43,6 +47,7 @@ import io.dovetail.api.wire.LeaseMessages.LivePartitions;
 import io.dovetail.api.wire.LeaseMessages.MissedPartitions;
 import io.dovetail.api.wire.LeaseMessages.Overflow;
 import io.dovetail.api.wire.LeaseMessages.PartitionReport;
+import io.dovetail.api.wire.LeaseMessages.ResultBytes;
 import io.dovetail.api.wire.LeaseMessages.WorkerStatus;
 import io.dovetail.api.wire.LookupMessages.Describe;
 import io.dovetail.api.wire.LookupMessages.DescribeResponse;
@@ -185,26 +190,46 @@ final class SampleMessages {
         Stream.of(JobState.values()).forEach(state -> all.add(new PutJob(job(state), OptionalLong.of(1))));
         Stream.of(Release.Mode.values()).forEach(mode -> all.add(new Release(1, List.of(2L), true, mode, OWNER)));
         Stream.of(WorkerState.values()).forEach(state -> all.add(new WorkerStateChanged(state, 1)));
+        all.addAll(withDiagnostics());
         return all;
     }
 
+    /** The messages that need {@link Capability#DIAGNOSES_JOBS}, or have fields that do. */
+    static List<Message> withDiagnostics() {
+        List<Delay> delays = Stream.of(Delay.Kind.values())
+                .map(kind -> new Delay(1, kind, "192.0.2.1:7470", kind.name(), 2, 3))
+                .toList();
+        JobRecord plain = job(JobState.FAILED, new JobSummary.Totals(8, 9, 10, 11, 12, 13));
+        JobDiagnostics diagnostics = new JobDiagnostics(
+                Map.of("dovetail.replicas", "2"),
+                List.of(new ResultInfo("Source", List.of("Join", "Sink"), 1, 2)),
+                List.of(new TimelineEvent(1, "WAIT", 2, "192.0.2.1:7470", "r", "Tasks waited.")),
+                3);
+        JobRecord job = new JobRecord(plain.summary(), plain.results(), plain.losses(), plain.snapshots(), diagnostics);
+        return List.of(
+                delays.get(0),
+                new HeartbeatResponse(
+                        STATUS,
+                        List.of(),
+                        List.of(),
+                        List.of(),
+                        List.of(),
+                        List.of(),
+                        delays,
+                        List.of(new ResultBytes(1, 2, 3))),
+                new PutJob(job, OptionalLong.of(1)),
+                new JobResponse(Optional.of(job)));
+    }
+
     private static JobRecord job(JobState state) {
+        return job(state, new JobSummary.Totals(8, 9, 10, 11));
+    }
+
+    private static JobRecord job(JobState state, JobSummary.Totals totals) {
         ClusterInfo cluster = ClusterInfo.of("kubernetes.cluster-id", "nightly");
         return new JobRecord(
                 new JobSummary(
-                        1,
-                        "a".repeat(32),
-                        state.name(),
-                        state,
-                        cluster,
-                        2,
-                        3,
-                        4,
-                        5,
-                        6_000,
-                        List.of(7L),
-                        new JobSummary.Totals(8, 9, 10, 11),
-                        "etl"),
+                        1, "a".repeat(32), state.name(), state, cluster, 2, 3, 4, 5, 6_000, List.of(7L), totals, "etl"),
                 List.of(new ResultRecord("r", "v", 1, 2, ODD, EVEN, 3, 4, 5, 6, 7, new long[] {8, 9, 10})),
                 List.of(new JobRecord.Loss(1, "r", 2)),
                 new JobRecord.Snapshots(

@@ -5,8 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.io.Resources;
 import io.dovetail.api.ClusterInfo;
+import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.wire.ClusterMessages.Release;
 import io.dovetail.api.wire.DrainMessages.WorkerStateChanged;
+import io.dovetail.api.wire.HistoryMessages.JobResponse;
+import io.dovetail.api.wire.HistoryMessages.PutJob;
+import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
 import io.dovetail.api.wire.ReadMessages.Read;
 import io.dovetail.api.wire.SessionMessages.ErrorResponse;
 import io.netty.buffer.ByteBuf;
@@ -59,6 +63,24 @@ class WireFormatTest {
         String added = "7f000000020102";
         for (Message message : MESSAGES) {
             assertSameFields(decode(hexOf(message) + added), message);
+        }
+    }
+
+    @Test
+    void aPeerWithoutTheCapabilityGetsTheFramesOfTheFirstRelease() throws IOException {
+        List<String> firstRelease = lines("frames-0.1.0.txt");
+        for (Message message : SampleMessages.withDiagnostics()) {
+            assertThat(message.forPeer(Capability.ALL)).isSameAs(message);
+            if (message instanceof PutJob) {
+                assertThat(firstRelease).contains("- " + hexOf(message.forPeer(0)));
+            } else if (message instanceof JobResponse response) {
+                assertSameFields(
+                        response.forPeer(0), new JobResponse(response.job().map(JobRecord::withoutDiagnostics)));
+            } else if (message instanceof HeartbeatResponse) {
+                assertThat(message.forPeer(0))
+                        .extracting("delays", "resultBytes")
+                        .containsOnly(List.of());
+            }
         }
     }
 

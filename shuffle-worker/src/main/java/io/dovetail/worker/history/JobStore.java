@@ -85,6 +85,7 @@ final class JobStore {
             bytes += 192 + 2L * snapshot.failure().length();
             bytes += 32L * snapshot.results().size();
         }
+        bytes += job.diagnostics().heapBytes();
         return Ints.saturatedCast(bytes);
     }
 

@@ -3,21 +3,34 @@ package io.dovetail.worker.rest;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.base.Suppliers;
 import io.dovetail.api.Ids;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobSummary;
+import io.dovetail.api.history.ResultInfo;
 import io.dovetail.api.history.ResultRecord;
+import io.dovetail.api.history.StoredJob;
+import io.dovetail.api.wire.ClusterMessages.Release;
 import io.dovetail.worker.cluster.ClusterView;
+import io.dovetail.worker.cluster.RunId;
 import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
 
 /** Writes jobs as JSON, with the field names of Flink's REST API where that has the same field. */
 final class JobJson {
     private final ToLongFunction<JobSummary> storedBytes;
+    private final Supplier<Map<RunId, Long>> runningReceivedAt;
     private final long now;
 
     JobJson(ClusterView view) {
         this.storedBytes = view.storedBytes();
+        this.runningReceivedAt = Suppliers.memoize(() -> view.runs().stream()
+                .filter(run -> !run.summary().state().hasEnded())
+                .collect(Collectors.toMap(RunId::of, StoredJob::receivedAt)));
         this.now = view.time();
     }
 
@@ -31,6 +44,7 @@ final class JobJson {
         }
         ObjectNode cluster = json.putObject("cluster");
         job.cluster().options().forEach(cluster::put);
+        silentMillis(job).ifPresent(millis -> json.put("jobmanager-silent-since", now - millis));
         return json.put("start-time", job.startTime())
                 .put("end-time", hasEnded ? job.updateTime() : -1)
                 .put("duration", Math.max(job.updateTime(), hasEnded ? 0 : now) - job.startTime())
@@ -39,13 +53,31 @@ final class JobJson {
                 .put("compressed-bytes", job.totals().compressedBytes())
                 .put("stored-bytes", storedBytes.applyAsLong(job))
                 .put("lost-partitions", job.totals().lostPartitions())
-                .put("retries", job.totals().retries());
+                .put("retries", job.totals().retries())
+                .put("worker-wait-time", job.totals().waitMillis())
+                .put("local-partitions", job.totals().localPartitions());
+    }
+
+    /** Uses the time at which a worker got the record, since the JobManager's clock may differ. */
+    private OptionalLong silentMillis(JobSummary job) {
+        Long receivedAt =
+                job.state().hasEnded() ? null : runningReceivedAt.get().get(RunId.of(job));
+        return receivedAt != null && now - receivedAt > Release.ALIVE_MILLIS
+                ? OptionalLong.of(now - receivedAt)
+                : OptionalLong.empty();
     }
 
     ObjectNode details(JobRecord job, List<JobSummary> otherRuns) {
         ObjectNode json = summary(job.summary());
         ArrayNode results = json.putArray("results");
-        job.results().forEach(result -> describe(result, results.addObject()));
+        for (int i = 0; i < job.results().size(); i++) {
+            ObjectNode result = results.addObject().put("number", i + 1).put("label", job.labelOf(i));
+            describe(job.infoOf(i), result);
+            describe(job.results().get(i), result);
+        }
+        job.diagnostics().settings().forEach(json.putObject("settings")::put);
+        TimelineJson.write(job, silentMillis(job.summary()), json.putArray("timeline"));
+        json.put("timeline-omitted", job.diagnostics().omittedEvents());
         ArrayNode losses = json.putArray("losses");
         job.losses()
                 .forEach(loss -> losses.addObject()
@@ -54,6 +86,12 @@ final class JobJson {
                         .put("partitions", loss.partitions()));
         json.putArray("other-runs").addAll(otherRuns.stream().map(this::summary).toList());
         return json;
+    }
+
+    private static void describe(ResultInfo result, ObjectNode json) {
+        json.put("producer-name", result.producerName());
+        result.consumerNames().forEach(json.putArray("consumer-names")::add);
+        json.put("peak-stored-bytes", result.peakStoredBytes()).put("local-partitions", result.localPartitions());
     }
 
     private static void describe(ResultRecord result, ObjectNode json) {

@@ -60,6 +60,7 @@ final class SnapshotJson {
             ResultRecord result = job.results().get(i);
             Progress progress = snapshot.results().get(i);
             tasks.putObject(result.id())
+                    .put("label", job.labelOf(i))
                     .put("state_size", progress.compressedBytes())
                     .put("num_subtasks", result.producers())
                     .put("num_acknowledged_subtasks", progress.committedProducers());

@@ -1,12 +1,14 @@
 package io.dovetail.worker.server;
 
 import io.dovetail.api.auth.Principal;
+import io.dovetail.api.wire.LeaseMessages.Delay;
 import io.dovetail.api.wire.LeaseMessages.Heartbeat;
 import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
 import io.dovetail.api.wire.LeaseMessages.Lease;
 import io.dovetail.api.wire.LeaseMessages.MissedPartitions;
 import io.dovetail.api.wire.LeaseMessages.Overflow;
 import io.dovetail.api.wire.LeaseMessages.PartitionReport;
+import io.dovetail.api.wire.LeaseMessages.ResultBytes;
 import io.dovetail.api.wire.Protocol;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.worker.replication.RepairService;
@@ -20,8 +22,11 @@ import java.util.Set;
 
 /** Applies a master's leases, and reports this worker's partitions of their epochs. Thread-safe. */
 final class HeartbeatHandler {
-    /** The limit for one response. Each overflow is a line of text. */
+    /** The limits for one response. Each overflow and each delay is a line of text. */
     private static final int MAX_OVERFLOWS = 128;
+
+    private static final int MAX_DELAYS = 128;
+    private static final int MAX_RESULTS = 16_384;
 
     private final WorkerContext context;
     private final PartitionStore store;
@@ -33,22 +38,24 @@ final class HeartbeatHandler {
         this.repairs = new RepairService(store, context.peers, context.keys(), context.log);
     }
 
-    HeartbeatResponse answer(Principal master, Heartbeat heartbeat) throws RefusedException {
+    HeartbeatResponse answer(Principal master, Heartbeat heartbeat, long millis) throws RefusedException {
         try {
-            return renew(master, heartbeat);
+            return renew(master, heartbeat, millis);
         } catch (RefusedException e) {
             heartbeat.leases().forEach(lease -> store.extendLease(master, lease));
             throw e;
         }
     }
 
-    private HeartbeatResponse renew(Principal master, Heartbeat heartbeat) throws RefusedException {
+    private HeartbeatResponse renew(Principal master, Heartbeat heartbeat, long millis) throws RefusedException {
         Map<Long, Long> nonces = new HashMap<>();
         heartbeat.origins().forEach(origin -> nonces.put(origin.epoch(), origin.nonce()));
         List<PartitionReport> reports = new ArrayList<>();
         List<MissedPartitions> missed = new ArrayList<>();
         List<Overflow> overflows = new ArrayList<>();
         List<Long> incomplete = new ArrayList<>();
+        List<Delay> delays = new ArrayList<>();
+        List<ResultBytes> resultBytes = new ArrayList<>();
         long reportBytes = 0;
         for (Lease lease : heartbeat.leases()) {
             PartitionReport report = store.apply(master, lease, nonces.getOrDefault(lease.epoch(), 0L));
@@ -69,6 +76,13 @@ final class HeartbeatHandler {
 
                 List<Overflow> recent = epoch.taskReports().overflows();
                 recent.stream().limit(MAX_OVERFLOWS - overflows.size()).forEach(overflows::add);
+                if (delays.size() < MAX_DELAYS) {
+                    delays.addAll(epoch.taskReports().takeDelays(millis));
+                }
+                if (resultBytes.size() < MAX_RESULTS) {
+                    epoch.takeResultPeaks()
+                            .forEach((result, bytes) -> resultBytes.add(new ResultBytes(epoch.id(), result, bytes)));
+                }
             }
             if (reportBytes > Protocol.MAX_MESSAGE_BYTES / 2) {
                 throw context.admission().refuse("the report on these leases is past the limit of a message");
@@ -77,6 +91,7 @@ final class HeartbeatHandler {
         heartbeat.origins().forEach(origin -> store.joinJob(master, origin));
         List<Long> unclaimed = new ArrayList<>(store.unclaimed(master));
         unclaimed.retainAll(Set.copyOf(heartbeat.searchedEpochs()));
-        return new HeartbeatResponse(context.status(), reports, unclaimed, missed, overflows, incomplete);
+        return new HeartbeatResponse(
+                context.status(), reports, unclaimed, missed, overflows, incomplete, delays, resultBytes);
     }
 }

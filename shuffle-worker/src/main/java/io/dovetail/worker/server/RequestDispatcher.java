@@ -8,6 +8,7 @@ import io.dovetail.api.wire.DrainMessages.EpochReplicas;
 import io.dovetail.api.wire.DrainMessages.ListReplicas;
 import io.dovetail.api.wire.DrainMessages.ReplicaList;
 import io.dovetail.api.wire.DrainMessages.TransferLease;
+import io.dovetail.api.wire.LeaseMessages.Delay;
 import io.dovetail.api.wire.LeaseMessages.Heartbeat;
 import io.dovetail.api.wire.LookupMessages.Locate;
 import io.dovetail.api.wire.Message;
@@ -42,11 +43,11 @@ public final class RequestDispatcher {
         return new ServerConnection(context, this, loop, peer).channel();
     }
 
-    /** Answers a request that needs only what is in memory. Returns null for any other message. */
+    /** Answers a request that needs only what is in memory, at the time {@code millis}. Returns null for any other message. */
     @Nullable
-    Message answerAtOnce(Principal requester, Message message) throws RefusedException {
+    Message answerAtOnce(Principal requester, Message message, long millis) throws RefusedException {
         if (message instanceof Heartbeat heartbeat) {
-            return heartbeats.answer(requester, heartbeat);
+            return heartbeats.answer(requester, heartbeat, millis);
         } else if (message instanceof Locate locate) {
             store.onMissed(requester, locate);
             return store.locate(requester, locate.epoch()).withoutKnownWorkerList(locate);
@@ -54,6 +55,8 @@ public final class RequestDispatcher {
             return listReplicas(requester, list);
         } else if (message instanceof Abort abort) {
             store.abort(requester, abort);
+        } else if (message instanceof Delay delay) {
+            store.onDelay(requester, delay, millis);
         } else if (message instanceof ChangeId change) {
             context.changeId(change);
         } else if (message instanceof TransferLease transfer) {

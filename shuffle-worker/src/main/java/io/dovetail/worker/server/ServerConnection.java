@@ -128,7 +128,7 @@ final class ServerConnection implements FramedChannel.Listener {
         } else if (message instanceof ControlRequest request) {
             answer(id, request);
         } else {
-            Message answer = dispatcher.answerAtOnce(principal(), message);
+            Message answer = dispatcher.answerAtOnce(principal(), message, loop.millis());
             if (answer != null) {
                 channel.send(id, answer);
             }

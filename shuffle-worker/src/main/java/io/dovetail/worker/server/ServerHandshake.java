@@ -60,6 +60,7 @@ final class ServerHandshake {
 
     private void onHello(Hello hello) throws ProtocolException {
         capabilities = hello.capabilities();
+        channel.setPeerCapabilities(capabilities);
         if (!context.keys().isEnabled()) {
             welcome(Principal.ANYONE, "");
         } else if (hello.clientFirst().isEmpty()) {

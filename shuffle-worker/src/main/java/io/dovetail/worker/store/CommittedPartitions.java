@@ -15,6 +15,7 @@ import org.roaringbitmap.RoaringBitmap;
 /** An epoch's committed partitions. Each uses quota and a segment. Guarded by the epoch's lock. */
 final class CommittedPartitions {
     final MergePlanner merges = new MergePlanner();
+    final ResultSizes resultSizes = new ResultSizes();
 
     private final Quotas.Account account;
     private final SegmentPool segments;
@@ -52,6 +53,7 @@ final class CommittedPartitions {
         dropped.remove(partition.number());
         byDisk.computeIfAbsent(partition.disk(), disk -> new RoaringBitmap()).add(partition.number());
         bytes += partition.bytes();
+        resultSizes.add(partition, 1);
     }
 
     /** Removes the partition and any duplicate of it. */
@@ -71,6 +73,7 @@ final class CommittedPartitions {
         if (partition != null) {
             requireNonNull(byDisk.get(partition.disk())).remove(number);
             bytes -= partition.bytes();
+            resultSizes.add(partition, -1);
             account.add(partition, -1);
             readErrors.remove(partition);
             merges.onRemoved(partition);

@@ -145,6 +145,7 @@ public final class EpochCatalog {
 
     /** Discards a write unless it has just been committed. Completes when its space is free. */
     synchronized CompletableFuture<Void> evict(PartitionFileWriter writer, RefusedException why) {
+        measureResults();
         return writing.remove(writer.spec.number(), writer)
                 ? writer.discard(why)
                 : CompletableFuture.completedFuture(null);
@@ -230,6 +231,7 @@ public final class EpochCatalog {
     synchronized void abort(int number) {
         if (!jobLease.isAdopted()) {
             aborted.add(number);
+            measureResults();
             releaseUnlessLive(RoaringBitmap.bitmapOf(number));
         }
     }
@@ -243,6 +245,7 @@ public final class EpochCatalog {
         if (!adopt(lease.fencingToken())) {
             return PartitionReport.empty(id, true);
         }
+        measureResults();
         if (jobLease.accept(lease)) {
             RoaringBitmap present = committed.numbers();
             writing.keySet().forEach(present::add);
@@ -251,6 +254,15 @@ public final class EpochCatalog {
             jobLease.renew(lease, mayHaveData());
         }
         return inventory().toReport();
+    }
+
+    private void measureResults() {
+        committed.resultSizes.measure(writing.values());
+    }
+
+    /** Returns the most that each result has stored between the previous call and the last lease. */
+    public synchronized Map<Long, Long> takeResultPeaks() {
+        return committed.resultSizes.takePeaks();
     }
 
     synchronized void extendLease(long fencingToken) {
@@ -272,7 +284,10 @@ public final class EpochCatalog {
 
     /** Returns the part of {@link #heapBytes} that the lease, aborts and task reports use. */
     synchronized long leaseHeapBytes() {
-        return jobLease.heapBytes() + MetadataLimiter.bytesOf(aborted) + taskReports.heapBytes();
+        return jobLease.heapBytes()
+                + MetadataLimiter.bytesOf(aborted)
+                + taskReports.heapBytes()
+                + committed.resultSizes.heapBytes();
     }
 
     /** Imports the lease state of a draining worker. Deletes nothing. */

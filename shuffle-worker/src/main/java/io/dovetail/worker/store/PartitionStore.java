@@ -6,6 +6,7 @@ import io.dovetail.api.Ids;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.wire.DrainMessages.TransferLease;
 import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LeaseMessages.Delay;
 import io.dovetail.api.wire.LeaseMessages.EpochOrigin;
 import io.dovetail.api.wire.LeaseMessages.Lease;
 import io.dovetail.api.wire.LeaseMessages.LivePartitions;
@@ -232,6 +233,16 @@ public final class PartitionStore implements AutoCloseable {
             metadataLimiter.takeForLeases(catalog.owner(), catalog.taskReports().growthBy(lookup));
             catalog.taskReports().onMissed(lookup);
         }
+    }
+
+    /** Records what holds up a task, for the next heartbeat response. {@code millis} is the time now. */
+    public void onDelay(Principal task, Delay delay, long millis) throws RefusedException {
+        EpochCatalog catalog = epochFor(task, delay.epoch());
+        if (catalog == null) {
+            throw new RefusedException(Reason.UNAVAILABLE, "it has no lease of the job");
+        }
+        metadataLimiter.takeForLeases(catalog.owner(), TaskReports.bytesOf(delay));
+        catalog.taskReports().onDelay(delay, millis);
     }
 
     /** Returns the epoch's committed partitions, or none if a master with a higher fencing token holds it. */

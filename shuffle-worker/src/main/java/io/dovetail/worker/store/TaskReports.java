@@ -1,15 +1,18 @@
 package io.dovetail.worker.store;
 
 import io.dovetail.api.RecentNumbers;
+import io.dovetail.api.wire.LeaseMessages.Delay;
 import io.dovetail.api.wire.LeaseMessages.MissedPartitions;
 import io.dovetail.api.wire.LeaseMessages.Overflow;
 import io.dovetail.api.wire.LookupMessages.Locate;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Keeps the missed partitions and overflows that tasks recently reported, for the epoch's master. Thread-safe. */
+/** Keeps the missed partitions, overflows and delays that tasks recently reported, for the epoch's master. Thread-safe. */
 public final class TaskReports {
     /** At least the time between two heartbeats. Readers repeat their reports, so losing one does no harm. */
     private static final long MISSED_MILLIS = 2_000;
@@ -17,11 +20,18 @@ public final class TaskReports {
     private static final long OVERFLOW_MILLIS = 30_000;
     private static final int MAX_OVERFLOWS = 32;
 
+    private static final int MAX_DELAYS = 32;
+
+    private record DelayKey(Delay.Kind kind, String worker) {}
+
+    private record TimedDelay(Delay delay, long receivedAt) {}
+
     private record TimedOverflow(Overflow overflow, long time) {}
 
     private final RecentNumbers missed = new RecentNumbers(MISSED_MILLIS);
     private final RecentNumbers available = new RecentNumbers(MISSED_MILLIS);
     private final Deque<TimedOverflow> overflows = new ArrayDeque<>(0);
+    private final Map<DelayKey, TimedDelay> delays = new LinkedHashMap<>();
     private long now;
 
     static long bytesOf(String cause) {
@@ -38,6 +48,33 @@ public final class TaskReports {
             overflows.remove();
         }
         overflows.add(new TimedOverflow(overflow, now));
+    }
+
+    static long bytesOf(Delay delay) {
+        return 128 + bytesOf(delay.worker()) + bytesOf(delay.cause());
+    }
+
+    /** Joins the overlapping waits of all tasks for one worker. {@code millis} is finer than the ticks. */
+    synchronized void onDelay(Delay delay, long millis) {
+        DelayKey key = new DelayKey(delay.kind(), delay.worker());
+        TimedDelay before = delays.get(key);
+        long waited = delay.millis();
+        if (before != null && millis - waited <= before.receivedAt) {
+            waited = Math.max(waited, before.delay.millis() + millis - before.receivedAt);
+        }
+        if (before != null || delays.size() < MAX_DELAYS) {
+            Delay joined = new Delay(delay.epoch(), delay.kind(), delay.worker(), delay.cause(), waited, 0);
+            delays.put(key, new TimedDelay(joined, millis));
+        }
+    }
+
+    /** Returns each delay once. Tasks repeat their reports, so a lost response only shortens a wait in the record. */
+    public synchronized List<Delay> takeDelays(long millis) {
+        List<Delay> taken = delays.values().stream()
+                .map(each -> each.delay.withAge(Math.max(0, millis - each.receivedAt)))
+                .toList();
+        delays.clear();
+        return taken;
     }
 
     public synchronized MissedPartitions missed(long epoch) {
@@ -62,7 +99,9 @@ public final class TaskReports {
         long causeBytes = overflows.stream()
                 .mapToLong(each -> bytesOf(each.overflow.cause()))
                 .sum();
-        return bytesOf(missed.get(now)) + bytesOf(available.get(now)) + causeBytes;
+        long delayBytes =
+                delays.values().stream().mapToLong(each -> bytesOf(each.delay)).sum();
+        return bytesOf(missed.get(now)) + bytesOf(available.get(now)) + causeBytes + delayBytes;
     }
 
     /** Runs once a second. */

@@ -344,8 +344,8 @@ components:
     State:
       type: string
       description: >-
-        FINISHED, FAILED and CANCELED come from the job listener. Without it a job is ENDED once its JobManager
-        unregisters it. A job is EXPIRED if its lease expired, or if a release ended the lease early.
+        A job is ENDED if its JobManager has unregistered it without knowing how it ended.
+        A job is EXPIRED if its lease expired, or if a release ended the lease early.
       enum: [RUNNING, FINISHED, FAILED, CANCELED, ENDED, EXPIRED]
     Cluster:
       type: object
@@ -356,11 +356,11 @@ components:
     JobSummary:
       type: object
       required: [jid, run, name, state, cluster, start-time, end-time, duration, last-modification, bytes,
-                 compressed-bytes, stored-bytes, lost-partitions, retries]
+                 compressed-bytes, stored-bytes, lost-partitions, retries, worker-wait-time, local-partitions]
       properties:
         jid: {type: string, pattern: "^[0-9a-f]{32}$"}
         run: {$ref: "#/components/schemas/Id", description: A unique id that stays the same after a recovery.}
-        name: {type: string, description: The job's name can be any text. It is empty without the job listener.}
+        name: {type: string, description: The job's name can be any text. It is empty if the plugin could not learn it.}
         tenant: {type: string, description: The name of the key that the job ran with. Absent without keys.}
         state: {$ref: "#/components/schemas/State"}
         cluster: {$ref: "#/components/schemas/Cluster"}
@@ -373,6 +373,9 @@ components:
         stored-bytes: {$ref: "#/components/schemas/Long", description: "The current size of all replicas on the workers that answered."}
         lost-partitions: {$ref: "#/components/schemas/Long"}
         retries: {$ref: "#/components/schemas/Long"}
+        worker-wait-time: {$ref: "#/components/schemas/Long", description: The time during which at least one task waited for a worker.}
+        local-partitions: {$ref: "#/components/schemas/Long", description: "The partitions that went to Flink's own shuffle."}
+        jobmanager-silent-since: {$ref: "#/components/schemas/Long", description: Present only if the job runs and its JobManager has sent nothing for 30 s.}
     Jobs:
       type: object
       required: [jobs, total, offset, limit, workers-unreachable]
@@ -386,12 +389,21 @@ components:
       allOf:
         - {$ref: "#/components/schemas/JobSummary"}
         - type: object
-          required: [results, losses, other-runs]
+          required: [results, settings, timeline, timeline-omitted, losses, other-runs]
           properties:
             results:
               type: array
               description: The results, in the order in which they began.
               items: {$ref: "#/components/schemas/Result"}
+            settings:
+              type: object
+              description: The job's settings in effect, by key. Empty if the plugin does not record them.
+              additionalProperties: {type: string}
+            timeline:
+              type: array
+              description: What delayed the job, failed it, or changed where its data goes, oldest first.
+              items: {$ref: "#/components/schemas/Event"}
+            timeline-omitted: {$ref: "#/components/schemas/Long", description: How many events did not fit into the timeline.}
             losses:
               type: array
               description: The last 100 losses, oldest first.
@@ -402,10 +414,20 @@ components:
               items: {$ref: "#/components/schemas/JobSummary"}
     Result:
       type: object
-      description: One blocking exchange. Sizes count one committed attempt of each producer.
+      description: One exchange. Sizes count one committed attempt of each producer.
       required: [id, vertex, start-time, producers, committed-producers, subpartitions, bytes, compressed-bytes,
-                 subpartition-bytes, lost-partitions, retries]
+                 subpartition-bytes, lost-partitions, retries, number, label, producer-name, consumer-names,
+                 peak-stored-bytes, local-partitions]
       properties:
+        number: {$ref: "#/components/schemas/Long", description: "Its position in the job's results, from 1."}
+        label: {type: string, description: "The name that the page, the commands and the logs use. It is unique in the job."}
+        producer-name: {type: string, description: The chain of operators that writes it. Empty if the plugin could not learn it.}
+        consumer-names:
+          type: array
+          description: The chains of operators that read it. Flink 2 may create them only after the producers have finished.
+          items: {type: string}
+        peak-stored-bytes: {$ref: "#/components/schemas/Long", description: "The most that all workers together held of it, with every replica and unfinished write."}
+        local-partitions: {$ref: "#/components/schemas/Long", description: "The partitions that went to Flink's own shuffle. No size counts them."}
         id: {type: string, description: Flink's id of the intermediate data set.}
         vertex: {type: string, description: Flink's id of the job vertex that produces it.}
         start-time: {$ref: "#/components/schemas/Long", description: When its first partition was placed.}
@@ -424,6 +446,20 @@ components:
           items: {$ref: "#/components/schemas/Long"}
         lost-partitions: {$ref: "#/components/schemas/Long", description: The partitions that were declared lost.}
         retries: {$ref: "#/components/schemas/Long", description: "Attempts beyond each producer's first, for any cause."}
+    Event:
+      type: object
+      required: [timestamp, type, message]
+      properties:
+        timestamp: {$ref: "#/components/schemas/Long", description: When it began.}
+        type:
+          type: string
+          description: >-
+            One of WAIT, OUTAGE, LOSS, RERUN, QUOTA, NO_SPACE, FALLBACK, LOCAL, SETTING, FAILURE, RECOVERY and
+            JOBMANAGER_SILENT. A later plugin may add others.
+        message: {type: string, description: "Whole sentences, to be shown as text."}
+        duration: {$ref: "#/components/schemas/Long", description: Present only for an event that lasted.}
+        worker: {type: string, description: "The address of the worker concerned, if there is one."}
+        result: {type: string, description: "The id of the result concerned, if there is one."}
     Loss:
       type: object
       required: [timestamp, result, partitions]
@@ -475,8 +511,9 @@ components:
               additionalProperties: {$ref: "#/components/schemas/SnapshotTask"}
     SnapshotTask:
       type: object
-      required: [state_size, num_subtasks, num_acknowledged_subtasks]
+      required: [label, state_size, num_subtasks, num_acknowledged_subtasks]
       properties:
+        label: {type: string}
         state_size: {$ref: "#/components/schemas/Long", description: "The compressed bytes that had been committed."}
         num_subtasks: {$ref: "#/components/schemas/Long"}
         num_acknowledged_subtasks: {$ref: "#/components/schemas/Long"}

@@ -1,6 +1,5 @@
-package io.dovetail.api.wire;
+package io.dovetail.api;
 
-import io.dovetail.api.Encoders;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.util.HashMap;
@@ -13,8 +12,8 @@ import java.util.function.Function;
  * Optional lists at the end of a message, each a byte of tag, an int of length and the list. An empty list is left out,
  * and a decoder skips the tags that it does not know.
  */
-record TaggedFields(Map<Byte, byte[]> byTag) {
-    static <T> void write(ByteBuf out, int tag, List<T> items, BiConsumer<T, ByteBuf> writer) {
+public record TaggedFields(Map<Byte, byte[]> byTag) {
+    public static <T> void write(ByteBuf out, int tag, List<T> items, BiConsumer<T, ByteBuf> writer) {
         if (!items.isEmpty()) {
             int start = out.writeByte(tag).writeInt(0).writerIndex();
             Encoders.writeList(out, items, writer);
@@ -23,7 +22,7 @@ record TaggedFields(Map<Byte, byte[]> byTag) {
     }
 
     /** Takes the rest of the message. */
-    static TaggedFields read(ByteBuf in) {
+    public static TaggedFields read(ByteBuf in) {
         TaggedFields fields = new TaggedFields(new HashMap<>());
         while (in.isReadable()) {
             fields.byTag.put(in.readByte(), Encoders.readBytes(in));
@@ -31,7 +30,7 @@ record TaggedFields(Map<Byte, byte[]> byTag) {
         return fields;
     }
 
-    <T> List<T> list(int tag, Function<ByteBuf, T> reader) {
+    public <T> List<T> list(int tag, Function<ByteBuf, T> reader) {
         byte[] bytes = byTag.get((byte) tag);
         return bytes == null ? List.of() : Encoders.readList(Unpooled.wrappedBuffer(bytes), reader);
     }
