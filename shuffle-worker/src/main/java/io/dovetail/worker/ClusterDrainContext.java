@@ -1,25 +1,25 @@
 package io.dovetail.worker;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import io.dovetail.api.Endpoint;
-import io.dovetail.api.Failures;
 import io.dovetail.api.Futures;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.history.JobSummary;
 import io.dovetail.api.history.StoredJob;
-import io.dovetail.api.net.FanOut;
-import io.dovetail.api.wire.ClusterMessages.UnregisterWorker;
 import io.dovetail.api.wire.ControlRequest;
 import io.dovetail.api.wire.HistoryMessages.PutJob;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.worker.cluster.ClusterQueryService.ClusterQueries;
 import io.dovetail.worker.cluster.RunId;
 import io.dovetail.worker.cluster.WorkerView;
+import io.dovetail.worker.common.ConnectionProblem;
 import io.dovetail.worker.history.JobHistoryHandler;
 import io.dovetail.worker.lifecycle.DrainContext;
+import io.dovetail.worker.membership.StateAnnouncer;
 import io.dovetail.worker.server.WorkerContext;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -33,7 +33,8 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /** Finds the other workers by a cluster query, and hands this worker's job records over. Safe for all threads. */
-record ClusterDrainContext(WorkerContext context, JobHistoryHandler history, ClusterQueries queries)
+record ClusterDrainContext(
+        WorkerContext context, JobHistoryHandler history, ClusterQueries queries, StateAnnouncer announcer)
         implements DrainContext {
     /** The master stores a job's record on this many workers too. */
     private static final int RECORD_REPLICAS = 2;
@@ -52,6 +53,7 @@ record ClusterDrainContext(WorkerContext context, JobHistoryHandler history, Clu
     public CompletableFuture<List<Endpoint>> workers() {
         return queries.start(Principal.ADMIN)
                 .thenApply(query -> query.view().workers().stream()
+                        .filter(worker -> !worker.isDrained())
                         .map(WorkerView::endpoint)
                         .filter(Objects::nonNull)
                         .toList());
@@ -118,15 +120,15 @@ record ClusterDrainContext(WorkerContext context, JobHistoryHandler history, Clu
             if (replicasNow > 0) {
                 return completedFuture(null);
             }
-            String last = target + " (" + Failures.describe(failure) + ")";
+            String last = target + " ("
+                    + ConnectionProblem.of(requireNonNull(failure)).text() + ")";
             return failedFuture(new IOException("no other worker takes its records of jobs: " + last));
         });
     }
 
     @Override
-    public CompletableFuture<?> unregister() {
-        return workers()
-                .thenCompose(all -> FanOut.ask(all, worker -> send(worker, new UnregisterWorker(context.workerId()))));
+    public CompletableFuture<?> announceState() {
+        return announcer.announce();
     }
 
     private CompletableFuture<Done> send(Endpoint worker, ControlRequest request) {

@@ -28,7 +28,10 @@ import io.dovetail.worker.http.HttpServer;
 import io.dovetail.worker.http.Route;
 import io.dovetail.worker.lifecycle.WorkerLifecycle;
 import io.dovetail.worker.membership.MembershipHandler;
+import io.dovetail.worker.membership.OwnEndpoint;
 import io.dovetail.worker.membership.PeerRegistry;
+import io.dovetail.worker.membership.StateAnnouncer;
+import io.dovetail.worker.membership.StateSender;
 import io.dovetail.worker.metrics.WorkerMetrics;
 import io.dovetail.worker.rest.DrainRoutes;
 import io.dovetail.worker.rest.RestRoutes;
@@ -94,9 +97,11 @@ public final class Worker implements AutoCloseable {
         lifecycle = openLifecycle(directories);
         data = serveData(handlers.dispatcher);
         ClusterQueries queries = clusterQueries(queryClient, handlers);
-        lifecycle.start(new ClusterDrainContext(context, handlers.history, queries));
+        StateAnnouncer announcer = newAnnouncer(queryClient, handlers.peers);
+        lifecycle.start(new ClusterDrainContext(context, handlers.history, queries, announcer));
         http = serveHttp(queries);
-        handlers.polls.setHttpPort(http.port());
+        context.ownState().setHttpPort(http.port());
+        announcer.start();
         int partitions = context.stats().partitions();
         String address = describe(data.port());
         String message = "Worker {} serves {} partitions from {} on {} ({}), and HTTP on port {}.";
@@ -194,7 +199,7 @@ public final class Worker implements AutoCloseable {
     private Handlers openHandlers(ShuffleClient queryClient) {
         Path home = JobHistoryHandler.homeOf(config.dirs);
         MembershipHandler membership =
-                new MembershipHandler(home, context.keys(), queryClient, config.bind.isLoopbackAddress(), clock);
+                new MembershipHandler(home, context, queryClient, config.bind.isLoopbackAddress(), clock);
         resources.register(membership::close);
         JobHistoryHandler history = new JobHistoryHandler(
                 context, home, config.jobStoreCacheBytes, config.jobStoreExpiration, queryClient.loop(), clock);
@@ -234,6 +239,15 @@ public final class Worker implements AutoCloseable {
             return new ClusterQueryService(
                     client, caller, polls, query -> local.answer(caller, query), bound, handlers.peers, listed, clock);
         });
+    }
+
+    private StateAnnouncer newAnnouncer(ShuffleClient queryClient, PeerRegistry peers) {
+        OwnEndpoint own = new OwnEndpoint(
+                new InetSocketAddress(config.bind, data.port()),
+                context.location().advertised(),
+                tls);
+        StateSender sender = new StateSender(queryClient, context.keys(), peers, own, clock);
+        return new StateAnnouncer(context.ownState(), peers, sender, config.peers);
     }
 
     private HttpServer serveHttp(ClusterQueries queries) throws StartupException {

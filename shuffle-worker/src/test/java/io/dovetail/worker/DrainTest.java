@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.dovetail.api.Endpoint;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.auth.Key;
 import io.dovetail.api.history.JobState;
@@ -16,6 +15,7 @@ import io.dovetail.api.wire.ClusterMessages.AnnouncePeers;
 import io.dovetail.api.wire.ClusterMessages.Cursor;
 import io.dovetail.api.wire.ClusterMessages.Poll;
 import io.dovetail.api.wire.ClusterMessages.PollResponse;
+import io.dovetail.api.wire.ClusterMessages.UnregisterWorker;
 import io.dovetail.api.wire.DrainMessages.LeaseState;
 import io.dovetail.api.wire.DrainMessages.ListReplicas;
 import io.dovetail.api.wire.DrainMessages.ReplicaList;
@@ -152,21 +152,29 @@ class DrainTest {
     }
 
     @Test
-    void theOthersForgetADrainedWorker() throws Exception {
+    void aWorkerThatOnlyUnregistersIsShownAsDrained() throws Exception {
         Worker successor = start("successor");
-        Worker draining = start("draining", successor);
-        long id = shuffler.call(draining.port(), new Poll(Cursor.START, true), PollResponse.class)
+        Worker gone = start("gone");
+        long id = shuffler.call(gone.port(), new Poll(Cursor.START, true), PollResponse.class)
                 .info()
                 .id();
-        Endpoint address = TestClient.at(draining.port());
-        shuffler.call(successor.port(), new AnnouncePeers(List.of(new KnownWorker(id, address, 0))), Done.class);
-        eventually(() -> assertThat(CheckedClient.get(successor, "/workers").get("workers"))
-                .hasSize(2));
+        gone.close();
+        shuffler.call(
+                successor.port(),
+                new AnnouncePeers(List.of(new KnownWorker(id, TestClient.at(gone.port()), 0))),
+                Done.class);
+        assertThat(CheckedClient.get(successor, "/overview").get("workers-down").asInt())
+                .isOne();
 
-        CheckedClient.call(draining, "POST", "/drain", 202);
+        shuffler.call(successor.port(), new UnregisterWorker(id), Done.class);
 
-        eventually(() -> assertThat(CheckedClient.get(successor, "/workers").get("workers"))
-                .hasSize(1));
+        JsonNode overview = CheckedClient.get(successor, "/overview");
+        assertThat(overview.get("workers-drained").asInt()).isOne();
+        assertThat(overview.get("workers-unreachable").asInt()).isZero();
+        assertThat(shuffler.call(successor.port(), new Poll(Cursor.START, true), PollResponse.class)
+                        .peers())
+                .as("what a worker without states is told")
+                .isEmpty();
     }
 
     @Test

@@ -5,6 +5,7 @@ import io.dovetail.api.WorkerLocation;
 import io.netty.buffer.ByteBuf;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** A worker's state. {@code unavailableReason} is empty if it takes partitions. {@code storedBytes} is by epoch. */
 public record WorkerInfo(
@@ -21,6 +22,16 @@ public record WorkerInfo(
         List<DiskInfo> disks,
         Map<Long, Long> storedBytes) {
     public record DiskInfo(String path, long capacityBytes, long freeBytes, String unavailableReason) {
+        /** Returns the reason of a disk that works and has no space. */
+        public static String full(String path) {
+            return path + " is full";
+        }
+
+        /** Whether the disk cannot be read or written, or has stalled. */
+        public boolean hasFailed() {
+            return !unavailableReason.isEmpty() && !unavailableReason.equals(full(path));
+        }
+
         void writeTo(ByteBuf out) {
             Encoders.writeString(out, path);
             Encoders.writeString(out.writeLong(capacityBytes).writeLong(freeBytes), unavailableReason);
@@ -31,12 +42,16 @@ public record WorkerInfo(
         }
     }
 
+    private Stream<DiskInfo> workingDisks() {
+        return disks.stream().filter(disk -> !disk.hasFailed());
+    }
+
     public long capacityBytes() {
-        return disks.stream().mapToLong(DiskInfo::capacityBytes).sum();
+        return workingDisks().mapToLong(DiskInfo::capacityBytes).sum();
     }
 
     public long freeBytes() {
-        return disks.stream().mapToLong(DiskInfo::freeBytes).sum();
+        return workingDisks().mapToLong(DiskInfo::freeBytes).sum();
     }
 
     public long totalStoredBytes() {

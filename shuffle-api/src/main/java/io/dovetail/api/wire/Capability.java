@@ -14,7 +14,9 @@ public enum Capability {
     /** A writer accepts {@link WriteMessages.Move}. */
     MOVES_WRITES(2),
     /** Job records have their diagnostics, and a worker forwards {@link LeaseMessages.Delay}s and its results' sizes. */
-    DIAGNOSES_JOBS(3);
+    DIAGNOSES_JOBS(3),
+    /** A worker accepts {@link StateMessages.AnnounceState}. */
+    TRACKS_WORKER_STATES(4);
 
     public static final long ALL =
             Arrays.stream(values()).mapToLong(capability -> capability.mask).sum();

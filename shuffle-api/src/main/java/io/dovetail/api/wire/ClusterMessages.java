@@ -1,10 +1,14 @@
 package io.dovetail.api.wire;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import io.dovetail.api.Encoders;
+import io.dovetail.api.TaggedFields;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.history.KnownWorker;
 import io.dovetail.api.history.StoredJob;
 import io.dovetail.api.history.WorkerInfo;
+import io.dovetail.api.wire.StateMessages.StateReport;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -33,7 +37,7 @@ public final class ClusterMessages {
         }
     }
 
-    /** A drained worker asks another to forget it. Answered by Done. */
+    /** Says that a worker is drained, if either side lacks {@link Capability#TRACKS_WORKER_STATES}. Answered by Done. */
     public record UnregisterWorker(long workerId) implements ControlRequest {
         @Override
         public void writeTo(ByteBuf out) {
@@ -75,6 +79,7 @@ public final class ClusterMessages {
      * With {@code more}, further jobs follow from {@code next}. {@code peers} is empty unless requested and changed.
      *
      * @param owners the owner of each epoch in {@code info}; release 0.1.0 neither sends nor reads them
+     * @param states follows the owners. It lists the drained workers, which {@code peers} leaves out.
      */
     public record PollResponse(
             Cursor next,
@@ -82,8 +87,15 @@ public final class ClusterMessages {
             List<StoredJob> jobs,
             List<KnownWorker> peers,
             WorkerInfo info,
-            Optional<Map<Long, String>> owners)
+            Optional<Map<Long, String>> owners,
+            Optional<StateReport> states)
             implements Message {
+        private static final int STATES_TAG = 1;
+
+        public PollResponse {
+            checkArgument(owners.isPresent() || states.isEmpty(), "the states need the owners before them");
+        }
+
         @Override
         public void writeTo(ByteBuf out) {
             next.writeTo(out);
@@ -91,6 +103,7 @@ public final class ClusterMessages {
             Encoders.writeList(out, peers, KnownWorker::writeTo);
             info.writeTo(out);
             owners.ifPresent(byEpoch -> writeOwners(out, byEpoch));
+            TaggedFields.write(out, STATES_TAG, states.stream().toList(), StateReport::writeTo);
         }
 
         private static void writeOwners(ByteBuf out, Map<Long, String> byEpoch) {
@@ -115,7 +128,9 @@ public final class ClusterMessages {
                     Encoders.readList(in, StoredJob::read),
                     Encoders.readList(in, KnownWorker::read),
                     WorkerInfo.read(in),
-                    in.isReadable() ? Optional.of(readOwners(in)) : Optional.empty());
+                    in.isReadable() ? Optional.of(readOwners(in)) : Optional.empty(),
+                    TaggedFields.read(in).list(STATES_TAG, StateReport::read).stream()
+                            .findFirst());
         }
     }
 

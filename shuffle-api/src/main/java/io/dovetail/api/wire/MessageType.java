@@ -59,7 +59,9 @@ public enum MessageType {
     TRANSFER_LEASE(98, DrainMessages.TransferLease.class, DrainMessages.TransferLease::read),
     LIST_REPLICAS(99, DrainMessages.ListReplicas.class, DrainMessages.ListReplicas::read),
     REPLICA_LIST(100, DrainMessages.ReplicaList.class, DrainMessages.ReplicaList::read),
-    UNREGISTER_WORKER(101, ClusterMessages.UnregisterWorker.class, ClusterMessages.UnregisterWorker::read);
+    UNREGISTER_WORKER(101, ClusterMessages.UnregisterWorker.class, ClusterMessages.UnregisterWorker::read),
+    ANNOUNCE_STATE(102, StateMessages.AnnounceState.class, StateMessages.AnnounceState::read),
+    ANNOUNCE_RESPONSE(103, StateMessages.AnnounceResponse.class, StateMessages.AnnounceResponse::read);
 
     private static final Map<Class<?>, MessageType> BY_CLASS =
             Maps.uniqueIndex(List.of(values()), type -> type.messageClass);

@@ -70,6 +70,11 @@ import io.dovetail.api.wire.SessionMessages.Ping;
 import io.dovetail.api.wire.SessionMessages.Proof;
 import io.dovetail.api.wire.SessionMessages.Reason;
 import io.dovetail.api.wire.SessionMessages.Welcome;
+import io.dovetail.api.wire.StateMessages.AnnounceResponse;
+import io.dovetail.api.wire.StateMessages.AnnounceState;
+import io.dovetail.api.wire.StateMessages.DrainProgress;
+import io.dovetail.api.wire.StateMessages.StateNotice;
+import io.dovetail.api.wire.StateMessages.StateReport;
 import io.dovetail.api.wire.WriteMessages.Abort;
 import io.dovetail.api.wire.WriteMessages.Commit;
 import io.dovetail.api.wire.WriteMessages.Move;
@@ -172,7 +177,8 @@ final class SampleMessages {
                                 7,
                                 List.of(new WorkerInfo.DiskInfo("/data", 9, 8, "slow")),
                                 Map.of(10L, 11L)),
-                        Optional.of(Map.of(10L, "etl"))),
+                        Optional.of(Map.of(10L, "etl")),
+                        Optional.empty()),
                 new ReleaseResponse(1, true),
                 new GetSnapshot(1, 2, true, false, OWNER),
                 new DiscardReplica(),
@@ -191,7 +197,19 @@ final class SampleMessages {
         Stream.of(Release.Mode.values()).forEach(mode -> all.add(new Release(1, List.of(2L), true, mode, OWNER)));
         Stream.of(WorkerState.values()).forEach(state -> all.add(new WorkerStateChanged(state, 1)));
         all.addAll(withDiagnostics());
+        all.addAll(withWorkerStates());
         return all;
+    }
+
+    private static List<Message> withWorkerStates() {
+        StateNotice notice = new StateNotice(1, 2, 3, WorkerState.DRAINING, 4, 5, 6, 7471);
+        StateReport report = new StateReport(7, notice, new DrainProgress(8, 9, "no room"), PEERS, List.of(notice));
+        WorkerInfo info = new WorkerInfo(1, 2, 3, 7471, LOCATION, "", 4, 5, 6, 7, List.of(), Map.of());
+        return List.of(
+                new AnnounceState(7, notice, PEERS.get(0).endpoint(), true),
+                new AnnounceResponse("no route", report),
+                new PollResponse(
+                        Cursor.START, false, List.of(), List.of(), info, Optional.of(Map.of()), Optional.of(report)));
     }
 
     /** The messages that need {@link Capability#DIAGNOSES_JOBS}, or have fields that do. */

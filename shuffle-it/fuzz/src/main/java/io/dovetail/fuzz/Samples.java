@@ -59,6 +59,11 @@ import io.dovetail.api.wire.SessionMessages.Hello;
 import io.dovetail.api.wire.SessionMessages.Proof;
 import io.dovetail.api.wire.SessionMessages.Reason;
 import io.dovetail.api.wire.SessionMessages.Welcome;
+import io.dovetail.api.wire.StateMessages.AnnounceResponse;
+import io.dovetail.api.wire.StateMessages.AnnounceState;
+import io.dovetail.api.wire.StateMessages.DrainProgress;
+import io.dovetail.api.wire.StateMessages.StateNotice;
+import io.dovetail.api.wire.StateMessages.StateReport;
 import io.dovetail.api.wire.WorkerState;
 import io.dovetail.api.wire.WriteMessages.Abort;
 import io.dovetail.api.wire.WriteMessages.Move;
@@ -82,6 +87,8 @@ public final class Samples {
             new LeaseState(0, 5_000, 4_000, 2, new LivePartitions(2, BOTH, false), WORKER_LIST);
     private static final List<KnownWorker> WORKERS =
             List.of(new KnownWorker(2, new Endpoint("worker.example", "2001:db8::2", 7470), 0));
+
+    private static final StateNotice NOTICE = new StateNotice(1, 2, 3, WorkerState.DRAINING, 1, 1, 9, 7471);
 
     private Samples() {}
 
@@ -174,6 +181,7 @@ public final class Samples {
                         Step.of(8, new ListReplicas(List.of(RUN, OTHERS_EPOCH)))),
                 List.of(Step.of(7, open), Step.of(7, new DiscardReplica()), Step.of(8, new UnregisterWorker(2))),
                 List.of(Step.of(7, new Abort(RUN, 0, "")), Step.of(8, new GetSizes(RUN, BOTH))),
+                List.of(Step.of(7, new AnnounceState(2, NOTICE, WORKERS.get(0).endpoint(), true))),
                 List.of(Step.of(7, new AnnouncePeers(WORKERS)), Step.of(8, new Poll(Cursor.START, true))),
                 List.of(
                         Step.of(7, new PutJob(job(JobState.RUNNING, 1), OptionalLong.empty())),
@@ -186,6 +194,7 @@ public final class Samples {
 
     static List<Message> answers() {
         JobRecord job = job(JobState.FAILED, 1);
+        StateReport report = new StateReport(2, NOTICE, new DrainProgress(700, 1, "no room"), WORKERS, List.of(NOTICE));
         List<WorkerInfo.DiskInfo> disks = List.of(new WorkerInfo.DiskInfo("/data", 9, 5, ""));
         WorkerInfo info =
                 new WorkerInfo(1, 2, 1, 7471, WorkerLocation.UNKNOWN, "", 3, 4, 2, 0, disks, Map.of(RUN, 700L));
@@ -215,6 +224,8 @@ public final class Samples {
                         List.of(new StoredJob(job.summary(), 1, 2)),
                         WORKERS,
                         info,
-                        Optional.empty()));
+                        Optional.of(Map.of(RUN, "etl")),
+                        Optional.of(report)),
+                new AnnounceResponse("no route", report));
     }
 }

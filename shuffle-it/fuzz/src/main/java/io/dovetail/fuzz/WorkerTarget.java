@@ -61,7 +61,7 @@ final class WorkerTarget implements Target {
             try (JobHistoryHandler history = new JobHistoryHandler(
                             context, rig.directory, 50 << 20, Duration.ofHours(1), stopped.loop(), CLOCK);
                     MembershipHandler membership =
-                            new MembershipHandler(rig.directory, context.keys(), stopped, true, CLOCK)) {
+                            new MembershipHandler(rig.directory, context, stopped, true, CLOCK)) {
                 Stream.of(
                                 history,
                                 membership,

@@ -32,6 +32,10 @@ import io.dovetail.api.wire.SessionMessages.Credit;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.api.wire.SessionMessages.Hello;
 import io.dovetail.api.wire.SessionMessages.Welcome;
+import io.dovetail.api.wire.StateMessages.DrainProgress;
+import io.dovetail.api.wire.StateMessages.StateNotice;
+import io.dovetail.api.wire.StateMessages.StateReport;
+import io.dovetail.api.wire.WorkerState;
 import io.netty.buffer.ByteBuf;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -96,6 +100,15 @@ final class LightWorker {
 
     String zone() {
         return location.zone();
+    }
+
+    StateReport report() {
+        return new StateReport(
+                clock.now(),
+                new StateNotice(id, 1, 1, WorkerState.SERVING, 0, 0, 0, 0),
+                DrainProgress.NONE,
+                List.of(),
+                List.of());
     }
 
     WorkerInfo facts() {
@@ -194,7 +207,13 @@ final class LightWorker {
             boolean hasNewPeers = poll.withPeers() && poll.after().peerChanges() == 0;
             Cursor next = hasNewPeers ? new Cursor(0, 0, 1) : poll.after();
             return List.of(new PollResponse(
-                    next, false, List.of(), hasNewPeers ? peers : List.of(), facts(), Optional.empty()));
+                    next,
+                    false,
+                    List.of(),
+                    hasNewPeers ? peers : List.of(),
+                    facts(),
+                    Optional.of(Map.of()),
+                    Optional.of(report())));
         } else if (request instanceof PutJob || request instanceof AnnouncePeers) {
             return List.of(new Done());
         } else if (request instanceof Credit || request instanceof Cancel) {

@@ -9,6 +9,8 @@ import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.history.KnownWorker;
 import io.dovetail.api.wire.ClusterMessages.PollResponse;
+import io.dovetail.api.wire.StateMessages.StateNotice;
+import io.dovetail.api.wire.WorkerState;
 import io.dovetail.sim.ScaleRun.Figure;
 import io.dovetail.worker.cluster.ClusterQueryService;
 import io.dovetail.worker.cluster.ClusterView;
@@ -65,30 +67,57 @@ class ScaleTest {
         InstantSource time = () -> Instant.ofEpochMilli(clock.now());
         PeerRegistry registry = new PeerRegistry(directory.resolve("peers"), save -> {}, time);
         registry.onSeen(all.get(1).id(), all.get(1).endpoint());
-        ClusterQueryService.LocalWorker self = mock(ClusterQueryService.LocalWorker.class);
-        when(self.info(Principal.ADMIN)).thenReturn(workers.get(0).facts());
-        ShuffleClient client = new ShuffleClient(network.seenFrom(new SimProcess(clock)), new MemoryBudget(0, 1));
+        ClusterQueryService service = queriesOf(workers.get(0), clock, network, registry);
 
-        ClusterView view = clock.await(
-                        "the survey",
-                        Clock.MINUTE,
-                        new ClusterQueryService(
-                                        client,
-                                        Principal.ADMIN,
-                                        self,
-                                        request -> {
-                                            throw new UnsupportedOperationException();
-                                        },
-                                        "self",
-                                        registry,
-                                        List.of(),
-                                        time)
-                                .query(Principal.ADMIN))
+        ClusterView view = clock.await("the survey", Clock.MINUTE, service.query(Principal.ADMIN))
                 .view();
 
         assertThat(view.workerInfos()).hasSize(400);
         // A list of peers has about 50 bytes for each.
         assertThat(traffic.bytes(PollResponse.class)).isLessThan(40 * 400 * 50);
+    }
+
+    @Test
+    void aDrainedWorkerWhoseMachineIsGoneDelaysOnlyTheFirstQueryAndThatBriefly(@TempDir Path directory) {
+        Clock clock = new Clock(1);
+        SimNetwork network = new SimNetwork(clock);
+        LightWorker own = new LightWorker(clock, network, new Traffic(), "");
+        LightWorker gone = new LightWorker(clock, network, new Traffic(), "");
+        network.vanish(gone.address());
+        InstantSource time = () -> Instant.ofEpochMilli(clock.now());
+        PeerRegistry registry = new PeerRegistry(directory.resolve("peers"), save -> {}, time);
+        registry.onSeen(gone.facts().id(), gone.address());
+        registry.learnState(new StateNotice(gone.facts().id(), 1, 2, WorkerState.DRAINED, 1, 1, 0, 0), true);
+        ClusterQueryService service = queriesOf(own, clock, network, registry);
+
+        for (long limit : List.of(250L, 10L, 10L)) {
+            long start = clock.now();
+            ClusterView view = clock.await("the survey", Clock.MINUTE, service.query(Principal.ADMIN))
+                    .view();
+            assertThat(clock.now() - start).isLessThan(limit);
+            assertThat(view.workers()).hasSize(2);
+            assertThat(view.unreachable()).isZero();
+            clock.run(Clock.MINUTE);
+        }
+    }
+
+    private static ClusterQueryService queriesOf(
+            LightWorker own, Clock clock, SimNetwork network, PeerRegistry registry) {
+        ClusterQueryService.LocalWorker self = mock(ClusterQueryService.LocalWorker.class);
+        when(self.info(Principal.ADMIN)).thenReturn(own.facts());
+        when(self.state(Principal.ADMIN)).thenReturn(own.report());
+        ShuffleClient client = new ShuffleClient(network.seenFrom(new SimProcess(clock)), new MemoryBudget(0, 1));
+        return new ClusterQueryService(
+                client,
+                Principal.ADMIN,
+                self,
+                request -> {
+                    throw new UnsupportedOperationException();
+                },
+                "self",
+                registry,
+                List.of(),
+                () -> Instant.ofEpochMilli(clock.now()));
     }
 
     @ParameterizedTest

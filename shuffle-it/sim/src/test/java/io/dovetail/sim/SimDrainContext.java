@@ -19,7 +19,7 @@ record SimDrainContext(SimNetwork network) implements DrainContext {
     }
 
     @Override
-    public CompletableFuture<?> unregister() {
+    public CompletableFuture<?> announceState() {
         return CompletableFuture.completedFuture(null);
     }
 }

@@ -104,13 +104,21 @@ public final class Keys {
 
     /** Chooses a key that the tenant lacks, so it cannot pose as a worker. Without one, returns the tenant. */
     public Principal verifierFor(Principal tenant) {
+        return workerKeys().filter(other -> !other.equals(tenant)).findFirst().orElse(tenant);
+    }
+
+    /** Chooses the key with which this worker announces itself. There is none if no key opens the data port. */
+    public Optional<Principal> announcer() {
+        return isEnabled() ? workerKeys().findFirst() : Optional.of(Principal.ANYONE);
+    }
+
+    /** Lists the keys that a worker can show to another, the most suitable first. */
+    private Stream<Principal> workerKeys() {
         Set<String> names = names();
         Stream<Principal> preferred = Stream.of(Principal.PEER, Principal.ADMIN);
-        return Stream.concat(preferred, names.stream().map(Principal::new))
-                .filter(other -> names.contains(other.name()))
-                .filter(other -> !other.equals(tenant) && !other.equals(Principal.MONITOR))
-                .findFirst()
-                .orElse(tenant);
+        return Stream.concat(
+                preferred.filter(key -> names.contains(key.name())),
+                names.stream().map(Principal::new).filter(Principal::isTenant));
     }
 
     /**
@@ -119,6 +127,11 @@ public final class Keys {
      */
     public ShuffleClient clientAs(ShuffleClient base, Principal principal) {
         return isEnabled() ? base.withCredentials(new WorkerCredentials(this, principal.name(), true)) : base;
+    }
+
+    /** Like {@link #clientAs}, but each call returns a new client, which shares no connection with any other. */
+    public ShuffleClient separateClientAs(ShuffleClient base, Principal principal) {
+        return clientAs(base.withCredentials(Credentials.of(List.of(), "nowhere")), principal);
     }
 
     /** Returns a client with only the owner's rights, for copying its data to addresses that it chose. */

@@ -55,6 +55,9 @@ final class CheckCommand extends ClientCommand {
         List<String> addresses = new ArrayList<>();
         Map<WorkerAddress, String> names = new HashMap<>();
         for (JsonNode worker : api.workers()) {
+            if (StatusCommand.hasLeft(worker)) {
+                continue;
+            }
             String address = reachableAt(text(worker, "address"), api.host());
             String name = worker.path("self").asBoolean() ? api.host() : text(worker, "name");
             addresses.add(address);

@@ -22,10 +22,10 @@ import io.dovetail.api.wire.LeaseMessages.Heartbeat;
 import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Reason;
+import io.dovetail.worker.common.ConnectionProblem;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.EOFException;
 import java.io.IOException;
-import java.net.ConnectException;
 import java.net.ProtocolException;
 import java.net.Socket;
 import java.util.List;
@@ -134,9 +134,7 @@ record ConnectivityCheck(
         if (cause instanceof TimeoutException) {
             return "no answer within " + STEP_SECONDS + " s";
         }
-        boolean refused = cause instanceof ConnectException
-                && String.valueOf(cause.getMessage()).contains("refused");
-        return refused ? "the connection was refused" : Failures.describe(cause);
+        return ConnectionProblem.of(cause).text();
     }
 
     private static String advice(String workerId, Throwable failure) {

@@ -3,8 +3,12 @@ package io.dovetail.worker.cli;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.dovetail.api.SafeText;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -12,8 +16,10 @@ import picocli.CommandLine.Command;
 
 @Command(
         name = "status",
-        description = "Shows the workers and their disks. Exits with 1 if any is down, full or failing.")
+        description =
+                "Shows the workers and their disks. Exits with 1 if any is down, out of service, full or failing. A drained worker that has exited does not count.")
 final class StatusCommand extends ClientCommand {
+    private static final String SERVING = "serving";
 
     @Override
     JsonNode ask() throws IOException {
@@ -26,36 +32,71 @@ final class StatusCommand extends ClientCommand {
     @Override
     boolean showsProblem(JsonNode answer) {
         JsonNode workers = answer.path("workers");
-        return workers.valueStream().anyMatch(worker -> !problem(worker).isEmpty());
+        return workers.valueStream()
+                .anyMatch(worker -> !hasLeft(worker) && !describe(worker).equals(SERVING));
+    }
+
+    /** Whether the worker has exited after a drain. */
+    static boolean hasLeft(JsonNode worker) {
+        return text(worker, "state").equals("drained")
+                && !worker.path("reachable").asBoolean();
     }
 
     @Override
     void print(JsonNode answer, PrintWriter out) {
         JsonNode overview = answer.path("overview");
         JsonNode workers = answer.path("workers");
-        long answering = workers.valueStream()
-                .filter(worker -> worker.path("reachable").asBoolean())
-                .count();
         String jobs = Stream.of("running", "finished", "failed", "cancelled", "ended", "expired")
                 .map(state -> number(overview, "jobs-" + state) + " " + state)
                 .collect(Collectors.joining(", "));
         String space = bytes(overview, "stored-bytes") + " stored, " + bytes(overview, "free-bytes") + " free of "
                 + bytes(overview, "capacity-bytes");
-        new Table("Workers", answering + " of " + workers.size() + " answer")
-                .row("Space", space)
+        long failed = number(overview, "disks-failed");
+        String disks = failed == 0 ? "" : "; " + failed + " of " + number(overview, "disks") + " disks failed";
+        new Table("Workers", summary(workers))
+                .row("Space", space + disks)
                 .row("Jobs", jobs)
                 .print(out);
         out.println();
         Table table = new Table("WORKER", "STORED", "FREE", "CAPACITY", "PARTITIONS", "STREAMS", "STATE");
         workers.forEach(worker -> addRow(table, worker));
         table.print(out);
+        printAdvice(workers, out);
+    }
+
+    private static String summary(JsonNode workers) {
+        long answering = workers.valueStream()
+                .filter(worker -> worker.path("reachable").asBoolean())
+                .count();
+        long expected = workers.valueStream().filter(worker -> !hasLeft(worker)).count();
+        StringBuilder summary = new StringBuilder(answering + " of " + expected + " answer");
+        for (String state : List.of("down", "overdue", "restarting", "draining", "drained")) {
+            long count = workers.valueStream()
+                    .filter(worker -> text(worker, "state").equals(state))
+                    .count();
+            summary.append(count == 0 ? "" : ", " + count + " " + state);
+        }
+        return summary.toString();
+    }
+
+    /** Gives each piece of advice once, since many workers often fail in the same way. */
+    private static void printAdvice(JsonNode workers, PrintWriter out) {
+        Map<String, List<String>> byAdvice = new LinkedHashMap<>();
+        workers.valueStream()
+                .filter(worker -> worker.has("advice") && !hasLeft(worker))
+                .forEach(worker -> byAdvice.computeIfAbsent(text(worker, "advice"), advice -> new ArrayList<>())
+                        .add(text(worker, "address")));
+        byAdvice.forEach((advice, addresses) -> {
+            out.println();
+            out.println(SafeText.printable(String.join(", ", addresses) + ": " + advice));
+        });
     }
 
     private static void addRow(Table table, JsonNode worker) {
         String address = text(worker, "address");
-        String problem = problem(worker);
+
         if (!worker.path("reachable").asBoolean()) {
-            table.row(address, "-", "-", "-", "-", "-", problem);
+            table.row(address, "-", "-", "-", "-", "-", describe(worker));
             return;
         }
         table.row(
@@ -65,7 +106,7 @@ final class StatusCommand extends ClientCommand {
                 bytes(worker, "capacity-bytes"),
                 number(worker, "partitions"),
                 number(worker, "open-streams"),
-                problem.isEmpty() ? "serving" : problem);
+                describe(worker));
     }
 
     private static String location(JsonNode worker) {
@@ -74,10 +115,36 @@ final class StatusCommand extends ClientCommand {
         return (advertised.isEmpty() ? "" : " as " + advertised) + (zone.isEmpty() ? "" : " in " + zone);
     }
 
-    private static String problem(JsonNode worker) {
-        if (!worker.path("reachable").asBoolean()) {
-            return "unreachable: " + text(worker, "error");
+    private static String describe(JsonNode worker) {
+        String state = worker.path("state").asText(worker.path("reachable").asBoolean() ? SERVING : "down");
+        if (state.equals(SERVING)) {
+            String obstacle = obstacle(worker);
+            return obstacle.isEmpty() ? SERVING : obstacle;
         }
+        String since = worker.has("state-since")
+                ? " since " + Text.time(number(worker, "state-since"))
+                : worker.has("error") && worker.has("last-seen")
+                        ? ", last seen " + Text.time(number(worker, "last-seen"))
+                        : "";
+        return state + since + ": " + details(state, worker);
+    }
+
+    private static String details(String state, JsonNode worker) {
+        if (worker.has("error")) {
+            return text(worker, "error");
+        }
+        JsonNode drain = worker.path("drain");
+        String obstacle = text(drain, "obstacle");
+        return switch (state) {
+            case "draining", "overdue" ->
+                bytes(drain, "bytes-left") + " in " + number(drain, "partitions-left") + " partitions left"
+                        + (obstacle.isEmpty() ? "" : "; " + obstacle);
+            case "drained" -> "it still runs; 'dovetail drain --cancel' puts it back in service";
+            default -> "it is about to stop";
+        };
+    }
+
+    private static String obstacle(JsonNode worker) {
         String unavailableReason = text(worker, "obstacle");
         if (!unavailableReason.isEmpty()) {
             return "takes no new data: " + unavailableReason;

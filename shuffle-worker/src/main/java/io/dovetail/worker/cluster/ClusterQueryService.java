@@ -16,6 +16,7 @@ import io.dovetail.api.net.ResolvedName;
 import io.dovetail.api.wire.ControlRequest;
 import io.dovetail.api.wire.HistoryMessages.JobResponse;
 import io.dovetail.api.wire.Message;
+import io.dovetail.api.wire.StateMessages.StateReport;
 import io.dovetail.worker.auth.Keys;
 import io.dovetail.worker.membership.PeerRegistry;
 import java.io.IOException;
@@ -27,7 +28,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -53,6 +53,8 @@ public final class ClusterQueryService {
     /** Supplies this worker's own part of an answer, limited to what the caller may see. */
     public interface LocalWorker {
         WorkerInfo info(Principal principal);
+
+        StateReport state(Principal principal);
         /** Returns the owner of each epoch in {@link #info}. */
         Map<Long, String> owners(Principal principal);
 
@@ -172,10 +174,9 @@ public final class ClusterQueryService {
                 .findAny()
                 .orElse(boundAddress);
         List<WorkerView> all = new ArrayList<>(others);
-        OptionalLong id = OptionalLong.of(info.id());
-        OptionalLong seen = OptionalLong.of(info.time());
-        Optional<Map<Long, String>> owners = Optional.of(self.owners(principal));
-        all.add(new WorkerView(id, address, true, null, info, owners, "", seen, self.storedJobs(principal)));
+        StateReport state = self.state(principal);
+        PollAnswer answer = new PollAnswer(info, Optional.of(self.owners(principal)), state.own(), state.drain());
+        all.add(WorkerView.answered(address, null, answer, info.time(), self.storedJobs(principal)));
         all.sort(Comparator.comparing(WorkerView::address));
         return new ClusterView(all, clock.millis(), viewer);
     }

@@ -18,8 +18,9 @@ public record ClusterView(List<WorkerView> workers, long time, Principal viewer)
         return workers.stream().map(WorkerView::info).filter(Objects::nonNull).toList();
     }
 
+    /** Does not count the drained workers that have exited. */
     public long unreachable() {
-        return workers.stream().filter(worker -> !worker.reachable()).count();
+        return workers.stream().filter(WorkerView::isMissing).count();
     }
 
     /** Returns the latest record of each run that has this job id. */

@@ -1,18 +1,27 @@
 package io.dovetail.worker.cluster;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.history.StoredJob;
+import io.dovetail.api.history.WorkerInfo;
 import io.dovetail.api.wire.ClusterMessages.Cursor;
 import io.dovetail.api.wire.ClusterMessages.Poll;
 import io.dovetail.api.wire.ClusterMessages.PollResponse;
+import io.dovetail.api.wire.StateMessages.DrainProgress;
+import io.dovetail.api.wire.StateMessages.StateNotice;
+import io.dovetail.api.wire.StateMessages.StateReport;
+import io.dovetail.api.wire.WorkerState;
 import io.dovetail.worker.membership.PeerRegistry;
 import java.time.InstantSource;
 import java.util.Collection;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** Polls the worker at one address, and caches its job list. For the loop only, except {@link #storedJobs}. */
 final class Peer {
@@ -21,12 +30,13 @@ final class Peer {
     private final PeerRegistry registry;
     private final InstantSource clock;
     private final Runnable onGrowth;
-    private final CoalescedRequest<PollResponse> request;
+    private final CoalescedRequest<PollAnswer> request;
     private Map<RunId, StoredJob> storedJobs = new ConcurrentHashMap<>();
     private Cursor cursor = Cursor.START;
     private OptionalLong id = OptionalLong.empty();
     private boolean withPeers;
     private boolean silent;
+    private @Nullable StateNotice noticeAtFailure;
 
     Peer(ShuffleClient client, Endpoint endpoint, PeerRegistry registry, InstantSource clock, Runnable onGrowth) {
         this.client = client;
@@ -56,7 +66,16 @@ final class Peer {
         return cursor.peerChanges() != 0;
     }
 
-    CompletableFuture<PollResponse> poll(boolean askForPeers) {
+    /** Whether a poll has failed since the worker gave this notice. */
+    boolean hasFailedSince(StateNotice notice) {
+        return notice.equals(noticeAtFailure);
+    }
+
+    void onFailedAfter(StateNotice notice) {
+        noticeAtFailure = notice;
+    }
+
+    CompletableFuture<PollAnswer> poll(boolean askForPeers) {
         withPeers = askForPeers;
         silent = true;
         long now = clock.millis();
@@ -64,7 +83,7 @@ final class Peer {
         return request.ask();
     }
 
-    private CompletableFuture<PollResponse> catchUp() {
+    private CompletableFuture<PollAnswer> catchUp() {
         return client.call(endpoint, new Poll(cursor, withPeers), PollResponse.class)
                 .thenCompose(page -> {
                     if (page.next().bootId() != cursor.bootId()) {
@@ -78,11 +97,31 @@ final class Peer {
                                 .forEach(storedJob -> storedJobs.remove(RunId.of(storedJob)));
                         onGrowth.run();
                     }
-                    page.peers().forEach(registry::learn);
+                    registry.learnFrom(endpoint, page.peers());
+                    page.states().ifPresent(report -> registry.learnFrom(endpoint, report));
                     cursor = page.next();
                     silent = false;
+                    noticeAtFailure = null;
                     id = OptionalLong.of(page.info().id());
-                    return page.more() ? catchUp() : CompletableFuture.completedFuture(page);
+                    return page.more() ? catchUp() : answerOf(page);
                 });
+    }
+
+    private CompletableFuture<PollAnswer> answerOf(PollResponse page) {
+        WorkerInfo info = page.info();
+        if (page.states().isPresent()) {
+            StateReport report = page.states().get();
+            return completedFuture(new PollAnswer(info, page.owners(), report.own(), report.drain()));
+        }
+        // A worker that sends no report still tells each connection its state. Until it is drained, all its data is
+        // left.
+        return client.connect(endpoint).thenApply(connection -> {
+            WorkerState state = connection.announcedState().state();
+            StateNotice notice = registry.infer(info.id(), state, OptionalInt.of(info.httpPort()));
+            registry.learnState(notice, true);
+            DrainProgress left = new DrainProgress(info.totalStoredBytes(), info.partitions(), "");
+            return new PollAnswer(
+                    info, page.owners(), notice, state == WorkerState.DRAINING ? left : DrainProgress.NONE);
+        });
     }
 }

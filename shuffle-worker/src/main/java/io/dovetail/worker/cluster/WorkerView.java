@@ -3,6 +3,7 @@ package io.dovetail.worker.cluster;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.history.StoredJob;
 import io.dovetail.api.history.WorkerInfo;
+import io.dovetail.worker.common.ConnectionProblem;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * One worker as a scan found it.
  *
  * @param endpoint null for this worker, and for a name that does not resolve
- * @param info null if it did not answer, and {@code error} then says why
+ * @param info null if it did not answer
  * @param owners the owner of each epoch that it stores, unless its version does not report them
  * @param jobs the job records that it had when it last answered
  */
@@ -25,13 +26,52 @@ public record WorkerView(
         @Nullable Endpoint endpoint,
         @Nullable WorkerInfo info,
         Optional<Map<Long, String>> owners,
-        String error,
+        WorkerCondition condition,
         OptionalLong lastSeen,
         Collection<StoredJob> jobs) {
+    static WorkerView answered(
+            String address, @Nullable Endpoint endpoint, PollAnswer answer, long now, Collection<StoredJob> jobs) {
+        WorkerInfo info = answer.info();
+        return new WorkerView(
+                OptionalLong.of(info.id()),
+                address,
+                endpoint == null,
+                endpoint,
+                info,
+                answer.owners(),
+                WorkerCondition.of(answer),
+                OptionalLong.of(now),
+                jobs);
+    }
 
-    static WorkerView unresolved(String name, String error) {
+    static WorkerView silent(Peer peer, OptionalLong id, WorkerCondition condition, OptionalLong lastSeen) {
+        // A drained worker has handed its records over.
+        Collection<StoredJob> jobs = condition.state() == WorkerCondition.State.DRAINED ? List.of() : peer.storedJobs();
+        return new WorkerView(
+                id, peer.endpoint.ipAndPort(), false, peer.endpoint, null, Optional.empty(), condition, lastSeen, jobs);
+    }
+
+    static WorkerView unresolved(String name, ConnectionProblem problem) {
         OptionalLong unknown = OptionalLong.empty();
-        return new WorkerView(unknown, name, false, null, null, Optional.empty(), error, unknown, List.of());
+        return new WorkerView(
+                unknown,
+                name,
+                false,
+                null,
+                null,
+                Optional.empty(),
+                WorkerCondition.ofUnknown(problem),
+                unknown,
+                List.of());
+    }
+
+    public boolean isDrained() {
+        return condition.state() == WorkerCondition.State.DRAINED;
+    }
+
+    /** Whether it did not answer, and may have data or job records. */
+    public boolean isMissing() {
+        return !reachable() && !isDrained();
     }
 
     public boolean reachable() {

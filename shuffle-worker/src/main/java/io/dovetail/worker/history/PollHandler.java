@@ -1,5 +1,7 @@
 package io.dovetail.worker.history;
 
+import static java.util.Objects.requireNonNull;
+
 import io.dovetail.api.Ids;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.history.KnownWorker;
@@ -9,6 +11,7 @@ import io.dovetail.api.wire.ClusterMessages.Cursor;
 import io.dovetail.api.wire.ClusterMessages.Poll;
 import io.dovetail.api.wire.ClusterMessages.PollResponse;
 import io.dovetail.api.wire.ControlRequest;
+import io.dovetail.api.wire.StateMessages.StateReport;
 import io.dovetail.worker.cluster.ClusterQueryService;
 import io.dovetail.worker.common.WorkerStats;
 import io.dovetail.worker.membership.PeerRegistry;
@@ -20,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Reports this worker's status and job records to other workers and to its own REST API. Safe for all threads. */
@@ -30,7 +34,6 @@ public final class PollHandler implements ControlRequestHandler, ClusterQuerySer
     private final InstantSource clock;
     private final long boot = Ids.random();
     private final long startTime;
-    private volatile int httpPort;
 
     public PollHandler(WorkerContext context, JobHistoryHandler history, PeerRegistry registry, InstantSource clock) {
         this.context = context;
@@ -38,11 +41,6 @@ public final class PollHandler implements ControlRequestHandler, ClusterQuerySer
         this.registry = registry;
         this.clock = clock;
         this.startTime = clock.millis();
-    }
-
-    /** The port is known only once the HTTP server listens, and that needs this handler first. */
-    public void setHttpPort(int port) {
-        httpPort = port;
     }
 
     @Override
@@ -55,11 +53,28 @@ public final class PollHandler implements ControlRequestHandler, ClusterQuerySer
     private PollResponse changesAfter(HistoryAccess access, Poll poll) {
         Cursor after = poll.after().bootId() == boot ? poll.after() : Cursor.START;
         JobChangeLog.Page page = access.archive().changeLog().after(after.jobChanges());
-        long peerChanges = poll.withPeers() ? registry.changes() : after.peerChanges();
+        long peerChanges = poll.withPeers() ? registry.changes() + registry.stateChanges() : after.peerChanges();
         Cursor next = new Cursor(boot, page.changes(), peerChanges);
         List<StoredJob> jobs = access.visibleOf(page.storedJobs());
-        List<KnownWorker> known = peerChanges == after.peerChanges() ? List.of() : registry.all();
-        return new PollResponse(next, page.more(), jobs, known, info(access.caller()), Optional.of(access.owners()));
+        boolean hasNews = peerChanges != after.peerChanges();
+        // A worker that does not track states would show the drained ones as unreachable.
+        Map<Boolean, List<KnownWorker>> byDrained = (hasNews ? registry.all() : List.<KnownWorker>of())
+                .stream().collect(Collectors.partitioningBy(worker -> registry.isDrained(worker.id())));
+        StateReport states = state(access.caller())
+                .withOthers(requireNonNull(byDrained.get(true)), hasNews ? registry.states() : List.of());
+        return new PollResponse(
+                next,
+                page.more(),
+                jobs,
+                requireNonNull(byDrained.get(false)),
+                info(access.caller()),
+                Optional.of(access.owners()),
+                Optional.of(states));
+    }
+
+    @Override
+    public StateReport state(Principal caller) {
+        return context.ownState().reportFor(caller, clock.millis());
     }
 
     @Override
@@ -70,7 +85,7 @@ public final class PollHandler implements ControlRequestHandler, ClusterQuerySer
                 context.workerId(),
                 clock.millis(),
                 startTime,
-                httpPort,
+                context.ownState().notice().httpPort(),
                 context.location(),
                 disks.unavailableReason(),
                 stats.bytesWritten(),

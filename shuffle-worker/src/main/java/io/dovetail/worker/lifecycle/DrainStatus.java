@@ -1,5 +1,6 @@
 package io.dovetail.worker.lifecycle;
 
+import io.dovetail.api.wire.StateMessages.DrainProgress;
 import io.dovetail.api.wire.WorkerState;
 import java.util.OptionalLong;
 
@@ -59,7 +60,7 @@ public record DrainStatus(
 
     /** Returns the status for tenants, without the blocked reason, which names a partition and perhaps its owner. */
     DrainStatus redacted() {
-        DrainBacklog redacted = left.withBlockedReason("it is held up, and 'dovetail drain' says why");
+        DrainBacklog redacted = left.withBlockedReason(DrainProgress.REDACTED_OBSTACLE);
         return left.blockedReason().isEmpty()
                 ? this
                 : new DrainStatus(state, startTime, deadline, redacted, movedBytes, blockedSince);

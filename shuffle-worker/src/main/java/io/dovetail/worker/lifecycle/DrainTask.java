@@ -8,6 +8,7 @@ import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.wire.DrainMessages.TransferLease;
 import io.dovetail.api.wire.SessionMessages.Done;
+import io.dovetail.worker.common.ConnectionProblem;
 import io.dovetail.worker.lifecycle.DrainPlan.Destination;
 import io.dovetail.worker.replication.CopyTask;
 import io.dovetail.worker.replication.ReplicaTransfer;
@@ -133,7 +134,9 @@ final class DrainTask {
             movedBytes += task.partition().bytes();
             endedDuringScan.add(task);
         } else if (task.isStillStored()) {
-            failures.put(Destination.of(task), new Failure(loop.millis(), Failures.describe(failure)));
+            failures.put(
+                    Destination.of(task),
+                    new Failure(loop.millis(), ConnectionProblem.of(failure).text()));
         }
         if (queue.isIdle() && failure == null) {
             beginRound();

@@ -4,15 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Sets;
 import io.dovetail.api.Endpoint;
-import io.dovetail.api.Failures;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.net.FanOut;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.wire.DrainMessages.ListReplicas;
 import io.dovetail.api.wire.DrainMessages.ReplicaList;
+import io.dovetail.worker.common.ConnectionProblem;
 import io.dovetail.worker.server.WorkerContext;
 import io.dovetail.worker.store.EpochCatalog;
-import java.io.IOException;
+import java.net.SocketTimeoutException;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -81,7 +81,9 @@ final class ReplicaScanner {
             Map<Endpoint, String> problems = new LinkedHashMap<>();
             for (Endpoint address : Sets.intersection(known, all.failures().keySet())) {
                 problems.put(
-                        address, Failures.describe(requireNonNull(all.failures().get(address))));
+                        address,
+                        ConnectionProblem.of(requireNonNull(all.failures().get(address)))
+                                .text());
             }
             return new Round(List.copyOf(byId.values()), problems);
         });
@@ -89,7 +91,7 @@ final class ReplicaScanner {
 
     private CompletableFuture<ReplicaList> ask(ShuffleClient client, Endpoint address, ListReplicas request) {
         if (!overdue.add(address)) {
-            return CompletableFuture.failedFuture(new IOException("no answer"));
+            return CompletableFuture.failedFuture(new SocketTimeoutException("no answer"));
         }
         long askedAt = loop.millis();
         CompletableFuture<ReplicaList> answer = client.call(address, request, ReplicaList.class)

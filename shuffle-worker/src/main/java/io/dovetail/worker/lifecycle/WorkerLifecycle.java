@@ -3,6 +3,7 @@ package io.dovetail.worker.lifecycle;
 import io.dovetail.api.Futures;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.wire.DrainMessages.WorkerStateChanged;
+import io.dovetail.api.wire.StateMessages.DrainProgress;
 import io.dovetail.api.wire.WorkerState;
 import io.dovetail.worker.common.StartupException;
 import io.dovetail.worker.server.WorkerContext;
@@ -27,6 +28,9 @@ public final class WorkerLifecycle implements AutoCloseable {
 
     /** The timeout of a step that depends on other processes, and that the worker can leave without. */
     private static final long OPTIONAL_STEP_MILLIS = 2_000;
+
+    /** A worker that takes longer is told later, or hears of the change from others. */
+    private static final long TELL_WORKERS_MILLIS = 1_000;
 
     private static final long OPEN_WRITES_MILLIS = 10_000;
     private static final long WRITERS_POLL_MILLIS = 100;
@@ -76,6 +80,8 @@ public final class WorkerLifecycle implements AutoCloseable {
         awaitsReplicas = drainStatus.state() == WorkerState.SERVING
                 && !context.store().epochs().isEmpty();
         followedAt = loop.millis() - FOLLOWER_MILLIS;
+        // The drain file does not say when a drain ended.
+        publishState(drainStatus.state() == WorkerState.DRAINED ? 0 : clock.millis());
         announce();
     }
 
@@ -143,6 +149,7 @@ public final class WorkerLifecycle implements AutoCloseable {
             }
             deadline.ifPresent(time -> drainStatus = drainStatus.withDeadline(clock.millis() + time.toMillis()));
             warnedOfDeadline &= deadline.isEmpty();
+            tellWorkers();
             DrainStatus begun = drainStatus;
             return persist(begun).handle((done, failure) -> begun);
         });
@@ -157,7 +164,8 @@ public final class WorkerLifecycle implements AutoCloseable {
                 drainStatus = DrainStatus.SERVING;
                 announce();
             }
-            return persist(drainStatus).thenApply(done -> drainStatus);
+            CompletableFuture<Void> told = loop.awaitAtMost(TELL_WORKERS_MILLIS, tellWorkers());
+            return persist(drainStatus).thenCompose(done -> told).thenApply(done -> drainStatus);
         });
     }
 
@@ -167,15 +175,18 @@ public final class WorkerLifecycle implements AutoCloseable {
                 : step.get());
     }
 
-    /** Tells all clients that the worker is about to stop, and whether it may restart. Completes within seconds. */
+    /** Tells clients and workers that this one is about to stop, and whether it may restart. Completes within seconds. */
     public CompletableFuture<Void> prepareToStop() {
         return loop.submit(() -> {
             halt();
             if (drainStatus.state() == WorkerState.DRAINED) {
-                return loop.awaitAtMost(OPTIONAL_STEP_MILLIS, drainContext.unregister());
+                return loop.awaitAtMost(OPTIONAL_STEP_MILLIS, drainContext.announceState());
             }
             long until = loop.millis() + OPEN_WRITES_MILLIS;
-            return loop.awaitAtMost(OPTIONAL_STEP_MILLIS, announce()).thenCompose(told -> awaitWriters(until));
+            CompletableFuture<Void> workersTold = loop.awaitAtMost(TELL_WORKERS_MILLIS, tellWorkers());
+            return loop.awaitAtMost(OPTIONAL_STEP_MILLIS, announce())
+                    .thenCompose(told -> awaitWriters(until))
+                    .thenCompose(done -> workersTold);
         });
     }
 
@@ -188,8 +199,34 @@ public final class WorkerLifecycle implements AutoCloseable {
         });
     }
 
+    private boolean restarts() {
+        return stopping && drainStatus.mayReturn(clock.millis());
+    }
+
+    private CompletableFuture<?> tellWorkers() {
+        publishState(clock.millis());
+        return drainContext.announceState();
+    }
+
+    private void publishState(long changedAt) {
+        long now = clock.millis();
+        if (restarts()) {
+            context.ownState().change(WorkerState.RESTARTING, changedAt, 0, now + restartWaitMillis(), now);
+        } else {
+            long start = drainStatus.startTime();
+            long since = drainStatus.state() == WorkerState.DRAINING ? start : changedAt;
+            context.ownState()
+                    .change(
+                            drainStatus.state(),
+                            since,
+                            start,
+                            drainStatus.deadline().orElse(0),
+                            now);
+        }
+    }
+
     private CompletableFuture<Void> announce() {
-        boolean restarts = stopping && drainStatus.mayReturn(clock.millis());
+        boolean restarts = restarts();
         context.store().disks().refuseNew(restarts ? "it is restarting" : unavailableReason());
         WorkerState state = restarts ? WorkerState.RESTARTING : drainStatus.state();
         return context.stateNotifier().announce(new WorkerStateChanged(state, restarts ? restartWaitMillis() : 0));
@@ -246,6 +283,7 @@ public final class WorkerLifecycle implements AutoCloseable {
     private void onProgress(DrainBacklog left, long movedBytes) {
         long now = clock.millis();
         drainStatus = drainStatus.with(left, movedBytes, now);
+        context.ownState().setProgress(new DrainProgress(left.bytes(), left.partitions(), left.blockedReason()));
         context.store().disks().refuseNew(unavailableReason());
         boolean blocked = now - drainStatus.blockedSince().orElse(now) >= WARN_AFTER_MILLIS;
         if (blocked && !warnedOfBlock) {
@@ -267,8 +305,7 @@ public final class WorkerLifecycle implements AutoCloseable {
         LOG.info("Drained, after copying {} bytes.", drained.movedBytes());
         // The steps after the first are skipped once the drain has been cancelled.
         CompletableFuture<Void> skip = CompletableFuture.completedFuture(null);
-        loop.awaitAtMost(
-                        OPTIONAL_STEP_MILLIS, CompletableFuture.allOf(announce(), persisted, drainContext.unregister()))
+        loop.awaitAtMost(OPTIONAL_STEP_MILLIS, CompletableFuture.allOf(announce(), persisted, tellWorkers()))
                 .thenCompose(done -> drainStatus.equals(drained) ? deleteAllData() : skip)
                 .thenCompose(done -> drainStatus.equals(drained) ? loop.delay(LINGER_MILLIS) : skip)
                 .thenCompose(done -> drainStatus.equals(drained) ? awaitFollower() : skip)

@@ -1,86 +1,69 @@
 package io.dovetail.worker.membership;
 
 import static com.google.common.base.Preconditions.checkArgument;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
-import com.google.common.base.Splitter;
 import com.google.common.net.InetAddresses;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.Ids;
 import io.dovetail.api.history.KnownWorker;
-import io.dovetail.worker.store.AtomicFiles;
-import io.dovetail.worker.store.DirectoryMarker;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
+import io.dovetail.api.wire.StateMessages.StateNotice;
+import io.dovetail.api.wire.StateMessages.StateReport;
+import io.dovetail.api.wire.WorkerState;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.InstantSource;
-import java.util.HashMap;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.concurrent.Executor;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
- * The workers that this worker knows, itself included. Safe for all threads; only the constructor waits for the disk.
- * The file has the line {@code format=1}, then a line {@code ID NAME IP PORT SEEN} for each worker.
+ * The workers that this worker knows, itself included, and their states. Safe for all threads; only the constructor
+ * waits for the disk. The file has a line {@code ID NAME IP PORT SEEN} for each worker.
  */
 public final class PeerRegistry {
     static final Duration FORGET_AFTER = Duration.ofDays(1);
 
-    private static final Logger LOG = LoggerFactory.getLogger(PeerRegistry.class);
-    private static final String FORMAT = "format=1";
     static final int MAX_WORKERS = 4096;
     private static final Pattern HOST = Pattern.compile("\\p{Graph}{1,254}");
 
     /** A later sighting at the same address is saved only this often. */
     private static final long SIGHTING_MILLIS = 3_600_000;
 
-    /** An unregistered worker still answers for this long, so sightings in that time are ignored. */
-    private static final long LEAVING_MILLIS = 10_000;
-
-    private final Path file;
-    private final Executor writer;
     private final InstantSource clock;
     private final Map<Long, KnownWorker> workers = new LinkedHashMap<>();
-    private final Map<Long, Long> goneAt = new HashMap<>();
+    private final SavedFile file;
+    private final PeerStates states;
     private long changes = 1;
     private long savedAt;
-    private boolean saving;
-    private boolean saveFailed;
 
-    /** {@code file} is in a data directory, and {@code writer} runs one task at a time. */
-    public PeerRegistry(Path file, Executor writer, InstantSource clock) {
-        this.file = file;
-        this.writer = writer;
+    /** {@code path} is in a data directory, and {@code writer} runs one task at a time. */
+    public PeerRegistry(Path path, Executor writer, InstantSource clock) {
         this.clock = clock;
-        try {
-            List<String> lines = Files.readAllLines(file);
-            checkArgument(!lines.isEmpty() && lines.get(0).equals(FORMAT), "it does not start with %s", FORMAT);
-            lines.stream().skip(1).map(PeerRegistry::parse).forEach(worker -> workers.put(worker.id(), worker));
-        } catch (NoSuchFileException e) {
-            LOG.debug("{} does not exist yet.", file);
-        } catch (IOException | IllegalArgumentException e) {
-            LOG.warn("Cannot read all of {}, so workers are learnt anew: {}", file, e.toString());
-        }
+        file = new SavedFile(path, "the other workers", writer, this::lines);
+        file.read(5, words -> workers.put(SavedFile.parseId(words.get(0)), parse(words)));
+        states = new PeerStates(path.resolveSibling("peer-states"), writer, workers.keySet());
     }
 
-    private static KnownWorker parse(String line) {
-        List<String> words = Splitter.on(' ').splitToList(line);
-        checkArgument(words.size() == 5, "a line does not have five words");
-        long id = Ids.parse(words.get(0)).orElseThrow(() -> new IllegalArgumentException("a line has a bad id"));
+    private static KnownWorker parse(List<String> words) {
         Endpoint endpoint = new Endpoint(words.get(1), words.get(2), Integer.parseInt(words.get(3)));
-        long seenAt = Long.parseLong(words.get(4));
         checkArgument(isValid(endpoint), "a line has a bad address");
-        return new KnownWorker(id, endpoint, seenAt);
+        return new KnownWorker(SavedFile.parseId(words.get(0)), endpoint, Long.parseLong(words.get(4)));
+    }
+
+    private synchronized List<String> lines() {
+        savedAt = clock.millis();
+        return workers.values().stream()
+                .map(worker -> {
+                    Endpoint at = worker.endpoint();
+                    return Ids.format(worker.id()) + " " + at.name() + " " + at.ip() + " " + at.port() + " "
+                            + worker.seenAt();
+                })
+                .toList();
     }
 
     static boolean isValid(Endpoint endpoint) {
@@ -96,13 +79,15 @@ public final class PeerRegistry {
         learn(new KnownWorker(id, endpoint, Long.MAX_VALUE));
     }
 
+    /** Like {@link #onSeen}, but a worker that is already known keeps its address. */
+    synchronized void onSeenAnywhere(long id, Endpoint endpoint) {
+        onSeen(id, endpointOf(id).orElse(endpoint));
+    }
+
     /** The latest sighting decides where a worker is, and which worker is at an address. */
     public synchronized void learn(KnownWorker reported) {
         long now = clock.millis();
         KnownWorker sighting = new KnownWorker(reported.id(), reported.endpoint(), Math.min(now, reported.seenAt()));
-        if (sighting.seenAt() <= goneAt.getOrDefault(sighting.id(), Long.MIN_VALUE)) {
-            return;
-        }
         KnownWorker before = workers.get(sighting.id());
         if (before != null && before.seenAt() > sighting.seenAt() && before.seenAt() <= now) {
             return;
@@ -110,14 +95,16 @@ public final class PeerRegistry {
         if (before != null && isSameAddress(before, sighting)) {
             workers.put(sighting.id(), sighting);
             if (now - savedAt > SIGHTING_MILLIS) {
-                saveSoon();
+                file.saveSoon();
             }
-        } else if (isValid(sighting.endpoint()) && (before != null || workers.size() < MAX_WORKERS)) {
-            workers.values().removeIf(other -> isSameAddress(other, sighting) && other.seenAt() <= sighting.seenAt());
+        } else if (isValid(sighting.endpoint()) && (before != null || makeRoomFor(sighting))) {
+            all().stream()
+                    .filter(other -> isSameAddress(other, sighting) && other.seenAt() <= sighting.seenAt())
+                    .forEach(other -> forget(other.id()));
             if (workers.values().stream().noneMatch(other -> isSameAddress(other, sighting))) {
                 workers.put(sighting.id(), sighting);
                 changes++;
-                saveSoon();
+                file.saveSoon();
             }
         }
     }
@@ -127,25 +114,79 @@ public final class PeerRegistry {
                 && one.endpoint().ip().equals(other.endpoint().ip());
     }
 
-    /** Forgets a drained worker, and ignores older sightings of it that other workers still report. */
-    public synchronized void unregister(long id) {
-        long now = clock.millis();
-        goneAt.values().removeIf(time -> now - time > FORGET_AFTER.toMillis());
-        if (workers.remove(id) != null) {
-            goneAt.put(id, now + LEAVING_MILLIS);
-            saveSoon();
+    /** Drained workers must not keep new ones out of a service that scales often. */
+    private boolean makeRoomFor(KnownWorker sighting) {
+        if (workers.size() >= MAX_WORKERS) {
+            workers.values().stream()
+                    .filter(worker -> isDrained(worker.id()) && worker.seenAt() < sighting.seenAt())
+                    .min(Comparator.comparingLong(KnownWorker::seenAt))
+                    .ifPresent(oldest -> forget(oldest.id()));
         }
+        return workers.size() < MAX_WORKERS;
+    }
+
+    /** Learns the workers that the worker at {@code source} lists. Another machine's loopback is of no use here. */
+    public void learnFrom(Endpoint source, List<KnownWorker> listed) {
+        listed.stream()
+                .filter(worker -> isLoopback(source) || !isLoopback(worker.endpoint()))
+                .forEach(this::learn);
+    }
+
+    private static boolean isLoopback(Endpoint endpoint) {
+        return isValid(endpoint) && InetAddresses.forString(endpoint.ip()).isLoopbackAddress();
+    }
+
+    /** Learns from a report that the worker at {@code source} has just given. */
+    public void learnFrom(Endpoint source, StateReport report) {
+        long ahead = clock.millis() - report.time();
+        learnFrom(source, report.workers());
+        report.others().forEach(notice -> learnState(notice.shift(ahead), false));
+        learnState(report.own().shift(ahead), true);
+    }
+
+    /** Ignores a worker that is not known. A notice is first-hand if its worker has just sent it to this one. */
+    public synchronized void learnState(StateNotice notice, boolean isFirstHand) {
+        if (workers.containsKey(notice.workerId())) {
+            states.learn(notice, isFirstHand);
+        }
+    }
+
+    /** Returns the notice for a worker that sends none, from the state and the HTTP port that it has just shown. */
+    public synchronized StateNotice infer(long id, WorkerState state, OptionalInt httpPort) {
+        long now = clock.millis();
+        Optional<StateNotice> before = stateOf(id).filter(notice -> notice.incarnation() == 0);
+        int port = httpPort.orElse(stateOf(id).map(StateNotice::httpPort).orElse(0));
+        return before.filter(notice -> notice.state() == state && notice.httpPort() == port)
+                .orElseGet(() -> {
+                    boolean drains = state == WorkerState.DRAINING || state == WorkerState.DRAINED;
+                    long drainStart = before.map(StateNotice::drainStart)
+                            .filter(start -> start != 0)
+                            .orElse(now);
+                    long version =
+                            Math.max(now, before.map(StateNotice::version).orElse(0L) + 1);
+                    return new StateNotice(id, 0, version, state, 0, drains ? drainStart : 0, 0, port);
+                });
     }
 
     /** Forgets a worker that has not been seen for long, since machines are replaced. Returns whether it did. */
     public synchronized boolean onSilent(long id) {
         KnownWorker worker = workers.get(id);
-        boolean isGone = worker != null && clock.millis() - worker.seenAt() > FORGET_AFTER.toMillis();
+        boolean isGone = worker != null && !isRecent(worker);
         if (isGone) {
-            workers.remove(id);
-            saveSoon();
+            forget(id);
         }
         return isGone;
+    }
+
+    /** Whether the worker was seen within the time for which a silent one stays listed. */
+    public boolean isRecent(KnownWorker worker) {
+        return clock.millis() - worker.seenAt() <= FORGET_AFTER.toMillis();
+    }
+
+    private void forget(long id) {
+        workers.remove(id);
+        states.forget(id);
+        file.saveSoon();
     }
 
     synchronized Optional<Endpoint> endpointOf(long id) {
@@ -156,56 +197,34 @@ public final class PeerRegistry {
         return List.copyOf(workers.values());
     }
 
+    /** Returns the worker's latest notice, with times by this worker's clock. */
+    public Optional<StateNotice> stateOf(long id) {
+        return states.of(id);
+    }
+
+    public List<StateNotice> states() {
+        return states.all();
+    }
+
+    public boolean isDrained(long id) {
+        return stateOf(id)
+                .filter(notice -> notice.state() == WorkerState.DRAINED)
+                .isPresent();
+    }
+
     /** Returns a count that grows whenever a worker is added or moves. */
     public synchronized long changes() {
         return changes;
     }
 
-    /** Writes the file if the last attempt failed. Call it periodically. */
-    public synchronized void saveIfDue() {
-        if (saveFailed) {
-            saveSoon();
-        }
+    /** Returns a count that grows whenever a worker's state changes. */
+    public long stateChanges() {
+        return states.changes();
     }
 
-    private void saveSoon() {
-        if (!saving) {
-            saving = true;
-            try {
-                writer.execute(this::save);
-            } catch (RejectedExecutionException e) {
-                // The next sighting tries again.
-                saving = false;
-                savedAt = 0;
-            }
-        }
-    }
-
-    private void save() {
-        StringBuilder text = new StringBuilder(FORMAT).append('\n');
-        synchronized (this) {
-            saving = false;
-            savedAt = clock.millis();
-            for (KnownWorker worker : workers.values()) {
-                Endpoint at = worker.endpoint();
-                text.append(Ids.format(worker.id()) + " " + at.name() + " " + at.ip() + " " + at.port() + " "
-                        + worker.seenAt() + "\n");
-            }
-        }
-        try {
-            DirectoryMarker.require(requireNonNull(file.getParent()));
-            AtomicFiles.write(file, UTF_8.encode(text.toString()));
-            onSaved(null);
-        } catch (IOException e) {
-            onSaved(e);
-        }
-    }
-
-    private synchronized void onSaved(@Nullable IOException cause) {
-        if (cause != null && !saveFailed) {
-            LOG.warn(
-                    "Cannot write {}, so until it can a restart forgets the other workers: {}", file, cause.toString());
-        }
-        saveFailed = cause != null;
+    /** Writes each file whose last write failed. Call it periodically. */
+    public void saveIfDue() {
+        file.saveIfFailed();
+        states.saveIfFailed();
     }
 }

@@ -7,6 +7,7 @@ import com.google.common.net.InetAddresses;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.history.KnownWorker;
+import io.dovetail.worker.common.ConnectionProblem;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,12 +15,15 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Verifies the workers that one tenant announces, on the client's loop. All tenants share the registry, so an address
+ * Verifies the addresses that one key announces, on the client's loop. All tenants share the registry, so an address
  * enters it only once the worker has answered there, and no longer answers at its old address.
  */
 final class PeerVerifier {
     /** The pause after a false announcement, so that a tenant cannot make this worker open connections at will. */
     private static final long PAUSE_MILLIS = 2_000;
+
+    /** A worker that has moved often leaves an address at which nothing answers, not even with a refusal. */
+    private static final long OLD_ADDRESS_MILLIS = 1_000;
 
     private final ShuffleClient client;
     private final PeerRegistry registry;
@@ -49,6 +53,32 @@ final class PeerVerifier {
             if (!checking) {
                 checkNext();
             }
+        });
+    }
+
+    /**
+     * Checks the address that a trusted worker gives for itself, since it cannot know how others reach it. Returns why
+     * the worker is not registered, or an empty string if it is. Any thread may call this.
+     */
+    CompletableFuture<String> verifyOwnAddress(long id, Endpoint announced) {
+        Optional<Endpoint> known = registry.endpointOf(id);
+        if (known.map(Endpoint::ipAndPort).equals(Optional.of(announced.ipAndPort()))) {
+            registry.onSeenAnywhere(id, announced);
+            return completedFuture("");
+        }
+        return client.loop()
+                .submit(() -> known.map(before ->
+                                client.loop().completeOnTimeout(answersAt(id, before), false, OLD_ADDRESS_MILLIS))
+                        .orElse(completedFuture(false))
+                        .thenCompose(stayed -> registerIfFound(id, stayed ? known.orElseThrow() : announced, stayed)));
+    }
+
+    private CompletableFuture<String> registerIfFound(long id, Endpoint endpoint, boolean hasAnswered) {
+        return (hasAnswered ? completedFuture("") : problemAt(id, endpoint)).thenApply(problem -> {
+            if (problem.isEmpty()) {
+                registry.onSeen(id, endpoint);
+            }
+            return problem;
         });
     }
 
@@ -84,12 +114,16 @@ final class PeerVerifier {
     }
 
     private CompletableFuture<Boolean> answersAt(long id, Endpoint endpoint) {
+        return problemAt(id, endpoint).thenApply(String::isEmpty);
+    }
+
+    private CompletableFuture<String> problemAt(long id, Endpoint endpoint) {
         return client.connect(endpoint)
                 .thenApply(connection -> {
                     // Otherwise a large service would keep a connection for each pair of workers.
                     connection.closeIfIdle();
-                    return connection.workerId() == id;
+                    return connection.workerId() == id ? "" : "another worker answers there";
                 })
-                .exceptionally(failure -> false);
+                .exceptionally(failure -> ConnectionProblem.of(failure).text());
     }
 }

@@ -49,7 +49,7 @@ record JobRelease(SelectedRun selected) {
                 JsonNodeFactory.instance.objectNode().put("jid", job.jobId()).put("run", run);
         ArrayNode unreachable = json.putArray("unreachable");
         view.workers().stream()
-                .filter(all.failures()::containsKey)
+                .filter(worker -> all.failures().containsKey(worker) && !worker.isDrained())
                 .forEach(worker -> unreachable.add(worker.address()));
         long bytes = all.answers().values().stream()
                 .mapToLong(ReleaseResponse::bytes)

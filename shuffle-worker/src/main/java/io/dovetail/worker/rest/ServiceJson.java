@@ -9,7 +9,11 @@ import io.dovetail.api.Ids;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.history.JobState;
 import io.dovetail.api.history.WorkerInfo;
+import io.dovetail.api.history.WorkerInfo.DiskInfo;
+import io.dovetail.api.wire.StateMessages.DrainProgress;
+import io.dovetail.api.wire.StateMessages.StateNotice;
 import io.dovetail.worker.cluster.ClusterView;
+import io.dovetail.worker.cluster.WorkerCondition;
 import io.dovetail.worker.cluster.WorkerView;
 import java.util.List;
 import java.util.function.ToLongFunction;
@@ -29,8 +33,22 @@ final class ServiceJson {
                 .put("sees-all-jobs", caller.maySeeAll())
                 .put("may-read-metrics", caller.mayMonitor())
                 .put("may-change", caller.mayChange());
-        return json.put("workers", view.workers().size())
-                .put("workers-unreachable", view.unreachable())
+        json.put("workers", view.workers().size()).put("workers-unreachable", view.unreachable());
+        for (WorkerCondition.State state : WorkerCondition.State.values()) {
+            json.put(
+                    "workers-" + state.label(),
+                    view.workers().stream()
+                            .filter(worker -> worker.condition().state() == state)
+                            .count());
+        }
+        return json.put("disks", sum(info, worker -> worker.disks().size()))
+                .put(
+                        "disks-failed",
+                        sum(
+                                info,
+                                worker -> worker.disks().stream()
+                                        .filter(DiskInfo::hasFailed)
+                                        .count()))
                 .put("capacity-bytes", sum(info, WorkerInfo::capacityBytes))
                 .put("free-bytes", sum(info, WorkerInfo::freeBytes))
                 .put("stored-bytes", sum(info, WorkerInfo::totalStoredBytes))
@@ -50,20 +68,20 @@ final class ServiceJson {
     static ObjectNode workers(ClusterView view) {
         ObjectNode json = JsonNodeFactory.instance.objectNode();
         ArrayNode workers = json.putArray("workers");
-        view.workers().forEach(worker -> describe(worker, workers.addObject()));
+        view.workers().forEach(worker -> describe(worker, view.viewer(), workers.addObject()));
         return json;
     }
 
-    private static void describe(WorkerView worker, ObjectNode json) {
+    private static void describe(WorkerView worker, Principal viewer, ObjectNode json) {
         worker.id().ifPresent(id -> json.put("id", Ids.format(id)));
         json.put("address", worker.address()).put("self", worker.self()).put("reachable", worker.reachable());
         if (worker.endpoint() != null) {
             json.put("name", worker.endpoint().name());
         }
         worker.lastSeen().ifPresent(time -> json.put("last-seen", time));
+        describe(worker.condition(), viewer, json);
         WorkerInfo info = worker.info();
         if (info == null) {
-            json.put("error", worker.error());
             return;
         }
         json.put("zone", info.location().zone());
@@ -85,6 +103,32 @@ final class ServiceJson {
                         .put("path", disk.path())
                         .put("capacity-bytes", disk.capacityBytes())
                         .put("free-bytes", disk.freeBytes())
+                        .put("failed", disk.hasFailed())
                         .put("obstacle", disk.unavailableReason()));
+    }
+
+    private static void describe(WorkerCondition condition, Principal viewer, ObjectNode json) {
+        json.put("state", condition.state().label());
+        if (condition.since() != 0) {
+            json.put("state-since", condition.since());
+        }
+        condition
+                .problem()
+                .ifPresent(problem -> json.put("error", problem.text()).put("advice", problem.advice()));
+        StateNotice notice = condition.notice().orElse(null);
+        if (notice != null && notice.httpPort() != 0) {
+            json.put("http-port", notice.httpPort());
+        }
+        if (notice != null && condition.state().isOfDrain()) {
+            DrainProgress left = condition.drain().asSeenBy(viewer);
+            ObjectNode drain = json.putObject("drain")
+                    .put("bytes-left", left.bytesLeft())
+                    .put("partitions-left", left.partitionsLeft())
+                    .put("start-time", notice.drainStart())
+                    .put("obstacle", left.obstacle());
+            if (notice.deadline() != 0) {
+                drain.put("deadline", notice.deadline());
+            }
+        }
     }
 }

@@ -30,6 +30,7 @@ public final class WorkerContext {
 
     final ShuffleClient peers;
     private final WorkerStateNotifier stateNotifier = new WorkerStateNotifier();
+    private final OwnState ownState;
     final OwnAddresses ownAddresses;
 
     private volatile WorkerLocation location = WorkerLocation.UNKNOWN;
@@ -42,6 +43,7 @@ public final class WorkerContext {
     /** {@code peers} connects to other workers, and its loop runs this worker's ticks. */
     public WorkerContext(WorkerId id, PartitionStore store, ShuffleClient peers, Keys keys, ClientLimits limits) {
         this.id = id;
+        this.ownState = new OwnState(id);
         this.admission = new AdmissionController(limits);
         this.store = store;
         this.keys = keys;
@@ -90,6 +92,10 @@ public final class WorkerContext {
 
     public Keys keys() {
         return keys;
+    }
+
+    public OwnState ownState() {
+        return ownState;
     }
 
     public WorkerStateNotifier stateNotifier() {

@@ -111,7 +111,7 @@ public final class Disk {
             return directory + (stalled ? " has not answered for " + STALLED_SECONDS + " s" : " cannot be read");
         }
         if (freeBytes() == 0) {
-            return directory + " is full";
+            return DiskInfo.full(directory.toString());
         }
         return problem.isEmpty() ? "" : directory + " is failing: " + problem;
     }

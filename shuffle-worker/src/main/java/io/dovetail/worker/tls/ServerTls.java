@@ -22,7 +22,9 @@ import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.security.PrivateKey;
 import java.security.cert.CertificateException;
+import java.security.cert.CertificateParsingException;
 import java.security.cert.X509Certificate;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import javax.net.ssl.KeyManagerFactory;
@@ -38,6 +40,10 @@ public final class ServerTls implements AutoCloseable {
 
     private static final Logger LOG = LoggerFactory.getLogger(ServerTls.class);
     private static final char[] NO_PASSWORD = {};
+
+    /** The type of a host name among a certificate's alternative names. */
+    private static final int DNS_NAME = 2;
+
     private static final byte[] DATA_PORT_ANSWER = Protocol.greetAndRefuse(
             new ErrorResponse(
                     Reason.DENIED,
@@ -45,14 +51,16 @@ public final class ServerTls implements AutoCloseable {
     private static final byte[] HTTP_PORT_ANSWER = badRequest(
             "{\"errors\":[\"This worker takes only TLS. Use https://, and give a command its CA in --tls.ca.\"]}");
 
-    private final @Nullable ReloadingFile<SslContext> context;
+    private record Identity(SslContext context, X509Certificate certificate) {}
+
+    private final @Nullable ReloadingFile<Identity> identity;
     private final ClientTls towardsPeers;
     private final Runnable stopWatching;
 
-    private ServerTls(@Nullable ReloadingFile<SslContext> context, ClientTls towardsPeers) {
-        this.context = context;
+    private ServerTls(@Nullable ReloadingFile<Identity> identity, ClientTls towardsPeers) {
+        this.identity = identity;
         this.towardsPeers = towardsPeers;
-        this.stopWatching = context == null ? () -> {} : context.watch();
+        this.stopWatching = identity == null ? () -> {} : identity.watch();
     }
 
     public static ServerTls open(TlsFiles files) throws StartupException {
@@ -64,14 +72,14 @@ public final class ServerTls implements AutoCloseable {
         PemFile ca = required("--tls.ca", files.ca());
         try {
             ClientTls towardsPeers = ClientTls.trusting(ca);
-            ReloadingFile<SslContext> reloading = PemFile.reloading(List.of(cert, key), (contents, previous) -> {
+            ReloadingFile<Identity> reloading = PemFile.reloading(List.of(cert, key), (contents, previous) -> {
                 List<X509Certificate> chain = cert.certificates(contents.get(0));
                 PrivateKey privateKey = PrivateKeys.read(
                         key, contents.get(1), cert, chain.get(0).getPublicKey());
                 TlsEngine engine = TlsEngine.fastestFor(chain.get(0).getPublicKey());
                 SslContext context = contextOf(engine, cert, chain, privateKey);
                 report(engine, chain, ca);
-                return context;
+                return new Identity(context, chain.get(0));
             });
             return new ServerTls(reloading, towardsPeers);
         } catch (IOException e) {
@@ -125,6 +133,26 @@ public final class ServerTls implements AutoCloseable {
         return towardsPeers;
     }
 
+    /** Returns a name under which a client accepts this worker at the IP address, or else that address itself. */
+    public String nameAt(String ip) {
+        Collection<List<?>> names;
+        try {
+            names = identity == null ? null : identity.get().certificate.getSubjectAlternativeNames();
+        } catch (CertificateParsingException e) {
+            // No client accepts such a certificate, and the client's error says why.
+            return ip;
+        }
+        if (names == null || names.stream().anyMatch(name -> ip.equals(name.get(1)))) {
+            return ip;
+        }
+        return names.stream()
+                .filter(name -> name.get(0).equals(DNS_NAME))
+                .map(name -> name.get(1).toString())
+                .filter(name -> !name.startsWith("*"))
+                .findFirst()
+                .orElse(ip);
+    }
+
     public void addToDataPort(ChannelPipeline pipeline) {
         addTo(pipeline, DATA_PORT_ANSWER);
     }
@@ -134,11 +162,13 @@ public final class ServerTls implements AutoCloseable {
     }
 
     private void addTo(ChannelPipeline pipeline, byte[] answerToPlainText) {
-        if (context != null) {
+        if (identity != null) {
 
             pipeline.addLast(new PlainTextGuard(answerToPlainText));
             TlsFlowControlHandler.addTo(
-                    pipeline, context.get().newHandler(pipeline.channel().alloc()), ServerTls::explain);
+                    pipeline,
+                    identity.get().context.newHandler(pipeline.channel().alloc()),
+                    ServerTls::explain);
         }
     }
 

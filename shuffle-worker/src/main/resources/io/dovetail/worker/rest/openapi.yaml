@@ -278,13 +278,22 @@ components:
     Overview:
       type: object
       required: [workers, workers-unreachable, capacity-bytes, free-bytes, stored-bytes, partitions, jobs-running,
-                 jobs-finished, jobs-failed, jobs-cancelled, jobs-ended, jobs-expired, caller]
+                 jobs-finished, jobs-failed, jobs-cancelled, jobs-ended, jobs-expired, caller, workers-serving,
+                 workers-draining, workers-overdue, workers-drained, workers-restarting, workers-down, disks, disks-failed]
       properties:
         caller: {$ref: "#/components/schemas/Caller"}
         workers: {$ref: "#/components/schemas/Long", description: "All known workers, answering or not."}
-        workers-unreachable: {$ref: "#/components/schemas/Long"}
-        capacity-bytes: {$ref: "#/components/schemas/Long"}
-        free-bytes: {$ref: "#/components/schemas/Long"}
+        workers-unreachable: {$ref: "#/components/schemas/Long", description: "Those that did not answer, unless they are drained."}
+        workers-serving: {$ref: "#/components/schemas/Long"}
+        workers-draining: {$ref: "#/components/schemas/Long"}
+        workers-overdue: {$ref: "#/components/schemas/Long"}
+        workers-drained: {$ref: "#/components/schemas/Long"}
+        workers-restarting: {$ref: "#/components/schemas/Long"}
+        workers-down: {$ref: "#/components/schemas/Long"}
+        disks: {$ref: "#/components/schemas/Long", description: The data directories of the workers that answered.}
+        disks-failed: {$ref: "#/components/schemas/Long"}
+        capacity-bytes: {$ref: "#/components/schemas/Long", description: Failed disks do not count.}
+        free-bytes: {$ref: "#/components/schemas/Long", description: Failed disks do not count.}
         stored-bytes: {$ref: "#/components/schemas/Long"}
         partitions: {$ref: "#/components/schemas/Long", description: Each replica counts.}
         jobs-running: {$ref: "#/components/schemas/Long"}
@@ -309,35 +318,55 @@ components:
         workers: {type: array, items: {$ref: "#/components/schemas/Worker"}}
     Worker:
       type: object
-      description: A worker that did not answer has `error`, and none of the fields from `http-port` on.
-      required: [address, self, reachable]
+      description: A worker that did not answer has `error` and `advice`, and none of the fields from `timestamp` on.
+      required: [address, self, reachable, state]
       properties:
         id: {$ref: "#/components/schemas/Id", description: Absent if the worker has never been reached.}
         address: {type: string, description: "The data port, as `host:port`."}
         name: {type: string, description: "The host name or address by which the answering worker knows this one. This worker's certificate must contain it."}
         self: {type: boolean, description: Whether this is the worker that was asked.}
         reachable: {type: boolean}
+        state:
+          type: string
+          description: >-
+            `overdue` is a drain past its deadline. `restarting` lasts from SIGTERM until the worker is back, or its
+            restart wait ends. `down` is any other worker that does not answer and is not drained.
+          enum: [serving, draining, overdue, drained, restarting, down]
+        state-since: {$ref: "#/components/schemas/Long", description: Absent if it is not known.}
+        drain: {$ref: "#/components/schemas/WorkerDrain"}
         error: {type: string, description: Why the worker did not answer.}
+        advice: {type: string, description: "What to do about `error`, in whole sentences."}
         last-seen: {$ref: "#/components/schemas/Long", description: Absent if the worker has never been reached.}
         zone: {type: string, description: Empty if the worker has no zone.}
         advertised: {type: string, description: "The address that the worker advertises to tasks and other workers, if any."}
-        http-port: {type: integer}
+        http-port: {type: integer, description: Absent if it was never known.}
         timestamp: {$ref: "#/components/schemas/Long", description: "When its counters were read, by its own clock."}
         start-time: {$ref: "#/components/schemas/Long", description: When its counters were last zero.}
         obstacle: {type: string, description: "Why it takes no new partitions, or empty if it does."}
-        capacity-bytes: {$ref: "#/components/schemas/Long"}
-        free-bytes: {$ref: "#/components/schemas/Long"}
+        capacity-bytes: {$ref: "#/components/schemas/Long", description: Failed disks do not count.}
+        free-bytes: {$ref: "#/components/schemas/Long", description: Failed disks do not count.}
         stored-bytes: {$ref: "#/components/schemas/Long"}
         bytes-written: {$ref: "#/components/schemas/Long", description: The bytes received since `start-time`.}
         bytes-read: {$ref: "#/components/schemas/Long", description: The bytes sent since `start-time`.}
         partitions: {$ref: "#/components/schemas/Long"}
         open-streams: {$ref: "#/components/schemas/Long"}
         disks: {type: array, items: {$ref: "#/components/schemas/Disk"}}
+    WorkerDrain:
+      type: object
+      description: Present in the states `draining`, `overdue` and `drained`.
+      required: [bytes-left, partitions-left, start-time, obstacle]
+      properties:
+        bytes-left: {$ref: "#/components/schemas/Long"}
+        partitions-left: {$ref: "#/components/schemas/Long"}
+        start-time: {$ref: "#/components/schemas/Long"}
+        deadline: {$ref: "#/components/schemas/Long", description: Present only if a deadline was set.}
+        obstacle: {type: string, description: "Why the drain is blocked, or empty if it is not. A tenant gets no details."}
     Disk:
       type: object
-      required: [path, capacity-bytes, free-bytes, obstacle]
+      required: [path, capacity-bytes, free-bytes, failed, obstacle]
       properties:
         path: {type: string}
+        failed: {type: boolean, description: "Whether it cannot be read or written, or has stalled. A full disk has not failed."}
         capacity-bytes: {$ref: "#/components/schemas/Long", description: The size of the data directory's file system.}
         free-bytes: {$ref: "#/components/schemas/Long", description: The free space beyond the disk's reserve.}
         obstacle: {type: string, description: "Why it takes no new partitions, or empty if it does."}

@@ -44,7 +44,10 @@ class ClientCommandsTest {
 
             Run status = Run.of(environment, "status");
             assertThat(status.status()).isEqualTo(1);
-            assertThat(status.out()).contains("1 of 2 answer").containsPattern(other.port() + " .* unreachable: \\S");
+            assertThat(status.out())
+                    .contains("1 of 2 answer, 1 down", other.port() + ": Start it on its data directories.")
+                    .containsPattern(other.port()
+                            + " .* down, last seen .*: the connection was refused, so no worker listens there\n");
             assertThat(Run.of(environment, "status", "--json")
                             .json()
                             .at("/overview/workers-unreachable")
@@ -89,7 +92,8 @@ class ClientCommandsTest {
 
     @Test
     void anotherServersAnswerIsNotShownAsAnEmptyService() throws Exception {
-        Route flinks = Route.get("/jobs/overview", request -> Response.json(200, Map.of("jobs", List.of())));
+        Route flinks = Route.get("/jobs/overview", request -> Response.json(200, Map.of("jobs", List.of())))
+                .taking("limit", "offset");
         try (HttpServer server =
                 HttpServer.start(new InetSocketAddress("127.0.0.1", 0), List.of(flinks), Keys.NONE, ServerTls.OFF)) {
             assertFails(Run.of("jobs", "--url", "127.0.0.1:" + server.port()), 3, "not a worker");

@@ -39,7 +39,7 @@ class DrainCommandTest {
                             .get("state")
                             .asText())
                     .isEqualTo("drained");
-            assertThat(Run.of("status", urlOf(worker)).out()).contains("it is drained");
+            assertThat(Run.of("status", urlOf(worker)).out()).contains("1 drained", "drained: it still runs");
             assertThat(Run.of("drain", "--cancel", urlOf(worker)))
                     .isEqualTo(new Run(0, "The worker is in service.\n", ""));
         }

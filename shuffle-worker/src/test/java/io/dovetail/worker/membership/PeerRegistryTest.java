@@ -4,11 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.history.KnownWorker;
+import io.dovetail.api.wire.StateMessages.DrainProgress;
+import io.dovetail.api.wire.StateMessages.StateNotice;
+import io.dovetail.api.wire.StateMessages.StateReport;
+import io.dovetail.api.wire.WorkerState;
 import io.dovetail.worker.store.DirectoryMarker;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -59,16 +64,55 @@ class PeerRegistryTest {
     }
 
     @Test
-    void aDrainedWorkerIsNotLearntBackFromOldSightings() {
+    void aDrainedWorkerStaysDrainedDespiteOldReportsAndARestart() {
         PeerRegistry book = open();
         book.onSeen(1, FIRST);
-        book.unregister(1);
-        now += 60_000;
-
+        book.learnState(notice(1, 7, 20, WorkerState.DRAINED), true);
         book.learn(new KnownWorker(1, FIRST, now - 60_000));
-        assertThat(open().all()).isEmpty();
-        book.onSeen(1, FIRST);
-        assertThat(open().all()).hasSize(1);
+        book.learnState(notice(1, 7, 19, WorkerState.DRAINING), true);
+        book.learnState(notice(1, 6, 10, WorkerState.SERVING), false);
+
+        assertThat(open().stateOf(1)).contains(notice(1, 7, 20, WorkerState.DRAINED));
+
+        // Its clock was set back before it started again.
+        book.learnState(notice(1, 8, 5, WorkerState.SERVING), true);
+        assertThat(open().isDrained(1)).isFalse();
+    }
+
+    private static StateNotice notice(long id, long incarnation, long version, WorkerState state) {
+        return new StateNotice(id, incarnation, version, state, 100, 0, 300, 7471);
+    }
+
+    @Test
+    void aReportIsConvertedToThisClockAndBringsNoForeignLoopback() {
+        PeerRegistry book = open();
+        Endpoint remote = Endpoint.of("192.0.2.1", 7470);
+        StateNotice own = notice(2, 7, 1, WorkerState.RESTARTING);
+        List<KnownWorker> listed = List.of(new KnownWorker(1, FIRST, now), new KnownWorker(2, remote, now));
+
+        book.learnFrom(
+                remote,
+                new StateReport(
+                        now - 50, own, DrainProgress.NONE, listed, List.of(notice(1, 7, 1, WorkerState.SERVING))));
+
+        assertThat(book.all()).extracting(KnownWorker::id).containsExactly(2L);
+        assertThat(book.states()).containsExactly(new StateNotice(2, 7, 1, WorkerState.RESTARTING, 150, 0, 350, 7471));
+    }
+
+    @Test
+    void drainedWorkersMakeRoomForNewOnes() {
+        PeerRegistry book = new PeerRegistry(directory.resolve("peers"), save -> {}, () -> Instant.ofEpochMilli(now));
+        for (int id = 1; id <= PeerRegistry.MAX_WORKERS; id++) {
+            book.onSeen(id, Endpoint.of("127.0.0.1", id));
+        }
+        book.learnState(notice(5, 7, 1, WorkerState.DRAINED), true);
+        now++;
+
+        book.onSeen(-1, SECOND);
+        book.onSeen(-2, Endpoint.of("192.0.2.1", 7470));
+
+        assertThat(book.all()).extracting(KnownWorker::id).contains(-1L).doesNotContain(5L, -2L);
+        assertThat(book.states()).isEmpty();
     }
 
     @Test

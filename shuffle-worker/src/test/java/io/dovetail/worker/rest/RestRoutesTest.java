@@ -42,8 +42,10 @@ import io.dovetail.api.wire.LeaseMessages.Lease;
 import io.dovetail.api.wire.LeaseMessages.LivePartitions;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.SessionMessages.Done;
+import io.dovetail.api.wire.StateMessages.StateReport;
 import io.dovetail.worker.Worker;
 import io.dovetail.worker.cluster.ClusterQueryService;
+import io.dovetail.worker.cluster.ClusterView;
 import io.dovetail.worker.common.StartupException;
 import io.dovetail.worker.config.WorkerConfig;
 import io.dovetail.worker.history.Jobs;
@@ -69,6 +71,8 @@ import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.roaringbitmap.RoaringBitmap;
 
 /** A scan may time out on a busy machine, so the tests await whatever needs another worker's answer. */
@@ -454,11 +458,11 @@ class RestRoutesTest {
         assertThat(job.results().get(0).sizes()).isEmpty();
     }
 
-    @Test
-    void aListedPeerStaysUnreachableHoweverLongItIsDown() throws Exception {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aListedPeerStaysDownOrDrainedHoweverLongItIsGone(boolean isDrained) throws Exception {
         Worker peer = start("peer");
-        WorkerInfo info = ask(start("self"), new Poll(Cursor.START, true), PollResponse.class)
-                .info();
+        PollResponse own = ask(start("self"), new Poll(Cursor.START, true), PollResponse.class);
         ClusterQueryService.LocalWorker self = new ClusterQueryService.LocalWorker() {
             @Override
             public Map<Long, String> owners(Principal asker) {
@@ -467,7 +471,12 @@ class RestRoutesTest {
 
             @Override
             public WorkerInfo info(Principal asker) {
-                return info;
+                return own.info();
+            }
+
+            @Override
+            public StateReport state(Principal asker) {
+                return own.states().orElseThrow();
             }
 
             @Override
@@ -488,14 +497,21 @@ class RestRoutesTest {
                 new PeerRegistry(directory.resolve("peers"), Runnable::run, clock),
                 List.of(new WorkerAddress("127.0.0.1", peer.port())),
                 clock);
-        eventually(() -> assertThat(peers.query(Principal.ANYONE).get().view().unreachable())
-                .isZero());
+        if (isDrained) {
+            call(peer, "POST", "/drain", 202);
+        }
+        eventually(() -> assertThat(peers.query(Principal.ANYONE).get().view().workers())
+                .filteredOn(worker -> !worker.self())
+                .singleElement()
+                .matches(worker -> worker.reachable() && worker.isDrained() == isDrained));
         peer.close();
 
         now.addAndGet(Duration.ofDays(2).toMillis());
 
         for (int scan = 0; scan < 2; scan++) {
-            assertThat(peers.query(Principal.ANYONE).get().view().unreachable()).isOne();
+            ClusterView view = peers.query(Principal.ANYONE).get().view();
+            assertThat(view.workers()).hasSize(2);
+            assertThat(view.unreachable()).isEqualTo(isDrained ? 0 : 1);
         }
     }
 }

@@ -301,7 +301,10 @@ class TenantsTest {
 
         // Announcements are checked in order.
         eventually(() -> assertThat(peersOf(asked)).map(KnownWorker::id).contains(valid.id()));
+        KnownWorker itself = new KnownWorker(idOf(asked), at(asked), 0);
         assertThat(peersOf(asked))
+                .filteredOn(worker ->
+                        worker.id() != itself.id() || !worker.endpoint().equals(itself.endpoint()))
                 .map(worker -> worker.id() + " " + worker.endpoint().port())
                 .containsExactlyInAnyOrder(moved.id() + " " + known.port(), valid.id() + " " + later.port());
     }
