@@ -11,6 +11,8 @@ storage:
 quota:
   tenant: 1Ti
   job: 1.5 GB
+  tenants:
+    etl: {tenant: 2Ti, job: none}
 minReadySeconds: 0
 serviceMonitor:
   enabled: true

@@ -33,10 +33,12 @@ spreadCopiesOver: node
 jobHistory: 7d
 # How long jobs wait for a restarting worker before they recompute its partitions. The maximum is 24h.
 restartWait: 5min
-# The most that a tenant and a job may store on one worker, such as 500Gi. Default: no limit.
+# The most that a tenant and a job may store on one worker, such as 500Gi. Default: no limit. A change restarts no pod.
 quota:
   tenant: ""
   job: ""
+  # Other limits for some tenants, such as {etl: {tenant: 2Ti, job: none}}.
+  tenants: {}
 
 # How long a worker may take to drain in a scale-in.
 drainSeconds: 1800

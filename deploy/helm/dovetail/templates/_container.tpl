@@ -10,8 +10,7 @@ DOVETAIL_BIND: 0.0.0.0
 DOVETAIL_PEERS: {{ include "dovetail.host" . }}
 DOVETAIL_JOBSTORE_EXPIRATION_TIME: {{ .Values.jobHistory | quote }}
 DOVETAIL_RESTART_WAIT: {{ .Values.restartWait | quote }}
-DOVETAIL_QUOTA_TENANT: {{ .Values.quota.tenant | quote }}
-DOVETAIL_QUOTA_JOB: {{ .Values.quota.job | quote }}
+DOVETAIL_QUOTA_FILE: /etc/dovetail/quotas/quotas.yaml
 DOVETAIL_JAVA_OPTS: {{ .Values.javaOptions | quote }}
 {{- if .Values.insecure }}
 DOVETAIL_INSECURE: "true"
@@ -98,6 +97,7 @@ volumeMounts:
   {{- end }}
   - {name: tmp, mountPath: /tmp}
   - {name: hooks, mountPath: /etc/dovetail/hooks, readOnly: true}
+  - {name: quotas, mountPath: /etc/dovetail/quotas, readOnly: true}
   {{- if .Values.keysSecret }}
   - {name: keys, mountPath: /etc/dovetail/keys, readOnly: true}
   {{- end }}

@@ -48,6 +48,9 @@ spec:
         - name: hooks
           configMap:
             name: {{ include "dovetail.name" . }}
+        - name: quotas
+          configMap:
+            name: {{ include "dovetail.name" . }}-quotas
         {{- with .Values.keysSecret }}
         - name: keys
           secret:

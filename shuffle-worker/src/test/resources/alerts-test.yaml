@@ -12,6 +12,16 @@ tests:
       - {series: 'dovetail_damaged_partitions_total{job="dovetail",instance="a"}', values: 3x70}
       - {series: 'dovetail_unclaimed_bytes{job="dovetail",instance="a"}', values: 0x59 9x10}
       - {series: 'process_start_time_seconds{job="dovetail",instance="a"}', values: 1x59 2x10}
+      - {series: 'dovetail_tenant_refusals_total{job="dovetail",instance="a",tenant="etl",reason="quota"}', values: 4x70}
+      - {series: 'dovetail_tenant_quota_bytes{job="dovetail",instance="a",tenant="etl"}', values: 100x70}
+      - {series: 'dovetail_tenant_quota_used_bytes{job="dovetail",instance="a",tenant="etl"}', values: 80x70}
+      - {series: 'dovetail_quota_file_stale{job="dovetail",instance="a"}', values: 0x70}
+      - {series: 'dovetail_commit_duration_seconds_bucket{job="dovetail",instance="a",le="1.0"}', values: 0+95x70}
+      - {series: 'dovetail_commit_duration_seconds_bucket{job="dovetail",instance="a",le="30.0"}', values: 0+100x70}
+      - {series: 'dovetail_commit_duration_seconds_bucket{job="dovetail",instance="a",le="+Inf"}', values: 0+100x70}
+      - {series: 'dovetail_first_read_duration_seconds_bucket{job="dovetail",instance="a",le="1.0"}', values: 0+95x70}
+      - {series: 'dovetail_first_read_duration_seconds_bucket{job="dovetail",instance="a",le="30.0"}', values: 0+100x70}
+      - {series: 'dovetail_first_read_duration_seconds_bucket{job="dovetail",instance="a",le="+Inf"}', values: 0+100x70}
     promql_expr_test:
       - {expr: 'ALERTS{alertstate="firing"}', eval_time: 65m, exp_samples: []}
   - name: everything wrong at once
@@ -25,6 +35,19 @@ tests:
       - {series: 'dovetail_damaged_partitions_total{job="dovetail",instance="a"}', values: 0x59 1x10}
       - {series: 'dovetail_unclaimed_bytes{job="dovetail",instance="a"}', values: 9x70}
       - {series: 'process_start_time_seconds{job="dovetail",instance="a"}', values: 0+1x70}
+      - {series: 'dovetail_disk_free_bytes{job="dovetail",instance="a",dir="bad"}', values: 100x70}
+      - {series: 'dovetail_disk_capacity_bytes{job="dovetail",instance="a",dir="bad"}', values: 100x70}
+      - {series: 'dovetail_disk_failed{job="dovetail",instance="a",dir="bad"}', values: 1x70}
+      - {series: 'dovetail_tenant_refusals_total{job="dovetail",instance="a",tenant="etl",reason="quota"}', values: 0x59 1x10}
+      - {series: 'dovetail_tenant_quota_bytes{job="dovetail",instance="a",tenant="etl"}', values: 100x70}
+      - {series: 'dovetail_tenant_quota_used_bytes{job="dovetail",instance="a",tenant="etl"}', values: 95x70}
+      - {series: 'dovetail_quota_file_stale{job="dovetail",instance="a"}', values: 1x70}
+      - {series: 'dovetail_commit_duration_seconds_bucket{job="dovetail",instance="a",le="1.0"}', values: 0+10x70}
+      - {series: 'dovetail_commit_duration_seconds_bucket{job="dovetail",instance="a",le="30.0"}', values: 0+100x70}
+      - {series: 'dovetail_commit_duration_seconds_bucket{job="dovetail",instance="a",le="+Inf"}', values: 0+100x70}
+      - {series: 'dovetail_first_read_duration_seconds_bucket{job="dovetail",instance="a",le="1.0"}', values: 0+10x70}
+      - {series: 'dovetail_first_read_duration_seconds_bucket{job="dovetail",instance="a",le="30.0"}', values: 0+100x70}
+      - {series: 'dovetail_first_read_duration_seconds_bucket{job="dovetail",instance="a",le="+Inf"}', values: 0+100x70}
     promql_expr_test:
       - expr: 'count by (alertname) (ALERTS{alertstate="firing"})'
         eval_time: 65m
@@ -36,6 +59,11 @@ tests:
           - {labels: '{alertname="DovetailDamagedData"}', value: 1}
           - {labels: '{alertname="DovetailUnclaimedData"}', value: 1}
           - {labels: '{alertname="DovetailWorkerRestarting"}', value: 1}
+          - {labels: '{alertname="DovetailWritesRefused"}', value: 1}
+          - {labels: '{alertname="DovetailQuotaNearlyUsed"}', value: 1}
+          - {labels: '{alertname="DovetailQuotaFileStale"}', value: 1}
+          - {labels: '{alertname="DovetailCommitsSlow"}', value: 1}
+          - {labels: '{alertname="DovetailReadsSlow"}', value: 1}
   - name: no worker is scraped
     interval: 1m
     input_series: []
@@ -43,3 +71,17 @@ tests:
       - expr: 'count by (alertname) (ALERTS{alertstate="firing"})'
         eval_time: 5m
         exp_samples: [{labels: '{alertname="DovetailNoWorkerAccepts"}', value: 1}]
+  - name: a drained worker is not down, but its successor at the same target can be
+    interval: 1m
+    input_series:
+      - {series: 'up{job="dovetail",instance="drained"}', values: 1x9 0x60}
+      - {series: 'dovetail_worker_info{job="dovetail",instance="drained",worker_id="1"}', values: 1x9 stale}
+      - {series: 'up{job="dovetail",instance="reused"}', values: 1x19 0x50}
+      - {series: 'dovetail_worker_info{job="dovetail",instance="reused",worker_id="2"}', values: 1x9 stale}
+      - {series: 'dovetail_worker_info{job="dovetail",instance="reused",worker_id="3"}', values: _x10 1x9 stale}
+      - {series: 'dovetail_peer_drained{job="dovetail",instance="a",worker_id="1"}', values: _x10 1x60}
+      - {series: 'dovetail_peer_drained{job="dovetail",instance="a",worker_id="2"}', values: _x10 1x60}
+    promql_expr_test:
+      - expr: 'count by (instance) (ALERTS{alertname="DovetailWorkerDown",alertstate="firing"})'
+        eval_time: 65m
+        exp_samples: [{labels: '{instance="reused"}', value: 1}]

@@ -20,6 +20,7 @@ import io.dovetail.worker.cluster.ClusterQueryService;
 import io.dovetail.worker.cluster.ClusterQueryService.ClusterQueries;
 import io.dovetail.worker.common.StartupException;
 import io.dovetail.worker.common.WorkerStats;
+import io.dovetail.worker.config.QuotaSettings;
 import io.dovetail.worker.config.WorkerConfig;
 import io.dovetail.worker.history.JobHistoryHandler;
 import io.dovetail.worker.history.PollHandler;
@@ -77,6 +78,7 @@ public final class Worker implements AutoCloseable {
     private final WorkerConfig config;
     private final Closer resources;
     private final ServerTls tls;
+    private final QuotaSettings quotas;
     private final WorkerContext context;
     private final WorkerLifecycle lifecycle;
     private final DataServer data;
@@ -88,6 +90,8 @@ public final class Worker implements AutoCloseable {
         tls = ServerTls.open(config.tls());
         resources.register(tls::close);
         Keys keys = openKeys();
+        quotas = new QuotaSettings(config, keys::names);
+        resources.register(quotas::close);
         List<DataDirectory> directories = lockDirectories();
         long id = DataDirectory.identify(directories);
         context = openContext(id, directories, keys);
@@ -99,7 +103,7 @@ public final class Worker implements AutoCloseable {
         ClusterQueries queries = clusterQueries(queryClient, handlers);
         StateAnnouncer announcer = newAnnouncer(queryClient, handlers.peers);
         lifecycle.start(new ClusterDrainContext(context, handlers.history, queries, announcer));
-        http = serveHttp(queries);
+        http = serveHttp(queries, handlers.peers);
         context.ownState().setHttpPort(http.port());
         announcer.start();
         int partitions = context.stats().partitions();
@@ -178,9 +182,9 @@ public final class Worker implements AutoCloseable {
         List<Disk> disks = new ArrayList<>();
         threads.forEach((dir, pool) -> disks.add(new Disk(dir.path(), pool, access, memoryBytes, cachedFiles)));
         try {
-            Quotas quotas = new Quotas(config.tenantQuotaBytes, config.jobQuotaBytes);
+
             PartitionStore store =
-                    PartitionStore.load(disks, Runtime.getRuntime().maxMemory(), quotas, keys::names);
+                    PartitionStore.load(disks, Runtime.getRuntime().maxMemory(), new Quotas(quotas::of), keys::names);
             resources.register(store::close);
             return store;
         } catch (IOException | UncheckedIOException e) {
@@ -250,11 +254,11 @@ public final class Worker implements AutoCloseable {
         return new StateAnnouncer(context.ownState(), peers, sender, config.peers);
     }
 
-    private HttpServer serveHttp(ClusterQueries queries) throws StartupException {
+    private HttpServer serveHttp(ClusterQueries queries, PeerRegistry peers) throws StartupException {
         List<Route> routes = new ArrayList<>(new RestRoutes(queries).routes());
         routes.add(Route.health(lifecycle::notReadyReason));
         routes.addAll(new DrainRoutes(lifecycle, clock).routes());
-        routes.add(new WorkerMetrics(context, lifecycle).route());
+        routes.add(new WorkerMetrics(context, lifecycle, peers, quotas::isStale).route());
         routes.addAll(WebPage.routes());
         HttpServer server =
                 listen(config.httpPort, "--http-port", at -> HttpServer.start(at, routes, context.keys(), tls));

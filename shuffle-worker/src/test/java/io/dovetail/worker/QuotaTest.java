@@ -12,9 +12,11 @@ import static org.awaitility.Awaitility.await;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.WorkerAddress;
+import io.dovetail.api.block.Block;
 import io.dovetail.api.block.Codec;
 import io.dovetail.api.client.JobDescriptor;
 import io.dovetail.api.client.PartitionWriter;
+import io.dovetail.api.testkit.Logs;
 import io.dovetail.api.testkit.NoLeaks;
 import io.dovetail.api.wire.JobWorkerList;
 import io.dovetail.api.wire.LeaseMessages.CopyOrder;
@@ -29,14 +31,19 @@ import io.dovetail.api.wire.WriteMessages.Abort;
 import io.dovetail.worker.TestClient.Piece;
 import io.dovetail.worker.config.WorkerConfig;
 import io.dovetail.worker.http.Tokens;
+import io.dovetail.worker.rest.CheckedClient;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.HttpURLConnection;
 import java.net.Proxy;
 import java.net.URI;
 import java.net.URL;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
@@ -98,6 +105,86 @@ class QuotaTest {
                 neighbour.write(worker.port(), 0, 1, kilobytes(1000));
             }
         }
+    }
+
+    @Test
+    void quotasDifferByTenantFollowTheFileAndShowInTheLogAndTheMetrics() throws Exception {
+        Path file = Files.writeString(directory.resolve("quotas"), "tenants:\n  etl: {tenant: 3 MB}\n");
+        WorkerConfig config = worker("a").with(c -> {
+            c.tenantQuotaBytes = MB;
+            c.quotaFile = Optional.of(file);
+        });
+        try (Worker worker = Worker.start(config);
+                TestClient etl = TestKeys.job(ETL);
+                TestClient ads = TestKeys.job(ADS)) {
+            assertThat(metrics(worker))
+                    .containsEntry("dovetail_tenant_refusals_total{reason=\"quota\",tenant=\"ads\"}", 0L);
+            etl.write(worker.port(), 0, 1, kilobytes(2000));
+            String log = Logs.during(() -> {
+                assertRefused(
+                        ads,
+                        worker,
+                        0,
+                        2000,
+                        "quota.tenant of 1 MB; shuffle less data, add workers, or raise --quota.tenant");
+                assertRefused(ads, worker, 1, 2000, "quota.tenant of 1 MB");
+            });
+            assertThat(log).containsOnlyOnce("A quota refused partition").contains("/0 of ads: the jobs of tenant ads");
+
+            Files.writeString(file, "tenant: none\ntenants:\n  etl: {tenant: 1 MB}\n");
+            await().atMost(1, MINUTES)
+                    .until(() -> metrics(worker).get("dovetail_tenant_quota_bytes{tenant=\"etl\"}") == MB);
+            Files.writeString(file, "tenants:\n  etl: {tenant: lots}\n");
+            assertThat(Logs.during(() -> await().atMost(1, MINUTES)
+                            .until(() -> metrics(worker).get("dovetail_quota_file_stale") == 1)))
+                    .contains(file + ", line 2: 'lots' is not a size", "The quotas read before stay in force");
+
+            ads.write(worker.port(), 2, 1, kilobytes(3000));
+            assertRefused(etl, worker, 1, 50, "raise it in the worker's --quota.file");
+            assertThat(etl.read(worker.port(), 0, 0, 0)).containsExactly(TestClient.slice(kilobytes(2000), 0, 0));
+            long etlBytes = 40 * (50_000 + Block.HEADER_BYTES);
+            await().atMost(1, MINUTES)
+                    .untilAsserted(() -> assertThat(metrics(worker))
+                            .containsEntry("dovetail_tenant_stored_bytes{tenant=\"etl\"}", etlBytes)
+                            .containsEntry("dovetail_tenant_stored_bytes{tenant=\"ads\"}", etlBytes * 3 / 2)
+                            .containsEntry("dovetail_tenant_quota_used_bytes{tenant=\"etl\"}", etlBytes)
+                            .containsEntry("dovetail_tenant_read_bytes_total{tenant=\"etl\"}", etlBytes)
+                            .containsEntry("dovetail_tenant_read_bytes_total{tenant=\"ads\"}", 0L)
+                            .containsEntry("dovetail_tenant_jobs{tenant=\"etl\"}", 1L)
+                            .containsEntry("dovetail_tenant_refusals_total{reason=\"quota\",tenant=\"ads\"}", 2L)
+                            .containsEntry("dovetail_tenant_refusals_total{reason=\"quota\",tenant=\"etl\"}", 1L)
+                            .containsEntry("dovetail_tenant_refusals_total{reason=\"space\",tenant=\"etl\"}", 0L)
+                            .containsEntry("dovetail_commit_duration_seconds_count", 2L)
+                            .containsEntry("dovetail_first_read_duration_seconds_bucket{le=\"60.0\"}", 1L)
+                            .doesNotContainKey("dovetail_tenant_quota_bytes{tenant=\"ads\"}"));
+        }
+    }
+
+    @Test
+    void aTenantAboveALoweredQuotaStillReceivesADrainsData() throws Exception {
+        try (TestClient job = TestKeys.job(ETL)) {
+            try (Worker before = Worker.start(worker("b"))) {
+                job.write(before.port(), 0, 1, kilobytes(2000));
+            }
+            try (Worker target = Worker.start(worker("b").with(c -> c.tenantQuotaBytes = MB));
+                    Worker draining = startBeside(target)) {
+                job.write(draining.port(), 1, 1, kilobytes(500));
+
+                drain(draining, "POST");
+
+                await().atMost(1, MINUTES).until(() -> !draining.isDraining());
+                assertThat(target.stats().partitions()).isEqualTo(2);
+            }
+        }
+    }
+
+    private static Map<String, Long> metrics(Worker worker) throws Exception {
+        return CheckedClient.send(worker, "GET", "/metrics", "Authorization", "Bearer " + Tokens.bearer(ADMIN))
+                .body()
+                .lines()
+                .filter(line -> line.startsWith("dovetail_"))
+                .collect(Collectors.toMap(line -> line.substring(0, line.lastIndexOf(' ')), line ->
+                        (long) Double.parseDouble(line.substring(line.lastIndexOf(' ')))));
     }
 
     @Test

@@ -84,6 +84,9 @@ class WorkerStatesTest {
                         .asInt())
                 .isZero();
         eventually(() -> assertStatus(a, 0, "2 of 2 answer, 1 drained", "it has exited after its drain"));
+        assertThat(CheckedClient.send(c, "GET", "/metrics").body())
+                .contains(
+                        "dovetail_peer_drained{worker_id=\"" + drained.get("id").asText() + "\"} 1");
         assertThat(Run.of("check", "--url", "127.0.0.1:" + a.httpPort()).status())
                 .isZero();
 

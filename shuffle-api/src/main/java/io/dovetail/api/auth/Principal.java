@@ -14,22 +14,31 @@ public record Principal(String name) {
 
     private static final Pattern NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,39}");
     private static final int MARK_BITS = 16;
+    private static final String VIEWER_NAME = "_viewer";
 
     public static final Principal ANYONE = new Principal("");
     public static final Principal ADMIN = new Principal("admin");
     public static final Principal PEER = new Principal("peer");
     public static final Principal MONITOR = new Principal("monitor");
 
+    /** Sees every job, and changes nothing. A tenant cannot have this name, so no existing key gains that right. */
+    public static final Principal VIEWER = new Principal(VIEWER_NAME);
+
     public Principal {
-        checkArgument(name.isEmpty() || isName(name), "a name has %s", NAME_FORM);
+        checkArgument(name.isEmpty() || isKeyName(name), "a name has %s", NAME_FORM);
     }
 
+    public static boolean isKeyName(String text) {
+        return isName(text) || text.equals(VIEWER_NAME);
+    }
+
+    /** Whether the text can name the owner of a job. */
     public static boolean isName(String text) {
         return NAME.matcher(text).matches();
     }
 
     public boolean isTenant() {
-        return !mayAdminister() && !equals(PEER) && !equals(MONITOR);
+        return !mayAdminister() && !equals(PEER) && !equals(MONITOR) && !equals(VIEWER);
     }
 
     /** Whether this principal may drain a worker, and release any job. */
@@ -38,7 +47,7 @@ public record Principal(String name) {
     }
 
     public boolean mayMonitor() {
-        return mayAdminister() || equals(MONITOR);
+        return mayAdminister() || equals(MONITOR) || equals(VIEWER);
     }
 
     /** Whether this principal may see the records of the owner's jobs. */
@@ -47,7 +56,7 @@ public record Principal(String name) {
     }
 
     public boolean maySeeAll() {
-        return mayAdminister() || equals(PEER);
+        return mayAdminister() || equals(PEER) || equals(VIEWER);
     }
 
     /** Whether this principal may release the jobs that it sees. */

@@ -46,7 +46,7 @@ final class KeysFile {
         int equals = line.indexOf('=');
         checkArgument(equals >= 0, "there is no '='");
         String name = SPACE.trimFrom(line.substring(0, equals));
-        checkArgument(Principal.isName(name), "the name is not %s", Principal.NAME_FORM);
+        checkArgument(Principal.isKeyName(name), "the name is not %s", Principal.NAME_FORM);
         Secret secret = Secret.of(SPACE.trimFrom(line.substring(equals + 1)));
         if (secrets.put(name, secret)) {
             Integer earlier = linesBySecret.put(secret.reveal(), number);

@@ -1,6 +1,7 @@
 package io.dovetail.worker.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.Iterables;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.Map;
@@ -19,8 +20,24 @@ final class JobsCommand extends ClientCommand {
     @Option(
             names = "--cluster",
             paramLabel = "ID",
-            description = "Only of this Kubernetes cluster id, namespace or YARN application, or 'standalone'.")
+            description = "Only of this cluster as the list shows it, or of this cluster id or namespace.")
     private String cluster = "";
+
+    @Option(names = "--tenant", paramLabel = "NAME", description = "Only of this tenant.")
+    private String tenant = "";
+
+    @Option(
+            names = "--name",
+            paramLabel = "TEXT",
+            description = "Only those whose name contains this, in any letter case.")
+    private String name = "";
+
+    @Option(
+            names = "--sort",
+            paramLabel = "ORDER",
+            description =
+                    "start-time, or with the largest first, bytes (shuffled) or stored-bytes. Default: start-time.")
+    private String sort = "";
 
     @Option(names = "--limit", paramLabel = "N", description = "At most this many, up to 1000. Default: 100.")
     private int limit = 100;
@@ -30,8 +47,21 @@ final class JobsCommand extends ClientCommand {
 
     @Override
     JsonNode ask() throws IOException {
-        Map<String, String> parameters =
-                Map.of("state", state, "cluster", cluster, "limit", "" + limit, "offset", "" + offset);
+        Map<String, String> parameters = Map.of(
+                "state",
+                state,
+                "cluster",
+                cluster,
+                "tenant",
+                tenant,
+                "name",
+                name,
+                "sort",
+                sort,
+                "limit",
+                "" + limit,
+                "offset",
+                "" + offset);
         return api().call("GET", "/jobs/overview", parameters, "total");
     }
 
@@ -42,19 +72,7 @@ final class JobsCommand extends ClientCommand {
         if (jobs.isEmpty()) {
             out.println(total == 0 ? "No jobs." : "No jobs past the first " + total + ".");
         } else {
-            boolean hasTenants = jobs.valueStream().anyMatch(job -> job.has("tenant"));
-            String origin = hasTenants ? "TENANT:CLUSTER" : "CLUSTER";
-            Table table = new Table("JOB", "STATE", "STARTED", "TOOK", "SHUFFLED", "STORED", origin, "NAME");
-            jobs.forEach(job -> table.row(
-                    text(job, "jid"),
-                    text(job, "state"),
-                    Text.time(number(job, "start-time")),
-                    Text.duration(number(job, "duration")),
-                    bytes(job, "bytes"),
-                    bytes(job, "stored-bytes"),
-                    (hasTenants ? text(job, "tenant") + ":" : "") + cluster(job),
-                    text(job, "name")));
-            table.print(out);
+            table(jobs).print(out);
         }
         long shown = (long) offset + jobs.size();
         if (shown < total) {
@@ -63,6 +81,26 @@ final class JobsCommand extends ClientCommand {
         if (number(page, "workers-unreachable") > 0) {
             out.println("Some workers did not answer, so jobs may be missing; see 'dovetail status'.");
         }
+    }
+
+    static Table table(Iterable<JsonNode> jobs) {
+        boolean hasTenants = Iterables.any(jobs, job -> job.has("tenant"));
+        String origin = hasTenants ? "TENANT:CLUSTER" : "CLUSTER";
+        Table table = new Table("JOB", "STATE", "STARTED", "TOOK", "WAITED", "SHUFFLED", "STORED", origin, "NAME");
+        for (JsonNode job : jobs) {
+            long waited = number(job, "worker-wait-time");
+            table.row(
+                    text(job, "jid"),
+                    text(job, "state"),
+                    Text.time(number(job, "start-time")),
+                    Text.duration(number(job, "duration")),
+                    waited == 0 ? "-" : Text.duration(waited),
+                    bytes(job, "bytes"),
+                    bytes(job, "stored-bytes"),
+                    (hasTenants ? text(job, "tenant") + ":" : "") + cluster(job),
+                    text(job, "name"));
+        }
+        return table;
     }
 
     static String cluster(JsonNode job) {

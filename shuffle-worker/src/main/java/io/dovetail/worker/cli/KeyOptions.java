@@ -37,7 +37,7 @@ final class KeyOptions {
     @Option(
             names = "--as",
             paramLabel = "NAME",
-            description = "Which key of the file to use. Default: admin, or else its only tenant.")
+            description = "Which key of the file to use. Default: admin, or else its only tenant, or else _viewer.")
     private @Nullable String name;
 
     /** The keys are read only once, since the file may be a pipe. */
@@ -108,6 +108,9 @@ final class KeyOptions {
         List<String> tenants = keys.names().stream()
                 .filter(each -> new Principal(each).isTenant())
                 .toList();
-        return tenants.size() == 1 && !keys.names().contains(admin) ? tenants.get(0) : admin;
+        if (keys.names().contains(admin) || tenants.size() > 1) {
+            return admin;
+        }
+        return tenants.isEmpty() ? Principal.VIEWER.name() : tenants.get(0);
     }
 }

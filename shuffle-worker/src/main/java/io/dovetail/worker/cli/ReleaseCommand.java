@@ -19,7 +19,7 @@ final class ReleaseCommand extends ClientCommand {
 
     @Override
     JsonNode ask() throws IOException {
-        String path = jobOptions.path() + "/release";
+        String path = jobOptions.pathOfWholeId() + "/release";
         Map<String, String> parameters =
                 Map.of("run", jobOptions.run, "tenant", jobOptions.tenant, "force", force ? "true" : "");
         return api().call("POST", path, parameters, "released-bytes");

@@ -118,6 +118,13 @@ public final class WorkerConfig {
     public long jobQuotaBytes = Quotas.UNLIMITED;
 
     @Option(
+            names = "--quota.file",
+            paramLabel = "FILE",
+            description =
+                    "A YAML file with quotas by tenant, read again when it changes. It overrides the two settings above.")
+    public Optional<Path> quotaFile = Optional.empty();
+
+    @Option(
             names = "--restart-wait",
             paramLabel = "TIME",
             converter = Converters.RestartWait.class,

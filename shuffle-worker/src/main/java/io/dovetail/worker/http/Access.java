@@ -6,9 +6,9 @@ import io.dovetail.api.auth.Principal;
 public enum Access {
     /** A GET request needs no token. */
     OPEN("anybody"),
-    MONITOR("monitor or admin"),
-    /** The handler must show and change only what belongs to the calling tenant. */
-    TENANT("a tenant or admin"),
+    MONITOR("monitor, _viewer or admin"),
+    /** The handler must show and change only the jobs that the caller may see. {@code _viewer} may only read. */
+    TENANT("a tenant, _viewer or admin"),
     ADMIN("admin");
 
     private final String callers;
@@ -21,7 +21,7 @@ public enum Access {
         return switch (this) {
             case OPEN -> true;
             case MONITOR -> caller.mayMonitor();
-            case TENANT -> caller.isTenant() || caller.mayAdminister();
+            case TENANT -> caller.mayChange() || caller.equals(Principal.VIEWER);
             case ADMIN -> caller.mayAdminister();
         };
     }

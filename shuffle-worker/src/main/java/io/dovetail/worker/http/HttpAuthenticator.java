@@ -67,7 +67,7 @@ record HttpAuthenticator(Keys keys, InstantSource clock) {
                     .withHeader("set-cookie", cookie(session, SESSION_TIME, headers));
         }
         String problem = key.isPresent()
-                ? "This page needs the token of a tenant or of admin."
+                ? "This page needs the token of a tenant, of _viewer or of admin."
                 : "That is not the token of any key that this worker has.";
         return unauthorized(SignInPage.of(token.isEmpty() ? "" : problem))
                 .withHeader("set-cookie", cookie("", Duration.ZERO, headers));

@@ -70,9 +70,12 @@ record Router(List<Route> routes, HttpAuthenticator authenticator, CrossOriginGu
         if (match == null) {
             return noRoute(method, target.rawPath(), byPath);
         }
-        return match.route.access().admits(caller.get())
+        if (!match.route.access().admits(caller.get())) {
+            return match.route.access().forbidden(caller.get());
+        }
+        return onlyReads || caller.get().mayChange()
                 ? run(match.route, new Request(caller, match.parameters, query, headers, body))
-                : match.route.access().forbidden(caller.get());
+                : Response.error(403, "The token of " + caller.get() + " can change nothing.");
     }
 
     private static Response noRoute(String method, String path, List<Match> byPath) {

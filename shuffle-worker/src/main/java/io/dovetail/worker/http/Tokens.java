@@ -29,7 +29,7 @@ public final class Tokens {
 
     public static boolean hasBearersForm(String text) {
         String name = payloadOf(text);
-        return Principal.isName(name) && text.substring(name.length()).matches("\\.[0-9a-f]{64}");
+        return Principal.isKeyName(name) && text.substring(name.length()).matches("\\.[0-9a-f]{64}");
     }
 
     static Optional<Key> keyOfBearer(Keys keys, String token) {

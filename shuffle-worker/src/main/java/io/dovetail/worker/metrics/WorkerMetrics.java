@@ -1,5 +1,10 @@
 package io.dovetail.worker.metrics;
 
+import static io.dovetail.worker.metrics.Snapshots.counter;
+import static io.dovetail.worker.metrics.Snapshots.gauge;
+import static io.dovetail.worker.metrics.Snapshots.histogram;
+import static io.dovetail.worker.metrics.Snapshots.point;
+
 import com.google.common.base.Suppliers;
 import io.dovetail.api.Ids;
 import io.dovetail.api.auth.Principal;
@@ -12,6 +17,7 @@ import io.dovetail.worker.http.Response;
 import io.dovetail.worker.http.Route;
 import io.dovetail.worker.lifecycle.DrainStatus;
 import io.dovetail.worker.lifecycle.WorkerLifecycle;
+import io.dovetail.worker.membership.PeerRegistry;
 import io.dovetail.worker.server.AdmissionController;
 import io.dovetail.worker.server.WorkerContext;
 import io.dovetail.worker.store.EpochCatalog;
@@ -23,23 +29,23 @@ import io.prometheus.metrics.instrumentation.jvm.JvmMemoryMetrics;
 import io.prometheus.metrics.instrumentation.jvm.ProcessMetrics;
 import io.prometheus.metrics.model.registry.MultiCollector;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
-import io.prometheus.metrics.model.snapshots.CounterSnapshot;
-import io.prometheus.metrics.model.snapshots.CounterSnapshot.CounterDataPointSnapshot;
 import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
-import io.prometheus.metrics.model.snapshots.GaugeSnapshot.GaugeDataPointSnapshot;
 import io.prometheus.metrics.model.snapshots.Labels;
 import io.prometheus.metrics.model.snapshots.MetricSnapshot;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import java.io.ByteArrayOutputStream;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 
 /**
  * Reads only this worker's figures at each scrape, so that a sum over workers counts nothing twice. No label names a
- * job, so the number of series depends only on the disks. Safe for all threads.
+ * job, so the number of series depends only on the disks, the tenants and the drained workers. Safe for all threads.
  */
-public record WorkerMetrics(WorkerContext context, WorkerLifecycle lifecycle) implements MultiCollector {
+public record WorkerMetrics(
+        WorkerContext context, WorkerLifecycle lifecycle, PeerRegistry peers, BooleanSupplier isQuotaFileStale)
+        implements MultiCollector {
 
     private static final String VERSION = BuildInfo.version();
 
@@ -59,6 +65,7 @@ public record WorkerMetrics(WorkerContext context, WorkerLifecycle lifecycle) im
     private PrometheusRegistry newRegistry() {
         PrometheusRegistry registry = new PrometheusRegistry();
         registry.register(this);
+        registry.register(new TenantMetrics(context));
         JvmMemoryMetrics.builder().register(registry);
         JvmBufferPoolMetrics.builder().register(registry);
         JvmGarbageCollectorMetrics.builder().register(registry);
@@ -107,6 +114,17 @@ public record WorkerMetrics(WorkerContext context, WorkerLifecycle lifecycle) im
                 counter("disk_reads", "Reads asked of the disks, whether or not the page cache met them.", diskReads),
                 counter("damaged_partitions", "Replicas dropped as damaged.", store.damagedPartitions()),
                 counter("expired_partitions", "Partitions deleted because a lease ran out.", store.expiredPartitions()),
+                gauge(
+                        "quota_file_stale",
+                        "1 while the quota file cannot be used, else 0.",
+                        isQuotaFileStale.getAsBoolean() ? 1 : 0),
+                histogram("commit_duration_seconds", "The time to commit a partition.", context.meters().commits),
+                histogram(
+                        "first_read_duration_seconds",
+                        "The time until a read's first bytes.",
+                        context.meters().firstReads),
+                drainedPeers(),
+                perDisk("failed", "1 if the disk cannot be read or written, else 0.", disk -> disk.hasFailed() ? 1 : 0),
                 perDisk("capacity_bytes", "The size of the data directory's file system.", DiskInfo::capacityBytes),
                 perDisk("free_bytes", "Free space beyond the worker's reserve.", DiskInfo::freeBytes),
                 perDisk("accepting", "1 if the disk takes new partitions, else 0.", diskAccepting));
@@ -132,21 +150,11 @@ public record WorkerMetrics(WorkerContext context, WorkerLifecycle lifecycle) im
         return gauge.build();
     }
 
-    private static MetricSnapshot gauge(String name, String help, long value) {
-        return gauge(name, help).dataPoint(point(value, Labels.EMPTY)).build();
-    }
-
-    private static GaugeSnapshot.Builder gauge(String name, String help) {
-        return GaugeSnapshot.builder().name("dovetail_" + name).help(help);
-    }
-
-    private static GaugeDataPointSnapshot point(long value, Labels labels) {
-        return new GaugeDataPointSnapshot((double) value, labels, null);
-    }
-
-    private static MetricSnapshot counter(String name, String help, long value) {
-        CounterSnapshot.Builder counter = CounterSnapshot.builder().name("dovetail_" + name);
-        CounterDataPointSnapshot point = new CounterDataPointSnapshot((double) value, Labels.EMPTY, null, 0);
-        return counter.help(help).dataPoint(point).build();
+    private MetricSnapshot drainedPeers() {
+        GaugeSnapshot.Builder gauge =
+                gauge("peer_drained", "1 for another worker that is drained, and so may have exited.");
+        DrainedPeers.reportedBy(context.workerId(), peers)
+                .forEach(id -> gauge.dataPoint(point(1, Labels.of("worker_id", Ids.format(id)))));
+        return gauge.build();
     }
 }

@@ -23,6 +23,11 @@ final class ReadStream extends ServerStream {
     private @Nullable LongSupplier mergeProgress;
     private long mergeSteps;
 
+    /** The time of the first credit. Before it, the client is not waiting for the worker. */
+    private long wantedAt;
+
+    private boolean hasSent;
+
     ReadStream(ServerConnection connection, int id, Read read) {
         super(connection, id);
         this.read = read;
@@ -41,6 +46,9 @@ final class ReadStream extends ServerStream {
     @Override
     void onMessage(Message message) throws IOException {
         if (message instanceof Credit more) {
+            if (credit == 0 && !hasSent) {
+                wantedAt = connection.loop.millis();
+            }
             credit += more.bytes();
             advance();
         } else {
@@ -110,7 +118,11 @@ final class ReadStream extends ServerStream {
             onSent.run();
         } else {
             credit -= batch.bytes();
-            connection.context.bytesRead.add(batch.bytes());
+            connection.meter().read.add(batch.bytes());
+            if (!hasSent) {
+                hasSent = true;
+                connection.context.meters().firstReads.observe(connection.loop.millis() - wantedAt);
+            }
             connection.channel().sendBlocks(id, batch.parts(), batch.bytes(), onSent);
         }
         batch.messages().forEach(this::send);

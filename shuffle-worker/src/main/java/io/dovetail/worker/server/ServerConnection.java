@@ -3,14 +3,18 @@ package io.dovetail.worker.server;
 import io.dovetail.api.Failures;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.net.Loop;
+import io.dovetail.api.wire.ClusterMessages.Poll;
 import io.dovetail.api.wire.ControlRequest;
 import io.dovetail.api.wire.FramedChannel;
+import io.dovetail.api.wire.HistoryMessages.GetJob;
+import io.dovetail.api.wire.HistoryMessages.GetSnapshot;
 import io.dovetail.api.wire.LookupMessages.Describe;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.Protocol;
 import io.dovetail.api.wire.ReadMessages.Read;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Cancel;
+import io.dovetail.api.wire.SessionMessages.Reason;
 import io.dovetail.api.wire.WriteMessages.Open;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
@@ -48,6 +52,7 @@ final class ServerConnection implements FramedChannel.Listener {
 
     final ConnectionAccount account;
     final ServerHandshake handshake;
+    private @Nullable TenantMeter meter;
 
     ServerConnection(WorkerContext context, RequestDispatcher dispatcher, Loop loop, String peer) {
         this.dispatcher = dispatcher;
@@ -67,6 +72,13 @@ final class ServerConnection implements FramedChannel.Listener {
     /** Returns the identity that the client authenticated as. */
     Principal principal() {
         return handshake.principal();
+    }
+
+    TenantMeter meter() {
+        if (meter == null) {
+            meter = context.meters().of(principal().name());
+        }
+        return meter;
     }
 
     void forget(int stream) {
@@ -94,6 +106,7 @@ final class ServerConnection implements FramedChannel.Listener {
             try {
                 begin(id, message);
             } catch (RefusedException e) {
+                meter().onRefused(e);
                 channel.send(id, RefusedException.toResponse(e));
             }
         } else if (message instanceof Cancel) {
@@ -111,6 +124,9 @@ final class ServerConnection implements FramedChannel.Listener {
         RefusedException outOfMemory = context.admission().outOfMemory();
         ServerStream stream = streams.get(id);
         if (stream == null) {
+            if (handshake.isDone()) {
+                meter().onRefused(outOfMemory);
+            }
             channel.send(id, RefusedException.toResponse(outOfMemory));
         } else {
             stream.fail(outOfMemory);
@@ -119,6 +135,10 @@ final class ServerConnection implements FramedChannel.Listener {
 
     /** Starts a stream or answers a request. Any other message belongs to a stream that has ended, and is dropped. */
     private void begin(int id, Message message) throws RefusedException {
+        if (principal().equals(Principal.VIEWER) && !isOpenToViewer(message)) {
+            throw new RefusedException(
+                    Reason.DENIED, "the key of " + Principal.VIEWER + " opens only the records of jobs");
+        }
         if (message instanceof Open open) {
             start(new WriteStream(this, id, open));
         } else if (message instanceof Read read) {
@@ -133,6 +153,14 @@ final class ServerConnection implements FramedChannel.Listener {
                 channel.send(id, answer);
             }
         }
+    }
+
+    /** A worker without the key {@code peer} sends these with the key of its HTTP client. */
+    private static boolean isOpenToViewer(Message message) {
+        return message instanceof Poll
+                || message instanceof GetJob
+                || message instanceof GetSnapshot
+                || message instanceof Cancel;
     }
 
     private void answer(int id, ControlRequest request) throws RefusedException {

@@ -52,6 +52,9 @@ abstract class ServerStream {
     /** Releases the stream's resources. Work that is running on another thread cleans up when it returns. */
     void onEnd() {}
 
+    /** Runs before {@link #onEnd} if a refusal ends the stream. */
+    void onRefused(RefusedException refusal) {}
+
     final boolean hasEnded() {
         return ended;
     }
@@ -68,7 +71,12 @@ abstract class ServerStream {
     }
 
     final void fail(Throwable cause) {
-        send(RefusedException.toResponse(Failures.unwrap(cause)));
+        Throwable failure = Failures.unwrap(cause);
+        if (!ended && failure instanceof RefusedException refusal) {
+            connection.meter().onRefused(refusal);
+            onRefused(refusal);
+        }
+        send(RefusedException.toResponse(failure));
         end();
     }
 

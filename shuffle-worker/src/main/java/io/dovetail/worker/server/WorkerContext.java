@@ -16,7 +16,6 @@ import io.dovetail.worker.store.EpochCatalog;
 import io.dovetail.worker.store.PartitionStore;
 import java.io.IOException;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.LongAdder;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -36,8 +35,7 @@ public final class WorkerContext {
     private volatile WorkerLocation location = WorkerLocation.UNKNOWN;
     private final AdmissionController admission;
     final LogThrottle log = new LogThrottle();
-    final LongAdder bytesWritten = new LongAdder();
-    final LongAdder bytesRead = new LongAdder();
+    private final Meters meters = new Meters();
     final AtomicInteger openStreams = new AtomicInteger();
 
     /** {@code peers} connects to other workers, and its loop runs this worker's ticks. */
@@ -94,6 +92,10 @@ public final class WorkerContext {
         return keys;
     }
 
+    public Meters meters() {
+        return meters;
+    }
+
     public OwnState ownState() {
         return ownState;
     }
@@ -117,7 +119,8 @@ public final class WorkerContext {
     }
 
     public WorkerStats stats() {
-        return store.stats(bytesWritten.sum(), bytesRead.sum(), openStreams.get());
+        return store.stats(
+                meters.sum(TenantMeter::bytesWritten), meters.sum(TenantMeter::bytesRead), openStreams.get());
     }
 
     WorkerStatus status() {

@@ -2,6 +2,7 @@ package io.dovetail.worker.server;
 
 import static java.util.Objects.requireNonNull;
 
+import io.dovetail.api.Ids;
 import io.dovetail.api.block.Block;
 import io.dovetail.api.wire.Capability;
 import io.dovetail.api.wire.DrainMessages.DiscardReplica;
@@ -16,14 +17,18 @@ import io.dovetail.api.wire.WriteMessages.Reserve;
 import io.dovetail.api.wire.WriteMessages.Stored;
 import io.dovetail.worker.store.EpochCatalog;
 import io.dovetail.worker.store.PartitionSink;
+import io.dovetail.worker.store.Quotas;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Receives a partition on the connection's loop. A {@link PartitionSink} takes and releases each verified frame. */
 final class WriteStream extends ServerStream {
+    private static final Logger LOG = LoggerFactory.getLogger(WriteStream.class);
     private static final int MAX_RESERVATIONS = 4096;
     private static final int UNUSED_CREDIT_SECONDS = 40;
 
@@ -74,7 +79,9 @@ final class WriteStream extends ServerStream {
         } else if (message instanceof Commit commit && !committing) {
             reserveHeap((long) Long.BYTES * commit.sizes().length);
             committing = true;
+            long arrivedAt = connection.loop.millis();
             continueAfter(requireNonNull(sink).commit(commit), blocks -> {
+                connection.context.meters().commits.observe(connection.loop.millis() - arrivedAt);
                 connection.dispatcher.onCommitted(open.epoch(), open.spec(), commit.sizes());
                 finish();
                 connection.context.store().mergeEarly(open);
@@ -123,7 +130,7 @@ final class WriteStream extends ServerStream {
         connection.account.onCreditUsed(bytes);
         MemoryQuota memory = memory();
         secondsWithUnusedCredit = 0;
-        connection.context.bytesWritten.add(blocks.readableBytes());
+        connection.meter().written.add(blocks.readableBytes());
         continueAfter(
                 requireNonNull(sink).append(blocks).whenComplete((stored, failure) -> memory.release(bytes)),
                 stored -> {
@@ -168,6 +175,19 @@ final class WriteStream extends ServerStream {
         secondsWithUnusedCredit = granted.isEmpty() ? 0 : secondsWithUnusedCredit + 1;
         if (secondsWithUnusedCredit > UNUSED_CREDIT_SECONDS) {
             throw new RefusedException(Reason.INVALID, "credit went unused for " + UNUSED_CREDIT_SECONDS + " s");
+        }
+    }
+
+    @Override
+    void onRefused(RefusedException refusal) {
+        if (Quotas.hasCaused(refusal) && connection.meter().allowsQuotaLine(connection.loop.millis())) {
+            String partition = Ids.describePartition(open.epoch(), open.spec().number());
+            LOG.warn(
+                    "A quota refused {} of {}: {}. Refusals for this tenant so far: {}.",
+                    partition,
+                    connection.principal(),
+                    refusal.getMessage(),
+                    connection.meter().refusals(TenantMeter.Shortage.QUOTA));
         }
     }
 

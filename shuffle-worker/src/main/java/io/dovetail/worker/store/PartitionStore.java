@@ -113,6 +113,15 @@ public final class PartitionStore implements AutoCloseable {
         return epochs.computeIfAbsent(directory.epoch, id -> new EpochCatalog(id, leaseMillis, quotas, eviction));
     }
 
+    public Quotas quotas() {
+        return quotas;
+    }
+
+    /** Counts the jobs that these epochs belong to. A recovered job has several epochs. */
+    public static long countJobs(Collection<EpochCatalog> epochs) {
+        return epochs.stream().map(epoch -> epoch.account.job()).distinct().count();
+    }
+
     public DiskSet disks() {
         return diskSet;
     }

@@ -4,6 +4,7 @@ import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Reason;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Limits the bytes that each job and each tenant stores here, committed or not. Thread-safe. */
@@ -18,13 +19,39 @@ public final class Quotas {
 
     private record OwnerKey(String owner, Source source) {}
 
-    private final long tenantBytes;
-    private final long jobBytes;
+    /** Marks a refusal as a quota's, since a full disk gives the same reason to the client. */
+    private static final class Exceeded extends Exception {
+        private static final long serialVersionUID = 1L;
+
+        Exceeded() {
+            super("a quota was reached", null, false, false);
+        }
+    }
+
+    private final Function<String, QuotaLimits> limits;
     private final Map<OwnerKey, Long> bytesByOwner = new HashMap<>();
 
+    /** {@code limits} gives an owner's current limits, and must not block. A lowered limit only refuses more bytes. */
+    public Quotas(Function<String, QuotaLimits> limits) {
+        this.limits = limits;
+    }
+
     public Quotas(long tenantBytes, long jobBytes) {
-        this.tenantBytes = tenantBytes;
-        this.jobBytes = jobBytes;
+        QuotaLimits fixed = QuotaLimits.ofFlags(tenantBytes, jobBytes);
+        this.limits = owner -> fixed;
+    }
+
+    public static boolean hasCaused(RefusedException refusal) {
+        return refusal.getCause() instanceof Exceeded;
+    }
+
+    public QuotaLimits limitsOf(String owner) {
+        return limits.apply(owner);
+    }
+
+    /** Returns the bytes that count when one of the owner's tasks writes. */
+    public synchronized long writtenBytesOf(String owner) {
+        return bytesByOwner.getOrDefault(new OwnerKey(owner, Source.WRITTEN), 0L);
     }
 
     private static String format(long bytes) {
@@ -73,6 +100,13 @@ public final class Quotas {
             }
         }
 
+        /** Returns an object that is equal for all epochs of one job. */
+        Object job() {
+            synchronized (Quotas.this) {
+                return ofJob;
+            }
+        }
+
         boolean isOfSameJob(Account other) {
             synchronized (Quotas.this) {
                 return ofJob == other.ofJob;
@@ -91,17 +125,23 @@ public final class Quotas {
 
         /** Throws if this many more bytes would exceed a quota. */
         void check(Source source, long more) throws RefusedException {
+            // After a quota is lowered, the excess of one source must not refuse a write that adds only to the other.
+            if (more == 0) {
+                return;
+            }
             synchronized (Quotas.this) {
+                QuotaLimits current = limitsOf(owner());
                 long stored = ofJob[source.ordinal()];
-                if (more > jobBytes - stored) {
-                    throw quotaError(Reason.OVER_QUOTA, "the job", "quota.job", jobBytes);
+                if (more > current.job().bytes() - stored) {
+                    throw quotaError(Reason.OVER_QUOTA, "the job", "quota.job", current.job());
                 }
                 long ofOwner = bytesByOwner.getOrDefault(new OwnerKey(owner(), source), 0L);
-                if (more > tenantBytes - ofOwner) {
+                if (more > current.tenant().bytes() - ofOwner) {
                     // The tenant's other jobs may be gone by the next attempt.
                     boolean isOwnData = stored + more >= ofOwner - stored;
                     String who = "the jobs of " + (owner().isEmpty() ? "all users" : "tenant " + owner());
-                    throw quotaError(isOwnData ? Reason.OVER_QUOTA : Reason.NO_ROOM, who, "quota.tenant", tenantBytes);
+                    throw quotaError(
+                            isOwnData ? Reason.OVER_QUOTA : Reason.NO_ROOM, who, "quota.tenant", current.tenant());
                 }
             }
         }
@@ -130,9 +170,12 @@ public final class Quotas {
             }
         }
 
-        private RefusedException quotaError(Reason reason, String who, String quota, long limit) {
-            String why = who + " would store more on this worker than its " + quota + " of " + format(limit);
-            return new RefusedException(reason, why + "; shuffle less data, add workers, or raise --" + quota);
+        private RefusedException quotaError(Reason reason, String who, String quota, QuotaLimits.Limit limit) {
+            String why = who + " would store more on this worker than its " + quota + " of " + format(limit.bytes());
+            RefusedException refusal =
+                    new RefusedException(reason, why + "; shuffle less data, add workers, or raise " + limit.setting());
+            refusal.initCause(new Exceeded());
+            return refusal;
         }
     }
 }

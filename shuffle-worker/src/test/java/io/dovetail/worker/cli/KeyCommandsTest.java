@@ -42,6 +42,7 @@ class KeyCommandsTest {
     @Test
     void aTokenIsOfAdminOrTheOnlyTenantAndOfItsNewestKey() throws IOException {
         assertThat(Run.of("token", "--keys", keysOf("etl", "admin")).out()).startsWith("admin.");
+        assertThat(Run.of("token", "--keys", keysOf("_viewer")).out()).startsWith("_viewer.");
         String rotating = keysOf("peer", "etl", "etl");
         Path rotated = Files.writeString(
                 directory.resolve("rotated"),
@@ -79,7 +80,7 @@ class KeyCommandsTest {
             }
             assertFails(Run.of("status", url), 5, "has keys. Give --keys FILE");
             assertFails(Run.of(token, "jobs", url, "--keys", keysOf("etl")), 5, "no key that fits");
-            assertFails(Run.of("jobs", url, "--keys", keys, "--as", "monitor"), 5, "a tenant or admin");
+            assertFails(Run.of("jobs", url, "--keys", keys, "--as", "monitor"), 5, "a tenant, _viewer or admin");
             assertFails(Run.of(Map.of("DOVETAIL_TOKEN", "0".repeat(64) + "\nx"), "jobs", url), 2, "is not a token");
             assertFails(Run.of(token, "check", url), 1, "takes no token");
         }

@@ -45,7 +45,7 @@ class AccessTest {
     void start() throws IOException {
         keys = Keys.read(Files.writeString(
                 directory.resolve("keys"),
-                Stream.of("admin", "peer", "monitor", "etl", "etl", "a.1")
+                Stream.of("admin", "peer", "monitor", "etl", "etl", "a.1", "_viewer")
                         .map(name -> name + "=" + Secret.random().reveal())
                         .collect(Collectors.joining("\n"))));
         serve(keys, InetAddress.getLoopbackAddress());
@@ -86,21 +86,26 @@ class AccessTest {
 
     @ParameterizedTest
     @CsvSource(textBlock = """
-            GET /health,   200, 200, 200, 200, 200
-            GET /,         401, 200, 403, 403, 200
-            HEAD /,        401, 200, 403, 403, 200
-            GET /metrics,  401, 403, 200, 403, 200
-            POST /release, 401, 200, 403, 403, 200
-            POST /drain,   401, 403, 403, 403, 200
-            DELETE /drain, 401, 403, 403, 403, 200
-            GET /nothing,  401, 404, 404, 404, 404
-            POST /health,  401, 405, 405, 405, 405
+            GET /health,   200, 200, 200, 200, 200, 200
+            GET /,         401, 200, 403, 403, 200, 200
+            HEAD /,        401, 200, 403, 403, 200, 200
+            GET /metrics,  401, 403, 200, 403, 200, 200
+            POST /release, 401, 200, 403, 403, 200, 403
+            POST /drain,   401, 403, 403, 403, 200, 403
+            DELETE /drain, 401, 403, 403, 403, 200, 403
+            GET /nothing,  401, 404, 404, 404, 404, 404
+            POST /health,  401, 405, 405, 405, 405, 405
             """)
-    void eachKeyOpensItsOwnRoutes(String line, int nobody, int tenant, int monitor, int peer, int admin) {
+    void eachKeyOpensItsOwnRoutes(String line, int nobody, int tenant, int monitor, int peer, int admin, int viewer) {
         assertThat(status(line)).isEqualTo(nobody);
-        assertThat(Stream.of("etl", "monitor", "peer", "admin")
+        assertThat(Stream.of("etl", "monitor", "peer", "admin", "_viewer")
                         .map(name -> status(line, "authorization: Bearer " + token(name))))
-                .containsExactly(tenant, monitor, peer, admin);
+                .containsExactly(tenant, monitor, peer, admin, viewer);
+    }
+
+    @Test
+    void theViewerSignsInToThePage() {
+        assertThat(text(send("GET /", "cookie: " + signIn("_viewer")))).contains("_viewer");
     }
 
     @Test

@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.PartitionSpec;
+import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.block.BlockEncoder;
 import io.dovetail.api.block.Codec;
 import io.dovetail.api.client.JobDescriptor;
@@ -19,6 +20,7 @@ import io.dovetail.api.net.SocketNetwork;
 import io.dovetail.api.net.Transport;
 import io.dovetail.worker.Worker;
 import io.dovetail.worker.config.WorkerConfig;
+import io.dovetail.worker.rest.CheckedClient;
 import io.netty.buffer.ByteBuf;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -58,9 +60,17 @@ class MetricsTest {
     private static Worker worker;
 
     @BeforeAll
-    static void start() throws IOException {
+    static void start() throws Exception {
         worker = Worker.start(
-                WorkerConfig.onFreePorts(directory.resolve("plain"), directory.resolve("with \"quotes\" and \\")));
+                WorkerConfig.onFreePorts(directory.resolve("plain"), directory.resolve("with \"quotes\" and \\"))
+                        .with(config -> config.tenantQuotaBytes = 1L << 30));
+        // One metric exists only while another worker is drained.
+        List<WorkerAddress> peers = List.of(new WorkerAddress("127.0.0.1", worker.port()));
+        try (Worker drained = Worker.start(
+                WorkerConfig.onFreePorts(directory.resolve("drained")).with(config -> config.peers = peers))) {
+            CheckedClient.call(drained, "POST", "/drain", 202);
+            await().atMost(Duration.ofMinutes(1)).until(() -> names().contains("dovetail_peer_drained"));
+        }
     }
 
     @AfterAll
@@ -78,6 +88,8 @@ class MetricsTest {
                     .containsEntry("dovetail_written_bytes_total", 2048.0)
                     .containsEntry("dovetail_stored_bytes", 2048.0)
                     .containsEntry("dovetail_unclaimed_bytes", 2048.0)
+                    .containsEntry("dovetail_tenant_written_bytes_total{tenant=\"_none\"}", 2048.0)
+                    .containsEntry("dovetail_tenant_jobs{tenant=\"_none\"}", 2.0)
                     .containsEntry("dovetail_partitions", 2.0)
                     .containsEntry("dovetail_leases", 2.0)
                     .containsEntry("dovetail_accepting", 1.0)
@@ -98,7 +110,7 @@ class MetricsTest {
         queries.addAll(dashboard.findValuesAsText("query"));
         queries.addAll(alerts().findValuesAsText("expr"));
 
-        Set<String> used = METRIC.matcher(String.join(" ", queries))
+        Set<String> used = METRIC.matcher(String.join(" ", queries).replaceAll("\\b(on|by) \\(.*?\\)", ""))
                 .results()
                 .map(MatchResult::group)
                 .collect(Collectors.toSet());
@@ -111,6 +123,8 @@ class MetricsTest {
         assertThat(matches("(?<=`)dovetail_\\w+", manual))
                 .containsExactlyInAnyOrderElementsOf(names().stream()
                         .filter(name -> name.startsWith("dovetail_"))
+                        .map(name -> name.replaceFirst("(?<=_seconds)_(bucket|count|sum)$", ""))
+                        .distinct()
                         .toList());
         assertThat(matches("(?<=\\| `)Dovetail[A-Z]\\w+", manual))
                 .containsExactlyInAnyOrderElementsOf(alerts().findValuesAsText("alert"));

@@ -33,14 +33,21 @@ import io.dovetail.api.wire.ClusterMessages.Poll;
 import io.dovetail.api.wire.ClusterMessages.PollResponse;
 import io.dovetail.api.wire.ClusterMessages.Release;
 import io.dovetail.api.wire.ClusterMessages.ReleaseResponse;
+import io.dovetail.api.wire.ClusterMessages.UnregisterWorker;
 import io.dovetail.api.wire.HistoryMessages.GetJob;
 import io.dovetail.api.wire.HistoryMessages.GetSizes;
 import io.dovetail.api.wire.HistoryMessages.GetSnapshot;
 import io.dovetail.api.wire.HistoryMessages.JobResponse;
 import io.dovetail.api.wire.HistoryMessages.PutJob;
 import io.dovetail.api.wire.HistoryMessages.SizesResponse;
+import io.dovetail.api.wire.LeaseMessages.Heartbeat;
 import io.dovetail.api.wire.Message;
+import io.dovetail.api.wire.ReadMessages;
+import io.dovetail.api.wire.ReadMessages.Read;
+import io.dovetail.api.wire.ReadMessages.Selection;
+import io.dovetail.api.wire.SessionMessages.ChangeId;
 import io.dovetail.api.wire.SessionMessages.Done;
+import io.dovetail.api.wire.StateMessages.DrainProgress;
 import io.dovetail.worker.Worker;
 import io.dovetail.worker.config.WorkerConfig;
 import io.dovetail.worker.history.Jobs;
@@ -54,6 +61,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
@@ -227,6 +235,50 @@ class TenantsTest {
         });
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void theViewerSeesEveryJobAndChangesNothingWhileATenantNamedViewerStaysATenant(boolean hasPeerKey)
+            throws Exception {
+        Key viewer = new Key("_viewer", Secret.random());
+        Key lookalike = new Key("viewer", Secret.random());
+        writeKeys(ETL, ADS, viewer, lookalike, hasPeerKey ? PEER : ADMIN);
+        Worker holder = start("holder");
+        Worker other = start("other", holder);
+        runJob(ETL, holder, etlRun);
+        runJob(ADS, holder, adsRun);
+
+        eventually(() -> {
+            assertThat(jobsOf(viewer, other)).containsExactlyInAnyOrder("etl RUNNING", "ads RUNNING");
+            assertThat(http(viewer, other, "GET", JOB + "?tenant=etl", 200)
+                            .get("stored-bytes")
+                            .asLong())
+                    .isPositive();
+            http(viewer, other, "GET", JOB + "/snapshots/details/1", 200);
+        });
+        assertThat(http(viewer, other, "GET", "/overview", 200)
+                        .get("caller")
+                        .valueStream()
+                        .map(JsonNode::asText))
+                .containsExactly("_viewer", "true", "true", "false");
+        assertThat(jobsOf(lookalike, other)).isEmpty();
+
+        http(viewer, other, "POST", JOB + "/release?force=true&run=" + Ids.format(etlRun), 403);
+        http(viewer, other, "POST", "/drain", 403);
+        RoaringBitmap first = RoaringBitmap.bitmapOf(0);
+        for (Message request : List.of(
+                new Read(etlRun, ReadMessages.Mode.values()[0], List.of(new Selection(first, 0, 0)), Map.of()),
+                new Release(etlRun, List.of(etlRun), true, Release.Mode.FORCE, Optional.of("etl")),
+                new PutJob(job(etlRun, JobState.FAILED, 9), OptionalLong.of(0)),
+                new Heartbeat(List.of(), List.of(), List.of()),
+                new AnnouncePeers(List.of()),
+                new UnregisterWorker(1),
+                new ChangeId(1))) {
+            assertThatThrownBy(() -> ask(viewer, holder, request, Done.class))
+                    .hasMessageContaining("opens only the records of jobs");
+        }
+        assertThat(holder.stats().partitions()).isEqualTo(2);
+    }
+
     @Test
     void theDataPortTellsATenantNothingOfAnothersJobAndLetsItChangeNothing() throws Exception {
         Worker worker = start("a");
@@ -346,6 +398,20 @@ class TenantsTest {
                             .info()
                             .unavailableReason())
                     .contains("it is draining", "are left; ");
+            assertThat(http(ADMIN, alone, "GET", "/workers", 200)
+                            .at("/workers/0/drain/obstacle")
+                            .asText())
+                    .contains(Ids.format(etlRun));
+            assertThat(http(ADS, alone, "GET", "/workers", 200)
+                            .at("/workers/0/drain/obstacle")
+                            .asText())
+                    .isEqualTo(DrainProgress.REDACTED_OBSTACLE);
+            assertThat(ask(ADS, alone, new Poll(Cursor.START, true), PollResponse.class)
+                            .states()
+                            .orElseThrow()
+                            .drain()
+                            .obstacle())
+                    .isEqualTo(DrainProgress.REDACTED_OBSTACLE);
         });
         assertThat(http(ADS, alone, "GET", "/workers", 200)
                         .at("/workers/0/obstacle")

@@ -1,0 +1,16 @@
+# The workers read this file again when it changes, so a new quota restarts no pod.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ include "dovetail.name" . }}-quotas
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "dovetail.labels" . | nindent 4 }}
+data:
+  quotas.yaml: |
+    tenant: {{ .Values.quota.tenant | default "none" }}
+    job: {{ .Values.quota.job | default "none" }}
+    tenants:
+      {{- range $name, $limits := .Values.quota.tenants }}
+      {{ quote $name }}: {{ toJson $limits }}
+      {{- end }}

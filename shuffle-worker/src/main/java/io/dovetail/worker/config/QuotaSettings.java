@@ -1,0 +1,88 @@
+package io.dovetail.worker.config;
+
+import com.google.common.collect.Sets;
+import io.dovetail.api.BadSettingException;
+import io.dovetail.api.io.ReloadingFile;
+import io.dovetail.api.io.SmallFiles;
+import io.dovetail.worker.common.StartupException;
+import io.dovetail.worker.store.QuotaLimits;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The current quotas of each tenant, from the flags and the quota file. Safe for all threads; only loading blocks. */
+public final class QuotaSettings {
+    private static final Logger LOG = LoggerFactory.getLogger(QuotaSettings.class);
+
+    private final Supplier<QuotaTable> table;
+    private final Runnable stopWatching;
+    private volatile boolean stale;
+
+    /** Follows the file until {@link #close}. {@code keyNames} is empty for a worker without keys. */
+    public QuotaSettings(WorkerConfig config, Supplier<Set<String>> keyNames) throws StartupException {
+        QuotaLimits flags = QuotaLimits.ofFlags(config.tenantQuotaBytes, config.jobQuotaBytes);
+        if (config.quotaFile.isEmpty()) {
+            QuotaTable fixed = new QuotaTable(flags, Map.of());
+            table = () -> fixed;
+            stopWatching = () -> {};
+            return;
+        }
+        Path path = config.quotaFile.get();
+        ReloadingFile<QuotaTable> file;
+        try {
+            file = new ReloadingFile<>(
+                    () -> List.of(SmallFiles.readText(path)),
+                    (contents, previous) ->
+                            onLoaded(path, QuotaTable.parse(path, contents.get(0), flags), keyNames.get()),
+                    problem -> onProblem(path, problem));
+        } catch (IOException | BadSettingException e) {
+            throw new StartupException(describe(path, e) + ".");
+        }
+        table = file::get;
+        // A pipe can be read only once.
+        stopWatching = Files.isRegularFile(path) ? file.watch() : () -> {};
+    }
+
+    private QuotaTable onLoaded(Path path, QuotaTable loaded, Set<String> keyNames) {
+        stale = false;
+        LOG.info(
+                "Read the quotas of {} tenants, and the default ones, from {}.",
+                loaded.byTenant().size(),
+                path);
+        Set<String> unknown = Sets.difference(loaded.byTenant().keySet(), keyNames);
+        if (!unknown.isEmpty()) {
+            String message = "{} has quotas for {}, but no key has exactly such a name. They apply only once one does.";
+            LOG.warn(message, path, String.join(", ", unknown));
+        }
+        return loaded;
+    }
+
+    private void onProblem(Path path, Exception problem) {
+        LOG.warn("{}. The quotas read before stay in force.", describe(path, problem));
+        stale = true;
+    }
+
+    private static String describe(Path path, Exception problem) {
+        return "Cannot use the quota file " + (problem instanceof IOException ? path + ": it " : "")
+                + problem.getMessage();
+    }
+
+    public QuotaLimits of(String tenant) {
+        return table.get().of(tenant);
+    }
+
+    /** Whether the file is missing or invalid, so that earlier values apply. */
+    public boolean isStale() {
+        return stale;
+    }
+
+    public void close() {
+        stopWatching.run();
+    }
+}
