@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assumptions.abort;
 
 import com.microsoft.playwright.Browser;
+import com.microsoft.playwright.BrowserContext;
 import com.microsoft.playwright.BrowserType;
 import com.microsoft.playwright.Page;
 import com.microsoft.playwright.Playwright;
 import com.microsoft.playwright.assertions.PlaywrightAssertions;
-import com.microsoft.playwright.options.ColorScheme;
 import java.io.File;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -18,7 +18,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 
@@ -52,8 +51,15 @@ final class Chromium implements AutoCloseable {
         PlaywrightAssertions.setDefaultAssertionTimeout(TIMEOUT_MILLIS);
     }
 
-    Page open(String location, String fragment) {
-        Page page = browser.newPage(new Browser.NewPageOptions().setViewportSize(1280, 800));
+    /** Starts a browser profile with cookies of its own, and a screen that takes both clicks and taps. */
+    BrowserContext newProfile() {
+        return browser.newContext(new Browser.NewContextOptions()
+                .setViewportSize(Layout.WIDE, Layout.HEIGHT)
+                .setHasTouch(true));
+    }
+
+    Page open(BrowserContext profile, String location, String fragment) {
+        Page page = profile.newPage();
         page.setDefaultTimeout(TIMEOUT_MILLIS);
         page.onPageError(faults::add);
         page.onConsoleMessage(message -> {
@@ -69,15 +75,6 @@ final class Chromium implements AutoCloseable {
         });
         page.navigate(location + "/" + fragment);
         return page;
-    }
-
-    /** Leaves the page in both themes in target/screenshots, for people to look at. */
-    static void photograph(Page page, String name) {
-        for (ColorScheme theme : List.of(ColorScheme.DARK, ColorScheme.LIGHT)) {
-            page.emulateMedia(new Page.EmulateMediaOptions().setColorScheme(theme));
-            Path file = Path.of("target/screenshots", name + "-" + theme.name().toLowerCase(Locale.ROOT) + ".png");
-            page.screenshot(new Page.ScreenshotOptions().setFullPage(true).setPath(file));
-        }
     }
 
     private static Optional<Path> onPath(String command) {

@@ -13,8 +13,11 @@ import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.worker.Worker;
 import io.dovetail.worker.config.WorkerConfig;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 
@@ -34,6 +37,19 @@ final class Service implements AutoCloseable {
         second = Worker.start(config.with(c -> c.dirs = List.of(directory.resolve("second"))));
         first = Worker.start(config.with(c -> c.dirs = List.of(directory.resolve("first")))
                 .with(c -> c.peers = List.of(new WorkerAddress(HOST, second.port()))));
+    }
+
+    /** Starts workers that need one of these keys, which they read from {@link #keysFile}. */
+    static Service withKeys(Path directory, Key... keys) throws IOException {
+        List<String> lines = Arrays.stream(keys)
+                .map(key -> key.principal().name() + "=" + key.secret().reveal())
+                .toList();
+        Path file = Files.write(keysFile(directory), lines);
+        return new Service(directory, new WorkerConfig().with(c -> c.keys = Optional.of(file)));
+    }
+
+    static Path keysFile(Path directory) {
+        return directory.resolve("keys");
     }
 
     String url() {

@@ -21,6 +21,11 @@ public final class WebPage {
             + "connect-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; "
             + "require-trusted-types-for 'script'; trusted-types 'none'";
 
+    private static final String METRICS_LINK = "<a href=\"metrics\">Metrics</a>";
+    private static final String SIGN_OUT = """
+            <form id="sign-out" method="post" data-name="{name}">
+            <button class="shortened" title="Sign out {name}">Sign out {name}</button></form>""";
+
     private static final Pattern ASSET = Pattern.compile("[a-z-]+\\.([a-z]+)");
     private static final Map<String, String> ASSET_TYPES =
             Map.of("js", "text/javascript", "css", "text/css", "svg", "image/svg+xml");
@@ -35,12 +40,11 @@ public final class WebPage {
 
     private static Response index(Principal caller) throws IOException {
         Response page = file("index.html", "text/html");
-        if (caller.equals(Principal.ANYONE)) {
-            return page;
-        }
-        String button = "<form method=\"post\"><button>Sign out "
-                + HtmlEscapers.htmlEscaper().escape(caller.name()) + "</button></form>";
-        String text = new String(page.body(), UTF_8).replace("<!-- sign out -->", button);
+        String metrics = caller.mayMonitor() ? METRICS_LINK : "";
+        String signOut = caller.equals(Principal.ANYONE)
+                ? ""
+                : SIGN_OUT.replace("{name}", HtmlEscapers.htmlEscaper().escape(caller.name()));
+        String text = new String(page.body(), UTF_8).replace("<!-- for the caller -->", metrics + signOut);
         return new Response(page.status(), page.headers(), text.getBytes(UTF_8));
     }
 

@@ -1,12 +1,20 @@
 // The parts of the worker's API that the page uses; openapi.yaml has the whole.
 
-/** @typedef {Record<'workers' | 'capacity-bytes' | 'free-bytes' | 'stored-bytes' | `jobs-${string}`, number>} Overview */
-
-/** @typedef {{path: string, obstacle: string}} Disk */
-/** @typedef {{address: string, reachable: false, error: string, 'last-seen'?: number}} SilentWorker */
+/** @typedef {{name: string, 'sees-all-jobs': boolean}} Caller `name` is empty without keys */
 /**
- * @typedef {{id: string, address: string, reachable: true, obstacle: string, disks: Disk[]}
- *   & {zone: string, advertised?: string}
+ * @typedef {{caller: Caller}
+ *   & Record<'free-bytes' | 'stored-bytes' | `jobs-${string}`, number>} Overview
+ */
+
+/** @typedef {{obstacle: string, failed: boolean, 'free-bytes': number}} Disk */
+/** @typedef {{obstacle: string} & Record<'bytes-left' | 'partitions-left' | 'start-time', number>} Drain */
+/**
+ * @typedef {{address: string, name?: string, advertised?: string, self: boolean, state: string, drain?: Drain}
+ *   & Partial<Record<'state-since' | 'http-port', number>>} KnownWorker
+ */
+/** @typedef {KnownWorker & {id?: string, reachable: false, error: string, advice: string, 'last-seen'?: number}} SilentWorker */
+/**
+ * @typedef {KnownWorker & {id: string, reachable: true, obstacle: string, disks: Disk[], zone: string}
  *   & Record<'timestamp' | 'start-time' | 'capacity-bytes' | 'free-bytes' | 'stored-bytes' | 'bytes-written'
  *     | 'bytes-read' | 'partitions', number>} LiveWorker
  */
@@ -14,17 +22,21 @@
 
 /**
  * @typedef {{jid: string, run: string, name: string, tenant?: string, state: string, cluster: Record<string, string>}
+ *   & {'jobmanager-silent-since'?: number}
  *   & Record<'start-time' | 'duration' | 'bytes' | 'compressed-bytes' | 'stored-bytes' | 'lost-partitions'
- *     | 'retries', number>} JobSummary
+ *     | 'retries' | 'worker-wait-time' | 'local-partitions', number>} JobSummary
  */
 /** @typedef {{jobs: JobSummary[], total: number, offset: number, 'workers-unreachable': number}} Jobs */
 /**
- * @typedef {{id: string, vertex: string, 'subpartition-bytes': number[]}
+ * @typedef {{id: string, label: string, 'producer-name': string, 'consumer-names': string[], 'subpartition-bytes': number[]}
  *   & Record<'producers' | 'committed-producers' | 'subpartitions' | 'bytes' | 'compressed-bytes'
- *     | 'lost-partitions' | 'retries', number>} Result
+ *     | 'lost-partitions' | 'retries' | 'peak-stored-bytes' | 'local-partitions', number>} Result
  */
-/** @typedef {{timestamp: number, result: string, partitions: number}} Loss */
-/** @typedef {JobSummary & {results: Result[], losses: Loss[], 'other-runs': JobSummary[]}} Job */
+/** @typedef {{timestamp: number, type: string, message: string, duration?: number}} JobEvent */
+/**
+ * @typedef {JobSummary & {results: Result[], settings: Record<string, string>, timeline: JobEvent[]}
+ *   & {'timeline-omitted': number, 'other-runs': JobSummary[]}} Job
+ */
 
 /**
  * @typedef {{status: string, failure_message?: string}
@@ -33,7 +45,12 @@
  */
 /** @typedef {{counts: Record<'total' | 'failed' | 'restored', number>, history: Snapshot[]}} Snapshots */
 
-const TIME_LIMIT_MS = 15_000;
+/** A frozen worker must not pass for a serving one for long. A large body on a slow link gets more time. */
+const ANSWER_LIMIT_MS = 8000;
+const BODY_LIMIT_MS = 60_000;
+
+/** What a reverse proxy answers in place of a worker that is gone. */
+const GATEWAY_ERRORS = [502, 503, 504];
 
 export class ApiError extends Error {
   /**
@@ -62,14 +79,17 @@ export function queryOf(parameters) {
  * @returns {Promise<T>}
  */
 export async function get(path, parameters = {}) {
-  const response = await fetch(path + queryOf(parameters), { signal: AbortSignal.timeout(TIME_LIMIT_MS) }).catch(() => {
-    throw new ApiError('This worker does not answer. Any other worker serves the same page.', 0);
-  });
-  if (response.status === 401) {
-    throw new ApiError('You are signed out. Reload the page to sign in again.', response.status);
+  const request = new AbortController();
+  let timer = setTimeout(() => request.abort(), ANSWER_LIMIT_MS);
+  const response = await fetch(path + queryOf(parameters), { signal: request.signal }).catch(() => undefined);
+  clearTimeout(timer);
+  timer = setTimeout(() => request.abort(), BODY_LIMIT_MS);
+  const body = await response?.json().catch(() => undefined);
+  clearTimeout(timer);
+  if (response === undefined || (body?.errors === undefined && GATEWAY_ERRORS.includes(response.status))) {
+    throw new ApiError('The worker that serves this page does not answer.', 0);
   }
-  const body = await response.json().catch(() => null);
-  if (!response.ok || body === null) {
+  if (!response.ok || !body) {
     throw new ApiError(body?.errors?.[0] ?? `The answer had status ${response.status}, and no JSON.`, response.status);
   }
   return body;

@@ -7,8 +7,16 @@ import { bytes, count } from './format.js';
 const MAX_BARS = 128;
 const MAX_NAMED_BARS = 16;
 
+/** A narrow chart has fewer bars, so that a finger can hit one. */
+const NARROW_PX = 480;
+const MAX_NARROW_BARS = 32;
+
+/** The widths of a digit on the axis, and of the scale beside the bars. */
+const DIGIT_PX = 7;
+const SCALE_PX = 70;
+
 /** How many subpartitions a bar may stand for. */
-const SPANS = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000];
+const SPANS = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000];
 
 /** The room above the tallest bar, for its label, in percent of the height. */
 const HEADROOM = 12;
@@ -19,6 +27,7 @@ const HEADROOM = 12;
  */
 export class Chart {
   #plot = svg('svg', { class: 'plot', tabindex: 0, role: 'slider', 'aria-label': 'Bytes per subpartition' });
+  #peak = html('span', { class: 'peak', 'aria-hidden': 'true' });
   #scale = html('div', { class: 'scale', 'aria-hidden': 'true' });
   #axis = html('div', { class: 'axis', 'aria-hidden': 'true' });
   #readout = html('span');
@@ -27,12 +36,13 @@ export class Chart {
     'figure',
     { class: 'chart' },
     this.#scale,
-    this.#plot,
+    html('div', { class: 'frame' }, this.#plot, this.#peak),
     this.#axis,
     html('figcaption', { class: 'note' }, this.#readout, this.#zoomOut),
   );
 
   #skew;
+  #width = innerWidth;
 
   /** @type {Bar[]} */
   #bars = [];
@@ -46,9 +56,11 @@ export class Chart {
   /** @param {Skew} skew */
   constructor(skew) {
     this.#skew = skew;
+    // A finger does not move before it taps, and leaves the chart as soon as it lifts.
+    this.#plot.addEventListener('pointerdown', (event) => this.#point(this.#barUnder(event)));
     this.#plot.addEventListener('pointermove', (event) => this.#point(this.#barUnder(event)));
-    this.#plot.addEventListener('pointerleave', () => this.#point(undefined));
-    this.#plot.addEventListener('click', (event) => this.#zoomTo(this.#bars[this.#barUnder(event)]));
+    this.#plot.addEventListener('pointerleave', (event) => event.pointerType === 'mouse' && this.#point(undefined));
+    this.#plot.addEventListener('click', () => this.#zoomTo(this.#bars[this.#cursor ?? this.#tallest()]));
     this.#plot.addEventListener('focus', () => this.#point(this.#cursor ?? this.#tallest()));
     this.#plot.addEventListener('blur', () => this.#point(undefined));
     this.#plot.addEventListener('keydown', (event) => this.#onKey(event));
@@ -56,13 +68,26 @@ export class Chart {
       this.#zoomTo(undefined);
       this.#plot.focus();
     });
+    new ResizeObserver(([entry]) => this.#resize(entry?.contentRect.width ?? 0)).observe(this.element);
   }
 
   /** @param {Skew} skew */
   show(skew) {
     this.#skew = skew;
-    this.#bars = barsOf(skew, this.#zoom?.from ?? 0, this.#zoom?.to ?? skew.sizes.length);
+    const maxBars = this.#width < NARROW_PX ? MAX_NARROW_BARS : MAX_BARS;
+    const bars = barsOf(skew, this.#zoom?.from ?? 0, this.#zoom?.to ?? skew.sizes.length, maxBars);
+    this.#cursor = bars.length === this.#bars.length ? this.#cursor : undefined;
+    this.#bars = bars;
     this.#draw();
+  }
+
+  /** @param {number} width */
+  #resize(width) {
+    if (width !== this.#width) {
+      this.#width = width;
+      // Drawing can change the height, which must not happen while the browser reports sizes.
+      requestAnimationFrame(() => this.show(this.#skew));
+    }
   }
 
   /** @param {MouseEvent} event */
@@ -139,15 +164,28 @@ export class Chart {
       level(ceiling, 'grid'),
       level(ceiling / 2, 'grid'),
       ...bars,
-      level(skew.average, 'average'),
-      skew.standsOut(tallest.top) && label(skew, tallest.top, (this.#tallest() + 0.5) * width),
+      skew.average > 0 && level(skew.average, 'average'),
     );
+    this.#labelPeak(tallest.top, (this.#tallest() + 0.5) * width);
     update(this.#scale, ...[ceiling, ceiling / 2, 0].map((size) => html('span', {}, bytes(size))));
-    const namesEach = this.#bars.length <= MAX_NAMED_BARS;
+    const room = this.#width - SCALE_PX;
+    const namesEach = this.#bars.length <= Math.min(MAX_NAMED_BARS, room / (DIGIT_PX * (`${last.from}`.length + 1)));
     const ticks = namesEach ? this.#bars.map((bar) => bar.from) : [first.from, last.to - 1];
     this.#axis.classList.toggle('each', namesEach);
     update(this.#axis, ...ticks.map((index) => html('span', {}, `${index}`)));
     this.#describe(first, tallest);
+  }
+
+  /**
+   * The label is shifted by the same share of its own width, so it spans its bar and stays within the chart.
+   * @param {number} index
+   * @param {number} x in percent of the width
+   */
+  #labelPeak(index, x) {
+    const size = this.#width < NARROW_PX ? '' : ` · ${bytes(this.#skew.sizeOf(index))}`;
+    update(this.#peak, this.#skew.standsOut(index) && `subpartition ${index}${size}`);
+    this.#peak.style.left = `${x}%`;
+    this.#peak.style.translate = `${-x}%`;
   }
 
   /**
@@ -158,8 +196,8 @@ export class Chart {
     const pointed = this.#cursor === undefined ? undefined : this.#bars[this.#cursor];
     const span = first.to - first.from;
     const legend =
-      (span > 1 ? `A bar is the largest of ${count(span)} subpartitions; click to zoom. ` : 'A bar is a subpartition. ') +
-      `Dashed: the average, ${bytes(this.#skew.average)}.`;
+      (span > 1 ? `A bar is the largest of ${count(span)} subpartitions; select it to zoom.` : 'A bar is a subpartition.') +
+      (this.#skew.average > 0 ? ` Dashed: ${this.#skew.yardstick()}, ${bytes(this.#skew.average)}.` : '');
     update(this.#readout, pointed ? readout(this.#skew, pointed) : legend);
     this.#zoomOut.hidden = this.#zoom === undefined;
     this.#plot.classList.toggle('zoomable', span > 1);
@@ -173,9 +211,10 @@ export class Chart {
  * @param {Skew} skew
  * @param {number} from
  * @param {number} to
+ * @param {number} maxBars
  */
-function barsOf(skew, from, to) {
-  const span = SPANS.find((it) => it * MAX_BARS >= to - from) ?? Math.ceil((to - from) / MAX_BARS);
+function barsOf(skew, from, to, maxBars) {
+  const span = SPANS.find((it) => it * maxBars >= to - from) ?? Math.ceil((to - from) / maxBars);
   /** @type {Bar[]} */
   const bars = [];
   for (let start = from; start < to; start += span) {
@@ -186,17 +225,6 @@ function barsOf(skew, from, to) {
     bars.push(bar);
   }
   return bars;
-}
-
-/**
- * @param {Skew} skew
- * @param {number} index
- * @param {number} x in percent of the width
- */
-function label(skew, index, x) {
-  const anchor = x < 20 ? 'start' : x > 80 ? 'end' : 'middle';
-  const text = `subpartition ${index} · ${bytes(skew.sizeOf(index))}`;
-  return svg('text', { x: `${x}%`, y: `${HEADROOM - 4}%`, 'text-anchor': anchor }, text);
 }
 
 /**

@@ -56,3 +56,8 @@ export function cluster(options) {
     .map((key) => options[key]);
   return values.length === 0 ? 'standalone' : values.join('/');
 }
+
+/** @param {string} clause such as 'it did not answer' */
+export function sentence(clause) {
+  return clause.charAt(0).toUpperCase() + clause.slice(1) + (clause.endsWith('.') ? '' : '.');
+}

@@ -1,21 +1,29 @@
 /** @import { Jobs, JobSummary } from './api.js' */
-import { get, queryOf } from './api.js';
+import { ApiError, get, queryOf } from './api.js';
 import { html, update } from './dom.js';
-import { bytes, cluster, count, duration, time } from './format.js';
-import { code, empty, JOB_STATES, jobLink, nameOf, note, stateBadge, table } from './parts.js';
+import { bytes, cluster, count, duration, plural, time } from './format.js';
+import { jobFilters } from './job-filters.js';
+import { jobLink, keyOf, nameOf, stateBadge } from './job-parts.js';
+import { code, empty, note, shortened, table } from './parts.js';
 
 const PAGE = 25;
 
+const ID_PREFIX = /^[0-9a-f]{4,32}$/i;
+
 /** @type {import('./parts.js').Column<JobSummary>[]} */
 const COLUMNS = [
-  { title: 'Job', cell: (job) => [jobLink(job, nameOf(job)), note(code(job.jid), job.tenant !== undefined && ` · ${job.tenant}`)] },
-  { title: 'State', cell: (job) => stateBadge(job.state) },
-  { title: 'Cluster', cell: (job) => html('bdi', { class: 'name' }, cluster(job.cluster)) },
-  { title: 'Started', numeric: true, cell: (job) => time(job['start-time']) },
-  { title: 'Took', numeric: true, cell: (job) => duration(job.duration) },
-  { title: 'Shuffled', numeric: true, cell: (job) => bytes(job.bytes) },
-  { title: 'Stored now', numeric: true, cell: (job) => bytes(job['stored-bytes']) },
-  { title: 'Retries', numeric: true, cell: (job) => count(job.retries) },
+  {
+    title: 'Job',
+    style: 'lead',
+    cell: (job) => [jobLink(job, nameOf(job)), note(code(job.jid), job.tenant !== undefined && ` · ${job.tenant}`)],
+  },
+  { title: 'State', style: 'prose', cell: (job) => [stateBadge(job), ...troubles(job)] },
+  { title: 'Cluster', cell: (job) => shortened(cluster(job.cluster)) },
+  { title: 'Started', style: 'numeric', cell: (job) => time(job['start-time']) },
+  { title: 'Took', style: 'numeric', cell: (job) => duration(job.duration) },
+  { title: 'Shuffled', style: 'numeric', cell: (job) => bytes(job.bytes) },
+  { title: 'Stored now', style: 'numeric', cell: (job) => bytes(job['stored-bytes']) },
+  { title: 'Retries', style: 'numeric', cell: (job) => count(job.retries) },
 ];
 
 /**
@@ -24,68 +32,115 @@ const COLUMNS = [
  * @param {() => void} refreshNow
  */
 export function jobList(parameters, refreshNow) {
-  const states = Object.entries(JOB_STATES).map(([value, [text]]) => html('option', { value }, text));
-  const state = html('select', {}, html('option', { value: '' }, 'Any'), ...states);
-  const owner = html('input', { type: 'search', placeholder: 'Its id or namespace', maxlength: 300 });
+  const filters = jobFilters(parameters, () => go(0));
+  const clear = html('button', { type: 'button' }, 'Clear filters');
   const rows = html('div');
   const range = html('span', { class: 'note' });
-  const newer = html('button', { type: 'button' }, 'Newer');
-  const older = html('button', { type: 'button' }, 'Older');
-  const pager = html('footer', {}, range, newer, older);
-  state.value = parameters.get('state') ?? '';
-  owner.value = parameters.get('cluster') ?? '';
+  const previous = html('button', { type: 'button' }, 'Previous');
+  const next = html('button', { type: 'button' }, 'Next');
+  const pager = html('footer', {}, range, previous, next);
   let offset = Math.max(0, parseInt(parameters.get('offset') ?? '', 10) || 0);
-  let filter = currentFilter();
+  let query = currentQuery();
 
-  function currentFilter() {
-    return { state: state.value, cluster: owner.value.trim(), offset: offset === 0 ? '' : String(offset) };
+  function currentQuery() {
+    return { ...filters.values(), offset: offset === 0 ? '' : String(offset) };
   }
 
   /** @param {number} to */
   function go(to) {
     offset = Math.max(0, to);
-    filter = currentFilter();
-    history.replaceState(null, '', `#/${queryOf(filter)}`);
+    query = currentQuery();
+    history.replaceState(null, '', `#/${queryOf(query)}`);
     refreshNow();
   }
 
-  state.addEventListener('change', () => go(0));
-  owner.addEventListener('change', () => go(0));
-  newer.addEventListener('click', () => go(offset - PAGE));
-  older.addEventListener('click', () => go(offset + PAGE));
+  clear.addEventListener('click', filters.clear);
+  previous.addEventListener('click', () => go(offset - PAGE));
+  next.addEventListener('click', () => go(offset + PAGE));
 
   /** @param {Jobs} page */
   function show(page) {
-    const isFiltered = Object.values(filter).some(Boolean);
     update(
       rows,
-      page.jobs.length > 0 ? table('Jobs', COLUMNS, page.jobs, (job) => job.run) : nothing(isFiltered),
-      page['workers-unreachable'] > 0 && note('Jobs that only the unreachable workers know of may be missing.'),
+      page.jobs.length > 0 ? table('Jobs', 'large', COLUMNS, page.jobs, keyOf) : nothing(filters.areSet() || offset > 0),
+      page['workers-unreachable'] > 0 && note('Jobs may be missing if only the workers that do not answer know of them.'),
     );
     const end = page.offset + page.jobs.length;
     update(range, page.jobs.length > 0 && `${count(page.offset + 1)} to ${count(end)} of ${count(page.total)}`);
-    newer.disabled = page.offset === 0;
-    older.disabled = end >= page.total;
-    pager.hidden = newer.disabled && older.disabled;
+    previous.disabled = page.offset === 0;
+    next.disabled = end >= page.total;
+    pager.hidden = previous.disabled && next.disabled;
   }
 
-  const filters = [html('label', {}, 'State', state), html('label', {}, 'Cluster', owner)];
   return {
-    element: html('section', { class: 'card' }, html('header', {}, html('h2', {}, 'Jobs'), ...filters), rows, pager),
+    element: html(
+      'section',
+      { class: 'card jobs' },
+      html('header', {}, html('h2', {}, 'Jobs'), clear),
+      filters.element,
+      rows,
+      pager,
+    ),
+    fitTo: filters.fitTo,
     async refresh() {
-      const asked = filter;
-      /** @type {Jobs} */
-      const page = await get('jobs/overview', { ...asked, limit: String(PAGE) });
-      if (asked === filter) {
-        show(page);
+      const asked = query;
+      const answer = await find(asked).catch(refusedFilter);
+      if (asked !== query) {
+        return;
+      }
+      clear.hidden = !filters.areSet();
+      if (answer instanceof ApiError) {
+        update(rows, empty(html('span', { class: 'bad' }, answer.message)));
+        pager.hidden = true;
+      } else {
+        show(answer);
       }
     },
   };
+}
+
+/**
+ * A name that no job has may be the start of a job's id.
+ * @param {Record<string, string>} query
+ * @returns {Promise<Jobs>}
+ */
+async function find({ name = '', ...others }) {
+  /** @type {Jobs} */
+  const named = await get('jobs/overview', { ...others, name, limit: String(PAGE) });
+  return named.total === 0 && ID_PREFIX.test(name)
+    ? get('jobs/overview', { ...others, jid: name, limit: String(PAGE) })
+    : named;
+}
+
+/**
+ * A bad filter is no fault of the page as a whole.
+ * @param {unknown} error
+ */
+function refusedFilter(error) {
+  if (error instanceof ApiError && error.status === 400) {
+    return error;
+  }
+  throw error;
+}
+
+/** @param {JobSummary} job */
+function troubles(job) {
+  const [silentSince, waited, local] = [job['jobmanager-silent-since'], job['worker-wait-time'], job['local-partitions']];
+  return [
+    silentSince !== undefined && `Since ${time(silentSince)}`,
+    waited > 0 && `Waited ${duration(waited)} for workers`,
+    job['lost-partitions'] > 0 && `Lost ${plural(job['lost-partitions'], 'partition')}`,
+    local > 0 && `${plural(local, 'partition')} on TaskManagers`,
+  ].map((text) => text && html('p', { class: 'note warn' }, text));
 }
 
 /** @param {boolean} isFiltered */
 function nothing(isFiltered) {
   return isFiltered
     ? empty('No job matches.')
-    : empty('No jobs yet. A batch job appears here once its Flink cluster names these workers in ', code('dovetail.workers'), '.');
+    : empty(
+        'No jobs yet. A batch job appears here once its Flink cluster names these workers in ',
+        code('dovetail.workers'),
+        '.',
+      );
 }

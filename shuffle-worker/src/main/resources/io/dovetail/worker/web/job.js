@@ -2,67 +2,44 @@
 import { get } from './api.js';
 import { html, update } from './dom.js';
 import { bytes, cluster, count, duration, plural, time } from './format.js';
-import { lossCard, otherRunsCard, snapshotCard } from './job-events.js';
-import { card, code, empty, nameOf, note, stateBadge, tile } from './parts.js';
-import { ResultCard } from './result.js';
+import { isFromOlderPlugin, otherRunsCard, settingsCard, snapshotCard } from './job-cards.js';
+import { nameOf, stateBadge } from './job-parts.js';
+import { refreshOtherPages } from './other-pages.js';
+import { code, note, tile } from './parts.js';
+import { resultList } from './result-list.js';
+import { timelineCard } from './timeline.js';
 
-const GLOSSARY =
-  'A result is the data that one stage hands to the next. It is split by key into subpartitions, and a task of the ' +
-  'next stage reads one or more of them. Sizes are before compression.';
+/** A longer name gets smaller type, and follows the state. */
+const LONG_NAME = 80;
 
 /**
  * @param {string} id
- * @param {string} run empty for the latest
+ * @param {URLSearchParams} parameters `run` and `tenant`, if not the latest run is meant
  * @returns {import('./main.js').View}
  */
-export function jobView(id, run) {
-  /** @type {Map<string, ResultCard>} */
-  const cards = new Map();
+export function jobView(id, parameters) {
+  const which = { run: parameters.get('run') ?? '', tenant: parameters.get('tenant') ?? '' };
   const head = html('div');
-  const finding = html('span');
-  const jump = html('button', { type: 'button' }, 'Show it');
-  const callout = html('p', { class: 'callout' }, finding, jump);
-  const results = html('div');
-  const events = html('div');
-
-  function mostSkewed() {
-    const skewed = [...cards.values()].filter((it) => it.skew?.matters);
-    return skewed.sort((a, b) => (b.skew?.excess ?? 0) - (a.skew?.excess ?? 0))[0];
-  }
-
-  /** @param {Job} job */
-  function showResults(job) {
-    job.results.forEach((result, index) => {
-      const shown = cards.get(result.id) ?? new ResultCard();
-      if (!cards.has(result.id)) {
-        cards.set(result.id, shown);
-        results.append(shown.element);
-      }
-      shown.show(result, `Result ${index + 1}`);
-    });
-    // The first result is in sight anyway.
-    const worst = mostSkewed();
-    callout.hidden = worst === undefined || worst.element === results.firstChild;
-    update(finding, html('strong', {}, `${worst?.title ?? ''} is skewed. `), worst?.skew?.headline() ?? '');
-  }
-
-  jump.addEventListener('click', () => mostSkewed()?.element.focus());
-
+  const timeline = timelineCard();
+  const results = resultList();
+  const end = html('div');
   return {
-    element: html('div', {}, head, callout, results, events),
+    element: html('div', {}, head, timeline.element, results.element, end),
     async refresh() {
       /** @type {Job} */
-      const job = await get(`jobs/${id}`, { run });
-      run = job.run;
-      /** @type {Snapshots} */
-      const snapshots = await get(`jobs/${id}/snapshots`, { run });
-      update(head, ...heading(job));
-      showResults(job);
+      const job = await get(`jobs/${id}`, which);
+      which.run = job.run;
+      which.tenant = job.tenant ?? '';
+      const [snapshots] = await Promise.all([
+        /** @type {Promise<Snapshots>} */ (get(`jobs/${id}/snapshots`, which)),
+        refreshOtherPages(),
+      ]);
+      update(head, ...heading(job), ...warnings(job), tiles(job));
+      timeline.show(job);
+      results.show(job);
       update(
-        events,
-        job.results.length === 0 && card('Results', empty('No blocking exchange of this job has begun.')),
-        job.results.length > 0 && html('p', { class: 'note glossary' }, GLOSSARY),
-        html('div', { class: 'pair' }, lossCard(job), snapshotCard(snapshots)),
+        end,
+        html('div', { class: 'pair' }, settingsCard(job), snapshotCard(snapshots)),
         job['other-runs'].length > 0 && otherRunsCard(job),
       );
       return { title: `${nameOf(job)} · Dovetail`, againInMs: job.state === 'RUNNING' ? 2000 : 15_000 };
@@ -72,8 +49,14 @@ export function jobView(id, run) {
 
 /** @param {Job} job */
 function heading(job) {
+  const name = nameOf(job);
   return [
-    html('div', { class: 'title' }, html('h1', {}, html('bdi', {}, nameOf(job))), stateBadge(job.state)),
+    html(
+      'div',
+      { class: 'title' },
+      html('h1', { class: name.length > LONG_NAME ? 'long' : '' }, html('bdi', {}, name)),
+      stateBadge(job),
+    ),
     note(
       html('a', { href: '#/' }, 'All jobs'),
       ' · ',
@@ -83,14 +66,42 @@ function heading(job) {
       html('bdi', {}, cluster(job.cluster)),
       ` · started ${time(job['start-time'])}`,
     ),
-    html(
-      'dl',
-      { class: 'tiles' },
-      tile(job.state === 'RUNNING' ? 'Running for' : 'Took', duration(job.duration), plural(job.results.length, 'result')),
-      tile('Shuffled', bytes(job.bytes), `${bytes(job['compressed-bytes'])} compressed`),
-      tile('Stored now', bytes(job['stored-bytes']), 'All copies on the workers'),
-      tile('Retries', count(job.retries), 'Producers run again'),
-      tile('Lost partitions', count(job['lost-partitions']), 'No worker had them'),
-    ),
   ];
+}
+
+/** @param {Job} job */
+function warnings(job) {
+  const [silentSince, local] = [job['jobmanager-silent-since'], job['local-partitions']];
+  /** @type {(finding: string, meaning: string) => Element} */
+  const callout = (finding, meaning) =>
+    html('p', { class: 'callout' }, html('span', {}, html('strong', {}, finding), ' ', meaning));
+  return [
+    silentSince !== undefined &&
+      callout(
+        `The JobManager has been silent since ${time(silentSince)}.`,
+        "Check that it runs and can reach the workers. They keep the job's data until its lease ends.",
+      ),
+    local > 0 &&
+      callout(
+        `${plural(local, 'partition')} stayed on TaskManagers.`,
+        'Such data is lost with its TaskManager, and the sizes here leave it out.',
+      ),
+  ];
+}
+
+/** @param {Job} job */
+function tiles(job) {
+  const [waited, lost] = [job['worker-wait-time'], job['lost-partitions']];
+  return html(
+    'dl',
+    { class: 'tiles' },
+    tile(job.state === 'RUNNING' ? 'Running for' : 'Took', duration(job.duration), plural(job.results.length, 'result')),
+    isFromOlderPlugin(job)
+      ? tile('Waited', '–', 'Not recorded')
+      : tile('Waited', waited === 0 ? '0 s' : duration(waited), 'For workers', waited > 0 ? 'warn' : ''),
+    tile('Shuffled', bytes(job.bytes), `${bytes(job['compressed-bytes'])} compressed`),
+    tile('Stored now', bytes(job['stored-bytes']), 'With all copies'),
+    tile('Retries', count(job.retries), 'Producers run again'),
+    tile('Lost partitions', count(lost), 'No worker had them', lost > 0 ? 'bad' : ''),
+  );
 }

@@ -2,17 +2,27 @@
 import { Chart } from './chart.js';
 import { html, update } from './dom.js';
 import { bytes, count, plural } from './format.js';
-import { badge, code, empty, note, table } from './parts.js';
+import { badge, empty, note, table } from './parts.js';
 import { Skew } from './skew.js';
 
-/** One blocking exchange of a job. It outlives refreshes, so that its chart keeps its zoom and its focus. */
+/** @type {Record<import('./skew.js').Verdict, [string, import('./parts.js').Tone]>} */
+const VERDICTS = {
+  skewed: ['Skewed', 'warn'],
+  small: ['Uneven, but small', 'plain'],
+  'partly-empty': ['Partly empty', 'plain'],
+  uneven: ['Uneven', 'plain'],
+  even: ['Even', 'good'],
+};
+
+/** One result of a job. It outlives refreshes, so that its chart keeps its zoom and its focus. */
 export class ResultCard {
   #header = html('header');
+  #facts = html('dl', { class: 'facts' });
   #verdict = html('div', { class: 'verdict' });
-  #largest = html('div');
+  #largest = html('div', { class: 'largest' });
   #detail = html('div', { class: 'detail' }, this.#largest);
-  element = html('section', { class: 'card result', tabindex: -1 }, this.#header, this.#verdict, this.#detail);
-  title = '';
+  element = html('section', { class: 'card result', tabindex: -1 }, this.#header, this.#facts, this.#verdict, this.#detail);
+  label = '';
 
   /** @type {Skew | undefined} */
   skew;
@@ -20,16 +30,14 @@ export class ResultCard {
   /** @type {Chart | undefined} */
   #chart;
 
-  /**
-   * @param {Result} result
-   * @param {string} title
-   */
-  show(result, title) {
+  /** @param {Result} result */
+  show(result) {
     const sizes = result['subpartition-bytes'];
     const skew = sizes.length > 1 && sizes.some((size) => size > 0) ? new Skew(sizes) : undefined;
-    this.title = title;
+    this.label = result.label;
     this.skew = skew;
-    update(this.#header, html('h2', {}, title), skew !== undefined && verdictBadge(skew), facts(result));
+    update(this.#header, html('h2', {}, html('bdi', {}, result.label)), this.badge(), counts(result));
+    update(this.#facts, ...facts(result));
     this.#detail.hidden = skew === undefined;
     if (skew === undefined) {
       update(this.#verdict, empty(whyNoChart(result)));
@@ -43,32 +51,53 @@ export class ResultCard {
     }
     this.#chart.show(skew);
   }
-}
 
-/** @param {Skew} skew */
-function verdictBadge(skew) {
-  if (skew.matters) {
-    return badge('Skewed', 'warn');
+  badge() {
+    return this.skew !== undefined && badge(...VERDICTS[this.skew.verdict]);
   }
-  return skew.standsOut(skew.top) ? badge('Uneven, but small', 'plain') : badge('Even', 'good');
 }
 
 /** @param {Result} result */
-function facts(result) {
+function counts(result) {
   const done = result['committed-producers'];
   const parts = [
-    (done < result.producers ? `${count(done)} of ` : '') + plural(result.producers, 'producer'),
+    (done < result.producers && !isLocal(result) ? `${count(done)} of ` : '') + plural(result.producers, 'producer'),
     result.subpartitions > 0 && plural(result.subpartitions, 'subpartition'),
-    `${bytes(result.bytes)} (${bytes(result['compressed-bytes'])} compressed)`,
     result.retries > 0 && `${count(result.retries)} retried`,
     result['lost-partitions'] > 0 && `${count(result['lost-partitions'])} lost`,
   ];
-  const vertex = html('span', { title: `Flink's job vertex ${result.vertex}` }, code(result.vertex.slice(0, 8)));
-  return note(`${parts.filter(Boolean).join(' · ')} · from vertex `, vertex);
+  return note(parts.filter(Boolean).join(' · '));
+}
+
+/**
+ * Leaves out what the record lacks.
+ * @param {Result} result
+ */
+function facts(result) {
+  const [producer, consumers] = [result['producer-name'], result['consumer-names']];
+  const [peak, local] = [result['peak-stored-bytes'], result['local-partitions']];
+  /** @type {(title: string, ...values: string[]) => Element} */
+  const fact = (title, ...values) =>
+    html('div', {}, html('dt', {}, title), ...values.map((value) => html('dd', {}, html('bdi', {}, value))));
+  return [
+    producer !== '' && fact('Written by', producer),
+    consumers.length > 0 && fact('Read by', ...consumers),
+    !isLocal(result) && fact('Shuffled', `${bytes(result.bytes)}, ${bytes(result['compressed-bytes'])} compressed`),
+    peak > 0 && fact('Peak stored', bytes(peak)),
+    local > 0 && fact('On TaskManagers', plural(local, 'partition')),
+  ];
+}
+
+/** @param {Result} result */
+export function isLocal(result) {
+  return result['local-partitions'] > 0 && result['committed-producers'] === 0;
 }
 
 /** @param {Result} result */
 function whyNoChart(result) {
+  if (isLocal(result)) {
+    return "The workers know no sizes of what went to Flink's own shuffle.";
+  }
   if (result['committed-producers'] === 0) {
     return 'No producer has finished, so there are no sizes.';
   }
@@ -84,11 +113,12 @@ function whyNoChart(result) {
 function largest(skew) {
   return table(
     'The largest subpartitions',
+    'small',
     [
       { title: 'Largest', cell: (index) => html('span', { class: skew.standsOut(index) ? 'hot' : '' }, `${index}`) },
-      { title: 'Size', numeric: true, cell: (index) => bytes(skew.sizeOf(index)) },
-      { title: 'Share', numeric: true, cell: (index) => skew.shareOf(index) },
-      { title: 'Of average', numeric: true, cell: (index) => skew.ratioOf(index) },
+      { title: 'Size', style: 'numeric', cell: (index) => bytes(skew.sizeOf(index)) },
+      { title: 'Share', style: 'numeric', cell: (index) => skew.shareOf(index) },
+      { title: 'Of average', style: 'numeric', cell: (index) => skew.ratioOf(index) },
     ],
     skew.largest,
     (index) => index,

@@ -1,63 +1,88 @@
 /** @import { LiveWorker, Worker } from './api.js' */
 /** @import { Child } from './dom.js' */
+/** @import { Throughput } from './throughput.js' */
 import { html, svg } from './dom.js';
-import { bytes, count, percent, time } from './format.js';
-import { badge, note, table } from './parts.js';
+import { bytes, count, percent } from './format.js';
+import { code, note, shortList, table } from './parts.js';
 import { perSecond } from './throughput.js';
+import { describeStaleState, describeState, urgency } from './worker-state.js';
 
 const NEARLY_FULL = 0.85;
+const SHOWN_AT_FIRST = 8;
 
 /**
  * Those in trouble come first, so that they are seen among a thousand.
- * @param {Worker[]} workers
- * @param {import('./throughput.js').Throughput} throughput
+ * @param {Throughput} throughput
  */
-export function workerTable(workers, throughput) {
+export function workerList(throughput) {
+  const list = shortList('workers', SHOWN_AT_FIRST);
+
+  /** @type {Worker[]} */
+  let sorted = [];
+
+  /** @param {boolean} isStale */
+  function draw(isStale) {
+    /** @param {Worker} worker */
+    const keyOf = (worker) => `${worker.address} ${worker.id ?? ''}`;
+    list.show(sorted.length, (shown) => [
+      table('Workers', 'large', columns(throughput, isStale), sorted.slice(0, shown), keyOf),
+    ]);
+  }
+
+  return {
+    element: list.element,
+    /** @param {Worker[]} workers */
+    show(workers) {
+      sorted = workers.toSorted((a, b) => urgency(a) - urgency(b));
+      draw(false);
+    },
+    markStale() {
+      sorted = sorted.toSorted((a, b) => Number(b.self) - Number(a.self));
+      draw(true);
+    },
+  };
+}
+
+/**
+ * @param {Throughput} throughput
+ * @param {boolean} isStale
+ * @returns {import('./parts.js').Column<Worker>[]}
+ */
+function columns(throughput, isStale) {
   /** @type {(cell: (worker: LiveWorker) => Child) => (worker: Worker) => Child} */
-  const ifLive = (cell) => (worker) => (worker.reachable ? cell(worker) : '–');
-  return table(
-    'Workers',
-    [
-      { title: 'Worker', cell: (worker) => [html('code', {}, worker.address), ...(worker.reachable ? site(worker) : [])] },
-      { title: 'State', cell: state },
-      { title: 'Disk use', cell: ifLive(diskUse) },
-      { title: 'Stored', numeric: true, cell: ifLive((worker) => bytes(worker['stored-bytes'])) },
-      { title: 'Free', numeric: true, cell: ifLive((worker) => bytes(worker['free-bytes'])) },
-      { title: 'Partitions', numeric: true, cell: ifLive((worker) => count(worker.partitions)) },
-      { title: 'Writing', numeric: true, cell: ifLive((worker) => perSecond(throughput.of(worker)?.written)) },
-      { title: 'Reading', numeric: true, cell: ifLive((worker) => perSecond(throughput.of(worker)?.read)) },
-    ],
-    workers.toSorted((a, b) => Number(isSound(a)) - Number(isSound(b))),
-    (worker) => worker.address,
-  );
-}
-
-/** @param {LiveWorker} worker */
-function site({ zone, advertised }) {
-  return [zone !== '' && note(`Zone ${zone}`), advertised !== undefined && note(`Advertised as ${advertised}`)];
+  const ifLive = (cell) => (worker) => worker.reachable && cell(worker);
+  /** @param {'written' | 'read'} side */
+  const rate = (side) => ifLive((worker) => !isStale && perSecond(throughput.of(worker)?.[side]));
+  return [
+    { title: 'Worker', style: 'lead', cell: identity },
+    { title: 'State', style: 'prose', cell: isStale ? describeStaleState : describeState },
+    { title: 'Disk use', cell: ifLive(diskUse) },
+    { title: 'Stored', style: 'numeric', cell: ifLive((worker) => bytes(worker['stored-bytes'])) },
+    { title: 'Free', style: 'numeric', cell: ifLive((worker) => bytes(worker['free-bytes'])) },
+    { title: 'Partitions', style: 'numeric', cell: ifLive((worker) => count(worker.partitions)) },
+    { title: 'Writing', style: 'numeric', cell: rate('written') },
+    { title: 'Reading', style: 'numeric', cell: rate('read') },
+  ];
 }
 
 /** @param {Worker} worker */
-function isSound(worker) {
-  return worker.reachable && worker.obstacle === '' && worker.disks.every((disk) => disk.obstacle === '');
-}
-
-/** @param {Worker} worker */
-function state(worker) {
-  if (!worker.reachable) {
-    const seen = worker['last-seen'];
-    return [badge('Unreachable', 'bad'), note(worker.error, seen !== undefined && `; last seen ${time(seen)}`)];
-  }
-  if (worker.obstacle !== '') {
-    return [badge('Takes no new data', 'bad'), note(worker.obstacle)];
-  }
-  const obstacles = worker.disks.map((disk) => disk.obstacle).filter(Boolean);
-  return obstacles.length === 0 ? badge('Serving', 'good') : [badge('A disk is out', 'warn'), note(obstacles.join('; '))];
+function identity(worker) {
+  const { address, name, self, advertised } = worker;
+  return [
+    code(address),
+    name !== undefined && !address.includes(name) && note(name),
+    self && note("This page's worker"),
+    worker.reachable && worker.zone !== '' && note(`Zone ${worker.zone}`),
+    advertised !== undefined && note(`Advertised as ${advertised}`),
+  ];
 }
 
 /** @param {LiveWorker} worker */
 function diskUse(worker) {
-  const capacity = Math.max(1, worker['capacity-bytes']);
+  const capacity = worker['capacity-bytes'];
+  if (capacity === 0) {
+    return 'No usable disk';
+  }
   const used = Math.max(0, 1 - worker['free-bytes'] / capacity);
   return html(
     'span',
@@ -66,8 +91,8 @@ function diskUse(worker) {
       'svg',
       { class: used >= NEARLY_FULL ? 'meter nearly-full' : 'meter', 'aria-hidden': 'true' },
       svg('rect', { class: 'faint', width: `${100 * used}%`, height: '100%' }),
-      svg('rect', { width: `${(100 * worker['stored-bytes']) / capacity}%`, height: '100%' }),
+      svg('rect', { width: `${100 * Math.min(used, worker['stored-bytes'] / capacity)}%`, height: '100%' }),
     ),
-    percent(used),
+    html('span', {}, percent(used)),
   );
 }
