@@ -7,13 +7,12 @@ import io.dovetail.testing.ChildProcess;
 import io.dovetail.testing.FlinkJob;
 import io.dovetail.testing.FlinkRuntime;
 import io.dovetail.testing.ProcessCluster;
-import io.dovetail.testing.WorkerProcess;
 import io.dovetail.testing.internal.SelfCheckingJob;
 import io.dovetail.testing.internal.Shape;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.Semaphore;
 
 /** Runs a job on real processes, kills a TaskManager between its two stages, and shows what that cost. */
@@ -79,16 +78,14 @@ public final class Demo {
     }
 
     private void runJob(ProcessCluster cluster, SelfCheckingJob job) {
-        say("Submitting a job: " + SHAPE.producers() + " producers send " + megabytes(SHAPE.bytes()) + " to "
-                + SHAPE.consumers() + " consumers");
+        say("Submitting a job: " + SHAPE.producers() + " producers send " + records() + " to " + SHAPE.consumers()
+                + " consumers");
         job.hold(CONSUMER);
         FlinkJob run = job.submitTo(cluster);
         run.await("consumers to start", () -> {
             showProgress(cluster, job);
             return job.held(CONSUMER) >= cluster.taskManagers().size();
         });
-        List<Long> stored =
-                cluster.workers().stream().map(WorkerProcess::bytesOnDisk).toList();
 
         ChildProcess victim = cluster.taskManagers().get(0);
         say("The consumers have begun to read. Killing a TaskManager: kill -9 " + victim.pid());
@@ -102,10 +99,9 @@ public final class Demo {
         job.verify();
 
         System.out.println();
-        System.out.println("Answer:               right; all " + SHAPE.records() + " records arrived once and intact");
+        System.out.println("Answer:               right; all " + records() + " arrived once and intact");
         if (withDovetail) {
-            System.out.println("The workers stored:   "
-                    + String.join(" + ", stored.stream().map(Demo::megabytes).toList()) + ", compressed");
+            System.out.println("Shuffled:             " + figures(cluster).shuffled(run.id()));
         }
         System.out.println("Producers run again:  " + job.reruns(PRODUCER) + " of " + SHAPE.producers());
     }
@@ -115,10 +111,7 @@ public final class Demo {
                 + bar(job.finished(CONSUMER), SHAPE.consumers());
         if (!now.equals(progress)) {
             progress = now;
-            long stored = cluster.workers().stream()
-                    .mapToLong(WorkerProcess::bytesOnDisk)
-                    .sum();
-            say("  " + now + (withDovetail ? "  on workers: " + megabytes(stored) : ""));
+            say("  " + now + (withDovetail ? "  stored: " + figures(cluster).stored() : ""));
         }
     }
 
@@ -130,7 +123,11 @@ public final class Demo {
         return "[" + "#".repeat(done) + ".".repeat(total - done) + "]";
     }
 
-    private static String megabytes(long bytes) {
-        return Math.round(bytes / 1e6) + " MB";
+    private static String records() {
+        return String.format(Locale.ROOT, "%,d records", SHAPE.records());
+    }
+
+    private static Figures figures(ProcessCluster cluster) {
+        return new Figures(cluster.workers().get(0));
     }
 }
