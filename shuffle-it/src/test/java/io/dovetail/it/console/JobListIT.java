@@ -4,6 +4,7 @@ import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertTha
 
 import com.microsoft.playwright.Locator;
 import io.dovetail.api.auth.Key;
+import io.dovetail.api.auth.Principal;
 import io.dovetail.api.auth.Secret;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobState;
@@ -66,8 +67,8 @@ class JobListIT extends BrowserFixture {
     void filtersByTenantAndNameSortsBySizeAndKeepsThatInTheUrl() throws IOException {
         Key etl = new Key("etl", Secret.random());
         Key ads = new Key("ads", Secret.random());
-        Key admin = new Key("admin", Secret.random());
-        Service service = closeAfterTest(Service.withKeys(directory, etl, ads, admin));
+        Key viewer = new Key(Principal.VIEWER.name(), Secret.random());
+        Service service = closeAfterTest(Service.withKeys(directory, etl, ads, viewer));
         service.keep(
                 List.of(
                         Records.of(etl, job(1, "Hourly orders", "analytics/etl", 20)),
@@ -76,7 +77,7 @@ class JobListIT extends BrowserFixture {
                 etl);
         service.keep(List.of(Records.of(ads, job(4, "Orders by campaign", "ads/session", 500))), ads);
         open(service.url(), "");
-        signIn(Tokens.bearer(admin));
+        signIn(Tokens.bearer(viewer));
         assertJobs("Hourly orders", "Orders & returns", "Stock", "Orders by campaign");
 
         filter("Sort by").selectOption("bytes");
@@ -101,7 +102,7 @@ class JobListIT extends BrowserFixture {
         page.getByText("Clear filters").click();
         assertThat(rows("Jobs")).hasCount(4);
 
-        page.getByText("Sign out admin").click();
+        page.getByText("Sign out").click();
         signIn(Tokens.bearer(ads));
         assertJobs("Orders by campaign");
         assertThat(filter("Tenant")).isHidden();

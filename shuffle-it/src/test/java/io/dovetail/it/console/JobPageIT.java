@@ -103,7 +103,7 @@ class JobPageIT extends BrowserFixture {
         });
         assertThat(rows("Timeline")).containsText("3 partitions of #1 vertex aaaaaaaa were lost");
         assertThat(tile("Waited")).containsText("Not recorded");
-        assertThat(page.getByText("This job ran with an older plugin")).isVisible();
+        assertThat(page.getByText("An older plugin or worker kept this record")).isVisible();
         assertThat(page.locator(".facts dt")).hasText(new String[] {"Shuffled", "Shuffled", "Shuffled", "Shuffled"});
         assertThat(rows("Snapshots").first()).containsText(Records.FAILURE);
         assertThat(page.locator("main img, main b")).hasCount(0);
@@ -142,6 +142,7 @@ class JobPageIT extends BrowserFixture {
 
         assertThat(tile("Waited")).containsText("1 min 2 s");
         assertThat(rows("Timeline")).hasCount(10);
+        assertThat(rows("Timeline").first().locator(".badge")).hasText("Wait");
         assertThat(rows("Timeline").last().locator(".badge")).hasText("LATER");
         assertThat(page.getByText("no room for 7 more events")).isVisible();
         page.getByText("Show all " + events.size() + " events").click();

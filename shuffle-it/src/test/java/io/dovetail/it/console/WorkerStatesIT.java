@@ -23,6 +23,7 @@ class WorkerStatesIT extends BrowserFixture {
     private static final Disks HALF_FULL = new Disks(200L << 30, 101L << 30);
 
     @Test
+    @Tag("faults")
     void followsAProcessThroughADrainARestartAndACrashAndSeesOneJoin() {
         ProcessCluster cluster = closeAfterTest(
                 ProcessCluster.in(directory).withoutFlink().workers(3).start());
@@ -105,6 +106,12 @@ class WorkerStatesIT extends BrowserFixture {
         assertState(draining.port(), "Drain overdue");
         assertThat(worker(draining.port())).containsText("2.0 MiB left to move");
         Layout.check(page, "worker-overdue");
+
+        open(url(draining.httpPort()), "");
+        assertState(draining.port(), "Drain overdue");
+        draining.close();
+        refresh();
+        assertThat(worker(draining.port())).containsText("It was overdue.A worker exits when its drain ends.");
     }
 
     @Test

@@ -11,7 +11,7 @@ final class SignInPage {
     private static final String STYLE = """
             body { max-width: 24rem; margin: 18vh auto 0; padding: 1rem; font: 14px/1.45 system-ui, sans-serif; }
             form { display: grid; gap: 0.6rem; }
-            input, button { padding: 0.5rem 0.7rem; font: inherit; }
+            input, button { padding: 0.5rem 0.7rem; font: inherit; font-size: 16px; }
             [role=alert] { margin: 0; color: #d5434b; font-weight: 600; }
             """;
 

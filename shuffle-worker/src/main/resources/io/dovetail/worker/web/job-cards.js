@@ -7,10 +7,10 @@ import { jobLink, keyOf, stateBadge } from './job-parts.js';
 import { badge, card, code, empty, note, shortened, table } from './parts.js';
 
 /**
- * Only an older plugin records no settings. It records no waits either, and of all events only the losses.
+ * Only a record that an older release wrote or stored has no settings. It has no waits either, and no events but losses.
  * @param {Job} job
  */
-export function isFromOlderPlugin(job) {
+export function isOlderRecord(job) {
   return Object.keys(job.settings).length === 0;
 }
 
@@ -21,8 +21,8 @@ export function settingsCard(job) {
   );
   return card(
     'Settings in effect',
-    isFromOlderPlugin(job)
-      ? empty('This job ran with an older plugin, which records no settings, operator names, waits or peak sizes.')
+    isOlderRecord(job)
+      ? empty('An older plugin or worker kept this record, so it has no settings, operator names, waits or peak sizes.')
       : html('dl', { class: 'settings' }, ...rows),
   );
 }

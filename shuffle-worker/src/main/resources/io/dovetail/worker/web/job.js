@@ -2,7 +2,7 @@
 import { get } from './api.js';
 import { html, update } from './dom.js';
 import { bytes, cluster, count, duration, plural, time } from './format.js';
-import { isFromOlderPlugin, otherRunsCard, settingsCard, snapshotCard } from './job-cards.js';
+import { isOlderRecord, otherRunsCard, settingsCard, snapshotCard } from './job-cards.js';
 import { nameOf, stateBadge } from './job-parts.js';
 import { refreshOtherPages } from './other-pages.js';
 import { code, note, tile } from './parts.js';
@@ -96,7 +96,7 @@ function tiles(job) {
     'dl',
     { class: 'tiles' },
     tile(job.state === 'RUNNING' ? 'Running for' : 'Took', duration(job.duration), plural(job.results.length, 'result')),
-    isFromOlderPlugin(job)
+    isOlderRecord(job)
       ? tile('Waited', '–', 'Not recorded')
       : tile('Waited', waited === 0 ? '0 s' : duration(waited), 'For workers', waited > 0 ? 'warn' : ''),
     tile('Shuffled', bytes(job.bytes), `${bytes(job['compressed-bytes'])} compressed`),

@@ -21,7 +21,7 @@ const TYPES = {
   JOBMANAGER_SILENT: ['JobManager silent', 'warn'],
 };
 
-/** What slowed or failed a job. A long timeline shows its end first, since that is where a failure is. */
+/** What slowed or failed a job. Of a long timeline it first shows the start and the end: the cause and the outcome. */
 export function timelineCard() {
   const list = shortList('events', SHOWN_AT_FIRST);
   const element = card('Timeline', list.element);
@@ -32,12 +32,20 @@ export function timelineCard() {
       const [events, omitted] = [job.timeline, job['timeline-omitted']];
       element.hidden = events.length === 0;
       list.show(events.length, (shown) => [
-        shown < events.length && note(`These are the last ${plural(shown, 'event')}.`),
-        table('Timeline', 'medium', columns(job), events.slice(events.length - shown), (event) => events.indexOf(event)),
+        shown < events.length && note(`These are the first ${shown / 2} and the last ${shown / 2} events.`),
+        table('Timeline', 'medium', columns(job), ends(events, shown), (event) => events.indexOf(event)),
         omitted > 0 && note(`The record had no room for ${plural(omitted, 'more event')}.`),
       ]);
     },
   };
+}
+
+/**
+ * @param {JobEvent[]} events
+ * @param {number} shown
+ */
+function ends(events, shown) {
+  return events.toSpliced(Math.floor(shown / 2), events.length - shown);
 }
 
 /**

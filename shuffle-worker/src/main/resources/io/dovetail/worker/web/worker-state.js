@@ -55,11 +55,11 @@ export function describeState(worker) {
  * @returns {Child[]}
  */
 export function describeStaleState(worker) {
-  const wasLeaving = worker.self && ['draining', 'overdue', 'drained'].includes(worker.state);
+  const wasLeaving = worker.self && worker.drain !== undefined;
   return [
     html('p', { class: 'badges' }, worker.self ? badge('No answer', 'bad') : badge('Unknown', 'plain')),
-    wasLeaving &&
-      note('It was being drained, and a worker exits when its drain ends. Another worker can tell whether it has.'),
+    worker.state !== 'serving' && note(`It was ${worker.state}.`),
+    wasLeaving && note("A worker exits when its drain ends. Another worker's page shows whether this one has."),
   ];
 }
 
