@@ -341,10 +341,15 @@ class WorkerStatesTest {
         return shuffler.call(worker.port(), new Poll(Cursor.START, true), PollResponse.class);
     }
 
-    /** Returns what one worker has been told of a running or the last process of another, without making it ask. */
+    /** Returns what one worker has been told of another's process and address, without making it ask. */
     private Optional<WorkerState> noticeOn(Worker asked, Worker other) throws Exception {
-        return poll(asked).states().orElseThrow().others().stream()
-                .filter(notice -> notice.httpPort() == other.httpPort())
+        PollResponse known = poll(asked);
+        List<Long> atItsAddress = known.peers().stream()
+                .filter(worker -> worker.endpoint().port() == other.port())
+                .map(KnownWorker::id)
+                .toList();
+        return known.states().orElseThrow().others().stream()
+                .filter(notice -> atItsAddress.contains(notice.workerId()) && notice.httpPort() == other.httpPort())
                 .map(StateNotice::state)
                 .findAny();
     }

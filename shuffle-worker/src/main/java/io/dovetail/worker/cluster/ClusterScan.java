@@ -26,7 +26,7 @@ final class ClusterScan {
     /** A scan asks this many workers for their peers, and as many never asked before. Asking all would be quadratic. */
     private static final int PEER_LIST_REQUESTS = 16;
 
-    /** How long a scan waits to find out whether a drained worker still runs, until a poll of it has failed. */
+    /** How long a scan waits to find out whether a drained worker runs. If that was too short, later scans do not wait. */
     private static final long DRAINED_WAIT_MILLIS = 200;
 
     private static final class PollResult {
@@ -103,12 +103,12 @@ final class ClusterScan {
             }
             // It is polled all the same, since it may run again without having said so.
             ofDrained.put(worker.id(), result);
-            if (!result.peer.hasFailedSince(drained.get())) {
+            if (!result.peer.wasSlowSince(drained.get())) {
                 waitFor(service.loop
                         .awaitAtMost(DRAINED_WAIT_MILLIS, result.ended)
                         .thenRun(() -> {
-                            if (result.answer == null) {
-                                result.peer.onFailedAfter(drained.get());
+                            if (!result.ended.isDone()) {
+                                result.peer.onSlowAfter(drained.get());
                             }
                         }));
             }

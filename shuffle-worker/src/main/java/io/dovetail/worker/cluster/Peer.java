@@ -36,7 +36,7 @@ final class Peer {
     private OptionalLong id = OptionalLong.empty();
     private boolean withPeers;
     private boolean silent;
-    private @Nullable StateNotice noticeAtFailure;
+    private @Nullable StateNotice noticeWhenSlow;
 
     Peer(ShuffleClient client, Endpoint endpoint, PeerRegistry registry, InstantSource clock, Runnable onGrowth) {
         this.client = client;
@@ -66,13 +66,13 @@ final class Peer {
         return cursor.peerChanges() != 0;
     }
 
-    /** Whether a poll has failed since the worker gave this notice. */
-    boolean hasFailedSince(StateNotice notice) {
-        return notice.equals(noticeAtFailure);
+    /** Whether a scan has waited in vain, and no answer has come, since the worker gave this notice. */
+    boolean wasSlowSince(StateNotice notice) {
+        return notice.equals(noticeWhenSlow);
     }
 
-    void onFailedAfter(StateNotice notice) {
-        noticeAtFailure = notice;
+    void onSlowAfter(StateNotice notice) {
+        noticeWhenSlow = notice;
     }
 
     CompletableFuture<PollAnswer> poll(boolean askForPeers) {
@@ -101,7 +101,7 @@ final class Peer {
                     page.states().ifPresent(report -> registry.learnFrom(endpoint, report));
                     cursor = page.next();
                     silent = false;
-                    noticeAtFailure = null;
+                    noticeWhenSlow = null;
                     id = OptionalLong.of(page.info().id());
                     return page.more() ? catchUp() : answerOf(page);
                 });

@@ -27,13 +27,14 @@ import javax.net.ssl.SSLException;
 public record ConnectionProblem(String text, String advice, boolean isSilence) {
     public static final ConnectionProblem TIMED_OUT = new ConnectionProblem(
             "it did not answer in time",
-            "Check that its machine is up, that its process is not stuck or overloaded, and that no firewall drops connections to its --port.",
+            "Check that its machine is up, that its process is not stuck or overloaded, that this is its --port,"
+                    + " and that no firewall drops the connection.",
             true);
     public static final ConnectionProblem UNKNOWN_HOST =
             new ConnectionProblem("the name does not resolve", "Correct the name in --peers, or add it to DNS.", true);
     private static final ConnectionProblem REFUSED = new ConnectionProblem(
             "the connection was refused, so no worker listens there",
-            "Start it on its data directories. If it was running, the end of its log says why it stopped.",
+            "Start it on its data directories. If it was running, the end of its log says why it stopped. If it runs, check its --bind and --port.",
             true);
     private static final ConnectionProblem NO_ROUTE = new ConnectionProblem(
             "its machine cannot be reached", "Check that the machine is up and on the network.", true);

@@ -1,5 +1,6 @@
 package io.dovetail.worker.config;
 
+import io.dovetail.api.BadSettingException;
 import io.dovetail.api.SafeText;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.worker.store.QuotaLimits;
@@ -24,6 +25,10 @@ record QuotaTable(QuotaLimits others, Map<String, QuotaLimits> byTenant) {
     static QuotaTable parse(Path file, String text, QuotaLimits flags) {
         YamlFile yaml = new YamlFile(file, "tenant: 500 GB");
         Map<String, Node> top = fields(yaml, yaml.parse(text), List.of(TENANT, JOB, TENANTS));
+        if (top.isEmpty()) {
+            // A failed write often leaves an empty file, which must not lift the quotas.
+            throw new BadSettingException(file + ": it has no entries; write 'tenants: {}' to set no quota");
+        }
         QuotaLimits others = limits(yaml, top, flags);
         Map<String, QuotaLimits> byTenant = new LinkedHashMap<>();
         for (NodeTuple entry : top.containsKey(TENANTS) ? yaml.entries(top.get(TENANTS)) : List.<NodeTuple>of()) {

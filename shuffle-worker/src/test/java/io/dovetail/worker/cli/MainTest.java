@@ -53,7 +53,7 @@ class MainTest {
             worker                            | Missing --dir DIR
             worker --dirs d                   | Did you mean --dir?
             workr                             | Did you mean worker?
-            job 123                           | '123' is not a job id
+            release 123                       | '123' is not a whole job id
             status --url ftp://127.0.0.1      | is not one worker's HTTP address
             check http://127.0.0.1            | is a URL or a path, not an address
             """)

@@ -65,6 +65,7 @@ class QuotaSettingsTest {
             job: 1 GB~Job: 2 GB                       | line 2: job is set again
             job: 500                                  | line 1: '500' is not a size from 1 MB
             job:                                      | line 1: job has no value
+            ~                                         | it has no entries
             job=1 GB                                  | line 1: expected lines such as 'tenant: 500 GB'
             """)
     void aMistakeStopsTheStartAndNamesItsLine(String text, String error) {
