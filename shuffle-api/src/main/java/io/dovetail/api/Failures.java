@@ -3,10 +3,15 @@ package io.dovetail.api;
 import java.io.IOException;
 import java.util.Map;
 import java.util.concurrent.CompletionException;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** Turns failures into the short phrases that errors and logs quote. */
 public final class Failures {
+    /** Netty's native transport puts the failed call before the system's own words. */
+    private static final Pattern SYSTEM_CALL =
+            Pattern.compile("^\\w+\\(\\.\\.\\) failed( with error\\(-?\\d+\\))?: (?=\\S)");
+
     private Failures() {}
 
     public static Throwable unwrap(Throwable failure) {
@@ -15,7 +20,9 @@ public final class Failures {
 
     public static String describe(Throwable failure) {
         Throwable cause = unwrap(failure);
-        return cause instanceof IOException && cause.getMessage() != null ? cause.getMessage() : cause.toString();
+        return cause instanceof IOException && cause.getMessage() != null
+                ? SYSTEM_CALL.matcher(cause.getMessage()).replaceFirst("")
+                : cause.toString();
     }
 
     public static IOException clientClosed() {

@@ -78,6 +78,15 @@ final class Cluster implements AfterEachCallback, AfterAllCallback, AutoCloseabl
                 "restart-strategy.fixed-delay.delay", "0s");
     }
 
+    /** A batch job with one restart, and these keys and values. */
+    Job batchJobWith(String... keysAndValues) throws Exception {
+        Map<String, String> all = new HashMap<>(batchWithRestarts(1));
+        for (int i = 0; i < keysAndValues.length; i += 2) {
+            all.put(keysAndValues[i], keysAndValues[i + 1]);
+        }
+        return job(all);
+    }
+
     Job job(Map<String, String> jobSettings) throws Exception {
         Configuration configuration = Configuration.fromMap(settings);
         configuration.setString("execution.target", "remote");

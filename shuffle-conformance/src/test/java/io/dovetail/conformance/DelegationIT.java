@@ -15,6 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The jobs whose exchanges stay with Flink run in a cluster that has Dovetail as its shuffle. */
@@ -43,10 +44,21 @@ class DelegationIT {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"ALL_EXCHANGES_HYBRID_FULL", "ALL_EXCHANGES_HYBRID_SELECTIVE"})
-    void hybridJob(String mode) throws Exception {
-        try (Cluster cluster = Cluster.withDovetail().set("execution.batch-shuffle-mode", mode)) {
-            rebalance(cluster.batchJob()).assertWorkersTookNothing();
+    @CsvSource({"ALL_EXCHANGES_HYBRID_SELECTIVE, selective hybrid", "ALL_EXCHANGES_PIPELINED, pipelined"})
+    void aBatchJobWithOtherExchangesSaysWhereItsDataStays(String mode, String reason) throws Exception {
+        // The adaptive batch scheduler refuses pipelined exchanges.
+        try (Cluster cluster = Cluster.withDovetail()
+                        .set("execution.batch-shuffle-mode", mode)
+                        .set("jobmanager.scheduler", "Default");
+                Log log = new Log()) {
+            Outcome outcome = rebalance(cluster.batchJob());
+
+            outcome.assertWorkersTookNothing();
+            assertThat(outcome.record().events("LOCAL"))
+                    .singleElement()
+                    .asString()
+                    .contains(reason);
+            assertThat(log.linesWith("stays on the TaskManagers")).hasSize(1);
         }
     }
 
@@ -62,6 +74,7 @@ class DelegationIT {
             assertThat(outcome.tally(consumer)).isEqualTo(LOAD.tally());
             // The rebalance goes through the workers, and the cached copy does not.
             outcome.assertWorkersTook(LOAD.bytes());
+            assertThat(outcome.record().events("LOCAL")).hasSize(consumer.equals("first") ? 1 : 0);
         }
         assertThat(ITEMS_PRODUCED).hasValue(LOAD.producers() * LOAD.itemsEach());
     }

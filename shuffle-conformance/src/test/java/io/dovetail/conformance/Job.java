@@ -1,16 +1,20 @@
 package io.dovetail.conformance;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.awaitility.Awaitility.await;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.StreamSupport;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.runtime.execution.ExecutionState;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.streaming.api.datastream.ConnectedStreams;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -85,6 +89,18 @@ final class Job {
         writtenBefore = Workers.shared().bytesWritten();
         id = env.executeAsync().getJobID();
         return id;
+    }
+
+    void awaitFinishedTasks(int count) {
+        await().pollInterval(Duration.ofMillis(20))
+                .atMost(Duration.ofMinutes(1))
+                .until(() -> {
+                    var tasks = flink.getArchivedExecutionGraph(id).get().getAllExecutionVertices();
+                    return StreamSupport.stream(tasks.spliterator(), false)
+                                    .filter(task -> task.getExecutionState() == ExecutionState.FINISHED)
+                                    .count()
+                            >= count;
+                });
     }
 
     Outcome run() throws Exception {

@@ -6,7 +6,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.util.List;
 
-/** Collects this JVM's warnings until it is closed, and then prints them. */
+/** Collects this JVM's log until it is closed, and then prints them. */
 final class Log implements AutoCloseable {
     private final PrintStream original = System.err;
     private final ByteArrayOutputStream text = new ByteArrayOutputStream();

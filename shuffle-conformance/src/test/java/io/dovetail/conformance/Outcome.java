@@ -19,6 +19,11 @@ import org.apache.flink.runtime.metrics.groups.TaskIOMetricGroup;
  */
 record Outcome(ArchivedExecutionGraph graph, long workerBytes, Map<String, TaskIOMetricGroup> producerCounters) {
 
+    /** The job's record on the shared workers, once that has the state that Flink gave the job. */
+    JobRecord record() {
+        return Workers.shared().recordOf(graph.getJobID(), graph.getState().name());
+    }
+
     /** The reports of a consumer, in the order of its subtasks. */
     List<Consumer.Report> reports(String consumer) throws Exception {
         var accumulator = graph.getAccumulatorsSerialized().get(consumer);

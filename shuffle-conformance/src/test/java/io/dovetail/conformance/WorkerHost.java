@@ -8,11 +8,17 @@ import java.util.List;
 import java.util.StringJoiner;
 
 /**
- * Runs a worker for each folder given, from the distribution's jars. Prints their ports, answers each byte of input
- * with their totals, and ends with its input. It uses reflection because this module compiles without Dovetail.
+ * Runs a worker for each folder given, from the distribution's jars. Prints the first one's HTTP port and all data
+ * ports, answers each byte of input with their totals, and ends with its input.
+ * It uses reflection because this module compiles without Dovetail.
  */
 final class WorkerHost {
     static final String REPLY = "host> ";
+
+    /** Bytes of input that close the first worker, and start it again on the same ports. */
+    static final char CLOSE = '-';
+
+    static final char START = '+';
 
     private WorkerHost() {}
 
@@ -20,22 +26,31 @@ final class WorkerHost {
         List<Object> workers = new ArrayList<>();
         StringJoiner ports = new StringJoiner(" ");
         for (String folder : folders) {
-            Object worker = start(Files.createDirectories(Path.of(folder)));
+            Object worker = start(Files.createDirectories(Path.of(folder)), 0, 0);
             workers.add(worker);
             ports.add(call(worker, "port").toString());
         }
-        System.out.println(REPLY + ports);
-        while (System.in.read() >= 0) {
+        int port = (int) call(workers.get(0), "port");
+        int httpPort = (int) call(workers.get(0), "httpPort");
+        System.out.println(REPLY + httpPort + " " + ports);
+        for (int command = System.in.read(); command >= 0; command = System.in.read()) {
+            if (command == CLOSE) {
+                call(workers.get(0), "close");
+            } else if (command == START) {
+                workers.set(0, start(Path.of(folders[0]), port, httpPort));
+            }
             System.out.println(REPLY + total(workers, "bytesWritten") + " " + total(workers, "storedBytes") + " "
                     + total(workers, "partitions"));
         }
         System.exit(0);
     }
 
-    private static Object start(Path folder) throws Exception {
+    private static Object start(Path folder, int port, int httpPort) throws Exception {
         Object config = Class.forName("io.dovetail.worker.config.WorkerConfig")
                 .getMethod("onFreePorts", Path[].class)
                 .invoke(null, (Object) new Path[] {folder});
+        config.getClass().getField("port").set(config, port);
+        config.getClass().getField("httpPort").set(config, httpPort);
         return Class.forName("io.dovetail.worker.Worker")
                 .getMethod("start", config.getClass())
                 .invoke(null, config);

@@ -7,13 +7,16 @@ import java.io.BufferedReader;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import org.apache.flink.api.common.JobID;
 import org.apache.flink.util.FileUtils;
 
 /**
@@ -26,6 +29,7 @@ final class Workers {
     private final Process host;
     private final BufferedReader replies;
     private final long[] ports;
+    private final long httpPort;
 
     private Workers(int count) throws Exception {
         Path data = Files.createTempDirectory(Build.OUTPUT, "workers");
@@ -50,7 +54,9 @@ final class Workers {
             FileUtils.deleteDirectoryQuietly(data.toFile());
         }));
         replies = host.inputReader();
-        ports = reply();
+        long[] all = reply();
+        httpPort = all[0];
+        ports = Arrays.copyOfRange(all, 1, all.length);
     }
 
     static synchronized Workers shared() {
@@ -97,9 +103,36 @@ final class Workers {
                 });
     }
 
-    private synchronized Totals totals() {
+    /** Closes the first worker without a word to its clients. */
+    void close() {
+        send(WorkerHost.CLOSE);
+    }
+
+    void startAgain() {
+        send(WorkerHost.START);
+    }
+
+    /** Waits until the job's record has this state, and returns it. */
+    JobRecord recordOf(JobID job, String state) {
+        return recordOf(job, record -> record.state().equals(state));
+    }
+
+    JobRecord recordOf(JobID job, Predicate<JobRecord> condition) {
+        URI uri = URI.create("http://127.0.0.1:" + httpPort + "/jobs/" + job);
+        return await("the record of " + job)
+                .pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofMillis(50))
+                .atMost(Duration.ofSeconds(30))
+                .until(() -> JobRecord.fetch(uri), condition);
+    }
+
+    private Totals totals() {
+        return send('?');
+    }
+
+    private synchronized Totals send(char command) {
         try {
-            host.getOutputStream().write('?');
+            host.getOutputStream().write(command);
             host.getOutputStream().flush();
             long[] numbers = reply();
             return new Totals(numbers[0], numbers[1], numbers[2]);

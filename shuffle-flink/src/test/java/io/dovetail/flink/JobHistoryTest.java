@@ -219,6 +219,7 @@ class JobHistoryTest {
         assertThat(job.get("run")).isEqualTo(before.get("run"));
         assertThat(job.get("start-time")).isEqualTo(before.get("start-time"));
         assertThat(job.get("other-runs")).isEmpty();
+        assertThat(job.get("timeline").findValuesAsText("type")).containsExactly("RECOVERY");
         assertThat(job.get("retries").asInt()).isZero();
         JsonNode snapshots = awaitField("/snapshots", "/counts/completed", 2);
         assertThat(snapshots.at("/counts/restored").asInt()).isOne();

@@ -182,13 +182,14 @@ class LifecycleTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"PIPELINED", "PIPELINED_BOUNDED", "BLOCKING_PERSISTENT", "HYBRID_FULL"})
+    @EnumSource(names = {"PIPELINED", "PIPELINED_BOUNDED", "BLOCKING_PERSISTENT", "HYBRID_SELECTIVE"})
     void otherExchangesStayWithFlink(ResultPartitionType type) throws Exception {
         assertThat(rig.register(type, 0, 2).getShuffleDescriptor()).isInstanceOf(NettyShuffleDescriptor.class);
     }
 
-    @Test
-    void aTasksNetworkMemoryIsFlinksForItsEdgesPlusEightBuffersForEachOfOurs() {
+    @ParameterizedTest
+    @EnumSource(names = {"BLOCKING", "HYBRID_FULL"})
+    void aTasksNetworkMemoryIsEnoughForEitherShuffle(ResultPartitionType type) {
         IntermediateDataSetID input = new IntermediateDataSetID();
         IntermediateDataSetID ours = new IntermediateDataSetID();
         IntermediateDataSetID local = new IntermediateDataSetID();
@@ -197,11 +198,13 @@ class LifecycleTest {
                 Map.of(input, 5000),
                 Map.of(input, 1),
                 Map.of(ours, 5000, local, 10),
-                Map.of(input, ResultPartitionType.BLOCKING),
-                Map.of(ours, ResultPartitionType.BLOCKING, local, ResultPartitionType.PIPELINED_BOUNDED));
+                Map.of(input, type),
+                Map.of(ours, type, local, ResultPartitionType.PIPELINED_BOUNDED));
 
-        // Flink takes two buffers for each pipelined subpartition, and eight that float.
+        // Flink takes two buffers for each pipelined subpartition, and eight that float. Its sort-merge output takes
+        // 512,
+        // and its input two for each channel and eight that float.
         assertThat(rig.master.computeShuffleMemorySizeForTask(task).getBytes())
-                .isEqualTo((8 + 28) * PluginRig.SEGMENT_BYTES);
+                .isEqualTo((8L + 28 + 512 + 10_008) * PluginRig.SEGMENT_BYTES);
     }
 }

@@ -21,9 +21,10 @@ import java.time.Duration;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Tag("faults")
 class JobManagerLossIT {
@@ -35,11 +36,13 @@ class JobManagerLossIT {
     Path directory;
 
     /** One job outlives both failures, so the third JobManager takes over what the second had itself taken over. */
-    @Test
+    @ParameterizedTest
+    @ValueSource(strings = {"ALL_EXCHANGES_BLOCKING", "ALL_EXCHANGES_HYBRID_FULL"})
     @Timeout(600)
-    void noRecordedTaskRunsAgainWhenTheJobManagerDiesAloneAndThenWithEveryTaskManager() {
+    void noRecordedTaskRunsAgainWhenTheJobManagerDiesAloneAndThenWithEveryTaskManager(String mode) {
         try (ProcessCluster cluster = ProcessCluster.in(directory)
                 .highAvailability()
+                .set("execution.batch-shuffle-mode", mode)
                 .taskManagers(1, 2)
                 .set("execution.batch.job-recovery.enabled", true)
                 // Keeps the producers' output, so that only recovery can free it before the job ends.

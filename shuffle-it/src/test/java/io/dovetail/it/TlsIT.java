@@ -55,9 +55,10 @@ class TlsIT {
         }
     }
 
-    /** Waiting for the workers would take longer than the test does. */
+    /** Waiting for the workers would take longer than the test does. A fallback must not hide the mistake. */
     private void assertFails(List<String> workers, Map<String, String> settings, String cause) throws Exception {
         Map<String, String> all = new HashMap<>(settings);
+        all.put("dovetail.fallback", "true");
         all.put("dovetail.worker-wait", "1 h");
         try (EmbeddedFlink flink = new EmbeddedFlink(workers, all)) {
             EmbeddedFlink.Run run = flink.submit(new SelfCheckingJob(directory, Shape.of(2, 2, 100)));

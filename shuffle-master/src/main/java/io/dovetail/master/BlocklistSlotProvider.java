@@ -8,8 +8,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BooleanSupplier;
-import java.util.function.Predicate;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
 import org.apache.flink.runtime.execution.ExecutionState;
 import org.apache.flink.runtime.executiongraph.Execution;
@@ -19,7 +17,6 @@ import org.apache.flink.runtime.executiongraph.ExecutionGraphID;
 import org.apache.flink.runtime.jobmaster.LogicalSlot;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.FlinkException;
-import org.apache.flink.util.SerializedThrowable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -63,7 +60,7 @@ final class BlocklistSlotProvider implements SlotProvider {
     private final SlotProvider delegate;
     private final ExecutionGraph graph;
     private final Duration workerWait;
-    private final BooleanSupplier masterReachesWorkers;
+    private final SchedulerHooks.Job job;
     private final Map<ExecutionAttemptID, Request> open = new HashMap<>();
     private final Map<ResourceID, BlockedTaskManager> blocked = new HashMap<>();
     private final Map<ResourceID, Integer> timesBlocked = new HashMap<>();
@@ -73,12 +70,11 @@ final class BlocklistSlotProvider implements SlotProvider {
 
     private boolean unblockScheduled;
 
-    BlocklistSlotProvider(
-            SlotProvider delegate, ExecutionGraph graph, Duration workerWait, BooleanSupplier masterReachesWorkers) {
+    BlocklistSlotProvider(SlotProvider delegate, ExecutionGraph graph, Duration workerWait, SchedulerHooks.Job job) {
         this.delegate = delegate;
         this.graph = graph;
         this.workerWait = workerWait;
-        this.masterReachesWorkers = masterReachesWorkers;
+        this.job = job;
     }
 
     @Override
@@ -86,7 +82,7 @@ final class BlocklistSlotProvider implements SlotProvider {
         Execution execution = graph.getRegisteredExecutions().get(attempt);
         if (execution != null) {
             execution.getTerminalStateFuture().thenAccept(state -> {
-                if (state == ExecutionState.FAILED && masterReachesWorkers.getAsBoolean()) {
+                if (state == ExecutionState.FAILED && job.reachesWorkers()) {
                     justFailed.add(execution);
                 }
             });
@@ -133,10 +129,8 @@ final class BlocklistSlotProvider implements SlotProvider {
     }
 
     private static boolean reachedNoWorker(Execution failed) {
-        Predicate<Throwable> isUnreachable = cause -> cause instanceof SerializedThrowable sent
-                && sent.getOriginalErrorClassName().equals(WorkersUnreachableException.class.getName());
         return failed.getFailureInfo()
-                .flatMap(failure -> ExceptionUtils.findThrowable(failure.getException(), isUnreachable))
+                .filter(failure -> WorkersUnreachableException.isIn(failure.getException()))
                 .isPresent();
     }
 
@@ -151,7 +145,7 @@ final class BlocklistSlotProvider implements SlotProvider {
         String message =
                 "TaskManager {} can connect to no Dovetail worker, though the JobManager can. Job {} keeps its tasks"
                         + " off it for {} s. Check its route to the workers, its secret and its dovetail.tls.ca.";
-        LOG.warn(message, id, graph.getJobID(), workerWait.multipliedBy(waits).toSeconds());
+        LOG.warn(message, id, job.title(), workerWait.multipliedBy(waits).toSeconds());
         scheduleUnblock();
     }
 
@@ -170,7 +164,7 @@ final class BlocklistSlotProvider implements SlotProvider {
         Map.copyOf(blocked).forEach((id, taskManager) -> {
             if (--taskManager.waitsLeft == 0 || hasNoOtherSlot) {
                 String reason = hasNoOtherSlot ? ", since it gets no other slot" : "";
-                LOG.info("Job {} tries TaskManager {} again{}.", graph.getJobID(), id, reason);
+                LOG.info("Job {} tries TaskManager {} again{}.", job.title(), id, reason);
                 blocked.remove(id);
                 taskManager.held.forEach(
                         slot -> slot.releaseSlot(new FlinkException("Dovetail no longer avoids this slot")));

@@ -15,8 +15,8 @@ import io.dovetail.api.net.SocketNetwork;
 import io.dovetail.master.core.ShuffleCoordinator;
 import io.dovetail.master.core.config.ClientCredentials;
 import io.dovetail.master.core.config.DovetailOptions;
+import io.dovetail.master.core.config.JobOptionsResolver;
 import io.dovetail.master.core.history.JobHistoryService;
-import io.dovetail.master.core.model.JobSettings;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.Collection;
@@ -31,11 +31,15 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.apache.flink.api.common.BatchShuffleMode;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.runtime.io.network.NettyShuffleServiceFactory;
 import org.apache.flink.runtime.io.network.partition.ResultPartitionID;
+import org.apache.flink.runtime.shuffle.EmptyShuffleMasterSnapshot;
 import org.apache.flink.runtime.shuffle.JobShuffleContext;
 import org.apache.flink.runtime.shuffle.PartitionDescriptor;
 import org.apache.flink.runtime.shuffle.PartitionWithMetrics;
@@ -50,7 +54,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Sends blocking exchanges to the workers and all others to Flink's own shuffle master. Each job calls from its own
+ * Sends blocking and full hybrid exchanges to the workers, and all others to Flink's own shuffle master. Each job calls from its own
  * thread, and only a placement waits, {@link PlacementWait briefly}. The snapshot methods differ between Flink 1.20 and
  * 2, so a subclass declares them.
  */
@@ -61,7 +65,8 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
     /** Flink's own shuffle master. It is not thread-safe, so each call synchronizes on it. */
     private final ShuffleMaster<?> local;
 
-    final JobSettings jobSettings;
+    final JobOptionsResolver jobOptions;
+    final boolean hasLocalHybridShuffle;
     final ShuffleCoordinator master;
     final JobHistoryService historyService;
     final ClusterInfo cluster;
@@ -75,7 +80,10 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
         Configuration configuration = context.getConfiguration();
         DovetailOptions settings = FlinkOptions.options(configuration);
         ClientCredentials credentials = FlinkOptions.credentials(configuration);
-        jobSettings = settings.jobSettings();
+        jobOptions = FlinkOptions.jobOptions(configuration);
+        hasLocalHybridShuffle = Set.of(
+                        BatchShuffleMode.ALL_EXCHANGES_HYBRID_FULL, BatchShuffleMode.ALL_EXCHANGES_HYBRID_SELECTIVE)
+                .contains(configuration.get(ExecutionOptions.BATCH_SHUFFLE_MODE));
         principal = credentials.principal();
         local = new NettyShuffleServiceFactory().createShuffleMaster(context);
         bufferBytes = ConfigurationParserUtils.getPageSize(configuration);
@@ -103,8 +111,7 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
             return;
         }
         try {
-            Uninterruptibles.getUninterruptibly(
-                    CompletableFuture.allOf(master.stop(), historyService.stop()), FLUSH_SECONDS, SECONDS);
+            Uninterruptibles.getUninterruptibly(historyService.stop(master.stop()), FLUSH_SECONDS, SECONDS);
         } catch (TimeoutException | ExecutionException e) {
             LOG.warn("Some Dovetail workers did not confirm the last releases or job records; their"
                     + " leases will end both.");
@@ -133,7 +140,7 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
     public void unregisterJob(JobID jobId) {
         FlinkJobAdapter job = jobs.remove(jobId);
         if (job != null) {
-            job.end();
+            job.onUnregistered();
         }
         withLocal(flink -> flink.unregisterJob(jobId));
     }
@@ -141,14 +148,14 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
     @Override
     public CompletableFuture<ShuffleDescriptor> registerPartitionWithProducer(
             JobID jobId, PartitionDescriptor partition, ProducerDescriptor producer) {
-        if (!ExchangeRouting.goesToWorkers(partition.getPartitionType())) {
+        Supplier<CompletableFuture<ShuffleDescriptor>> placeLocally = () -> {
             synchronized (local) {
                 return local.registerPartitionWithProducer(jobId, partition, producer)
                         .thenApply(descriptor -> descriptor);
             }
-        }
+        };
         ResultPartitionID id = new ResultPartitionID(partition.getPartitionId(), producer.getProducerExecutionId());
-        return job(jobId).place(id, partition.getTotalNumberOfPartitions());
+        return job(jobId).place(partition, id, placeLocally);
     }
 
     @Override
@@ -160,25 +167,24 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
         }
     }
 
+    /** Flink does not say which job asks, so the answer is enough for either shuffle. */
     @Override
     public MemorySize computeShuffleMemorySizeForTask(TaskInputsOutputsDescriptor task) {
         long ours = ExchangeRouting.outputsToWorkers(task) * ExchangeRouting.MIN_WRITER_BUFFERS * bufferBytes;
         synchronized (local) {
-            return local.computeShuffleMemorySizeForTask(ExchangeRouting.localPart(task))
+            return local.computeShuffleMemorySizeForTask(ExchangeRouting.asBlocking(task))
                     .add(new MemorySize(ours));
         }
     }
 
     @Override
     public boolean supportsBatchSnapshot() {
-        synchronized (local) {
-            return local.supportsBatchSnapshot();
-        }
+        return true;
     }
 
     @Override
     public void notifyPartitionRecoveryStarted(JobID jobId) {
-        withLocal(flink -> flink.notifyPartitionRecoveryStarted(jobId));
+        ifLocalRecovers(flink -> flink.notifyPartitionRecoveryStarted(jobId));
     }
 
     @Override
@@ -186,14 +192,33 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
             JobID jobId, Duration timeout, Set<ResultPartitionID> expected) {
         // Flink's own master is called even with an empty set, since the call ends its retention of the TaskManagers'
         // partitions.
-        return job(jobId).recover(expected, timeout, (rest, timeLeft) -> {
+        return job(jobId).recovery.recover(expected, timeout, (rest, timeLeft) -> {
             synchronized (local) {
                 return local.getPartitionWithMetrics(jobId, timeLeft, rest);
             }
         });
     }
 
-    protected final void withLocal(Consumer<ShuffleMaster<?>> call) {
+    /** Flink 2's own master cannot recover in hybrid mode, and would never complete a snapshot there. */
+    protected final boolean ifLocalRecovers(Consumer<ShuffleMaster<?>> call) {
+        synchronized (local) {
+            boolean recovers = local.supportsBatchSnapshot();
+            if (recovers) {
+                call.accept(local);
+            }
+            return recovers;
+        }
+    }
+
+    /** Has Flink's own master complete the future, or completes it with an empty snapshot. */
+    protected final void snapshotLocal(
+            CompletableFuture<ShuffleMasterSnapshot> result, Consumer<ShuffleMaster<?>> call) {
+        if (!ifLocalRecovers(call)) {
+            result.complete(EmptyShuffleMasterSnapshot.getInstance());
+        }
+    }
+
+    private void withLocal(Consumer<ShuffleMaster<?>> call) {
         synchronized (local) {
             call.accept(local);
         }
@@ -209,7 +234,8 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
             CompletableFuture<ShuffleMasterSnapshot> localSnapshot,
             CompletableFuture<ShuffleMasterSnapshot> result) {
         Map<JobID, CompletableFuture<DovetailSnapshot.Part>> parts = new HashMap<>();
-        Maps.filterKeys(jobs, jobIds::contains).forEach((jobId, job) -> parts.put(jobId, job.snapshot(result)));
+        Maps.filterKeys(jobs, jobIds::contains)
+                .forEach((jobId, job) -> parts.put(jobId, job.recovery.snapshot(result)));
         CompletableFuture<DovetailSnapshot> whole = Futures.allOf(parts.values().stream())
                 .thenCombine(
                         localSnapshot,
@@ -220,7 +246,7 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
     /** Returns the snapshots that are for Flink's own master. */
     protected final List<ShuffleMasterSnapshot> restoreJob(JobID jobId, List<ShuffleMasterSnapshot> snapshots) {
         if (Iterables.getLast(snapshots, null) instanceof DovetailSnapshot latest) {
-            job(jobId).restore(latest);
+            job(jobId).recovery.restore(latest);
         }
         return snapshots.stream()
                 .map(snapshot -> snapshot instanceof DovetailSnapshot ours ? ours.local() : snapshot)

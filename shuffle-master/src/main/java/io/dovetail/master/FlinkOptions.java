@@ -6,6 +6,7 @@ import io.dovetail.api.BadSettingException;
 import io.dovetail.api.tls.ClientTls;
 import io.dovetail.master.core.config.ClientCredentials;
 import io.dovetail.master.core.config.DovetailOptions;
+import io.dovetail.master.core.config.JobOptionsResolver;
 import java.util.function.Supplier;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.IllegalConfigurationException;
@@ -22,6 +23,10 @@ public final class FlinkOptions {
                 translate(() -> DovetailOptions.from(configuration.toMap(), TimeUtils::parseDuration));
         checkEncryption(configuration, options.tlsCa().isPresent());
         return options;
+    }
+
+    static JobOptionsResolver jobOptions(Configuration configuration) {
+        return new JobOptionsResolver(configuration.toMap(), TimeUtils::parseDuration);
     }
 
     public static ClientCredentials credentials(Configuration configuration) {

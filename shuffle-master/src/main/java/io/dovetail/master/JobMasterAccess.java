@@ -1,5 +1,6 @@
 package io.dovetail.master;
 
+import com.google.common.base.Strings;
 import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
@@ -12,12 +13,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.UnaryOperator;
 import org.apache.flink.api.common.JobID;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.runtime.executiongraph.ExecutionAttemptID;
 import org.apache.flink.runtime.executiongraph.ExecutionGraph;
 import org.apache.flink.runtime.executiongraph.failover.ExecutionFailureHandler;
 import org.apache.flink.runtime.executiongraph.failover.FailoverStrategy;
 import org.apache.flink.runtime.executiongraph.failover.RestartBackoffTimeStrategy;
+import org.apache.flink.runtime.jobgraph.JobType;
 import org.apache.flink.runtime.jobmaster.JobMaster;
 import org.apache.flink.runtime.jobmaster.LogicalSlot;
 import org.apache.flink.runtime.rpc.RpcEndpoint;
@@ -48,6 +51,15 @@ final class JobMasterAccess {
     private interface Step<T> {
         @Nullable
         T run() throws ReflectiveOperationException;
+    }
+
+    /** What the job's client submitted. The settings are the client's whole file, with the job's own on top. */
+    record Plan(String name, boolean isBatch, Map<String, String> settings) {
+        @Override
+        public String toString() {
+            // The settings may hold secrets.
+            return name;
+        }
     }
 
     private final JobID jobId;
@@ -81,6 +93,20 @@ final class JobMasterAccess {
     Optional<MetricGroup> metricGroup() {
         Step<MetricGroup> step = () -> (MetricGroup) read(JobMaster.class, "jobManagerJobMetricGroup", gateway);
         return attempt("metric group", "the master reports no metrics", step);
+    }
+
+    Optional<Plan> plan() {
+        return attempt("plan", "the job has the cluster's settings, and no name", () -> {
+            // Flink 2 has an interface for it, which Flink 1.20 lacks.
+            Field field = field(JobMaster.class, PLANS_AT_RUN_TIME ? "executionPlan" : "jobGraph");
+            Object plan = field.get(gateway);
+            Class<?> type = field.getType();
+            String name = (String) type.getMethod("getName").invoke(plan);
+            boolean isBatch = JobType.BATCH.equals(type.getMethod("getJobType").invoke(plan));
+            Configuration settings =
+                    (Configuration) type.getMethod("getJobConfiguration").invoke(plan);
+            return new Plan(Strings.nullToEmpty(name), isBatch, settings.toMap());
+        });
     }
 
     Optional<ExecutionGraph> graph() {

@@ -9,6 +9,7 @@ import org.apache.flink.metrics.MetricGroup;
 final class JobMetrics {
     final LongAdder placed = new LongAdder();
     final LongAdder lost = new LongAdder();
+    final LongAdder fallbacks = new LongAdder();
 
     void register(MetricGroup job, Supplier<JobGauges> gauges) {
         MetricGroup group = job.addGroup("Shuffle").addGroup("Dovetail");
@@ -18,5 +19,6 @@ final class JobMetrics {
         group.gauge("partitions", () -> gauges.get().partitions());
         group.gauge("partitionsPlaced", placed::sum);
         group.gauge("partitionsLost", lost::sum);
+        group.gauge("resultsFallenBack", fallbacks::sum);
     }
 }

@@ -1,6 +1,5 @@
 package io.dovetail.master;
 
-import org.apache.flink.api.common.JobID;
 import org.apache.flink.runtime.executiongraph.failover.NoRestartBackoffTimeStrategy;
 import org.apache.flink.runtime.executiongraph.failover.RestartBackoffTimeStrategy;
 import org.slf4j.Logger;
@@ -17,7 +16,7 @@ final class NoRestartsHint implements RestartBackoffTimeStrategy {
     private NoRestartsHint() {}
 
     /** Returns any other strategy as it is. */
-    static RestartBackoffTimeStrategy wrap(RestartBackoffTimeStrategy strategy, JobID job) {
+    static RestartBackoffTimeStrategy wrap(RestartBackoffTimeStrategy strategy, String job) {
         if (!(strategy instanceof NoRestartBackoffTimeStrategy)) {
             return strategy;
         }

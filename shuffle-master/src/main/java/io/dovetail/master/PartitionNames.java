@@ -53,13 +53,15 @@ public final class PartitionNames {
     }
 
     public static ProducerId producerOf(ResultPartitionID id) {
+        IntermediateDataSetID result = id.getPartitionId().getIntermediateDataSetID();
         return new ProducerId(
-                id.getPartitionId().getIntermediateDataSetID().toString(),
+                result.toString(),
+                resultOf(result.getBytes()),
                 id.getProducerId().getJobVertexId().toString(),
                 id.getPartitionId().getPartitionNumber());
     }
 
-    /** A digest of the result's id. */
+    /** A digest of the result's id, with which a name starts. */
     public static long resultOf(byte[] name) {
         ByteBuffer in = ByteBuffer.wrap(name);
         return 31 * in.getLong() + in.getLong();

@@ -1,35 +1,80 @@
 package io.dovetail.master;
 
+import io.dovetail.master.core.history.JobRecorder;
 import java.time.Duration;
-import java.util.function.BooleanSupplier;
+import java.util.concurrent.CompletableFuture;
 import org.apache.flink.runtime.execution.ExecutionState;
 import org.apache.flink.runtime.executiongraph.Execution;
 import org.apache.flink.runtime.executiongraph.ExecutionAttemptID;
 import org.apache.flink.runtime.executiongraph.ExecutionGraph;
+import org.apache.flink.runtime.executiongraph.failover.FailoverStrategy;
+import org.apache.flink.runtime.jobmaster.LogicalSlot;
 
 /** Installs Dovetail's hooks in a job's scheduler before scheduling starts. For the JobMaster's main thread. */
 final class SchedulerHooks {
+    /** What the hooks need of the job's adapter. */
+    interface Job {
+        String title();
+
+        boolean reachesWorkers();
+
+        /** Called before Flink decides which tasks to restart. */
+        void onTaskReachedNoWorker();
+    }
+
+    final LostPartitionFailover lost;
+    final GraphReporter reporter;
     private final JobMasterAccess jobMaster;
     private final ExecutionGraph graph;
-    final LostPartitionFailover lost;
+    private final Job job;
     private boolean checkedRestarts;
 
     SchedulerHooks(
-            JobMasterAccess jobMaster, ExecutionGraph graph, Duration workerWait, BooleanSupplier reachesWorkers) {
+            JobMasterAccess jobMaster, ExecutionGraph graph, Duration workerWait, JobRecorder recorder, Job job) {
         this.jobMaster = jobMaster;
         this.graph = graph;
+        this.job = job;
         this.lost = new LostPartitionFailover(graph);
-        jobMaster.wrapFailoverStrategy(lost::wrap);
+        this.reporter = new GraphReporter(graph, recorder);
+        jobMaster.wrapFailoverStrategy(strategy -> watchFailures(lost.wrap(strategy)));
         // A method reference would load the class on Flink 1.20 too.
         jobMaster.wrapAdaptiveHandler(handler -> DeduplicatingFinishListener.wrap(handler));
-        jobMaster.wrapSlots(slots -> new BlocklistSlotProvider(slots, graph, workerWait, reachesWorkers));
+        jobMaster.wrapSlots(slots -> watchRequests(new BlocklistSlotProvider(slots, graph, workerWait, job)));
+    }
+
+    private FailoverStrategy watchFailures(FailoverStrategy delegate) {
+        return (failed, cause) -> {
+            if (cause != null) {
+                reporter.onTaskFailed(failed.getJobVertexId(), cause);
+                if (WorkersUnreachableException.isIn(cause)) {
+                    job.onTaskReachedNoWorker();
+                }
+            }
+            return delegate.getTasksNeedingRestart(failed, cause);
+        };
+    }
+
+    /** A sink has no partition to place, so only its request for a slot shows that it now exists. */
+    private SlotProvider watchRequests(SlotProvider delegate) {
+        return new SlotProvider() {
+            @Override
+            public CompletableFuture<LogicalSlot> request(ExecutionAttemptID attempt) {
+                reporter.updateNames();
+                return delegate.request(attempt);
+            }
+
+            @Override
+            public void cancel(ExecutionAttemptID attempt) {
+                delegate.cancel(attempt);
+            }
+        };
     }
 
     /** Checks the restart strategy at the first placement, since only that shows that the job uses Dovetail. */
     void onPlacement() {
         if (!checkedRestarts) {
             checkedRestarts = true;
-            jobMaster.wrapRestartStrategy(strategy -> NoRestartsHint.wrap(strategy, graph.getJobID()));
+            jobMaster.wrapRestartStrategy(strategy -> NoRestartsHint.wrap(strategy, job.title()));
         }
     }
 

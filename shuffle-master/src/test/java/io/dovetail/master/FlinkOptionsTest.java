@@ -7,6 +7,7 @@ import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.block.Codec;
 import io.dovetail.master.core.config.ClientCredentials;
 import io.dovetail.master.core.config.DovetailOptions;
+import io.dovetail.master.core.config.JobOptions;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -37,10 +38,7 @@ class FlinkOptionsTest {
         assertThat(parse("dovetail.workers", "a", "parallelism.default", "4"))
                 .isEqualTo(new DovetailOptions(
                         List.of(new WorkerAddress("a", 7470)),
-                        1,
-                        Codec.LZ4,
-                        Duration.ofMinutes(10),
-                        Duration.ofSeconds(30),
+                        new JobOptions(true, false, 1, Codec.LZ4, Duration.ofMinutes(10), Duration.ofSeconds(30)),
                         Optional.empty(),
                         ""));
     }

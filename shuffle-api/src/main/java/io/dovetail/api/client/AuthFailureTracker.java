@@ -3,7 +3,6 @@ package io.dovetail.api.client;
 import com.google.common.collect.Maps;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.tls.TlsEngineChangedException;
-import io.dovetail.api.tls.TlsMismatchException;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Reason;
 import java.util.Collection;
@@ -34,18 +33,12 @@ final class AuthFailureTracker {
         failures.put(worker, new Failure(now, cause));
     }
 
-    private static boolean isAuthFailure(Throwable cause) {
-        return RefusedException.is(cause, Reason.BAD_KEY)
-                || RefusedException.is(cause, Reason.DENIED)
-                || cause instanceof TlsMismatchException;
-    }
-
     Optional<Throwable> lastFailureOf(Endpoint worker) {
         return Optional.ofNullable(failures.get(worker)).map(Failure::cause);
     }
 
     List<Endpoint> rejectingWorkers() {
-        return List.copyOf(Maps.filterValues(failures, failure -> isAuthFailure(failure.cause))
+        return List.copyOf(Maps.filterValues(failures, failure -> ShuffleClient.isAuthFailure(failure.cause))
                 .keySet());
     }
 

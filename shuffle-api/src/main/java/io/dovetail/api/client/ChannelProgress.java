@@ -29,17 +29,33 @@ final class ChannelProgress {
 
     /** Null if the reader has contacted no worker yet, because all were known to be failing. */
     @Nullable
-    String lastProblem;
+    Endpoint lastWorker;
+
+    /** The failure at {@link #lastWorker}. */
+    String lastProblem = "";
+
+    /** While the producer may still run, its partition is rightly missing, and no time counts against any limit. */
+    boolean awaitsProducer;
 
     private Map<Endpoint, Long> failedAt = Map.of();
     private int busyAnswers;
 
-    ChannelProgress(SubpartitionRange range) {
+    ChannelProgress(SubpartitionRange range, boolean awaitsProducer) {
         this.range = range;
+        this.awaitsProducer = awaitsProducer;
+    }
+
+    void onProducerEnded() {
+        if (awaitsProducer) {
+            awaitsProducer = false;
+            retryMillis = 0;
+            restartWaitMillis = 0;
+        }
     }
 
     /** Forgets earlier failures, since a worker that failed may be the only one left next time. */
     void onProgress() {
+        awaitsProducer = false;
         retryMillis = 0;
         restartWaitMillis = 0;
         busyAnswers = 0;
@@ -64,12 +80,13 @@ final class ChannelProgress {
             failedAt = new HashMap<>();
         }
         failedAt.put(worker, now);
-        lastProblem = "worker " + worker + ": " + problem;
+        lastWorker = worker;
+        lastProblem = problem;
     }
 
     /** Whether to report the partition to the master as missed. The master itself allows for restarting workers. */
     boolean isOverdue() {
-        return retryMillis + restartWaitMillis >= range.job().waitMillis();
+        return !awaitsProducer && retryMillis + restartWaitMillis >= range.job().waitMillis();
     }
 
     boolean hasFailedAt(Endpoint worker) {

@@ -43,17 +43,20 @@ final class FetchRequest implements StreamHandler {
 
     final Source source;
     private final PartitionReader reader;
+    private final JobDescriptor job;
 
     private final Map<Integer, ChannelProgress> unfinished = new LinkedHashMap<>();
     private Connection.@Nullable Stream stream;
     private long credit;
     private long stalledMillis;
     private boolean progressed;
+    private boolean preparing;
     private boolean sawBadBlock;
     private boolean ended;
 
-    FetchRequest(PartitionReader reader, Source source) {
+    FetchRequest(PartitionReader reader, JobDescriptor job, Source source) {
         this.reader = reader;
+        this.job = job;
         this.source = source;
     }
 
@@ -160,9 +163,10 @@ final class FetchRequest implements StreamHandler {
                 reader.deliver(new ReadEvent.Ended(channels, finished.endMark()));
             }
         } else if (message instanceof Preparing) {
+            preparing = true;
             stalledMillis = 0;
         } else if (message instanceof Missing missing) {
-            reader.reroute(take(missing.partitions()), source.worker(), missing.reason());
+            reader.onMissing(take(missing.partitions()), source.worker(), missing.reason());
         } else if (message instanceof Done && unfinished.isEmpty()) {
             ended = true;
             reader.onFetchEnded(this);
@@ -185,12 +189,22 @@ final class FetchRequest implements StreamHandler {
 
     private void onProgress() {
         progressed = true;
+        preparing = false;
         stalledMillis = 0;
     }
 
+    /** Time without credit is no stall, since the consumer may pause for as long as it likes. */
+    boolean waitsForWorker() {
+        return stream == null || credit > 0;
+    }
+
+    DelayReporter.Cause cause() {
+        String problem = stream == null ? "it has not accepted the connection" : "it has sent nothing";
+        return new DelayReporter.Cause(job, source.worker(), preparing ? "it is merging small slices" : problem);
+    }
+
     void tick(ShuffleClient client, long millis) {
-        // Time without credit is no stall, since the consumer may pause for as long as it likes.
-        if (stream == null || credit > 0) {
+        if (waitsForWorker()) {
             stalledMillis += millis;
         }
         if (stream == null && !ended && stalledMillis >= CONNECT_MILLIS) {

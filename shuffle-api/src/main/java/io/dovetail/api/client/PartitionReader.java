@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.Failures;
 import io.dovetail.api.net.Ticker;
+import io.dovetail.api.wire.LeaseMessages.Delay;
 import io.dovetail.api.wire.ReadMessages.Mode;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Reason;
@@ -15,8 +16,11 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -32,6 +36,12 @@ public final class PartitionReader implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(PartitionReader.class);
     private static final long TICK_MILLIS = 100;
 
+    /** The engine's view of the tasks that write a reader's partitions. */
+    public interface Producers {
+        /** Whether the producer of this channel will write no more. Called on the client's loop, so it must not block. */
+        CompletableFuture<Boolean> hasEnded(int channel);
+    }
+
     private final ShuffleClient client;
     private final Runnable onAvailable;
     private final AtomicLong bytesReceived = new AtomicLong();
@@ -43,10 +53,12 @@ public final class PartitionReader implements AutoCloseable {
 
     private final ReadWindow window;
     private final ReadFailover failover;
+    private final DelayReporter delays;
     private final Ticker ticker;
     private final Map<FetchRequest.Source, FetchRequest> waiting = new LinkedHashMap<>();
     private final Deque<FetchRequest> running = new ArrayDeque<>();
     private final Set<Endpoint> workersWithBadBlocks = new HashSet<>();
+    private @Nullable ProducerWatch producers;
     private int unfinishedChannels;
     private boolean started;
     private boolean stopped;
@@ -58,7 +70,21 @@ public final class PartitionReader implements AutoCloseable {
         this.onAvailable = onAvailable;
         this.window = new ReadWindow(client.memory());
         this.failover = new ReadFailover(client, this::enqueue);
+        this.delays = new DelayReporter(client, Delay.Kind.READ_WAIT);
         this.ticker = new Ticker(client.loop(), TICK_MILLIS, this::tick);
+    }
+
+    /** Has long waits logged under this name, and reported to the job's master. Call it before {@link #read}. */
+    public void reportDelaysAs(String task) {
+        client.loop().execute(() -> delays.start(task));
+    }
+
+    /**
+     * Allows {@link #read} before the partitions are committed. The reader waits for each without a limit, until its
+     * producer has ended. Call it before {@link #read}.
+     */
+    public void expectRunning(Producers running) {
+        client.loop().execute(() -> producers = new ProducerWatch(client.loop(), running));
     }
 
     /** Starts to read these channels. Each channel is given once, in this call or a later one. */
@@ -69,7 +95,9 @@ public final class PartitionReader implements AutoCloseable {
                 window.grow();
                 ticker.start();
             }
-            assign(ranges.stream().map(ChannelProgress::new).toList());
+            assign(ranges.stream()
+                    .map(range -> new ChannelProgress(range, producers != null))
+                    .toList());
         });
         if (!accepted) {
             publishFailure(Failures.clientClosed());
@@ -122,6 +150,7 @@ public final class PartitionReader implements AutoCloseable {
     }
 
     void deliver(ReadEvent event) {
+        delays.endWait();
         if (event instanceof ReadEvent.Blocks blocks) {
             bytesReceived.addAndGet(blocks.bytes().readableBytes());
             window.onQueued(blocks.bytes().capacity());
@@ -170,11 +199,24 @@ public final class PartitionReader implements AutoCloseable {
         }
     }
 
-    void reroute(List<ChannelProgress> channels, Endpoint from, String problem) {
+    /** A worker that lacks the partitions of running producers has not failed. */
+    void onMissing(List<ChannelProgress> channels, Endpoint from, String problem) {
+        if (channels.stream().allMatch(progress -> progress.awaitsProducer)) {
+            lookElsewhere(channels, from, problem);
+        } else {
+            reroute(channels, from, problem);
+        }
+    }
+
+    private void reroute(List<ChannelProgress> channels, Endpoint from, String problem) {
         if (channels.stream().anyMatch(progress -> !progress.hasFailedAt(from))) {
             LOG.warn("Worker {} did not serve {} partitions ({}); looking for them.", from, channels.size(), problem);
         }
         workerFailures.incrementAndGet();
+        lookElsewhere(channels, from, problem);
+    }
+
+    private void lookElsewhere(List<ChannelProgress> channels, Endpoint from, String problem) {
         long now = client.loop().millis();
         channels.forEach(progress -> progress.onFailure(from, now, problem));
         assign(channels);
@@ -214,19 +256,39 @@ public final class PartitionReader implements AutoCloseable {
     private void enqueue(ChannelProgress progress, Endpoint worker) {
         FetchRequest.Source source =
                 new FetchRequest.Source(worker, progress.range.job().epoch());
-        waiting.computeIfAbsent(source, key -> new FetchRequest(this, key)).add(progress);
+        waiting.computeIfAbsent(source, key -> new FetchRequest(this, progress.range.job(), key))
+                .add(progress);
     }
 
     private void tick() {
         List.copyOf(running).forEach(fetch -> fetch.tick(client, TICK_MILLIS));
         try {
             if (!stopped) {
+                measureWait();
+                if (producers != null) {
+                    producers.tick(TICK_MILLIS, failover.unassigned);
+                }
                 failover.tick(TICK_MILLIS);
                 advance();
             }
         } catch (IOException e) {
             fail(e);
         }
+    }
+
+    /** The consumer waits for a worker if it has nothing to read, and not because producers still run. */
+    private void measureWait() {
+        Optional<Supplier<DelayReporter.Cause>> cause = isAvailable() ? Optional.empty() : causeOfWait();
+        cause.ifPresentOrElse(why -> delays.onWaiting(TICK_MILLIS, why), delays::endWait);
+    }
+
+    private Optional<Supplier<DelayReporter.Cause>> causeOfWait() {
+        for (ChannelProgress progress : failover.unassigned) {
+            if (!progress.awaitsProducer) {
+                return Optional.of(() -> failover.causeOf(progress));
+            }
+        }
+        return running.stream().filter(FetchRequest::waitsForWorker).findFirst().map(fetch -> fetch::cause);
     }
 
     private void fail(IOException cause) {
@@ -236,6 +298,7 @@ public final class PartitionReader implements AutoCloseable {
 
     private void stop() {
         stopped = true;
+        delays.endWait();
         ticker.stop();
         running.forEach(FetchRequest::cancel);
         running.clear();

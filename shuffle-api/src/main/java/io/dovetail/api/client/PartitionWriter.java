@@ -49,6 +49,11 @@ public final class PartitionWriter implements AutoCloseable {
         client.loop().execute(replicas::allowEarlyMerge);
     }
 
+    /** Has long waits logged under this name, and reported to the job's master. Call it before {@link #start}. */
+    public void reportDelaysAs(String task) {
+        client.loop().execute(() -> replicas.delays.start(task));
+    }
+
     public void start() {
         startCopy(0);
     }

@@ -34,7 +34,7 @@ final class ReadFailover {
 
     private final ShuffleClient client;
     private final BiConsumer<ChannelProgress, Endpoint> onFound;
-    private final List<ChannelProgress> unassigned = new ArrayList<>();
+    final List<ChannelProgress> unassigned = new ArrayList<>();
 
     ReadFailover(ShuffleClient client, BiConsumer<ChannelProgress, Endpoint> onFound) {
         this.client = client;
@@ -123,7 +123,11 @@ final class ReadFailover {
         Endpoint retry = null;
         for (Answer answer : answers) {
             Endpoint worker = answer.worker();
-            if (!answer.located().committed().contains(progress.range.partition()) || client.health.isSuspect(worker)) {
+            if (!answer.located().committed().contains(progress.range.partition())) {
+                continue;
+            }
+            progress.onProducerEnded();
+            if (client.health.isSuspect(worker)) {
                 continue;
             }
             if (!progress.hasFailedAt(worker)) {
@@ -151,7 +155,7 @@ final class ReadFailover {
         }
         // However long the planned workers took to fail, the other workers get time to answer.
         boolean hasSearched = client.loop().millis() - progress.searchingSince >= MASTER_DECISION_MILLIS;
-        if (hasSearched && progress.retryMillis > timeoutMillis(progress)) {
+        if (hasSearched && !progress.awaitsProducer && progress.retryMillis > timeoutMillis(progress)) {
             throw new IOException("This task could not read Dovetail's " + describe(range) + ", for "
                     + progress.retryMillis / 1000 + " s, and the JobManager has not declared it lost."
                     + " Run 'dovetail check' on this host. Last problem: " + lastProblem(progress));
@@ -164,17 +168,34 @@ final class ReadFailover {
         return 2 * job.waitMillis() + client.nameCacheMillis(progress.range.planned()) + MASTER_DECISION_MILLIS;
     }
 
-    private String lastProblem(ChannelProgress progress) {
-        if (progress.lastProblem != null) {
-            return progress.lastProblem;
+    /** Explains why an unassigned channel has no worker. */
+    DelayReporter.Cause causeOf(ChannelProgress progress) {
+        JobDescriptor job = progress.range.job();
+        for (Endpoint worker : progress.range.planned()) {
+            if (client.health.isAnyRestarting(List.of(worker))) {
+                return new DelayReporter.Cause(job, worker, WorkerHealth.RESTARTING);
+            }
+        }
+        return lastFailure(progress);
+    }
+
+    private DelayReporter.Cause lastFailure(ChannelProgress progress) {
+        JobDescriptor job = progress.range.job();
+        if (progress.lastWorker != null) {
+            return new DelayReporter.Cause(job, progress.lastWorker, progress.lastProblem);
         }
         for (Endpoint worker : progress.range.planned()) {
             Optional<Throwable> cause = client.authFailures.lastFailureOf(worker);
             if (cause.isPresent()) {
-                return "worker " + worker + ": " + Failures.describe(cause.get());
+                return new DelayReporter.Cause(job, worker, Failures.describe(cause.get()));
             }
         }
-        return "no worker that should have it can be reached";
+        return new DelayReporter.Cause(job, null, "no worker that should have it can be reached");
+    }
+
+    private String lastProblem(ChannelProgress progress) {
+        DelayReporter.Cause cause = lastFailure(progress);
+        return cause.worker() == null ? cause.problem() : "worker " + cause.worker() + ": " + cause.problem();
     }
 
     private static String describe(SubpartitionRange range) {

@@ -4,6 +4,7 @@ import io.dovetail.api.Endpoint;
 import io.dovetail.api.Failures;
 import io.dovetail.api.Ids;
 import io.dovetail.api.PartitionSpec;
+import io.dovetail.api.wire.LeaseMessages.Delay;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.api.wire.SessionMessages.Reason;
@@ -14,6 +15,7 @@ import io.dovetail.api.wire.WriteMessages.Open;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -42,7 +44,8 @@ final class ReplicaSet {
     final JobDescriptor job;
     final PartitionSpec spec;
     final UnackedFrames unacked;
-    final WriteTimeouts timeouts;
+    final DelayReporter delays;
+    private final WriteTimeouts timeouts;
     final AtomicLong workerFailures = new AtomicLong();
 
     final ShuffleClient client;
@@ -73,6 +76,7 @@ final class ReplicaSet {
         this.unacked = new UnackedFrames(client.memory());
         this.targets = new WriteTargetSelector(client, job, spec.number(), planned);
         this.timeouts = new WriteTimeouts(client, job, toString(), unacked, targets);
+        this.delays = new DelayReporter(client, Delay.Kind.WRITE_WAIT);
     }
 
     void allowEarlyMerge() {
@@ -98,6 +102,7 @@ final class ReplicaSet {
 
     void end() {
         ended = true;
+        delays.endWait();
         replicas.forEach(ReplicaWriter::end);
         replicas.clear();
     }
@@ -107,11 +112,29 @@ final class ReplicaSet {
         List.copyOf(replicas).forEach(replica -> replica.tick(millis));
         advance();
         addReplicas();
+        if (!ended && (commit != null || !unacked.isEmpty())) {
+            delays.onWaiting(millis, this::causeOfWait);
+        } else {
+            delays.endWait();
+        }
         try {
             timeouts.tick(millis, replicas, commit != null);
         } catch (IOException e) {
             writer.fail(e);
         }
+    }
+
+    private DelayReporter.Cause causeOfWait() {
+        return replicas.stream()
+                .filter(replica -> replica.blocksProducer() && !replica.isCommitted())
+                .min(Comparator.comparingInt(ReplicaWriter::stored))
+                .map(slowest -> new DelayReporter.Cause(job, slowest.endpoint, "it has stored nothing more"))
+                .orElseGet(targets::firstFailure);
+    }
+
+    void onProgress() {
+        timeouts.onProgress();
+        delays.endWait();
     }
 
     boolean usesWorker(Connection connection) {
@@ -187,6 +210,9 @@ final class ReplicaSet {
             return;
         }
         timeouts.onFailure(replica, cause);
+        if (WriteTimeouts.isOutOfSpace(cause)) {
+            delays.onOutOfSpace(job, worker, cause);
+        }
         // A refused connection means that the process is gone, and a new one drops uncommitted partitions.
         boolean isGone = RefusedException.is(cause, Reason.UNAVAILABLE) || cause instanceof ConnectException;
         if (isGone || WriteTimeouts.isOutOfSpace(cause)) {

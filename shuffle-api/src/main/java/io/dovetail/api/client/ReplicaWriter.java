@@ -180,7 +180,7 @@ final class ReplicaWriter implements StreamHandler, WriteCredit.Output {
         stalledMillis = 0;
         if (message instanceof Stored progress) {
             if (opened && progress.blocks() > stored) {
-                replicas.timeouts.onProgress();
+                replicas.onProgress();
             }
 
             opened = true;

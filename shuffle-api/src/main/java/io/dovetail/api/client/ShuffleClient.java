@@ -7,7 +7,10 @@ import io.dovetail.api.net.FanOut;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.net.Network;
 import io.dovetail.api.tls.TlsEngineChangedException;
+import io.dovetail.api.tls.TlsMismatchException;
 import io.dovetail.api.wire.Message;
+import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.Reason;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -102,6 +105,13 @@ public final class ShuffleClient implements AutoCloseable {
                             .ifPresentOrElse(checked::completeExceptionally, () -> checked.complete(null)));
             return checked;
         });
+    }
+
+    /** Whether a key or a certificate was refused, by either side. */
+    public static boolean isAuthFailure(Throwable cause) {
+        return RefusedException.is(cause, Reason.BAD_KEY)
+                || RefusedException.is(cause, Reason.DENIED)
+                || cause instanceof TlsMismatchException;
     }
 
     public CompletableFuture<Connection> connect(Endpoint endpoint) {

@@ -9,6 +9,8 @@ import java.util.Map;
 
 /** Tracks which workers have recently failed or announced a restart. Confined to the client's loop. */
 final class WorkerHealth {
+    static final String RESTARTING = "it is restarting";
+
     private static final long SUSPICION_MILLIS = 60_000;
 
     private final Loop loop;

@@ -1,5 +1,8 @@
 package io.dovetail.api.client;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Iterables;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.FailureDomains;
 import io.dovetail.api.Failures;
@@ -81,6 +84,17 @@ final class WriteTargetSelector {
         return inUse.stream()
                 .mapToInt(used -> FailureDomains.overlap(used, hasZone ? worker : worker.withZone(used.zone())))
                 .sum();
+    }
+
+    /** The worker that failed first, with its latest problem. */
+    DelayReporter.Cause firstFailure() {
+        Endpoint worker = Iterables.getFirst(problems.keySet(), null);
+        if (worker == null) {
+            return new DelayReporter.Cause(job, null, "no name in dovetail.workers resolves");
+        }
+        boolean isRestarting = client.health.isAnyRestarting(List.of(worker));
+        return new DelayReporter.Cause(
+                job, worker, isRestarting ? WorkerHealth.RESTARTING : requireNonNull(problems.get(worker)));
     }
 
     /** Lists every address that was tried, with its problem. */

@@ -2,7 +2,6 @@ package io.dovetail.api.history;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import com.google.common.collect.Iterables;
 import io.dovetail.api.Encoders;
 import io.netty.buffer.ByteBuf;
 import java.util.List;
@@ -53,7 +52,7 @@ public record JobRecord(
 
     /** {@code index} is a position in {@link #results}. */
     public ResultInfo infoOf(int index) {
-        return Iterables.get(diagnostics.results(), index, ResultInfo.NONE);
+        return index < diagnostics.results().size() ? diagnostics.results().get(index) : ResultInfo.NONE;
     }
 
     public String labelOf(int index) {

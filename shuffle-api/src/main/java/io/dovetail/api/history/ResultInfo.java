@@ -15,7 +15,7 @@ import java.util.List;
 public record ResultInfo(String producerName, List<String> consumerNames, long peakStoredBytes, long localPartitions) {
     public static final ResultInfo NONE = new ResultInfo("", List.of(), 0, 0);
 
-    private static final int LABEL_NAME_LENGTH = 60;
+    public static final int LABEL_NAME_LENGTH = 60;
     private static final int SHORT_ID_LENGTH = 8;
 
     /** The name under which a result is shown everywhere. Its number in the job keeps equal operators apart. */

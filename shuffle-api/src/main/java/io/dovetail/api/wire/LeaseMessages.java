@@ -222,7 +222,7 @@ public final class LeaseMessages {
      *
      * @param worker the address of the worker that is the cause, or empty if the task has none
      * @param millis how long the task had waited, or 0 for a refusal
-     * @param ageMillis how long the forwarding worker has kept this
+     * @param ageMillis how long ago the task made this report
      */
     public record Delay(long epoch, Kind kind, String worker, String cause, long millis, long ageMillis)
             implements Message {

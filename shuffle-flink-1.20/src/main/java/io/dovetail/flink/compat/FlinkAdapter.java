@@ -48,7 +48,7 @@ public final class FlinkAdapter {
         public void snapshotState(
                 CompletableFuture<ShuffleMasterSnapshot> result, ShuffleMasterSnapshotContext context) {
             CompletableFuture<ShuffleMasterSnapshot> local = new CompletableFuture<>();
-            withLocal(flink -> flink.snapshotState(local, context));
+            snapshotLocal(local, flink -> flink.snapshotState(local, context));
             snapshotJobs(registeredJobs(), local, result);
         }
 
@@ -63,7 +63,7 @@ public final class FlinkAdapter {
             JobID jobId = requireNonNull(RECOVERING.get(), "restoreState came without notifyPartitionRecoveryStarted");
             RECOVERING.remove();
             List<ShuffleMasterSnapshot> local = restoreJob(jobId, snapshots);
-            withLocal(flink -> flink.restoreState(local));
+            ifLocalRecovers(flink -> flink.restoreState(local));
         }
     }
 }

@@ -46,27 +46,27 @@ public final class FlinkAdapter {
                     ShuffleMasterSnapshotContext context,
                     JobID jobId) {
                 CompletableFuture<ShuffleMasterSnapshot> local = new CompletableFuture<>();
-                withLocal(flink -> flink.snapshotState(local, context, jobId));
+                snapshotLocal(local, flink -> flink.snapshotState(local, context, jobId));
                 snapshotJobs(Set.of(jobId), local, result);
             }
 
             @Override
             public void restoreState(List<ShuffleMasterSnapshot> snapshots, JobID jobId) {
                 List<ShuffleMasterSnapshot> local = restoreJob(jobId, snapshots);
-                withLocal(flink -> flink.restoreState(local, jobId));
+                ifLocalRecovers(flink -> flink.restoreState(local, jobId));
             }
 
             /** Dovetail has no state of the cluster as a whole. */
             @Override
             public void snapshotState(CompletableFuture<ShuffleMasterSnapshot> result) {
-                withLocal(flink -> flink.snapshotState(result));
+                snapshotLocal(result, flink -> flink.snapshotState(result));
             }
 
             /** A first start passes null, which Flink's own master rejects in hybrid mode. */
             @Override
             public void restoreState(@Nullable ShuffleMasterSnapshot snapshot) {
                 if (snapshot != null) {
-                    withLocal(flink -> flink.restoreState(snapshot));
+                    ifLocalRecovers(flink -> flink.restoreState(snapshot));
                 }
             }
         };

@@ -10,10 +10,8 @@ import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
-import java.util.BitSet;
 import org.apache.flink.core.memory.MemorySegment;
 import org.apache.flink.runtime.event.AbstractEvent;
-import org.apache.flink.runtime.io.PullingAsyncDataInput.EndOfDataStatus;
 import org.apache.flink.runtime.io.network.api.EndOfPartitionEvent;
 import org.apache.flink.runtime.io.network.api.serialization.EventSerializer;
 import org.apache.flink.runtime.io.network.buffer.Buffer;
@@ -31,7 +29,6 @@ final class BlockDecoder {
     private final PartitionReader reader;
     private final GateChannels channels;
     private final TaskFailures failures;
-    private final BitSet endedChannels = new BitSet();
 
     private final BlockDecompressor decompressor;
 
@@ -39,9 +36,6 @@ final class BlockDecoder {
     private int index;
     private int offset;
     private boolean sentEndOfData;
-    private int endsOfData;
-    private int endsOfPartition;
-    private boolean stopped;
 
     BlockDecoder(PartitionReader reader, GateChannels channels, CodecThreads threads, TaskFailures failures) {
         this.decompressor = new BlockDecompressor(threads);
@@ -105,13 +99,9 @@ final class BlockDecoder {
                 channel.getConsumedSubpartitionIndexSet().size());
         if (endMark != EndOfPartitionMark.NO_END_OF_DATA && !sentEndOfData) {
             sentEndOfData = true;
-            endsOfData++;
-            stopped |= endMark == EndOfPartitionMark.STOPPED;
             return eventOn(channel, endMark.endOfData(), events * EndOfPartitionMark.END_OF_DATA_BYTES);
         }
         sentEndOfData = false;
-        endsOfPartition++;
-        endedChannels.set(channel.getChannelIndex());
         if (++index == ended.channels().length) {
             current = null;
         }
@@ -124,21 +114,6 @@ final class BlockDecoder {
 
     boolean hasMore() {
         return current != null || reader.isAvailable();
-    }
-
-    boolean isFinished() {
-        return endsOfPartition == channels.count();
-    }
-
-    boolean hasEnded(int channel) {
-        return endedChannels.get(channel);
-    }
-
-    EndOfDataStatus endOfDataStatus() {
-        if (endsOfData < channels.count()) {
-            return EndOfDataStatus.NOT_END_OF_DATA;
-        }
-        return stopped ? EndOfDataStatus.STOPPED : EndOfDataStatus.DRAINED;
     }
 
     /** Returns the current event's memory to the reader. */

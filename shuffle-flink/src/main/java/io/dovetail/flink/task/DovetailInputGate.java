@@ -1,11 +1,14 @@
 package io.dovetail.flink.task;
 
+import static java.util.Objects.requireNonNull;
+
 import io.dovetail.api.block.CodecThreads;
 import io.dovetail.api.client.PartitionReader;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.client.SubpartitionRange;
 import io.dovetail.master.DovetailShuffleDescriptor;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -17,11 +20,15 @@ import org.apache.flink.runtime.execution.CancelTaskException;
 import org.apache.flink.runtime.io.PullingAsyncDataInput.EndOfDataStatus;
 import org.apache.flink.runtime.io.network.partition.ResultPartitionType;
 import org.apache.flink.runtime.io.network.partition.consumer.BufferOrEvent;
+import org.apache.flink.runtime.io.network.partition.consumer.DovetailInputChannel;
 import org.apache.flink.runtime.io.network.partition.consumer.IndexedInputGate;
 import org.apache.flink.runtime.io.network.partition.consumer.InputChannel;
+import org.apache.flink.runtime.shuffle.NettyShuffleDescriptor;
+import org.apache.flink.runtime.shuffle.ShuffleDescriptor;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A task's blocking input. The task's thread polls it, and Flink recycles the buffers that it gets. {@link #close} and
+ * A task's blocking or hybrid input. The task's thread polls it, and Flink recycles the buffers that it gets. {@link #close} and
  * {@link #resolve} may come from other threads.
  *
  * <p>Methods that only some Flink versions declare have no {@code @Override}.
@@ -34,36 +41,83 @@ final class DovetailInputGate extends IndexedInputGate {
     private final GateChannels channels;
 
     private final BlockDecoder decoder;
+    private final ChannelEnds ends;
+
+    /** Null if every partition is known to be on the workers. */
+    private final @Nullable LocalChannels local;
 
     /** Completed while no lock is held, since the callback of a union gate takes that gate's lock. */
     private volatile CompletableFuture<Void> available = new CompletableFuture<>();
 
+    private volatile @Nullable IOException localFailure;
     private volatile boolean finished;
 
-    DovetailInputGate(int gateIndex, GateChannels channels, ShuffleClient client, CodecThreads codecThreads) {
+    DovetailInputGate(
+            int gateIndex,
+            GateChannels channels,
+            @Nullable LocalChannels local,
+            ShuffleClient client,
+            CodecThreads codecThreads) {
         this.gateIndex = gateIndex;
         this.channels = channels;
-        this.reader = new PartitionReader(client, channels.count(), () -> available.complete(null));
+        this.local = local;
+        this.ends = new ChannelEnds(channels.count());
+        this.reader = new PartitionReader(client, channels.count(), this::onAvailable);
         this.decoder = new BlockDecoder(reader, channels, codecThreads, new TaskFailures(client, channels::jobWorkers));
     }
 
     @Override
     public void requestPartitions() {
         read(channels.request());
+        if (hasLocalData()) {
+            onAvailable();
+        }
     }
 
-    void resolve(DovetailShuffleDescriptor partition) {
+    void resolve(ShuffleDescriptor partition) {
         read(channels.resolve(partition));
     }
 
-    private void read(List<SubpartitionRange> ranges) {
+    private void read(List<DovetailInputChannel> known) {
+        List<SubpartitionRange> ranges = new ArrayList<>();
+        for (DovetailInputChannel channel : known) {
+            if (channel.partition() instanceof DovetailShuffleDescriptor partition) {
+                ranges.add(GateChannels.rangeOf(channel, partition));
+            } else {
+                readLocally((NettyShuffleDescriptor) channel.partition());
+            }
+        }
         if (!ranges.isEmpty()) {
             reader.read(ranges);
         }
     }
 
+    /** A failure goes to the task's next poll, like that of any channel. */
+    private void readLocally(NettyShuffleDescriptor partition) {
+        try {
+            if (localFailure == null) {
+                requireNonNull(local).read(partition);
+            }
+        } catch (IOException e) {
+            localFailure = e;
+            onAvailable();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            localFailure = new IOException(e);
+            onAvailable();
+        }
+    }
+
+    private void onAvailable() {
+        available.complete(null);
+    }
+
+    private boolean hasLocalData() {
+        return local != null && (localFailure != null || local.isAvailable(this::onAvailable));
+    }
+
     @Override
-    public Optional<BufferOrEvent> pollNext() throws IOException {
+    public Optional<BufferOrEvent> pollNext() throws IOException, InterruptedException {
         if (finished) {
             return Optional.empty();
         }
@@ -74,16 +128,25 @@ final class DovetailInputGate extends IndexedInputGate {
                 throw new CancelTaskException("The input gate is closed.");
             }
             next = decoder.next();
-            finished = decoder.isFinished();
-            more = !finished && decoder.hasMore();
+            more = decoder.hasMore();
         }
+        if (next == null && local != null) {
+            if (localFailure != null) {
+                throw localFailure;
+            }
+            next = local.poll();
+        }
+        if (next != null && next.isEvent()) {
+            finished = ends.onEvent(next);
+        }
+        more = !finished && (more || hasLocalData());
         if (finished) {
             available.complete(null);
             reader.close();
         } else if (!more && available.isDone()) {
             available = new CompletableFuture<>();
             // Data that arrived since the check above completed the old future.
-            if (reader.isAvailable()) {
+            if (reader.isAvailable() || hasLocalData()) {
                 available.complete(null);
             }
         } else if (more) {
@@ -123,23 +186,23 @@ final class DovetailInputGate extends IndexedInputGate {
 
     @Override
     public EndOfDataStatus hasReceivedEndOfData() {
-        synchronized (decoder) {
-            return decoder.endOfDataStatus();
-        }
+        return ends.endOfDataStatus();
     }
 
     @Override
     public List<InputChannelInfo> getUnfinishedChannels() {
-        synchronized (decoder) {
-            return IntStream.range(0, channels.count())
-                    .filter(channel -> !decoder.hasEnded(channel))
-                    .mapToObj(channel -> channels.get(channel).getChannelInfo())
-                    .toList();
-        }
+        return IntStream.range(0, channels.count())
+                .filter(channel -> !ends.hasEnded(channel))
+                .mapToObj(channel -> channels.get(channel).getChannelInfo())
+                .toList();
     }
 
     @Override
     public void close() {
+        // This comes first, since a late descriptor goes to Flink's gates once this one has closed.
+        if (local != null) {
+            local.close();
+        }
         closed.complete(null);
         reader.close();
         synchronized (decoder) {
@@ -192,7 +255,7 @@ final class DovetailInputGate extends IndexedInputGate {
 
     /** Since Flink 2.0. */
     public ResultPartitionType getConsumedPartitionType() {
-        return ResultPartitionType.BLOCKING;
+        return channels.type;
     }
 
     /** Since Flink 2.3. */

@@ -32,7 +32,7 @@ import org.apache.flink.util.function.SupplierWithException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A task's blocking output. It groups records by subpartition in network memory, and spills them to the workers as
+ * A task's blocking or hybrid output. It groups records by subpartition in network memory, and spills them to the workers as
  * compressed blocks whenever that memory is full. {@link #finish} commits the partition.
  *
  * <p>{@link #fail} may come from any thread, also during a write or after the commit. It wakes the writer and deletes
@@ -73,6 +73,7 @@ final class DovetailResultPartition extends ResultPartition {
         DovetailShuffleDescriptor descriptor = (DovetailShuffleDescriptor) deployment.getShuffleDescriptor();
         JobDescriptor job = descriptor.job();
         this.writer = new PartitionWriter(client, job, descriptor.spec(numSubpartitions), descriptor.planned());
+        writer.reportDelaysAs(taskName);
         BlockEncoder encoder = new BlockEncoder(job.epoch(), descriptor.number(), job.codec());
         this.output = new BlockOutput(writer, encoder, codecThreads, new TaskFailures(client, job::workers)::of);
         this.segmentBytes = segmentBytes;

@@ -1,8 +1,5 @@
 package io.dovetail.flink.task;
 
-import com.google.common.collect.ArrayListMultimap;
-import com.google.common.collect.ListMultimap;
-import com.google.common.collect.Multimaps;
 import com.google.common.primitives.Longs;
 import io.dovetail.api.block.Codec;
 import io.dovetail.api.block.CodecThreads;
@@ -14,7 +11,6 @@ import io.dovetail.master.FlinkOptions;
 import io.dovetail.master.core.config.ClientCredentials;
 import io.dovetail.master.core.config.DovetailOptions;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Iterator;
@@ -25,7 +21,6 @@ import org.apache.flink.configuration.TaskManagerOptions;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.runtime.deployment.InputGateDeploymentDescriptor;
 import org.apache.flink.runtime.deployment.ResultPartitionDeploymentDescriptor;
-import org.apache.flink.runtime.deployment.TaskDeploymentDescriptorFactory.ShuffleDescriptorAndIndex;
 import org.apache.flink.runtime.executiongraph.ExecutionAttemptID;
 import org.apache.flink.runtime.executiongraph.PartitionInfo;
 import org.apache.flink.runtime.io.network.NettyShuffleEnvironment;
@@ -35,22 +30,17 @@ import org.apache.flink.runtime.io.network.buffer.BufferPool;
 import org.apache.flink.runtime.io.network.partition.PartitionProducerStateProvider;
 import org.apache.flink.runtime.io.network.partition.ResultPartition;
 import org.apache.flink.runtime.io.network.partition.ResultPartitionID;
-import org.apache.flink.runtime.io.network.partition.ResultPartitionType;
 import org.apache.flink.runtime.io.network.partition.consumer.IndexedInputGate;
-import org.apache.flink.runtime.io.network.partition.consumer.SingleInputGate;
-import org.apache.flink.runtime.jobgraph.IntermediateDataSetID;
 import org.apache.flink.runtime.shuffle.ShuffleEnvironment;
 import org.apache.flink.runtime.shuffle.ShuffleEnvironmentContext;
 import org.apache.flink.runtime.shuffle.ShuffleIOOwnerContext;
 import org.apache.flink.runtime.shuffle.ShuffleMetrics;
-import org.apache.flink.runtime.shuffle.UnknownShuffleDescriptor;
 import org.apache.flink.runtime.util.ConfigurationParserUtils;
-import org.apache.flink.util.IOUtils;
 import org.apache.flink.util.function.SupplierWithException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Creates the writers and gates of blocking exchanges, and leaves all others to Flink. Thread-safe. */
+/** Creates the writers and gates of the partitions that are on workers, and leaves all others to Flink. Thread-safe. */
 public final class DovetailShuffleEnvironment implements ShuffleEnvironment<ResultPartitionWriter, IndexedInputGate> {
     private static final Logger LOG = LoggerFactory.getLogger(DovetailShuffleEnvironment.class);
 
@@ -60,21 +50,18 @@ public final class DovetailShuffleEnvironment implements ShuffleEnvironment<Resu
     private static final long MIN_USEFUL_WRITER_BYTES = 4 << 20;
     private static final long MAX_USEFUL_WRITER_BYTES = 64 << 20;
 
-    private record GateKey(ExecutionAttemptID task, IntermediateDataSetID result) {}
-
     private final NettyShuffleEnvironment local;
     private final Codec codec;
     private final int slots;
     private final int segmentBytes;
     private final ShuffleClientPool clients;
     private final CodecThreads codecThreads = CodecThreads.ofThisProcess();
-    private final ListMultimap<GateKey, DovetailInputGate> gates =
-            Multimaps.synchronizedListMultimap(ArrayListMultimap.create());
+    private final InputGates gates;
 
     public DovetailShuffleEnvironment(ShuffleEnvironmentContext context) {
         Configuration configuration = context.getConfiguration();
         DovetailOptions settings = FlinkOptions.options(configuration);
-        codec = settings.codec();
+        codec = settings.job().codec();
         ClientCredentials credentials = FlinkOptions.credentials(configuration);
         local = new NettyShuffleServiceFactory().createShuffleEnvironment(context);
         slots = Math.max(1, context.getNumberOfSlots());
@@ -84,6 +71,7 @@ public final class DovetailShuffleEnvironment implements ShuffleEnvironment<Resu
                 configuration.get(TaskManagerOptions.FRAMEWORK_OFF_HEAP_MEMORY).getBytes() / 5;
         clients = new ShuffleClientPool(
                 memoryBytes, slots, settings.zone(), FlinkOptions.tls(settings), credentials.credentials());
+        gates = new InputGates(local, context.getTaskExecutorResourceId(), clients, codecThreads);
     }
 
     @Override
@@ -142,61 +130,15 @@ public final class DovetailShuffleEnvironment implements ShuffleEnvironment<Resu
             ShuffleIOOwnerContext owner,
             PartitionProducerStateProvider producers,
             List<InputGateDeploymentDescriptor> inputs) {
-        boolean hasLocalInput = inputs.stream().anyMatch(input -> !isOurs(input));
-        // Flink numbers its gates by their place in the list, so ours are replaced, not left out.
-        List<InputGateDeploymentDescriptor> localInputs = new ArrayList<>(hasLocalInput ? inputs : List.of());
-        localInputs.replaceAll(input -> isOurs(input) ? placeholder() : input);
-        List<SingleInputGate> localGates = local.createInputGates(owner, producers, localInputs);
-        List<IndexedInputGate> all = new ArrayList<>();
-        for (int i = 0; i < inputs.size(); i++) {
-            boolean isOurs = isOurs(inputs.get(i));
-            if (isOurs && hasLocalInput) {
-                IOUtils.closeQuietly(localGates.get(i));
-            }
-            all.add(isOurs ? createGate(owner, i, inputs.get(i)) : localGates.get(i));
-        }
+        List<IndexedInputGate> all = gates.create(owner, producers, inputs);
         TaskMetrics.registerInputs(owner.getParentGroup(), all);
         return all;
-    }
-
-    /** Decides by type, since a blocking input inside a pipelined region starts with unknown descriptors. */
-    private static boolean isOurs(InputGateDeploymentDescriptor input) {
-        return ExchangeRouting.goesToWorkers(input.getConsumedPartitionType());
-    }
-
-    private static InputGateDeploymentDescriptor placeholder() {
-        ShuffleDescriptorAndIndex[] nothing = {
-            new ShuffleDescriptorAndIndex(new UnknownShuffleDescriptor(new ResultPartitionID()), 0)
-        };
-        try {
-            return new InputGateDeploymentDescriptor(
-                    new IntermediateDataSetID(), ResultPartitionType.BLOCKING, 0, nothing);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
-
-    private DovetailInputGate createGate(ShuffleIOOwnerContext owner, int index, InputGateDeploymentDescriptor input) {
-        GateChannels channels = new GateChannels(owner.getOwnerName(), index, input, local.getNetworkBufferPool());
-        DovetailInputGate gate = new DovetailInputGate(index, channels, clients.next(), codecThreads);
-        GateKey key = new GateKey(owner.getExecutionAttemptID(), input.getConsumedResultId());
-        gates.put(key, gate);
-        gate.closed.thenRun(() -> gates.remove(key, gate));
-        return gate;
     }
 
     @Override
     public boolean updatePartitionInfo(ExecutionAttemptID task, PartitionInfo update)
             throws IOException, InterruptedException {
-        if (!(update.getShuffleDescriptor() instanceof DovetailShuffleDescriptor partition)) {
-            return local.updatePartitionInfo(task, update);
-        }
-        List<DovetailInputGate> waiting;
-        synchronized (gates) {
-            waiting = List.copyOf(gates.get(new GateKey(task, update.getIntermediateDataSetID())));
-        }
-        waiting.forEach(gate -> gate.resolve(partition));
-        return !waiting.isEmpty();
+        return gates.update(task, update);
     }
 
     @Override

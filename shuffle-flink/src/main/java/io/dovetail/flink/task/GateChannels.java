@@ -12,19 +12,22 @@ import java.util.List;
 import java.util.Map;
 import org.apache.flink.core.memory.MemorySegmentProvider;
 import org.apache.flink.runtime.deployment.InputGateDeploymentDescriptor;
+import org.apache.flink.runtime.io.network.partition.ResultPartitionType;
 import org.apache.flink.runtime.io.network.partition.consumer.DovetailInputChannel;
 import org.apache.flink.runtime.io.network.partition.consumer.SingleInputGate;
 import org.apache.flink.runtime.jobgraph.IntermediateResultPartitionID;
+import org.apache.flink.runtime.shuffle.ShuffleDescriptor;
 import org.apache.flink.runtime.throughput.ThroughputCalculator;
 import org.apache.flink.util.clock.SystemClock;
 
-/** Holds the channels of a gate, and tracks which of them the reader has been given. Safe for all threads. */
+/** Holds the channels of a gate, and tracks which of them are being read. Safe for all threads. */
 final class GateChannels {
     private final DovetailInputChannel[] channels;
 
     /** Channels whose producer had not finished when the task was deployed. */
     private final Map<IntermediateResultPartitionID, DovetailInputChannel> unknown = new HashMap<>();
 
+    final ResultPartitionType type;
     private boolean requested;
 
     GateChannels(
@@ -44,6 +47,7 @@ final class GateChannels {
                 1,
                 new ThroughputCalculator(SystemClock.getInstance()),
                 null);
+        type = deployment.getConsumedPartitionType();
         List<ChannelSpec> specs = FlinkAdapter.channelsOf(deployment);
         channels = new DovetailInputChannel[specs.size()];
         for (int i = 0; i < channels.length; i++) {
@@ -73,34 +77,29 @@ final class GateChannels {
         return List.of();
     }
 
-    /** Returns the ranges of the known channels on the first call, and nothing on later ones. */
-    synchronized List<SubpartitionRange> request() {
+    /** Returns the known channels on the first call, and nothing on later ones. */
+    synchronized List<DovetailInputChannel> request() {
         if (requested) {
             return List.of();
         }
         requested = true;
         return Arrays.stream(channels)
                 .filter(channel -> !channel.partition().isUnknown())
-                .map(GateChannels::rangeOf)
                 .toList();
     }
 
-    /** Makes an unknown channel known, and returns its range if reading has begun without it. */
-    synchronized List<SubpartitionRange> resolve(DovetailShuffleDescriptor partition) {
+    /** Makes an unknown channel known, and returns it if reading has begun without it. */
+    synchronized List<DovetailInputChannel> resolve(ShuffleDescriptor partition) {
         DovetailInputChannel channel =
                 unknown.remove(partition.getResultPartitionID().getPartitionId());
         if (channel == null) {
             return List.of();
         }
         channel.resolve(partition);
-        return requested ? List.of(rangeOf(channel)) : List.of();
+        return requested ? List.of(channel) : List.of();
     }
 
-    private static SubpartitionRange rangeOf(DovetailInputChannel channel) {
-        if (!(channel.partition() instanceof DovetailShuffleDescriptor partition)) {
-            throw new IllegalStateException("A blocking partition was not placed by Dovetail. Set the same "
-                    + "shuffle-service-factory.class on the JobManager and the TaskManagers.");
-        }
+    static SubpartitionRange rangeOf(DovetailInputChannel channel, DovetailShuffleDescriptor partition) {
         int index = channel.getChannelIndex();
         int first = channel.getConsumedSubpartitionIndexSet().getStartIndex();
         int last = channel.getConsumedSubpartitionIndexSet().getEndIndex();

@@ -29,6 +29,17 @@ final class ReadingTask extends Task {
     private boolean waiting = true;
 
     ReadingTask(Clock clock, ShuffleClient client, List<Output> inputs, int first, int last) {
+        this(clock, client, inputs, first, last, null);
+    }
+
+    /** With {@code producers}, the inputs need not be committed yet. */
+    ReadingTask(
+            Clock clock,
+            ShuffleClient client,
+            List<Output> inputs,
+            int first,
+            int last,
+            PartitionReader.Producers producers) {
         super(clock, client);
         this.inputs = inputs;
         List<SubpartitionRange> sources = new ArrayList<>();
@@ -46,6 +57,10 @@ final class ReadingTask extends Task {
                     .collect(Collectors.toCollection(ArrayDeque::new)));
         }
         reader = new PartitionReader(client, inputs.size(), this::onAvailable);
+        reader.reportDelaysAs("a reader");
+        if (producers != null) {
+            reader.expectRunning(producers);
+        }
         reader.read(sources);
     }
 

@@ -6,6 +6,7 @@ import com.google.common.jimfs.Jimfs;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.block.Codec;
 import io.dovetail.api.client.MemoryBudget;
+import io.dovetail.api.client.PartitionReader;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.master.core.model.JobSettings;
 import io.dovetail.sim.rig.Rig;
@@ -119,6 +120,11 @@ final class SimCluster implements AutoCloseable {
 
     ReadingTask startReading(List<Output> inputs, int first, int last) {
         return track(new ReadingTask(clock, clock.pick(taskManagers).client, inputs, first, last));
+    }
+
+    ReadingTask startReadingEarly(List<Output> inputs, PartitionReader.Producers producers) {
+        return track(new ReadingTask(
+                clock, clock.pick(taskManagers).client, inputs, 0, Output.SUBPARTITIONS - 1, producers));
     }
 
     ReadingTask startReadingOn(SimProcess taskManager, List<Output> inputs) {

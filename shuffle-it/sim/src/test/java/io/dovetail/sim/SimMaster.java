@@ -6,11 +6,14 @@ import com.google.common.primitives.Longs;
 import io.dovetail.api.auth.Principal.NewEpoch;
 import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.wire.LeaseMessages.Delay;
 import io.dovetail.master.core.JobCoordinator;
 import io.dovetail.master.core.ShuffleCoordinator;
 import io.dovetail.master.core.model.JobSettings;
 import io.dovetail.master.core.model.JobSnapshot;
+import io.dovetail.master.core.model.LostPartition;
 import io.dovetail.master.core.model.RecoveredPartition;
+import io.dovetail.master.core.model.WorkerObserver;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,6 +32,8 @@ final class SimMaster {
     final SimProcess process;
     final JobCoordinator job;
     final List<Loss> losses = new ArrayList<>();
+    final List<LostPartition> lostPartitions = new ArrayList<>();
+    final List<Delay> delays = new ArrayList<>();
 
     /** Called from an event of its own, so that no future swallows its assertions. */
     Consumer<Loss> onLoss = loss -> {};
@@ -53,9 +58,17 @@ final class SimMaster {
                 new ShuffleClient(network.seenFrom(process), new MemoryBudget(0, 1)), network.seeds());
         master.start();
         job = master.register(new NewEpoch(clock.random().nextLong(), 0), settings, this::announce);
+        job.observe(new WorkerObserver() {
+            @Override
+            public void onDelay(Delay delay) {
+                delays.add(delay);
+            }
+        });
     }
 
-    private CompletableFuture<?> announce(List<byte[]> names) {
+    private CompletableFuture<?> announce(List<LostPartition> lost) {
+        List<byte[]> names = lost.stream().map(LostPartition::name).toList();
+        lostPartitions.addAll(lost);
         CompletableFuture<Void> untracked = new CompletableFuture<>();
         clock.after(clock.between(0, 20), () -> {
             if (!process.isDead()) {
@@ -79,6 +92,13 @@ final class SimMaster {
     CompletableFuture<Output> place(Object producer, Output.Shape shape) {
         byte[] name = Longs.toByteArray(clock.random().nextLong());
         return job.place(producer, () -> name, producers).thenApply(placed -> new Output(clock, placed, shape));
+    }
+
+    /** Places an attempt of a job that may fall back. */
+    CompletableFuture<Output> placeOrDecline(Object producer, Output.Shape shape) {
+        byte[] name = Longs.toByteArray(clock.random().nextLong());
+        return job.placeOrDecline(producer, () -> name, producers)
+                .thenApply(placed -> new Output(clock, placed, shape));
     }
 
     /** Registers further jobs that lease workers and write nothing, which makes each renewal a large message. */

@@ -26,6 +26,7 @@ final class WritingTask extends Task {
         PartitionSpec spec = new PartitionSpec(placed.number(), result, Output.SUBPARTITIONS, placed.name());
         encoder = new BlockEncoder(output.epoch(), output.number(), Codec.NONE);
         writer = new PartitionWriter(client, placed.job(), spec, placed.planned());
+        writer.reportDelaysAs("a writer");
         writer.start();
         stepSoon();
     }

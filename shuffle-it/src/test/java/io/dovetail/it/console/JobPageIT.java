@@ -10,11 +10,11 @@ import com.microsoft.playwright.Locator;
 import com.microsoft.playwright.Page;
 import com.microsoft.playwright.options.AriaRole;
 import com.microsoft.playwright.options.ColorScheme;
+import io.dovetail.api.history.EventType;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobState;
 import io.dovetail.api.history.ResultInfo;
 import io.dovetail.api.history.TimelineEvent;
-import io.dovetail.api.history.TimelineEvent.Type;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -128,7 +128,8 @@ class JobPageIT extends BrowserFixture {
         List<TimelineEvent> events = new ArrayList<>();
         events.add(new TimelineEvent(start + 65_000, "WAIT", 62_000, "", "", "Tasks waited for <b>a worker</b>."));
         // A later plugin may add types.
-        for (String type : Iterables.concat(Lists.transform(List.of(Type.values()), Type::name), List.of("LATER"))) {
+        for (String type :
+                Iterables.concat(Lists.transform(List.of(EventType.values()), EventType::name), List.of("LATER"))) {
             long time = start + 130_000 + 1000L * events.size();
             events.add(new TimelineEvent(time, type, 0, "", "", "An event of the type " + type + "."));
         }
@@ -167,7 +168,7 @@ class JobPageIT extends BrowserFixture {
     void saysWhyAJobHasNoResultOnTheWorkers() {
         JobRecord job = Records.job(1, "Small report", JobState.FINISHED, "c");
         String why = "The job's data stays on TaskManagers, because dovetail.enabled is false.";
-        TimelineEvent local = TimelineEvent.of(job.summary().startTime(), Type.LOCAL, why);
+        TimelineEvent local = new TimelineEvent(job.summary().startTime(), "LOCAL", 0, "", "", why);
         service.keep(List.of(Records.explained(job, List.of(), List.of(local), 0)));
 
         open(service.url(), "#/jobs/" + Records.jobId(1));

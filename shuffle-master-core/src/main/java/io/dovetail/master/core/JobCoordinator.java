@@ -13,14 +13,18 @@ import io.dovetail.api.auth.Principal.NewEpoch;
 import io.dovetail.api.client.JobCannotRunException;
 import io.dovetail.api.client.JobDescriptor;
 import io.dovetail.api.net.Loop;
+import io.dovetail.api.wire.LeaseMessages.Delay;
 import io.dovetail.api.wire.LeaseMessages.EpochOrigin;
 import io.dovetail.api.wire.LookupMessages.Describe;
 import io.dovetail.api.wire.LookupMessages.Description;
 import io.dovetail.master.core.model.JobGauges;
 import io.dovetail.master.core.model.JobSettings;
 import io.dovetail.master.core.model.JobSnapshot;
+import io.dovetail.master.core.model.LostPartition;
+import io.dovetail.master.core.model.NoWorkerException;
 import io.dovetail.master.core.model.PartitionLocation;
 import io.dovetail.master.core.model.RecoveredPartition;
+import io.dovetail.master.core.model.WorkerObserver;
 import io.dovetail.master.core.model.WorkerRef;
 import io.dovetail.master.core.placement.AttemptTracker;
 import io.dovetail.master.core.placement.JobDescriptorFactory;
@@ -37,6 +41,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -55,7 +60,7 @@ public final class JobCoordinator {
 
     public interface PartitionLossListener {
         /** Called on the loop when no worker has these partitions. Readers are told once the future completes. */
-        CompletableFuture<?> onLost(List<byte[]> names);
+        CompletableFuture<?> onLost(List<LostPartition> partitions);
     }
 
     final JobWorkerSelector workerSelector;
@@ -70,6 +75,8 @@ public final class JobCoordinator {
     private final JobDescriptorFactory descriptors;
 
     private final Map<Long, ReplicaTracker> adopted = new LinkedHashMap<>();
+    WorkerObserver observer = WorkerObserver.NONE;
+    private volatile String title;
     private long fencingToken;
     private volatile JobGauges gauges = JobGauges.NONE;
     private long endedAt = -1;
@@ -87,6 +94,7 @@ public final class JobCoordinator {
         this.attempts = new AttemptTracker(ownEpoch);
         this.workerSelector = new JobWorkerSelector(ownEpoch, this::trackers);
         this.descriptors = new JobDescriptorFactory(ownEpoch);
+        this.title = "of epoch " + Ids.format(ownEpoch.epoch);
     }
 
     public long epoch() {
@@ -95,6 +103,19 @@ public final class JobCoordinator {
 
     public JobSettings settings() {
         return settings;
+    }
+
+    /** What follows the word "job" in the log. */
+    public String title() {
+        return title;
+    }
+
+    public void setTitle(String value) {
+        title = value;
+    }
+
+    public void observe(WorkerObserver value) {
+        loop.execute(() -> observer = value);
     }
 
     /** The values are less than a second old. */
@@ -116,6 +137,54 @@ public final class JobCoordinator {
                 () -> workerSelector.prepareFor(producers).thenCompose(ready -> placeNow(output, name.get())));
     }
 
+    /**
+     * Like {@link #place}, but fails with a {@link NoWorkerException} if no worker can take the partition. A refused key
+     * or certificate does not count as that, since it is a mistake that must not go unnoticed.
+     */
+    public CompletableFuture<PartitionLocation> placeOrDecline(Object output, Supplier<byte[]> name, int producers) {
+        return loop.submit(() -> workerSelector
+                .prepareFor(producers)
+                .thenCompose(ready -> whyNoWorkerTakes(output)
+                        .map(why -> CompletableFuture.<PartitionLocation>failedFuture(new NoWorkerException(why)))
+                        .orElseGet(() -> placeNow(output, name.get()))));
+    }
+
+    private Optional<String> whyNoWorkerTakes(Object output) {
+        List<RegisteredWorker> usable = workerSelector.usable();
+        return usable.isEmpty() && !ownEpoch.monitored.hasAuthFailure()
+                ? Optional.of("Tried: " + ownEpoch.monitored.describeProblems())
+                : attempts.lackOfSpace(output, usable);
+    }
+
+    /**
+     * Declares all partitions lost and releases them, if every worker has been unreachable for the job's whole wait.
+     * Readers cannot report a loss then, so the engine calls this when a task has reached no worker either. The
+     * {@link PartitionLossListener} is not called.
+     */
+    public CompletableFuture<List<LostPartition>> loseAllIfNoWorkerAnswers() {
+        return CompletableFuture.supplyAsync(this::loseAllNow, loop);
+    }
+
+    private List<LostPartition> loseAllNow() {
+        List<LostPartition> all = new ArrayList<>();
+        if (usedAndCandidateWorkers().stream().noneMatch(ownEpoch.table::mayStillFind)
+                && !ownEpoch.monitored.hasAuthFailure()) {
+            trackers().forEach(tracker -> {
+                RoaringBitmap lost = tracker.loseAll();
+                all.addAll(tracker.explain(lost));
+                releaseLost(tracker, lost, null);
+            });
+        }
+        return all;
+    }
+
+    void onDelay(Delay delay) {
+        if (!delay.kind().isWait()) {
+            attempts.onRefused(delay.worker(), delay.cause());
+        }
+        observer.onDelay(delay);
+    }
+
     private CompletableFuture<PartitionLocation> placeNow(Object output, byte[] name) {
         List<RegisteredWorker> chosen = workerSelector.choose(attempts.workersToAvoid(output));
         boolean hasFinishedWork = trackers().anyMatch(tracker -> !tracker.table.everCommitted.isEmpty());
@@ -127,8 +196,8 @@ public final class JobCoordinator {
         if (chosen.size() < settings.replicas() && !warnedOfTooFewWorkers) {
             warnedOfTooFewWorkers = true;
             String message =
-                    "Only {} of the workers in dovetail.workers {} take partitions, and dovetail.replicas is {}.";
-            LOG.warn(message, chosen.size(), registry.discovery.names, settings.replicas());
+                    "Only {} of the workers in dovetail.workers {} take partitions, and dovetail.replicas is {} for job {}.";
+            LOG.warn(message, chosen.size(), registry.discovery.names, settings.replicas(), title);
         }
         int number = ownEpoch.add(name, chosen);
         attempts.onPlaced(output, number, !chosen.isEmpty());
@@ -272,6 +341,10 @@ public final class JobCoordinator {
                 .sum();
         gauges = new JobGauges(available.size(), used.size(), unreachable, partitions);
         attempts.reconcile(!available.isEmpty());
+        used.stream()
+                .filter(worker -> !worker.isReachable() && !worker.isDrained())
+                .forEach(worker -> observer.onUnreachable(
+                        worker.ref(), worker.unreachableMillis(registry.now()), worker.problem()));
     }
 
     private void markLost(ReplicaTracker tracker, RoaringBitmap lost) {
@@ -279,26 +352,28 @@ public final class JobCoordinator {
             return;
         }
         String message =
-                "No Dovetail worker has {} partitions of epoch {} any more; those still needed will be made again.";
-        LOG.warn(message, lost.getCardinality(), Ids.format(tracker.epoch));
-        List<byte[]> names = lost.stream().mapToObj(tracker::name).toList();
-        lossListener.onLost(names).whenCompleteAsync((done, failure) -> releaseLost(tracker, lost, failure), loop);
+                "No Dovetail worker has {} partitions of job {} any more; those still needed will be made again.";
+        LOG.warn(message, lost.getCardinality(), title);
+        lossListener
+                .onLost(tracker.explain(lost))
+                .whenCompleteAsync((done, failure) -> releaseLost(tracker, lost, failure), loop);
     }
 
-    private static void releaseLost(ReplicaTracker tracker, RoaringBitmap lost, @Nullable Throwable failure) {
+    private void releaseLost(ReplicaTracker tracker, RoaringBitmap lost, @Nullable Throwable failure) {
         if (tracker.isEnded()) {
             return;
         }
         if (failure != null) {
-            String message = "The scheduler could not be told of the loss, so each partition may cost a failover: {}";
-            LOG.warn(message, Failures.describe(failure));
+            String message =
+                    "The scheduler could not be told of the loss in job {}, so each partition may cost a failover: {}";
+            LOG.warn(message, title, Failures.describe(failure));
         }
         lost.stream().forEach(tracker::release);
         tracker.heartbeatSoon();
     }
 
-    /** Whether every reachable worker has confirmed the releases of an ended job. */
-    boolean isFlushed() {
+    /** Whether every reachable worker has confirmed the releases of an ended job. For the loop only. */
+    public boolean isFlushed() {
         return trackers().allMatch(tracker -> tracker.isConfirmedBy(RegisteredWorker::isReachable));
     }
 

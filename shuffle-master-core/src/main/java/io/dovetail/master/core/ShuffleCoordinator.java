@@ -1,18 +1,26 @@
 package io.dovetail.master.core;
 
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Multimaps;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.auth.Principal.NewEpoch;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.net.Ticker;
+import io.dovetail.api.wire.LeaseMessages.Delay;
+import io.dovetail.api.wire.LeaseMessages.EpochOrigin;
+import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
 import io.dovetail.api.wire.LeaseMessages.Overflow;
+import io.dovetail.api.wire.LeaseMessages.ResultBytes;
 import io.dovetail.master.core.JobCoordinator.PartitionLossListener;
 import io.dovetail.master.core.model.JobSettings;
 import io.dovetail.master.core.model.WorkerRef;
 import io.dovetail.master.core.registry.RegisteredWorker;
 import io.dovetail.master.core.registry.WorkerRegistry;
 import io.dovetail.master.core.tracking.ReplicaTracker;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -59,11 +67,35 @@ public final class ShuffleCoordinator {
             }
 
             @Override
+            public void onDiagnostics(RegisteredWorker worker, List<EpochOrigin> leased, HeartbeatResponse response) {
+                passOn(worker, leased, response);
+            }
+
+            @Override
             public void onProgress() {
                 checkFlushed();
             }
         });
         this.ticker = new Ticker(loop, TICK_MILLIS, this::tick);
+    }
+
+    private void passOn(RegisteredWorker worker, List<EpochOrigin> leased, HeartbeatResponse response) {
+        for (Delay delay : response.delays()) {
+            JobCoordinator job = jobsByEpoch.get(delay.epoch());
+            if (job != null) {
+                job.onDelay(delay);
+            }
+        }
+        // A job with no entry in the response has nothing on the worker any more.
+        ListMultimap<Long, ResultBytes> byEpoch = Multimaps.index(response.resultBytes(), ResultBytes::epoch);
+        Map<JobCoordinator, List<ResultBytes>> byJob = new LinkedHashMap<>();
+        leased.stream().map(EpochOrigin::epoch).distinct().forEach(epoch -> {
+            JobCoordinator job = jobsByEpoch.get(epoch);
+            if (job != null) {
+                byJob.computeIfAbsent(job, key -> new ArrayList<>()).addAll(byEpoch.get(epoch));
+            }
+        });
+        byJob.forEach((job, sizes) -> job.observer.onResultBytes(worker.id, sizes));
     }
 
     /** Returns without waiting for any worker. */

@@ -1,17 +1,20 @@
 package io.dovetail.worker.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.google.common.base.Ascii;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.LongStream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
-@Command(name = "job", description = "Shows a job's results, their skew, and what was lost.")
+@Command(
+        name = "job",
+        description = "Shows a job's results and their skew, its settings, and what delayed or failed it.")
 final class JobCommand extends ClientCommand {
-    private static final int SHORT_ID_LENGTH = 8;
+    /** As on the web page, subpartitions count as empty below this part of the largest, and together of the result. */
+    private static final double NEARLY_EMPTY = 0.01;
 
     @Mixin
     private JobOptions jobOptions = new JobOptions();
@@ -35,24 +38,35 @@ final class JobCommand extends ClientCommand {
                 .row("Started", Text.time(number(job, "start-time")))
                 .row("Took", Text.duration(number(job, "duration")))
                 .row("Shuffled", bytes(job, "bytes") + ", " + bytes(job, "compressed-bytes") + " compressed")
-                .row("Stored now", bytes(job, "stored-bytes"))
-                .print(out);
+                .row("Stored now", bytes(job, "stored-bytes"));
+        if (job.has("worker-wait-time")) {
+            table.row("Waited", Text.duration(number(job, "worker-wait-time")) + " for workers");
+        }
+        String heading = "Settings";
+        for (Map.Entry<String, JsonNode> setting : job.path("settings").properties()) {
+            table.row(heading, setting.getKey() + ": " + setting.getValue().asText());
+            heading = "";
+        }
+        table.print(out);
         printResults(job.path("results"), out);
-        printLosses(job.path("losses"), out);
+        printOperators(job.path("results"), out);
+        printTimeline(job, out);
         printOtherRuns(job.path("other-runs"), out);
     }
 
     private static void printResults(JsonNode results, PrintWriter out) {
         String skew = "LARGEST SUBPARTITION";
-        Table table = new Table("RESULT", "PRODUCERS", "SUBPARTITIONS", "SIZE", "COMPRESSED", "LOST", "RETRIES", skew);
+        Table table = new Table(
+                "RESULT", "PRODUCERS", "SUBPARTITIONS", "SIZE", "COMPRESSED", "PEAK STORED", "LOST", "RETRIES", skew);
         for (JsonNode result : results) {
             JsonNode sizes = result.path("subpartition-bytes");
             table.row(
-                    shortId(result.path("id")),
-                    number(result, "committed-producers") + "/" + number(result, "producers"),
+                    labelOf(result),
+                    producers(result),
                     number(result, "subpartitions"),
                     bytes(result, "bytes"),
                     bytes(result, "compressed-bytes"),
+                    number(result, "peak-stored-bytes") == 0 ? "-" : bytes(result, "peak-stored-bytes"),
                     number(result, "lost-partitions"),
                     number(result, "retries"),
                     largest(sizes.valueStream().mapToLong(JsonNode::asLong).toArray()));
@@ -74,18 +88,65 @@ final class JobCommand extends ClientCommand {
         if (sizes.length == 1) {
             return largest;
         }
-        double others = (total - sizes[top]) / (sizes.length - 1);
-        return others == 0
-                ? largest + ", and the others are empty"
-                : largest + String.format(Locale.ROOT, ", %.1f times the others' average", sizes[top] / others);
+        long[] filled = withoutEmpty(sizes, sizes[top], total);
+        if (filled.length == 1) {
+            return largest + ", and the others are empty or nearly so";
+        }
+        double others = (LongStream.of(filled).asDoubleStream().sum() - sizes[top]) / (filled.length - 1);
+        String empty =
+                filled.length == sizes.length ? "" : " (without " + (sizes.length - filled.length) + " that are empty)";
+        return largest + String.format(Locale.ROOT, ", %.1f times the others' average", sizes[top] / others) + empty;
     }
 
-    private static void printLosses(JsonNode losses, PrintWriter out) {
-        Table table = new Table("LOST AT", "RESULT", "PARTITIONS");
-        for (JsonNode loss : losses) {
-            table.row(Text.time(number(loss, "timestamp")), shortId(loss.path("result")), number(loss, "partitions"));
+    private static long[] withoutEmpty(long[] sizes, long largest, double total) {
+        long[] filled = LongStream.of(sizes)
+                .filter(size -> size >= NEARLY_EMPTY * largest)
+                .toArray();
+        boolean isRestSmall = total - LongStream.of(filled).asDoubleStream().sum() < NEARLY_EMPTY * total;
+        return isRestSmall
+                ? filled
+                : LongStream.of(sizes).filter(size -> size > 0).toArray();
+    }
+
+    private static String producers(JsonNode result) {
+        long local = number(result, "local-partitions");
+        String committed = number(result, "committed-producers") + "/" + number(result, "producers");
+        return local == 0 ? committed : committed + ", " + local + " local";
+    }
+
+    /** A worker of an earlier release sends no label. */
+    private static String labelOf(JsonNode result) {
+        return result.path("label").asText(text(result, "id"));
+    }
+
+    private static void printOperators(JsonNode results, PrintWriter out) {
+        Table table = new Table("RESULT", "OPERATORS");
+        boolean hasNames = false;
+        for (JsonNode result : results) {
+            if (!text(result, "producer-name").isEmpty()) {
+                hasNames = true;
+                table.row(labelOf(result), "written by " + text(result, "producer-name"));
+                result.path("consumer-names").forEach(name -> table.row("", "read by " + name.asText()));
+            }
         }
-        printUnlessEmpty(losses, table, out);
+        if (hasNames) {
+            out.println();
+            table.print(out);
+        }
+    }
+
+    private static void printTimeline(JsonNode job, PrintWriter out) {
+        Table table = new Table("TIME", "EVENT", "WHAT HAPPENED");
+        for (JsonNode event : job.path("timeline")) {
+            table.row(Text.time(number(event, "timestamp")), text(event, "type"), text(event, "message"));
+        }
+        if (number(job, "timeline-omitted") > 0) {
+            table.row(
+                    "",
+                    "",
+                    number(job, "timeline-omitted") + " more events did not fit. The JobManager's log has them.");
+        }
+        printUnlessEmpty(job.path("timeline"), table, out);
     }
 
     private static void printOtherRuns(JsonNode runs, PrintWriter out) {
@@ -102,9 +163,5 @@ final class JobCommand extends ClientCommand {
             out.println();
             table.print(out);
         }
-    }
-
-    private static String shortId(JsonNode id) {
-        return Ascii.truncate(id.asText(), SHORT_ID_LENGTH, "");
     }
 }

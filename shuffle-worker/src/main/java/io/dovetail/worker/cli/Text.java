@@ -1,6 +1,6 @@
 package io.dovetail.worker.cli;
 
-import java.time.Duration;
+import io.dovetail.api.Durations;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
@@ -25,13 +25,7 @@ final class Text {
     }
 
     static String duration(long millis) {
-        Duration time = Duration.ofMillis(millis);
-        if (time.toMinutes() == 0) {
-            return time.toSeconds() == 0 ? millis + " ms" : time.toSeconds() + " s";
-        }
-        return time.toHours() == 0
-                ? time.toMinutes() + " min " + time.toSecondsPart() + " s"
-                : time.toHours() + " h " + time.toMinutesPart() + " min";
+        return Durations.format(millis);
     }
 
     /** Formats the time in this machine's time zone. */

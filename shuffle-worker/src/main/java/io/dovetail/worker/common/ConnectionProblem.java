@@ -46,8 +46,8 @@ public record ConnectionProblem(String text, String advice, boolean isSilence) {
 
     public static ConnectionProblem of(Throwable failure) {
         Throwable cause = Failures.unwrap(failure);
-        String message = Failures.describe(cause);
         // A native transport has one exception for several errors, and gives Linux's error number in its message.
+        String message = String.valueOf(cause.getMessage());
         if (cause instanceof ConnectTimeoutException
                 || cause instanceof SocketTimeoutException
                 || cause instanceof TimeoutException
@@ -66,8 +66,9 @@ public record ConnectionProblem(String text, String advice, boolean isSilence) {
                 || cause instanceof Errors.NativeIoException) {
             return BROKEN;
         }
+        String text = Failures.describe(cause);
         return new ConnectionProblem(
-                cause instanceof SSLException ? "TLS failed (" + message + ")" : message, adviceOn(cause), false);
+                cause instanceof SSLException ? "TLS failed (" + text + ")" : text, adviceOn(cause), false);
     }
 
     private static String adviceOn(Throwable cause) {

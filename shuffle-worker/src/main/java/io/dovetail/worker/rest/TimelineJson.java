@@ -4,11 +4,11 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Iterables;
 import io.dovetail.api.Durations;
+import io.dovetail.api.history.EventType;
 import io.dovetail.api.history.JobDiagnostics;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobState;
 import io.dovetail.api.history.TimelineEvent;
-import io.dovetail.api.history.TimelineEvent.Type;
 import java.time.Duration;
 import java.util.OptionalLong;
 
@@ -23,7 +23,7 @@ final class TimelineJson {
             job.losses().forEach(loss -> write(eventOf(job, loss), json.addObject()));
         }
         long lastUpdate = job.summary().updateTime();
-        String type = Type.JOBMANAGER_SILENT.name();
+        String type = EventType.JOBMANAGER_SILENT.name();
         if (job.summary().state() == JobState.EXPIRED) {
             String message = "The JobManager sent nothing after this, and the job's record expired."
                     + " Look for the cause in that JobManager's log.";
@@ -44,7 +44,7 @@ final class TimelineJson {
         String message = (loss.partitions() == 1 ? "1 partition" : loss.partitions() + " partitions") + " of "
                 + (index < 0 ? "result " + loss.result() : job.labelOf(index))
                 + (loss.partitions() == 1 ? " was lost." : " were lost.");
-        return new TimelineEvent(loss.time(), Type.LOSS.name(), 0, "", loss.result(), message);
+        return new TimelineEvent(loss.time(), EventType.LOSS.name(), 0, "", loss.result(), message);
     }
 
     private static void write(TimelineEvent event, ObjectNode json) {

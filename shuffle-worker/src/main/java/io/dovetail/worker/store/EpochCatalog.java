@@ -140,6 +140,7 @@ public final class EpochCatalog {
     }
 
     synchronized void removeWriter(PartitionFileWriter writer) {
+        measureResults();
         writing.remove(writer.spec.number(), writer);
     }
 

@@ -24,7 +24,7 @@ public final class TaskReports {
 
     private record DelayKey(Delay.Kind kind, String worker) {}
 
-    private record TimedDelay(Delay delay, long receivedAt) {}
+    private record TimedDelay(Delay delay, long endedAt) {}
 
     private record TimedOverflow(Overflow overflow, long time) {}
 
@@ -54,24 +54,26 @@ public final class TaskReports {
         return 128 + bytesOf(delay.worker()) + bytesOf(delay.cause());
     }
 
-    /** Joins the overlapping waits of all tasks for one worker. {@code millis} is finer than the ticks. */
-    synchronized void onDelay(Delay delay, long millis) {
+    /** Joins the overlapping waits of all tasks for one worker. The ticks are too coarse for their times. */
+    synchronized void onDelay(Delay delay, long receivedAt) {
+        long end = receivedAt - delay.ageMillis();
+        long start = end - delay.millis();
         DelayKey key = new DelayKey(delay.kind(), delay.worker());
         TimedDelay before = delays.get(key);
-        long waited = delay.millis();
-        if (before != null && millis - waited <= before.receivedAt) {
-            waited = Math.max(waited, before.delay.millis() + millis - before.receivedAt);
+        if (before != null && start <= before.endedAt) {
+            start = Math.min(start, before.endedAt - before.delay.millis());
+            end = Math.max(end, before.endedAt);
         }
         if (before != null || delays.size() < MAX_DELAYS) {
-            Delay joined = new Delay(delay.epoch(), delay.kind(), delay.worker(), delay.cause(), waited, 0);
-            delays.put(key, new TimedDelay(joined, millis));
+            Delay joined = new Delay(delay.epoch(), delay.kind(), delay.worker(), delay.cause(), end - start, 0);
+            delays.put(key, new TimedDelay(joined, end));
         }
     }
 
     /** Returns each delay once. Tasks repeat their reports, so a lost response only shortens a wait in the record. */
     public synchronized List<Delay> takeDelays(long millis) {
         List<Delay> taken = delays.values().stream()
-                .map(each -> each.delay.withAge(Math.max(0, millis - each.receivedAt)))
+                .map(each -> each.delay.withAge(Math.max(0, millis - each.endedAt)))
                 .toList();
         delays.clear();
         return taken;

@@ -9,13 +9,13 @@ import com.google.common.collect.Range;
 import com.google.common.primitives.Ints;
 import io.dovetail.api.BadSettingException;
 import io.dovetail.api.Leases;
+import io.dovetail.api.SafeText;
 import io.dovetail.api.Spelling;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.WorkerLocation;
 import io.dovetail.api.block.Codec;
 import io.dovetail.api.tls.ClientTls;
 import io.dovetail.api.tls.PemFile;
-import io.dovetail.master.core.model.JobSettings;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -30,19 +30,13 @@ import java.util.function.Function;
 /**
  * The {@code dovetail.*} settings of a cluster.
  *
- * @param lease how long workers keep a job's data without a heartbeat from its JobManager
- * @param workerWait how long the master and the tasks wait for an unreachable worker
+ * @param job the defaults of the cluster's jobs
  * @param zone the zone of this TaskManager, or empty
  */
-public record DovetailOptions(
-        List<WorkerAddress> workers,
-        int replicas,
-        Codec codec,
-        Duration lease,
-        Duration workerWait,
-        Optional<Path> tlsCa,
-        String zone) {
+public record DovetailOptions(List<WorkerAddress> workers, JobOptions job, Optional<Path> tlsCa, String zone) {
     public static final String WORKERS = "dovetail.workers";
+    public static final String ENABLED = "dovetail.enabled";
+    public static final String FALLBACK = "dovetail.fallback";
     public static final String REPLICAS = "dovetail.replicas";
     public static final String COMPRESSION = "dovetail.compression";
     public static final String LEASE = "dovetail.lease";
@@ -50,8 +44,22 @@ public record DovetailOptions(
 
     public static final String ZONE = "dovetail.zone";
     public static final String TLS_CA = "dovetail.tls.ca";
-    public static final List<String> KEYS =
-            List.of(WORKERS, REPLICAS, COMPRESSION, LEASE, WORKER_WAIT, ZONE, TENANT, SECRET, SECRET_FILE, TLS_CA);
+    public static final List<String> KEYS = List.of(
+            WORKERS,
+            ENABLED,
+            FALLBACK,
+            REPLICAS,
+            COMPRESSION,
+            LEASE,
+            WORKER_WAIT,
+            ZONE,
+            TENANT,
+            SECRET,
+            SECRET_FILE,
+            TLS_CA);
+
+    /** The keys that no job may set. */
+    static final List<String> CLUSTER_KEYS = List.of(WORKERS, ZONE, TENANT, SECRET, SECRET_FILE, TLS_CA);
 
     private static final String PREFIX = "dovetail.";
     private static final int MAX_REPLICAS = 8;
@@ -69,20 +77,20 @@ public record DovetailOptions(
         }
 
         String codecs = Arrays.toString(Codec.values()).toLowerCase(Locale.ROOT);
-        return new DovetailOptions(
-                parse(all, WORKERS, "", WorkerAddress.EXPECTED_FORM, WorkerAddress::parseList),
+        JobOptions job = new JobOptions(
+                parse(all, ENABLED, "true", "true or false", DovetailOptions::parseBoolean),
+                parse(all, FALLBACK, "false", "true or false", DovetailOptions::parseBoolean),
                 parse(all, REPLICAS, "1", "a whole number from 1 to " + MAX_REPLICAS, DovetailOptions::parseReplicas),
                 parse(all, COMPRESSION, "lz4", "one of " + codecs, DovetailOptions::parseCodec),
                 duration(all, LEASE, "10 min", "5 s", Leases.MAX.toDays() + " d", parseDuration),
-                duration(all, WORKER_WAIT, "30 s", "1 s", "1 h", parseDuration),
+                duration(all, WORKER_WAIT, "30 s", "1 s", "1 h", parseDuration));
+        return new DovetailOptions(
+                parse(all, WORKERS, "", WorkerAddress.EXPECTED_FORM, WorkerAddress::parseList),
+                job,
                 all.containsKey(TLS_CA)
                         ? Optional.of(parse(all, TLS_CA, "", "the path of a PEM file", PemFile::pathOf))
                         : Optional.empty(),
                 parse(all, ZONE, "", WorkerLocation.ZONE_FORM, DovetailOptions::parseZone));
-    }
-
-    public JobSettings jobSettings() {
-        return new JobSettings(replicas, codec, lease.toMillis(), workerWait.toMillis());
     }
 
     /** Reads the file, and throws a {@link BadSettingException} if it cannot be used. */
@@ -118,9 +126,14 @@ public record DovetailOptions(
         try {
             return parser.apply(value.strip());
         } catch (IllegalArgumentException | ArithmeticException e) {
-            throw new BadSettingException("The setting " + key + " has the bad value '" + value + "': " + e.getMessage()
-                    + ". Expected " + expected + ".");
+            throw new BadSettingException("The setting " + key + " has the bad value " + SafeText.quote(value) + ": "
+                    + e.getMessage() + ". Expected " + expected + ".");
         }
+    }
+
+    private static boolean parseBoolean(String text) {
+        checkArgument(text.equalsIgnoreCase("true") || text.equalsIgnoreCase("false"), "it is neither");
+        return Boolean.parseBoolean(text);
     }
 
     private static int parseReplicas(String text) {

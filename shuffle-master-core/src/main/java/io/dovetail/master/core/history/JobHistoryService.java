@@ -19,8 +19,8 @@ public final class JobHistoryService {
     private static final long TICK_MILLIS = 500;
 
     private final Loop loop;
-    private final ShuffleCoordinator master;
 
+    final ShuffleCoordinator master;
     final InstantSource clock;
     final SerialRpcQueue rpc;
     private final PeerAnnouncer peerAnnouncer;
@@ -50,14 +50,21 @@ public final class JobHistoryService {
         return recorder;
     }
 
-    /** Ends all records. The future completes when the reachable workers that store them have answered. */
-    public CompletableFuture<Void> stop() {
+    /**
+     * Ends all records. The future completes when the reachable workers that store them have answered, and not before
+     * {@code lastHeartbeats}, whose responses may still change a record.
+     */
+    public CompletableFuture<Void> stop(CompletableFuture<Void> lastHeartbeats) {
         loop.execute(() -> {
-            stopping = true;
             peerAnnouncer.announceIfDue(master.workers(), master.serviceSize(), loop.millis());
             recorders.forEach(JobRecorder::end);
-            onProgress();
         });
+        Runnable flush = () -> {
+            stopping = true;
+            recorders.forEach(JobRecorder::advance);
+            onProgress();
+        };
+        lastHeartbeats.thenRunAsync(flush, loop);
         return flushed;
     }
 

@@ -11,6 +11,7 @@ import io.dovetail.api.wire.HistoryMessages.JobResponse;
 import io.dovetail.api.wire.HistoryMessages.PutJob;
 import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.master.core.JobCoordinator;
+import io.dovetail.master.core.ShuffleCoordinator;
 import io.dovetail.master.core.model.WorkerRef;
 import java.util.Collection;
 import java.util.Comparator;
@@ -45,6 +46,7 @@ final class JobRecordReplicator {
     private final SerialRpcQueue rpc;
 
     private final JobCoordinator coordinator;
+    private final ShuffleCoordinator master;
     private final Runnable onProgress;
 
     /** Each worker that has been sent a record, by id. */
@@ -54,7 +56,9 @@ final class JobRecordReplicator {
     boolean delivered;
     private boolean warned;
 
-    JobRecordReplicator(SerialRpcQueue rpc, JobCoordinator coordinator, Runnable onProgress) {
+    JobRecordReplicator(
+            SerialRpcQueue rpc, JobCoordinator coordinator, ShuffleCoordinator master, Runnable onProgress) {
+        this.master = master;
         this.rpc = rpc;
         this.coordinator = coordinator;
         this.onProgress = onProgress;
@@ -97,6 +101,10 @@ final class JobRecordReplicator {
         }
         // The job's own workers come first, since the next master looks for the record there.
         Collection<WorkerRef> reachable = Collections2.filter(coordinator.workersAndCandidates(), WorkerRef::reachable);
+        if (reachable.isEmpty()) {
+            // A job that has ended without any worker, as with a fallback, no longer looks for one itself.
+            reachable = Collections2.filter(master.workers(), WorkerRef::reachable);
+        }
         Set<WorkerRef> targets = choose(reachable);
         boolean hasEnded = job.summary().state().hasEnded();
         if (hasEnded) {
@@ -150,17 +158,17 @@ final class JobRecordReplicator {
                         holder.confirmed = job.summary().version();
                     } else {
                         holder.retryAt = rpc.loop().millis() + RETRY_MILLIS;
-                        warnOnce(worker, job, failure);
+                        warnOnce(worker, failure);
                     }
                     onProgress.run();
                 });
     }
 
-    private void warnOnce(WorkerRef worker, JobRecord job, Throwable failure) {
+    private void warnOnce(WorkerRef worker, Throwable failure) {
         if (!warned) {
             warned = true;
             String message = "Dovetail worker {} did not take the record of job {}, which runs on all the same: {}";
-            LOG.warn(message, worker.endpoint(), job.summary().jobId(), Failures.describe(failure));
+            LOG.warn(message, worker.endpoint(), coordinator.title(), Failures.describe(failure));
         }
     }
 

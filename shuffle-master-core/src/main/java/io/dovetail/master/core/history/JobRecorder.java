@@ -1,17 +1,26 @@
 package io.dovetail.master.core.history;
 
+import com.google.common.collect.LinkedHashMultiset;
+import com.google.common.collect.Multiset;
 import io.dovetail.api.ClusterInfo;
 import io.dovetail.api.Failures;
 import io.dovetail.api.SafeText;
+import io.dovetail.api.history.EventType;
+import io.dovetail.api.history.JobDiagnostics;
 import io.dovetail.api.history.JobState;
 import io.dovetail.api.history.JobSummary;
+import io.dovetail.api.history.ResultInfo;
 import io.dovetail.api.net.Loop;
+import io.dovetail.api.wire.LeaseMessages.Delay;
+import io.dovetail.api.wire.LeaseMessages.ResultBytes;
 import io.dovetail.master.core.JobCoordinator;
+import io.dovetail.master.core.model.LostPartition;
 import io.dovetail.master.core.model.PartitionLocation;
 import io.dovetail.master.core.model.RecoveredPartition;
+import io.dovetail.master.core.model.WorkerObserver;
+import io.dovetail.master.core.model.WorkerRef;
 import java.time.InstantSource;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -37,6 +46,9 @@ public final class JobRecorder {
     private final JobCoordinator job;
     private final String jobId;
     private final JobStatistics statistics = new JobStatistics();
+    private final StoredBytes storedBytes = new StoredBytes();
+    private final Timeline timeline;
+    private final EventWriter events;
     private final SizeCollector sizeCollector;
     private final JobRecordReplicator replicator;
     private final Set<Long> epochs = new LinkedHashSet<>();
@@ -49,8 +61,9 @@ public final class JobRecorder {
 
     private volatile RunInfo runInfo;
     private String name = "";
+    private Map<String, String> settings = Map.of();
     private JobState state = JobState.RUNNING;
-    private boolean hasListener;
+    private boolean learnsEndState;
     private boolean started;
     private boolean changed;
     private boolean measuring;
@@ -75,10 +88,14 @@ public final class JobRecorder {
         this.loop = service.rpc.loop();
         this.job = job;
         this.jobId = jobId;
+        job.setTitle(jobId);
         this.runInfo = new RunInfo(job.epoch(), 0, clock.millis(), cluster);
         this.sizeCollector = new SizeCollector(service.rpc, job, () -> changed = true);
-        this.replicator = new JobRecordReplicator(service.rpc, job, this::advance);
+        this.replicator = new JobRecordReplicator(service.rpc, job, service.master, this::advance);
+        this.timeline = new Timeline(job::title);
+        this.events = new EventWriter(timeline, clock);
         epochs.add(job.epoch());
+        job.observe(new Observer());
     }
 
     public RunInfo runInfo() {
@@ -96,6 +113,7 @@ public final class JobRecorder {
             deferred = waiting;
             replicator.fetch(before.run()).thenAccept(predecessors -> {
                 statistics.continueFrom(predecessors);
+                events.onTakeover(predecessors);
                 predecessors.ifPresent(
                         known -> name = name.isEmpty() ? known.summary().name() : name);
                 started = true;
@@ -106,7 +124,59 @@ public final class JobRecorder {
     }
 
     public void onPlaced(PartitionLocation partition, int ofProducers) {
-        postUnlessClosing(() -> expect(partition, (result, producer) -> result.onPlaced(producer, ofProducers)));
+        postUnlessClosing(() -> expect(partition, (result, producer) -> countAttempt(result, producer, ofProducers)));
+    }
+
+    /** Records a partition that goes to the engine's own shuffle. */
+    public void onPlacedLocally(ProducerId producer, int ofProducers) {
+        postUnlessClosing(() -> {
+            ResultStatistics result = resultOf(producer);
+            result.onPlacedLocally();
+            countAttempt(result, producer.index(), ofProducers);
+        });
+    }
+
+    private void countAttempt(ResultStatistics result, int producer, int ofProducers) {
+        if (result.onPlaced(producer, ofProducers)) {
+            events.onRerun(result);
+        }
+    }
+
+    private ResultStatistics resultOf(ProducerId producer) {
+        started = true;
+        return statistics.resultOf(producer, clock.millis());
+    }
+
+    /** Records that the job has asked for a partition, so that it has a record even if it gets none. */
+    public void begin() {
+        postUnlessClosing(() -> started = true);
+    }
+
+    public void onSettings(Map<String, String> inEffect) {
+        postUnlessClosing(() -> settings = inEffect);
+    }
+
+    /** Takes the operators by the id of their result. */
+    public void onOperators(Map<String, Operators> byResult) {
+        postUnlessClosing(() -> statistics.name(byResult));
+    }
+
+    /** Logs a message of the engine's, and adds it to the timeline. */
+    public void onEvent(EventType type, String message) {
+        postUnlessClosing(() -> events.add(type, "", message));
+    }
+
+    public void onFallback(ProducerId producer, String cause) {
+        postUnlessClosing(() -> events.onFallback(resultOf(producer), cause));
+    }
+
+    public void onTaskFailed(String operators, String cause) {
+        postUnlessClosing(() -> events.onTaskFailed(operators, cause));
+    }
+
+    /** The engine's listener may already have ended the record. */
+    public void onJobFailed(String cause) {
+        post(() -> events.onJobFailed(cause));
     }
 
     public void onRecovered(List<RecoveredPartition> partitions) {
@@ -115,18 +185,24 @@ public final class JobRecorder {
 
     private void expect(PartitionLocation partition, BiConsumer<ResultStatistics, Integer> count) {
         ProducerId id = producers.apply(partition.name());
-        ResultStatistics result = statistics.resultOf(id, clock.millis());
+        ResultStatistics result = resultOf(id);
         count.accept(result, id.index());
+        storedBytes.track(id.resultKey(), result);
         sizeCollector.expect(result, id.index(), partition.job().epoch(), partition.number());
-        started = true;
     }
 
-    public void onLost(List<ProducerId> partitions) {
+    public void onLost(List<LostPartition> partitions) {
+        record Loss(ResultStatistics result, String worker, String cause) {}
         postUnlessClosing(() -> {
-            long now = clock.millis();
-            Map<ResultStatistics, Integer> counts = new LinkedHashMap<>();
-            partitions.forEach(id -> counts.merge(statistics.resultOf(id, now), 1, Integer::sum));
-            counts.forEach((result, count) -> statistics.addLoss(result, count, now));
+            Multiset<ResultStatistics> byResult = LinkedHashMultiset.create();
+            Multiset<Loss> byCause = LinkedHashMultiset.create();
+            for (LostPartition lost : partitions) {
+                ResultStatistics result = resultOf(producers.apply(lost.name()));
+                byResult.add(result);
+                byCause.add(new Loss(result, lost.worker(), lost.cause()));
+            }
+            byResult.forEachEntry((result, count) -> statistics.addLoss(result, count, clock.millis()));
+            byCause.forEachEntry((loss, count) -> events.onLost(loss.result, loss.worker, loss.cause, count));
         });
     }
 
@@ -147,20 +223,30 @@ public final class JobRecorder {
         });
     }
 
-    /** Takes the job listener's status. Any state that is not final counts as running. */
-    public void onStatus(String jobName, JobState jobState) {
+    /** The master's log lines use the name from now on. */
+    public void onName(String jobName) {
+        job.setTitle(SafeText.quote(jobName) + " (" + jobId + ")");
+        postUnlessClosing(() -> name = SafeText.clip(jobName, JobSummary.MAX_NAME_LENGTH));
+    }
+
+    /** Any state that is not final counts as running. */
+    public void onState(JobState jobState) {
         postUnlessClosing(() -> {
-            hasListener = true;
-            name = SafeText.clip(jobName, JobSummary.MAX_NAME_LENGTH);
+            learnsEndState = true;
             if (jobState.hasEnded()) {
                 close(jobState);
             }
         });
     }
 
-    /** Ends the record. If a listener exists and has reported no end, the job is suspended and may continue. */
+    /** Ends the record. If the engine reports states and has reported no end, the job is suspended and may continue. */
     public void end() {
-        postUnlessClosing(() -> close(hasListener ? JobState.RUNNING : JobState.ENDED));
+        postUnlessClosing(() -> {
+            if (learnsEndState && started) {
+                events.onSuspended();
+            }
+            close(learnsEndState ? JobState.RUNNING : JobState.ENDED);
+        });
     }
 
     private void close(JobState last) {
@@ -169,6 +255,7 @@ public final class JobRecorder {
         }
         closing = true;
         endTime = clock.millis();
+        timeline.logChanges(endTime, true);
         // The final state is sent with the sizes, unless slow workers could delay it past the process's exit.
         Runnable announce = () -> {
             state = last;
@@ -194,6 +281,13 @@ public final class JobRecorder {
         });
     }
 
+    private void post(Runnable event) {
+        runInOrder(() -> {
+            changed = true;
+            event.run();
+        });
+    }
+
     private void runInOrder(Runnable event) {
         loop.execute(() -> {
             if (deferred == null) {
@@ -208,6 +302,7 @@ public final class JobRecorder {
         if (deferred != null) {
             return;
         }
+        timeline.logChanges(clock.millis(), closing);
         long now = loop.millis();
         if (!measuring && (!afterNextRound.isEmpty() || (!closed && now >= measureAt))) {
             measure();
@@ -216,7 +311,7 @@ public final class JobRecorder {
             changed = false;
             updateAt = now + UPDATE_MILLIS;
             renewAt = now + Math.min(MAX_RENEWAL_MILLIS, job.settings().leaseMillis() / 3);
-            replicator.offer(statistics.toRecord(this::summarize));
+            replicator.offer(statistics.toRecord(this::summarize, events.waitMillis(), this::diagnose));
         }
         replicator.deliver();
         if (closed) {
@@ -250,13 +345,39 @@ public final class JobRecorder {
                 run.run(), jobId, name, state, run.cluster(), start, end, token, ++version, lease, ids, totals, "");
     }
 
+    private JobDiagnostics diagnose(List<ResultInfo> results) {
+        return new JobDiagnostics(settings, results, timeline.events(), timeline.omitted());
+    }
+
     /** Whether the last record is complete, and no request to store it is still open. */
     boolean isFlushed() {
-        return closed && !measuring && !replicator.isBusy();
+        return closed && !measuring && !(started && changed) && !replicator.isBusy();
     }
 
     /** The last record is offered to unreachable workers for as long as the lease lasts. */
     boolean canBeForgotten() {
-        return closed && !measuring && (!started || replicator.delivered || loop.millis() >= forgetAt);
+        boolean isDelivered = replicator.delivered && !changed && job.isFlushed();
+        return closed && !measuring && (!started || isDelivered || loop.millis() >= forgetAt);
+    }
+
+    /** The job's last heartbeats come after its end, and may still bring a wait or a peak. */
+    private final class Observer implements WorkerObserver {
+        @Override
+        public void onDelay(Delay delay) {
+            events.onDelay(delay);
+            changed = true;
+        }
+
+        @Override
+        public void onResultBytes(long workerId, List<ResultBytes> sizes) {
+            changed |= storedBytes.update(workerId, sizes);
+        }
+
+        @Override
+        public void onUnreachable(WorkerRef worker, long millis, String problem) {
+            // What the worker had may be made again elsewhere, and must not count twice.
+            storedBytes.update(worker.id(), List.of());
+            changed |= events.onUnreachable(worker, millis, problem);
+        }
     }
 }

@@ -1,10 +1,14 @@
 package io.dovetail.master.core.history;
 
+import com.google.common.collect.Iterables;
+import io.dovetail.api.SafeText;
+import io.dovetail.api.history.JobDiagnostics;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobRecord.Loss;
 import io.dovetail.api.history.JobRecord.Snapshots;
 import io.dovetail.api.history.JobSummary;
 import io.dovetail.api.history.JobSummary.Totals;
+import io.dovetail.api.history.ResultInfo;
 import io.dovetail.api.history.ResultRecord;
 import io.dovetail.api.history.SnapshotRecord;
 import io.dovetail.api.history.SnapshotRecord.Progress;
@@ -12,6 +16,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -28,7 +33,13 @@ final class JobStatistics {
     static final int MAX_LOSSES = 100;
     static final int MAX_SNAPSHOTS = 10;
 
+    static final int MAX_NAME_LENGTH = 300;
+
+    /** Once all names together are this long, later results keep only as much of their producer's as a label shows. */
+    static final int MAX_NAMES_LENGTH = 150_000;
+
     private final Map<String, ResultStatistics> byResult = new LinkedHashMap<>();
+    private final Map<String, Operators> operators = new HashMap<>();
     private final Deque<Loss> losses = new ArrayDeque<>();
     private final List<SnapshotRecord> snapshots = new ArrayList<>();
     private long completed;
@@ -38,7 +49,10 @@ final class JobStatistics {
     /** Continues from a previous master's record. Call it before any other method. */
     void continueFrom(Optional<JobRecord> predecessors) {
         predecessors.ifPresent(before -> {
-            before.results().forEach(result -> byResult.put(result.id(), new ResultStatistics(result)));
+            for (int i = 0; i < before.results().size(); i++) {
+                ResultRecord result = before.results().get(i);
+                byResult.put(result.id(), new ResultStatistics(i + 1, result, before.infoOf(i)));
+            }
             losses.addAll(before.losses());
             snapshots.addAll(before.snapshots().history());
             completed = before.snapshots().completed();
@@ -49,7 +63,40 @@ final class JobStatistics {
     }
 
     ResultStatistics resultOf(ProducerId producer, long now) {
-        return byResult.computeIfAbsent(producer.result(), id -> new ResultStatistics(id, producer.vertex(), now));
+        ResultStatistics result = byResult.get(producer.result());
+        if (result == null) {
+            result = new ResultStatistics(byResult.size() + 1, producer.result(), producer.vertex(), now);
+            byResult.put(result.id, result);
+            applyNames(result);
+        }
+        return result;
+    }
+
+    /** Takes the operators by the id of their result. A result may be named before or after it is first used. */
+    void name(Map<String, Operators> latest) {
+        latest.forEach((id, names) -> operators.put(id, names.clip(MAX_NAME_LENGTH)));
+        byResult.values().forEach(this::applyNames);
+    }
+
+    /** After a recovery, the engine may not have made a result's consumers again yet. */
+    private void applyNames(ResultStatistics result) {
+        Operators names = operators.get(result.id);
+        if (names != null
+                && names.consumers().size() >= result.operators.consumers().size()) {
+            result.operators = names;
+        }
+    }
+
+    private List<ResultInfo> resultInfos() {
+        List<ResultInfo> infos = new ArrayList<>();
+        long length = 0;
+        for (ResultStatistics result : Iterables.limit(byResult.values(), MAX_RESULTS)) {
+            length += result.operators.length();
+            Operators shortened =
+                    new Operators(SafeText.clip(result.operators.producer(), ResultInfo.LABEL_NAME_LENGTH), List.of());
+            infos.add(result.toInfo(length <= MAX_NAMES_LENGTH ? result.operators : shortened));
+        }
+        return infos;
     }
 
     int resultCount() {
@@ -87,17 +134,25 @@ final class JobStatistics {
         }
     }
 
-    JobRecord toRecord(Function<Totals, JobSummary> summary) {
+    JobRecord toRecord(
+            Function<Totals, JobSummary> summary,
+            long waitMillis,
+            Function<List<ResultInfo>, JobDiagnostics> diagnostics) {
         List<ResultRecord> all =
                 byResult.values().stream().map(ResultStatistics::toRecord).toList();
         Totals totals = new Totals(
                 sum(all, ResultRecord::bytes),
                 sum(all, ResultRecord::compressedBytes),
                 sum(all, ResultRecord::lostPartitions),
-                sum(all, ResultRecord::retries));
+                sum(all, ResultRecord::retries),
+                waitMillis,
+                byResult.values().stream()
+                        .mapToLong(ResultStatistics::localPartitions)
+                        .sum());
         List<ResultRecord> results = withSizesOfTheLargest(all.subList(0, resultCount()));
         Snapshots history = new Snapshots(completed, failed, restored, List.copyOf(snapshots));
-        return new JobRecord(summary.apply(totals), results, List.copyOf(losses), history);
+        return new JobRecord(
+                summary.apply(totals), results, List.copyOf(losses), history, diagnostics.apply(resultInfos()));
     }
 
     private static List<ResultRecord> withSizesOfTheLargest(List<ResultRecord> results) {

@@ -1,5 +1,6 @@
 package io.dovetail.master.core.history;
 
+import io.dovetail.api.history.ResultInfo;
 import io.dovetail.api.history.ResultRecord;
 import io.dovetail.api.history.SnapshotRecord.Progress;
 import io.dovetail.api.wire.HistoryMessages.Sum;
@@ -9,10 +10,14 @@ import org.roaringbitmap.RoaringBitmap;
 /** Accumulates the counts and sizes of one result. For the loop only. */
 final class ResultStatistics {
     final String id;
+    private final int number;
     private final String vertex;
     private final long startTime;
     private final RoaringBitmap placed = new RoaringBitmap();
     private final RoaringBitmap measured = new RoaringBitmap();
+    Operators operators = Operators.UNKNOWN;
+    private long peakStoredBytes;
+    private long localPartitions;
     private int producers;
     private int subpartitions;
     private long bytes;
@@ -21,14 +26,18 @@ final class ResultStatistics {
     private long retries;
     private long[] sizes = new long[0];
 
-    ResultStatistics(String id, String vertex, long startTime) {
+    ResultStatistics(int number, String id, String vertex, long startTime) {
+        this.number = number;
         this.id = id;
         this.vertex = vertex;
         this.startTime = startTime;
     }
 
-    ResultStatistics(ResultRecord before) {
-        this(before.id(), before.vertex(), before.startTime());
+    ResultStatistics(int number, ResultRecord before, ResultInfo info) {
+        this(number, before.id(), before.vertex(), before.startTime());
+        operators = new Operators(info.producerName(), info.consumerNames());
+        peakStoredBytes = info.peakStoredBytes();
+        localPartitions = info.localPartitions();
         placed.or(before.placed());
         measured.or(before.measured());
         producers = before.producers();
@@ -40,11 +49,35 @@ final class ResultStatistics {
         sizes = before.sizes();
     }
 
-    void onPlaced(int producer, int ofProducers) {
+    String label() {
+        return ResultInfo.label(number, operators.producer(), vertex);
+    }
+
+    /** Returns whether the producer has had an attempt before. */
+    boolean onPlaced(int producer, int ofProducers) {
         producers = Math.max(producers, ofProducers);
-        if (!placed.checkedAdd(producer)) {
-            retries++;
-        }
+        boolean isRetry = !placed.checkedAdd(producer);
+        retries += isRetry ? 1 : 0;
+        return isRetry;
+    }
+
+    void onPlacedLocally() {
+        localPartitions++;
+    }
+
+    /** Takes what the workers hold now, and returns whether that is a new peak. */
+    boolean onStored(long storedBytes) {
+        boolean isPeak = storedBytes > peakStoredBytes;
+        peakStoredBytes = Math.max(peakStoredBytes, storedBytes);
+        return isPeak;
+    }
+
+    long localPartitions() {
+        return localPartitions;
+    }
+
+    ResultInfo toInfo(Operators names) {
+        return new ResultInfo(names.producer(), names.consumers(), peakStoredBytes, localPartitions);
     }
 
     /** A previous master placed the partition, perhaps after it stored its last record. */

@@ -7,9 +7,11 @@ import io.dovetail.master.core.registry.RegisteredWorker;
 import io.dovetail.master.core.registry.WorkerRegistry;
 import io.dovetail.master.core.tracking.ReplicaTracker;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -24,6 +26,7 @@ public final class AttemptTracker {
 
     private static final class Output {
         final List<Integer> partitions = new ArrayList<>(1);
+        long firstPlacedAt;
         long liveAt;
         Set<Integer> overflowed = Set.of();
         Set<RegisteredWorker> fullWorkers = Set.of();
@@ -32,10 +35,14 @@ public final class AttemptTracker {
         long withoutWorkerSince;
     }
 
+    /** A worker's latest refusal of the job's data for lack of space or quota. */
+    private record Refusal(long time, String cause) {}
+
     private final WorkerRegistry registry;
     private final ReplicaTracker tracker;
     private final Map<Object, Output> byKey = new HashMap<>();
     private final Map<Integer, Output> byPartition = new HashMap<>();
+    private final Map<String, Refusal> refusalsByWorker = new HashMap<>();
     private long hadWorkerAt;
 
     public AttemptTracker(ReplicaTracker tracker) {
@@ -74,8 +81,33 @@ public final class AttemptTracker {
         }
     }
 
+    /** Says why none of the usable workers is likely to have space for the next attempt, if that is so. */
+    public Optional<String> lackOfSpace(Object key, Collection<RegisteredWorker> usable) {
+        Output output = byKey.get(key);
+        if (output == null || usable.isEmpty()) {
+            return Optional.empty();
+        }
+        if (output.overflowed.size() >= MAX_FAILURES || output.fullWorkers.containsAll(usable)) {
+            return Optional.of(output.overflow);
+        }
+        String cause = "";
+        for (RegisteredWorker worker : usable) {
+            Refusal refusal = refusalsByWorker.get(worker.toString());
+            if (refusal == null || refusal.time < output.firstPlacedAt) {
+                return Optional.empty();
+            }
+            cause = "Worker " + worker + ": " + refusal.cause;
+        }
+        return Optional.of(cause);
+    }
+
+    public void onRefused(String worker, String cause) {
+        refusalsByWorker.put(worker, new Refusal(registry.now(), cause));
+    }
+
     public void onPlaced(Object key, int partition, boolean hasWorker) {
         Output output = byKey.computeIfAbsent(key, unused -> new Output());
+        output.firstPlacedAt = output.partitions.isEmpty() ? registry.now() : output.firstPlacedAt;
         output.partitions.add(partition);
         output.liveAt = registry.now();
         byPartition.put(partition, output);
@@ -102,6 +134,7 @@ public final class AttemptTracker {
     public void reconcile(boolean hasWorker) {
         hadWorkerAt = hasWorker ? registry.now() : hadWorkerAt;
         byKey.values().removeIf(this::forgetIfOver);
+        refusalsByWorker.values().removeIf(refusal -> registry.now() - refusal.time > FORGET_MILLIS);
     }
 
     private boolean forgetIfOver(Output output) {

@@ -82,6 +82,12 @@ public final class JobWorkerSelector {
         return placement.choose(avoid);
     }
 
+    /** The workers from which {@link #choose} would choose now. */
+    public List<RegisteredWorker> usable() {
+        addWorkersIfShort();
+        return placement.usable();
+    }
+
     public void addWorker(RegisteredWorker worker) {
         placement.add(worker);
         if (retired.remove(worker) != null) {

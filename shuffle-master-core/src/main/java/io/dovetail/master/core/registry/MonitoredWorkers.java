@@ -161,6 +161,10 @@ public final class MonitoredWorkers {
         return problems.isEmpty() ? "no name resolves" : Failures.list(problems);
     }
 
+    public boolean hasAuthFailure() {
+        return primary.stream().anyMatch(WorkerHeartbeater::hasAuthFailure);
+    }
+
     /** Whether a worker answers at each address. */
     public boolean reachesAll() {
         return registry.discovery.hasTriedAll() && all.stream().allMatch(WorkerHeartbeater::isResponding);

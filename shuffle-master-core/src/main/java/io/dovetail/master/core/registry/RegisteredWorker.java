@@ -56,6 +56,10 @@ public final class RegisteredWorker {
     /** When the next heartbeat is due. */
     long dueAt;
 
+    /** Why the worker last became or stayed unreachable. */
+    String lastFailure = "no answer";
+
+    private long unreachableSince;
     private WorkerStateChanged announcedState = WorkerStateChanged.SERVING;
     private long announcedAt;
 
@@ -64,6 +68,7 @@ public final class RegisteredWorker {
         this.endpoint = endpoint;
         this.reachedAt = endpoint;
         this.lastContactAt = now;
+        this.unreachableSince = now;
     }
 
     public Endpoint endpoint() {
@@ -80,6 +85,22 @@ public final class RegisteredWorker {
 
     public boolean isReachable() {
         return status != null;
+    }
+
+    void onUnreachable(String why, long now) {
+        status = null;
+        lastFailure = why;
+        unreachableSince = now;
+    }
+
+    /** How long an unreachable worker has been so. */
+    public long unreachableMillis(long now) {
+        return now - unreachableSince;
+    }
+
+    /** Why an unreachable worker is so. */
+    public String problem() {
+        return state() == WorkerState.RESTARTING ? "it was stopped for a restart" : lastFailure;
     }
 
     void onStateChanged(WorkerStateChanged latest, long now) {

@@ -1,11 +1,14 @@
 package io.dovetail.master.core.registry;
 
+import com.google.common.base.Throwables;
+import com.google.common.collect.Lists;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.Failures;
 import io.dovetail.api.Ids;
 import io.dovetail.api.WorkerLocation;
 import io.dovetail.api.client.Connection;
 import io.dovetail.api.client.RpcCall;
+import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.wire.Capability;
 import io.dovetail.api.wire.LeaseMessages.EpochOrigin;
 import io.dovetail.api.wire.LeaseMessages.Heartbeat;
@@ -15,12 +18,14 @@ import io.dovetail.api.wire.LeaseMessages.WorkerStatus;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.ChangeId;
 import io.dovetail.api.wire.SessionMessages.Done;
+import io.netty.handler.ssl.SslHandshakeTimeoutException;
 import java.net.ProtocolException;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -52,6 +57,7 @@ final class WorkerHeartbeater {
     private String problem = "no answer";
     private boolean busy;
     private boolean failing;
+    private boolean refusedCredentials;
     private long retryAt;
     private long attemptStartedAt;
 
@@ -71,6 +77,11 @@ final class WorkerHeartbeater {
     /** Whether a reachable worker with an id of its own answers at this address. */
     boolean isResponding() {
         return hasBeenTried() && !failing && registered != null && registered.isReachable();
+    }
+
+    /** Whether the last attempt failed over a key or a certificate. */
+    boolean hasAuthFailure() {
+        return failing && refusedCredentials;
     }
 
     boolean wasTriedSince(long time) {
@@ -164,15 +175,19 @@ final class WorkerHeartbeater {
                                 .filter(source -> source.origin().epoch() == missed.epoch())
                                 .forEach(source -> source.onMissed(missed)));
                 response.overflows().forEach(overflow -> registry.listener.onOverflow(worker, overflow));
+                registry.listener.onDiagnostics(worker, origins(sources), response);
                 response.unleased().forEach(epoch -> registry.listener.onUnclaimed(worker, epoch));
                 finishAttempt(0);
             }
         });
-        List<EpochOrigin> origins = sources.stream()
-                .map(LeaseSource::origin)
+        List<EpochOrigin> origins = origins(sources).stream()
                 .filter(origin -> origin.nonce() != 0 || origin.jobEpoch() != origin.epoch())
                 .toList();
         call.send(connection, new Heartbeat(leases, monitoredEpochsOn(worker), origins));
+    }
+
+    private static List<EpochOrigin> origins(List<LeaseSource> sources) {
+        return Lists.transform(sources, LeaseSource::origin);
     }
 
     /** The worker may only have moved here. The id is a duplicate if the old address still answers afterwards. */
@@ -253,6 +268,13 @@ final class WorkerHeartbeater {
             registered.refusedAt = registry.now();
         }
         markUnreachable(problem);
+        if (registered != null && registered.reachedAt.equals(endpoint)) {
+            registered.lastFailure = problem;
+        }
+        refusedCredentials = ShuffleClient.isAuthFailure(cause)
+                || Throwables.getCausalChain(cause).stream()
+                        .anyMatch(each ->
+                                each instanceof SSLException && !(each instanceof SslHandshakeTimeoutException));
         if (!failing && registered != null && (registered.isDrained() || registered.isExpectedBack(registry.now()))) {
             LOG.info(
                     "Dovetail worker {} {}.", endpoint, registered.isDrained() ? "has left, drained" : "is restarting");
@@ -267,7 +289,7 @@ final class WorkerHeartbeater {
     private void markUnreachable(String why) {
         if (registered != null && isActiveAddressOf(registered)) {
             LOG.debug("Dovetail worker {} no longer counts as reachable: {}", endpoint, why);
-            registered.status = null;
+            registered.onUnreachable(why, registry.now());
         }
     }
 

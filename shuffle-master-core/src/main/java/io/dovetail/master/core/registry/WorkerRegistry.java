@@ -3,6 +3,8 @@ package io.dovetail.master.core.registry;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.wire.LeaseMessages.EpochOrigin;
+import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
 import io.dovetail.api.wire.LeaseMessages.Overflow;
 import io.dovetail.master.core.model.WorkerRef;
 import java.util.Collection;
@@ -21,11 +23,14 @@ public final class WorkerRegistry {
     private static final long FORGET_MILLIS = 500;
     static final int SMALL_SERVICE = 16;
 
-    /** For each heartbeat, gets the overflows, then the epochs without a lease, and last {@link #onProgress}. */
+    /** For each heartbeat, {@link #onProgress} is the last call. */
     public interface Listener {
         void onUnclaimed(RegisteredWorker worker, long epoch);
 
         void onOverflow(RegisteredWorker worker, Overflow overflow);
+
+        /** {@code leased} are the epochs that the response reports on. */
+        void onDiagnostics(RegisteredWorker worker, List<EpochOrigin> leased, HeartbeatResponse response);
 
         void onProgress();
     }

@@ -12,6 +12,7 @@ import io.dovetail.api.wire.LeaseMessages.LivePartitions;
 import io.dovetail.api.wire.LeaseMessages.MissedPartitions;
 import io.dovetail.api.wire.LeaseMessages.PartitionReport;
 import io.dovetail.master.core.model.JobSettings;
+import io.dovetail.master.core.model.LostPartition;
 import io.dovetail.master.core.registry.LeaseSource;
 import io.dovetail.master.core.registry.MonitoredWorkers;
 import io.dovetail.master.core.registry.RegisteredWorker;
@@ -94,8 +95,19 @@ public final class ReplicaTracker implements LeaseSource {
         return next;
     }
 
-    public byte[] name(int partition) {
-        return requireNonNull(names.get(partition));
+    /** Call it before the partitions are released. */
+    public List<LostPartition> explain(RoaringBitmap lost) {
+        LossCauses causes = new LossCauses(table, lost);
+        return lost.stream()
+                .mapToObj(partition -> causes.explain(partition, requireNonNull(names.get(partition))))
+                .toList();
+    }
+
+    /** Declares every live partition lost, and returns those that were not yet. */
+    public RoaringBitmap loseAll() {
+        RoaringBitmap lost = fenced ? new RoaringBitmap() : RoaringBitmap.andNot(table.live, losses.declaredLost);
+        losses.declaredLost.or(lost);
+        return lost;
     }
 
     public void addWorker(RegisteredWorker worker) {

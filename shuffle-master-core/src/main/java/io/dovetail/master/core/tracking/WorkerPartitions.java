@@ -9,6 +9,9 @@ final class WorkerPartitions {
     RoaringBitmap committed = new RoaringBitmap();
     RoaringBitmap writing = new RoaringBitmap();
 
+    /** The partitions that the worker found damaged. */
+    RoaringBitmap dropped = new RoaringBitmap();
+
     final AbsentPartitions absent = new AbsentPartitions();
 
     /** The partitions that were placed here, and that no worker has reported yet. */
@@ -36,6 +39,7 @@ final class WorkerPartitions {
         absent.remove(report.dropped());
         committed = report.committed();
         writing = report.writing();
+        dropped = report.dropped();
     }
 
     /**

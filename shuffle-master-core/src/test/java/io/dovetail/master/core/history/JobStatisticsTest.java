@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.dovetail.api.ClusterInfo;
 import io.dovetail.api.Ids;
+import io.dovetail.api.history.EventType;
+import io.dovetail.api.history.JobDiagnostics;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobState;
 import io.dovetail.api.history.JobSummary;
@@ -12,17 +14,35 @@ import io.dovetail.api.wire.HistoryMessages.PutJob;
 import io.dovetail.api.wire.HistoryMessages.Sum;
 import io.dovetail.api.wire.Protocol;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
 import org.junit.jupiter.api.Test;
 import org.roaringbitmap.RoaringBitmap;
 
 class JobStatisticsTest {
     private final JobStatistics statistics = new JobStatistics();
+    private final Timeline timeline = new Timeline(() -> "job");
 
     private JobRecord record() {
-        return statistics.toRecord(totals -> new JobSummary(
-                1, "0".repeat(32), "", JobState.RUNNING, ClusterInfo.empty(), 0, 0, 0, 1, 1, List.of(), totals, ""));
+        return statistics.toRecord(
+                totals -> new JobSummary(
+                        1,
+                        "0".repeat(32),
+                        "",
+                        JobState.RUNNING,
+                        ClusterInfo.empty(),
+                        0,
+                        0,
+                        0,
+                        1,
+                        1,
+                        List.of(),
+                        totals,
+                        ""),
+                0,
+                results -> new JobDiagnostics(Map.of(), results, timeline.events(), timeline.omitted()));
     }
 
     @Test
@@ -41,14 +61,17 @@ class JobStatisticsTest {
     void aHugeJobFitsOneMessageAndKeepsTheSizesOfItsLargestResults() {
         int results = JobStatistics.MAX_RESULTS + 5;
         long total = 0;
+        String longText = "語".repeat(1000);
         for (int i = 0; i < results; i++) {
             long[] sizes = new long[1000];
             Arrays.fill(sizes, (1L << 40) + i);
             total += Arrays.stream(sizes).sum();
             ResultStatistics result =
-                    statistics.resultOf(new ProducerId(Ids.format(i).repeat(2), "0".repeat(32), 0), 0);
+                    statistics.resultOf(new ProducerId(Ids.format(i).repeat(2), i, "0".repeat(32), 0), 0);
             result.add(RoaringBitmap.bitmapOf(0), new Sum(new RoaringBitmap(), 1, sizes));
             statistics.addLoss(result, 1, 0);
+            statistics.name(Map.of(result.id, new Operators(longText, Collections.nCopies(20, longText))));
+            timeline.add(EventType.LOSS, result.id, i, i + longText);
         }
         for (int i = 0; i < 20; i++) {
             statistics.addSnapshot(0, 0, 1, "", statistics.resultCount());
@@ -59,6 +82,11 @@ class JobStatisticsTest {
         assertThat(Protocol.encode(1, new PutJob(job, OptionalLong.empty())).release())
                 .isTrue();
         assertThat(job.summary().totals()).isEqualTo(new JobSummary.Totals(total, results, results, 0));
+        assertThat(job.infoOf(0).consumerNames())
+                .hasSize(16)
+                .allMatch(name -> name.length() == JobStatistics.MAX_NAME_LENGTH);
+        assertThat(job.labelOf(999)).isEqualTo("#1000 " + "語".repeat(59) + "…");
+        assertThat(job.diagnostics().timeline()).hasSize(Timeline.MAX_EVENTS);
         assertThat(job.losses()).hasSize(JobStatistics.MAX_LOSSES);
         assertThat(job.results()).hasSize(JobStatistics.MAX_RESULTS);
         assertThat(job.results().subList(0, 700)).allMatch(result -> result.sizes().length == 0);

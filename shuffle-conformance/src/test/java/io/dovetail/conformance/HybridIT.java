@@ -1,0 +1,114 @@
+package io.dovetail.conformance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Full hybrid exchanges on the workers, whose consumers start while the producers run. */
+class HybridIT {
+    private static final Load LOAD = new Load(3, 2000, 200);
+    static final String CONSTRAINT = "jobmanager.partition.hybrid.partition-data-consume-constraint";
+
+    /** Holds the last producer halfway. */
+    static final Hook SLOW_PRODUCER = (task, done) -> {
+        if (task.getIndexOfThisSubtask() == LOAD.producers() - 1 && done == LOAD.itemsEach() / 2) {
+            Gates.pass("writer");
+        }
+    };
+
+    @AfterEach
+    void openGates() {
+        Gates.reset();
+    }
+
+    /** Without job recovery, Flink 2 creates a consumer only once its producers have finished. */
+    static Cluster withEarlyConsumers(Cluster cluster, Path directory) {
+        return cluster.set("execution.batch-shuffle-mode", "ALL_EXCHANGES_HYBRID_FULL")
+                .set("execution.batch.job-recovery.enabled", "true")
+                .set("high-availability.storageDir", directory.toUri().toString());
+    }
+
+    /** Under the first constraint the consumers get the held producer's descriptor at once, and under the second late. */
+    @ParameterizedTest
+    @CsvSource({"UNFINISHED_PRODUCERS, true", "ONLY_FINISHED_PRODUCERS, true", "ONLY_FINISHED_PRODUCERS, false"})
+    void consumersReadWhatIsCommittedAndWaitForTheRest(String constraint, boolean enabled, @TempDir Path directory)
+            throws Exception {
+        try (Cluster cluster =
+                withEarlyConsumers(Cluster.withDovetail(), directory).set(CONSTRAINT, constraint)) {
+            Gates.Gate writer = Gates.close("writer");
+            Gates.Gate reader = Gates.close("reader");
+            Job job = cluster.batchJobWith("dovetail.enabled", String.valueOf(enabled));
+            job.consume(
+                    "reader",
+                    job.produce("writer", LOAD, SLOW_PRODUCER).rebalance(),
+                    2,
+                    (task, done) -> Gates.pass("reader"));
+            job.start();
+            writer.awaitTask();
+            reader.awaitTask();
+            reader.open();
+            writer.open();
+            Outcome outcome = job.finish();
+
+            assertThat(outcome.tally("reader")).isEqualTo(LOAD.tally());
+            assertThat(outcome.attempts("reader")).containsOnly(0);
+            outcome.assertWorkersTook(enabled ? LOAD.bytes() : 0);
+            assertThat(outcome.record().events("LOCAL")).hasSize(enabled ? 0 : 1);
+        }
+    }
+
+    @Test
+    void anEarlyConsumerStartsAgainWithAFailedProducerAndTheOthersAreKept(@TempDir Path directory) throws Exception {
+        try (Cluster cluster = withEarlyConsumers(Cluster.withDovetail(), directory)) {
+            Gates.Gate writer = Gates.close("writer");
+            Gates.Gate reader = Gates.close("reader");
+            Job job = cluster.batchJobWith();
+            job.consume(
+                    "reader",
+                    job.produce("writer", LOAD, SLOW_PRODUCER).rebalance(),
+                    2,
+                    (task, done) -> Gates.pass("reader"));
+            job.start();
+            writer.awaitTask();
+            reader.awaitTask();
+            reader.open();
+            Gates.close("writer").open();
+            writer.fail();
+            Outcome outcome = job.finish();
+
+            assertThat(outcome.tally("reader")).isEqualTo(LOAD.tally());
+            assertThat(outcome.attempts("writer")).containsExactly(0, 0, 1);
+        }
+    }
+
+    @Test
+    void aLostWorkerCostsOneFailoverThatTheRecordExplains() throws Exception {
+        Load load = new Load(6, 200, 100);
+        Workers doomed = Workers.extra();
+        try (Cluster cluster =
+                Cluster.thatMayLose(doomed).set("execution.batch-shuffle-mode", "ALL_EXCHANGES_HYBRID_FULL")) {
+            Gates.Gate reader = Gates.close("reader");
+            Job job = cluster.batchJobWith();
+            job.consume("reader", job.produce("writer", load).rebalance(), 2, (task, done) -> Gates.pass("reader"));
+            job.start();
+            reader.awaitTask();
+            doomed.kill();
+            reader.open();
+            Outcome outcome = job.finish();
+
+            assertThat(outcome.tally("reader")).isEqualTo(load.tally());
+            assertThat(outcome.attempts("writer")).contains(0, 1);
+            assertThat(outcome.record().events("LOSS"))
+                    .singleElement()
+                    .asString()
+                    .contains(" of #1 Source: writer", "lost: worker " + doomed.addresses() + " is unreachable");
+        } finally {
+            doomed.kill();
+        }
+    }
+}

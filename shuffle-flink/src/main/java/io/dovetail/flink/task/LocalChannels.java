@@ -1,0 +1,72 @@
+package io.dovetail.flink.task;
+
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import org.apache.flink.runtime.clusterframework.types.ResourceID;
+import org.apache.flink.runtime.io.network.partition.consumer.BufferOrEvent;
+import org.apache.flink.runtime.io.network.partition.consumer.SingleInputGate;
+import org.apache.flink.runtime.shuffle.NettyShuffleDescriptor;
+import org.apache.flink.util.IOUtils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads those channels of a Dovetail gate whose partitions are in Flink's own shuffle, as after a fallback. It uses a
+ * gate of Flink's with the same channels, all unknown at first, and makes only its own ones known there. That gate
+ * takes no memory until then.
+ *
+ * <p>The task's thread polls. The other methods may be called from any thread.
+ */
+final class LocalChannels {
+    private final SingleInputGate gate;
+    private final ResourceID taskManager;
+
+    /** Only the task's thread uses it. */
+    private @Nullable CompletableFuture<?> watched;
+
+    private boolean started;
+
+    LocalChannels(SingleInputGate gate, ResourceID taskManager) {
+        this.gate = gate;
+        this.taskManager = taskManager;
+    }
+
+    /** Starts to read a partition, which must not have been given before. It may wait for network memory. */
+    synchronized void read(NettyShuffleDescriptor partition) throws IOException, InterruptedException {
+        try {
+            if (!started) {
+                started = true;
+                gate.setup();
+                gate.requestPartitions();
+            }
+            gate.updateInputChannel(taskManager, partition);
+        } catch (RuntimeException e) {
+            // An unchecked exception from an update of a partition would stop the TaskManager.
+            throw new IOException("Flink's own shuffle cannot read " + partition.getResultPartitionID(), e);
+        } finally {
+            // Closing does not wait for this method, and may have come before the gate had its memory.
+            if (gate.getCloseFuture().isDone() && gate.getBufferPool() != null) {
+                gate.getBufferPool().lazyDestroy();
+            }
+        }
+    }
+
+    @Nullable
+    BufferOrEvent poll() throws IOException, InterruptedException {
+        return gate.pollNext().orElse(null);
+    }
+
+    /** If nothing is available, {@code onAvailable} runs once something is. For the task's thread. */
+    @SuppressWarnings("ReferenceEquality") // The gate replaces its future each time that it runs empty.
+    boolean isAvailable(Runnable onAvailable) {
+        CompletableFuture<?> future = gate.getAvailableFuture();
+        if (!future.isDone() && future != watched) {
+            watched = future;
+            future.thenRun(onAvailable);
+        }
+        return future.isDone();
+    }
+
+    void close() {
+        IOUtils.closeQuietly(gate);
+    }
+}
