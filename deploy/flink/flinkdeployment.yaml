@@ -19,8 +19,6 @@ spec:
     dovetail.secret-file: /etc/dovetail/tenant/secret
     # With TLS, add the CA's certificate to the Secret.
     # dovetail.tls.ca: /etc/dovetail/tenant/ca.crt
-    # The job listener needs Flink 2.
-    execution.job-status-changed-listeners: io.dovetail.flink.DovetailJobListenerFactory
     restart-strategy.type: exponential-delay
     taskmanager.numberOfTaskSlots: "2"
   # This template applies to both the JobManager and the TaskManagers.
