@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.UnaryOperator;
 
 /** The workloads that run Flink jobs. Clusters take turns, after a warm-up each. */
 final class Jobs {
@@ -48,6 +49,15 @@ final class Jobs {
                 Contender two = run.contenders()
                         .start("two-copies", plan -> plan.workers(2).set("dovetail.replicas", 2))) {
             compare(run, BULK, one, two);
+        }
+    }
+
+    /** Both clusters use full hybrid exchanges. */
+    static void hybrid(Run run, Load load, String scheduler) throws IOException {
+        UnaryOperator<ProcessCluster.Builder> hybrid = plan -> plan.set("execution.batch-shuffle-mode", "ALL_EXCHANGES_HYBRID_FULL").set("jobmanager.scheduler", scheduler);
+        try (Contender flink = run.contenders().start("flink", plan -> hybrid.apply(plan).withoutDovetail());
+                Contender dovetail = run.contenders().start("dovetail", hybrid)) {
+            compare(run, load, flink, dovetail);
         }
     }
 
