@@ -44,9 +44,7 @@ public final class Demo {
     private void run(Path folder, Path home, FlinkRuntime flink) {
         ProcessCluster.Builder plan =
                 ProcessCluster.in(folder).dovetailHome(home).flink(flink);
-        if (withDovetail) {
-            plan.set("execution.job-status-changed-listeners", "io.dovetail.flink.DovetailJobListenerFactory");
-        } else {
+        if (!withDovetail) {
             plan.withoutDovetail();
         }
         say("Starting Flink " + flink.version() + " with 2 TaskManagers and "

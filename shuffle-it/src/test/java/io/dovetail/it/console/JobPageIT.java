@@ -59,6 +59,9 @@ class JobPageIT extends BrowserFixture {
         Locator first = page.locator(".result").first();
         assertThat(first).containsText("Skewed");
         assertThat(first).containsText("10,000 subpartitions");
+        assertThat(first.locator("h2")).hasText(Pattern.compile("^#1 Source: .* Map$"));
+        assertThat(first.locator(".facts")).containsText(Pattern.compile("Read byMap.*Peak stored[\\d.]+ MiB"));
+        assertThat(page.locator(".settings")).containsText("dovetail.replicas1");
         assertThat(first.locator(".verdict")).containsText("Subpartition " + SkewedJob.HOT + " holds");
         assertThat(first.locator("rect.hot")).hasCount(1);
         assertThat(page.locator(".result").last().locator(".badge")).hasText("Even");

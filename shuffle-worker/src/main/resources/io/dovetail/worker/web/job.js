@@ -84,7 +84,7 @@ function warnings(job) {
     local > 0 &&
       callout(
         `${plural(local, 'partition')} stayed on TaskManagers.`,
-        'Such data is lost with its TaskManager, and the sizes here leave it out.',
+        'Such data would be lost with its TaskManager, and the sizes here leave it out.',
       ),
   ];
 }
