@@ -72,7 +72,7 @@ class AttemptsIT {
             job.consume("reader", job.produce("writer", LOAD).rebalance(), 2, failOnceAt(1000));
             Outcome outcome = job.end(job.start());
 
-            assertThat(log.linesWith(outcome.graph().getJobID() + " has no restart strategy"))
+            assertThat(log.linesWith(outcome.graph().getJobID() + ") has no restart strategy"))
                     .singleElement()
                     .asString()
                     .contains("WARN", "restart-strategy.type");

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import java.nio.file.Path;
 import java.time.Duration;
 import org.apache.flink.api.common.JobID;
+import org.apache.flink.runtime.execution.ExecutionState;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -69,7 +70,7 @@ class FallbackIT {
             job.consume("reader", middle.rebalance(), 2);
             JobID id = job.start();
             firstAttempt.awaitTask();
-            job.awaitFinishedTasks(2);
+            job.awaitTasks(ExecutionState.FINISHED, 2);
             awaitAvailable(id, 1);
             worker.close();
             awaitAvailable(id, 0);
@@ -96,6 +97,20 @@ class FallbackIT {
                         .isZero();
                 assertThat(record.number("/results/1/committed-producers")).isEqualTo(3);
             }
+        }
+    }
+
+    /** A sink has no output to place, so Flink deploys it at once, and needs its producers' descriptors by then. */
+    @Test
+    void anEarlyConsumerLearnsOfAFallback(@TempDir Path directory) throws Exception {
+        try (Cluster cluster = HybridIT.withEarlyConsumers(cluster(), directory)) {
+            worker.close();
+            Job job = cluster.batchJob();
+            job.consume("reader", job.produce("writer", LOAD).rebalance(), 2);
+
+            assertThat(job.run().tally("reader")).isEqualTo(LOAD.tally());
+        } finally {
+            worker.startAgain();
         }
     }
 

@@ -2,7 +2,10 @@ package io.dovetail.conformance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Path;
+import org.apache.flink.runtime.execution.ExecutionState;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -83,6 +86,51 @@ class HybridIT {
 
             assertThat(outcome.tally("reader")).isEqualTo(LOAD.tally());
             assertThat(outcome.attempts("writer")).containsExactly(0, 0, 1);
+        }
+    }
+
+    /** The first placement waits 3 s for an address that never answers, and the consumers must not start meanwhile. */
+    @Test
+    void aSlowPlacementReachesEarlyConsumers(@TempDir Path directory) throws Exception {
+        try (ServerSocket silent = new ServerSocket(0, 50, InetAddress.getByName("127.0.0.1"));
+                Cluster cluster = withEarlyConsumers(Cluster.withDovetail(), directory)
+                        .set(
+                                "dovetail.workers",
+                                Workers.shared().addresses() + ",127.0.0.1:" + silent.getLocalPort())) {
+            Job job = cluster.batchJob();
+            job.consume("reader", job.produce("writer", LOAD).rebalance(), 2);
+
+            assertThat(job.run().tally("reader")).isEqualTo(LOAD.tally());
+        }
+    }
+
+    /**
+     * Each TaskManager has one slot, and the producer's reaches no worker. Flink offers that slot to the producer
+     * again, and the other one to the consumer, which must not start first.
+     */
+    @Test
+    void aProducerStaysAheadOfItsConsumerWhenATaskManagerIsAvoided(@TempDir Path directory) throws Exception {
+        Load load = new Load(1, 200, 100);
+        try (Cluster cluster =
+                        withEarlyConsumers(Cluster.withDovetail(), directory).size(2, 1);
+                Log log = new Log()) {
+            Gates.Gate writer = Gates.close("writer");
+            Job job = cluster.batchJobWith();
+            Hook cutOff = (task, done) -> {
+                if (task.getAttemptNumber() == 0) {
+                    Gates.pass("writer");
+                    throw (Exception) Class.forName("io.dovetail.master.WorkersUnreachableException")
+                            .getConstructor(Throwable.class)
+                            .newInstance(new Exception("planned"));
+                }
+            };
+            job.consume("reader", job.produce("writer", load, cutOff).rebalance(), 1);
+            job.start();
+            job.awaitTasks(ExecutionState.RUNNING, 2);
+            writer.open();
+
+            assertThat(job.allowSeconds(20).finish().tally("reader")).isEqualTo(load.tally());
+            assertThat(log.linesWith("keeps its tasks off it")).hasSize(1);
         }
     }
 

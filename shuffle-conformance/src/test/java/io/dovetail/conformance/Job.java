@@ -91,13 +91,13 @@ final class Job {
         return id;
     }
 
-    void awaitFinishedTasks(int count) {
+    void awaitTasks(ExecutionState state, int count) {
         await().pollInterval(Duration.ofMillis(20))
                 .atMost(Duration.ofMinutes(1))
                 .until(() -> {
                     var tasks = flink.getArchivedExecutionGraph(id).get().getAllExecutionVertices();
                     return StreamSupport.stream(tasks.spliterator(), false)
-                                    .filter(task -> task.getExecutionState() == ExecutionState.FINISHED)
+                                    .filter(task -> task.getExecutionState() == state)
                                     .count()
                             >= count;
                 });

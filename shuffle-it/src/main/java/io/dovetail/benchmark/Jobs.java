@@ -54,8 +54,11 @@ final class Jobs {
 
     /** Both clusters use full hybrid exchanges. */
     static void hybrid(Run run, Load load, String scheduler) throws IOException {
-        UnaryOperator<ProcessCluster.Builder> hybrid = plan -> plan.set("execution.batch-shuffle-mode", "ALL_EXCHANGES_HYBRID_FULL").set("jobmanager.scheduler", scheduler);
-        try (Contender flink = run.contenders().start("flink", plan -> hybrid.apply(plan).withoutDovetail());
+        UnaryOperator<ProcessCluster.Builder> hybrid =
+                plan -> plan.set("execution.batch-shuffle-mode", "ALL_EXCHANGES_HYBRID_FULL")
+                        .set("jobmanager.scheduler", scheduler);
+        try (Contender flink = run.contenders()
+                        .start("flink", plan -> hybrid.apply(plan).withoutDovetail());
                 Contender dovetail = run.contenders().start("dovetail", hybrid)) {
             compare(run, load, flink, dovetail);
         }

@@ -1,14 +1,18 @@
 package io.dovetail.master;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
+import org.apache.flink.runtime.clusterframework.types.ResourceProfile;
 import org.apache.flink.runtime.execution.ExecutionState;
 import org.apache.flink.runtime.executiongraph.Execution;
 import org.apache.flink.runtime.executiongraph.ExecutionAttemptID;
@@ -61,7 +65,8 @@ final class BlocklistSlotProvider implements SlotProvider {
     private final ExecutionGraph graph;
     private final Duration workerWait;
     private final SchedulerHooks.Job job;
-    private final Map<ExecutionAttemptID, Request> open = new HashMap<>();
+    private final Map<ExecutionAttemptID, Request> open = new LinkedHashMap<>();
+    private final Map<ExecutionAttemptID, Request> byAskedAs = new HashMap<>();
     private final Map<ResourceID, BlockedTaskManager> blocked = new HashMap<>();
     private final Map<ResourceID, Integer> timesBlocked = new HashMap<>();
 
@@ -102,11 +107,14 @@ final class BlocklistSlotProvider implements SlotProvider {
     }
 
     private void ask(Request request) {
-        delegate.request(request.askedAs)
-                .thenAccept(slot -> offer(request, slot))
+        ExecutionAttemptID id = request.askedAs;
+        byAskedAs.put(id, request);
+        delegate.request(id)
+                .thenAccept(slot -> offer(requireNonNull(byAskedAs.remove(id)), slot))
                 .exceptionally(failure -> {
-                    open.remove(request.attempt);
-                    request.slot.completeExceptionally(ExceptionUtils.stripCompletionException(failure));
+                    Request failed = requireNonNullElse(byAskedAs.remove(id), request);
+                    open.remove(failed.attempt);
+                    failed.slot.completeExceptionally(ExceptionUtils.stripCompletionException(failure));
                     return null;
                 });
     }
@@ -117,8 +125,13 @@ final class BlocklistSlotProvider implements SlotProvider {
         BlockedTaskManager taskManager =
                 blocked.get(slot.getTaskManagerLocation().getResourceID());
         if (taskManager == null) {
-            open.remove(request.attempt);
-            request.slot.complete(slot);
+            Request first = timesBlocked.isEmpty() ? request : firstInLine(request);
+            if (!first.equals(request)) {
+                request.askedAs = first.askedAs;
+                byAskedAs.put(request.askedAs, request);
+            }
+            open.remove(first.attempt);
+            first.slot.complete(slot);
             return;
         }
         taskManager.held.add(slot);
@@ -126,6 +139,22 @@ final class BlocklistSlotProvider implements SlotProvider {
         request.askedAs = new ExecutionAttemptID(
                 new ExecutionGraphID(), request.attempt.getExecutionVertexId(), request.attempt.getAttemptNumber());
         ask(request);
+    }
+
+    /**
+     * Asking again puts a task behind later ones. They must not start first, since Flink never tells a running hybrid
+     * consumer of a producer that is placed after it. So the oldest task that fits takes each slot.
+     */
+    private Request firstInLine(Request served) {
+        ResourceProfile size = slotSizeOf(served);
+        return open.values().stream()
+                .filter(request -> slotSizeOf(request).equals(size))
+                .findFirst()
+                .orElse(served);
+    }
+
+    private ResourceProfile slotSizeOf(Request request) {
+        return graph.getJobVertex(request.attempt.getJobVertexId()).getResourceProfile();
     }
 
     private static boolean reachedNoWorker(Execution failed) {

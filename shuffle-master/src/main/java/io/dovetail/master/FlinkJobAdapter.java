@@ -95,8 +95,8 @@ final class FlinkJobAdapter implements SchedulerHooks.Job {
 
     /** With a fallback, the job can go on without any worker, if this failover also makes their data again. */
     @Override
-    public void onTaskReachedNoWorker() {
-        if (routing.options.fallback()) {
+    public void onInputUnreachable() {
+        if (routing.canFallBack()) {
             CompletableFuture<List<LostPartition>> lost = job.loseAllIfNoWorkerAnswers();
             placementWait.await(lost);
             if (lost.isDone()) {
@@ -146,7 +146,10 @@ final class FlinkJobAdapter implements SchedulerHooks.Job {
         if (route == Route.LOCAL) {
             return placeLocally.get();
         }
-        return placeOnWorkers(id, producers, route).exceptionallyCompose(failure -> {
+        CompletableFuture<ShuffleDescriptor> onWorkers = placeOnWorkers(partition, id, route);
+        // A fallback that is known now must not wait for a later turn, in which a hybrid consumer may already run.
+        CompletableFuture<ShuffleDescriptor> inTurn = onWorkers.isDone() ? onWorkers : mainThread.deliver(onWorkers);
+        return mainThread.deliver(inTurn.exceptionallyCompose(failure -> {
             if (!(Failures.unwrap(failure) instanceof NoWorkerException cause)) {
                 return toFlinkFailure(failure);
             }
@@ -155,10 +158,12 @@ final class FlinkJobAdapter implements SchedulerHooks.Job {
                 recorder.onFallback(producerOf(id), String.valueOf(cause.getMessage()));
             }
             return placeLocally.get();
-        });
+        }));
     }
 
-    private CompletableFuture<ShuffleDescriptor> placeOnWorkers(ResultPartitionID id, int producers, Route route) {
+    private CompletableFuture<ShuffleDescriptor> placeOnWorkers(
+            PartitionDescriptor partition, ResultPartitionID id, Route route) {
+        int producers = partition.getTotalNumberOfPartitions();
         Supplier<byte[]> name = () -> PartitionNames.encode(id);
         CompletableFuture<PartitionLocation> placing = route == Route.WORKERS
                 ? job.place(id.getPartitionId(), name, producers)
@@ -167,12 +172,17 @@ final class FlinkJobAdapter implements SchedulerHooks.Job {
             scheduler.onPlacement();
             scheduler.releaseUnlessFinished(id.getProducerId(), () -> placing.thenAccept(this::release));
         });
-        placementWait.await(placing);
-        return mainThread.deliver(placing.thenApply(placed -> {
+        if (!partition.getPartitionType().isHybridResultPartition()) {
+            placementWait.await(placing);
+        } else if (!placementWait.awaitHybrid(placing)) {
+            return CompletableFuture.failedFuture(new IOException(
+                    "Dovetail's shuffle master did not place a hybrid partition in time. Check the JobManager's CPU."));
+        }
+        return placing.thenApply(placed -> {
             metrics.placed.increment();
             recorder.onPlaced(placed, producers);
             return descriptors.of(placed);
-        }));
+        });
     }
 
     /** Suppresses restarts if the master has found that they would fail in the same way. Nothing else does so. */

@@ -35,6 +35,7 @@ final class JobRouting {
     private final @Nullable String badSetting;
     private final Set<IntermediateDataSetID> fallenBack = ConcurrentHashMap.newKeySet();
     private final Set<String> reported = ConcurrentHashMap.newKeySet();
+    private volatile boolean needsWorkers;
 
     JobRouting(DovetailShuffleMaster cluster, Optional<JobMasterAccess.Plan> plan) {
         Map<String, String> own = plan.map(JobMasterAccess.Plan::settings).orElse(Map.of());
@@ -95,12 +96,18 @@ final class JobRouting {
                     recorder,
                     EventType.SETTING,
                     "Hybrid exchanges cannot fall back, because Flink sets up its own hybrid shuffle only if the cluster's execution.batch-shuffle-mode is hybrid.");
+            needsWorkers = true;
             return Route.WORKERS;
         }
         if (fallenBack.contains(partition.getResultId())) {
             return Route.LOCAL;
         }
         return options.fallback() ? Route.WORKERS_OR_LOCAL : Route.WORKERS;
+    }
+
+    /** Whether all of the job's results so far could be made again without any worker. */
+    boolean canFallBack() {
+        return options.fallback() && !needsWorkers;
     }
 
     /** Sends the rest of the result to Flink's own shuffle. Returns false if that had been done. */

@@ -18,8 +18,8 @@ final class SchedulerHooks {
 
         boolean reachesWorkers();
 
-        /** Called before Flink decides which tasks to restart. */
-        void onTaskReachedNoWorker();
+        /** Called when a reader has reached no worker, before Flink decides which tasks to restart. */
+        void onInputUnreachable();
     }
 
     final LostPartitionFailover lost;
@@ -46,8 +46,8 @@ final class SchedulerHooks {
         return (failed, cause) -> {
             if (cause != null) {
                 reporter.onTaskFailed(failed.getJobVertexId(), cause);
-                if (WorkersUnreachableException.isIn(cause)) {
-                    job.onTaskReachedNoWorker();
+                if (WorkersUnreachableException.ForInput.isIn(cause)) {
+                    job.onInputUnreachable();
                 }
             }
             return delegate.getTasksNeedingRestart(failed, cause);

@@ -6,18 +6,35 @@ import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.SerializedThrowable;
 
 /** A task's TaskManager can connect to no worker of the job, for lack of a route, a key or a certificate. */
-public final class WorkersUnreachableException extends IOException {
+public sealed class WorkersUnreachableException extends IOException {
     private static final long serialVersionUID = 1L;
 
     public WorkersUnreachableException(Throwable cause) {
         super("This TaskManager can connect to none of the job's Dovetail workers. " + cause.getMessage(), cause);
     }
 
-    /** Whether a task's failure has this cause. On the JobManager it may still be in its serialized form. */
     static boolean isIn(Throwable failure) {
-        Predicate<Throwable> matches = cause -> cause instanceof WorkersUnreachableException
+        return hasCause(failure, WorkersUnreachableException.class) || ForInput.isIn(failure);
+    }
+
+    /** On the JobManager, a task's failure may still be in its serialized form. */
+    private static boolean hasCause(Throwable failure, Class<?> type) {
+        Predicate<Throwable> matches = cause -> type.isInstance(cause)
                 || (cause instanceof SerializedThrowable sent
-                        && sent.getOriginalErrorClassName().equals(WorkersUnreachableException.class.getName()));
+                        && sent.getOriginalErrorClassName().equals(type.getName()));
         return ExceptionUtils.findThrowable(failure, matches).isPresent();
+    }
+
+    /** The task needs data that is on those workers. */
+    public static final class ForInput extends WorkersUnreachableException {
+        private static final long serialVersionUID = 1L;
+
+        public ForInput(Throwable cause) {
+            super(cause);
+        }
+
+        static boolean isIn(Throwable failure) {
+            return hasCause(failure, ForInput.class);
+        }
     }
 }

@@ -44,6 +44,7 @@ final class ReadFailover {
     /** Calls {@code onFound} for each channel that has a worker, and keeps the others for {@link #tick}. */
     void assign(List<ChannelProgress> channels) throws IOException {
         Map<Long, List<Answer>> answers = new HashMap<>();
+        Map<Long, RoaringBitmap> committed = new HashMap<>();
         Map<Long, JobDescriptor> toLookUp = new LinkedHashMap<>();
         SetMultimap<Long, Endpoint> missedAt = LinkedHashMultimap.create();
         Map<Long, RoaringBitmap> overdue = new HashMap<>();
@@ -51,7 +52,14 @@ final class ReadFailover {
         for (ChannelProgress progress : channels) {
             JobDescriptor job = progress.range.job();
             Endpoint worker = untriedPlannedWorker(progress);
-            if (worker == null) {
+            // A hybrid consumer has many such channels for a long time, so they are not checked against each answer.
+            boolean isUnfinished = worker == null
+                    && progress.awaitsProducer
+                    && !committed
+                            .computeIfAbsent(job.epoch(), this::committedAnywhere)
+                            .contains(progress.range.partition());
+            if (worker == null && !isUnfinished) {
+                progress.onProducerEnded();
                 worker = workerWithReplica(progress, answers.computeIfAbsent(job.epoch(), client.locator::answers));
             }
             if (worker != null) {
@@ -60,7 +68,9 @@ final class ReadFailover {
                 continue;
             }
             progress.searchingSince = Math.min(progress.searchingSince, now);
-            failIfLost(progress, requireNonNull(answers.get(job.epoch())));
+            if (!isUnfinished) {
+                failIfLost(progress, requireNonNull(answers.get(job.epoch())));
+            }
             unassigned.add(progress);
             RoaringBitmap ofEpoch = overdue.computeIfAbsent(job.epoch(), epoch -> new RoaringBitmap());
             if (progress.isOverdue()) {
@@ -72,6 +82,12 @@ final class ReadFailover {
         }
         toLookUp.forEach(
                 (epoch, job) -> client.locator.lookUp(job, missedAt.get(epoch), requireNonNull(overdue.get(epoch))));
+    }
+
+    private RoaringBitmap committedAnywhere(long epoch) {
+        return RoaringBitmap.or(client.locator.answers(epoch).stream()
+                .map(answer -> answer.located().committed())
+                .iterator());
     }
 
     void tick(long millis) throws IOException {
@@ -123,11 +139,7 @@ final class ReadFailover {
         Endpoint retry = null;
         for (Answer answer : answers) {
             Endpoint worker = answer.worker();
-            if (!answer.located().committed().contains(progress.range.partition())) {
-                continue;
-            }
-            progress.onProducerEnded();
-            if (client.health.isSuspect(worker)) {
+            if (!answer.located().committed().contains(progress.range.partition()) || client.health.isSuspect(worker)) {
                 continue;
             }
             if (!progress.hasFailedAt(worker)) {
@@ -155,7 +167,7 @@ final class ReadFailover {
         }
         // However long the planned workers took to fail, the other workers get time to answer.
         boolean hasSearched = client.loop().millis() - progress.searchingSince >= MASTER_DECISION_MILLIS;
-        if (hasSearched && !progress.awaitsProducer && progress.retryMillis > timeoutMillis(progress)) {
+        if (hasSearched && progress.retryMillis > timeoutMillis(progress)) {
             throw new IOException("This task could not read Dovetail's " + describe(range) + ", for "
                     + progress.retryMillis / 1000 + " s, and the JobManager has not declared it lost."
                     + " Run 'dovetail check' on this host. Last problem: " + lastProblem(progress));

@@ -63,7 +63,7 @@ final class BlockDecoder {
         } catch (PartitionLostException e) {
             throw TaskFailures.lost(channels.get(e.channel()).getPartitionId(), e);
         } catch (IOException e) {
-            throw failures.of(e);
+            throw failures.ofInput(e);
         }
     }
 

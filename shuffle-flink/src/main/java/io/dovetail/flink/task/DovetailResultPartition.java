@@ -75,7 +75,7 @@ final class DovetailResultPartition extends ResultPartition {
         this.writer = new PartitionWriter(client, job, descriptor.spec(numSubpartitions), descriptor.planned());
         writer.reportDelaysAs(taskName);
         BlockEncoder encoder = new BlockEncoder(job.epoch(), descriptor.number(), job.codec());
-        this.output = new BlockOutput(writer, encoder, codecThreads, new TaskFailures(client, job::workers)::of);
+        this.output = new BlockOutput(writer, encoder, codecThreads, new TaskFailures(client, job::workers)::ofOutput);
         this.segmentBytes = segmentBytes;
         this.broadcastLane = numSubpartitions;
         isNumberOfPartitionConsumerUndefined(deployment.isNumberOfPartitionConsumerUndefined());

@@ -14,6 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.flink.runtime.io.network.partition.ResultPartitionID;
 import org.apache.flink.runtime.io.network.partition.consumer.PartitionConnectionException;
@@ -33,14 +34,20 @@ final class TaskFailures {
         this.jobWorkers = jobWorkers;
     }
 
+    IOException ofOutput(Throwable cause) {
+        return of(cause, WorkersUnreachableException::new);
+    }
+
+    IOException ofInput(Throwable cause) {
+        return of(cause, WorkersUnreachableException.ForInput::new);
+    }
+
     /** First connects to the job's workers, for a few seconds at most, to detect a fault of this TaskManager. */
-    IOException of(Throwable cause) {
+    private IOException of(Throwable cause, Function<Throwable, IOException> unreachable) {
         // The key of another tenant can open connections, but all its requests for this job are denied.
         boolean isDenied =
                 Throwables.getCausalChain(cause).stream().anyMatch(each -> RefusedException.is(each, Reason.DENIED));
-        return isDenied || reachesNoWorker()
-                ? new WorkersUnreachableException(cause)
-                : new IOException(cause.getMessage(), cause);
+        return isDenied || reachesNoWorker() ? unreachable.apply(cause) : new IOException(cause.getMessage(), cause);
     }
 
     private boolean reachesNoWorker() {

@@ -17,10 +17,11 @@ class TaskFailuresTest {
     void aKeyOfAnotherTenantIsAFaultOfThisTaskManager() {
         try (ShuffleClient client = new ShuffleClient(new SocketNetwork("test"), new MemoryBudget(0, 1))) {
             TaskFailures failures = new TaskFailures(client, List::of);
+            IOException denied = new IOException("refused", new RefusedException(Reason.DENIED, "not yours"));
 
-            assertThat(failures.of(new IOException("refused", new RefusedException(Reason.DENIED, "not yours"))))
-                    .isInstanceOf(WorkersUnreachableException.class);
-            assertThat(failures.of(new IOException("refused", new RefusedException(Reason.NO_ROOM, "full"))))
+            assertThat(failures.ofOutput(denied)).isExactlyInstanceOf(WorkersUnreachableException.class);
+            assertThat(failures.ofInput(denied)).isInstanceOf(WorkersUnreachableException.ForInput.class);
+            assertThat(failures.ofOutput(new IOException("refused", new RefusedException(Reason.NO_ROOM, "full"))))
                     .isExactlyInstanceOf(IOException.class);
         }
     }

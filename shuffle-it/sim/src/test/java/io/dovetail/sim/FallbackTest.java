@@ -74,6 +74,21 @@ class FallbackTest extends DirectedTest {
         clock.await("the releases", 10 * SECOND, () -> workers.stream().allMatch(SimWorker::holdsNoData));
     }
 
+    @Test
+    void aWorkerThatTheJobCannotUseDoesNotKeepItsDataFromBeingGivenUp() {
+        SimWorker used = cluster.addWorker();
+        SimWorker full = cluster.addWorker();
+        full.disks.get(0).freeBytes = 0;
+        clock.run(5 * SECOND);
+        master = cluster.startMaster(1);
+        write(2);
+
+        used.kill();
+        clock.run(2 * SimCluster.WAIT_MILLIS);
+
+        assertThat(loseAll()).hasSize(2);
+    }
+
     private List<LostPartition> loseAll() {
         return clock.await("the decision", SECOND, master.job.loseAllIfNoWorkerAnswers());
     }

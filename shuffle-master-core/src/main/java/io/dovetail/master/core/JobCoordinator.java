@@ -158,7 +158,7 @@ public final class JobCoordinator {
 
     /**
      * Declares all partitions lost and releases them, if every worker has been unreachable for the job's whole wait.
-     * Readers cannot report a loss then, so the engine calls this when a task has reached no worker either. The
+     * Readers cannot report a loss then, so the engine calls this when a reader has reached no worker either. The
      * {@link PartitionLossListener} is not called.
      */
     public CompletableFuture<List<LostPartition>> loseAllIfNoWorkerAnswers() {
@@ -167,8 +167,11 @@ public final class JobCoordinator {
 
     private List<LostPartition> loseAllNow() {
         List<LostPartition> all = new ArrayList<>();
-        if (usedAndCandidateWorkers().stream().noneMatch(ownEpoch.table::mayStillFind)
-                && !ownEpoch.monitored.hasAuthFailure()) {
+        // A worker that is full or draining, and that the job has never used, can neither take data nor forward
+        // reports.
+        boolean hasWorker = workerSelector.workers().stream().anyMatch(ownEpoch.table::mayStillFind)
+                || !workerSelector.usable().isEmpty();
+        if (!hasWorker && !ownEpoch.monitored.hasAuthFailure()) {
             trackers().forEach(tracker -> {
                 RoaringBitmap lost = tracker.loseAll();
                 all.addAll(tracker.explain(lost));
