@@ -170,6 +170,9 @@ class DrainTest {
 
         JsonNode overview = CheckedClient.get(successor, "/overview");
         assertThat(overview.get("workers-drained").asInt()).isOne();
+        assertThat(overview.get("workers").asInt())
+                .as("those that have not exited")
+                .isOne();
         assertThat(overview.get("workers-unreachable").asInt()).isZero();
         assertThat(shuffler.call(successor.port(), new Poll(Cursor.START, true), PollResponse.class)
                         .peers())

@@ -1,11 +1,13 @@
 package io.dovetail.worker;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.Ids;
+import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.auth.Credentials;
 import io.dovetail.api.auth.Key;
@@ -21,6 +23,7 @@ import io.dovetail.api.wire.StateMessages.AnnounceResponse;
 import io.dovetail.api.wire.StateMessages.AnnounceState;
 import io.dovetail.api.wire.StateMessages.StateNotice;
 import io.dovetail.api.wire.WorkerState;
+import io.dovetail.api.wire.WriteMessages.Open;
 import io.dovetail.worker.TestClient.Piece;
 import io.dovetail.worker.cli.Run;
 import io.dovetail.worker.config.WorkerConfig;
@@ -287,6 +290,97 @@ class WorkerStatesTest {
             assertThat(refused.get("error").asText()).startsWith("it refused the key of admin");
             assertThat(refused.get("advice").asText()).contains("the same --keys file");
         });
+    }
+
+    @Test
+    void workersThatTakeEachOtherForDrainedSeeEachOthersReturn() throws Exception {
+        Worker a = start("a");
+        Worker b = start("b");
+        Worker c = start("c");
+        introduce(a, b, c);
+        for (Worker worker : List.of(b, c)) {
+            CheckedClient.call(worker, "POST", "/drain", 202);
+            eventually(() -> assertThat(worker.isDraining()).isFalse());
+        }
+        // No third worker can pass the news on, as when both cancel at the same moment.
+        a.close();
+        for (Worker told : List.of(b, c)) {
+            Worker other = told.equals(b) ? c : b;
+            StateNotice drained = poll(other).states().orElseThrow().own();
+            shuffler.call(
+                    told.port(),
+                    new AnnounceState(System.currentTimeMillis(), drained, TestClient.at(other.port()), false),
+                    AnnounceResponse.class);
+            assertThat(CheckedClient.send(told, "GET", "/metrics").body()).contains("dovetail_peer_drained{");
+        }
+
+        CheckedClient.call(b, "DELETE", "/drain", 200);
+        CheckedClient.call(c, "DELETE", "/drain", 200);
+
+        for (Worker worker : List.of(b, c)) {
+            eventually(() -> assertThat(
+                            CheckedClient.send(worker, "GET", "/metrics").body())
+                    .doesNotContain("dovetail_peer_drained{"));
+        }
+    }
+
+    @Test
+    void aDrainedWorkerThatRefusesHasNotExited() throws Exception {
+        Path keys = TestKeys.write(directory.resolve("all"), TestKeys.ADMIN);
+        Worker b = start("b");
+        Worker a = start("a", b.port());
+        eventually(() -> assertThat(noticeOn(b, a)).isPresent());
+        drainAndStop(b);
+        assertThat(entry(a, b).get("state").asText()).isEqualTo("drained");
+
+        start("b", config -> {
+            config.port = b.port();
+            config.keys = Optional.of(keys);
+        });
+
+        eventually(() -> assertThat(entry(a, b).get("state").asText()).isEqualTo("down"));
+        assertThat(entry(a, b).get("advice").asText()).doesNotContain("may be removed");
+    }
+
+    @Test
+    void anAnswerToATenantsKeySetsNoState() throws Exception {
+        Path keys = TestKeys.write(directory.resolve("all"), TestKeys.ETL);
+        Worker b = start("b", config -> config.keys = Optional.of(keys));
+        Worker a = start("a", config -> {
+            config.keys = Optional.of(keys);
+            config.peers = peers(b.port());
+        });
+        String[] token = {"Authorization", "Bearer " + Tokens.bearer(TestKeys.ETL)};
+
+        eventually(() -> assertThat(entry(a, b, token).get("state").asText()).isEqualTo("serving"));
+
+        try (TestClient tenant = TestKeys.job(TestKeys.ETL)) {
+            PollResponse known = tenant.call(a.port(), new Poll(Cursor.START, true), PollResponse.class);
+            assertThat(known.peers()).isNotEmpty();
+            assertThat(known.states().orElseThrow().others()).isEmpty();
+        }
+    }
+
+    @Test
+    void aFullWorkerCountsItsRefusalsUnlessItDrains() throws Exception {
+        Worker full = start("full", config -> config.fileAccess = withSpace(0));
+        Open open = new Open(shuffler.epoch, 60_000, new PartitionSpec(0, 1, 1, new byte[0]), 0, 0);
+        assertThatThrownBy(() -> shuffler.call(full.port(), open, Done.class)).hasMessageContaining("is full");
+        List<String> counted = spaceRefusals(full);
+        assertThat(counted).singleElement().asString().containsPattern(" 1(\\.0)?$");
+
+        CheckedClient.call(full, "POST", "/drain", 202);
+        assertThatThrownBy(() -> shuffler.call(full.port(), open, Done.class)).hasMessageContaining("drain");
+
+        assertThat(spaceRefusals(full)).isEqualTo(counted);
+    }
+
+    private static List<String> spaceRefusals(Worker worker) throws Exception {
+        return CheckedClient.send(worker, "GET", "/metrics")
+                .body()
+                .lines()
+                .filter(line -> line.startsWith("dovetail_tenant_refusals_total{reason=\"space\""))
+                .toList();
     }
 
     private static FileAccess withSpace(long usableBytes) {

@@ -59,6 +59,11 @@ public record Principal(String name) {
         return mayAdminister() || equals(PEER) || equals(VIEWER);
     }
 
+    /** Whether the holder of this key is believed about the states of workers. */
+    public boolean maySetStates() {
+        return mayAdminister() || equals(PEER);
+    }
+
     /** Whether this principal may release the jobs that it sees. */
     public boolean mayChange() {
         return mayAdminister() || isTenant();

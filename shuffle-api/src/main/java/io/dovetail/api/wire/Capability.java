@@ -15,7 +15,7 @@ public enum Capability {
     MOVES_WRITES(2),
     /** Job records have their diagnostics, and a worker forwards {@link LeaseMessages.Delay}s and its results' sizes. */
     DIAGNOSES_JOBS(3),
-    /** A worker accepts {@link StateMessages.AnnounceState}. */
+    /** A worker accepts {@link StateMessages.AnnounceState}, and the states in a poll's response. */
     TRACKS_WORKER_STATES(4);
 
     public static final long ALL =

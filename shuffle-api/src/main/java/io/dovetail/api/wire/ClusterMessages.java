@@ -97,6 +97,22 @@ public final class ClusterMessages {
         }
 
         @Override
+        public Message forPeer(long capabilities) {
+            boolean diagnoses = Capability.DIAGNOSES_JOBS.isIn(capabilities);
+            boolean tracks = Capability.TRACKS_WORKER_STATES.isIn(capabilities);
+            if (diagnoses && tracks) {
+                return this;
+            }
+            List<StoredJob> sent = diagnoses
+                    ? jobs
+                    : jobs.stream()
+                            .map(job -> new StoredJob(
+                                    job.summary().withoutDiagnostics(), job.receivedAt(), job.validUntil()))
+                            .toList();
+            return new PollResponse(next, more, sent, peers, info, owners, tracks ? states : Optional.empty());
+        }
+
+        @Override
         public void writeTo(ByteBuf out) {
             next.writeTo(out);
             Encoders.writeList(out.writeBoolean(more), jobs, StoredJob::writeTo);

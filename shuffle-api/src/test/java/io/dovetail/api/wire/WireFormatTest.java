@@ -3,9 +3,13 @@ package io.dovetail.api.wire;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Iterables;
 import com.google.common.io.Resources;
 import io.dovetail.api.ClusterInfo;
 import io.dovetail.api.history.JobRecord;
+import io.dovetail.api.history.JobSummary;
+import io.dovetail.api.history.StoredJob;
+import io.dovetail.api.wire.ClusterMessages.PollResponse;
 import io.dovetail.api.wire.ClusterMessages.Release;
 import io.dovetail.api.wire.DrainMessages.WorkerStateChanged;
 import io.dovetail.api.wire.HistoryMessages.JobResponse;
@@ -18,6 +22,7 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -82,6 +87,32 @@ class WireFormatTest {
                         .containsOnly(List.of());
             }
         }
+    }
+
+    @Test
+    void aPollResponseHasOnlyTheFieldsOfThePeersCapabilities() {
+        PollResponse sample = Iterables.getLast(Iterables.filter(MESSAGES, PollResponse.class));
+        JobSummary job = Iterables.getOnlyElement(Iterables.filter(SampleMessages.withDiagnostics(), PutJob.class))
+                .job()
+                .summary();
+        PollResponse full = new PollResponse(
+                sample.next(),
+                false,
+                List.of(new StoredJob(job, 1, 2)),
+                sample.peers(),
+                sample.info(),
+                sample.owners(),
+                sample.states());
+        List<StoredJob> plain = List.of(new StoredJob(job.withoutDiagnostics(), 1, 2));
+        long diagnoses = 1 << 3;
+        long tracks = 1 << 4;
+
+        assertThat(plain).isNotEqualTo(full.jobs());
+        assertThat(full.states()).isPresent();
+        assertThat(full.forPeer(Capability.ALL)).isSameAs(full);
+        assertThat(full.forPeer(0)).extracting("jobs", "states").containsExactly(plain, Optional.empty());
+        assertThat(full.forPeer(diagnoses)).extracting("jobs", "states").containsExactly(full.jobs(), Optional.empty());
+        assertThat(full.forPeer(tracks)).extracting("jobs", "states").containsExactly(plain, full.states());
     }
 
     private static void assertSameFields(Message actual, Message expected) {

@@ -4,6 +4,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Iterables;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
@@ -47,6 +49,8 @@ final class JobsCommand extends ClientCommand {
 
     @Override
     JsonNode ask() throws IOException {
+        ApiClient api = api();
+        requireSupport(api);
         Map<String, String> parameters = Map.of(
                 "state",
                 state,
@@ -62,7 +66,29 @@ final class JobsCommand extends ClientCommand {
                 "" + limit,
                 "offset",
                 "" + offset);
-        return api().call("GET", "/jobs/overview", parameters, "total");
+        return api.call("GET", "/jobs/overview", parameters, "total");
+    }
+
+    /** A worker of release 0.1.0 ignores the parameters that it does not know. Its overview has no {@code caller}. */
+    private void requireSupport(ApiClient api) throws CommandException {
+        List<String> options = new ArrayList<>();
+        if (!tenant.isEmpty()) {
+            options.add("--tenant");
+        }
+        if (!name.isEmpty()) {
+            options.add("--name");
+        }
+        if (!sort.isEmpty()) {
+            options.add("--sort");
+        }
+        if (cluster.contains("/")) {
+            options.add("--cluster NAMESPACE/ID");
+        }
+        if (!options.isEmpty()
+                && !api.call("GET", "/overview", Map.of(), "capacity-bytes").has("caller")) {
+            throw CommandException.usage("The worker at " + api.host() + " runs release 0.1.0, which does not support "
+                    + String.join(", ", options) + ". Leave that out, or give an upgraded worker in --url.");
+        }
     }
 
     @Override

@@ -112,7 +112,7 @@ public final class ClusterQueryService {
 
     private final ShuffleClient client;
     final Loop loop;
-    private final Principal principal;
+    final Principal principal;
     private final LocalWorker self;
     private final Function<ControlRequest, CompletableFuture<? extends Message>> askLocally;
     private final String boundAddress;
@@ -183,7 +183,8 @@ public final class ClusterQueryService {
 
     Peer peerAt(Endpoint endpoint) {
         return peers.computeIfAbsent(
-                endpoint.ipAndPort(), address -> new Peer(client, endpoint, registry, clock, this::trimCaches));
+                endpoint.ipAndPort(),
+                address -> new Peer(client, principal, endpoint, registry, clock, this::trimCaches));
     }
 
     private void trimCaches() {

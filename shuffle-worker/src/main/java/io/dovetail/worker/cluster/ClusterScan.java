@@ -97,7 +97,7 @@ final class ClusterScan {
         ask(worker.endpoint()).ifPresent(result -> {
             Optional<StateNotice> drained =
                     registry.stateOf(worker.id()).filter(notice -> notice.state() == WorkerState.DRAINED);
-            if (drained.isEmpty()) {
+            if (drained.isEmpty() || result.peer.hasRefused()) {
                 waitFor(result.ended);
                 return;
             }
@@ -217,8 +217,10 @@ final class ClusterScan {
     private WorkerView onAnswered(Peer peer, PollAnswer answer) {
         long now = service.clock.millis();
         registry.onSeen(answer.info().id(), peer.endpoint);
-        // The registry has ignored the notice if the worker was new to it.
-        registry.learnState(answer.notice().shift(now - answer.info().time()), false);
+        if (service.principal.maySetStates()) {
+            // The registry has ignored the notice if the worker was new to it.
+            registry.learnState(answer.notice().shift(now - answer.info().time()), false);
+        }
         return WorkerView.answered(peer.endpoint.ipAndPort(), peer.endpoint, answer, now, peer.storedJobs());
     }
 

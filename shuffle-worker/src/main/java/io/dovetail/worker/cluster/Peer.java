@@ -3,6 +3,7 @@ package io.dovetail.worker.cluster;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.dovetail.api.Endpoint;
+import io.dovetail.api.auth.Principal;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.history.StoredJob;
 import io.dovetail.api.history.WorkerInfo;
@@ -13,6 +14,7 @@ import io.dovetail.api.wire.StateMessages.DrainProgress;
 import io.dovetail.api.wire.StateMessages.StateNotice;
 import io.dovetail.api.wire.StateMessages.StateReport;
 import io.dovetail.api.wire.WorkerState;
+import io.dovetail.worker.common.ConnectionProblem;
 import io.dovetail.worker.membership.PeerRegistry;
 import java.time.InstantSource;
 import java.util.Collection;
@@ -26,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** Polls the worker at one address, and caches its job list. For the loop only, except {@link #storedJobs}. */
 final class Peer {
     private final ShuffleClient client;
+    private final Principal key;
     final Endpoint endpoint;
     private final PeerRegistry registry;
     private final InstantSource clock;
@@ -36,10 +39,19 @@ final class Peer {
     private OptionalLong id = OptionalLong.empty();
     private boolean withPeers;
     private boolean silent;
+    private boolean refused;
     private @Nullable StateNotice noticeWhenSlow;
 
-    Peer(ShuffleClient client, Endpoint endpoint, PeerRegistry registry, InstantSource clock, Runnable onGrowth) {
+    /** {@code client} acts as {@code key}, which is all that the answering process has to know. */
+    Peer(
+            ShuffleClient client,
+            Principal key,
+            Endpoint endpoint,
+            PeerRegistry registry,
+            InstantSource clock,
+            Runnable onGrowth) {
         this.client = client;
+        this.key = key;
         this.endpoint = endpoint;
         this.registry = registry;
         this.clock = clock;
@@ -62,6 +74,11 @@ final class Peer {
         return silent;
     }
 
+    /** Whether a process refused the last poll that has ended. */
+    boolean hasRefused() {
+        return refused;
+    }
+
     boolean hasListedPeers() {
         return cursor.peerChanges() != 0;
     }
@@ -80,7 +97,9 @@ final class Peer {
         silent = true;
         long now = clock.millis();
         storedJobs.values().removeIf(storedJob -> storedJob.validUntil() <= now);
-        return request.ask();
+        return request.ask()
+                .whenComplete((answer, failure) -> refused =
+                        failure != null && !ConnectionProblem.of(failure).isSilence());
     }
 
     private CompletableFuture<PollAnswer> catchUp() {
@@ -98,7 +117,7 @@ final class Peer {
                         onGrowth.run();
                     }
                     registry.learnFrom(endpoint, page.peers());
-                    page.states().ifPresent(report -> registry.learnFrom(endpoint, report));
+                    page.states().ifPresent(report -> registry.learnFrom(endpoint, key, report));
                     cursor = page.next();
                     silent = false;
                     noticeWhenSlow = null;
@@ -118,7 +137,9 @@ final class Peer {
         return client.connect(endpoint).thenApply(connection -> {
             WorkerState state = connection.announcedState().state();
             StateNotice notice = registry.infer(info.id(), state, OptionalInt.of(info.httpPort()));
-            registry.learnState(notice, true);
+            if (key.maySetStates()) {
+                registry.learnState(notice, true);
+            }
             DrainProgress left = new DrainProgress(info.totalStoredBytes(), info.partitions(), "");
             return new PollAnswer(
                     info, page.owners(), notice, state == WorkerState.DRAINING ? left : DrainProgress.NONE);

@@ -40,7 +40,7 @@ public record WorkerCondition(
         OVERDUE,
         DRAINED,
         RESTARTING,
-        /** Not answering, and neither drained nor within an announced restart. */
+        /** Not answering, and neither exited after a drain nor within an announced restart. */
         DOWN;
 
         public String label() {
@@ -66,10 +66,10 @@ public record WorkerCondition(
 
     /** Describes a worker that does not answer, and whose last notice is known. */
     static WorkerCondition of(StateNotice notice, ConnectionProblem problem, long now) {
-        if (notice.state() == WorkerState.DRAINED) {
+        // A worker that refuses a key or a certificate runs, and may be serving whatever it last stated.
+        if (notice.state() == WorkerState.DRAINED && problem.isSilence()) {
             return silent(State.DRAINED, notice.since(), notice, EXITED);
         }
-        // A worker that refuses a key or a certificate is back from its restart, with a fault.
         if (notice.state() == WorkerState.RESTARTING && problem.isSilence() && notice.deadline() != 0) {
             return hasPassed(notice, now)
                     ? silent(State.DOWN, notice.deadline(), notice, NOT_BACK)

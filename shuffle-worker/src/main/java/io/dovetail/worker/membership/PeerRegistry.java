@@ -5,6 +5,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import com.google.common.net.InetAddresses;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.Ids;
+import io.dovetail.api.auth.Principal;
 import io.dovetail.api.history.KnownWorker;
 import io.dovetail.api.wire.StateMessages.StateNotice;
 import io.dovetail.api.wire.StateMessages.StateReport;
@@ -18,8 +19,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /**
  * The workers that this worker knows, itself included, and their states. Safe for all threads; only the constructor
@@ -84,7 +87,7 @@ public final class PeerRegistry {
         onSeen(id, endpointOf(id).orElse(endpoint));
     }
 
-    /** The latest sighting decides where a worker is, and which worker is at an address. */
+    /** The latest sighting decides where a worker is, and which worker is at an address. An old sighting adds no worker, or a forgotten one would return. */
     public synchronized void learn(KnownWorker reported) {
         long now = clock.millis();
         KnownWorker sighting = new KnownWorker(reported.id(), reported.endpoint(), Math.min(now, reported.seenAt()));
@@ -97,7 +100,7 @@ public final class PeerRegistry {
             if (now - savedAt > SIGHTING_MILLIS) {
                 file.saveSoon();
             }
-        } else if (isValid(sighting.endpoint()) && (before != null || makeRoomFor(sighting))) {
+        } else if (isValid(sighting.endpoint()) && (before != null || (isRecent(sighting) && makeRoomFor(sighting)))) {
             all().stream()
                     .filter(other -> isSameAddress(other, sighting) && other.seenAt() <= sighting.seenAt())
                     .forEach(other -> forget(other.id()));
@@ -136,8 +139,21 @@ public final class PeerRegistry {
         return isValid(endpoint) && InetAddresses.forString(endpoint.ip()).isLoopbackAddress();
     }
 
-    /** Learns from a report that the worker at {@code source} has just given. */
-    public void learnFrom(Endpoint source, StateReport report) {
+    /** Learns from a report that the worker at {@code source} has just given to a request made with {@code key}. */
+    public void learnFrom(Endpoint source, Principal key, StateReport report) {
+        if (!key.maySetStates()) {
+            // Without its state, a drained worker would show as down.
+            Set<Long> drained = report.others().stream()
+                    .filter(notice -> notice.state() == WorkerState.DRAINED)
+                    .map(StateNotice::workerId)
+                    .collect(Collectors.toSet());
+            learnFrom(
+                    source,
+                    report.workers().stream()
+                            .filter(worker -> !drained.contains(worker.id()))
+                            .toList());
+            return;
+        }
         long ahead = clock.millis() - report.time();
         learnFrom(source, report.workers());
         report.others().forEach(notice -> learnState(notice.shift(ahead), false));
@@ -180,7 +196,11 @@ public final class PeerRegistry {
 
     /** Whether the worker was seen within the time for which a silent one stays listed. */
     public boolean isRecent(KnownWorker worker) {
-        return clock.millis() - worker.seenAt() <= FORGET_AFTER.toMillis();
+        return wasSeenWithin(FORGET_AFTER, worker);
+    }
+
+    boolean wasSeenWithin(Duration time, KnownWorker worker) {
+        return clock.millis() - worker.seenAt() <= time.toMillis();
     }
 
     private void forget(long id) {

@@ -31,15 +31,12 @@ public final class StateAnnouncer {
     private static final long TICK_MILLIS = 1_000;
     private static final long MAX_RETRY_MILLIS = 30_000;
 
-    /** Keeps sightings fresh in an idle service, where a worker that has just crashed would seem long gone. */
-    private static final long REPEAT_MILLIS = PeerRegistry.FORGET_AFTER.toMillis() / 4;
-
     /** Silent workers must not keep the others from being told. */
     private static final long TIMEOUT_MILLIS = 5_000;
 
     private static final int AT_ONCE = 64;
 
-    /** Asking every worker for its peers would be quadratic. */
+    /** For each notice. Asking every worker for its peers would be quadratic. */
     private static final int PEER_LIST_REQUESTS = 3;
 
     private static final class Recipient {
@@ -64,13 +61,15 @@ public final class StateAnnouncer {
     private final PeerRegistry registry;
     private final StateSender sender;
     private final Loop loop;
+    private final PeerUpkeep upkeep;
     private final List<ResolvedName> listed;
     private final List<ResolvedName> names = new ArrayList<>();
     private final Queue<Recipient> queue = new ArrayDeque<>();
     private Map<String, Recipient> recipients = new HashMap<>();
     private CompletableFuture<Void> idle = new CompletableFuture<>();
     private int sending;
-    private int peerListsWanted = PEER_LIST_REQUESTS;
+    private int peerListsWanted;
+    private @Nullable StateNotice current;
 
     /** {@code listed} holds {@code --peers}. */
     public StateAnnouncer(OwnState ownState, PeerRegistry registry, StateSender sender, List<WorkerAddress> listed) {
@@ -78,6 +77,11 @@ public final class StateAnnouncer {
         this.registry = registry;
         this.sender = sender;
         this.loop = sender.loop();
+        this.upkeep = new PeerUpkeep(
+                registry,
+                () -> ownState.notice().workerId(),
+                (to, withPeers) -> send(ownState.notice(), to.endpoint(), OptionalLong.of(to.id()), withPeers),
+                loop.millis());
         this.listed = listed.stream().map(sender::resolved).toList();
         names.addAll(this.listed);
         sender.advertised().ifPresent(names::add);
@@ -114,7 +118,7 @@ public final class StateAnnouncer {
         }
     }
 
-    /** Leaves out drained workers, which announce themselves if they return, and learn this state in the response. */
+    /** Leaves drained workers to {@link PeerUpkeep}, since most have exited and nothing should wait for them. */
     private void updateRecipients() {
         Map<String, Recipient> next = new LinkedHashMap<>();
         Set<String> skipped = new HashSet<>();
@@ -129,6 +133,7 @@ public final class StateAnnouncer {
                 keep(next, worker.endpoint(), OptionalLong.of(worker.id())).mayRetry = registry.isRecent(worker);
             }
         }
+        upkeep.advance(loop.millis(), Set.copyOf(inPeers.keySet()));
         inPeers.keySet().removeAll(skipped);
         inPeers.values().forEach(endpoint -> keep(next, endpoint, OptionalLong.empty()));
         recipients = next;
@@ -150,6 +155,12 @@ public final class StateAnnouncer {
     }
 
     private void sendQueued() {
+        if (!ownState.notice().equals(current)) {
+            current = ownState.notice();
+            // While this worker was drained, the others may have told it nothing.
+            peerListsWanted = PEER_LIST_REQUESTS;
+            upkeep.onOwnChange();
+        }
         while (sending < AT_ONCE && !queue.isEmpty()) {
             Recipient recipient = queue.remove();
             StateNotice notice = ownState.notice();
@@ -157,20 +168,21 @@ public final class StateAnnouncer {
             peerListsWanted -= withPeers ? 1 : 0;
             sending++;
             recipient.offered = notice;
-            loop.orTimeout(
-                            sender.send(notice, recipient.endpoint, recipient.id, withPeers)
-                                    .copy(),
-                            TIMEOUT_MILLIS,
-                            "no answer")
-                    .whenCompleteAsync((done, failure) -> onSent(recipient, withPeers, failure == null), loop);
+            send(notice, recipient.endpoint, recipient.id, withPeers)
+                    .thenAccept(isTold -> onSent(recipient, withPeers, isTold));
         }
+    }
+
+    private CompletableFuture<Boolean> send(StateNotice notice, Endpoint to, OptionalLong id, boolean withPeers) {
+        return loop.orTimeout(sender.send(notice, to, id, withPeers).copy(), TIMEOUT_MILLIS, "no answer")
+                .handleAsync((done, failure) -> failure == null, loop);
     }
 
     private void onSent(Recipient recipient, boolean withPeers, boolean isTold) {
         sending--;
         peerListsWanted += withPeers && !isTold ? 1 : 0;
         recipient.busy = false;
-        recipient.dueAt = loop.millis() + (isTold || !recipient.mayRetry ? REPEAT_MILLIS : recipient.retryMillis);
+        recipient.dueAt = isTold || !recipient.mayRetry ? Long.MAX_VALUE : loop.millis() + recipient.retryMillis;
         recipient.retryMillis = isTold ? TICK_MILLIS : Math.min(MAX_RETRY_MILLIS, 2 * recipient.retryMillis);
         queueIfDue(recipient);
         sendQueued();

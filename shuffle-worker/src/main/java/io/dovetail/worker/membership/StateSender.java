@@ -83,14 +83,15 @@ public final class StateSender {
             CompletableFuture<?> sent = completedFuture(null);
             if (expected.orElse(id) == id) {
                 registry.onSeenAnywhere(id, to);
-                sent = id == notice.workerId() ? sent : sendOn(connection, notice, to, withPeers);
+                sent = id == notice.workerId() ? sent : sendOn(connection, key.get(), notice, to, withPeers);
             }
             // Otherwise a large service would keep a connection for each pair of workers.
             return sent.whenComplete((done, failure) -> connection.closeIfIdle());
         });
     }
 
-    private CompletableFuture<?> sendOn(Connection connection, StateNotice notice, Endpoint to, boolean withPeers) {
+    private CompletableFuture<?> sendOn(
+            Connection connection, Principal key, StateNotice notice, Endpoint to, boolean withPeers) {
         if (!connection.has(Capability.TRACKS_WORKER_STATES)) {
             return notice.state() == WorkerState.DRAINED
                     ? call(connection, new UnregisterWorker(notice.workerId()), Done.class)
@@ -104,7 +105,7 @@ public final class StateSender {
         }
         return call(connection, new AnnounceState(clock.millis(), notice, self, withPeers), AnnounceResponse.class)
                 .thenCompose(response -> {
-                    registry.learnFrom(to, response.report());
+                    registry.learnFrom(to, key, response.report());
                     return response.problem().isEmpty()
                             ? completedFuture(null)
                             : onNotReached(to, self, response.problem());

@@ -9,11 +9,11 @@ import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Multimaps;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.worker.server.Meters;
-import io.dovetail.worker.server.TenantMeter;
 import io.dovetail.worker.server.WorkerContext;
 import io.dovetail.worker.store.EpochCatalog;
 import io.dovetail.worker.store.PartitionStore;
 import io.dovetail.worker.store.Quotas;
+import io.dovetail.worker.store.Shortage;
 import io.prometheus.metrics.model.registry.MultiCollector;
 import io.prometheus.metrics.model.snapshots.CounterSnapshot;
 import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
@@ -57,7 +57,7 @@ record TenantMetrics(WorkerContext context) implements MultiCollector {
             jobs.dataPoint(point(PartitionStore.countJobs(epochs.get(name)), tenant));
             written.dataPoint(count(meter.bytesWritten(), tenant));
             read.dataPoint(count(meter.bytesRead(), tenant));
-            for (TenantMeter.Shortage shortage : TenantMeter.Shortage.values()) {
+            for (Shortage shortage : Shortage.values()) {
                 refusals.dataPoint(count(
                         meter.refusals(shortage),
                         tenant.add("reason", shortage.name().toLowerCase(Locale.ROOT))));

@@ -33,7 +33,10 @@ final class ServiceJson {
                 .put("sees-all-jobs", caller.maySeeAll())
                 .put("may-read-metrics", caller.mayMonitor())
                 .put("may-change", caller.mayChange());
-        json.put("workers", view.workers().size()).put("workers-unreachable", view.unreachable());
+        long expected = view.workers().stream()
+                .filter(worker -> worker.reachable() || worker.isMissing())
+                .count();
+        json.put("workers", expected).put("workers-unreachable", view.unreachable());
         for (WorkerCondition.State state : WorkerCondition.State.values()) {
             json.put(
                     "workers-" + state.label(),

@@ -1,8 +1,7 @@
 package io.dovetail.worker.server;
 
 import io.dovetail.api.wire.RefusedException;
-import io.dovetail.api.wire.SessionMessages.Reason;
-import io.dovetail.worker.store.Quotas;
+import io.dovetail.worker.store.Shortage;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -11,13 +10,6 @@ import java.util.concurrent.atomic.LongAdder;
 /** Counts one tenant's traffic and refusals. Thread-safe. */
 public final class TenantMeter {
     private static final long QUOTA_LINE_MILLIS = 10_000;
-
-    /** What the worker lacked when it refused a request. */
-    public enum Shortage {
-        QUOTA,
-        SPACE,
-        MEMORY
-    }
 
     final LongAdder written = new LongAdder();
     final LongAdder read = new LongAdder();
@@ -40,13 +32,7 @@ public final class TenantMeter {
 
     /** Ignores an error that is no shortage. */
     synchronized void onRefused(RefusedException refusal) {
-        if (Quotas.hasCaused(refusal)) {
-            refusals.merge(Shortage.QUOTA, 1L, Long::sum);
-        } else if (refusal.reason() == Reason.NO_ROOM || refusal.reason() == Reason.TOO_LARGE) {
-            refusals.merge(Shortage.SPACE, 1L, Long::sum);
-        } else if (refusal.reason() == Reason.BUSY) {
-            refusals.merge(Shortage.MEMORY, 1L, Long::sum);
-        }
+        Shortage.of(refusal).ifPresent(shortage -> refusals.merge(shortage, 1L, Long::sum));
     }
 
     /** Every task of a job may hit a quota at once, and one tenant's lines must not hide another's. */

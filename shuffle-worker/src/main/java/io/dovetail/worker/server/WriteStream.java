@@ -18,6 +18,7 @@ import io.dovetail.api.wire.WriteMessages.Stored;
 import io.dovetail.worker.store.EpochCatalog;
 import io.dovetail.worker.store.PartitionSink;
 import io.dovetail.worker.store.Quotas;
+import io.dovetail.worker.store.Shortage;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -187,7 +188,7 @@ final class WriteStream extends ServerStream {
                     partition,
                     connection.principal(),
                     refusal.getMessage(),
-                    connection.meter().refusals(TenantMeter.Shortage.QUOTA));
+                    connection.meter().refusals(Shortage.QUOTA));
         }
     }
 

@@ -30,8 +30,7 @@ public final class DiskSet {
                 .filter(disk -> refusalReason.isEmpty() && isUsable.test(disk))
                 .toList();
         if (usable.isEmpty()) {
-            String why = unavailableReason();
-            throw new RefusedException(Reason.UNAVAILABLE, why.isEmpty() ? "the job's directory cannot be read" : why);
+            throw noUsableDisk();
         }
         metadataLimiter.takePartition(owner);
         long maxFreeBytes = usable.stream().mapToLong(Disk::freeBytes).max().orElseThrow();
@@ -44,6 +43,18 @@ public final class DiskSet {
                     Reason.NO_ROOM, "it has no space for " + open.knownBytes() + " bytes on any one disk");
         }
         return chosen.get();
+    }
+
+    private RefusedException noUsableDisk() {
+        String why = unavailableReason();
+        if (why.isEmpty()) {
+            return new RefusedException(Reason.UNAVAILABLE, "the job's directory cannot be read");
+        }
+        boolean lacksSpace = refusalReason.isEmpty()
+                && describe().stream().anyMatch(disk -> disk.unavailableReason().equals(DiskInfo.full(disk.path())));
+        return lacksSpace
+                ? Shortage.SPACE.refusal(Reason.UNAVAILABLE, why)
+                : new RefusedException(Reason.UNAVAILABLE, why);
     }
 
     /** Refuses new partitions with this reason, or accepts them again if it is empty. Open writes continue. */

@@ -68,14 +68,14 @@ final class MetadataLimiter {
 
     void takeEpoch(String owner) throws RefusedException {
         if (!epochs.tryTake(owner, 1)) {
-            throw new RefusedException(
+            throw Shortage.MEMORY.refusal(
                     Reason.UNAVAILABLE, "the worker is at its limit of " + epochs.limitFor(owner) + " jobs" + ADVICE);
         }
     }
 
     void takePartition(String owner) throws RefusedException {
         if (!heap.tryTake(owner, UNFINISHED_BYTES)) {
-            throw new RefusedException(Reason.UNAVAILABLE, describeFull(owner));
+            throw Shortage.MEMORY.refusal(Reason.UNAVAILABLE, describeFull(owner));
         }
     }
 
@@ -86,7 +86,7 @@ final class MetadataLimiter {
         }
         boolean isAssured = leaseHeap.tryTake(owner, bytes);
         if (!heap.tryTakeWithExcess(owner, bytes) && !isAssured) {
-            throw new RefusedException(Reason.UNAVAILABLE, describeFull(owner));
+            throw Shortage.MEMORY.refusal(Reason.UNAVAILABLE, describeFull(owner));
         }
     }
 

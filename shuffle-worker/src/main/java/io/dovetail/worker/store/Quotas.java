@@ -4,6 +4,7 @@ import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Reason;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -19,15 +20,6 @@ public final class Quotas {
 
     private record OwnerKey(String owner, Source source) {}
 
-    /** Marks a refusal as a quota's, since a full disk gives the same reason to the client. */
-    private static final class Exceeded extends Exception {
-        private static final long serialVersionUID = 1L;
-
-        Exceeded() {
-            super("a quota was reached", null, false, false);
-        }
-    }
-
     private final Function<String, QuotaLimits> limits;
     private final Map<OwnerKey, Long> bytesByOwner = new HashMap<>();
 
@@ -42,7 +34,7 @@ public final class Quotas {
     }
 
     public static boolean hasCaused(RefusedException refusal) {
-        return refusal.getCause() instanceof Exceeded;
+        return Shortage.of(refusal).equals(Optional.of(Shortage.QUOTA));
     }
 
     public QuotaLimits limitsOf(String owner) {
@@ -172,10 +164,8 @@ public final class Quotas {
 
         private RefusedException quotaError(Reason reason, String who, String quota, QuotaLimits.Limit limit) {
             String why = who + " would store more on this worker than its " + quota + " of " + format(limit.bytes());
-            RefusedException refusal =
-                    new RefusedException(reason, why + "; shuffle less data, add workers, or raise " + limit.setting());
-            refusal.initCause(new Exceeded());
-            return refusal;
+            return Shortage.QUOTA.refusal(
+                    reason, why + "; shuffle less data, add workers, or raise " + limit.setting());
         }
     }
 }

@@ -282,7 +282,7 @@ components:
                  workers-draining, workers-overdue, workers-drained, workers-restarting, workers-down, disks, disks-failed]
       properties:
         caller: {$ref: "#/components/schemas/Caller"}
-        workers: {$ref: "#/components/schemas/Long", description: "All known workers, answering or not."}
+        workers: {$ref: "#/components/schemas/Long", description: "All known workers, answering or not, except those that have exited after a drain."}
         workers-unreachable: {$ref: "#/components/schemas/Long", description: "Those that did not answer, unless they are drained."}
         workers-serving: {$ref: "#/components/schemas/Long"}
         workers-draining: {$ref: "#/components/schemas/Long"}

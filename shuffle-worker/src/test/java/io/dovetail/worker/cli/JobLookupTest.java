@@ -3,6 +3,7 @@ package io.dovetail.worker.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.sun.net.httpserver.HttpServer;
 import io.dovetail.api.Ids;
 import io.dovetail.api.history.JobState;
 import io.dovetail.worker.Worker;
@@ -10,6 +11,9 @@ import io.dovetail.worker.history.Jobs;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -74,6 +78,29 @@ class JobLookupTest {
     void aReleaseNeedsTheWholeId(String typed) {
         assertThat(run("release", typed))
                 .matches(run -> run.status() == 2 && run.err().contains("because it deletes data"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"--tenant, etl", "--name, night", "--sort, bytes", "--cluster, etl/nightly"})
+    void anOptionThatTheFirstReleaseLacksFails(String option, String value) throws IOException {
+        HttpServer old = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+        old.createContext("/", exchange -> {
+            exchange.sendResponseHeaders(200, 0);
+            exchange.getResponseBody()
+                    .write("{\"capacity-bytes\": 1, \"total\": 0, \"jobs\": []}".getBytes(StandardCharsets.UTF_8));
+            exchange.close();
+        });
+        old.start();
+        try {
+            String url = "127.0.0.1:" + old.getAddress().getPort();
+            Run refused = Run.of("jobs", "--url", url, option, value);
+
+            assertThat(refused.status()).isEqualTo(2);
+            assertThat(refused.err()).contains("release 0.1.0", option);
+            assertThat(Run.of("jobs", "--url", url).out()).isEqualTo("No jobs.\n");
+        } finally {
+            old.stop(0);
+        }
     }
 
     @Test

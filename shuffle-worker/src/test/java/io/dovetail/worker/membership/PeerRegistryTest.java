@@ -3,6 +3,7 @@ package io.dovetail.worker.membership;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.dovetail.api.Endpoint;
+import io.dovetail.api.auth.Principal;
 import io.dovetail.api.history.KnownWorker;
 import io.dovetail.api.wire.StateMessages.DrainProgress;
 import io.dovetail.api.wire.StateMessages.StateNotice;
@@ -64,6 +65,15 @@ class PeerRegistryTest {
     }
 
     @Test
+    void anOldSightingAddsNoWorker() {
+        PeerRegistry book = open();
+        book.learn(new KnownWorker(1, FIRST, now - PeerRegistry.FORGET_AFTER.toMillis() - 1));
+        book.learn(new KnownWorker(2, SECOND, now - PeerRegistry.FORGET_AFTER.toMillis()));
+
+        assertThat(book.all()).extracting(KnownWorker::id).containsExactly(2L);
+    }
+
+    @Test
     void aDrainedWorkerStaysDrainedDespiteOldReportsAndARestart() {
         PeerRegistry book = open();
         book.onSeen(1, FIRST);
@@ -92,6 +102,7 @@ class PeerRegistryTest {
 
         book.learnFrom(
                 remote,
+                Principal.PEER,
                 new StateReport(
                         now - 50, own, DrainProgress.NONE, listed, List.of(notice(1, 7, 1, WorkerState.SERVING))));
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Reason;
+import io.dovetail.worker.store.Shortage;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -29,8 +30,7 @@ class MetersTest {
         Stream.of(Reason.NO_ROOM, Reason.TOO_LARGE, Reason.BUSY, Reason.RELEASED)
                 .forEach(reason -> meter.onRefused(new RefusedException(reason, "why")));
 
-        assertThat(Stream.of(TenantMeter.Shortage.values()).map(meter::refusals))
-                .containsExactly(0L, 2L, 1L);
+        assertThat(Stream.of(Shortage.values()).map(meter::refusals)).containsExactly(0L, 2L, 1L);
     }
 
     @Test
