@@ -2,8 +2,6 @@ package io.dovetail.conformance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Path;
 import org.apache.flink.runtime.execution.ExecutionState;
 import org.junit.jupiter.api.AfterEach;
@@ -89,48 +87,35 @@ class HybridIT {
         }
     }
 
-    /** The first placement waits 3 s for an address that never answers, and the consumers must not start meanwhile. */
-    @Test
-    void aSlowPlacementReachesEarlyConsumers(@TempDir Path directory) throws Exception {
-        try (ServerSocket silent = new ServerSocket(0, 50, InetAddress.getByName("127.0.0.1"));
-                Cluster cluster = withEarlyConsumers(Cluster.withDovetail(), directory)
-                        .set(
-                                "dovetail.workers",
-                                Workers.shared().addresses() + ",127.0.0.1:" + silent.getLocalPort())) {
-            Job job = cluster.batchJob();
-            job.consume("reader", job.produce("writer", LOAD).rebalance(), 2);
-
-            assertThat(job.run().tally("reader")).isEqualTo(LOAD.tally());
-        }
-    }
-
     /**
-     * Each TaskManager has one slot, and the producer's reaches no worker. Flink offers that slot to the producer
-     * again, and the other one to the consumer, which must not start first.
+     * The only TaskManager is avoided after the first producer's failure. The second producer's slot then goes to the
+     * third, which must ask again, behind the consumer. A new TaskManager's two slots must still go to producers.
      */
     @Test
-    void aProducerStaysAheadOfItsConsumerWhenATaskManagerIsAvoided(@TempDir Path directory) throws Exception {
-        Load load = new Load(1, 200, 100);
+    void producersStayAheadOfTheirConsumerWhenATaskManagerIsAvoided(@TempDir Path directory) throws Exception {
         try (Cluster cluster =
-                        withEarlyConsumers(Cluster.withDovetail(), directory).size(2, 1);
-                Log log = new Log()) {
-            Gates.Gate writer = Gates.close("writer");
+                withEarlyConsumers(Cluster.withDovetail(), directory).size(1, 2)) {
+            Gates.Gate first = Gates.close("writer 0");
+            Gates.Gate second = Gates.close("writer 1");
             Job job = cluster.batchJobWith();
             Hook cutOff = (task, done) -> {
-                if (task.getAttemptNumber() == 0) {
-                    Gates.pass("writer");
+                Gates.pass("writer " + task.getIndexOfThisSubtask());
+                if (task.getIndexOfThisSubtask() == 0 && task.getAttemptNumber() == 0) {
                     throw (Exception) Class.forName("io.dovetail.master.WorkersUnreachableException")
                             .getConstructor(Throwable.class)
                             .newInstance(new Exception("planned"));
                 }
             };
-            job.consume("reader", job.produce("writer", load, cutOff).rebalance(), 1);
+            job.consume("reader", job.produce("writer", LOAD, cutOff).rebalance(), 1);
             job.start();
-            job.awaitTasks(ExecutionState.RUNNING, 2);
-            writer.open();
+            second.awaitTask();
+            first.open();
+            job.awaitTasks(ExecutionState.SCHEDULED, 3);
+            second.open();
+            job.awaitTasks(ExecutionState.FINISHED, 1);
+            cluster.flink().startTaskManager();
 
-            assertThat(job.allowSeconds(20).finish().tally("reader")).isEqualTo(load.tally());
-            assertThat(log.linesWith("keeps its tasks off it")).hasSize(1);
+            assertThat(job.allowSeconds(20).finish().tally("reader")).isEqualTo(LOAD.tally());
         }
     }
 

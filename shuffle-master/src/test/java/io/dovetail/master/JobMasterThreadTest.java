@@ -173,6 +173,20 @@ class JobMasterThreadTest {
         }
     }
 
+    /** Flink may deploy a hybrid partition's consumers in the same turn, and would never send them its descriptor. */
+    @Test
+    void aHybridPlacementIsCompleteOnReturnEvenBeforeWorkersAnswer() throws Exception {
+        try (ServerSocket silent = new ServerSocket(0, 1, InetAddresses.forString("127.0.0.1"))) {
+            master.close();
+            startMaster(silent.getLocalPort());
+            assertThat(place(0))
+                    .as("a blocking placement, which is then overdue")
+                    .isNotDone();
+
+            assertThat(place(1, ResultPartitionType.HYBRID_FULL)).isCompleted();
+        }
+    }
+
     /** Flink would go on deploying the tasks that the job's failure has just cancelled, and exit. */
     @Test
     void aPlacementThatEndsTheJobFailsInALaterTurn(@TempDir Path directory) throws Exception {
@@ -226,10 +240,14 @@ class JobMasterThreadTest {
     }
 
     private CompletableFuture<ShuffleDescriptor> place(int index) {
+        return place(index, ResultPartitionType.BLOCKING);
+    }
+
+    private CompletableFuture<ShuffleDescriptor> place(int index, ResultPartitionType type) {
         IntermediateResultPartitionID id = new IntermediateResultPartitionID(result, index);
         return master.registerPartitionWithProducer(
                 jobId,
-                new PartitionDescriptor(result, 500, id, ResultPartitionType.BLOCKING, 2, 0, false, true, false),
+                new PartitionDescriptor(result, 500, id, type, 2, 0, false, true, false),
                 new ProducerDescriptor(
                         ResourceID.generate(), ExecutionAttemptID.randomId(), InetAddress.getLoopbackAddress(), 1));
     }
