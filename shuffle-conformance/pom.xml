@@ -18,7 +18,7 @@
     <tested.jar>dovetail-flink-2.jar</tested.jar>
     <tested.dist>${project.basedir}/../shuffle-dist/target/dovetail</tested.dist>
     <tested.output>${project.build.directory}/flink-${tested.flink}</tested.output>
-    <tested.tags>!extreme</tested.tags>
+    <tested.tags>!extreme &amp; !faults</tested.tags>
     <jar.skipIfEmpty>true</jar.skipIfEmpty>
     <!-- These JVMs are too short-lived to repay the optimizing compiler. -->
     <cluster.jvm.flags>${test.jvm.flags} -Xmx3g -XX:+UseParallelGC -XX:TieredStopAtLevel=1</cluster.jvm.flags>
@@ -190,6 +190,14 @@
       </activation>
       <properties>
         <tested.table>2.1.2</tested.table>
+      </properties>
+    </profile>
+
+    <!-- Adds the slower tests, which start a Flink cluster each. -->
+    <profile>
+      <id>faults</id>
+      <properties>
+        <tested.tags>!extreme</tested.tags>
       </properties>
     </profile>
 

@@ -10,12 +10,14 @@ import org.apache.flink.runtime.execution.ExecutionState;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Jobs with {@code dovetail.fallback}, whose only worker goes away and returns. */
+@Tag("faults")
 class FallbackIT {
     private static final Load LOAD = new Load(3, 2000, 200);
     private static Workers worker;

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.file.Path;
 import org.apache.flink.runtime.execution.ExecutionState;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -64,6 +65,7 @@ class HybridIT {
     }
 
     @Test
+    @Tag("faults")
     void anEarlyConsumerStartsAgainWithAFailedProducerAndTheOthersAreKept(@TempDir Path directory) throws Exception {
         try (Cluster cluster = withEarlyConsumers(Cluster.withDovetail(), directory)) {
             Gates.Gate writer = Gates.close("writer");
@@ -92,6 +94,7 @@ class HybridIT {
      * third, which must ask again, behind the consumer. A new TaskManager's two slots must still go to producers.
      */
     @Test
+    @Tag("faults")
     void producersStayAheadOfTheirConsumerWhenATaskManagerIsAvoided(@TempDir Path directory) throws Exception {
         try (Cluster cluster =
                 withEarlyConsumers(Cluster.withDovetail(), directory).size(1, 2)) {
@@ -120,6 +123,7 @@ class HybridIT {
     }
 
     @Test
+    @Tag("faults")
     void aLostWorkerCostsOneFailoverThatTheRecordExplains() throws Exception {
         Load load = new Load(6, 200, 100);
         Workers doomed = Workers.extra();

@@ -182,6 +182,9 @@ class WorkerStatesTest {
             assertThat(entry(full, draining).get("state-since")).isEqualTo(drain.get("deadline"));
             assertStatus(full, 1, "1 down, 1 overdue", "117.2 KiB in 1 partitions left; no other worker");
         });
+        assertThat(CheckedClient.get(full, "/overview").get("free-bytes").asLong())
+                .as("one worker is full, and the other drains")
+                .isZero();
         assertThat(CheckedClient.get(full, "/overview").get("disks-failed").asInt())
                 .as("a full disk has not failed")
                 .isZero();

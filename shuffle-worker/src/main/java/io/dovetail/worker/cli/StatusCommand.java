@@ -139,7 +139,7 @@ final class StatusCommand extends ClientCommand {
             case "draining", "overdue" ->
                 bytes(drain, "bytes-left") + " in " + number(drain, "partitions-left") + " partitions left"
                         + (obstacle.isEmpty() ? "" : "; " + obstacle);
-            case "drained" -> "it still runs; 'dovetail drain --cancel' puts it back in service";
+            case "drained" -> "it still runs; 'dovetail drain --cancel' with its --url puts it back in service";
             default -> "it is about to stop";
         };
     }

@@ -22,7 +22,7 @@ public record WorkerCondition(
         Optional<ConnectionProblem> problem) {
     private static final ConnectionProblem EXITED = new ConnectionProblem(
             "it has exited after its drain",
-            "It holds no data, and may be removed. To use it again, start it and run 'dovetail drain --cancel'.",
+            "It holds no data, and may be removed. To use it again, start it and run 'dovetail drain --cancel' with its --url.",
             true);
     private static final ConnectionProblem STOPPED = new ConnectionProblem(
             "it has stopped for a restart",

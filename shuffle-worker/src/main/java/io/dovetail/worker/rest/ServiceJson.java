@@ -16,6 +16,7 @@ import io.dovetail.worker.cluster.ClusterView;
 import io.dovetail.worker.cluster.WorkerCondition;
 import io.dovetail.worker.cluster.WorkerView;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.ToLongFunction;
 
 /** Writes the JSON of {@code /overview} and {@code /workers}. */
@@ -24,6 +25,12 @@ final class ServiceJson {
 
     static ObjectNode overview(ClusterView view) {
         List<WorkerInfo> info = view.workerInfos();
+        // A worker that drains takes no more data, so its space is of no use to jobs.
+        List<WorkerInfo> serving = view.workers().stream()
+                .filter(worker -> worker.condition().state() == WorkerCondition.State.SERVING)
+                .map(WorkerView::info)
+                .filter(Objects::nonNull)
+                .toList();
         Multiset<JobState> states = EnumMultiset.create(JobState.class);
         view.runs().forEach(storedJob -> states.add(storedJob.summary().state()));
         ObjectNode json = JsonNodeFactory.instance.objectNode();
@@ -52,8 +59,8 @@ final class ServiceJson {
                                 worker -> worker.disks().stream()
                                         .filter(DiskInfo::hasFailed)
                                         .count()))
-                .put("capacity-bytes", sum(info, WorkerInfo::capacityBytes))
-                .put("free-bytes", sum(info, WorkerInfo::freeBytes))
+                .put("capacity-bytes", sum(serving, WorkerInfo::capacityBytes))
+                .put("free-bytes", sum(serving, WorkerInfo::freeBytes))
                 .put("stored-bytes", sum(info, WorkerInfo::totalStoredBytes))
                 .put("partitions", sum(info, WorkerInfo::partitions))
                 .put("jobs-running", states.count(JobState.RUNNING))

@@ -5,6 +5,7 @@ import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import com.google.common.primitives.Longs;
+import io.dovetail.api.Failures;
 import io.dovetail.api.history.WorkerInfo.DiskInfo;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -126,7 +127,7 @@ public final class Disk {
     }
 
     void onWriteFailed(IOException cause) {
-        writeProblem = cause.toString();
+        writeProblem = cause.getClass() == IOException.class ? Failures.describe(cause) : cause.toString();
     }
 
     /** One thread calls this once a second. */

@@ -292,8 +292,8 @@ components:
         workers-down: {$ref: "#/components/schemas/Long"}
         disks: {$ref: "#/components/schemas/Long", description: The data directories of the workers that answered.}
         disks-failed: {$ref: "#/components/schemas/Long"}
-        capacity-bytes: {$ref: "#/components/schemas/Long", description: Failed disks do not count.}
-        free-bytes: {$ref: "#/components/schemas/Long", description: Failed disks do not count.}
+        capacity-bytes: {$ref: "#/components/schemas/Long", description: Only the working disks of serving workers count.}
+        free-bytes: {$ref: "#/components/schemas/Long", description: Only the working disks of serving workers count.}
         stored-bytes: {$ref: "#/components/schemas/Long"}
         partitions: {$ref: "#/components/schemas/Long", description: Each replica counts.}
         jobs-running: {$ref: "#/components/schemas/Long"}

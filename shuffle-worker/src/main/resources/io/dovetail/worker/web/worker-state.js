@@ -85,7 +85,8 @@ function whileItAnswers(worker) {
   const cancel = code('dovetail drain --cancel');
   return [
     worker.state === 'overdue' && note('The deadline has passed. The drain goes on, and drops no data.'),
-    worker.state === 'drained' && note('All its data has moved, so it can be removed. To use it again, run ', cancel, '.'),
+    worker.state === 'drained' && note(
+      'All its data has moved, so it can be removed. To use it again, run ', cancel, ' with its ', code('--url'), '.'),
     ...obstacles(worker).map((obstacle) => note(obstacle)),
   ];
 }
