@@ -35,8 +35,8 @@ enum Workload {
     // On Flink 2, the adaptive batch scheduler starts no consumer before its producers have finished.
     OVERLAP(
             5,
-            "1 x 1, 2 GB of 100-byte records on a full hybrid exchange, with both tasks running at once",
-            run -> Jobs.hybrid(run, new Load(Routing.HASH, 1, 20_000_000, 100), "Default")),
+            "1 x 1, 1.2 GB of 30-byte records on a full hybrid exchange, with both tasks running at once",
+            run -> Jobs.hybrid(run, new Load(Routing.HASH, 1, 40_000_000, 30), "Default")),
     NOISE(7, "bulk with Flink's own shuffle on two identical clusters", Jobs::noise),
     SQL(7, "a skewed join of 8 million rows under two aggregations", Queries::skewedJoin),
     TPCH(1, "the 22 TPC-H queries in Flink SQL, on CSV files", Queries::tpch),

@@ -1,7 +1,6 @@
 package io.dovetail.master;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.time.Duration;
@@ -109,14 +108,23 @@ final class BlocklistSlotProvider implements SlotProvider {
     private void ask(Request request) {
         ExecutionAttemptID id = request.askedAs;
         byAskedAs.put(id, request);
-        delegate.request(id)
-                .thenAccept(slot -> offer(requireNonNull(byAskedAs.remove(id)), slot))
-                .exceptionally(failure -> {
-                    Request failed = requireNonNullElse(byAskedAs.remove(id), request);
-                    open.remove(failed.attempt);
-                    failed.slot.completeExceptionally(ExceptionUtils.stripCompletionException(failure));
-                    return null;
-                });
+        delegate.request(id).whenComplete((slot, failure) -> {
+            Request owner = requireNonNull(byAskedAs.remove(id));
+            try {
+                if (failure == null) {
+                    offer(owner, slot);
+                } else {
+                    fail(owner, failure);
+                }
+            } catch (RuntimeException e) {
+                fail(owner, e);
+            }
+        });
+    }
+
+    private void fail(Request request, Throwable failure) {
+        open.remove(request.attempt);
+        request.slot.completeExceptionally(ExceptionUtils.stripCompletionException(failure));
     }
 
     private void offer(Request request, LogicalSlot slot) {

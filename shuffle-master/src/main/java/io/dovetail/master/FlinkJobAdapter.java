@@ -172,7 +172,11 @@ final class FlinkJobAdapter implements SchedulerHooks.Job {
             scheduler.onPlacement();
             scheduler.releaseUnlessFinished(id.getProducerId(), () -> placing.thenAccept(this::release));
         });
-        if (!partition.getPartitionType().isHybridResultPartition()) {
+        // Flink shows none of a task's partitions to consumers until all of them are placed.
+        boolean isHybrid = schedulerHooks
+                .map(scheduler -> scheduler.hasHybridOutput(id.getProducerId()))
+                .orElse(partition.getPartitionType().isHybridResultPartition());
+        if (!isHybrid) {
             placementWait.await(placing);
         } else if (!placementWait.awaitHybrid(placing)) {
             return CompletableFuture.failedFuture(new IOException(

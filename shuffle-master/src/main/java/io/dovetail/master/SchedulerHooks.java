@@ -2,6 +2,7 @@ package io.dovetail.master;
 
 import io.dovetail.master.core.history.JobRecorder;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import org.apache.flink.runtime.execution.ExecutionState;
 import org.apache.flink.runtime.executiongraph.Execution;
@@ -76,6 +77,11 @@ final class SchedulerHooks {
             checkedRestarts = true;
             jobMaster.wrapRestartStrategy(strategy -> NoRestartsHint.wrap(strategy, job.title()));
         }
+    }
+
+    boolean hasHybridOutput(ExecutionAttemptID attempt) {
+        return Arrays.stream(graph.getJobVertex(attempt.getJobVertexId()).getProducedDataSets())
+                .anyMatch(result -> result.getResultType().isHybridResultPartition());
     }
 
     /** Flink releases nothing of an attempt that its TaskManager reports as failed or cancelled. */

@@ -57,6 +57,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class JobCoordinator {
     private static final Logger LOG = LoggerFactory.getLogger(JobCoordinator.class);
+    private static final long CREDENTIALS_CHECK_MILLIS = 5_000;
 
     public interface PartitionLossListener {
         /** Called on the loop when no worker has these partitions. Readers are told once the future completes. */
@@ -81,6 +82,8 @@ public final class JobCoordinator {
     private volatile JobGauges gauges = JobGauges.NONE;
     private long endedAt = -1;
     private boolean warnedOfTooFewWorkers;
+    private CompletableFuture<Void> credentialsCheck = CompletableFuture.completedFuture(null);
+    private long checkCredentialsAt;
 
     JobCoordinator(
             ShuffleCoordinator master, JobSettings settings, NewEpoch newEpoch, PartitionLossListener lossListener) {
@@ -209,8 +212,17 @@ public final class JobCoordinator {
         // The key is checked only while the job has no worker. Later, a rejected key may only mean that a rotation has
         // reached the tasks before the master.
         return workerSelector.workers().isEmpty()
-                ? registry.client.checkCredentials().thenApply(valid -> placed)
+                ? checkCredentials().thenApply(valid -> placed)
                 : CompletableFuture.completedFuture(placed);
+    }
+
+    /** A burst of placements shares one check, since the scheduler may wait for each of them in turn. */
+    private CompletableFuture<Void> checkCredentials() {
+        if (registry.now() >= checkCredentialsAt) {
+            checkCredentialsAt = registry.now() + CREDENTIALS_CHECK_MILLIS;
+            credentialsCheck = registry.client.checkCredentials();
+        }
+        return credentialsCheck;
     }
 
     public CompletableFuture<JobSnapshot> snapshot() {
