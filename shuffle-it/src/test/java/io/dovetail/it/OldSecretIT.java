@@ -71,7 +71,7 @@ class OldSecretIT {
     }
 
     private static void awaitAvoidance(ProcessCluster cluster, FlinkJob job) {
-        String warning = "Job " + job.id() + " keeps its tasks off it";
+        String warning = "Job 'self-checking job' (" + job.id() + ") keeps its tasks off it";
         job.await(
                 "the TaskManager to be avoided",
                 () -> cluster.jobManager().log().contains(warning));
