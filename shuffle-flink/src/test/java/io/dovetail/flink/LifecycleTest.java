@@ -9,6 +9,8 @@ import io.dovetail.api.testkit.NoLeaks;
 import io.dovetail.master.PartitionNames;
 import io.dovetail.worker.Worker;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
@@ -16,6 +18,7 @@ import java.util.Map;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import org.apache.flink.api.common.watermark.BoolWatermark;
+import org.apache.flink.runtime.clusterframework.types.ResourceID;
 import org.apache.flink.runtime.event.WatermarkEvent;
 import org.apache.flink.runtime.executiongraph.ExecutionAttemptID;
 import org.apache.flink.runtime.executiongraph.ExecutionGraphID;
@@ -25,6 +28,7 @@ import org.apache.flink.runtime.io.network.partition.ResultPartition;
 import org.apache.flink.runtime.io.network.partition.ResultPartitionID;
 import org.apache.flink.runtime.io.network.partition.ResultPartitionType;
 import org.apache.flink.runtime.io.network.partition.consumer.IndexedInputGate;
+import org.apache.flink.runtime.io.network.partition.consumer.SingleInputGate;
 import org.apache.flink.runtime.jobgraph.IntermediateDataSetID;
 import org.apache.flink.runtime.jobgraph.IntermediateResultPartitionID;
 import org.apache.flink.runtime.jobgraph.JobVertexID;
@@ -185,6 +189,26 @@ class LifecycleTest {
     @EnumSource(names = {"PIPELINED", "PIPELINED_BOUNDED", "BLOCKING_PERSISTENT", "HYBRID_SELECTIVE"})
     void otherExchangesStayWithFlink(ResultPartitionType type) throws Exception {
         assertThat(rig.register(type, 0, 2).getShuffleDescriptor()).isInstanceOf(NettyShuffleDescriptor.class);
+    }
+
+    /** Flink can send an update for a partition that the deployment already had, and its gate then loses that channel. */
+    @Test
+    void aRepeatedDescriptorIsKeptFromFlinksOwnGate() throws Exception {
+        ShuffleDescriptor local = new NettyShuffleDescriptor(
+                ResourceID.generate(),
+                new NettyShuffleDescriptor.NetworkPartitionConnectionInfo(
+                        new InetSocketAddress(
+                                InetAddress.getLoopbackAddress(),
+                                rig.workers.get(0).port()),
+                        0),
+                new ResultPartitionID());
+        ExecutionAttemptID task = ExecutionAttemptID.randomId();
+        IndexedInputGate gate = rig.consume(task, List.of(local), 0, 0);
+
+        rig.environment.updatePartitionInfo(task, new PartitionInfo(rig.result, local));
+
+        assertThat(((SingleInputGate) gate).inputChannels()).hasSize(1);
+        gate.close();
     }
 
     @ParameterizedTest

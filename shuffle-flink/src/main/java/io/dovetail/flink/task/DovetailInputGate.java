@@ -199,11 +199,10 @@ final class DovetailInputGate extends IndexedInputGate {
 
     @Override
     public void close() {
-        // This comes first, since a late descriptor goes to Flink's gates once this one has closed.
+        closed.complete(null);
         if (local != null) {
             local.close();
         }
-        closed.complete(null);
         reader.close();
         synchronized (decoder) {
             decoder.discard();

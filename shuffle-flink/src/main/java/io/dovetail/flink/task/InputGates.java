@@ -1,8 +1,10 @@
 package io.dovetail.flink.task;
 
 import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ConcurrentHashMultiset;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Multimaps;
+import com.google.common.collect.Multiset;
 import io.dovetail.api.block.CodecThreads;
 import io.dovetail.api.client.ShuffleClientPool;
 import io.dovetail.master.DovetailShuffleDescriptor;
@@ -14,6 +16,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
 import org.apache.flink.runtime.deployment.InputGateDeploymentDescriptor;
 import org.apache.flink.runtime.deployment.TaskDeploymentDescriptorFactory.ShuffleDescriptorAndIndex;
@@ -62,6 +65,9 @@ final class InputGates {
     private final ListMultimap<GateKey, DovetailInputGate> gates =
             Multimaps.synchronizedListMultimap(ArrayListMultimap.create());
 
+    /** No other gate of Flink's gets an update, since one for a known channel makes that gate lose the channel. */
+    private final Multiset<GateKey> localAwaitingUpdates = ConcurrentHashMultiset.create();
+
     InputGates(
             NettyShuffleEnvironment local,
             ResourceID taskManager,
@@ -98,9 +104,16 @@ final class InputGates {
         List<SingleInputGate> localGates = local.createInputGates(owner, producers, localInputs);
         List<IndexedInputGate> all = new ArrayList<>();
         for (int i = 0; i < inputs.size(); i++) {
+            GateKey key =
+                    new GateKey(owner.getExecutionAttemptID(), inputs.get(i).getConsumedResultId());
             GateChannels channels = ours.get(i);
             if (channels == null) {
-                all.add(localGates.get(i));
+                SingleInputGate localGate = localGates.get(i);
+                if (Stream.of(inputs.get(i).getShuffleDescriptors()).anyMatch(ShuffleDescriptor::isUnknown)) {
+                    localAwaitingUpdates.add(key);
+                    localGate.getCloseFuture().thenRun(() -> localAwaitingUpdates.remove(key));
+                }
+                all.add(localGate);
                 continue;
             }
             LocalChannels localChannels = null;
@@ -114,8 +127,6 @@ final class InputGates {
             if (channels.type.isHybridResultPartition()) {
                 gate.reader.expectRunning(new ProducerStates(producers, channels));
             }
-            GateKey key =
-                    new GateKey(owner.getExecutionAttemptID(), inputs.get(i).getConsumedResultId());
             gates.put(key, gate);
             gate.closed.thenRun(() -> gates.remove(key, gate));
             all.add(gate);
@@ -142,15 +153,15 @@ final class InputGates {
         }
     }
 
-    /** Returns false if the task has no open gate for the result. */
+    /** Returns false if the task has no open gate that takes updates of the result. */
     boolean update(ExecutionAttemptID task, PartitionInfo update) throws IOException, InterruptedException {
+        GateKey key = new GateKey(task, update.getIntermediateDataSetID());
         List<DovetailInputGate> waiting;
         synchronized (gates) {
-            waiting = List.copyOf(gates.get(new GateKey(task, update.getIntermediateDataSetID())));
+            waiting = List.copyOf(gates.get(key));
         }
         ShuffleDescriptor partition = update.getShuffleDescriptor();
         waiting.forEach(gate -> gate.resolve(partition));
-        return !waiting.isEmpty()
-                || (partition instanceof NettyShuffleDescriptor && local.updatePartitionInfo(task, update));
+        return !waiting.isEmpty() || (localAwaitingUpdates.contains(key) && local.updatePartitionInfo(task, update));
     }
 }
