@@ -54,9 +54,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Sends blocking and full hybrid exchanges to the workers, and all others to Flink's own shuffle master. Each job calls from its own
- * thread, and only a placement waits, {@link PlacementWait briefly}. The snapshot methods differ between Flink 1.20 and
- * 2, so a subclass declares them.
+ * Sends blocking and full hybrid exchanges to the workers, and all others to Flink's own shuffle master. Each job calls
+ * from its own thread, and only a placement waits, {@link PlacementWait briefly}. The snapshot methods differ between
+ * Flink 1.20 and 2, so a subclass declares them.
  */
 public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDescriptor> {
     private static final Logger LOG = LoggerFactory.getLogger(DovetailShuffleMaster.class);

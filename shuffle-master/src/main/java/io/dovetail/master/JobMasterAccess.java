@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.Configuration;
@@ -28,6 +29,9 @@ import org.apache.flink.runtime.scheduler.DefaultExecutionDeployer;
 import org.apache.flink.runtime.scheduler.DefaultScheduler;
 import org.apache.flink.runtime.scheduler.ExecutionSlotAllocator;
 import org.apache.flink.runtime.scheduler.adaptivebatch.AdaptiveBatchScheduler;
+import org.apache.flink.runtime.scheduler.strategy.DefaultInputConsumableDecider;
+import org.apache.flink.runtime.scheduler.strategy.ExecutionVertexID;
+import org.apache.flink.runtime.scheduler.strategy.VertexwiseSchedulingStrategy;
 import org.apache.flink.runtime.shuffle.JobShuffleContext;
 import org.apache.flink.runtime.shuffle.JobShuffleContextImpl;
 import org.jspecify.annotations.Nullable;
@@ -137,6 +141,25 @@ final class JobMasterAccess {
             attempt("adaptive execution handler", consequence, () -> {
                 Field handler = field(AdaptiveBatchScheduler.class, "adaptiveExecutionHandler");
                 return wrap(handler, scheduler, Object.class, wrapper);
+            });
+        }
+    }
+
+    /**
+     * Wraps the test by which Flink 1.20 decides that the producer of a hybrid exchange has been scheduled, so that its
+     * consumers may start. Flink 2 is left as it is.
+     */
+    @SuppressWarnings("unchecked")
+    void wrapIsScheduled(UnaryOperator<Function<ExecutionVertexID, Boolean>> wrapper) {
+        if (!PLANS_AT_RUN_TIME && scheduler instanceof AdaptiveBatchScheduler) {
+            attempt("scheduling strategy", "a job with hybrid exchanges may hang after job recovery", () -> {
+                Object strategy = read(DefaultScheduler.class, "schedulingStrategy", scheduler);
+                Object decider = read(VertexwiseSchedulingStrategy.class, "inputConsumableDecider", strategy);
+                if (decider instanceof DefaultInputConsumableDecider) {
+                    Field test = field(DefaultInputConsumableDecider.class, "scheduledVertexRetriever");
+                    test.set(decider, wrapper.apply((Function<ExecutionVertexID, Boolean>) test.get(decider)));
+                }
+                return decider;
             });
         }
     }

@@ -10,6 +10,7 @@ import org.apache.flink.runtime.executiongraph.ExecutionAttemptID;
 import org.apache.flink.runtime.executiongraph.ExecutionGraph;
 import org.apache.flink.runtime.executiongraph.failover.FailoverStrategy;
 import org.apache.flink.runtime.jobmaster.LogicalSlot;
+import org.apache.flink.runtime.scheduler.strategy.ExecutionVertexID;
 
 /** Installs Dovetail's hooks in a job's scheduler before scheduling starts. For the JobMaster's main thread. */
 final class SchedulerHooks {
@@ -41,6 +42,12 @@ final class SchedulerHooks {
         // A method reference would load the class on Flink 1.20 too.
         jobMaster.wrapAdaptiveHandler(handler -> DeduplicatingFinishListener.wrap(handler));
         jobMaster.wrapSlots(slots -> watchRequests(new BlocklistSlotProvider(slots, graph, workerWait, job)));
+        // A producer that job recovery has restored was never scheduled, and its consumers would wait for ever.
+        jobMaster.wrapIsScheduled(isScheduled -> task -> isScheduled.apply(task) || isFinished(task));
+    }
+
+    private boolean isFinished(ExecutionVertexID task) {
+        return graph.getSchedulingTopology().getVertex(task).getState() == ExecutionState.FINISHED;
     }
 
     private FailoverStrategy watchFailures(FailoverStrategy delegate) {
