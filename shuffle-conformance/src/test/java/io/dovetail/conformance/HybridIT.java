@@ -2,8 +2,11 @@ package io.dovetail.conformance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Path;
 import org.apache.flink.runtime.execution.ExecutionState;
+import org.apache.flink.streaming.api.transformations.StreamExchangeMode;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -61,6 +64,29 @@ class HybridIT {
             assertThat(outcome.attempts("reader")).containsOnly(0);
             outcome.assertWorkersTook(enabled ? LOAD.bytes() : 0);
             assertThat(outcome.record().events("LOCAL")).hasSize(enabled ? 0 : 1);
+        }
+    }
+
+    /**
+     * The first placement waits for a listed worker that never answers. It is that of the blocking output, and Flink
+     * shows the hybrid one to the early consumer only if both are placed in time.
+     */
+    @Test
+    @Tag("faults")
+    void anEarlyConsumerFindsAProducerWhoseBlockingOutputIsPlacedSlowly(@TempDir Path directory) throws Exception {
+        try (ServerSocket silent = new ServerSocket(0, 50, InetAddress.getByName("127.0.0.1"));
+                Cluster cluster = withEarlyConsumers(Cluster.withDovetail(), directory)
+                        .set(
+                                "dovetail.workers",
+                                Workers.shared().addresses() + ",127.0.0.1:" + silent.getLocalPort())) {
+            Job job = cluster.batchJob();
+            var items = job.produce("writer", LOAD);
+            job.consume("late", job.exchange(items, StreamExchangeMode.BATCH), 2);
+            job.consume("early", items.rebalance(), 2);
+            Outcome outcome = job.allowSeconds(30).run();
+
+            assertThat(outcome.tally("late")).isEqualTo(LOAD.tally());
+            assertThat(outcome.tally("early")).isEqualTo(LOAD.tally());
         }
     }
 
