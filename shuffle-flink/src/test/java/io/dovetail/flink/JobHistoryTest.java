@@ -3,7 +3,6 @@ package io.dovetail.flink;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
-import static org.mockito.ArgumentMatchers.any;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.when;
 
@@ -203,7 +202,6 @@ class JobHistoryTest {
 
         JobShuffleContext context = mock(JobShuffleContext.class);
         when(context.getJobId()).thenReturn(rig.job);
-        when(context.getPartitionWithMetrics(any(), any())).thenReturn(CompletableFuture.completedFuture(List.of()));
         rig.master.registerJob(context);
         rig.master.restoreState(List.of(stored), rig.job);
         assertThat(rig.master
@@ -241,7 +239,6 @@ class JobHistoryTest {
 
         JobShuffleContext context = mock(JobShuffleContext.class);
         when(context.getJobId()).thenReturn(rig.job);
-        when(context.getPartitionWithMetrics(any(), any())).thenReturn(CompletableFuture.completedFuture(List.of()));
         rig.master.registerJob(context);
         rig.master.restoreState(List.of(stored), rig.job);
 

@@ -24,6 +24,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @Tag("faults")
@@ -40,15 +41,10 @@ class JobManagerLossIT {
     @ValueSource(strings = {"ALL_EXCHANGES_BLOCKING", "ALL_EXCHANGES_HYBRID_FULL"})
     @Timeout(600)
     void noRecordedTaskRunsAgainWhenTheJobManagerDiesAloneAndThenWithEveryTaskManager(String mode) {
-        try (ProcessCluster cluster = ProcessCluster.in(directory)
-                .highAvailability()
-                .set("execution.batch-shuffle-mode", mode)
+        try (ProcessCluster cluster = recovering(mode)
                 .taskManagers(1, 2)
-                .set("execution.batch.job-recovery.enabled", true)
                 // Keeps the producers' output, so that only recovery can free it before the job ends.
                 .set("jobmanager.partition.release-during-job-execution", false)
-                .set("rest.retry.max-attempts", 1000)
-                .set("rest.retry.delay", "500 ms")
                 .start()) {
             SelfCheckingJob job = new SelfCheckingJob(directory, SHAPE);
             job.hold(RELAY);
@@ -89,6 +85,44 @@ class JobManagerLossIT {
                     .untilAsserted(
                             () -> assertThat(ShuffleFiles.of(cluster.workers())).isEmpty());
         }
+    }
+
+    /** Nothing is left to find on the TaskManagers, and a job with Dovetail turned off needs no worker. */
+    @ParameterizedTest
+    @CsvSource({"ALL_EXCHANGES_HYBRID_SELECTIVE, true", "ALL_EXCHANGES_BLOCKING, false"})
+    @Timeout(600)
+    void dataOnTheTaskManagersIsMadeAgainWithoutAWaitForIt(String mode, boolean enabled) {
+        try (ProcessCluster cluster = recovering(mode)
+                .set("dovetail.enabled", enabled)
+                .set("taskmanager.network.sort-shuffle.min-buffers", 64)
+                .set("execution.batch.job-recovery.previous-worker.recovery.timeout", "1 h")
+                // Hybrid relays run beside the producers, and take data that cannot be read again.
+                .taskManagers(1, SHAPE.producers() + SHAPE.relays())
+                .start()) {
+            if (!enabled) {
+                cluster.workers().forEach(worker -> worker.kill());
+            }
+            SelfCheckingJob job = new SelfCheckingJob(directory, SHAPE);
+            job.hold(RELAY);
+            FlinkJob run = job.submitTo(cluster);
+            run.await("the producers to be recorded", () -> recorded() >= SHAPE.producers());
+
+            cluster.jobManager().restart();
+            run.await("the producers to run again", () -> job.attempts(PRODUCER) >= 2 * SHAPE.producers());
+            job.release(RELAY);
+            run.awaitSuccess();
+
+            job.verify();
+        }
+    }
+
+    private ProcessCluster.Builder recovering(String mode) {
+        return ProcessCluster.in(directory)
+                .highAvailability()
+                .set("execution.batch-shuffle-mode", mode)
+                .set("execution.batch.job-recovery.enabled", true)
+                .set("rest.retry.max-attempts", 1000)
+                .set("rest.retry.delay", "500 ms");
     }
 
     /** Counts the finished tasks in Flink's log of job events, which it writes in the background. */

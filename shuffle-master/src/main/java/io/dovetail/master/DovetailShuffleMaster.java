@@ -183,20 +183,9 @@ public abstract class DovetailShuffleMaster implements ShuffleMaster<ShuffleDesc
     }
 
     @Override
-    public void notifyPartitionRecoveryStarted(JobID jobId) {
-        ifLocalRecovers(flink -> flink.notifyPartitionRecoveryStarted(jobId));
-    }
-
-    @Override
     public CompletableFuture<Collection<PartitionWithMetrics>> getPartitionWithMetrics(
             JobID jobId, Duration timeout, Set<ResultPartitionID> expected) {
-        // Flink's own master is called even with an empty set, since the call ends its retention of the TaskManagers'
-        // partitions.
-        return job(jobId).recovery.recover(expected, timeout, (rest, timeLeft) -> {
-            synchronized (local) {
-                return local.getPartitionWithMetrics(jobId, timeLeft, rest);
-            }
-        });
+        return job(jobId).recover(expected, timeout);
     }
 
     /** Flink 2's own master cannot recover in hybrid mode, and would never complete a snapshot there. */

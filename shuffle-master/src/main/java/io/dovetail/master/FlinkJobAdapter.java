@@ -17,9 +17,12 @@ import io.dovetail.master.core.model.LostPartition;
 import io.dovetail.master.core.model.NoWorkerException;
 import io.dovetail.master.core.model.PartitionLocation;
 import java.io.IOException;
+import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.apache.flink.api.common.JobID;
@@ -28,6 +31,7 @@ import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.runtime.io.network.partition.ResultPartitionID;
 import org.apache.flink.runtime.shuffle.JobShuffleContext;
 import org.apache.flink.runtime.shuffle.PartitionDescriptor;
+import org.apache.flink.runtime.shuffle.PartitionWithMetrics;
 import org.apache.flink.runtime.shuffle.ShuffleDescriptor;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -198,6 +202,11 @@ final class FlinkJobAdapter implements SchedulerHooks.Job {
                         : failure);
     }
 
+    /** A job that has Dovetail turned off must not wait for workers. */
+    CompletableFuture<Collection<PartitionWithMetrics>> recover(Set<ResultPartitionID> expected, Duration timeout) {
+        return recovery.recover(routing.options.enabled() ? expected : Set.of(), timeout);
+    }
+
     private void release(PartitionLocation placed) {
         master.release(placed.job().epoch(), placed.fencingToken(), placed.number());
     }
@@ -207,7 +216,7 @@ final class FlinkJobAdapter implements SchedulerHooks.Job {
         if (mainThread.executor().isEmpty()) {
             countLost(lost);
         }
-        return recovery.answered.thenCompose(answered -> mainThread.call(() -> untrackNow(lost), 0));
+        return recovery.answered.thenCompose(answered -> mainThread.call(() -> untrackNow(lost)));
     }
 
     private CompletableFuture<?> untrackNow(List<LostPartition> lost) {

@@ -1,6 +1,7 @@
 package io.dovetail.master;
 
-import com.google.common.collect.Sets;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.dovetail.master.DovetailSnapshot.Part;
 import io.dovetail.master.core.JobCoordinator;
 import io.dovetail.master.core.history.JobRecorder;
@@ -10,15 +11,12 @@ import io.dovetail.master.core.model.RecoveredPartition;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Collection;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.runtime.executiongraph.ResultPartitionBytes;
 import org.apache.flink.runtime.io.network.partition.ResultPartitionID;
-import org.apache.flink.runtime.jobgraph.IntermediateDataSetID;
 import org.apache.flink.runtime.shuffle.DefaultPartitionWithMetrics;
 import org.apache.flink.runtime.shuffle.DefaultShuffleMetrics;
 import org.apache.flink.runtime.shuffle.PartitionWithMetrics;
@@ -29,11 +27,6 @@ import org.slf4j.LoggerFactory;
 final class JobRecovery {
     private static final Logger LOG = LoggerFactory.getLogger(JobRecovery.class);
 
-    /** Asks Flink's own shuffle for partitions. */
-    interface LocalShuffle {
-        CompletableFuture<Collection<PartitionWithMetrics>> find(Set<ResultPartitionID> expected, Duration timeout);
-    }
-
     private final JobID jobId;
     private final JobCoordinator job;
     private final JobRecorder recorder;
@@ -41,7 +34,7 @@ final class JobRecovery {
     private final MainThread mainThread;
 
     /** Incomplete until Flink has the recovered partitions, before which it cannot be told to untrack one. */
-    volatile CompletableFuture<?> answered = CompletableFuture.completedFuture(null);
+    volatile CompletableFuture<?> answered = completedFuture(null);
 
     JobRecovery(
             JobID jobId,
@@ -86,49 +79,34 @@ final class JobRecovery {
         }
     }
 
-    /** Asks the workers, and then Flink's own shuffle for the rest. The future never fails, as Flink requires. */
-    CompletableFuture<Collection<PartitionWithMetrics>> recover(
-            Set<ResultPartitionID> expected, Duration timeout, LocalShuffle askLocal) {
+    /**
+     * Asks only the workers. With any shuffle service but Flink's own, a TaskManager releases a job's partitions when
+     * it loses the JobManager. The future never fails, as Flink requires.
+     */
+    CompletableFuture<Collection<PartitionWithMetrics>> recover(Set<ResultPartitionID> expected, Duration timeout) {
         CompletableFuture<Collection<PartitionWithMetrics>> answer = new CompletableFuture<>();
         CompletableFuture<Void> answered = new CompletableFuture<>();
         this.answered = answered;
-        // In this order, Flink's tracking of the partitions is queued on its main thread before any untracking.
-        find(expected, timeout, askLocal).thenAccept(answer::complete).thenAccept(answered::complete);
+        // Flink has chained its actions to the answer by the main thread's next turn. In this order, its tracking of
+        // the partitions is therefore queued on that thread before any untracking.
+        find(expected, timeout)
+                .thenCompose(
+                        found -> mainThread.call(() -> completedFuture(found)).exceptionally(stopped -> found))
+                .thenAccept(answer::complete)
+                .thenAccept(answered::complete);
         return answer;
     }
 
-    private CompletableFuture<Collection<PartitionWithMetrics>> find(
-            Set<ResultPartitionID> expected, Duration timeout, LocalShuffle askLocal) {
-        long start = System.nanoTime();
+    private CompletableFuture<List<PartitionWithMetrics>> find(Set<ResultPartitionID> expected, Duration timeout) {
         List<byte[]> names = expected.stream().map(PartitionNames::encode).toList();
-        CompletableFuture<List<PartitionWithMetrics>> onWorkers = job.recover(names, timeout.toMillis())
+        return job.recover(names, timeout.toMillis())
                 .thenApply(found -> {
                     recorder.onRecovered(found);
+                    String message = "Workers have {} of the {} partitions that job {} needs.";
+                    LOG.info(message, found.size(), names.size(), job.title());
                     return found.stream().map(this::withMetrics).toList();
-                });
-        return onWorkers.exceptionally(this::logAndFindNothing).thenCompose(ours -> {
-            LOG.info("Workers have {} of the {} partitions that job {} needs.", ours.size(), names.size(), job.title());
-            long millisLeft =
-                    Math.max(1, timeout.minusNanos(System.nanoTime() - start).toMillis());
-            Set<ResultPartitionID> rest = ofOtherResults(expected, ours);
-            return mainThread
-                    .call(() -> askLocal.find(rest, Duration.ofMillis(millisLeft)), millisLeft)
-                    .exceptionally(this::logAndFindNothing)
-                    .thenApply(local ->
-                            Stream.concat(ours.stream(), local.stream()).toList());
-        });
-    }
-
-    /** Leaves out our results, as Flink's own shuffle waits its whole timeout for a partition that it lacks. */
-    private static Set<ResultPartitionID> ofOtherResults(
-            Set<ResultPartitionID> expected, List<PartitionWithMetrics> ours) {
-        Set<IntermediateDataSetID> ourResults = new HashSet<>();
-        ours.forEach(found -> ourResults.add(resultOf(found.getPartition().getResultPartitionID())));
-        return new HashSet<>(Sets.filter(expected, id -> !ourResults.contains(resultOf(id))));
-    }
-
-    private static IntermediateDataSetID resultOf(ResultPartitionID id) {
-        return id.getPartitionId().getIntermediateDataSetID();
+                })
+                .exceptionally(this::logAndFindNothing);
     }
 
     private PartitionWithMetrics withMetrics(RecoveredPartition found) {

@@ -1,6 +1,5 @@
 package io.dovetail.master;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.util.Optional;
@@ -13,15 +12,14 @@ record MainThread(Optional<Executor> executor) {
     /** A JobMaster that has stopped drops what is sent to its main thread. */
     private static final long TIMEOUT_SECONDS = 10;
 
-    /** {@code millisForCall} is how long the call's own future may take. */
-    <T> CompletableFuture<T> call(Supplier<CompletableFuture<T>> call, long millisForCall) {
+    <T> CompletableFuture<T> call(Supplier<CompletableFuture<T>> call) {
         if (executor.isEmpty()) {
             return CompletableFuture.failedFuture(
                     new IllegalStateException("the JobMaster's main thread is not accessible"));
         }
         return CompletableFuture.completedFuture(call)
                 .thenComposeAsync(Supplier::get, executor.get())
-                .orTimeout(millisForCall + SECONDS.toMillis(TIMEOUT_SECONDS), MILLISECONDS);
+                .orTimeout(TIMEOUT_SECONDS, SECONDS);
     }
 
     /**

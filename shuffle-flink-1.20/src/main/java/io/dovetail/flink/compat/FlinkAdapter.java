@@ -55,7 +55,6 @@ public final class FlinkAdapter {
         @Override
         public void notifyPartitionRecoveryStarted(JobID jobId) {
             RECOVERING.set(jobId);
-            super.notifyPartitionRecoveryStarted(jobId);
         }
 
         @Override
