@@ -38,6 +38,22 @@ class HybridIT {
                 .set("high-availability.storageDir", directory.toUri().toString());
     }
 
+    /** Starts the job, and returns the held producer's gate once a consumer has read a record. */
+    private static Gates.Gate readWhileAProducerIsHeld(Job job) throws Exception {
+        Gates.Gate writer = Gates.close("writer");
+        Gates.Gate reader = Gates.close("reader");
+        job.consume(
+                "reader",
+                job.produce("writer", LOAD, SLOW_PRODUCER).rebalance(),
+                2,
+                (task, done) -> Gates.pass("reader"));
+        job.start();
+        writer.awaitTask();
+        reader.awaitTask();
+        reader.open();
+        return writer;
+    }
+
     /** Under the first constraint the consumers get the held producer's descriptor at once, and under the second late. */
     @ParameterizedTest
     @CsvSource({"UNFINISHED_PRODUCERS, true", "ONLY_FINISHED_PRODUCERS, true", "ONLY_FINISHED_PRODUCERS, false"})
@@ -45,18 +61,8 @@ class HybridIT {
             throws Exception {
         try (Cluster cluster =
                 withEarlyConsumers(Cluster.withDovetail(), directory).set(CONSTRAINT, constraint)) {
-            Gates.Gate writer = Gates.close("writer");
-            Gates.Gate reader = Gates.close("reader");
             Job job = cluster.batchJobWith("dovetail.enabled", String.valueOf(enabled));
-            job.consume(
-                    "reader",
-                    job.produce("writer", LOAD, SLOW_PRODUCER).rebalance(),
-                    2,
-                    (task, done) -> Gates.pass("reader"));
-            job.start();
-            writer.awaitTask();
-            reader.awaitTask();
-            reader.open();
+            Gates.Gate writer = readWhileAProducerIsHeld(job);
             writer.open();
             Outcome outcome = job.finish();
 
@@ -94,18 +100,8 @@ class HybridIT {
     @Tag("faults")
     void anEarlyConsumerStartsAgainWithAFailedProducerAndTheOthersAreKept(@TempDir Path directory) throws Exception {
         try (Cluster cluster = withEarlyConsumers(Cluster.withDovetail(), directory)) {
-            Gates.Gate writer = Gates.close("writer");
-            Gates.Gate reader = Gates.close("reader");
             Job job = cluster.batchJobWith();
-            job.consume(
-                    "reader",
-                    job.produce("writer", LOAD, SLOW_PRODUCER).rebalance(),
-                    2,
-                    (task, done) -> Gates.pass("reader"));
-            job.start();
-            writer.awaitTask();
-            reader.awaitTask();
-            reader.open();
+            Gates.Gate writer = readWhileAProducerIsHeld(job);
             Gates.close("writer").open();
             writer.fail();
             Outcome outcome = job.finish();

@@ -226,8 +226,7 @@ class LifecycleTest {
                 Map.of(ours, type, local, ResultPartitionType.PIPELINED_BOUNDED));
 
         // Flink takes two buffers for each pipelined subpartition, and eight that float. Its sort-merge output takes
-        // 512,
-        // and its input two for each channel and eight that float.
+        // 512, and its input two for each channel and eight that float.
         assertThat(rig.master.computeShuffleMemorySizeForTask(task).getBytes())
                 .isEqualTo((8L + 28 + 512 + 10_008) * PluginRig.SEGMENT_BYTES);
     }

@@ -3,17 +3,15 @@ package io.dovetail.demo;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.dovetail.api.Sizes;
 import io.dovetail.it.poll.Poll;
 import io.dovetail.testing.WorkerProcess;
 import java.io.UncheckedIOException;
 import java.time.Duration;
-import java.util.List;
-import java.util.Locale;
 
 /** Takes sizes from the routes that the web page uses, and writes them in the page's units. */
 record Figures(WorkerProcess worker) {
     private static final ObjectMapper JSON = new ObjectMapper();
-    private static final List<String> UNITS = List.of("B", "KiB", "MiB", "GiB", "TiB");
 
     String stored() {
         return bytes(get("/overview"), "stored-bytes");
@@ -36,12 +34,6 @@ record Figures(WorkerProcess worker) {
     }
 
     private static String bytes(JsonNode json, String field) {
-        double amount = json.required(field).asDouble();
-        int unit = 0;
-        while (amount >= 1023.95) {
-            amount /= 1024;
-            unit++;
-        }
-        return String.format(Locale.ROOT, unit == 0 ? "%.0f %s" : "%.1f %s", amount, UNITS.get(unit));
+        return Sizes.format(json.required(field).asLong());
     }
 }

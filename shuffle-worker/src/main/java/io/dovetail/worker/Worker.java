@@ -182,7 +182,6 @@ public final class Worker implements AutoCloseable {
         List<Disk> disks = new ArrayList<>();
         threads.forEach((dir, pool) -> disks.add(new Disk(dir.path(), pool, access, memoryBytes, cachedFiles)));
         try {
-
             PartitionStore store =
                     PartitionStore.load(disks, Runtime.getRuntime().maxMemory(), new Quotas(quotas::of), keys::names);
             resources.register(store::close);

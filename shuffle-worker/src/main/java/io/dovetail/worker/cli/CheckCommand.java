@@ -4,6 +4,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.dovetail.api.Durations;
+import io.dovetail.api.Sizes;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.tls.ClientTls;
 import io.dovetail.worker.cli.ConnectivityCheck.Finding;
@@ -91,10 +93,10 @@ final class CheckCommand extends ClientCommand {
     void print(JsonNode answer, PrintWriter out) {
         Table table = new Table("WORKER", "ID", "RESULT");
         for (JsonNode worker : answer.path("workers")) {
-            String took = Text.duration(number(worker, "duration"));
+            String took = Durations.format(number(worker, "duration"));
             String result = worker.has("error")
                     ? "FAILED: " + text(worker, "error")
-                    : "ok: wrote and read back " + Text.bytes(RoundTrip.BYTES) + " in " + took;
+                    : "ok: wrote and read back " + Sizes.format(RoundTrip.BYTES) + " in " + took;
             table.row(text(worker, "address"), worker.path("id").asText("-"), result);
         }
         table.print(out);

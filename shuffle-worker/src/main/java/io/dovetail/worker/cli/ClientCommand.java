@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectWriter;
+import io.dovetail.api.Sizes;
 import io.dovetail.worker.config.WorkerConfig;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -62,7 +63,7 @@ abstract class ClientCommand extends Subcommand {
     }
 
     static String bytes(JsonNode owner, String field) {
-        return Text.bytes(owner.path(field).asLong());
+        return Sizes.format(owner.path(field).asLong());
     }
 
     static String text(JsonNode owner, String field) {

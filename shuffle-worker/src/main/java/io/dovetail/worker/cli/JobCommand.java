@@ -1,6 +1,8 @@
 package io.dovetail.worker.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.dovetail.api.Durations;
+import io.dovetail.api.Sizes;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.Locale;
@@ -36,11 +38,11 @@ final class JobCommand extends ClientCommand {
                 .row("State", text(job, "state"))
                 .row("Cluster", JobsCommand.cluster(job))
                 .row("Started", Text.time(number(job, "start-time")))
-                .row("Took", Text.duration(number(job, "duration")))
+                .row("Took", Durations.format(number(job, "duration")))
                 .row("Shuffled", bytes(job, "bytes") + ", " + bytes(job, "compressed-bytes") + " compressed")
                 .row("Stored now", bytes(job, "stored-bytes"));
         if (job.has("worker-wait-time")) {
-            table.row("Waited", Text.duration(number(job, "worker-wait-time")) + " for workers");
+            table.row("Waited", Durations.format(number(job, "worker-wait-time")) + " for workers");
         }
         String heading = "Settings";
         for (Map.Entry<String, JsonNode> setting : job.path("settings").properties()) {
@@ -84,7 +86,7 @@ final class JobCommand extends ClientCommand {
         if (total == 0) {
             return "-";
         }
-        String largest = "#" + top + ": " + Text.bytes(sizes[top]);
+        String largest = "#" + top + ": " + Sizes.format(sizes[top]);
         if (sizes.length == 1) {
             return largest;
         }

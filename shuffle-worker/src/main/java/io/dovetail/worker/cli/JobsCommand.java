@@ -2,6 +2,7 @@ package io.dovetail.worker.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Iterables;
+import io.dovetail.api.Durations;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.ArrayList;
@@ -119,8 +120,8 @@ final class JobsCommand extends ClientCommand {
                     text(job, "jid"),
                     text(job, "state"),
                     Text.time(number(job, "start-time")),
-                    Text.duration(number(job, "duration")),
-                    waited == 0 ? "-" : Text.duration(waited),
+                    Durations.format(number(job, "duration")),
+                    waited == 0 ? "-" : Durations.format(waited),
                     bytes(job, "bytes"),
                     bytes(job, "stored-bytes"),
                     (hasTenants ? text(job, "tenant") + ":" : "") + cluster(job),
