@@ -75,6 +75,20 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot use its quota file."
           description: It keeps the earlier quotas, and would not start with this file. Its log names the line.
+      - alert: DovetailKeysFileStale
+        expr: dovetail_keys_file_stale == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot use its keys file."
+          description: It keeps the earlier keys, also revoked ones, and would not start with this file. Its log names the cause.
+      - alert: DovetailCertificateStale
+        expr: dovetail_certificate_stale == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot use its certificate's or its key's file."
+          description: It serves the earlier certificate, and would not start with these files. Its log names the cause.
       - alert: DovetailCommitsSlow
         expr: histogram_quantile(0.9, sum by (job, instance, le) (rate(dovetail_commit_duration_seconds_bucket[10m]))) > 5
         for: 15m

@@ -16,6 +16,8 @@ tests:
       - {series: 'dovetail_tenant_quota_bytes{job="dovetail",instance="a",tenant="etl"}', values: 100x70}
       - {series: 'dovetail_tenant_quota_used_bytes{job="dovetail",instance="a",tenant="etl"}', values: 80x70}
       - {series: 'dovetail_quota_file_stale{job="dovetail",instance="a"}', values: 0x70}
+      - {series: 'dovetail_keys_file_stale{job="dovetail",instance="a"}', values: 0x70}
+      - {series: 'dovetail_certificate_stale{job="dovetail",instance="a"}', values: 0x70}
       - {series: 'dovetail_commit_duration_seconds_bucket{job="dovetail",instance="a",le="1.0"}', values: 0+95x70}
       - {series: 'dovetail_commit_duration_seconds_bucket{job="dovetail",instance="a",le="30.0"}', values: 0+100x70}
       - {series: 'dovetail_commit_duration_seconds_bucket{job="dovetail",instance="a",le="+Inf"}', values: 0+100x70}
@@ -42,6 +44,8 @@ tests:
       - {series: 'dovetail_tenant_quota_bytes{job="dovetail",instance="a",tenant="etl"}', values: 100x70}
       - {series: 'dovetail_tenant_quota_used_bytes{job="dovetail",instance="a",tenant="etl"}', values: 95x70}
       - {series: 'dovetail_quota_file_stale{job="dovetail",instance="a"}', values: 1x70}
+      - {series: 'dovetail_keys_file_stale{job="dovetail",instance="a"}', values: 1x70}
+      - {series: 'dovetail_certificate_stale{job="dovetail",instance="a"}', values: 1x70}
       - {series: 'dovetail_commit_duration_seconds_bucket{job="dovetail",instance="a",le="1.0"}', values: 0+10x70}
       - {series: 'dovetail_commit_duration_seconds_bucket{job="dovetail",instance="a",le="30.0"}', values: 0+100x70}
       - {series: 'dovetail_commit_duration_seconds_bucket{job="dovetail",instance="a",le="+Inf"}', values: 0+100x70}
@@ -62,6 +66,8 @@ tests:
           - {labels: '{alertname="DovetailWritesRefused"}', value: 1}
           - {labels: '{alertname="DovetailQuotaNearlyUsed"}', value: 1}
           - {labels: '{alertname="DovetailQuotaFileStale"}', value: 1}
+          - {labels: '{alertname="DovetailKeysFileStale"}', value: 1}
+          - {labels: '{alertname="DovetailCertificateStale"}', value: 1}
           - {labels: '{alertname="DovetailCommitsSlow"}', value: 1}
           - {labels: '{alertname="DovetailReadsSlow"}', value: 1}
   - name: no worker is scraped

@@ -7,7 +7,11 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.common.base.Stopwatch;
 import io.dovetail.testing.ChildProcess;
+import io.dovetail.testing.FakeWallClock;
 import io.dovetail.testing.FlinkJob;
 import io.dovetail.testing.ProcessCluster;
 import io.dovetail.testing.internal.SelfCheckingJob;
@@ -21,6 +25,7 @@ import java.time.Duration;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -113,6 +118,45 @@ class JobManagerLossIT {
             run.awaitSuccess();
 
             job.verify();
+        }
+    }
+
+    @Test
+    void aSuccessorWhoseClockIsBehindKeepsTheDataAndContinuesTheRecord() throws IOException {
+        FakeWallClock clock = new FakeWallClock(directory.resolve("clock"));
+        clock.setAhead(Duration.ofDays(3));
+        try (ProcessCluster cluster = clock.onJobManager(recovering("ALL_EXCHANGES_BLOCKING"))
+                .workers(1)
+                .taskManagers(1, 1)
+                .start()) {
+            Stopwatch running = Stopwatch.createStarted();
+            SelfCheckingJob job = new SelfCheckingJob(directory, Shape.of(1, 1, 100));
+            job.hold(CONSUMER);
+            FlinkJob run = job.submitTo(cluster);
+            run.await("the producer to be recorded", () -> job.held(CONSUMER) == 1 && recorded() == 1);
+
+            cluster.jobManager().kill();
+            clock.setAhead(Duration.ZERO);
+            cluster.jobManager().restart();
+            run.await("the next JobManager to start the consumer", () -> job.held(CONSUMER) == 2);
+            job.release(CONSUMER);
+            run.awaitSuccess();
+
+            job.verify();
+            assertThat(job.attempts(PRODUCER)).isOne();
+            await().atMost(Duration.ofMinutes(1)).untilAsserted(() -> {
+                JsonNode record =
+                        new ObjectMapper().readTree(cluster.workers().get(0).http("GET", "/jobs/" + run.id()));
+                assertThat(record.path("state").asText()).isEqualTo("FINISHED");
+                assertThat(record.path("duration").asLong())
+                        .isBetween(1L, running.elapsed().toMillis());
+                assertThat(record.path("timeline").findValues("timestamp"))
+                        .isNotEmpty()
+                        .allSatisfy(time -> assertThat(time.asLong())
+                                .isBetween(
+                                        record.path("start-time").asLong(),
+                                        record.path("end-time").asLong()));
+            });
         }
     }
 

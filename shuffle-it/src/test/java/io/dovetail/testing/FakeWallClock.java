@@ -40,6 +40,11 @@ public final class FakeWallClock {
         Files.move(Files.writeString(Path.of(file + ".next"), text), file, ATOMIC_MOVE);
     }
 
+    public ProcessBuilder on(ProcessBuilder command) {
+        command.command().addAll(0, entry);
+        return command;
+    }
+
     public Launcher on(Launcher launcher) {
         return launcher.wrappedIn(entry.toArray(String[]::new));
     }

@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 
 /** Runs the built {@code bin/dovetail} with the words, variables and working directory that a test gives it. */
 public final class Launcher implements AutoCloseable {
@@ -27,7 +28,7 @@ public final class Launcher implements AutoCloseable {
     private final Path workingDirectory;
     private final Path logs;
     private final Map<String, String> variables = new HashMap<>();
-    private final List<Run> runs = new ArrayList<>();
+    private final List<Run> runs = new CopyOnWriteArrayList<>();
     private List<String> wrapper = List.of();
 
     /** Makes the working directory and a directory for the output below {@code scratch}. */
@@ -65,24 +66,34 @@ public final class Launcher implements AutoCloseable {
 
     /** Starts a worker on free loopback ports, and returns once it listens. */
     public Run worker(String... flags) {
-        Run run = startWorker(flags);
+        return workerBoundTo(Loopback.HOST, flags);
+    }
+
+    /** The name must resolve to the loopback address. */
+    public Run workerBoundTo(String name, String... flags) {
+        Run run = startWorker(name, flags);
         assertThat(run.isAlive()).as("the worker exited: %s", run.output()).isTrue();
         return run;
     }
 
     /** Starts a worker that must refuse to run, and returns what it printed. */
     public String refusal(String... flags) {
-        Run run = startWorker(flags);
+        Run run = startWorker(Loopback.HOST, flags);
         assertThat(run.isAlive()).as("the worker runs: %s", run.output()).isFalse();
         assertThat(run.awaitExit()).as(run.output()).isNotZero();
         assertThat(run.output()).doesNotContain("\tat ");
         return run.output();
     }
 
-    private Run startWorker(String... flags) {
+    /** Returns the run that started last, for which another thread may still be waiting. */
+    public Run last() {
+        return runs.get(runs.size() - 1);
+    }
+
+    private Run startWorker(String bind, String... flags) {
         int port = freePort();
         int httpPort = freePort();
-        List<String> words = new ArrayList<>(List.of("worker", "--bind", Loopback.HOST));
+        List<String> words = new ArrayList<>(List.of("worker", "--bind", bind));
         words.addAll(List.of("--port", "" + port, "--http-port", "" + httpPort));
         words.addAll(List.of(flags));
         Run run = start(words, port, httpPort);

@@ -44,8 +44,6 @@ import io.dovetail.worker.server.WorkerContext;
 import io.dovetail.worker.server.WorkerId;
 import io.dovetail.worker.store.DataDirectories;
 import io.dovetail.worker.store.DataDirectory;
-import io.dovetail.worker.store.Disk;
-import io.dovetail.worker.store.DiskErrors;
 import io.dovetail.worker.store.DiskFactory;
 import io.dovetail.worker.store.FileAccess;
 import io.dovetail.worker.store.PartitionStore;
@@ -91,11 +89,13 @@ public final class Worker implements AutoCloseable {
         resources.register(quotas::close);
         DataDirectories directories = new DataDirectories(config.dirs);
         resources.register(directories);
-        List<DataDirectory> opened = directories.open();
-        List<Path> paths = opened.stream().map(DataDirectory::path).toList();
-        FileAccess access = config.tls().isOn() ? config.fileAccess.withoutZeroCopy() : config.fileAccess;
-        DiskFactory disks = new DiskFactory(access, config.memoryBytes, directories.size());
-        context = openContext(directories, openStore(directories, opened, disks, keys), keys);
+        directories.lock();
+        PartitionStore store =
+                new PartitionStore(Runtime.getRuntime().maxMemory(), new Quotas(quotas::of), keys::names);
+        resources.register(store::close);
+        resources.register(directories::stopThreads);
+        List<Path> paths = load(directories, store);
+        context = openContext(directories, store, keys);
         // Operators' queries have a thread and connections of their own, so that they cannot delay replication.
         ShuffleClient queryClient = openClient("dovetail-inquiries", new MemoryBudget(0, 1));
         SavedClock savedClock = resources.register(new SavedClock(clock, paths, queryClient.loop()));
@@ -109,7 +109,6 @@ public final class Worker implements AutoCloseable {
         context.ownState().setHttpPort(http.port());
         announcer.start();
         directories.retryUnopened(directory -> {
-            context.store().add(disks.create(directory));
             handlers.history.collectRecordsFrom(directory.path());
             lifecycle.addDirectory(directory.path());
             savedClock.add(directory.path());
@@ -163,25 +162,14 @@ public final class Worker implements AutoCloseable {
         return new WorkerContext(workerId, store, peers, keys, ClientLimits.ofThisProcess());
     }
 
-    private PartitionStore openStore(
-            DataDirectories directories, List<DataDirectory> opened, DiskFactory factory, Keys keys)
-            throws StartupException {
-        try {
-            List<Disk> disks = new ArrayList<>();
-            for (DataDirectory directory : opened) {
-                disks.add(factory.create(directory));
-            }
-            PartitionStore store =
-                    PartitionStore.load(disks, Runtime.getRuntime().maxMemory(), new Quotas(quotas::of), keys::names);
-            resources.register(store::close);
-            store.disks().reportUnopened(directories::unopened);
-            return store;
-        } catch (IOException e) {
-            throw new StartupException(
-                    "Cannot read the data directories " + config.dirs + ": " + DiskErrors.describe(e) + ".");
-        } finally {
-            resources.register(directories::stopThreads);
-        }
+    /** Returns the paths of the directories that the store has now. */
+    private List<Path> load(DataDirectories directories, PartitionStore store) throws StartupException {
+        FileAccess access = config.tls().isOn() ? config.fileAccess.withoutZeroCopy() : config.fileAccess;
+        DiskFactory disks = new DiskFactory(access, config.memoryBytes, directories.size());
+        store.disks().reportUnopened(directories::unopened);
+        return directories.load(directory -> store.add(disks.create(directory))).stream()
+                .map(DataDirectory::path)
+                .toList();
     }
 
     private ShuffleClient openClient(String threadName, MemoryBudget memory) {
@@ -248,7 +236,7 @@ public final class Worker implements AutoCloseable {
         List<Route> routes = new ArrayList<>(new RestRoutes(queries).routes());
         routes.add(Route.health(lifecycle::notReadyReason));
         routes.addAll(new DrainRoutes(lifecycle, clock).routes());
-        routes.add(new WorkerMetrics(context, lifecycle, peers, quotas::isStale).route());
+        routes.add(new WorkerMetrics(context, lifecycle, peers, quotas, tls).route());
         routes.addAll(WebPage.routes());
         HttpServer server =
                 listen(config.httpPort, "--http-port", at -> HttpServer.start(at, routes, context.keys(), tls));

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ReloadingFile<T> {
     private static final long POLL_MILLIS = 500;
+
     /** Returns the content of each file. */
     public interface Reader {
         List<String> read() throws IOException;
@@ -32,7 +33,8 @@ public final class ReloadingFile<T> {
     private volatile T value;
     private List<String> lastRead;
     private List<String> lastParsed;
-    private String lastProblem = "";
+    private volatile String lastProblem = "";
+
     /** Throws if the first read fails. {@code onProblem} is called once for each later problem. */
     public ReloadingFile(Reader reader, Parser<T> parser, Consumer<Exception> onProblem) throws IOException {
         this.reader = reader;
@@ -46,6 +48,11 @@ public final class ReloadingFile<T> {
     /** Never blocks. */
     public T get() {
         return value;
+    }
+
+    /** Returns whether the files cannot be used, so that an earlier value applies. Never blocks. */
+    public boolean isStale() {
+        return !lastProblem.isEmpty();
     }
 
     /** Calls {@link #poll} on a thread of its own, until the returned action is run. */

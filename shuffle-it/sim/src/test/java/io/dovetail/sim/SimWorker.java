@@ -81,8 +81,14 @@ final class SimWorker {
 
         SimProcess started = new SimProcess(clock);
         List<Disk> mounted = disks.stream().map(disk -> disk.mountFor(started)).toList();
-        PartitionStore store = SimDisk.unchecked(() -> PartitionStore.load(
-                mounted, Runtime.getRuntime().maxMemory(), new Quotas(Quotas.UNLIMITED, jobQuotaBytes), Set::of));
+        PartitionStore store = new PartitionStore(
+                Runtime.getRuntime().maxMemory(), new Quotas(Quotas.UNLIMITED, jobQuotaBytes), Set::of);
+        for (Disk disk : mounted) {
+            SimDisk.unchecked(() -> {
+                store.add(disk);
+                return disk;
+            });
+        }
         peerMemory = new MemoryBudget(PEER_MEMORY_BYTES, 4);
         WorkerContext serving = new WorkerContext(
                 new WorkerId(id, clock.random().nextLong(), next -> id = next),

@@ -6,8 +6,10 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.dovetail.demo.Demo;
+import io.dovetail.testing.FakeWallClock;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -18,8 +20,9 @@ import org.junit.jupiter.api.Test;
 @Tag("faults")
 class DemoIT extends BrowserFixture {
     @Test
-    void printsTheFiguresThatThePageShows() throws IOException {
-        Process demo = new ProcessBuilder(
+    void printsTheFiguresThatThePageShowsAndTheTrueTimeAfterAJumpOfTheClock() throws IOException {
+        FakeWallClock clock = new FakeWallClock(directory.resolve("clock"));
+        Process demo = clock.on(new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "-cp",
                         System.getProperty("java.class.path"),
@@ -27,13 +30,15 @@ class DemoIT extends BrowserFixture {
                         directory.toString(),
                         System.getProperty("dovetail.test.home"),
                         System.getProperty("dovetail.test.flink"),
-                        "keep")
+                        "keep"))
                 .redirectErrorStream(true)
                 .start();
         closeAfterTest(() -> {
             demo.destroy();
             demo.waitFor();
         });
+        assertTrue(demo.inputReader(UTF_8).lines().anyMatch(line -> line.contains("Starting Flink")));
+        clock.setAhead(Duration.ofHours(1));
         String output = demo.inputReader(UTF_8)
                 .lines()
                 .takeWhile(line -> !line.startsWith("Press Ctrl-C"))
@@ -42,6 +47,7 @@ class DemoIT extends BrowserFixture {
                 .matcher(output);
         assertTrue(printed.find(), output);
         assertFalse(output.contains(" MB"), output);
+        assertFalse(Pattern.compile("\\d{4} s  ").matcher(output).find(), output);
 
         open(printed.group(3), "");
         rows("Jobs").locator("a").click();

@@ -6,13 +6,16 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.base.Stopwatch;
+import io.dovetail.api.auth.Secret;
 import io.dovetail.testing.FakeWallClock;
 import io.dovetail.testing.FlinkJob;
 import io.dovetail.testing.Launcher;
 import io.dovetail.testing.Launcher.Run;
 import io.dovetail.testing.ProcessCluster;
+import io.dovetail.testing.WorkerProcess;
 import io.dovetail.testing.internal.SelfCheckingJob;
 import io.dovetail.testing.internal.Shape;
+import io.dovetail.testing.internal.ShuffleFiles;
 import io.dovetail.testing.internal.Stage;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -153,6 +156,41 @@ class ClockJumpIT {
             JsonNode drain = worker.get("/drain");
             assertThat(drain.path("overdue").asBoolean(true)).isFalse();
             assertThat(drain.path("deadline").asLong()).isCloseTo(now(JUMP.plusHours(1)), within(MINUTE));
+        }
+    }
+
+    @Test
+    void aJumpDoesNotEndTheHourInWhichThePreviousSecretIsOffered() throws Exception {
+        FakeWallClock clock = new FakeWallClock(directory.resolve("clock"));
+        Path keys = Files.writeString(
+                directory.resolve("keys"), "etl=" + Secret.random().reveal());
+        Path secret = Files.copy(keys, directory.resolve("secret"));
+        try (ProcessCluster cluster = clock.onJobManager(ProcessCluster.in(directory))
+                .workers(1)
+                .workerFlags("--keys", keys.toString())
+                .taskManagers(1, 1)
+                .set("dovetail.tenant", "etl")
+                .set("dovetail.secret-file", secret)
+                .start()) {
+            SelfCheckingJob job = new SelfCheckingJob(directory, Shape.of(1, 1, 100));
+            job.hold(Stage.CONSUMER);
+            FlinkJob run = job.submitTo(cluster);
+            run.await("the consumer to be held", () -> job.held(Stage.CONSUMER) == 1);
+            WorkerProcess worker = cluster.workers().get(0);
+
+            // The worker never gets this secret. Each new connection makes the JobManager read the file.
+            Files.writeString(secret, Secret.random().reveal());
+            worker.kill();
+            worker.restart();
+            patiently().until(() -> cluster.jobManager().log().contains("Read a new secret"));
+            worker.kill();
+            clock.setAhead(JUMP);
+            patiently().until(() -> run.rest("").path("now").asLong() > now(JUMP.dividedBy(2)));
+            worker.restart();
+
+            job.release(Stage.CONSUMER);
+            run.awaitSuccess();
+            patiently().until(() -> ShuffleFiles.of(cluster.workers()).isEmpty());
         }
     }
 

@@ -51,9 +51,9 @@ class HostNamesIT {
 
     @Test
     void workersWithoutKeysGoByTheNamesThatTheyAreBoundTo() throws IOException {
-        Run other = boundTo(
+        Run other = launcher.workerBoundTo(
                 CONTAINER_ID, "--dir", "a", "--advertise", "stack_worker_1.stack_default", "--zone", NODE + "a");
-        Run asked = boundTo(
+        Run asked = launcher.workerBoundTo(
                 "stack_worker", "--dir", "b", "--peers", CONTAINER_ID + ":" + other.port(), "--zone", NODE + "b");
 
         succeeds("status", "--url", "HTTP://Stack_Worker.:" + asked.httpPort() + "/");
@@ -94,12 +94,7 @@ class HostNamesIT {
                 .contains("not for 'other_name'; use one of its names");
         assertThat(launcher.run("check", ca, key, "other_name:" + asked.port()).output())
                 .contains("not for 'other_name'; use one of its names");
-        // Unlike Java, curl and browsers send such a name in the handshake.
-        String place = "stack_worker:" + asked.httpPort();
-        assertThat(execute(
-                        "curl -sS --noproxy * --resolve " + place + ":127.0.0.1 https://" + place + "/health --cacert",
-                        tls.cert().toString()))
-                .contains("serving");
+        assertCurlReaches(asked, tls);
 
         try (ProcessCluster cluster = ProcessCluster.in(directory.resolve("flink"))
                 .workers(0)
@@ -118,12 +113,25 @@ class HostNamesIT {
         }
     }
 
-    private Run boundTo(String name, String... flags) {
-        // The script replaces the address that the helper gives.
-        Run worker = launcher.wrappedIn("sh", "-c", "shift 3; exec \"$0\" worker --bind " + name + " \"$@\"")
-                .worker(flags);
-        launcher.wrappedIn();
-        return worker;
+    @Test
+    @Tag("faults")
+    void theJdksTlsEngineTakesSuchANameToo() throws IOException {
+        SelfSigned tls = certificate("/CN=worker", "DNS:stack_worker");
+
+        Run worker = launcher.variable("DOVETAIL_JAVA_OPTS", "-Dio.netty.handler.ssl.noOpenSsl=true")
+                .worker(tls.workerFlags("--dir", "a", "--advertise", "stack_worker"));
+
+        assertThat(worker.output()).contains("the JDK's engine");
+        assertCurlReaches(worker, tls);
+    }
+
+    /** Unlike Java, curl and browsers send a name with an underscore in the handshake. */
+    private static void assertCurlReaches(Run worker, SelfSigned tls) throws IOException {
+        String place = "stack_worker:" + worker.httpPort();
+        assertThat(execute(
+                        "curl -sS --noproxy * --resolve " + place + ":127.0.0.1 https://" + place + "/health --cacert",
+                        tls.cert().toString()))
+                .contains("serving");
     }
 
     private String succeeds(String... words) {

@@ -1,10 +1,12 @@
 package io.dovetail.it.hosts;
 
+import static io.dovetail.it.hosts.DirectoryFixture.eventually;
 import static io.dovetail.it.hosts.SavedFiles.assertWarned;
 import static io.dovetail.it.hosts.SavedFiles.base64;
 import static io.dovetail.it.hosts.SavedFiles.save;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.primitives.Bytes;
@@ -14,9 +16,11 @@ import io.dovetail.it.hosts.SavedFiles.Mistake;
 import io.dovetail.testing.Launcher;
 import io.dovetail.worker.http.Tokens;
 import java.io.IOException;
-import java.net.HttpURLConnection;
-import java.net.Proxy;
+import java.io.OutputStream;
 import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -34,6 +38,10 @@ class KeysFileIT {
     private static final String ETL = "etl=" + SECRET;
     private static final String ADS = "ads=" + OTHER;
     private static final String TOKEN = tokenOf("etl", SECRET);
+    private static final HttpClient HTTP = HttpClient.newBuilder()
+            .version(HttpClient.Version.HTTP_1_1)
+            .proxy(HttpClient.Builder.NO_PROXY)
+            .build();
 
     private Launcher launcher;
 
@@ -129,6 +137,54 @@ class KeysFileIT {
         assertThat(worker.output()).doesNotContain(SECRET.substring(0, 16), OTHER.substring(0, 16));
     }
 
+    @Test
+    @Tag("faults")
+    void aFileThatIsBeingSavedIsNoFaultAndOneThatStaysAwaySetsAMetric() throws IOException {
+        String monitorsKey = "monitor=" + OTHER + "\n";
+        save(launcher, "keys", monitorsKey);
+        Path keys = launcher.workingDirectory().resolve("keys");
+        Launcher.Run worker = launcher.worker("--dir", "data", "--keys", "keys");
+        String stale = "\ndovetail_keys_file_stale ";
+
+        // Through a pipe, exactly one of the worker's reads gets each content: unreadable, and half written.
+        for (String once : List.of("\0", "monitor=" + OTHER.substring(0, 20))) {
+            Files.move(SavedFiles.makePipe(keys.resolveSibling("pipe")), keys, ATOMIC_MOVE);
+            String secret = Secret.random().reveal();
+            try (OutputStream read = Files.newOutputStream(keys)) {
+                save(launcher, "keys", monitorsKey + "etl=" + secret + "\n");
+                read.write(once.getBytes(UTF_8));
+            }
+            eventually(
+                    () -> assertThat(statusFor(worker, tokenOf("etl", secret))).isEqualTo(200));
+        }
+        assertThat(worker.output()).doesNotContain("Cannot use");
+        assertThat(metricsOf(worker)).contains(stale + "0");
+
+        Files.delete(keys);
+        eventually(() -> assertThat(metricsOf(worker)).contains(stale + "1"));
+        assertThat(worker.output()).contains("it does not exist");
+        save(launcher, "keys", monitorsKey);
+        eventually(() -> assertThat(metricsOf(worker)).contains(stale + "0"));
+    }
+
+    /** Such a secret is valid in itself, so only the worker's refusal shows the mistake. */
+    @Test
+    @Tag("faults")
+    void aRefusedSecretThatIsEncodedOrJoinedSaysSo() throws IOException {
+        save(launcher, "keys", ETL);
+        Launcher.Run worker = launcher.worker("--dir", "data", "--keys", "keys");
+
+        for (Mistake mistake : List.of(
+                new Mistake("secret", base64(SECRET + "\n").replace("\r\n", ""), "looks encoded once more"),
+                new Mistake("secret", SECRET + OTHER, "may be two, joined without a line break"))) {
+            save(launcher, mistake.file(), mistake.content());
+            assertThat(launcher.run("check", "--keys", "secret", "--as", "etl", worker.address())
+                            .output())
+                    .contains(mistake.explanation())
+                    .doesNotContain(SECRET.substring(0, 16));
+        }
+    }
+
     /** The commands read a tenant's file with the code that reads {@code dovetail.secret-file}. */
     @Test
     @Tag("faults")
@@ -185,14 +241,18 @@ class KeysFileIT {
         return Tokens.bearer(new Key(name, Secret.of(secret)));
     }
 
-    private static int statusFor(Launcher.Run worker, String token) throws IOException {
-        HttpURLConnection request = (HttpURLConnection)
-                URI.create(worker.url() + "/jobs/overview").toURL().openConnection(Proxy.NO_PROXY);
-        try {
-            request.setRequestProperty("Authorization", "Bearer " + token);
-            return request.getResponseCode();
-        } finally {
-            request.disconnect();
-        }
+    private static int statusFor(Launcher.Run worker, String token) {
+        return get(worker, "/jobs/overview", token).statusCode();
+    }
+
+    private static String metricsOf(Launcher.Run worker) {
+        return get(worker, "/metrics", tokenOf("monitor", OTHER)).body();
+    }
+
+    private static HttpResponse<String> get(Launcher.Run worker, String path, String token) {
+        HttpRequest request = HttpRequest.newBuilder(URI.create(worker.url() + path))
+                .header("Authorization", "Bearer " + token)
+                .build();
+        return HTTP.sendAsync(request, HttpResponse.BodyHandlers.ofString()).join();
     }
 }

@@ -107,6 +107,9 @@ class MountsIT extends DirectoryFixture {
         data.write(worker, 0);
         data.verify(worker, 0);
         assertThat(worker.output()).contains("reports no size");
+        assertThat(launcher.run("status", "--url", worker.url()).output())
+                .contains("free space unknown")
+                .doesNotContain(" 0 B");
     }
 
     @Test

@@ -1,5 +1,6 @@
 package io.dovetail.it.hosts;
 
+import static io.dovetail.it.hosts.DirectoryFixture.eventually;
 import static io.dovetail.it.hosts.SavedFiles.assertWarned;
 import static io.dovetail.it.hosts.SavedFiles.base64;
 import static io.dovetail.it.hosts.SavedFiles.save;
@@ -54,12 +55,7 @@ class PemFilesIT {
 
     @BeforeAll
     static void issue() throws IOException {
-        Process openssl = new ProcessBuilder("sh", "-ec", ISSUE)
-                .directory(issued.toFile())
-                .redirectErrorStream(true)
-                .start();
-        String output = new String(openssl.getInputStream().readAllBytes(), UTF_8);
-        assertThat(openssl.onExit().join().exitValue()).as(output).isZero();
+        shell(ISSUE);
     }
 
     /** A client needs every certificate of this chain, so each form must have been read. */
@@ -114,6 +110,7 @@ class PemFilesIT {
             save(launcher, "tls.key", key);
             save(launcher, "ca.crt", root);
             Launcher.Run worker = start(launcher, "tls.crt", "tls.key");
+            assertThat(metricsOf(worker)).contains("\ndovetail_certificate_stale 0");
 
             for (int round = 0; round < keys.size(); round++) {
                 assertWarned(launcher, worker, List.of(keys.get(round), authorities.get(round)));
@@ -122,11 +119,27 @@ class PemFilesIT {
             String both = read("own.crt") + read("renewed.crt");
             assertWarned(launcher, worker, List.of(new Mistake("tls.crt", both, "keep only the one to use")));
             assertThat(worker.output()).doesNotContain(key.lines().toList().get(4));
+            eventually(() -> assertThat(metricsOf(worker)).contains("\ndovetail_certificate_stale 1"));
         }
     }
 
     private static Launcher.Run start(Launcher launcher, String cert, String key) {
         return launcher.worker("--dir", "data", "--tls.cert", cert, "--tls.key", key, "--tls.ca", "ca.crt");
+    }
+
+    private static String metricsOf(Launcher.Run worker) throws IOException {
+        return shell("cat root.crt first.crt second.crt third.crt >chain.crt; curl -sS --noproxy '*' --cacert chain.crt"
+                + " https://127.0.0.1:" + worker.httpPort() + "/metrics");
+    }
+
+    private static String shell(String script) throws IOException {
+        Process shell = new ProcessBuilder("sh", "-ec", script)
+                .directory(issued.toFile())
+                .redirectErrorStream(true)
+                .start();
+        String output = new String(shell.getInputStream().readAllBytes(), UTF_8);
+        assertThat(shell.onExit().join().exitValue()).as(output).isZero();
+        return output;
     }
 
     private static String read(String name) throws IOException {

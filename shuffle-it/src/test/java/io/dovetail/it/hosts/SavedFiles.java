@@ -38,6 +38,13 @@ final class SavedFiles {
         save(launcher, name, content.getBytes(UTF_8));
     }
 
+    /** Makes a named pipe. Opening it for reading hangs until it is opened for writing, and the other way round. */
+    static Path makePipe(Path file) throws IOException {
+        Process mkfifo = new ProcessBuilder("mkfifo", file.toString()).start();
+        assertThat(mkfifo.onExit().join().exitValue()).isZero();
+        return file;
+    }
+
     /** Saves the files together, since each reload takes a second, and awaits a warning about each. */
     static void assertWarned(Launcher launcher, Launcher.Run worker, List<Mistake> mistakes) throws IOException {
         int before = worker.output().length();

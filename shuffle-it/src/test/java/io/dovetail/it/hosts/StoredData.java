@@ -39,7 +39,7 @@ import java.util.Random;
 import java.util.concurrent.Semaphore;
 
 /** Stores partitions and job records on launched workers, as a job would, and reads them back. */
-final class StoredData implements AutoCloseable {
+public final class StoredData implements AutoCloseable {
     static final long EPOCH = 7;
 
     private static final int BLOCKS = 4;
@@ -89,7 +89,7 @@ final class StoredData implements AutoCloseable {
     }
 
     /** Stores the record of a finished job with that name. */
-    void record(Run worker, long run, String name) {
+    public void record(Run worker, long run, String name) {
         long now = System.currentTimeMillis();
         JobSummary summary = new JobSummary(
                 run,

@@ -131,6 +131,11 @@ public final class Keys {
         return file != null;
     }
 
+    /** Whether the file is missing or invalid, so that earlier keys apply. */
+    public boolean isStale() {
+        return file != null && file.isStale();
+    }
+
     public Set<String> names() {
         return file == null ? Set.of() : file.get().keySet();
     }

@@ -10,7 +10,6 @@ import io.dovetail.api.Ids;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.auth.Credentials;
 import io.dovetail.api.auth.Principal;
-import io.dovetail.api.client.Connection;
 import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.net.FanOut;
@@ -79,7 +78,8 @@ record ConnectivityCheck(
         String id = "";
         String step = "connect";
         try {
-            id = Ids.format(connect(worker).workerId());
+            id = Ids.format(
+                    await(client.loop().submit(() -> client.connect(worker))).workerId());
             step = "write";
             Heartbeat heartbeat = new Heartbeat(List.of(), List.of(), List.of());
             HeartbeatResponse response =
@@ -99,10 +99,6 @@ record ConnectivityCheck(
         } catch (IOException | CompletionException e) {
             return new Finding(worker.toString(), id, "cannot " + step + ": " + explain(e) + advice(id, e), 0);
         }
-    }
-
-    private Connection connect(Endpoint worker) {
-        return await(client.loop().submit(() -> client.connect(worker)));
     }
 
     static <T> T await(CompletableFuture<T> step) {

@@ -1,12 +1,10 @@
 package io.dovetail.worker.cli;
 
-import com.google.common.base.CharMatcher;
 import com.google.common.collect.Lists;
 import io.dovetail.api.auth.Credentials;
 import io.dovetail.api.auth.Key;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.auth.TenantSecrets;
-import io.dovetail.api.io.PastedText;
 import io.dovetail.worker.auth.Keys;
 import io.dovetail.worker.common.StartupException;
 import io.dovetail.worker.http.Tokens;
@@ -53,9 +51,7 @@ final class KeyOptions {
         if (given.isEmpty() || file != null || name != null) {
             return keys().stream().findFirst().map(Tokens::bearer);
         }
-        // A token is ASCII, and outside a UTF-8 locale Java cannot tell which other character a variable has.
-        String ascii = CharMatcher.ascii().retainFrom(PastedText.clean(given)).strip();
-        String token = PastedText.unquote(ascii).replaceFirst("(?i)^(authorization: *)?bearer +", "");
+        String token = Tokens.inPastedText(given);
         if (!Tokens.hasBearersForm(token)) {
             throw CommandException.usage(TOKEN_VARIABLE
                     + " is not a token; it takes the one line that 'dovetail token' prints, not a secret or a path.");

@@ -48,6 +48,8 @@ public final class Main {
     public static void main(String[] arguments) {
         // This comes first, since SLF4J reads these properties when a class first asks for a logger.
         LOG_FORMAT.forEach(System.getProperties()::putIfAbsent);
+        // A worker has one certificate, and the JDK's engine would refuse a client's server name with an underscore.
+        System.getProperties().putIfAbsent("jdk.tls.server.disableExtensions", "server_name");
         System.exit(commandLine(System.getenv()).execute(arguments));
     }
 

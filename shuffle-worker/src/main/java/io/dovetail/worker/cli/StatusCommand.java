@@ -49,8 +49,11 @@ final class StatusCommand extends ClientCommand {
         String jobs = Stream.of("running", "finished", "failed", "cancelled", "ended", "expired")
                 .map(state -> number(overview, "jobs-" + state) + " " + state)
                 .collect(Collectors.joining(", "));
-        String space = bytes(overview, "stored-bytes") + " stored, " + bytes(overview, "free-bytes") + " free of "
-                + bytes(overview, "capacity-bytes");
+        String free =
+                number(overview, "free-bytes") == 0 && workers.valueStream().anyMatch(StatusCommand::reportsNoSize)
+                        ? "free space unknown"
+                        : bytes(overview, "free-bytes") + " free of " + bytes(overview, "capacity-bytes");
+        String space = bytes(overview, "stored-bytes") + " stored, " + free;
         long failed = number(overview, "disks-failed");
         String disks = failed == 0 ? "" : "; " + failed + " of " + number(overview, "disks") + " disks failed";
         new Table("Workers", summary(workers))
@@ -102,11 +105,18 @@ final class StatusCommand extends ClientCommand {
         table.row(
                 address + location(worker),
                 bytes(worker, "stored-bytes"),
-                bytes(worker, "free-bytes"),
-                bytes(worker, "capacity-bytes"),
+                reportsNoSize(worker) ? "-" : bytes(worker, "free-bytes"),
+                reportsNoSize(worker) ? "-" : bytes(worker, "capacity-bytes"),
                 number(worker, "partitions"),
                 number(worker, "open-streams"),
                 describe(worker));
+    }
+
+    private static boolean reportsNoSize(JsonNode worker) {
+        return number(worker, "capacity-bytes") == 0
+                && worker.path("disks")
+                        .valueStream()
+                        .anyMatch(disk -> !disk.path("failed").asBoolean());
     }
 
     private static String location(JsonNode worker) {

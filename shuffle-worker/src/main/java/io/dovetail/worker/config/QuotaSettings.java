@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -22,8 +23,8 @@ public final class QuotaSettings {
     private static final Logger LOG = LoggerFactory.getLogger(QuotaSettings.class);
 
     private final Supplier<QuotaTable> table;
+    private final BooleanSupplier stale;
     private final Runnable stopWatching;
-    private volatile boolean stale;
 
     /** Follows the file until {@link #close}. {@code keyNames} is empty for a worker without keys. */
     public QuotaSettings(WorkerConfig config, Supplier<Set<String>> keyNames) throws StartupException {
@@ -31,6 +32,7 @@ public final class QuotaSettings {
         if (config.quotaFile.isEmpty()) {
             QuotaTable fixed = new QuotaTable(flags, Map.of());
             table = () -> fixed;
+            stale = () -> false;
             stopWatching = () -> {};
             return;
         }
@@ -41,17 +43,18 @@ public final class QuotaSettings {
                     () -> List.of(SmallFiles.readText(path)),
                     (contents, previous) -> onLoaded(
                             path, QuotaTable.parse(path, contents.get(0), flags, LOG::warn), previous, keyNames.get()),
-                    problem -> onProblem(path, problem));
+                    problem -> LOG.warn("{}. The quotas read before stay in force.", describe(path, problem)));
         } catch (IOException | BadSettingException e) {
             throw new StartupException(describe(path, e) + ".");
         }
         table = file::get;
+        stale = file::isStale;
         // A pipe can be read only once.
         stopWatching = Files.isRegularFile(path) ? file.watch() : () -> {};
     }
 
-    private QuotaTable onLoaded(Path path, QuotaTable loaded, @Nullable QuotaTable previous, Set<String> keyNames) {
-        stale = false;
+    private static QuotaTable onLoaded(
+            Path path, QuotaTable loaded, @Nullable QuotaTable previous, Set<String> keyNames) {
         LOG.info(
                 "Read the quotas of {} tenants, and the default ones, from {}.",
                 loaded.byTenant().size(),
@@ -71,11 +74,6 @@ public final class QuotaSettings {
         return loaded;
     }
 
-    private void onProblem(Path path, Exception problem) {
-        LOG.warn("{}. The quotas read before stay in force.", describe(path, problem));
-        stale = true;
-    }
-
     private static String describe(Path path, Exception problem) {
         return "Cannot use the quota file " + (problem instanceof IOException ? path + ": it " : "")
                 + problem.getMessage();
@@ -87,7 +85,7 @@ public final class QuotaSettings {
 
     /** Whether the file is missing or invalid, so that earlier values apply. */
     public boolean isStale() {
-        return stale;
+        return stale.getAsBoolean();
     }
 
     public void close() {

@@ -44,7 +44,7 @@ final class JobArchive {
     JobArchive(Path dataDirectory, InstantSource clock, long cacheBytes, Duration expiration) {
         this.directory = DirectoryLayout.jobsOf(dataDirectory);
         this.clock = clock;
-        this.ended = new JobStore(dataDirectory, clock, cacheBytes, expiration);
+        this.ended = new JobStore(new JobFiles(dataDirectory, directory), clock, cacheBytes, expiration);
         this.runningFiles = new JobFiles(dataDirectory, directory.resolve(DirectoryLayout.RUNNING_JOBS));
         ended.storedJobs().forEach(changeLog::put);
         runningFiles.scan().forEach(this::restore);

@@ -14,9 +14,7 @@ import io.dovetail.api.history.ResultRecord;
 import io.dovetail.api.history.SnapshotRecord;
 import io.dovetail.api.history.StoredJob;
 import io.dovetail.worker.cluster.RunId;
-import io.dovetail.worker.store.DirectoryLayout;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -40,8 +38,8 @@ final class JobStore {
     /** The key is the summary, so that a read that races with a replacement leaves no stale entry. */
     private final Cache<JobSummary, JobRecord> details;
 
-    JobStore(Path dataDirectory, InstantSource clock, long cacheBytes, Duration expiration) {
-        this.files = new JobFiles(dataDirectory, DirectoryLayout.jobsOf(dataDirectory));
+    JobStore(JobFiles files, InstantSource clock, long cacheBytes, Duration expiration) {
+        this.files = files;
         this.clock = clock;
         // The cap keeps a very long retention from overflowing a timestamp.
         this.expirationMillis = Math.min(expiration.toSeconds(), Integer.MAX_VALUE) * 1000 + expiration.toMillisPart();

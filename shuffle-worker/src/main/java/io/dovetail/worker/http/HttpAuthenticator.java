@@ -95,7 +95,7 @@ record HttpAuthenticator(Keys keys, InstantSource clock) {
     /** Handles the sign-in form. Without a valid token it deletes the cookie, which is how the page signs out. */
     Response signIn(HttpHeaders headers, byte[] form) {
         String token = tokenIn(form);
-        Optional<Key> key = Tokens.keyOfBearer(keys, token);
+        Optional<Key> key = Tokens.keyOfBearer(keys, Tokens.inPastedText(token));
         if (key.isPresent() && Access.TENANT.admits(key.get().principal())) {
             String session = Tokens.session(key.get(), clock.instant().plus(SESSION_TIME));
             // The address is relative and the cookie has no path, so that both suit any path of a proxy.

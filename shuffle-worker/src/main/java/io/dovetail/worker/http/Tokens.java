@@ -2,10 +2,12 @@ package io.dovetail.worker.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.base.CharMatcher;
 import com.google.common.hash.Hashing;
 import com.google.common.primitives.Longs;
 import io.dovetail.api.auth.Key;
 import io.dovetail.api.auth.Principal;
+import io.dovetail.api.io.PastedText;
 import io.dovetail.worker.auth.Keys;
 import java.security.MessageDigest;
 import java.time.Instant;
@@ -28,6 +30,13 @@ public final class Tokens {
     /** Returns {@code NAME.MAC}. */
     public static String bearer(Key key) {
         return sign(key, BEARER_LABEL, key.principal().name());
+    }
+
+    /** Removes quotes, invisible characters and the start of a header. */
+    public static String inPastedText(String text) {
+        // A token is ASCII, and outside a UTF-8 locale Java cannot tell which other character a variable has.
+        String ascii = CharMatcher.ascii().retainFrom(PastedText.clean(text)).strip();
+        return PastedText.unquote(ascii).replaceFirst("(?i)^(authorization: *)?bearer +", "");
     }
 
     public static boolean hasBearersForm(String text) {

@@ -6,6 +6,7 @@ import com.google.common.primitives.Longs;
 import io.dovetail.api.wire.WorkerState;
 import io.dovetail.worker.common.StartupException;
 import io.dovetail.worker.store.AtomicFiles;
+import io.dovetail.worker.store.DirectoryLayout;
 import io.dovetail.worker.store.DirectoryMarker;
 import io.dovetail.worker.store.DiskErrors;
 import java.io.IOException;
@@ -26,7 +27,6 @@ import java.util.concurrent.CopyOnWriteArrayList;
  * {@code deadline=MILLIS}. A worker in service has no such file.
  */
 final class DrainFile {
-    private static final String NAME = "drain";
     private static final String FORMAT = "1";
 
     private final List<Path> directories;
@@ -45,7 +45,7 @@ final class DrainFile {
 
     DrainStatus read() throws StartupException {
         for (Path directory : directories) {
-            Path file = directory.resolve(NAME);
+            Path file = directory.resolve(DirectoryLayout.DRAIN);
             Properties lines = new Properties();
             try (InputStream in = Files.newInputStream(file)) {
                 lines.load(in);
@@ -82,7 +82,7 @@ final class DrainFile {
             if (status.equals(written.get(directory))) {
                 continue;
             }
-            Path file = directory.resolve(NAME);
+            Path file = directory.resolve(DirectoryLayout.DRAIN);
             written.remove(directory);
             try {
                 DirectoryMarker.require(directory);

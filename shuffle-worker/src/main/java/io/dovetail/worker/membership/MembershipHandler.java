@@ -19,6 +19,7 @@ import io.dovetail.worker.auth.Keys;
 import io.dovetail.worker.server.ControlRequestHandler;
 import io.dovetail.worker.server.OwnState;
 import io.dovetail.worker.server.WorkerContext;
+import io.dovetail.worker.store.DirectoryLayout;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.List;
@@ -51,7 +52,7 @@ public final class MembershipHandler implements ControlRequestHandler, AutoClose
         this.clock = clock;
         this.client = client;
         this.isOnLoopback = isOnLoopback;
-        this.peers = new PeerRegistry(home.resolve("peers"), fileWriter, clock);
+        this.peers = new PeerRegistry(home.resolve(DirectoryLayout.PEERS), fileWriter, clock);
         client.loop().execute(new Ticker(client.loop(), SAVE_RETRY_MILLIS, peers::saveIfDue)::start);
     }
 

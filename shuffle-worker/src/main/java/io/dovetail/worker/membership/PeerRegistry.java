@@ -12,6 +12,7 @@ import io.dovetail.api.wire.StateMessages.StateNotice;
 import io.dovetail.api.wire.StateMessages.StateReport;
 import io.dovetail.api.wire.WorkerState;
 import io.dovetail.worker.common.ClockOffset;
+import io.dovetail.worker.store.DirectoryLayout;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -51,7 +52,7 @@ public final class PeerRegistry {
         this.clock = clock;
         file = new SavedFile(path, "the other workers", writer, this::lines);
         file.read(5, words -> workers.put(SavedFile.parseId(words.get(0)), parse(words)));
-        states = new PeerStates(path.resolveSibling("peer-states"), writer, workers.keySet());
+        states = new PeerStates(path.resolveSibling(DirectoryLayout.PEER_STATES), writer, workers.keySet());
     }
 
     private static KnownWorker parse(List<String> words) {

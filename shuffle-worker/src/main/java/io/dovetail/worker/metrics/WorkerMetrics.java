@@ -12,6 +12,7 @@ import io.dovetail.api.history.WorkerInfo.DiskInfo;
 import io.dovetail.api.wire.WorkerState;
 import io.dovetail.worker.common.BuildInfo;
 import io.dovetail.worker.common.WorkerStats;
+import io.dovetail.worker.config.QuotaSettings;
 import io.dovetail.worker.http.Access;
 import io.dovetail.worker.http.Response;
 import io.dovetail.worker.http.Route;
@@ -22,6 +23,7 @@ import io.dovetail.worker.server.AdmissionController;
 import io.dovetail.worker.server.WorkerContext;
 import io.dovetail.worker.store.EpochCatalog;
 import io.dovetail.worker.store.PartitionStore;
+import io.dovetail.worker.tls.ServerTls;
 import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
 import io.prometheus.metrics.instrumentation.jvm.JvmBufferPoolMetrics;
 import io.prometheus.metrics.instrumentation.jvm.JvmGarbageCollectorMetrics;
@@ -35,7 +37,6 @@ import io.prometheus.metrics.model.snapshots.MetricSnapshot;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import java.io.ByteArrayOutputStream;
 import java.util.Set;
-import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 
@@ -44,7 +45,7 @@ import java.util.function.ToLongFunction;
  * job, so the number of series depends only on the disks, the tenants and the drained workers. Safe for all threads.
  */
 public record WorkerMetrics(
-        WorkerContext context, WorkerLifecycle lifecycle, PeerRegistry peers, BooleanSupplier isQuotaFileStale)
+        WorkerContext context, WorkerLifecycle lifecycle, PeerRegistry peers, QuotaSettings quotas, ServerTls tls)
         implements MultiCollector {
 
     private static final String VERSION = BuildInfo.version();
@@ -114,10 +115,9 @@ public record WorkerMetrics(
                 counter("disk_reads", "Reads asked of the disks, whether or not the page cache met them.", diskReads),
                 counter("damaged_partitions", "Replicas dropped as damaged.", store.damagedPartitions()),
                 counter("expired_partitions", "Partitions deleted because a lease ran out.", store.expiredPartitions()),
-                gauge(
-                        "quota_file_stale",
-                        "1 while the quota file cannot be used, else 0.",
-                        isQuotaFileStale.getAsBoolean() ? 1 : 0),
+                stale("quota_file", "the quota file", quotas.isStale()),
+                stale("keys_file", "the keys file", context.keys().isStale()),
+                stale("certificate", "the certificate's or its key's file", tls.isStale()),
                 histogram("commit_duration_seconds", "The time to commit a partition.", context.meters().commits),
                 histogram(
                         "first_read_duration_seconds",
@@ -136,6 +136,10 @@ public record WorkerMetrics(
                 .filter(epoch -> unclaimed.contains(epoch.id()))
                 .mapToLong(EpochCatalog::storedBytes)
                 .sum();
+    }
+
+    private static MetricSnapshot stale(String name, String file, boolean isStale) {
+        return gauge(name + "_stale", "1 while " + file + " cannot be used, else 0.", isStale ? 1 : 0);
     }
 
     private static long isClear(String unavailableReason) {

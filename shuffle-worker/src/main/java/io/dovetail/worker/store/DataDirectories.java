@@ -13,6 +13,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -39,9 +40,9 @@ public final class DataDirectories implements Closeable {
     private static final int SOLE_OPEN_SECONDS = 120;
     private static final int RETRY_SECONDS = 2;
 
-    /** Takes over a directory that has opened after the start. Runs on that directory's threads. */
-    public interface Listener {
-        void onOpened(DataDirectory directory) throws IOException;
+    /** Runs on the directory's threads. */
+    public interface Action {
+        void run(DataDirectory directory) throws IOException;
     }
 
     private interface Step {
@@ -53,6 +54,7 @@ public final class DataDirectories implements Closeable {
         final Path given;
         final ExecutorService threads = newThreads();
         volatile @Nullable DataDirectory directory;
+        volatile boolean isLoaded;
         volatile boolean isOpen;
         volatile String problem = "";
 
@@ -70,6 +72,7 @@ public final class DataDirectories implements Closeable {
     private final List<Entry> entries;
 
     private final Set<Path> formerMountPoints = ConcurrentHashMap.newKeySet();
+    private volatile Action loader = directory -> {};
     private volatile long workerId;
     private volatile boolean isStopping;
 
@@ -85,50 +88,80 @@ public final class DataDirectories implements Closeable {
         return pool;
     }
 
-    /** Returns the directories that are usable now. Throws if there is none, or if one belongs to another worker. */
-    public List<DataDirectory> open() throws StartupException {
+    /** Locks the directories that are usable now. Throws if one belongs to another worker. */
+    public void lock() throws StartupException {
         // The directories that have data come first, since they say which id and which disks the others should have.
         runOnEach(this::lockIfMarked);
         List<DirectoryMarker> markers =
                 locked().flatMap(directory -> directory.marker().stream()).toList();
         workerId = markers.isEmpty() ? Ids.random() : markers.get(0).workerId();
         markers.forEach(marker -> formerMountPoints.addAll(marker.mountPoints()));
-        List<Entry> succeeded = runOnEach(this::lockAndMark);
-        if (succeeded.isEmpty()) {
+        runOnEach(this::lockAndMark);
+    }
+
+    /**
+     * Returns the locked directories that load in time, and throws if there is none. The loader also runs for those
+     * that are locked later. It must have changed nothing if it throws.
+     */
+    public List<DataDirectory> load(Action loader) throws StartupException {
+        this.loader = loader;
+        List<Entry> started = withoutProblem();
+        runOnEach(this::load);
+        awaitAnyLoaded(started);
+        List<Entry> loaded = started.stream().filter(entry -> entry.isLoaded).toList();
+        if (loaded.isEmpty()) {
             throw new StartupException("Cannot use "
                     + entries.stream()
                             .map(entry -> "the directory " + entry.given + ": " + entry.problem)
                             .collect(Collectors.joining(". Nor "))
                     + ".");
         }
-        succeeded.forEach(entry -> entry.isOpen = true);
+        loaded.forEach(entry -> entry.isOpen = true);
         unopened()
                 .forEach(disk ->
                         LOG.warn("{}. The worker serves without it, and keeps trying.", disk.unavailableReason()));
         updateMarkers();
-        return succeeded.stream()
+        return loaded.stream()
                 .map(entry -> Objects.requireNonNull(entry.directory))
                 .toList();
     }
 
-    /** Skips the entries that have failed before, and returns those that succeed. */
-    private List<Entry> runOnEach(Step step) throws StartupException {
-        for (Entry entry : entries) {
-            if (entry.problem.isEmpty()) {
-                entry.step = submit(entry, step);
-                Exception failure = awaitAtMost(entry, entries.size() == 1 ? SOLE_OPEN_SECONDS : OPEN_SECONDS)
-                        .join();
-                if (failure instanceof StartupException fatal) {
-                    throw fatal;
-                }
-                entry.problem = failure == null ? "" : Objects.requireNonNullElse(failure.getMessage(), "");
+    /** Has no deadline, since a slow disk with many journals would never meet one. */
+    private void awaitAnyLoaded(List<Entry> started) {
+        List<Entry> loading = new ArrayList<>(started);
+        while (started.stream().noneMatch(entry -> entry.isLoaded)) {
+            loading.removeIf(entry -> entry.step.isDone() && entry.step.join() != null);
+            if (loading.isEmpty()) {
+                started.forEach(entry -> setProblem(entry, entry.step.join()));
+                return;
             }
+            LOG.warn(
+                    "The start waits until one of {} is loaded.",
+                    loading.stream().map(entry -> entry.given).toList());
+            CompletableFuture.anyOf(loading.stream().map(entry -> entry.step).toArray(CompletableFuture<?>[]::new))
+                    .join();
         }
+    }
+
+    private List<Entry> withoutProblem() {
         return entries.stream().filter(entry -> entry.problem.isEmpty()).toList();
     }
 
+    /** Skips the entries that have failed before. */
+    private void runOnEach(Step step) throws StartupException {
+        for (Entry entry : withoutProblem()) {
+            entry.step = submit(entry, step);
+            Exception failure = awaitAtMost(entry, entries.size() == 1 ? SOLE_OPEN_SECONDS : OPEN_SECONDS)
+                    .join();
+            if (failure instanceof StartupException fatal) {
+                throw fatal;
+            }
+            entry.problem = failure == null ? "" : String.valueOf(failure.getMessage());
+        }
+    }
+
     private static CompletableFuture<@Nullable Exception> awaitAtMost(Entry entry, int seconds) {
-        IOException silence = new IOException("it has not answered for " + seconds + " s");
+        IOException silence = new IOException("opening it has taken over " + seconds + " s; its disk hangs or is slow");
         return entry.step.copy().completeOnTimeout(silence, seconds, SECONDS);
     }
 
@@ -180,6 +213,14 @@ public final class DataDirectories implements Closeable {
         entry.directory = DataDirectory.lock(root, entry.threads);
     }
 
+    private void load(Entry entry) throws IOException {
+        DataDirectory directory = entry.directory;
+        if (directory != null && !isStopping) {
+            loader.run(directory);
+            entry.isLoaded = true;
+        }
+    }
+
     private Stream<DataDirectory> locked() {
         return entries.stream().map(entry -> entry.directory).filter(Objects::nonNull);
     }
@@ -192,47 +233,57 @@ public final class DataDirectories implements Closeable {
     public List<DiskInfo> unopened() {
         return entries.stream()
                 .filter(entry -> !entry.isOpen)
-                .map(entry ->
-                        new DiskInfo(entry.given.toString(), 0, 0, entry.given + " is unusable: " + entry.problem))
+                .map(DataDirectories::describe)
                 .toList();
     }
 
-    public void retryUnopened(Listener listener) {
-        entries.stream().filter(entry -> !entry.isOpen).forEach(entry -> retryLater(entry, listener));
-    }
-
-    private void retryLater(Entry entry, Listener listener) {
-        Runnable retry = () -> {
-            if (!isStopping) {
-                entry.step = submit(entry, same -> openLate(entry, listener));
-                awaitAtMost(entry, OPEN_SECONDS).thenAccept(failure -> setProblem(entry, failure));
-                entry.step.whenComplete((failure, bug) -> onRetried(entry, failure, bug, listener));
-            }
-        };
-        entry.step.thenRunAsync(retry, CompletableFuture.delayedExecutor(RETRY_SECONDS, SECONDS, entry.threads));
-    }
-
-    private void openLate(Entry entry, Listener listener) throws IOException {
-        // What an earlier attempt locked may not be at the path any more.
-        unlock(entry);
-        lockAndMark(entry);
+    /** A directory that is being loaded has the path under which the store lists it. */
+    private static DiskInfo describe(Entry entry) {
         DataDirectory directory = entry.directory;
-        if (directory != null && !isStopping) {
-            listener.onOpened(directory);
-            entry.isOpen = true;
-            LOG.info("{} is usable again.", directory.path());
-            updateMarkers();
+        Path path = directory == null ? entry.given : directory.path();
+        return new DiskInfo(path.toString(), 0, 0, entry.given + " is unusable: " + entry.problem);
+    }
+
+    /** {@code onOpened} takes over each directory that is loaded after the start. */
+    public void retryUnopened(Action onOpened) {
+        entries.stream().filter(entry -> !entry.isOpen).forEach(entry -> retryAfterStep(entry, onOpened));
+    }
+
+    private void retryAfterStep(Entry entry, Action onOpened) {
+        entry.step.whenComplete((failure, bug) -> {
+            if (bug != null) {
+                // The store may have a part of the directory, so it cannot be loaded again.
+                LOG.error("Cannot load {}.", entry.given, bug);
+                entry.problem = "loading it failed with " + bug + "; restart the worker";
+            } else if (!entry.isOpen && entries.contains(entry) && !isStopping) {
+                setProblem(entry, failure);
+                CompletableFuture.delayedExecutor(RETRY_SECONDS, SECONDS, entry.threads)
+                        .execute(() -> retry(entry, onOpened));
+            }
+        });
+    }
+
+    private void retry(Entry entry, Action onOpened) {
+        if (!isStopping) {
+            entry.step = submit(entry, same -> openLate(entry, onOpened));
+            awaitAtMost(entry, OPEN_SECONDS).thenAccept(failure -> setProblem(entry, failure));
+            retryAfterStep(entry, onOpened);
         }
     }
 
-    private void onRetried(Entry entry, @Nullable Exception failure, @Nullable Throwable bug, Listener listener) {
-        if (bug != null) {
-            // The store may have a part of the directory, so it cannot be loaded again.
-            LOG.error("Cannot load {}.", entry.given, bug);
-            entry.problem = "loading it failed with " + bug + "; restart the worker";
-        } else if (failure != null) {
-            setProblem(entry, failure);
-            retryLater(entry, listener);
+    private void openLate(Entry entry, Action onOpened) throws IOException {
+        if (!entry.isLoaded) {
+            // What an earlier attempt locked may not be at the path any more.
+            unlock(entry);
+            lockAndMark(entry);
+            load(entry);
+        }
+        DataDirectory directory = entry.directory;
+        if (directory != null && !isStopping) {
+            onOpened.run(directory);
+            entry.isOpen = true;
+            LOG.info("{} is usable again.", directory.path());
+            updateMarkers();
         }
     }
 

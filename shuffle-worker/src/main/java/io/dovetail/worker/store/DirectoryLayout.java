@@ -34,6 +34,9 @@ import org.slf4j.LoggerFactory;
  */
 public final class DirectoryLayout {
     public static final String CLOCK = "dovetail.clock";
+    public static final String DRAIN = "drain";
+    public static final String PEERS = "peers";
+    public static final String PEER_STATES = "peer-states";
     public static final String RUNNING_JOBS = "running";
 
     /** The name of a job's record, or of one that was being written. */
@@ -42,7 +45,6 @@ public final class DirectoryLayout {
     static final String EPOCHS = "epochs";
     static final String LOCK = "lock";
     static final String PROBE = "dovetail.probe";
-    private static final String DRAIN = "drain";
     private static final String JOBS = "jobs";
     private static final String SPARE_JOBS = "dovetail-jobs";
     private static final String SUBDIRECTORY = "dovetail-data";
@@ -138,7 +140,7 @@ public final class DirectoryLayout {
                 case LOCK -> Files.isRegularFile(entry) && Files.size(entry) == 0;
                 case EPOCHS -> holdsOnly(entry, name -> Ids.parse(name).isPresent());
                 case JOBS -> isJobStore(entry);
-                case "peers", "peer-states", DRAIN -> Files.isRegularFile(entry) && hasFormatLine(entry);
+                case PEERS, PEER_STATES, DRAIN -> Files.isRegularFile(entry) && hasFormatLine(entry);
                 default -> false;
             };
         } catch (IOException unreadable) {

@@ -167,22 +167,28 @@ public final class Disk {
     }
 
     private void onFailed(String verb, IOException cause) {
-        String why = explain(cause);
+        Exception reason = trueCause(cause);
+        String why = DiskErrors.describe(reason);
         boolean isNoSpace = DiskErrors.isNoSpace(cause);
         String hint = isNoSpace ? ", although space is free; it may be out of inodes (df -i) or over a quota" : "";
-        String text = why.startsWith(directory + " is unavailable")
+        String text = reason instanceof UnavailableDirectoryException
                 ? why
                 : directory + " cannot be " + verb + ": " + why + hint;
         problem = new Problem(text, isNoSpace);
     }
 
-    /** Says why an operation failed. A missing file means little if the whole directory is away. May block. */
+    /** Says why an operation failed. May block. */
     String explain(Exception cause) {
+        return DiskErrors.describe(trueCause(cause));
+    }
+
+    /** A missing file means little if the whole directory is away. */
+    private Exception trueCause(Exception cause) {
         try {
             checkPresent();
-            return DiskErrors.describe(cause);
+            return cause;
         } catch (IOException away) {
-            return DiskErrors.describe(away);
+            return away;
         }
     }
 

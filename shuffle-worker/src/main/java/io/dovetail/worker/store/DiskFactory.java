@@ -24,14 +24,18 @@ public final class DiskFactory {
         this.cachedFiles = Math.max(16, MAX_CACHED_FILES / disks);
     }
 
-    /** Directories on one file system share the count of its space. */
-    public synchronized Disk create(DataDirectory directory) throws IOException {
+    public Disk create(DataDirectory directory) throws IOException {
         FileAccess.Space sample = access.space(directory.path());
         if (sample.totalBytes() == 0) {
             LOG.warn(
                     "The file system of {} reports no size, so the worker cannot tell when it is nearly full.",
                     directory.path());
         }
+        return create(directory, sample);
+    }
+
+    /** Directories on one file system share the count of its space. This does no I/O, so no disk can hold the lock. */
+    private synchronized Disk create(DataDirectory directory, FileAccess.Space sample) {
         DiskSpace space = made.stream()
                 .filter(other -> other.device.equals(directory.device) && hasSize(other.disk, sample.totalBytes()))
                 .map(other -> other.disk.space)

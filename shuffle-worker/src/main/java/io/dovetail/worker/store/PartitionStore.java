@@ -40,7 +40,7 @@ import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Holds all partitions of a worker. Thread-safe. Only {@link #load} and {@link #add} wait for a disk. */
+/** Holds all partitions of a worker. Thread-safe. Only {@link #add} waits for a disk. */
 public final class PartitionStore implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(PartitionStore.class);
     /** This is longer than a master takes to retry. */
@@ -73,7 +73,8 @@ public final class PartitionStore implements AutoCloseable {
 
     private final AtomicLong secondsRunning = new AtomicLong();
 
-    private PartitionStore(long heapBytes, Quotas quotas, Supplier<Set<String>> tenants) {
+    /** The limits derive from the JVM's heap size. */
+    public PartitionStore(long heapBytes, Quotas quotas, Supplier<Set<String>> tenants) {
         this.metadataLimiter = new MetadataLimiter(heapBytes);
         this.diskSet = new DiskSet(disks, metadataLimiter);
         this.indexes = new IndexCache(heapBytes / 4);
@@ -81,17 +82,10 @@ public final class PartitionStore implements AutoCloseable {
         this.tenants = tenants;
     }
 
-    /** Loads the committed partitions, and deletes unfinished ones. The limits derive from the JVM's heap size. */
-    public static PartitionStore load(List<Disk> disks, long heapBytes, Quotas quotas, Supplier<Set<String>> tenants)
-            throws IOException {
-        PartitionStore store = new PartitionStore(heapBytes, quotas, tenants);
-        for (Disk disk : disks) {
-            store.add(disk);
-        }
-        return store;
-    }
-
-    /** Loads one more disk, even while the store is in use. After an {@link IOException}, nothing has changed. */
+    /**
+     * Loads a disk's committed partitions and deletes its unfinished ones, even while the store is in use. After an
+     * {@link IOException}, nothing has changed.
+     */
     public void add(Disk disk) throws IOException {
         disk.probe();
         List<Path> directories = DirectoryLayout.list(disk.directory().resolve(DirectoryLayout.EPOCHS));

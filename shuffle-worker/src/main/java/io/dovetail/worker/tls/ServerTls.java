@@ -142,6 +142,11 @@ public final class ServerTls implements AutoCloseable {
                 .getBytes(US_ASCII);
     }
 
+    /** Whether the certificate or its key is missing or invalid, so that an earlier pair is served. */
+    public boolean isStale() {
+        return identity != null && identity.isStale();
+    }
+
     public ClientTls towardsPeers() {
         return towardsPeers;
     }
@@ -176,7 +181,6 @@ public final class ServerTls implements AutoCloseable {
 
     private void addTo(ChannelPipeline pipeline, byte[] answerToPlainText) {
         if (identity != null) {
-
             pipeline.addLast(new PlainTextGuard(answerToPlainText));
             TlsFlowControlHandler.addTo(
                     pipeline,

@@ -8,7 +8,7 @@ import { card, tile } from './parts.js';
 import { checkCaller } from './session.js';
 import { perSecond, Throughput } from './throughput.js';
 import { WORKER_STATES } from './worker-state.js';
-import { workerList } from './workers.js';
+import { reportsNoSize, workerList } from './workers.js';
 
 const TILES = ['Workers in service', 'Disks', 'Stored', 'Writing', 'Reading', 'Running jobs'];
 
@@ -98,7 +98,7 @@ function diskTile(workers) {
 function storedTile(overview, workers) {
   const missing = workers.filter((worker) => !worker.reachable && worker.state !== 'drained').length;
   return tile('Stored', bytes(overview['stored-bytes']), [
-    `${bytes(overview['free-bytes'])} free`,
+    overview['free-bytes'] === 0 && workers.some(reportsNoSize) ? 'Free space unknown' : `${bytes(overview['free-bytes'])} free`,
     missing > 0 && html('p', {}, `${plural(missing, 'worker')} not counted`),
   ]);
 }

@@ -58,7 +58,7 @@ function columns(throughput, isStale) {
     { title: 'State', style: 'prose', cell: isStale ? describeStaleState : describeState },
     { title: 'Disk use', cell: ifLive(diskUse) },
     { title: 'Stored', style: 'numeric', cell: ifLive((worker) => bytes(worker['stored-bytes'])) },
-    { title: 'Free', style: 'numeric', cell: ifLive((worker) => bytes(worker['free-bytes'])) },
+    { title: 'Free', style: 'numeric', cell: ifLive((worker) => (reportsNoSize(worker) ? 'Unknown' : bytes(worker['free-bytes']))) },
     { title: 'Partitions', style: 'numeric', cell: ifLive((worker) => count(worker.partitions)) },
     { title: 'Writing', style: 'numeric', cell: rate('written') },
     { title: 'Reading', style: 'numeric', cell: rate('read') },
@@ -77,11 +77,16 @@ function identity(worker) {
   ];
 }
 
+/** @param {Worker} worker */
+export function reportsNoSize(worker) {
+  return worker.reachable && worker['capacity-bytes'] === 0 && worker.disks.some((disk) => !disk.failed);
+}
+
 /** @param {LiveWorker} worker */
 function diskUse(worker) {
   const capacity = worker['capacity-bytes'];
   if (capacity === 0) {
-    return worker.disks.every((disk) => disk.failed) ? 'No usable disk' : 'No size reported';
+    return reportsNoSize(worker) ? 'No size reported' : 'No usable disk';
   }
   const used = Math.max(0, 1 - worker['free-bytes'] / capacity);
   return html(

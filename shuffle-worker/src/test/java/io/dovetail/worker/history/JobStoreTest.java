@@ -48,7 +48,7 @@ class JobStoreTest {
     }
 
     private JobStore open(long cacheBytes) {
-        return new JobStore(dataDirectory, () -> Instant.ofEpochMilli(now), cacheBytes, HOUR);
+        return new JobStore(new JobFiles(dataDirectory, directory), () -> Instant.ofEpochMilli(now), cacheBytes, HOUR);
     }
 
     private Path fileOf(long run) {

@@ -33,11 +33,9 @@ class JournalTest {
 
     private PartitionStore start() throws IOException {
         Files.writeString(directory.resolve(DirectoryMarker.NAME), "format=1\n");
-        return PartitionStore.load(
-                List.of(new Disk(directory, Runnable::run, FileAccess.SYSTEM, 0, 16)),
-                256 << 20,
-                new Quotas(Quotas.UNLIMITED, Quotas.UNLIMITED),
-                Set::of);
+        PartitionStore store = new PartitionStore(256 << 20, new Quotas(Quotas.UNLIMITED, Quotas.UNLIMITED), Set::of);
+        store.add(new Disk(directory, Runnable::run, FileAccess.SYSTEM, 0, 16));
+        return store;
     }
 
     private Path journal() {

@@ -14,7 +14,6 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -35,7 +34,8 @@ class PartitionFileWriterTest {
         Open open = new Open(1, 60_000, new PartitionSpec(0, 0, 1, new byte[1]), 0, 0, Open.NO_MERGE_GROUP);
 
         try (PartitionStore store =
-                PartitionStore.load(List.of(disk), 64 << 20, new Quotas(Quotas.UNLIMITED, Quotas.UNLIMITED), Set::of)) {
+                new PartitionStore(64 << 20, new Quotas(Quotas.UNLIMITED, Quotas.UNLIMITED), Set::of)) {
+            store.add(disk);
             assertThat(store.open(Principal.ADMIN, open).append(frame)).isCompletedExceptionally();
             assertThat(frame.refCnt()).isZero();
         }

@@ -141,11 +141,9 @@ public final class Rig implements AutoCloseable {
         Thread loopThread = Thread.currentThread();
         Executor disk = task ->
                 (loopThread.equals(Thread.currentThread()) ? process : MoreExecutors.directExecutor()).execute(task);
-        PartitionStore store = PartitionStore.load(
-                List.of(new Disk(directory, disk, FILES, 16 << 20, 4)),
-                heapBytes,
-                new Quotas(Quotas.UNLIMITED, Quotas.UNLIMITED),
-                KEYS.get()::names);
+        PartitionStore store =
+                new PartitionStore(heapBytes, new Quotas(Quotas.UNLIMITED, Quotas.UNLIMITED), KEYS.get()::names);
+        store.add(new Disk(directory, disk, FILES, 16 << 20, 4));
         context = new WorkerContext(
                 new WorkerId(1, 2, id -> {}), store, newClient(false, Credentials.NONE), KEYS.get(), limits);
         dispatcher = new RequestDispatcher(context, handlers);
