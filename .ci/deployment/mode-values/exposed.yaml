@@ -12,7 +12,9 @@ service:
     annotations: {example.com/name: shuffle}
 ingress:
   enabled: true
+  className: nginx
   hosts: [{host: dovetail.example.com}, {}]
+  tls: [{hosts: [dovetail.example.com], secretName: page}]
 networkPolicy:
   enabled: true
   dataFrom: [{namespaceSelector: {}}]

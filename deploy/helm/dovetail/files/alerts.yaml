@@ -81,7 +81,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} cannot use its keys file."
-          description: It keeps the earlier keys, also revoked ones, and would not start with this file. Its log names the cause.
+          description: It keeps the earlier keys, also revoked ones. Correct what its log names before it restarts.
       - alert: DovetailCertificateStale
         expr: dovetail_certificate_stale == 1
         for: 5m

@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.common.net.InetAddresses;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -69,7 +70,7 @@ public final class Launcher implements AutoCloseable {
         return workerBoundTo(Loopback.HOST, flags);
     }
 
-    /** The name must resolve to the loopback address. */
+    /** Takes a loopback address, or a name that the worker resolves to 127.0.0.1. */
     public Run workerBoundTo(String name, String... flags) {
         Run run = startWorker(name, flags);
         assertThat(run.isAlive()).as("the worker exited: %s", run.output()).isTrue();
@@ -99,7 +100,7 @@ public final class Launcher implements AutoCloseable {
         Run run = start(words, port, httpPort);
         await().atMost(Duration.ofSeconds(PATIENCE_SECONDS))
                 .pollInterval(Duration.ofMillis(20))
-                .until(() -> !run.isAlive() || run.listens());
+                .until(() -> !run.isAlive() || run.listens(bind));
         return run;
     }
 
@@ -169,17 +170,21 @@ public final class Launcher implements AutoCloseable {
 
         /** Asks a worker without keys and TLS. Throws on an error status. */
         public JsonNode get(String path) throws IOException {
-            return new ObjectMapper().readTree(Loopback.request("GET", Loopback.HOST, httpPort, path));
+            return new ObjectMapper().readTree(text(path));
+        }
+
+        public String text(String path) throws IOException {
+            return Loopback.request("GET", Loopback.HOST, httpPort, path);
         }
 
         public void post(String path) throws IOException {
             Loopback.request("POST", Loopback.HOST, httpPort, path);
         }
 
-        private boolean listens() {
+        private boolean listens(String bind) {
             try {
                 // This port is the last to open.
-                Loopback.connect(Loopback.HOST, httpPort);
+                Loopback.connect(InetAddresses.isInetAddress(bind) ? bind : Loopback.HOST, httpPort);
                 return true;
             } catch (IOException notYet) {
                 return false;

@@ -57,6 +57,9 @@ class DirectorySpellingIT extends DirectoryFixture {
             ROOT/a ROOT/b => one directory
             a,b => one directory
             ROOT/$(POD_NAME) => not expanded
+            ~/a => not expanded
+            ROOT/${POD_NAME} => not expanded
+            "ROOT/a" => quotation marks
             ROOT/disk{1...4} => list each directory
             ROOT/disk* => list each directory
             ROOT/a; => stray separator

@@ -2,6 +2,7 @@ package io.dovetail.it.hosts;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.base.Splitter;
@@ -13,6 +14,8 @@ import io.dovetail.testing.internal.SelfCheckingJob;
 import io.dovetail.testing.internal.SelfSigned;
 import io.dovetail.testing.internal.Shape;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.NetworkInterface;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -29,7 +32,13 @@ class HostNamesIT {
     private static final String NODE =
             "gke-analytics-production-europe-west4-shuffle-pool-0a1b2c3d.c.project.internal-";
     private static final List<String> NAMES = List.of(
-            "stack_worker", "stack_worker.", "stack_worker_1.stack_default", "w.1st", "other_name", CONTAINER_ID);
+            "stack_worker",
+            "stack_worker.",
+            "stack_worker_1.stack_default",
+            "a.b.stack_default",
+            "w.1st",
+            "other_name",
+            CONTAINER_ID);
 
     @TempDir
     Path directory;
@@ -92,6 +101,9 @@ class HostNamesIT {
         assertThat(launcher.run("jobs", ca, key, "--url", "other_name:" + asked.httpPort())
                         .output())
                 .contains("not for 'other_name'; use one of its names");
+        assertThat(launcher.run("jobs", ca, key, "--url", "a.b.stack_default:" + asked.httpPort())
+                        .output())
+                .contains("not for 'a.b.stack_default'");
         assertThat(launcher.run("check", ca, key, "other_name:" + asked.port()).output())
                 .contains("not for 'other_name'; use one of its names");
         assertCurlReaches(asked, tls);
@@ -99,7 +111,7 @@ class HostNamesIT {
         try (ProcessCluster cluster = ProcessCluster.in(directory.resolve("flink"))
                 .workers(0)
                 .taskManagers(1, 1)
-                .flinkJvmFlags(hostsOption)
+                .flinkJvmFlags(hostsOption, "-Dio.dovetail.shaded.io.netty.transport.noNative=true")
                 .set("dovetail.workers", "STACK_WORKER:" + other.port() + "," + CONTAINER_ID + ":" + asked.port())
                 .set("dovetail.replicas", 2)
                 .set("dovetail.zone", NODE + "a")
@@ -110,7 +122,19 @@ class HostNamesIT {
             SelfCheckingJob job = new SelfCheckingJob(directory, Shape.of(1, 1, 100));
             job.submitTo(cluster).awaitSuccess();
             job.verify();
+            assertThat(cluster.taskManagers().get(0).log()).contains("slower NIO");
         }
+    }
+
+    @Test
+    @Tag("faults")
+    void workersAndCommandsWorkOverIpv6() throws IOException {
+        assumeTrue(NetworkInterface.getByInetAddress(InetAddress.getByName("::1")) != null, "This host has no ::1.");
+        Run other = launcher.workerBoundTo("::1", "--dir", "a");
+        Run asked = launcher.workerBoundTo("::1", "--dir", "b", "--peers", "[::1]:" + other.port());
+
+        assertThat(succeeds("status", "--url", "[::1]:" + asked.httpPort())).contains("2 of 2 answer");
+        succeeds("check", "--url", "http://[::1]:" + asked.httpPort());
     }
 
     @Test

@@ -58,6 +58,7 @@ class JvmFlagsIT {
             DOVETAIL_JAVA_OPTS | -XX:MaxHeapSize=300m                               |  300
             DOVETAIL_JAVA_OPTS | -XX:MaxRAM=4g                                      | 1024
             DOVETAIL_JAVA_OPTS | -XX:MaxRAM=4g -XX:MaxRAMPercentage=12.5            |  512
+            DOVETAIL_JAVA_OPTS | -XX:ErgoHeapSizeLimit=300m                         |  300
             DOVETAIL_JAVA_OPTS | -Xms400m                                           |  400
             DOVETAIL_JAVA_OPTS | -Xms1G -Xms64m                                     |  256
             DOVETAIL_JAVA_OPTS | -Xms419430400                                      |  400
@@ -86,6 +87,10 @@ class JvmFlagsIT {
                 "-XX:MaxRAMPercentage=30",
                 "-XX:MaxRAMFraction=3 -XX:+IgnoreUnrecognizedVMOptions",
                 "-XX:InitialRAMPercentage=30",
+                "-XX:InitialRAMFraction=3 -XX:+IgnoreUnrecognizedVMOptions",
+                "-XX:MinRAMPercentage=30",
+                "-XX:+AggressiveHeap",
+                "-XX:NewSize=300m",
                 "-Xmn300m",
                 "-XX:SoftMaxHeapSize=300m"
             })

@@ -129,6 +129,7 @@ class KeysFileIT {
                 new Mistake("keys", Bytes.concat(utf16, ADS.getBytes(UTF_8)), "has UTF-8 appended"),
                 new Mistake("keys", Bytes.concat((ADS + "\n").getBytes(UTF_8), utf16), "NUL bytes from line 2"),
                 keys(ETL + "\n# For ads" + ADS, "on line 2, a key is inside a comment"),
+                keys(ETL + "\na=hush!0123456789(abcdeb=hush!0123456789(abcde", "is read as one secret"),
                 keys(ETL + "\nAdmin=" + OTHER, "on line 2, the name differs only in letter case"))) {
             assertWarned(launcher, worker, List.of(mistake));
             assertThat(statusFor(worker, TOKEN)).as(mistake.explanation()).isEqualTo(200);

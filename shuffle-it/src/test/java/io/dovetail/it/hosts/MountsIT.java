@@ -2,8 +2,10 @@ package io.dovetail.it.hosts;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.dovetail.api.Ids;
 import io.dovetail.testing.Launcher.Run;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -164,6 +166,36 @@ class MountsIT extends DirectoryFixture {
         data.write(restarted, 0);
         shell("umount readonly; chmod 700 denied; rm full/other inodes/[0-9]*");
         awaitNoObstacle(restarted);
+    }
+
+    @Test
+    void anUnreadableJobAndAnUnwritableMarkerAreNamed() throws Exception {
+        shell("mkdir a b; mount -t tmpfs -o size=256m a a; mount -t tmpfs -o size=256m b b");
+        Path directory = scratch.resolve("a/data");
+        Path epoch = directory.resolve("epochs/" + Ids.format(StoredData.EPOCH));
+        Run before = worker(directory);
+        data.write(before, 0);
+        assertThatThrownBy(() -> data.open(before, 1, 1L << 30)).hasMessageContaining("bytes on any one disk");
+        before.kill();
+        shell("chmod 0 " + epoch);
+
+        Run worker = worker(directory);
+
+        assertThatThrownBy(() -> data.open(worker, 2, 0)).hasMessageContaining("the job's directory cannot be read");
+        eventually(() -> assertThat(worker.output())
+                .contains("Cannot bring " + epoch + " up to date yet: permission denied on " + epoch));
+        shell("chmod 700 " + epoch);
+        data.verify(worker, 0);
+        eventually(() -> assertThat(worker.output()).contains(epoch + " can be read again"));
+
+        shell("mount -o remount,size=0 a");
+        awaitObstacle(worker, directory, "does not report its size any more");
+        worker.kill();
+
+        shell("chmod 500 " + directory);
+        Run withNewDisk = worker(directory, scratch.resolve("b/data"));
+        eventually(() -> assertThat(withNewDisk.output())
+                .contains("Cannot update dovetail.properties in " + directory + ": permission denied on " + directory));
     }
 
     @Test

@@ -8,6 +8,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.google.common.primitives.Bytes;
 import io.dovetail.it.hosts.SavedFiles.Mistake;
@@ -15,6 +16,7 @@ import io.dovetail.testing.Launcher;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -103,8 +105,7 @@ class PemFilesIT {
                 new Mistake("ca.crt", root + root.substring(100), "or an END without one"),
                 new Mistake("ca.crt", read("root.rejected"), "OpenSSL's trust settings"),
                 new Mistake("ca.crt", "# " + root.replace("\n", ""), "give the PEM file that has one"),
-                new Mistake("ca.crt", "\u00FE\u00ED\u00FE\u00ED".getBytes(ISO_8859_1), "keytool -importkeystore"),
-                new Mistake("ca.crt", Bytes.concat(bytes("root.crt"), bytes("root.der")), "has a binary part"));
+                new Mistake("ca.crt", "\u00FE\u00ED\u00FE\u00ED".getBytes(ISO_8859_1), "keytool -importkeystore"));
         try (Launcher launcher = new Launcher(scratch)) {
             save(launcher, "tls.crt", read("own.crt"));
             save(launcher, "tls.key", key);
@@ -112,14 +113,41 @@ class PemFilesIT {
             Launcher.Run worker = start(launcher, "tls.crt", "tls.key");
             assertThat(metricsOf(worker)).contains("\ndovetail_certificate_stale 0");
 
+            assertThat(authorities).hasSameSizeAs(keys);
             for (int round = 0; round < keys.size(); round++) {
                 assertWarned(launcher, worker, List.of(keys.get(round), authorities.get(round)));
             }
             save(launcher, "tls.key", key);
             String both = read("own.crt") + read("renewed.crt");
-            assertWarned(launcher, worker, List.of(new Mistake("tls.crt", both, "keep only the one to use")));
+            assertWarned(
+                    launcher,
+                    worker,
+                    List.of(
+                            new Mistake("tls.crt", both, "keep only the one to use"),
+                            new Mistake(
+                                    "ca.crt",
+                                    Bytes.concat(bytes("root.crt"), bytes("root.der")),
+                                    "has a binary part")));
             assertThat(worker.output()).doesNotContain(key.lines().toList().get(4));
             eventually(() -> assertThat(metricsOf(worker)).contains("\ndovetail_certificate_stale 1"));
+        }
+    }
+
+    @Test
+    void aKeyFromAPipeIsReadOnce() throws IOException {
+        try (Launcher launcher = new Launcher(scratch)) {
+            save(launcher, "tls.crt", read("own.crt"));
+            save(launcher, "ca.crt", read("root.crt"));
+            launcher.wrappedIn(
+                    "bash",
+                    "-c",
+                    "exec \"$@\" < <(cat \"$0\")",
+                    issued.resolve("own.key").toString());
+
+            Launcher.Run worker = start(launcher, "tls.crt", "/dev/stdin");
+
+            await().during(Duration.ofSeconds(2))
+                    .untilAsserted(() -> assertThat(metricsOf(worker)).contains("\ndovetail_certificate_stale 0"));
         }
     }
 

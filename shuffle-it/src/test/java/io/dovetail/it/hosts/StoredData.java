@@ -28,6 +28,7 @@ import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
 import io.dovetail.api.wire.LeaseMessages.WorkerStatus;
 import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.SessionMessages.Done;
+import io.dovetail.api.wire.WriteMessages.Open;
 import io.dovetail.testing.Launcher.Run;
 import io.netty.buffer.ByteBuf;
 import java.io.ByteArrayOutputStream;
@@ -107,6 +108,12 @@ public final class StoredData implements AutoCloseable {
                 "");
         JobRecord job = new JobRecord(summary, List.of(), List.of(), JobRecord.Snapshots.NONE);
         call(worker, new PutJob(job, OptionalLong.empty()), Done.class);
+    }
+
+    /** Opens a partition that already has that many bytes, as one does that moves from another worker. */
+    void open(Run worker, int partition, long knownBytes) {
+        PartitionSpec spec = new PartitionSpec(partition, 0, 1, new byte[0]);
+        call(worker, new Open(EPOCH, 600_000, spec, knownBytes, 0, Open.NO_MERGE_GROUP), Done.class);
     }
 
     /** Returns what a JobManager places partitions by. */

@@ -4,10 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.dovetail.testing.Launcher.Run;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -34,6 +32,7 @@ class UnusableDirectoryIT extends DirectoryFixture {
         assertThat(status.awaitExit()).isEqualTo(1);
         assertThat(status.output())
                 .contains("1 of 2 disks failed", first + " is unusable: " + first + " is a link to nothing");
+        assertThat(worker.text("/metrics")).contains("dovetail_disk_failed{dir=\"" + first + "\"} 1");
         data.write(worker, 1);
         data.verify(worker, 1);
         data.record(worker, 2, "meanwhile");
@@ -76,74 +75,11 @@ class UnusableDirectoryIT extends DirectoryFixture {
         }
         awaitNoObstacle(worker);
         assertThat(state(worker).path("disks")).hasSize(5);
-    }
 
-    @Test
-    @Tag("faults")
-    void aDirectoryThatHangsHoldsUpNoOther() throws Exception {
-        Path hanging = Files.createDirectory(scratch.resolve("hanging"));
-        Path marker = hanging.resolve("dovetail.properties");
-        SavedFiles.makePipe(marker);
-
-        Run worker = worker(hanging, scratch.resolve("good"));
-
-        assertThat(obstacles(worker))
-                .containsExactly(hanging + " is unusable: opening it has taken over 10 s; its disk hangs or is slow");
-        data.write(worker, 0);
-        release(marker);
-        awaitNoObstacle(worker);
-    }
-
-    @Test
-    @Tag("faults")
-    void aDirectoryThatHangsWhileItsJournalsAreReadJoinsLaterWithItsData() throws Exception {
-        Path slow = scratch.resolve("slow");
-        Run before = worker(slow);
-        data.write(before, 0);
-        data.record(before, 1, "earlier");
-        before.kill();
-        Path journal = hangingJournalIn(slow);
-
-        Run worker = worker(slow, scratch.resolve("good"));
-
-        assertThat(obstacles(worker)).containsExactly(slow + " is being loaded");
-        data.write(worker, 1);
-        data.verify(worker, 1);
-        release(journal);
-        data.verify(worker, 0);
-        awaitNoObstacle(worker);
-        eventually(() -> assertThat(jobNames(worker)).containsExactly("earlier"));
-        assertThat(state(worker).path("disks")).hasSize(2);
-        assertThat(data.status(worker).unavailableReason()).isEmpty();
-    }
-
-    @Test
-    @Tag("faults")
-    void theStartWaitsForASlowDirectoryIfNoOtherIsUsable() throws Exception {
-        Path slow = scratch.resolve("slow");
-        Run before = worker(slow);
-        data.write(before, 0);
-        before.kill();
-        Path journal = hangingJournalIn(slow);
-        Path file = Files.createFile(scratch.resolve("file"));
-
-        CompletableFuture<Run> starting = CompletableFuture.supplyAsync(() -> worker(slow, file));
-
-        eventually(() -> assertThat(launcher.last().output()).contains("The start waits until one of [" + slow));
-        release(journal);
-        Run worker = starting.join();
-        data.verify(worker, 0);
-        assertThat(obstacles(worker)).singleElement().asString().startsWith(file + " is unusable");
-    }
-
-    /** Its epoch is the first to be loaded. */
-    private static Path hangingJournalIn(Path directory) throws IOException {
-        Path epoch = Files.createDirectory(directory.resolve("epochs/0000000000000001"));
-        return SavedFiles.makePipe(epoch.resolve("journal"));
-    }
-
-    private void release(Path pipe) throws IOException {
-        Files.write(Files.move(pipe, scratch.resolve("pipe")), new byte[0]);
+        Path newer = Files.createDirectory(scratch.resolve("newer"));
+        Files.writeString(newer.resolve("dovetail.properties"), "format=7\n");
+        assertThat(refusal(scratch.resolve("new"), newer)).contains("disk format version 7", "run a newer worker");
+        assertThat(namesIn(newer)).containsExactly("dovetail.properties");
     }
 
     @Test

@@ -44,6 +44,7 @@ class YamlFilesIT {
             dir:;  /a;  /b              | line 2: dir is not a list      | '- '
             dir:;  – /a                 | line 2: dir is not a list      | '- '
             dir: /a;port: \033[0m1      | line 2: there is a control     | remove it
+            dir: /a;port: 1;port: 2     | line 3: port is set again      | keep one
             dir: /a;tls.key: LS0tLS1CRUdJTihush | line 2, tls.key        | not the content
             """)
     void aMistakeInTheSettingsIsRefusedAtItsLine(String lines, String cause, String fix) throws IOException {
@@ -69,6 +70,10 @@ class YamlFilesIT {
                     List.of(
                             new Mistake("quotas", joined, "line 4: the comment ends in"),
                             new Mistake("quotas", joined, "no longer has quotas for ads")));
+            assertWarned(
+                    launcher,
+                    worker,
+                    List.of(new Mistake("quotas", etl + etl.replace("2 GB", "3 GB"), "is listed again")));
         }
     }
 

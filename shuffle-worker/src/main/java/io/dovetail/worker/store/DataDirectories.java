@@ -13,7 +13,6 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -64,6 +63,11 @@ public final class DataDirectories implements Closeable {
         Entry(Path given) {
             this.given = given.toAbsolutePath();
         }
+
+        long progress() {
+            DataDirectory locked = directory;
+            return locked == null ? 0 : locked.progress.getAsLong();
+        }
     }
 
     private final List<Entry> all;
@@ -100,15 +104,13 @@ public final class DataDirectories implements Closeable {
     }
 
     /**
-     * Returns the locked directories that load in time, and throws if there is none. The loader also runs for those
-     * that are locked later. It must have changed nothing if it throws.
+     * Returns the locked directories that load without a failure or a hang, and throws if there is none. The loader
+     * also runs for those that are locked later. It must have changed nothing if it throws.
      */
     public List<DataDirectory> load(Action loader) throws StartupException {
         this.loader = loader;
-        List<Entry> started = withoutProblem();
         runOnEach(this::load);
-        awaitAnyLoaded(started);
-        List<Entry> loaded = started.stream().filter(entry -> entry.isLoaded).toList();
+        List<Entry> loaded = withoutProblem();
         if (loaded.isEmpty()) {
             throw new StartupException("Cannot use "
                     + entries.stream()
@@ -126,23 +128,6 @@ public final class DataDirectories implements Closeable {
                 .toList();
     }
 
-    /** Has no deadline, since a slow disk with many journals would never meet one. */
-    private void awaitAnyLoaded(List<Entry> started) {
-        List<Entry> loading = new ArrayList<>(started);
-        while (started.stream().noneMatch(entry -> entry.isLoaded)) {
-            loading.removeIf(entry -> entry.step.isDone() && entry.step.join() != null);
-            if (loading.isEmpty()) {
-                started.forEach(entry -> setProblem(entry, entry.step.join()));
-                return;
-            }
-            LOG.warn(
-                    "The start waits until one of {} is loaded.",
-                    loading.stream().map(entry -> entry.given).toList());
-            CompletableFuture.anyOf(loading.stream().map(entry -> entry.step).toArray(CompletableFuture<?>[]::new))
-                    .join();
-        }
-    }
-
     private List<Entry> withoutProblem() {
         return entries.stream().filter(entry -> entry.problem.isEmpty()).toList();
     }
@@ -151,7 +136,7 @@ public final class DataDirectories implements Closeable {
     private void runOnEach(Step step) throws StartupException {
         for (Entry entry : withoutProblem()) {
             entry.step = submit(entry, step);
-            Exception failure = awaitAtMost(entry, entries.size() == 1 ? SOLE_OPEN_SECONDS : OPEN_SECONDS)
+            Exception failure = awaitAnswer(entry, entry.step, entries.size() == 1 ? SOLE_OPEN_SECONDS : OPEN_SECONDS)
                     .join();
             if (failure instanceof StartupException fatal) {
                 throw fatal;
@@ -160,9 +145,18 @@ public final class DataDirectories implements Closeable {
         }
     }
 
-    private static CompletableFuture<@Nullable Exception> awaitAtMost(Entry entry, int seconds) {
-        IOException silence = new IOException("opening it has taken over " + seconds + " s; its disk hangs or is slow");
-        return entry.step.copy().completeOnTimeout(silence, seconds, SECONDS);
+    /** Gives up after that many seconds without progress. A disk with many journals may take far longer to load. */
+    private static CompletableFuture<@Nullable Exception> awaitAnswer(
+            Entry entry, CompletableFuture<@Nullable Exception> step, int seconds) {
+        IOException silence = new IOException("it has not answered for " + seconds + " s");
+        long before = entry.progress();
+        return step.copy().completeOnTimeout(silence, seconds, SECONDS).thenCompose(failure -> {
+            if (silence.equals(failure) && entry.progress() > before) {
+                LOG.info("Still loading {}.", entry.given);
+                return awaitAnswer(entry, step, seconds);
+            }
+            return CompletableFuture.<@Nullable Exception>completedFuture(failure);
+        });
     }
 
     /** Explains a failure on the entry's threads too, since that looks at the disk. */
@@ -257,7 +251,8 @@ public final class DataDirectories implements Closeable {
                 entry.problem = "loading it failed with " + bug + "; restart the worker";
             } else if (!entry.isOpen && entries.contains(entry) && !isStopping) {
                 setProblem(entry, failure);
-                CompletableFuture.delayedExecutor(RETRY_SECONDS, SECONDS, entry.threads)
+                CompletableFuture.delayedExecutor(
+                                entry.isLoaded && failure == null ? 0 : RETRY_SECONDS, SECONDS, entry.threads)
                         .execute(() -> retry(entry, onOpened));
             }
         });
@@ -266,7 +261,7 @@ public final class DataDirectories implements Closeable {
     private void retry(Entry entry, Action onOpened) {
         if (!isStopping) {
             entry.step = submit(entry, same -> openLate(entry, onOpened));
-            awaitAtMost(entry, OPEN_SECONDS).thenAccept(failure -> setProblem(entry, failure));
+            awaitAnswer(entry, entry.step, OPEN_SECONDS).thenAccept(failure -> setProblem(entry, failure));
             retryAfterStep(entry, onOpened);
         }
     }

@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Executor;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A data directory that this worker has locked. Thread-safe. {@link DirectoryLayout} lists its files. */
@@ -15,6 +16,10 @@ public final class DataDirectory implements Closeable {
     final Executor io;
     final Path mountPoint;
     final Object device;
+
+    /** Grows while the directory's disk completes operations. */
+    volatile LongSupplier progress = () -> 0;
+
     private final Path path;
     private volatile DirectoryLock lock;
     private volatile boolean isClosed;

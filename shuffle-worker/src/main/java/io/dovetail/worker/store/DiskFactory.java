@@ -44,6 +44,7 @@ public final class DiskFactory {
         space.onSample(sample, space.allocatedBytes());
         Disk disk = new Disk(
                 directory.path(), directory::checkNotReplaced, space, directory.io, access, memoryBytes, cachedFiles);
+        directory.progress = disk.files::progress;
         made.add(new Made(directory.device, disk));
         return disk;
     }

@@ -44,6 +44,7 @@ final class OpenFiles implements AutoCloseable {
     private final AtomicInteger openCount = new AtomicInteger();
     private final LongAdder reads = new LongAdder();
     private final LongAdder writes = new LongAdder();
+    private final LongAdder opensAndDeletes = new LongAdder();
 
     OpenFiles(FileAccess access, PathCheck notReplaced, Executor io, int limit) {
         this.notReplaced = notReplaced;
@@ -104,6 +105,7 @@ final class OpenFiles implements AutoCloseable {
         FileChannel channel =
                 creates ? access.open(key.file, CREATE, WRITE) : access.open(key.file, key.forWriting ? WRITE : READ);
         openCount.incrementAndGet();
+        opensAndDeletes.increment();
         Handle handle = new Handle(key.file, channel);
         List<Handle> evicted = new ArrayList<>();
         synchronized (this) {
@@ -129,6 +131,7 @@ final class OpenFiles implements AutoCloseable {
             notReplaced.run();
             return Files.deleteIfExists(file);
         } finally {
+            opensAndDeletes.increment();
             invalidate(file);
         }
     }
@@ -153,6 +156,11 @@ final class OpenFiles implements AutoCloseable {
     /** Counts operations as they start. Only a few run at a time, so it grows as fast as they complete. */
     long operationsDone() {
         return reads.sum() + writes.sum();
+    }
+
+    /** Also counts opens and deletes, of which loading a disk mostly consists. */
+    long progress() {
+        return operationsDone() + opensAndDeletes.sum();
     }
 
     long reads() {

@@ -18,6 +18,7 @@ import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import java.io.IOException;
 import java.net.ProtocolException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
@@ -37,7 +38,7 @@ import org.slf4j.LoggerFactory;
 
 /** A worker's certificate for its ports, and the CAs that it trusts for its peers. Safe for all threads. */
 public final class ServerTls implements AutoCloseable {
-    public static final ServerTls OFF = new ServerTls(null, ClientTls.OFF);
+    public static final ServerTls OFF = new ServerTls(null, ClientTls.OFF, () -> {});
 
     private static final Logger LOG = LoggerFactory.getLogger(ServerTls.class);
     private static final char[] NO_PASSWORD = {};
@@ -58,10 +59,10 @@ public final class ServerTls implements AutoCloseable {
     private final ClientTls towardsPeers;
     private final Runnable stopWatching;
 
-    private ServerTls(@Nullable ReloadingFile<Identity> identity, ClientTls towardsPeers) {
+    private ServerTls(@Nullable ReloadingFile<Identity> identity, ClientTls towardsPeers, Runnable stopWatching) {
         this.identity = identity;
         this.towardsPeers = towardsPeers;
-        this.stopWatching = identity == null ? () -> {} : identity.watch();
+        this.stopWatching = stopWatching;
     }
 
     public static ServerTls open(TlsFiles files) throws StartupException {
@@ -83,7 +84,9 @@ public final class ServerTls implements AutoCloseable {
                 report(engine, chain, ca);
                 return new Identity(context, chain.get(0));
             });
-            return new ServerTls(reloading, towardsPeers);
+            // A pipe can be read only once.
+            boolean areFiles = Files.isRegularFile(cert.path()) && Files.isRegularFile(key.path());
+            return new ServerTls(reloading, towardsPeers, areFiles ? reloading.watch() : () -> {});
         } catch (IOException e) {
             throw new StartupException("Cannot set up TLS: " + e.getMessage());
         }
