@@ -1,7 +1,9 @@
 package io.dovetail.it.hosts;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.dovetail.testing.Launcher.Run;
@@ -34,6 +36,27 @@ class SharedDirectoryIT extends DirectoryFixture {
         long free = data.status(worker).freeBytes();
         assertThat(free).isPositive().isLessThan(first.toFile().getUsableSpace() * 3 / 2);
         assertThat(state.path("free-bytes").asLong()).isCloseTo(free, withinPercentage(25));
+    }
+
+    @Test
+    @Tag("faults")
+    void theSubvolumesOfABtrfsCountOnce() throws Exception {
+        String mount = "cd \"$0\"; mount -o loop image pool; ";
+        String make = "cd \"$0\"; mkdir pool other; truncate -s 256M image; mkfs.btrfs -q image; " + mount
+                + "btrfs subvolume create pool/a; btrfs subvolume create pool/b; btrfs subvolume create pool/c";
+        Process made = new ProcessBuilder("unshare", "--mount", "sh", "-ec", make, scratch.toString())
+                .redirectErrorStream(true)
+                .start();
+        String output = new String(made.getInputStream().readAllBytes(), UTF_8);
+        assumeTrue(made.waitFor() == 0, "This needs root, loop devices, Btrfs and btrfs-progs: " + output);
+        String enter = mount + "mount -o subvol=c \"$(findmnt -no SOURCE pool)\" other; exec \"$@\"";
+        launcher.wrappedIn("unshare", "--mount", "sh", "-ec", enter, scratch.toString());
+
+        Run worker = worker(scratch + "/pool/a", scratch + "/pool/b/below", scratch + "/other");
+
+        assertThat(state(worker).path("disks")).hasSize(3);
+        assertThat(state(worker).path("capacity-bytes").asLong()).isEqualTo(256L << 20);
+        assertThat(data.status(worker).freeBytes()).isBetween(1L, 256L << 20);
     }
 
     @Test

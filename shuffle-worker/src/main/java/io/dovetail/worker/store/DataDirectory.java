@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class DataDirectory implements Closeable {
     final Executor io;
     final Path mountPoint;
-    final Object device;
+    final Object fileSystem;
 
     /** Grows while the directory's disk completes operations. */
     volatile LongSupplier progress = () -> 0;
@@ -29,7 +29,7 @@ public final class DataDirectory implements Closeable {
         this.path = path;
         this.io = io;
         this.mountPoint = MountPoints.of(path);
-        this.device = MountPoints.deviceOf(path);
+        this.fileSystem = MountPoints.fileSystemOf(path);
         this.lock = DirectoryLock.acquire(path);
     }
 

@@ -11,7 +11,7 @@ public final class DiskFactory {
     private static final Logger LOG = LoggerFactory.getLogger(DiskFactory.class);
     private static final int MAX_CACHED_FILES = 512;
 
-    private record Made(Object device, Disk disk) {}
+    private record Made(Object fileSystem, Disk disk) {}
 
     private final FileAccess access;
     private final long memoryBytes;
@@ -37,7 +37,8 @@ public final class DiskFactory {
     /** Directories on one file system share the count of its space. This does no I/O, so no disk can hold the lock. */
     private synchronized Disk create(DataDirectory directory, FileAccess.Space sample) {
         DiskSpace space = made.stream()
-                .filter(other -> other.device.equals(directory.device) && hasSize(other.disk, sample.totalBytes()))
+                .filter(other ->
+                        other.fileSystem.equals(directory.fileSystem) && hasSize(other.disk, sample.totalBytes()))
                 .map(other -> other.disk.space)
                 .findFirst()
                 .orElseGet(DiskSpace::new);
@@ -45,7 +46,7 @@ public final class DiskFactory {
         Disk disk = new Disk(
                 directory.path(), directory::checkNotReplaced, space, directory.io, access, memoryBytes, cachedFiles);
         directory.progress = disk.files::progress;
-        made.add(new Made(directory.device, disk));
+        made.add(new Made(directory.fileSystem, disk));
         return disk;
     }
 

@@ -1,6 +1,7 @@
 package io.dovetail.worker.store;
 
 import java.io.IOException;
+import java.nio.file.FileStore;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Set;
@@ -21,7 +22,19 @@ final class MountPoints {
         return point;
     }
 
-    static Object deviceOf(Path path) throws IOException {
+    /** Returns a value that is equal for the directories of one file system. */
+    static Object fileSystemOf(Path directory) throws IOException {
+        Object device = deviceOf(directory);
+        try {
+            FileStore store = Files.getFileStore(directory);
+            // Btrfs gives each subvolume a device number of its own.
+            return store.type().equals("btrfs") ? store.name() : device;
+        } catch (IOException mountNotListed) {
+            return device;
+        }
+    }
+
+    private static Object deviceOf(Path path) throws IOException {
         return Files.getAttribute(path, "unix:dev");
     }
 
