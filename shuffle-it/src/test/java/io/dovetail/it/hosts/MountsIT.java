@@ -188,7 +188,7 @@ class MountsIT extends DirectoryFixture {
         data.verify(worker, 0);
         eventually(() -> assertThat(worker.output()).contains(epoch + " can be read again"));
 
-        shell("mount -o remount,size=0 a");
+        shell("mount --options-mode ignore -o remount,size=0 a");
         awaitObstacle(worker, directory, "does not report its size any more");
         worker.kill();
 

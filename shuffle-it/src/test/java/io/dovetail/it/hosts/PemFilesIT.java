@@ -146,6 +146,7 @@ class PemFilesIT {
 
             Launcher.Run worker = start(launcher, "tls.crt", "/dev/stdin");
 
+            assertThat(worker.output()).contains("a renewal needs a restart");
             await().during(Duration.ofSeconds(2))
                     .untilAsserted(() -> assertThat(metricsOf(worker)).contains("\ndovetail_certificate_stale 0"));
         }

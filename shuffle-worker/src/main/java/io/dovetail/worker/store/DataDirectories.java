@@ -110,7 +110,8 @@ public final class DataDirectories implements Closeable {
     public List<DataDirectory> load(Action loader) throws StartupException {
         this.loader = loader;
         runOnEach(this::load);
-        List<Entry> loaded = withoutProblem();
+        // This includes those that have recovered from a hang while the others were loaded.
+        List<Entry> loaded = entries.stream().filter(entry -> entry.isLoaded).toList();
         if (loaded.isEmpty()) {
             throw new StartupException("Cannot use "
                     + entries.stream()
@@ -136,8 +137,8 @@ public final class DataDirectories implements Closeable {
     private void runOnEach(Step step) throws StartupException {
         for (Entry entry : withoutProblem()) {
             entry.step = submit(entry, step);
-            Exception failure = awaitAnswer(entry, entry.step, entries.size() == 1 ? SOLE_OPEN_SECONDS : OPEN_SECONDS)
-                    .join();
+            int seconds = withoutProblem().size() == 1 ? SOLE_OPEN_SECONDS : OPEN_SECONDS;
+            Exception failure = awaitAnswer(entry, entry.step, seconds, 0).join();
             if (failure instanceof StartupException fatal) {
                 throw fatal;
             }
@@ -147,13 +148,13 @@ public final class DataDirectories implements Closeable {
 
     /** Gives up after that many seconds without progress. A disk with many journals may take far longer to load. */
     private static CompletableFuture<@Nullable Exception> awaitAnswer(
-            Entry entry, CompletableFuture<@Nullable Exception> step, int seconds) {
+            Entry entry, CompletableFuture<@Nullable Exception> step, int seconds, long progressBefore) {
         IOException silence = new IOException("it has not answered for " + seconds + " s");
-        long before = entry.progress();
         return step.copy().completeOnTimeout(silence, seconds, SECONDS).thenCompose(failure -> {
-            if (silence.equals(failure) && entry.progress() > before) {
+            long progress = entry.progress();
+            if (silence.equals(failure) && progress > progressBefore) {
                 LOG.info("Still loading {}.", entry.given);
-                return awaitAnswer(entry, step, seconds);
+                return awaitAnswer(entry, step, seconds, progress);
             }
             return CompletableFuture.<@Nullable Exception>completedFuture(failure);
         });
@@ -261,7 +262,7 @@ public final class DataDirectories implements Closeable {
     private void retry(Entry entry, Action onOpened) {
         if (!isStopping) {
             entry.step = submit(entry, same -> openLate(entry, onOpened));
-            awaitAnswer(entry, entry.step, OPEN_SECONDS).thenAccept(failure -> setProblem(entry, failure));
+            awaitAnswer(entry, entry.step, OPEN_SECONDS, 0).thenAccept(failure -> setProblem(entry, failure));
             retryAfterStep(entry, onOpened);
         }
     }

@@ -137,6 +137,7 @@ final class EpochDirectory {
             files.remove(segment.index);
             if (segment.dataEnd < Segment.SHARED_BELOW_BYTES) {
                 segment.truncate();
+                disk.files.countProgress();
             }
         }
         for (Path leftover : files) {

@@ -44,7 +44,7 @@ final class OpenFiles implements AutoCloseable {
     private final AtomicInteger openCount = new AtomicInteger();
     private final LongAdder reads = new LongAdder();
     private final LongAdder writes = new LongAdder();
-    private final LongAdder opensAndDeletes = new LongAdder();
+    private final LongAdder otherOperations = new LongAdder();
 
     OpenFiles(FileAccess access, PathCheck notReplaced, Executor io, int limit) {
         this.notReplaced = notReplaced;
@@ -105,7 +105,7 @@ final class OpenFiles implements AutoCloseable {
         FileChannel channel =
                 creates ? access.open(key.file, CREATE, WRITE) : access.open(key.file, key.forWriting ? WRITE : READ);
         openCount.incrementAndGet();
-        opensAndDeletes.increment();
+        countProgress();
         Handle handle = new Handle(key.file, channel);
         List<Handle> evicted = new ArrayList<>();
         synchronized (this) {
@@ -131,7 +131,7 @@ final class OpenFiles implements AutoCloseable {
             notReplaced.run();
             return Files.deleteIfExists(file);
         } finally {
-            opensAndDeletes.increment();
+            countProgress();
             invalidate(file);
         }
     }
@@ -158,9 +158,13 @@ final class OpenFiles implements AutoCloseable {
         return reads.sum() + writes.sum();
     }
 
-    /** Also counts opens and deletes, of which loading a disk mostly consists. */
+    /** Counts an operation that is neither a read nor a write. Loading a disk mostly consists of those. */
+    void countProgress() {
+        otherOperations.increment();
+    }
+
     long progress() {
-        return operationsDone() + opensAndDeletes.sum();
+        return operationsDone() + otherOperations.sum();
     }
 
     long reads() {

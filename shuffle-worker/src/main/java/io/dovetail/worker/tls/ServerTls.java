@@ -84,9 +84,11 @@ public final class ServerTls implements AutoCloseable {
                 report(engine, chain, ca);
                 return new Identity(context, chain.get(0));
             });
-            // A pipe can be read only once.
-            boolean areFiles = Files.isRegularFile(cert.path()) && Files.isRegularFile(key.path());
-            return new ServerTls(reloading, towardsPeers, areFiles ? reloading.watch() : () -> {});
+            if (Files.isRegularFile(cert.path()) && Files.isRegularFile(key.path())) {
+                return new ServerTls(reloading, towardsPeers, reloading.watch());
+            }
+            LOG.warn("--tls.cert or --tls.key is a pipe, which can be read only once, so a renewal needs a restart.");
+            return new ServerTls(reloading, towardsPeers, () -> {});
         } catch (IOException e) {
             throw new StartupException("Cannot set up TLS: " + e.getMessage());
         }
