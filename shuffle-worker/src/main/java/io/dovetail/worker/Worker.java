@@ -236,7 +236,7 @@ public final class Worker implements AutoCloseable {
         List<Route> routes = new ArrayList<>(new RestRoutes(queries).routes());
         routes.add(Route.health(lifecycle::notReadyReason));
         routes.addAll(new DrainRoutes(lifecycle, clock).routes());
-        routes.add(new WorkerMetrics(context, lifecycle, peers, quotas, tls).route());
+        routes.add(new WorkerMetrics(context, lifecycle, peers, quotas::isStale, tls).route());
         routes.addAll(WebPage.routes());
         HttpServer server =
                 listen(config.httpPort, "--http-port", at -> HttpServer.start(at, routes, context.keys(), tls));

@@ -12,7 +12,6 @@ import io.dovetail.api.history.WorkerInfo.DiskInfo;
 import io.dovetail.api.wire.WorkerState;
 import io.dovetail.worker.common.BuildInfo;
 import io.dovetail.worker.common.WorkerStats;
-import io.dovetail.worker.config.QuotaSettings;
 import io.dovetail.worker.http.Access;
 import io.dovetail.worker.http.Response;
 import io.dovetail.worker.http.Route;
@@ -37,6 +36,7 @@ import io.prometheus.metrics.model.snapshots.MetricSnapshot;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import java.io.ByteArrayOutputStream;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 
@@ -45,7 +45,11 @@ import java.util.function.ToLongFunction;
  * job, so the number of series depends only on the disks, the tenants and the drained workers. Safe for all threads.
  */
 public record WorkerMetrics(
-        WorkerContext context, WorkerLifecycle lifecycle, PeerRegistry peers, QuotaSettings quotas, ServerTls tls)
+        WorkerContext context,
+        WorkerLifecycle lifecycle,
+        PeerRegistry peers,
+        BooleanSupplier isQuotaFileStale,
+        ServerTls tls)
         implements MultiCollector {
 
     private static final String VERSION = BuildInfo.version();
@@ -115,7 +119,7 @@ public record WorkerMetrics(
                 counter("disk_reads", "Reads asked of the disks, whether or not the page cache met them.", diskReads),
                 counter("damaged_partitions", "Replicas dropped as damaged.", store.damagedPartitions()),
                 counter("expired_partitions", "Partitions deleted because a lease ran out.", store.expiredPartitions()),
-                stale("quota_file", "the quota file", quotas.isStale()),
+                stale("quota_file", "the quota file", isQuotaFileStale.getAsBoolean()),
                 stale("keys_file", "the keys file", context.keys().isStale()),
                 stale("certificate", "the certificate's or its key's file", tls.isStale()),
                 histogram("commit_duration_seconds", "The time to commit a partition.", context.meters().commits),
