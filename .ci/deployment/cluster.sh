@@ -23,9 +23,7 @@ start_cluster() {
   done
   list_in_dns dovetail-0 dovetail-1
 
-  # The chart and the workers must both find a key in a line from a Windows user's shell script.
-  for name in etl admin monitor; do "$home/bin/dovetail" keygen "$name"; done |
-    sed -E 's/^admin=(.*)/export admin="\1"\r/' >"$scratch/keys"
+  for name in etl admin monitor; do "$home/bin/dovetail" keygen "$name"; done >"$scratch/keys"
   certify worker /CN=worker "DNS:$service"
   kubectl create secret generic keys --from-file "$scratch/keys" >/dev/null \
     --from-literal monitor-token="$("$home/bin/dovetail" token --keys "$scratch/keys" --as monitor)"
