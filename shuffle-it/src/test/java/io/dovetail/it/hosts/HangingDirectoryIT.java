@@ -5,9 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.dovetail.testing.Launcher;
 import io.dovetail.testing.Launcher.Run;
+import io.dovetail.worker.store.DataDirectories;
+import io.dovetail.worker.store.DataDirectory;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -83,6 +86,31 @@ class HangingDirectoryIT extends DirectoryFixture {
         Run worker = starting.join();
         assertThat(worker.output()).doesNotContain("serves without it");
         data.verify(worker, 0);
+    }
+
+    /** From outside the process, nothing shows the moment at which the first directory has been loaded. */
+    @Test
+    void aDirectoryThatRecoversWhileTheLastOneFailsSavesTheStart() throws Exception {
+        Path recovering = scratch.resolve("recovering");
+        CompletableFuture<Void> lastIsLoading = new CompletableFuture<>();
+        CompletableFuture<Thread> recovered = new CompletableFuture<>();
+        try (DataDirectories directories = new DataDirectories(List.of(recovering, scratch.resolve("failing")))) {
+            directories.lock();
+
+            List<DataDirectory> loaded = directories.load(directory -> {
+                if (directory.path().equals(recovering)) {
+                    lastIsLoading.join();
+                    recovered.complete(Thread.currentThread());
+                    return;
+                }
+                lastIsLoading.complete(null);
+                eventually(() -> assertThat(recovered.join().getStackTrace())
+                        .noneMatch(frame -> frame.getClassName().startsWith("io.dovetail.")));
+                throw new IOException("Input/output error");
+            });
+
+            assertThat(loaded).extracting(DataDirectory::path).containsExactly(recovering);
+        }
     }
 
     private Path directoryWithData() {

@@ -4,7 +4,6 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.common.collect.Sets;
 import com.google.common.io.Closer;
-import io.dovetail.api.Futures;
 import io.dovetail.api.Ids;
 import io.dovetail.api.Threads;
 import io.dovetail.api.history.WorkerInfo.DiskInfo;
@@ -20,11 +19,8 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -34,7 +30,6 @@ import org.slf4j.LoggerFactory;
  */
 public final class DataDirectories implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(DataDirectories.class);
-    private static final int THREADS_PER_DISK = 4;
     private static final int OPEN_SECONDS = 10;
     private static final int SOLE_OPEN_SECONDS = 120;
     private static final int RETRY_SECONDS = 2;
@@ -44,36 +39,10 @@ public final class DataDirectories implements Closeable {
         void run(DataDirectory directory) throws IOException;
     }
 
-    private interface Step {
-        void run(Entry entry) throws IOException;
-    }
-
-    /** One value of {@code --dir}. One step at a time changes it. */
-    private static final class Entry {
-        final Path given;
-        final ExecutorService threads = newThreads();
-        volatile @Nullable DataDirectory directory;
-        volatile boolean isLoaded;
-        volatile boolean isOpen;
-        volatile String problem = "";
-
-        /** Completes with the last step's failure, or with null. */
-        CompletableFuture<@Nullable Exception> step = CompletableFuture.completedFuture(null);
-
-        Entry(Path given) {
-            this.given = given.toAbsolutePath();
-        }
-
-        long progress() {
-            DataDirectory locked = directory;
-            return locked == null ? 0 : locked.progress.getAsLong();
-        }
-    }
-
-    private final List<Entry> all;
+    private final List<DirectoryEntry> all;
 
     /** Leaves out the entries that have turned out to repeat another. */
-    private final List<Entry> entries;
+    private final List<DirectoryEntry> entries;
 
     private final Set<Path> formerMountPoints = ConcurrentHashMap.newKeySet();
     private volatile Action loader = directory -> {};
@@ -81,15 +50,8 @@ public final class DataDirectories implements Closeable {
     private volatile boolean isStopping;
 
     public DataDirectories(List<Path> dirs) {
-        this.all = dirs.stream().map(Entry::new).toList();
+        this.all = dirs.stream().map(DirectoryEntry::new).toList();
         this.entries = new CopyOnWriteArrayList<>(all);
-    }
-
-    private static ExecutorService newThreads() {
-        ThreadPoolExecutor pool = Threads.newPool("dovetail-disk", THREADS_PER_DISK, Integer.MAX_VALUE);
-        // Work that comes after the shutdown only releases resources, so it runs on the caller's thread.
-        pool.setRejectedExecutionHandler((task, stopped) -> task.run());
-        return pool;
     }
 
     /** Locks the directories that are usable now. Throws if one belongs to another worker. */
@@ -111,7 +73,8 @@ public final class DataDirectories implements Closeable {
         this.loader = loader;
         runOnEach(this::load);
         // This includes those that have recovered from a hang while the others were loaded.
-        List<Entry> loaded = entries.stream().filter(entry -> entry.isLoaded).toList();
+        List<DirectoryEntry> loaded =
+                entries.stream().filter(entry -> entry.isLoaded).toList();
         if (loaded.isEmpty()) {
             throw new StartupException("Cannot use "
                     + entries.stream()
@@ -129,16 +92,15 @@ public final class DataDirectories implements Closeable {
                 .toList();
     }
 
-    private List<Entry> withoutProblem() {
+    private List<DirectoryEntry> withoutProblem() {
         return entries.stream().filter(entry -> entry.problem.isEmpty()).toList();
     }
 
     /** Skips the entries that have failed before. */
-    private void runOnEach(Step step) throws StartupException {
-        for (Entry entry : withoutProblem()) {
-            entry.step = submit(entry, step);
+    private void runOnEach(DirectoryEntry.Step step) throws StartupException {
+        for (DirectoryEntry entry : withoutProblem()) {
             int seconds = withoutProblem().size() == 1 ? SOLE_OPEN_SECONDS : OPEN_SECONDS;
-            Exception failure = awaitAnswer(entry, entry.step, seconds, 0).join();
+            Exception failure = entry.run(step, seconds).join();
             if (failure instanceof StartupException fatal) {
                 throw fatal;
             }
@@ -146,42 +108,14 @@ public final class DataDirectories implements Closeable {
         }
     }
 
-    /** Gives up after that many seconds without progress. A disk with many journals may take far longer to load. */
-    private static CompletableFuture<@Nullable Exception> awaitAnswer(
-            Entry entry, CompletableFuture<@Nullable Exception> step, int seconds, long progressBefore) {
-        IOException silence = new IOException("it has not answered for " + seconds + " s");
-        return step.copy().completeOnTimeout(silence, seconds, SECONDS).thenCompose(failure -> {
-            long progress = entry.progress();
-            if (silence.equals(failure) && progress > progressBefore) {
-                LOG.info("Still loading {}.", entry.given);
-                return awaitAnswer(entry, step, seconds, progress);
-            }
-            return CompletableFuture.<@Nullable Exception>completedFuture(failure);
-        });
-    }
-
-    /** Explains a failure on the entry's threads too, since that looks at the disk. */
-    private static CompletableFuture<@Nullable Exception> submit(Entry entry, Step step) {
-        return Futures.<@Nullable Exception>callOn(entry.threads, () -> {
-            try {
-                step.run(entry);
-                return null;
-            } catch (StartupException e) {
-                return e;
-            } catch (IOException e) {
-                return new IOException(DiskErrors.describe(e), e);
-            }
-        });
-    }
-
-    private void lockIfMarked(Entry entry) throws IOException {
+    private void lockIfMarked(DirectoryEntry entry) throws IOException {
         Path root = DirectoryLayout.rootOf(entry.given);
         if (Files.exists(root.resolve(DirectoryMarker.NAME))) {
             lock(entry, root);
         }
     }
 
-    private void lockAndMark(Entry entry) throws IOException {
+    private void lockAndMark(DirectoryEntry entry) throws IOException {
         Path root = DirectoryLayout.rootOf(entry.given);
         // A directory that lists a mount point itself has been moved off that disk on purpose.
         Set<Path> listed =
@@ -197,7 +131,7 @@ public final class DataDirectories implements Closeable {
         }
     }
 
-    private void lock(Entry entry, Path root) throws IOException {
+    private void lock(DirectoryEntry entry, Path root) throws IOException {
         for (DataDirectory other : locked().toList()) {
             if (other.isAt(root)) {
                 LOG.warn("--dir names {} twice, the second time as {}; it is used once.", other.path(), entry.given);
@@ -208,7 +142,7 @@ public final class DataDirectories implements Closeable {
         entry.directory = DataDirectory.lock(root, entry.threads);
     }
 
-    private void load(Entry entry) throws IOException {
+    private void load(DirectoryEntry entry) throws IOException {
         DataDirectory directory = entry.directory;
         if (directory != null && !isStopping) {
             loader.run(directory);
@@ -228,15 +162,8 @@ public final class DataDirectories implements Closeable {
     public List<DiskInfo> unopened() {
         return entries.stream()
                 .filter(entry -> !entry.isOpen)
-                .map(DataDirectories::describe)
+                .map(DirectoryEntry::describeUnopened)
                 .toList();
-    }
-
-    /** A directory that is being loaded has the path under which the store lists it. */
-    private static DiskInfo describe(Entry entry) {
-        DataDirectory directory = entry.directory;
-        Path path = directory == null ? entry.given : directory.path();
-        return new DiskInfo(path.toString(), 0, 0, entry.given + " is unusable: " + entry.problem);
     }
 
     /** {@code onOpened} takes over each directory that is loaded after the start. */
@@ -244,14 +171,14 @@ public final class DataDirectories implements Closeable {
         entries.stream().filter(entry -> !entry.isOpen).forEach(entry -> retryAfterStep(entry, onOpened));
     }
 
-    private void retryAfterStep(Entry entry, Action onOpened) {
+    private void retryAfterStep(DirectoryEntry entry, Action onOpened) {
         entry.step.whenComplete((failure, bug) -> {
             if (bug != null) {
                 // The store may have a part of the directory, so it cannot be loaded again.
                 LOG.error("Cannot load {}.", entry.given, bug);
                 entry.problem = "loading it failed with " + bug + "; restart the worker";
             } else if (!entry.isOpen && entries.contains(entry) && !isStopping) {
-                setProblem(entry, failure);
+                entry.setProblem(failure);
                 CompletableFuture.delayedExecutor(
                                 entry.isLoaded && failure == null ? 0 : RETRY_SECONDS, SECONDS, entry.threads)
                         .execute(() -> retry(entry, onOpened));
@@ -259,18 +186,17 @@ public final class DataDirectories implements Closeable {
         });
     }
 
-    private void retry(Entry entry, Action onOpened) {
+    private void retry(DirectoryEntry entry, Action onOpened) {
         if (!isStopping) {
-            entry.step = submit(entry, same -> openLate(entry, onOpened));
-            awaitAnswer(entry, entry.step, OPEN_SECONDS, 0).thenAccept(failure -> setProblem(entry, failure));
+            entry.run(same -> openLate(entry, onOpened), OPEN_SECONDS).thenAccept(entry::setProblem);
             retryAfterStep(entry, onOpened);
         }
     }
 
-    private void openLate(Entry entry, Action onOpened) throws IOException {
+    private void openLate(DirectoryEntry entry, Action onOpened) throws IOException {
         if (!entry.isLoaded) {
             // What an earlier attempt locked may not be at the path any more.
-            unlock(entry);
+            entry.unlock();
             lockAndMark(entry);
             load(entry);
         }
@@ -280,13 +206,6 @@ public final class DataDirectories implements Closeable {
             entry.isOpen = true;
             LOG.info("{} is usable again.", directory.path());
             updateMarkers();
-        }
-    }
-
-    private static void setProblem(Entry entry, @Nullable Exception failure) {
-        if (failure != null && !entry.problem.equals(failure.getMessage())) {
-            entry.problem = String.valueOf(failure.getMessage());
-            LOG.warn("{} is unusable: {}", entry.given, entry.problem);
         }
     }
 
@@ -301,7 +220,7 @@ public final class DataDirectories implements Closeable {
     }
 
     private void updateMarkers() {
-        for (Entry entry : entries) {
+        for (DirectoryEntry entry : entries) {
             DataDirectory directory = entry.directory;
             if (entry.isOpen && directory != null) {
                 entry.threads.execute(() -> updateMarker(directory));
@@ -334,14 +253,6 @@ public final class DataDirectories implements Closeable {
     public void stopThreads() {
         isStopping = true;
         Threads.stop("A disk", all.stream().map(entry -> entry.threads).toList());
-    }
-
-    private static void unlock(Entry entry) throws IOException {
-        DataDirectory directory = entry.directory;
-        entry.directory = null;
-        if (directory != null) {
-            directory.close();
-        }
     }
 
     @Override
