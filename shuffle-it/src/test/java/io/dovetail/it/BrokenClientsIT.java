@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.dovetail.it.EmbeddedFlink.Run;
 import io.dovetail.testing.ProcessCluster;
+import io.dovetail.testing.Programs;
 import io.dovetail.testing.WorkerProcess;
 import io.dovetail.testing.internal.SelfCheckingJob;
 import io.dovetail.testing.internal.Shape;
@@ -101,12 +102,9 @@ class BrokenClientsIT {
         assertThat(direct).isLessThan(112 * MB);
     }
 
-    private long liveHeap() throws Exception {
+    private long liveHeap() {
         String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
-        Process collection = new ProcessBuilder(jcmd, String.valueOf(worker.pid()), "GC.run")
-                .redirectOutput(ProcessBuilder.Redirect.DISCARD)
-                .start();
-        assertThat(collection.waitFor()).isZero();
+        Programs.run(jcmd, String.valueOf(worker.pid()), "GC.run");
         return metric("jvm_memory_pool_collection_used_bytes");
     }
 

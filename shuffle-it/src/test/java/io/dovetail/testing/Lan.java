@@ -1,7 +1,6 @@
 package io.dovetail.testing;
 
 import static com.google.common.base.Preconditions.checkState;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -89,14 +88,7 @@ public final class Lan implements AutoCloseable {
     }
 
     private static void run(List<String> command) {
-        try {
-            Process process =
-                    new ProcessBuilder(command).redirectErrorStream(true).start();
-            String output = new String(process.getInputStream().readAllBytes(), UTF_8);
-            checkState(process.onExit().join().exitValue() == 0, "%s failed: %s", command, output);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        Programs.run(new ProcessBuilder(command));
     }
 
     @Override

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -12,7 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A value that is parsed from files, and again when they change. It compares content, since a replaced link or file may
- * keep its timestamp. Files that cannot be read or parsed leave the last value in place. Thread-safe.
+ * keep its timestamp. Files that cannot be read or parsed leave the last value in place. If one of them is a pipe, which
+ * can be read only once, the first value stays. Thread-safe.
  */
 public final class ReloadingFile<T> {
     private static final long POLL_MILLIS = 500;
@@ -27,6 +29,7 @@ public final class ReloadingFile<T> {
         T parse(List<String> contents, @Nullable T previous) throws IOException;
     }
 
+    private final boolean hasPipe;
     private final Reader reader;
     private final Parser<T> parser;
     private final Consumer<Exception> onProblem;
@@ -36,13 +39,21 @@ public final class ReloadingFile<T> {
     private volatile String lastProblem = "";
 
     /** Throws if the first read fails. {@code onProblem} is called once for each later problem. */
-    public ReloadingFile(Reader reader, Parser<T> parser, Consumer<Exception> onProblem) throws IOException {
+    public ReloadingFile(List<Path> files, Reader reader, Parser<T> parser, Consumer<Exception> onProblem)
+            throws IOException {
+        this.hasPipe = files.stream().anyMatch(SmallFiles::isPipe);
         this.reader = reader;
         this.parser = parser;
         this.onProblem = onProblem;
         this.lastRead = reader.read();
         this.lastParsed = lastRead;
         this.value = parser.parse(lastParsed, null);
+    }
+
+    /** Follows one text file. */
+    public static <T> ReloadingFile<T> ofText(Path file, Parser<T> parser, Consumer<Exception> onProblem)
+            throws IOException {
+        return new ReloadingFile<>(List.of(file), () -> List.of(SmallFiles.readText(file)), parser, onProblem);
     }
 
     /** Never blocks. */
@@ -77,6 +88,9 @@ public final class ReloadingFile<T> {
     }
 
     private synchronized void reload(boolean mustBeStable) {
+        if (hasPipe) {
+            return;
+        }
         List<String> before = lastRead;
         lastRead = List.of();
         try {

@@ -73,6 +73,11 @@ public final class SmallFiles {
         return text;
     }
 
+    /** Such a file gives its content only to the first read, as {@code /dev/stdin} and a shell's {@code <(...)} do. */
+    public static boolean isPipe(Path file) {
+        return Files.exists(file) && !Files.isRegularFile(file);
+    }
+
     public static boolean isReadableByAll(Path file) {
         try {
             return Files.getPosixFilePermissions(file).contains(PosixFilePermission.OTHERS_READ);

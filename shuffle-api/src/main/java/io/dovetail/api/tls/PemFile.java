@@ -79,6 +79,7 @@ public record PemFile(String setting, Path path) {
     public static <T> ReloadingFile<T> reloading(List<PemFile> files, ReloadingFile.Parser<T> parser)
             throws IOException {
         return new ReloadingFile<>(
+                files.stream().map(PemFile::path).toList(),
                 () -> readAll(files),
                 (contents, previous) -> {
                     T value = parser.parse(contents, previous);

@@ -1,6 +1,5 @@
 package io.dovetail.it.hosts;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -10,6 +9,7 @@ import io.dovetail.api.auth.Secret;
 import io.dovetail.testing.Launcher;
 import io.dovetail.testing.Launcher.Run;
 import io.dovetail.testing.ProcessCluster;
+import io.dovetail.testing.Programs;
 import io.dovetail.testing.internal.SelfCheckingJob;
 import io.dovetail.testing.internal.SelfSigned;
 import io.dovetail.testing.internal.Shape;
@@ -150,7 +150,7 @@ class HostNamesIT {
     }
 
     /** Unlike Java, curl and browsers send a name with an underscore in the handshake. */
-    private static void assertCurlReaches(Run worker, SelfSigned tls) throws IOException {
+    private static void assertCurlReaches(Run worker, SelfSigned tls) {
         String place = "stack_worker:" + worker.httpPort();
         assertThat(execute(
                         "curl -sS --noproxy * --resolve " + place + ":127.0.0.1 https://" + place + "/health --cacert",
@@ -165,7 +165,7 @@ class HostNamesIT {
     }
 
     /** The JDK's keytool refuses these names. */
-    private SelfSigned certificate(String subject, String names) throws IOException {
+    private SelfSigned certificate(String subject, String names) {
         SelfSigned files = new SelfSigned(directory.resolve("tls.crt"), directory.resolve("tls.key"));
         execute(
                 "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj " + subject
@@ -177,12 +177,9 @@ class HostNamesIT {
         return files;
     }
 
-    private static String execute(String line, String... more) throws IOException {
+    private static String execute(String line, String... more) {
         List<String> words = new ArrayList<>(Splitter.on(' ').splitToList(line));
         words.addAll(List.of(more));
-        Process process = new ProcessBuilder(words).redirectErrorStream(true).start();
-        String output = new String(process.getInputStream().readAllBytes(), UTF_8);
-        assertThat(process.onExit().join().exitValue()).as(output).isZero();
-        return output;
+        return Programs.run(new ProcessBuilder(words));
     }
 }

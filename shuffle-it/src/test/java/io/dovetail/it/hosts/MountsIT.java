@@ -1,12 +1,12 @@
 package io.dovetail.it.hosts;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.dovetail.api.Ids;
 import io.dovetail.testing.Launcher.Run;
+import io.dovetail.testing.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -208,12 +208,9 @@ class MountsIT extends DirectoryFixture {
     }
 
     /** Runs commands in the namespace, in the scratch directory, and returns their output. */
-    private String shell(String commands) throws IOException, InterruptedException {
-        ProcessBuilder command = new ProcessBuilder(new ArrayList<>(enter)).redirectErrorStream(true);
+    private String shell(String commands) {
+        ProcessBuilder command = new ProcessBuilder(new ArrayList<>(enter));
         command.command().addAll(List.of("sh", "-ec", "cd \"$0\"; " + commands, scratch.toString()));
-        Process process = command.start();
-        String output = new String(process.getInputStream().readAllBytes(), UTF_8);
-        assertThat(process.waitFor()).as("%s: %s", commands, output).isZero();
-        return output.strip();
+        return Programs.run(command).strip();
     }
 }

@@ -13,6 +13,7 @@ import static org.awaitility.Awaitility.await;
 import com.google.common.primitives.Bytes;
 import io.dovetail.it.hosts.SavedFiles.Mistake;
 import io.dovetail.testing.Launcher;
+import io.dovetail.testing.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -134,21 +135,22 @@ class PemFilesIT {
     }
 
     @Test
-    void aKeyFromAPipeIsReadOnce() throws IOException {
+    void filesFromPipesAreReadOnce() throws IOException {
         try (Launcher launcher = new Launcher(scratch)) {
             save(launcher, "tls.crt", read("own.crt"));
-            save(launcher, "ca.crt", read("root.crt"));
             launcher.wrappedIn(
                     "bash",
                     "-c",
-                    "exec \"$@\" < <(cat \"$0\")",
-                    issued.resolve("own.key").toString());
+                    "exec \"$@\" --tls.key <(cat \"$0/own.key\") --tls.ca <(cat \"$0/root.crt\") --quota.file <(echo 'job: 1gb')",
+                    issued.toString());
 
-            Launcher.Run worker = start(launcher, "tls.crt", "/dev/stdin");
+            Launcher.Run worker = launcher.worker("--dir", "data", "--tls.cert", "tls.crt");
 
-            assertThat(worker.output()).contains("a renewal needs a restart");
             await().during(Duration.ofSeconds(2))
                     .untilAsserted(() -> assertThat(metricsOf(worker)).contains("\ndovetail_certificate_stale 0"));
+            assertThat(worker.output())
+                    .contains("a renewal needs a restart")
+                    .doesNotContain("TLS keeps the files", "has no line with", "Cannot use");
         }
     }
 
@@ -156,19 +158,13 @@ class PemFilesIT {
         return launcher.worker("--dir", "data", "--tls.cert", cert, "--tls.key", key, "--tls.ca", "ca.crt");
     }
 
-    private static String metricsOf(Launcher.Run worker) throws IOException {
+    private static String metricsOf(Launcher.Run worker) {
         return shell("cat root.crt first.crt second.crt third.crt >chain.crt; curl -sS --noproxy '*' --cacert chain.crt"
                 + " https://127.0.0.1:" + worker.httpPort() + "/metrics");
     }
 
-    private static String shell(String script) throws IOException {
-        Process shell = new ProcessBuilder("sh", "-ec", script)
-                .directory(issued.toFile())
-                .redirectErrorStream(true)
-                .start();
-        String output = new String(shell.getInputStream().readAllBytes(), UTF_8);
-        assertThat(shell.onExit().join().exitValue()).as(output).isZero();
-        return output;
+    private static String shell(String script) {
+        return Programs.run(new ProcessBuilder("sh", "-ec", script).directory(issued.toFile()));
     }
 
     private static String read(String name) throws IOException {

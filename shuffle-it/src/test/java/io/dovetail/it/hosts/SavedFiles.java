@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.dovetail.testing.Launcher;
+import io.dovetail.testing.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -39,9 +40,8 @@ final class SavedFiles {
     }
 
     /** Makes a named pipe. Opening it for reading hangs until it is opened for writing, and the other way round. */
-    static Path makePipe(Path file) throws IOException {
-        Process mkfifo = new ProcessBuilder("mkfifo", file.toString()).start();
-        assertThat(mkfifo.onExit().join().exitValue()).isZero();
+    static Path makePipe(Path file) {
+        Programs.run("mkfifo", file.toString());
         return file;
     }
 

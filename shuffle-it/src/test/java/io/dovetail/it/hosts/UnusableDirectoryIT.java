@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.dovetail.testing.Launcher.Run;
+import io.dovetail.testing.Programs;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Tag;
@@ -135,10 +136,8 @@ class UnusableDirectoryIT extends DirectoryFixture {
         awaitNoObstacle(worker);
     }
 
-    private static void limitOpenFiles(Run worker, int limit) throws Exception {
-        ProcessBuilder command =
-                new ProcessBuilder("prlimit", "--pid=" + worker.process().pid(), "--nofile=" + limit + ":");
-        assertThat(command.start().waitFor()).isZero();
+    private static void limitOpenFiles(Run worker, int limit) {
+        Programs.run("prlimit", "--pid=" + worker.process().pid(), "--nofile=" + limit + ":");
     }
 
     @Test

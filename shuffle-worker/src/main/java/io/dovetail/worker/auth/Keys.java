@@ -60,8 +60,8 @@ public final class Keys {
     private static Keys read(Path path, Format format, Consumer<String> warnings) throws StartupException {
         Consumer<String> onLine = warning -> warnings.accept("Check the keys file " + path + ": " + warning + ".");
         try {
-            ReloadingFile<ImmutableListMultimap<String, Key>> file = new ReloadingFile<>(
-                    () -> List.of(SmallFiles.readText(path)),
+            ReloadingFile<ImmutableListMultimap<String, Key>> file = ReloadingFile.ofText(
+                    path,
                     (contents, previous) -> {
                         ImmutableListMultimap<String, Key> keys =
                                 derive(format.parse(contents.get(0), onLine), previous);
@@ -121,10 +121,10 @@ public final class Keys {
         }
     }
 
-    /** Follows the file until the returned action is run. A pipe can be read only once, and is not followed. */
+    /** Follows the file until the returned action is run. */
     public Runnable watch() {
         logLoaded(path, names());
-        return Files.isRegularFile(path) ? requireNonNull(file).watch() : () -> {};
+        return requireNonNull(file).watch();
     }
 
     public boolean isEnabled() {

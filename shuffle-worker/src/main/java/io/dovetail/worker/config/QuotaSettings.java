@@ -3,16 +3,11 @@ package io.dovetail.worker.config;
 import com.google.common.collect.Sets;
 import io.dovetail.api.BadSettingException;
 import io.dovetail.api.io.ReloadingFile;
-import io.dovetail.api.io.SmallFiles;
 import io.dovetail.worker.common.StartupException;
 import io.dovetail.worker.store.QuotaLimits;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -22,35 +17,28 @@ import org.slf4j.LoggerFactory;
 public final class QuotaSettings {
     private static final Logger LOG = LoggerFactory.getLogger(QuotaSettings.class);
 
-    private final Supplier<QuotaTable> table;
-    private final BooleanSupplier stale;
+    private final QuotaLimits flags;
+    private final @Nullable ReloadingFile<QuotaTable> file;
     private final Runnable stopWatching;
 
     /** Follows the file until {@link #close}. {@code keyNames} is empty for a worker without keys. */
     public QuotaSettings(WorkerConfig config, Supplier<Set<String>> keyNames) throws StartupException {
-        QuotaLimits flags = QuotaLimits.ofFlags(config.tenantQuotaBytes, config.jobQuotaBytes);
-        if (config.quotaFile.isEmpty()) {
-            QuotaTable fixed = new QuotaTable(flags, Map.of());
-            table = () -> fixed;
-            stale = () -> false;
-            stopWatching = () -> {};
-            return;
-        }
-        Path path = config.quotaFile.get();
-        ReloadingFile<QuotaTable> file;
+        flags = QuotaLimits.ofFlags(config.tenantQuotaBytes, config.jobQuotaBytes);
+        file = config.quotaFile.isEmpty() ? null : read(config.quotaFile.get(), flags, keyNames);
+        stopWatching = file == null ? () -> {} : file.watch();
+    }
+
+    private static ReloadingFile<QuotaTable> read(Path path, QuotaLimits flags, Supplier<Set<String>> keyNames)
+            throws StartupException {
         try {
-            file = new ReloadingFile<>(
-                    () -> List.of(SmallFiles.readText(path)),
+            return ReloadingFile.ofText(
+                    path,
                     (contents, previous) -> onLoaded(
                             path, QuotaTable.parse(path, contents.get(0), flags, LOG::warn), previous, keyNames.get()),
                     problem -> LOG.warn("{}. The quotas read before stay in force.", describe(path, problem)));
         } catch (IOException | BadSettingException e) {
             throw new StartupException(describe(path, e) + ".");
         }
-        table = file::get;
-        stale = file::isStale;
-        // A pipe can be read only once.
-        stopWatching = Files.isRegularFile(path) ? file.watch() : () -> {};
     }
 
     private static QuotaTable onLoaded(
@@ -80,12 +68,12 @@ public final class QuotaSettings {
     }
 
     public QuotaLimits of(String tenant) {
-        return table.get().of(tenant);
+        return file == null ? flags : file.get().of(tenant);
     }
 
     /** Whether the file is missing or invalid, so that earlier values apply. */
     public boolean isStale() {
-        return stale.getAsBoolean();
+        return file != null && file.isStale();
     }
 
     public void close() {

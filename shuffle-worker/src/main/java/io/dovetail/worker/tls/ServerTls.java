@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.dovetail.api.SafeText;
 import io.dovetail.api.io.ReloadingFile;
+import io.dovetail.api.io.SmallFiles;
 import io.dovetail.api.tls.ClientTls;
 import io.dovetail.api.tls.PemFile;
 import io.dovetail.api.tls.ServerCertificateVerifier;
@@ -18,7 +19,6 @@ import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import java.io.IOException;
 import java.net.ProtocolException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
@@ -84,11 +84,11 @@ public final class ServerTls implements AutoCloseable {
                 report(engine, chain, ca);
                 return new Identity(context, chain.get(0));
             });
-            if (Files.isRegularFile(cert.path()) && Files.isRegularFile(key.path())) {
-                return new ServerTls(reloading, towardsPeers, reloading.watch());
+            if (SmallFiles.isPipe(cert.path()) || SmallFiles.isPipe(key.path())) {
+                LOG.warn(
+                        "--tls.cert or --tls.key is a pipe, which can be read only once, so a renewal needs a restart.");
             }
-            LOG.warn("--tls.cert or --tls.key is a pipe, which can be read only once, so a renewal needs a restart.");
-            return new ServerTls(reloading, towardsPeers, () -> {});
+            return new ServerTls(reloading, towardsPeers, reloading.watch());
         } catch (IOException e) {
             throw new StartupException("Cannot set up TLS: " + e.getMessage());
         }
@@ -134,6 +134,10 @@ public final class ServerTls implements AutoCloseable {
                 "Both ports use TLS, with a certificate that expires at {}, and with {}.",
                 chain.get(0).getNotAfter().toInstant(),
                 engine.describe());
+        if (SmallFiles.isPipe(ca.path())) {
+            // The client for the peers has had its only read.
+            return;
+        }
         try {
             new ServerCertificateVerifier(ca, ca.read(), List.of()).checkChain(chain);
         } catch (IOException | CertificateException e) {

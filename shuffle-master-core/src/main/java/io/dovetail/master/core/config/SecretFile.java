@@ -9,7 +9,6 @@ import io.dovetail.api.auth.Principal;
 import io.dovetail.api.auth.Secret;
 import io.dovetail.api.auth.TenantSecrets;
 import io.dovetail.api.io.ReloadingFile;
-import io.dovetail.api.io.SmallFiles;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -54,8 +53,8 @@ final class SecretFile implements Credentials {
 
     SecretFile(Principal tenant, Path path, InstantSource clock) throws IOException {
         this.clock = clock;
-        this.file = new ReloadingFile<>(
-                () -> List.of(SmallFiles.readText(path)),
+        this.file = ReloadingFile.ofText(
+                path,
                 (contents, previous) -> rotate(tenant, path, contents.get(0), previous),
                 problem -> LOG.warn(
                         "Cannot use {} ({}): {}. The secret read before stays in use.",
