@@ -13,8 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A value that is parsed from files, and again when they change. It compares content, since a replaced link or file may
- * keep its timestamp. Files that cannot be read or parsed leave the last value in place. If one of them is a pipe, which
- * can be read only once, the first value stays. Thread-safe.
+ * keep its timestamp. Files that cannot be read or parsed leave the last value in place. Thread-safe.
  */
 public final class ReloadingFile<T> {
     private static final long POLL_MILLIS = 500;
@@ -29,7 +28,6 @@ public final class ReloadingFile<T> {
         T parse(List<String> contents, @Nullable T previous) throws IOException;
     }
 
-    private final boolean hasPipe;
     private final Reader reader;
     private final Parser<T> parser;
     private final Consumer<Exception> onProblem;
@@ -39,9 +37,7 @@ public final class ReloadingFile<T> {
     private volatile String lastProblem = "";
 
     /** Throws if the first read fails. {@code onProblem} is called once for each later problem. */
-    public ReloadingFile(List<Path> files, Reader reader, Parser<T> parser, Consumer<Exception> onProblem)
-            throws IOException {
-        this.hasPipe = files.stream().anyMatch(SmallFiles::isPipe);
+    public ReloadingFile(Reader reader, Parser<T> parser, Consumer<Exception> onProblem) throws IOException {
         this.reader = reader;
         this.parser = parser;
         this.onProblem = onProblem;
@@ -50,10 +46,12 @@ public final class ReloadingFile<T> {
         this.value = parser.parse(lastParsed, null);
     }
 
-    /** Follows one text file. */
+    /** Follows one text file. A pipe keeps its first content. */
     public static <T> ReloadingFile<T> ofText(Path file, Parser<T> parser, Consumer<Exception> onProblem)
             throws IOException {
-        return new ReloadingFile<>(List.of(file), () -> List.of(SmallFiles.readText(file)), parser, onProblem);
+        String fromPipe = SmallFiles.isPipe(file) ? SmallFiles.readText(file) : null;
+        return new ReloadingFile<>(
+                () -> List.of(fromPipe != null ? fromPipe : SmallFiles.readText(file)), parser, onProblem);
     }
 
     /** Never blocks. */
@@ -88,9 +86,6 @@ public final class ReloadingFile<T> {
     }
 
     private synchronized void reload(boolean mustBeStable) {
-        if (hasPipe) {
-            return;
-        }
         List<String> before = lastRead;
         lastRead = List.of();
         try {

@@ -22,11 +22,12 @@ import java.util.List;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A file of certificates or keys, and the setting that named it. No error quotes its content. */
-public record PemFile(String setting, Path path) {
+/** A file of certificates or keys, and the setting that named it. No error quotes its content. Thread-safe. */
+public final class PemFile {
     private static final Logger LOG = LoggerFactory.getLogger(PemFile.class);
     private static final Pattern BEGIN = Pattern.compile("-----BEGIN ([A-Z0-9 ]{1,40})-----");
     private static final Pattern COMMENT_SIGN = Pattern.compile("(?m)^\\h*#+\\h*\\z");
@@ -52,6 +53,29 @@ public record PemFile(String setting, Path path) {
         }
     }
 
+    private final String setting;
+    private final Path path;
+    private final boolean isPipe;
+    private @Nullable String fromPipe;
+
+    public PemFile(String setting, Path path) {
+        this.setting = setting;
+        this.path = path;
+        this.isPipe = SmallFiles.isPipe(path);
+    }
+
+    String setting() {
+        return setting;
+    }
+
+    public Path path() {
+        return path;
+    }
+
+    public boolean isPipe() {
+        return isPipe;
+    }
+
     /** Throws {@link IllegalArgumentException} if the text is not a path. */
     public static Path pathOf(String text) {
         checkArgument(!text.isEmpty(), "it is empty");
@@ -66,10 +90,15 @@ public record PemFile(String setting, Path path) {
         return text;
     }
 
-    /** Returns the content with one character for each byte. */
-    public String read() throws IOException {
+    /** Returns the content with one character for each byte. A pipe keeps its first content. */
+    public synchronized String read() throws IOException {
+        if (fromPipe != null) {
+            return fromPipe;
+        }
         try {
-            return new String(SmallFiles.readBytes(path), ISO_8859_1);
+            String content = new String(SmallFiles.readBytes(path), ISO_8859_1);
+            fromPipe = isPipe ? content : null;
+            return content;
         } catch (IOException e) {
             throw error(String.valueOf(e.getMessage()));
         }
@@ -79,7 +108,6 @@ public record PemFile(String setting, Path path) {
     public static <T> ReloadingFile<T> reloading(List<PemFile> files, ReloadingFile.Parser<T> parser)
             throws IOException {
         return new ReloadingFile<>(
-                files.stream().map(PemFile::path).toList(),
                 () -> readAll(files),
                 (contents, previous) -> {
                     T value = parser.parse(contents, previous);

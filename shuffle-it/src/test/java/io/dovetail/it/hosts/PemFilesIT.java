@@ -137,7 +137,7 @@ class PemFilesIT {
     @Test
     void filesFromPipesAreReadOnce() throws IOException {
         try (Launcher launcher = new Launcher(scratch)) {
-            save(launcher, "tls.crt", read("own.crt"));
+            save(launcher, "tls.crt", read("own.crt") + read("first.crt") + read("second.crt") + read("third.crt"));
             launcher.wrappedIn(
                     "bash",
                     "-c",
@@ -149,8 +149,13 @@ class PemFilesIT {
             await().during(Duration.ofSeconds(2))
                     .untilAsserted(() -> assertThat(metricsOf(worker)).contains("\ndovetail_certificate_stale 0"));
             assertThat(worker.output())
-                    .contains("a renewal needs a restart")
-                    .doesNotContain("TLS keeps the files", "has no line with", "Cannot use");
+                    .containsPattern("--tls.key .* a renewal needs a restart")
+                    .containsPattern("--tls.ca .* a renewal needs a restart")
+                    .doesNotContain("TLS keeps the files", "Clients may refuse", "Cannot use");
+
+            launcher.wrappedIn("bash", "-c", "exec \"$@\" --tls.ca <(cat \"$0/root.crt\")", issued.toString());
+            Launcher.Run check = launcher.run("check", "--url", "https://127.0.0.1:" + worker.httpPort());
+            assertThat(check.awaitExit()).as(check.output()).isZero();
         }
     }
 

@@ -4,6 +4,7 @@ import io.dovetail.api.tls.ClientTls;
 import io.dovetail.api.tls.PemFile;
 import io.dovetail.worker.tls.Certificates;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +28,9 @@ final class TlsOptions {
             description = "For workers that use TLS: a PEM file with their CAs, or none. Default: the one that "
                     + CA_VARIABLE + " names.")
     private @Nullable String file;
+
+    /** Kept by setting, since a command may connect twice and a pipe can be read only once. */
+    private final Map<String, PemFile> opened = new HashMap<>();
 
     /** Checks the host name in every certificate, as the Flink plugin does. */
     ClientTls strict() throws CommandException {
@@ -53,12 +57,12 @@ final class TlsOptions {
         }
     }
 
-    private static @Nullable PemFile pemFile(String setting, @Nullable String text) throws CommandException {
+    private @Nullable PemFile pemFile(String setting, @Nullable String text) throws CommandException {
         if (text == null || text.strip().equals("none")) {
             return null;
         }
         try {
-            return new PemFile(setting, PemFile.pathOf(text.strip()));
+            return opened.computeIfAbsent(setting, same -> new PemFile(setting, PemFile.pathOf(text.strip())));
         } catch (IllegalArgumentException e) {
             throw CommandException.usage(setting + " is wrong: " + e.getMessage() + ".");
         }

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.dovetail.api.SafeText;
 import io.dovetail.api.io.ReloadingFile;
-import io.dovetail.api.io.SmallFiles;
 import io.dovetail.api.tls.ClientTls;
 import io.dovetail.api.tls.PemFile;
 import io.dovetail.api.tls.ServerCertificateVerifier;
@@ -29,6 +28,7 @@ import java.security.cert.X509Certificate;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLHandshakeException;
@@ -84,10 +84,10 @@ public final class ServerTls implements AutoCloseable {
                 report(engine, chain, ca);
                 return new Identity(context, chain.get(0));
             });
-            if (SmallFiles.isPipe(cert.path()) || SmallFiles.isPipe(key.path())) {
-                LOG.warn(
-                        "--tls.cert or --tls.key is a pipe, which can be read only once, so a renewal needs a restart.");
-            }
+            Stream.of(cert, key, ca)
+                    .filter(PemFile::isPipe)
+                    .forEach(pipe ->
+                            LOG.warn("{} is a pipe, which can be read only once, so a renewal needs a restart.", pipe));
             return new ServerTls(reloading, towardsPeers, reloading.watch());
         } catch (IOException e) {
             throw new StartupException("Cannot set up TLS: " + e.getMessage());
@@ -134,10 +134,6 @@ public final class ServerTls implements AutoCloseable {
                 "Both ports use TLS, with a certificate that expires at {}, and with {}.",
                 chain.get(0).getNotAfter().toInstant(),
                 engine.describe());
-        if (SmallFiles.isPipe(ca.path())) {
-            // The client for the peers has had its only read.
-            return;
-        }
         try {
             new ServerCertificateVerifier(ca, ca.read(), List.of()).checkChain(chain);
         } catch (IOException | CertificateException e) {
