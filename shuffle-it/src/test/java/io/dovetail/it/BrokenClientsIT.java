@@ -103,8 +103,7 @@ class BrokenClientsIT {
     }
 
     private long liveHeap() {
-        String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
-        Programs.run(jcmd, String.valueOf(worker.pid()), "GC.run");
+        Programs.jcmd(worker.pid(), "GC.run");
         return metric("jvm_memory_pool_collection_used_bytes");
     }
 

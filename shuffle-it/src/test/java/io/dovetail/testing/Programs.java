@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Path;
 
 /** Runs the machine's own programs, with which a test sets itself up. */
 public final class Programs {
@@ -12,6 +13,10 @@ public final class Programs {
 
     public static String run(String... words) {
         return run(new ProcessBuilder(words));
+    }
+
+    public static String jcmd(long pid, String command) {
+        return run(Path.of(System.getProperty("java.home"), "bin", "jcmd").toString(), String.valueOf(pid), command);
     }
 
     /** Returns the output and the errors, and throws with them if the program fails. */

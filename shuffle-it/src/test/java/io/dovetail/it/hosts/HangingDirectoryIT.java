@@ -2,15 +2,16 @@ package io.dovetail.it.hosts;
 
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.dovetail.testing.Launcher;
 import io.dovetail.testing.Launcher.Run;
-import io.dovetail.worker.store.DataDirectories;
-import io.dovetail.worker.store.DataDirectory;
+import io.dovetail.testing.Programs;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -88,29 +89,47 @@ class HangingDirectoryIT extends DirectoryFixture {
         data.verify(worker, 0);
     }
 
-    /** From outside the process, nothing shows the moment at which the first directory has been loaded. */
     @Test
     void aDirectoryThatRecoversWhileTheLastOneFailsSavesTheStart() throws Exception {
-        Path recovering = scratch.resolve("recovering");
-        CompletableFuture<Void> lastIsLoading = new CompletableFuture<>();
-        CompletableFuture<Thread> recovered = new CompletableFuture<>();
-        try (DataDirectories directories = new DataDirectories(List.of(recovering, scratch.resolve("failing")))) {
-            directories.lock();
+        Path recovering = directoryWithData();
+        Path failing = scratch.resolve("failing");
+        worker(recovering, failing).kill();
+        Path journal = hangingJournal(recovering, "0000000000000001");
+        Files.deleteIfExists(failing.resolve("dovetail.probe"));
+        Path probe = SavedFiles.makePipe(failing.resolve("dovetail.probe"));
+        Run stopped = launcher.last();
 
-            List<DataDirectory> loaded = directories.load(directory -> {
-                if (directory.path().equals(recovering)) {
-                    lastIsLoading.join();
-                    recovered.complete(Thread.currentThread());
-                    return;
-                }
-                lastIsLoading.complete(null);
-                eventually(() -> assertThat(recovered.join().getStackTrace())
-                        .noneMatch(frame -> frame.getClassName().startsWith("io.dovetail.")));
-                throw new IOException("Input/output error");
-            });
+        CompletableFuture<Run> starting = CompletableFuture.supplyAsync(() -> worker(recovering, failing));
 
-            assertThat(loaded).extracting(DataDirectory::path).containsExactly(recovering);
+        // jcmd's signal would end a process that is not a started JVM yet.
+        eventually(() -> assertThat(launcher.last()).isNotSameAs(stopped));
+        Path threads = Path.of("/proc/" + launcher.last().process().pid() + "/task");
+        eventually(() -> assertThat(Programs.run("sh", "-c", "cat \"$0\"/*/comm; true", threads.toString()))
+                .contains("dovetail-disk"));
+        // The worker turns to the second directory only after it has given up on the first.
+        awaitThreadsInSteps(2);
+        release(journal);
+        awaitThreadsInSteps(1);
+        Files.deleteIfExists(failing.resolve("epochs"));
+        Files.createFile(failing.resolve("epochs"));
+        try (InputStream reader = Files.newInputStream(Files.move(probe, scratch.resolve("probe"), ATOMIC_MOVE))) {
+            assertThat(reader).isEmpty();
         }
+        Run worker = starting.join();
+        assertThat(obstacles(worker)).singleElement().asString().startsWith(failing + " is unusable");
+        data.verify(worker, 0);
+    }
+
+    /** Only a thread dump shows which directories a starting worker is busy with. */
+    private void awaitThreadsInSteps(int count) {
+        // Each dump starts a JVM.
+        await().atMost(Duration.ofSeconds(60))
+                .pollInterval(Duration.ofMillis(500))
+                .untilAsserted(
+                        () -> assertThat(Programs.jcmd(launcher.last().process().pid(), "Thread.print")
+                                        .lines()
+                                        .filter(line -> line.contains("DirectoryEntry.attempt(")))
+                                .hasSize(count));
     }
 
     private Path directoryWithData() {

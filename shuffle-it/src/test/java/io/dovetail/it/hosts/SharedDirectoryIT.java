@@ -40,6 +40,25 @@ class SharedDirectoryIT extends DirectoryFixture {
 
     @Test
     @Tag("faults")
+    void anotherUsersDirectoryKeepsItsModeAndTheDataInItIsPrivate() throws Exception {
+        assumeTrue(System.getProperty("user.name").equals("root"), "Only root can give a directory away.");
+        Path theirs = Files.createDirectory(scratch.resolve("theirs"));
+        Files.setPosixFilePermissions(theirs, PosixFilePermissions.fromString("rwxrwxrwx"));
+        Files.setAttribute(theirs, "unix:uid", 65534);
+        launcher.wrappedIn("setpriv", "--bounding-set=-all", "--inh-caps=-all");
+
+        Run worker = worker(theirs);
+        data.write(worker, 0);
+
+        data.verify(worker, 0);
+        assertThat(worker.output()).contains("Others may list " + theirs);
+        assertThat(Files.getPosixFilePermissions(theirs)).isEqualTo(PosixFilePermissions.fromString("rwxrwxrwx"));
+        assertThat(Files.getPosixFilePermissions(theirs.resolve("epochs")))
+                .isEqualTo(PosixFilePermissions.fromString("rwx------"));
+    }
+
+    @Test
+    @Tag("faults")
     void theSubvolumesOfABtrfsCountOnce() throws Exception {
         String mount = "cd \"$0\"; mount -o loop image pool; ";
         String make = "cd \"$0\"; mkdir pool other; truncate -s 256M image; mkfs.btrfs -q image; " + mount
