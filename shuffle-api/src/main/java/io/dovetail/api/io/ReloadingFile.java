@@ -46,12 +46,11 @@ public final class ReloadingFile<T> {
         this.value = parser.parse(lastParsed, null);
     }
 
-    /** Follows one text file. A pipe keeps its first content. */
-    public static <T> ReloadingFile<T> ofText(Path file, Parser<T> parser, Consumer<Exception> onProblem)
+    /** Follows one text file. */
+    public static <T> ReloadingFile<T> ofText(Path path, Parser<T> parser, Consumer<Exception> onProblem)
             throws IOException {
-        String fromPipe = SmallFiles.isPipe(file) ? SmallFiles.readText(file) : null;
-        return new ReloadingFile<>(
-                () -> List.of(fromPipe != null ? fromPipe : SmallFiles.readText(file)), parser, onProblem);
+        RereadableFile file = new RereadableFile(path);
+        return new ReloadingFile<>(() -> List.of(SmallFiles.decode(file.read())), parser, onProblem);
     }
 
     /** Never blocks. */

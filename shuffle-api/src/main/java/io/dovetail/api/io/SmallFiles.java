@@ -27,7 +27,7 @@ public final class SmallFiles {
 
     private SmallFiles() {}
 
-    public static byte[] readBytes(Path file) throws IOException {
+    static byte[] readBytes(Path file) throws IOException {
         byte[] bytes;
         try (InputStream in = Files.newInputStream(file)) {
             bytes = in.readNBytes(MAX_BYTES + 1);
@@ -47,12 +47,15 @@ public final class SmallFiles {
         return bytes;
     }
 
+    public static String readText(Path file) throws IOException {
+        return decode(readBytes(file));
+    }
+
     /**
      * Decodes UTF-8, or what a byte-order mark names. Bytes that do not decode become U+FFFD. A file in two encodings
      * is refused, since part of it would be lost, and inside a comment unnoticed.
      */
-    public static String readText(Path file) throws IOException {
-        byte[] bytes = readBytes(file);
+    static String decode(byte[] bytes) throws IOException {
         BOMInputStream in = BOMInputStream.builder()
                 .setInputStream(new ByteArrayInputStream(bytes))
                 .setByteOrderMarks(ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE)
@@ -71,11 +74,6 @@ public final class SmallFiles {
                     + " UTF-8");
         }
         return text;
-    }
-
-    /** Such a file gives its content only to the first read, as {@code /dev/stdin} and a shell's {@code <(...)} do. */
-    public static boolean isPipe(Path file) {
-        return Files.exists(file) && !Files.isRegularFile(file);
     }
 
     public static boolean isReadableByAll(Path file) {

@@ -7,7 +7,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.dovetail.api.Failures;
 import io.dovetail.api.io.PastedText;
 import io.dovetail.api.io.ReloadingFile;
-import io.dovetail.api.io.SmallFiles;
+import io.dovetail.api.io.RereadableFile;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.math.BigInteger;
@@ -22,7 +22,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -54,26 +53,19 @@ public final class PemFile {
     }
 
     private final String setting;
-    private final Path path;
-    private final boolean isPipe;
-    private @Nullable String fromPipe;
+    private final RereadableFile file;
 
     public PemFile(String setting, Path path) {
         this.setting = setting;
-        this.path = path;
-        this.isPipe = SmallFiles.isPipe(path);
+        this.file = new RereadableFile(path);
     }
 
     String setting() {
         return setting;
     }
 
-    public Path path() {
-        return path;
-    }
-
     public boolean isPipe() {
-        return isPipe;
+        return file.isPipe();
     }
 
     /** Throws {@link IllegalArgumentException} if the text is not a path. */
@@ -90,15 +82,10 @@ public final class PemFile {
         return text;
     }
 
-    /** Returns the content with one character for each byte. A pipe keeps its first content. */
-    public synchronized String read() throws IOException {
-        if (fromPipe != null) {
-            return fromPipe;
-        }
+    /** Returns the content with one character for each byte. */
+    public String read() throws IOException {
         try {
-            String content = new String(SmallFiles.readBytes(path), ISO_8859_1);
-            fromPipe = isPipe ? content : null;
-            return content;
+            return new String(file.read(), ISO_8859_1);
         } catch (IOException e) {
             throw error(String.valueOf(e.getMessage()));
         }
@@ -271,6 +258,6 @@ public final class PemFile {
 
     @Override
     public String toString() {
-        return setting + " (" + path + ")";
+        return setting + " (" + file + ")";
     }
 }

@@ -114,19 +114,20 @@ class PemFormatsTest {
 
     @Test
     void aFileThatIsBeingReplacedKeepsTheOldValueUntilItIsWhole() throws IOException {
-        PemFile file = new PemFile("--file", Files.writeString(directory.resolve("file"), CA.pem()));
+        Path path = Files.writeString(directory.resolve("file"), CA.pem());
+        PemFile file = new PemFile("--file", path);
         ReloadingFile<List<X509Certificate>> value =
                 PemFile.reloading(List.of(file), (all, previous) -> file.certificates(all.get(0)));
 
-        Files.delete(file.path());
+        Files.delete(path);
         value.refresh();
         String next = WORKER.pem().strip();
         for (int length = 0; length < next.length(); length += 7) {
-            Files.writeString(file.path(), next.substring(0, length));
+            Files.writeString(path, next.substring(0, length));
             value.refresh();
             assertThat(value.get()).containsExactly(CA.certificate());
         }
-        Files.writeString(file.path(), next);
+        Files.writeString(path, next);
         value.refresh();
 
         assertThat(value.get()).containsExactly(WORKER.certificate());
