@@ -5,6 +5,7 @@ import io.netty.buffer.Unpooled;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 
@@ -33,5 +34,10 @@ public record TaggedFields(Map<Byte, byte[]> byTag) {
     public <T> List<T> list(int tag, Function<ByteBuf, T> reader) {
         byte[] bytes = byTag.get((byte) tag);
         return bytes == null ? List.of() : Encoders.readList(Unpooled.wrappedBuffer(bytes), reader);
+    }
+
+    /** Reads a field that has at most one value. */
+    public <T> Optional<T> first(int tag, Function<ByteBuf, T> reader) {
+        return list(tag, reader).stream().findFirst();
     }
 }

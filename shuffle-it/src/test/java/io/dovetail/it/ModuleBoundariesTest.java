@@ -143,7 +143,7 @@ class ModuleBoundariesTest {
                 "api | . io auth block tls net history wire client",
                 "master.core | model config registry tracking placement recovery . history",
                 "flink | compat task .",
-                "worker | common store auth tls replication server membership cluster history lifecycle http rest"
+                "worker | common objectstore store auth tls replication server membership cluster history lifecycle http rest"
                         + " metrics web config . cli"
             })
     void packagesDependOneWay(String module, String order) {

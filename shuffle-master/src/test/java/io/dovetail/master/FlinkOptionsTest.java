@@ -38,7 +38,8 @@ class FlinkOptionsTest {
         assertThat(parse("dovetail.workers", "a", "parallelism.default", "4"))
                 .isEqualTo(new DovetailOptions(
                         List.of(new WorkerAddress("a", 7470)),
-                        new JobOptions(true, false, 1, Codec.LZ4, Duration.ofMinutes(10), Duration.ofSeconds(30)),
+                        new JobOptions(
+                                true, false, 1, false, Codec.LZ4, Duration.ofMinutes(10), Duration.ofSeconds(30)),
                         Optional.empty(),
                         ""));
     }

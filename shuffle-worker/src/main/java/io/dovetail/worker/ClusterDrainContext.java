@@ -17,6 +17,7 @@ import io.dovetail.worker.cluster.ClusterQueryService.ClusterQueries;
 import io.dovetail.worker.cluster.RunId;
 import io.dovetail.worker.cluster.WorkerView;
 import io.dovetail.worker.common.ConnectionProblem;
+import io.dovetail.worker.history.BucketRecords;
 import io.dovetail.worker.history.JobHistoryHandler;
 import io.dovetail.worker.lifecycle.DrainContext;
 import io.dovetail.worker.membership.StateAnnouncer;
@@ -34,7 +35,11 @@ import java.util.concurrent.CompletableFuture;
 
 /** Finds the other workers by a cluster query, and hands this worker's job records over. Safe for all threads. */
 record ClusterDrainContext(
-        WorkerContext context, JobHistoryHandler history, ClusterQueries queries, StateAnnouncer announcer)
+        WorkerContext context,
+        JobHistoryHandler history,
+        Optional<BucketRecords> bucket,
+        ClusterQueries queries,
+        StateAnnouncer announcer)
         implements DrainContext {
     /** The master stores a job's record on this many workers too. */
     private static final int RECORD_REPLICAS = 2;
@@ -64,6 +69,9 @@ record ClusterDrainContext(
         return queries.start(Principal.ADMIN).thenCompose(query -> {
             List<RecordTarget> targets = targets(query.view().workers(), staying);
             List<StoredJob> own = history.storedJobs();
+            if (targets.isEmpty() && bucket.isPresent()) {
+                return bucket.get().upload(own);
+            }
             if (targets.isEmpty() && !own.isEmpty()) {
                 return failedFuture(new IOException("no other worker can take its records of " + own.size()
                         + " jobs; start one, and name it in --peers"));

@@ -22,6 +22,7 @@ import io.dovetail.worker.common.StartupException;
 import io.dovetail.worker.common.WorkerStats;
 import io.dovetail.worker.config.QuotaSettings;
 import io.dovetail.worker.config.WorkerConfig;
+import io.dovetail.worker.history.BucketRecords;
 import io.dovetail.worker.history.JobHistoryHandler;
 import io.dovetail.worker.history.PollHandler;
 import io.dovetail.worker.history.ReleaseHandler;
@@ -35,6 +36,7 @@ import io.dovetail.worker.membership.SavedClock;
 import io.dovetail.worker.membership.StateAnnouncer;
 import io.dovetail.worker.membership.StateSender;
 import io.dovetail.worker.metrics.WorkerMetrics;
+import io.dovetail.worker.objectstore.ObjectStore;
 import io.dovetail.worker.rest.DrainRoutes;
 import io.dovetail.worker.rest.RestRoutes;
 import io.dovetail.worker.server.ClientLimits;
@@ -42,6 +44,7 @@ import io.dovetail.worker.server.DataServer;
 import io.dovetail.worker.server.RequestDispatcher;
 import io.dovetail.worker.server.WorkerContext;
 import io.dovetail.worker.server.WorkerId;
+import io.dovetail.worker.store.BucketTier;
 import io.dovetail.worker.store.DataDirectories;
 import io.dovetail.worker.store.DataDirectory;
 import io.dovetail.worker.store.DiskFactory;
@@ -55,6 +58,7 @@ import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import org.slf4j.Logger;
@@ -90,11 +94,20 @@ public final class Worker implements AutoCloseable {
         DataDirectories directories = new DataDirectories(config.dirs);
         resources.register(directories);
         directories.lock();
-        PartitionStore store =
-                new PartitionStore(Runtime.getRuntime().maxMemory(), new Quotas(quotas::of), keys::names);
+        Optional<ObjectStore> objectStore = openObjectStore();
+        PartitionStore store = new PartitionStore(
+                Runtime.getRuntime().maxMemory(),
+                new Quotas(quotas::of),
+                keys::names,
+                objectStore.map(ObjectStore::client).orElse(null),
+                BucketTier.PART_BYTES);
         resources.register(store::close);
         resources.register(directories::stopThreads);
+        objectStore.ifPresent(opened -> resources.register(opened::close));
         List<Path> paths = load(directories, store);
+        if (objectStore.isPresent()) {
+            checkObjectStore(objectStore.get(), store);
+        }
         context = openContext(directories, store, keys);
         // Operators' queries have a thread and connections of their own, so that they cannot delay replication.
         ShuffleClient queryClient = openClient("dovetail-inquiries", new MemoryBudget(0, 1));
@@ -104,7 +117,10 @@ public final class Worker implements AutoCloseable {
         data = serveData(handlers.dispatcher);
         ClusterQueries queries = clusterQueries(queryClient, handlers);
         StateAnnouncer announcer = newAnnouncer(queryClient, handlers.peers);
-        lifecycle.start(new ClusterDrainContext(context, handlers.history, queries, announcer));
+        Optional<BucketRecords> records =
+                objectStore.map(opened -> new BucketRecords(opened.client(), handlers.history));
+        records.ifPresent(BucketRecords::start);
+        lifecycle.start(new ClusterDrainContext(context, handlers.history, records, queries, announcer));
         http = serveHttp(queries, handlers.peers);
         context.ownState().setHttpPort(http.port());
         announcer.start();
@@ -156,6 +172,26 @@ public final class Worker implements AutoCloseable {
         return keys;
     }
 
+    private Optional<ObjectStore> openObjectStore() throws StartupException {
+        if (config.objectStoreUrl.isEmpty()) {
+            return Optional.empty();
+        }
+        return Optional.of(new ObjectStore(
+                config.objectStoreUrl.get(),
+                config.objectStoreRegion,
+                config.objectStoreEndpoint,
+                config.objectStoreStallTimeout));
+    }
+
+    /** A worker that has jobs' data serves it whatever is wrong with the bucket. */
+    private static void checkObjectStore(ObjectStore objectStore, PartitionStore store) throws StartupException {
+        Optional<String> mistake = objectStore.findMisconfiguration();
+        if (mistake.isPresent() && store.epochs().isEmpty()) {
+            throw new StartupException("The worker " + mistake.get() + ".");
+        }
+        LOG.info("The object store is {}.", objectStore.client().url());
+    }
+
     private WorkerContext openContext(DataDirectories directories, PartitionStore store, Keys keys) {
         ShuffleClient peers = openClient("dovetail-peers", new MemoryBudget(PEER_MEMORY_BYTES, 4));
         WorkerId workerId = new WorkerId(directories.workerId(), Ids.random(), directories::changeWorkerId);
@@ -165,7 +201,7 @@ public final class Worker implements AutoCloseable {
     /** Returns the paths of the directories that the store has now. */
     private List<Path> load(DataDirectories directories, PartitionStore store) throws StartupException {
         FileAccess access = config.tls().isOn() ? config.fileAccess.withoutZeroCopy() : config.fileAccess;
-        DiskFactory disks = new DiskFactory(access, config.memoryBytes, directories.size());
+        DiskFactory disks = new DiskFactory(access, config.memoryBytes, directories.size(), config.diskLimitBytes);
         store.disks().reportUnopened(directories::unopened);
         return directories.load(directory -> store.add(disks.create(directory))).stream()
                 .map(DataDirectory::path)

@@ -200,7 +200,8 @@ final class FetchRequest implements StreamHandler {
 
     DelayReporter.Cause cause() {
         String problem = stream == null ? "it has not accepted the connection" : "it has sent nothing";
-        return new DelayReporter.Cause(job, source.worker(), preparing ? "it is merging small slices" : problem);
+        return new DelayReporter.Cause(
+                job, source.worker(), preparing ? "it is merging small slices, or reading its object store" : problem);
     }
 
     void tick(ShuffleClient client, long millis) {

@@ -4,12 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.SetMultimap;
+import com.google.common.hash.Hashing;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.Failures;
 import io.dovetail.api.Ids;
 import io.dovetail.api.client.PartitionLocator.Answer;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
@@ -60,7 +62,9 @@ final class ReadFailover {
                             .contains(progress.range.partition());
             if (worker == null && !isUnfinished) {
                 progress.onProducerEnded();
-                worker = workerWithReplica(progress, answers.computeIfAbsent(job.epoch(), client.locator::answers));
+                List<Answer> ofEpoch = answers.computeIfAbsent(job.epoch(), client.locator::answers);
+                worker = workerWithReplica(progress, ofEpoch);
+                worker = worker == null ? workerWithBucket(progress, ofEpoch) : worker;
             }
             if (worker != null) {
                 progress.searchingSince = ChannelProgress.NOT_SEARCHING;
@@ -86,7 +90,7 @@ final class ReadFailover {
 
     private RoaringBitmap committedAnywhere(long epoch) {
         return RoaringBitmap.or(client.locator.answers(epoch).stream()
-                .map(answer -> answer.located().committed())
+                .map(answer -> answer.located().readable())
                 .iterator());
     }
 
@@ -147,12 +151,35 @@ final class ReadFailover {
                     return worker;
                 }
                 otherZone = worker;
-            } else if (!progress.hasFailedSince(worker, answer.askedAt())
-                    && progress.retryMillis <= timeoutMillis(progress)) {
+            } else if (mayRetry(progress, answer)) {
                 retry = worker;
             }
         }
         return otherZone == null ? retry : otherZone;
+    }
+
+    private boolean mayRetry(ChannelProgress progress, Answer answer) {
+        return !progress.hasFailedSince(answer.worker(), answer.askedAt())
+                && progress.retryMillis <= timeoutMillis(progress);
+    }
+
+    /**
+     * Partitions that were placed on one worker share objects. All readers choose the same worker for them, which then
+     * downloads each object once.
+     */
+    private @Nullable Endpoint workerWithBucket(ChannelProgress progress, List<Answer> answers) {
+        List<Endpoint> planned = progress.range.planned();
+        String placedOn = planned.isEmpty() ? "" : planned.get(0).toString();
+        return answers.stream()
+                .filter(answer -> answer.located().inBucket().contains(progress.range.partition()))
+                .filter(answer -> !progress.hasFailedAt(answer.worker()) || mayRetry(progress, answer))
+                .map(Answer::worker)
+                .filter(worker -> !client.health.isSuspect(worker))
+                .max(Comparator.<Endpoint, Boolean>comparing(planned::contains)
+                        .thenComparingInt(worker -> Hashing.murmur3_32_fixed()
+                                .hashUnencodedChars(placedOn + worker)
+                                .asInt()))
+                .orElse(null);
     }
 
     private void failIfLost(ChannelProgress progress, List<Answer> answers) throws IOException {

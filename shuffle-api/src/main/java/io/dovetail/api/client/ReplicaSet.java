@@ -128,13 +128,22 @@ final class ReplicaSet {
         return replicas.stream()
                 .filter(replica -> replica.blocksProducer() && !replica.isCommitted())
                 .min(Comparator.comparingInt(ReplicaWriter::stored))
-                .map(slowest -> new DelayReporter.Cause(job, slowest.endpoint, "it has stored nothing more"))
+                .map(slowest -> new DelayReporter.Cause(job, slowest.endpoint, slowest.waitReason()))
                 .orElseGet(targets::firstFailure);
     }
 
     void onProgress() {
         timeouts.onProgress();
         delays.endWait();
+    }
+
+    /** A worker whose uploads advance has not stalled, however long the write waits for them. */
+    void onThrottled(ReplicaWriter replica, String problem) {
+        if (problem.isEmpty()) {
+            timeouts.onProgress();
+        } else {
+            targets.onFailure(replica.endpoint, new IOException(problem));
+        }
     }
 
     boolean usesWorker(Connection connection) {
@@ -264,7 +273,7 @@ final class ReplicaSet {
     private void leaveDepartingWorkers() {
         for (ReplicaWriter replica : List.copyOf(replicas)) {
             if (!replica.stays()) {
-                String problem = replica.isLowOnSpace() ? "its disk is filling up" : "it is leaving";
+                String problem = replica.isLowOnSpace() ? replica.whyLowOnSpace() : "it is leaving";
                 targets.onFailure(replica.endpoint, new IOException(problem));
                 int needed = replica.workerState() == WorkerState.RESTARTING ? 1 : job.replicas();
                 if (stayingReplicasInSync() >= needed && replica.discard()) {

@@ -14,6 +14,7 @@ import io.dovetail.api.wire.WriteMessages.Commit;
 import io.dovetail.api.wire.WriteMessages.Move;
 import io.dovetail.api.wire.WriteMessages.Open;
 import io.dovetail.api.wire.WriteMessages.Stored;
+import io.dovetail.api.wire.WriteMessages.Throttled;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.net.ProtocolException;
@@ -24,6 +25,8 @@ import org.jspecify.annotations.Nullable;
 final class ReplicaWriter implements StreamHandler, WriteCredit.Output {
     /** Longer than a worker takes to notice its own stalled disk. */
     static final long STALL_MILLIS = 45_000;
+
+    private static final String NO_PROGRESS = "it has stored nothing more";
 
     /** How long the producer waits for a worker that this client has recently failed to reach. */
     private static final long SUSPECT_MILLIS = 500;
@@ -47,6 +50,8 @@ final class ReplicaWriter implements StreamHandler, WriteCredit.Output {
     private boolean committed;
     private boolean ended;
     private boolean lowOnSpace;
+    private String waitReason = NO_PROGRESS;
+    private String bucketProblem = "";
     private int offered;
     private int stored;
     private int catchUpRounds;
@@ -104,6 +109,15 @@ final class ReplicaWriter implements StreamHandler, WriteCredit.Output {
 
     boolean stays() {
         return workerState() == WorkerState.SERVING && !lowOnSpace;
+    }
+
+    /** What to report while the producer waits for this replica. */
+    String waitReason() {
+        return waitReason;
+    }
+
+    String whyLowOnSpace() {
+        return "its disk is filling up" + (bucketProblem.isEmpty() ? "" : ", and it " + bucketProblem);
     }
 
     boolean isLowOnSpace() {
@@ -180,6 +194,7 @@ final class ReplicaWriter implements StreamHandler, WriteCredit.Output {
         stalledMillis = 0;
         if (message instanceof Stored progress) {
             if (opened && progress.blocks() > stored) {
+                waitReason = NO_PROGRESS;
                 replicas.onProgress();
             }
 
@@ -188,6 +203,10 @@ final class ReplicaWriter implements StreamHandler, WriteCredit.Output {
             offered = Math.max(offered, stored);
         } else if (message instanceof Credit granted) {
             credit.onCredit(granted);
+        } else if (message instanceof Throttled throttled) {
+            waitReason = throttled.problem().isEmpty() ? "it is moving data to its object store" : throttled.problem();
+            bucketProblem = throttled.problem();
+            replicas.onThrottled(this, throttled.problem());
         } else if (message instanceof Move) {
             lowOnSpace = true;
             replicas.onLowOnSpace();

@@ -5,9 +5,13 @@ import io.dovetail.api.WorkerLocation;
 import io.netty.buffer.ByteBuf;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
-/** A worker's state. {@code unavailableReason} is empty if it takes partitions. {@code storedBytes} is by epoch. */
+/**
+ * A worker's state. {@code unavailableReason} is empty if it takes partitions, and {@code storedBytes} is by epoch.
+ * {@code objectStore} is not part of this record's encoding, since older workers expect other fields after that.
+ */
 public record WorkerInfo(
         long id,
         long time,
@@ -20,7 +24,9 @@ public record WorkerInfo(
         int partitions,
         int openStreams,
         List<DiskInfo> disks,
-        Map<Long, Long> storedBytes) {
+        Map<Long, Long> storedBytes,
+        Optional<ObjectStoreInfo> objectStore) {
+
     public record DiskInfo(String path, long capacityBytes, long freeBytes, String unavailableReason) {
         /** Returns the reason of a disk that works and has no space. */
         public static String full(String path) {
@@ -61,7 +67,25 @@ public record WorkerInfo(
                 partitions,
                 openStreams,
                 disks,
-                storedBytes);
+                storedBytes,
+                objectStore);
+    }
+
+    public WorkerInfo with(Optional<ObjectStoreInfo> store) {
+        return new WorkerInfo(
+                id,
+                time,
+                startTime,
+                httpPort,
+                location,
+                unavailableReason,
+                bytesWritten,
+                bytesRead,
+                partitions,
+                openStreams,
+                disks,
+                storedBytes,
+                store);
     }
 
     private Stream<DiskInfo> workingDisks() {
@@ -101,6 +125,7 @@ public record WorkerInfo(
                 in.readInt(),
                 in.readInt(),
                 Encoders.readList(in, DiskInfo::read),
-                Encoders.readMap(in, ByteBuf::readLong, ByteBuf::readLong));
+                Encoders.readMap(in, ByteBuf::readLong, ByteBuf::readLong),
+                Optional.empty());
     }
 }

@@ -16,7 +16,9 @@ public enum Capability {
     /** Job records have their diagnostics, and a worker forwards {@link LeaseMessages.Delay}s and its results' sizes. */
     DIAGNOSES_JOBS(3),
     /** A worker accepts {@link StateMessages.AnnounceState}, and the states in a poll's response. */
-    TRACKS_WORKER_STATES(4);
+    TRACKS_WORKER_STATES(4),
+    /** A peer tells partitions in an object store from those on a disk, and accepts {@link WriteMessages.Throttled}. */
+    KNOWS_BUCKETS(5);
 
     public static final long ALL =
             Arrays.stream(values()).mapToLong(capability -> capability.mask).sum();

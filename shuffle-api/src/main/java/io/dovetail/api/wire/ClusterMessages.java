@@ -6,6 +6,7 @@ import io.dovetail.api.Encoders;
 import io.dovetail.api.TaggedFields;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.history.KnownWorker;
+import io.dovetail.api.history.ObjectStoreInfo;
 import io.dovetail.api.history.StoredJob;
 import io.dovetail.api.history.WorkerInfo;
 import io.dovetail.api.wire.StateMessages.StateReport;
@@ -91,6 +92,7 @@ public final class ClusterMessages {
             Optional<StateReport> states)
             implements Message {
         private static final int STATES_TAG = 1;
+        private static final int OBJECT_STORE_TAG = 2;
 
         public PollResponse {
             checkArgument(owners.isPresent() || states.isEmpty(), "the states need the owners before them");
@@ -109,7 +111,8 @@ public final class ClusterMessages {
                             .map(job -> new StoredJob(
                                     job.summary().withoutDiagnostics(), job.receivedAt(), job.validUntil()))
                             .toList();
-            return new PollResponse(next, more, sent, peers, info, owners, tracks ? states : Optional.empty());
+            return new PollResponse(
+                    next, more, sent, peers, info.with(Optional.empty()), owners, tracks ? states : Optional.empty());
         }
 
         @Override
@@ -120,6 +123,10 @@ public final class ClusterMessages {
             info.writeTo(out);
             owners.ifPresent(byEpoch -> writeOwners(out, byEpoch));
             TaggedFields.write(out, STATES_TAG, states.stream().toList(), StateReport::writeTo);
+            if (owners.isPresent()) {
+                TaggedFields.write(
+                        out, OBJECT_STORE_TAG, info.objectStore().stream().toList(), ObjectStoreInfo::writeTo);
+            }
         }
 
         private static void writeOwners(ByteBuf out, Map<Long, String> byEpoch) {
@@ -138,15 +145,21 @@ public final class ClusterMessages {
         }
 
         static PollResponse read(ByteBuf in) {
+            Cursor next = Cursor.read(in);
+            boolean more = in.readBoolean();
+            List<StoredJob> jobs = Encoders.readList(in, StoredJob::read);
+            List<KnownWorker> peers = Encoders.readList(in, KnownWorker::read);
+            WorkerInfo info = WorkerInfo.read(in);
+            Optional<Map<Long, String>> owners = in.isReadable() ? Optional.of(readOwners(in)) : Optional.empty();
+            TaggedFields rest = TaggedFields.read(in);
             return new PollResponse(
-                    Cursor.read(in),
-                    in.readBoolean(),
-                    Encoders.readList(in, StoredJob::read),
-                    Encoders.readList(in, KnownWorker::read),
-                    WorkerInfo.read(in),
-                    in.isReadable() ? Optional.of(readOwners(in)) : Optional.empty(),
-                    TaggedFields.read(in).list(STATES_TAG, StateReport::read).stream()
-                            .findFirst());
+                    next,
+                    more,
+                    jobs,
+                    peers,
+                    info.with(rest.first(OBJECT_STORE_TAG, ObjectStoreInfo::read)),
+                    owners,
+                    rest.first(STATES_TAG, StateReport::read));
         }
     }
 

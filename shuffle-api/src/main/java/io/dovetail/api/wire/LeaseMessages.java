@@ -10,8 +10,14 @@ import io.dovetail.api.Leases;
 import io.dovetail.api.SafeText;
 import io.dovetail.api.TaggedFields;
 import io.dovetail.api.WorkerLocation;
+import io.dovetail.api.wire.BucketMessages.BucketOrder;
+import io.dovetail.api.wire.BucketMessages.BucketReport;
+import io.dovetail.api.wire.BucketMessages.BucketStatus;
 import io.netty.buffer.ByteBuf;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -115,19 +121,26 @@ public final class LeaseMessages {
     }
 
     /** A master's leases on a worker, and other epochs to look for there. Answered by {@link HeartbeatResponse}. */
-    public record Heartbeat(List<Lease> leases, List<Long> searchedEpochs, List<EpochOrigin> origins)
+    public record Heartbeat(
+            List<Lease> leases, List<Long> searchedEpochs, List<EpochOrigin> origins, List<BucketOrder> bucketOrders)
             implements Message {
         private static final int ORIGINS = 1;
+        private static final int BUCKET_ORDERS = 2;
         private static final int MAX_LEASES = 16_384;
 
         /** A master leases an epoch again, with a higher fencing token, whenever it regains a job's leadership. */
         private static final int MAX_PER_EPOCH = 64;
+
+        public Heartbeat(List<Lease> leases, List<Long> searchedEpochs, List<EpochOrigin> origins) {
+            this(leases, searchedEpochs, origins, List.of());
+        }
 
         @Override
         public void writeTo(ByteBuf out) {
             Encoders.writeList(out, leases, Lease::writeTo);
             Encoders.writeLongs(out, searchedEpochs);
             TaggedFields.write(out, ORIGINS, origins, EpochOrigin::writeTo);
+            TaggedFields.write(out, BUCKET_ORDERS, bucketOrders, BucketOrder::writeTo);
         }
 
         static Heartbeat read(ByteBuf in) {
@@ -138,8 +151,13 @@ public final class LeaseMessages {
                 int earlier = epochs.add(lease.epoch(), 1);
                 checkArgument(earlier < MAX_PER_EPOCH, "a master is limited to %s leases of one epoch", MAX_PER_EPOCH);
             }
+            List<Long> searchedEpochs = Encoders.readLongs(in);
+            TaggedFields rest = TaggedFields.read(in);
             return new Heartbeat(
-                    leases, Encoders.readLongs(in), TaggedFields.read(in).list(ORIGINS, EpochOrigin::read));
+                    leases,
+                    searchedEpochs,
+                    rest.list(ORIGINS, EpochOrigin::read),
+                    rest.list(BUCKET_ORDERS, BucketOrder::read));
         }
     }
 
@@ -167,6 +185,17 @@ public final class LeaseMessages {
             long epoch, boolean fenced, RoaringBitmap committed, RoaringBitmap writing, RoaringBitmap dropped) {
         public static PartitionReport empty(long epoch, boolean fenced) {
             return new PartitionReport(epoch, fenced, new RoaringBitmap(), new RoaringBitmap(), new RoaringBitmap());
+        }
+
+        PartitionReport joinedWith(@Nullable BucketReport bucket) {
+            return bucket == null
+                    ? this
+                    : new PartitionReport(
+                            epoch,
+                            fenced,
+                            RoaringBitmap.or(committed, bucket.complete()),
+                            writing,
+                            RoaringBitmap.or(dropped, bucket.dropped()));
         }
 
         public long bitmapBytes() {
@@ -292,6 +321,7 @@ public final class LeaseMessages {
      *
      * @param unleased the searched epochs that have data on the worker but no recent lease
      * @param incomplete the epochs of which an unreadable disk may hold more than the worker reports
+     * @param bucket empty if the worker has no object store
      */
     public record HeartbeatResponse(
             WorkerStatus status,
@@ -301,13 +331,15 @@ public final class LeaseMessages {
             List<Overflow> overflows,
             List<Long> incomplete,
             List<Delay> delays,
-            List<ResultBytes> resultBytes)
+            List<ResultBytes> resultBytes,
+            Optional<BucketStatus> bucket)
             implements Message {
         private static final int MISSED = 1;
         private static final int OVERFLOWS = 2;
         private static final int INCOMPLETE = 3;
         private static final int DELAYS = 4;
         private static final int RESULT_BYTES = 5;
+        private static final int BUCKET = 6;
 
         public HeartbeatResponse(
                 WorkerStatus status,
@@ -316,14 +348,35 @@ public final class LeaseMessages {
                 List<MissedPartitions> missed,
                 List<Overflow> overflows,
                 List<Long> incomplete) {
-            this(status, reports, unleased, missed, overflows, incomplete, List.of(), List.of());
+            this(status, reports, unleased, missed, overflows, incomplete, List.of(), List.of(), Optional.empty());
         }
 
         @Override
         public Message forPeer(long capabilities) {
+            if (Capability.KNOWS_BUCKETS.isIn(capabilities)) {
+                return this;
+            }
+            List<PartitionReport> joined = reportsWithBucket();
             return Capability.DIAGNOSES_JOBS.isIn(capabilities)
-                    ? this
-                    : new HeartbeatResponse(status, reports, unleased, missed, overflows, incomplete);
+                    ? new HeartbeatResponse(
+                            status,
+                            joined,
+                            unleased,
+                            missed,
+                            overflows,
+                            incomplete,
+                            delays,
+                            resultBytes,
+                            Optional.empty())
+                    : new HeartbeatResponse(status, joined, unleased, missed, overflows, incomplete);
+        }
+
+        /** To an older master, what the worker can serve from its bucket counts as one of its replicas. */
+        private List<PartitionReport> reportsWithBucket() {
+            Map<Long, BucketReport> inBucket = bucket.map(BucketStatus::byEpoch).orElse(Map.of());
+            return reports.stream()
+                    .map(report -> report.fenced() ? report : report.joinedWith(inBucket.get(report.epoch())))
+                    .toList();
         }
 
         @Override
@@ -336,6 +389,7 @@ public final class LeaseMessages {
             TaggedFields.write(out, INCOMPLETE, incomplete, (epoch, to) -> to.writeLong(epoch));
             TaggedFields.write(out, DELAYS, delays, Delay::writeTo);
             TaggedFields.write(out, RESULT_BYTES, resultBytes, ResultBytes::writeTo);
+            TaggedFields.write(out, BUCKET, bucket.stream().toList(), BucketStatus::writeTo);
         }
 
         static HeartbeatResponse read(ByteBuf in) {
@@ -348,7 +402,9 @@ public final class LeaseMessages {
             List<Long> incomplete = rest.list(INCOMPLETE, ByteBuf::readLong);
             List<Delay> delays = rest.list(DELAYS, Delay::read);
             List<ResultBytes> resultBytes = rest.list(RESULT_BYTES, ResultBytes::read);
-            return new HeartbeatResponse(status, reports, unleased, missed, overflows, incomplete, delays, resultBytes);
+            Optional<BucketStatus> bucket = rest.first(BUCKET, BucketStatus::read);
+            return new HeartbeatResponse(
+                    status, reports, unleased, missed, overflows, incomplete, delays, resultBytes, bucket);
         }
     }
 }

@@ -2,6 +2,7 @@ package io.dovetail.api.wire;
 
 import io.dovetail.api.Encoders;
 import io.dovetail.api.PartitionSpec;
+import io.dovetail.api.TaggedFields;
 import io.dovetail.api.wire.LeaseMessages.LivePartitions;
 import io.netty.buffer.ByteBuf;
 import java.util.List;
@@ -40,13 +41,41 @@ public final class LookupMessages {
      *
      * @param livePartitions the master's latest list, from which a reader learns that a partition was declared lost
      * @param fencingToken that master's token, or the highest value if the worker sends none
+     * @param inBucket the partitions that the worker can serve from its object store
      */
     public record LocateResponse(
-            RoaringBitmap committed, LivePartitions livePartitions, JobWorkerList workerList, long fencingToken)
+            RoaringBitmap committed,
+            LivePartitions livePartitions,
+            JobWorkerList workerList,
+            long fencingToken,
+            RoaringBitmap inBucket)
             implements Message {
+        private static final int IN_BUCKET = 1;
+
+        public LocateResponse(
+                RoaringBitmap committed, LivePartitions livePartitions, JobWorkerList workerList, long fencingToken) {
+            this(committed, livePartitions, workerList, fencingToken, new RoaringBitmap());
+        }
+
+        /** Returns all that the worker can serve. */
+        public RoaringBitmap readable() {
+            return inBucket.isEmpty() ? committed : RoaringBitmap.or(committed, inBucket);
+        }
+
+        @Override
+        public Message forPeer(long capabilities) {
+            return Capability.KNOWS_BUCKETS.isIn(capabilities)
+                    ? this
+                    : new LocateResponse(readable(), livePartitions, workerList, fencingToken);
+        }
+
         public LocateResponse withoutKnownWorkerList(Locate request) {
             return new LocateResponse(
-                    committed, livePartitions, workerList.ifNewerThan(request.workerListVersion()), fencingToken);
+                    committed,
+                    livePartitions,
+                    workerList.ifNewerThan(request.workerListVersion()),
+                    fencingToken,
+                    inBucket);
         }
 
         @Override
@@ -55,13 +84,21 @@ public final class LookupMessages {
             livePartitions.writeTo(out);
             workerList.writeTo(out);
             out.writeLong(fencingToken);
+            TaggedFields.write(
+                    out,
+                    IN_BUCKET,
+                    inBucket.isEmpty() ? List.of() : List.of(inBucket),
+                    (numbers, to) -> Encoders.writeBitmap(to, numbers));
         }
 
         static LocateResponse read(ByteBuf in) {
             RoaringBitmap committed = Encoders.readBitmap(in);
             LivePartitions live = LivePartitions.read(in);
             JobWorkerList workerList = JobWorkerList.read(in);
-            return new LocateResponse(committed, live, workerList, in.isReadable() ? in.readLong() : Long.MAX_VALUE);
+            long fencingToken = in.isReadable() ? in.readLong() : Long.MAX_VALUE;
+            RoaringBitmap inBucket =
+                    TaggedFields.read(in).first(IN_BUCKET, Encoders::readBitmap).orElseGet(RoaringBitmap::new);
+            return new LocateResponse(committed, live, workerList, fencingToken, inBucket);
         }
     }
 
@@ -92,14 +129,25 @@ public final class LookupMessages {
         }
     }
 
-    public record DescribeResponse(List<Description> partitions) implements Message {
+    /** {@code uploader} is 0 for partitions on a disk. For those in a bucket, it is equal if they may share objects. */
+    public record DescribeResponse(List<Description> partitions, long uploader) implements Message {
+        private static final int UPLOADER = 1;
+
+        public DescribeResponse(List<Description> partitions) {
+            this(partitions, 0);
+        }
+
         @Override
         public void writeTo(ByteBuf out) {
             Encoders.writeList(out, partitions, Description::writeTo);
+            TaggedFields.write(
+                    out, UPLOADER, uploader == 0 ? List.of() : List.of(uploader), (id, to) -> to.writeLong(id));
         }
 
         static DescribeResponse read(ByteBuf in) {
-            return new DescribeResponse(Encoders.readList(in, Description::read));
+            return new DescribeResponse(
+                    Encoders.readList(in, Description::read),
+                    TaggedFields.read(in).first(UPLOADER, ByteBuf::readLong).orElse(0L));
         }
     }
 }

@@ -29,6 +29,7 @@ public enum MessageType {
     COMMIT(19, WriteMessages.Commit.class, WriteMessages.Commit::read),
     ABORT(20, WriteMessages.Abort.class, WriteMessages.Abort::read),
     MOVE(21, WriteMessages.Move.class, in -> new WriteMessages.Move()),
+    THROTTLED(22, WriteMessages.Throttled.class, WriteMessages.Throttled::read),
 
     READ(32, ReadMessages.Read.class, ReadMessages.Read::read),
     FINISHED(33, ReadMessages.Finished.class, ReadMessages.Finished::read),
@@ -53,6 +54,7 @@ public enum MessageType {
     RELEASE(72, ClusterMessages.Release.class, ClusterMessages.Release::read),
     RELEASE_RESPONSE(73, ClusterMessages.ReleaseResponse.class, ClusterMessages.ReleaseResponse::read),
     GET_SNAPSHOT(74, HistoryMessages.GetSnapshot.class, HistoryMessages.GetSnapshot::read),
+    CHECK_BUCKET(75, BucketMessages.CheckBucket.class, in -> new BucketMessages.CheckBucket()),
 
     WORKER_STATE_CHANGED(96, DrainMessages.WorkerStateChanged.class, DrainMessages.WorkerStateChanged::read),
     DISCARD_REPLICA(97, DrainMessages.DiscardReplica.class, in -> new DrainMessages.DiscardReplica()),

@@ -96,7 +96,7 @@ public final class ReadMessages {
         }
     }
 
-    /** Tells the reader that the worker is making progress with a merge that the stream waits for. */
+    /** Tells the reader that the worker is making progress with a merge or a download that the stream waits for. */
     public record Preparing() implements Message {}
 
     /** This worker cannot serve these partitions, or the rest of them. */

@@ -58,9 +58,7 @@ public final class WriteMessages {
                     PartitionSpec.read(in),
                     in.readLong(),
                     Encoders.readLongOrZero(in),
-                    TaggedFields.read(in).list(MERGE_GROUP, ByteBuf::readInt).stream()
-                            .findFirst()
-                            .orElse(NO_MERGE_GROUP));
+                    TaggedFields.read(in).first(MERGE_GROUP, ByteBuf::readInt).orElse(NO_MERGE_GROUP));
         }
     }
 
@@ -108,6 +106,23 @@ public final class WriteMessages {
 
     /** The worker's disk is filling up, so the writer should move the replica to another worker if it can. */
     public record Move() implements Message {}
+
+    /**
+     * The write waits while the worker moves data to its object store. This repeats every second, for as long as the
+     * uploads advance or fail.
+     *
+     * @param problem why the uploads fail, or empty if they advance
+     */
+    public record Throttled(String problem) implements Message {
+        @Override
+        public void writeTo(ByteBuf out) {
+            Encoders.writeString(out, problem);
+        }
+
+        static Throttled read(ByteBuf in) {
+            return new Throttled(Encoders.readLine(in));
+        }
+    }
 
     /**
      * Drops a failed producer's partition, committed or not. It has a stream of its own, and is answered by Done.

@@ -10,12 +10,17 @@ import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobState;
 import io.dovetail.api.history.JobSummary;
 import io.dovetail.api.history.KnownWorker;
+import io.dovetail.api.history.ObjectStoreInfo;
 import io.dovetail.api.history.ResultInfo;
 import io.dovetail.api.history.ResultRecord;
 import io.dovetail.api.history.SnapshotRecord;
 import io.dovetail.api.history.StoredJob;
 import io.dovetail.api.history.TimelineEvent;
 import io.dovetail.api.history.WorkerInfo;
+import io.dovetail.api.wire.BucketMessages.BucketOrder;
+import io.dovetail.api.wire.BucketMessages.BucketReport;
+import io.dovetail.api.wire.BucketMessages.BucketStatus;
+import io.dovetail.api.wire.BucketMessages.CheckBucket;
 import io.dovetail.api.wire.ClusterMessages.AnnouncePeers;
 import io.dovetail.api.wire.ClusterMessages.Cursor;
 import io.dovetail.api.wire.ClusterMessages.Poll;
@@ -81,6 +86,7 @@ import io.dovetail.api.wire.WriteMessages.Move;
 import io.dovetail.api.wire.WriteMessages.Open;
 import io.dovetail.api.wire.WriteMessages.Reserve;
 import io.dovetail.api.wire.WriteMessages.Stored;
+import io.dovetail.api.wire.WriteMessages.Throttled;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -176,7 +182,8 @@ final class SampleMessages {
                                 6,
                                 7,
                                 List.of(new WorkerInfo.DiskInfo("/data", 9, 8, "slow")),
-                                Map.of(10L, 11L)),
+                                Map.of(10L, 11L),
+                                Optional.empty()),
                         Optional.of(Map.of(10L, "etl")),
                         Optional.empty()),
                 new ReleaseResponse(1, true),
@@ -198,13 +205,44 @@ final class SampleMessages {
         Stream.of(WorkerState.values()).forEach(state -> all.add(new WorkerStateChanged(state, 1)));
         all.addAll(withDiagnostics());
         all.addAll(withWorkerStates());
+        all.addAll(withBuckets());
         return all;
+    }
+
+    /** The messages of {@link Capability#KNOWS_BUCKETS}. */
+    static List<Message> withBuckets() {
+        BucketStatus bucket = new BucketStatus("s3://b/p", List.of(new BucketReport(1, true, SEVEN, ODD, EVEN)));
+        PartitionReport report = new PartitionReport(1, false, EVEN, new RoaringBitmap(), new RoaringBitmap());
+        ObjectStoreInfo store = new ObjectStoreInfo("s3://b/p", "slow", Map.of(1L, 2L), 3, 4, 5, 6, 7, 8);
+        WorkerInfo info =
+                new WorkerInfo(1, 2, 3, 7471, LOCATION, "", 4, 5, 6, 7, List.of(), Map.of(), Optional.of(store));
+        StateNotice notice = new StateNotice(1, 2, 3, WorkerState.SERVING, 4, 5, 6, 7471);
+        StateReport states = new StateReport(7, notice, DrainProgress.NONE, PEERS, List.of());
+        return List.of(
+                new Throttled("slow"),
+                new CheckBucket(),
+                new Heartbeat(List.of(), List.of(), List.of(), List.of(new BucketOrder(1, 2, true, ODD, 3))),
+                new HeartbeatResponse(
+                        STATUS,
+                        List.of(report),
+                        List.of(),
+                        List.of(),
+                        List.of(),
+                        List.of(),
+                        List.of(),
+                        List.of(),
+                        Optional.of(bucket)),
+                new LocateResponse(EVEN, LivePartitions.all(), JobWorkerList.UNCHANGED, 1, SEVEN),
+                new DescribeResponse(List.of(), 1),
+                new PollResponse(
+                        Cursor.START, false, List.of(), List.of(), info, Optional.of(Map.of()), Optional.of(states)));
     }
 
     private static List<Message> withWorkerStates() {
         StateNotice notice = new StateNotice(1, 2, 3, WorkerState.DRAINING, 4, 5, 6, 7471);
         StateReport report = new StateReport(7, notice, new DrainProgress(8, 9, "no room"), PEERS, List.of(notice));
-        WorkerInfo info = new WorkerInfo(1, 2, 3, 7471, LOCATION, "", 4, 5, 6, 7, List.of(), Map.of());
+        WorkerInfo info =
+                new WorkerInfo(1, 2, 3, 7471, LOCATION, "", 4, 5, 6, 7, List.of(), Map.of(), Optional.empty());
         return List.of(
                 new AnnounceState(7, notice, PEERS.get(0).endpoint(), true),
                 new AnnounceResponse("no route", report),
@@ -234,7 +272,8 @@ final class SampleMessages {
                         List.of(),
                         List.of(),
                         delays,
-                        List.of(new ResultBytes(1, 2, 3))),
+                        List.of(new ResultBytes(1, 2, 3)),
+                        Optional.empty()),
                 new PutJob(job, OptionalLong.of(1)),
                 new JobResponse(Optional.of(job)));
     }

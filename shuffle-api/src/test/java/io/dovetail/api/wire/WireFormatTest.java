@@ -15,6 +15,7 @@ import io.dovetail.api.wire.DrainMessages.WorkerStateChanged;
 import io.dovetail.api.wire.HistoryMessages.JobResponse;
 import io.dovetail.api.wire.HistoryMessages.PutJob;
 import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
+import io.dovetail.api.wire.LookupMessages.LocateResponse;
 import io.dovetail.api.wire.ReadMessages.Read;
 import io.dovetail.api.wire.SessionMessages.ErrorResponse;
 import io.netty.buffer.ByteBuf;
@@ -90,8 +91,21 @@ class WireFormatTest {
     }
 
     @Test
+    void anOlderPeerSeesPartitionsInTheBucketAsReplicas() {
+        List<Message> samples = SampleMessages.withBuckets();
+        HeartbeatResponse heartbeat = Iterables.getOnlyElement(Iterables.filter(samples, HeartbeatResponse.class));
+        LocateResponse located = Iterables.getOnlyElement(Iterables.filter(samples, LocateResponse.class));
+        RoaringBitmap both = RoaringBitmap.or(located.committed(), located.inBucket());
+
+        HeartbeatResponse oldHeartbeat = (HeartbeatResponse) heartbeat.forPeer(0);
+        assertThat(oldHeartbeat.bucket()).isEmpty();
+        assertThat(oldHeartbeat.reports().get(0).committed()).isEqualTo(both).isNotEqualTo(located.committed());
+        assertThat(((LocateResponse) located.forPeer(0)).committed()).isEqualTo(both);
+    }
+
+    @Test
     void aPollResponseHasOnlyTheFieldsOfThePeersCapabilities() {
-        PollResponse sample = Iterables.getLast(Iterables.filter(MESSAGES, PollResponse.class));
+        PollResponse sample = Iterables.get(Iterables.filter(MESSAGES, PollResponse.class), 1);
         JobSummary job = Iterables.getOnlyElement(Iterables.filter(SampleMessages.withDiagnostics(), PutJob.class))
                 .job()
                 .summary();

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 final class ClientTarget implements Target {
     /** The lease is short, since a recovery that reaches no worker lasts as long as the lease. */
     private static final JobSettings SETTINGS =
-            new JobSettings(1, Codec.LZ4, 10 * Tasks.WAIT_MILLIS, Tasks.WAIT_MILLIS);
+            new JobSettings(1, Codec.LZ4, 10 * Tasks.WAIT_MILLIS, Tasks.WAIT_MILLIS, false);
 
     @Override
     public List<byte[]> seeds() throws IOException {

@@ -196,8 +196,8 @@ public final class Samples {
         JobRecord job = job(JobState.FAILED, 1);
         StateReport report = new StateReport(2, NOTICE, new DrainProgress(700, 1, "no room"), WORKERS, List.of(NOTICE));
         List<WorkerInfo.DiskInfo> disks = List.of(new WorkerInfo.DiskInfo("/data", 9, 5, ""));
-        WorkerInfo info =
-                new WorkerInfo(1, 2, 1, 7471, WorkerLocation.UNKNOWN, "", 3, 4, 2, 0, disks, Map.of(RUN, 700L));
+        WorkerInfo info = new WorkerInfo(
+                1, 2, 1, 7471, WorkerLocation.UNKNOWN, "", 3, 4, 2, 0, disks, Map.of(RUN, 700L), Optional.empty());
         return List.of(
                 new ErrorResponse(Reason.UNAVAILABLE, "the disk is full"),
                 new Preparing(),

@@ -112,7 +112,8 @@ final class LightWorker {
     }
 
     WorkerInfo facts() {
-        return new WorkerInfo(id, clock.now(), 0, 0, location, "", 0, 0, partitions(), 0, List.of(), Map.of());
+        return new WorkerInfo(
+                id, clock.now(), 0, 0, location, "", 0, 0, partitions(), 0, List.of(), Map.of(), Optional.empty());
     }
 
     int connections() {

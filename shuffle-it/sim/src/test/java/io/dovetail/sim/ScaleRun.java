@@ -99,7 +99,7 @@ final class ScaleRun {
     }
 
     private void write(Mode mode, List<Integer> widths) throws IOException {
-        JobSettings settings = new JobSettings(2, Codec.LZ4, 10 * Clock.MINUTE, SimCluster.WAIT_MILLIS);
+        JobSettings settings = new JobSettings(2, Codec.LZ4, 10 * Clock.MINUTE, SimCluster.WAIT_MILLIS, false);
         for (int width : widths) {
             if (mode == Mode.APPLICATION || jobManagers.isEmpty()) {
                 jobManagers.add(LightJob.JobManager.start(clock, network, settings));

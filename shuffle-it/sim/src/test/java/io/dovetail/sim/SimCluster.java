@@ -26,6 +26,7 @@ final class SimCluster implements AutoCloseable {
     final List<SimWorker> workers = new ArrayList<>();
 
     long leaseMillis = 10 * Clock.MINUTE;
+    boolean backsUp;
 
     private final FileSystem files = Jimfs.newFileSystem(
             Configuration.unix().toBuilder().setBlockSize(2048).build());
@@ -108,7 +109,7 @@ final class SimCluster implements AutoCloseable {
     }
 
     SimMaster startMaster(int replicas) {
-        JobSettings settings = new JobSettings(replicas, Codec.NONE, leaseMillis, WAIT_MILLIS);
+        JobSettings settings = new JobSettings(replicas, Codec.NONE, leaseMillis, WAIT_MILLIS, backsUp);
         SimMaster master = new SimMaster(clock, network, settings);
         masters.add(master);
         return master;

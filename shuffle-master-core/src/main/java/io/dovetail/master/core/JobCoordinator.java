@@ -82,6 +82,7 @@ public final class JobCoordinator {
     private volatile JobGauges gauges = JobGauges.NONE;
     private long endedAt = -1;
     private boolean warnedOfTooFewWorkers;
+    private boolean warnedOfNoBucket;
     private CompletableFuture<Void> credentialsCheck = CompletableFuture.completedFuture(null);
     private long checkCredentialsAt;
 
@@ -205,6 +206,7 @@ public final class JobCoordinator {
                     "Only {} of the workers in dovetail.workers {} take partitions, and dovetail.replicas is {} for job {}.";
             LOG.warn(message, chosen.size(), registry.discovery.names, settings.replicas(), title);
         }
+        warnIfNotBackedUp(chosen);
         int number = ownEpoch.add(name, chosen);
         attempts.onPlaced(output, number, !chosen.isEmpty());
         JobDescriptor job = descriptors.of(number, workerSelector.active());
@@ -214,6 +216,17 @@ public final class JobCoordinator {
         return workerSelector.workers().isEmpty()
                 ? checkCredentials().thenApply(valid -> placed)
                 : CompletableFuture.completedFuture(placed);
+    }
+
+    private void warnIfNotBackedUp(List<RegisteredWorker> chosen) {
+        boolean lacksBucket = !chosen.isEmpty() && chosen.stream().allMatch(worker -> worker.bucketUrl.isEmpty());
+        if (settings.backup() && lacksBucket && !warnedOfNoBucket) {
+            warnedOfNoBucket = true;
+            LOG.warn(
+                    "Job {} has dovetail.backup, but its data on {} gets no backup. Start those workers with --object-store.url.",
+                    title,
+                    chosen);
+        }
     }
 
     /** A burst of placements shares one check, since the scheduler may wait for each of them in turn. */
@@ -278,20 +291,21 @@ public final class JobCoordinator {
             // The epochs stay unsealed, so that the next master can look for what this one did not find in time.
             return List.of();
         }
+        Set<RegisteredWorker> candidates = usedAndCandidateWorkers();
         found.stream()
-                .flatMap(partition -> partition.holders().stream())
+                .flatMap(partition -> partition.readFrom(candidates).stream())
                 .distinct()
                 .forEach(workerSelector::addWorker);
         Map<ReplicaTracker, JobDescriptorFactory> factories = new HashMap<>();
         List<RecoveredPartition> recovered = new ArrayList<>();
         for (FoundPartition partition : found) {
-            Description description = partition.description();
+            Description description = partition.description;
             PartitionSpec spec = description.spec();
             ReplicaTracker tracker = requireNonNull(adopted.get(description.epoch()));
-            tracker.addRecovered(spec.number(), spec.name(), partition.holders());
+            tracker.addRecovered(spec.number(), spec.name(), partition.holders, partition.bucketUrl());
             JobDescriptorFactory factory = factories.computeIfAbsent(tracker, JobDescriptorFactory::new);
             JobDescriptor shared = factory.of(spec.number(), workerSelector.active());
-            List<Endpoint> holders = endpoints(partition.holders());
+            List<Endpoint> holders = endpoints(partition.readFrom(candidates));
             PartitionLocation at = new PartitionLocation(shared, fencingToken, spec.number(), spec.name(), holders);
             recovered.add(new RecoveredPartition(at, Encoders.unpackSizes(description.packedSizes())));
         }

@@ -42,6 +42,9 @@ final class CheckCommand extends ClientCommand {
             if (!finding.workerId().isEmpty()) {
                 worker.put("id", finding.workerId());
             }
+            if (!finding.bucketUrl().isEmpty()) {
+                worker.put("object-store", finding.bucketUrl());
+            }
             if (finding.problem().isEmpty()) {
                 worker.put("duration", finding.millis());
             } else {
@@ -96,7 +99,8 @@ final class CheckCommand extends ClientCommand {
             String took = Durations.format(number(worker, "duration"));
             String result = worker.has("error")
                     ? "FAILED: " + text(worker, "error")
-                    : "ok: wrote and read back " + Sizes.format(RoundTrip.BYTES) + " in " + took;
+                    : "ok: wrote and read back " + Sizes.format(RoundTrip.BYTES) + " in " + took
+                            + (worker.has("object-store") ? "; " + text(worker, "object-store") + " works" : "");
             table.row(text(worker, "address"), worker.path("id").asText("-"), result);
         }
         table.print(out);

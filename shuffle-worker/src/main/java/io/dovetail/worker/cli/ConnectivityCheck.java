@@ -16,9 +16,12 @@ import io.dovetail.api.net.FanOut;
 import io.dovetail.api.net.SocketNetwork;
 import io.dovetail.api.tls.ClientTls;
 import io.dovetail.api.tls.TlsMismatchException;
+import io.dovetail.api.wire.BucketMessages.BucketStatus;
+import io.dovetail.api.wire.BucketMessages.CheckBucket;
 import io.dovetail.api.wire.LeaseMessages.Heartbeat;
 import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
 import io.dovetail.api.wire.RefusedException;
+import io.dovetail.api.wire.SessionMessages.Done;
 import io.dovetail.api.wire.SessionMessages.Reason;
 import io.dovetail.worker.common.ConnectionProblem;
 import io.netty.util.concurrent.DefaultThreadFactory;
@@ -38,7 +41,11 @@ import java.util.function.Function;
 record ConnectivityCheck(
         ShuffleClient client, Principal principal, ExecutorService threads, Map<WorkerAddress, String> names) {
     /** {@code workerId} is empty unless a worker answered, and {@code problem} is empty if all went well. */
-    record Finding(String address, String workerId, String problem, long millis) {}
+    record Finding(String address, String workerId, String problem, long millis, String bucketUrl) {
+        Finding(String address, String workerId, String problem, long millis) {
+            this(address, workerId, problem, millis, "");
+        }
+    }
 
     private static final int STEP_SECONDS = 10;
     private static final int WORKERS_AT_ONCE = 32;
@@ -95,9 +102,28 @@ record ConnectivityCheck(
                 trip.read();
                 step = "delete";
             }
-            return new Finding(worker.toString(), id, "", (System.nanoTime() - start) / 1_000_000);
+            long millis = (System.nanoTime() - start) / 1_000_000;
+            String bucketUrl = response.bucket().map(BucketStatus::url).orElse("");
+            return new Finding(
+                    worker.toString(),
+                    id,
+                    bucketUrl.isEmpty() ? "" : problemOfBucket(worker, bucketUrl),
+                    millis,
+                    bucketUrl);
         } catch (IOException | CompletionException e) {
             return new Finding(worker.toString(), id, "cannot " + step + ": " + explain(e) + advice(id, e), 0);
+        }
+    }
+
+    /** The worker makes the requests, since only it has the credentials. */
+    private String problemOfBucket(Endpoint worker, String url) {
+        try {
+            await(client.loop().submit(() -> client.call(worker, new CheckBucket(), Done.class)));
+            return "";
+        } catch (CompletionException e) {
+            return Failures.unwrap(e) instanceof RefusedException refusal
+                    ? "it " + refusal.getMessage()
+                    : "it cannot use " + url + ": " + explain(e);
         }
     }
 

@@ -1,5 +1,6 @@
 package io.dovetail.worker.config;
 
+import static com.google.common.base.Preconditions.checkArgument;
 import static io.dovetail.worker.common.Quantities.expected;
 
 import com.google.common.base.CharMatcher;
@@ -10,9 +11,12 @@ import io.dovetail.api.WorkerLocation;
 import io.dovetail.api.tls.PemFile;
 import io.dovetail.api.wire.DrainMessages;
 import io.dovetail.worker.common.Quantities;
+import io.dovetail.worker.objectstore.BucketUrl;
 import io.dovetail.worker.store.Quotas;
 import java.io.File;
 import java.net.InetAddress;
+import java.net.URI;
+import java.net.URISyntaxException;
 import java.net.UnknownHostException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -36,6 +40,7 @@ final class Converters {
     private static final CharMatcher QUOTES = CharMatcher.anyOf("\"'“”„‘’");
     private static final Duration MAX_EXPIRATION = Duration.ofDays(36_500);
     private static final long MIN_QUOTA_BYTES = 1 << 20;
+    private static final long MIN_DISK_LIMIT_BYTES = 32 << 20;
 
     private Converters() {}
 
@@ -174,6 +179,64 @@ final class Converters {
             }
             return bytes;
         }
+    }
+
+    static final class DiskLimit implements ITypeConverter<Long> {
+        @Override
+        public Long convert(String text) {
+            long bytes = trim(text).equalsIgnoreCase(NONE) ? Long.MAX_VALUE : Quantities.bytes(text);
+            if (bytes < MIN_DISK_LIMIT_BYTES) {
+                throw expected("a size from 32 MB, such as 100 GB, or " + NONE, text);
+            }
+            return bytes;
+        }
+    }
+
+    static final class ObjectStoreUrl implements ITypeConverter<BucketUrl> {
+        @Override
+        public @Nullable BucketUrl convert(String text) {
+            return isUnset(text) ? null : BucketUrl.parse(trim(text));
+        }
+    }
+
+    static final class Region implements ITypeConverter<String> {
+        @Override
+        public @Nullable String convert(String text) {
+            String region = trim(text).toLowerCase(Locale.ROOT);
+            if (!isUnset(text) && !region.matches("[a-z0-9][a-z0-9-]{0,62}")) {
+                throw expected("a region, such as us-east-1", text);
+            }
+            return isUnset(text) ? null : region;
+        }
+    }
+
+    static final class Endpoint implements ITypeConverter<URI> {
+        private static final String FORM = "a URL with only a host and a port, such as https://minio.example.com:9000";
+
+        @Override
+        public @Nullable URI convert(String text) {
+            if (isUnset(text)) {
+                return null;
+            }
+            // The text is not quoted here, since it may hold a secret.
+            checkArgument(!text.contains("@"), "it takes no credentials; those come from the AWS SDK's usual sources");
+            try {
+                URI url =
+                        new URI(CharMatcher.is('/').trimTrailingFrom(trim(text).toLowerCase(Locale.ROOT)));
+                if (url.getHost() == null
+                        || url.getPort() > 65_535
+                        || !url.toString().matches("https?://[^/?#]+")) {
+                    throw expected(FORM, text);
+                }
+                return url;
+            } catch (URISyntaxException e) {
+                throw expected(FORM, text);
+            }
+        }
+    }
+
+    private static boolean isUnset(String text) {
+        return trim(text).isEmpty() || trim(text).equalsIgnoreCase(NONE);
     }
 
     /** This is a consumer and not a converter, since one value may name several workers. */

@@ -2,10 +2,12 @@ package io.dovetail.worker.config;
 
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.WorkerLocation;
+import io.dovetail.worker.objectstore.BucketUrl;
 import io.dovetail.worker.store.FileAccess;
 import io.dovetail.worker.store.Quotas;
 import io.dovetail.worker.tls.TlsFiles;
 import java.net.InetAddress;
+import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -125,6 +127,34 @@ public final class WorkerConfig {
     public Optional<Path> quotaFile = Optional.empty();
 
     @Option(
+            names = "--disk-limit",
+            paramLabel = "SIZE",
+            converter = Converters.DiskLimit.class,
+            description = "The most that each --dir may hold, if that is less than its file system has.")
+    public long diskLimitBytes = Long.MAX_VALUE;
+
+    @Option(
+            names = "--object-store.url",
+            paramLabel = "s3://BUCKET/PREFIX",
+            converter = Converters.ObjectStoreUrl.class,
+            description = "Where data goes when a disk fills up, in a drain without another worker, and for backups.")
+    public Optional<BucketUrl> objectStoreUrl = Optional.empty();
+
+    @Option(
+            names = "--object-store.region",
+            paramLabel = "NAME",
+            converter = Converters.Region.class,
+            description = "The bucket's region. The default is the AWS SDK's, as from AWS_REGION.")
+    public Optional<String> objectStoreRegion = Optional.empty();
+
+    @Option(
+            names = "--object-store.endpoint",
+            paramLabel = "URL",
+            converter = Converters.Endpoint.class,
+            description = "The address of an S3 server other than Amazon's, such as MinIO.")
+    public Optional<URI> objectStoreEndpoint = Optional.empty();
+
+    @Option(
             names = "--restart-wait",
             paramLabel = "TIME",
             converter = Converters.RestartWait.class,
@@ -151,6 +181,9 @@ public final class WorkerConfig {
     public long memoryBytes = Math.min(io.netty.util.internal.PlatformDependent.maxDirectMemory() / 2, 1L << 30);
 
     public FileAccess fileAccess = FileAccess.SYSTEM;
+
+    /** How long a request to the object store may go without moving data. */
+    public Duration objectStoreStallTimeout = Duration.ofSeconds(15);
     /** Returns the defaults on any two free ports, for a worker that is embedded in another program. */
     public static WorkerConfig onFreePorts(Path... dirs) {
         return new WorkerConfig().with(config -> {

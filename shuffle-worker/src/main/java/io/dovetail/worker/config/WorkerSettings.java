@@ -54,6 +54,11 @@ public final class WorkerSettings {
         if (config.dirs.isEmpty()) {
             throw new BadSettingException("Missing --dir DIR, which says where the worker keeps its data");
         }
+        if (config.objectStoreUrl.isEmpty()
+                && (config.objectStoreRegion.isPresent() || config.objectStoreEndpoint.isPresent())) {
+            throw new BadSettingException(
+                    "Missing --object-store.url s3://BUCKET/PREFIX, without which its region and endpoint do nothing");
+        }
         if (config.port == config.httpPort && config.port != 0) {
             throw new BadSettingException("--port and --http-port are both " + config.port + ", and must differ (from "
                     + originOf("port") + " and " + originOf("http-port") + ")");

@@ -17,6 +17,7 @@ import io.dovetail.worker.common.WorkerStats;
 import io.dovetail.worker.membership.PeerRegistry;
 import io.dovetail.worker.server.ControlRequestHandler;
 import io.dovetail.worker.server.WorkerContext;
+import io.dovetail.worker.store.BucketTier;
 import io.dovetail.worker.store.DiskSet;
 import java.time.InstantSource;
 import java.util.List;
@@ -93,7 +94,8 @@ public final class PollHandler implements ControlRequestHandler, ClusterQuerySer
                 stats.partitions(),
                 stats.openStreams(),
                 disks.describe(),
-                history.accessOf(caller).storedBytes());
+                history.accessOf(caller).storedBytes(),
+                context.store().bucket().map(BucketTier::info));
     }
 
     @Override

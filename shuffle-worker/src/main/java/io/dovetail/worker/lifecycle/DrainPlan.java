@@ -7,6 +7,8 @@ import io.dovetail.api.Ids;
 import io.dovetail.worker.lifecycle.ReplicaScanner.Round;
 import io.dovetail.worker.replication.CopyTask;
 import io.dovetail.worker.server.WorkerContext;
+import io.dovetail.worker.store.BucketTier;
+import io.dovetail.worker.store.EpochCatalog;
 import io.dovetail.worker.store.StoredPartition;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -18,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /** Computes from one replica scan what is left of a drain, and which partitions to copy next. For the loop only. */
 final class DrainPlan {
@@ -41,6 +44,11 @@ final class DrainPlan {
     /** Partitions without another replica come first, and small before large, so that the most are safe soonest. */
     final List<CopyTask> tasks = new ArrayList<>();
 
+    /** The partitions that no other worker can take, if there is a bucket. */
+    final Map<EpochCatalog, RoaringBitmap> uploads = new LinkedHashMap<>();
+
+    private final @Nullable BucketTier bucket;
+
     private final Round round;
     private final String zone;
     private final Map<Destination, String> failures;
@@ -55,6 +63,7 @@ final class DrainPlan {
     /** {@code unscanned} has the tasks that the scan may have missed, and {@code failures} says why others failed. */
     DrainPlan(WorkerContext context, Round round, Collection<CopyTask> unscanned, Map<Destination, String> failures) {
         this.round = round;
+        this.bucket = context.store().bucket().orElse(null);
         this.failures = failures;
         this.zone = context.location().zone();
         // This is asked first, because a directory that opens meanwhile brings further partitions.
@@ -77,7 +86,7 @@ final class DrainPlan {
         }
         long accepting =
                 round.peers().stream().filter(PeerReplicas::acceptsPartitions).count();
-        if (blockedReason.isEmpty() && accepting < replicasOfWrites) {
+        if (blockedReason.isEmpty() && accepting < replicasOfWrites && bucket == null) {
             blockedReason = "its open writes need " + replicasOfWrites + " other workers: " + describeOthers(Map.of());
         }
     }
@@ -109,6 +118,13 @@ final class DrainPlan {
             CopyTask task = new CopyTask(need.status.epoch, need.partition, target.endpoint, target.id);
             tasks.add(task);
             reserveSpace(task);
+        } else if (need.partition != null && bucket != null) {
+            uploads.computeIfAbsent(need.status.epoch, epoch -> new RoaringBitmap())
+                    .add(need.number);
+            String problem = bucket.problem();
+            if (blockedReason.isEmpty() && !problem.isEmpty()) {
+                blockedReason = "it " + problem + "; and " + explain(need);
+            }
         } else if (blockedReason.isEmpty()) {
             blockedReason = explain(need);
         }

@@ -65,6 +65,7 @@ final class DrainTask {
         stopped = true;
         cancelNextRound.run();
         queue.cancelAll();
+        context.store().bucket().ifPresent(bucket -> bucket.drain(Map.of()));
     }
 
     /** Starts the drain or its next round. The worker must have stopped taking partitions. */
@@ -93,6 +94,7 @@ final class DrainTask {
         unscanned.addAll(endedDuringScan);
         failures.values().removeIf(failure -> loop.millis() - failure.time > BACKOFF_MILLIS);
         DrainPlan plan = new DrainPlan(context, round, unscanned, Maps.transformValues(failures, Failure::why));
+        context.store().bucket().ifPresent(bucket -> bucket.drain(plan.uploads));
         if (!plan.isComplete()) {
             onProgress.accept(plan.backlog(), movedBytes);
             queue.replace(

@@ -63,9 +63,9 @@ final class ReplicaStatus {
         return all.stream().mapToInt(held -> held.lease().replicas()).reduce(1, Math::max);
     }
 
-    /** Returns the committed partitions, except those whose release this worker has missed. */
+    /** Returns the committed partitions, except those in the bucket and those whose release this worker has missed. */
     RoaringBitmap livePartitions() {
-        RoaringBitmap wanted = inventory.committed().clone();
+        RoaringBitmap wanted = RoaringBitmap.andNot(inventory.committed(), epoch.safeInBucket());
         if (!own.hasMaster()) {
             for (int partition : wanted.toArray()) {
                 if (latest.stream()
@@ -77,7 +77,7 @@ final class ReplicaStatus {
         return wanted;
     }
 
-    /** Whether a connected master has not yet seen every partition on a worker that stays in service. */
+    /** Whether a connected master has not yet seen every partition in the bucket, or on a worker that stays. */
     boolean awaitsMaster() {
         return own.hasMaster() && !inventory.seenElsewhere().contains(own.committed());
     }

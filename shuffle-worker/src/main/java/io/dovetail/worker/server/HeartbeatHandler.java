@@ -1,6 +1,9 @@
 package io.dovetail.worker.server;
 
 import io.dovetail.api.auth.Principal;
+import io.dovetail.api.wire.BucketMessages.BucketOrder;
+import io.dovetail.api.wire.BucketMessages.BucketReport;
+import io.dovetail.api.wire.BucketMessages.BucketStatus;
 import io.dovetail.api.wire.LeaseMessages.Delay;
 import io.dovetail.api.wire.LeaseMessages.Heartbeat;
 import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
@@ -12,12 +15,15 @@ import io.dovetail.api.wire.LeaseMessages.ResultBytes;
 import io.dovetail.api.wire.Protocol;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.worker.replication.RepairService;
+import io.dovetail.worker.store.BucketTier;
 import io.dovetail.worker.store.EpochCatalog;
 import io.dovetail.worker.store.PartitionStore;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /** Applies a master's leases, and reports this worker's partitions of their epochs. Thread-safe. */
@@ -56,6 +62,10 @@ final class HeartbeatHandler {
         List<Long> incomplete = new ArrayList<>();
         List<Delay> delays = new ArrayList<>();
         List<ResultBytes> resultBytes = new ArrayList<>();
+        BucketTier bucket = store.bucket().orElse(null);
+        Map<Long, BucketReport> inBucket = new LinkedHashMap<>();
+        Map<List<Long>, BucketOrder> orders = new HashMap<>();
+        heartbeat.bucketOrders().forEach(order -> orders.put(List.of(order.epoch(), order.fencingToken()), order));
         long reportBytes = 0;
         for (Lease lease : heartbeat.leases()) {
             // This is checked before and after the report, because a disk may fail or recover in between.
@@ -64,6 +74,16 @@ final class HeartbeatHandler {
             reports.add(report);
             reportBytes += report.bitmapBytes();
             EpochCatalog epoch = report.fenced() ? null : store.epochFor(master, lease.epoch());
+            if (epoch != null && bucket != null) {
+                Optional.ofNullable(orders.get(List.of(lease.epoch(), lease.fencingToken())))
+                        .ifPresent(order -> bucket.onOrder(epoch, order));
+                // This follows the other report, so a partition that has just been evicted is in at least one of them.
+                BucketReport ofEpoch = bucket.report(epoch);
+                if (!ofEpoch.isEmpty()) {
+                    inBucket.put(epoch.id(), ofEpoch);
+                    reportBytes += ofEpoch.bitmapBytes();
+                }
+            }
             if (epoch != null) {
                 repairs.order(epoch, lease.copyOrders());
                 if (hadHiddenData || store.mayHideDataOf(epoch)) {
@@ -93,7 +113,9 @@ final class HeartbeatHandler {
         heartbeat.origins().forEach(origin -> store.joinJob(master, origin));
         List<Long> unclaimed = new ArrayList<>(store.unclaimed(master));
         unclaimed.retainAll(Set.copyOf(heartbeat.searchedEpochs()));
+        Optional<BucketStatus> bucketStatus =
+                store.bucket().map(tier -> new BucketStatus(tier.client().url(), List.copyOf(inBucket.values())));
         return new HeartbeatResponse(
-                context.status(), reports, unclaimed, missed, overflows, incomplete, delays, resultBytes);
+                context.status(), reports, unclaimed, missed, overflows, incomplete, delays, resultBytes, bucketStatus);
     }
 }

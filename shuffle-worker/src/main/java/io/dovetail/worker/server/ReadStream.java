@@ -20,8 +20,8 @@ final class ReadStream extends ServerStream {
     private @Nullable ReadCursor cursor;
     private long credit;
     private boolean busy;
-    private @Nullable LongSupplier mergeProgress;
-    private long mergeSteps;
+    private @Nullable LongSupplier waitProgress;
+    private long lastProgress;
 
     /** The time of the first credit. Before it, the client is not waiting for the worker. */
     private long wantedAt;
@@ -38,7 +38,6 @@ final class ReadStream extends ServerStream {
         continueAfter(connection.context.store().plan(connection.principal(), read), planned -> {
             reserveHeap(planned.heapBytes());
             cursor = planned;
-            planned.takeMessages().forEach(this::send);
             advance();
         });
     }
@@ -61,12 +60,13 @@ final class ReadStream extends ServerStream {
         if (planned == null || busy || hasEnded()) {
             return;
         }
-        ReadCursor.PendingScans pending = planned.nextPending();
+        ReadCursor.Wait wait = planned.nextWait();
+        planned.takeMessages().forEach(this::send);
         MemoryPool pool = planned.nextMemory();
-        if (pool == null && pending == null) {
+        if (pool == null && wait == null) {
             finish();
         } else if (pool == null) {
-            awaitMerge(requireNonNull(pending));
+            await(requireNonNull(wait));
         } else if (credit > 0) {
             // A stream that waits for credit holds no memory, so any number of readers can share a small pool.
             busy = true;
@@ -79,22 +79,29 @@ final class ReadStream extends ServerStream {
         }
     }
 
-    private void awaitMerge(ReadCursor.PendingScans pending) {
+    private void await(ReadCursor.Wait wait) {
         busy = true;
-        mergeProgress = pending.progress();
-        CompletableFuture<?> merged = pending.scans();
-        continueAfter(merged, scans -> {
+        waitProgress = wait.progress();
+        CompletableFuture<?> end = wait.end();
+        continueAfter(end, ended -> {
             busy = false;
-            mergeProgress = null;
+            waitProgress = null;
             advance();
         });
     }
 
     @Override
     void tick() {
-        if (mergeProgress != null && mergeProgress.getAsLong() != mergeSteps) {
-            mergeSteps = mergeProgress.getAsLong();
+        if (waitProgress != null && waitProgress.getAsLong() != lastProgress) {
+            lastProgress = waitProgress.getAsLong();
             send(new Preparing());
+        }
+    }
+
+    @Override
+    void onEnd() {
+        if (cursor != null) {
+            cursor.close();
         }
     }
 

@@ -1,8 +1,10 @@
 package io.dovetail.worker.server;
 
+import io.dovetail.api.Failures;
 import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.net.Loop;
+import io.dovetail.api.wire.BucketMessages.CheckBucket;
 import io.dovetail.api.wire.ControlRequest;
 import io.dovetail.api.wire.DrainMessages.EpochReplicas;
 import io.dovetail.api.wire.DrainMessages.ListReplicas;
@@ -15,8 +17,10 @@ import io.dovetail.api.wire.Message;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.ChangeId;
 import io.dovetail.api.wire.SessionMessages.Done;
+import io.dovetail.api.wire.SessionMessages.ErrorResponse;
 import io.dovetail.api.wire.SessionMessages.Reason;
 import io.dovetail.api.wire.WriteMessages.Abort;
+import io.dovetail.worker.store.BucketTier;
 import io.dovetail.worker.store.PartitionStore;
 import io.netty.channel.ChannelHandler;
 import java.util.List;
@@ -50,7 +54,7 @@ public final class RequestDispatcher {
             return heartbeats.answer(requester, heartbeat, millis);
         } else if (message instanceof Locate locate) {
             store.onMissed(requester, locate);
-            return store.locate(requester, locate.epoch()).withoutKnownWorkerList(locate);
+            return store.locate(requester, locate).withoutKnownWorkerList(locate);
         } else if (message instanceof ListReplicas list) {
             return listReplicas(requester, list);
         } else if (message instanceof Abort abort) {
@@ -78,6 +82,13 @@ public final class RequestDispatcher {
     }
 
     public CompletableFuture<? extends Message> answer(Principal requester, ControlRequest request) {
+        BucketTier bucket = store.bucket().orElse(null);
+        if (request instanceof CheckBucket && bucket != null) {
+            return bucket.check()
+                    .handle((works, failure) -> failure == null
+                            ? new Done()
+                            : new ErrorResponse(Reason.UNAVAILABLE, Failures.describe(failure)));
+        }
         for (ControlRequestHandler handler : handlers) {
             CompletableFuture<? extends Message> answer = handler.answer(requester, request);
             if (answer != null) {

@@ -15,6 +15,8 @@ import io.dovetail.api.wire.WriteMessages.Move;
 import io.dovetail.api.wire.WriteMessages.Open;
 import io.dovetail.api.wire.WriteMessages.Reserve;
 import io.dovetail.api.wire.WriteMessages.Stored;
+import io.dovetail.api.wire.WriteMessages.Throttled;
+import io.dovetail.worker.store.BucketTier;
 import io.dovetail.worker.store.EpochCatalog;
 import io.dovetail.worker.store.PartitionSink;
 import io.dovetail.worker.store.Quotas;
@@ -23,6 +25,7 @@ import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -43,6 +46,11 @@ final class WriteStream extends ServerStream {
     private final Deque<Integer> requested = new ArrayDeque<>();
     private final Deque<Integer> granted = new ArrayDeque<>();
     private @Nullable PartitionSink sink;
+
+    /** The disk space that the first request waits for. */
+    private @Nullable CompletableFuture<Void> awaitedSpace;
+
+    private long reservedSpace;
     private int maxQueuedFrames;
     private int secondsWithUnusedCredit;
     private boolean committing;
@@ -75,6 +83,7 @@ final class WriteStream extends ServerStream {
             }
         } else if (message instanceof Credit unused && !granted.isEmpty() && granted.getFirst() == unused.bytes()) {
             memory().release(granted.removeFirst());
+            releaseSpace(unused.bytes());
             connection.account.onCreditUsed(unused.bytes());
             releaseHeap(BYTES_PER_FRAME);
         } else if (message instanceof Commit commit && !committing) {
@@ -100,7 +109,25 @@ final class WriteStream extends ServerStream {
 
     /** Acquires for one frame at a time, which keeps the credits in order and lets other streams take turns. */
     private void acquireNext() {
+        // A frame that waits for disk space must hold no memory, which other jobs' frames could use meanwhile.
+        CompletableFuture<Void> space = requireNonNull(sink).reserveSpace(requested.getFirst());
+        if (space.isDone()) {
+            acquireMemory();
+        } else {
+            awaitedSpace = space;
+            continueAfter(space, reserved -> acquireMemory());
+        }
+    }
+
+    private void releaseSpace(long bytes) {
+        reservedSpace -= bytes;
+        requireNonNull(sink).releaseSpace(bytes);
+    }
+
+    private void acquireMemory() {
         int bytes = requested.getFirst();
+        awaitedSpace = null;
+        reservedSpace += bytes;
         // Credit is granted only for memory that the stream holds, so a slow disk slows the writer.
         acquire(memory(), bytes, () -> {
             granted.add(requested.removeFirst());
@@ -136,6 +163,7 @@ final class WriteStream extends ServerStream {
                 requireNonNull(sink).append(blocks).whenComplete((stored, failure) -> memory.release(bytes)),
                 stored -> {
                     releaseHeap(BYTES_PER_FRAME);
+                    releaseSpace(bytes);
                     askToMoveIfLowOnSpace();
                     send(new Stored(stored));
                 });
@@ -177,6 +205,19 @@ final class WriteStream extends ServerStream {
         if (secondsWithUnusedCredit > UNUSED_CREDIT_SECONDS) {
             throw new RefusedException(Reason.INVALID, "credit went unused for " + UNUSED_CREDIT_SECONDS + " s");
         }
+        boolean waitsForBucket =
+                awaitedSpace != null || (committing && requireNonNull(sink).commitsThroughBucket());
+        if (waitsForBucket && connection.handshake.clientHas(Capability.KNOWS_BUCKETS)) {
+            connection
+                    .context
+                    .store()
+                    .bucket()
+                    .flatMap(BucketTier::throttling)
+                    .ifPresent(problem -> send(new Throttled(problem)));
+        }
+        if (waitsForBucket) {
+            askToMoveIfLowOnSpace();
+        }
     }
 
     @Override
@@ -196,6 +237,8 @@ final class WriteStream extends ServerStream {
     void onEnd() {
         if (sink != null) {
             granted.forEach(memory()::release);
+            boolean wasJustReserved = awaitedSpace != null && !awaitedSpace.cancel(false);
+            releaseSpace(reservedSpace + (wasJustReserved ? requested.getFirst() : 0));
             sink.detach();
         }
     }

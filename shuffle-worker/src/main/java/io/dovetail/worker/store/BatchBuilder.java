@@ -70,17 +70,28 @@ final class BatchBuilder {
     }
 
     void addCopy(FileRange range, Predicate<ByteBuf> isValid) throws IOException {
+        addCopy(range.length(), target -> {
+            disk.files.read(range.file(), target.nioBuffer(), range.position());
+            if (!isValid.test(target)) {
+                throw new DamagedFileException(
+                        range.file(), "a block after byte " + range.position() + " has a bad checksum");
+            }
+        });
+    }
+
+    /** Fills a buffer of exactly the right length, or throws. */
+    interface Filler {
+        void fill(ByteBuf target) throws IOException;
+    }
+
+    void addCopy(int length, Filler filler) throws IOException {
         if (copies == null) {
             copies = Transport.BUFFERS.directBuffer(capacity - bytes);
         }
         int at = copies.writerIndex();
-        disk.files.read(range.file(), copies.nioBuffer(at, range.length()), range.position());
-        if (!isValid.test(copies.slice(at, range.length()))) {
-            throw new DamagedFileException(
-                    range.file(), "a block after byte " + range.position() + " has a bad checksum");
-        }
-        copies.writerIndex(at + range.length());
-        bytes += range.length();
+        filler.fill(copies.slice(at, length));
+        copies.writerIndex(at + length);
+        bytes += length;
     }
 
     private void cutCopies() {

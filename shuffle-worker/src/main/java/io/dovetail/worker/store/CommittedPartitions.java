@@ -16,6 +16,7 @@ import org.roaringbitmap.RoaringBitmap;
 final class CommittedPartitions {
     final MergePlanner merges = new MergePlanner();
     final ResultSizes resultSizes = new ResultSizes();
+    final EvictedPartitions evicted;
 
     private final Quotas.Account account;
     private final SegmentPool segments;
@@ -31,6 +32,7 @@ final class CommittedPartitions {
     CommittedPartitions(Quotas.Account account, SegmentPool segments) {
         this.account = account;
         this.segments = segments;
+        this.evicted = new EvictedPartitions(account, resultSizes);
     }
 
     /** Adds the partitions that one directory held at startup. */
@@ -39,7 +41,7 @@ final class CommittedPartitions {
         for (StoredPartition partition : partitions) {
             if (!byNumber.containsKey(partition.number())) {
                 put(partition);
-                account.add(partition, 1);
+                account.add(partition.footprint(), 1);
             } else if (duplicates.putIfAbsent(partition.number(), partition) != null) {
                 segments.release(partition.segment);
             }
@@ -49,23 +51,33 @@ final class CommittedPartitions {
     /** Adds or replaces a partition. The caller has already charged its quota. */
     void put(StoredPartition partition) {
         remove(partition.number());
+        evicted.remove(partition.number());
         byNumber.put(partition.number(), partition);
         dropped.remove(partition.number());
         byDisk.computeIfAbsent(partition.disk(), disk -> new RoaringBitmap()).add(partition.number());
         bytes += partition.bytes();
-        resultSizes.add(partition, 1);
+        resultSizes.add(partition.footprint(), 1);
     }
 
     /** Removes the partition and any duplicate of it. */
     void release(int number) {
         useDuplicate(number, false);
         remove(number);
+        evicted.remove(number);
+    }
+
+    /** Removes a partition that the bucket has. It keeps its quota. */
+    void evict(StoredPartition partition) {
+        release(partition.number());
+        account.add(partition.footprint(), 1);
+        evicted.put(partition.number(), partition.footprint());
     }
 
     /** Removes all partitions, before the epoch's directories are deleted. */
     void clear() {
         duplicates.clear();
         List.copyOf(byNumber.keySet()).forEach(this::remove);
+        List.copyOf(evicted.numbers()).forEach(evicted::remove);
     }
 
     private void remove(int number) {
@@ -73,8 +85,8 @@ final class CommittedPartitions {
         if (partition != null) {
             requireNonNull(byDisk.get(partition.disk())).remove(number);
             bytes -= partition.bytes();
-            resultSizes.add(partition, -1);
-            account.add(partition, -1);
+            resultSizes.add(partition.footprint(), -1);
+            account.add(partition.footprint(), -1);
             readErrors.remove(partition);
             merges.onRemoved(partition);
             segments.release(partition.segment);
@@ -91,7 +103,7 @@ final class CommittedPartitions {
                 duplicates.put(number, first);
             }
             put(second);
-            account.add(second, 1);
+            account.add(second.footprint(), 1);
         }
     }
 

@@ -1,69 +1,20 @@
 package io.dovetail.worker.store;
 
-import io.dovetail.api.Futures;
-import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.wire.LookupMessages.DescribeResponse;
-import io.dovetail.api.wire.LookupMessages.Description;
-import java.io.IOException;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Deque;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** Reads the descriptions of one disk's partitions in pages, on its threads. The caller awaits each page. */
-public final class DescribeCursor {
-    /** Divided among the disks' cursors, so that together they stay within what a connection may leave unsent. */
-    private static final int PAGE_BYTES = 512 * 1024;
+/** Reads the descriptions of some partitions in pages. The caller awaits each page. */
+public interface DescribeCursor {
+    /** Divided among the cursors of a request, so that together they stay within what a connection may leave unsent. */
+    int PAGE_BYTES = 512 * 1024;
 
-    private final PartitionStore store;
-    private final Disk disk;
-    private final int pageBytes;
-    private final Deque<StoredPartition> remaining = new ArrayDeque<>();
-    private volatile boolean skippedAny;
+    /** Estimates the cursor's heap use before the first page. */
+    long heapBytes();
 
-    DescribeCursor(PartitionStore store, Disk disk, List<StoredPartition> partitions, int disks) {
-        this.store = store;
-        this.disk = disk;
-        this.pageBytes = PAGE_BYTES / disks;
-        partitions.stream().filter(partition -> partition.disk().equals(disk)).forEach(remaining::add);
-    }
-
-    /** Estimates the cursor's heap use before the first page. A packed size takes about three bytes. */
-    public long heapBytes() {
-        long sizes = remaining.stream()
-                .mapToLong(partition ->
-                        PartitionSpec.MAX_NAME_BYTES + 3L * partition.spec().subpartitions())
-                .sum();
-        return (long) Long.BYTES * remaining.size() + Math.min(sizes, 2L * pageBytes);
-    }
-
-    public boolean hasNext() {
-        return !remaining.isEmpty();
-    }
+    boolean hasNext();
 
     /** Returns whether a partition was left out because its sizes could not be read. */
-    public boolean skippedAny() {
-        return skippedAny;
-    }
+    boolean skippedAny();
 
-    public CompletableFuture<DescribeResponse> next() {
-        return Futures.callOn(disk.io, this::readPage);
-    }
-
-    private DescribeResponse readPage() {
-        List<Description> page = new ArrayList<>();
-        for (int bytes = 0; bytes < pageBytes && hasNext(); ) {
-            StoredPartition partition = remaining.removeFirst();
-            try {
-                byte[] sizes = partition.readPackedSizes();
-                page.add(new Description(partition.epoch(), partition.spec(), sizes));
-                bytes += sizes.length + PartitionSpec.MAX_NAME_BYTES;
-            } catch (IOException e) {
-                store.onReadFailed(partition, e);
-                skippedAny = true;
-            }
-        }
-        return new DescribeResponse(page);
-    }
+    CompletableFuture<DescribeResponse> next();
 }

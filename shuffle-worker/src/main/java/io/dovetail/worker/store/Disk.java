@@ -25,6 +25,7 @@ public final class Disk {
     private static final int STALLED_SECONDS = 20;
     private static final int MIN_OPERATIONS_PER_SECOND = 4;
     private static final int MAX_FAILED_READ_PROBES = 3;
+    private static final int PROBES_PER_MEASUREMENT = 5;
 
     /** Why the last write or probe failed. */
     private record Problem(String text, boolean isNoSpace) {}
@@ -55,11 +56,12 @@ public final class Disk {
     private long operationsAtLastTick;
     private int secondsInProbe;
     private int secondsSinceProbe;
+    private long probes;
     private String loggedReason = "";
 
     /** {@code io} runs blocking tasks. It must never interrupt its threads, because that closes shared files. */
     public Disk(Path directory, Executor io, FileAccess access, long memoryBytes, int maxOpenFiles) {
-        this(directory, () -> {}, new DiskSpace(), io, access, memoryBytes, maxOpenFiles);
+        this(directory, () -> {}, new DiskSpace(), io, access, memoryBytes, maxOpenFiles, DirectoryUsage.NO_LIMIT);
     }
 
     Disk(
@@ -69,13 +71,14 @@ public final class Disk {
             Executor io,
             FileAccess access,
             long memoryBytes,
-            int maxOpenFiles) {
+            int maxOpenFiles,
+            long limitBytes) {
         this.directory = directory;
         this.notReplaced = notReplaced;
         this.space = space;
         this.io = io;
         this.access = access;
-        this.files = new OpenFiles(access, notReplaced, io, maxOpenFiles);
+        this.files = new OpenFiles(access, notReplaced, io, maxOpenFiles, new DirectoryUsage(limitBytes));
         this.writeMemory = new MemoryPool(memoryBytes / 2);
         this.readMemory = new MemoryPool(memoryBytes / 2);
         this.mergeBytes = (int) Longs.constrainToRange(memoryBytes / 8, 1 << 20, 64 << 20);
@@ -112,7 +115,7 @@ public final class Disk {
     void sampleSpace() throws IOException {
         synchronized (space.sampling) {
             long allocatedBefore = space.allocatedBytes();
-            FileAccess.Space sample = access.space(directory);
+            FileAccess.Space sample = files.usage.limit(access.space(directory));
             // An empty mount point reports the space of another file system.
             checkPresent();
             if (sample.totalBytes() == 0 && space.totalBytes() > 0) {
@@ -124,10 +127,14 @@ public final class Disk {
 
     /** Runs on a disk thread that has just freed space, which other writers may be waiting for. */
     void sampleSpaceIfLow() {
+        if (space.spareBytes() <= 0) {
+            sampleSpaceOrReport();
+        }
+    }
+
+    void sampleSpaceOrReport() {
         try {
-            if (space.spareBytes() <= 0) {
-                sampleSpace();
-            }
+            sampleSpace();
         } catch (IOException e) {
             onWriteFailed(e);
         }
@@ -148,8 +155,9 @@ public final class Disk {
         if (isLoading) {
             return directory + " is being loaded";
         }
-        boolean isFull =
-                last == null ? freeBytes() == 0 : last.isNoSpace && (freeBytes() == 0 || space.totalBytes() == 0);
+        boolean isFull = last == null
+                ? freeBytes() == 0 && !space.canOverflow()
+                : last.isNoSpace && (freeBytes() == 0 || space.totalBytes() == 0);
         if (isFull) {
             return DiskInfo.full(directory.toString());
         }
@@ -159,6 +167,12 @@ public final class Disk {
     /** While this is false, the disk's partitions are left out of reports, and masters wait for them to return. */
     boolean isServing() {
         return !isLoading && !stalled && failedReadProbes < MAX_FAILED_READ_PROBES;
+    }
+
+    /** Whether files can be written, if space is made for them. */
+    boolean isWritable() {
+        Problem last = problem;
+        return isServing() && (last == null || last.isNoSpace);
     }
 
     /** Runs on a disk thread. */
@@ -236,6 +250,9 @@ public final class Disk {
     synchronized void probe() {
         try (FileChannel marker = access.open(directory.resolve(DirectoryMarker.NAME), READ)) {
             marker.read(ByteBuffer.allocate(1), 0);
+            if (probes++ % PROBES_PER_MEASUREMENT == 0) {
+                files.usage.measureOthers(directory);
+            }
             sampleSpace();
             failedReadProbes = 0;
         } catch (IOException e) {

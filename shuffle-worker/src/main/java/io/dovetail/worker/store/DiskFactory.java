@@ -16,16 +16,19 @@ public final class DiskFactory {
     private final FileAccess access;
     private final long memoryBytes;
     private final int cachedFiles;
+    private final long limitBytes;
     private final List<Made> made = new ArrayList<>();
 
-    public DiskFactory(FileAccess access, long memoryBytes, int disks) {
+    /** {@code limitBytes} applies to each directory, and is {@link Long#MAX_VALUE} for no limit. */
+    public DiskFactory(FileAccess access, long memoryBytes, int disks, long limitBytes) {
+        this.limitBytes = limitBytes;
         this.access = access;
         this.memoryBytes = memoryBytes / disks;
         this.cachedFiles = Math.max(16, MAX_CACHED_FILES / disks);
     }
 
     public Disk create(DataDirectory directory) throws IOException {
-        FileAccess.Space sample = access.space(directory.path());
+        FileAccess.Space sample = new DirectoryUsage(limitBytes).limit(access.space(directory.path()));
         if (sample.totalBytes() == 0) {
             LOG.warn(
                     "The file system of {} reports no size, so the worker cannot tell when it is nearly full.",
@@ -34,17 +37,28 @@ public final class DiskFactory {
         return create(directory, sample);
     }
 
-    /** Directories on one file system share the count of its space. This does no I/O, so no disk can hold the lock. */
+    /**
+     * Directories on one file system share the count of its space, unless each has a limit. This does no I/O, so no disk
+     * can hold the lock.
+     */
     private synchronized Disk create(DataDirectory directory, FileAccess.Space sample) {
         DiskSpace space = made.stream()
-                .filter(other ->
-                        other.fileSystem.equals(directory.fileSystem) && hasSize(other.disk, sample.totalBytes()))
+                .filter(other -> limitBytes == DirectoryUsage.NO_LIMIT
+                        && other.fileSystem.equals(directory.fileSystem)
+                        && hasSize(other.disk, sample.totalBytes()))
                 .map(other -> other.disk.space)
                 .findFirst()
                 .orElseGet(DiskSpace::new);
         space.onSample(sample, space.allocatedBytes());
         Disk disk = new Disk(
-                directory.path(), directory::checkNotReplaced, space, directory.io, access, memoryBytes, cachedFiles);
+                directory.path(),
+                directory::checkNotReplaced,
+                space,
+                directory.io,
+                access,
+                memoryBytes,
+                cachedFiles,
+                limitBytes);
         directory.progress = disk.files::progress;
         made.add(new Made(directory.fileSystem, disk));
         return disk;

@@ -15,6 +15,7 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Decides whether a worker takes new partitions, and which of its disks takes the next. Thread-safe. */
 public final class DiskSet {
@@ -23,15 +24,17 @@ public final class DiskSet {
 
     private final List<Disk> disks;
     private final MetadataLimiter metadataLimiter;
+    private final Supplier<String> bucketProblem;
     private volatile String refusalReason = "";
     private volatile Supplier<List<DiskInfo>> unopened = List::of;
 
-    DiskSet(List<Disk> disks, MetadataLimiter metadataLimiter) {
+    DiskSet(List<Disk> disks, MetadataLimiter metadataLimiter, Supplier<String> bucketProblem) {
+        this.bucketProblem = bucketProblem;
         this.disks = disks;
         this.metadataLimiter = metadataLimiter;
     }
 
-    /** Chooses a disk, and sets aside space on it for the bytes that are copied from another worker. */
+    /** Chooses a disk. Without a bucket, it sets aside space for the bytes that are copied from another worker. */
     Disk choose(Open open, String owner, Predicate<Disk> isUsable) throws RefusedException {
         List<Disk> usable = available()
                 .filter(disk -> refusalReason.isEmpty() && isUsable.test(disk))
@@ -42,15 +45,32 @@ public final class DiskSet {
         metadataLimiter.takePartition(owner);
         long maxFreeBytes = usable.stream().mapToLong(Disk::freeBytes).max().orElseThrow();
         Optional<Disk> chosen = usable.stream()
-                .filter(disk -> disk.freeBytes() >= Math.max(open.knownBytes(), maxFreeBytes / MAX_FREE_SPACE_RATIO))
+                .filter(disk -> disk.freeBytes()
+                        >= Math.max(
+                                disk.space.canOverflow() ? 0 : open.knownBytes(), maxFreeBytes / MAX_FREE_SPACE_RATIO))
                 .min(Comparator.<Disk>comparingInt(disk -> disk.space.writers.get())
                         .thenComparingLong(disk -> -disk.freeBytes())
                         .thenComparingInt(disk -> disk.writers.get()));
-        if (chosen.isEmpty() || !chosen.get().space.trySetAside(open.copiedBytes())) {
+        if (chosen.isEmpty()
+                || !(chosen.get().space.hasBucket || chosen.get().space.trySetAside(open.copiedBytes()))) {
             throw new RefusedException(
                     Reason.NO_ROOM, "it has no space for " + open.knownBytes() + " bytes on any one disk");
         }
         return chosen.get();
+    }
+
+    /** Returns a disk for what is downloaded of an epoch, or null. A worker that takes no partitions still has one. */
+    @Nullable
+    Disk forCache(EpochCatalog epoch) {
+        return disks.stream()
+                .filter(disk -> disk.isWritable() && epoch.mayWriteTo(disk))
+                .max(Comparator.comparingLong(Disk::freeBytes))
+                .orElse(null);
+    }
+
+    /** Returns the memory for frames that no disk will store. */
+    MemoryPool anyWriteMemory() {
+        return disks.get(0).writeMemory;
     }
 
     private RefusedException noUsableDisk() {
@@ -81,7 +101,8 @@ public final class DiskSet {
         }
         List<String> reasons =
                 describe().stream().map(DiskInfo::unavailableReason).toList();
-        return reasons.contains("") ? "" : String.join("; ", reasons);
+        String problem = bucketProblem.get();
+        return reasons.contains("") ? "" : String.join("; ", reasons) + (problem.isEmpty() ? "" : "; " + problem);
     }
 
     public long freeBytes() {

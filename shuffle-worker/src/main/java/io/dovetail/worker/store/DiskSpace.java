@@ -31,11 +31,19 @@ final class DiskSpace {
     final Object sampling = new Object();
 
     final AtomicInteger writers = new AtomicInteger();
+    /** With a bucket, every frame sets its space aside before it gets credit. */
+    volatile boolean hasBucket;
+
     private long total;
     private long usable;
     private long allocatedBytes;
     private long setAside;
     private long merged;
+
+    /** The bytes that can be deleted at once, because the bucket has them too. */
+    private long evictable;
+
+    private boolean canOverflow = true;
 
     /** The caller reads this before it takes a sample, and passes it to {@link #onSample}. */
     synchronized long allocatedBytes() {
@@ -56,18 +64,36 @@ final class DiskSpace {
     }
 
     /** Returns 5% of the disk, within the limits above and never more than a quarter. */
-    private long reserve() {
+    synchronized long reserve() {
         return Math.min(total / 4, Longs.constrainToRange(total / 20, MIN_RESERVE_BYTES, MAX_RESERVE_BYTES));
     }
 
-    /** Returns the space available to new partitions. Merged segments count as free, because they can be deleted. */
+    /** Returns the space available to new partitions. What can be deleted at no loss counts as free. */
     synchronized long freeBytes() {
-        return Math.max(0, spareBytes() + merged);
+        return Math.max(0, spareBytes() + merged + evictable);
     }
 
     /** Returns the space that is not used, set aside or reserved. It is negative if the reserve is in use. */
     synchronized long spareBytes() {
         return usable - setAside - reserve();
+    }
+
+    synchronized void setOverflow(long evictableBytes, boolean canMoveData) {
+        evictable = evictableBytes;
+        canOverflow = canMoveData;
+    }
+
+    /** Whether moving data to the bucket can make room. */
+    synchronized boolean canOverflow() {
+        return hasBucket && canOverflow;
+    }
+
+    synchronized long mergedBytes() {
+        return merged;
+    }
+
+    synchronized long setAsideBytes() {
+        return setAside;
     }
 
     synchronized boolean hasMergedFiles() {
@@ -82,6 +108,13 @@ final class DiskSpace {
     /** Sets space aside for a copied replica. The writer returns it through {@link #releaseSetAside} as it writes. */
     synchronized boolean trySetAside(long bytes) {
         boolean fits = bytes <= freeBytes();
+        setAside += fits ? bytes : 0;
+        return fits;
+    }
+
+    /** Sets space aside if that leaves this many spare bytes. A negative number reaches into the reserve. */
+    synchronized boolean trySetAside(long bytes, long mustLeave) {
+        boolean fits = spareBytes() - bytes >= mustLeave;
         setAside += fits ? bytes : 0;
         return fits;
     }

@@ -1,5 +1,7 @@
 package io.dovetail.worker.store;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Collections2;
 import com.google.common.collect.Maps;
 import io.dovetail.api.Futures;
@@ -16,9 +18,9 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
@@ -30,8 +32,10 @@ public final class EpochCatalog {
 
     private final long id;
     final Quotas.Account account;
+    final BucketCatalog bucket = new BucketCatalog();
     private final JobLease jobLease;
     private final Eviction eviction;
+    private final @Nullable BucketTier tier;
     private final Map<Disk, DirectoryMaintenance> directories = new LinkedHashMap<>();
     private final SegmentPool segments = new SegmentPool();
     private final CommittedPartitions committed;
@@ -45,7 +49,17 @@ public final class EpochCatalog {
     /** Whether the epoch may have existed before this worker started, and so have data in any of its directories. */
     final boolean mayPredateStart;
 
-    EpochCatalog(long id, long leaseMillis, Quotas quotas, Eviction eviction, boolean mayPredateStart) {
+    private volatile boolean wasRestored;
+    private volatile boolean hasOverflowed;
+
+    EpochCatalog(
+            long id,
+            long leaseMillis,
+            Quotas quotas,
+            Eviction eviction,
+            @Nullable BucketTier tier,
+            boolean mayPredateStart) {
+        this.tier = tier;
         this.mayPredateStart = mayPredateStart;
         this.eviction = eviction;
         this.id = id;
@@ -97,6 +111,8 @@ public final class EpochCatalog {
             jobLease.restore(leaseRecord);
         }
         committed.restore(partitions);
+        bucket.onAdopted(jobLease.fencingToken());
+        wasRestored = true;
         directory.unreadable = false;
     }
 
@@ -115,9 +131,14 @@ public final class EpochCatalog {
         // A replica with read errors stays until its replacement is committed.
         StoredPartition existing = committed.findWithoutErrors(number);
         if (existing != null) {
-            return PartitionSink.ofCommitted(existing);
+            return PartitionSink.ofCommitted(existing.disk().writeMemory, existing.blocks());
         }
         PartitionFileWriter writer = writing.get(number);
+        BucketCatalog.Location uploaded = bucket.isSafe(number) ? bucket.find(number) : null;
+        if (writer == null && uploaded != null) {
+            return PartitionSink.ofCommitted(
+                    disks.anyWriteMemory(), uploaded.piece().endBlock());
+        }
         if (writer == null) {
             writer = newWriter(open, disks);
             writing.put(number, writer);
@@ -130,18 +151,110 @@ public final class EpochCatalog {
     private PartitionFileWriter newWriter(Open open, DiskSet disks) throws RefusedException {
         account.check(Quotas.Source.WRITTEN, open.knownBytes() - open.copiedBytes());
         account.charge(Quotas.Source.COPIED, open.copiedBytes());
-        Predicate<Disk> canUse = each -> !directories.containsKey(each) || !directories.get(each).directory.unreadable;
+
         Disk disk;
         try {
-            disk = disks.choose(open, owner(), canUse);
+            disk = disks.choose(open, owner(), this::mayWriteTo);
         } catch (RefusedException e) {
             account.add(Quotas.Source.COPIED, -open.copiedBytes());
             throw e;
         }
-        DirectoryMaintenance maintenance =
-                directories.computeIfAbsent(disk, key -> new DirectoryMaintenance(this, new EpochDirectory(key, id)));
-        Segment segment = segments.take(maintenance.directory, open.spec().result());
-        return new PartitionFileWriter(this, open.spec(), segment, open.copiedBytes(), eviction);
+        Segment segment = segments.take(directoryOn(disk), open.spec().result());
+        return new PartitionFileWriter(this, open.spec(), segment, open.copiedBytes(), eviction, tier);
+    }
+
+    synchronized boolean mayWriteTo(Disk disk) {
+        DirectoryMaintenance maintenance = directories.get(disk);
+        return !jobLease.hasEnded() && (maintenance == null || !maintenance.directory.unreadable);
+    }
+
+    synchronized EpochDirectory directoryOn(Disk disk) {
+        if (!directories.containsKey(disk)) {
+            add(new EpochDirectory(disk, id));
+        }
+        return requireNonNull(directories.get(disk)).directory;
+    }
+
+    /** Returns a segment of its own for a writer that has sealed a part. */
+    synchronized Segment newSegmentBeside(Segment previous) {
+        Segment segment = previous.directory.newSegment(previous.result);
+        segment.users++;
+        return segment;
+    }
+
+    /** Like {@link #publish}, for a partition that its writer has put into the bucket. */
+    synchronized boolean publishEvicted(PartitionFileWriter writer, Footprint footprint) {
+        if (!writing.remove(writer.spec.number(), writer)) {
+            return false;
+        }
+        committed.release(writer.spec.number());
+        committed.evicted.put(writer.spec.number(), footprint);
+        return true;
+    }
+
+    /** Adds an upload, less what has been released meanwhile. */
+    synchronized void addUpload(Upload upload) {
+        bucket.add(upload);
+        upload.marker.pieces().stream()
+                .map(piece -> piece.spec().number())
+                .filter(number -> !isLive(number))
+                .forEach(bucket::release);
+    }
+
+    /** Whether these are all the users of their segment, and the bucket has each. */
+    synchronized boolean mayEvict(List<StoredPartition> members) {
+        return members.get(0).segment.users == members.size()
+                && members.stream().allMatch(member -> committed.isCurrent(member) && bucket.isSafe(member.number()));
+    }
+
+    /** Deletes a segment that the bucket has, if that still holds. Completes once its space is free. */
+    synchronized CompletableFuture<Void> evictUploaded(List<StoredPartition> members) {
+        if (!mayEvict(members)) {
+            return CompletableFuture.completedFuture(null);
+        }
+        onOverflowed();
+        members.forEach(committed::evict);
+        return members.get(0).segment.deleted;
+    }
+
+    void onOverflowed() {
+        hasOverflowed = true;
+    }
+
+    /** Whether some of its data has had to leave a disk. */
+    boolean hasOverflowed() {
+        return hasOverflowed;
+    }
+
+    boolean isSmallerThan(long bytes) {
+        return !hasOverflowed && storedBytes() < bytes;
+    }
+
+    /** Whether a previous process has written to it. */
+    boolean wasRestored() {
+        return wasRestored;
+    }
+
+    synchronized boolean hasEnded() {
+        return jobLease.hasEnded();
+    }
+
+    /** Whether its master has released every partition and unregistered the job. */
+    synchronized boolean isFinished() {
+        return jobLease.isFinished();
+    }
+
+    synchronized boolean isAnyLive(RoaringBitmap numbers) {
+        return !jobLease.hasEnded() && numbers.stream().anyMatch(this::isLive);
+    }
+
+    synchronized boolean areAllLive(RoaringBitmap numbers) {
+        return numbers.stream().allMatch(this::isLive);
+    }
+
+    /** Returns the partitions that need no replica on this worker, since the bucket has them. */
+    public RoaringBitmap safeInBucket() {
+        return bucket.isTrusted() ? bucket.complete() : new RoaringBitmap();
     }
 
     /** Makes a partition readable unless it was released meanwhile. It takes over its writer's use of the segment. */
@@ -176,6 +289,14 @@ public final class EpochCatalog {
         return committed.find(number);
     }
 
+    /** Returns those of the partitions that are committed and have no read errors. */
+    synchronized List<StoredPartition> findAll(RoaringBitmap numbers) {
+        return numbers.stream()
+                .mapToObj(committed::findWithoutErrors)
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
     synchronized @Nullable PartitionFileWriter findUnfinished(int number) {
         return writing.get(number);
     }
@@ -200,12 +321,12 @@ public final class EpochCatalog {
         committed.merges.invalidate(partition);
     }
 
-    synchronized void dropMergedSegmentsOn(Disk disk) {
-        committed.merges.dropAllOn(disk);
+    synchronized CompletableFuture<Void> dropMergedSegmentsOn(Disk disk) {
+        return committed.merges.dropAllOn(disk);
     }
 
-    synchronized List<PartitionFileWriter> writesOn(Disk disk) {
-        return List.copyOf(Collections2.filter(writing.values(), writer -> writer.disk.sharesSpaceWith(disk)));
+    synchronized List<PartitionFileWriter> writesOn(DiskSpace space) {
+        return List.copyOf(Collections2.filter(writing.values(), writer -> writer.disk.space.equals(space)));
     }
 
     /** Returns the bytes that this epoch's job stores on the disk's file system, over all of the job's epochs. */
@@ -217,7 +338,7 @@ public final class EpochCatalog {
     }
 
     private synchronized long bytesOn(Disk disk) {
-        return bytesOf(writesOn(disk))
+        return bytesOf(writesOn(disk.space))
                 + committed.all().stream()
                         .filter(partition -> partition.disk().sharesSpaceWith(disk))
                         .mapToLong(StoredPartition::bytes)
@@ -254,7 +375,9 @@ public final class EpochCatalog {
 
     /** Returns false if a master with a higher fencing token holds the epoch. */
     synchronized boolean adopt(long newToken) {
-        return jobLease.adopt(newToken);
+        boolean holds = jobLease.adopt(newToken);
+        bucket.onAdopted(jobLease.fencingToken());
+        return holds;
     }
 
     synchronized PartitionReport apply(Lease lease) {
@@ -265,6 +388,8 @@ public final class EpochCatalog {
         if (jobLease.accept(lease)) {
             RoaringBitmap present = committed.numbers();
             writing.keySet().forEach(present::add);
+            committed.evicted.numbers().forEach(present::add);
+            present.or(bucket.numbers());
             present.andNot(lease.livePartitions().live());
             releaseUnlessLive(present);
             jobLease.renew(lease, mayHaveData());
@@ -295,7 +420,10 @@ public final class EpochCatalog {
 
     synchronized long heapBytes() {
         long committedBytes = committed.all().size() * (long) MetadataLimiter.COMMITTED_BYTES;
-        return committedBytes + (long) MetadataLimiter.UNFINISHED_BYTES * writing.size() + leaseHeapBytes();
+        long inBucket = bucket.heapBytes()
+                + (long) EvictedPartitions.HEAP_BYTES
+                        * committed.evicted.numbers().size();
+        return committedBytes + inBucket + (long) MetadataLimiter.UNFINISHED_BYTES * writing.size() + leaseHeapBytes();
     }
 
     /** Returns the part of {@link #heapBytes} that the lease, aborts and task reports use. */
@@ -310,6 +438,7 @@ public final class EpochCatalog {
     synchronized void importLease(LeaseState leaseState) throws RefusedException {
         checkLease();
         jobLease.importLease(leaseState, mayHaveData());
+        bucket.onAdopted(jobLease.fencingToken());
     }
 
     private void checkLease() throws RefusedException {
@@ -327,6 +456,7 @@ public final class EpochCatalog {
                 id,
                 committed.readableNumbers(),
                 committed.numbers(),
+                bucket.complete(),
                 Map.copyOf(Maps.transformValues(writing, PartitionFileWriter::bytes)),
                 committed.droppedNumbers(),
                 jobLease.state(),
@@ -406,7 +536,7 @@ public final class EpochCatalog {
         return Futures.allOf(directories.values().stream().map(directory -> directory.deleteAfter(writersGone)));
     }
 
-    /** Counts committed and unfinished partitions. */
+    /** Counts committed and unfinished partitions, as far as they are on the disks. */
     public synchronized long storedBytes() {
         return committed.bytes() + bytesOf(writing.values());
     }
@@ -428,6 +558,7 @@ public final class EpochCatalog {
         for (int number : numbers) {
             if (!isLive(number)) {
                 committed.release(number);
+                bucket.release(number);
                 PartitionFileWriter writer = writing.remove(number);
                 if (writer != null) {
                     writer.discard(released(number));
@@ -437,6 +568,6 @@ public final class EpochCatalog {
     }
 
     private static long bytesOf(Collection<PartitionFileWriter> writers) {
-        return writers.stream().mapToLong(PartitionFileWriter::bytes).sum();
+        return writers.stream().mapToLong(PartitionFileWriter::bytesOnDisk).sum();
     }
 }

@@ -147,6 +147,7 @@ final class EpochDirectory {
             }
             deleteFile(leftover);
         }
+        disk.files.usage.measureEpoch(path);
         return partitions.values();
     }
 
@@ -182,6 +183,7 @@ final class EpochDirectory {
             Files.delete(path);
         }
         disk.checkPresent();
+        disk.files.usage.onDeleted(path);
     }
 
     private List<Path> list() throws IOException {

@@ -15,6 +15,7 @@ import org.roaringbitmap.RoaringBitmap;
  *
  * @param readable the committed partitions that can be read now
  * @param committed all committed partitions, including the unreadable ones
+ * @param inBucket the partitions that the worker knows to be whole in the bucket
  * @param writing the bytes written so far of each unfinished partition
  * @param dropped the partitions that were committed here and then found damaged
  * @param hasMaster whether a master has recently renewed the lease
@@ -24,6 +25,7 @@ public record EpochInventory(
         long epoch,
         RoaringBitmap readable,
         RoaringBitmap committed,
+        RoaringBitmap inBucket,
         Map<Integer, Long> writing,
         RoaringBitmap dropped,
         LeaseState lease,
@@ -40,13 +42,18 @@ public record EpochInventory(
         LivePartitions live = lease.livePartitions();
         // Readers must not wait for a restarting worker if the master no longer sends heartbeats.
         LivePartitions current = new LivePartitions(live.next(), live.live(), hasMaster && live.isWorkerRestarting());
-        return new LocateResponse(readable, current, lease.workerList(), lease.fencingToken());
+        return new LocateResponse(readable, current, lease.workerList(), lease.fencingToken(), inBucket);
     }
 
     public EpochReplicas toReplicas() {
         LivePartitions live = lease.livePartitions();
         LeaseState withoutWorkers = new LeaseState(
                 lease.fencingToken(), lease.leaseMillis(), lease.millisLeft(), lease.replicas(), live, UNCHANGED);
-        return new EpochReplicas(epoch, withoutWorkers, hasMaster, hasEnded ? new RoaringBitmap() : readable, writing);
+        return new EpochReplicas(
+                epoch,
+                withoutWorkers,
+                hasMaster,
+                hasEnded ? new RoaringBitmap() : RoaringBitmap.or(readable, inBucket),
+                writing);
     }
 }

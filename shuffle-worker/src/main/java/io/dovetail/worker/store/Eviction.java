@@ -46,6 +46,9 @@ final class Eviction {
                 dropMergedFiles(disk);
                 return tryAgain;
             }
+            if (disk.space.canOverflow()) {
+                return tryAgain;
+            }
             if (requester.isCopying()) {
                 return noSpaceError(requester);
             }
@@ -59,10 +62,10 @@ final class Eviction {
             }
 
             PartitionFileWriter victim = epochs.stream()
-                    .flatMap(epoch -> epoch.writesOn(disk).stream())
-                    .filter(write -> write.bytes() > 0)
+                    .flatMap(epoch -> epoch.writesOn(disk.space).stream())
+                    .filter(write -> write.bytesOnDisk() > 0)
                     .max(Comparator.comparing(PartitionFileWriter::isCopying)
-                            .thenComparingLong(PartitionFileWriter::bytes))
+                            .thenComparingLong(PartitionFileWriter::bytesOnDisk))
                     .orElse(requester);
             RefusedException error = noSpaceError(victim);
             last.set(victim.epoch.evict(victim, error));

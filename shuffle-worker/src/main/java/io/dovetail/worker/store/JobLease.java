@@ -36,6 +36,9 @@ final class JobLease {
     /** True from importing a draining worker's lease until its data arrives. The epoch only looks empty meanwhile. */
     private boolean expectsCopy;
 
+    /** True once the master has released every partition and unregistered the job. */
+    private boolean isFinished;
+
     private boolean ended;
 
     /** {@code writeRecord} runs whenever the journals need a new {@link #toRecord}. */
@@ -52,6 +55,7 @@ final class JobLease {
             fencingToken = leaseRecord.fencingToken();
             version = Long.MIN_VALUE;
             livePartitions = LivePartitions.all();
+            isFinished = false;
         }
         leaseMillis = Math.max(leaseMillis, leaseRecord.leaseMillis());
         replicas = Math.max(replicas, leaseRecord.replicas());
@@ -74,6 +78,7 @@ final class JobLease {
             livePartitions = LivePartitions.all();
             version = Long.MIN_VALUE;
             millisLeft = leaseMillis;
+            isFinished = false;
             requestRecord();
         }
         return newToken == fencingToken;
@@ -88,6 +93,9 @@ final class JobLease {
         livePartitions = lease.livePartitions();
         seenElsewhere = lease.seenElsewhere();
         workerList = workerList.orNewer(lease.workerList());
+        isFinished = !lease.renew()
+                && livePartitions.next() > 0
+                && livePartitions.live().isEmpty();
         stateHeapBytes = MetadataLimiter.bytesOf(livePartitions, workerList);
         ordersHeapBytes = MetadataLimiter.bytesOfOrders(lease);
         return true;
@@ -182,6 +190,14 @@ final class JobLease {
     /** Unlike {@link #isUnclaimed}, this is false for a new epoch until its first tick. */
     boolean isAbandoned() {
         return millisSinceRenewal > UNCLAIMED_AFTER_MILLIS;
+    }
+
+    boolean isFinished() {
+        return isFinished;
+    }
+
+    long fencingToken() {
+        return fencingToken;
     }
 
     boolean hasEnded() {

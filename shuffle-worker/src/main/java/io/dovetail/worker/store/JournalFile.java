@@ -99,6 +99,7 @@ final class JournalFile {
         compaction.copyNewRecords();
         Files.move(compaction.file, path, StandardCopyOption.ATOMIC_MOVE, StandardCopyOption.REPLACE_EXISTING);
         files.invalidate(path);
+        files.usage.setSize(path, compaction.size);
         end = compaction.size;
         records = compaction.count;
     }

@@ -5,6 +5,7 @@ import com.google.common.collect.HashBasedTable;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Table;
 import com.google.common.math.IntMath;
+import io.dovetail.api.Futures;
 import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -190,14 +191,16 @@ final class MergePlanner {
         }
     }
 
-    void dropAllOn(Disk disk) {
-        new LinkedHashSet<>(Collections2.filter(byMember.values(), merge -> merge.disk.sharesSpaceWith(disk)))
-                .forEach(this::drop);
+    /** Completes once the files are gone. */
+    CompletableFuture<Void> dropAllOn(Disk disk) {
+        Set<MergedSegment> onDisk =
+                new LinkedHashSet<>(Collections2.filter(byMember.values(), merge -> merge.disk.sharesSpaceWith(disk)));
+        return Futures.allOf(onDisk.stream().map(this::drop));
     }
 
-    private void drop(MergedSegment merge) {
+    private CompletableFuture<?> drop(MergedSegment merge) {
         merge.members.forEach(byMember::remove);
         unused.remove(merge);
-        merge.drop();
+        return merge.drop();
     }
 }

@@ -45,9 +45,9 @@ final class MergedSegment {
     }
 
     /** A running merge stops at its next step, and the files are deleted then. */
-    void drop() {
+    CompletableFuture<?> drop() {
         dropped = true;
-        merged.whenCompleteAsync(
+        return merged.whenCompleteAsync(
                 (whole, failure) -> {
                     segment.delete();
                     disk.space.onMergedFilesDeleted(allocatedBytes.getAndSet(0));

@@ -79,6 +79,12 @@ final class MetadataLimiter {
         }
     }
 
+    void takeForUpload(String owner, long bytes) throws RefusedException {
+        if (!heap.tryTakeWithExcess(owner, bytes)) {
+            throw Shortage.MEMORY.refusal(Reason.UNAVAILABLE, describeFull(owner));
+        }
+    }
+
     /** Leases and aborts may exceed the limit, because they are what releases partitions. */
     void takeForLeases(String owner, long bytes) throws RefusedException {
         if (bytes <= 0) {

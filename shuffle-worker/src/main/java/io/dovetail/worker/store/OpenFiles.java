@@ -36,6 +36,7 @@ final class OpenFiles implements AutoCloseable {
         void run() throws IOException;
     }
 
+    final DirectoryUsage usage;
     private final FileAccess access;
     private final PathCheck notReplaced;
     private final Executor io;
@@ -46,7 +47,8 @@ final class OpenFiles implements AutoCloseable {
     private final LongAdder writes = new LongAdder();
     private final LongAdder otherOperations = new LongAdder();
 
-    OpenFiles(FileAccess access, PathCheck notReplaced, Executor io, int limit) {
+    OpenFiles(FileAccess access, PathCheck notReplaced, Executor io, int limit, DirectoryUsage usage) {
+        this.usage = usage;
         this.notReplaced = notReplaced;
         this.access = access;
         this.io = io;
@@ -70,6 +72,7 @@ final class OpenFiles implements AutoCloseable {
         Handle handle = forWriting(file, position);
         try {
             writes.increment();
+            usage.onWritten(file, position + bytes.remaining());
             for (long at = position; bytes.hasRemaining(); ) {
                 at += handle.channel.write(bytes, at);
             }
@@ -129,7 +132,9 @@ final class OpenFiles implements AutoCloseable {
     boolean delete(Path file) throws IOException {
         try {
             notReplaced.run();
-            return Files.deleteIfExists(file);
+            boolean existed = Files.deleteIfExists(file);
+            usage.setSize(file, 0);
+            return existed;
         } finally {
             countProgress();
             invalidate(file);

@@ -1,15 +1,19 @@
 package io.dovetail.worker.store;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.util.concurrent.MoreExecutors;
 import io.dovetail.api.Futures;
 import io.dovetail.api.Ids;
 import io.dovetail.api.PartitionSpec;
 import io.dovetail.api.block.Block;
+import io.dovetail.api.wire.Protocol;
 import io.dovetail.api.wire.RefusedException;
 import io.dovetail.api.wire.SessionMessages.Reason;
 import io.dovetail.api.wire.WriteMessages.Commit;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -24,6 +28,9 @@ import org.slf4j.LoggerFactory;
  * release the frames that they are given.
  *
  * <p>A disk error keeps the blocks stored so far. The client is told to try again, and decides for how long.
+ *
+ * <p>To make room on a full disk, the writer can <i>seal</i> what it has as a part that moves to the bucket, and go on in
+ * a new segment. Such a partition is committed by its last part's upload, and never enters the journal.
  */
 final class PartitionFileWriter implements PartitionSink {
     private static final Logger LOG = LoggerFactory.getLogger(PartitionFileWriter.class);
@@ -32,10 +39,12 @@ final class PartitionFileWriter implements PartitionSink {
     final EpochCatalog epoch;
     final PartitionSpec spec;
     final Disk disk;
-    private final Segment segment;
+    final SealedParts sealed = new SealedParts();
+    private final @Nullable BucketTier tier;
     private final Eviction eviction;
     private final Executor tasks;
-    private final SegmentWriter writer;
+    private volatile Segment segment;
+    private volatile SegmentWriter writer;
     private final AtomicInteger streams = new AtomicInteger();
     private int secondsWithoutStream;
 
@@ -44,6 +53,13 @@ final class PartitionFileWriter implements PartitionSink {
 
     private long setAsideBytes;
     private long chargedBytes;
+
+    // What precedes the current segment.
+    private volatile long sealedBytes;
+    private int sealedBlocks;
+
+    private volatile boolean hasSealed;
+    private boolean hasSealedCommit;
     private boolean diskIsFailing;
     private boolean leaseRecorded;
     private boolean committed;
@@ -52,9 +68,16 @@ final class PartitionFileWriter implements PartitionSink {
     /** Set outside the task queue, so that steps which are already queued fail with the real cause. */
     private volatile @Nullable RefusedException discardReason;
 
-    PartitionFileWriter(EpochCatalog epoch, PartitionSpec spec, Segment segment, long copiedBytes, Eviction eviction) {
+    PartitionFileWriter(
+            EpochCatalog epoch,
+            PartitionSpec spec,
+            Segment segment,
+            long copiedBytes,
+            Eviction eviction,
+            @Nullable BucketTier tier) {
+        this.tier = tier;
         this.copiedBytes = copiedBytes;
-        this.setAsideBytes = copiedBytes;
+        this.setAsideBytes = tier == null ? copiedBytes : 0;
         this.eviction = eviction;
         this.epoch = epoch;
         this.spec = spec;
@@ -71,11 +94,51 @@ final class PartitionFileWriter implements PartitionSink {
 
     @Override
     public boolean isLowOnSpace() {
-        return !isCopying() && disk.space.isReserveInUse();
+        boolean isFull = tier != null && disk.space.canOverflow()
+                ? !tier.problem().isEmpty() && disk.space.freeBytes() < Protocol.MAX_BLOCKS_BYTES
+                : disk.space.isReserveInUse();
+        return isFull && !isCopying() && !hasSealed;
     }
 
     long bytes() {
-        return writer.bytes();
+        return sealedBytes + writer.bytes();
+    }
+
+    private int blocks() {
+        return sealedBlocks + writer.blocks();
+    }
+
+    long bytesOnDisk() {
+        return sealed.bytes() + writer.bytes();
+    }
+
+    /** Returns the size of the current segment, which cannot be deleted while this writer uses it. */
+    long segmentBytes() {
+        return writer.segmentBytes();
+    }
+
+    boolean hasSealed() {
+        return hasSealed;
+    }
+
+    @Override
+    public boolean commitsThroughBucket() {
+        return hasSealed;
+    }
+
+    @Override
+    public CompletableFuture<Void> reserveSpace(int bytes) {
+        return tier == null
+                ? PartitionSink.super.reserveSpace(bytes)
+                : tier.overflowOf(disk).reserve(bytes, epoch);
+    }
+
+    @Override
+    public void releaseSpace(long bytes) {
+        if (tier != null) {
+            disk.space.releaseSetAside(bytes);
+            tier.overflowOf(disk).onWritten();
+        }
     }
 
     @Override
@@ -105,7 +168,7 @@ final class PartitionFileWriter implements PartitionSink {
 
     @Override
     public CompletableFuture<Integer> stored() {
-        return submit(writer::blocks, () -> {});
+        return submit(this::blocks, () -> {});
     }
 
     @Override
@@ -115,12 +178,88 @@ final class PartitionFileWriter implements PartitionSink {
 
     @Override
     public CompletableFuture<Integer> commit(Commit commit) {
-        return submit(() -> finish(commit), () -> {});
+        return submit(() -> finish(commit), () -> {}).thenCompose(finished -> finished);
     }
 
-    /** Completes with a readable view of the blocks written so far. */
-    CompletableFuture<StoredPartition> snapshot() {
-        return submit(writer::snapshot, () -> {});
+    /** The blocks written so far. They are in the bucket if there is no {@code view} of them on the disk. */
+    record SoFar(@Nullable StoredPartition view, int blocks) {}
+
+    CompletableFuture<SoFar> snapshot() {
+        return submit(this::takeSnapshot, () -> {}).thenCompose(taken -> taken);
+    }
+
+    private CompletableFuture<SoFar> takeSnapshot() {
+        int blocks = blocks();
+        if (!hasSealed) {
+            return CompletableFuture.completedFuture(new SoFar(writer.snapshot(), blocks));
+        }
+        sealPart(null);
+        return awaitUpload().thenApply(uploaded -> new SoFar(null, blocks));
+    }
+
+    /** Leaves the current segment, so that it can move to the bucket. */
+    CompletableFuture<?> seal() {
+        return submit(() -> sealPart(null), () -> {});
+    }
+
+    /** Returns false if there was nothing to seal. */
+    private boolean sealPart(@Nullable Commit commit) {
+        if (committed || hasSealedCommit || (commit == null && segmentBytes() == 0)) {
+            return false;
+        }
+        Segment previous = segment;
+        StoredPartition part = writer.snapshot();
+        segment = epoch.newSegmentBeside(previous);
+        writer = new SegmentWriter(segment, spec);
+        if (part.blocks() == 0 && commit == null) {
+            leave(previous);
+            return true;
+        }
+        sealed.add(new UploadSource(part, sealedBlocks, commit, this));
+        sealedBlocks += part.blocks();
+        sealedBytes += part.bytes();
+        hasSealed = true;
+        hasSealedCommit = commit != null;
+        epoch.onOverflowed();
+        requireNonNull(tier).overflowOf(disk).onSealed();
+        return true;
+    }
+
+    private CompletableFuture<Void> awaitUpload() {
+        CompletableFuture<Void> uploaded = sealed.whenUploaded();
+        requireNonNull(tier).overflowOf(disk).onSealed();
+        return uploaded;
+    }
+
+    boolean hasNewsFromBucket() {
+        return sealed.hasUploaded(epoch.bucket) || sealed.isBroken(epoch.bucket, spec.number());
+    }
+
+    /** Deletes the parts that are in the bucket, and commits after the last. Completes when their space is free. */
+    CompletableFuture<?> deleteUploadedParts() {
+        return submit(this::deleteParts, () -> {});
+    }
+
+    private List<UploadSource> deleteParts() throws RefusedException {
+        if (!committed && sealed.isBroken(epoch.bucket, spec.number())) {
+            throw abandon(
+                    new RefusedException(Reason.UNAVAILABLE, "its object store has lost a part of the partition"));
+        }
+        List<UploadSource> uploaded = sealed.removeUploaded(epoch.bucket);
+        uploaded.forEach(part -> leave(part.blocks().segment));
+        if (uploaded.stream().anyMatch(UploadSource::endsPartition)) {
+            Footprint footprint = new Footprint(spec.result(), bytes(), Math.min(copiedBytes, bytes()));
+            onPublished(epoch.publishEvicted(this, footprint), footprint);
+            epoch.releaseSegment(segment);
+        }
+        sealed.notifyWaiters();
+        return uploaded;
+    }
+
+    /** The journal may already refer to the position, so the segment is not offered to another writer. */
+    private void leave(Segment used) {
+        used.truncate();
+        epoch.releaseSegment(used);
     }
 
     /** The catalog calls this after it has removed the writer. Completes when the segment is released. */
@@ -130,7 +269,7 @@ final class PartitionFileWriter implements PartitionSink {
     }
 
     private int write(ByteBuf frame) throws IOException {
-        int blocks = writer.blocks();
+        int blocks = blocks();
         int from = 0;
         while (from < frame.writerIndex() && Block.number(frame, from) < blocks) {
             from += Block.length(frame, from);
@@ -139,7 +278,7 @@ final class PartitionFileWriter implements PartitionSink {
             return blocks;
         }
         int next = Block.number(frame, from);
-        if (committed || next != blocks) {
+        if (committed || hasSealedCommit || next != blocks) {
             throw new RefusedException(Reason.INVALID, "block " + next + " does not follow the " + blocks + " stored");
         }
         allocate(frame.writerIndex() - from);
@@ -147,7 +286,7 @@ final class PartitionFileWriter implements PartitionSink {
         for (int at = from; at < frame.writerIndex(); at += Block.length(frame, at)) {
             writer.index(Block.subpartition(frame, at), Block.length(frame, at));
         }
-        return writer.blocks();
+        return blocks();
     }
 
     /** Takes the quota and the disk space for the next bytes. A retried frame is charged to the quota only once. */
@@ -157,7 +296,7 @@ final class PartitionFileWriter implements PartitionSink {
             epoch.account.charge(Quotas.Source.WRITTEN, written - chargedBytes);
             chargedBytes = written;
         }
-        if (!disk.tryAllocate(length, isCopying() ? DiskSpace.Use.COPY : DiskSpace.Use.PRODUCER)) {
+        if (!disk.tryAllocate(length, isCopying() && tier == null ? DiskSpace.Use.COPY : DiskSpace.Use.PRODUCER)) {
             throw eviction.freeSpaceFor(this, length);
         }
         releaseSetAside(Math.min(setAsideBytes, length));
@@ -169,26 +308,37 @@ final class PartitionFileWriter implements PartitionSink {
         setAsideBytes -= bytes;
     }
 
-    private int finish(Commit commit) throws IOException {
-        int blocks = writer.blocks();
+    private CompletableFuture<Integer> finish(Commit commit) throws IOException {
+        int blocks = blocks();
         if (commit.blocks() != blocks || commit.sizes().length != spec.subpartitions()) {
             throw wrongCount(commit, blocks);
         }
         if (committed) {
-            return blocks;
+            return CompletableFuture.completedFuture(blocks);
+        }
+        if (hasSealed) {
+            sealPart(commit);
+            return awaitUpload().thenApply(uploaded -> blocks);
         }
         StoredPartition partition = writer.finish(commit.endMark(), commit.sizes(), Math.min(copiedBytes, bytes()));
         segment.directory.append(Journal.encode(partition.entry));
-        if (!epoch.publish(this, partition)) {
+        onPublished(epoch.publish(this, partition), partition.footprint());
+        if (tier != null) {
+            tier.overflowOf(disk).onWritten();
+        }
+        return CompletableFuture.completedFuture(blocks);
+    }
+
+    private void onPublished(boolean isReadable, Footprint footprint) throws RefusedException {
+        if (!isReadable) {
             throw Objects.requireNonNullElseGet(discardReason, () -> epoch.released(spec.number()));
         }
         committed = true;
         // Returns the quota and the space that were set aside and not used.
-        epoch.account.add(Quotas.Source.WRITTEN, bytes() - partition.entry.copiedBytes() - chargedBytes);
-        epoch.account.add(Quotas.Source.COPIED, partition.entry.copiedBytes() - copiedBytes);
+        epoch.account.add(Quotas.Source.WRITTEN, bytes() - footprint.copiedBytes() - chargedBytes);
+        epoch.account.add(Quotas.Source.COPIED, footprint.copiedBytes() - copiedBytes);
         releaseSetAside(setAsideBytes);
         disk.countWriters(-1);
-        return blocks;
     }
 
     static RefusedException wrongCount(Commit commit, int stored) {
@@ -236,7 +386,7 @@ final class PartitionFileWriter implements PartitionSink {
             String why = "cannot write to " + disk.directory() + ": " + disk.explain(e);
             if (e instanceof IOException diskError) {
                 onDiskError(diskError);
-                if (writer.blocks() > 0) {
+                if (blocks() > 0) {
                     throw new RefusedException(Reason.TRY_AGAIN, why);
                 }
             }
@@ -270,9 +420,8 @@ final class PartitionFileWriter implements PartitionSink {
         epoch.account.add(Quotas.Source.COPIED, -copiedBytes);
         releaseSetAside(setAsideBytes);
         disk.countWriters(-1);
-        segment.truncate();
+        sealed.clear(why).forEach(part -> leave(part.blocks().segment));
+        leave(segment);
         disk.sampleSpaceIfLow();
-        // The journal may already refer to this position, so the segment is not offered to another writer.
-        epoch.releaseSegment(segment);
     }
 }

@@ -13,9 +13,13 @@ final class PartitionScan {
     private final PartitionStore store;
     private final StoredPartition partition;
     private final @Nullable MergedSegment merge;
+    private final Selection selection;
     private final int first;
     private final int last;
     private int nextBlock;
+
+    /** Where the last call to {@link #next} began. */
+    private int attemptedBlock;
 
     /** If {@code merge} is not null, {@code partition} is its merged content. */
     PartitionScan(
@@ -27,11 +31,17 @@ final class PartitionScan {
         this.first = range.first();
         this.last = range.last();
         this.nextBlock = from;
+        this.selection = range;
     }
 
     /** Returns the partitions that are finished when this scan ends. */
     List<StoredPartition> partitions() {
         return merge == null ? List.of(partition) : merge.members;
+    }
+
+    /** Returns what a failed scan has left to read, or null for a merged segment, which has no position in a partition. */
+    BucketRead.@Nullable Request rest() {
+        return merge == null ? new BucketRead.Request(partition.number(), selection, attemptedBlock, -1) : null;
     }
 
     void onFailure(IOException cause) {
@@ -46,6 +56,7 @@ final class PartitionScan {
     /** Returns the next adjacent blocks, up to the first that reaches {@code bytes}. Returns null at the end. */
     @Nullable
     FileRange next(int bytes) throws IOException {
+        attemptedBlock = nextBlock;
         if (last >= partition.spec().subpartitions()) {
             throw new RefusedException(Reason.INVALID, partition + " has no subpartition " + last);
         }

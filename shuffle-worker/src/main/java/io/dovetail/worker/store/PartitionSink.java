@@ -13,6 +13,21 @@ public interface PartitionSink {
     /** Returns the pool that frames count against on their way to this sink. */
     MemoryPool memory();
 
+    /**
+     * Completes once the disk has space for a frame. The stream then calls {@link #releaseSpace} when the frame is stored
+     * or will not come, unless it has cancelled the future.
+     */
+    default CompletableFuture<Void> reserveSpace(int bytes) {
+        return CompletableFuture.completedFuture(null);
+    }
+
+    default void releaseSpace(long bytes) {}
+
+    /** Returns whether the commit waits for an upload. */
+    default boolean commitsThroughBucket() {
+        return false;
+    }
+
     /** Completes with the number of blocks stored. */
     CompletableFuture<Integer> stored();
 
@@ -31,16 +46,16 @@ public interface PartitionSink {
     void detach();
 
     /** Returns the sink for a writer that missed the response to its commit. */
-    static PartitionSink ofCommitted(StoredPartition partition) {
+    static PartitionSink ofCommitted(MemoryPool memory, int committedBlocks) {
         return new PartitionSink() {
             @Override
             public MemoryPool memory() {
-                return partition.disk().writeMemory;
+                return memory;
             }
 
             @Override
             public CompletableFuture<Integer> stored() {
-                return CompletableFuture.completedFuture(partition.blocks());
+                return CompletableFuture.completedFuture(committedBlocks);
             }
 
             @Override
@@ -51,9 +66,9 @@ public interface PartitionSink {
 
             @Override
             public CompletableFuture<Integer> commit(Commit commit) {
-                return commit.blocks() == partition.blocks()
+                return commit.blocks() == committedBlocks
                         ? stored()
-                        : CompletableFuture.failedFuture(PartitionFileWriter.wrongCount(commit, partition.blocks()));
+                        : CompletableFuture.failedFuture(PartitionFileWriter.wrongCount(commit, committedBlocks));
             }
 
             @Override

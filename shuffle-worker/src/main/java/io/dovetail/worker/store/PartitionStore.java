@@ -20,6 +20,8 @@ import io.dovetail.api.wire.SessionMessages.Reason;
 import io.dovetail.api.wire.WriteMessages.Abort;
 import io.dovetail.api.wire.WriteMessages.Open;
 import io.dovetail.worker.common.WorkerStats;
+import io.dovetail.worker.objectstore.BucketClient;
+import io.dovetail.worker.objectstore.Marker;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -27,6 +29,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -55,6 +58,7 @@ public final class PartitionStore implements AutoCloseable {
     final List<Disk> disks = new CopyOnWriteArrayList<>();
     final IndexCache indexes;
     private final DiskSet diskSet;
+    private final @Nullable BucketTier tier;
     private final Quotas quotas;
     private final Map<Long, EpochCatalog> epochs = new ConcurrentHashMap<>();
     private final Eviction eviction = new Eviction(epochs.values());
@@ -75,11 +79,27 @@ public final class PartitionStore implements AutoCloseable {
 
     /** The limits derive from the JVM's heap size. */
     public PartitionStore(long heapBytes, Quotas quotas, Supplier<Set<String>> tenants) {
+        this(heapBytes, quotas, tenants, null, 0);
+    }
+
+    /** With a {@code bucket}, uploads consist of objects of {@code partBytes}. */
+    public PartitionStore(
+            long heapBytes,
+            Quotas quotas,
+            Supplier<Set<String>> tenants,
+            @Nullable BucketClient bucket,
+            int partBytes) {
         this.metadataLimiter = new MetadataLimiter(heapBytes);
-        this.diskSet = new DiskSet(disks, metadataLimiter);
+        this.diskSet = new DiskSet(
+                disks, metadataLimiter, () -> bucket().map(BucketTier::problem).orElse(""));
         this.indexes = new IndexCache(heapBytes / 4);
         this.quotas = quotas;
         this.tenants = tenants;
+        this.tier = bucket == null ? null : new BucketTier(this, bucket, partBytes);
+    }
+
+    public Optional<BucketTier> bucket() {
+        return Optional.ofNullable(tier);
     }
 
     /**
@@ -87,6 +107,7 @@ public final class PartitionStore implements AutoCloseable {
      * {@link IOException}, nothing has changed.
      */
     public void add(Disk disk) throws IOException {
+        disk.space.hasBucket = tier != null;
         disk.probe();
         List<Path> directories = DirectoryLayout.list(disk.directory().resolve(DirectoryLayout.EPOCHS));
         // Reads go through the list of disks, so the disk must be in it before any of its partitions can be found.
@@ -94,6 +115,9 @@ public final class PartitionStore implements AutoCloseable {
         disks.add(disk);
         for (Path directory : directories) {
             Ids.parse(directory.getFileName().toString()).ifPresent(epoch -> restore(new EpochDirectory(disk, epoch)));
+        }
+        if (disk.files.usage.hasLimit()) {
+            disk.sampleSpaceOrReport();
         }
         disk.isLoading = false;
     }
@@ -116,7 +140,7 @@ public final class PartitionStore implements AutoCloseable {
     }
 
     private EpochCatalog newEpoch(long id, long leaseMillis) {
-        return new EpochCatalog(id, leaseMillis, quotas, eviction, mayStillMeetOlderEpochs());
+        return new EpochCatalog(id, leaseMillis, quotas, eviction, tier, mayStillMeetOlderEpochs());
     }
 
     /** The master of a job that is older than this process may be failing over, which takes at most its lease. */
@@ -168,6 +192,14 @@ public final class PartitionStore implements AutoCloseable {
     /** Returns how many damaged replicas were dropped since startup. */
     public long damagedPartitions() {
         return damaged.sum();
+    }
+
+    void countDamaged(int partitions) {
+        damaged.add(partitions);
+    }
+
+    void takeHeapForUpload(EpochCatalog epoch, Marker marker) throws RefusedException {
+        metadataLimiter.takeForUpload(epoch.owner(), BucketCatalog.heapBytesOf(marker));
     }
 
     /** Returns how many partitions were deleted since startup because their lease expired. */
@@ -280,14 +312,24 @@ public final class PartitionStore implements AutoCloseable {
         catalog.taskReports().onDelay(delay, millis);
     }
 
+    /** Makes an epoch known that a recovering master asks for, since the bucket may have its partitions. */
+    public void expectInBucket(Principal master, long epoch) throws RefusedException {
+        if (tier != null) {
+            findOrCreate(master, epoch, DEFAULT_LEASE_MILLIS, 0);
+        }
+    }
+
     /** Returns the epoch's committed partitions, or none if a master with a higher fencing token holds it. */
     public List<StoredPartition> adopt(Principal master, long epoch, long fencingToken) {
         EpochCatalog catalog = epochFor(master, epoch);
         return catalog != null && catalog.adopt(fencingToken) ? catalog.partitions() : List.of();
     }
 
-    public LocateResponse locate(Principal reader, long epoch) {
-        EpochCatalog catalog = epochFor(reader, epoch);
+    public LocateResponse locate(Principal reader, Locate lookup) {
+        EpochCatalog catalog = epochFor(reader, lookup.epoch());
+        if (tier != null && catalog != null) {
+            tier.onLookup(catalog, !lookup.missed().isEmpty());
+        }
         return catalog == null
                 ? new LocateResponse(new RoaringBitmap(), LivePartitions.all(), JobWorkerList.UNCHANGED, 0)
                 : catalog.inventory().toLocateResponse();
@@ -304,13 +346,13 @@ public final class PartitionStore implements AutoCloseable {
     public List<DescribeCursor> describe(List<StoredPartition> partitions) {
         List<Disk> current = List.copyOf(disks);
         return current.stream()
-                .map(disk -> new DescribeCursor(this, disk, partitions, current.size()))
+                .<DescribeCursor>map(disk -> new DiskDescribeCursor(this, disk, partitions, current.size()))
                 .toList();
     }
 
     /** Plans the reads of a request. The future may complete on a disk thread. */
     public CompletableFuture<ReadCursor> plan(Principal reader, Read read) {
-        return new ReadPlanner(this, read).plan(epochFor(reader, read.epoch()));
+        return new ReadPlanner(this, read, epochFor(reader, read.epoch())).plan();
     }
 
     /** Call this once the partition is committed. It starts a merge if enough of its group have small slices. */
@@ -365,7 +407,7 @@ public final class PartitionStore implements AutoCloseable {
         }
     }
 
-    /** Deletes an epoch as if its lease had expired, and returns the bytes that it held. */
+    /** Deletes an epoch, in the bucket too, and returns the bytes that it held on the disks. */
     public long release(long id) {
         EpochCatalog epoch = epochs.get(id);
         if (epoch == null || !epoch.expire()) {
@@ -373,10 +415,13 @@ public final class PartitionStore implements AutoCloseable {
         }
         long bytes = epoch.storedBytes();
         delete(epoch);
+        if (tier != null) {
+            tier.onReleased(epoch);
+        }
         return bytes;
     }
 
-    /** Deletes everything. Completes once the files are gone. */
+    /** Deletes everything on the disks. Completes once the files are gone. */
     public CompletableFuture<Void> releaseAll() {
         return Futures.allOf(
                 epochs.values().stream().filter(EpochCatalog::expire).map(this::delete));
@@ -394,7 +439,9 @@ public final class PartitionStore implements AutoCloseable {
 
     private boolean grantsAccess(EpochCatalog epoch, Principal principal) {
         long id = epoch.id();
-        if (!epoch.account.hasOwner() && principal.hasMarkOn(id) && !matchesOtherTenant(principal, id)) {
+        boolean isOnlyClient = tier != null && principal.equals(Principal.ANYONE);
+        if (!epoch.account.hasOwner()
+                && (isOnlyClient || (principal.hasMarkOn(id) && !matchesOtherTenant(principal, id)))) {
             // If the journal has lost the owner, the tenant's mark in the epoch id is the best remaining evidence.
             epoch.account.assign(principal.name());
         }

@@ -146,8 +146,8 @@ public final class Quotas {
         }
 
         /** Adds a committed partition without checking the quota. A sign of -1 subtracts it. */
-        void add(StoredPartition partition, int sign) {
-            long copied = partition.entry.copiedBytes();
+        void add(Footprint partition, int sign) {
+            long copied = partition.copiedBytes();
             add(Source.COPIED, sign * copied);
             add(Source.WRITTEN, sign * (partition.bytes() - copied));
         }

@@ -1,5 +1,7 @@
 package io.dovetail.worker.store;
 
+import static java.util.Objects.requireNonNull;
+
 import io.dovetail.api.Failures;
 import io.dovetail.api.Futures;
 import io.dovetail.api.block.Block;
@@ -28,8 +30,12 @@ public final class ReadCursor {
     /** Bounds a batch, so that a read of many tiny slices alternates with the disk's other work. */
     private static final int MAX_STEPS = 512;
 
-    /** Scans that can start once a merge has ended. {@code progress} grows while the merge advances. */
-    public record PendingScans(LongSupplier progress, CompletableFuture<List<PartitionScan>> scans) {}
+    private static final int BUCKET_READ_BYTES = 24 * 1024;
+
+    /** A merge or a download that the read waits for. {@code progress} changes while it advances. */
+    public record Wait(LongSupplier progress, CompletableFuture<?> end) {}
+
+    private record PendingScans(LongSupplier progress, CompletableFuture<List<PartitionScan>> scans) {}
 
     private final boolean checked;
     private final Deque<PartitionScan> scans = new ArrayDeque<>();
@@ -37,7 +43,17 @@ public final class ReadCursor {
     private final Map<Integer, RoaringBitmap> finishedByEndMark = new TreeMap<>();
     private final Map<String, RoaringBitmap> missingByReason = new TreeMap<>();
 
-    ReadCursor(boolean checked) {
+    private final @Nullable BucketTier tier;
+    private final @Nullable EpochCatalog epoch;
+
+    /** What is read from the bucket once the disks are done. */
+    private final List<BucketRead.Request> fromBucket = new ArrayList<>();
+
+    private volatile @Nullable BucketRead bucketRead;
+
+    ReadCursor(boolean checked, @Nullable BucketTier tier, @Nullable EpochCatalog epoch) {
+        this.tier = tier;
+        this.epoch = epoch;
         this.checked = checked;
     }
 
@@ -49,12 +65,29 @@ public final class ReadCursor {
         pending.add(new PendingScans(disk.mergeSteps::get, later));
     }
 
-    /** Queues the scans whose merges have ended. Returns the next ones to wait for, or null if there are none. */
-    public @Nullable PendingScans nextPending() {
+    void addFromBucket(BucketRead.Request request) {
+        fromBucket.add(request);
+    }
+
+    /** Holds back what is read from the bucket until its uploads have been listed. */
+    void addListing(CompletableFuture<Void> listed) {
+        pending.add(new PendingScans(() -> 0, listed.thenApply(done -> List.of())));
+    }
+
+    /** Queues the scans whose merges have ended. Returns what to wait for next, or null if there is nothing. */
+    public @Nullable Wait nextWait() {
         while (!pending.isEmpty() && pending.getFirst().scans.isDone()) {
             scans.addAll(pending.removeFirst().scans.join());
         }
-        return pending.peekFirst();
+        if (!pending.isEmpty()) {
+            return new Wait(pending.getFirst().progress, pending.getFirst().scans);
+        }
+        if (scans.isEmpty() && !fromBucket.isEmpty()) {
+            bucketRead = new BucketRead(requireNonNull(tier), requireNonNull(epoch), this, fromBucket);
+            fromBucket.clear();
+        }
+        CompletableFuture<?> download = bucketRead == null ? null : bucketRead.advance();
+        return download == null ? null : new Wait(requireNonNull(tier)::progress, download);
     }
 
     void addMissing(int partition, String why) {
@@ -63,12 +96,29 @@ public final class ReadCursor {
 
     /** Returns the pool that the next batch counts against, or null if nothing can be read now. */
     public @Nullable MemoryPool nextMemory() {
-        return scans.isEmpty() ? null : scans.getFirst().disk.readMemory;
+        Disk disk = nextDisk();
+        return disk == null ? null : disk.readMemory;
+    }
+
+    private @Nullable Disk nextDisk() {
+        if (!scans.isEmpty()) {
+            return scans.getFirst().disk;
+        }
+        return bucketRead == null ? null : bucketRead.readyDisk();
+    }
+
+    /** Gives up what the read has claimed in the cache. Any thread may call this. */
+    public void close() {
+        BucketRead read = bucketRead;
+        if (read != null) {
+            read.close();
+        }
     }
 
     /** Estimates the cursor's heap use before the first batch. */
     public long heapBytes() {
-        return 48L * scans.size() + 256L * pending.size();
+        long forBucket = fromBucket.isEmpty() ? 0 : BUCKET_READ_BYTES + 128L * fromBucket.size();
+        return 48L * scans.size() + 256L * pending.size() + forBucket;
     }
 
     /** Returns the most memory that {@link #next} needs for this many bytes. */
@@ -78,13 +128,16 @@ public final class ReadCursor {
 
     /** Reads up to {@code bytes} plus less than one block. The caller awaits each batch, and releases it. */
     public CompletableFuture<Batch> next(int bytes) {
-        Disk disk = scans.getFirst().disk;
+        Disk disk = requireNonNull(nextDisk());
         return Futures.callOn(disk.io, () -> read(disk, bytes));
     }
 
     private Batch read(Disk disk, int bytes) throws RefusedException {
         BatchBuilder batch = new BatchBuilder(disk, memoryFor(bytes), !checked);
         try {
+            if (bucketRead != null) {
+                bucketRead.read(batch, bytes, MAX_STEPS);
+            }
             for (int step = 0; step < MAX_STEPS && batch.bytes() < bytes && isNextOn(disk); step++) {
                 advance(scans.getFirst(), batch, bytes - batch.bytes());
             }
@@ -104,7 +157,7 @@ public final class ReadCursor {
             FileRange range = scan.next(bytes);
             if (range == null) {
                 scans.removeFirst();
-                scan.partitions().forEach(this::addFinished);
+                scan.partitions().forEach(partition -> addFinished(partition.number(), partition.endMark()));
             } else if (checked) {
                 batch.addCopy(range, scan.partitions().get(0)::areValidBlocks);
             } else {
@@ -115,13 +168,18 @@ public final class ReadCursor {
         } catch (IOException e) {
             scans.removeFirst();
             scan.onFailure(e);
-            scan.partitions().forEach(partition -> addMissing(partition.number(), Failures.describe(e)));
+            // The partition may have moved to the bucket since the read began, or have an intact backup there.
+            BucketRead.Request rest = scan.rest();
+            if (rest != null && epoch != null && epoch.bucket.isComplete(rest.number())) {
+                addFromBucket(rest);
+            } else {
+                scan.partitions().forEach(partition -> addMissing(partition.number(), Failures.describe(e)));
+            }
         }
     }
 
-    private void addFinished(StoredPartition partition) {
-        RoaringBitmap finished = finishedByEndMark.computeIfAbsent(partition.endMark(), mark -> new RoaringBitmap());
-        finished.add(partition.number());
+    void addFinished(int partition, int endMark) {
+        finishedByEndMark.computeIfAbsent(endMark, mark -> new RoaringBitmap()).add(partition);
     }
 
     /** Returns the messages for the partitions that finished or were found missing since the last call. */

@@ -9,6 +9,7 @@ import io.dovetail.api.wire.ReadMessages.Selection;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
@@ -17,26 +18,33 @@ import org.roaringbitmap.RoaringBitmap;
 final class ReadPlanner {
     private final PartitionStore store;
     private final Read read;
+    private final @Nullable EpochCatalog epoch;
     private final ReadCursor cursor;
     private final RoaringBitmap resumed = new RoaringBitmap();
     private final List<PartitionScan> scans = new ArrayList<>();
     private final Supplier<String> whyMissing;
     private CompletableFuture<?> snapshots = CompletableFuture.completedFuture(null);
 
-    ReadPlanner(PartitionStore store, Read read) {
+    ReadPlanner(PartitionStore store, Read read, @Nullable EpochCatalog epoch) {
+        this.epoch = epoch;
         this.store = store;
         this.read = read;
         this.whyMissing = Suppliers.memoize(() -> store.disks().describe().stream()
                 .filter(DiskInfo::hasFailed)
                 .findFirst()
                 .map(disk -> "it does not have it, or only on a failed disk: " + disk.unavailableReason())
-                .orElse("it does not have it"));
+                .orElseGet(() -> store.bucket()
+                        .map(BucketTier::problem)
+                        .filter(problem -> !problem.isEmpty())
+                        .map(problem -> "it does not have it on a disk, and " + problem)
+                        .orElse("it does not have it")));
         read.resumeAt().keySet().forEach(resumed::add);
-        this.cursor = new ReadCursor(read.mode() != Mode.FAST);
+        this.cursor = new ReadCursor(read.mode() != Mode.FAST, store.bucket().orElse(null), epoch);
     }
 
     /** The future may complete on a disk thread. */
-    CompletableFuture<ReadCursor> plan(@Nullable EpochCatalog epoch) {
+    CompletableFuture<ReadCursor> plan() {
+        List<BucketRead.Request> absent = new ArrayList<>();
         for (Selection selection : read.selections()) {
             RoaringBitmap unmerged = selection.partitions().clone();
             if (epoch != null && read.mode() == Mode.FAST) {
@@ -50,12 +58,13 @@ final class ReadPlanner {
                     scans.add(scan(partition, selection));
                 } else if (unfinished != null) {
                     snapshots = snapshots.thenAcceptBoth(
-                            unfinished.snapshot(), (before, soFar) -> cursor.add(scan(soFar, selection)));
+                            unfinished.snapshot(), (before, soFar) -> addSoFar(number, soFar, selection));
                 } else {
-                    cursor.addMissing(number, whyMissing.get());
+                    absent.add(request(number, selection, -1));
                 }
             }
         }
+        addAbsent(absent);
         return snapshots.thenApply(all -> {
             // The scans are grouped by disk, because a batch reads from only one.
             for (Disk disk : store.disks) {
@@ -63,6 +72,39 @@ final class ReadPlanner {
             }
             return cursor;
         });
+    }
+
+    private BucketRead.Request request(int number, Selection selection, int endBlock) {
+        return new BucketRead.Request(number, selection, read.resumeAt().getOrDefault(number, 0), endBlock);
+    }
+
+    private void addSoFar(int number, PartitionFileWriter.SoFar soFar, Selection selection) {
+        if (soFar.view() == null) {
+            cursor.addFromBucket(request(number, selection, soFar.blocks()));
+        } else {
+            cursor.add(scan(soFar.view(), selection));
+        }
+    }
+
+    /** Plans the partitions that are on no disk. A worker that is new to the epoch looks for them in the bucket first. */
+    private void addAbsent(List<BucketRead.Request> absent) {
+        BucketTier tier = store.bucket().orElse(null);
+        Predicate<BucketRead.Request> isInBucket =
+                request -> epoch != null && epoch.bucket.isComplete(request.number());
+        CompletableFuture<Void> listed =
+                tier == null || epoch == null || absent.stream().allMatch(isInBucket)
+                        ? null
+                        : tier.awaitFirstListing(epoch);
+        if (listed != null) {
+            cursor.addListing(listed);
+        }
+        for (BucketRead.Request request : absent) {
+            if (listed != null || isInBucket.test(request)) {
+                cursor.addFromBucket(request);
+            } else {
+                cursor.addMissing(request.number(), whyMissing.get());
+            }
+        }
     }
 
     /** Plans the reads of merged segments, and removes their members from {@code unmerged}. */

@@ -15,8 +15,8 @@ final class ResultSizes {
     private Map<Long, Long> peaks = new HashMap<>();
 
     /** A sign of -1 subtracts the partition. */
-    void add(StoredPartition partition, int sign) {
-        long result = partition.spec().result();
+    void add(Footprint partition, int sign) {
+        long result = partition.result();
         committed.merge(result, sign * partition.bytes(), Long::sum);
         committed.remove(result, 0L);
     }

@@ -3,6 +3,7 @@ package io.dovetail.worker.store;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,6 +25,8 @@ final class Segment {
     final long result;
     final Path data;
     final Path index;
+
+    final CompletableFuture<Void> deleted = new CompletableFuture<>();
 
     // The end of the last committed partition. The epoch's lock publishes both to the next writer.
     long dataEnd;
@@ -55,6 +58,7 @@ final class Segment {
         if (Files.exists(file) && Files.size(file) > size) {
             try (OpenFiles.Handle handle = disk.files.forWriting(file, size)) {
                 handle.channel.truncate(size);
+                disk.files.usage.setSize(file, size);
             }
         }
     }
@@ -62,5 +66,6 @@ final class Segment {
     void delete() {
         directory.deleteFile(data);
         directory.deleteFile(index);
+        deleted.complete(null);
     }
 }

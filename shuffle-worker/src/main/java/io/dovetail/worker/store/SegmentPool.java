@@ -22,7 +22,12 @@ final class SegmentPool {
         Segment segment = partition.segment;
         segment.dataEnd += partition.bytes();
         segment.indexEnd = partition.entry.sizesStart() + partition.entry.sizesBytes();
-        if (segment.dataEnd < Segment.SHARED_BELOW_BYTES) {
+        // A segment moves to the bucket only as a whole, so on a small disk it stays small.
+        DiskSpace space = segment.disk.space;
+        long limit = space.hasBucket
+                ? Math.min(Segment.SHARED_BELOW_BYTES, space.totalBytes() / 32)
+                : Segment.SHARED_BELOW_BYTES;
+        if (segment.dataEnd < limit) {
             spare.add(segment);
         }
     }

@@ -30,6 +30,11 @@ final class SegmentWriter {
         return bytes;
     }
 
+    /** Includes the partitions before this one. Any thread may call this. */
+    long segmentBytes() {
+        return dataStart + bytes;
+    }
+
     int blocks() {
         return blocks;
     }

@@ -112,6 +112,10 @@ public final class StoredPartition {
         return entry.endMark;
     }
 
+    Footprint footprint() {
+        return new Footprint(entry.spec.result(), entry.dataBytes, entry.copiedBytes);
+    }
+
     Disk disk() {
         return segment.disk;
     }

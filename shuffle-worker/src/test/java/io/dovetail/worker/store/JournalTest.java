@@ -8,6 +8,7 @@ import io.dovetail.api.auth.Principal;
 import io.dovetail.api.wire.JobWorkerList;
 import io.dovetail.api.wire.LeaseMessages.Lease;
 import io.dovetail.api.wire.LeaseMessages.LivePartitions;
+import io.dovetail.api.wire.LookupMessages.Locate;
 import io.dovetail.api.wire.WriteMessages.Commit;
 import io.dovetail.api.wire.WriteMessages.Open;
 import io.netty.buffer.ByteBuf;
@@ -82,7 +83,9 @@ class JournalTest {
 
         assertThat(Files.size(journal())).isLessThan(2_100 * 140);
         try (PartitionStore store = start()) {
-            RoaringBitmap found = store.locate(Principal.ANYONE, EPOCH).committed();
+            RoaringBitmap found = store.locate(
+                            Principal.ANYONE, new Locate(EPOCH, 0, new RoaringBitmap(), new RoaringBitmap()))
+                    .committed();
             assertThat(found.contains(kept)).isTrue();
             assertThat(found.getCardinality()).isLessThan(2_100);
             for (int number : kept) {

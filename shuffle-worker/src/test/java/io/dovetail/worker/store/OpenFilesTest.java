@@ -22,7 +22,8 @@ class OpenFilesTest {
             return channel;
         };
 
-        try (OpenFiles files = new OpenFiles(deletesOnOpen, () -> {}, Runnable::run, 16)) {
+        try (OpenFiles files = new OpenFiles(
+                deletesOnOpen, () -> {}, Runnable::run, 16, new DirectoryUsage(DirectoryUsage.NO_LIMIT))) {
             (forWriting ? files.forWriting(file, 0) : files.forReading(file)).close();
 
             assertThat(files.openCount()).isZero();

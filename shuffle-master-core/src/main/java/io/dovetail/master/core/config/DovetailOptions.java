@@ -38,6 +38,7 @@ public record DovetailOptions(List<WorkerAddress> workers, JobOptions job, Optio
     public static final String ENABLED = "dovetail.enabled";
     public static final String FALLBACK = "dovetail.fallback";
     public static final String REPLICAS = "dovetail.replicas";
+    public static final String BACKUP = "dovetail.backup";
     public static final String COMPRESSION = "dovetail.compression";
     public static final String LEASE = "dovetail.lease";
     public static final String WORKER_WAIT = "dovetail.worker-wait";
@@ -49,6 +50,7 @@ public record DovetailOptions(List<WorkerAddress> workers, JobOptions job, Optio
             ENABLED,
             FALLBACK,
             REPLICAS,
+            BACKUP,
             COMPRESSION,
             LEASE,
             WORKER_WAIT,
@@ -81,6 +83,7 @@ public record DovetailOptions(List<WorkerAddress> workers, JobOptions job, Optio
                 parse(all, ENABLED, "true", "true or false", DovetailOptions::parseBoolean),
                 parse(all, FALLBACK, "false", "true or false", DovetailOptions::parseBoolean),
                 parse(all, REPLICAS, "1", "a whole number from 1 to " + MAX_REPLICAS, DovetailOptions::parseReplicas),
+                parse(all, BACKUP, "false", "true or false", DovetailOptions::parseBoolean),
                 parse(all, COMPRESSION, "lz4", "one of " + codecs, DovetailOptions::parseCodec),
                 duration(all, LEASE, "10 min", "5 s", Leases.MAX.toDays() + " d", parseDuration),
                 duration(all, WORKER_WAIT, "30 s", "1 s", "1 h", parseDuration));

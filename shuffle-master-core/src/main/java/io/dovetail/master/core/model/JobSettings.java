@@ -6,7 +6,7 @@ import io.dovetail.api.block.Codec;
 import io.dovetail.api.client.JobDescriptor;
 import java.util.List;
 
-public record JobSettings(int replicas, Codec codec, long leaseMillis, long waitMillis) {
+public record JobSettings(int replicas, Codec codec, long leaseMillis, long waitMillis, boolean backup) {
     public JobDescriptor descriptor(long epoch, List<Endpoint> workerList, List<WorkerAddress> seeds) {
         return new JobDescriptor(epoch, replicas, codec, leaseMillis, waitMillis, workerList, seeds);
     }

@@ -42,7 +42,38 @@ public final class PartitionRecovery {
     /** How long only the likely workers are asked, before all others are asked too. */
     private static final long HEAD_START_MILLIS = 2_000;
 
-    public record FoundPartition(Description description, List<RegisteredWorker> holders) {}
+    /** A wanted partition, and where it is. */
+    public static final class FoundPartition {
+        public final Description description;
+
+        /** The workers that have it on a disk. */
+        public final List<RegisteredWorker> holders = new ArrayList<>();
+
+        /** A worker that has found it in its bucket, or null. */
+        private @Nullable RegisteredWorker finder;
+
+        private long uploader;
+
+        private FoundPartition(Description description) {
+            this.description = description;
+        }
+
+        /** Returns an empty string unless the partition is in a bucket. */
+        public String bucketUrl() {
+            return finder == null ? "" : finder.bucketUrl;
+        }
+
+        /** Returns the workers to read from. Partitions that share objects get the same one of {@code workers}. */
+        public List<RegisteredWorker> readFrom(Collection<RegisteredWorker> workers) {
+            if (!holders.isEmpty()) {
+                return holders;
+            }
+            List<RegisteredWorker> able = workers.stream()
+                    .filter(worker -> worker.acceptsPartitions() && worker.bucketUrl.equals(bucketUrl()))
+                    .toList();
+            return List.of(able.isEmpty() ? requireNonNull(finder) : able.get(Math.floorMod(uploader, able.size())));
+        }
+    }
 
     private final ShuffleClient client;
     private final WorkerRegistry registry;
@@ -168,7 +199,7 @@ public final class PartitionRecovery {
         @Override
         public void onMessage(Message message) {
             if (message instanceof DescribeResponse page) {
-                page.partitions().forEach(this::addIfWanted);
+                page.partitions().forEach(partition -> addIfWanted(partition, page.uploader()));
             }
             busy = false;
             sawDrain |= requireNonNull(connection).announcedState().state() != WorkerState.SERVING;
@@ -181,13 +212,15 @@ public final class PartitionRecovery {
             }
         }
 
-        private void addIfWanted(Description partition) {
+        private void addIfWanted(Description partition, long uploader) {
             ByteBuffer name = ByteBuffer.wrap(partition.spec().name());
             if (wantedNames.contains(name) && request.epochs().contains(partition.epoch())) {
-                List<RegisteredWorker> holders =
-                        found.computeIfAbsent(name, key -> new FoundPartition(partition, new ArrayList<>())).holders;
-                if (!holders.contains(worker)) {
-                    holders.add(worker);
+                FoundPartition where = found.computeIfAbsent(name, key -> new FoundPartition(partition));
+                if (uploader != 0) {
+                    where.finder = worker;
+                    where.uploader = uploader;
+                } else if (!where.holders.contains(worker)) {
+                    where.holders.add(worker);
                 }
             }
         }

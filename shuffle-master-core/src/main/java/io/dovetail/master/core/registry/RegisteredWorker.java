@@ -50,6 +50,9 @@ public final class RegisteredWorker {
 
     public boolean forwardsTaskFailures;
 
+    /** The object store that the worker last reported, or empty. */
+    public String bucketUrl = "";
+
     /** The epochs of which the worker may have more partitions than it last reported. */
     public Set<Long> incompleteEpochs = Set.of();
 

@@ -9,6 +9,9 @@ import io.dovetail.api.WorkerLocation;
 import io.dovetail.api.client.Connection;
 import io.dovetail.api.client.RpcCall;
 import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.wire.BucketMessages.BucketOrder;
+import io.dovetail.api.wire.BucketMessages.BucketReport;
+import io.dovetail.api.wire.BucketMessages.BucketStatus;
 import io.dovetail.api.wire.Capability;
 import io.dovetail.api.wire.LeaseMessages.EpochOrigin;
 import io.dovetail.api.wire.LeaseMessages.Heartbeat;
@@ -166,9 +169,13 @@ final class WorkerHeartbeater {
                 worker.forwardsTaskFailures = connection.has(Capability.FORWARDS_TASK_FAILURES);
                 onReport(worker, response, sentAt);
                 worker.incompleteEpochs = Set.copyOf(response.incomplete());
+                worker.bucketUrl = response.bucket().map(BucketStatus::url).orElse("");
+                Map<Long, BucketReport> inBucket =
+                        response.bucket().map(BucketStatus::byEpoch).orElse(Map.of());
                 for (int i = 0; i < sources.size(); i++) {
-                    sources.get(i)
-                            .onReport(worker, leases.get(i), response.reports().get(i), sentAt);
+                    Lease lease = leases.get(i);
+                    BucketReport bucket = inBucket.getOrDefault(lease.epoch(), BucketReport.empty(lease.epoch()));
+                    sources.get(i).onReport(worker, lease, response.reports().get(i), bucket, sentAt);
                 }
                 response.missed()
                         .forEach(missed -> sources.stream()
@@ -183,7 +190,10 @@ final class WorkerHeartbeater {
         List<EpochOrigin> origins = origins(sources).stream()
                 .filter(origin -> origin.nonce() != 0 || origin.jobEpoch() != origin.epoch())
                 .toList();
-        call.send(connection, new Heartbeat(leases, monitoredEpochsOn(worker), origins));
+        List<BucketOrder> orders = sources.stream()
+                .flatMap(source -> source.bucketOrderFor(worker).stream())
+                .toList();
+        call.send(connection, new Heartbeat(leases, monitoredEpochsOn(worker), origins, orders));
     }
 
     private static List<EpochOrigin> origins(List<LeaseSource> sources) {

@@ -17,6 +17,10 @@ final class LossCauses {
         table.byWorker.forEach((worker, onWorker) -> {
             RoaringBitmap absent = onWorker.absent.all();
             add(worker, RoaringBitmap.and(onWorker.dropped, lost), "found the data damaged");
+            add(
+                    worker,
+                    RoaringBitmap.and(onWorker.bucket.dropped(), lost),
+                    "found the data missing or damaged in " + worker.bucketUrl);
             add(worker, RoaringBitmap.and(absent, lost), "no longer has the data, as after a disk failure");
             RoaringBitmap held = RoaringBitmap.andNot(onWorker.held(), RoaringBitmap.or(absent, onWorker.dropped));
             add(worker, RoaringBitmap.and(held, lost), stateOf(worker));

@@ -24,13 +24,15 @@ public final class ReplicaTable {
     /**
      * Groups partitions by how certain their replicas are.
      *
-     * @param safe on a worker that answers or is still waited for
+     * @param safe in a bucket, or on a worker that answers or is still waited for
      * @param unreadable missing from the reports of a worker that answers
      * @param unreachable for each unreachable or drained worker, the partitions that it had
      */
     record Availability(RoaringBitmap safe, RoaringBitmap unreadable, List<RoaringBitmap> unreachable) {}
 
     final Map<RegisteredWorker, WorkerPartitions> byWorker = new LinkedHashMap<>();
+    final BucketPartitions inBucket = new BucketPartitions(this);
+
     /** The partitions that are placed or recovered, and not released. */
     public final RoaringBitmap live = new RoaringBitmap();
     /** The live partitions that some worker has reported as committed. */
@@ -82,7 +84,8 @@ public final class ReplicaTable {
     }
 
     boolean areReadable(RoaringBitmap partitions) {
-        return committedOn(RegisteredWorker::canServeReads).contains(partitions);
+        return RoaringBitmap.or(committedOn(RegisteredWorker::canServeReads), inBucket.all())
+                .contains(partitions);
     }
 
     private RoaringBitmap committedOn(Predicate<RegisteredWorker> workers) {
@@ -99,7 +102,7 @@ public final class ReplicaTable {
         return !open.isEmpty() && open.first() < partition;
     }
 
-    /** The live partitions that have a replica, but fewer than this many. */
+    /** The live partitions that have a replica, but fewer than this many. One in a bucket needs no more. */
     RoaringBitmap withFewerReplicasThan(int replicas) {
         // Element i has the partitions with more than i replicas.
         RoaringBitmap[] moreThan = new RoaringBitmap[replicas];
@@ -113,12 +116,13 @@ public final class ReplicaTable {
                 moreThan[0].or(held);
             }
         });
-        return RoaringBitmap.and(RoaringBitmap.andNot(moreThan[0], moreThan[replicas - 1]), live);
+        moreThan[0].andNot(RoaringBitmap.or(moreThan[replicas - 1], inBucket.all()));
+        return RoaringBitmap.and(moreThan[0], live);
     }
 
     /** {@code finished} are the partitions whose producers are known to have finished. */
     Availability availability(RoaringBitmap finished) {
-        Availability all = new Availability(new RoaringBitmap(), new RoaringBitmap(), new ArrayList<>());
+        Availability all = new Availability(inBucket.all(), new RoaringBitmap(), new ArrayList<>());
         byWorker.forEach((worker, onWorker) -> {
             // An unreachable worker may have committed what it was writing. But an unfinished replica of a partition
             // that was committed elsewhere is a leftover, and must not delay the decision.
@@ -139,7 +143,7 @@ public final class ReplicaTable {
 
     /** A draining worker leaves only when all its partitions are in this set, which its lease carries. */
     RoaringBitmap seenElsewhere(RegisteredWorker worker) {
-        return worker.state() == WorkerState.DRAINING ? committedOnServingWorkers() : new RoaringBitmap();
+        return worker.state() == WorkerState.DRAINING ? onServingWorkersOrInBucket() : new RoaringBitmap();
     }
 
     /** A drained worker's partitions count as its own until a serving worker reports them, or the wait is over. */
@@ -149,15 +153,16 @@ public final class ReplicaTable {
             onWorker.planned.clear();
             onWorker.committed.and(live);
             if (!onWorker.held().isEmpty()) {
-                RoaringBitmap elsewhere = committedOnServingWorkers();
+                RoaringBitmap elsewhere = onServingWorkersOrInBucket();
                 onWorker.committed.andNot(elsewhere);
                 onWorker.absent.remove(elsewhere);
             }
         });
     }
 
-    private RoaringBitmap committedOnServingWorkers() {
+    private RoaringBitmap onServingWorkersOrInBucket() {
         RoaringBitmap partitions = committedOn(worker -> worker.isReachable() && worker.state() == WorkerState.SERVING);
+        partitions.or(inBucket.all());
         partitions.runOptimize();
         return partitions;
     }

@@ -4,6 +4,8 @@ import static io.dovetail.api.wire.JobWorkerList.UNCHANGED;
 import static java.util.Objects.requireNonNull;
 
 import io.dovetail.api.Ids;
+import io.dovetail.api.wire.BucketMessages.BucketOrder;
+import io.dovetail.api.wire.BucketMessages.BucketReport;
 import io.dovetail.api.wire.JobWorkerList;
 import io.dovetail.api.wire.LeaseMessages.CopyOrder;
 import io.dovetail.api.wire.LeaseMessages.EpochOrigin;
@@ -20,6 +22,7 @@ import io.dovetail.master.core.registry.WorkerRegistry;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
 import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
@@ -103,9 +106,10 @@ public final class ReplicaTracker implements LeaseSource {
                 .toList();
     }
 
-    /** Declares every live partition lost, and returns those that were not yet. */
+    /** Declares every live partition lost unless it is in a bucket, and returns those that were not yet. */
     public RoaringBitmap loseAll() {
         RoaringBitmap lost = fenced ? new RoaringBitmap() : RoaringBitmap.andNot(table.live, losses.declaredLost);
+        lost.andNot(table.inBucket.all());
         losses.declaredLost.or(lost);
         return lost;
     }
@@ -148,11 +152,15 @@ public final class ReplicaTracker implements LeaseSource {
         return partition;
     }
 
-    public void addRecovered(int partition, byte[] name, List<RegisteredWorker> holders) {
+    /** {@code bucketUrl} is empty unless the partition is in that bucket. */
+    public void addRecovered(int partition, byte[] name, List<RegisteredWorker> holders, String bucketUrl) {
         table.live.add(partition);
         table.everCommitted.add(partition);
         names.put(partition, name);
         holders.forEach(worker -> partitionsOn(worker).committed.add(partition));
+        if (!bucketUrl.isEmpty()) {
+            table.inBucket.add(bucketUrl, RoaringBitmap.bitmapOf(partition));
+        }
     }
 
     /** Releases each partition of an adopted epoch that was not passed to {@link #addRecovered}. */
@@ -171,6 +179,7 @@ public final class ReplicaTracker implements LeaseSource {
         }
         names.remove(partition);
         table.everCommitted.remove(partition);
+        table.inBucket.release(partition);
         if (isEnded()) {
             end();
         }
@@ -216,6 +225,16 @@ public final class ReplicaTracker implements LeaseSource {
                 epoch, fencingToken, version, leaseMillis, !isEnded(), live, orders, workers, replicas, elsewhere);
     }
 
+    @Override
+    public Optional<BucketOrder> bucketOrderFor(RegisteredWorker worker) {
+        WorkerPartitions onWorker = table.byWorker.get(worker);
+        int listVersion = table.inBucket.listVersionFor(worker);
+        return fenced || onWorker == null || (!settings.backup() && listVersion == 0)
+                ? Optional.empty()
+                : Optional.of(new BucketOrder(
+                        epoch, fencingToken, settings.backup(), onWorker.toBackUp.clone(), listVersion));
+    }
+
     private LivePartitions livePartitionsFor(WorkerPartitions onWorker) {
         RoaringBitmap whole = table.live.clone();
         whole.runOptimize();
@@ -225,7 +244,8 @@ public final class ReplicaTracker implements LeaseSource {
     }
 
     @Override
-    public void onReport(RegisteredWorker worker, Lease lease, PartitionReport report, long sentAt) {
+    public void onReport(
+            RegisteredWorker worker, Lease lease, PartitionReport report, BucketReport bucket, long sentAt) {
         WorkerPartitions onWorker = table.byWorker.get(worker);
         if (onWorker == null) {
             return;
@@ -242,11 +262,15 @@ public final class ReplicaTracker implements LeaseSource {
         onWorker.workerListVersion =
                 Math.max(onWorker.workerListVersion, lease.workerList().version());
         onWorker.seen.or(report.committed());
+        onWorker.seen.or(RoaringBitmap.and(bucket.complete(), onWorker.writing));
         if (worker.isDrained()) {
             return;
         }
-        onWorker.onReport(report, registry.now());
-        table.everCommitted.or(RoaringBitmap.and(RoaringBitmap.or(report.committed(), report.dropped()), table.live));
+        onWorker.onReport(report, bucket, registry.now());
+        table.inBucket.onReport(worker.bucketUrl, bucket);
+        RoaringBitmap finished =
+                RoaringBitmap.or(report.committed(), report.dropped(), bucket.complete(), bucket.dropped());
+        table.everCommitted.or(RoaringBitmap.and(finished, table.live));
     }
 
     /** Whether other workers have every live partition that this one had. */
@@ -264,8 +288,12 @@ public final class ReplicaTracker implements LeaseSource {
             return new RoaringBitmap();
         }
         isWorkerRestarting = table.workers().stream().anyMatch(worker -> worker.isExpectedBack(registry.now()));
+        table.inBucket.reconcile(registry.now());
+        if (settings.backup() && settings.replicas() > 1) {
+            table.inBucket.assignBackups(registry.now());
+        }
         table.reconcileDrainedWorkers();
-        RoaringBitmap reported = new RoaringBitmap();
+        RoaringBitmap reported = table.inBucket.all();
         table.byWorker.values().forEach(held -> reported.or(RoaringBitmap.or(held.committed, held.writing)));
         for (WorkerPartitions onWorker : table.byWorker.values()) {
             onWorker.planned.andNot(reported);

@@ -1,5 +1,6 @@
 package io.dovetail.master.core.tracking;
 
+import io.dovetail.api.wire.BucketMessages.BucketReport;
 import io.dovetail.api.wire.LeaseMessages.LivePartitions;
 import io.dovetail.api.wire.LeaseMessages.PartitionReport;
 import org.roaringbitmap.RoaringBitmap;
@@ -11,6 +12,11 @@ final class WorkerPartitions {
 
     /** The partitions that the worker found damaged. */
     RoaringBitmap dropped = new RoaringBitmap();
+
+    BucketReport bucket = BucketReport.empty(0);
+
+    /** With several replicas, the partitions that this worker uploads for the job's backup. */
+    final RoaringBitmap toBackUp = new RoaringBitmap();
 
     final AbsentPartitions absent = new AbsentPartitions();
 
@@ -33,10 +39,13 @@ final class WorkerPartitions {
         return RoaringBitmap.or(committed, writing, planned, absent.all());
     }
 
-    void onReport(PartitionReport report, long now) {
+    void onReport(PartitionReport report, BucketReport inBucket, long now) {
         absent.add(RoaringBitmap.andNot(committed, report.committed()), now);
         absent.remove(report.committed());
         absent.remove(report.dropped());
+        absent.remove(inBucket.complete());
+        absent.remove(inBucket.dropped());
+        bucket = inBucket;
         committed = report.committed();
         writing = report.writing();
         dropped = report.dropped();
@@ -47,7 +56,7 @@ final class WorkerPartitions {
      * are lost. A partition that reaches the worker later is released after a later report.
      */
     LivePartitions allButReleased(RoaringBitmap live, RoaringBitmap lost, int next, boolean awaitsWorker) {
-        RoaringBitmap released = RoaringBitmap.or(committed, writing, lost);
+        RoaringBitmap released = RoaringBitmap.or(committed, writing, lost, bucket.complete(), bucket.partial());
         released.andNot(live);
         int end = released.isEmpty() ? 0 : Math.min(next - 1, released.last()) + 1;
         RoaringBitmap kept = RoaringBitmap.bitmapOfRange(0, end);
@@ -57,6 +66,10 @@ final class WorkerPartitions {
     }
 
     boolean mayHold(int partition) {
-        return committed.contains(partition) || writing.contains(partition) || planned.contains(partition);
+        return committed.contains(partition)
+                || writing.contains(partition)
+                || planned.contains(partition)
+                || bucket.complete().contains(partition)
+                || bucket.partial().contains(partition);
     }
 }

@@ -1,0 +1,142 @@
+package io.dovetail.master.core.tracking;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Sets;
+import io.dovetail.api.wire.BucketMessages.BucketReport;
+import io.dovetail.master.core.registry.RegisteredWorker;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * The partitions of one epoch that are in an object store. A bucket outlives the workers, so a partition stays in it
+ * after its uploader is gone, until a worker shows that it is not there. For the loop only.
+ */
+final class BucketPartitions {
+    /** After this time, a listing that counts as current began after the doubt did. */
+    private static final long DOUBT_MILLIS = BucketReport.CURRENT_MILLIS + 3_000;
+
+    /** Workers of one service should have the same bucket, but need not while an operator changes it. */
+    private final Map<String, Bucket> byUrl = new LinkedHashMap<>();
+
+    private final ReplicaTable table;
+
+    /** The workers with a bucket that served at the last check. */
+    private Set<RegisteredWorker> serving = Set.of();
+
+    /** The worker that keeps and deletes the uploads of those that have left. */
+    private @Nullable RegisteredWorker lister;
+
+    private int listVersion;
+
+    private static final class Bucket {
+        final RoaringBitmap partitions = new RoaringBitmap();
+
+        /** The partitions that no worker which could serve them has reported since {@link #doubtedAt}. */
+        RoaringBitmap doubted = new RoaringBitmap();
+
+        long doubtedAt;
+    }
+
+    BucketPartitions(ReplicaTable table) {
+        this.table = table;
+    }
+
+    /** The live partitions that are in a bucket. */
+    RoaringBitmap all() {
+        return RoaringBitmap.or(
+                byUrl.values().stream().map(bucket -> bucket.partitions).iterator());
+    }
+
+    void add(String url, RoaringBitmap partitions) {
+        if (!partitions.isEmpty()) {
+            byUrl.computeIfAbsent(url, key -> new Bucket()).partitions.or(RoaringBitmap.and(partitions, table.live));
+        }
+    }
+
+    void onReport(String url, BucketReport report) {
+        add(url, report.complete());
+        Bucket bucket = byUrl.get(url);
+        if (bucket != null) {
+            bucket.partitions.andNot(report.dropped());
+        }
+    }
+
+    void release(int partition) {
+        byUrl.values().forEach(bucket -> bucket.partitions.remove(partition));
+    }
+
+    int listVersionFor(RegisteredWorker worker) {
+        return worker.equals(lister) ? listVersion : 0;
+    }
+
+    void reconcile(long now) {
+        chooseLister(now);
+        byUrl.forEach((url, bucket) -> removeUnlisted(url, bucket, now));
+    }
+
+    /** A worker that has left may have uploaded more than it reported, so another one lists the bucket. */
+    private void chooseLister(long now) {
+        Set<RegisteredWorker> before = serving;
+        serving = new LinkedHashSet<>(
+                Sets.filter(table.workers(), worker -> worker.canServeReads() && !worker.bucketUrl.isEmpty()));
+        boolean hasLostOne = !serving.containsAll(before);
+        listVersion += hasLostOne ? 1 : 0;
+        if (listVersion > 0 && (hasLostOne || lister == null)) {
+            lister = Iterables.getFirst(serving, null);
+            if (lister != null) {
+                lister.heartbeatBy(now);
+            }
+        }
+    }
+
+    /** Gives up the partitions that a reader misses and that a fresh listing lacks, with all others that it lacks. */
+    private void removeUnlisted(String url, Bucket bucket, long now) {
+        RoaringBitmap unreported = bucket.partitions.clone();
+        boolean anyServes = false;
+        boolean anyHasBucket = false;
+        boolean anyIsCurrent = false;
+        for (Map.Entry<RegisteredWorker, WorkerPartitions> entry : table.byWorker.entrySet()) {
+            RegisteredWorker worker = entry.getKey();
+            anyServes |= worker.canServeReads();
+            if (worker.bucketUrl.equals(url) && !worker.isDrained() && table.mayStillFind(worker)) {
+                BucketReport report = entry.getValue().bucket;
+                unreported.andNot(report.complete());
+                anyHasBucket = true;
+                anyIsCurrent |= worker.isReachable() && report.isCurrent();
+            }
+        }
+        bucket.doubted.and(unreported);
+        RoaringBitmap missed = table.missed();
+        if (!anyServes || !RoaringBitmap.intersects(bucket.doubted, missed)) {
+            bucket.doubted = unreported;
+            bucket.doubtedAt = now;
+        } else if (now - bucket.doubtedAt >= DOUBT_MILLIS && (anyIsCurrent || !anyHasBucket)) {
+            bucket.partitions.andNot(bucket.doubted);
+        }
+    }
+
+    /** Gives each committed partition that is not in a bucket to one of the workers that have it, to upload. */
+    void assignBackups(long now) {
+        RoaringBitmap unassigned = RoaringBitmap.andNot(table.live, all());
+        table.byWorker.forEach((worker, onWorker) -> {
+            boolean uploads = serving.contains(worker);
+            onWorker.toBackUp.and(uploads ? RoaringBitmap.and(onWorker.committed, unassigned) : new RoaringBitmap());
+            unassigned.andNot(onWorker.toBackUp);
+        });
+        for (RegisteredWorker worker : serving) {
+            WorkerPartitions onWorker = requireNonNull(table.byWorker.get(worker));
+            RoaringBitmap more = RoaringBitmap.and(onWorker.committed, unassigned);
+            if (!more.isEmpty()) {
+                onWorker.toBackUp.or(more);
+                unassigned.andNot(more);
+                worker.heartbeatBy(now);
+            }
+        }
+    }
+}

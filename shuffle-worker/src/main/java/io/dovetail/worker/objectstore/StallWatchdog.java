@@ -1,0 +1,103 @@
+package io.dovetail.worker.objectstore;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.time.Duration;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.http.ExecutableHttpRequest;
+import software.amazon.awssdk.http.HttpExecuteRequest;
+import software.amazon.awssdk.http.SdkHttpClient;
+
+/**
+ * Aborts HTTP requests that stop moving bytes. The SDK's own time limits interrupt the calling thread, which would close
+ * a file that the thread is reading for every other user too. They also leave out a response's body. Thread-safe.
+ */
+final class StallWatchdog implements AutoCloseable {
+    /** A request that is not finished must move this much in each period. */
+    private static final int MIN_BYTES = 64 * 1024;
+
+    final Duration period;
+    private final ScheduledThreadPoolExecutor timer =
+            new ScheduledThreadPoolExecutor(1, new DefaultThreadFactory("dovetail-bucket-timer", true));
+    private final ThreadLocal<@Nullable Watch> current = new ThreadLocal<>();
+
+    StallWatchdog(Duration period) {
+        this.period = period;
+        timer.setRemoveOnCancelPolicy(true);
+        timer.setRejectedExecutionHandler(new ThreadPoolExecutor.DiscardPolicy());
+    }
+
+    /** Returns a client whose requests belong to the calling thread's watch. */
+    SdkHttpClient watching(SdkHttpClient client) {
+        return new SdkHttpClient() {
+            @Override
+            public ExecutableHttpRequest prepareRequest(HttpExecuteRequest request) {
+                ExecutableHttpRequest prepared = client.prepareRequest(request);
+                Watch watch = current.get();
+                if (watch != null) {
+                    watch.begin(prepared);
+                }
+                return prepared;
+            }
+
+            @Override
+            public String clientName() {
+                return client.clientName();
+            }
+
+            @Override
+            public void close() {
+                client.close();
+            }
+        };
+    }
+
+    /** Watches this thread's next request. The same thread closes the result. */
+    Watch watch() {
+        Watch watch = new Watch();
+        current.set(watch);
+        return watch;
+    }
+
+    @Override
+    public void close() {
+        timer.shutdownNow();
+    }
+
+    final class Watch implements AutoCloseable {
+        private final AtomicLong bytes = new AtomicLong();
+        private Future<?> checks = completedFuture(null);
+        private volatile boolean hasAborted;
+
+        private void begin(ExecutableHttpRequest request) {
+            Runnable check = () -> {
+                if (bytes.getAndSet(0) < MIN_BYTES) {
+                    hasAborted = true;
+                    request.abort();
+                }
+            };
+            checks.cancel(false);
+            checks = timer.scheduleWithFixedDelay(check, period.toMillis(), period.toMillis(), TimeUnit.MILLISECONDS);
+        }
+
+        void onMoved(int count) {
+            bytes.addAndGet(count);
+        }
+
+        boolean hasAborted() {
+            return hasAborted;
+        }
+
+        @Override
+        public void close() {
+            checks.cancel(false);
+            current.remove();
+        }
+    }
+}
