@@ -46,6 +46,7 @@
     <skipITs>${skipTests}</skipITs>
     <!-- Modules that other projects use turn this off. -->
     <maven.javadoc.skip>true</maven.javadoc.skip>
+    <test.hidden.variables>AWS_ACCESS_KEY_ID,AWS_SECRET_ACCESS_KEY,AWS_SESSION_TOKEN,AWS_PROFILE,AWS_REGION,AWS_ROLE_ARN,AWS_WEB_IDENTITY_TOKEN_FILE,AWS_CONTAINER_CREDENTIALS_RELATIVE_URI,AWS_CONTAINER_CREDENTIALS_FULL_URI,AWS_ENDPOINT_URL,AWS_ENDPOINT_URL_S3,http_proxy,https_proxy,HTTP_PROXY,HTTPS_PROXY</test.hidden.variables>
     <test.jvm.flags>
       -Dio.netty.leakDetection.level=paranoid -Dio.netty.leakDetection.acquireAndReleaseOnly=true
       -XX:+EnableDynamicAgentLoading
@@ -267,6 +268,13 @@
             <argLine>${test.jvm.flags}</argLine>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+            <!-- No test may use the developer's AWS account, or ask an instance's metadata service. -->
+            <environmentVariables>
+              <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
+              <AWS_SHARED_CREDENTIALS_FILE>/dev/null</AWS_SHARED_CREDENTIALS_FILE>
+              <AWS_CONFIG_FILE>/dev/null</AWS_CONFIG_FILE>
+            </environmentVariables>
+            <excludedEnvironmentVariables>${test.hidden.variables}</excludedEnvironmentVariables>
           </configuration>
         </plugin>
         <plugin>
@@ -276,6 +284,13 @@
             <argLine>${test.jvm.flags}</argLine>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+            <!-- No test may use the developer's AWS account, or ask an instance's metadata service. -->
+            <environmentVariables>
+              <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
+              <AWS_SHARED_CREDENTIALS_FILE>/dev/null</AWS_SHARED_CREDENTIALS_FILE>
+              <AWS_CONFIG_FILE>/dev/null</AWS_CONFIG_FILE>
+            </environmentVariables>
+            <excludedEnvironmentVariables>${test.hidden.variables}</excludedEnvironmentVariables>
           </configuration>
         </plugin>
         <plugin>

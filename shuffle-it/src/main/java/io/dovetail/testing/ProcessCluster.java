@@ -22,6 +22,9 @@ import org.jspecify.annotations.Nullable;
  * address. Needs a POSIX shell.
  */
 public final class ProcessCluster implements AutoCloseable {
+    /** Where in the bucket the workers keep their objects. */
+    public static final String PREFIX = "dovetail";
+
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final List<String> TEST_JVM_FLAGS = List.of(
             "-XX:TieredStopAtLevel=1",
@@ -119,7 +122,11 @@ public final class ProcessCluster implements AutoCloseable {
 
     private WorkerProcess launchWorker(List<String> ownFlags) {
         WorkerProcess worker = group.launch(WorkerProcess.create(
-                group, plan.home(), concat(plan.workerFlags, ownFlags), concat(jvmFlags(), plan.workerJvmFlags)));
+                group,
+                plan.home(),
+                concat(plan.workerFlags, ownFlags),
+                concat(jvmFlags(), plan.workerJvmFlags),
+                plan.objectStore));
         workers.add(worker);
         return worker;
     }
@@ -195,6 +202,7 @@ public final class ProcessCluster implements AutoCloseable {
         private List<String> flinkJvmFlags = List.of();
         private @Nullable Path dovetailHome;
         private @Nullable Path pluginJar;
+        private @Nullable Minio objectStore;
         private @Nullable FlinkRuntime flink;
 
         private Builder(Path folder) {
@@ -239,6 +247,12 @@ public final class ProcessCluster implements AutoCloseable {
         /** Leaves out the JVM flags that start processes quickly and look for leaks, as a benchmark must. */
         public Builder fullSpeed() {
             fullSpeed = true;
+            return this;
+        }
+
+        /** Puts this server's bucket behind the workers. The caller closes the server after the cluster. */
+        public Builder objectStore(Minio server) {
+            objectStore = server;
             return this;
         }
 

@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A worker that runs through {@code bin/dovetail}. */
 public final class WorkerProcess extends ChildProcess {
@@ -34,7 +35,12 @@ public final class WorkerProcess extends ChildProcess {
         }
     }
 
-    static WorkerProcess create(ProcessGroup group, Path dovetailHome, List<String> flags, List<String> jvmFlags) {
+    static WorkerProcess create(
+            ProcessGroup group,
+            Path dovetailHome,
+            List<String> flags,
+            List<String> jvmFlags,
+            @Nullable Minio objectStore) {
         String name = group.nextName("worker");
         Path folder = group.folder().resolve(name);
         Host host = group.hostOf(name);
@@ -45,6 +51,10 @@ public final class WorkerProcess extends ChildProcess {
         words.addAll(List.of("--bind", host.address(), "--port", "" + port, "--http-port", "" + httpPort));
         words.addAll(flags);
         ProcessBuilder command = new ProcessBuilder(host.command(words));
+        if (objectStore != null) {
+            command.command().addAll(objectStore.workerFlags(ProcessCluster.PREFIX));
+            objectStore.configure(command.environment());
+        }
         command.environment().put("JAVA_HOME", System.getProperty("java.home"));
         command.environment().put("DOVETAIL_JAVA_OPTS", String.join(" ", jvmFlags));
         return new WorkerProcess(group.logFile(name), command, folder, host.address(), port, httpPort);
