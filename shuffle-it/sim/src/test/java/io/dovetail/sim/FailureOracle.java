@@ -1,6 +1,7 @@
 package io.dovetail.sim;
 
 import com.google.common.collect.HashBasedTable;
+import com.google.common.collect.Sets;
 import com.google.common.collect.Table;
 import io.dovetail.api.wire.WorkerState;
 import java.util.HashMap;
@@ -61,6 +62,7 @@ final class FailureOracle {
     private final SimCluster cluster;
     private final Clock clock;
     private final int replicas;
+    private final BucketOracle bucket;
     private final Map<SimWorker, History> histories = new LinkedHashMap<>();
     private final Map<SimProcess, Outages> impairedTaskManagers = new HashMap<>();
 
@@ -78,6 +80,7 @@ final class FailureOracle {
         this.cluster = cluster;
         this.clock = cluster.clock;
         this.replicas = replicas;
+        this.bucket = new BucketOracle(cluster);
         // Workers that share an id are new, until the master has told them apart.
         cluster.workers.stream()
                 .filter(worker ->
@@ -91,6 +94,7 @@ final class FailureOracle {
         if (!stopped) {
             sample();
             checkThatLiveWorkersCount();
+            checkDiskLimits();
             clock.after(SAMPLE_MILLIS, this::sampleAgain);
         }
     }
@@ -113,11 +117,21 @@ final class FailureOracle {
         recordMissedAnnouncement.sample(
                 now, cluster.workers.size() == 1 || master.isCutOff || !master.cutFrom.isEmpty());
         cluster.workers.forEach(worker -> sample(worker, master, now));
+        bucket.sample(
+                Sets.difference(replicaDisks.keySet(), released),
+                worker ->
+                        !histories.get(worker).outOfTouch.lasted(0, now - RECONNECT_MILLIS) && isUsedByMaster(worker));
         replicaDisks.forEach((output, holders) -> {
             if (!released.contains(output)) {
                 cluster.workers.forEach(worker -> sampleReplica(output, holders, worker));
             }
         });
+    }
+
+    private boolean isUsedByMaster(SimWorker worker) {
+        return cluster.latestMaster().job.workers().stream()
+                .anyMatch(known ->
+                        known.id() == worker.id() && known.endpoint().equals(worker.address()) && known.reachable());
     }
 
     private void sampleReplica(Output output, Map<SimWorker, SimDisk> holders, SimWorker worker) {
@@ -168,6 +182,17 @@ final class FailureOracle {
         history.hasDrained |= worker.progress().state() == WorkerState.DRAINED;
     }
 
+    private void checkDiskLimits() {
+        for (SimWorker worker : cluster.workers) {
+            for (SimDisk disk : worker.disks) {
+                if (disk.limitBytes != Long.MAX_VALUE && disk.usedBytes() > disk.limitBytes * 1.1) {
+                    throw new AssertionError(
+                            "Worker " + worker + " has " + disk.usedBytes() + " bytes on a disk of " + disk.limitBytes);
+                }
+            }
+        }
+    }
+
     /** However busy a worker is, its master must stay in touch with it. */
     private void checkThatLiveWorkersCount() {
         long now = clock.now();
@@ -187,6 +212,7 @@ final class FailureOracle {
 
     /** A new master has missed all announcements of a restart. */
     void onFailover() {
+        bucket.onFailover();
         recordMissedAnnouncement.sample(clock.now(), true);
     }
 
@@ -207,7 +233,7 @@ final class FailureOracle {
     /** Returns how many replicas of a write no fault has touched. That many must exist at its commit. */
     int assuredReplicas(WritingTask attempt) {
         Predicate<History> isHarmed = history -> history.troubled.lasted(0, attempt.startedAt - REACTION_MILLIS);
-        if (released.contains(attempt.output) || wasImpaired(attempt)) {
+        if (released.contains(attempt.output) || wasImpaired(attempt) || mayHaveLackedSpace(attempt, 0)) {
             return 0;
         }
         long knownSince = attempt.startedAt - DISCOVERY_MILLIS - cluster.network.nameCacheMillis;
@@ -230,13 +256,36 @@ final class FailureOracle {
                         || each.getValue().takingNoWrites.lasted(WAIT_MILLIS, since)
                         || isDamaged(attempt.output, each.getKey()));
         return assuredReplicas(attempt) <= 0
-                && (isSerious || released.contains(attempt.output) || wasImpaired(attempt));
+                && (isSerious
+                        || released.contains(attempt.output)
+                        || wasImpaired(attempt)
+                        || mayHaveLackedSpace(attempt, WAIT_MILLIS));
+    }
+
+    /** Only a job that does not fit on the disks may notice an outage of the bucket. */
+    private boolean mayHaveLackedSpace(WritingTask attempt, long outageMillis) {
+        boolean isLimited = cluster.diskLimitBytes != Long.MAX_VALUE;
+        return (isLimited && bucket.wasOut(outageMillis, attempt.startedAt - REACTION_MILLIS))
+                || bucket.hasDamaged(attempt.output);
+    }
+
+    /** Whether no worker was sure to serve from the bucket at all times since then. */
+    private boolean wereAllWorkersTroubled(long since) {
+        return cluster.workers.stream()
+                .map(histories::get)
+                .allMatch(history -> history.troubled.lasted(0, since)
+                        || history.notInService.lasted(0, since - cluster.network.nameCacheMillis));
     }
 
     /** Whether the faults justify the failure of a reader that reports no partition as lost. */
     boolean justifiesFailedRead(ReadingTask attempt) {
+        sample();
+        long since = attempt.startedAt - REACTION_MILLIS;
+        Predicate<Output> wasUnreadable =
+                input -> bucket.hasDamaged(input) || bucket.wasOut(WAIT_MILLIS, since) || wereAllWorkersTroubled(since);
         return wasImpaired(attempt)
-                || attempt.inputs.stream().anyMatch(input -> isGone(input, attempt.startedAt, this::wasAway));
+                || attempt.inputs.stream()
+                        .anyMatch(input -> isGone(input, attempt.startedAt, this::wasAway, wasUnreadable));
     }
 
     private boolean wasImpaired(Task task) {
@@ -245,14 +294,22 @@ final class FailureOracle {
 
     /** A loss is justified only if every replica was destroyed, or unreachable for longer than the wait. */
     boolean justifiesLoss(Output output) {
-        return isGone(output, clock.now() - REACTION_MILLIS, this::wasAway);
+        return isGone(
+                output,
+                clock.now() - REACTION_MILLIS,
+                this::wasAway,
+                uploaded -> bucket.justifiesLoss(
+                        uploaded, wereAllWorkersTroubled(clock.now() - WAIT_MILLIS - REACTION_MILLIS)));
     }
 
     boolean coverFailedRecovery(Output output) {
         return isGone(
                 output,
                 clock.now() - REACTION_MILLIS,
-                (history, disk, since) -> history.awayFromMaster.get(disk).lasted(WAIT_MILLIS, since));
+                (history, disk, since) -> history.awayFromMaster.get(disk).lasted(WAIT_MILLIS, since),
+                uploaded -> bucket.hasDamaged(uploaded)
+                        || bucket.wasOut(0, clock.now() - WAIT_MILLIS)
+                        || wereAllWorkersTroubled(clock.now() - WAIT_MILLIS));
     }
 
     private interface Absence {
@@ -266,12 +323,15 @@ final class FailureOracle {
         return history.away.get(disk).lasted(isAwaited ? restartWait - RECONNECT_MILLIS : WAIT_MILLIS, since);
     }
 
-    private boolean isGone(Output output, long since, Absence absence) {
+    private boolean isGone(Output output, long since, Absence absence, Predicate<Output> isGoneFromBucket) {
         sample();
         if (released.contains(output)) {
             return true;
         }
-        int justified = 0;
+        if (bucket.wasUploaded(output) && !isGoneFromBucket.test(output)) {
+            return false;
+        }
+        int justified = bucket.wasUploaded(output) ? 1 : 0;
         for (Map.Entry<SimWorker, SimDisk> replica : replicaDisks.get(output).entrySet()) {
             SimWorker worker = replica.getKey();
             History history = histories.get(worker);
@@ -283,8 +343,8 @@ final class FailureOracle {
                 continue;
             } else if (absence.test(history, replica.getValue(), since)) {
                 justified++;
-            } else if (history.hasDrained && !worker.stores(output)) {
-                // The worker has moved its replica, so the workers that took it are judged instead.
+            } else if ((history.hasDrained || bucket.wasUploaded(output)) && !worker.stores(output)) {
+                // The worker has moved its replica, so the workers or the bucket that took it are judged instead.
                 continue;
             } else if (!cluster.workers.contains(worker)) {
                 justified++;
@@ -297,6 +357,14 @@ final class FailureOracle {
 
     private static boolean isDamaged(Output output, SimWorker worker) {
         return worker.damage.stream().anyMatch(damage -> damage.touches(output));
+    }
+
+    boolean wasUploaded(Output output) {
+        return bucket.wasUploaded(output);
+    }
+
+    boolean isDamagedInBucket(Output output) {
+        return bucket.hasDamaged(output);
     }
 
     /** Describes the partition's replicas, for a failure's message. */

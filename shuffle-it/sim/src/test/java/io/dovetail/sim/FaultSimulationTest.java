@@ -21,7 +21,7 @@ class FaultSimulationTest {
         int seeds = Integer.getInteger("sim.seeds", USUAL_SEEDS);
         Map<String, Integer> totals = new TreeMap<>();
         for (long seed = first; seed < first + seeds; seed++) {
-            Scenario.run(seed).counts().forEach((kind, count) -> totals.merge(kind, count, Integer::sum));
+            Scenario.run(seed, false).counts().forEach((kind, count) -> totals.merge(kind, count, Integer::sum));
         }
         LOG.info("Simulated: {}", totals);
 
@@ -44,10 +44,12 @@ class FaultSimulationTest {
 
     @Test
     void aSeedAlwaysRunsTheSameWay() {
-        List<Scenario.Outcome> once =
-                LongStream.range(0, 15).mapToObj(Scenario::run).toList();
-        List<Scenario.Outcome> again =
-                LongStream.range(0, 15).mapToObj(Scenario::run).toList();
+        List<Scenario.Outcome> once = LongStream.range(0, 15)
+                .mapToObj(seed -> Scenario.run(seed, false))
+                .toList();
+        List<Scenario.Outcome> again = LongStream.range(0, 15)
+                .mapToObj(seed -> Scenario.run(seed, false))
+                .toList();
 
         assertThat(again).isEqualTo(once).doesNotHaveDuplicates();
     }

@@ -26,12 +26,19 @@ final class Scenario {
     private int faultsUnderWay;
     private int failovers;
 
-    private Scenario(long seed) {
+    private Scenario(long seed, boolean hasBucket) {
         cluster = new SimCluster(seed);
         cluster.leaseMillis = LEASE_MILLIS;
         clock = cluster.clock;
         eventLog = new EventLog(clock);
         replicas = clock.pick(List.of(1, 1, 2, 2, 2, 3));
+        if (hasBucket) {
+            cluster.addBucket();
+            cluster.backsUp = clock.oneIn(2);
+            cluster.diskLimitBytes = clock.pick(List.of(512L << 10, 1L << 20, Long.MAX_VALUE));
+            eventLog.record(
+                    cluster.backsUp ? "buckets with backups" : "buckets", "behind disks of " + cluster.diskLimitBytes);
+        }
         for (int left = replicas + clock.between(0, 2); left > 0; left--) {
             if (!cluster.workers.isEmpty() && clock.oneIn(12)) {
                 eventLog.record("twins", cluster.addTwinOf(clock.pick(cluster.workers), false));
@@ -53,14 +60,15 @@ final class Scenario {
         eventLog.record("seeds", replicas + " replicas on " + cluster.workers);
     }
 
-    static Outcome run(long seed) {
-        Scenario scenario = new Scenario(seed);
+    static Outcome run(long seed, boolean hasBucket) {
+        Scenario scenario = new Scenario(seed, hasBucket);
         try {
             scenario.play();
         } catch (AssertionError | RuntimeException e) {
             throw new AssertionError(
                     "Seed " + seed + " failed at " + scenario.clock.now() + " ms: " + e
-                            + "\nReplay it with -Dsim.first=" + seed + " -Dsim.seeds=1\n" + scenario.eventLog,
+                            + "\nReplay it with -Dsim.first=" + seed + " -Dsim.seeds=1"
+                            + (hasBucket ? " in BucketSimulationTest\n" : "\n") + scenario.eventLog,
                     e);
         }
         return new Outcome(scenario.clock.fingerprint(), scenario.eventLog.counts);
@@ -69,9 +77,12 @@ final class Scenario {
     private void play() {
         for (int left = clock.between(1, 3); left > 0; left--) {
             playRound();
+            if (cluster.bucket != null && left > 1) {
+                replaceAllWorkers();
+            }
         }
         oracle.stop();
-        if (clock.oneIn(40)) {
+        if (cluster.bucket == null && clock.oneIn(40)) {
             eventLog.record("partitions larger than every disk", "the master must end the job");
             workload.writeTooMuch();
         }
@@ -81,6 +92,16 @@ final class Scenario {
             releaseAll();
         }
         cluster.close();
+    }
+
+    private void replaceAllWorkers() {
+        if (clock.oneIn(4)) {
+            eventLog.record("services scaled to zero", cluster.workers);
+            WorkerReplacement.scaleToZero(cluster, oracle);
+        } else if (clock.oneIn(4)) {
+            eventLog.record("losses of every worker", cluster.workers);
+            WorkerReplacement.replaceAll(cluster, oracle);
+        }
     }
 
     private void playRound() {
@@ -96,6 +117,10 @@ final class Scenario {
         for (int i = 0; i < faults; i++) {
             faultsUnderWay++;
             clock.after(drawMoment(isStorm), this::inject);
+        }
+        for (int left = cluster.bucket == null ? 0 : clock.between(0, isStorm ? 3 : 1); left > 0; left--) {
+            faultsUnderWay++;
+            clock.after(drawMoment(isStorm), this::injectIntoBucket);
         }
         for (int left = clock.oneIn(5) ? clock.between(1, 2) : 0; left > 0; left--) {
             faultsUnderWay++;
@@ -118,7 +143,7 @@ final class Scenario {
             oracle.onFailover();
             workload.failOver(dies);
         }
-        clock.await("the faults to end", 3 * Clock.MINUTE, () -> faultsUnderWay == 0);
+        clock.await("the faults to end", (cluster.bucket == null ? 3 : 5) * Clock.MINUTE, () -> faultsUnderWay == 0);
         clock.await("the drains to end", 5 * Clock.MINUTE, drains::areOver);
         clock.run(SETTLE_MILLIS);
         clock.await("the stage to end with all its replicas", 5 * Clock.MINUTE, this::isWhole);
@@ -147,6 +172,20 @@ final class Scenario {
         });
     }
 
+    private void injectIntoBucket() {
+        BucketFault fault = clock.pick(List.of(BucketFault.values()));
+        long millis = fault.drawMillis(clock);
+        eventLog.record(fault.name(), "for " + millis + " ms");
+        oracle.sample();
+        fault.inject(cluster);
+        oracle.sample();
+        clock.after(millis, () -> {
+            oracle.sample();
+            cluster.bucket.heal();
+            faultsUnderWay--;
+        });
+    }
+
     private void pauseTaskManager() {
         SimProcess process = cluster.anyTaskManager();
         int millis = clock.between(0, 5 * Clock.SECOND);
@@ -162,7 +201,10 @@ final class Scenario {
     /** A partition that is gone is made again only for a reader. */
     private boolean needsNoReplica(Output output) {
         int stored = cluster.holders(output).size();
-        return stored >= replicas || (stored == 0 && oracle.justifiesLoss(output));
+        if (cluster.bucket != null && (cluster.bucket.has(output) || oracle.isDamagedInBucket(output))) {
+            return true;
+        }
+        return stored == 0 ? oracle.justifiesLoss(output) : stored >= replicas && !cluster.backsUp;
     }
 
     private void releaseAll() {
@@ -173,6 +215,13 @@ final class Scenario {
                     "releases to free the disks",
                     30 * Clock.SECOND,
                     () -> cluster.workers.stream().allMatch(SimWorker::holdsNoData));
+        }
+        // A marker whose PUT took effect late, or that is damaged, goes only with the job.
+        if (cluster.bucket != null
+                && failovers < 2
+                && cluster.bucket.damaged.isEmpty()
+                && !eventLog.counts.containsKey(BucketFault.LOST_ANSWERS.name())) {
+            clock.await("releases to free the bucket", 30 * Clock.SECOND, () -> !cluster.bucket.hasMarkers());
         }
         workload.master().job.end();
         clock.run(Clock.SECOND);

@@ -28,6 +28,12 @@ final class SimCluster implements AutoCloseable {
     long leaseMillis = 10 * Clock.MINUTE;
     boolean backsUp;
 
+    /** Null unless {@link #addBucket} was called. */
+    SimBucket bucket;
+
+    /** Applies to the disks that are added later. */
+    long diskLimitBytes = Long.MAX_VALUE;
+
     private final FileSystem files = Jimfs.newFileSystem(
             Configuration.unix().toBuilder().setBlockSize(2048).build());
     private final long buffersAtStart = Rig.pooledBuffers();
@@ -39,6 +45,12 @@ final class SimCluster implements AutoCloseable {
     SimCluster(long seed) {
         clock = new Clock(seed);
         network = new SimNetwork(clock);
+    }
+
+    /** Puts a bucket behind the workers that are added later. */
+    SimBucket addBucket() {
+        bucket = new SimBucket(clock);
+        return bucket;
     }
 
     SimWorker addWorker(Endpoint address, int directories) {
@@ -58,11 +70,13 @@ final class SimCluster implements AutoCloseable {
     }
 
     private SimDisk newDisk() {
-        return new SimDisk(clock, files.getPath("/disk" + disks++));
+        SimDisk disk = new SimDisk(clock, files.getPath("/disk" + disks++));
+        disk.limitBytes = diskLimitBytes;
+        return disk;
     }
 
     private SimWorker add(Endpoint address, List<SimDisk> own, long id) {
-        SimWorker worker = new SimWorker(clock, network, address, own, id);
+        SimWorker worker = new SimWorker(clock, network, bucket, address, own, id);
         workers.add(worker);
         return worker;
     }
@@ -150,6 +164,9 @@ final class SimCluster implements AutoCloseable {
     public void close() {
         tasks.forEach(Task::cancel);
         masters.forEach(SimMaster::kill);
+        if (bucket != null) {
+            bucket.heal();
+        }
         for (SimWorker worker : workers) {
             worker.disks.forEach(SimDisk::heal);
             worker.process().thaw();
@@ -159,6 +176,8 @@ final class SimCluster implements AutoCloseable {
         }
         // An epoch whose journal has lost its lease is kept for the default time.
         long deadline = clock.now() + Math.max(leaseMillis, 10 * Clock.MINUTE) + 2 * Clock.MINUTE;
+        // A sweep may notice an object only after five minutes, and its lease starts then.
+        deadline += bucket == null ? 0 : 10 * Clock.MINUTE;
         while (!leftover().isEmpty()) {
             if (clock.now() > deadline) {
                 throw new AssertionError("Leaked: " + leftover());
@@ -180,6 +199,9 @@ final class SimCluster implements AutoCloseable {
         }
         if (taskManagers.stream().anyMatch(each -> each.client.memory().freeBytes() != each.memoryBytes)) {
             return "a TaskManager's memory budget";
+        }
+        if (bucket != null && !bucket.keys().isEmpty()) {
+            return "the bucket holds " + bucket.keys();
         }
         long buffers = Rig.pooledBuffers() - buffersAtStart;
         return buffers > 0 ? buffers + " buffers" : "";

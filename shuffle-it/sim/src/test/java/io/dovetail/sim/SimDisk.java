@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.dovetail.worker.store.Disk;
 import io.dovetail.worker.store.FileAccess;
+import io.dovetail.worker.store.StoreAccess;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -26,6 +27,9 @@ final class SimDisk {
 
     /** If positive, the disk has this size, and its files use it up. */
     long capacityBytes;
+
+    /** The worker's own limit, from its next start. */
+    long limitBytes = Long.MAX_VALUE;
 
     boolean opensNoFiles;
     boolean failsWrites;
@@ -132,7 +136,7 @@ final class SimDisk {
 
     Disk mountFor(SimProcess process) {
         Mount current = mount;
-        return new Disk(current.directory, task -> current.submit(process, task), current, 64 << 20, 4);
+        return StoreAccess.newDisk(current.directory, task -> current.submit(process, task), current, limitBytes);
     }
 
     /** Keeps the files as they are at this instant. The dying process goes on with a copy that nobody else sees. */

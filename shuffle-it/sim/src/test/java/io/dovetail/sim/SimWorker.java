@@ -5,6 +5,7 @@ import io.dovetail.api.WorkerLocation;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.history.ObjectStoreInfo;
 import io.dovetail.api.wire.WorkerState;
 import io.dovetail.worker.auth.Keys;
 import io.dovetail.worker.common.WorkerStats;
@@ -56,6 +57,7 @@ final class SimWorker {
     long jobQuotaBytes = Quotas.UNLIMITED;
 
     private final SimNetwork network;
+    private final SimBucket bucket;
     private long id;
     private Endpoint address;
     private SimProcess process;
@@ -67,7 +69,8 @@ final class SimWorker {
 
     private long heapForClients = HEAP_FOR_CLIENTS;
 
-    SimWorker(Clock clock, SimNetwork network, Endpoint address, List<SimDisk> disks, long id) {
+    SimWorker(Clock clock, SimNetwork network, SimBucket bucket, Endpoint address, List<SimDisk> disks, long id) {
+        this.bucket = bucket;
         this.clock = clock;
         this.network = network;
         this.address = address;
@@ -82,7 +85,11 @@ final class SimWorker {
         SimProcess started = new SimProcess(clock);
         List<Disk> mounted = disks.stream().map(disk -> disk.mountFor(started)).toList();
         PartitionStore store = new PartitionStore(
-                Runtime.getRuntime().maxMemory(), new Quotas(Quotas.UNLIMITED, jobQuotaBytes), Set::of);
+                Runtime.getRuntime().maxMemory(),
+                new Quotas(Quotas.UNLIMITED, jobQuotaBytes),
+                Set::of,
+                bucket == null ? null : bucket.clientFor(started),
+                SimBucket.PART_BYTES);
         for (Disk disk : mounted) {
             SimDisk.unchecked(() -> {
                 store.add(disk);
@@ -222,6 +229,15 @@ final class SimWorker {
         return epoch != null && epoch.inventory().committed().contains(output.number());
     }
 
+    boolean knowsUploadOf(Output output) {
+        EpochCatalog epoch = context.store().epochFor(Principal.ADMIN, output.epoch());
+        return epoch != null && StoreAccess.isInBucket(epoch, output.number());
+    }
+
+    ObjectStoreInfo objectStore() {
+        return context.store().bucket().orElseThrow().info();
+    }
+
     /** The disk on which it has committed this partition, or null. */
     SimDisk diskOf(Output output) {
         if (!stores(output)) {
@@ -269,7 +285,8 @@ final class SimWorker {
     boolean holdsNoData() {
         return stats().partitions() == 0
                 && files(".data").isEmpty()
-                && files(".index").isEmpty();
+                && files(".index").isEmpty()
+                && files(".chunk").isEmpty();
     }
 
     /** Names something that the worker still holds, or is empty. */
@@ -285,6 +302,9 @@ final class SimWorker {
             if (disk.openFiles() != 0 || !disk.jobEntries().isEmpty()) {
                 return disk.openFiles() + " open files, and on disk " + disk.jobEntries();
             }
+        }
+        if (StoreAccess.setAsideBytes(context.store()) != 0) {
+            return "space that is set aside";
         }
         return peerMemory.freeBytes() == PEER_MEMORY_BYTES ? "" : "memory for copying";
     }

@@ -101,6 +101,8 @@ final class Workload {
             case 0 -> Output.Shape.EMPTY;
             case 1 -> Output.Shape.MANY_BLOCKS;
             case 2, 3, 4 -> Output.Shape.LARGE;
+            case 5 -> cluster.bucket == null ? Output.Shape.SMALL : Output.Shape.HUGE;
+            case 6, 7, 8 -> cluster.bucket == null ? Output.Shape.SMALL : Output.Shape.LARGE;
             default -> Output.Shape.SMALL;
         };
     }
@@ -176,6 +178,8 @@ final class Workload {
             long stored = cluster.workers.stream()
                     .filter(worker -> worker.stores(output))
                     .count();
+            // A partition in the bucket needs no replica.
+            stored = oracle.wasUploaded(output) ? replicas : stored;
             int assured = oracle.assuredReplicas(producer.attempt);
             require(stored >= assured, output + " was committed with " + stored + " replicas, not " + assured, null);
             require(
