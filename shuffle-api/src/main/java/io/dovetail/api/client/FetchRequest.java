@@ -166,7 +166,10 @@ final class FetchRequest implements StreamHandler {
             preparing = true;
             stalledMillis = 0;
         } else if (message instanceof Missing missing) {
-            reader.onMissing(take(missing.partitions()), source.worker(), missing.reason());
+            List<ChannelProgress> channels = take(missing.partitions());
+            // A worker whose bucket hangs gives this answer late, and the reader's timeout must include that time.
+            channels.forEach(progress -> progress.onStalled(stalledMillis));
+            reader.onMissing(channels, source.worker(), missing.reason());
         } else if (message instanceof Done && unfinished.isEmpty()) {
             ended = true;
             reader.onFetchEnded(this);

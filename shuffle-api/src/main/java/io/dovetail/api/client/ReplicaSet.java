@@ -142,6 +142,7 @@ final class ReplicaSet {
         if (problem.isEmpty()) {
             timeouts.onProgress();
         } else {
+            timeouts.onBucketProblem();
             targets.onFailure(replica.endpoint, new IOException(problem));
         }
     }

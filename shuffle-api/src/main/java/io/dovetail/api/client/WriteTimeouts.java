@@ -48,6 +48,11 @@ final class WriteTimeouts {
         hasDiskError = false;
     }
 
+    /** The wait is for a bucket now, which gets longer than a disk. */
+    void onBucketProblem() {
+        hasDiskError = false;
+    }
+
     void onFailure(ReplicaWriter replica, Throwable cause) {
         hasDiskError |= RefusedException.is(cause, Reason.TRY_AGAIN);
         if (replica.isInSync()) {

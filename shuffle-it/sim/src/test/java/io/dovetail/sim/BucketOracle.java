@@ -66,6 +66,12 @@ final class BucketOracle {
         knownSince.clear();
     }
 
+    String describe(Output output) {
+        return wasUploaded(output)
+                ? ", uploaded at " + uploadedAt.get(output) + (reported.contains(output) ? " ms and reported" : " ms")
+                : "";
+    }
+
     boolean wasUploaded(Output output) {
         return uploadedAt.containsKey(output);
     }

@@ -20,20 +20,10 @@ class BucketSimulationTest {
         long first = Long.getLong("sim.first", 0);
         int seeds = Integer.getInteger("sim.seeds", USUAL_SEEDS);
         Map<String, Integer> totals = new TreeMap<>();
-        int failed = 0;
         for (long seed = first; seed < first + seeds; seed++) {
-            try { // TEMP
-                Scenario.run(seed, true).counts().forEach((kind, count) -> totals.merge(kind, count, Integer::sum));
-            } catch (AssertionError e) {
-                System.out.println(
-                        "FAILED " + e.getMessage() + " CAUSE " + e.getCause().getCause());
-                if (++failed > 25) {
-                    throw e;
-                }
-            }
+            Scenario.run(seed, true).counts().forEach((kind, count) -> totals.merge(kind, count, Integer::sum));
         }
         LOG.info("Simulated: {}", totals);
-        assertThat(failed).isZero();
         if (seeds >= USUAL_SEEDS) {
             assertThat(totals)
                     .containsKeys(

@@ -37,6 +37,7 @@ final class Drains {
         if (clock.oneIn(4)) {
             clock.after(clock.between(0, clock.pick(List.of(50, 8_000))), () -> {
                 eventLog.record("cancelled drains", worker);
+                oracle.sample();
                 worker.cancelDrain();
             });
         }

@@ -74,6 +74,7 @@ final class FailureOracle {
 
     private final Set<Output> released = new HashSet<>();
     private final Outages recordMissedAnnouncement = new Outages();
+    private final Outages scaledToZero = new Outages();
     private boolean stopped;
 
     FailureOracle(SimCluster cluster, int replicas) {
@@ -116,6 +117,11 @@ final class FailureOracle {
         SimProcess master = cluster.latestMaster().process;
         recordMissedAnnouncement.sample(
                 now, cluster.workers.size() == 1 || master.isCutOff || !master.cutFrom.isEmpty());
+        scaledToZero.sample(
+                now,
+                cluster.bucket != null
+                        && cluster.workers.stream()
+                                .allMatch(worker -> worker.progress().state() != WorkerState.SERVING));
         cluster.workers.forEach(worker -> sample(worker, master, now));
         bucket.sample(
                 Sets.difference(replicaDisks.keySet(), released),
@@ -262,11 +268,12 @@ final class FailureOracle {
                         || mayHaveLackedSpace(attempt, WAIT_MILLIS));
     }
 
-    /** Only a job that does not fit on the disks may notice an outage of the bucket. */
+    /** Only a job that does not fit on the disks may notice an outage of the bucket. Without workers, nothing fits. */
     private boolean mayHaveLackedSpace(WritingTask attempt, long outageMillis) {
         boolean isLimited = cluster.diskLimitBytes != Long.MAX_VALUE;
         return (isLimited && bucket.wasOut(outageMillis, attempt.startedAt - REACTION_MILLIS))
-                || bucket.hasDamaged(attempt.output);
+                || bucket.hasDamaged(attempt.output)
+                || scaledToZero.lasted(0, attempt.startedAt - REACTION_MILLIS - cluster.network.nameCacheMillis);
     }
 
     /** Whether no worker was sure to serve from the bucket at all times since then. */
@@ -372,6 +379,7 @@ final class FailureOracle {
         return output
                 + (replicaDisks.containsKey(output)
                         ? ", once on " + replicaDisks.get(output).keySet()
-                        : ", unfinished, planned on " + output.placed.planned());
+                        : ", unfinished, planned on " + output.placed.planned())
+                + bucket.describe(output);
     }
 }

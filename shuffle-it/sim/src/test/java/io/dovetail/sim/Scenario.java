@@ -97,10 +97,10 @@ final class Scenario {
     private void replaceAllWorkers() {
         if (clock.oneIn(4)) {
             eventLog.record("services scaled to zero", cluster.workers);
-            WorkerReplacement.scaleToZero(cluster, oracle);
+            WorkerReplacement.scaleToZero(cluster, oracle, workload);
         } else if (clock.oneIn(4)) {
             eventLog.record("losses of every worker", cluster.workers);
-            WorkerReplacement.replaceAll(cluster, oracle);
+            WorkerReplacement.replaceAll(cluster, oracle, workload);
         }
     }
 

@@ -177,7 +177,7 @@ final class SimCluster implements AutoCloseable {
         // An epoch whose journal has lost its lease is kept for the default time.
         long deadline = clock.now() + Math.max(leaseMillis, 10 * Clock.MINUTE) + 2 * Clock.MINUTE;
         // A sweep may notice an object only after five minutes, and its lease starts then.
-        deadline += bucket == null ? 0 : 10 * Clock.MINUTE;
+        deadline += bucket == null ? 0 : 12 * Clock.MINUTE;
         while (!leftover().isEmpty()) {
             if (clock.now() > deadline) {
                 throw new AssertionError("Leaked: " + leftover());

@@ -26,12 +26,15 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import org.roaringbitmap.RoaringBitmap;
 
 /** A worker's id, address and disks, and the real store and server in its current process. */
 final class SimWorker {
@@ -58,6 +61,10 @@ final class SimWorker {
 
     private final SimNetwork network;
     private final SimBucket bucket;
+
+    /** A dead process runs on for a while, and what it commits then is on no disk. */
+    private final Map<Long, RoaringBitmap> storedAtCrash = new HashMap<>();
+
     private long id;
     private Endpoint address;
     private SimProcess process;
@@ -207,6 +214,11 @@ final class SimWorker {
 
     private void crash(Consumer<SimSocket> sever) {
         if (isUp()) {
+            storedAtCrash.clear();
+            context.store()
+                    .epochs()
+                    .forEach(epoch ->
+                            storedAtCrash.put(epoch.id(), epoch.inventory().committed()));
             disks.forEach(SimDisk::onCrash);
             network.socketsOf(process).forEach(sever);
             process.die(WIND_DOWN_MILLIS);
@@ -225,6 +237,11 @@ final class SimWorker {
 
     /** Like {@link #has}, but also while the disk is out. */
     boolean stores(Output output) {
+        if (!isUp()) {
+            return storedAtCrash
+                    .getOrDefault(output.epoch(), new RoaringBitmap())
+                    .contains(output.number());
+        }
         EpochCatalog epoch = context.store().epochFor(Principal.ADMIN, output.epoch());
         return epoch != null && epoch.inventory().committed().contains(output.number());
     }

@@ -7,17 +7,17 @@ final class WorkerReplacement {
     private WorkerReplacement() {}
 
     /** Drains all workers at once, so that their data can go only to the bucket. */
-    static void scaleToZero(SimCluster cluster, FailureOracle oracle) {
+    static void scaleToZero(SimCluster cluster, FailureOracle oracle, Workload workload) {
         Clock clock = cluster.clock;
         cluster.workers.forEach(SimWorker::drain);
         clock.await(
                 "all workers to drain into the bucket",
                 2 * Clock.MINUTE,
                 () -> cluster.workers.stream().noneMatch(SimWorker::isUp));
-        replaceAll(cluster, oracle);
+        replaceAll(cluster, oracle, workload);
     }
 
-    static void replaceAll(SimCluster cluster, FailureOracle oracle) {
+    static void replaceAll(SimCluster cluster, FailureOracle oracle, Workload workload) {
         Clock clock = cluster.clock;
         oracle.sample();
         List<SimWorker> old = List.copyOf(cluster.workers);
@@ -30,8 +30,11 @@ final class WorkerReplacement {
         }
         oracle.sample();
         old.forEach(cluster::retire);
-        // With no worker running, time does not count against the lease.
-        clock.run(clock.pick(List.of(0L, 10 * Clock.SECOND, 5 * Clock.MINUTE)));
+        // With no worker running, time does not count against the lease. A job that needs to write would end.
+        long until = clock.now() + clock.pick(List.of(0L, 10 * Clock.SECOND, 5 * Clock.MINUTE));
+        while (clock.now() < until && workload.isDone()) {
+            clock.run(Clock.SECOND);
+        }
         old.forEach(worker -> cluster.addWorker());
         clock.run(clock.between(0, 20 * Clock.SECOND));
     }

@@ -48,7 +48,7 @@ public final class BucketClient {
         void write(int position, ByteBuffer bytes) throws IOException;
     }
 
-    private interface Attempt<T> {
+    private interface Attempt<T extends @Nullable Object> {
         T run() throws IOException;
     }
 
@@ -88,17 +88,17 @@ public final class BucketClient {
 
     /** Writes a small object. */
     public CompletableFuture<Void> put(String key, byte[] content) {
-        Attempt<Void> attempt = () -> put(key, content.length, () -> new ByteArrayInputStream(content));
+        Attempt<@Nullable Void> attempt = () -> put(key, content.length, () -> new ByteArrayInputStream(content));
         return new Call<>(Request.PUT, pools.control, attempt, () -> true).start();
     }
 
     /** Writes a large object. An attempt starts only while it is wanted, and the future ends after the last one. */
     public CompletableFuture<Void> upload(String key, int length, Bucket.Body body, BooleanSupplier isWanted) {
-        return new Call<Void>(Request.PUT, pools.uploads, () -> put(key, length, body), isWanted).start();
+        return new Call<@Nullable Void>(Request.PUT, pools.uploads, () -> put(key, length, body), isWanted).start();
     }
 
     /** The SDK wraps a body's own errors, and does not always close it. */
-    private Void put(String key, int length, Bucket.Body body) throws IOException {
+    private @Nullable Void put(String key, int length, Bucket.Body body) throws IOException {
         List<IOException> bodyErrors = new ArrayList<>();
         try (Closer opened = Closer.create()) {
             bucket.put(
@@ -125,7 +125,7 @@ public final class BucketClient {
     /** Reads a range. After a broken response it goes on from where that ended. */
     public CompletableFuture<Void> download(String key, int offset, int length, Sink sink, BooleanSupplier isWanted) {
         AtomicInteger received = new AtomicInteger();
-        Attempt<Void> attempt = () -> {
+        Attempt<@Nullable Void> attempt = () -> {
             byte[] buffer = new byte[Math.min(length, BUFFER_BYTES)];
             try (InputStream body = bucket.get(key, offset + received.get(), length - received.get())) {
                 while (received.get() < length) {
@@ -138,7 +138,7 @@ public final class BucketClient {
             }
             return null;
         };
-        Call<Void> call = new Call<>(Request.GET, pools.downloads, attempt, isWanted);
+        Call<@Nullable Void> call = new Call<>(Request.GET, pools.downloads, attempt, isWanted);
         call.progress = received::get;
         return call.start();
     }
@@ -175,7 +175,7 @@ public final class BucketClient {
     public CompletableFuture<Void> delete(List<String> keys) {
         CompletableFuture<Void> deleted = completedFuture(null);
         for (List<String> batch : Lists.partition(keys, Bucket.MAX_KEYS_PER_DELETE)) {
-            Attempt<Void> attempt = () -> {
+            Attempt<@Nullable Void> attempt = () -> {
                 bucket.delete(batch);
                 return null;
             };
@@ -186,7 +186,7 @@ public final class BucketClient {
     }
 
     /** One request and its attempts, which run one after another. */
-    private final class Call<T> {
+    private final class Call<T extends @Nullable Object> {
         final Request kind;
         final Executor executor;
         final Attempt<T> attempt;
@@ -251,7 +251,7 @@ public final class BucketClient {
             if (isMissing) {
                 stats.onSucceeded(kind);
             } else {
-                stats.onGivenUp(kind, problem);
+                stats.onGivenUp(kind, problem, loop.millis());
             }
             result.completeExceptionally(new BucketException(failure.kind(), problem));
         }

@@ -15,6 +15,9 @@ import org.slf4j.LoggerFactory;
 public final class BucketStats {
     private static final Logger LOG = LoggerFactory.getLogger(BucketStats.class);
 
+    /** A bucket that fails now and then must not fill the log. */
+    private static final long WARN_AGAIN_MILLIS = 60_000;
+
     public enum Request {
         PUT("write to"),
         GET("read from"),
@@ -31,6 +34,8 @@ public final class BucketStats {
     private final Map<Request, LongAdder> requests = Maps.toMap(List.of(Request.values()), kind -> new LongAdder());
     private final Map<Request, LongAdder> errors = Maps.toMap(List.of(Request.values()), kind -> new LongAdder());
     private final Map<Request, String> problems = new EnumMap<>(Request.class);
+    private boolean hasWarned;
+    private long warnedAt = Long.MIN_VALUE / 2;
 
     final LongAdder uploaded = new LongAdder();
     final LongAdder downloaded = new LongAdder();
@@ -62,7 +67,7 @@ public final class BucketStats {
 
     /** Returns why a request has failed in all its attempts, until one of its kind succeeds. Otherwise it is empty. */
     public synchronized String problem() {
-        return Iterables.getFirst(problems.values(), "");
+        return problems.values().stream().findFirst().orElse("");
     }
 
     void onAttempt(Request kind) {
@@ -74,13 +79,16 @@ public final class BucketStats {
     }
 
     synchronized void onSucceeded(Request kind) {
-        if (problems.remove(kind) != null && problems.isEmpty()) {
+        if (problems.remove(kind) != null && problems.isEmpty() && hasWarned) {
+            hasWarned = false;
             LOG.info("The object store works again.");
         }
     }
 
-    synchronized void onGivenUp(Request kind, String problem) {
-        if (problems.isEmpty()) {
+    synchronized void onGivenUp(Request kind, String problem, long now) {
+        if (!hasWarned && now - warnedAt >= WARN_AGAIN_MILLIS) {
+            hasWarned = true;
+            warnedAt = now;
             LOG.warn("The worker {}.", problem);
         }
         problems.put(kind, problem);

@@ -95,8 +95,7 @@ final class BucketDescribeCursor implements DescribeCursor {
                 bytes < OWN_PAGE_BYTES
                         && hasNext()
                         && remaining.getFirst().last.upload().equals(upload); ) {
-            page.add(remaining.removeFirst().last);
-            bytes += Iterables.getLast(page).end().sizesBytes() + PartitionSpec.MAX_NAME_BYTES;
+            Location next = remaining.removeFirst().last; page.add(next); bytes += next.end().sizesBytes() + PartitionSpec.MAX_NAME_BYTES;
         }
         List<Span> spans = page.stream()
                 .map(each ->

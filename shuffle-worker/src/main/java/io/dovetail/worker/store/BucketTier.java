@@ -84,7 +84,7 @@ public final class BucketTier {
 
     private boolean hasMaster(long epoch) {
         EpochCatalog catalog = store.epochFor(Principal.ADMIN, epoch);
-        return catalog != null && catalog.wasRenewedWithin(catalog.leaseState().leaseMillis());
+        return catalog != null && catalog.inventory().hasMaster();
     }
 
     private void tick() {
@@ -158,7 +158,7 @@ public final class BucketTier {
     }
 
     DiskOverflow overflowOf(Disk disk) {
-        return overflows.computeIfAbsent(disk.space, space -> new DiskOverflow(this, disk));
+        return overflows.computeIfAbsent(disk.space, space -> new DiskOverflow(this, space));
     }
 
     void checkWaitingDisks() {

@@ -29,7 +29,7 @@ final class DiskOverflow {
 
     private final BucketTier tier;
     private final Loop loop;
-    private final Disk disk;
+
     private final DiskSpace space;
     private final AtomicBoolean isCheckDue = new AtomicBoolean();
     private final AtomicLong requestedBytes = new AtomicLong();
@@ -43,12 +43,10 @@ final class DiskOverflow {
     /** The deletions and seals that are running. No more begin until the space has been measured after them. */
     private int pendingSteps;
 
-    /** {@code disk} is any of the file system's. */
-    DiskOverflow(BucketTier tier, Disk disk) {
+    DiskOverflow(BucketTier tier, DiskSpace space) {
         this.tier = tier;
         this.loop = tier.client.loop();
-        this.disk = disk;
-        this.space = disk.space;
+        this.space = space;
         this.queue = new SpaceQueue(space);
         this.headroom = headroomOf(space.spareBytes());
     }
@@ -90,6 +88,14 @@ final class DiskOverflow {
         }
     }
 
+    /** Returns one of the file system's data directories, and if possible one that works. */
+    private Disk disk() {
+        return tier.store.disks.stream()
+                .filter(disk -> disk.space.equals(space))
+                .max(Comparator.comparing(Disk::isWritable))
+                .orElseThrow();
+    }
+
     private boolean isLow() {
         return space.spareBytes() < Math.max(1, headroomOf(space.totalBytes()));
     }
@@ -128,7 +134,8 @@ final class DiskOverflow {
         contents.sealers.stream()
                 .filter(PartitionFileWriter::hasNewsFromBucket)
                 .forEach(writer -> await(writer.deleteUploadedParts()));
-        if (pendingSteps == 0) {
+        // Deleting files of a disk that is away would free nothing.
+        if (pendingSteps == 0 && disk().isWritable()) {
             free(contents);
         }
         boolean isStarved = !queue.isEmpty()
@@ -157,7 +164,7 @@ final class DiskOverflow {
             return;
         }
         if (space.hasMergedFiles()) {
-            tier.store.epochs().forEach(epoch -> await(epoch.dropMergedSegmentsOn(disk)));
+            tier.store.epochs().forEach(epoch -> await(epoch.dropMergedSegmentsOn(disk())));
             return;
         }
         long freed = evictChunks(wanted, ChunkCache.Victims.CONSUMED);
@@ -224,6 +231,7 @@ final class DiskOverflow {
     /** Measures the space after a step that may free some, and then checks again. */
     private void await(CompletableFuture<?> step) {
         pendingSteps++;
+        Disk disk = disk();
         step.whenCompleteAsync((done, failure) -> disk.sampleSpaceOrReport(), disk.io)
                 .whenCompleteAsync(
                         (done, failure) -> {

@@ -156,6 +156,7 @@ final class EpochDirectory {
         try {
             if (!deleted && !disk.files.delete(file)) {
                 disk.checkPresent();
+                disk.files.usage.setSize(file, 0);
             }
             failedDeletes.remove(file);
         } catch (IOException e) {

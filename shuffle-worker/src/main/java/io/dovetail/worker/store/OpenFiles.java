@@ -133,7 +133,11 @@ final class OpenFiles implements AutoCloseable {
         try {
             notReplaced.run();
             boolean existed = Files.deleteIfExists(file);
-            usage.setSize(file, 0);
+
+            // A file also seems to be missing while its directory is unmounted.
+            if (existed) {
+                usage.setSize(file, 0);
+            }
             return existed;
         } finally {
             countProgress();

@@ -203,7 +203,8 @@ final class PartitionFileWriter implements PartitionSink {
     }
 
     /** Returns false if there was nothing to seal. */
-    private boolean sealPart(@Nullable Commit commit) {
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Only the writer's own tasks write them.
+private boolean sealPart(@Nullable Commit commit) {
         if (committed || hasSealedCommit || (commit == null && segmentBytes() == 0)) {
             return false;
         }

@@ -38,9 +38,7 @@ final class SealedParts {
         if (parts.isEmpty()) {
             return completedFuture(null);
         }
-        UploadSource last = Iterables.getLast(parts);
-        waiters.add(new Waiter(last.endBlock(), last.endsPartition(), new CompletableFuture<>()));
-        return Iterables.getLast(waiters).uploaded;
+        UploadSource last = parts.get(parts.size() - 1); Waiter waiter = new Waiter(last.endBlock(), last.endsPartition(), new CompletableFuture<>()); waiters.add(waiter); return waiter.uploaded;
     }
 
     synchronized boolean isAwaited() {

@@ -21,6 +21,9 @@ final class BucketPartitions {
     /** After this time, a listing that counts as current began after the doubt did. */
     private static final long DOUBT_MILLIS = BucketReport.CURRENT_MILLIS + 3_000;
 
+    /** A request that a worker sent as it left may take effect after the first listing. */
+    private static final long LIST_AGAIN_MILLIS = 15_000;
+
     /** Workers of one service should have the same bucket, but need not while an operator changes it. */
     private final Map<String, Bucket> byUrl = new LinkedHashMap<>();
 
@@ -33,6 +36,10 @@ final class BucketPartitions {
     private @Nullable RegisteredWorker lister;
 
     private int listVersion;
+    private long listAgainAt = Long.MAX_VALUE;
+
+    /** Whether a worker has stopped reporting an upload, as after a restart that the master did not notice. */
+    private boolean isAnyForgotten;
 
     private static final class Bucket {
         final RoaringBitmap partitions = new RoaringBitmap();
@@ -59,7 +66,10 @@ final class BucketPartitions {
         }
     }
 
-    void onReport(String url, BucketReport report) {
+    void onReport(String url, BucketReport before, BucketReport report) {
+        RoaringBitmap forgotten = RoaringBitmap.and(RoaringBitmap.or(before.complete(), before.partial()), table.live);
+        forgotten.andNot(RoaringBitmap.or(report.complete(), report.partial(), report.dropped()));
+        isAnyForgotten |= !forgotten.isEmpty();
         add(url, report.complete());
         Bucket bucket = byUrl.get(url);
         if (bucket != null) {
@@ -85,9 +95,14 @@ final class BucketPartitions {
         Set<RegisteredWorker> before = serving;
         serving = new LinkedHashSet<>(
                 Sets.filter(table.workers(), worker -> worker.canServeReads() && !worker.bucketUrl.isEmpty()));
-        boolean hasLostOne = !serving.containsAll(before);
-        listVersion += hasLostOne ? 1 : 0;
-        if (listVersion > 0 && (hasLostOne || lister == null)) {
+        boolean hasLostOne = isAnyForgotten || !serving.containsAll(before);
+        isAnyForgotten = false;
+        boolean mustList = hasLostOne || now >= listAgainAt;
+        if (mustList) {
+            listVersion++;
+            listAgainAt = hasLostOne ? now + LIST_AGAIN_MILLIS : Long.MAX_VALUE;
+        }
+        if (listVersion > 0 && (mustList || lister == null)) {
             lister = Iterables.getFirst(serving, null);
             if (lister != null) {
                 lister.heartbeatBy(now);

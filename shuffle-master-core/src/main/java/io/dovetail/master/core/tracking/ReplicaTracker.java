@@ -266,8 +266,8 @@ public final class ReplicaTracker implements LeaseSource {
         if (worker.isDrained()) {
             return;
         }
+        table.inBucket.onReport(worker.bucketUrl, onWorker.bucket, bucket);
         onWorker.onReport(report, bucket, registry.now());
-        table.inBucket.onReport(worker.bucketUrl, bucket);
         RoaringBitmap finished =
                 RoaringBitmap.or(report.committed(), report.dropped(), bucket.complete(), bucket.dropped());
         table.everCommitted.or(RoaringBitmap.and(finished, table.live));
