@@ -14,6 +14,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
@@ -72,6 +73,15 @@ class PluginJarIT {
                 }
             }
         }
+    }
+
+    /** Only workers talk to the bucket. The pattern also finds a class that is relocated or isolated. */
+    @Test
+    void holdsNothingOfTheAwsSdkOrItsLibraries() throws IOException {
+        Predicate<String> ofSdk = Pattern.compile("software[/.]amazon|org/apache/hc/|org/reactivestreams/")
+                .asPredicate();
+        assertThat(files(Distribution.library("sdk-core"))).anyMatch(ofSdk);
+        assertThat(files(jar)).noneMatch(ofSdk);
     }
 
     @Test
