@@ -40,7 +40,7 @@ final class JobCommand extends ClientCommand {
                 .row("Started", Text.time(number(job, "start-time")))
                 .row("Took", Durations.format(number(job, "duration")))
                 .row("Shuffled", bytes(job, "bytes") + ", " + bytes(job, "compressed-bytes") + " compressed")
-                .row("Stored now", bytes(job, "stored-bytes"));
+                .row("Stored now", bytes(job, "stored-bytes") + " on disks");
         if (job.has("worker-wait-time")) {
             table.row("Waited", Durations.format(number(job, "worker-wait-time")) + " for workers");
         }

@@ -3,6 +3,7 @@ package io.dovetail.worker.cli;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.dovetail.api.Durations;
 import io.dovetail.api.SafeText;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -10,6 +11,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
@@ -17,9 +19,10 @@ import picocli.CommandLine.Command;
 @Command(
         name = "status",
         description =
-                "Shows the workers and their disks. Exits with 1 if any is down, out of service, full or failing. A drained worker that has exited does not count.")
+                "Shows the workers, their disks and the object store. Exits with 1 if any is down, out of service, full or failing. A drained worker that has exited does not count.")
 final class StatusCommand extends ClientCommand {
     private static final String SERVING = "serving";
+    private static final String OBJECT_STORE = "object-store";
 
     @Override
     JsonNode ask() throws IOException {
@@ -53,18 +56,61 @@ final class StatusCommand extends ClientCommand {
                 number(overview, "free-bytes") == 0 && workers.valueStream().anyMatch(StatusCommand::reportsNoSize)
                         ? "free space unknown"
                         : bytes(overview, "free-bytes") + " free of " + bytes(overview, "capacity-bytes");
-        String space = bytes(overview, "stored-bytes") + " stored, " + free;
+        boolean hasBucket = overview.has(OBJECT_STORE);
+        String space = bytes(overview, "stored-bytes") + (hasBucket ? " on disks, " : " stored, ") + free;
         long failed = number(overview, "disks-failed");
         String disks = failed == 0 ? "" : "; " + failed + " of " + number(overview, "disks") + " disks failed";
-        new Table("Workers", summary(workers))
-                .row("Space", space + disks)
-                .row("Jobs", jobs)
-                .print(out);
+        Table totals = new Table("Workers", summary(workers)).row("Space", space + disks);
+        if (hasBucket) {
+            addObjectStore(totals, overview.path(OBJECT_STORE));
+        }
+        totals.row("Jobs", jobs).print(out);
         out.println();
         Table table = new Table("WORKER", "STORED", "FREE", "CAPACITY", "PARTITIONS", "STREAMS", "STATE");
         workers.forEach(worker -> addRow(table, worker));
         table.print(out);
-        printAdvice(workers, out);
+        printObjectStores(workers, out);
+        printOnce(workers, worker -> text(worker.path(OBJECT_STORE), "problem"), out);
+        printOnce(workers, worker -> hasLeft(worker) ? "" : text(worker, "advice"), out);
+    }
+
+    private static void addObjectStore(Table totals, JsonNode store) {
+        long failing = number(store, "workers-failing");
+        String state = failing == 0 ? "" : "; failing on " + failing + " of " + number(store, "workers") + " workers";
+        String moved =
+                bytes(store, "bytes-uploaded") + " uploaded, " + bytes(store, "bytes-downloaded") + " downloaded";
+        totals.row("Object store", bytes(store, "stored-bytes") + " stored, " + moved + state)
+                .row("Requests", number(store, "requests") + " sent, " + number(store, "errors") + " failed")
+                .row("Backup lag", backupLag(store));
+    }
+
+    private static void printObjectStores(JsonNode workers, PrintWriter out) {
+        List<JsonNode> users =
+                workers.valueStream().filter(worker -> worker.has(OBJECT_STORE)).toList();
+        if (users.isEmpty()) {
+            return;
+        }
+        Table table = new Table("WORKER", "UPLOADED", "DOWNLOADED", "REQUESTS", "ERRORS", "BACKUP LAG", "OBJECT STORE");
+        for (JsonNode worker : users) {
+            JsonNode store = worker.path(OBJECT_STORE);
+            table.row(
+                    text(worker, "address"),
+                    bytes(store, "bytes-uploaded"),
+                    bytes(store, "bytes-downloaded"),
+                    number(store, "requests"),
+                    number(store, "errors"),
+                    backupLag(store),
+                    text(store, "url"));
+        }
+        out.println();
+        table.print(out);
+    }
+
+    private static String backupLag(JsonNode store) {
+        long millis = number(store, "backup-lag-time");
+        return millis == 0 && number(store, "backup-lag-bytes") == 0
+                ? "none"
+                : bytes(store, "backup-lag-bytes") + ", " + Durations.format(millis) + " behind";
     }
 
     private static String summary(JsonNode workers) {
@@ -82,16 +128,15 @@ final class StatusCommand extends ClientCommand {
         return summary.toString();
     }
 
-    /** Gives each piece of advice once, since many workers often fail in the same way. */
-    private static void printAdvice(JsonNode workers, PrintWriter out) {
-        Map<String, List<String>> byAdvice = new LinkedHashMap<>();
-        workers.valueStream()
-                .filter(worker -> worker.has("advice") && !hasLeft(worker))
-                .forEach(worker -> byAdvice.computeIfAbsent(text(worker, "advice"), advice -> new ArrayList<>())
-                        .add(text(worker, "address")));
-        byAdvice.forEach((advice, addresses) -> {
+    /** Prints each remark once, since many workers often fail in the same way. */
+    private static void printOnce(JsonNode workers, Function<JsonNode, String> remarkOn, PrintWriter out) {
+        Map<String, List<String>> byRemark = new LinkedHashMap<>();
+        workers.forEach(worker -> byRemark.computeIfAbsent(remarkOn.apply(worker), remark -> new ArrayList<>())
+                .add(text(worker, "address")));
+        byRemark.remove("");
+        byRemark.forEach((remark, addresses) -> {
             out.println();
-            out.println(SafeText.printable(String.join(", ", addresses) + ": " + advice));
+            out.println(SafeText.printable(String.join(", ", addresses) + ": " + remark));
         });
     }
 
@@ -159,9 +204,9 @@ final class StatusCommand extends ClientCommand {
         if (!unavailableReason.isEmpty()) {
             return "takes no new data: " + unavailableReason;
         }
-        return worker.path("disks")
-                .valueStream()
-                .map(disk -> text(disk, "obstacle"))
+        Stream<String> ofDisks = worker.path("disks").valueStream().map(disk -> text(disk, "obstacle"));
+        String ofBucket = text(worker.path(OBJECT_STORE), "problem").isEmpty() ? "" : "its object store is failing";
+        return Stream.concat(ofDisks, Stream.of(ofBucket))
                 .filter(text -> !text.isEmpty())
                 .collect(Collectors.joining("; "));
     }

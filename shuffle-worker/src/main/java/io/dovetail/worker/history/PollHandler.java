@@ -13,6 +13,7 @@ import io.dovetail.api.wire.ClusterMessages.PollResponse;
 import io.dovetail.api.wire.ControlRequest;
 import io.dovetail.api.wire.StateMessages.StateReport;
 import io.dovetail.worker.cluster.ClusterQueryService;
+import io.dovetail.worker.cluster.Redaction;
 import io.dovetail.worker.common.WorkerStats;
 import io.dovetail.worker.membership.PeerRegistry;
 import io.dovetail.worker.server.ControlRequestHandler;
@@ -82,7 +83,7 @@ public final class PollHandler implements ControlRequestHandler, ClusterQuerySer
     public WorkerInfo info(Principal caller) {
         DiskSet disks = context.store().disks();
         WorkerStats stats = context.stats();
-        return new WorkerInfo(
+        WorkerInfo info = new WorkerInfo(
                 context.workerId(),
                 clock.millis(),
                 startTime,
@@ -96,6 +97,7 @@ public final class PollHandler implements ControlRequestHandler, ClusterQuerySer
                 disks.describe(),
                 history.accessOf(caller).storedBytes(),
                 context.store().bucket().map(BucketTier::info));
+        return Redaction.asSeenBy(caller, info);
     }
 
     @Override

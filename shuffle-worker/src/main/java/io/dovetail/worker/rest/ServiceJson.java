@@ -8,14 +8,18 @@ import com.google.common.collect.Multiset;
 import io.dovetail.api.Ids;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.history.JobState;
+import io.dovetail.api.history.ObjectStoreInfo;
 import io.dovetail.api.history.WorkerInfo;
 import io.dovetail.api.history.WorkerInfo.DiskInfo;
 import io.dovetail.api.wire.StateMessages.DrainProgress;
 import io.dovetail.api.wire.StateMessages.StateNotice;
 import io.dovetail.worker.cluster.ClusterView;
+import io.dovetail.worker.cluster.Redaction;
 import io.dovetail.worker.cluster.WorkerCondition;
 import io.dovetail.worker.cluster.WorkerView;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.ToLongFunction;
 
@@ -51,6 +55,11 @@ final class ServiceJson {
                             .filter(worker -> worker.condition().state() == state)
                             .count());
         }
+        List<ObjectStoreInfo> stores =
+                info.stream().flatMap(worker -> worker.objectStore().stream()).toList();
+        if (!stores.isEmpty()) {
+            describeTotals(stores, json.putObject("object-store"));
+        }
         return json.put("disks", sum(info, worker -> worker.disks().size()))
                 .put(
                         "disks-failed",
@@ -71,8 +80,34 @@ final class ServiceJson {
                 .put("jobs-expired", states.count(JobState.EXPIRED));
     }
 
-    private static long sum(List<WorkerInfo> workers, ToLongFunction<WorkerInfo> figure) {
-        return workers.stream().mapToLong(figure).sum();
+    private static <T> long sum(List<T> items, ToLongFunction<T> figure) {
+        return items.stream().mapToLong(figure).sum();
+    }
+
+    private static void describeTotals(List<ObjectStoreInfo> stores, ObjectNode json) {
+        json.put("workers", stores.size())
+                .put("workers-failing", sum(stores, store -> store.problem().isEmpty() ? 0 : 1));
+        putFigures(stores, json);
+    }
+
+    private static void putFigures(List<ObjectStoreInfo> stores, ObjectNode json) {
+        // Several workers may know the same uploads, so each uploader's count once.
+        Map<Long, Long> byUploader = new HashMap<>();
+        stores.forEach(store -> store.storedBytes().forEach((id, bytes) -> byUploader.merge(id, bytes, Math::max)));
+        json.put(
+                        "stored-bytes",
+                        byUploader.values().stream().mapToLong(Long::longValue).sum())
+                .put("bytes-uploaded", sum(stores, ObjectStoreInfo::bytesUploaded))
+                .put("bytes-downloaded", sum(stores, ObjectStoreInfo::bytesDownloaded))
+                .put("requests", sum(stores, ObjectStoreInfo::requests))
+                .put("errors", sum(stores, ObjectStoreInfo::errors))
+                .put("backup-lag-bytes", sum(stores, ObjectStoreInfo::backupLagBytes))
+                .put(
+                        "backup-lag-time",
+                        stores.stream()
+                                .mapToLong(ObjectStoreInfo::backupLagMillis)
+                                .max()
+                                .orElse(0));
     }
 
     static ObjectNode workers(ClusterView view) {
@@ -90,10 +125,11 @@ final class ServiceJson {
         }
         worker.lastSeen().ifPresent(time -> json.put("last-seen", time));
         describe(worker.condition(), viewer, json);
-        WorkerInfo info = worker.info();
-        if (info == null) {
+        WorkerInfo answer = worker.info();
+        if (answer == null) {
             return;
         }
+        WorkerInfo info = Redaction.asSeenBy(viewer, answer);
         json.put("zone", info.location().zone());
         info.location().advertised().ifPresent(address -> json.put("advertised", address.toString()));
         ArrayNode disks = json.put("http-port", info.httpPort())
@@ -115,6 +151,10 @@ final class ServiceJson {
                         .put("free-bytes", disk.freeBytes())
                         .put("failed", disk.hasFailed())
                         .put("obstacle", disk.unavailableReason()));
+        info.objectStore()
+                .ifPresent(store -> putFigures(
+                        List.of(store),
+                        json.putObject("object-store").put("url", store.url()).put("problem", store.problem())));
     }
 
     private static void describe(WorkerCondition condition, Principal viewer, ObjectNode json) {

@@ -294,8 +294,9 @@ components:
         disks-failed: {$ref: "#/components/schemas/Long"}
         capacity-bytes: {$ref: "#/components/schemas/Long", description: Only the working disks of serving workers count.}
         free-bytes: {$ref: "#/components/schemas/Long", description: Only the working disks of serving workers count.}
-        stored-bytes: {$ref: "#/components/schemas/Long"}
+        stored-bytes: {$ref: "#/components/schemas/Long", description: The bytes on disks.}
         partitions: {$ref: "#/components/schemas/Long", description: Each replica counts.}
+        object-store: {$ref: "#/components/schemas/ObjectStoreTotals"}
         jobs-running: {$ref: "#/components/schemas/Long"}
         jobs-finished: {$ref: "#/components/schemas/Long"}
         jobs-failed: {$ref: "#/components/schemas/Long"}
@@ -345,12 +346,43 @@ components:
         obstacle: {type: string, description: "Why it takes no new partitions, or empty if it does."}
         capacity-bytes: {$ref: "#/components/schemas/Long", description: Failed disks do not count.}
         free-bytes: {$ref: "#/components/schemas/Long", description: Failed disks do not count.}
-        stored-bytes: {$ref: "#/components/schemas/Long"}
+        stored-bytes: {$ref: "#/components/schemas/Long", description: The bytes on its disks.}
         bytes-written: {$ref: "#/components/schemas/Long", description: The bytes received since `start-time`.}
         bytes-read: {$ref: "#/components/schemas/Long", description: The bytes sent since `start-time`.}
         partitions: {$ref: "#/components/schemas/Long"}
         open-streams: {$ref: "#/components/schemas/Long"}
         disks: {type: array, items: {$ref: "#/components/schemas/Disk"}}
+        object-store: {$ref: "#/components/schemas/ObjectStore"}
+    ObjectStore:
+      description: Present if the worker has a bucket.
+      allOf:
+        - $ref: "#/components/schemas/ObjectStoreFigures"
+        - type: object
+          required: [url, problem]
+          properties:
+            url: {type: string, description: "The bucket and the prefix, as `s3://BUCKET/PREFIX`."}
+            problem: {type: string, description: "Why data cannot move to or from the bucket, or empty if it can. A tenant gets no details."}
+    ObjectStoreTotals:
+      description: Covers the workers that answered and have a bucket, and is absent if there are none.
+      allOf:
+        - $ref: "#/components/schemas/ObjectStoreFigures"
+        - type: object
+          required: [workers, workers-failing]
+          properties:
+            workers: {$ref: "#/components/schemas/Long"}
+            workers-failing: {$ref: "#/components/schemas/Long", description: Those that have a `problem`.}
+    ObjectStoreFigures:
+      type: object
+      description: The bytes moved, the requests and the errors count from each worker's `start-time`.
+      required: [stored-bytes, bytes-uploaded, bytes-downloaded, requests, errors, backup-lag-bytes, backup-lag-time]
+      properties:
+        stored-bytes: {$ref: "#/components/schemas/Long", description: "The size of the known uploads. Several workers may know the same ones, which the total counts once."}
+        bytes-uploaded: {$ref: "#/components/schemas/Long"}
+        bytes-downloaded: {$ref: "#/components/schemas/Long"}
+        requests: {$ref: "#/components/schemas/Long", description: Each attempt counts.}
+        errors: {$ref: "#/components/schemas/Long", description: The attempts that failed.}
+        backup-lag-bytes: {$ref: "#/components/schemas/Long", description: The committed bytes that await a backup.}
+        backup-lag-time: {$ref: "#/components/schemas/Long", description: "How long the oldest of those has waited, in milliseconds."}
     WorkerDrain:
       type: object
       description: Present in the states `draining`, `overdue` and `drained`.
@@ -367,8 +399,8 @@ components:
       properties:
         path: {type: string}
         failed: {type: boolean, description: "Whether it cannot be read or written, or has stalled. A full disk has not failed."}
-        capacity-bytes: {$ref: "#/components/schemas/Long", description: The size of the data directory's file system.}
-        free-bytes: {$ref: "#/components/schemas/Long", description: The free space beyond the disk's reserve.}
+        capacity-bytes: {$ref: "#/components/schemas/Long", description: "The size of the data directory's file system, or `--disk-limit` if that is less."}
+        free-bytes: {$ref: "#/components/schemas/Long", description: The free space beyond the disk's reserve. Data that the bucket has too counts as free.}
         obstacle: {type: string, description: "Why it takes no new partitions, or empty if it does."}
     State:
       type: string
@@ -399,7 +431,7 @@ components:
         last-modification: {$ref: "#/components/schemas/Long", description: When its JobManager last sent the record.}
         bytes: {$ref: "#/components/schemas/Long", description: "The size of all results, before compression."}
         compressed-bytes: {$ref: "#/components/schemas/Long", description: "The stored size of one replica of all results."}
-        stored-bytes: {$ref: "#/components/schemas/Long", description: "The current size of all replicas on the workers that answered."}
+        stored-bytes: {$ref: "#/components/schemas/Long", description: "The current size of all replicas on the disks of the workers that answered. What only the bucket has does not count."}
         lost-partitions: {$ref: "#/components/schemas/Long"}
         retries: {$ref: "#/components/schemas/Long"}
         worker-wait-time: {$ref: "#/components/schemas/Long", description: The time during which at least one task waited for a worker.}

@@ -56,7 +56,10 @@ public final class CheckedClient {
             throws Exception {
         HttpResponse<String> response = send(worker, method, target, headers);
         assertThat(response.statusCode()).as("%s: %s", target, response.body()).isEqualTo(status);
-        JsonNode body = new ObjectMapper().readTree(response.body());
+        return check(method, target, status, new ObjectMapper().readTree(response.body()));
+    }
+
+    static JsonNode check(String method, String target, int status, JsonNode body) {
         JsonNode described = resolve(pathOf(target)
                 .path(method.toLowerCase(Locale.ROOT))
                 .path("responses")
