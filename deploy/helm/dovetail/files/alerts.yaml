@@ -28,20 +28,23 @@ groups:
           summary: "{{ $labels.dir }} on {{ $labels.instance }} takes no new partitions."
           description: The disk is full, failing or stalled; `dovetail status` says which.
       - alert: DovetailSpaceLow
+        # A worker whose bucket works is left out, since its disks are meant to fill up.
         expr: >-
-          sum by (job) (dovetail_disk_free_bytes unless dovetail_disk_failed == 1)
-          / sum by (job) (dovetail_disk_capacity_bytes unless dovetail_disk_failed == 1) < 0.15
+          sum by (job) (dovetail_disk_free_bytes unless dovetail_disk_failed == 1
+            unless on (job, instance) dovetail_object_store_failing == 0)
+          / sum by (job) (dovetail_disk_capacity_bytes unless dovetail_disk_failed == 1
+            unless on (job, instance) dovetail_object_store_failing == 0) < 0.15
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: "The workers have {{ $value | humanizePercentage }} of their space left."
-          description: Add workers or disks. `dovetail jobs --sort stored-bytes` shows which jobs hold the space.
+          description: Add workers or disks, or repair the object store. `dovetail jobs --sort stored-bytes` shows which jobs hold the space.
       - alert: DovetailDamagedData
         expr: increase(dovetail_damaged_partitions_total[15m]) > 0
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} dropped damaged partitions."
-          description: No job read the damaged bytes, but the disk may be failing. The worker's log names the files.
+          description: No job read the damaged bytes, but a disk may be failing, or the bucket has lost objects. The worker's log names them.
       - alert: DovetailUnclaimedData
         expr: dovetail_unclaimed_bytes > 0
         for: 1h
@@ -95,11 +98,25 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "A tenth of the commits on {{ $labels.instance }} take over {{ $value | humanizeDuration }}."
-          description: Producers wait that long before they finish. Check the load and health of its disks.
+          description: Producers wait that long before they finish. Check the load and health of its disks, and of any object store.
       - alert: DovetailReadsSlow
         expr: histogram_quantile(0.9, sum by (job, instance, le) (rate(dovetail_first_read_duration_seconds_bucket[10m]))) > 10
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: "A tenth of the reads on {{ $labels.instance }} take over {{ $value | humanizeDuration }}."
-          description: Consumers wait that long for their first bytes. Check the load and health of its disks, or add workers.
+          description: Consumers wait that long for their first bytes. Check the load and health of its disks and of any object store, or add workers.
+      - alert: DovetailObjectStoreFailing
+        expr: dovetail_object_store_failing == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot use its object store."
+          description: Backups stop, and tasks that need the bucket or meet a full disk may fail. `dovetail status` gives the cause.
+      - alert: DovetailBackupLagging
+        expr: dovetail_backup_lag_seconds > 120
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The backup of {{ $labels.instance }} is {{ $value | humanizeDuration }} behind."
+          description: If its disks are lost, what it has not uploaded may be computed again. Check its link to the object store, or add workers.

@@ -91,3 +91,38 @@ tests:
       - expr: 'count by (instance) (ALERTS{alertname="DovetailWorkerDown",alertstate="firing"})'
         eval_time: 65m
         exp_samples: [{labels: '{instance="reused"}', value: 1}]
+  - name: a nearly full disk, a short outage and a short lag are no trouble, until the bucket fails for long
+    interval: 1m
+    input_series:
+      - {series: 'dovetail_accepting{job="dovetail",instance="a"}', values: 1x40}
+      - {series: 'dovetail_disk_free_bytes{job="dovetail",instance="a",dir="/data"}', values: 2x40}
+      - {series: 'dovetail_disk_capacity_bytes{job="dovetail",instance="a",dir="/data"}', values: 100x40}
+      - {series: 'dovetail_object_store_failing{job="dovetail",instance="a"}', values: 0x9 1 1 0x8 1x19}
+      - {series: 'dovetail_backup_lag_seconds{job="dovetail",instance="a"}', values: 3x7 200x3 3x8 60+60x19}
+    promql_expr_test:
+      - expr: 'count by (alertname) (ALERTS{alertstate="firing"})'
+        eval_time: 11m
+        exp_samples: []
+      - expr: 'count by (alertname) (ALERTS{alertstate="firing"})'
+        eval_time: 20m
+        exp_samples: []
+      - expr: 'count by (alertname) (ALERTS{alertstate="firing"})'
+        eval_time: 35m
+        exp_samples:
+          - {labels: '{alertname="DovetailSpaceLow"}', value: 1}
+          - {labels: '{alertname="DovetailObjectStoreFailing"}', value: 1}
+          - {labels: '{alertname="DovetailBackupLagging"}', value: 1}
+  - name: a worker with a bucket does not hide that another lacks space
+    interval: 1m
+    input_series:
+      - {series: 'dovetail_accepting{job="dovetail",instance="a"}', values: 1x20}
+      - {series: 'dovetail_disk_free_bytes{job="dovetail",instance="a",dir="/data"}', values: 900x20}
+      - {series: 'dovetail_disk_capacity_bytes{job="dovetail",instance="a",dir="/data"}', values: 1000x20}
+      - {series: 'dovetail_object_store_failing{job="dovetail",instance="a"}', values: 0x20}
+      - {series: 'dovetail_disk_free_bytes{job="dovetail",instance="b",dir="/data"}', values: 2x20}
+      - {series: 'dovetail_disk_capacity_bytes{job="dovetail",instance="b",dir="/data"}', values: 100x20}
+    promql_expr_test:
+      - expr: 'count by (alertname) (ALERTS{alertstate="firing"})'
+        eval_time: 15m
+        exp_samples:
+          - {labels: '{alertname="DovetailSpaceLow"}', value: 1}

@@ -41,8 +41,9 @@ import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 
 /**
- * Reads only this worker's figures at each scrape, so that a sum over workers counts nothing twice. No label names a
- * job, so the number of series depends only on the disks, the tenants and the drained workers. Safe for all threads.
+ * Reads only this worker's figures at each scrape, so that a sum over workers counts nothing twice, except the
+ * bytes in a bucket. No label names a job, so the number of series depends only on the disks, the tenants and the
+ * drained workers. Safe for all threads.
  */
 public record WorkerMetrics(
         WorkerContext context,
@@ -71,6 +72,10 @@ public record WorkerMetrics(
         PrometheusRegistry registry = new PrometheusRegistry();
         registry.register(this);
         registry.register(new TenantMetrics(context));
+        context.store()
+                .bucket()
+                .ifPresent(bucket ->
+                        registry.register(new ObjectStoreMetrics(bucket.client().stats(), bucket::info)));
         JvmMemoryMetrics.builder().register(registry);
         JvmBufferPoolMetrics.builder().register(registry);
         JvmGarbageCollectorMetrics.builder().register(registry);
@@ -105,7 +110,7 @@ public record WorkerMetrics(
                 gauge("drain_left_bytes", "Bytes of partitions that a drain has yet to copy.", leftBytes),
                 counter("written_bytes", "Bytes received, after compression.", stats.bytesWritten()),
                 counter("read_bytes", "Bytes sent, after compression.", stats.bytesRead()),
-                gauge("stored_bytes", "Bytes of partitions held now.", stats.storedBytes()),
+                gauge("stored_bytes", "Bytes of partitions on the disks now.", stats.storedBytes()),
                 gauge("unclaimed_bytes", "Stored bytes whose JobManager has stopped renewing the lease.", unclaimed),
                 gauge("partitions", "Partitions held now, committed or not.", stats.partitions()),
                 gauge("leases", "Registrations of jobs that have a lease here.", leases),
@@ -129,7 +134,10 @@ public record WorkerMetrics(
                         context.meters().firstReads),
                 drainedPeers(),
                 perDisk("failed", "1 if the disk cannot be read or written, else 0.", disk -> disk.hasFailed() ? 1 : 0),
-                perDisk("capacity_bytes", "The size of the data directory's file system.", DiskInfo::capacityBytes),
+                perDisk(
+                        "capacity_bytes",
+                        "The size of the directory's file system, or its limit.",
+                        DiskInfo::capacityBytes),
                 perDisk("free_bytes", "Free space beyond the worker's reserve.", DiskInfo::freeBytes),
                 perDisk("accepting", "1 if the disk takes new partitions, else 0.", diskAccepting));
     }

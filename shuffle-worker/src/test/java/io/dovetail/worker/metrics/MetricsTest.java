@@ -16,12 +16,16 @@ import io.dovetail.api.client.JobDescriptor;
 import io.dovetail.api.client.MemoryBudget;
 import io.dovetail.api.client.PartitionWriter;
 import io.dovetail.api.client.ShuffleClient;
+import io.dovetail.api.history.ObjectStoreInfo;
 import io.dovetail.api.net.SocketNetwork;
 import io.dovetail.api.net.Transport;
 import io.dovetail.worker.Worker;
 import io.dovetail.worker.config.WorkerConfig;
+import io.dovetail.worker.objectstore.BucketStats;
 import io.dovetail.worker.rest.CheckedClient;
 import io.netty.buffer.ByteBuf;
+import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
+import java.io.ByteArrayOutputStream;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -104,6 +108,18 @@ class MetricsTest {
     }
 
     @Test
+    void onlyAWorkerWithABucketHasItsMetrics() throws Exception {
+        assertThat(text()).doesNotContain("dovetail_object_store", "dovetail_backup");
+        assertThat(textOfABucket().lines())
+                .contains(
+                        "dovetail_object_store_stored_bytes 30.0",
+                        "dovetail_object_store_uploaded_bytes_total 1.0",
+                        "dovetail_object_store_downloaded_bytes_total 2.0",
+                        "dovetail_backup_lag_bytes 3.0",
+                        "dovetail_backup_lag_seconds 1.5");
+    }
+
+    @Test
     void theDashboardAndTheAlertsUseOnlyMetricsThatExist() throws Exception {
         JsonNode dashboard = new ObjectMapper().readTree(DASHBOARD.toFile());
         List<String> queries = new ArrayList<>(dashboard.findValuesAsText("expr"));
@@ -132,7 +148,7 @@ class MetricsTest {
 
     @Test
     void promtoolAcceptsTheMetricsAndTheAlerts() throws Exception {
-        promtool(text(), "check", "metrics");
+        promtool(text() + textOfABucket(), "check", "metrics");
         promtool("", "test", "rules", "src/test/resources/alerts-test.yaml");
     }
 
@@ -197,7 +213,16 @@ class MetricsTest {
     }
 
     private static Set<String> names() throws IOException {
-        return matches("(?m)^\\w+", text());
+        return matches("(?m)^\\w+", text() + textOfABucket());
+    }
+
+    /** What a worker with a bucket adds. ObjectStorePageIT scrapes such a worker. */
+    private static String textOfABucket() throws IOException {
+        ObjectStoreInfo info = new ObjectStoreInfo("s3://shuffle", "", Map.of(1L, 10L, 2L, 20L), 1, 2, 0, 0, 3, 1500);
+        ByteArrayOutputStream text = new ByteArrayOutputStream();
+        PrometheusTextFormatWriter.create()
+                .write(text, new ObjectStoreMetrics(new BucketStats(), () -> info).collect());
+        return text.toString(UTF_8);
     }
 
     private static Map<String, Double> scrape() throws IOException {
