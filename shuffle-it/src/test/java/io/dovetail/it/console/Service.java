@@ -41,11 +41,15 @@ final class Service implements AutoCloseable {
 
     /** Starts workers that need one of these keys, which they read from {@link #keysFile}. */
     static Service withKeys(Path directory, Key... keys) throws IOException {
+        return withKeys(directory, new WorkerConfig(), keys);
+    }
+
+    static Service withKeys(Path directory, WorkerConfig config, Key... keys) throws IOException {
         List<String> lines = Arrays.stream(keys)
                 .map(key -> key.principal().name() + "=" + key.secret().reveal())
                 .toList();
         Path file = Files.write(keysFile(directory), lines);
-        return new Service(directory, new WorkerConfig().with(c -> c.keys = Optional.of(file)));
+        return new Service(directory, config.with(c -> c.keys = Optional.of(file)));
     }
 
     static Path keysFile(Path directory) {

@@ -2,7 +2,12 @@
 
 /** @typedef {{name: string, 'sees-all-jobs': boolean}} Caller `name` is empty without keys */
 /**
- * @typedef {{caller: Caller}
+ * @typedef {Record<'stored-bytes' | 'bytes-uploaded' | 'bytes-downloaded' | 'requests' | 'errors' | 'backup-lag-bytes'
+ *   | 'backup-lag-time', number>} ObjectStoreFigures
+ */
+/** @typedef {ObjectStoreFigures & {url: string, problem: string}} ObjectStore */
+/**
+ * @typedef {{caller: Caller, 'object-store'?: ObjectStoreFigures}
  *   & Record<'free-bytes' | 'stored-bytes' | `jobs-${string}`, number>} Overview
  */
 
@@ -15,6 +20,7 @@
 /** @typedef {KnownWorker & {id?: string, reachable: false, error: string, advice: string, 'last-seen'?: number}} SilentWorker */
 /**
  * @typedef {KnownWorker & {id: string, reachable: true, obstacle: string, disks: Disk[], zone: string}
+ *   & {'object-store'?: ObjectStore}
  *   & Record<'timestamp' | 'start-time' | 'capacity-bytes' | 'free-bytes' | 'stored-bytes' | 'bytes-written'
  *     | 'bytes-read' | 'partitions', number>} LiveWorker
  */

@@ -5,7 +5,7 @@ import { JOB_STATES } from './job-parts.js';
 /** Each change asks every worker, so it waits for a pause in the typing. */
 const TYPING_PAUSE_MS = 250;
 
-const SORTS = { '': 'Start time', bytes: 'Shuffled', 'stored-bytes': 'Stored now' };
+const SORTS = { '': 'Start time', bytes: 'Shuffled', 'stored-bytes': 'On disks' };
 
 /**
  * The fields above the job list. Each has the name of its parameter, in the page's URL as in the API.

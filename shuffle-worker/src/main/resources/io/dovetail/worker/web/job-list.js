@@ -22,7 +22,7 @@ const COLUMNS = [
   { title: 'Started', style: 'numeric', cell: (job) => time(job['start-time']) },
   { title: 'Took', style: 'numeric', cell: (job) => duration(job.duration) },
   { title: 'Shuffled', style: 'numeric', cell: (job) => bytes(job.bytes) },
-  { title: 'Stored now', style: 'numeric', cell: (job) => bytes(job['stored-bytes']) },
+  { title: 'On disks', style: 'numeric', cell: (job) => bytes(job['stored-bytes']) },
   { title: 'Retries', style: 'numeric', cell: (job) => count(job.retries) },
 ];
 

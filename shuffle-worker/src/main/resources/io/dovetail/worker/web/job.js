@@ -100,7 +100,7 @@ function tiles(job) {
       ? tile('Waited', '–', 'Not recorded')
       : tile('Waited', waited === 0 ? '0 s' : duration(waited), 'For workers', waited > 0 ? 'warn' : ''),
     tile('Shuffled', bytes(job.bytes), `${bytes(job['compressed-bytes'])} compressed`),
-    tile('Stored now', bytes(job['stored-bytes']), 'With all copies'),
+    tile('Stored now', bytes(job['stored-bytes']), 'On disks, with all copies'),
     tile('Retries', count(job.retries), 'Producers run again'),
     tile('Lost partitions', count(lost), 'No worker had them', lost > 0 ? 'bad' : ''),
   );

@@ -3,6 +3,7 @@ import { get } from './api.js';
 import { html, update } from './dom.js';
 import { bytes, count, plural } from './format.js';
 import { jobList } from './job-list.js';
+import { objectStoreTiles } from './object-store.js';
 import { rememberOtherPages } from './other-pages.js';
 import { card, tile } from './parts.js';
 import { checkCaller } from './session.js';
@@ -20,10 +21,11 @@ const TILES = ['Workers in service', 'Disks', 'Stored', 'Writing', 'Reading', 'R
 export function overviewView(parameters, refreshNow) {
   const throughput = new Throughput();
   const tiles = html('dl', { class: 'tiles' });
+  const objectStore = objectStoreTiles();
   const workers = workerList(throughput);
   const jobs = jobList(parameters, refreshNow);
   return {
-    element: html('div', {}, html('h1', {}, 'Overview'), tiles, card('Workers', workers.element), jobs.element),
+    element: html('div', {}, html('h1', {}, 'Overview'), tiles, objectStore.element, card('Workers', workers.element), jobs.element),
     async refresh() {
       const [overview, fleet] = await Promise.all([
         /** @type {Promise<Overview>} */ (get('overview')),
@@ -43,11 +45,13 @@ export function overviewView(parameters, refreshNow) {
         tile('Reading', perSecond(throughput.total()?.read), throughput.sparkline('read')),
         jobTile(overview),
       );
+      objectStore.show(overview['object-store'], fleet.workers);
       workers.show(fleet.workers);
       return { title: 'Dovetail', againInMs: 2000 };
     },
     markStale() {
       update(tiles, ...TILES.map((title) => tile(title, '–', 'Unknown')));
+      objectStore.markStale();
       workers.markStale();
     },
   };
@@ -98,6 +102,7 @@ function diskTile(workers) {
 function storedTile(overview, workers) {
   const missing = workers.filter((worker) => !worker.reachable && worker.state !== 'drained').length;
   return tile('Stored', bytes(overview['stored-bytes']), [
+    overview['object-store'] !== undefined && html('p', {}, 'On disks'),
     overview['free-bytes'] === 0 && workers.some(reportsNoSize) ? 'Free space unknown' : `${bytes(overview['free-bytes'])} free`,
     missing > 0 && html('p', {}, `${plural(missing, 'worker')} not counted`),
   ]);

@@ -4,6 +4,7 @@
 /** @import { Child } from './dom.js' */
 import { html } from './dom.js';
 import { bytes, plural, sentence, time } from './format.js';
+import { bucketProblem, describeLag } from './object-store.js';
 import { badge, code, note, withCommands } from './parts.js';
 
 /**
@@ -24,7 +25,7 @@ export const WORKER_STATES = {
  * @param {Worker} worker
  */
 export function urgency(worker) {
-  const hasFault = worker.reachable && worker.state === 'serving' && obstacles(worker).length > 0;
+  const hasFault = worker.reachable && worker.state === 'serving' && (obstacles(worker).length > 0 || bucketProblem(worker) !== '');
   return hasFault ? 0.5 : Object.keys(WORKER_STATES).indexOf(worker.state);
 }
 
@@ -42,6 +43,7 @@ export function describeState(worker) {
       { class: 'badges' },
       isBlocked ? badge('Takes no new data', 'bad') : badge(text, tone),
       failed > 0 && badge(`${plural(failed, 'disk')} failed`, 'bad'),
+      bucketProblem(worker) !== '' && badge('Object store failing', 'bad'),
       since(worker),
     ),
     ...(worker.drain !== undefined && worker.state !== 'drained' ? drainProgress(worker.drain) : []),
@@ -83,11 +85,15 @@ function drainProgress(drain) {
 /** @param {LiveWorker} worker */
 function whileItAnswers(worker) {
   const cancel = code('dovetail drain --cancel');
+  const problem = bucketProblem(worker);
+  const isNew = problem !== '' && !obstacles(worker).some((obstacle) => obstacle.includes(problem));
   return [
     worker.state === 'overdue' && note('The deadline has passed. The drain goes on, and drops no data.'),
     worker.state === 'drained' && note(
       'All its data has moved, so it can be removed. To use it again, run ', cancel, ' with its ', code('--url'), '.'),
     ...obstacles(worker).map((obstacle) => note(obstacle)),
+    isNew && note(...withCommands(sentence(problem))),
+    describeLag(worker),
   ];
 }
 

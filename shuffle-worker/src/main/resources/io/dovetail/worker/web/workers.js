@@ -89,12 +89,13 @@ function diskUse(worker) {
     return reportsNoSize(worker) ? 'No size reported' : 'No usable disk';
   }
   const used = Math.max(0, 1 - worker['free-bytes'] / capacity);
+  const canOverflow = worker['object-store']?.problem === '';
   return html(
     'span',
     { class: 'disk', title: `Of ${bytes(capacity)}. The strong part is Dovetail's data, and the faint part all else.` },
     svg(
       'svg',
-      { class: used >= NEARLY_FULL ? 'meter nearly-full' : 'meter', 'aria-hidden': 'true' },
+      { class: used >= NEARLY_FULL && !canOverflow ? 'meter nearly-full' : 'meter', 'aria-hidden': 'true' },
       svg('rect', { class: 'faint', width: `${100 * used}%`, height: '100%' }),
       svg('rect', { width: `${100 * Math.min(used, worker['stored-bytes'] / capacity)}%`, height: '100%' }),
     ),
