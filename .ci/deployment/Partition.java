@@ -17,6 +17,11 @@ import io.dovetail.api.net.SocketNetwork;
 import io.dovetail.api.net.Transport;
 import io.dovetail.api.tls.ClientTls;
 import io.dovetail.api.tls.PemFile;
+import io.dovetail.api.wire.JobWorkerList;
+import io.dovetail.api.wire.LeaseMessages.Heartbeat;
+import io.dovetail.api.wire.LeaseMessages.HeartbeatResponse;
+import io.dovetail.api.wire.LeaseMessages.Lease;
+import io.dovetail.api.wire.LeaseMessages.LivePartitions;
 import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -25,11 +30,12 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Semaphore;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Stores a partition on one worker as a task would, or reads it back and compares it.
  *
- * <p>Usage: write|read NUMBER KIBIBYTES NAME ADDRESS PORT KEYS-FILE CA-FILE
+ * <p>Usage: write|read|lease-and-read NUMBER KIBIBYTES NAME ADDRESS PORT KEYS-FILE CA-FILE
  */
 final class Partition {
     private static final int BLOCK_BYTES = 1024;
@@ -50,6 +56,9 @@ final class Partition {
             if (args[0].equals("write")) {
                 write(client, job, blocks);
             } else {
+                if (args[0].equals("lease-and-read")) {
+                    lease(client, job);
+                }
                 read(client, job, blocks);
             }
         }
@@ -73,6 +82,25 @@ final class Partition {
             }
             writer.commit(0, new long[] {(long) blocks * BLOCK_BYTES}).join();
         }
+    }
+
+    /** A worker looks for an epoch in the bucket only once a shuffle master has leased it. */
+    private static void lease(ShuffleClient client, JobDescriptor job) {
+        Lease lease = new Lease(
+                job.epoch(),
+                0,
+                1,
+                LEASE_MILLIS,
+                true,
+                LivePartitions.all(),
+                List.of(),
+                JobWorkerList.UNCHANGED,
+                1,
+                new RoaringBitmap());
+        Heartbeat heartbeat = new Heartbeat(List.of(lease), List.of(), List.of());
+        client.loop()
+                .submit(() -> client.call(job.workers().get(0), heartbeat, HeartbeatResponse.class))
+                .join();
     }
 
     private static void read(ShuffleClient client, JobDescriptor job, int expected) throws Exception {

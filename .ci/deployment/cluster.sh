@@ -44,7 +44,8 @@ logged() {
   grep -qF "$2" "$(root_of "$1")/container.log" || fail "The log of $1 lacks '$2'."
 }
 
-# Stores a partition on a pod's worker, or reads it from there. Usage: partition write|read POD NUMBER [KIBIBYTES]
+# Stores a partition on a pod's worker, or reads it from there.
+# Usage: partition write|read|lease-and-read POD NUMBER [KIBIBYTES]
 partition() {
   timeout 60 java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -cp "$home/lib/*" "$checks/Partition.java" "$1" "$3" "${4:-64}" \
     "$service" "$(address_of "$2")" "$(port_of "$2" data)" "$scratch/keys" "$scratch/ca.crt" >"$scratch/partition.log" 2>&1 ||

@@ -70,6 +70,15 @@ mount_volume() {
   esac
 }
 
+# Prints those variables of a pod that come from a Secret, if it has their entries.
+# shellcheck disable=SC2016 # The variables in single quotes are jq's.
+secret_variables() {
+  local name secret key
+  while read -r name secret key; do
+    kubectl get secret "$secret" -o json | jq -r --arg name "$name" --arg key "$key" '.data[$key] | values | "\($name)=\(@base64d)"'
+  done < <(container "$1" '.env[] | .name as $name | .valueFrom.secretKeyRef | values | "\($name) \(.name) \(.key)"')
+}
+
 # Waits for the controller to make a pod, and gives it a node, its volumes and its variables.
 # Usage: admit POD [NODE]
 admit() {
@@ -92,9 +101,10 @@ admit() {
     image_variables
     # The commands' default, which the previous release's chart relies on.
     echo DOVETAIL_URL=127.0.0.1:7471
-    jq -r '. as $pod | .spec.containers[0].env[] | .name + "=" +
+    jq -r '. as $pod | .spec.containers[0].env[] | select(.valueFrom.secretKeyRef | not) | .name + "=" +
       (.value // (.valueFrom.fieldRef.fieldPath as $field | $pod | getpath($field | split("."))))' "$root/pod.json"
   } | relocated "$1" >"$root/variables"
+  secret_variables "$1" >>"$root/variables"
   cat >>"$root/variables" <<END
 KUBERNETES_SERVICE_HOST=${api_host:?}
 KUBERNETES_SERVICE_PORT=6443

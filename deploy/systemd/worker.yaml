@@ -6,3 +6,7 @@ keys: /etc/dovetail/keys
 peers: []
 jobstore:
   expiration-time: 7 d
+# A bucket behind the disks. Its credentials come from /etc/dovetail/object-store.env, or from the machine's role.
+# object-store:
+#   url: s3://example-shuffle/dovetail
+#   region: eu-west-1

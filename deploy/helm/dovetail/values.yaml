@@ -42,6 +42,8 @@ storage:
   className: ""
   # What becomes of a worker's volumes after a scale-in: Retain or Delete.
   whenScaled: Retain
+  # The most that a worker keeps on each volume, such as 200Gi. Default: 85% of emptyDir.sizeLimit on a disk, or no limit.
+  diskLimit: ""
   hostPath:
     # A directory on each of a node's disks. The release uses only the subdirectory NAMESPACE.NAME of each.
     paths: []
@@ -53,8 +55,20 @@ storage:
   emptyDir:
     # Empty for the node's disk, or Memory.
     medium: ""
-    # A worker cannot see this limit on a disk, and Kubernetes evicts a pod that exceeds it. Set quotas below it.
+    # Kubernetes evicts a pod that exceeds this, so diskLimit keeps the worker below it.
     sizeLimit: ""
+
+# A bucket for what does not fit on the disks, for drains without another worker, and for backups; see docs/object-store.md.
+objectStore:
+  # s3://BUCKET/PREFIX. Default: no bucket.
+  url: ""
+  # Required with a bucket.
+  region: ""
+  # For a server other than Amazon's, such as https://minio.example.com:9000.
+  endpoint: ""
+  # A Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and perhaps AWS_SESSION_TOKEN. Without one, workers use the
+  # role of their service account; see serviceAccount.annotations.
+  credentialsSecret: ""
 
 # "enabled" runs an init container as root, which gives the workers' user its directory on each volume.
 # Default: true with hostPath, and otherwise false.
@@ -89,7 +103,7 @@ autoscaling:
   enabled: false
   # Creates no HorizontalPodAutoscaler, because you have your own autoscaler, such as KEDA.
   external: false
-  # At least the largest dovetail.replicas of any job, and one more with hostPath or emptyDir.
+  # At least the largest dovetail.replicas of any job, and one more with hostPath or emptyDir unless there is a bucket.
   minReplicas: 3
   maxReplicas: 10
   # The average of dovetail_stored_bytes to aim for, such as 60Gi. It needs an adapter for the custom metrics API.
@@ -136,7 +150,7 @@ ingress:
   hosts: []
   tls: []
 
-# Workers always reach each other, DNS and the API server.
+# Workers always reach each other, DNS, the API server and the object store's port.
 networkPolicy:
   enabled: false
   # Required: who may reach the data port, which is Flink's pods, as in a NetworkPolicy's "from".
@@ -202,6 +216,7 @@ serviceAccount:
   # Default: the StatefulSet's name, or "default" if create is false.
   name: ""
   labels: {}
+  # Such as eks.amazonaws.com/role-arn, for the bucket.
   annotations: {}
   # With false, only the worker's container gets a token, which its hook needs.
   automount: true

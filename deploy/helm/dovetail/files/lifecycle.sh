@@ -41,14 +41,17 @@ stopping() {
   case $(printf '%s\n' "$answer" | tail -n 1) in
     200)
       replicas=$(printf '%s\n' "$answer" | sed -n '/^spec:/,/^status:/s/^  replicas: //p')
-      if [ "${replicas:-0}" = 0 ]; then
+      if [ "${replicas:-0}" = 0 ] && [ -n "${DOVETAIL_OBJECT_STORE_URL:-}" ]; then
+        say "No worker stays, so this one drains to the bucket."
+        drain
+      elif [ "${replicas:-0}" = 0 ]; then
         say "No worker stays, so this one does not drain."
       elif [ "${LIFECYCLE_POD##*-}" -ge "$replicas" ]; then
         say "The replicas are now $replicas, so this pod drains."
         drain
       elif [ -z "${LIFECYCLE_ALWAYS_DRAIN:-}" ]; then
         say "This pod will come back, so it does not drain."
-      elif [ "$replicas" = 1 ]; then
+      elif [ "$replicas" = 1 ] && [ -z "${DOVETAIL_OBJECT_STORE_URL:-}" ]; then
         # After a drain's deadline, a worker does not ask jobs to wait for it.
         say "The next pod may not have this worker's data, and no other worker can take it."
         drain 1

@@ -12,6 +12,8 @@
 {{- include "dovetail.imageChecks" . }}
 {{- include "dovetail.nameChecks" . }}
 {{- include "dovetail.storageChecks" . }}
+{{- include "dovetail.diskLimitChecks" . }}
+{{- include "dovetail.objectStoreChecks" . }}
 {{- include "dovetail.networkChecks" . }}
 {{- include "dovetail.pageChecks" . }}
 {{- include "dovetail.autoscalingChecks" . }}
@@ -73,6 +75,23 @@
 {{- end }}
 {{- if and $storage.emptyDir.medium (not $storage.emptyDir.sizeLimit) }}
   {{- fail "Data in memory counts towards the pod's memory limit. Set storage.emptyDir.sizeLimit, and raise resources.limits.memory by that much for each volume." }}
+{{- end }}
+{{- end }}
+
+{{- define "dovetail.diskLimitChecks" -}}
+{{- with $limit := include "dovetail.diskLimit" . | int64 }}
+  {{- $size := include "dovetail.hiddenSizeLimit" $ | int64 }}
+  {{- if lt $limit 33554432 }}
+    {{- fail (printf "A worker needs 32Mi on each volume. Raise %s." (ternary "storage.emptyDir.sizeLimit to at least 38Mi" "storage.diskLimit" (empty $.Values.storage.diskLimit))) }}
+  {{- end }}
+  {{- if and $size (gt $limit (mulf $size 0.9 | int64)) }}
+    {{- fail "Kubernetes evicts a pod that exceeds storage.emptyDir.sizeLimit. Remove storage.diskLimit, or keep it within 90% of that." }}
+  {{- end }}
+  {{- with and $.Values.autoscaling.enabled $.Values.autoscaling.targetStoredBytes }}
+    {{- if ge (include "dovetail.bytes" . | int64) (mul $limit (include "dovetail.volumeCount" $)) }}
+      {{- fail "A worker's disk limit keeps it below autoscaling.targetStoredBytes, so the autoscaler would never add one for that. Lower the target, or give the workers more space." }}
+    {{- end }}
+  {{- end }}
 {{- end }}
 {{- end }}
 
@@ -152,7 +171,9 @@
 {{- define "dovetail.settingChecks" -}}
 {{- $values := dict "dir" "storage" "port" "containerPorts.data" "http-port" "containerPorts.http" "keys" "keysSecret"
   "insecure" "insecure" "tls.cert" "tlsSecret" "tls.key" "tlsSecret" "tls.ca" "tlsSecret" "quota.file" "quota"
-  "quota.tenant" "quota.tenant" "quota.job" "quota.job" "restart-wait" "restartWait" "jobstore.expiration-time" "jobHistory" }}
+  "quota.tenant" "quota.tenant" "quota.job" "quota.job" "restart-wait" "restartWait" "jobstore.expiration-time" "jobHistory"
+  "disk-limit" "storage.diskLimit" "object-store.url" "objectStore.url" "object-store.region" "objectStore.region"
+  "object-store.endpoint" "objectStore.endpoint" }}
 {{- $variables := dict }}
 {{- range $name, $value := include "dovetail.settings" . | fromYaml }}
   {{- if $value }}{{ $_ := set $variables $name "Remove it." }}{{ end }}

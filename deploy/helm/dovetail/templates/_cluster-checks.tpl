@@ -17,6 +17,13 @@
     {{- fail (printf "The Secret %s has no entry 'monitor-token' for the ServiceMonitor. Add what 'dovetail token --as monitor' prints." .metadata.name) }}
   {{- end }}
 {{- end }}
+{{- with $secret := and .Values.objectStore.credentialsSecret (lookup "v1" "Secret" $namespace .Values.objectStore.credentialsSecret) }}
+  {{- range list "AWS_ACCESS_KEY_ID" "AWS_SECRET_ACCESS_KEY" }}
+    {{- if not (dig "data" . "" $secret) }}
+      {{- fail (printf "The Secret %s has no entry '%s'. The bucket's credentials are AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY." $secret.metadata.name .) }}
+    {{- end }}
+  {{- end }}
+{{- end }}
 {{- with $secret := and .Values.tlsSecret (lookup "v1" "Secret" $namespace .Values.tlsSecret) }}
   {{- range list "tls.crt" "tls.key" "ca.crt" }}
     {{- if not (dig "data" . "" $secret) }}

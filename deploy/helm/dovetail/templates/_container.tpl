@@ -13,6 +13,10 @@ DOVETAIL_JOBSTORE_EXPIRATION_TIME: {{ .Values.jobHistory | quote }}
 DOVETAIL_RESTART_WAIT: {{ .Values.restartWait | quote }}
 DOVETAIL_QUOTA_FILE: /etc/dovetail/quotas/quotas.yaml
 DOVETAIL_JAVA_OPTS: {{ .Values.javaOptions | quote }}
+DOVETAIL_DISK_LIMIT: {{ include "dovetail.diskLimit" . | quote }}
+DOVETAIL_OBJECT_STORE_URL: {{ .Values.objectStore.url | quote }}
+DOVETAIL_OBJECT_STORE_REGION: {{ .Values.objectStore.region | quote }}
+DOVETAIL_OBJECT_STORE_ENDPOINT: {{ .Values.objectStore.endpoint | quote }}
 {{- if .Values.insecure }}
 DOVETAIL_INSECURE: "true"
 {{- else }}
@@ -60,7 +64,7 @@ env:
     valueFrom:
       fieldRef:
         fieldPath: metadata.name
-  {{- with .Values.extraEnv }}
+  {{- with concat (include "dovetail.objectStoreCredentials" . | fromYamlArray) .Values.extraEnv }}
   {{- toYaml . | nindent 2 }}
   {{- end }}
 ports:

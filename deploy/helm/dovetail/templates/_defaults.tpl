@@ -9,6 +9,7 @@ storage:
   type: pvc
   hostPath: {paths: [], type: Directory, drainOnRestart: true}
   emptyDir: {}
+objectStore: {}
 volumePermissions: {}
 autoscaling: {minReplicas: 3, maxReplicas: 10, metrics: [], behavior: {}}
 containerPorts: {data: 7470, http: 7471}

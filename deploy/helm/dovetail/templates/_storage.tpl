@@ -33,6 +33,28 @@ pod's number in it, so that whichever pod gets the node serves or deletes what t
 {{- end }}
 {{- end }}
 
+{{/* Prints a quantity in bytes. To Kubernetes 1G is 10^9 bytes, and to a worker it would be 2^30. */}}
+{{- define "dovetail.bytes" -}}
+{{- $units := dict "M" 1e6 "G" 1e9 "T" 1e12 "P" 1e15 "Mi" 1048576 "Gi" 1073741824 "Ti" 1099511627776 "Pi" 1125899906842624 }}
+{{- mulf (regexFind "^[0-9.]+" .) (get $units (regexFind "[A-Z]i?$" .)) | int64 -}}
+{{- end }}
+
+{{/* Prints the size of an emptyDir on a disk, in bytes. A worker sees the size of one in memory by itself. */}}
+{{- define "dovetail.hiddenSizeLimit" -}}
+{{- with .Values.storage.emptyDir }}
+  {{- if and .sizeLimit (not .medium) }}{{ include "dovetail.bytes" .sizeLimit }}{{ end }}
+{{- end }}
+{{- end }}
+
+{{/* Prints the worker's --disk-limit, if any. It leaves a margin, since the kubelet counts whole blocks and directories. */}}
+{{- define "dovetail.diskLimit" -}}
+{{- if .Values.storage.diskLimit }}
+  {{- include "dovetail.bytes" .Values.storage.diskLimit }}
+{{- else }}
+  {{- with include "dovetail.hiddenSizeLimit" . }}{{ mulf . 0.85 | int64 }}{{ end }}
+{{- end }}
+{{- end }}
+
 {{/* Prints something if the pod that replaces a deleted one may not have its data. */}}
 {{- define "dovetail.alwaysDrains" -}}
 {{- with .Values.storage }}

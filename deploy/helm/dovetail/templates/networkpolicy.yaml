@@ -35,6 +35,11 @@ spec:
         {{- range $policy.apiServerPorts }}
         - port: {{ int . }}
         {{- end }}
+    {{- if .Values.objectStore.url }}
+    # A policy cannot name a host, so the object store's port is open for any address.
+    - ports:
+        {{- include "dovetail.objectStorePorts" . | trim | nindent 8 }}
+    {{- end }}
     {{- end }}
     {{- with $policy.extraEgress }}
     {{- toYaml . | nindent 4 }}
