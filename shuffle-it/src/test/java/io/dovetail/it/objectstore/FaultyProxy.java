@@ -121,6 +121,9 @@ final class FaultyProxy implements AutoCloseable {
             InputStream in = new BufferedInputStream(client.getInputStream());
             Request request = new Request(readHead(in));
             requests.add(request);
+            if (request.head.contains("100-continue")) {
+                client.getOutputStream().write(("HTTP/1.1 100 Continue" + END_OF_HEAD).getBytes(ISO_8859_1));
+            }
             Matcher length = LENGTH.matcher(request.head);
             long bodyBytes = length.find() ? Long.parseLong(length.group(1)) : 0;
             InputStream body = ByteStreams.limit(in, bodyBytes);
@@ -133,7 +136,7 @@ final class FaultyProxy implements AutoCloseable {
 
     private byte[] forward(Request request, InputStream body) throws IOException {
         try (Socket server = new Socket(LOOPBACK, target)) {
-            String head = request.head.replaceAll("(?i)\r\nconnection:[^\r]*", "") + "\r\nConnection: close";
+            String head = request.head.replaceAll("(?i)\r\n(connection|expect):[^\r]*", "") + "\r\nConnection: close";
             server.getOutputStream().write((head + END_OF_HEAD).getBytes(ISO_8859_1));
             body.transferTo(server.getOutputStream());
             return server.getInputStream().readAllBytes();

@@ -2,7 +2,6 @@ package io.dovetail.worker.objectstore;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import java.util.EnumMap;
 import java.util.List;

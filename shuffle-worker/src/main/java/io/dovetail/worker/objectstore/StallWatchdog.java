@@ -25,9 +25,9 @@ final class StallWatchdog implements AutoCloseable {
     final Duration period;
     private final ScheduledThreadPoolExecutor timer =
             new ScheduledThreadPoolExecutor(1, new DefaultThreadFactory("dovetail-bucket-timer", true));
-    
-@SuppressWarnings("ThreadLocalUsage") // Each watch removes its value, and tests have several watchdogs.
-private final ThreadLocal<@Nullable Watch> current = new ThreadLocal<>();
+
+    @SuppressWarnings("ThreadLocalUsage") // Each watch removes its value, and tests have several watchdogs.
+    private final ThreadLocal<@Nullable Watch> current = new ThreadLocal<>();
 
     StallWatchdog(Duration period) {
         this.period = period;

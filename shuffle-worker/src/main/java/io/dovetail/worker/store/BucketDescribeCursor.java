@@ -2,7 +2,6 @@ package io.dovetail.worker.store;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Iterators;
 import io.dovetail.api.Encoders;
 import io.dovetail.api.PartitionSpec;
@@ -95,7 +94,9 @@ final class BucketDescribeCursor implements DescribeCursor {
                 bytes < OWN_PAGE_BYTES
                         && hasNext()
                         && remaining.getFirst().last.upload().equals(upload); ) {
-            Location next = remaining.removeFirst().last; page.add(next); bytes += next.end().sizesBytes() + PartitionSpec.MAX_NAME_BYTES;
+            Location next = remaining.removeFirst().last;
+            page.add(next);
+            bytes += next.end().sizesBytes() + PartitionSpec.MAX_NAME_BYTES;
         }
         List<Span> spans = page.stream()
                 .map(each ->

@@ -94,8 +94,8 @@ final class PartitionFileWriter implements PartitionSink {
 
     @Override
     public boolean isLowOnSpace() {
-        boolean isFull = tier != null && disk.space.canOverflow()
-                ? !tier.problem().isEmpty() && disk.space.freeBytes() < Protocol.MAX_BLOCKS_BYTES
+        boolean isFull = (tier != null && disk.space.canOverflow())
+                ? (!tier.problem().isEmpty() && disk.space.freeBytes() < Protocol.MAX_BLOCKS_BYTES)
                 : disk.space.isReserveInUse();
         return isFull && !isCopying() && !hasSealed;
     }
@@ -204,7 +204,7 @@ final class PartitionFileWriter implements PartitionSink {
 
     /** Returns false if there was nothing to seal. */
     @SuppressWarnings("NonAtomicVolatileUpdate") // Only the writer's own tasks write them.
-private boolean sealPart(@Nullable Commit commit) {
+    private boolean sealPart(@Nullable Commit commit) {
         if (committed || hasSealedCommit || (commit == null && segmentBytes() == 0)) {
             return false;
         }

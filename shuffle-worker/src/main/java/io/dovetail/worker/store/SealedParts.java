@@ -2,7 +2,6 @@ package io.dovetail.worker.store;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import com.google.common.collect.Iterables;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,7 +37,10 @@ final class SealedParts {
         if (parts.isEmpty()) {
             return completedFuture(null);
         }
-        UploadSource last = parts.get(parts.size() - 1); Waiter waiter = new Waiter(last.endBlock(), last.endsPartition(), new CompletableFuture<>()); waiters.add(waiter); return waiter.uploaded;
+        UploadSource last = parts.get(parts.size() - 1);
+        Waiter waiter = new Waiter(last.endBlock(), last.endsPartition(), new CompletableFuture<>());
+        waiters.add(waiter);
+        return waiter.uploaded;
     }
 
     synchronized boolean isAwaited() {

@@ -96,10 +96,13 @@ final class Uploader {
             problem = "";
         } else if (task.checkIfNeeded()) {
             failedAt.put(task.group, loop.millis());
-            if (cause instanceof BucketException) { onProblem(cause); }
-    else if (cause instanceof UnreadableFileException && task.epoch.catalog.areAllLive(task.numbers)) {
-    // The file of a released partition is rightly missing. The path is left out, since other tenants see this.
-    problem = "cannot upload from " + task.group.disk().directory() + ": a file cannot be read"; } else if (!(cause instanceof IOException)) {
+            if (cause instanceof BucketException) {
+                onProblem(cause);
+            } else if (cause instanceof UnreadableFileException && task.epoch.catalog.areAllLive(task.numbers)) {
+                // The file of a released partition is rightly missing. The path is left out, since other tenants see
+                // this.
+                problem = "cannot upload from " + task.group.disk().directory() + ": a file cannot be read";
+            } else if (!(cause instanceof IOException)) {
                 LOG.error("An upload has failed.", cause);
             }
         }
