@@ -50,9 +50,11 @@ public final class WorkerProcess extends ChildProcess {
         words.addAll(List.of(dovetailHome.resolve("bin/dovetail").toString(), "worker", "--dir", folder.toString()));
         words.addAll(List.of("--bind", host.address(), "--port", "" + port, "--http-port", "" + httpPort));
         words.addAll(flags);
+        if (objectStore != null) {
+            words.addAll(objectStore.workerFlags(ProcessCluster.PREFIX));
+        }
         ProcessBuilder command = new ProcessBuilder(host.command(words));
         if (objectStore != null) {
-            command.command().addAll(objectStore.workerFlags(ProcessCluster.PREFIX));
             objectStore.configure(command.environment());
         }
         command.environment().put("JAVA_HOME", System.getProperty("java.home"));
