@@ -22,6 +22,8 @@ enum Fault {
     WORKER_BACK_LATE,
     /** The worker restarts with an empty data directory. */
     WORKER_LOST,
+    /** Every worker is dead at once, and restarts with an empty data directory. Only in the parts with a backup. */
+    ALL_WORKERS_LOST,
     WORKER_PAUSED_BRIEFLY,
     WORKER_PAUSED_LONG,
     TASKMANAGER_PAUSED_BRIEFLY,
@@ -76,8 +78,12 @@ enum Fault {
 
     private Duration length(Random random) {
         return switch (this) {
-            case JOBMANAGER_KILLED, TASKMANAGER_KILLED, ALL_OF_FLINK_KILLED, WORKER_RESTARTED, WORKER_LOST ->
-                Duration.ZERO;
+            case JOBMANAGER_KILLED,
+                    TASKMANAGER_KILLED,
+                    ALL_OF_FLINK_KILLED,
+                    WORKER_RESTARTED,
+                    WORKER_LOST,
+                    ALL_WORKERS_LOST -> Duration.ZERO;
             case WORKER_BACK_LATE -> SoakCluster.WORKER_WAIT.plusSeconds(3);
             default -> Duration.ofMillis(isBrief() ? random.nextInt(2_000, 6_000) : random.nextInt(23_000, 30_000));
         };
@@ -106,6 +112,11 @@ enum Fault {
                 Runnable restart = kill(worker);
                 ShuffleFiles.wipe(worker);
                 yield restart;
+            }
+            case ALL_WORKERS_LOST -> {
+                cluster.workers().forEach(ChildProcess::kill);
+                cluster.workers().forEach(ShuffleFiles::wipe);
+                yield () -> cluster.workers().forEach(ChildProcess::restart);
             }
             case WORKER_PAUSED_BRIEFLY, WORKER_PAUSED_LONG -> pause(worker);
             case TASKMANAGER_PAUSED_BRIEFLY, TASKMANAGER_PAUSED_LONG -> pause(taskManager);

@@ -3,13 +3,16 @@ package io.dovetail.testing.internal;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.EnumMultiset;
 import com.google.common.collect.Multiset;
+import com.google.common.collect.Sets;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.dovetail.it.poll.Poll;
 import io.dovetail.testing.FlinkJob;
 import io.dovetail.testing.FlinkRuntime;
+import io.dovetail.testing.Minio;
 import io.dovetail.testing.ProcessCluster;
 import io.dovetail.testing.WorkerProcess;
 import io.dovetail.testing.internal.SoakPlan.Part;
+import io.dovetail.worker.objectstore.EpochKeys;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.EnumMap;
@@ -17,10 +20,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
 
 /**
  * Injects random {@link Fault faults} under a stream of self-checking jobs. Ends with an error on a wrong answer, a
- * failed job, a wait of two minutes, a finished task that runs again without need, or files left on a worker.
+ * failed job, a wait of two minutes, a finished task that runs again without need, or files left on a worker or in
+ * the bucket.
  *
  * <p>Jobs are held at each stage for some seconds. That keeps the load light, and lets every fault meet a running job.
  */
@@ -31,6 +36,9 @@ public final class Soak {
         DURING,
         AFTER
     }
+
+    /** With a backup, jobs are this many times larger, so that most do not fit the workers' disk limits. */
+    private static final int OVERFLOW_FACTOR = 8;
 
     private final long startNanos = System.nanoTime();
     private final SoakPlan plan;
@@ -54,11 +62,15 @@ public final class Soak {
         SoakPlan plan = SoakPlan.of(
                 Duration.ofMinutes(Long.parseLong(arguments[4])),
                 List.of(arguments).subList(6, arguments.length));
+        if (plan.parts().stream().anyMatch(Part::hasBackup) && !Minio.isInstalled()) {
+            System.err.println("The parts with a backup need minio on the PATH; conda-forge has it as minio-server.");
+            System.exit(2);
+        }
         Soak soak = new Soak(plan, Long.parseLong(arguments[5]));
         try {
             for (Part part : plan.parts()) {
                 if (plan.faultsOf(part).isEmpty()) {
-                    soak.say("Skipping " + part + ", whose jobs would not outlive the JobManager.");
+                    soak.say("Skipping " + part + ", which can meet none of these faults.");
                     continue;
                 }
                 FlinkRuntime flink = FlinkRuntime.fromClassPathFile(Path.of(arguments[part.isJoin ? 3 : 2]));
@@ -67,7 +79,7 @@ public final class Soak {
                 ProcessCluster.Builder processes = ProcessCluster.in(folder)
                         .dovetailHome(Path.of(arguments[1]))
                         .flink(flink);
-                try (SoakCluster cluster = new SoakCluster(processes, part.replicas, !part.isJoin)) {
+                try (SoakCluster cluster = new SoakCluster(processes, part, folder)) {
                     soak.run(part, cluster, folder);
                 }
             }
@@ -85,12 +97,20 @@ public final class Soak {
             // A join's part is too short for all kinds, and this one makes a finished side run again.
             order.take(Fault.WORKER_LOST::equals).ifPresent(fault -> runJoin(cluster, folder, fault));
         }
-        while (seconds() < plan.endOf(part)
-                || (plan.mustMeetAll(part) && !order.unmet().isEmpty())) {
+        // The wait for the previous part's bucket can use up this part's time.
+        int minJobs = part.hasBackup() ? 3 : 0;
+        for (int turn = 0;
+                turn < minJobs
+                        || seconds() < plan.endOf(part)
+                        || (plan.mustMeetAll(part) && !order.unmet().isEmpty());
+                turn++) {
             if (part.isJoin) {
                 runJoin(cluster, folder, order.take(any -> true).orElseThrow());
+            } else if (part.hasBackup() && turn % 3 == 0) {
+                runBackedUpJob(cluster, folder, randomShape(part).withRelays(0));
             } else {
-                runJob(cluster, folder, order);
+                // As one kind among all, the loss of every worker would be too rare.
+                runJob(cluster, folder, randomShape(part), order, part.hasBackup() && turn % 3 == 1);
             }
         }
         say(part + (order.unmet().isEmpty() ? " met every kind of fault." : " did not meet " + order.unmet()));
@@ -101,17 +121,22 @@ public final class Soak {
                 SoakCluster.LEASE.multipliedBy(2),
                 () -> "empty workers; they still have " + ShuffleFiles.of(workers));
         say("The workers are empty.");
+        if (part.hasBackup()) {
+            say("The bucket has " + cluster.bucket().keys("").size() + " objects left.");
+            cluster.bucket().awaitEmpty();
+            say("The bucket is empty.");
+        }
     }
 
     /**
      * A loss may show only when a consumer reads, so a job in which finished tasks must not run again meets no fault
      * that could justify it. In the first round each such kind goes to such a job, after its producers have finished.
      */
-    private void runJob(SoakCluster cluster, Path folder, FaultOrder order) {
+    private void runJob(SoakCluster cluster, Path folder, Shape shape, FaultOrder order, boolean losesAllWorkers) {
         boolean isFirstRound = !order.unmet().isEmpty();
-        boolean isSpared = order.peek().sparesFinishedTasks();
-        Shape shape = randomShape();
+        boolean isSpared = !losesAllWorkers && order.peek().sparesFinishedTasks();
         List<Stage> stages = shape.relays() > 0 ? List.of(Stage.values()) : List.of(Stage.PRODUCER, Stage.CONSUMER);
+        int stageOfLoss = losesAllWorkers ? random.nextInt(stages.size()) : -1;
         SelfCheckingJob job = new SelfCheckingJob(folder, shape);
         stages.forEach(job::hold);
         say("Job " + (jobs + 1) + ": " + shape);
@@ -129,9 +154,12 @@ public final class Soak {
             }
             // The master learns of commits every 2 s, and a fault should come before that as well as after.
             pause(4_000);
-            Optional<Fault> fault = isFirstRound && isSpared && i == 0
-                    ? Optional.empty()
-                    : order.take(kind -> kind.sparesFinishedTasks() == isSpared || !(isSpared || isFirstRound));
+            Optional<Fault> fault = Optional.empty();
+            if (i == stageOfLoss) {
+                fault = order.take(Fault.ALL_WORKERS_LOST::equals).or(() -> Optional.of(Fault.ALL_WORKERS_LOST));
+            } else if (!(isFirstRound && isSpared && i == 0)) {
+                fault = order.take(kind -> kind.sparesFinishedTasks() == isSpared || !(isSpared || isFirstRound));
+            }
             fault.ifPresentOrElse(
                     kind -> inject(kind, cluster, job, stage, timingsFor(kind, stage, isFirstRound)),
                     () -> job.release(stage));
@@ -143,6 +171,40 @@ public final class Soak {
         }
         jobs++;
         stages.forEach(stage -> reruns.add(stage, job.reruns(stage)));
+    }
+
+    /**
+     * Loses all workers once the bucket has every producer's partition, after which none may run again. The job has two
+     * stages and meets no other fault, so that the partitions in the bucket can only be those that its consumers need.
+     */
+    private void runBackedUpJob(SoakCluster cluster, Path folder, Shape shape) {
+        SoakBucket bucket = cluster.bucket();
+        Set<EpochKeys> earlier = bucket.epochs();
+        SelfCheckingJob job = new SelfCheckingJob(folder, shape);
+        job.hold(Stage.CONSUMER);
+        say("Job " + (jobs + 1) + ": " + shape);
+        FlinkJob run = job.submitTo(cluster.processes());
+        run.await("a consumer to start", () -> job.held(Stage.CONSUMER) > 0);
+        run.await(
+                "the producers to finish",
+                () -> hasFinished(run.rest("").path("vertices").path(0)));
+        run.await(
+                "the backup to catch up",
+                () -> Sets.difference(bucket.epochs(), earlier).stream()
+                        .anyMatch(epoch -> bucket.wholePartitions(epoch) >= shape.producers()));
+        // The previous job's last fault can still fail a producer, whose partition may then have been counted.
+        boolean isCertain = job.reruns(Stage.PRODUCER) == 0;
+        say(isCertain ? "  The backup has caught up." : "  A producer ran twice, so the backup may still be behind.");
+        // The master may or may not have learnt of the last upload.
+        pause(4_000);
+        inject(Fault.ALL_WORKERS_LOST, cluster, job, Stage.CONSUMER, List.of(Timing.DURING, Timing.AFTER));
+        run.awaitSuccess();
+        job.verify();
+        if (isCertain) {
+            checkNoneRanAgain(job, Map.of(Stage.PRODUCER, shape.producers()));
+        }
+        jobs++;
+        List.of(Stage.PRODUCER, Stage.CONSUMER).forEach(stage -> reruns.add(stage, job.reruns(stage)));
     }
 
     private void runJoin(SoakCluster cluster, Path folder, Fault fault) {
@@ -221,14 +283,14 @@ public final class Soak {
         return List.of(Timing.values());
     }
 
-    private Shape randomShape() {
+    private Shape randomShape(Part part) {
         int recordBytes = List.of(200, 5_000, 100_000).get(random.nextInt(3));
         Shape.Exchange[] exchanges = Shape.Exchange.values();
         return new Shape(
                 random.nextInt(2, 7),
                 random.nextBoolean() ? random.nextInt(2, 5) : 0,
                 random.nextInt(2, 6),
-                random.nextInt(1_000_000, 12_000_000) / recordBytes,
+                random.nextInt(1_000_000, 12_000_000) * (part.hasBackup() ? OVERFLOW_FACTOR : 1L) / recordBytes,
                 recordBytes,
                 exchanges[random.nextInt(exchanges.length)]);
     }

@@ -19,7 +19,9 @@ record SoakPlan(Duration length, List<Part> parts, List<Fault> faults, boolean n
         ONE_REPLICA(1, false),
         ONE_REPLICA_JOIN(1, true),
         TWO_REPLICAS(2, false),
-        TWO_REPLICAS_JOIN(2, true);
+        TWO_REPLICAS_JOIN(2, true),
+        ONE_REPLICA_BACKUP(1, false),
+        TWO_REPLICAS_BACKUP(2, false);
 
         final int replicas;
         final boolean isJoin;
@@ -29,12 +31,20 @@ record SoakPlan(Duration length, List<Part> parts, List<Fault> faults, boolean n
             this.isJoin = isJoin;
         }
 
+        /** Whether its workers have an object store and a small disk limit, and its jobs a backup. */
+        boolean hasBackup() {
+            return name().endsWith("_BACKUP");
+        }
+
         private int share() {
             return isJoin ? 1 : 4;
         }
     }
 
-    /** Each name is that of a part or of a fault. Where none is named, all are meant. */
+    /**
+     * Each name is that of a part or of a fault. Where none is named, all are meant. The parts with a backup need MinIO,
+     * so they run only if they or their own fault are named.
+     */
     static SoakPlan of(Duration length, List<String> names) {
         for (String name : names) {
             if (!Enums.getIfPresent(Part.class, name).isPresent()
@@ -46,9 +56,12 @@ record SoakPlan(Duration length, List<Part> parts, List<Fault> faults, boolean n
         }
         List<Part> parts = named(Part.values(), names);
         List<Fault> faults = named(Fault.values(), names);
+        List<Part> defaultParts = Stream.of(Part.values())
+                .filter(part -> part.hasBackup() == faults.contains(Fault.ALL_WORKERS_LOST))
+                .toList();
         return new SoakPlan(
                 length,
-                parts.isEmpty() ? List.of(Part.values()) : parts,
+                parts.isEmpty() ? defaultParts : parts,
                 faults.isEmpty() ? List.of(Fault.values()) : faults,
                 !faults.isEmpty());
     }
@@ -60,6 +73,7 @@ record SoakPlan(Duration length, List<Part> parts, List<Fault> faults, boolean n
     List<Fault> faultsOf(Part part) {
         return faults.stream()
                 .filter(fault -> !(part.isJoin && fault.takesTheJobManager()))
+                .filter(fault -> part.hasBackup() || fault != Fault.ALL_WORKERS_LOST)
                 .toList();
     }
 
