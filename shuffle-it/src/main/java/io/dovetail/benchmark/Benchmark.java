@@ -4,6 +4,7 @@ import com.google.common.base.Stopwatch;
 import com.google.common.base.Throwables;
 import com.google.common.io.MoreFiles;
 import io.dovetail.it.tpch.TpchQueries;
+import io.dovetail.testing.Minio;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -92,6 +93,9 @@ public final class Benchmark implements Callable<Integer> {
                 "--queries must be from 1 to " + TpchQueries.COUNT);
         require(Files.isDirectory(dir), "--dir must be an existing folder");
         require(Files.isDirectory(Path.of("/proc/self")), "The benchmarks need Linux");
+        require(
+                workloads.stream().noneMatch(Workload::needsMinio) || Minio.isInstalled(),
+                "The workloads backup and overflow need minio on the PATH; conda-forge has it as minio-server");
 
         Ratios ratios = new Ratios(results);
         Path scratch = Files.createTempDirectory(dir, "dovetail-benchmark");

@@ -60,7 +60,12 @@ final class Contender implements AutoCloseable {
     }
 
     Result run(Load load) throws IOException {
-        Result result = run(Submitter.LOAD, load.words());
+        return run(load, () -> {});
+    }
+
+    /** Calls {@code atJobEnd} within a tenth of a second of the job's end, without waiting for its data to go. */
+    Result run(Load load, Runnable atJobEnd) throws IOException {
+        Result result = run(Submitter.LOAD, load.words(), atJobEnd);
         verifySum(load, result.answer());
         return result;
     }
@@ -86,10 +91,10 @@ final class Contender implements AutoCloseable {
     }
 
     Result query(List<String> statements) throws IOException {
-        return run(Submitter.SQL, statements);
+        return run(Submitter.SQL, statements, () -> {});
     }
 
-    private Result run(String kind, List<String> words) throws IOException {
+    private Result run(String kind, List<String> words, Runnable atJobEnd) throws IOException {
         List<ChildProcess> all = new ArrayList<>(cluster.taskManagers());
         all.addAll(cluster.workers());
 
@@ -105,6 +110,7 @@ final class Contender implements AutoCloseable {
         List<String> lines = Submitter.read(receipt);
         String job = "/jobs/" + lines.get(0);
         stored = Math.max(stored, watchUntil(() -> hasFinished(job)));
+        atJobEnd.run();
         // Deleting is part of this job's cost, and must not slow the next.
         watchUntil(() -> storedBytes() < IDLE_BYTES);
 

@@ -47,6 +47,8 @@ enum Workload {
             LargerThanMemory::measure),
     COPIES(2, "bulk with two replicas, against one", Jobs::copies),
     CODECS(1, "bulk with Zstandard and with no compression, against LZ4", Jobs::codecs),
+    BACKUP(7, "bulk with a backup to an object store, against none; needs minio", WithObjectStore::backup),
+    OVERFLOW(7, "bulk with five times the disk limit, against no limit; needs minio", WithObjectStore::overflow),
     GROWTH(1, "16 x 16, 4 GB against 400 MB", Jobs::growth),
     THROUGHPUT(7, "1 GB to and from one worker, against plain copies, and with TLS; no Flink", Throughput::measure),
     SLICES(1, "disk reads for 2,000 x 2,000 slices of 200 bytes; no Flink", Slices::measure),
@@ -94,6 +96,10 @@ enum Workload {
 
     String summary() {
         return summary;
+    }
+
+    boolean needsMinio() {
+        return this == BACKUP || this == OVERFLOW;
     }
 
     void measure(Run run) throws Exception {
