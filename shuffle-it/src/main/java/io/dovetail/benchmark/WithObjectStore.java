@@ -28,7 +28,12 @@ final class WithObjectStore {
     private static final long MIN_LIMIT_BYTES = 32 << 20;
 
     /** {@code traffic} and MinIO's CPU time include the deletions that follow the job. */
-    private record Round(Result result, Traffic untilJobEnd, Traffic traffic, double minioCpuSeconds) {}
+    private record Round(Result result, Traffic untilJobEnd, Traffic traffic, double minioCpuSeconds) {
+        /** Probes and leases take a few bytes too. */
+        boolean hasUploadedData() {
+            return traffic.uploadedBytes() > 1024;
+        }
+    }
 
     private final Run run;
     private final Minio minio;
@@ -96,11 +101,11 @@ final class WithObjectStore {
         report(base.name(), rounds.get(base));
         report(other.name(), rounds.get(other));
         Verify.verify(
-                rounds.get(base).stream().allMatch(round -> round.traffic.requests("put") == 0),
+                rounds.get(base).stream().noneMatch(Round::hasUploadedData),
                 "%s uploaded data too; give --dir a disk with more free space",
                 base.name());
         Verify.verify(
-                rounds.get(other).stream().anyMatch(round -> round.traffic.uploadedBytes() > 0),
+                rounds.get(other).stream().anyMatch(Round::hasUploadedData),
                 "%s uploaded nothing; raise --scale",
                 other.name());
         reportRequests(rounds.get(other));
