@@ -134,7 +134,7 @@ final class ExchangeJob implements AutoCloseable {
                     }))
                     .toList();
             for (Future<Void> each : tasks) {
-                each.get(3, TimeUnit.MINUTES);
+                each.get(1, TimeUnit.MINUTES);
             }
         } finally {
             threads.shutdownNow();

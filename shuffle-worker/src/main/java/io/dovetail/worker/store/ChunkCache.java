@@ -1,5 +1,6 @@
 package io.dovetail.worker.store;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import com.google.common.collect.Sets;
@@ -242,6 +243,7 @@ final class ChunkCache {
             throw new NotCachedException();
         }
         chunk.usedAt = loop.millis();
+        requireNonNull(layouts.get(upload)).onRead(chunk.start);
         chunk.readBytes += Math.min(end, chunk.start + chunk.length) - position;
         return chunk;
     }
@@ -283,12 +285,8 @@ final class ChunkCache {
                     .filter(chunk -> chunk.directory.disk.space.equals(space)
                             && chunk.isReady()
                             && isVictim(chunk, victims, now))
-                    // Consumers go through the uploads in the same order, so with too small a cache the least recently
-                    // used chunk is the next one needed. Evicting the newest keeps the others useful.
                     .sorted(Comparator.<Chunk, Boolean>comparing(chunk -> chunk.claims > 0)
-                            .thenComparingLong(chunk -> now - chunk.usedAt > STALE_MILLIS
-                                    ? Long.MIN_VALUE / 2 + chunk.usedAt - now
-                                    : -chunk.serial))
+                            .thenComparingLong(chunk -> worthOf(chunk, now)))
                     .toList();
             for (Chunk chunk : candidates) {
                 if (freed < bytes) {
@@ -299,6 +297,16 @@ final class ChunkCache {
         }
         started.forEach(deletions);
         return freed;
+    }
+
+    /**
+     * Chunks that readers have left behind go first, the least recently used first. Of the others the newest goes first:
+     * consumers go through the uploads in the same order, so the least recently used is the next one needed.
+     */
+    private long worthOf(Chunk chunk, long now) {
+        ChunkLayout layout = layouts.get(chunk.upload);
+        boolean isCurrent = layout != null && layout.wasReadLast(chunk.start) && now - chunk.usedAt <= STALE_MILLIS;
+        return isCurrent ? Long.MAX_VALUE - chunk.serial : chunk.usedAt - now;
     }
 
     private static boolean isVictim(Chunk chunk, Victims victims, long now) {

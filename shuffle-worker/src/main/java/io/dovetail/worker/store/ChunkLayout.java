@@ -22,6 +22,10 @@ final class ChunkLayout {
     private final int indexChunkBytes;
     private final Map<Integer, Suspect> suspects = new HashMap<>(0);
 
+    // Where the chunks begin that were read last.
+    private int lastDataStart = -1;
+    private int lastIndexStart = -1;
+
     ChunkLayout(Marker marker, int chunkBytes) {
         this.marker = marker;
         this.dataChunkBytes = evenPartOf(Math.min(marker.partBytes(), marker.dataBytes()), chunkBytes);
@@ -49,6 +53,19 @@ final class ChunkLayout {
 
     private int chunkBytesAt(int position) {
         return position < marker.dataBytes() ? dataChunkBytes : indexChunkBytes;
+    }
+
+    void onRead(int start) {
+        if (start < marker.dataBytes()) {
+            lastDataStart = start;
+        } else {
+            lastIndexStart = start;
+        }
+    }
+
+    /** Consumers start in the order of their subpartitions, so the next one most likely needs this chunk. */
+    boolean wasReadLast(int start) {
+        return start == lastDataStart || start == lastIndexStart;
     }
 
     /** Notes wrong bytes at a position. Returns whether an earlier download had the same ones there. */
