@@ -102,16 +102,33 @@ public final class LookupMessages {
         }
     }
 
-    /** Adopts epochs with a fencing token. Answered by any number of {@link DescribeResponse} messages, then Done. */
-    public record Describe(List<Long> epochs, long fencingToken) implements Message {
+    /**
+     * Adopts epochs with a fencing token. Answered by any number of {@link DescribeResponse} messages, then Done.
+     *
+     * @param skipsBucket whether to leave out the object store, which other workers describe
+     */
+    public record Describe(List<Long> epochs, long fencingToken, boolean skipsBucket) implements Message {
+        private static final int SKIPS_BUCKET = 1;
+
+        public Describe(List<Long> epochs, long fencingToken) {
+            this(epochs, fencingToken, false);
+        }
+
         @Override
         public void writeTo(ByteBuf out) {
             Encoders.writeLongs(out, epochs);
             out.writeLong(fencingToken);
+            TaggedFields.write(
+                    out, SKIPS_BUCKET, skipsBucket ? List.of(true) : List.of(), (skips, to) -> to.writeBoolean(true));
         }
 
         static Describe read(ByteBuf in) {
-            return new Describe(Encoders.readLongs(in), in.readLong());
+            return new Describe(
+                    Encoders.readLongs(in),
+                    in.readLong(),
+                    TaggedFields.read(in)
+                            .first(SKIPS_BUCKET, ByteBuf::readBoolean)
+                            .orElse(false));
         }
     }
 

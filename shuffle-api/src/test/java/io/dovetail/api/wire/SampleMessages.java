@@ -233,6 +233,7 @@ final class SampleMessages {
                         List.of(),
                         Optional.of(bucket)),
                 new LocateResponse(EVEN, LivePartitions.all(), JobWorkerList.UNCHANGED, 1, SEVEN),
+                new Describe(List.of(1L), 2, true),
                 new DescribeResponse(List.of(), 1),
                 new PollResponse(
                         Cursor.START, false, List.of(), List.of(), info, Optional.of(Map.of()), Optional.of(states)));

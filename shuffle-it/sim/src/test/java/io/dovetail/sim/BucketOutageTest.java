@@ -21,6 +21,18 @@ class BucketOutageTest extends DirectedTest {
     }
 
     @Test
+    void withoutABucketTheLimitIsAFullDisk() {
+        cluster.bucket = null;
+        startWithLimit();
+        List<Output> outputs = List.of(write(Output.Shape.LARGE));
+
+        assertThat(startWriting(Output.Shape.HUGE).awaitFailure()).hasMessageContaining("(1 MB) is full");
+
+        assertReadable(outputs);
+        assertThat(workers.get(0).disks.get(0).usedBytes()).isLessThan(LIMIT);
+    }
+
+    @Test
     void aJobThatFitsSendsNoRequests() {
         start(2, 1);
         clock.run(5 * SECOND);

@@ -187,7 +187,8 @@ final class SimBucket {
     BucketClient clientFor(SimProcess process) {
         Executor requestThreads = task -> clock.after(
                 hangs ? STALL_MILLIS : clock.between(0, 20 + extraLatencyMillis), () -> process.runUnlessFrozen(task));
-        BucketClient.Pools pools = new BucketClient.Pools(requestThreads, requestThreads, requestThreads);
+        BucketClient.Pools pools =
+                new BucketClient.Pools(requestThreads, requestThreads, requestThreads, requestThreads);
         return new BucketClient(URL, new View(process), pools, process, clock.random()::nextLong);
     }
 

@@ -40,15 +40,15 @@ public final class BucketClient {
 
     private static final int BUFFER_BYTES = 256 * 1024;
 
-    /** Uploads, downloads and small requests each have threads, so that none of them can hold up another. */
-    public record Pools(Executor uploads, Executor downloads, Executor control) {}
+    /** Uploads, downloads, listings and small writes each have threads, so that none of them can hold up another. */
+    public record Pools(Executor uploads, Executor downloads, Executor listings, Executor control) {}
 
     /** Takes the bytes of a download in order, on its thread. */
     public interface Sink {
         void write(int position, ByteBuffer bytes) throws IOException;
     }
 
-    private interface Attempt<T extends @Nullable Object> {
+    private interface Attempt<T> {
         T run() throws IOException;
     }
 
@@ -88,17 +88,17 @@ public final class BucketClient {
 
     /** Writes a small object. */
     public CompletableFuture<Void> put(String key, byte[] content) {
-        Attempt<@Nullable Void> attempt = () -> put(key, content.length, () -> new ByteArrayInputStream(content));
-        return new Call<>(Request.PUT, pools.control, attempt, () -> true).start();
+        Attempt<Boolean> attempt = () -> put(key, content.length, () -> new ByteArrayInputStream(content));
+        return new Call<>(Request.PUT, pools.control, attempt, () -> true).run();
     }
 
     /** Writes a large object. An attempt starts only while it is wanted, and the future ends after the last one. */
     public CompletableFuture<Void> upload(String key, int length, Bucket.Body body, BooleanSupplier isWanted) {
-        return new Call<@Nullable Void>(Request.PUT, pools.uploads, () -> put(key, length, body), isWanted).start();
+        return new Call<Boolean>(Request.PUT, pools.uploads, () -> put(key, length, body), isWanted).run();
     }
 
     /** The SDK wraps a body's own errors, and does not always close it. */
-    private @Nullable Void put(String key, int length, Bucket.Body body) throws IOException {
+    private boolean put(String key, int length, Bucket.Body body) throws IOException {
         List<IOException> bodyErrors = new ArrayList<>();
         try (Closer opened = Closer.create()) {
             bucket.put(
@@ -116,7 +116,7 @@ public final class BucketClient {
                             throw error;
                         }
                     }));
-            return null;
+            return true;
         } catch (BucketException e) {
             throw bodyErrors.isEmpty() ? e : bodyErrors.get(0);
         }
@@ -125,7 +125,7 @@ public final class BucketClient {
     /** Reads a range. After a broken response it goes on from where that ended. */
     public CompletableFuture<Void> download(String key, int offset, int length, Sink sink, BooleanSupplier isWanted) {
         AtomicInteger received = new AtomicInteger();
-        Attempt<@Nullable Void> attempt = () -> {
+        Attempt<Boolean> attempt = () -> {
             byte[] buffer = new byte[Math.min(length, BUFFER_BYTES)];
             try (InputStream body = bucket.get(key, offset + received.get(), length - received.get())) {
                 while (received.get() < length) {
@@ -136,11 +136,11 @@ public final class BucketClient {
                     received.addAndGet(count);
                 }
             }
-            return null;
+            return true;
         };
-        Call<@Nullable Void> call = new Call<>(Request.GET, pools.downloads, attempt, isWanted);
+        Call<Boolean> call = new Call<>(Request.GET, pools.downloads, attempt, isWanted);
         call.progress = received::get;
-        return call.start();
+        return call.run();
     }
 
     /** Reads a whole object, whose size the caller has checked. */
@@ -164,7 +164,7 @@ public final class BucketClient {
 
     private <T> CompletableFuture<List<T>> list(
             String prefix, boolean byFolder, @Nullable String token, Function<Page, List<T>> part, List<T> all) {
-        return new Call<>(Request.LIST, pools.control, () -> bucket.list(prefix, byFolder, token), () -> true)
+        return new Call<>(Request.LIST, pools.listings, () -> bucket.list(prefix, byFolder, token), () -> true)
                 .start()
                 .thenCompose(page -> {
                     all.addAll(part.apply(page));
@@ -175,18 +175,18 @@ public final class BucketClient {
     public CompletableFuture<Void> delete(List<String> keys) {
         CompletableFuture<Void> deleted = completedFuture(null);
         for (List<String> batch : Lists.partition(keys, Bucket.MAX_KEYS_PER_DELETE)) {
-            Attempt<@Nullable Void> attempt = () -> {
+            Attempt<Boolean> attempt = () -> {
                 bucket.delete(batch);
-                return null;
+                return true;
             };
-            deleted = deleted.thenCompose(
-                    before -> new Call<>(Request.DELETE, pools.control, attempt, () -> true).start());
+            deleted =
+                    deleted.thenCompose(before -> new Call<>(Request.DELETE, pools.control, attempt, () -> true).run());
         }
         return deleted;
     }
 
     /** One request and its attempts, which run one after another. */
-    private final class Call<T extends @Nullable Object> {
+    private final class Call<T> {
         final Request kind;
         final Executor executor;
         final Attempt<T> attempt;
@@ -208,14 +208,19 @@ public final class BucketClient {
 
         CompletableFuture<T> start() {
             try {
-                executor.execute(this::run);
+                executor.execute(this::attemptOnce);
             } catch (RejectedExecutionException e) {
                 result.completeExceptionally(new IOException("the worker is stopping"));
             }
             return result;
         }
 
-        void run() {
+        /** Starts a request that has no result. */
+        CompletableFuture<Void> run() {
+            return start().thenAccept(done -> {});
+        }
+
+        void attemptOnce() {
             if (!isWanted.getAsBoolean()) {
                 result.completeExceptionally(new IOException("the request is not needed any more"));
                 return;

@@ -30,6 +30,7 @@ public final class ObjectStore implements AutoCloseable {
     private final S3Bucket bucket;
     private final ExecutorService uploads = Threads.newPool("dovetail-upload", UPLOAD_THREADS, Integer.MAX_VALUE);
     private final ExecutorService downloads = Threads.newPool("dovetail-download", DOWNLOAD_THREADS, Integer.MAX_VALUE);
+    private final ExecutorService listings = Threads.newPool("dovetail-listing", CONTROL_THREADS, Integer.MAX_VALUE);
     private final ExecutorService control =
             Threads.newPool("dovetail-bucket-request", CONTROL_THREADS, Integer.MAX_VALUE);
     private final DefaultEventExecutor loop =
@@ -42,7 +43,7 @@ public final class ObjectStore implements AutoCloseable {
         client = new BucketClient(
                 url.toString(),
                 bucket,
-                new BucketClient.Pools(uploads, downloads, control),
+                new BucketClient.Pools(uploads, downloads, listings, control),
                 Loop.of(loop),
                 Ids::random);
     }
@@ -65,7 +66,7 @@ public final class ObjectStore implements AutoCloseable {
     @Override
     public void close() {
         loop.shutdownGracefully(0, 1, SECONDS).awaitUninterruptibly();
-        List<ExecutorService> pools = List.of(uploads, downloads, control);
+        List<ExecutorService> pools = List.of(uploads, downloads, listings, control);
         pools.forEach(ExecutorService::shutdown);
         // Closing the connections ends the requests that are running.
         bucket.close();

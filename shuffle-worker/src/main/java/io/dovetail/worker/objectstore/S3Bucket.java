@@ -66,6 +66,7 @@ public final class S3Bucket implements Bucket, AutoCloseable {
                 .region(chosen)
                 .credentialsProvider(credentials)
                 .httpClient(http)
+                .putAuthScheme(new UnsignedBodies())
                 // BucketClient retries, so that it can count each request and resume a download.
                 .overrideConfiguration(settings -> settings.retryStrategy(AwsRetryStrategy.doNotRetry()))
                 // Many compatible servers reject the SDK's newer checksums, and demand an MD5 on a delete.

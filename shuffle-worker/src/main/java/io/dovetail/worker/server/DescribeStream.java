@@ -33,7 +33,9 @@ final class DescribeStream extends ServerStream {
         List<StoredPartition> partitions = new ArrayList<>();
         List<EpochCatalog> adopted = new ArrayList<>();
         for (long number : new LinkedHashSet<>(request.epochs())) {
-            store.expectInBucket(connection.principal(), number);
+            if (!request.skipsBucket()) {
+                store.expectInBucket(connection.principal(), number);
+            }
             EpochCatalog epoch = store.epochFor(connection.principal(), number);
             // This is checked before and after the listing, because a disk may fail or recover in between.
             boolean hadHiddenData = store.mayHideDataOf(epoch);
@@ -47,7 +49,7 @@ final class DescribeStream extends ServerStream {
         cursorsLeft = 1;
         start(store.describe(partitions));
         BucketTier bucket = store.bucket().orElse(null);
-        if (bucket == null) {
+        if (bucket == null || request.skipsBucket()) {
             onCursorEnded();
             return;
         }

@@ -42,7 +42,8 @@ final class BucketCatalog {
     private final RoaringBitmap partial = new RoaringBitmap();
     private final RoaringBitmap released = new RoaringBitmap();
     private final RoaringBitmap dropped = new RoaringBitmap();
-    private long heapBytes;
+    private long ownHeapBytes;
+    private long listedHeapBytes;
 
     /** The fencing token of the master whose releases have been applied. */
     private long fencingToken;
@@ -62,9 +63,15 @@ final class BucketCatalog {
     synchronized void add(Upload upload) {
         if (!knows(upload.id())) {
             uploads.put(upload.id(), upload);
-            heapBytes += heapBytesOf(upload.marker);
+            countHeap(upload, 1);
             index(upload);
         }
+    }
+
+    private void countHeap(Upload upload, int sign) {
+        long bytes = sign * heapBytesOf(upload.marker);
+        ownHeapBytes += upload.isOwn ? bytes : 0;
+        listedHeapBytes += upload.isOwn ? 0 : bytes;
     }
 
     private void index(Upload upload) {
@@ -97,7 +104,7 @@ final class BucketCatalog {
     synchronized void forget(Upload upload) {
         if (uploads.remove(upload.id(), upload)) {
             upload.isGone = true;
-            heapBytes -= heapBytesOf(upload.marker);
+            countHeap(upload, -1);
             for (Piece piece : upload.marker.pieces()) {
                 int number = piece.spec().number();
                 byPartition.computeIfPresent(number, (key, locations) -> {
@@ -139,6 +146,10 @@ final class BucketCatalog {
             byPartition.clear();
             uploads.values().forEach(this::index);
         }
+    }
+
+    synchronized void distrust() {
+        isTrusted = false;
     }
 
     synchronized void onListed(long underToken) {
@@ -240,20 +251,21 @@ final class BucketCatalog {
                 .orElse(null);
     }
 
-    /** Returns pieces that cover these blocks in order, or null if some are missing. The pieces may overlap. */
-    synchronized @Nullable List<Location> cover(int number, int fromBlock, int endBlock) {
-        List<Location> chain = new ArrayList<>(1);
-        int covered = fromBlock;
+    /** Returns a piece that has this block, or null. */
+    synchronized @Nullable Location pieceWith(int number, int block) {
         for (Location location : byPartition.getOrDefault(number, List.of())) {
-            if (covered < endBlock && location.piece.firstBlock() <= covered && location.piece.endBlock() > covered) {
-                chain.add(location);
-                covered = location.piece.endBlock();
+            if (location.piece.firstBlock() <= block && location.piece.endBlock() > block) {
+                return location;
             }
         }
-        return covered >= endBlock ? chain : null;
+        return null;
     }
 
-    synchronized long heapBytes() {
-        return heapBytes;
+    synchronized long ownHeapBytes() {
+        return ownHeapBytes;
+    }
+
+    synchronized long listedHeapBytes() {
+        return listedHeapBytes;
     }
 }

@@ -5,12 +5,14 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import com.google.common.collect.Lists;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.wire.BucketMessages.BucketOrder;
+import io.dovetail.worker.objectstore.Bucket;
 import io.dovetail.worker.objectstore.BucketClient;
 import io.dovetail.worker.objectstore.EpochDeletion;
 import io.dovetail.worker.objectstore.EpochKeys;
 import io.dovetail.worker.objectstore.UploadId;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -116,11 +118,16 @@ final class BucketEpoch {
     private CompletableFuture<Boolean> deleteAll() {
         long token = bucket.fencingToken();
         boolean isForced = isReleased;
-        return EpochDeletion.run(client, keys, leases -> isForced || lease.isHeldBy(token, leases))
+        // Another master may take over while the objects are being listed.
+        Predicate<List<Bucket.Item>> mayDelete = leases ->
+                isForced || (lease.isHeldBy(token, leases) && catalog.isFinished() && token == bucket.fencingToken());
+        return EpochDeletion.run(client, keys, mayDelete)
                 .thenApplyAsync(
                         wasAllowed -> {
                             // A later master's workers delete the objects when it is done with them.
-                            isDeleted = token == bucket.fencingToken() && isForced == isReleased;
+                            isDeleted = token == bucket.fencingToken()
+                                    && isForced == isReleased
+                                    && (isForced || catalog.isFinished());
                             if (wasAllowed) {
                                 lease.onDeleted();
                                 bucket.uploads().forEach(bucket::forget);

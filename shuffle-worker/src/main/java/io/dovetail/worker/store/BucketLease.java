@@ -46,7 +46,7 @@ final class BucketLease {
         long now = client.loop().millis();
         if (writing.isDone()
                 && now >= retryAt
-                && catalog.wasRenewedWithin(written == null ? Long.MAX_VALUE : now - writtenAt)) {
+                && catalog.wasHeardWithin(written == null ? MAX_INTERVAL_MILLIS : now - writtenAt)) {
             writeIfDue();
         }
     }
@@ -67,6 +67,7 @@ final class BucketLease {
                 .whenCompleteAsync(
                         (done, failure) -> {
                             if (failure == null) {
+                                deletePrevious(lease);
                                 written = lease;
                                 writtenAt = client.loop().millis();
                             } else {
@@ -75,6 +76,17 @@ final class BucketLease {
                         },
                         client.loop());
         return writing;
+    }
+
+    /** If this fails, the object goes with the epoch. */
+    private void deletePrevious(EpochKeys.Lease next) {
+        if (written != null && !written.equals(next)) {
+            client.delete(List.of(keys.lease(written)));
+        }
+    }
+
+    boolean isWrittenFor(long fencingToken) {
+        return written != null && written.fencingToken() == fencingToken;
     }
 
     void onDeleted() {

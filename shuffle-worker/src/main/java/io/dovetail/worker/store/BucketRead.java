@@ -1,5 +1,6 @@
 package io.dovetail.worker.store;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import com.google.common.collect.Iterables;
@@ -16,10 +17,9 @@ import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
-import java.util.Map;
+import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -38,14 +38,27 @@ final class BucketRead {
     /** A partition to read. {@code endBlock} is -1 for all of a committed one. */
     record Request(int number, Selection selection, int fromBlock, int endBlock) {}
 
-    /** A partition whose pieces are not in the order of the uploads goes on in the next round. */
-    private record Visit(int round, UploadId upload) {}
+    /** What no scan covers yet of a partition. {@code piece} has the block {@code from}. */
+    private record Rest(Selection selection, int from, int end, int endMark, Location piece) {
+        int number() {
+            return piece.piece().spec().number();
+        }
+    }
 
     private final BucketTier tier;
     private final EpochCatalog epoch;
     private final ReadCursor cursor;
     private final ChunkCache.Claims claims;
+
+    /** The current scan, and those that read ahead. Later ones are planned as these end, which bounds the heap. */
     private final Deque<UploadScan> scans = new ArrayDeque<>();
+
+    private final NavigableMap<UploadId, List<Rest>> unplanned = new TreeMap<>();
+
+    /** The partitions that have lost a piece since the read began. They are reported after the scans before it. */
+    private final List<Integer> broken = new ArrayList<>(0);
+
+    private @Nullable UploadId lastPlanned;
     private CompletableFuture<Disk> cached = new CompletableFuture<>();
     private boolean isWaiting;
     private int failedAttempts;
@@ -56,45 +69,64 @@ final class BucketRead {
         this.cursor = cursor;
         Selection first = requests.get(0).selection;
         this.claims = tier.cache.new Claims(epoch, Ints.saturatedCast(first.last() + 1L - first.first()));
-        Map<Visit, UploadScan> planned =
-                new TreeMap<>(Comparator.comparingInt(Visit::round).thenComparing(Visit::upload));
-        requests.forEach(request -> plan(request, planned));
-        scans.addAll(planned.values());
+        requests.forEach(this::add);
+        planAhead();
     }
 
-    private void plan(Request request, Map<Visit, UploadScan> planned) {
+    private void add(Request request) {
         Location last = epoch.bucket.find(request.number);
-        int endBlock = request.endBlock >= 0 || last == null
+        int end = request.endBlock >= 0 || last == null
                 ? request.endBlock
                 : last.piece().endBlock();
-        List<Location> pieces = endBlock < 0 ? null : epoch.bucket.cover(request.number, request.fromBlock, endBlock);
-        if (pieces == null) {
-            cursor.addMissing(request.number, "it has it neither on a disk nor in " + tier.client.url());
-            return;
-        }
+        int endMark = last == null ? 0 : last.end().mark();
+        Location piece = epoch.bucket.pieceWith(request.number, request.fromBlock);
         if (last != null && request.selection.last() >= last.piece().spec().subpartitions()) {
             cursor.addMissing(request.number, "it has no subpartition " + request.selection.last());
-            return;
-        }
-        int endMark = last == null ? 0 : last.end().mark();
-        int from = request.fromBlock;
-        Visit visit = null;
-        UploadScan scan = null;
-        for (Location piece : pieces) {
-            UploadId id = piece.upload().id();
-            visit = new Visit(visit == null ? 0 : visit.round + (id.compareTo(visit.upload) < 0 ? 1 : 0), id);
-            scan = planned.computeIfAbsent(visit, key -> new UploadScan(piece.upload()));
-            int to = Math.min(endBlock, piece.piece().endBlock());
-            scan.wanted.merge(
-                    request.number,
-                    new Wanted(request.selection, from, to),
-                    (earlier, later) -> new Wanted(request.selection, earlier.fromBlock(), to));
-            from = to;
-        }
-        if (scan == null) {
+        } else if (end >= 0 && request.fromBlock >= end) {
             cursor.addFinished(request.number, endMark);
+        } else if (end < 0 || piece == null) {
+            cursor.addMissing(request.number, notFound());
         } else {
-            scan.finishes.put(request.number, endMark);
+            queue(new Rest(request.selection, request.fromBlock, end, endMark, piece));
+        }
+    }
+
+    private String notFound() {
+        return "it has it neither on a disk nor in " + tier.client.url();
+    }
+
+    private void queue(Rest rest) {
+        unplanned
+                .computeIfAbsent(rest.piece.upload().id(), id -> new ArrayList<>())
+                .add(rest);
+    }
+
+    /** Takes the uploads in order, and starts over for partitions whose pieces are in another order. */
+    private void planAhead() {
+        while (scans.size() <= AHEAD && !unplanned.isEmpty()) {
+            UploadId next = lastPlanned == null ? null : unplanned.higherKey(lastPlanned);
+            lastPlanned = next == null ? unplanned.firstKey() : next;
+            List<Rest> partitions = requireNonNull(unplanned.remove(lastPlanned));
+            UploadScan scan = new UploadScan(partitions.get(0).piece.upload());
+            partitions.forEach(rest -> plan(rest, scan));
+            scans.add(scan);
+        }
+    }
+
+    private void plan(Rest rest, UploadScan scan) {
+        int to = rest.from;
+        Location piece = rest.piece;
+        while (to < rest.end && piece != null && piece.upload().id().equals(scan.upload.id())) {
+            to = Math.min(rest.end, piece.piece().endBlock());
+            piece = epoch.bucket.pieceWith(rest.number(), to);
+        }
+        scan.wanted.put(rest.number(), new Wanted(rest.selection, rest.from, to));
+        if (to == rest.end) {
+            scan.finishes.put(rest.number(), rest.endMark);
+        } else if (piece == null) {
+            broken.add(rest.number());
+        } else {
+            queue(new Rest(rest.selection, to, rest.end, rest.endMark, piece));
         }
     }
 
@@ -122,7 +154,7 @@ final class BucketRead {
                 onFailure(awaited.handle((value, failure) -> failure).join());
             } else if (isWaiting) {
                 return null;
-            } else if (!ranges.join().remaining().isEmpty()) {
+            } else if (ranges.join().size() > 0) {
                 claimNext(scan, ranges.join());
             } else {
                 finishRanges(scan, ranges.join());
@@ -135,18 +167,18 @@ final class BucketRead {
         isWaiting = true;
         cached = scan.upload.isGone
                 ? failedFuture(tier.gone(scan.upload))
-                : claims.replace(List.of(scan.spanOf(ranges.remaining().getFirst())), knownAhead(), AHEAD);
+                : claims.replace(List.of(scan.spanOf(ranges.get(0))), knownAhead(), AHEAD);
     }
 
     /** Starts to read the next indexes, and returns the spans that are known to come next. */
     private List<Span> knownAhead() {
         List<Span> spans = new ArrayList<>();
         int known = 0;
-        for (UploadScan scan : Iterables.limit(scans, 1 + AHEAD)) {
+        for (UploadScan scan : scans) {
             CompletableFuture<Ranges> ranges = known < MAX_RANGES_AHEAD ? scan.ranges(tier, epoch) : null;
             if (ranges != null && ranges.isDone() && !ranges.isCompletedExceptionally()) {
-                for (Range range : Iterables.limit(ranges.join().remaining(), MAX_RANGES_AHEAD - known)) {
-                    known++;
+                for (int i = 0; i < ranges.join().size() && known < MAX_RANGES_AHEAD; i++, known++) {
+                    Range range = ranges.join().get(i);
                     Span last = Iterables.getLast(spans, null);
                     if (last != null
                             && last.upload().equals(scan.upload)
@@ -165,12 +197,14 @@ final class BucketRead {
     }
 
     private void finishRanges(UploadScan scan, Ranges ranges) {
-        if (!ranges.isLast()) {
+        if (!ranges.isLast) {
             scan.moveOn();
             return;
         }
         scans.removeFirst().finishes.forEach(cursor::addFinished);
+        planAhead();
         if (isDone()) {
+            broken.forEach(number -> cursor.addMissing(number, notFound()));
             close();
         }
     }
@@ -180,10 +214,10 @@ final class BucketRead {
         isWaiting = false;
         cached = new CompletableFuture<>();
         UploadScan scan = scans.getFirst();
-        Deque<Range> remaining = scan.ranges(tier, epoch).join().remaining();
+        Ranges remaining = scan.ranges(tier, epoch).join();
         try {
-            for (int count = 0; count < maxRanges && batch.bytes() < bytes && !remaining.isEmpty(); count++) {
-                Range range = remaining.getFirst();
+            for (int count = 0; count < maxRanges && batch.bytes() < bytes && remaining.size() > 0; count++) {
+                Range range = remaining.get(0);
                 batch.addCopy(range.length(), target -> fill(scan.spanOf(range), range, target));
                 remaining.removeFirst();
                 failedAttempts = 0;
@@ -211,7 +245,10 @@ final class BucketRead {
         if (!UploadReader.isWorthRetrying(failure) || ++failedAttempts >= UploadReader.MAX_ATTEMPTS) {
             String why = Failures.describe(failure);
             scans.forEach(scan -> scan.finishes.keySet().forEach(number -> cursor.addMissing(number, why)));
+            Iterables.concat(unplanned.values()).forEach(rest -> cursor.addMissing(rest.number(), why));
+            broken.forEach(number -> cursor.addMissing(number, why));
             scans.clear();
+            unplanned.clear();
             close();
         }
     }

@@ -40,6 +40,7 @@ public final class BucketTier {
     public static final int PART_BYTES = 16 << 20;
 
     private static final int PROBE_SECONDS = 5;
+    private static final long MASTER_SILENCE_MILLIS = 30_000;
 
     /** How long a read waits for an epoch's first listing, before it says that the partitions are missing. */
     private static final long FIRST_LISTING_MILLIS = 2_000;
@@ -84,15 +85,13 @@ public final class BucketTier {
 
     private boolean hasMaster(long epoch) {
         EpochCatalog catalog = store.epochFor(Principal.ADMIN, epoch);
-        return catalog != null && catalog.inventory().hasMaster();
+        return catalog != null && catalog.wasHeardWithin(MASTER_SILENCE_MILLIS);
     }
 
     private void tick() {
-        // A previous process or a previous master may have left uploads.
+        // A previous process may have left uploads.
         store.epochs().stream()
-                .filter(epoch -> epoch.account.hasOwner()
-                        && !epoch.hasEnded()
-                        && (epoch.wasRestored() || epoch.bucket.fencingToken() != 0))
+                .filter(epoch -> epoch.account.hasOwner() && !epoch.hasEnded() && epoch.wasRestored())
                 .forEach(this::epochOf);
         for (BucketEpoch epoch : List.copyOf(epochs)) {
             if (!epoch.tick()) {
@@ -199,7 +198,13 @@ public final class BucketTier {
     }
 
     public void onOrder(EpochCatalog catalog, BucketOrder order) {
-        withEpoch(catalog, epoch -> epoch.onOrder(order));
+        // The order is kept, so it must not be larger than what the worker has.
+        RoaringBitmap assigned = order.assigned().isEmpty()
+                ? order.assigned()
+                : RoaringBitmap.and(order.assigned(), catalog.inventory().committed());
+        BucketOrder kept =
+                new BucketOrder(order.epoch(), order.fencingToken(), order.backup(), assigned, order.listVersion());
+        withEpoch(catalog, epoch -> epoch.onOrder(kept));
     }
 
     public BucketReport report(EpochCatalog catalog) {
@@ -208,8 +213,9 @@ public final class BucketTier {
         return catalog.bucket.report(catalog.id(), isCurrent);
     }
 
-    void onLookup(EpochCatalog catalog, boolean isMissed) {
-        withEpoch(catalog, epoch -> epoch.lister.onLookup(isMissed));
+    /** A reader has looked for a partition for the job's whole wait. */
+    void onMissed(EpochCatalog catalog) {
+        withEpoch(catalog, epoch -> epoch.lister.onMissed());
     }
 
     /** Completes after the epoch's first listing, or a short wait. Returns null if there is nothing to wait for. */
@@ -219,7 +225,6 @@ public final class BucketTier {
         if (!catalog.account.hasOwner()
                 || (epoch != null && epoch.lister.hasListed)
                 || !client.stats().problem().isEmpty()) {
-            onLookup(catalog, false);
             return null;
         }
         return loop.awaitAtMost(

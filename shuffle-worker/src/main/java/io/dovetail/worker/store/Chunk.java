@@ -6,8 +6,10 @@ import io.dovetail.api.Futures;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A range of an upload in a file of its epoch's directory. The journal never names the file, so a restart deletes it. The
@@ -31,6 +33,9 @@ final class Chunk {
     long usedAt;
     long readBytes;
     int waitedSeconds;
+
+    /** Why its download has failed. */
+    volatile @Nullable Throwable failure;
 
     private final CompletableFuture<Void> downloadEnded = new CompletableFuture<>();
     private final AtomicInteger setAside = new AtomicInteger();
@@ -95,7 +100,7 @@ final class Chunk {
     /** Ends the download if it is still running, and then deletes the file. */
     void delete() {
         isRemoved = true;
-        ready.completeExceptionally(new ChunkCache.NotCachedException());
+        ready.completeExceptionally(Objects.requireNonNullElseGet(failure, ChunkCache.NotCachedException::new));
         space.cancel(false);
         Futures.forward(downloadEnded.thenRunAsync(() -> directory.deleteFile(file), directory.disk.io), deleted);
     }

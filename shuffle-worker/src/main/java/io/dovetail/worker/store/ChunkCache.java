@@ -26,6 +26,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +37,9 @@ import org.jspecify.annotations.Nullable;
 final class ChunkCache {
     private static final int MIN_CHUNK_BYTES = 32 * 1024;
     private static final int MAX_CHUNK_BYTES = 8 << 20;
+
+    /** Bounds the heap, and the time that choosing victims takes. */
+    private static final int MAX_CHUNKS = 16_384;
 
     /** A claim protects a chunk for this long after its last use, so that a paused reader cannot block the others. */
     private static final long CLAIM_MILLIS = 2_000;
@@ -192,6 +196,7 @@ final class ChunkCache {
             synchronized (this) {
                 chunk.usedAt = loop.millis();
                 if (failure != null) {
+                    chunk.failure = failure;
                     remove(chunk);
                 }
             }
@@ -281,13 +286,8 @@ final class ChunkCache {
         long freed = 0;
         synchronized (this) {
             long now = loop.millis();
-            List<Chunk> candidates = chunks.values().stream()
-                    .filter(chunk -> chunk.directory.disk.space.equals(space)
-                            && chunk.isReady()
-                            && isVictim(chunk, victims, now))
-                    .sorted(Comparator.<Chunk, Boolean>comparing(chunk -> chunk.claims > 0)
-                            .thenComparingLong(chunk -> worthOf(chunk, now)))
-                    .toList();
+            List<Chunk> candidates =
+                    victims(chunk -> chunk.directory.disk.space.equals(space) && isVictim(chunk, victims, now), now);
             for (Chunk chunk : candidates) {
                 if (freed < bytes) {
                     freed += chunk.length;
@@ -297,6 +297,15 @@ final class ChunkCache {
         }
         started.forEach(deletions);
         return freed;
+    }
+
+    private List<Chunk> victims(Predicate<Chunk> mayGo, long now) {
+        return chunks.values().stream()
+                .filter(Chunk::isReady)
+                .filter(mayGo)
+                .sorted(Comparator.<Chunk, Boolean>comparing(chunk -> chunk.claims > 0)
+                        .thenComparingLong(chunk -> worthOf(chunk, now)))
+                .toList();
     }
 
     /**
@@ -328,6 +337,10 @@ final class ChunkCache {
         return chunks.values().stream().anyMatch(chunk -> chunk.isReady() && chunk.directory.disk.space.equals(space));
     }
 
+    synchronized int size() {
+        return chunks.size();
+    }
+
     synchronized boolean isInUse() {
         return loop.millis() - usedAt < IN_USE_MILLIS && !chunks.isEmpty();
     }
@@ -348,6 +361,12 @@ final class ChunkCache {
                 }
             }
             progressAtLastTick = progress;
+            long now = loop.millis();
+            if (chunks.size() > MAX_CHUNKS) {
+                victims(chunk -> chunk.claims == 0, now).stream()
+                        .limit(chunks.size() - MAX_CHUNKS)
+                        .forEach(this::remove);
+            }
         }
         String problem = tier.problem().isEmpty()
                 ? "nothing has arrived from " + tier.client.url() + " for " + WAIT_SECONDS + " s"

@@ -123,7 +123,8 @@ final class DiskOverflow {
         if (!contents.sealers.isEmpty()) {
             hasSealers = true;
         }
-        checkIntervalMillis = MIN_CHECK_INTERVAL_MILLIS + contents.partitions / PARTITIONS_PER_MILLI;
+        checkIntervalMillis =
+                MIN_CHECK_INTERVAL_MILLIS + (contents.partitions + tier.cache.size() / 4) / PARTITIONS_PER_MILLI;
         long freeable = space.mergedBytes() + cached + contents.uploadedBytes;
         headroom = headroomOf(
                 space.spareBytes() + space.setAsideBytes() + space.mergedBytes() + cached + contents.movableBytes);
@@ -167,7 +168,7 @@ final class DiskOverflow {
             tier.store.epochs().forEach(epoch -> await(epoch.dropMergedSegmentsOn(disk())));
             return;
         }
-        long freed = evictChunks(wanted, ChunkCache.Victims.CONSUMED);
+        long freed = evictChunks(wanted + headroom / 16, ChunkCache.Victims.CONSUMED);
         long cacheShare = !tier.cache.isInUse() ? 0 : downloads > 0 ? headroom - downloads : headroom * 3 / 4;
         freed += evictChunks(
                 Math.min(wanted - freed, tier.cache.bytesOn(space) - cacheShare), ChunkCache.Victims.UNCLAIMED);

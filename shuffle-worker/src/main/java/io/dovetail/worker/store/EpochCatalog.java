@@ -192,6 +192,14 @@ public final class EpochCatalog {
         return true;
     }
 
+    /** Keeps the quota of an abandoned write whose parts stay in the bucket until the partition is released. */
+    synchronized void chargeForParts(int number, Footprint parts) {
+        if (isLive(number) && !jobLease.hasEnded() && bucket.coveredBlocks(number) > 0) {
+            account.add(parts, 1);
+            committed.evicted.put(number, parts);
+        }
+    }
+
     /** Adds an upload, less what has been released meanwhile. */
     synchronized void addUpload(Upload upload) {
         bucket.add(upload);
@@ -420,7 +428,7 @@ public final class EpochCatalog {
 
     synchronized long heapBytes() {
         long committedBytes = committed.all().size() * (long) MetadataLimiter.COMMITTED_BYTES;
-        long inBucket = bucket.heapBytes()
+        long inBucket = bucket.ownHeapBytes()
                 + (long) EvictedPartitions.HEAP_BYTES
                         * committed.evicted.numbers().size();
         return committedBytes + inBucket + (long) MetadataLimiter.UNFINISHED_BYTES * writing.size() + leaseHeapBytes();
@@ -492,6 +500,10 @@ public final class EpochCatalog {
 
     public synchronized boolean wasRenewedWithin(long millis) {
         return jobLease.wasRenewedWithin(millis);
+    }
+
+    synchronized boolean wasHeardWithin(long millis) {
+        return jobLease.wasHeardWithin(millis);
     }
 
     synchronized boolean isUnclaimed() {

@@ -31,6 +31,10 @@ final class JobLease {
     private int replicas = 1;
     private long millisLeft;
     private long millisSinceRenewal = UNCLAIMED_AFTER_MILLIS;
+
+    /** Unlike the time above, this restarts when a renewal is refused too. */
+    private long millisSinceContact = Long.MAX_VALUE / 2;
+
     private boolean wasRenewed;
 
     /** True from importing a draining worker's lease until its data arrives. The epoch only looks empty meanwhile. */
@@ -105,6 +109,7 @@ final class JobLease {
         if (lease.renew()) {
             millisLeft = lease.millis();
             millisSinceRenewal = 0;
+            millisSinceContact = 0;
             wasRenewed = true;
             if (leaseMillis != lease.millis() || replicas != lease.replicas()) {
                 replicas = lease.replicas();
@@ -120,6 +125,7 @@ final class JobLease {
     void extend(long byToken) {
         if (byToken >= fencingToken) {
             millisLeft = Math.max(millisLeft, leaseMillis);
+            millisSinceContact = 0;
         }
     }
 
@@ -179,6 +185,11 @@ final class JobLease {
         return wasRenewed && !ended && millisSinceRenewal < millis;
     }
 
+    /** Whether a master may have been alive within this time. */
+    boolean wasHeardWithin(long millis) {
+        return !ended && millisSinceContact < millis;
+    }
+
     boolean hasMaster() {
         return wasRenewedWithin(UNCLAIMED_AFTER_MILLIS);
     }
@@ -212,6 +223,7 @@ final class JobLease {
         recentRecords = 0;
         millisLeft -= isPaused ? 0 : 1000;
         millisSinceRenewal += 1000;
+        millisSinceContact = isPaused ? 0 : millisSinceContact + 1000;
         return millisLeft < 0 && end();
     }
 

@@ -34,12 +34,16 @@ final class MetadataLimiter {
     /** Leases also have a limit of their own, so they are renewed even if a worker starts with too many partitions. */
     private final TenantLimit leaseHeap;
 
+    /** Other workers' uploads have a limit of their own, so that they never keep this one from taking partitions. */
+    private final TenantLimit listedHeap;
+
     private volatile boolean isFull;
 
     MetadataLimiter(long heapBytes) {
         epochs = new TenantLimit(Math.min(MAX_EPOCHS, heapBytes / HEAP_PER_EPOCH));
         heap = new TenantLimit(heapBytes / 4);
         leaseHeap = new TenantLimit(heapBytes / 32);
+        listedHeap = new TenantLimit(heapBytes / 8);
     }
 
     static long bytesOf(RoaringBitmap bitmap) {
@@ -80,8 +84,11 @@ final class MetadataLimiter {
     }
 
     void takeForUpload(String owner, long bytes) throws RefusedException {
-        if (!heap.tryTakeWithExcess(owner, bytes)) {
-            throw Shortage.MEMORY.refusal(Reason.UNAVAILABLE, describeFull(owner));
+        if (!listedHeap.tryTake(owner, bytes)) {
+            throw Shortage.MEMORY.refusal(
+                    Reason.UNAVAILABLE,
+                    "the worker's " + (listedHeap.limitFor(owner) >> 20)
+                            + " MB for listing its object store are in use; give it more heap");
         }
     }
 
@@ -109,6 +116,7 @@ final class MetadataLimiter {
     boolean recount(Collection<EpochCatalog> all) {
         isFull = heap.recount(all, EpochCatalog::heapBytes) > 0.99;
         leaseHeap.recount(all, EpochCatalog::leaseHeapBytes);
+        listedHeap.recount(all, epoch -> epoch.bucket.listedHeapBytes());
         return epochs.recount(all, epoch -> 1) > 0.5;
     }
 

@@ -36,6 +36,9 @@ final class PartitionFileWriter implements PartitionSink {
     private static final Logger LOG = LoggerFactory.getLogger(PartitionFileWriter.class);
     private static final int RESUMABLE_SECONDS = 60;
 
+    /** Each costs an upload. A new replica needs about three. */
+    private static final int MAX_UPLOADED_SNAPSHOTS = 64;
+
     final EpochCatalog epoch;
     final PartitionSpec spec;
     final Disk disk;
@@ -60,6 +63,7 @@ final class PartitionFileWriter implements PartitionSink {
 
     private volatile boolean hasSealed;
     private boolean hasSealedCommit;
+    private int uploadedSnapshots;
     private boolean diskIsFailing;
     private boolean leaseRecorded;
     private boolean committed;
@@ -188,10 +192,13 @@ final class PartitionFileWriter implements PartitionSink {
         return submit(this::takeSnapshot, () -> {}).thenCompose(taken -> taken);
     }
 
-    private CompletableFuture<SoFar> takeSnapshot() {
+    private CompletableFuture<SoFar> takeSnapshot() throws RefusedException {
         int blocks = blocks();
         if (!hasSealed) {
             return CompletableFuture.completedFuture(new SoFar(writer.snapshot(), blocks));
+        }
+        if (++uploadedSnapshots > MAX_UPLOADED_SNAPSHOTS) {
+            throw new RefusedException(Reason.UNAVAILABLE, "the unfinished partition has been copied too often");
         }
         sealPart(null);
         return awaitUpload().thenApply(uploaded -> new SoFar(null, blocks));
@@ -421,6 +428,10 @@ final class PartitionFileWriter implements PartitionSink {
         epoch.account.add(Quotas.Source.COPIED, -copiedBytes);
         releaseSetAside(setAsideBytes);
         disk.countWriters(-1);
+        if (hasSealed) {
+            epoch.chargeForParts(
+                    spec.number(), new Footprint(spec.result(), sealedBytes, Math.min(copiedBytes, sealedBytes)));
+        }
         sealed.clear(why).forEach(part -> leave(part.blocks().segment));
         leave(segment);
         disk.sampleSpaceIfLow();

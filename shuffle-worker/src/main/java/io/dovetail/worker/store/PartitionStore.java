@@ -327,8 +327,8 @@ public final class PartitionStore implements AutoCloseable {
 
     public LocateResponse locate(Principal reader, Locate lookup) {
         EpochCatalog catalog = epochFor(reader, lookup.epoch());
-        if (tier != null && catalog != null) {
-            tier.onLookup(catalog, !lookup.missed().isEmpty());
+        if (tier != null && catalog != null && !lookup.missed().isEmpty()) {
+            tier.onMissed(catalog);
         }
         return catalog == null
                 ? new LocateResponse(new RoaringBitmap(), LivePartitions.all(), JobWorkerList.UNCHANGED, 0)

@@ -30,7 +30,7 @@ public final class ReadCursor {
     /** Bounds a batch, so that a read of many tiny slices alternates with the disk's other work. */
     private static final int MAX_STEPS = 512;
 
-    private static final int BUCKET_READ_BYTES = 24 * 1024;
+    private static final int BUCKET_READ_BYTES = 32 * 1024;
 
     /** A merge or a download that the read waits for. {@code progress} changes while it advances. */
     public record Wait(LongSupplier progress, CompletableFuture<?> end) {}
@@ -117,7 +117,7 @@ public final class ReadCursor {
 
     /** Estimates the cursor's heap use before the first batch. */
     public long heapBytes() {
-        long forBucket = fromBucket.isEmpty() ? 0 : BUCKET_READ_BYTES + 128L * fromBucket.size();
+        long forBucket = fromBucket.isEmpty() ? 0 : BUCKET_READ_BYTES + 320L * fromBucket.size();
         return 48L * scans.size() + 256L * pending.size() + forBucket;
     }
 

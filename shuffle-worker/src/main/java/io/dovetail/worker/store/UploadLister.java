@@ -4,7 +4,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import com.google.common.collect.Iterables;
-import com.google.common.primitives.Longs;
 import io.dovetail.api.Futures;
 import io.dovetail.api.net.Loop;
 import io.dovetail.api.wire.RefusedException;
@@ -37,9 +36,7 @@ final class UploadLister {
     private static final long RETRY_MILLIS = 3_000;
     private static final int MARKERS_AT_ONCE = 8;
 
-    // Lookups go on for as long as a hybrid consumer waits for its producers, so they cause ever fewer listings.
-    private static final long MIN_LOOKUP_INTERVAL_MILLIS = 1_000;
-    private static final long MAX_LOOKUP_INTERVAL_MILLIS = 16_000;
+    private static final long MIN_INTERVAL_MILLIS = 500;
     private static final long MISSED_INTERVAL_MILLIS = 3_000;
 
     private final BucketTier tier;
@@ -60,8 +57,6 @@ final class UploadLister {
     private boolean isListing;
     private long retryAt = Long.MIN_VALUE;
     private long attemptedAt = Long.MIN_VALUE / 2;
-    private long firstLookupAt;
-    private long lastLookupAt = Long.MIN_VALUE / 2;
 
     /** When the last successful listing began. */
     volatile long listedAt = Long.MIN_VALUE / 2;
@@ -84,16 +79,8 @@ final class UploadLister {
         return listed.copy();
     }
 
-    /** A reader is looking for a partition. {@code isMissed} if it has done so for the job's whole wait. */
-    void onLookup(boolean isMissed) {
-        long now = loop.millis();
-        firstLookupAt = now - lastLookupAt > MAX_LOOKUP_INTERVAL_MILLIS ? now : firstLookupAt;
-        lastLookupAt = now;
-        long interval = isMissed
-                ? MISSED_INTERVAL_MILLIS
-                : Longs.constrainToRange(
-                        (now - firstLookupAt) / 4, MIN_LOOKUP_INTERVAL_MILLIS, MAX_LOOKUP_INTERVAL_MILLIS);
-        if (!isListing && now - attemptedAt >= interval) {
+    void onMissed() {
+        if (!isListing && loop.millis() - attemptedAt >= MISSED_INTERVAL_MILLIS) {
             list();
         }
     }
@@ -126,6 +113,7 @@ final class UploadLister {
                         (done, failure) -> {
                             isListing = false;
                             if (failure == null) {
+                                retryAt = startedAt + MIN_INTERVAL_MILLIS;
                                 bucket.onListed(token);
                                 listedAt = startedAt;
                                 hasListed = true;
@@ -142,9 +130,13 @@ final class UploadLister {
 
     /** A new master's token goes into the bucket before the listing that it relies on. */
     private CompletableFuture<Void> listAndAdopt(long token) {
+        boolean hasToken = token == 0 || epoch.lease.isWrittenFor(token);
+        if (!hasToken) {
+            bucket.distrust();
+        }
         return listOnce()
                 .thenComposeAsync(
-                        done -> token == 0 || bucket.isEmpty() || bucket.isTrusted()
+                        done -> hasToken || bucket.isEmpty()
                                 ? completedFuture(null)
                                 : epoch.lease.writeIfDue().thenCompose(written -> listOnce()),
                         loop);
@@ -183,7 +175,7 @@ final class UploadLister {
         try {
             Marker marker = Marker.decode(id, bytes);
             tier.store.takeHeapForUpload(epoch.catalog, marker);
-            epoch.catalog.addUpload(new Upload(epoch.keys, marker));
+            epoch.catalog.addUpload(new Upload(epoch.keys, marker, false));
         } catch (RefusedException e) {
             return failedFuture(e);
         } catch (IllegalArgumentException e) {

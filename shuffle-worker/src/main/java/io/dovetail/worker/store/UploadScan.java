@@ -11,21 +11,23 @@ import io.dovetail.worker.objectstore.BlockIndex.Pages;
 import io.dovetail.worker.objectstore.Marker;
 import io.dovetail.worker.store.ChunkCache.Span;
 import io.netty.buffer.ByteBuf;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the ranges of one upload that one reader needs, in the order in which it must get them. Used like its cursor. */
 final class UploadScan {
     /** Bounds a reader's heap. A scan with more ranges reads the index again for the rest. */
     private static final int MAX_RANGES = 2048;
+
+    /** Several scans are started ahead, so each begins with few. */
+    private static final int FIRST_RANGES = 128;
 
     /** The blocks of a partition from {@code fromBlock} up to {@code endBlock}, as far as they are in a selection. */
     record Wanted(Selection selection, int fromBlock, int endBlock) {
@@ -53,8 +55,36 @@ final class UploadScan {
         }
     }
 
-    /** {@code isLast} unless further ranges follow. */
-    record Ranges(Deque<Range> remaining, boolean isLast) {}
+    /** A queue of ranges, packed into three ints each. */
+    static final class Ranges {
+        private static final int FIELDS = 3;
+
+        /** False if further ranges follow. */
+        final boolean isLast;
+
+        private final int[] packed;
+        private int taken;
+
+        Ranges(List<Range> ranges, boolean isLast) {
+            this.isLast = isLast;
+            this.packed = ranges.stream()
+                    .flatMapToInt(range -> IntStream.of(range.position, range.length, range.identity))
+                    .toArray();
+        }
+
+        int size() {
+            return packed.length / FIELDS - taken;
+        }
+
+        Range get(int index) {
+            int at = (taken + index) * FIELDS;
+            return new Range(packed[at], packed[at + 1], packed[at + 2]);
+        }
+
+        void removeFirst() {
+            taken++;
+        }
+    }
 
     private record Placed(int pass, Entry entry) {}
 
@@ -89,7 +119,7 @@ final class UploadScan {
 
     /** Call it when the ranges are used up, and were not the last. */
     void moveOn() {
-        skipped += MAX_RANGES;
+        skipped += skipped == 0 ? FIRST_RANGES : MAX_RANGES;
         ranges = null;
     }
 
@@ -105,7 +135,7 @@ final class UploadScan {
                 .orElseThrow();
         List<Pages> pages = BlockIndex.pagesOf(marker, first, last);
         if (pages.isEmpty()) {
-            return completedFuture(new Ranges(new ArrayDeque<>(0), true));
+            return completedFuture(new Ranges(List.of(), true));
         }
         List<Span> spans = pages.stream()
                 .map(each -> new Span(upload, each.position(marker), each.length(marker)))
@@ -152,9 +182,10 @@ final class UploadScan {
     }
 
     private static Ranges join(List<Entry> entries, int skip) {
-        Deque<Range> joined = new ArrayDeque<>();
+        List<Range> joined = new ArrayList<>();
+        int limit = skip == 0 ? FIRST_RANGES : MAX_RANGES;
         int next = 0;
-        for (int count = 0; next < entries.size() && joined.size() < MAX_RANGES; count++) {
+        for (int count = 0; next < entries.size() && joined.size() < limit; count++) {
             int position = entries.get(next).position();
             int length = 0;
             int identity = 0;

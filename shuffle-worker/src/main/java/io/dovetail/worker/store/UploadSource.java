@@ -58,7 +58,8 @@ record UploadSource(
     void onReadFailed(PartitionStore store, IOException cause) {
         if (writer == null) {
             store.onReadFailed(blocks, cause);
-        } else if (cause instanceof DamagedFileException) {
+        } else if (cause instanceof DamagedFileException && writer.sealed.list().contains(this)) {
+            // A part is rightly cut off its segment once another worker has uploaded the same blocks.
             writer.epoch.evict(writer, new RefusedException(Reason.UNAVAILABLE, Failures.describe(cause)));
         }
     }

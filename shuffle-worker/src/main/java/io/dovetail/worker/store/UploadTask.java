@@ -72,7 +72,7 @@ final class UploadTask {
     }
 
     private CompletableFuture<Void> upload(UploadPlan plan) {
-        Upload upload = new Upload(epoch.keys, plan.marker);
+        Upload upload = new Upload(epoch.keys, plan.marker, true);
         return epoch.lease
                 .writeIfDue()
                 .thenCompose(written -> putParts(plan)

@@ -7,8 +7,10 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
@@ -30,6 +32,8 @@ final class Uploader {
     private final BucketTier tier;
     private final Loop loop;
     private final List<UploadTask> running = new ArrayList<>();
+
+    private final Set<UploadGroup.Key> startedSinceTick = new HashSet<>();
 
     /** When each group's last upload failed. */
     private final Map<UploadGroup.Key, Long> failedAt = new HashMap<>();
@@ -107,7 +111,7 @@ final class Uploader {
             }
         }
         tier.overflowOf(task.group.disk()).checkSoon();
-        startBackups(false);
+        startBackups();
     }
 
     /** Runs once a second. */
@@ -118,14 +122,15 @@ final class Uploader {
         if (idleSeconds >= FORGET_PROBLEM_SECONDS) {
             problem = "";
         }
-        startBackups(true);
+        startedSinceTick.clear();
+        startBackups();
     }
 
     /**
-     * Uploads what backups and a drain ask for, beginning with the epoch that has waited longest. Between ticks it takes
-     * only groups that fill an upload's part, so that small partitions collect for a second and share objects.
+     * Uploads what backups and a drain ask for, beginning with the epoch that has waited longest. A small group
+     * gets one upload a second, so that small partitions collect and share objects.
      */
-    private void startBackups(boolean takesSmallGroups) {
+    private void startBackups() {
         List<BucketEpoch> waiting = tier.epochs().stream()
                 .filter(epoch -> epoch.backup.isBehind())
                 .sorted(Comparator.comparingLong(epoch -> epoch.backup.servedAt))
@@ -135,9 +140,11 @@ final class Uploader {
                 return;
             }
             for (UploadGroup group : epoch.backup.groupsWithout(busyIn(epoch.catalog))) {
-                boolean isWorthIt = group.readyBytes >= 4L * tier.partBytes || (takesSmallGroups && !isBusyWith(group));
+                boolean isWorthIt = group.readyBytes >= 4L * tier.partBytes
+                        || (!startedSinceTick.contains(group.key) && !isBusyWith(group));
                 if (isWorthIt && hasRoomForBackup() && mayStart(group)) {
                     epoch.backup.servedAt = loop.millis();
+                    startedSinceTick.add(group.key);
                     start(group, false);
                 }
             }

@@ -2,6 +2,8 @@ package io.dovetail.master.core.recovery;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.HashMultimap;
+import com.google.common.collect.SetMultimap;
 import io.dovetail.api.client.Connection;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.client.StreamHandler;
@@ -84,6 +86,7 @@ public final class PartitionRecovery {
     private final Set<ByteBuffer> wantedNames;
     private final Map<ByteBuffer, FoundPartition> found = new LinkedHashMap<>();
     private final Map<RegisteredWorker, DescribeRequest> requests = new LinkedHashMap<>();
+    private final SetMultimap<String, RegisteredWorker> describersByBucket = HashMultimap.create();
     private final CompletableFuture<Collection<FoundPartition>> result = new CompletableFuture<>();
     private final long startedAt;
     private boolean asksAllWorkers;
@@ -142,6 +145,15 @@ public final class PartitionRecovery {
         }
     }
 
+    /** Any worker can describe a bucket, so two are asked to, and one more at each repeat in case those are stuck. */
+    private boolean skipsBucket(RegisteredWorker worker) {
+        Set<RegisteredWorker> asked = describersByBucket.get(worker.bucketUrl);
+        if (asked.size() < 2 + elapsedMillis() / ASK_AGAIN_MILLIS) {
+            asked.add(worker);
+        }
+        return !worker.bucketUrl.isEmpty() && !asked.contains(worker);
+    }
+
     private long elapsedMillis() {
         return client.loop().millis() - startedAt;
     }
@@ -193,7 +205,9 @@ public final class PartitionRecovery {
 
         private void onConnected(Connection ready) {
             connection = ready;
-            stream = result.isDone() ? null : ready.open(request, this);
+            stream = result.isDone()
+                    ? null
+                    : ready.open(new Describe(request.epochs(), request.fencingToken(), skipsBucket(worker)), this);
         }
 
         @Override

@@ -2,15 +2,17 @@ package io.dovetail.master.core.tracking;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Iterables;
+import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import io.dovetail.api.wire.BucketMessages.BucketReport;
 import io.dovetail.master.core.registry.RegisteredWorker;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -32,10 +34,13 @@ final class BucketPartitions {
     /** The workers with a bucket that served at the last check. */
     private Set<RegisteredWorker> serving = Set.of();
 
-    /** The worker that keeps and deletes the uploads of those that have left. */
-    private @Nullable RegisteredWorker lister;
+    /** The ids of those that have served, and no longer do. */
+    private final Set<Long> departed = new HashSet<>();
 
-    private int listVersion;
+    /** The workers that serve, keep and delete the uploads of those that have left. */
+    private Set<RegisteredWorker> listers = Set.of();
+
+    private boolean needsListers;
     private long listAgainAt = Long.MAX_VALUE;
 
     /** Whether a worker has stopped reporting an upload, as after a restart that the master did not notice. */
@@ -50,7 +55,9 @@ final class BucketPartitions {
         long doubtedAt;
     }
 
-    BucketPartitions(ReplicaTable table) {
+    /** An adopted epoch may have uploads of any earlier worker. */
+    BucketPartitions(ReplicaTable table, boolean isAdopted) {
+        this.needsListers = isAdopted;
         this.table = table;
     }
 
@@ -72,40 +79,52 @@ final class BucketPartitions {
         isAnyForgotten |= !forgotten.isEmpty();
         add(url, report.complete());
         Bucket bucket = byUrl.get(url);
-        if (bucket != null) {
-            bucket.partitions.andNot(report.dropped());
+        if (bucket != null && !report.dropped().isEmpty()) {
+            onDropped(bucket, report.dropped(), RoaringBitmap.andNot(report.dropped(), before.dropped()));
         }
+    }
+
+    /** Another worker may have a second upload of the partitions, or may not know yet that its own is gone. */
+    private void onDropped(Bucket bucket, RoaringBitmap dropped, RoaringBitmap droppedNow) {
+        RoaringBitmap gone = dropped.clone();
+        Maps.filterKeys(table.byWorker, RegisteredWorker::canServeReads)
+                .values()
+                .forEach(onWorker -> {
+                    gone.andNot(onWorker.bucket.complete());
+                    onWorker.listVersion += RoaringBitmap.intersects(onWorker.bucket.complete(), droppedNow) ? 1 : 0;
+                });
+        bucket.partitions.andNot(gone);
     }
 
     void release(int partition) {
         byUrl.values().forEach(bucket -> bucket.partitions.remove(partition));
     }
 
-    int listVersionFor(RegisteredWorker worker) {
-        return worker.equals(lister) ? listVersion : 0;
-    }
-
     void reconcile(long now) {
-        chooseLister(now);
+        chooseListers(now);
         byUrl.forEach((url, bucket) -> removeUnlisted(url, bucket, now));
     }
 
-    /** A worker that has left may have uploaded more than it reported, so another one lists the bucket. */
-    private void chooseLister(long now) {
+    /** A worker that has left may have uploaded more than it reported, so another one lists the bucket. All would be too many. */
+    private void chooseListers(long now) {
         Set<RegisteredWorker> before = serving;
         serving = new LinkedHashSet<>(
                 Sets.filter(table.workers(), worker -> worker.canServeReads() && !worker.bucketUrl.isEmpty()));
         boolean hasLostOne = isAnyForgotten || !serving.containsAll(before);
         isAnyForgotten = false;
+        Sets.difference(before, serving).forEach(worker -> departed.add(worker.id));
+        serving.forEach(worker -> departed.remove(worker.id));
         boolean mustList = hasLostOne || now >= listAgainAt;
         if (mustList) {
-            listVersion++;
+            needsListers = true;
             listAgainAt = hasLostOne ? now + LIST_AGAIN_MILLIS : Long.MAX_VALUE;
         }
-        if (listVersion > 0 && (mustList || lister == null)) {
-            lister = Iterables.getFirst(serving, null);
-            if (lister != null) {
-                lister.heartbeatBy(now);
+        Set<RegisteredWorker> previous = listers;
+        listers = ImmutableSet.copyOf(Iterables.limit(serving, needsListers ? Math.max(1, departed.size()) : 0));
+        for (RegisteredWorker worker : listers) {
+            if (mustList || !previous.contains(worker)) {
+                requireNonNull(table.byWorker.get(worker)).listVersion++;
+                worker.heartbeatBy(now);
             }
         }
     }

@@ -31,7 +31,7 @@ public final class ReplicaTable {
     record Availability(RoaringBitmap safe, RoaringBitmap unreadable, List<RoaringBitmap> unreachable) {}
 
     final Map<RegisteredWorker, WorkerPartitions> byWorker = new LinkedHashMap<>();
-    final BucketPartitions inBucket = new BucketPartitions(this);
+    final BucketPartitions inBucket;
 
     /** The partitions that are placed or recovered, and not released. */
     public final RoaringBitmap live = new RoaringBitmap();
@@ -43,7 +43,8 @@ public final class ReplicaTable {
     private final RecentNumbers available = new RecentNumbers(MISSED_MILLIS);
     private final RecentNumbers missed = new RecentNumbers(MISSED_MILLIS);
 
-    ReplicaTable(WorkerRegistry registry, JobSettings settings) {
+    ReplicaTable(WorkerRegistry registry, JobSettings settings, boolean isAdopted) {
+        this.inBucket = new BucketPartitions(this, isAdopted);
         this.registry = registry;
         this.settings = settings;
     }

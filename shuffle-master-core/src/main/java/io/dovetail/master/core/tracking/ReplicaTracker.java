@@ -65,7 +65,7 @@ public final class ReplicaTracker implements LeaseSource {
         this.settings = settings;
         this.epoch = origin.epoch();
         this.fencingToken = fencingToken;
-        this.table = new ReplicaTable(registry, settings);
+        this.table = new ReplicaTable(registry, settings, fencingToken != 0);
         this.planner = new ReplicationPlanner(table);
         this.losses = new LossDetector(table, registry, epoch);
         this.monitored = new MonitoredWorkers(registry, epoch);
@@ -228,7 +228,7 @@ public final class ReplicaTracker implements LeaseSource {
     @Override
     public Optional<BucketOrder> bucketOrderFor(RegisteredWorker worker) {
         WorkerPartitions onWorker = table.byWorker.get(worker);
-        int listVersion = table.inBucket.listVersionFor(worker);
+        int listVersion = onWorker == null ? 0 : onWorker.listVersion;
         return fenced || onWorker == null || (!settings.backup() && listVersion == 0)
                 ? Optional.empty()
                 : Optional.of(new BucketOrder(
@@ -266,8 +266,9 @@ public final class ReplicaTracker implements LeaseSource {
         if (worker.isDrained()) {
             return;
         }
-        table.inBucket.onReport(worker.bucketUrl, onWorker.bucket, bucket);
+        BucketReport before = onWorker.bucket;
         onWorker.onReport(report, bucket, registry.now());
+        table.inBucket.onReport(worker.bucketUrl, before, bucket);
         RoaringBitmap finished =
                 RoaringBitmap.or(report.committed(), report.dropped(), bucket.complete(), bucket.dropped());
         table.everCommitted.or(RoaringBitmap.and(finished, table.live));

@@ -18,6 +18,9 @@ final class WorkerPartitions {
     /** With several replicas, the partitions that this worker uploads for the job's backup. */
     final RoaringBitmap toBackUp = new RoaringBitmap();
 
+    /** Grows whenever the worker should list the bucket again. */
+    int listVersion;
+
     final AbsentPartitions absent = new AbsentPartitions();
 
     /** The partitions that were placed here, and that no worker has reported yet. */
