@@ -24,7 +24,7 @@ record Traffic(Map<String, Double> bySeries) {
     }
 
     Traffic since(Traffic before) {
-        return new Traffic(Map.copyOf(Maps.transformEntries(bySeries, (series, now) -> now - before.get(series))));
+        return new Traffic(Maps.toMap(bySeries.keySet(), series -> get(series) - before.get(series)));
     }
 
     /** After compression. */

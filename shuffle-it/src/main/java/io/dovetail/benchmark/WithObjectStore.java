@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.ToDoubleFunction;
 
@@ -124,7 +125,10 @@ final class WithObjectStore {
                 Duration.ofMinutes(2),
                 () -> "an empty bucket; it still has " + minio.objects(ProcessCluster.PREFIX));
         return new Round(
-                result, atJobEnd.get().since(before), Traffic.of(workers).since(before), minioCpuSeconds() - cpuBefore);
+                result,
+                Objects.requireNonNull(atJobEnd.get()).since(before),
+                Traffic.of(workers).since(before),
+                minioCpuSeconds() - cpuBefore);
     }
 
     private double minioCpuSeconds() {

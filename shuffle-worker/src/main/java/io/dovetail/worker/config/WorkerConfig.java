@@ -184,6 +184,7 @@ public final class WorkerConfig {
 
     /** How long a request to the object store may go without moving data. */
     public Duration objectStoreStallTimeout = Duration.ofSeconds(15);
+
     /** Returns the defaults on any two free ports, for a worker that is embedded in another program. */
     public static WorkerConfig onFreePorts(Path... dirs) {
         return new WorkerConfig().with(config -> {

@@ -10,7 +10,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.dovetail.api.BadSettingException;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.WorkerLocation;
+import io.dovetail.worker.objectstore.BucketUrl;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -103,6 +105,38 @@ class WorkerSettingsTest {
         fromFile("dir: /a\n" + line);
 
         assertThat(warnings).hasSize(isJoined ? 1 : 0).allMatch(warning -> warning.contains("line 2: the comment"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "disk-limit: 2 GB;object-store.url: s3://b-1/Team/a;object-store.region: eu-west-1;object-store.endpoint: http://minio:9000",
+                "disk-limit: 2g;object-store:;  url: ' S3A://b-1/Team/a/ ';  region: EU-West-1;  endpoint: HTTP://MinIO:9000/"
+            })
+    void readsABucketAndShowsItSoThatItReadsBack(String lines) throws IOException {
+        WorkerSettings settings = fromFile("dir: /a\n" + lines.replace(';', '\n'));
+
+        assertThat(List.of(settings, fromFile(String.join("\n", settings.describe()))))
+                .allSatisfy(read -> {
+                    assertThat(read.config().diskLimitBytes).isEqualTo(2L << 30);
+                    assertThat(read.config().objectStoreUrl).contains(new BucketUrl("b-1", "Team/a/"));
+                    assertThat(read.config().objectStoreRegion).contains("eu-west-1");
+                    assertThat(read.config().objectStoreEndpoint).contains(URI.create("http://minio:9000"));
+                });
+    }
+
+    @Test
+    void refusesAnEndpointWithoutABucket() {
+        assertThatThrownBy(() -> fromFile("dir: /a\nobject-store.endpoint: http://minio:9000"))
+                .hasMessageContaining("Missing --object-store.url");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"url: s3://id:hidden@b-1/a", "endpoint: http://id:hidden@minio"})
+    void refusesCredentialsInAUrlWithoutShowingThem(String line) {
+        assertThatThrownBy(() -> fromFile("dir: /a\nobject-store." + line))
+                .hasMessageContaining("it takes no credentials")
+                .hasMessageNotContaining("hidden");
     }
 
     @Test
@@ -251,6 +285,18 @@ class WorkerSettingsTest {
             jobstore.cache-size: 1,5 GB      | '1,5 GB' is not a size
             jobstore.expiration-time: 0      | '0' is not a time from 1 s
             jobstore.expiration-time: 1:30   | '1:30' is not a time
+            disk-limit: 200                  | line 2, disk-limit: '200' is not a size from 32 MB
+            object-store.url: b-1/shuffle    | 'b-1/shuffle' is not s3://BUCKET/PREFIX
+            object-store.url: https://b-1/a  | a server's address goes into --object-store.endpoint
+            object-store.url: s3://B-1/a     | with a bucket of 3 to 63 lower-case letters
+            object-store.url: s3:///b-1/a    | with a bucket of 3 to 63 lower-case letters
+            object-store.url: s3://b-1/a//b  | single slashes
+            object-store.url: s3://b-1/a/..  | single slashes
+            object-store.url: s3://b-1/a/*   | single slashes
+            object-store.region: EU (Ireland) | is not a region
+            object-store.endpoint: minio:9000 | is not a URL with only a host and a port
+            object-store.endpoint: http://minio/b-1 | is not a URL with only a host and a port
+            objectstore.url: s3://b-1/a      | Did you mean object-store.url?
             """)
     void refusesAWrongFileAtItsLine(String lines, String explanation) {
         assertThatThrownBy(() -> fromFile("dir: /a\n" + lines.replace(';', '\n')))
