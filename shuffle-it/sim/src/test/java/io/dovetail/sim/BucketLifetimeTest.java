@@ -140,6 +140,80 @@ class BucketLifetimeTest extends DirectedTest {
         assertLost(outputs.get(0));
     }
 
+    /** Has a second worker find the upload damaged, while the first still has the partition on its disk. */
+    private Output dropOnAnotherWorker() {
+        cluster.backsUp = true;
+        start(2, 1);
+        Output output = write(1).get(0);
+        clock.await("the backup", 10 * SECOND, () -> bucket.has(output));
+        List.copyOf(Sets.filter(bucket.keys(), key -> key.contains("/data/"))).forEach(bucket::lose);
+        bucket.refusesDeletes = true;
+        taskManager.cutFrom.add(planned(output, 0).process());
+        ReadingTask reader = startReading(List.of(output));
+        clock.await("the drop", MINUTE, () -> workers.stream().anyMatch(worker -> worker.damagedPartitions() > 0));
+        taskManager.cutFrom.clear();
+        reader.awaitSuccess();
+        clock.run(5 * SECOND);
+        bucket.heal();
+        clock.run(20 * SECOND);
+        return output;
+    }
+
+    @Test
+    void anUploadThatAnotherWorkerDropsIsMadeAgainAlthoughItsDeletionIsLate() {
+        Output output = dropOnAnotherWorker();
+
+        replaceAllWorkers();
+
+        assertReadable(List.of(output));
+    }
+
+    @Test
+    void anOldDropDoesNotCostTheNewUploadWhenItsWorkerIsDrained() {
+        Output output = dropOnAnotherWorker();
+        SimWorker uploader = planned(output, 0);
+
+        uploader.drain();
+        clock.await("the drain to end", MINUTE, () -> !uploader.isUp());
+        clock.run(MINUTE);
+
+        assertReadable(List.of(output));
+        assertThat(master.losses).isEmpty();
+    }
+
+    @Test
+    void readersSoonLeaveAWorkerThatCannotStoreItsDownloads() {
+        cluster.diskLimitBytes = 512 * 1024;
+        start(2, 1);
+        Output output = write(Output.Shape.HUGE);
+        clock.run(3 * SECOND);
+        planned(output, 0).disks.forEach(disk -> disk.failsWrites = true);
+        long startedAt = clock.now();
+
+        assertReadable(List.of(output));
+
+        assertThat(clock.now() - startedAt).isLessThan(20 * SECOND);
+    }
+
+    @Test
+    void aRecoveryFindsWhatALateWorkerHasJustMovedToTheBucket() {
+        cluster.diskLimitBytes = 512 * 1024;
+        start(3, 1);
+        WritingTask task = startWriting(Output.Shape.HUGE);
+        task.holdAfter(50);
+        task.awaitHold();
+        SimWorker late = planned(task.output, 0);
+        JobSnapshot snapshot = master.snapshot();
+        master.kill();
+        master = cluster.startMaster(1);
+        master.process.cutFrom.add(late.process());
+        master.adopt(snapshot);
+        clock.after(100, task::resume);
+        clock.after(1_500, master.process.cutFrom::clear);
+
+        assertThat(master.recover(List.of(task.output), 30 * SECOND)).hasSize(1);
+    }
+
     @Test
     void whatIsInTheBucketIsLostIfTheNewWorkersHaveNone() {
         List<Output> outputs = backUp(1, 1);

@@ -47,6 +47,7 @@ final class SimBucket {
     boolean hangs;
 
     boolean refusesWrites;
+    boolean refusesDeletes;
 
     /** While set, only writes of more than a marker's size fail. */
     boolean refusesLargeWrites;
@@ -79,6 +80,7 @@ final class SimBucket {
         isAway = false;
         hangs = false;
         refusesWrites = false;
+        refusesDeletes = false;
         refusesLargeWrites = false;
         throttles = false;
         losesAnswers = false;
@@ -277,6 +279,9 @@ final class SimBucket {
         @Override
         public void delete(List<String> keys) throws BucketException {
             begin("DELETE");
+            if (refusesDeletes) {
+                throw failure("HTTP 500");
+            }
             boolean isPartial = throttles && clock.oneIn(2);
             keys.stream().filter(key -> !isPartial || clock.oneIn(2)).forEach(SimBucket.this::remove);
             if (isPartial) {

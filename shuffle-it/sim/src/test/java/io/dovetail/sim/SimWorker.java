@@ -251,6 +251,10 @@ final class SimWorker {
         return epoch != null && StoreAccess.isInBucket(epoch, output.number());
     }
 
+    long damagedPartitions() {
+        return context.store().damagedPartitions();
+    }
+
     ObjectStoreInfo objectStore() {
         return context.store().bucket().orElseThrow().info();
     }

@@ -16,15 +16,21 @@ import io.dovetail.it.objectstore.FaultyProxy.Fault;
 import io.dovetail.it.objectstore.FaultyProxy.Request;
 import io.dovetail.testing.Minio;
 import io.dovetail.worker.Worker;
+import io.dovetail.worker.objectstore.BucketUrl;
+import io.dovetail.worker.objectstore.S3Bucket;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.commons.io.input.BrokenInputStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -88,6 +94,25 @@ class BucketFaultsIT {
                 .join()
                 .inBucket()
                 .getCardinality();
+    }
+
+    @Test
+    void theClientOutlivesALackOfDirectMemoryInAnUpload() throws Exception {
+        try (S3Bucket bucket = new S3Bucket(
+                BucketUrl.parse(minio.url()),
+                Optional.of(Minio.REGION),
+                Optional.of(URI.create(minio.server.endpoint())),
+                Duration.ofSeconds(15))) {
+            assertThatThrownBy(
+                            () -> bucket.put("failed", 3, () -> new BrokenInputStream(new OutOfMemoryError("direct"))))
+                    .isInstanceOf(OutOfMemoryError.class);
+
+            bucket.put("next", 3, () -> new ByteArrayInputStream(new byte[3]));
+
+            assertThat(minio.objects())
+                    .containsEntry(minio.prefix + "/next", 3L)
+                    .doesNotContainKey(minio.prefix + "/failed");
+        }
     }
 
     @Test

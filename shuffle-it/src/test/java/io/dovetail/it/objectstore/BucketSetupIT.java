@@ -6,8 +6,17 @@ import static org.awaitility.Awaitility.await;
 import io.dovetail.it.hosts.StoredData;
 import io.dovetail.testing.Launcher;
 import io.dovetail.testing.Minio;
+import io.dovetail.testing.internal.SelfSigned;
+import io.netty.handler.ssl.JdkSslContext;
+import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslProvider;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.KeyStore;
+import java.security.cert.CertificateFactory;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -70,6 +79,57 @@ class BucketSetupIT {
         assertThat(refusal(minio.url(), Minio.REGION)).contains("the access key is unknown");
         launcher.variable("AWS_ACCESS_KEY_ID", "");
         assertThat(refusal(minio.url(), Minio.REGION)).contains("finds no credentials");
+    }
+
+    @Test
+    void httpsNeedsATrustedCertificateWithTheEndpointsName() throws Exception {
+        SelfSigned tls = SelfSigned.create(directory, "127.0.0.1");
+        JdkSslContext context = (JdkSslContext)
+                SslContextBuilder.forServer(tls.cert().toFile(), tls.key().toFile())
+                        .sslProvider(SslProvider.JDK)
+                        .build();
+        try (FaultyProxy front =
+                new FaultyProxy(minio.server.port(), context.context().getServerSocketFactory())) {
+            String[] flags = flags("data", minio.url(), Minio.REGION, front.endpoint());
+            assertThat(launcher.refusal(flags)).contains("its certificate is not accepted");
+
+            launcher.variable(
+                    "DOVETAIL_JAVA_OPTS",
+                    "-XX:TieredStopAtLevel=1 -Djavax.net.ssl.trustStorePassword=trusted -Djavax.net.ssl.trustStore="
+                            + trustStoreOf(tls));
+            assertThat(launcher.refusal(flags("data", minio.url(), Minio.REGION, "https://localhost:" + front.port())))
+                    .contains("its certificate is not accepted");
+            assertThat(launcher.run("check", launcher.worker(flags).address()).output())
+                    .contains(minio.url() + " works");
+        }
+    }
+
+    private Path trustStoreOf(SelfSigned tls) throws Exception {
+        Path file = directory.resolve("trusted.p12");
+        KeyStore store = KeyStore.getInstance("PKCS12");
+        store.load(null, null);
+        try (InputStream pem = Files.newInputStream(tls.cert());
+                OutputStream out = Files.newOutputStream(file)) {
+            store.setCertificateEntry(
+                    "ca", CertificateFactory.getInstance("X.509").generateCertificate(pem));
+            store.store(out, "trusted".toCharArray());
+        }
+        return file;
+    }
+
+    @Test
+    void requestsGoThroughJavasProxy() throws Exception {
+        try (FaultyProxy proxy = new FaultyProxy(minio.server.port())) {
+            // By default, Java reaches loopback without its proxy.
+            launcher.variable(
+                    "DOVETAIL_JAVA_OPTS",
+                    "-XX:TieredStopAtLevel=1 -Dhttp.nonProxyHosts= -Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort="
+                            + proxy.port());
+
+            launcher.worker(flags("data", minio.url(), Minio.REGION, minio.server.endpoint()));
+
+            await().until(() -> proxy.count(FaultyProxy.Request::isDelete) > 0);
+        }
     }
 
     @Test

@@ -24,6 +24,8 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import javax.net.ServerSocketFactory;
+import javax.net.ssl.SSLServerSocket;
 
 /** Passes HTTP requests to a server on loopback, counts them, and breaks those that a test chooses. */
 final class FaultyProxy implements AutoCloseable {
@@ -88,11 +90,16 @@ final class FaultyProxy implements AutoCloseable {
     volatile Function<Request, Fault> faults = request -> NONE;
 
     private final int target;
-    private final ServerSocket listener = new ServerSocket(0, 128, LOOPBACK);
+    private final ServerSocket listener;
     private final ExecutorService threads = Executors.newCachedThreadPool();
 
     FaultyProxy(int target) throws IOException {
+        this(target, ServerSocketFactory.getDefault());
+    }
+
+    FaultyProxy(int target, ServerSocketFactory sockets) throws IOException {
         this.target = target;
+        this.listener = sockets.createServerSocket(0, 128, LOOPBACK);
         threads.submit(() -> {
             while (true) {
                 Socket client = listener.accept();
@@ -108,7 +115,12 @@ final class FaultyProxy implements AutoCloseable {
     }
 
     String endpoint() {
-        return "http://" + LOOPBACK.getHostAddress() + ":" + listener.getLocalPort();
+        String scheme = listener instanceof SSLServerSocket ? "https" : "http";
+        return scheme + "://" + LOOPBACK.getHostAddress() + ":" + port();
+    }
+
+    int port() {
+        return listener.getLocalPort();
     }
 
     long count(Predicate<Request> kind) {

@@ -27,7 +27,6 @@ import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.core.sync.RequestBody;
 import software.amazon.awssdk.http.ContentStreamProvider;
 import software.amazon.awssdk.http.SdkHttpClient;
-import software.amazon.awssdk.http.apache5.Apache5HttpClient;
 import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.regions.providers.DefaultAwsRegionProviderChain;
 import software.amazon.awssdk.services.s3.LegacyMd5Plugin;
@@ -42,7 +41,6 @@ import software.amazon.awssdk.services.s3.model.S3Error;
 /** A bucket on S3 or on a server with its API, through the AWS SDK. */
 public final class S3Bucket implements Bucket, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(S3Bucket.class);
-    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(3);
 
     private final BucketUrl url;
     private final StallWatchdog watchdog;
@@ -57,11 +55,7 @@ public final class S3Bucket implements Bucket, AutoCloseable {
         this.url = url;
         this.watchdog = new StallWatchdog(stallTimeout);
         this.credentials = DefaultCredentialsProvider.builder().build();
-        this.http = watchdog.watching(Apache5HttpClient.builder()
-                .connectionTimeout(CONNECT_TIMEOUT)
-                .socketTimeout(stallTimeout.multipliedBy(3))
-                .expectContinueEnabled(false)
-                .build());
+        this.http = new HttpTransport(watchdog);
         S3ClientBuilder builder = S3Client.builder()
                 .region(chosen)
                 .credentialsProvider(credentials)

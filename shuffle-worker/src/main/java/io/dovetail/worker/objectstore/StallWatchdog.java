@@ -10,9 +10,6 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
-import software.amazon.awssdk.http.ExecutableHttpRequest;
-import software.amazon.awssdk.http.HttpExecuteRequest;
-import software.amazon.awssdk.http.SdkHttpClient;
 
 /**
  * Aborts HTTP requests that stop moving bytes. The SDK's own time limits interrupt the calling thread, which would close
@@ -35,29 +32,12 @@ final class StallWatchdog implements AutoCloseable {
         timer.setRejectedExecutionHandler(new ThreadPoolExecutor.DiscardPolicy());
     }
 
-    /** Returns a client whose requests belong to the calling thread's watch. */
-    SdkHttpClient watching(SdkHttpClient client) {
-        return new SdkHttpClient() {
-            @Override
-            public ExecutableHttpRequest prepareRequest(HttpExecuteRequest request) {
-                ExecutableHttpRequest prepared = client.prepareRequest(request);
-                Watch watch = current.get();
-                if (watch != null) {
-                    watch.begin(prepared);
-                }
-                return prepared;
-            }
-
-            @Override
-            public String clientName() {
-                return client.clientName();
-            }
-
-            @Override
-            public void close() {
-                client.close();
-            }
-        };
+    /** Starts the calling thread's watch, if it has one, for a request that is about to be sent. */
+    void begin(Runnable abort) {
+        Watch watch = current.get();
+        if (watch != null) {
+            watch.begin(abort);
+        }
     }
 
     /** Watches this thread's next request. The same thread closes the result. */
@@ -77,11 +57,11 @@ final class StallWatchdog implements AutoCloseable {
         private Future<?> checks = completedFuture(null);
         private volatile boolean hasAborted;
 
-        private void begin(ExecutableHttpRequest request) {
+        private void begin(Runnable abort) {
             Runnable check = () -> {
                 if (bytes.getAndSet(0) < MIN_BYTES) {
                     hasAborted = true;
-                    request.abort();
+                    abort.run();
                 }
             };
             checks.cancel(false);

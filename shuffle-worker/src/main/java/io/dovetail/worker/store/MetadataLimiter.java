@@ -34,7 +34,10 @@ final class MetadataLimiter {
     /** Leases also have a limit of their own, so they are renewed even if a worker starts with too many partitions. */
     private final TenantLimit leaseHeap;
 
-    /** Other workers' uploads have a limit of their own, so that they never keep this one from taking partitions. */
+    /**
+     * Other workers' uploads have a limit of their own, so that they never keep this one from taking partitions. It has
+     * room for all that this worker could upload before a restart.
+     */
     private final TenantLimit listedHeap;
 
     private volatile boolean isFull;
@@ -43,7 +46,7 @@ final class MetadataLimiter {
         epochs = new TenantLimit(Math.min(MAX_EPOCHS, heapBytes / HEAP_PER_EPOCH));
         heap = new TenantLimit(heapBytes / 4);
         leaseHeap = new TenantLimit(heapBytes / 32);
-        listedHeap = new TenantLimit(heapBytes / 8);
+        listedHeap = new TenantLimit(heapBytes / 4);
     }
 
     static long bytesOf(RoaringBitmap bitmap) {

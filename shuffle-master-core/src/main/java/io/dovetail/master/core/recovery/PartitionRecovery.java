@@ -154,6 +154,15 @@ public final class PartitionRecovery {
         return !worker.bucketUrl.isEmpty() && !asked.contains(worker);
     }
 
+    /** A worker that skips the bucket may have moved a partition there after the others described it. */
+    private boolean wereBucketsDescribedLast() {
+        return requests.values().stream()
+                .allMatch(skipper -> skipper.skippedAt == Long.MIN_VALUE
+                        || describersByBucket.get(skipper.worker.bucketUrl).stream()
+                                .anyMatch(describer ->
+                                        requireNonNull(requests.get(describer)).describedAt >= skipper.skippedAt));
+    }
+
     private long elapsedMillis() {
         return client.loop().millis() - startedAt;
     }
@@ -171,7 +180,8 @@ public final class PartitionRecovery {
         boolean allAnswered = monitors.stream().allMatch(MonitoredWorkers::reachesAll)
                 && requests.keySet().containsAll(expectedWorkers)
                 && requests.values().stream().allMatch(request -> request.answered);
-        if (found.size() == wantedNames.size() || (allAnswered && asksAllWorkers && !sawDrain)) {
+        if (found.size() == wantedNames.size()
+                || (allAnswered && asksAllWorkers && !sawDrain && wereBucketsDescribedLast())) {
             result.complete(found.values());
         } else if (!asksAllWorkers && (allAnswered || elapsedMillis() >= HEAD_START_MILLIS)) {
             // Data may be on workers that the last snapshot did not know.
@@ -191,6 +201,14 @@ public final class PartitionRecovery {
         long dueAt = Long.MIN_VALUE;
         boolean answered;
         boolean busy;
+        long askedAt;
+        boolean skips;
+
+        /** When its first answer came, if that left the bucket out. */
+        long skippedAt = Long.MIN_VALUE;
+
+        /** When the latest answer that included the bucket was asked for. */
+        long describedAt = Long.MIN_VALUE;
 
         DescribeRequest(RegisteredWorker worker) {
             this.worker = worker;
@@ -205,9 +223,11 @@ public final class PartitionRecovery {
 
         private void onConnected(Connection ready) {
             connection = ready;
+            askedAt = client.loop().millis();
+            skips = skipsBucket(worker);
             stream = result.isDone()
                     ? null
-                    : ready.open(new Describe(request.epochs(), request.fencingToken(), skipsBucket(worker)), this);
+                    : ready.open(new Describe(request.epochs(), request.fencingToken(), skips), this);
         }
 
         @Override
@@ -220,6 +240,11 @@ public final class PartitionRecovery {
             answered = message instanceof Done;
             if (answered) {
                 dueAt = client.loop().millis() + ASK_AGAIN_MILLIS;
+                if (!skips) {
+                    describedAt = askedAt;
+                } else if (skippedAt == Long.MIN_VALUE) {
+                    skippedAt = client.loop().millis();
+                }
             }
             if (answered && found.size() == wantedNames.size()) {
                 advance();

@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -26,6 +27,8 @@ final class BucketPartitions {
     /** A request that a worker sent as it left may take effect after the first listing. */
     private static final long LIST_AGAIN_MILLIS = 15_000;
 
+    private static final long LIST_CONFLICTS_MILLIS = 3_000;
+
     /** Workers of one service should have the same bucket, but need not while an operator changes it. */
     private final Map<String, Bucket> byUrl = new LinkedHashMap<>();
 
@@ -33,6 +36,9 @@ final class BucketPartitions {
 
     /** The workers with a bucket that served at the last check. */
     private Set<RegisteredWorker> serving = Set.of();
+
+    /** Those of them that took partitions. The others may have no disk for their downloads. */
+    private Set<RegisteredWorker> writable = Set.of();
 
     /** The ids of those that have served, and no longer do. */
     private final Set<Long> departed = new HashSet<>();
@@ -42,6 +48,7 @@ final class BucketPartitions {
 
     private boolean needsListers;
     private long listAgainAt = Long.MAX_VALUE;
+    private long listConflictsAt = Long.MIN_VALUE;
 
     /** Whether a worker has stopped reporting an upload, as after a restart that the master did not notice. */
     private boolean isAnyForgotten;
@@ -78,22 +85,42 @@ final class BucketPartitions {
         forgotten.andNot(RoaringBitmap.or(report.complete(), report.partial(), report.dropped()));
         isAnyForgotten |= !forgotten.isEmpty();
         add(url, report.complete());
+        // A worker repeats a drop until it lists a new upload, so only a change counts.
+        RoaringBitmap gone = RoaringBitmap.andNot(report.dropped(), before.dropped());
+        if (!forgotten.isEmpty()) {
+            gone.or(RoaringBitmap.and(forgotten, reportedByAny(BucketReport::dropped)));
+        }
         Bucket bucket = byUrl.get(url);
-        if (bucket != null && !report.dropped().isEmpty()) {
-            onDropped(bucket, report.dropped(), RoaringBitmap.andNot(report.dropped(), before.dropped()));
+        if (bucket != null && !gone.isEmpty()) {
+            bucket.partitions.andNot(RoaringBitmap.andNot(gone, reportedByAny(BucketReport::complete)));
         }
     }
 
-    /** Another worker may have a second upload of the partitions, or may not know yet that its own is gone. */
-    private void onDropped(Bucket bucket, RoaringBitmap dropped, RoaringBitmap droppedNow) {
-        RoaringBitmap gone = dropped.clone();
-        Maps.filterKeys(table.byWorker, RegisteredWorker::canServeReads)
-                .values()
-                .forEach(onWorker -> {
-                    gone.andNot(onWorker.bucket.complete());
-                    onWorker.listVersion += RoaringBitmap.intersects(onWorker.bucket.complete(), droppedNow) ? 1 : 0;
-                });
-        bucket.partitions.andNot(gone);
+    private RoaringBitmap reportedByAny(Function<BucketReport, RoaringBitmap> part) {
+        return RoaringBitmap.or(Maps.filterKeys(table.byWorker, RegisteredWorker::canServeReads).values().stream()
+                .map(onWorker -> part.apply(onWorker.bucket))
+                .iterator());
+    }
+
+    /**
+     * One worker may have dropped a partition that another reports as complete. Either the first does not know of a second
+     * upload, or the other does not know that its own is gone. Both list the bucket until they agree.
+     */
+    private void listConflicts(long now) {
+        if (now < listConflictsAt || byUrl.isEmpty()) {
+            return;
+        }
+        RoaringBitmap dropped = reportedByAny(BucketReport::dropped);
+        RoaringBitmap conflicts =
+                dropped.isEmpty() ? dropped : RoaringBitmap.and(dropped, reportedByAny(BucketReport::complete));
+        table.byWorker.forEach((worker, onWorker) -> {
+            if (RoaringBitmap.intersects(conflicts, onWorker.bucket.complete())
+                    || RoaringBitmap.intersects(conflicts, onWorker.bucket.dropped())) {
+                onWorker.listVersion++;
+                worker.heartbeatBy(now);
+                listConflictsAt = now + LIST_CONFLICTS_MILLIS;
+            }
+        });
     }
 
     void release(int partition) {
@@ -102,6 +129,7 @@ final class BucketPartitions {
 
     void reconcile(long now) {
         chooseListers(now);
+        listConflicts(now);
         byUrl.forEach((url, bucket) -> removeUnlisted(url, bucket, now));
     }
 
@@ -110,7 +138,10 @@ final class BucketPartitions {
         Set<RegisteredWorker> before = serving;
         serving = new LinkedHashSet<>(
                 Sets.filter(table.workers(), worker -> worker.canServeReads() && !worker.bucketUrl.isEmpty()));
-        boolean hasLostOne = isAnyForgotten || !serving.containsAll(before);
+        boolean isAnyNewlyUnwritable = !writable.stream().allMatch(RegisteredWorker::acceptsPartitions);
+        writable = ImmutableSet.copyOf(Sets.filter(serving, RegisteredWorker::acceptsPartitions));
+        boolean hasLostOne =
+                isAnyForgotten || !serving.containsAll(before) || (isAnyNewlyUnwritable && !byUrl.isEmpty());
         isAnyForgotten = false;
         Sets.difference(before, serving).forEach(worker -> departed.add(worker.id));
         serving.forEach(worker -> departed.remove(worker.id));
@@ -120,7 +151,8 @@ final class BucketPartitions {
             listAgainAt = hasLostOne ? now + LIST_AGAIN_MILLIS : Long.MAX_VALUE;
         }
         Set<RegisteredWorker> previous = listers;
-        listers = ImmutableSet.copyOf(Iterables.limit(serving, needsListers ? Math.max(1, departed.size()) : 0));
+        listers = ImmutableSet.copyOf(
+                Iterables.limit(Sets.union(writable, serving), needsListers ? Math.max(1, departed.size()) : 0));
         for (RegisteredWorker worker : listers) {
             if (mustList || !previous.contains(worker)) {
                 requireNonNull(table.byWorker.get(worker)).listVersion++;

@@ -33,17 +33,27 @@ class JobOptionsResolverTest {
                 "Zstd",
                 "dovetail.lease",
                 "90 s",
+                "dovetail.backup",
+                "True",
                 "parallelism.default",
                 "4"));
 
         assertThat(options.toMap())
                 .isEqualTo(Map.of(
-                        "dovetail.enabled", "false",
-                        "dovetail.fallback", "true",
-                        "dovetail.replicas", "3",
-                        "dovetail.compression", "zstd",
-                        "dovetail.lease", "90 s",
-                        "dovetail.worker-wait", "30 s"));
+                        "dovetail.enabled",
+                        "false",
+                        "dovetail.fallback",
+                        "true",
+                        "dovetail.replicas",
+                        "3",
+                        "dovetail.backup",
+                        "true",
+                        "dovetail.compression",
+                        "zstd",
+                        "dovetail.lease",
+                        "90 s",
+                        "dovetail.worker-wait",
+                        "30 s"));
     }
 
     @ParameterizedTest
