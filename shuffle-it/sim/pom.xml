@@ -58,6 +58,8 @@
         <configuration>
           <systemPropertyVariables>
             <slf4j.provider>io.dovetail.sim.rig.CheckedLogProvider</slf4j.provider>
+            <!-- These tests count the pool's buffers exactly. Netty's detector would only triple their time. -->
+            <io.netty.leakDetection.level>disabled</io.netty.leakDetection.level>
           </systemPropertyVariables>
         </configuration>
       </plugin>
