@@ -154,6 +154,13 @@
       <!-- Adds the slower tests that kill, freeze and damage workers. -->
       <id>faults</id>
       <properties>
+        <excluded.tests>network,more-faults</excluded.tests>
+      </properties>
+    </profile>
+    <profile>
+      <!-- Also adds the launcher's tests that mostly wait. -->
+      <id>more-faults</id>
+      <properties>
         <excluded.tests>network</excluded.tests>
       </properties>
     </profile>

@@ -8,12 +8,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.dovetail.testing.internal.SelfCheckingJob;
 import io.dovetail.testing.internal.Shape;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class ProcessClusterIT {
     /** The baseline for Dovetail's recovery tests, and the proof that the harness sees work being done again. */
     @Test
+    @Tag("faults")
     void flinksOwnShuffleLosesFinishedWorkWithItsProcesses(@TempDir Path directory) {
         try (ProcessCluster cluster = ProcessCluster.in(directory)
                 .withoutDovetail()

@@ -29,6 +29,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The wall clocks of two workers and a JobManager jump, each on its own, while jobs run. */
 @Tag("faults")
+@Tag("more-faults")
 class ClockJumpIT {
     /** Longer than any lease or retention, and than a silent worker stays listed. */
     private static final Duration JUMP = Duration.ofDays(3);

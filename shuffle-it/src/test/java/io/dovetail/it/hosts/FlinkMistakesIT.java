@@ -26,6 +26,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Flink clusters whose processes are not all set up alike, or that name a wrong port. */
 @Tag("faults")
+@Tag("more-faults")
 class FlinkMistakesIT {
     private static final String FACTORY = "shuffle-service-factory.class";
     private static final Shape SMALL = Shape.of(1, 1, 100);

@@ -24,6 +24,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Disks that hang, as a file does that has become a named pipe. */
 @Tag("faults")
+@Tag("more-faults")
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class HangingDirectoryIT extends DirectoryFixture {
     private static Launcher shared;

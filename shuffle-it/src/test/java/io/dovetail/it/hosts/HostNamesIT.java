@@ -83,6 +83,7 @@ class HostNamesIT {
 
     @Test
     @Tag("faults")
+    @Tag("more-faults")
     void certificatesAreCheckedAgainstSuchNamesByCommandsWorkersAndFlink() throws Exception {
         SelfSigned tls =
                 certificate("/CN=other_name", "DNS:Stack_Worker,DNS:*.stack_default,DNS:w.1st,DNS:" + CONTAINER_ID);
@@ -128,6 +129,7 @@ class HostNamesIT {
 
     @Test
     @Tag("faults")
+    @Tag("more-faults")
     void workersAndCommandsWorkOverIpv6() throws IOException {
         assumeTrue(NetworkInterface.getByInetAddress(InetAddress.getByName("::1")) != null, "This host has no ::1.");
         Run other = launcher.workerBoundTo("::1", "--dir", "a");
@@ -139,6 +141,7 @@ class HostNamesIT {
 
     @Test
     @Tag("faults")
+    @Tag("more-faults")
     void theJdksTlsEngineTakesSuchANameToo() throws IOException {
         SelfSigned tls = certificate("/CN=worker", "DNS:stack_worker");
 

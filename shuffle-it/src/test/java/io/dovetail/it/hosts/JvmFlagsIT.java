@@ -149,6 +149,7 @@ class JvmFlagsIT {
     }
 
     @Tag("faults")
+    @Tag("more-faults")
     @ParameterizedTest
     @ValueSource(strings = {"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"})
     void andWithThoseInJavasOwnVariables(String variable) throws IOException {
@@ -156,6 +157,7 @@ class JvmFlagsIT {
     }
 
     @Tag("faults")
+    @Tag("more-faults")
     @Test
     void andADrainWithThoseInAFile() throws IOException {
         Files.writeString(folder.resolve("flags"), workersFlags());

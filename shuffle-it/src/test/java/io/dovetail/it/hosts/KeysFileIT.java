@@ -111,6 +111,7 @@ class KeysFileIT {
 
     @Test
     @Tag("faults")
+    @Tag("more-faults")
     void aRunningWorkerExplainsEachMistakeAndKeepsTheKey() throws IOException {
         save(launcher, "keys", ETL + "\n");
         Launcher.Run worker = launcher.worker("--dir", "data", "--keys", "keys");
@@ -140,6 +141,7 @@ class KeysFileIT {
 
     @Test
     @Tag("faults")
+    @Tag("more-faults")
     void aFileThatIsBeingSavedIsNoFaultAndOneThatStaysAwaySetsAMetric() throws IOException {
         String monitorsKey = "monitor=" + OTHER + "\n";
         save(launcher, "keys", monitorsKey);
@@ -171,6 +173,7 @@ class KeysFileIT {
     /** Such a secret is valid in itself, so only the worker's refusal shows the mistake. */
     @Test
     @Tag("faults")
+    @Tag("more-faults")
     void aRefusedSecretThatIsEncodedOrJoinedSaysSo() throws IOException {
         save(launcher, "keys", ETL);
         Launcher.Run worker = launcher.worker("--dir", "data", "--keys", "keys");
@@ -189,6 +192,7 @@ class KeysFileIT {
     /** The commands read a tenant's file with the code that reads {@code dovetail.secret-file}. */
     @Test
     @Tag("faults")
+    @Tag("more-faults")
     void aTenantsFileGivesItsSecretOrTheCause() throws IOException {
         for (byte[] content : List.of(
                 SECRET.getBytes(UTF_8),
@@ -214,6 +218,7 @@ class KeysFileIT {
 
     @Test
     @Tag("faults")
+    @Tag("more-faults")
     void aPastedTokenWorks() throws IOException {
         save(launcher, "keys", ETL);
         Launcher.Run worker = launcher.worker("--dir", "data", "--keys", "keys");
@@ -227,6 +232,7 @@ class KeysFileIT {
 
     @Test
     @Tag("faults")
+    @Tag("more-faults")
     void aPasswordWithASlashIsNeitherDialledNorShown() {
         assertThat(launcher.run("status", "--url", "http://127.0.0.1:" + Launcher.freePort() + "/hidden@127.0.0.1")
                         .output())

@@ -149,6 +149,7 @@ class BucketFaultsIT {
     }
 
     @Test
+    @Tag("faults")
     void aRequestThatHangsIsAbortedAndRepeated() throws Exception {
         Set<Boolean> hasHung = ConcurrentHashMap.newKeySet();
         proxy.faults = request -> request.head().contains("/data/") && hasHung.add(request.isRead())
