@@ -215,6 +215,24 @@ class BucketLifetimeTest extends DirectedTest {
     }
 
     @Test
+    void theBucketIsListedBeforeAPartitionCountsAsLost() {
+        cluster.backsUp = true;
+        start(2, 1);
+        write(4);
+        Output output = write(Output.Shape.SMALL);
+        SimWorker uploader = planned(output, 0);
+        master.process.cutFrom.add(uploader.process());
+        clock.await("the backup", 10 * SECOND, () -> bucket.has(output));
+        uploader.kill();
+        cluster.retire(uploader);
+        clock.after(25 * SECOND, bucket.delayMarkers());
+        bucket.extraLatencyMillis = 1_000;
+
+        assertReadable(List.of(output));
+        assertThat(master.losses).isEmpty();
+    }
+
+    @Test
     void whatIsInTheBucketIsLostIfTheNewWorkersHaveNone() {
         List<Output> outputs = backUp(1, 1);
         cluster.bucket = null;

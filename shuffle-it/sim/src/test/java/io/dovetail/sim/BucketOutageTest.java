@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.dovetail.api.client.PartitionLostException;
 import io.dovetail.api.history.ObjectStoreInfo;
+import io.dovetail.master.core.model.JobSnapshot;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -60,6 +61,23 @@ class BucketOutageTest extends DirectedTest {
 
         assertThat(workers.get(0).stats().storedBytes()).isGreaterThan(LIMIT / 2);
         assertThat(clock.now() - startedAt).isLessThan(2 * SECOND);
+    }
+
+    @Test
+    void aRecoveryFindsACopyThatArrivesWhileTheBucketHangs() {
+        start(2, 1);
+        List<Output> outputs = write(1);
+        SimWorker leaver = planned(outputs.get(0), 0);
+        JobSnapshot snapshot = master.snapshot();
+        master.kill();
+        bucket.hangs = true;
+        master = cluster.startMaster(1);
+        master.process.cutFrom.add(leaver.process());
+        master.adopt(snapshot);
+        clock.after(5 * SECOND, leaver::drain);
+
+        assertThat(master.recover(outputs, 30 * SECOND)).hasSize(1);
+        bucket.heal();
     }
 
     @Test

@@ -44,6 +44,10 @@ final class FailureOracle {
         final Map<SimDisk, Outages> awayFromMaster = new HashMap<>();
 
         final Outages announced = new Outages();
+
+        /** When it announced a restart before the master had found it. */
+        final Outages announcedUnheard = new Outages();
+
         final Outages takingNoWrites = new Outages();
         final Outages losingOpenWrites = new Outages();
         final Outages troubled = new Outages();
@@ -57,6 +61,8 @@ final class FailureOracle {
         final Outages notInService = new Outages();
 
         boolean hasDrained;
+
+        long addedAt = Long.MIN_VALUE;
     }
 
     private final SimCluster cluster;
@@ -153,6 +159,7 @@ final class FailureOracle {
     private void sample(SimWorker worker, SimProcess master, long now) {
         boolean isNew = !histories.containsKey(worker);
         History history = histories.computeIfAbsent(worker, key -> new History());
+        history.addedAt = isNew ? now : history.addedAt;
         SimProcess process = worker.process();
         boolean isOut = !worker.isUp() || process.isFrozen() || process.isCutOff || now < worker.silentUntil;
         boolean masterIsCut = !master.reaches(process);
@@ -214,6 +221,17 @@ final class FailureOracle {
         sample();
         histories.get(worker).outOfTouch.sample(clock.now(), fault != Fault.BUSY);
         histories.get(worker).troubled.sample(clock.now(), true);
+        histories
+                .get(worker)
+                .announcedUnheard
+                .sample(clock.now(), fault == Fault.ANNOUNCED_RESTART && isUndiscovered(worker));
+    }
+
+    /** Whether it is so new that the master has neither reached it, nor told it from another with the same id. */
+    private boolean isUndiscovered(SimWorker worker) {
+        boolean hasTwin = cluster.workers.stream().anyMatch(other -> other != worker && other.id() == worker.id());
+        return histories.get(worker).addedAt >= clock.now() - DISCOVERY_MILLIS - cluster.network.nameCacheMillis
+                && (hasTwin || !isUsedByMaster(worker));
     }
 
     /** A new master has missed all announcements of a restart. */
@@ -226,9 +244,9 @@ final class FailureOracle {
         replicaDisks.put(output, new LinkedHashMap<>());
         sample();
         copiedAt.row(output).clear();
-        // A worker may have dropped its damaged replica before the writer saw the commit succeed.
-        cluster.workers.stream()
-                .filter(worker -> isDamaged(output, worker))
+        // Before the writer saw the commit succeed, a worker may have dropped its damaged replica, or been replaced.
+        histories.keySet().stream()
+                .filter(worker -> cluster.workers.contains(worker) ? isDamaged(output, worker) : worker.stores(output))
                 .forEach(worker -> replicaDisks.get(output).putIfAbsent(worker, worker.disks.get(0)));
     }
 
@@ -325,8 +343,9 @@ final class FailureOracle {
 
     private boolean wasAway(History history, SimDisk disk, long since) {
         long restartWait = SimWorker.RESTART_WAIT.toMillis();
-        boolean isAwaited =
-                history.announced.lasted(0, since) && !recordMissedAnnouncement.lasted(0, since - restartWait);
+        boolean isAwaited = history.announced.lasted(0, since)
+                && !history.announcedUnheard.lasted(0, since - restartWait)
+                && !recordMissedAnnouncement.lasted(0, since - restartWait);
         return history.away.get(disk).lasted(isAwaited ? restartWait - RECONNECT_MILLIS : WAIT_MILLIS, since);
     }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Iterables;
+import com.google.common.collect.Maps;
 import com.google.common.collect.Multiset;
 import io.dovetail.api.Ids;
 import io.dovetail.worker.objectstore.Bucket;
@@ -137,6 +138,13 @@ final class SimBucket {
     void lose(String key) {
         noteDamage(key);
         remove(key);
+    }
+
+    /** Takes the markers away until the result runs, as if their requests took effect only then. */
+    Runnable delayMarkers() {
+        Map<String, Stored> delayed = Maps.toMap(List.copyOf(markers.keySet()), objects::get);
+        delayed.keySet().forEach(this::remove);
+        return () -> delayed.forEach((key, stored) -> store(key, stored.bytes));
     }
 
     void flipBit(String key) {

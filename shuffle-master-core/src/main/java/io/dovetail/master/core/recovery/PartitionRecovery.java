@@ -175,8 +175,8 @@ public final class PartitionRecovery {
         Stream<RegisteredWorker> reachable = monitors.stream().flatMap(monitored -> monitored.allReachable().stream());
         Stream.concat(expectedWorkers.stream(), reachable)
                 .filter(worker -> worker.isReachable() && !worker.awaitsAddress())
-                .forEach(worker ->
-                        requests.computeIfAbsent(worker, DescribeRequest::new).askIfDue());
+                .forEach(worker -> requests.computeIfAbsent(worker, key -> new DescribeRequest(worker, false))
+                        .askIfDue());
         boolean allAnswered = monitors.stream().allMatch(MonitoredWorkers::reachesAll)
                 && requests.keySet().containsAll(expectedWorkers)
                 && requests.values().stream().allMatch(request -> request.answered);
@@ -210,21 +210,34 @@ public final class PartitionRecovery {
         /** When the latest answer that included the bucket was asked for. */
         long describedAt = Long.MIN_VALUE;
 
-        DescribeRequest(RegisteredWorker worker) {
+        /** Asks again for the disks alone, while this request waits for a bucket that is slow or away. */
+        @Nullable
+        DescribeRequest forDisks;
+
+        private final boolean isForDisks;
+
+        DescribeRequest(RegisteredWorker worker, boolean isForDisks) {
             this.worker = worker;
+            this.isForDisks = isForDisks;
         }
 
         void askIfDue() {
             if (client.loop().millis() >= dueAt) {
                 dueAt = Long.MAX_VALUE;
+                askedAt = client.loop().millis();
+                skips = isForDisks || skipsBucket(worker);
                 client.connect(worker.reachedAt, this::onConnected, this::onFailure);
+            } else if (dueAt == Long.MAX_VALUE
+                    && !skips
+                    && !worker.bucketUrl.isEmpty()
+                    && client.loop().millis() - askedAt >= ASK_AGAIN_MILLIS) {
+                forDisks = forDisks == null ? new DescribeRequest(worker, true) : forDisks;
+                forDisks.askIfDue();
             }
         }
 
         private void onConnected(Connection ready) {
             connection = ready;
-            askedAt = client.loop().millis();
-            skips = skipsBucket(worker);
             stream = result.isDone()
                     ? null
                     : ready.open(new Describe(request.epochs(), request.fencingToken(), skips), this);
@@ -273,6 +286,9 @@ public final class PartitionRecovery {
         void cancel() {
             if (stream != null) {
                 stream.cancel();
+            }
+            if (forDisks != null) {
+                forDisks.cancel();
             }
         }
     }

@@ -28,6 +28,7 @@ final class BucketPartitions {
     private static final long LIST_AGAIN_MILLIS = 15_000;
 
     private static final long LIST_CONFLICTS_MILLIS = 3_000;
+    private static final long LOSS_WAIT_MILLIS = 10_000;
 
     /** Workers of one service should have the same bucket, but need not while an operator changes it. */
     private final Map<String, Bucket> byUrl = new LinkedHashMap<>();
@@ -116,8 +117,7 @@ final class BucketPartitions {
         table.byWorker.forEach((worker, onWorker) -> {
             if (RoaringBitmap.intersects(conflicts, onWorker.bucket.complete())
                     || RoaringBitmap.intersects(conflicts, onWorker.bucket.dropped())) {
-                onWorker.listVersion++;
-                worker.heartbeatBy(now);
+                orderListing(worker, now);
                 listConflictsAt = now + LIST_CONFLICTS_MILLIS;
             }
         });
@@ -155,10 +155,32 @@ final class BucketPartitions {
                 Iterables.limit(Sets.union(writable, serving), needsListers ? Math.max(1, departed.size()) : 0));
         for (RegisteredWorker worker : listers) {
             if (mustList || !previous.contains(worker)) {
-                requireNonNull(table.byWorker.get(worker)).listVersion++;
-                worker.heartbeatBy(now);
+                orderListing(worker, now);
             }
         }
+    }
+
+    /** The bucket may have a suspect although no worker has reported it, as when its uploader left at once. */
+    void listBeforeLoss(long now) {
+        if (!hasCurrentListing()) {
+            Iterables.limit(Sets.union(writable, serving), 2).forEach(worker -> orderListing(worker, now));
+        }
+    }
+
+    /** A loss does not wait long, since a bucket that is away must not hold up a job that has nothing in it. */
+    boolean isListedForLoss(long suspectedAt, long now) {
+        return serving.isEmpty() || hasCurrentListing() || now - suspectedAt >= LOSS_WAIT_MILLIS;
+    }
+
+    private boolean hasCurrentListing() {
+        return serving.stream()
+                .anyMatch(worker ->
+                        requireNonNull(table.byWorker.get(worker)).bucket.isCurrent());
+    }
+
+    private void orderListing(RegisteredWorker worker, long now) {
+        requireNonNull(table.byWorker.get(worker)).listVersion++;
+        worker.heartbeatBy(now);
     }
 
     /** Gives up the partitions that a reader misses and that a fresh listing lacks, with all others that it lacks. */

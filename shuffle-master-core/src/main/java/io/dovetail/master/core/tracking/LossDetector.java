@@ -38,8 +38,11 @@ final class LossDetector {
         if ((suspects.isEmpty() || workerHasReturned) && !missing.isEmpty()) {
             suspects = missing;
             suspectedAt = registry.now();
+            table.inBucket.listBeforeLoss(suspectedAt);
             registry.workers().forEach(worker -> worker.heartbeatBy(suspectedAt + 1));
-        } else if (!suspects.isEmpty() && allHaveReportedSince(suspectedAt)) {
+        } else if (!suspects.isEmpty()
+                && allHaveReportedSince(suspectedAt)
+                && table.inBucket.isListedForLoss(suspectedAt, registry.now())) {
             // All missing partitions are declared together, even if that takes another round of reports, since each
             // batch costs a failover.
             if (!suspects.equals(missing)) {
