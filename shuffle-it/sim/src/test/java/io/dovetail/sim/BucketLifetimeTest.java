@@ -233,6 +233,46 @@ class BucketLifetimeTest extends DirectedTest {
     }
 
     @Test
+    void aReleaseDeletesTheUploadsOfAWorkerThatNeverReportedThem() {
+        cluster.diskLimitBytes = 512 * 1024;
+        start(2, 2);
+        SimWorker gone = workers.get(1);
+        WritingTask task = startWriting(Output.Shape.HUGE);
+        clock.await("an upload", MINUTE, () -> gone.objectStore().bytesUploaded() > cluster.diskLimitBytes);
+        gone.kill();
+        cluster.retire(gone);
+        task.awaitSuccess();
+        clock.run(20 * SECOND);
+
+        master.release(task.output);
+
+        clock.await("the uploads to go", 10 * SECOND, () -> !bucket.hasMarkers());
+    }
+
+    @Test
+    void aReleaseDeletesTheUploadsOfAWorkerThatTheMasterNeverReached() {
+        cluster.backsUp = true;
+        cluster.diskLimitBytes = 512 * 1024;
+        cluster.addWorker();
+        SimWorker unreached = cluster.addWorker();
+        master = cluster.startMaster(1);
+        master.process.cutFrom.add(unreached.process());
+        workers.get(0).disks.get(0).failsWrites = true;
+        WritingTask task = startWriting(Output.Shape.HUGE);
+        clock.await("an upload", MINUTE, () -> unreached.objectStore().bytesUploaded() > cluster.diskLimitBytes);
+        task.cancel();
+        unreached.kill();
+        workers.get(0).disks.get(0).heal();
+        clock.run(10 * SECOND);
+        Output other = write(1).get(0);
+        clock.run(20 * SECOND);
+
+        List.of(task.output, other).forEach(master::release);
+
+        clock.await("the uploads to go", 10 * SECOND, () -> !bucket.hasMarkers());
+    }
+
+    @Test
     void whatIsInTheBucketIsLostIfTheNewWorkersHaveNone() {
         List<Output> outputs = backUp(1, 1);
         cluster.bucket = null;

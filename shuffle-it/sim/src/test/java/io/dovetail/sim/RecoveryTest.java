@@ -61,6 +61,45 @@ class RecoveryTest extends DirectedTest {
     }
 
     @Test
+    void recoveryWaitsOutTheDnsCacheForAWorkerThatTheSnapshotLacks() {
+        cluster.network.nameCacheMillis = 30 * SECOND;
+        start(1, 1);
+        List<Output> outputs = write(1);
+        JobSnapshot snapshot = master.snapshot();
+        SimWorker successor = cluster.addWorker();
+        SimWorker leaver = workers.get(0);
+        leaver.drain();
+        clock.await("the drain to end", 2 * MINUTE, () -> !leaver.isUp());
+        master.kill();
+        successor.kill();
+        // The snapshot's worker is back, empty, so only the address in the DNS cache is silent.
+        leaver.start();
+        leaver.cancelDrain();
+        master = cluster.startMaster(1);
+        master.adopt(snapshot);
+        clock.after(5 * SECOND, successor::startAtNewAddress);
+
+        assertThat(master.recover(outputs, 10 * SECOND)).hasSize(1);
+    }
+
+    @Test
+    void recoveryAsksAgainWhenATwinWithoutDataHasAnsweredForAWorker() {
+        start(1, 1);
+        List<Output> outputs = write(1);
+        SimWorker holder = workers.get(0);
+        cluster.addTwinOf(holder, false);
+        JobSnapshot snapshot = master.snapshot();
+        // The previous master lives on, and gives the twin a new id while this one takes it for the holder.
+        master = cluster.startMaster(1);
+        master.process.cutFrom.add(holder.process());
+        master.adopt(snapshot);
+        clock.after(20 * SECOND, master.process.cutFrom::clear);
+        holder.disks.get(0).extraLatencyMillis = 1_000;
+
+        assertThat(master.recover(outputs, MINUTE)).hasSize(1);
+    }
+
+    @Test
     void recoveryDoesNotWaitForAPartitionThatNoWorkerHas() {
         start(2, 1);
         List<Output> outputs = write(2);

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.HashMultimap;
 import com.google.common.collect.SetMultimap;
+import io.dovetail.api.Endpoint;
 import io.dovetail.api.client.Connection;
 import io.dovetail.api.client.ShuffleClient;
 import io.dovetail.api.client.StreamHandler;
@@ -134,10 +135,15 @@ public final class PartitionRecovery {
                         .anyMatch(worker -> !worker.isReachable() && worker.isRefusing(registry.now(), settings));
         waitedMillis += reachesNoWorker || isRefused ? 0 : TICK_MILLIS;
         // The extension stays after the worker is found, since the worker then needs time to answer.
-        nameCacheMillis = expectedWorkers.stream()
-                .filter(worker -> !worker.isReachable() && elapsedMillis() >= HEAD_START_MILLIS)
-                .mapToLong(registry::nameCacheMillis)
-                .reduce(nameCacheMillis, Math::max);
+        if (elapsedMillis() >= HEAD_START_MILLIS) {
+            List<Endpoint> silent = Stream.concat(
+                            expectedWorkers.stream()
+                                    .filter(worker -> !worker.isReachable())
+                                    .map(worker -> worker.reachedAt),
+                            monitors.stream().flatMap(monitored -> monitored.failingAddresses().stream()))
+                    .toList();
+            nameCacheMillis = Math.max(nameCacheMillis, client.nameCacheMillis(silent));
+        }
         advance();
         if (waitedMillis >= timeoutMillis + nameCacheMillis
                 || elapsedMillis() >= Math.max(timeoutMillis, settings.leaseMillis())) {
@@ -202,6 +208,7 @@ public final class PartitionRecovery {
         boolean answered;
         boolean busy;
         long askedAt;
+        long askedIncarnation;
         boolean skips;
 
         /** When its first answer came, if that left the bucket out. */
@@ -222,9 +229,15 @@ public final class PartitionRecovery {
         }
 
         void askIfDue() {
+            // Another process may have other data, as when two workers have started with the same id.
+            if (answered && askedIncarnation != worker.incarnation) {
+                answered = false;
+                dueAt = dueAt == Long.MAX_VALUE ? dueAt : Long.MIN_VALUE;
+            }
             if (client.loop().millis() >= dueAt) {
                 dueAt = Long.MAX_VALUE;
                 askedAt = client.loop().millis();
+                askedIncarnation = worker.incarnation;
                 skips = isForDisks || skipsBucket(worker);
                 client.connect(worker.reachedAt, this::onConnected, this::onFailure);
             } else if (dueAt == Long.MAX_VALUE

@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -159,6 +160,14 @@ public final class MonitoredWorkers {
         Map<Endpoint, String> problems = new LinkedHashMap<>();
         primary.forEach(heartbeater -> problems.put(heartbeater.endpoint, heartbeater.problem()));
         return problems.isEmpty() ? "no name resolves" : Failures.list(problems);
+    }
+
+    /** The addresses at which the last heartbeat failed, including those at which no worker has ever answered. */
+    public Set<Endpoint> failingAddresses() {
+        return all.stream()
+                .filter(heartbeater -> heartbeater.failing)
+                .map(heartbeater -> heartbeater.endpoint)
+                .collect(Collectors.toSet());
     }
 
     public boolean hasAuthFailure() {

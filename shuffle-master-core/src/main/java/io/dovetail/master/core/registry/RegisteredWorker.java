@@ -46,7 +46,7 @@ public final class RegisteredWorker {
     long refusedAt = Long.MIN_VALUE / 2;
 
     /** Identifies the process that sent the last response. */
-    long incarnation;
+    public long incarnation;
 
     public boolean forwardsTaskFailures;
 

@@ -59,7 +59,7 @@ final class WorkerHeartbeater {
     private boolean hasDuplicateId;
     private String problem = "no answer";
     private boolean busy;
-    private boolean failing;
+    boolean failing;
     private boolean refusedCredentials;
     private long retryAt;
     private long attemptStartedAt;

@@ -6,6 +6,7 @@ import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
+import io.dovetail.api.Endpoint;
 import io.dovetail.api.wire.BucketMessages.BucketReport;
 import io.dovetail.master.core.registry.RegisteredWorker;
 import java.util.HashSet;
@@ -51,8 +52,10 @@ final class BucketPartitions {
     private long listAgainAt = Long.MAX_VALUE;
     private long listConflictsAt = Long.MIN_VALUE;
 
-    /** Whether a worker has stopped reporting an upload, as after a restart that the master did not notice. */
-    private boolean isAnyForgotten;
+    private Set<Endpoint> failing = Set.of();
+
+    /** Whether there may be uploads that no worker reports, as after a restart that the master did not notice. */
+    private boolean isAnyUnreported;
 
     private static final class Bucket {
         final RoaringBitmap partitions = new RoaringBitmap();
@@ -84,7 +87,7 @@ final class BucketPartitions {
     void onReport(String url, BucketReport before, BucketReport report) {
         RoaringBitmap forgotten = RoaringBitmap.and(RoaringBitmap.or(before.complete(), before.partial()), table.live);
         forgotten.andNot(RoaringBitmap.or(report.complete(), report.partial(), report.dropped()));
-        isAnyForgotten |= !forgotten.isEmpty();
+        isAnyUnreported |= !forgotten.isEmpty();
         add(url, report.complete());
         // A worker repeats a drop until it lists a new upload, so only a change counts.
         RoaringBitmap gone = RoaringBitmap.andNot(report.dropped(), before.dropped());
@@ -127,7 +130,12 @@ final class BucketPartitions {
         byUrl.values().forEach(bucket -> bucket.partitions.remove(partition));
     }
 
-    void reconcile(long now) {
+    /** A worker at a failing address may have uploaded without ever answering this master. */
+    void reconcile(Set<Endpoint> failingAddresses, long now) {
+        if (!byUrl.isEmpty()) {
+            isAnyUnreported |= !failing.containsAll(failingAddresses);
+            failing = failingAddresses;
+        }
         chooseListers(now);
         listConflicts(now);
         byUrl.forEach((url, bucket) -> removeUnlisted(url, bucket, now));
@@ -140,10 +148,11 @@ final class BucketPartitions {
                 Sets.filter(table.workers(), worker -> worker.canServeReads() && !worker.bucketUrl.isEmpty()));
         boolean isAnyNewlyUnwritable = !writable.stream().allMatch(RegisteredWorker::acceptsPartitions);
         writable = ImmutableSet.copyOf(Sets.filter(serving, RegisteredWorker::acceptsPartitions));
-        boolean hasLostOne =
-                isAnyForgotten || !serving.containsAll(before) || (isAnyNewlyUnwritable && !byUrl.isEmpty());
-        isAnyForgotten = false;
-        Sets.difference(before, serving).forEach(worker -> departed.add(worker.id));
+        boolean hasLostOne = isAnyUnreported || (isAnyNewlyUnwritable && !byUrl.isEmpty());
+        isAnyUnreported = false;
+        for (RegisteredWorker worker : Sets.difference(Sets.union(before, table.workers()), serving)) {
+            hasLostOne |= !worker.bucketUrl.isEmpty() && departed.add(worker.id);
+        }
         serving.forEach(worker -> departed.remove(worker.id));
         boolean mustList = hasLostOne || now >= listAgainAt;
         if (mustList) {
