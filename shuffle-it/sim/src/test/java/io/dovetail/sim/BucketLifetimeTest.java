@@ -273,6 +273,26 @@ class BucketLifetimeTest extends DirectedTest {
     }
 
     @Test
+    void aDrainedWorkerDownloadsNothingUntilItIsBackInService() {
+        List<Output> outputs = backUp(1, 1);
+        Output late = place(Output.Shape.SMALL);
+        SimWorker worker = workers.get(0);
+        worker.drain();
+        clock.await("the drain to end", MINUTE, () -> !worker.isUp());
+        worker.start();
+        // The refused write makes the job known to the worker again.
+        cluster.startWriting(late, 1);
+        ReadingTask reader = startReading(outputs);
+
+        clock.run(15 * SECOND);
+        assertThat(reader.hasEnded()).isFalse();
+        assertThat(worker.holdsNoData()).isTrue();
+
+        worker.cancelDrain();
+        reader.awaitSuccess();
+    }
+
+    @Test
     void whatIsInTheBucketIsLostIfTheNewWorkersHaveNone() {
         List<Output> outputs = backUp(1, 1);
         cluster.bucket = null;

@@ -357,7 +357,8 @@ final class FailureOracle {
         if (bucket.wasUploaded(output) && !isGoneFromBucket.test(output)) {
             return false;
         }
-        int justified = bucket.wasUploaded(output) ? 1 : 0;
+        // The bucket may lose a part of a split partition before the last part commits it.
+        int justified = bucket.wasUploaded(output) || bucket.hasDamaged(output) ? 1 : 0;
         for (Map.Entry<SimWorker, SimDisk> replica : replicaDisks.get(output).entrySet()) {
             SimWorker worker = replica.getKey();
             History history = histories.get(worker);

@@ -234,6 +234,7 @@ public final class WorkerLifecycle implements AutoCloseable {
     private CompletableFuture<Void> announce() {
         boolean restarts = restarts();
         context.store().disks().refuseNew(restarts ? "it is restarting" : unavailableReason());
+        context.store().disks().setDrained(drainStatus.state() == WorkerState.DRAINED);
         WorkerState state = restarts ? WorkerState.RESTARTING : drainStatus.state();
         return context.stateNotifier().announce(new WorkerStateChanged(state, restarts ? restartWaitMillis() : 0));
     }

@@ -26,6 +26,7 @@ public final class DiskSet {
     private final MetadataLimiter metadataLimiter;
     private final Supplier<String> bucketProblem;
     private volatile String refusalReason = "";
+    private volatile boolean isDrained;
     private volatile Supplier<List<DiskInfo>> unopened = List::of;
 
     DiskSet(List<Disk> disks, MetadataLimiter metadataLimiter, Supplier<String> bucketProblem) {
@@ -59,13 +60,18 @@ public final class DiskSet {
         return chosen.get();
     }
 
-    /** Returns a disk for what is downloaded of an epoch, or null. A worker that takes no partitions still has one. */
+    /** Returns a disk for what is downloaded of an epoch, or null. A draining worker still has one. */
     @Nullable
     Disk forCache(EpochCatalog epoch) {
         return disks.stream()
-                .filter(disk -> disk.isWritable() && epoch.mayWriteTo(disk))
+                .filter(disk -> !isDrained && disk.isWritable() && epoch.mayWriteTo(disk))
                 .max(Comparator.comparingLong(Disk::freeBytes))
                 .orElse(null);
+    }
+
+    /** A drained worker must leave its disks empty, so it caches nothing either. */
+    public void setDrained(boolean value) {
+        isDrained = value;
     }
 
     /** Returns the memory for frames that no disk will store. */
