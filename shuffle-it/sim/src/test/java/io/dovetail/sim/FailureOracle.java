@@ -286,6 +286,16 @@ final class FailureOracle {
                         || mayHaveLackedSpace(attempt, WAIT_MILLIS));
     }
 
+    /** The master also gives up a write that was placed on workers that are gone, and that has reached no other. */
+    boolean justifiesLostWrite(WritingTask attempt) {
+        Output output = attempt.output;
+        return justifiesFailedWrite(attempt)
+                || cluster.workers.stream()
+                        .noneMatch(worker -> output.placed.planned().contains(worker.address())
+                                || worker.isWriting(output)
+                                || worker.stores(output));
+    }
+
     /** Only a job that does not fit on the disks may notice an outage of the bucket. Without workers, nothing fits. */
     private boolean mayHaveLackedSpace(WritingTask attempt, long outageMillis) {
         boolean isLimited = cluster.diskLimitBytes != Long.MAX_VALUE;

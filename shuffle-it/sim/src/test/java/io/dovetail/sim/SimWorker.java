@@ -246,6 +246,11 @@ final class SimWorker {
         return epoch != null && epoch.inventory().committed().contains(output.number());
     }
 
+    boolean isWriting(Output output) {
+        EpochCatalog epoch = context.store().epochFor(Principal.ADMIN, output.epoch());
+        return epoch != null && epoch.inventory().writing().containsKey(output.number());
+    }
+
     boolean knowsUploadOf(Output output) {
         EpochCatalog epoch = context.store().epochFor(Principal.ADMIN, output.epoch());
         return epoch != null && StoreAccess.isInBucket(epoch, output.number());

@@ -222,9 +222,8 @@ final class Workload {
     private void onLoss(SimMaster.Loss loss) {
         for (Producer producer : producersOf(loss::includes)) {
             Output output = producer.attempt.output;
-            boolean justified = producer.isFinished()
-                    ? oracle.justifiesLoss(output)
-                    : oracle.justifiesFailedWrite(producer.attempt);
+            boolean justified =
+                    producer.isFinished() ? oracle.justifiesLoss(output) : oracle.justifiesLostWrite(producer.attempt);
             require(justified, "the master gave up " + oracle.describe(output), null);
             eventLog.record("partitions given up", output);
             discard(producer);
