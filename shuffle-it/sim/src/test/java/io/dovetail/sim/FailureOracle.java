@@ -246,7 +246,8 @@ final class FailureOracle {
         copiedAt.row(output).clear();
         // Before the writer saw the commit succeed, a worker may have dropped its damaged replica, or been replaced.
         histories.keySet().stream()
-                .filter(worker -> cluster.workers.contains(worker) ? isDamaged(output, worker) : worker.stores(output))
+                .filter(worker ->
+                        isDamaged(output, worker) || (!cluster.workers.contains(worker) && worker.stores(output)))
                 .forEach(worker -> replicaDisks.get(output).putIfAbsent(worker, worker.disks.get(0)));
     }
 
