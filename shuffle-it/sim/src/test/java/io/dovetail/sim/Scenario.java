@@ -130,7 +130,11 @@ final class Scenario {
             });
         }
         if (clock.oneIn(4)) {
-            clock.after(drawMoment(isStorm), workload::cancelSomething);
+            faultsUnderWay++;
+            clock.after(drawMoment(isStorm), () -> {
+                workload.cancelSomething();
+                faultsUnderWay--;
+            });
         }
         if (clock.oneIn(8)) {
             clock.after(drawMoment(isStorm), this::pauseTaskManager);

@@ -14,6 +14,31 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class WorkerLossTest extends DirectedTest {
+    @Test
+    void aDamagedReplicaIsNoLossWhileTheOtherIsOnAWorkerThatTheMasterHasNeverReached() {
+        for (int i = 0; i < 3; i++) {
+            cluster.addWorker();
+        }
+        master = cluster.startMaster(2);
+        SimWorker unknown = workers.get(2);
+        master.process.cutFrom.add(unknown.process());
+        WritingTask task = halfWritten();
+        workers.get(1).kill();
+        clock.run(5 * SECOND);
+        task.resume();
+        task.awaitSuccess();
+        workers.get(1).start();
+        Output output = task.output;
+        assertThat(cluster.holders(output)).containsExactlyInAnyOrder(workers.get(0), unknown);
+        workers.get(0).files(".data").forEach(file -> SimDisk.truncate(file, 0));
+        restart(workers.get(0));
+
+        assertReadable(List.of(output));
+        clock.run(10 * SECOND);
+
+        assertThat(master.losses).isEmpty();
+    }
+
     @ParameterizedTest
     @EnumSource(names = {"LOST_PROCESS", "LOST_MACHINE", "LONG_FREEZE", "LONG_BLACK_HOLE", "LONG_DISK_STALL"})
     void allOfAWorkersPartitionsAreAnnouncedTogetherBeforeAnyReaderGivesUp(Fault fault) {

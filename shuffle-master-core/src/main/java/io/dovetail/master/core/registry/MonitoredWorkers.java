@@ -170,6 +170,18 @@ public final class MonitoredWorkers {
                 .collect(Collectors.toSet());
     }
 
+    /** Whether an address is silent, and not that of a drained worker. A writer may have failed over to it. */
+    public boolean hasSilentAddress() {
+        return all.stream()
+                .anyMatch(each ->
+                        each.registered == null || !(each.registered.isReachable() || each.registered.isDrained()));
+    }
+
+    /** Whether each address has failed, or has answered with an id of its own. */
+    public boolean hasTriedAll() {
+        return all.stream().allMatch(WorkerHeartbeater::hasBeenTried);
+    }
+
     public boolean hasAuthFailure() {
         return primary.stream().anyMatch(WorkerHeartbeater::hasAuthFailure);
     }

@@ -29,7 +29,6 @@ final class BucketPartitions {
     private static final long LIST_AGAIN_MILLIS = 15_000;
 
     private static final long LIST_CONFLICTS_MILLIS = 3_000;
-    private static final long LOSS_WAIT_MILLIS = 10_000;
 
     /** Workers of one service should have the same bucket, but need not while an operator changes it. */
     private final Map<String, Bucket> byUrl = new LinkedHashMap<>();
@@ -171,20 +170,18 @@ final class BucketPartitions {
 
     /** The bucket may have a suspect although no worker has reported it, as when its uploader left at once. */
     void listBeforeLoss(long now) {
-        if (!hasCurrentListing()) {
+        if (!isListed()) {
             Iterables.limit(Sets.union(writable, serving), 2).forEach(worker -> orderListing(worker, now));
         }
     }
 
-    /** A loss does not wait long, since a bucket that is away must not hold up a job that has nothing in it. */
-    boolean isListedForLoss(long suspectedAt, long now) {
-        return serving.isEmpty() || hasCurrentListing() || now - suspectedAt >= LOSS_WAIT_MILLIS;
-    }
-
-    private boolean hasCurrentListing() {
-        return serving.stream()
-                .anyMatch(worker ->
-                        requireNonNull(table.byWorker.get(worker)).bucket.isCurrent());
+    /** Whether a worker has a fresh listing, or none could make one. */
+    boolean isListed() {
+        return serving.isEmpty()
+                || serving.stream()
+                        .anyMatch(worker -> requireNonNull(table.byWorker.get(worker))
+                                .bucket
+                                .isCurrent());
     }
 
     private void orderListing(RegisteredWorker worker, long now) {

@@ -1,5 +1,6 @@
 package io.dovetail.master.core.tracking;
 
+import io.dovetail.master.core.registry.MonitoredWorkers;
 import io.dovetail.master.core.registry.RegisteredWorker;
 import io.dovetail.master.core.registry.WorkerRegistry;
 import java.util.ArrayList;
@@ -15,15 +16,20 @@ import org.roaringbitmap.RoaringBitmap;
  * a fresh report of every worker that may still answer lacks it too.
  */
 final class LossDetector {
+    /** A loss waits this long for a new address and for the bucket, neither of which may ever answer. */
+    private static final long MAX_DELAY_MILLIS = 10_000;
+
     final RoaringBitmap declaredLost = new RoaringBitmap();
     private final ReplicaTable table;
     private final WorkerRegistry registry;
+    private final MonitoredWorkers monitored;
     private final long epoch;
 
     private RoaringBitmap suspects = new RoaringBitmap();
     private long suspectedAt;
 
-    LossDetector(ReplicaTable table, WorkerRegistry registry, long epoch) {
+    LossDetector(ReplicaTable table, WorkerRegistry registry, MonitoredWorkers monitored, long epoch) {
+        this.monitored = monitored;
         this.epoch = epoch;
         this.table = table;
         this.registry = registry;
@@ -40,9 +46,7 @@ final class LossDetector {
             suspectedAt = registry.now();
             table.inBucket.listBeforeLoss(suspectedAt);
             registry.workers().forEach(worker -> worker.heartbeatBy(suspectedAt + 1));
-        } else if (!suspects.isEmpty()
-                && allHaveReportedSince(suspectedAt)
-                && table.inBucket.isListedForLoss(suspectedAt, registry.now())) {
+        } else if (!suspects.isEmpty() && allHaveReportedSince(suspectedAt) && hasLookedEverywhere()) {
             // All missing partitions are declared together, even if that takes another round of reports, since each
             // batch costs a failover.
             if (!suspects.equals(missing)) {
@@ -54,6 +58,11 @@ final class LossDetector {
             return missing;
         }
         return new RoaringBitmap();
+    }
+
+    private boolean hasLookedEverywhere() {
+        return (monitored.hasTriedAll() && table.inBucket.isListed())
+                || registry.now() - suspectedAt >= MAX_DELAY_MILLIS;
     }
 
     private RoaringBitmap lossCandidates() {
@@ -72,7 +81,7 @@ final class LossDetector {
         }
         // If a reader misses one partition of an unreachable worker, all partitions of that worker are lost.
         missed.and(missing);
-        if (table.workers().stream().anyMatch(this::mayHaveUnreportedReplicas)) {
+        if (monitored.hasSilentAddress() || table.workers().stream().anyMatch(this::mayHaveUnreportedReplicas)) {
             unreachable.add(
                     RoaringBitmap.andNot(missing, RoaringBitmap.or(absent, RoaringBitmap.or(unreachable.iterator()))));
         }

@@ -67,8 +67,8 @@ public final class ReplicaTracker implements LeaseSource {
         this.fencingToken = fencingToken;
         this.table = new ReplicaTable(registry, settings, fencingToken != 0);
         this.planner = new ReplicationPlanner(table);
-        this.losses = new LossDetector(table, registry, epoch);
         this.monitored = new MonitoredWorkers(registry, epoch);
+        this.losses = new LossDetector(table, registry, monitored, epoch);
     }
 
     @Override
