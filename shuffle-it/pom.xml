@@ -158,7 +158,7 @@
       </properties>
     </profile>
     <profile>
-      <!-- Also adds the launcher's tests that mostly wait. -->
+      <!-- Also adds the tests that mostly wait. -->
       <id>more-faults</id>
       <properties>
         <excluded.tests>network</excluded.tests>

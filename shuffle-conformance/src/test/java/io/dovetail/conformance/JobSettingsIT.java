@@ -49,7 +49,7 @@ class JobSettingsIT {
         assertThat(own.record().json().get("settings"))
                 .hasToString(
                         "{\"dovetail.enabled\":\"true\",\"dovetail.fallback\":\"false\",\"dovetail.replicas\":\"2\","
-                                + "\"dovetail.compression\":\"zstd\",\"dovetail.lease\":\"90 s\",\"dovetail.worker-wait\":\"2 min\"}");
+                                + "\"dovetail.backup\":\"false\",\"dovetail.compression\":\"zstd\",\"dovetail.lease\":\"90 s\",\"dovetail.worker-wait\":\"2 min\"}");
         assertThat(plain.record().text("/settings/dovetail.replicas")).isEqualTo("1");
         assertThat(plain.record().json().get("timeline")).isEmpty();
     }

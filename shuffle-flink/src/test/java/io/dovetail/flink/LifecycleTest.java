@@ -191,6 +191,39 @@ class LifecycleTest {
         assertThat(rig.register(type, 0, 2).getShuffleDescriptor()).isInstanceOf(NettyShuffleDescriptor.class);
     }
 
+    @Test
+    void aGateWithBothShufflesWaitsForALocalProducerThatHasNotStarted() throws Exception {
+        ShuffleDescriptor onWorker = committed(0).descriptor();
+        var late = rig.register(ResultPartitionType.PIPELINED, 1, 1);
+        ShuffleDescriptor local = new NettyShuffleDescriptor(
+                rig.taskManager,
+                NettyShuffleDescriptor.LocalExecutionPartitionConnectionInfo.INSTANCE,
+                late.getShuffleDescriptor().getResultPartitionID());
+        FutureTask<IndexedInputGate> consumer =
+                new FutureTask<>(() -> rig.consume(ExecutionAttemptID.randomId(), List.of(onWorker, local), 0, 0));
+        Thread thread = new Thread(consumer);
+        thread.start();
+        await().atMost(1, TimeUnit.MINUTES)
+                .until(() -> consumer.isDone() || thread.getState() == Thread.State.TIMED_WAITING);
+
+        ResultPartition writer = rig.deploy(late).writer();
+        writer.emitRecord(ByteBuffer.wrap(new byte[] {0, 0, 0, 1, 42}), 0);
+        writer.finish();
+
+        int bytes = 0;
+        IndexedInputGate gate = consumer.get(30, SECONDS);
+        while (!gate.isFinished()) {
+            var next = gate.getNext().orElseThrow();
+            if (next.isBuffer()) {
+                bytes += next.getBuffer().getSize();
+                next.getBuffer().recycleBuffer();
+            }
+        }
+        gate.close();
+        writer.close();
+        assertThat(bytes).isEqualTo(10);
+    }
+
     /** Flink can send an update for a partition that the deployment already had, and its gate then loses that channel. */
     @Test
     void aRepeatedDescriptorIsKeptFromFlinksOwnGate() throws Exception {

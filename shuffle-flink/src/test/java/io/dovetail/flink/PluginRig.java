@@ -59,6 +59,7 @@ final class PluginRig implements AutoCloseable {
 
     final JobID job = new JobID();
     final IntermediateDataSetID result = new IntermediateDataSetID();
+    final ResourceID taskManager = ResourceID.generate();
     final List<Worker> workers = new ArrayList<>();
     final ShuffleMaster<ShuffleDescriptor> master;
     final ShuffleEnvironment<ResultPartitionWriter, IndexedInputGate> environment;
@@ -104,7 +105,7 @@ final class PluginRig implements AutoCloseable {
         return new DovetailShuffleServiceFactory()
                 .createShuffleEnvironment(new ShuffleEnvironmentContext(
                         settings,
-                        ResourceID.generate(),
+                        taskManager,
                         new MemorySize((long) networkBuffers * SEGMENT_BYTES),
                         true,
                         InetAddress.getLoopbackAddress(),
@@ -140,7 +141,10 @@ final class PluginRig implements AutoCloseable {
     }
 
     Producer produce(int index, int subpartitions) throws Exception {
-        ResultPartitionDeploymentDescriptor deployment = register(ResultPartitionType.BLOCKING, index, subpartitions);
+        return deploy(register(ResultPartitionType.BLOCKING, index, subpartitions));
+    }
+
+    Producer deploy(ResultPartitionDeploymentDescriptor deployment) throws Exception {
         ResultPartition writer = (ResultPartition) environment
                 .createResultPartitionWriters(
                         owner(ExecutionAttemptID.randomId()), List.of(InstantiationUtil.clone(deployment)))

@@ -21,6 +21,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** One of two TaskManagers has a secret that the workers no longer take. */
 @Tag("faults")
+@Tag("more-faults")
 class OldSecretIT {
     private static final String SECRET = Secret.random().reveal();
 

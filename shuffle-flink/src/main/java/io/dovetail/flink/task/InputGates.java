@@ -118,7 +118,7 @@ final class InputGates {
             }
             LocalChannels localChannels = null;
             if (sources.get(i) == Source.EITHER) {
-                localChannels = new LocalChannels(localGates.get(i), taskManager);
+                localChannels = new LocalChannels(local, localGates.get(i), taskManager);
             } else if (needsLocalGates) {
                 IOUtils.closeQuietly(localGates.get(i));
             }

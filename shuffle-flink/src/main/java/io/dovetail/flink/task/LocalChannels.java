@@ -2,10 +2,15 @@ package io.dovetail.flink.task;
 
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
+import org.apache.flink.runtime.io.network.partition.PartitionNotFoundException;
+import org.apache.flink.runtime.io.network.partition.ResultPartitionID;
 import org.apache.flink.runtime.io.network.partition.consumer.BufferOrEvent;
 import org.apache.flink.runtime.io.network.partition.consumer.SingleInputGate;
 import org.apache.flink.runtime.shuffle.NettyShuffleDescriptor;
+import org.apache.flink.runtime.shuffle.ShuffleEnvironment;
 import org.apache.flink.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -17,21 +22,32 @@ import org.jspecify.annotations.Nullable;
  * <p>The task's thread polls. The other methods may be called from any thread.
  */
 final class LocalChannels {
+    /** About as long as Flink's own channels repeat a request by default. */
+    private static final int REGISTRATION_WAIT_MILLIS = 20_000;
+
+    private static final int POLL_MILLIS = 5;
+
+    private final ShuffleEnvironment<?, ?> environment;
     private final SingleInputGate gate;
     private final ResourceID taskManager;
+    private final CountDownLatch closed = new CountDownLatch(1);
 
     /** Only the task's thread uses it. */
     private @Nullable CompletableFuture<?> watched;
 
     private boolean started;
 
-    LocalChannels(SingleInputGate gate, ResourceID taskManager) {
+    LocalChannels(ShuffleEnvironment<?, ?> environment, SingleInputGate gate, ResourceID taskManager) {
+        this.environment = environment;
         this.gate = gate;
         this.taskManager = taskManager;
     }
 
-    /** Starts to read a partition, which must not have been given before. It may wait for network memory. */
+    /** Starts to read a partition, which must not have been given before. It may wait for its producer or for network memory. */
     synchronized void read(NettyShuffleDescriptor partition) throws IOException, InterruptedException {
+        if (partition.isLocalTo(taskManager)) {
+            awaitRegistered(partition.getResultPartitionID());
+        }
         try {
             if (!started) {
                 started = true;
@@ -46,6 +62,23 @@ final class LocalChannels {
             // Closing does not wait for this method, and may have come before the gate had its memory.
             if (gate.getCloseFuture().isDone() && gate.getBufferPool() != null) {
                 gate.getBufferPool().lazyDestroy();
+            }
+        }
+    }
+
+    /**
+     * A hybrid consumer can start before a producer on the same TaskManager. Flink cannot repeat a local request that an
+     * update of a channel has made, and would fail the task.
+     */
+    private void awaitRegistered(ResultPartitionID partition) throws IOException, InterruptedException {
+        for (int waited = 0;
+                !environment.getPartitionsOccupyingLocalResources().contains(partition);
+                waited += POLL_MILLIS) {
+            if (waited >= REGISTRATION_WAIT_MILLIS) {
+                throw new PartitionNotFoundException(partition);
+            }
+            if (closed.await(POLL_MILLIS, TimeUnit.MILLISECONDS)) {
+                return;
             }
         }
     }
@@ -68,5 +101,6 @@ final class LocalChannels {
 
     void close() {
         IOUtils.closeQuietly(gate);
+        closed.countDown();
     }
 }

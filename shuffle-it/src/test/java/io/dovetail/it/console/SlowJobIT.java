@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Test;
 
 /** The timeline of a job on real processes. A JobManager counts as silent only after 30 s, so this is slow. */
 @Tag("faults")
+@Tag("more-faults")
 class SlowJobIT extends BrowserFixture {
     @Test
     void showsDataOnTaskManagersAWaitForARestartingWorkerAndASilentJobManager() {
