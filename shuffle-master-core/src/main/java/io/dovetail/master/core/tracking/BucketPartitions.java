@@ -2,16 +2,12 @@ package io.dovetail.master.core.tracking;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.ImmutableSet;
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
-import com.google.common.collect.Sets;
 import io.dovetail.api.Endpoint;
 import io.dovetail.api.wire.BucketMessages.BucketReport;
+import io.dovetail.master.core.registry.MonitoredWorkers;
 import io.dovetail.master.core.registry.RegisteredWorker;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
@@ -25,36 +21,17 @@ final class BucketPartitions {
     /** After this time, a listing that counts as current began after the doubt did. */
     private static final long DOUBT_MILLIS = BucketReport.CURRENT_MILLIS + 3_000;
 
-    /** A request that a worker sent as it left may take effect after the first listing. */
-    private static final long LIST_AGAIN_MILLIS = 15_000;
-
     private static final long LIST_CONFLICTS_MILLIS = 3_000;
 
     /** Workers of one service should have the same bucket, but need not while an operator changes it. */
     private final Map<String, Bucket> byUrl = new LinkedHashMap<>();
 
     private final ReplicaTable table;
+    final BucketListers listers;
 
-    /** The workers with a bucket that served at the last check. */
-    private Set<RegisteredWorker> serving = Set.of();
-
-    /** Those of them that took partitions. The others may have no disk for their downloads. */
-    private Set<RegisteredWorker> writable = Set.of();
-
-    /** The ids of those that have served, and no longer do. */
-    private final Set<Long> departed = new HashSet<>();
-
-    /** The workers that serve, keep and delete the uploads of those that have left. */
-    private Set<RegisteredWorker> listers = Set.of();
-
-    private boolean needsListers;
-    private long listAgainAt = Long.MAX_VALUE;
     private long listConflictsAt = Long.MIN_VALUE;
 
     private Set<Endpoint> failing = Set.of();
-
-    /** Whether there may be uploads that no worker reports, as after a restart that the master did not notice. */
-    private boolean isAnyUnreported;
 
     private static final class Bucket {
         final RoaringBitmap partitions = new RoaringBitmap();
@@ -65,9 +42,8 @@ final class BucketPartitions {
         long doubtedAt;
     }
 
-    /** An adopted epoch may have uploads of any earlier worker. */
     BucketPartitions(ReplicaTable table, boolean isAdopted) {
-        this.needsListers = isAdopted;
+        this.listers = new BucketListers(table, isAdopted);
         this.table = table;
     }
 
@@ -86,11 +62,12 @@ final class BucketPartitions {
     void onReport(String url, BucketReport before, BucketReport report) {
         RoaringBitmap forgotten = RoaringBitmap.and(RoaringBitmap.or(before.complete(), before.partial()), table.live);
         forgotten.andNot(RoaringBitmap.or(report.complete(), report.partial(), report.dropped()));
-        isAnyUnreported |= !forgotten.isEmpty();
+
         add(url, report.complete());
         // A worker repeats a drop until it lists a new upload, so only a change counts.
         RoaringBitmap gone = RoaringBitmap.andNot(report.dropped(), before.dropped());
         if (!forgotten.isEmpty()) {
+            listers.onUnreportedUploads();
             gone.or(RoaringBitmap.and(forgotten, reportedByAny(BucketReport::dropped)));
         }
         Bucket bucket = byUrl.get(url);
@@ -114,12 +91,14 @@ final class BucketPartitions {
             return;
         }
         RoaringBitmap dropped = reportedByAny(BucketReport::dropped);
-        RoaringBitmap conflicts =
-                dropped.isEmpty() ? dropped : RoaringBitmap.and(dropped, reportedByAny(BucketReport::complete));
+        if (dropped.isEmpty()) {
+            return;
+        }
+        RoaringBitmap conflicts = RoaringBitmap.and(dropped, reportedByAny(BucketReport::complete));
         table.byWorker.forEach((worker, onWorker) -> {
             if (RoaringBitmap.intersects(conflicts, onWorker.bucket.complete())
                     || RoaringBitmap.intersects(conflicts, onWorker.bucket.dropped())) {
-                orderListing(worker, now);
+                listers.orderListing(worker, now);
                 listConflictsAt = now + LIST_CONFLICTS_MILLIS;
             }
         });
@@ -130,63 +109,17 @@ final class BucketPartitions {
     }
 
     /** A worker at a failing address may have uploaded without ever answering this master. */
-    void reconcile(Set<Endpoint> failingAddresses, long now) {
+    void reconcile(MonitoredWorkers monitored, long now) {
         if (!byUrl.isEmpty()) {
-            isAnyUnreported |= !failing.containsAll(failingAddresses);
-            failing = failingAddresses;
-        }
-        chooseListers(now);
-        listConflicts(now);
-        byUrl.forEach((url, bucket) -> removeUnlisted(url, bucket, now));
-    }
-
-    /** A worker that has left may have uploaded more than it reported, so another one lists the bucket. All would be too many. */
-    private void chooseListers(long now) {
-        Set<RegisteredWorker> before = serving;
-        serving = new LinkedHashSet<>(
-                Sets.filter(table.workers(), worker -> worker.canServeReads() && !worker.bucketUrl.isEmpty()));
-        boolean isAnyNewlyUnwritable = !writable.stream().allMatch(RegisteredWorker::acceptsPartitions);
-        writable = ImmutableSet.copyOf(Sets.filter(serving, RegisteredWorker::acceptsPartitions));
-        boolean hasLostOne = isAnyUnreported || (isAnyNewlyUnwritable && !byUrl.isEmpty());
-        isAnyUnreported = false;
-        for (RegisteredWorker worker : Sets.difference(Sets.union(before, table.workers()), serving)) {
-            hasLostOne |= !worker.bucketUrl.isEmpty() && departed.add(worker.id);
-        }
-        serving.forEach(worker -> departed.remove(worker.id));
-        boolean mustList = hasLostOne || now >= listAgainAt;
-        if (mustList) {
-            needsListers = true;
-            listAgainAt = hasLostOne ? now + LIST_AGAIN_MILLIS : Long.MAX_VALUE;
-        }
-        Set<RegisteredWorker> previous = listers;
-        listers = ImmutableSet.copyOf(
-                Iterables.limit(Sets.union(writable, serving), needsListers ? Math.max(1, departed.size()) : 0));
-        for (RegisteredWorker worker : listers) {
-            if (mustList || !previous.contains(worker)) {
-                orderListing(worker, now);
+            Set<Endpoint> before = failing;
+            failing = monitored.failingAddresses();
+            if (!before.containsAll(failing)) {
+                listers.onUnreportedUploads();
             }
         }
-    }
-
-    /** The bucket may have a suspect although no worker has reported it, as when its uploader left at once. */
-    void listBeforeLoss(long now) {
-        if (!isListed()) {
-            Iterables.limit(Sets.union(writable, serving), 2).forEach(worker -> orderListing(worker, now));
-        }
-    }
-
-    /** Whether a worker has a fresh listing, or none could make one. */
-    boolean isListed() {
-        return serving.isEmpty()
-                || serving.stream()
-                        .anyMatch(worker -> requireNonNull(table.byWorker.get(worker))
-                                .bucket
-                                .isCurrent());
-    }
-
-    private void orderListing(RegisteredWorker worker, long now) {
-        requireNonNull(table.byWorker.get(worker)).listVersion++;
-        worker.heartbeatBy(now);
+        listers.reconcile(!byUrl.isEmpty(), now);
+        listConflicts(now);
+        byUrl.forEach((url, bucket) -> removeUnlisted(url, bucket, now));
     }
 
     /** Gives up the partitions that a reader misses and that a fresh listing lacks, with all others that it lacks. */
@@ -219,11 +152,11 @@ final class BucketPartitions {
     void assignBackups(long now) {
         RoaringBitmap unassigned = RoaringBitmap.andNot(table.live, all());
         table.byWorker.forEach((worker, onWorker) -> {
-            boolean uploads = serving.contains(worker);
+            boolean uploads = listers.serving().contains(worker);
             onWorker.toBackUp.and(uploads ? RoaringBitmap.and(onWorker.committed, unassigned) : new RoaringBitmap());
             unassigned.andNot(onWorker.toBackUp);
         });
-        for (RegisteredWorker worker : serving) {
+        for (RegisteredWorker worker : listers.serving()) {
             WorkerPartitions onWorker = requireNonNull(table.byWorker.get(worker));
             RoaringBitmap more = RoaringBitmap.and(onWorker.committed, unassigned);
             if (!more.isEmpty()) {

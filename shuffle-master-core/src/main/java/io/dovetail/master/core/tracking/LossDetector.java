@@ -44,7 +44,7 @@ final class LossDetector {
         if ((suspects.isEmpty() || workerHasReturned) && !missing.isEmpty()) {
             suspects = missing;
             suspectedAt = registry.now();
-            table.inBucket.listBeforeLoss(suspectedAt);
+            table.inBucket.listers.listBeforeLoss(suspectedAt);
             registry.workers().forEach(worker -> worker.heartbeatBy(suspectedAt + 1));
         } else if (!suspects.isEmpty() && allHaveReportedSince(suspectedAt) && hasLookedEverywhere()) {
             // All missing partitions are declared together, even if that takes another round of reports, since each
@@ -61,7 +61,7 @@ final class LossDetector {
     }
 
     private boolean hasLookedEverywhere() {
-        return (monitored.hasTriedAll() && table.inBucket.isListed())
+        return (monitored.hasTriedAll() && table.inBucket.listers.isListed())
                 || registry.now() - suspectedAt >= MAX_DELAY_MILLIS;
     }
 

@@ -289,7 +289,7 @@ public final class ReplicaTracker implements LeaseSource {
             return new RoaringBitmap();
         }
         isWorkerRestarting = table.workers().stream().anyMatch(worker -> worker.isExpectedBack(registry.now()));
-        table.inBucket.reconcile(monitored.failingAddresses(), registry.now());
+        table.inBucket.reconcile(monitored, registry.now());
         if (settings.backup() && settings.replicas() > 1) {
             table.inBucket.assignBackups(registry.now());
         }
