@@ -71,9 +71,7 @@ final class LocalChannels {
      * update of a channel has made, and would fail the task.
      */
     private void awaitRegistered(ResultPartitionID partition) throws IOException, InterruptedException {
-        for (int waited = 0;
-                !environment.getPartitionsOccupyingLocalResources().contains(partition);
-                waited += POLL_MILLIS) {
+        for (int waited = 0; !isRegistered(partition); waited += POLL_MILLIS) {
             if (waited >= REGISTRATION_WAIT_MILLIS) {
                 throw new PartitionNotFoundException(partition);
             }
@@ -81,6 +79,13 @@ final class LocalChannels {
                 return;
             }
         }
+    }
+
+    /** Flink reads the metrics under its lock, but hands out its set of partitions unguarded. */
+    private boolean isRegistered(ResultPartitionID partition) {
+        return environment
+                .getMetricsIfPartitionOccupyingLocalResource(partition)
+                .isPresent();
     }
 
     @Nullable
