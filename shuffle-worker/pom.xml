@@ -52,6 +52,7 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- It also brings the HttpClient that HttpTransport uses, in the version that the SDK is tested with. -->
     <dependency>
       <groupId>software.amazon.awssdk</groupId>
       <artifactId>apache5-client</artifactId>

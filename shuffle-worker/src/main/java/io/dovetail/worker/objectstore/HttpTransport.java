@@ -44,10 +44,10 @@ final class HttpTransport implements SdkHttpClient {
     /** Each request belongs to the calling thread's watch. Proxies and trust come from Java's system properties. */
     HttpTransport(StallWatchdog watchdog) {
         this.watchdog = watchdog;
-        this.client = newClient(watchdog);
+        this.client = newClient();
     }
 
-    private static CloseableHttpClient newClient(StallWatchdog watchdog) {
+    private CloseableHttpClient newClient() {
         return HttpClients.custom()
                 .useSystemProperties()
                 .setConnectionManager(PoolingHttpClientConnectionManagerBuilder.create()
@@ -98,7 +98,7 @@ final class HttpTransport implements SdkHttpClient {
     /** HttpClient closes its pool for good at an {@link Error}, but a worker outlives a lack of direct memory. */
     private synchronized void replace(CloseableHttpClient broken) {
         if (broken.equals(client)) {
-            client = newClient(watchdog);
+            client = newClient();
             broken.close(CloseMode.IMMEDIATE);
         }
     }

@@ -199,9 +199,7 @@ public final class BucketTier {
 
     public void onOrder(EpochCatalog catalog, BucketOrder order) {
         // The order is kept, so it must not be larger than what the worker has.
-        RoaringBitmap assigned = order.assigned().isEmpty()
-                ? order.assigned()
-                : RoaringBitmap.and(order.assigned(), catalog.inventory().committed());
+        RoaringBitmap assigned = catalog.committedAmong(order.assigned());
         BucketOrder kept =
                 new BucketOrder(order.epoch(), order.fencingToken(), order.backup(), assigned, order.listVersion());
         withEpoch(catalog, epoch -> epoch.onOrder(kept));

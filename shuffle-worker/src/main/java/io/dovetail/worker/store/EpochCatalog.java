@@ -1,7 +1,5 @@
 package io.dovetail.worker.store;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.common.collect.Collections2;
 import com.google.common.collect.Maps;
 import io.dovetail.api.Futures;
@@ -15,7 +13,6 @@ import io.dovetail.api.wire.SessionMessages.Reason;
 import io.dovetail.api.wire.WriteMessages.Open;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -36,7 +33,7 @@ public final class EpochCatalog {
     private final JobLease jobLease;
     private final Eviction eviction;
     private final @Nullable BucketTier tier;
-    private final Map<Disk, DirectoryMaintenance> directories = new LinkedHashMap<>();
+    private final EpochDirectories directories = new EpochDirectories(this);
     private final SegmentPool segments = new SegmentPool();
     private final CommittedPartitions committed;
 
@@ -65,8 +62,7 @@ public final class EpochCatalog {
         this.id = id;
         this.account = quotas.new Account();
         this.committed = new CommittedPartitions(account, segments);
-        Runnable writeLeaseRecord = () -> directories.values().forEach(DirectoryMaintenance::recordLease);
-        this.jobLease = new JobLease(leaseMillis, writeLeaseRecord);
+        this.jobLease = new JobLease(leaseMillis, directories::recordLease);
     }
 
     public long id() {
@@ -85,24 +81,13 @@ public final class EpochCatalog {
     /** Adds a directory that was unreadable at startup. Loading it is retried in the background. */
     synchronized void addUnreadable(EpochDirectory directory) {
         directory.unreadable = true;
-        add(directory);
-    }
-
-    /** Returns false if the lease has ended. A directory that {@link #delete} has missed is then deleted too. */
-    private boolean add(EpochDirectory directory) {
-        if (!directories.containsKey(directory.disk)) {
-            DirectoryMaintenance maintenance = new DirectoryMaintenance(this, directory);
-            directories.put(directory.disk, maintenance);
-            if (jobLease.hasEnded()) {
-                maintenance.deleteAfter(CompletableFuture.completedFuture(null));
-            }
-        }
-        return !jobLease.hasEnded();
+        directories.add(directory);
     }
 
     /** Adds the contents of a directory that existed at startup and has now been loaded. */
     synchronized void restore(EpochDirectory directory, Collection<StoredPartition> partitions) {
-        if (!add(directory)) {
+        directories.add(directory);
+        if (jobLease.hasEnded()) {
             return;
         }
         Journal.LeaseRecord leaseRecord = directory.recordedLease();
@@ -164,15 +149,11 @@ public final class EpochCatalog {
     }
 
     synchronized boolean mayWriteTo(Disk disk) {
-        DirectoryMaintenance maintenance = directories.get(disk);
-        return !jobLease.hasEnded() && (maintenance == null || !maintenance.directory.unreadable);
+        return !jobLease.hasEnded() && !directories.isUnreadableOn(disk);
     }
 
     synchronized EpochDirectory directoryOn(Disk disk) {
-        if (!directories.containsKey(disk)) {
-            add(new EpochDirectory(disk, id));
-        }
-        return requireNonNull(directories.get(disk)).directory;
+        return directories.on(disk);
     }
 
     /** Returns a segment of its own for a writer that has sealed a part. */
@@ -303,6 +284,10 @@ public final class EpochCatalog {
                 .mapToObj(committed::findWithoutErrors)
                 .filter(Objects::nonNull)
                 .toList();
+    }
+
+    synchronized RoaringBitmap committedAmong(RoaringBitmap numbers) {
+        return numbers.isEmpty() ? numbers : RoaringBitmap.and(numbers, committed.numbers());
     }
 
     synchronized @Nullable PartitionFileWriter findUnfinished(int number) {
@@ -474,7 +459,7 @@ public final class EpochCatalog {
     }
 
     public synchronized boolean hasUnreadableDirectory() {
-        return directories.values().stream().anyMatch(each -> each.directory.unreadable);
+        return directories.isAnyUnreadable();
     }
 
     /** Returns whether the epoch may have partitions that are unreadable now and so missing from reports. */
@@ -518,7 +503,7 @@ public final class EpochCatalog {
                 writer.discard(new RefusedException(Reason.UNAVAILABLE, "the writer was disconnected for too long"));
             }
         }
-        directories.values().forEach(DirectoryMaintenance::tick);
+        directories.tick();
         committed.tick();
         taskReports.tick();
         // Until a master renews the lease, its length is known only to the unreadable journal.
@@ -545,7 +530,7 @@ public final class EpochCatalog {
                 Futures.allOf(writing.values().stream().map(writer -> writer.discard(released(writer.spec.number()))));
         writing.clear();
         committed.clear();
-        return Futures.allOf(directories.values().stream().map(directory -> directory.deleteAfter(writersGone)));
+        return directories.deleteAfter(writersGone);
     }
 
     /** Counts committed and unfinished partitions, as far as they are on the disks. */

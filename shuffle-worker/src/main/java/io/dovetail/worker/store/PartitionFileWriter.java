@@ -45,17 +45,12 @@ final class PartitionFileWriter implements PartitionSink {
     final SealedParts sealed = new SealedParts();
     private final @Nullable BucketTier tier;
     private final Eviction eviction;
+    private final WriteAllowance allowance;
     private final Executor tasks;
     private volatile Segment segment;
     private volatile SegmentWriter writer;
     private final AtomicInteger streams = new AtomicInteger();
     private int secondsWithoutStream;
-
-    /** The leading bytes that come from another replica. Disk space and quota are set aside for them. */
-    private final long copiedBytes;
-
-    private long setAsideBytes;
-    private long chargedBytes;
 
     // What precedes the current segment.
     private volatile long sealedBytes;
@@ -80,20 +75,20 @@ final class PartitionFileWriter implements PartitionSink {
             Eviction eviction,
             @Nullable BucketTier tier) {
         this.tier = tier;
-        this.copiedBytes = copiedBytes;
-        this.setAsideBytes = tier == null ? copiedBytes : 0;
+
         this.eviction = eviction;
         this.epoch = epoch;
         this.spec = spec;
         this.segment = segment;
         this.disk = segment.disk;
+        this.allowance = new WriteAllowance(epoch.account, disk.space, copiedBytes, tier == null ? copiedBytes : 0);
         this.tasks = MoreExecutors.newSequentialExecutor(disk.io);
         this.writer = new SegmentWriter(segment, spec);
         disk.countWriters(1);
     }
 
     boolean isCopying() {
-        return bytes() < copiedBytes;
+        return bytes() < allowance.copiedBytes;
     }
 
     @Override
@@ -256,8 +251,7 @@ final class PartitionFileWriter implements PartitionSink {
         List<UploadSource> uploaded = sealed.removeUploaded(epoch.bucket);
         uploaded.forEach(part -> leave(part.blocks().segment));
         if (uploaded.stream().anyMatch(UploadSource::endsPartition)) {
-            Footprint footprint = new Footprint(spec.result(), bytes(), Math.min(copiedBytes, bytes()));
-            onPublished(epoch.publishEvicted(this, footprint), footprint);
+            onPublished(epoch.publishEvicted(this, footprintOf(bytes())));
             epoch.releaseSegment(segment);
         }
         sealed.notifyWaiters();
@@ -297,23 +291,18 @@ final class PartitionFileWriter implements PartitionSink {
         return blocks();
     }
 
-    /** Takes the quota and the disk space for the next bytes. A retried frame is charged to the quota only once. */
+    /** Takes the quota and the disk space for the next bytes. */
     private void allocate(int length) throws IOException {
-        long written = Math.max(0, bytes() + length - copiedBytes);
-        if (written > chargedBytes) {
-            epoch.account.charge(Quotas.Source.WRITTEN, written - chargedBytes);
-            chargedBytes = written;
-        }
+        allowance.chargeUpTo(bytes() + length);
         if (!disk.tryAllocate(length, isCopying() && tier == null ? DiskSpace.Use.COPY : DiskSpace.Use.PRODUCER)) {
             throw eviction.freeSpaceFor(this, length);
         }
-        releaseSetAside(Math.min(setAsideBytes, length));
+        allowance.onAllocated(length);
         eviction.dropMergedFilesIfLowOnSpace(disk);
     }
 
-    private void releaseSetAside(long bytes) {
-        disk.space.releaseSetAside(bytes);
-        setAsideBytes -= bytes;
+    private Footprint footprintOf(long bytes) {
+        return new Footprint(spec.result(), bytes, allowance.copiedAmong(bytes));
     }
 
     private CompletableFuture<Integer> finish(Commit commit) throws IOException {
@@ -328,24 +317,21 @@ final class PartitionFileWriter implements PartitionSink {
             sealPart(commit);
             return awaitUpload().thenApply(uploaded -> blocks);
         }
-        StoredPartition partition = writer.finish(commit.endMark(), commit.sizes(), Math.min(copiedBytes, bytes()));
+        StoredPartition partition = writer.finish(commit.endMark(), commit.sizes(), allowance.copiedAmong(bytes()));
         segment.directory.append(Journal.encode(partition.entry));
-        onPublished(epoch.publish(this, partition), partition.footprint());
+        onPublished(epoch.publish(this, partition));
         if (tier != null) {
             tier.overflowOf(disk).onWritten();
         }
         return CompletableFuture.completedFuture(blocks);
     }
 
-    private void onPublished(boolean isReadable, Footprint footprint) throws RefusedException {
+    private void onPublished(boolean isReadable) throws RefusedException {
         if (!isReadable) {
             throw Objects.requireNonNullElseGet(discardReason, () -> epoch.released(spec.number()));
         }
         committed = true;
-        // Returns the quota and the space that were set aside and not used.
-        epoch.account.add(Quotas.Source.WRITTEN, bytes() - footprint.copiedBytes() - chargedBytes);
-        epoch.account.add(Quotas.Source.COPIED, footprint.copiedBytes() - copiedBytes);
-        releaseSetAside(setAsideBytes);
+        allowance.settle(bytes());
         disk.countWriters(-1);
     }
 
@@ -424,13 +410,10 @@ final class PartitionFileWriter implements PartitionSink {
             return;
         }
         failure = why;
-        epoch.account.add(Quotas.Source.WRITTEN, -chargedBytes);
-        epoch.account.add(Quotas.Source.COPIED, -copiedBytes);
-        releaseSetAside(setAsideBytes);
+        allowance.settle(0);
         disk.countWriters(-1);
         if (hasSealed) {
-            epoch.chargeForParts(
-                    spec.number(), new Footprint(spec.result(), sealedBytes, Math.min(copiedBytes, sealedBytes)));
+            epoch.chargeForParts(spec.number(), footprintOf(sealedBytes));
         }
         sealed.clear(why).forEach(part -> leave(part.blocks().segment));
         leave(segment);
