@@ -8,7 +8,7 @@
   <version>0.1.0</version>
   <packaging>pom</packaging>
   <name>Dovetail</name>
-  <description>A remote shuffle service for Apache Flink</description>
+  <description>A remote shuffle service for Apache Flink and Apache Spark</description>
 
   <licenses>
     <license>
@@ -23,6 +23,7 @@
     <module>shuffle-master</module>
     <module>shuffle-flink</module>
     <module>shuffle-flink-1.20</module>
+    <module>shuffle-spark</module>
     <module>shuffle-worker</module>
     <module>shuffle-dist</module>
     <module>shuffle-it/flink</module>
@@ -40,6 +41,7 @@
     <flink1.version>1.20.5</flink1.version>
     <!-- The Flink that integration tests start as processes, with the built plugin jar. -->
     <tested.flink.version>${flink.version}</tested.flink.version>
+    <spark.version>4.1.4</spark.version>
     <slf4j.version>2.0.20</slf4j.version>
     <!-- Failsafe itself ignores -DskipTests. -->
     <skipTests>false</skipTests>
@@ -100,6 +102,11 @@
       <dependency>
         <groupId>io.dovetail</groupId>
         <artifactId>shuffle-flink-1.20</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.dovetail</groupId>
+        <artifactId>shuffle-spark</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -36,10 +36,16 @@
       <scope>runtime</scope>
       <optional>true</optional>
     </dependency>
+    <dependency>
+      <groupId>io.dovetail</groupId>
+      <artifactId>shuffle-spark</artifactId>
+      <scope>runtime</scope>
+      <optional>true</optional>
+    </dependency>
   </dependencies>
 
   <build>
-    <!-- This module's own jar holds what both plugin jars get unchanged: legal texts and JNI libraries. -->
+    <!-- This module's own jar holds what all plugin jars get unchanged: legal texts and JNI libraries. -->
     <resources>
       <resource>
         <directory>src/main/legal</directory>
@@ -156,7 +162,6 @@
             <includes>
               <include>io.dovetail:shuffle-api</include>
               <include>io.dovetail:shuffle-master-core</include>
-              <include>io.dovetail:shuffle-master</include>
               <include>io.netty:*</include>
               <include>com.google.guava:guava</include>
               <include>com.google.guava:failureaccess</include>
@@ -248,6 +253,7 @@
               <outputFile>${project.build.directory}/plugins/dovetail-flink-2.jar</outputFile>
               <artifactSet>
                 <includes combine.children="append">
+                  <include>io.dovetail:shuffle-master</include>
                   <include>io.dovetail:shuffle-flink</include>
                 </includes>
               </artifactSet>
@@ -262,7 +268,22 @@
               <outputFile>${project.build.directory}/plugins/dovetail-flink-1.20.jar</outputFile>
               <artifactSet>
                 <includes combine.children="append">
+                  <include>io.dovetail:shuffle-master</include>
                   <include>io.dovetail:shuffle-flink-1.20</include>
+                </includes>
+              </artifactSet>
+            </configuration>
+          </execution>
+          <execution>
+            <id>spark</id>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+            <configuration>
+              <outputFile>${project.build.directory}/spark-plugin/dovetail-spark.jar</outputFile>
+              <artifactSet>
+                <includes combine.children="append">
+                  <include>io.dovetail:shuffle-spark</include>
                 </includes>
               </artifactSet>
             </configuration>

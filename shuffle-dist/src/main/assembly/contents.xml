@@ -58,6 +58,12 @@
       <directoryMode>0755</directoryMode>
     </fileSet>
     <fileSet>
+      <directory>${project.build.directory}/spark-plugin</directory>
+      <outputDirectory>spark</outputDirectory>
+      <fileMode>0644</fileMode>
+      <directoryMode>0755</directoryMode>
+    </fileSet>
+    <fileSet>
       <directory>${project.build.directory}/native</directory>
       <outputDirectory>native</outputDirectory>
       <fileMode>0644</fileMode>
@@ -76,6 +82,7 @@
         <exclude>io.dovetail:shuffle-master</exclude>
         <exclude>io.dovetail:shuffle-flink</exclude>
         <exclude>io.dovetail:shuffle-flink-1.20</exclude>
+        <exclude>io.dovetail:shuffle-spark</exclude>
         <!-- A worker never looks inside a block. -->
         <exclude>com.github.luben:*</exclude>
         <!-- Annotations and a placeholder that Guava needs only to compile. -->

@@ -3,6 +3,7 @@ package io.dovetail.master;
 import static io.dovetail.master.core.config.DovetailOptions.TLS_CA;
 
 import io.dovetail.api.BadSettingException;
+import io.dovetail.api.Engine;
 import io.dovetail.api.tls.ClientTls;
 import io.dovetail.master.core.config.ClientCredentials;
 import io.dovetail.master.core.config.DovetailOptions;
@@ -20,7 +21,7 @@ public final class FlinkOptions {
 
     public static DovetailOptions options(Configuration configuration) {
         DovetailOptions options =
-                translate(() -> DovetailOptions.from(configuration.toMap(), TimeUtils::parseDuration));
+                translate(() -> DovetailOptions.from(configuration.toMap(), Engine.FLINK, TimeUtils::parseDuration));
         checkEncryption(configuration, options.tlsCa().isPresent());
         return options;
     }
@@ -30,11 +31,11 @@ public final class FlinkOptions {
     }
 
     public static ClientCredentials credentials(Configuration configuration) {
-        return translate(() -> ClientCredentials.from(configuration.toMap()));
+        return translate(() -> ClientCredentials.from(configuration.toMap(), Engine.FLINK));
     }
 
     public static ClientTls tls(DovetailOptions options) {
-        return translate(options::openTls);
+        return translate(() -> options.openTls(Engine.FLINK));
     }
 
     private static <T> T translate(Supplier<T> step) {

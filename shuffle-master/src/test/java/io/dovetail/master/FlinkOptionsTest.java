@@ -3,6 +3,7 @@ package io.dovetail.master;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.dovetail.api.Engine;
 import io.dovetail.api.WorkerAddress;
 import io.dovetail.api.block.Codec;
 import io.dovetail.master.core.config.ClientCredentials;
@@ -84,7 +85,7 @@ class FlinkOptionsTest {
         assertThatThrownBy(() -> parse("dovetail.workers", "a", "dovetail.tls.ca", ""))
                 .hasMessageContainingAll("dovetail.tls.ca", "it is empty");
         assertThatThrownBy(() -> parse("dovetail.workers", "a", "dovetail.tls.ca", "absent.pem")
-                        .openTls())
+                        .openTls(Engine.FLINK))
                 .hasMessage("The setting dovetail.tls.ca (absent.pem) does not exist");
     }
 

@@ -12,6 +12,8 @@ import java.io.InterruptedIOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -21,11 +23,25 @@ import org.jspecify.annotations.Nullable;
  * workers are behind. Confined to the task's thread, except for the counters. {@link #close} frees an unsent frame.
  */
 public final class BlockOutput implements AutoCloseable {
+    private static final long CHECK_MILLIS = 100;
+
+    /** What an engine may do on the task's thread while blocks are sent. */
+    public interface Observer {
+        Observer NONE = new Observer() {};
+
+        /** Must leave the frame unchanged, and keep no reference to it. */
+        default void beforeSending(ByteBuf frame) {}
+
+        /** Called regularly during a wait, which it may end with an unchecked exception. */
+        default void whileWaiting() {}
+    }
+
     private final PartitionWriter writer;
     private final ParallelEncoder encoder;
     private final Function<Throwable, IOException> translateFailure;
     private final AtomicLong bytesSent = new AtomicLong();
     private final AtomicLong nanosWaited = new AtomicLong();
+    private Observer observer = Observer.NONE;
     private @Nullable ByteBuf frame;
     private long expectedBytes;
 
@@ -37,6 +53,10 @@ public final class BlockOutput implements AutoCloseable {
         this.writer = writer;
         this.translateFailure = translateFailure;
         this.encoder = new ParallelEncoder(encoder, threads, this::frameFor);
+    }
+
+    public void observe(Observer value) {
+        observer = value;
     }
 
     /** Estimates the bytes until the next {@link #flush}, so that a small frame gets a small buffer. */
@@ -71,6 +91,7 @@ public final class BlockOutput implements AutoCloseable {
         frame = null;
         if (full != null) {
             bytesSent.addAndGet(full.readableBytes());
+            observer.beforeSending(full);
             waitFor(writer.write(full));
         }
     }
@@ -95,7 +116,9 @@ public final class BlockOutput implements AutoCloseable {
     private void waitFor(CompletableFuture<Void> step) throws IOException {
         long start = System.nanoTime();
         try {
-            step.get();
+            while (!awaitBriefly(step)) {
+                observer.whileWaiting();
+            }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new InterruptedIOException("Interrupted while waiting for a Dovetail worker");
@@ -103,6 +126,15 @@ public final class BlockOutput implements AutoCloseable {
             throw translateFailure.apply(requireNonNull(e.getCause()));
         } finally {
             nanosWaited.addAndGet(System.nanoTime() - start);
+        }
+    }
+
+    private static boolean awaitBriefly(CompletableFuture<Void> step) throws InterruptedException, ExecutionException {
+        try {
+            step.get(CHECK_MILLIS, TimeUnit.MILLISECONDS);
+            return true;
+        } catch (TimeoutException e) {
+            return false;
         }
     }
 

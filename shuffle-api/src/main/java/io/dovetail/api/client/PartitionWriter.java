@@ -29,6 +29,7 @@ public final class PartitionWriter implements AutoCloseable {
     private final ReplicaSet replicas;
     private final Ticker ticker;
     private final CompletableFuture<Void> committed = new CompletableFuture<>();
+    private volatile List<Endpoint> committedOn = List.of();
 
     /** Writes the replicas to the {@code planned} workers, or to others of the job where those fail. */
     public PartitionWriter(ShuffleClient client, JobDescriptor job, PartitionSpec spec, List<Endpoint> planned) {
@@ -125,7 +126,13 @@ public final class PartitionWriter implements AutoCloseable {
         return replicas.workerFailures.get();
     }
 
-    void onCommitted() {
+    /** The workers that have the partition, once {@link #commit} has completed. Any thread may call it. */
+    public List<Endpoint> committedOn() {
+        return committedOn;
+    }
+
+    void onCommitted(List<Endpoint> workers) {
+        committedOn = workers;
         stop();
         committed.complete(null);
     }

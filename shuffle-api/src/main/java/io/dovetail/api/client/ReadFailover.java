@@ -189,14 +189,16 @@ final class ReadFailover {
                         && answer.located().fencingToken() >= range.fencingToken()
                         && !answer.located().livePartitions().contains(range.partition()));
         if (isLost) {
-            String loss = "Dovetail lost " + describe(range) + ": the JobManager has declared it lost.";
+            String loss =
+                    "Dovetail lost " + describe(range) + ": the " + client.engine().master + " has declared it lost.";
             throw new PartitionLostException(range.channel(), loss + " Last problem: " + lastProblem(progress));
         }
         // However long the planned workers took to fail, the other workers get time to answer.
         boolean hasSearched = client.loop().millis() - progress.searchingSince >= MASTER_DECISION_MILLIS;
         if (hasSearched && progress.retryMillis > timeoutMillis(progress)) {
             throw new IOException("This task could not read Dovetail's " + describe(range) + ", for "
-                    + progress.retryMillis / 1000 + " s, and the JobManager has not declared it lost."
+                    + progress.retryMillis / 1000 + " s, and the " + client.engine().master
+                    + " has not declared it lost."
                     + " Run 'dovetail check' on this host. Last problem: " + lastProblem(progress));
         }
     }

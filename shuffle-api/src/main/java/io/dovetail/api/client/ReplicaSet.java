@@ -199,7 +199,8 @@ final class ReplicaSet {
             if (count < job.replicas()) {
                 LOG.info("Committed {} with {} of {} replicas; the master adds more.", this, count, job.replicas());
             }
-            writer.onCommitted();
+            writer.onCommitted(
+                    required.stream().map(replica -> replica.endpoint).toList());
         }
     }
 

@@ -1,6 +1,7 @@
 package io.dovetail.api.client;
 
 import io.dovetail.api.Endpoint;
+import io.dovetail.api.Engine;
 import io.dovetail.api.Failures;
 import io.dovetail.api.auth.Credentials;
 import io.dovetail.api.net.FanOut;
@@ -29,6 +30,7 @@ public final class ShuffleClient implements AutoCloseable {
     final PartitionLocator locator;
     final AuthFailureTracker authFailures = new AuthFailureTracker();
     volatile String zone = "";
+    private volatile Engine engine = Engine.FLINK;
     private final Network network;
     private final Loop loop;
     private final MemoryBudget memory;
@@ -77,6 +79,16 @@ public final class ShuffleClient implements AutoCloseable {
     public ShuffleClient preferZone(String value) {
         zone = value;
         return this;
+    }
+
+    /** Sets the engine whose words the messages use. Any thread may call it. */
+    public ShuffleClient forEngine(Engine value) {
+        engine = value;
+        return this;
+    }
+
+    public Engine engine() {
+        return engine;
     }
 
     /** Tracks a writer for {@link #close}. A writer holds frames even while it has no connection. */

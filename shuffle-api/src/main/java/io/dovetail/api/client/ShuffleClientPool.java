@@ -1,5 +1,6 @@
 package io.dovetail.api.client;
 
+import io.dovetail.api.Engine;
 import io.dovetail.api.auth.Credentials;
 import io.dovetail.api.net.SocketNetwork;
 import io.dovetail.api.tls.ClientTls;
@@ -21,6 +22,11 @@ public final class ShuffleClientPool implements AutoCloseable {
                 .limit(Math.max(1, Math.min(MAX_LOOPS, slots / SLOTS_PER_LOOP)))
                 .map(network -> new ShuffleClient(network, memory, credentials).preferZone(zone))
                 .toList();
+    }
+
+    public ShuffleClientPool forEngine(Engine engine) {
+        clients.forEach(client -> client.forEngine(engine));
+        return this;
     }
 
     public ShuffleClient next() {

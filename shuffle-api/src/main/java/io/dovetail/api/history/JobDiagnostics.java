@@ -16,15 +16,26 @@ import java.util.stream.Stream;
  * @param results in the order of {@link JobRecord#results}
  * @param timeline oldest first
  * @param omittedEvents how many events did not fit into the timeline
+ * @param resultNumbers the number of each result in its job, if the record has dropped some; else empty
  */
 public record JobDiagnostics(
-        Map<String, String> settings, List<ResultInfo> results, List<TimelineEvent> timeline, long omittedEvents) {
+        Map<String, String> settings,
+        List<ResultInfo> results,
+        List<TimelineEvent> timeline,
+        long omittedEvents,
+        List<Long> resultNumbers) {
     public static final JobDiagnostics NONE = new JobDiagnostics(Map.of(), List.of(), List.of(), 0);
 
     private static final int SETTINGS = 1;
     private static final int RESULTS = 2;
     private static final int TIMELINE = 3;
     private static final int OMITTED_EVENTS = 4;
+    private static final int RESULT_NUMBERS = 5;
+
+    public JobDiagnostics(
+            Map<String, String> settings, List<ResultInfo> results, List<TimelineEvent> timeline, long omittedEvents) {
+        this(settings, results, timeline, omittedEvents, List.of());
+    }
 
     /** Estimates the size on the heap, erring on the high side. */
     public long heapBytes() {
@@ -35,7 +46,7 @@ public record JobDiagnostics(
                 results.stream().flatMap(result -> result.consumerNames().stream()),
                 timeline.stream()
                         .flatMap(event -> Stream.of(event.type(), event.worker(), event.result(), event.message())));
-        return texts.mapToLong(text -> 128 + 2L * text.length()).sum();
+        return texts.mapToLong(text -> 128 + 2L * text.length()).sum() + 32L * resultNumbers.size();
     }
 
     void writeTo(ByteBuf out) {
@@ -47,6 +58,7 @@ public record JobDiagnostics(
         TaggedFields.write(out, TIMELINE, timeline, TimelineEvent::writeTo);
         List<Long> omitted = omittedEvents == 0 ? List.of() : List.of(omittedEvents);
         TaggedFields.write(out, OMITTED_EVENTS, omitted, (count, to) -> to.writeLong(count));
+        TaggedFields.write(out, RESULT_NUMBERS, resultNumbers, (number, to) -> to.writeLong(number));
     }
 
     /** Takes the rest of the bytes. */
@@ -59,6 +71,7 @@ public record JobDiagnostics(
                 fields.list(TIMELINE, TimelineEvent::read),
                 fields.list(OMITTED_EVENTS, ByteBuf::readLong).stream()
                         .findFirst()
-                        .orElse(0L));
+                        .orElse(0L),
+                fields.list(RESULT_NUMBERS, ByteBuf::readLong));
     }
 }

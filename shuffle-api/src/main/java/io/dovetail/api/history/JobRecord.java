@@ -55,9 +55,17 @@ public record JobRecord(
         return index < diagnostics.results().size() ? diagnostics.results().get(index) : ResultInfo.NONE;
     }
 
+    public long numberOf(int index) {
+        return index < diagnostics.resultNumbers().size()
+                ? diagnostics.resultNumbers().get(index)
+                : index + 1L;
+    }
+
     public String labelOf(int index) {
         return ResultInfo.label(
-                index + 1, infoOf(index).producerName(), results.get(index).vertex());
+                numberOf(index),
+                infoOf(index).producerName(),
+                results.get(index).vertex());
     }
 
     public JobRecord withoutDiagnostics() {

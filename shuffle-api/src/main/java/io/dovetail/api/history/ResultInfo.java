@@ -19,7 +19,7 @@ public record ResultInfo(String producerName, List<String> consumerNames, long p
     private static final int SHORT_ID_LENGTH = 8;
 
     /** The name under which a result is shown everywhere. Its number in the job keeps equal operators apart. */
-    public static String label(int number, String producerName, String vertex) {
+    public static String label(long number, String producerName, String vertex) {
         String name = producerName.isEmpty()
                 ? "vertex " + Ascii.truncate(vertex, SHORT_ID_LENGTH, "")
                 : SafeText.clip(producerName, LABEL_NAME_LENGTH);

@@ -335,6 +335,23 @@ public final class JobCoordinator {
         return tracker == null ? new RoaringBitmap() : tracker.table.seenOn(registry.find(worker.id()));
     }
 
+    /** Releases a partition of the job's own epoch. */
+    public void release(int partition) {
+        loop.execute(() -> ownEpoch.release(partition));
+    }
+
+    /**
+     * Releases partitions whose producers the engine does not expect to run again, and drops all that is kept about
+     * them, so that a job's memory follows its live data.
+     */
+    public void releaseAndForget(RoaringBitmap partitions) {
+        loop.execute(() -> {
+            partitions.stream().forEach(ownEpoch::release);
+            ownEpoch.table.forgetReleased();
+            attempts.forget(partitions);
+        });
+    }
+
     /** Releases all of a finished job, including what the engine never releases, such as failed attempts. */
     public void releaseAll() {
         loop.execute(() -> {

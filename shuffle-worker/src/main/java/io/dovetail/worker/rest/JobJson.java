@@ -76,7 +76,8 @@ final class JobJson {
         ObjectNode json = summary(job.summary());
         ArrayNode results = json.putArray("results");
         for (int i = 0; i < job.results().size(); i++) {
-            ObjectNode result = results.addObject().put("number", i + 1).put("label", job.labelOf(i));
+            ObjectNode result =
+                    results.addObject().put("number", job.numberOf(i)).put("label", job.labelOf(i));
             describe(job.infoOf(i), result);
             describe(job.results().get(i), result);
         }

@@ -1,6 +1,7 @@
 package io.dovetail.master.core.config;
 
 import io.dovetail.api.BadSettingException;
+import io.dovetail.api.Engine;
 import io.dovetail.api.SteadyClock;
 import io.dovetail.api.auth.Credentials;
 import io.dovetail.api.auth.Key;
@@ -22,51 +23,54 @@ public record ClientCredentials(Principal principal, Credentials credentials) {
     public static final String SECRET_FILE = SecretFile.SETTING;
 
     /** Throws a {@link BadSettingException} without the bad value, which may be a misplaced secret. */
-    public static ClientCredentials from(Map<String, String> all) {
+    public static ClientCredentials from(Map<String, String> all, Engine engine) {
         boolean hasSecret = all.containsKey(SECRET);
         boolean hasFile = all.containsKey(SECRET_FILE);
         if (hasSecret && hasFile) {
-            throw new BadSettingException("Both " + SECRET + " and " + SECRET_FILE + " are set; keep one.");
+            throw new BadSettingException(
+                    "Both " + engine.key(SECRET) + " and " + engine.key(SECRET_FILE) + " are set; keep one.");
         }
         if (all.containsKey(TENANT) != (hasSecret || hasFile)) {
-            throw new BadSettingException("The setting " + TENANT + " goes with " + SECRET + " or " + SECRET_FILE
+            throw new BadSettingException("The setting " + engine.key(TENANT) + " goes with " + engine.key(SECRET)
+                    + " or " + engine.key(SECRET_FILE)
                     + "; set the name and the secret of a line in the workers' --keys file.");
         }
         if (!hasSecret && !hasFile) {
             return new ClientCredentials(Principal.ANYONE, Credentials.NONE);
         }
-        Principal tenant = tenant(all.getOrDefault(TENANT, "").strip());
+        Principal tenant = tenant(all.getOrDefault(TENANT, "").strip(), engine);
         String value = all.getOrDefault(hasSecret ? SECRET : SECRET_FILE, "").strip();
-        return new ClientCredentials(tenant, hasSecret ? fromText(tenant, value) : fromFile(tenant, value));
+        return new ClientCredentials(
+                tenant, hasSecret ? fromText(tenant, value, engine) : fromFile(tenant, value, engine));
     }
 
-    private static Principal tenant(String name) {
+    private static Principal tenant(String name, Engine engine) {
         if (!Principal.isName(name)) {
-            throw bad(TENANT, "expected " + Principal.NAME_FORM);
+            throw bad(engine.key(TENANT), "expected " + Principal.NAME_FORM);
         }
         Principal principal = new Principal(name);
         if (!principal.mayUseDataOf(name)) {
-            throw bad(TENANT, "the key of " + name + " cannot run jobs");
+            throw bad(engine.key(TENANT), "the key of " + name + " cannot run jobs");
         }
         return principal;
     }
 
-    private static Credentials fromText(Principal tenant, String text) {
+    private static Credentials fromText(Principal tenant, String text, Engine engine) {
         try {
             List<Key> keys = SecretFile.keysIn(text, tenant, SECRET);
             return Credentials.of(keys, TenantSecrets.describeSource(SECRET, keys));
         } catch (IllegalArgumentException e) {
-            throw bad(SECRET, String.valueOf(e.getMessage()));
+            throw bad(engine.key(SECRET), String.valueOf(e.getMessage()));
         }
     }
 
-    private static Credentials fromFile(Principal tenant, String path) {
+    private static Credentials fromFile(Principal tenant, String path, Engine engine) {
         try {
             return new SecretFile(tenant, Path.of(path), new SteadyClock());
         } catch (InvalidPathException e) {
-            throw bad(SECRET_FILE, "it is not a path");
+            throw bad(engine.key(SECRET_FILE), "it is not a path");
         } catch (IOException | IllegalArgumentException e) {
-            throw bad(SECRET_FILE, "the file cannot be used, since " + SecretFile.describe(e));
+            throw bad(engine.key(SECRET_FILE), "the file cannot be used, since " + SecretFile.describe(e));
         }
     }
 

@@ -5,9 +5,11 @@ import static io.dovetail.master.core.config.ClientCredentials.SECRET;
 import static io.dovetail.master.core.config.ClientCredentials.SECRET_FILE;
 import static io.dovetail.master.core.config.ClientCredentials.TENANT;
 
+import com.google.common.collect.Lists;
 import com.google.common.collect.Range;
 import com.google.common.primitives.Ints;
 import io.dovetail.api.BadSettingException;
+import io.dovetail.api.Engine;
 import io.dovetail.api.Leases;
 import io.dovetail.api.SafeText;
 import io.dovetail.api.Spelling;
@@ -66,15 +68,21 @@ public record DovetailOptions(List<WorkerAddress> workers, JobOptions job, Optio
     private static final String PREFIX = "dovetail.";
     private static final int MAX_REPLICAS = 8;
 
+    private record Source(Map<String, String> values, Engine engine) {}
+
     /**
      * Throws a {@link BadSettingException} that names the key, the value and the form expected. {@code parseDuration}
-     * is the engine's own parser, so that durations are written as in its other settings.
+     * is the engine's own parser, so that durations are written as in its other settings. The keys
+     * lack the engine's prefix.
      */
-    public static DovetailOptions from(Map<String, String> all, Function<String, Duration> parseDuration) {
-        new TreeSet<>(all.keySet()).forEach(DovetailOptions::checkSpelling);
-        if (!all.containsKey(WORKERS)) {
-            throw new BadSettingException("The setting " + WORKERS + " is missing. Expected "
-                    + WorkerAddress.EXPECTED_FORM + ", as in '" + WORKERS + ": host1:" + WorkerAddress.DEFAULT_PORT
+    public static DovetailOptions from(
+            Map<String, String> values, Engine engine, Function<String, Duration> parseDuration) {
+        new TreeSet<>(values.keySet()).forEach(key -> checkSpelling(key, engine));
+        Source all = new Source(values, engine);
+        if (!values.containsKey(WORKERS)) {
+            throw new BadSettingException("The setting " + engine.key(WORKERS) + " is missing. Expected "
+                    + WorkerAddress.EXPECTED_FORM + ", as in '" + engine.key(WORKERS)
+                    + (engine == Engine.FLINK ? ": " : "=") + "host1:" + WorkerAddress.DEFAULT_PORT
                     + ",host2'.");
         }
 
@@ -90,16 +98,16 @@ public record DovetailOptions(List<WorkerAddress> workers, JobOptions job, Optio
         return new DovetailOptions(
                 parse(all, WORKERS, "", WorkerAddress.EXPECTED_FORM, WorkerAddress::parseList),
                 job,
-                all.containsKey(TLS_CA)
+                values.containsKey(TLS_CA)
                         ? Optional.of(parse(all, TLS_CA, "", "the path of a PEM file", PemFile::pathOf))
                         : Optional.empty(),
                 parse(all, ZONE, "", WorkerLocation.ZONE_FORM, DovetailOptions::parseZone));
     }
 
     /** Reads the file, and throws a {@link BadSettingException} if it cannot be used. */
-    public ClientTls openTls() {
+    public ClientTls openTls(Engine engine) {
         try {
-            return tlsCa.isEmpty() ? ClientTls.OFF : ClientTls.trusting(new PemFile(TLS_CA, tlsCa.get()));
+            return tlsCa.isEmpty() ? ClientTls.OFF : ClientTls.trusting(new PemFile(engine.key(TLS_CA), tlsCa.get()));
         } catch (IOException e) {
             throw new BadSettingException("The setting " + e.getMessage());
         }
@@ -111,26 +119,26 @@ public record DovetailOptions(List<WorkerAddress> workers, JobOptions job, Optio
     }
 
     /** The value is left out of the message, since a misspelt key may hold a secret. */
-    private static void checkSpelling(String key) {
+    private static void checkSpelling(String key, Engine engine) {
         if (KEYS.contains(key)) {
             return;
         }
         String lowerCase = key.toLowerCase(Locale.ROOT);
         String nearest = Spelling.nearest(lowerCase, KEYS);
         if (lowerCase.startsWith(PREFIX) || Spelling.distance(lowerCase, nearest) <= 2) {
-            throw new BadSettingException("The setting " + key + " is unknown. Did you mean " + nearest
-                    + "? Dovetail's settings are " + String.join(", ", KEYS) + ".");
+            throw new BadSettingException("The setting " + engine.key(key) + " is unknown. Did you mean "
+                    + engine.key(nearest) + "? Dovetail's settings are "
+                    + String.join(", ", Lists.transform(KEYS, engine::key)) + ".");
         }
     }
 
-    private static <T> T parse(
-            Map<String, String> all, String key, String byDefault, String expected, Function<String, T> parser) {
-        String value = all.getOrDefault(key, byDefault);
+    private static <T> T parse(Source all, String key, String byDefault, String expected, Function<String, T> parser) {
+        String value = all.values.getOrDefault(key, byDefault);
         try {
             return parser.apply(value.strip());
         } catch (IllegalArgumentException | ArithmeticException e) {
-            throw new BadSettingException("The setting " + key + " has the bad value " + SafeText.quote(value) + ": "
-                    + e.getMessage() + ". Expected " + expected + ".");
+            throw new BadSettingException("The setting " + all.engine.key(key) + " has the bad value "
+                    + SafeText.quote(value) + ": " + e.getMessage() + ". Expected " + expected + ".");
         }
     }
 
@@ -154,12 +162,7 @@ public record DovetailOptions(List<WorkerAddress> workers, JobOptions job, Optio
     }
 
     private static Duration duration(
-            Map<String, String> all,
-            String key,
-            String byDefault,
-            String min,
-            String max,
-            Function<String, Duration> parser) {
+            Source all, String key, String byDefault, String min, String max, Function<String, Duration> parser) {
         String expected = "a number and a unit, from " + min + " to " + max + ", such as '" + byDefault + "'";
         return parse(all, key, byDefault, expected, text -> {
             Duration duration = parser.apply(text);

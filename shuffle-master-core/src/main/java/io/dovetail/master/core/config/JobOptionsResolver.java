@@ -1,6 +1,7 @@
 package io.dovetail.master.core.config;
 
 import com.google.common.collect.Maps;
+import io.dovetail.api.Engine;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -22,7 +23,7 @@ public final class JobOptionsResolver {
     public JobOptions resolve(Map<String, String> job) {
         Map<String, String> all = new HashMap<>(cluster);
         all.putAll(Maps.filterKeys(job, key -> !DovetailOptions.CLUSTER_KEYS.contains(key)));
-        return DovetailOptions.from(all, parseDuration).job();
+        return DovetailOptions.from(all, Engine.FLINK, parseDuration).job();
     }
 
     /**

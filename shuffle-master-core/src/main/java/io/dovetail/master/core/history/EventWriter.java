@@ -4,6 +4,7 @@ import com.google.common.collect.Range;
 import com.google.common.collect.RangeSet;
 import com.google.common.collect.TreeRangeSet;
 import io.dovetail.api.Durations;
+import io.dovetail.api.Engine;
 import io.dovetail.api.history.EventType;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.wire.LeaseMessages.Delay;
@@ -21,10 +22,12 @@ final class EventWriter {
 
     private final Timeline timeline;
     private final InstantSource clock;
+    private final Engine engine;
     private final RangeSet<Long> waits = TreeRangeSet.create();
     private long earlierWaitMillis;
 
-    EventWriter(Timeline timeline, InstantSource clock) {
+    EventWriter(Timeline timeline, InstantSource clock, Engine engine) {
+        this.engine = engine;
         this.timeline = timeline;
         this.clock = clock;
     }
@@ -90,8 +93,8 @@ final class EventWriter {
                 new Subject(EventType.OUTAGE, address, "", ""),
                 now - millis,
                 now,
-                whole -> "The JobManager could not reach worker " + address + " for " + Durations.format(whole) + ": "
-                        + sentenceEnd(problem));
+                whole -> "The " + engine.master + " could not reach worker " + address + " for "
+                        + Durations.format(whole) + ": " + sentenceEnd(problem));
         return true;
     }
 

@@ -3,6 +3,7 @@ package io.dovetail.master.core.history;
 import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Multiset;
 import io.dovetail.api.ClusterInfo;
+import io.dovetail.api.Engine;
 import io.dovetail.api.Failures;
 import io.dovetail.api.SafeText;
 import io.dovetail.api.SteadyClock;
@@ -93,7 +94,7 @@ public final class JobRecorder {
         this.sizeCollector = new SizeCollector(service.rpc, job, () -> changed = true);
         this.replicator = new JobRecordReplicator(service.rpc, job, service.master, this::advance);
         this.timeline = new Timeline(job::title);
-        this.events = new EventWriter(timeline, clock);
+        this.events = new EventWriter(timeline, clock, Engine.of(cluster));
         epochs.add(job.epoch());
         job.observe(new Observer());
     }
@@ -206,6 +207,28 @@ public final class JobRecorder {
             byResult.forEachEntry((result, count) -> statistics.addLoss(result, count, clock.millis()));
             byCause.forEachEntry((loss, count) -> events.onLost(loss.result, loss.worker, loss.cause, count));
         });
+    }
+
+    /** Completes on the loop once the record has the sizes of all commits so far, or workers have failed to answer. */
+    public CompletableFuture<Void> measureAll() {
+        CompletableFuture<Void> measured = new CompletableFuture<>();
+        runInOrder(() -> {
+            if (sizeCollector.isComplete()) {
+                measured.complete(null);
+            } else {
+                afterNextRound.add(() -> measured.complete(null));
+                advance();
+            }
+        });
+        return measured;
+    }
+
+    /** Lets the result make room for newer ones, once the record is full. The job's totals go on counting it. */
+    public void onResultReleased(String resultId, long resultKey) {
+        postUnlessClosing(() -> statistics.release(resultId).ifPresent(result -> {
+            storedBytes.untrack(resultKey);
+            sizeCollector.forget(result);
+        }));
     }
 
     /** Records a snapshot that has just begun. The future gives its size in bytes. */
@@ -359,7 +382,7 @@ public final class JobRecorder {
     }
 
     private JobDiagnostics diagnose(List<ResultInfo> results) {
-        return new JobDiagnostics(settings, results, timeline.events(), timeline.omitted());
+        return new JobDiagnostics(settings, results, timeline.events(), timeline.omitted(), statistics.resultNumbers());
     }
 
     /** Whether the last record is complete, and no request to store it is still open. */

@@ -1,5 +1,7 @@
 package io.dovetail.master.core.history;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Iterables;
 import io.dovetail.api.SafeText;
 import io.dovetail.api.history.JobDiagnostics;
@@ -18,13 +20,14 @@ import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.function.ToLongFunction;
 
 /** Holds a job's results, losses and snapshots, limited to what fits one message. For the loop only. */
 final class JobStatistics {
@@ -42,6 +45,11 @@ final class JobStatistics {
     private final Map<String, Operators> operators = new HashMap<>();
     private final Deque<Loss> losses = new ArrayDeque<>();
     private final List<SnapshotRecord> snapshots = new ArrayList<>();
+    /** The ids of the results that may be dropped, in the order of their release. */
+    private final Set<String> released = new LinkedHashSet<>();
+
+    private Totals dropped = new Totals(0, 0, 0, 0);
+    private int lastNumber;
     private long completed;
     private long failed;
     private long restored;
@@ -51,7 +59,7 @@ final class JobStatistics {
         predecessors.ifPresent(before -> {
             for (int i = 0; i < before.results().size(); i++) {
                 ResultRecord result = before.results().get(i);
-                byResult.put(result.id(), new ResultStatistics(i + 1, result, before.infoOf(i)));
+                byResult.put(result.id(), new ResultStatistics(++lastNumber, result, before.infoOf(i)));
             }
             losses.addAll(before.losses());
             snapshots.addAll(before.snapshots().history());
@@ -65,17 +73,46 @@ final class JobStatistics {
     ResultStatistics resultOf(ProducerId producer, long now) {
         ResultStatistics result = byResult.get(producer.result());
         if (result == null) {
-            result = new ResultStatistics(byResult.size() + 1, producer.result(), producer.vertex(), now);
+            result = new ResultStatistics(++lastNumber, producer.result(), producer.vertex(), now);
             byResult.put(result.id, result);
             applyNames(result);
         }
+        released.remove(result.id);
+        dropReleasedIfFull();
         return result;
+    }
+
+    /** Returns the result, unless it never had a partition. */
+    Optional<ResultStatistics> release(String id) {
+        operators.remove(id);
+        Optional<ResultStatistics> result = Optional.ofNullable(byResult.get(id));
+        result.ifPresent(known -> released.add(id));
+        dropReleasedIfFull();
+        return result;
+    }
+
+    private void dropReleasedIfFull() {
+        for (Iterator<String> ids = released.iterator(); byResult.size() > MAX_RESULTS && ids.hasNext(); ids.remove()) {
+            dropped = requireNonNull(byResult.remove(ids.next())).addTo(dropped);
+        }
+    }
+
+    /** The numbers of the results in the record, or none while they are 1, 2, 3 and so on. */
+    List<Long> resultNumbers() {
+        return lastNumber == byResult.size()
+                ? List.of()
+                : byResult.values().stream()
+                        .limit(MAX_RESULTS)
+                        .map(result -> (long) result.number)
+                        .toList();
     }
 
     /** Takes the operators by the id of their result. A result may be named before or after it is first used. */
     void name(Map<String, Operators> latest) {
-        latest.forEach((id, names) -> operators.put(id, names.clip(MAX_NAME_LENGTH)));
-        byResult.values().forEach(this::applyNames);
+        latest.forEach((id, names) -> {
+            operators.put(id, names.clip(MAX_NAME_LENGTH));
+            Optional.ofNullable(byResult.get(id)).ifPresent(this::applyNames);
+        });
     }
 
     /** After a recovery, the engine may not have made a result's consumers again yet. */
@@ -138,18 +175,20 @@ final class JobStatistics {
             Function<Totals, JobSummary> summary,
             long waitMillis,
             Function<List<ResultInfo>, JobDiagnostics> diagnostics) {
-        List<ResultRecord> all =
-                byResult.values().stream().map(ResultStatistics::toRecord).toList();
         Totals totals = new Totals(
-                sum(all, ResultRecord::bytes),
-                sum(all, ResultRecord::compressedBytes),
-                sum(all, ResultRecord::lostPartitions),
-                sum(all, ResultRecord::retries),
+                dropped.bytes(),
+                dropped.compressedBytes(),
+                dropped.lostPartitions(),
+                dropped.retries(),
                 waitMillis,
-                byResult.values().stream()
-                        .mapToLong(ResultStatistics::localPartitions)
-                        .sum());
-        List<ResultRecord> results = withSizesOfTheLargest(all.subList(0, resultCount()));
+                dropped.localPartitions());
+        for (ResultStatistics result : byResult.values()) {
+            totals = result.addTo(totals);
+        }
+        List<ResultRecord> results = withSizesOfTheLargest(byResult.values().stream()
+                .limit(MAX_RESULTS)
+                .map(ResultStatistics::toRecord)
+                .toList());
         Snapshots history = new Snapshots(completed, failed, restored, List.copyOf(snapshots));
         return new JobRecord(
                 summary.apply(totals), results, List.copyOf(losses), history, diagnostics.apply(resultInfos()));
@@ -170,9 +209,5 @@ final class JobStatistics {
         return results.stream()
                 .map(result -> leftOut.contains(result.id()) ? result.withoutSizes() : result)
                 .toList();
-    }
-
-    private static long sum(List<ResultRecord> results, ToLongFunction<ResultRecord> value) {
-        return results.stream().mapToLong(value).sum();
     }
 }

@@ -1,5 +1,6 @@
 package io.dovetail.master.core.history;
 
+import io.dovetail.api.history.JobSummary.Totals;
 import io.dovetail.api.history.ResultInfo;
 import io.dovetail.api.history.ResultRecord;
 import io.dovetail.api.history.SnapshotRecord.Progress;
@@ -10,7 +11,7 @@ import org.roaringbitmap.RoaringBitmap;
 /** Accumulates the counts and sizes of one result. For the loop only. */
 final class ResultStatistics {
     final String id;
-    private final int number;
+    final int number;
     private final String vertex;
     private final long startTime;
     private final RoaringBitmap placed = new RoaringBitmap();
@@ -72,8 +73,14 @@ final class ResultStatistics {
         return isPeak;
     }
 
-    long localPartitions() {
-        return localPartitions;
+    Totals addTo(Totals sum) {
+        return new Totals(
+                sum.bytes() + bytes,
+                sum.compressedBytes() + compressedBytes,
+                sum.lostPartitions() + lostPartitions,
+                sum.retries() + retries,
+                sum.waitMillis(),
+                sum.localPartitions() + localPartitions);
     }
 
     ResultInfo toInfo(Operators names) {

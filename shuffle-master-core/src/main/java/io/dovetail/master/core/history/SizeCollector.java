@@ -70,6 +70,14 @@ final class SizeCollector {
         }
     }
 
+    void forget(ResultStatistics result) {
+        unmeasured.keySet().removeIf(producer -> producer.result.equals(result));
+    }
+
+    boolean isComplete() {
+        return unmeasured.isEmpty();
+    }
+
     /**
      * Asks for all unmeasured sizes. Only one round may run at a time. The future never fails, and the next round asks
      * again for what is missing.

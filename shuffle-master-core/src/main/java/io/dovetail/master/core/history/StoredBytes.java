@@ -16,6 +16,10 @@ final class StoredBytes {
         results.put(key, result);
     }
 
+    void untrack(long key) {
+        results.remove(key);
+    }
+
     /** Replaces what the worker reported before. Returns whether a peak has grown. */
     boolean update(long workerId, List<ResultBytes> sizes) {
         byWorker.getOrDefault(workerId, List.of()).forEach(size -> add(size.result(), -size.bytes()));

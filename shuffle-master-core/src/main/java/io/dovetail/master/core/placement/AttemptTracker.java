@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Tracks the attempts at each uncommitted output, and decides when another attempt would fail in the same way. A task
@@ -25,6 +26,7 @@ public final class AttemptTracker {
     private static final long FORGET_MILLIS = 600_000;
 
     private static final class Output {
+        final Object key;
         final List<Integer> partitions = new ArrayList<>(1);
         long firstPlacedAt;
         long liveAt;
@@ -33,6 +35,10 @@ public final class AttemptTracker {
         String overflow = "";
         int withoutWorker;
         long withoutWorkerSince;
+
+        Output(Object key) {
+            this.key = key;
+        }
     }
 
     /** A worker's latest refusal of the job's data for lack of space or quota. */
@@ -73,11 +79,11 @@ public final class AttemptTracker {
                 && millis >= MAX_FAILURES * 2 * tracker.settings.waitMillis()
                 && (!hasFinishedWork || registry.now() - hadWorkerAt > tracker.settings.leaseMillis());
         if (mustFail) {
-            throw new JobCannotRunException(
-                    "No Dovetail worker has taken partitions for " + millis / 1000 + " s, as both the JobManager and "
-                            + output.withoutWorker + " attempts of one task found, so the job ends."
-                            + " Check that workers run at the addresses in dovetail.workers " + registry.discovery.names
-                            + " and have free space. Tried: " + tracker.monitored.describeProblems());
+            throw new JobCannotRunException("No Dovetail worker has taken partitions for " + millis / 1000
+                    + " s, as both the " + registry.client.engine().master + " and "
+                    + output.withoutWorker + " attempts of one task found, so the job ends."
+                    + " Check that workers run at the addresses in dovetail.workers " + registry.discovery.names
+                    + " and have free space. Tried: " + tracker.monitored.describeProblems());
         }
     }
 
@@ -106,7 +112,7 @@ public final class AttemptTracker {
     }
 
     public void onPlaced(Object key, int partition, boolean hasWorker) {
-        Output output = byKey.computeIfAbsent(key, unused -> new Output());
+        Output output = byKey.computeIfAbsent(key, Output::new);
         output.firstPlacedAt = output.partitions.isEmpty() ? registry.now() : output.firstPlacedAt;
         output.partitions.add(partition);
         output.liveAt = registry.now();
@@ -128,6 +134,17 @@ public final class AttemptTracker {
                     Sets.union(output.overflowed, Set.of(overflow.partition())).immutableCopy();
             output.fullWorkers = Sets.union(output.fullWorkers, Set.of(worker)).immutableCopy();
             output.overflow = overflow.cause();
+        }
+    }
+
+    /** Forgets the outputs of which these partitions were attempts. */
+    public void forget(RoaringBitmap partitions) {
+        for (int partition : partitions) {
+            Output output = byPartition.get(partition);
+            if (output != null) {
+                byKey.remove(output.key);
+                output.partitions.forEach(byPartition::remove);
+            }
         }
     }
 

@@ -59,6 +59,11 @@ public final class ReplicaTable {
         return onWorker == null ? new RoaringBitmap() : onWorker.seen.clone();
     }
 
+    /** Removes all released partitions from {@link #seenOn}. */
+    public void forgetReleased() {
+        byWorker.values().forEach(onWorker -> onWorker.seen.and(live));
+    }
+
     void onMissed(MissedPartitions report) {
         missed.add(report.partitions(), registry.now());
         available.add(report.available(), registry.now());

@@ -8,6 +8,7 @@ import static org.awaitility.Awaitility.await;
 import com.google.common.base.Splitter;
 import com.google.common.base.Throwables;
 import io.dovetail.api.BadSettingException;
+import io.dovetail.api.Engine;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.auth.Secret;
 import java.io.IOException;
@@ -37,15 +38,15 @@ class ClientCredentialsTest {
 
     @Test
     void withoutATenantThereIsNoKey() {
-        ClientCredentials credentials = ClientCredentials.from(Map.of());
+        ClientCredentials credentials = ClientCredentials.from(Map.of(), Engine.FLINK);
         assertThat(credentials.principal()).isEqualTo(Principal.ANYONE);
         assertThat(secrets(credentials)).isEmpty();
     }
 
     @Test
     void toStringHidesTheSecret() {
-        ClientCredentials credentials =
-                ClientCredentials.from(Map.of(ClientCredentials.TENANT, "etl", ClientCredentials.SECRET, OLD));
+        ClientCredentials credentials = ClientCredentials.from(
+                Map.of(ClientCredentials.TENANT, "etl", ClientCredentials.SECRET, OLD), Engine.FLINK);
         assertThat(secrets(credentials)).containsExactly(OLD);
         assertThat(credentials.toString()).doesNotContain("hush");
     }
@@ -79,7 +80,8 @@ class ClientCredentialsTest {
                 "admin=" + OLD + "\netl=" + old + "\netl=" + next)) {
             Path file = Files.writeString(directory.resolve("secret"), text);
             assertThat(secrets(ClientCredentials.from(
-                            Map.of(ClientCredentials.TENANT, "etl", ClientCredentials.SECRET_FILE, file.toString()))))
+                            Map.of(ClientCredentials.TENANT, "etl", ClientCredentials.SECRET_FILE, file.toString()),
+                            Engine.FLINK)))
                     .containsExactly(next, old);
         }
     }
@@ -125,7 +127,7 @@ class ClientCredentialsTest {
                 .withKeyValueSeparator(':')
                 .split(settings)
                 .forEach((key, value) -> configuration.put("dovetail." + key, value));
-        assertThatThrownBy(() -> ClientCredentials.from(configuration))
+        assertThatThrownBy(() -> ClientCredentials.from(configuration, Engine.FLINK))
                 .isInstanceOf(BadSettingException.class)
                 .hasMessageContaining(explanation)
                 .satisfies(e -> assertThat(Throwables.getStackTraceAsString(e)).doesNotContain("hush"));

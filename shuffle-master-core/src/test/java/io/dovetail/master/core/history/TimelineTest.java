@@ -2,6 +2,7 @@ package io.dovetail.master.core.history;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.dovetail.api.Engine;
 import io.dovetail.api.history.EventType;
 import io.dovetail.api.history.TimelineEvent;
 import io.dovetail.api.wire.LeaseMessages.Delay;
@@ -13,7 +14,7 @@ import org.junit.jupiter.api.Test;
 class TimelineTest {
     private final Timeline timeline = new Timeline(() -> "'nightly'");
     private long now = 100_000;
-    private final EventWriter events = new EventWriter(timeline, () -> Instant.ofEpochMilli(now));
+    private final EventWriter events = new EventWriter(timeline, () -> Instant.ofEpochMilli(now), Engine.FLINK);
 
     private void waited(String worker, long millis, long age) {
         events.onDelay(new Delay(1, Delay.Kind.READ_WAIT, worker, "it is restarting", millis, age));

@@ -1,0 +1,46 @@
+package io.dovetail.spark.rpc;
+
+import io.dovetail.api.Encoders;
+import io.dovetail.api.Endpoint;
+import io.netty.buffer.Unpooled;
+import java.util.Base64;
+import java.util.List;
+import org.apache.spark.storage.BlockManagerId;
+import scala.Option;
+
+/**
+ * Puts a partition's number and workers into the map id and the location of Spark's {@code MapStatus}. No executor has
+ * that location's id or host, so Spark keeps the status whichever executors and hosts it loses.
+ */
+public final class MapLocations {
+    private static final String EXECUTOR_ID = "dovetail";
+    private static final String HOST = "dovetail.invalid";
+
+    /** Spark's own map ids count up from 0, and it finds a status by its id when it migrates an executor's files. */
+    private static final long FIRST_MAP_ID = 1L << 62;
+
+    private MapLocations() {}
+
+    public static BlockManagerId of(List<Endpoint> workers) {
+        byte[] encoded = Encoders.toBytes(out -> Encoders.writeList(out, workers, Endpoint::writeTo));
+        return BlockManagerId.apply(
+                EXECUTOR_ID, HOST, 1, Option.apply(Base64.getEncoder().encodeToString(encoded)));
+    }
+
+    public static boolean isOnWorkers(BlockManagerId location) {
+        return location.executorId().equals(EXECUTOR_ID);
+    }
+
+    public static List<Endpoint> workersOf(BlockManagerId location) {
+        byte[] encoded = Base64.getDecoder().decode(location.topologyInfo().get());
+        return Encoders.readList(Unpooled.wrappedBuffer(encoded), Endpoint::read);
+    }
+
+    public static long mapIdOf(int partition) {
+        return FIRST_MAP_ID + partition;
+    }
+
+    public static int partitionOf(long mapId) {
+        return Math.toIntExact(mapId - FIRST_MAP_ID);
+    }
+}
