@@ -28,6 +28,8 @@
     <module>shuffle-dist</module>
     <module>shuffle-it/flink</module>
     <module>shuffle-it</module>
+    <module>shuffle-it/spark-home</module>
+    <module>shuffle-it/spark</module>
     <module>shuffle-it/jmh</module>
     <module>shuffle-it/sim</module>
     <module>shuffle-it/fuzz</module>

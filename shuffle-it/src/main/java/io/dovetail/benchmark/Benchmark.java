@@ -44,7 +44,7 @@ public final class Benchmark implements Callable<Integer> {
             description = "Multiplies the data; below 1, it thins out wide exchanges too. Default: 1.")
     private double scale = 1;
 
-    @Option(names = "--queries", paramLabel = "N", split = ",", description = "For tpch. Default: all.")
+    @Option(names = "--queries", paramLabel = "N", split = ",", description = "For tpch and spark-tpch. Default: all.")
     private List<Integer> queries =
             IntStream.rangeClosed(1, TpchQueries.COUNT).boxed().toList();
 

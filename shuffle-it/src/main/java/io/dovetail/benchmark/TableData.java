@@ -25,12 +25,12 @@ public final class TableData {
         System.arraycopy(ROWS, place(number), target, start, target.length - start);
     }
 
-    static boolean matches(byte[] record, int start, long number) {
+    public static boolean matches(byte[] record, int start, long number) {
         int place = place(number);
         return Arrays.equals(record, start, record.length, ROWS, place, place + record.length - start);
     }
 
-    static long scramble(long number) {
+    public static long scramble(long number) {
         long mixed = (number + 1) * 0x9E3779B97F4A7C15L;
         mixed = (mixed ^ (mixed >>> 32)) * 0xD6E8FEB86659FD93L;
         return mixed ^ (mixed >>> 32);

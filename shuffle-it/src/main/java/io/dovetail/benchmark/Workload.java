@@ -40,6 +40,9 @@ enum Workload {
     NOISE(7, "bulk with Flink's own shuffle on two identical clusters", Jobs::noise),
     SQL(7, "a skewed join of 8 million rows under two aggregations", Queries::skewedJoin),
     TPCH(1, "the 22 TPC-H queries in Flink SQL, on CSV files", Queries::tpch),
+    SPARK_BULK(5, "Spark: 16 x 16, 2 GB of 100-byte records", SparkJobs::bulk),
+    SPARK_WIDE(2, "Spark: 1,000 x 1,000, 200 MB", SparkJobs::wide),
+    SPARK_TPCH(1, "Spark: the 22 TPC-H queries, on CSV files", SparkJobs::tpch),
     PREEMPTION(1, "four stages of 3 GB, while TaskManagers are killed and replaced", Preemption::measure),
     DISK(
             3,
@@ -87,7 +90,7 @@ enum Workload {
     }
 
     String label() {
-        return name().toLowerCase(Locale.ROOT);
+        return name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
 
     int rounds() {

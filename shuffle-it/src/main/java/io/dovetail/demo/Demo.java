@@ -12,7 +12,6 @@ import io.dovetail.testing.internal.SelfCheckingJob;
 import io.dovetail.testing.internal.Shape;
 import java.nio.file.Path;
 import java.util.Locale;
-import java.util.concurrent.Semaphore;
 
 /** Runs a job on real processes, kills a TaskManager between its two stages, and shows what that cost. */
 public final class Demo {
@@ -24,7 +23,7 @@ public final class Demo {
     private String progress = "";
 
     private Demo(String mode) {
-        this.withDovetail = !mode.equals("flink");
+        this.withDovetail = !mode.equals("own");
         this.keep = mode.equals("keep");
     }
 
@@ -50,28 +49,16 @@ public final class Demo {
                 + (withDovetail ? "2 Dovetail workers" : "its own shuffle"));
         try (ProcessCluster cluster = plan.start()) {
             if (withDovetail) {
-                say("Watch it at " + page(cluster));
+                say("Watch it at " + figures(cluster).page());
             }
             runJob(cluster, new SelfCheckingJob(folder, SHAPE));
             if (keep) {
-                stayUp(cluster, home);
+                cluster.taskManagers().forEach(ChildProcess::kill);
+                figures(cluster).stayUp(home);
             } else if (withDovetail) {
                 System.out.println("\nTo look at the job on the workers' web page afterwards, run ./demo --keep");
             }
         }
-    }
-
-    private static void stayUp(ProcessCluster cluster, Path home) {
-        cluster.taskManagers().forEach(ChildProcess::kill);
-        System.out.println();
-        System.out.println("The page stays up:    " + page(cluster) + "  (open the job to see its skew)");
-        System.out.println("In another terminal:  " + home.resolve("bin/dovetail") + " jobs --url " + page(cluster));
-        System.out.println("Press Ctrl-C to stop everything.");
-        new Semaphore(0).acquireUninterruptibly();
-    }
-
-    private static String page(ProcessCluster cluster) {
-        return "http://127.0.0.1:" + cluster.workers().get(0).httpPort() + "/";
     }
 
     private void runJob(ProcessCluster cluster, SelfCheckingJob job) {

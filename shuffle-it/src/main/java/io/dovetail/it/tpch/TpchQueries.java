@@ -5,7 +5,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 
-/** The TPC-H queries that come with the data generator, turned from Trino's dialect into Flink's. */
+/** The TPC-H queries that come with the data generator, turned from Trino's dialect into that of Flink and Spark. */
 public final class TpchQueries {
     public static final int COUNT = 22;
 

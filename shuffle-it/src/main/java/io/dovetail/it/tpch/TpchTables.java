@@ -38,10 +38,27 @@ public final class TpchTables {
     }
 
     private static String declaration(TpchTable<?> table, Path folder) {
-        String columns = table.getColumns().stream()
-                .map(column -> column.getColumnName() + " " + typeOf(column) + " NOT NULL")
+        return csvTable(table.getTableName(), columnsOf(table, " NOT NULL"), folder.resolve(table.getTableName()));
+    }
+
+    /** The statements that declare the generated files to Spark SQL. */
+    public static List<String> sparkDeclarations(Path folder) {
+        return TpchTable.getTables().stream()
+                .map(table -> sparkDeclaration(table, folder))
+                .toList();
+    }
+
+    private static String sparkDeclaration(TpchTable<?> table, Path folder) {
+        String path =
+                folder.resolve(table.getTableName()).toAbsolutePath().toString().replaceAll("['\\\\]", "\\\\$0");
+        return "CREATE OR REPLACE TEMPORARY VIEW %s (%s) USING csv OPTIONS (path '%s', sep '|', mode 'FAILFAST')"
+                .formatted(table.getTableName(), columnsOf(table, ""), path);
+    }
+
+    private static String columnsOf(TpchTable<?> table, String constraint) {
+        return table.getColumns().stream()
+                .map(column -> column.getColumnName() + " " + typeOf(column) + constraint)
                 .collect(Collectors.joining(", "));
-        return csvTable(table.getTableName(), columns, folder.resolve(table.getTableName()));
     }
 
     /** Returns the statement that declares a folder of files whose fields are separated by {@code |}. */

@@ -146,7 +146,8 @@ final class JobCommand extends ClientCommand {
             table.row(
                     "",
                     "",
-                    number(job, "timeline-omitted") + " more events did not fit. The JobManager's log has them.");
+                    number(job, "timeline-omitted")
+                            + " more events did not fit. The log of the JobManager or driver has them.");
         }
         printUnlessEmpty(job.path("timeline"), table, out);
     }

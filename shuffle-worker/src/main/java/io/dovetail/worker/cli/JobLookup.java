@@ -5,6 +5,7 @@ import static io.dovetail.worker.cli.ClientCommand.text;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Iterables;
+import io.dovetail.api.Engine;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -13,7 +14,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
-/** Finds the one job that the start of an id, or a name, stands for. An empty {@code tenant} or {@code run} is any. */
+/** Finds the one job that the start of an id, a name or a Spark application's id stands for. An empty {@code tenant} or {@code run} is any. */
 record JobLookup(ApiClient api, String tenant, String run, PrintWriter err) {
     private static final int PAGE = 1000;
     private static final int MAX_LISTED = 20;
@@ -26,6 +27,9 @@ record JobLookup(ApiClient api, String tenant, String run, PrintWriter err) {
                 .toList());
         if (typed.matches("\\p{XDigit}{1,32}")) {
             matches.addAll(list("jid", typed));
+        }
+        if (matches.isEmpty()) {
+            matches.addAll(list("cluster", typed));
         }
         Map<String, JsonNode> latestOfEach = new LinkedHashMap<>();
         (matches.isEmpty() ? named : matches)
@@ -68,7 +72,12 @@ record JobLookup(ApiClient api, String tenant, String run, PrintWriter err) {
     private boolean matches(JsonNode job, String filter, String typed) {
         String value = text(job, filter).toLowerCase(Locale.ROOT);
         String wanted = typed.toLowerCase(Locale.ROOT);
-        return (filter.equals("jid") ? value.startsWith(wanted) : value.contains(wanted))
+        boolean isMatch = switch (filter) {
+            case "jid" -> value.startsWith(wanted);
+            case "cluster" -> typed.equals(text(job.path("cluster"), Engine.SPARK_APPLICATION_ID));
+            default -> value.contains(wanted);
+        };
+        return isMatch
                 && (tenant.isEmpty() || tenant.equals(text(job, "tenant")))
                 && (run.isEmpty() || run.equalsIgnoreCase(text(job, "run")));
     }

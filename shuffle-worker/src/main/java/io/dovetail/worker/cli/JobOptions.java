@@ -15,7 +15,8 @@ final class JobOptions {
 
     @Parameters(
             paramLabel = "ID",
-            description = "Flink's job id. 'dovetail job' also takes the start of it, or the job's name.")
+            description =
+                    "The job's id. 'dovetail job' also takes the start of it, the job's name, or a Spark application's id.")
     private String id = "";
 
     @Option(names = "--run", paramLabel = "RUN", description = "Chooses among runs that share the id.")

@@ -18,7 +18,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 /** The entry point. It reports each failure as one line on standard error and an {@link Exit} status. */
 @Command(
         name = "dovetail",
-        description = "A remote shuffle service for Apache Flink.",
+        description = "A remote shuffle service for Apache Flink and Apache Spark.",
         exitCodeListHeading = "%nExit status:%n",
         exitCodeList = {
             "0:Done, and nothing is wrong.",

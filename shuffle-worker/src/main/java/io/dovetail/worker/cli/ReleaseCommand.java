@@ -14,7 +14,9 @@ final class ReleaseCommand extends ClientCommand {
     @Mixin
     private JobOptions jobOptions = new JobOptions();
 
-    @Option(names = "--force", description = "Also if its JobManager is alive. Flink then computes the data again.")
+    @Option(
+            names = "--force",
+            description = "Also if its JobManager or driver is alive, which then computes the data again.")
     private boolean force;
 
     @Override

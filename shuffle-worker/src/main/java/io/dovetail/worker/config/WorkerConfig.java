@@ -38,7 +38,7 @@ public final class WorkerConfig {
     @Option(
             names = "--port",
             paramLabel = "N",
-            description = "The data port, which Flink connects to; 0 for any free one.")
+            description = "The data port, which Flink and Spark connect to; 0 for any free one.")
     public int port = WorkerAddress.DEFAULT_PORT;
 
     @Option(

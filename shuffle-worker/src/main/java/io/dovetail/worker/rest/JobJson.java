@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Suppliers;
+import io.dovetail.api.Engine;
 import io.dovetail.api.Ids;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobSummary;
@@ -40,7 +41,9 @@ final class JobJson {
         boolean hasEnded = job.state().hasEnded();
         ObjectNode json = JsonNodeFactory.instance.objectNode();
         json.put("jid", job.jobId()).put("run", Ids.format(job.run()));
-        json.put("name", job.name()).put("state", job.state().name());
+        json.put("name", job.name())
+                .put("engine", Engine.of(job.cluster()).title)
+                .put("state", job.state().name());
         if (!job.tenant().isEmpty()) {
             json.put("tenant", job.tenant());
         }

@@ -3,6 +3,7 @@ package io.dovetail.worker.rest;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.dovetail.api.Engine;
 import io.dovetail.api.Ids;
 import io.dovetail.api.auth.Principal;
 import io.dovetail.api.history.JobSummary;
@@ -87,9 +88,12 @@ record JobRelease(SelectedRun selected) {
     }
 
     private static ApiException stillRunning(JobSummary job, String note) {
-        String problem = "Job " + job.jobId() + " is running or has only just stopped: its JobManager spoke within the"
-                + " last " + Release.ALIVE_MILLIS / 1000 + " s. Cancel it in Flink and wait, or force the release,"
-                + " which makes Flink compute the data again.";
+        Engine engine = Engine.of(job.cluster());
+        String problem = "Job " + job.jobId() + " is running or has only just stopped: its " + engine.master
+                + " spoke within the"
+                + " last " + Release.ALIVE_MILLIS / 1000 + " s. Cancel it in " + engine.title
+                + " and wait, or force the release,"
+                + " which makes " + engine.title + " compute the data again.";
         return new ApiException(409, problem + note);
     }
 }

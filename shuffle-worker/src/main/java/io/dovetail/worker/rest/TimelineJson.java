@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Iterables;
 import io.dovetail.api.Durations;
+import io.dovetail.api.Engine;
 import io.dovetail.api.history.EventType;
 import io.dovetail.api.history.JobDiagnostics;
 import io.dovetail.api.history.JobRecord;
@@ -23,14 +24,15 @@ final class TimelineJson {
             job.losses().forEach(loss -> write(eventOf(job, loss), json.addObject()));
         }
         long lastUpdate = job.summary().updateTime();
+        String master = Engine.of(job.summary().cluster()).master;
         String type = EventType.JOBMANAGER_SILENT.name();
         if (job.summary().state() == JobState.EXPIRED) {
-            String message = "The JobManager sent nothing after this, and the job's record expired."
-                    + " Look for the cause in that JobManager's log.";
+            String message = "The " + master + " sent nothing after this, and the job's record expired."
+                    + " Look for the cause in that " + master + "'s log.";
             write(new TimelineEvent(lastUpdate, type, 0, "", "", message), json.addObject());
         } else if (silentMillis.isPresent()) {
             long millis = silentMillis.getAsLong();
-            String message = "No worker that answers has heard from the JobManager for " + Durations.format(millis)
+            String message = "No worker that answers has heard from the " + master + " for " + Durations.format(millis)
                     + ". Unless it returns or another takes over, the job's data is deleted "
                     + Durations.formatExactly(Duration.ofMillis(job.summary().leaseMillis()))
                     + " after its last heartbeat.";

@@ -64,7 +64,8 @@ final class ServerHandshake {
         if (!context.keys().isEnabled()) {
             welcome(Principal.ANYONE, "");
         } else if (hello.clientFirst().isEmpty()) {
-            refuse("the worker needs a key; set dovetail.tenant and dovetail.secret in Flink, or --keys elsewhere");
+            refuse(
+                    "the worker needs a key; set dovetail.tenant and dovetail.secret in Flink, the same after 'spark.' in Spark, or --keys elsewhere");
         } else {
             scram = new ScramServer(hello.clientFirst());
             channel.send(Protocol.CONNECTION_STREAM, new Challenge(scram.challenge()));

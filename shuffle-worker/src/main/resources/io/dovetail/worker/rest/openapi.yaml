@@ -230,7 +230,7 @@ components:
       name: jobid
       in: path
       required: true
-      description: Flink's job id.
+      description: Flink's job id, or the one that Dovetail gave a Spark application.
       schema: {type: string, pattern: "^[0-9a-fA-F]{32}$"}
     run:
       name: run
@@ -412,17 +412,18 @@ components:
       type: object
       description: >-
         The Flink options that find the job's cluster: `kubernetes.cluster-id` with `kubernetes.namespace`, or
-        `yarn.application.id`. Empty for a standalone cluster.
+        `yarn.application.id`. Empty for a standalone cluster. For Spark, `spark.app.id`.
       additionalProperties: {type: string}
     JobSummary:
       type: object
-      required: [jid, run, name, state, cluster, start-time, end-time, duration, last-modification, bytes,
+      required: [jid, run, name, engine, state, cluster, start-time, end-time, duration, last-modification, bytes,
                  compressed-bytes, stored-bytes, lost-partitions, retries, worker-wait-time, local-partitions]
       properties:
         jid: {type: string, pattern: "^[0-9a-f]{32}$"}
         run: {$ref: "#/components/schemas/Id", description: A unique id that stays the same after a recovery.}
         name: {type: string, description: The job's name can be any text. It is empty if the plugin could not learn it.}
         tenant: {type: string, description: The name of the key that the job ran with. Absent without keys.}
+        engine: {type: string, enum: [Flink, Spark], description: "For Spark, a job is an application, a result is a shuffle, and the driver takes the JobManager's place."}
         state: {$ref: "#/components/schemas/State"}
         cluster: {$ref: "#/components/schemas/Cluster"}
         start-time: {$ref: "#/components/schemas/Long"}
@@ -435,7 +436,7 @@ components:
         lost-partitions: {$ref: "#/components/schemas/Long"}
         retries: {$ref: "#/components/schemas/Long"}
         worker-wait-time: {$ref: "#/components/schemas/Long", description: The time during which at least one task waited for a worker.}
-        local-partitions: {$ref: "#/components/schemas/Long", description: "The partitions that went to Flink's own shuffle."}
+        local-partitions: {$ref: "#/components/schemas/Long", description: "The partitions that went to the engine's own shuffle."}
         jobmanager-silent-since: {$ref: "#/components/schemas/Long", description: Present only if the job runs and its JobManager has sent nothing for 30 s.}
     Jobs:
       type: object
@@ -488,9 +489,9 @@ components:
           description: The chains of operators that read it. Flink 2 may create them only after the producers have finished.
           items: {type: string}
         peak-stored-bytes: {$ref: "#/components/schemas/Long", description: "The most that all workers together held of it, with every replica and unfinished write."}
-        local-partitions: {$ref: "#/components/schemas/Long", description: "The partitions that went to Flink's own shuffle. No size counts them."}
-        id: {type: string, description: Flink's id of the intermediate data set.}
-        vertex: {type: string, description: Flink's id of the job vertex that produces it.}
+        local-partitions: {$ref: "#/components/schemas/Long", description: "The partitions that went to the engine's own shuffle. No size counts them."}
+        id: {type: string, description: "Flink's id of the intermediate data set, or Spark's id of the shuffle."}
+        vertex: {type: string, description: "Flink's id of the job vertex that produces it. For Spark, the same as `id`."}
         start-time: {$ref: "#/components/schemas/Long", description: When its first partition was placed.}
         producers: {$ref: "#/components/schemas/Long"}
         committed-producers: {$ref: "#/components/schemas/Long", description: How many producers the sizes cover.}

@@ -28,7 +28,7 @@
 
 /**
  * @typedef {{jid: string, run: string, name: string, tenant?: string, state: string, cluster: Record<string, string>}
- *   & {'jobmanager-silent-since'?: number}
+ *   & {engine: 'Flink' | 'Spark', 'jobmanager-silent-since'?: number}
  *   & Record<'start-time' | 'duration' | 'bytes' | 'compressed-bytes' | 'stored-bytes' | 'lost-partitions'
  *     | 'retries' | 'worker-wait-time' | 'local-partitions', number>} JobSummary
  */

@@ -1,6 +1,7 @@
 /** @import { Jobs, JobSummary } from './api.js' */
 import { ApiError, get, queryOf } from './api.js';
 import { html, update } from './dom.js';
+import { engineOf } from './engine.js';
 import { bytes, cluster, count, duration, plural, time } from './format.js';
 import { jobFilters } from './job-filters.js';
 import { jobLink, keyOf, nameOf, stateBadge } from './job-parts.js';
@@ -130,7 +131,7 @@ function troubles(job) {
     silentSince !== undefined && `Since ${time(silentSince)}`,
     waited > 0 && `Waited ${duration(waited)} for workers`,
     job['lost-partitions'] > 0 && `Lost ${plural(job['lost-partitions'], 'partition')}`,
-    local > 0 && `${plural(local, 'partition')} on TaskManagers`,
+    local > 0 && `${plural(local, 'partition')} on ${engineOf(job).process}s`,
   ].map((text) => text && html('p', { class: 'note warn' }, text));
 }
 
@@ -141,6 +142,8 @@ function nothing(isFiltered) {
     : empty(
         'No jobs yet. A batch job appears here once its Flink cluster names these workers in ',
         code('dovetail.workers'),
+        ', and a Spark application once it has a shuffle and ',
+        code('spark.dovetail.workers'),
         '.',
       );
 }

@@ -3,6 +3,7 @@
 /** @import { JobSummary } from './api.js' */
 import { queryOf } from './api.js';
 import { html } from './dom.js';
+import { engineOf, silentLabel } from './engine.js';
 import { badge, shortened } from './parts.js';
 
 /** @type {Record<string, [string, import('./parts.js').Tone]>} */
@@ -16,13 +17,13 @@ export const JOB_STATES = {
 };
 
 /**
- * Nobody knows whether a job with a silent JobManager still runs.
+ * Nobody knows whether a job with a silent master still runs.
  * @param {JobSummary} job
  */
 export function stateBadge(job) {
   return job['jobmanager-silent-since'] === undefined
     ? badge(...(JOB_STATES[job.state] ?? [job.state, 'plain']))
-    : badge('JobManager silent', 'warn');
+    : badge(silentLabel(engineOf(job)), 'warn');
 }
 
 /** @param {JobSummary} job */

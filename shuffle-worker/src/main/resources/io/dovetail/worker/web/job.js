@@ -1,6 +1,7 @@
 /** @import { Job, Snapshots } from './api.js' */
 import { get } from './api.js';
 import { html, update } from './dom.js';
+import { engineOf } from './engine.js';
 import { bytes, cluster, count, duration, plural, time } from './format.js';
 import { isOlderRecord, otherRunsCard, settingsCard, snapshotCard } from './job-cards.js';
 import { nameOf, stateBadge } from './job-parts.js';
@@ -39,7 +40,7 @@ export function jobView(id, parameters) {
       results.show(job);
       update(
         end,
-        html('div', { class: 'pair' }, settingsCard(job), snapshotCard(snapshots)),
+        html('div', { class: 'pair' }, settingsCard(job), job.engine === 'Flink' && snapshotCard(snapshots)),
         job['other-runs'].length > 0 && otherRunsCard(job),
       );
       return { title: `${nameOf(job)} · Dovetail`, againInMs: job.state === 'RUNNING' ? 2000 : 15_000 };
@@ -62,7 +63,7 @@ function heading(job) {
       ' · ',
       code(job.jid),
       job.tenant !== undefined && ` · tenant ${job.tenant}`,
-      ' · cluster ',
+      ` · ${engineOf(job).cluster} `,
       html('bdi', {}, cluster(job.cluster)),
       ` · started ${time(job['start-time'])}`,
     ),
@@ -72,19 +73,20 @@ function heading(job) {
 /** @param {Job} job */
 function warnings(job) {
   const [silentSince, local] = [job['jobmanager-silent-since'], job['local-partitions']];
+  const { master, process } = engineOf(job);
   /** @type {(finding: string, meaning: string) => Element} */
   const callout = (finding, meaning) =>
     html('p', { class: 'callout' }, html('span', {}, html('strong', {}, finding), ' ', meaning));
   return [
     silentSince !== undefined &&
       callout(
-        `The JobManager has been silent since ${time(silentSince)}.`,
+        `The ${master} has been silent since ${time(silentSince)}.`,
         "Check that it runs and can reach the workers. They keep the job's data until its lease ends.",
       ),
     local > 0 &&
       callout(
-        `${plural(local, 'partition')} stayed on TaskManagers.`,
-        'Such data would be lost with its TaskManager, and the sizes here leave it out.',
+        `${plural(local, 'partition')} stayed on ${process}s.`,
+        `Such data would be lost with its ${process}, and the sizes here leave it out.`,
       ),
   ];
 }

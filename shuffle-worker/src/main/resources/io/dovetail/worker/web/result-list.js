@@ -1,5 +1,6 @@
 /** @import { Job, Result } from './api.js' */
 import { html, update } from './dom.js';
+import { engineOf } from './engine.js';
 import { bytes } from './format.js';
 import { card, empty, shortened, shortList, table } from './parts.js';
 import { isLocal, ResultCard } from './result.js';
@@ -62,13 +63,21 @@ export function resultList() {
     element: html('div', {}, callout, rankingCard, list, end),
     /** @param {Job} job */
     show(job) {
+      // A full record drops results that are released.
+      const ids = new Set(job.results.map((result) => result.id));
+      for (const [id, shown] of cards) {
+        if (!ids.has(id)) {
+          shown.element.remove();
+          cards.delete(id);
+        }
+      }
       for (const result of job.results) {
         const shown = cards.get(result.id) ?? new ResultCard();
         if (!cards.has(result.id)) {
           cards.set(result.id, shown);
           list.append(shown.element);
         }
-        shown.show(result);
+        shown.show(result, engineOf(job));
       }
       rank(job.results);
       // The first result is in sight anyway.

@@ -1,4 +1,5 @@
 /** @import { Result } from './api.js' */
+/** @import { Engine } from './engine.js' */
 import { Chart } from './chart.js';
 import { html, update } from './dom.js';
 import { bytes, count, plural } from './format.js';
@@ -30,17 +31,20 @@ export class ResultCard {
   /** @type {Chart | undefined} */
   #chart;
 
-  /** @param {Result} result */
-  show(result) {
+  /**
+   * @param {Result} result
+   * @param {Engine} engine
+   */
+  show(result, engine) {
     const sizes = result['subpartition-bytes'];
     const skew = sizes.length > 1 && sizes.some((size) => size > 0) ? new Skew(sizes) : undefined;
     this.label = result.label;
     this.skew = skew;
     update(this.#header, html('h2', {}, html('bdi', {}, result.label)), this.badge(), counts(result));
-    update(this.#facts, ...facts(result));
+    update(this.#facts, ...facts(result, engine));
     this.#detail.hidden = skew === undefined;
     if (skew === undefined) {
-      update(this.#verdict, empty(whyNoChart(result)));
+      update(this.#verdict, empty(whyNoChart(result, engine)));
       return;
     }
     update(this.#verdict, html('p', {}, html('strong', {}, skew.headline())), note(skew.meaning()));
@@ -72,8 +76,9 @@ function counts(result) {
 /**
  * Leaves out what the record lacks.
  * @param {Result} result
+ * @param {Engine} engine
  */
-function facts(result) {
+function facts(result, engine) {
   const [producer, consumers] = [result['producer-name'], result['consumer-names']];
   const [peak, local] = [result['peak-stored-bytes'], result['local-partitions']];
   /** @type {(title: string, ...values: string[]) => Element} */
@@ -84,7 +89,7 @@ function facts(result) {
     consumers.length > 0 && fact('Read by', ...consumers),
     !isLocal(result) && fact('Shuffled', `${bytes(result.bytes)}, ${bytes(result['compressed-bytes'])} compressed`),
     peak > 0 && fact('Peak stored', bytes(peak)),
-    local > 0 && fact('On TaskManagers', plural(local, 'partition')),
+    local > 0 && fact(`On ${engine.process}s`, plural(local, 'partition')),
   ];
 }
 
@@ -93,10 +98,13 @@ export function isLocal(result) {
   return result['local-partitions'] > 0 && result['committed-producers'] === 0;
 }
 
-/** @param {Result} result */
-function whyNoChart(result) {
+/**
+ * @param {Result} result
+ * @param {Engine} engine
+ */
+function whyNoChart(result, engine) {
   if (isLocal(result)) {
-    return "The workers know no sizes of what went to Flink's own shuffle.";
+    return `The workers know no sizes of what went to ${engine.name}'s own shuffle.`;
   }
   if (result['committed-producers'] === 0) {
     return 'No producer has finished, so there are no sizes.';

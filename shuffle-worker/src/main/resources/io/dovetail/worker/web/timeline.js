@@ -1,12 +1,13 @@
 /** @import { Job, JobEvent } from './api.js' */
 import { html } from './dom.js';
+import { engineOf, silentLabel } from './engine.js';
 import { duration, plural, time } from './format.js';
 import { badge, card, note, shortList, table, withCommands } from './parts.js';
 
 const SHOWN_AT_FIRST = 10;
 
-/** @type {Record<string, [string, import('./parts.js').Tone]>} */
-const TYPES = {
+/** @type {(engine: import('./engine.js').Engine) => Record<string, [string, import('./parts.js').Tone]>} */
+const types = (engine) => ({
   WAIT: ['Wait', 'warn'],
   OUTAGE: ['Outage', 'warn'],
   LOSS: ['Loss', 'bad'],
@@ -14,12 +15,12 @@ const TYPES = {
   QUOTA: ['Quota', 'bad'],
   NO_SPACE: ['No space', 'bad'],
   FALLBACK: ['Fallback', 'warn'],
-  LOCAL: ['On TaskManagers', 'plain'],
+  LOCAL: [`On ${engine.process}s`, 'plain'],
   SETTING: ['Setting', 'plain'],
   FAILURE: ['Failure', 'bad'],
   RECOVERY: ['Recovery', 'busy'],
-  JOBMANAGER_SILENT: ['JobManager silent', 'warn'],
-};
+  JOBMANAGER_SILENT: [silentLabel(engine), 'warn'],
+});
 
 /** What slowed or failed a job. Of a long timeline it first shows the start and the end: the cause and the outcome. */
 export function timelineCard() {
@@ -60,7 +61,7 @@ function columns(job) {
   ];
   return [
     { title: 'When', style: 'brief', cell: when },
-    { title: 'Event', style: 'brief', cell: (event) => badge(...(TYPES[event.type] ?? [event.type, 'plain'])) },
+    { title: 'Event', style: 'brief', cell: (event) => badge(...(types(engineOf(job))[event.type] ?? [event.type, 'plain'])) },
     { title: 'What happened', style: 'prose', cell: (event) => withCommands(event.message) },
   ];
 }

@@ -1,0 +1,173 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.dovetail</groupId>
+    <artifactId>dovetail</artifactId>
+    <version>0.1.0</version>
+    <relativePath>../../pom.xml</relativePath>
+  </parent>
+
+  <artifactId>shuffle-spark-it</artifactId>
+  <description>Tests of the built Spark plugin on real Spark, with the Spark side of the demo and the benchmarks</description>
+
+  <properties>
+    <tested.spark.version>${spark.version}</tested.spark.version>
+    <tested.scala.version>2.13</tested.scala.version>
+    <tested.spark.home>${project.basedir}/../spark-home/target/${tested.spark.version}</tested.spark.home>
+    <dovetail.home>${project.basedir}/../../shuffle-dist/target/dovetail</dovetail.home>
+    <excluded.tests>faults,more-faults,long</excluded.tests>
+    <spark.test.flags>-XX:TieredStopAtLevel=1</spark.test.flags>
+    <tested.spark.jars>${tested.spark.home}/jars</tested.spark.jars>
+  </properties>
+
+  <!-- Tests run without what is provided here. They get the built plugin jar and the tested Spark's own jars instead. -->
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.spark</groupId>
+      <artifactId>spark-sql_2.13</artifactId>
+      <version>${spark.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.dovetail</groupId>
+      <artifactId>shuffle-api</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.dovetail</groupId>
+      <artifactId>shuffle-it</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <!-- Built first, because tests run what it leaves in its target folder. -->
+    <dependency>
+      <groupId>io.dovetail</groupId>
+      <artifactId>spark-under-test</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.trino.tpch</groupId>
+      <artifactId>tpch</artifactId>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>software.amazon.awssdk</groupId>
+      <artifactId>s3</artifactId>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>software.amazon.awssdk</groupId>
+          <artifactId>netty-nio-client</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>software.amazon.awssdk</groupId>
+      <artifactId>apache5-client</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <!-- The harness needs a newer Guava than Spark 3.5 ships. Spark's own classes use a relocated one. -->
+          <execution>
+            <phase>generate-resources</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeArtifactIds>guava,failureaccess</includeArtifactIds>
+              <outputDirectory>${project.build.directory}/lib</outputDirectory>
+              <stripVersion>true</stripVersion>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <argLine>@${project.basedir}/jvm.args -Xmx2g ${spark.test.flags} -Dio.dovetail.shaded.io.netty.leakDetection.level=paranoid -Dio.dovetail.shaded.io.netty.leakDetection.acquireAndReleaseOnly=true</argLine>
+          <excludedGroups>${excluded.tests}</excludedGroups>
+          <classpathDependencyScopeExclude>compile</classpathDependencyScopeExclude>
+          <!-- A manifest cannot hold a wildcard. -->
+          <useManifestOnlyJar>false</useManifestOnlyJar>
+          <useModulePath>false</useModulePath>
+          <additionalClasspathElements>
+            <element>${project.basedir}/../target/classes</element>
+            <element>${project.build.directory}/lib/*</element>
+            <element>${dovetail.home}/spark/dovetail-spark.jar</element>
+            <element>${tested.spark.jars}/*</element>
+          </additionalClasspathElements>
+          <environmentVariables>
+            <SPARK_HOME>${tested.spark.home}</SPARK_HOME>
+            <SPARK_SCALA_VERSION>${tested.scala.version}</SPARK_SCALA_VERSION>
+            <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>
+            <SPARK_LOCAL_HOSTNAME>localhost</SPARK_LOCAL_HOSTNAME>
+          </environmentVariables>
+          <systemPropertyVariables>
+            <dovetail.test.home>${dovetail.home}</dovetail.test.home>
+            <dovetail.test.flink>${project.basedir}/../flink/target/${tested.flink.version}.classpath</dovetail.test.flink>
+          </systemPropertyVariables>
+        </configuration>
+        <executions>
+          <execution>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+
+  <profiles>
+    <profile>
+      <id>faults</id>
+      <properties>
+        <excluded.tests>more-faults,long</excluded.tests>
+      </properties>
+    </profile>
+    <profile>
+      <id>more-faults</id>
+      <properties>
+        <excluded.tests>long</excluded.tests>
+      </properties>
+    </profile>
+    <profile>
+      <!-- Allows TPC-H, the soak test and the test of 100,000 shuffles, to be named with -Dit.test. -->
+      <id>long</id>
+      <properties>
+        <excluded.tests/>
+        <spark.test.flags/>
+      </properties>
+    </profile>
+  </profiles>
+</project>
