@@ -43,7 +43,7 @@
     <flink1.version>1.20.5</flink1.version>
     <!-- The Flink that integration tests start as processes, with the built plugin jar. -->
     <tested.flink.version>${flink.version}</tested.flink.version>
-    <spark.version>4.1.4</spark.version>
+    <spark.version>4.1.3</spark.version>
     <slf4j.version>2.0.20</slf4j.version>
     <!-- Failsafe itself ignores -DskipTests. -->
     <skipTests>false</skipTests>

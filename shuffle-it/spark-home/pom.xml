@@ -12,7 +12,7 @@
 
   <properties>
     <!-- The same as spark.version in the root. -->
-    <tested.spark.version>4.1.4</tested.spark.version>
+    <tested.spark.version>4.1.3</tested.spark.version>
     <tested.scala.version>2.13</tested.scala.version>
   </properties>
 
@@ -59,4 +59,73 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <!-- Adds Spark's own tests, with their libraries, in target/VERSION/suites. -->
+      <id>spark-suites</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.spark</groupId>
+          <artifactId>spark-core_2.13</artifactId>
+          <version>${tested.spark.version}</version>
+          <classifier>tests</classifier>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.spark</groupId>
+          <artifactId>spark-catalyst_2.13</artifactId>
+          <version>${tested.spark.version}</version>
+          <classifier>tests</classifier>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.spark</groupId>
+          <artifactId>spark-sql_2.13</artifactId>
+          <version>${tested.spark.version}</version>
+          <classifier>tests</classifier>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.scalatest</groupId>
+          <artifactId>scalatest_2.13</artifactId>
+          <version>3.2.19</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.scalatestplus</groupId>
+          <artifactId>scalacheck-1-18_2.13</artifactId>
+          <version>3.2.19.0</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.scalatestplus</groupId>
+          <artifactId>mockito-5-12_2.13</artifactId>
+          <version>3.2.19.0</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>suites</id>
+                <phase>generate-resources</phase>
+                <goals>
+                  <goal>copy-dependencies</goal>
+                </goals>
+                <configuration>
+                  <excludeScope>runtime</excludeScope>
+                  <outputDirectory>${project.build.directory}/${tested.spark.version}/suites</outputDirectory>
+                  <silent>true</silent>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

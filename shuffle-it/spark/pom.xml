@@ -20,7 +20,6 @@
     <dovetail.home>${project.basedir}/../../shuffle-dist/target/dovetail</dovetail.home>
     <excluded.tests>faults,more-faults,long</excluded.tests>
     <spark.test.flags>-XX:TieredStopAtLevel=1</spark.test.flags>
-    <tested.spark.jars>${tested.spark.home}/jars</tested.spark.jars>
   </properties>
 
   <!-- Tests run without what is provided here. They get the built plugin jar and the tested Spark's own jars instead. -->
@@ -123,7 +122,7 @@
             <element>${project.basedir}/../target/classes</element>
             <element>${project.build.directory}/lib/*</element>
             <element>${dovetail.home}/spark/dovetail-spark.jar</element>
-            <element>${tested.spark.jars}/*</element>
+            <element>${tested.spark.home}/jars/*</element>
           </additionalClasspathElements>
           <environmentVariables>
             <SPARK_HOME>${tested.spark.home}</SPARK_HOME>
@@ -168,6 +167,65 @@
         <excluded.tests/>
         <spark.test.flags/>
       </properties>
+    </profile>
+    <profile>
+      <!-- Runs Spark's own suites instead of this module's tests. -->
+      <id>spark-suites</id>
+      <properties>
+        <spark.test.flags>-Xss4m -Xmx4g</spark.test.flags>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.spark</groupId>
+          <artifactId>spark-core_2.13</artifactId>
+          <version>${spark.version}</version>
+          <classifier>tests</classifier>
+          <scope>provided</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.scalatest</groupId>
+          <artifactId>scalatest_2.13</artifactId>
+          <version>3.2.19</version>
+          <scope>provided</scope>
+        </dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>build-helper-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>add-test-source</goal>
+                </goals>
+                <configuration>
+                  <sources>
+                    <source>src/suites/java</source>
+                  </sources>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <configuration>
+              <includes>
+                <include>**/SparkSuites.java</include>
+              </includes>
+              <additionalClasspathElements combine.children="append">
+                <element>${tested.spark.home}/suites/*</element>
+              </additionalClasspathElements>
+              <!-- The SQL suites leave files in their working directory. -->
+              <workingDirectory>${project.build.directory}</workingDirectory>
+              <systemPropertyVariables>
+                <dovetail.test.excluded>${project.basedir}/../../docs/spark.md</dovetail.test.excluded>
+                <spark.test.home>${tested.spark.home}</spark.test.home>
+              </systemPropertyVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
   </profiles>
 </project>

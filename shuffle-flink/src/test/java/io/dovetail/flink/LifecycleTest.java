@@ -117,7 +117,7 @@ class LifecycleTest {
         });
         Thread thread = new Thread(task);
         thread.start();
-        await().atMost(1, TimeUnit.MINUTES).until(() -> thread.getState() == Thread.State.WAITING);
+        await().atMost(1, TimeUnit.MINUTES).until(() -> thread.getState() == Thread.State.TIMED_WAITING);
 
         writer.fail(null);
 
@@ -222,6 +222,36 @@ class LifecycleTest {
         gate.close();
         writer.close();
         assertThat(bytes).isEqualTo(10);
+    }
+
+    @Test
+    void aWaitForALocalProducerHoldsUpNoOtherUpdateAndEndsWithTheGate() throws Exception {
+        var absent = rig.register(ResultPartitionType.PIPELINED, 0, 1)
+                .getShuffleDescriptor()
+                .getResultPartitionID();
+        var running = rig.register(ResultPartitionType.PIPELINED, 1, 1);
+        ResultPartitionID present = running.getShuffleDescriptor().getResultPartitionID();
+        ResultPartition writer = rig.deploy(running).writer();
+        ExecutionAttemptID task = ExecutionAttemptID.randomId();
+        IndexedInputGate gate = rig.consume(
+                task, List.of(new UnknownShuffleDescriptor(absent), new UnknownShuffleDescriptor(present)), 0, 0);
+        FutureTask<Boolean> waiting = new FutureTask<>(() -> updateAsLocal(task, absent));
+        Thread thread = new Thread(waiting);
+        thread.start();
+        await().atMost(1, TimeUnit.MINUTES).until(() -> thread.getState() == Thread.State.TIMED_WAITING);
+
+        updateAsLocal(task, present);
+
+        assertThat(waiting).isNotDone();
+        gate.close();
+        assertThat(waiting.get(10, SECONDS)).isTrue();
+        writer.close();
+    }
+
+    private boolean updateAsLocal(ExecutionAttemptID task, ResultPartitionID partition) throws Exception {
+        ShuffleDescriptor local = new NettyShuffleDescriptor(
+                rig.taskManager, NettyShuffleDescriptor.LocalExecutionPartitionConnectionInfo.INSTANCE, partition);
+        return rig.environment.updatePartitionInfo(task, new PartitionInfo(rig.result, local));
     }
 
     /** Flink can send an update for a partition that the deployment already had, and its gate then loses that channel. */

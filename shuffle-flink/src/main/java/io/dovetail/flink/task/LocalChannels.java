@@ -2,7 +2,6 @@ package io.dovetail.flink.task;
 
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
 import org.apache.flink.runtime.io.network.partition.PartitionNotFoundException;
@@ -30,7 +29,6 @@ final class LocalChannels {
     private final ShuffleEnvironment<?, ?> environment;
     private final SingleInputGate gate;
     private final ResourceID taskManager;
-    private final CountDownLatch closed = new CountDownLatch(1);
 
     /** Only the task's thread uses it. */
     private @Nullable CompletableFuture<?> watched;
@@ -44,10 +42,16 @@ final class LocalChannels {
     }
 
     /** Starts to read a partition, which must not have been given before. It may wait for its producer or for network memory. */
-    synchronized void read(NettyShuffleDescriptor partition) throws IOException, InterruptedException {
+    void read(NettyShuffleDescriptor partition) throws IOException, InterruptedException {
         if (partition.isLocalTo(taskManager)) {
             awaitRegistered(partition.getResultPartitionID());
         }
+        if (!gate.getCloseFuture().isDone()) {
+            update(partition);
+        }
+    }
+
+    private synchronized void update(NettyShuffleDescriptor partition) throws IOException, InterruptedException {
         try {
             if (!started) {
                 started = true;
@@ -71,13 +75,11 @@ final class LocalChannels {
      * update of a channel has made, and would fail the task.
      */
     private void awaitRegistered(ResultPartitionID partition) throws IOException, InterruptedException {
-        for (int waited = 0; !isRegistered(partition); waited += POLL_MILLIS) {
+        for (int waited = 0; !isRegistered(partition) && !gate.getCloseFuture().isDone(); waited += POLL_MILLIS) {
             if (waited >= REGISTRATION_WAIT_MILLIS) {
                 throw new PartitionNotFoundException(partition);
             }
-            if (closed.await(POLL_MILLIS, TimeUnit.MILLISECONDS)) {
-                return;
-            }
+            TimeUnit.MILLISECONDS.sleep(POLL_MILLIS);
         }
     }
 
@@ -106,6 +108,5 @@ final class LocalChannels {
 
     void close() {
         IOUtils.closeQuietly(gate);
-        closed.countDown();
     }
 }

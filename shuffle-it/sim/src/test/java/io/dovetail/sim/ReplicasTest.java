@@ -62,6 +62,29 @@ class ReplicasTest extends DirectedTest {
     }
 
     @Test
+    void aDamagedReplicaIsNoLossWhileItsWriterStillCommitsAnother() {
+        start(2, 2);
+        WritingTask writer = startWriting(new Output.Shape(4, 100, 600, 4));
+        Output output = writer.output;
+        writer.holdAfter(1);
+        writer.awaitHold();
+        clock.run(SECOND);
+        planned(output, 1).disks.forEach(disk -> disk.isStalled = true);
+        writer.resume();
+        clock.await("the first commit", SECOND, () -> planned(output, 0).has(output));
+        SimDisk.flipBit(planned(output, 0).files(".data").get(0), 30, 0);
+        ReadingTask reader = startReading(List.of(output));
+        clock.await("the drop", SECOND, () -> !planned(output, 0).has(output));
+
+        clock.run(8 * SECOND);
+        planned(output, 1).disks.forEach(SimDisk::heal);
+
+        writer.awaitSuccess();
+        reader.awaitSuccess();
+        assertThat(master.losses).isEmpty();
+    }
+
+    @Test
     void aCorruptBlockIsReadFromTheOtherReplicaAndItsReplicaIsReplaced() {
         start(2, 2);
         Output output = write(Output.Shape.LARGE);

@@ -13,6 +13,7 @@ import io.dovetail.testing.WorkerProcess;
 import java.io.IOException;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
+import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -107,7 +108,7 @@ class RddShuffleIT extends SharedWorkers {
                 .set("spark.testing.reservedMemory", "0"));
         List<Integer> sizes = new ArrayList<>(List.of(0, 1, 200_000, 100_000_000, 7));
         IntStream.range(65_300, 65_450).forEach(sizes::add);
-        List<Integer> small = sizes.stream().map(size -> size % 1_000_000).toList();
+        List<Integer> small = sizes.stream().map(size -> size % 1_000_000).collect(Collectors.toList());
 
         List<List<List<Integer>>> got = spark.parallelize(List.of(sizes, small, small), 3)
                 .flatMapToPair(ofMap -> {
@@ -171,7 +172,7 @@ class RddShuffleIT extends SharedWorkers {
             }
         }
         assertThat(stored.indexOf(MARKER) >= 0).isEqualTo(!encrypts);
-        java.lang.ref.Reference.reachabilityFence(shuffled);
+        Reference.reachabilityFence(shuffled);
     }
 
     @ParameterizedTest
@@ -208,6 +209,7 @@ class RddShuffleIT extends SharedWorkers {
         assertThat(sums.stream().mapToLong(sum -> sum).sum())
                 .isEqualTo(LongStream.range(0, 120_000).sum());
         assertThat(workers.sum("partitions")).isEqualTo(2);
+        Reference.reachabilityFence(shuffle);
     }
 
     @Test
@@ -256,8 +258,11 @@ class RddShuffleIT extends SharedWorkers {
                         .iterator())
                 .repartition(2);
 
-        assertThat(shuffled.map(text -> text.substring(0, 1)).countByValue()).isEqualTo(Map.of("1", 120_000L));
+        assertThat(shuffled.map(text -> text.substring(0, 1)).collect())
+                .hasSize(120_000)
+                .containsOnly("1");
         workers.awaitPartitions(2);
+        Reference.reachabilityFence(shuffled);
     }
 
     @Test

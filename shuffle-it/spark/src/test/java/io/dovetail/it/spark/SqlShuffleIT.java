@@ -102,7 +102,8 @@ class SqlShuffleIT extends SharedWorkers {
     void aQueryWhoseShufflesSparkRemovesAtItsEndCanRunAgain() {
         assumeTrue(hasRowChecksums(), "The setting came with Spark 4.1");
         SparkSession spark = session(conf().set("spark.sql.classic.shuffleDependency.fileCleanup.enabled", "true"));
-        Dataset<Row> join = spark.sql(SKEWED_JOIN);
+        // Spark does not apply the setting to the result of sql() itself.
+        Dataset<Row> join = spark.sql(SKEWED_JOIN).select("*");
 
         for (int run = 0; run < 2; run++) {
             assertThat(join.collectAsList().stream().map(Row::toString).sorted())

@@ -112,8 +112,7 @@ class WorkerFaultsIT extends SparkFixture {
         startSpark("spark.dovetail.backup", "true");
         SelfCheckingShuffle shuffle = written();
         await().atMost(Workers.PATIENCE)
-                .until(() ->
-                        workers.sum("object_store_uploaded_bytes_total") > 0 && workers.sum("backup_lag_bytes") == 0);
+                .until(() -> workers.sum("object_store_stored_bytes") >= workers.bytesWritten());
 
         workers.get(1).kill();
         shuffle.read();

@@ -128,6 +128,10 @@ public final class ReplicaTable {
 
     /** {@code finished} are the partitions whose producers are known to have finished. */
     Availability availability(RoaringBitmap finished) {
+        // A damaged replica needs no reader to count as lost, but its writer may still be committing another.
+        RoaringBitmap awaitsOtherReplica = RoaringBitmap.or(
+                byWorker.values().stream().map(onWorker -> onWorker.dropped).iterator());
+        awaitsOtherReplica.andNot(missed());
         Availability all = new Availability(inBucket.all(), new RoaringBitmap(), new ArrayList<>());
         byWorker.forEach((worker, onWorker) -> {
             // An unreachable worker may have committed what it was writing. But an unfinished replica of a partition
@@ -135,6 +139,9 @@ public final class ReplicaTable {
             RoaringBitmap held = RoaringBitmap.or(onWorker.writing, onWorker.planned);
             held.andNot(worker.isReachable() ? finished : everCommitted);
             held.or(onWorker.committed);
+            if (worker.isReachable()) {
+                held.or(RoaringBitmap.and(onWorker.writing, awaitsOtherReplica));
+            }
             RoaringBitmap away = onWorker.absent.all();
             all.safe.or(onWorker.absent.awaited());
             (mayStillFind(worker) ? all.safe : away).or(held);

@@ -3,16 +3,19 @@ package io.dovetail.master.core.history;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.dovetail.api.ClusterInfo;
+import io.dovetail.api.Encoders;
 import io.dovetail.api.Ids;
 import io.dovetail.api.history.EventType;
 import io.dovetail.api.history.JobDiagnostics;
 import io.dovetail.api.history.JobRecord;
 import io.dovetail.api.history.JobState;
 import io.dovetail.api.history.JobSummary;
+import io.dovetail.api.history.ResultRecord;
 import io.dovetail.api.history.SnapshotRecord;
 import io.dovetail.api.wire.HistoryMessages.PutJob;
 import io.dovetail.api.wire.HistoryMessages.Sum;
 import io.dovetail.api.wire.Protocol;
+import io.netty.buffer.Unpooled;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
@@ -42,7 +45,8 @@ class JobStatisticsTest {
                         totals,
                         ""),
                 0,
-                results -> new JobDiagnostics(Map.of(), results, timeline.events(), timeline.omitted()));
+                results -> new JobDiagnostics(
+                        Map.of(), results, timeline.events(), timeline.omitted(), statistics.resultNumbers()));
     }
 
     @Test
@@ -55,6 +59,29 @@ class JobStatisticsTest {
                 .extracting(SnapshotRecord::id)
                 .containsExactly(2L, 21L, 22L, 23L, 24L, 25L, 26L, 27L, 28L, 29L, 30L);
         assertThat(record().snapshots().completed()).isEqualTo(28);
+    }
+
+    @Test
+    void aFullRecordDropsReleasedResultsAndKeepsTheirTotalsAndTheNumbersOfTheOthers() {
+        int results = JobStatistics.MAX_RESULTS + 5;
+        for (int i = 0; i < results; i++) {
+            ResultStatistics result = statistics.resultOf(new ProducerId("" + i, i, "vertex", 0), 0);
+            result.add(RoaringBitmap.bitmapOf(0), new Sum(new RoaringBitmap(), 1, new long[] {3}));
+            if (i != 1) {
+                statistics.release(result.id);
+            }
+        }
+
+        JobRecord stored = JobRecord.read(Unpooled.wrappedBuffer(Encoders.toBytes(record()::writeTo)));
+
+        assertThat(stored.results())
+                .hasSize(JobStatistics.MAX_RESULTS)
+                .extracting(ResultRecord::id)
+                .startsWith("1", "6", "7");
+        assertThat(List.of(stored.numberOf(0), stored.numberOf(1), stored.numberOf(999)))
+                .containsExactly(2L, 7L, 1005L);
+        assertThat(stored.labelOf(1)).startsWith("#7 ");
+        assertThat(stored.summary().totals().bytes()).isEqualTo(3L * results);
     }
 
     @Test
