@@ -3,12 +3,15 @@ package io.dovetail.spark.compat;
 import com.google.common.collect.Iterables;
 import java.lang.reflect.Array;
 import java.lang.reflect.Constructor;
+import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.spark.Aggregator;
+import org.apache.spark.MapOutputTrackerMaster;
 import org.apache.spark.Partitioner;
 import org.apache.spark.ShuffleDependency;
+import org.apache.spark.SparkConf;
 import org.apache.spark.TaskContext;
 import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.scheduler.MapStatus$;
@@ -63,6 +66,24 @@ public final class SparkAdapter {
             return (ExternalSorter<K, V, C>) constructor.newInstance(arguments.toArray());
         } catch (ReflectiveOperationException e) {
             throw new LinkageError("Cannot make an ExternalSorter on this Spark", e);
+        }
+    }
+
+    /**
+     * Has the effect of {@code spark.shuffle.reduceLocality.enabled=false}, which Spark reads before it builds the
+     * shuffle manager.
+     */
+    public static void turnOffReduceLocality(MapOutputTrackerMaster tracker, SparkConf conf) {
+        String key = "spark.shuffle.reduceLocality.enabled";
+        if (!conf.getBoolean(key, true)) {
+            return;
+        }
+        try {
+            Field enabled = MapOutputTrackerMaster.class.getDeclaredField("shuffleLocalityEnabled");
+            enabled.setAccessible(true);
+            enabled.setBoolean(tracker, false);
+        } catch (ReflectiveOperationException e) {
+            throw new IllegalStateException("On this Spark, Dovetail needs the setting " + key + "=false.", e);
         }
     }
 

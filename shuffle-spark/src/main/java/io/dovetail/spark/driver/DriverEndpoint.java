@@ -59,7 +59,6 @@ final class DriverEndpoint implements RpcEndpoint {
             return shuffles.place(place)
                     .thenApply(placed -> Encoders.toBytes(out -> placed.ifPresent(on -> on.writeTo(out))));
         }
-        return losses.onReadFailed((ReadFailed) request)
-                .thenApply(isGone -> Encoders.toBytes(out -> out.writeBoolean(isGone)));
+        return losses.onReadFailed((ReadFailed) request).thenApply(verdict -> new byte[] {(byte) verdict.ordinal()});
     }
 }

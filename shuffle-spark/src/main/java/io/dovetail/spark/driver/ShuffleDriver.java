@@ -44,6 +44,7 @@ public final class ShuffleDriver implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ShuffleDriver.class);
     private static final long FLUSH_SECONDS = 5;
 
+    private final MapOutputs outputs;
     private final ShuffleClient client;
     private final ShuffleCoordinator master;
     private final JobHistoryService history;
@@ -57,6 +58,7 @@ public final class ShuffleDriver implements AutoCloseable {
 
     /** Returns without waiting for any worker. */
     public ShuffleDriver(SparkContext spark, SparkOptions options) {
+        outputs = new MapOutputs(spark);
         ClientCredentials credentials = options.credentials();
         SocketNetwork network = new SocketNetwork("dovetail-master", options.openTls());
         client = new ShuffleClient(network, new MemoryBudget(0, 1), credentials.credentials()).forEngine(Engine.SPARK);
@@ -65,7 +67,7 @@ public final class ShuffleDriver implements AutoCloseable {
         job = master.register(
                 credentials.principal().createEpoch(), options.job().jobSettings(), this::onLost);
         recorder = openRecord(spark, options);
-        MapOutputs outputs = new MapOutputs(spark);
+
         shuffles = new ShuffleRegistry(job, recorder, outputs, options);
         losses = new LossHandler(job, recorder, shuffles, outputs, options.job().fallback());
         listener = new ApplicationListener(shuffles, recorder, this::onExecutorRemoved);
@@ -101,6 +103,7 @@ public final class ShuffleDriver implements AutoCloseable {
 
     /** Returns {@code local} for a shuffle that is too wide for the workers. */
     public <K, V, C> ShuffleHandle register(ShuffleDependency<K, V, C> dependency, ShuffleHandle local) {
+        outputs.remember(dependency, local.shuffleId());
         int reducers = dependency.partitioner().numPartitions();
         if (reducers > PartitionSpec.MAX_SUBPARTITIONS) {
             mayHaveLocalOutputs = true;

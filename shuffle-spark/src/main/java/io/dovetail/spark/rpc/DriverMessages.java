@@ -47,8 +47,7 @@ public final class DriverMessages {
     }
 
     /**
-     * Answered by whether any of the reader's partitions is gone. If so, Spark's scheduler hears of that before it
-     * hears of the reader's failure.
+     * Answered by a {@link Verdict}.
      *
      * @param unreadable a partition that is known to be lost or undecodable, or {@link #NONE}
      */
@@ -61,5 +60,14 @@ public final class DriverMessages {
             Encoders.writeBitmap(out.writeBoolean(false).writeInt(shuffleId), partitions);
             Encoders.writeString(out.writeInt(unreadable), SafeText.clip(cause, MAX_CAUSE_LENGTH));
         }
+    }
+
+    public enum Verdict {
+        /** None of the reader's partitions is gone. */
+        NOT_LOST,
+        /** Spark's scheduler drops the lost maps before it hears of the reader's failure. */
+        DROPPED,
+        /** The reader's fetch failure must name {@link MapLocations#ofLost}, where the lost maps now are. */
+        TO_BE_NAMED
     }
 }

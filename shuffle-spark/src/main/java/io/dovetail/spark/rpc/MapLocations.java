@@ -28,7 +28,12 @@ public final class MapLocations {
     }
 
     public static boolean isOnWorkers(BlockManagerId location) {
-        return location.executorId().equals(EXECUTOR_ID);
+        return location.executorId().startsWith(EXECUTOR_ID);
+    }
+
+    /** A made-up executor for the lost maps of one shuffle, whose outputs Spark drops if a fetch failure names it. */
+    public static BlockManagerId ofLost(int shuffleId, Option<String> topology) {
+        return BlockManagerId.apply(EXECUTOR_ID + "-lost-" + shuffleId, "lost-" + shuffleId + "." + HOST, 1, topology);
     }
 
     public static List<Endpoint> workersOf(BlockManagerId location) {

@@ -7,6 +7,7 @@ import io.dovetail.spark.rpc.DovetailShuffleHandle;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Collections;
+import java.util.concurrent.atomic.AtomicReference;
 import org.apache.spark.Aggregator;
 import org.apache.spark.InterruptibleIterator;
 import org.apache.spark.ShuffleDependency;
@@ -18,6 +19,7 @@ import org.apache.spark.shuffle.ShuffleReader;
 import org.apache.spark.shuffle.sort.SortShuffleManager;
 import org.apache.spark.util.TaskCompletionListener;
 import org.apache.spark.util.collection.ExternalSorter;
+import org.jspecify.annotations.Nullable;
 import scala.Option;
 import scala.Product2;
 import scala.collection.Iterator;
@@ -67,17 +69,35 @@ public final class DovetailShuffleReader<K, C> implements ShuffleReader<K, C> {
 
     private Iterator<Product2<Object, Object>> readFromWorkers() {
         PieceReader pieces = new PieceReader(executor, handle.job(), input, task, metrics);
+        Closing closing = new Closing(pieces);
         // A task may stop reading early, as under a limit.
-        task.addTaskCompletionListener((TaskCompletionListener) ended -> {
+        task.addTaskCompletionListener(closing);
+        metrics.incRemoteBlocksFetched(input.slices());
+        return ScalaTypes.toScala(new RecordReader(pieces, shuffle.serializer(), metrics, () -> {
+            closing.onTaskCompletion(task);
+            task.taskMetrics().mergeShuffleReadMetrics();
+        }));
+    }
+
+    /** Lets go of a reader that has ended, since one task may open thousands, and Spark keeps their listeners. */
+    private static final class Closing implements TaskCompletionListener {
+        private final AtomicReference<@Nullable PieceReader> open;
+
+        Closing(PieceReader pieces) {
+            open = new AtomicReference<>(pieces);
+        }
+
+        @Override
+        public void onTaskCompletion(TaskContext ended) {
+            PieceReader pieces = open.getAndSet(null);
             try {
-                pieces.close();
+                if (pieces != null) {
+                    pieces.close();
+                }
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
-        });
-        metrics.incRemoteBlocksFetched(input.slices());
-        return ScalaTypes.toScala(
-                new RecordReader(pieces, shuffle.serializer(), metrics, task.taskMetrics()::mergeShuffleReadMetrics));
+        }
     }
 
     /** Spark's reader returns the records combined and sorted, but only those of the maps that fell back. */

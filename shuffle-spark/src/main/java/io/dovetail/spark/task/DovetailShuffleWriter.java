@@ -63,16 +63,11 @@ public final class DovetailShuffleWriter<K, V> extends ShuffleWriter<K, V> {
         }
         int reducers = shuffle.partitioner().numPartitions();
         boolean mergesEarly = !shuffle.serializer().getClass().getName().equals(SQL_SERIALIZER);
-        try (MapOutput blocks = new MapOutput(
-                        executor,
-                        task,
-                        metrics,
-                        attempt,
-                        placing.thenApply(Optional::orElseThrow),
-                        reducers,
-                        mergesEarly);
+        MapOutput blocks = new MapOutput(
+                executor, task, metrics, attempt, placing.thenApply(Optional::orElseThrow), reducers, mergesEarly);
+        output = blocks;
+        try (blocks;
                 ReducerBuffers buffers = new ReducerBuffers(task.taskMemoryManager(), reducers, blocks)) {
-            output = blocks;
             RowChecksums checksums = RowChecksums.of(shuffle);
             RecordWriter writer = RecordWriter.of(shuffle.serializer(), buffers);
             serialize(checksums.count(records), writer);
@@ -83,8 +78,8 @@ public final class DovetailShuffleWriter<K, V> extends ShuffleWriter<K, V> {
             status = blocks.commit(checksums.value());
         } finally {
             // Spark does not call stop() after an Error.
-            if (status == null && output != null) {
-                output.abort();
+            if (status == null) {
+                blocks.abort();
             }
         }
     }

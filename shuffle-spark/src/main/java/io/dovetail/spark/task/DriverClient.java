@@ -8,6 +8,7 @@ import io.dovetail.spark.rpc.DriverMessages.Place;
 import io.dovetail.spark.rpc.DriverMessages.Placement;
 import io.dovetail.spark.rpc.DriverMessages.ReadFailed;
 import io.dovetail.spark.rpc.DriverMessages.Request;
+import io.dovetail.spark.rpc.DriverMessages.Verdict;
 import io.dovetail.spark.rpc.MapAttempt;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -36,8 +37,8 @@ final class DriverClient {
                 .thenApply(reply -> reply.isReadable() ? Optional.of(Placement.read(reply)) : Optional.empty());
     }
 
-    CompletableFuture<Boolean> report(ReadFailed failure) {
-        return ask(failure).thenApply(ByteBuf::readBoolean);
+    CompletableFuture<Verdict> report(ReadFailed failure) {
+        return ask(failure).thenApply(reply -> Verdict.values()[reply.readByte()]);
     }
 
     private CompletableFuture<ByteBuf> ask(Request request) {

@@ -10,6 +10,7 @@ import io.dovetail.api.client.PartitionReader;
 import io.dovetail.api.client.ReadEvent;
 import io.dovetail.spark.compat.ScalaTypes;
 import io.dovetail.spark.rpc.DriverMessages.ReadFailed;
+import io.dovetail.spark.rpc.DriverMessages.Verdict;
 import io.dovetail.spark.rpc.MapLocations;
 import io.netty.buffer.ByteBuf;
 import java.io.ByteArrayInputStream;
@@ -20,8 +21,10 @@ import java.util.concurrent.Semaphore;
 import org.apache.spark.TaskContext;
 import org.apache.spark.shuffle.FetchFailedException;
 import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
+import org.apache.spark.storage.BlockManagerId;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
+import scala.Option;
 
 /**
  * Fetches a reducer's blocks from the workers, and returns them as {@link Pieces}. One thread at a time reads.
@@ -193,14 +196,18 @@ final class PieceReader {
         int unreadable =
                 channel < 0 ? ReadFailed.NONE : input.onWorkers().get(channel).partition();
         String message = Failures.describe(cause);
-        if (!TaskWaits.get(
-                executor.driver.report(new ReadFailed(input.shuffleId(), partitions, unreadable, message)), task)) {
+        Verdict verdict = TaskWaits.get(
+                executor.driver.report(new ReadFailed(input.shuffleId(), partitions, unreadable, message)), task);
+        if (verdict == Verdict.NOT_LOST) {
             return new IOException(message, cause);
         }
-        // Given a location, Spark would drop every map output on the workers.
+        // Given the location of a status, Spark would drop every map output on the workers.
+        BlockManagerId location =
+                verdict == Verdict.DROPPED ? null : MapLocations.ofLost(input.shuffleId(), Option.empty());
         int mapIndex = channel < 0 ? -1 : input.onWorkers().get(channel).index();
         long mapId = channel < 0 ? -1 : MapLocations.mapIdOf(unreadable);
-        return new FetchFailedException(null, input.shuffleId(), mapId, mapIndex, input.startReducer(), message, cause);
+        return new FetchFailedException(
+                location, input.shuffleId(), mapId, mapIndex, input.startReducer(), message, cause);
     }
 
     synchronized void close() throws IOException {

@@ -98,9 +98,13 @@ public final class SelfCheckingShuffle {
     }
 
     public ShuffleDependency<?, ?, ?> dependency() {
+        return dependencyOf(shuffled.rdd());
+    }
+
+    public static ShuffleDependency<?, ?, ?> dependencyOf(RDD<?> shuffled) {
         // The result is Scala's default Seq, which is another class in each Scala version.
         try {
-            Object dependencies = RDD.class.getMethod("dependencies").invoke(shuffled.rdd());
+            Object dependencies = RDD.class.getMethod("dependencies").invoke(shuffled);
             return (ShuffleDependency<?, ?, ?>)
                     ((scala.collection.Seq<?>) dependencies).iterator().next();
         } catch (ReflectiveOperationException e) {

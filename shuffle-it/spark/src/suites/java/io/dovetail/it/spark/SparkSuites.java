@@ -2,6 +2,7 @@ package io.dovetail.it.spark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.base.Throwables;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import io.dovetail.api.SafeText;
@@ -12,9 +13,11 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.spark.ShuffleSuite;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -34,7 +37,7 @@ class SparkSuites {
     Path folder;
 
     /** Spark's class is abstract, and reads no system properties. */
-    @SuppressWarnings({"unchecked", "deprecation"})
+    @SuppressWarnings("serial")
     public static final class OnDovetail extends ShuffleSuite {
         @Override
         public void beforeAll() {
@@ -54,7 +57,9 @@ class SparkSuites {
             if (event instanceof TestSucceeded test) {
                 passed.add(test.testName());
             } else if (event instanceof TestFailed test) {
-                failed.put(test.testName(), SafeText.clip(test.message(), 1000));
+                failed.put(
+                        test.testName(),
+                        SafeText.clip(test.message() + " " + test.throwable().map(Throwables::getRootCause), 1000));
             } else if (event instanceof SuiteAborted suite) {
                 failed.put("the whole suite", suite.message());
             }
@@ -69,6 +74,7 @@ class SparkSuites {
                 "org.apache.spark.sql.JoinSuite",
                 "org.apache.spark.sql.DataFrameAggregateSuite"
             })
+    @Timeout(value = 20, unit = TimeUnit.MINUTES)
     void passes(String className) throws Exception {
         Class<?> type = Class.forName(className);
         Set<String> excluded = excludedFrom(type.getSimpleName());

@@ -8,6 +8,7 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.dovetail.it.poll.Poll;
 import io.dovetail.it.spark.SelfCheckingShuffle.Size;
+import io.dovetail.testing.WorkerProcess;
 import io.dovetail.testing.internal.SelfSigned;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -19,14 +20,23 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.apache.spark.HashPartitioner;
+import org.apache.spark.MapOutputTrackerMaster;
 import org.apache.spark.SparkConf;
+import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.scheduler.MapStatus;
+import org.apache.spark.shuffle.ShuffleHandle;
+import org.apache.spark.shuffle.ShuffleWriter;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
+import scala.Product2;
+import scala.Tuple2;
 
 @Tag("faults")
 class ExecutorFaultsIT extends SparkFixture {
@@ -153,6 +163,42 @@ class ExecutorFaultsIT extends SparkFixture {
         JsonNode job = workers.awaitRecord(
                 applicationId, record -> record.path("state").asText().equals("EXPIRED"));
         assertThat(job.path("timeline").toString()).contains("The driver sent nothing after this");
+    }
+
+    /** The test plays the late attempt of an earlier stage attempt, which Spark registers over the status that it has. */
+    @Test
+    @Tag("more-faults")
+    void readersGetTheStatusThatReplacedALostOne() throws IOException {
+        Workers workers = closeAfterTest(Workers.start(folder, 2));
+        JavaSparkContext spark = startOn(workers.conf(folder).set("spark.dovetail.worker-wait", "1s"), "127.0.0.1");
+        JavaPairRDD<Integer, Integer> shuffled = spark.parallelize(numbers(1), 1)
+                .mapToPair(n -> new Tuple2<>(n, 42))
+                .partitionBy(new HashPartitioner(1));
+        assertThat(shuffled.values().collect()).containsExactly(42);
+        WorkerProcess first = workers.get(Workers.metric(workers.get(0), "partitions") == 1 ? 0 : 1);
+        ShuffleHandle handle = SelfCheckingShuffle.dependencyOf(shuffled.rdd()).shuffleHandle();
+        MapStatus late = spark.parallelize(numbers(1), 1)
+                .map(n -> {
+                    TaskContext task = TaskContext.get();
+                    ShuffleWriter<Integer, Integer> writer = SparkEnv.get()
+                            .shuffleManager()
+                            .getWriter(
+                                    handle,
+                                    task.taskAttemptId(),
+                                    task,
+                                    task.taskMetrics().shuffleWriteMetrics());
+                    writer.write(scala.Option.<Product2<Integer, Integer>>apply(new Tuple2<>(n, 42))
+                            .iterator());
+                    return writer.stop(true).get();
+                })
+                .first();
+        assertThat(late.location()).isNotEqualTo(statusesOf(spark, 0).get(0).location());
+        ((MapOutputTrackerMaster) spark.env().mapOutputTracker()).registerMapOutput(0, 0, late);
+
+        first.kill();
+
+        assertThat(shuffled.values().collect()).containsExactly(42);
+        assertThat(statusesOf(spark, 0)).containsExactly(late);
     }
 
     /** Writes a shuffle, prints its application's id, and lives until its input ends. */

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import com.google.common.collect.Iterators;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Streams;
@@ -13,6 +14,7 @@ import io.dovetail.testing.WorkerProcess;
 import java.io.IOException;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
+import java.lang.management.ManagementFactory;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -27,6 +29,8 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import javax.management.JMException;
+import javax.management.ObjectName;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.MapOutputTrackerMaster;
 import org.apache.spark.SparkEnv;
@@ -40,6 +44,7 @@ import org.apache.spark.memory.TaskMemoryManager;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.shuffle.ShuffleHandle;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -333,6 +338,49 @@ class RddShuffleIT extends SharedWorkers {
                 .isGreaterThan(10_000_000);
         assertThat(operator.acquireMemory(20_000_000)).isEqualTo(20_000_000);
         operator.freeMemory(20_000_000);
+    }
+
+    /** A reducer that prefers a host without executors waits for it, and in local mode for ever. */
+    @Test
+    @Timeout(60)
+    void reducersPreferNoHost() {
+        JavaSparkContext spark = start(conf());
+        JavaRDD<Integer> cached = spark.parallelize(numbers(1), 1).cache();
+        JavaRDD<Integer> shuffled = spark.parallelize(numbers(3), 1)
+                .mapToPair(n -> new Tuple2<>(0, n))
+                .partitionBy(new HashPartitioner(1))
+                .values();
+        assertThat(cached.count() + shuffled.count()).isEqualTo(4);
+
+        assertThat(cached.union(shuffled).collect()).containsExactly(0, 0, 1, 2);
+    }
+
+    @Test
+    void aTaskKeepsNoReaderThatHasEnded() {
+        JavaSparkContext spark = start(conf());
+        JavaRDD<Integer> shuffled =
+                spark.parallelize(numbers(100), 1).repartition(100).coalesce(1);
+
+        List<Long> readers = shuffled.mapPartitions(all -> {
+                    assertThat(Iterators.size(all)).isEqualTo(100);
+                    return List.of(instancesOf("io.dovetail.spark.task.PieceReader"))
+                            .iterator();
+                })
+                .collect();
+
+        assertThat(readers.get(0)).isLessThan(3);
+    }
+
+    private static long instancesOf(String className) throws JMException {
+        ObjectName commands = new ObjectName("com.sun.management:type=DiagnosticCommand");
+        Object histogram = ManagementFactory.getPlatformMBeanServer()
+                .invoke(commands, "gcClassHistogram", new Object[] {null}, new String[] {String[].class.getName()});
+        assertThat((String) histogram).contains("io.dovetail.spark.task.ShuffleExecutor");
+        return ((String) histogram)
+                .lines()
+                .filter(line -> line.endsWith(" " + className))
+                .mapToLong(line -> Long.parseLong(line.strip().split(" +")[1]))
+                .sum();
     }
 
     @Test

@@ -1,10 +1,12 @@
 package io.dovetail.it.spark;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.Iterators;
 import com.google.common.collect.Lists;
 import io.dovetail.it.spark.SelfCheckingShuffle.Size;
 import io.dovetail.testing.Minio;
@@ -25,7 +27,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.spark.BarrierTaskContext;
 import org.apache.spark.HashPartitioner;
+import org.apache.spark.Partitioner;
 import org.apache.spark.SparkConf;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaPairRDD;
@@ -38,6 +42,7 @@ import org.apache.spark.rdd.ShuffledRDD;
 import org.apache.spark.serializer.KryoSerializer;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import scala.Tuple2;
 import scala.reflect.ClassTag;
 import scala.reflect.ClassTag$;
@@ -178,7 +183,7 @@ class WorkerFaultsIT extends SparkFixture {
                 .values();
         VICTIM.set(workers.get(1));
 
-        List<Integer> rows = routed.mapPartitions(WorkerFaultsIT::killInTheLastReducer)
+        List<Integer> rows = routed.mapPartitions(WorkerFaultsIT::killInTheThirdReducer)
                 .repartition(3)
                 .collect();
 
@@ -186,9 +191,63 @@ class WorkerFaultsIT extends SparkFixture {
         assertThat(events.failures()).anyMatch(failure -> failure.startsWith("FetchFailed"));
     }
 
+    /** Spark cannot undo a finished task of a job's last stage, so the only right outcome is its refusal. */
+    @Test
+    void aJoinWhoseIndeterminateInputIsLostAfterSomeResultsFailsInsteadOfMixingAttempts() {
+        start(2, "spark.master", "local[1]");
+        Partitioner byKey = new HashPartitioner(4);
+        JavaRDD<Integer> input = spark.parallelize(numbers(8_000), 8);
+        JavaPairRDD<Integer, Integer> determinate =
+                input.mapToPair(n -> new Tuple2<>(n, -1)).partitionBy(byKey);
+        JavaPairRDD<Integer, Integer> indeterminate = new Indeterminate(input.rdd())
+                .toJavaRDD()
+                .mapToPair(n -> new Tuple2<>(n + TaskContext.get().stageAttemptNumber(), n))
+                .partitionBy(byKey);
+        VICTIM.set(workers.get(1));
+
+        JavaRDD<Integer> both = determinate
+                .values()
+                .zipPartitions(
+                        indeterminate.values(),
+                        (first, second) -> killInTheThirdReducer(Iterators.concat(first, second)));
+
+        assertThatThrownBy(both::collect).hasMessageContaining("indeterminate");
+    }
+
+    @Test
+    @Timeout(60)
+    void aBarrierStageRunsAgainWholeWhenAnotherShuffleShowsTheLoss() throws IOException {
+        start(2);
+        RDD<Integer> met = spark.parallelize(numbers(2), 2)
+                .rdd()
+                .barrier()
+                .mapPartitions(
+                        (MeetsTheOthers) rows -> {
+                            BarrierTaskContext.get().barrier();
+                            return rows;
+                        },
+                        false,
+                        Indeterminate.TAG);
+        JavaRDD<Integer> shuffled = met.toJavaRDD()
+                .mapToPair(n -> new Tuple2<>(n, n))
+                .partitionBy(new HashPartitioner(2))
+                .values();
+        assertThat(shuffled.count()).isEqualTo(2);
+        assertThat(Workers.metric(workers.get(1), "partitions")).isOne();
+        SelfCheckingShuffle other = written();
+        workers.get(1).kill();
+        other.read();
+
+        assertThat(shuffled.collect()).containsExactly(0, 1);
+    }
+
+    private interface MeetsTheOthers
+            extends scala.Function1<scala.collection.Iterator<Integer>, scala.collection.Iterator<Integer>>,
+                    Serializable {}
+
     private static final AtomicReference<WorkerProcess> VICTIM = new AtomicReference<>();
 
-    private static Iterator<Integer> killInTheLastReducer(Iterator<Integer> rows) {
+    private static Iterator<Integer> killInTheThirdReducer(Iterator<Integer> rows) {
         List<Integer> all = Lists.newArrayList(rows);
         if (TaskContext.getPartitionId() == 2) {
             Optional.ofNullable(VICTIM.getAndSet(null)).ifPresent(WorkerProcess::kill);
