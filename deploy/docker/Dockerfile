@@ -20,8 +20,9 @@ COPY licenses /opt/dovetail/licenses
 COPY bin /opt/dovetail/bin
 COPY lib /opt/dovetail/lib
 COPY native /opt/dovetail/native
-# An init container can copy these plugin jars into a Flink pod.
+# An init container can copy these plugin jars into a Flink or Spark pod.
 COPY flink /opt/dovetail/flink
+COPY spark /opt/dovetail/spark
 
 ENV PATH=/opt/dovetail/bin:$PATH
 ENV DOVETAIL_DIR=/data/dovetail

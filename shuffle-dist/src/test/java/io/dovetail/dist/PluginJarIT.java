@@ -26,18 +26,20 @@ import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @ParameterizedClass
-@ValueSource(strings = {"dovetail-flink-2.jar", "dovetail-flink-1.20.jar"})
+@ValueSource(strings = {"flink/dovetail-flink-2.jar", "flink/dovetail-flink-1.20.jar", "spark/dovetail-spark.jar"})
 class PluginJarIT {
     private static final String ISOLATED = "META-INF/dovetail/isolated/";
 
     private final Path jar;
+    private final boolean isForFlink;
 
     PluginJarIT(String name) {
-        jar = Distribution.HOME.resolve("flink").resolve(name);
+        jar = Distribution.HOME.resolve(name);
+        isForFlink = name.startsWith("flink");
     }
 
     @Test
-    void holdsNothingThatCouldClashInFlinksLibFolder() throws IOException {
+    void holdsNothingThatCouldClashOnTheEnginesClassPath() throws IOException {
         Pattern ours = Pattern.compile("io/dovetail/.*"
                 + "|org/apache/flink/runtime/io/network/partition/consumer/[^/]*"
                 + "|META-INF/(MANIFEST.MF|LICENSE|NOTICE|licenses/.*|dovetail/.*|native/libio_dovetail_shaded_.*)"
@@ -45,16 +47,20 @@ class PluginJarIT {
         assertThat(files(jar))
                 .filteredOn(name -> !ours.matcher(name).matches() || name.startsWith("io/dovetail/worker/"))
                 .isEmpty();
+        Pattern ofOtherEngine =
+                Pattern.compile(isForFlink ? "io/dovetail/spark/" : "/flink/|io/dovetail/master/\\w+\\.class");
+        assertThat(files(jar)).noneMatch(ofOtherEngine.asPredicate());
     }
 
-    /** An older Java then runs Flink with the jar unused, and can be told that the plugin needs Java 17. */
+    /** An older Java then runs the engine with the jar unused, and can be told that the plugin needs Java 17. */
     @Test
-    void flinkLoadsOnlyClassesThatItsSettingsNameAndThoseAreForJava8() throws IOException {
+    void theEngineLoadsOnlyClassesThatItsSettingsNameAndThoseAreForJava8() throws IOException {
         assertThat(files(jar)).noneMatch(name -> name.matches("META-INF/services/(?!io\\.dovetail\\.).*"));
         try (ZipFile zip = new ZipFile(jar.toFile())) {
             assertThat(files(jar))
-                    .filteredOn(name -> name.matches("io/dovetail/flink/(\\w+Factory|JavaVersion)\\.class"))
-                    .hasSizeGreaterThan(1)
+                    .filteredOn(name -> name.matches(
+                            "io/dovetail/(flink/(\\w+Factory|JavaVersion)|spark/DovetailShuffleManager)\\.class"))
+                    .hasSizeGreaterThan(isForFlink ? 1 : 0)
                     .allSatisfy(
                             name -> assertThat(ByteBuffer.wrap(read(zip, name)).getShort(6))
                                     .as("the class format of %s", name)
@@ -88,8 +94,12 @@ class PluginJarIT {
     void holdsThePluginItsLibrariesAndTheirNotices() throws IOException {
         assertThat(files(jar))
                 .contains(
-                        "io/dovetail/flink/DovetailShuffleServiceFactory.class",
-                        "io/dovetail/master/DovetailShuffleMaster.class",
+                        isForFlink
+                                ? "io/dovetail/flink/DovetailShuffleServiceFactory.class"
+                                : "io/dovetail/spark/DovetailShuffleManager.class",
+                        isForFlink
+                                ? "io/dovetail/master/DovetailShuffleMaster.class"
+                                : "io/dovetail/master/core/ShuffleCoordinator.class",
                         "io/dovetail/shaded/com/google/common/util/concurrent/internal/InternalFutures.class",
                         "io/dovetail/shaded/com/google/common/net/HostAndPort.class",
                         "io/dovetail/shaded/org/roaringbitmap/RoaringBitmap.class",

@@ -38,7 +38,7 @@ class TarballIT {
                 .contains("LICENSE", "NOTICE", "licenses/slf4j.txt", "bin/dovetail")
                 .contains("README.md", "CHANGELOG.md", "docs/deployment.md", "docs/images/job-page.png")
                 .contains("deploy/monitoring/alerts.yaml", "deploy/monitoring/dashboard.json")
-                .contains("flink/dovetail-flink-2.jar", "flink/dovetail-flink-1.20.jar");
+                .contains("flink/dovetail-flink-2.jar", "flink/dovetail-flink-1.20.jar", "spark/dovetail-spark.jar");
     }
 
     @Test

@@ -19,6 +19,7 @@ class TroubleshootingPageTest {
             "shuffle-master-core/src/main/java",
             "shuffle-master/src/main/java",
             "shuffle-flink/src/main/java",
+            "shuffle-spark/src/main/java",
             "shuffle-worker/src/main/java",
             "shuffle-dist/src/main/bin",
             "deploy/helm");

@@ -168,6 +168,28 @@ class JobPageIT extends BrowserFixture {
     }
 
     @Test
+    void showsASparkApplicationInSparksWords() {
+        JobRecord job =
+                Records.job(1, "Nightly report", JobState.FINISHED, "application_1_7", new long[] {1, 2}, new long[0]);
+        List<ResultInfo> results = List.of(
+                new ResultInfo("stage 0 (map at Report.scala:9)", List.of(), 0, 0),
+                new ResultInfo("stage 1 (join at Report.scala:12)", List.of(), 0, 4));
+        TimelineEvent local =
+                new TimelineEvent(job.summary().startTime(), "LOCAL", 0, "", "", "A shuffle is too wide.");
+        service.keep(List.of(Records.explained(job, results, List.of(local), 0)));
+
+        open(service.url(), "");
+        assertThat(rows("Jobs")).containsText("4 partitions on executors");
+        page.getByTitle("Nightly report").click();
+
+        assertThat(page.locator("main")).containsText("application application_1_7");
+        assertThat(page.locator(".result").first()).containsText("#1 stage 0 (map at Report.scala:9)");
+        assertThat(page.locator(".result").last()).containsText("Spark's own shuffle");
+        assertThat(page.locator("main")).not().containsText(Pattern.compile("Flink|Manager|Snapshots"));
+        Layout.check(page, "spark");
+    }
+
+    @Test
     void saysWhyAJobHasNoResultOnTheWorkers() {
         JobRecord job = Records.job(1, "Small report", JobState.FINISHED, "c");
         String why = "The job's data stays on TaskManagers, because dovetail.enabled is false.";

@@ -3,6 +3,7 @@ package io.dovetail.it.console;
 import com.google.common.base.Strings;
 import com.google.common.collect.ImmutableMap;
 import io.dovetail.api.ClusterInfo;
+import io.dovetail.api.Engine;
 import io.dovetail.api.auth.Key;
 import io.dovetail.api.history.JobDiagnostics;
 import io.dovetail.api.history.JobRecord;
@@ -110,6 +111,9 @@ final class Records {
 
     /** Takes a Kubernetes cluster as the page shows it: {@code ID} or {@code NAMESPACE/ID}. */
     private static ClusterInfo cluster(String name) {
+        if (name.startsWith("application_")) {
+            return ClusterInfo.of(Engine.SPARK_APPLICATION_ID, name);
+        }
         int slash = name.indexOf('/');
         ClusterInfo id = ClusterInfo.of("kubernetes.cluster-id", name.substring(slash + 1));
         return slash < 0 ? id : id.with("kubernetes.namespace", name.substring(0, slash));

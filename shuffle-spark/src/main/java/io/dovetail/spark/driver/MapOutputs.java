@@ -36,8 +36,9 @@ final class MapOutputs {
     MapOutputs(SparkContext spark) {
         this.spark = spark;
         this.tracker = (MapOutputTrackerMaster) spark.env().mapOutputTracker();
-        // Reducers would prefer the made-up host of the statuses. Spark waits for that, in local mode without end.
-        SparkAdapter.turnOffReduceLocality(tracker, spark.conf());
+        if (!spark.isLocal()) {
+            SparkAdapter.turnOffReduceLocality(tracker, spark.conf());
+        }
     }
 
     /** Returns the number of a shuffle's maps, or nothing if Spark has no such shuffle, or has removed it. */

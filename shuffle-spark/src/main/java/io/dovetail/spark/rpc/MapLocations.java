@@ -21,10 +21,17 @@ public final class MapLocations {
 
     private MapLocations() {}
 
-    public static BlockManagerId of(List<Endpoint> workers) {
+    /**
+     * Reducers prefer the host of their inputs, and wait for one that has no executor. A cluster's driver turns that off.
+     * In local mode the location has the only host, which Spark never loses.
+     */
+    public static BlockManagerId of(List<Endpoint> workers, BlockManagerId writer) {
         byte[] encoded = Encoders.toBytes(out -> Encoders.writeList(out, workers, Endpoint::writeTo));
         return BlockManagerId.apply(
-                EXECUTOR_ID, HOST, 1, Option.apply(Base64.getEncoder().encodeToString(encoded)));
+                EXECUTOR_ID,
+                writer.isDriver() ? writer.host() : HOST,
+                1,
+                Option.apply(Base64.getEncoder().encodeToString(encoded)));
     }
 
     public static boolean isOnWorkers(BlockManagerId location) {

@@ -103,7 +103,8 @@ final class MapOutput implements ReducerBuffers.Sink, BlockOutput.Observer, Auto
         Sender open = sender();
         open.output.commit(0, contentSizes);
         metrics.incWriteTime(System.nanoTime() - start);
-        BlockManagerId location = MapLocations.of(open.target.writer.committedOn());
+        BlockManagerId location = MapLocations.of(
+                open.target.writer.committedOn(), executor.env.blockManager().blockManagerId());
         return SparkAdapter.mapStatus(
                 location, storedSizes, MapLocations.mapIdOf(open.target.placement.number()), rowChecksum);
     }

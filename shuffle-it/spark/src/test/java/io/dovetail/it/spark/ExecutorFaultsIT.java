@@ -66,6 +66,7 @@ class ExecutorFaultsIT extends SparkFixture {
                         .set("spark.dynamicAllocation.executorIdleTimeout", "1s")
                         .set("spark.dynamicAllocation.schedulerBacklogTimeout", "1s"),
                 "127.0.0.1");
+        Events events = new Events(spark);
         SelfCheckingShuffle shuffle = new SelfCheckingShuffle(spark, folder, SIZE);
         CompletableFuture<Void> job = shuffle.readUntilHeld(1);
 
@@ -75,6 +76,9 @@ class ExecutorFaultsIT extends SparkFixture {
         await().atMost(Workers.PATIENCE).until(() -> cluster.executors().isEmpty());
 
         assertThat(statusesOf(spark, 0)).hasSize(SIZE.maps()).doesNotContainNull();
+        assertThat(events.tasks())
+                .allMatch(
+                        task -> task.taskInfo().taskLocality().toString().equals("PROCESS_LOCAL"), "had no preference");
         assertThat(shuffle.reruns()).isZero();
     }
 

@@ -343,7 +343,7 @@ class RddShuffleIT extends SharedWorkers {
     /** A reducer that prefers a host without executors waits for it, and in local mode for ever. */
     @Test
     @Timeout(60)
-    void reducersPreferNoHost() {
+    void reducersWaitForNoHost() {
         JavaSparkContext spark = start(conf());
         JavaRDD<Integer> cached = spark.parallelize(numbers(1), 1).cache();
         JavaRDD<Integer> shuffled = spark.parallelize(numbers(3), 1)
