@@ -1,7 +1,6 @@
 package io.dovetail.benchmark;
 
 import com.google.common.base.Verify;
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import io.dovetail.it.tpch.TpchQueries;
 import io.dovetail.it.tpch.TpchTables;
@@ -67,7 +66,7 @@ final class SparkJobs {
             List<Times> all = new ArrayList<>();
             for (Map.Entry<String, SparkOrder> job : jobs.entrySet()) {
                 all.add(alternate(run, job.getValue(), spark, dovetail, all.size()));
-                run.print("  %s: %s", job.getKey(), Iterables.getLast(all));
+                run.print("  %s: %s", job.getKey(), all.get(all.size() - 1));
             }
             if (all.size() > 1) {
                 run.print(

@@ -1,6 +1,5 @@
 package io.dovetail.spark.compat;
 
-import com.google.common.collect.Iterables;
 import java.lang.reflect.Array;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
@@ -57,7 +56,7 @@ public final class SparkAdapter {
             Option<Partitioner> partitioner,
             Option<Ordering<K>> ordering,
             Serializer serializer) {
-        Constructor<?> constructor = Iterables.getOnlyElement(List.of(ExternalSorter.class.getConstructors()));
+        Constructor<?> constructor = ExternalSorter.class.getConstructors()[0];
         List<Object> arguments = new ArrayList<>(List.of(context, aggregator, partitioner, ordering, serializer));
         if (HAS_ROW_CHECKSUMS) {
             arguments.add(Array.newInstance(constructor.getParameterTypes()[arguments.size()].componentType(), 0));

@@ -59,6 +59,7 @@ final class DriverEndpoint implements RpcEndpoint {
             return shuffles.place(place)
                     .thenApply(placed -> Encoders.toBytes(out -> placed.ifPresent(on -> on.writeTo(out))));
         }
-        return losses.onReadFailed((ReadFailed) request).thenApply(verdict -> new byte[] {(byte) verdict.ordinal()});
+        return losses.onReadFailed((ReadFailed) request)
+                .thenApply(verdict -> Encoders.toBytes(out -> Encoders.writeString(out, verdict.name())));
     }
 }

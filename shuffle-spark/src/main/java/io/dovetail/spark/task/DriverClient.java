@@ -38,7 +38,7 @@ final class DriverClient {
     }
 
     CompletableFuture<Verdict> report(ReadFailed failure) {
-        return ask(failure).thenApply(reply -> Verdict.values()[reply.readByte()]);
+        return ask(failure).thenApply(reply -> Verdict.valueOf(Encoders.readString(reply)));
     }
 
     private CompletableFuture<ByteBuf> ask(Request request) {

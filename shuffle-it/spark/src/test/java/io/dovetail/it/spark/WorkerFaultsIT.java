@@ -109,6 +109,7 @@ class WorkerFaultsIT extends SparkFixture {
     }
 
     @Test
+    @Tag("more-faults")
     void withABackupALostWorkerCostsNothingAndTheBucketEndsEmpty() throws IOException {
         assumeTrue(Minio.isInstalled(), "minio is not on the PATH");
         Minio minio = closeAfterTest(Minio.start(folder.resolve("minio")));
@@ -136,6 +137,7 @@ class WorkerFaultsIT extends SparkFixture {
     }
 
     @Test
+    @Tag("more-faults")
     void aRestartAndADrainGoUnnoticed() throws IOException {
         start(2, "spark.dovetail.worker-wait", "30s");
         SelfCheckingShuffle shuffle = written();
@@ -153,6 +155,7 @@ class WorkerFaultsIT extends SparkFixture {
     }
 
     @Test
+    @Tag("more-faults")
     void aDamagedBlockCostsItsMapAlone() throws IOException {
         start(1);
         SelfCheckingShuffle shuffle = written();
@@ -193,6 +196,7 @@ class WorkerFaultsIT extends SparkFixture {
 
     /** Spark cannot undo a finished task of a job's last stage, so the only right outcome is its refusal. */
     @Test
+    @Tag("more-faults")
     void aJoinWhoseIndeterminateInputIsLostAfterSomeResultsFailsInsteadOfMixingAttempts() {
         start(2, "spark.master", "local[1]");
         Partitioner byKey = new HashPartitioner(4);
