@@ -55,8 +55,9 @@ public final class SparkDemo {
 
     private void runJob(Path folder, SparkConf conf) throws IOException {
         String records = String.format(Locale.ROOT, "%,d records", SIZE.records());
-        try (StandaloneSpark cluster = new StandaloneSpark(folder, "127.0.0.1", "127.0.0.1");
-                JavaSparkContext spark = new JavaSparkContext(cluster.configure(conf.setAppName("Dovetail demo")))) {
+        // It ends with this JVM. Stopped right after an application, Spark's worker prints a stack trace.
+        StandaloneSpark cluster = new StandaloneSpark(folder, "127.0.0.1", "127.0.0.1");
+        try (JavaSparkContext spark = new JavaSparkContext(cluster.configure(conf.setAppName("Dovetail demo")))) {
             SelfCheckingShuffle shuffle = new SelfCheckingShuffle(spark, folder, SIZE);
             say("Running a job: " + SIZE.maps() + " maps send " + records + " to " + SIZE.reducers() + " reducers");
             CompletableFuture<Void> job = shuffle.readUntilHeld(EXECUTORS);
@@ -71,6 +72,7 @@ public final class SparkDemo {
             System.out.println("Answer:          right; all " + records + " arrived once and intact");
             System.out.println("Maps run again:  " + shuffle.reruns() + " of " + SIZE.maps());
         }
+        cluster.executors().forEach(executor -> executor.onExit().join());
     }
 
     private void say(String line) {

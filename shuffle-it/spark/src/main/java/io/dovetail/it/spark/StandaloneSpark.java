@@ -35,6 +35,7 @@ public final class StandaloneSpark implements AutoCloseable {
     /** Starts a worker at each of these addresses. */
     public StandaloneSpark(Path folder, String... hosts) {
         SparkConf conf = new SparkConf(false)
+                .set("spark.local.dir", folder.resolve("spark-local").toString())
                 .set("spark.master.rest.enabled", "false")
                 .set("spark.deploy.maxExecutorRetries", "-1");
         master = Master$.MODULE$.startRpcEnvAndEndpoint("127.0.0.1", 0, 0, conf)._1();

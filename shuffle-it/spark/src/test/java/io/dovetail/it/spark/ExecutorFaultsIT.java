@@ -172,7 +172,7 @@ class ExecutorFaultsIT extends SparkFixture {
     /** The test plays the late attempt of an earlier stage attempt, which Spark registers over the status that it has. */
     @Test
     @Tag("more-faults")
-    void readersGetTheStatusThatReplacedALostOne() throws IOException {
+    void readersGetTheStatusThatReplacedALostOne() throws ReflectiveOperationException {
         Workers workers = closeAfterTest(Workers.start(folder, 2));
         JavaSparkContext spark = startOn(workers.conf(folder).set("spark.dovetail.worker-wait", "1s"), "127.0.0.1");
         JavaPairRDD<Integer, Integer> shuffled = spark.parallelize(numbers(1), 1)
@@ -197,7 +197,10 @@ class ExecutorFaultsIT extends SparkFixture {
                 })
                 .first();
         assertThat(late.location()).isNotEqualTo(statusesOf(spark, 0).get(0).location());
-        ((MapOutputTrackerMaster) spark.env().mapOutputTracker()).registerMapOutput(0, 0, late);
+        // Its result type differs between versions.
+        MapOutputTrackerMaster.class
+                .getMethod("registerMapOutput", int.class, int.class, MapStatus.class)
+                .invoke(spark.env().mapOutputTracker(), 0, 0, late);
 
         first.kill();
 

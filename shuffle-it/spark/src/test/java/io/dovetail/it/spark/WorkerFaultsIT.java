@@ -36,7 +36,7 @@ import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.rdd.DeterministicLevel;
-import org.apache.spark.rdd.MapPartitionsRDD;
+import org.apache.spark.rdd.PartitionPruningRDD;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.rdd.ShuffledRDD;
 import org.apache.spark.serializer.KryoSerializer;
@@ -260,11 +260,11 @@ class WorkerFaultsIT extends SparkFixture {
     }
 
     @SuppressWarnings("serial")
-    private static final class Indeterminate extends MapPartitionsRDD<Integer, Integer> {
+    private static final class Indeterminate extends PartitionPruningRDD<Integer> {
         private static final ClassTag<Integer> TAG = ClassTag$.MODULE$.apply(Integer.class);
 
         Indeterminate(RDD<Integer> parent) {
-            super(parent, (Unchanged) (task, index, rows) -> rows, false, false, false, TAG, TAG);
+            super(parent, partition -> true, TAG);
         }
 
         @Override
@@ -272,14 +272,6 @@ class WorkerFaultsIT extends SparkFixture {
             return DeterministicLevel.INDETERMINATE();
         }
     }
-
-    private interface Unchanged
-            extends scala.Function3<
-                            TaskContext,
-                            Object,
-                            scala.collection.Iterator<Integer>,
-                            scala.collection.Iterator<Integer>>,
-                    Serializable {}
 
     @Test
     void aTaskThatIsKilledWithoutAnInterruptStopsWaitingForAFrozenWorker() throws IOException {
