@@ -20,6 +20,7 @@ final class CommittedPartitions {
 
     private final Quotas.Account account;
     private final SegmentPool segments;
+    private final IndexCache indexes;
     private final Map<Integer, StoredPartition> byNumber = new HashMap<>();
     private final Map<Disk, RoaringBitmap> byDisk = new LinkedHashMap<>();
     /** Second replicas that were found on another disk at startup. Either of the two may be the intact one. */
@@ -29,7 +30,8 @@ final class CommittedPartitions {
     private final ReadErrors readErrors = new ReadErrors();
     private long bytes;
 
-    CommittedPartitions(Quotas.Account account, SegmentPool segments) {
+    CommittedPartitions(Quotas.Account account, SegmentPool segments, IndexCache indexes) {
+        this.indexes = indexes;
         this.account = account;
         this.segments = segments;
         this.evicted = new EvictedPartitions(account, resultSizes);
@@ -89,6 +91,7 @@ final class CommittedPartitions {
             account.add(partition.footprint(), -1);
             readErrors.remove(partition);
             merges.onRemoved(partition);
+            indexes.remove(partition);
             segments.release(partition.segment);
         }
     }

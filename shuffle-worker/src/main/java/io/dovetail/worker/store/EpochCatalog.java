@@ -53,6 +53,7 @@ public final class EpochCatalog {
             long id,
             long leaseMillis,
             Quotas quotas,
+            IndexCache indexes,
             Eviction eviction,
             @Nullable BucketTier tier,
             boolean mayPredateStart) {
@@ -61,7 +62,7 @@ public final class EpochCatalog {
         this.eviction = eviction;
         this.id = id;
         this.account = quotas.new Account();
-        this.committed = new CommittedPartitions(account, segments);
+        this.committed = new CommittedPartitions(account, segments, indexes);
         this.jobLease = new JobLease(leaseMillis, directories::recordLease);
     }
 

@@ -30,4 +30,10 @@ final class IndexCache {
         }
         return page;
     }
+
+    void remove(StoredPartition partition) {
+        for (int page = 0; page <= partition.blocks() / IndexPage.BLOCKS; page++) {
+            pages.invalidate(new Key(partition.serial, page));
+        }
+    }
 }

@@ -140,7 +140,7 @@ public final class PartitionStore implements AutoCloseable {
     }
 
     private EpochCatalog newEpoch(long id, long leaseMillis) {
-        return new EpochCatalog(id, leaseMillis, quotas, eviction, tier, mayStillMeetOlderEpochs());
+        return new EpochCatalog(id, leaseMillis, quotas, indexes, eviction, tier, mayStillMeetOlderEpochs());
     }
 
     /** The master of a job that is older than this process may be failing over, which takes at most its lease. */

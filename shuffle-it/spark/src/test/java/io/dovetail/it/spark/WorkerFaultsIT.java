@@ -264,7 +264,7 @@ class WorkerFaultsIT extends SparkFixture {
         private static final ClassTag<Integer> TAG = ClassTag$.MODULE$.apply(Integer.class);
 
         Indeterminate(RDD<Integer> parent) {
-            super(parent, partition -> true, TAG);
+            super(parent, (scala.Function1<Object, Object> & Serializable) partition -> true, TAG);
         }
 
         @Override
