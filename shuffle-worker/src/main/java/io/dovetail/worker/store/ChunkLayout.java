@@ -29,7 +29,7 @@ final class ChunkLayout {
     ChunkLayout(Marker marker, int chunkBytes) {
         this.marker = marker;
         // An even part is up to a third smaller than its limit, which would cost half as many requests again.
-this.dataChunkBytes = evenPartOf(Math.min(marker.partBytes(), marker.dataBytes()), chunkBytes + chunkBytes / 4);
+        this.dataChunkBytes = evenPartOf(Math.min(marker.partBytes(), marker.dataBytes()), chunkBytes + chunkBytes / 4);
         this.indexChunkBytes = Math.max(MIN_INDEX_CHUNK_BYTES, chunkBytes / 8);
     }
 
