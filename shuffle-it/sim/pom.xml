@@ -56,8 +56,6 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <!-- A simulation uses one core, and no real time. -->
-          <forkCount>2</forkCount>
           <systemPropertyVariables>
             <slf4j.provider>io.dovetail.sim.rig.CheckedLogProvider</slf4j.provider>
             <!-- These tests count the pool's buffers exactly. Netty's detector would only triple their time. -->
